@@ -1,0 +1,178 @@
+//! Registers, regions, types and immediates.
+
+/// Bytes in a general register.
+pub const GRF_BYTES: u32 = 32;
+
+/// A general register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Grf(pub u32);
+
+/// The type of an operand's elements, named as in assembly text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the hardware's own names")]
+pub enum Type {
+    Ub,
+    B,
+    Uw,
+    W,
+    Ud,
+    D,
+    Uq,
+    Q,
+    Hf,
+    F,
+    Df,
+    /// Immediates only: eight unsigned nibbles, read as words.
+    Uv,
+    /// Immediates only: eight signed nibbles, read as words.
+    V,
+    /// Immediates only: four 8-bit floats, read as floats.
+    Vf,
+}
+
+impl Type {
+    /// Bytes in one element, as an instruction sees it.
+    pub const fn bytes(self) -> u32 {
+        match self {
+            Self::Ub | Self::B => 1,
+            Self::Uw | Self::W | Self::Hf | Self::Uv | Self::V => 2,
+            Self::Ud | Self::D | Self::F | Self::Vf => 4,
+            Self::Uq | Self::Q | Self::Df => 8,
+        }
+    }
+
+    /// Whether elements are floating-point numbers.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::Hf | Self::F | Self::Df | Self::Vf)
+    }
+
+    /// Whether elements are signed integers.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::B | Self::W | Self::D | Self::Q | Self::V)
+    }
+}
+
+/// An architecture register, with its number where there are several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Arf {
+    /// `null`.
+    Null,
+    /// `a0`.
+    Address,
+    /// `acc0` and `acc1`; 2 to 9 are `mme0` to `mme7`.
+    Accumulator(u8),
+    /// A 32-bit flag register, which holds subregisters `2n` and `2n + 1`.
+    Flag(u32),
+    /// `ce`.
+    ChannelEnable,
+    /// `sr0`.
+    State,
+    /// `cr0`.
+    Control,
+    /// `n0`.
+    Notification,
+    /// `ip`.
+    InstructionPointer,
+    /// `tm0`.
+    Timestamp,
+}
+
+/// Where an operand starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the variants describe their fields")]
+pub enum Place {
+    /// `byte` bytes into a general register.
+    Grf { register: Grf, byte: u8 },
+    /// `byte` bytes into an architecture register.
+    Arf { register: Arf, byte: u8 },
+    /// `r[a0.entry, offset]`: a byte address in the general registers.
+    Indirect { entry: u8, offset: i16 },
+}
+
+impl Place {
+    /// The `null` register.
+    pub const NULL: Self = Self::Arf { register: Arf::Null, byte: 0 };
+
+    /// The place `address` bytes into the general registers.
+    pub const fn at_byte(address: u32) -> Self {
+        Self::Grf { register: Grf(address / GRF_BYTES), byte: (address % GRF_BYTES) as u8 }
+    }
+}
+
+/// Which element each lane of a source reads. Strides count elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the variants describe their fields")]
+pub enum Region {
+    /// `<vertical;width,horizontal>`.
+    Rows { vertical: u8, width: u8, horizontal: u8 },
+    /// `<width,horizontal>` on an indirect source: each row starts at its own a0 entry.
+    AddressPerRow { width: u8, horizontal: u8 },
+    /// Align16: 16-byte groups `vertical` elements apart, each read through `swizzle`.
+    Swizzled { vertical: u8, swizzle: u8 },
+    /// Align16, three sources: every lane reads the first element.
+    Replicated,
+    /// Align16, `madm` and the math macros: consecutive elements, extended by `mme0` to `mme7`.
+    Extended { mme: Option<u8> },
+}
+
+impl Region {
+    /// `<0;1,0>`: every lane reads the first element.
+    pub const SCALAR: Self = Self::Rows { vertical: 0, width: 1, horizontal: 0 };
+
+    /// The Align16 region of consecutive elements of type `ty`.
+    pub const fn align16_consecutive(ty: Type) -> Self {
+        Self::Swizzled { vertical: if ty.bytes() == 8 { 2 } else { 4 }, swizzle: 0xE4 }
+    }
+}
+
+/// Which element each lane of a destination writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DestinationRegion {
+    /// `<stride>`, in elements.
+    Stride(u8),
+    /// Align16: consecutive elements, under a four-bit write mask.
+    WriteMask(u8),
+    /// Align16, `madm` and the math macros: consecutive elements, extended by `mme0` to `mme7`.
+    Extended(Option<u8>),
+}
+
+/// A destination operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Destination {
+    /// Where it starts.
+    pub place: Place,
+    /// Where each lane goes.
+    pub region: DestinationRegion,
+    /// The element type.
+    pub ty: Type,
+}
+
+/// Source modifiers. `abs` applies first; on logic instructions `negate` is a bitwise not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Modifiers {
+    /// `(abs)`.
+    pub abs: bool,
+    /// `-` or `~`.
+    pub negate: bool,
+}
+
+/// A source operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the variants describe their fields")]
+pub enum Source {
+    /// A region of registers.
+    Register { place: Place, region: Region, ty: Type, modifiers: Modifiers },
+    /// A constant, zero-extended from its type's width (32 bits for the vector types).
+    Immediate { bits: u64, ty: Type },
+}
+
+impl Source {
+    /// The element type.
+    pub const fn ty(self) -> Type {
+        match self {
+            Self::Register { ty, .. } | Self::Immediate { ty, .. } => ty,
+        }
+    }
+}

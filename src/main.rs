@@ -1,0 +1,3 @@
+//! The `genlab` command.
+
+fn main() {}
