@@ -1,11 +1,13 @@
 //! What a driver must know to launch a kernel.
-#![allow(missing_docs)]
 
 /// The number of work-items in one thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum SimdWidth {
+    /// Eight.
     Simd8 = 8,
+    /// Sixteen.
     Simd16 = 16,
+    /// Thirty-two, run as pairs of 16-wide instructions.
     Simd32 = 32,
 }
 
@@ -14,12 +16,24 @@ impl SimdWidth {
     pub const fn lanes(self) -> u32 {
         self as u32
     }
+
+    /// The inverse of [`Self::lanes`].
+    pub const fn from_lanes(lanes: u32) -> Option<Self> {
+        match lanes {
+            8 => Some(Self::Simd8),
+            16 => Some(Self::Simd16),
+            32 => Some(Self::Simd32),
+            _ => None,
+        }
+    }
 }
 
 /// A kernel's machine code, with the description of how to launch it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
+    /// How to launch it.
     pub info: KernelInfo,
+    /// Its machine code, entered at byte 0.
     pub code: Vec<u8>,
 }
 
@@ -27,7 +41,9 @@ pub struct Kernel {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KernelInfo {
+    /// The name in the source.
     pub name: String,
+    /// The dispatch width.
     pub simd: SimdWidth,
     /// The source-level arguments, in order.
     pub arguments: Vec<ArgumentInfo>,
@@ -43,7 +59,9 @@ pub struct KernelInfo {
     pub scratch_bytes: u32,
     /// Bytes for each thread at [`PayloadContent::PrivateBase`].
     pub stateless_private_bytes: u32,
+    /// Whether its threads wait for each other.
     pub uses_barrier: bool,
+    /// From `reqd_work_group_size`.
     pub required_group_size: Option<[u32; 3]>,
 }
 
@@ -80,7 +98,9 @@ impl KernelInfo {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ArgumentInfo {
+    /// The name in the source.
     pub name: String,
+    /// What the host passes.
     pub kind: ArgumentKind,
     /// The OpenCL C type, such as `uint4*`.
     pub type_name: String,
@@ -99,55 +119,63 @@ impl ArgumentInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ArgumentKind {
+    /// Bytes, copied into the cross-thread data.
     Value,
+    /// A `global` pointer.
     GlobalBuffer,
+    /// A `constant` pointer.
     ConstantBuffer,
+    /// A `local` pointer, for which the host gives only a size.
     Local,
 }
 
 /// `bytes` bytes at `offset` in the cross-thread data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PayloadField {
+    /// Where it starts.
     pub offset: u32,
+    /// Its size, which can exceed that of its content.
     pub bytes: u32,
+    /// What goes there.
     pub content: PayloadContent,
 }
 
 /// What the driver writes into a field of the cross-thread data. Sizes are three `u32`s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum PayloadContent {
+    /// The global id of the first work-item.
     GlobalOffset,
+    /// Work-items in the launch.
     GlobalSize,
+    /// Work-items in this work-group.
     LocalSize,
+    /// Work-items in a full work-group.
     EnqueuedLocalSize,
+    /// Work-groups in the launch.
     GroupCount,
+    /// 1, 2 or 3.
     WorkDimensions,
     /// Part of a by-value argument, from `source_offset`.
-    Value {
-        argument: u32,
-        source_offset: u32,
-    },
+    Value { argument: u32, source_offset: u32 },
     /// A buffer's 64-bit address.
-    BufferAddress {
-        argument: u32,
-    },
+    BufferAddress { argument: u32 },
     /// The distance from a buffer's surface to its pointer.
-    BufferOffset {
-        argument: u32,
-    },
+    BufferOffset { argument: u32 },
     /// A local argument's offset from the end of static local memory.
-    LocalOffset {
-        argument: u32,
-        alignment: u32,
-    },
+    LocalOffset { argument: u32, alignment: u32 },
+    /// The 64-bit address of stateless private memory.
     PrivateBase,
+    /// The 64-bit address of the buffer that `printf` fills.
     PrintfBuffer,
 }
 
 /// A binding table entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Binding {
+    /// The index that messages name.
     pub index: u8,
+    /// The position of the buffer argument.
     pub argument: u32,
 }

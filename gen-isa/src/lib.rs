@@ -3,13 +3,17 @@
 //! This crate says what an instruction *is*: its fields, its bits, its text and whether it is legal.
 //! What it *does* is defined in one place, the simulator.
 
+mod encoding;
 mod instruction;
 mod kernel;
 mod message;
+mod zebin;
 
+pub use encoding::*;
 pub use instruction::*;
 pub use kernel::*;
 pub use message::*;
+pub use zebin::*;
 
 /// A hardware generation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -50,6 +50,51 @@ impl Instruction {
             operands,
         }
     }
+
+    /// The instructions that it may branch to: the JIP, then the UIP.
+    pub fn labels(&self) -> impl Iterator<Item = Label> {
+        let (first, second) = match self.operands {
+            Operands::Branch { jip, uip } => (Some(jip), uip),
+            Operands::Jump { target: JumpTarget::Label(label), .. } => (Some(label), None),
+            _ => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    /// [`Self::labels`], to be changed.
+    pub fn labels_mut(&mut self) -> impl Iterator<Item = &mut Label> {
+        let (first, second) = match &mut self.operands {
+            Operands::Branch { jip, uip } => (Some(jip), uip.as_mut()),
+            Operands::Jump { target: JumpTarget::Label(label), .. } => (Some(label), None),
+            _ => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    /// Whether the operands are of the kind and number that the opcode takes.
+    #[inline]
+    pub(crate) fn has_operands_of_its_form(&self) -> bool {
+        match (self.opcode.form(), &self.operands) {
+            (Form::Unary, Operands::Alu { sources, .. }) => sources.len() == 1,
+            (Form::Binary, Operands::Alu { sources, .. }) => sources.len() == 2,
+            (Form::Ternary, Operands::Alu { sources, .. }) => sources.len() == 3,
+            (Form::Math, Operands::Math { function, sources, .. }) => {
+                sources.len() == function.source_count()
+            }
+            (Form::Jump, Operands::Jump { link, target }) => {
+                let suits_opcode = match target {
+                    JumpTarget::Label(_) => self.opcode != Opcode::Ret,
+                    JumpTarget::Register(source) => matches!(source, Source::Register { .. }),
+                };
+                suits_opcode && link.is_some() == self.opcode.is_call()
+            }
+            (Form::Bare, Operands::None)
+            | (Form::Send | Form::SplitSend, Operands::Send(_))
+            | (Form::BranchJip, Operands::Branch { uip: None, .. })
+            | (Form::BranchJipUip, Operands::Branch { uip: Some(_), .. }) => true,
+            _ => false,
+        }
+    }
 }
 
 /// `(size|Moffset)`: lane `i` is enabled by channel `offset + i`. The offset never moves an operand.
@@ -133,6 +178,8 @@ pub struct Options {
     pub no_dependency_clear: bool,
     /// `NoDDChk`: does not wait on the scoreboard.
     pub no_dependency_check: bool,
+    /// `NoSrcDepSet`: a send does not mark its payload as in use.
+    pub no_source_dependency_set: bool,
     /// `Breakpoint`.
     pub breakpoint: bool,
 }

@@ -26,6 +26,18 @@ pub enum Form {
     Jump,
 }
 
+impl Form {
+    /// Whether it is `send` or `sends`.
+    pub const fn is_send(self) -> bool {
+        matches!(self, Self::Send | Self::SplitSend)
+    }
+
+    /// Whether it has a JIP.
+    pub const fn is_branch(self) -> bool {
+        matches!(self, Self::BranchJip | Self::BranchJipUip)
+    }
+}
+
 /// The unit of an EU that runs an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -152,6 +164,18 @@ opcodes! {
     Nop "nop" 126 Bare Fpu;
 }
 
+impl Opcode {
+    /// Whether it writes a return address.
+    pub const fn is_call(self) -> bool {
+        matches!(self, Self::Call | Self::Calla)
+    }
+
+    /// Whether it works bit by bit, so that negating a source is a bitwise not.
+    pub const fn is_logic(self) -> bool {
+        matches!(self, Self::Not | Self::And | Self::Or | Self::Xor)
+    }
+}
+
 macro_rules! math_functions {
     ($($variant:ident $name:literal $code:literal $sources:literal;)*) => {
         /// The function of a `math` instruction.
@@ -198,4 +222,16 @@ math_functions! {
     Remainder "irem" 13 2;
     Invm "invm" 14 2;
     Rsqrtm "rsqtm" 15 1;
+}
+
+impl MathFunction {
+    /// Whether it starts a chain of `madm`, and so takes `mme` registers and sets the early-out flag.
+    pub const fn is_macro(self) -> bool {
+        matches!(self, Self::Invm | Self::Rsqrtm)
+    }
+
+    /// Whether it divides integers.
+    pub const fn is_integer(self) -> bool {
+        matches!(self, Self::QuotientAndRemainder | Self::Quotient | Self::Remainder)
+    }
 }

@@ -42,6 +42,16 @@ impl Type {
         }
     }
 
+    /// Bits in an immediate of this type.
+    pub const fn immediate_bits(self) -> u32 {
+        if self.is_vector() { 32 } else { self.bytes() * 8 }
+    }
+
+    /// Whether this is an immediate with several elements.
+    pub const fn is_vector(self) -> bool {
+        matches!(self, Self::Uv | Self::V | Self::Vf)
+    }
+
     /// Whether elements are floating-point numbers.
     pub const fn is_float(self) -> bool {
         matches!(self, Self::Hf | Self::F | Self::Df | Self::Vf)
@@ -121,9 +131,25 @@ impl Region {
     /// `<0;1,0>`: every lane reads the first element.
     pub const SCALAR: Self = Self::Rows { vertical: 0, width: 1, horizontal: 0 };
 
+    /// `<2;2,1>`: the address and mask that `call` saves and `ret` reads.
+    pub const RETURN_ADDRESS: Self = Self::Rows { vertical: 2, width: 2, horizontal: 1 };
+
+    /// `.xyzw`: each lane of an Align16 group reads its own element.
+    pub const IDENTITY_SWIZZLE: u8 = 0xE4;
+
     /// The Align16 region of consecutive elements of type `ty`.
     pub const fn align16_consecutive(ty: Type) -> Self {
-        Self::Swizzled { vertical: if ty.bytes() == 8 { 2 } else { 4 }, swizzle: 0xE4 }
+        Self::align16(ty, Self::IDENTITY_SWIZZLE)
+    }
+
+    /// Consecutive Align16 groups of type `ty`, each read through `swizzle`.
+    pub const fn align16(ty: Type, swizzle: u8) -> Self {
+        Self::Swizzled { vertical: Self::align16_group(ty), swizzle }
+    }
+
+    /// Elements in an Align16 group.
+    pub(crate) const fn align16_group(ty: Type) -> u8 {
+        if ty.bytes() == 8 { 2 } else { 4 }
     }
 }
 
@@ -156,6 +182,11 @@ pub struct Modifiers {
     pub abs: bool,
     /// `-` or `~`.
     pub negate: bool,
+}
+
+impl Modifiers {
+    /// The value as it is.
+    pub const NONE: Self = Self { abs: false, negate: false };
 }
 
 /// A source operand.

@@ -1,0 +1,380 @@
+//! From the bits of one native instruction to an [`Instruction`].
+
+use arrayvec::ArrayVec;
+
+use super::DecodeProblem;
+use super::fields::{self, *};
+use crate::*;
+
+type Result<T> = std::result::Result<T, DecodeProblem>;
+
+/// Decodes the instruction that occupies `bytes` of its kernel. Labels come out as byte addresses.
+#[inline]
+pub(super) fn instruction(
+    generation: Generation,
+    word: Word,
+    bytes: std::ops::Range<u32>,
+) -> Result<Instruction> {
+    let decoder = Decoder { generation, word, address: bytes.start, next_address: bytes.end };
+    decoder.instruction()
+}
+
+/// How the region fields of an operand are to be read.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Align1,
+    Align16,
+    /// Align16, with `mme` numbers in place of swizzles and the write mask.
+    Macro,
+}
+
+struct Decoder {
+    generation: Generation,
+    word: Word,
+    address: u32,
+    next_address: u32,
+}
+
+impl Decoder {
+    /// What `meaning` makes of a field, where `None` is a reserved value.
+    #[inline(always)]
+    fn lookup<T>(&self, field: Field, meaning: impl FnOnce(u32) -> Option<T>) -> Result<T> {
+        let value = self.word.get(field);
+        meaning(value).ok_or(DecodeProblem::Reserved { field: field.name, value })
+    }
+
+    #[inline(always)]
+    fn instruction(&self) -> Result<Instruction> {
+        let word = self.word;
+        let opcode = self.lookup(OPCODE, |code| Opcode::from_code(code as u8))?;
+        let form = opcode.form();
+        let operands = self.operands(opcode)?;
+        let predicate = self.predicate()?;
+        let condition = match &operands {
+            Operands::Math { function, .. } if function.is_macro() => Some(Condition::EarlyOut),
+            Operands::Alu { .. } if word.is_set(CONDITION) => {
+                Some(self.lookup(CONDITION, fields::condition)?)
+            }
+            _ => None,
+        };
+        let shared_bit = word.is_set(ACCUMULATOR_WRITE);
+        Ok(Instruction {
+            opcode,
+            channels: Channels {
+                size: self.lookup(EXECUTION_SIZE, execution_size)?,
+                offset: word.get(CHANNEL_OFFSET) as u8 * 4,
+            },
+            no_mask: word.is_set(NO_MASK),
+            predicate,
+            condition,
+            flag: Flag(word.get(FLAG)),
+            saturate: word.is_set(SATURATE),
+            options: Options {
+                accumulator_write: shared_bit && !form.is_branch() && !form.is_send(),
+                branch_control: shared_bit && form.is_branch(),
+                no_source_dependency_set: shared_bit && form.is_send(),
+                compacted: self.next_address - self.address == super::COMPACT_BYTES,
+                end_of_thread: form.is_send() && word.is_set(send::END_OF_THREAD),
+                switch: word.is_set(SWITCH),
+                atomic: word.is_set(ATOMIC),
+                no_dependency_clear: word.is_set(NO_DEPENDENCY_CLEAR),
+                no_dependency_check: word.is_set(NO_DEPENDENCY_CHECK),
+                breakpoint: word.is_set(BREAKPOINT),
+            },
+            operands,
+        })
+    }
+
+    #[inline(always)]
+    fn predicate(&self) -> Result<Option<Predicate>> {
+        let code = self.word.get(PREDICATE);
+        if code == 0 {
+            return Ok(None);
+        }
+        if self.word.is_set(ALIGN16) && !predicate_suits_align16(code) {
+            return Err(DecodeProblem::Unsupported("an Align16 predicate on one component"));
+        }
+        let control = self.lookup(PREDICATE, fields::predicate)?;
+        Ok(Some(Predicate { control, inverted: self.word.is_set(PREDICATE_INVERTED) }))
+    }
+
+    #[inline(always)]
+    fn operands(&self, opcode: Opcode) -> Result<Operands> {
+        let mode = if self.word.is_set(ALIGN16) { Mode::Align16 } else { Mode::Align1 };
+        Ok(match opcode.form() {
+            Form::Bare => Operands::None,
+            form @ (Form::Unary | Form::Binary) => Operands::Alu {
+                destination: self.destination(mode)?,
+                sources: self.sources(form == Form::Binary, mode)?,
+            },
+            Form::Ternary if mode == Mode::Align1 => {
+                return Err(DecodeProblem::Unsupported("three sources in Align1"));
+            }
+            Form::Ternary => self.ternary(opcode == Opcode::Madm)?,
+            Form::Math => self.math(mode)?,
+            Form::Send => Operands::Send(self.send()?),
+            Form::SplitSend => Operands::Send(self.split_send()?),
+            Form::BranchJip => Operands::Branch { jip: self.target(self.address, JIP)?, uip: None },
+            Form::BranchJipUip => Operands::Branch {
+                jip: self.target(self.address, JIP)?,
+                uip: Some(self.target(self.address, UIP)?),
+            },
+            Form::Jump => self.jump(opcode)?,
+        })
+    }
+
+    fn math(&self, mode: Mode) -> Result<Operands> {
+        let function = self.lookup(MATH_FUNCTION, |code| {
+            MathFunction::ALL.iter().copied().find(|function| u32::from(function.code()) == code)
+        })?;
+        let mode = if function.is_macro() && mode == Mode::Align16 { Mode::Macro } else { mode };
+        Ok(Operands::Math {
+            function,
+            destination: self.destination(mode)?,
+            sources: self.sources(function.source_count() == 2, mode)?,
+        })
+    }
+
+    #[inline(always)]
+    fn grf(&self, field: Field) -> Result<Grf> {
+        self.lookup(field, |number| (number < self.generation.grf_count()).then_some(Grf(number)))
+    }
+
+    #[inline(always)]
+    fn place(&self, fields: &PlaceFields, mode: Mode) -> Result<Place> {
+        let word = self.word;
+        let granule = if mode == Mode::Align1 { !0 } else { !15 };
+        let byte = word.get(fields.byte) as u8 & granule as u8;
+        match word.get(fields.file) {
+            FILE_GRF if word.is_set(fields.indirect) => Ok(Place::Indirect {
+                entry: word.get(fields.entry) as u8,
+                offset: ((word.gather(&fields.offset) as i16) << 6 >> 6) & granule,
+            }),
+            FILE_GRF => Ok(Place::Grf { register: self.grf(fields.register)?, byte }),
+            FILE_ARF if word.is_set(fields.indirect) => {
+                Err(DecodeProblem::Unsupported("an indirect architecture register"))
+            }
+            FILE_ARF => Ok(Place::Arf { register: self.lookup(fields.register, arf)?, byte }),
+            value => Err(DecodeProblem::Reserved { field: fields.file.name, value }),
+        }
+    }
+
+    fn mme(&self, field: Field) -> Result<Option<u8>> {
+        self.lookup(field, |code| (code <= NO_MME).then_some((code < NO_MME).then_some(code as u8)))
+    }
+
+    #[inline(always)]
+    fn destination(&self, mode: Mode) -> Result<Destination> {
+        Ok(Destination {
+            place: self.place(&DESTINATION, mode)?,
+            region: match mode {
+                Mode::Align1 => DestinationRegion::Stride(self.lookup(DESTINATION_STRIDE, stride)?),
+                Mode::Align16 => DestinationRegion::WriteMask(self.word.get(WRITE_MASK) as u8),
+                Mode::Macro => DestinationRegion::Extended(self.mme(WRITE_MASK)?),
+            },
+            ty: self.lookup(DESTINATION.ty, register_type)?,
+        })
+    }
+
+    #[inline(always)]
+    fn sources(&self, binary: bool, mode: Mode) -> Result<ArrayVec<Source, 3>> {
+        let mut sources = ArrayVec::new();
+        sources.push(self.source(&SOURCE_0, mode)?);
+        if binary {
+            sources.push(self.source(&SOURCE_1, mode)?);
+            match sources[..] {
+                [Source::Immediate { .. }, _] => {
+                    return Err(DecodeProblem::Unsupported("an immediate before the last source"));
+                }
+                [_, Source::Immediate { ty, .. }] if ty.bytes() == 8 => {
+                    return Err(DecodeProblem::Unsupported("a 64-bit immediate as src1"));
+                }
+                _ => {}
+            }
+        }
+        Ok(sources)
+    }
+
+    #[inline(always)]
+    fn source(&self, fields: &SourceFields, mode: Mode) -> Result<Source> {
+        let word = self.word;
+        if word.get(fields.place.file) == FILE_IMMEDIATE {
+            let ty = self.lookup(fields.place.ty, immediate_type)?;
+            let bits = match ty.immediate_bits() {
+                64 => word.gather(&IMMEDIATE_64),
+                16 => u64::from(word.get(IMMEDIATE) as u16),
+                _ => word.get(IMMEDIATE).into(),
+            };
+            return Ok(Source::Immediate { bits, ty });
+        }
+        Ok(Source::Register {
+            place: self.place(&fields.place, mode)?,
+            region: self.region(fields, mode)?,
+            ty: self.lookup(fields.place.ty, register_type)?,
+            modifiers: Modifiers {
+                abs: word.is_set(fields.abs),
+                negate: word.is_set(fields.negate),
+            },
+        })
+    }
+
+    #[inline(always)]
+    fn region(&self, fields: &SourceFields, mode: Mode) -> Result<Region> {
+        let vertical = || self.lookup(fields.vertical, stride);
+        Ok(match mode {
+            Mode::Align1 => {
+                let width = self.lookup(fields.width, width)?;
+                let horizontal = self.lookup(fields.horizontal, stride)?;
+                if self.word.get(fields.vertical) == ADDRESS_PER_ROW {
+                    Region::AddressPerRow { width, horizontal }
+                } else {
+                    Region::Rows { vertical: vertical()?, width, horizontal }
+                }
+            }
+            Mode::Align16 => Region::Swizzled {
+                vertical: vertical()?,
+                swizzle: self.word.gather(&fields.swizzle) as u8,
+            },
+            Mode::Macro => Region::Extended { mme: self.mme(fields.mme)? },
+        })
+    }
+
+    fn ternary(&self, is_macro: bool) -> Result<Operands> {
+        let word = self.word;
+        let ty = |field| self.lookup(field, |code| ternary::TYPES.get(code as usize).copied());
+        let destination = Destination {
+            place: Place::Grf {
+                register: self.grf(ternary::DESTINATION_REGISTER)?,
+                byte: word.get(ternary::DESTINATION_DWORD) as u8 * 4,
+            },
+            region: if is_macro {
+                DestinationRegion::Extended(self.mme(ternary::WRITE_MASK)?)
+            } else {
+                DestinationRegion::WriteMask(word.get(ternary::WRITE_MASK) as u8)
+            },
+            ty: ty(ternary::DESTINATION_TYPE)?,
+        };
+        let first = ty(ternary::SOURCE_TYPE)?;
+        let [second, third] = ternary::IS_HALF.map(|is_half| match first {
+            Type::F | Type::Hf if word.is_set(is_half) => Type::Hf,
+            Type::F | Type::Hf => Type::F,
+            _ => first,
+        });
+        let sources = [
+            self.ternary_source(&ternary::SOURCES[0], first, is_macro)?,
+            self.ternary_source(&ternary::SOURCES[1], second, is_macro)?,
+            self.ternary_source(&ternary::SOURCES[2], third, is_macro)?,
+        ];
+        Ok(Operands::Alu { destination, sources: sources.into() })
+    }
+
+    #[inline(always)]
+    fn ternary_source(
+        &self,
+        fields: &ternary::SourceFields,
+        ty: Type,
+        is_macro: bool,
+    ) -> Result<Source> {
+        let word = self.word;
+        let region = if is_macro {
+            Region::Extended { mme: self.mme(fields.mme)? }
+        } else if word.is_set(fields.replicate) {
+            Region::Replicated
+        } else {
+            Region::align16(ty, word.get(fields.swizzle) as u8)
+        };
+        Ok(Source::Register {
+            place: Place::Grf {
+                register: self.grf(fields.register)?,
+                byte: word.gather(&fields.word) as u8 * 2,
+            },
+            region,
+            ty,
+            modifiers: Modifiers {
+                abs: word.is_set(fields.abs),
+                negate: word.is_set(fields.negate),
+            },
+        })
+    }
+
+    /// A send's register, or `None` for `null`.
+    fn message_register(&self, fields: &PlaceFields) -> Result<Option<Grf>> {
+        match self.place(fields, Mode::Align16)? {
+            Place::Grf { register, .. } => Ok(Some(register)),
+            Place::Arf { register: Arf::Null, .. } => Ok(None),
+            _ => Err(DecodeProblem::Unsupported("a send operand that is not a general register")),
+        }
+    }
+
+    fn send(&self) -> Result<Send> {
+        let word = self.word;
+        let extended = word.gather(&send::EXTENDED_HIGH) as u32;
+        let payload = self.message_register(&SOURCE_0.place)?;
+        Ok(Send {
+            response: self.message_register(&DESTINATION)?,
+            response_type: self.lookup(DESTINATION.ty, register_type)?,
+            payload: payload.ok_or(DecodeProblem::Unsupported("a send with a null payload"))?,
+            payload_type: self.lookup(SOURCE_0.place.ty, register_type)?,
+            second_payload: None,
+            extended_descriptor: Descriptor::Immediate(
+                extended << 16 | word.get(send::SHARED_FUNCTION),
+            ),
+            descriptor: self.descriptor(word.get(SOURCE_1.place.file) != FILE_IMMEDIATE),
+        })
+    }
+
+    fn split_send(&self) -> Result<Send> {
+        let word = self.word;
+        if word.is_set(DESTINATION.indirect) || word.is_set(SOURCE_0.place.indirect) {
+            return Err(DecodeProblem::Unsupported("an indirect send operand"));
+        }
+        let optional = |present, field| word.is_set(present).then(|| self.grf(field)).transpose();
+        let extended_descriptor = if word.is_set(split_send::EXTENDED_IN_ADDRESS) {
+            Descriptor::Address(word.get(split_send::EXTENDED_ADDRESS) as u8)
+        } else {
+            Descriptor::Immediate(
+                word.get(split_send::EXTENDED_HIGH) << 16
+                    | word.get(split_send::SECOND_LENGTH) << 6
+                    | word.get(send::SHARED_FUNCTION),
+            )
+        };
+        Ok(Send {
+            response: optional(split_send::HAS_RESPONSE, DESTINATION.register)?,
+            response_type: self.lookup(DESTINATION.ty, register_type)?,
+            payload: self.grf(SOURCE_0.place.register)?,
+            payload_type: Type::Ud,
+            second_payload: optional(split_send::HAS_SECOND_PAYLOAD, split_send::SECOND_PAYLOAD)?,
+            extended_descriptor,
+            descriptor: self.descriptor(word.is_set(split_send::DESCRIPTOR_IN_ADDRESS)),
+        })
+    }
+
+    fn descriptor(&self, in_address: bool) -> Descriptor {
+        if in_address {
+            Descriptor::Address(0)
+        } else {
+            Descriptor::Immediate(self.word.get(send::DESCRIPTOR))
+        }
+    }
+
+    fn target(&self, origin: u32, field: Field) -> Result<Label> {
+        let target = i64::from(origin) + i64::from(self.word.get(field) as i32);
+        u32::try_from(target).map(Label).map_err(|_| DecodeProblem::StrayTarget(target))
+    }
+
+    fn jump(&self, opcode: Opcode) -> Result<Operands> {
+        let fields = if opcode == Opcode::Ret { &SOURCE_0 } else { &SOURCE_1 };
+        let target = match self.source(fields, Mode::Align1)? {
+            Source::Immediate { .. } if opcode == Opcode::Ret => {
+                return Err(DecodeProblem::Unsupported("a return to an immediate"));
+            }
+            Source::Immediate { .. } => {
+                let origin = super::jump_origin(opcode, self.address..self.next_address);
+                JumpTarget::Label(self.target(origin, JIP)?)
+            }
+            register => JumpTarget::Register(register),
+        };
+        let link = opcode.is_call().then(|| self.destination(Mode::Align1)).transpose()?;
+        Ok(Operands::Jump { link, target })
+    }
+}

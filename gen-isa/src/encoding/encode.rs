@@ -1,0 +1,397 @@
+//! From an [`Instruction`] to the bits of its native form.
+//!
+//! Nothing is cut to fit: what the bits cannot hold is an error. Bits that the hardware ignores get
+//! the values that Intel's assembler gives them.
+
+use super::EncodeProblem;
+use super::fields::*;
+use crate::*;
+
+type Result<T = ()> = std::result::Result<T, EncodeProblem>;
+
+/// Encodes an instruction. `distance` gives the value of a branch's field for a label.
+#[inline]
+pub(super) fn instruction(
+    generation: Generation,
+    instruction: &Instruction,
+    distance: &dyn Fn(Label) -> Result<i32>,
+) -> Result<Word> {
+    let mut encoder = Encoder { generation, word: Word::default() };
+    encoder.operands(instruction, distance)?;
+    encoder.controls(instruction)?;
+    Ok(encoder.word)
+}
+
+const IP: Place = Place::Arf { register: Arf::InstructionPointer, byte: 0 };
+
+const fn implicit_destination(place: Place, ty: Type) -> Destination {
+    Destination { place, region: DestinationRegion::Stride(1), ty }
+}
+
+const fn implicit_source(place: Place, region: Region) -> Source {
+    Source::Register { place, region, ty: Type::Ud, modifiers: Modifiers::NONE }
+}
+
+/// Fails, naming `what`, unless it `fits`.
+#[inline(always)]
+fn require(fits: bool, what: &'static str) -> Result {
+    if fits { Ok(()) } else { Err(EncodeProblem::Unrepresentable(what)) }
+}
+
+struct Encoder {
+    generation: Generation,
+    word: Word,
+}
+
+impl Encoder {
+    /// Fills a field, where `None` is a value that has no code.
+    #[inline(always)]
+    fn put(&mut self, field: Field, code: impl Into<Option<u32>>) -> Result {
+        let code = code.into().filter(|&code| code <= field.max());
+        self.word.set(field, code.ok_or(EncodeProblem::Unrepresentable(field.name))?);
+        Ok(())
+    }
+
+    /// Fills a field that counts in units of `unit`.
+    #[inline(always)]
+    fn put_scaled(&mut self, field: Field, value: u8, unit: u8) -> Result {
+        self.put(field, value.is_multiple_of(unit).then_some(u32::from(value / unit)))
+    }
+
+    #[inline(always)]
+    fn controls(&mut self, instruction: &Instruction) -> Result {
+        let Instruction { opcode, channels, options, .. } = *instruction;
+        self.word.set(OPCODE, opcode.code());
+        self.put(EXECUTION_SIZE, execution_size_code(channels.size))?;
+        self.put_scaled(CHANNEL_OFFSET, channels.offset, 4)?;
+        self.put(FLAG, instruction.flag.0)?;
+        if let Some(Predicate { control, inverted }) = instruction.predicate {
+            let align16 = self.word.is_set(ALIGN16);
+            let code = predicate_code(control);
+            self.put(PREDICATE, code.filter(|&code| !align16 || predicate_suits_align16(code)))?;
+            self.word.set(PREDICATE_INVERTED, inverted);
+        }
+        match (instruction.condition, &instruction.operands) {
+            (None, _) => {}
+            (Some(condition), Operands::Alu { .. }) => {
+                self.put(CONDITION, condition_code(condition))?;
+            }
+            (Some(Condition::EarlyOut), Operands::Math { function, .. }) if function.is_macro() => {
+            }
+            (Some(_), _) => return Err(EncodeProblem::Unrepresentable(CONDITION.name)),
+        }
+
+        let (is_branch, is_send) = (opcode.form().is_branch(), opcode.form().is_send());
+        require(!options.accumulator_write || !(is_branch || is_send), "option AccWrEn")?;
+        require(!options.branch_control || is_branch, "branch control")?;
+        require(!options.no_source_dependency_set || is_send, "option NoSrcDepSet")?;
+        require(!options.end_of_thread || is_send, "option EOT")?;
+        let word = &mut self.word;
+        word.set(
+            ACCUMULATOR_WRITE,
+            options.accumulator_write | options.branch_control | options.no_source_dependency_set,
+        );
+        word.set(send::END_OF_THREAD, options.end_of_thread);
+        word.set(NO_MASK, instruction.no_mask);
+        word.set(SATURATE, instruction.saturate);
+        word.set(SWITCH, options.switch);
+        word.set(ATOMIC, options.atomic);
+        word.set(NO_DEPENDENCY_CLEAR, options.no_dependency_clear);
+        word.set(NO_DEPENDENCY_CHECK, options.no_dependency_check);
+        word.set(BREAKPOINT, options.breakpoint);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn operands(
+        &mut self,
+        instruction: &Instruction,
+        distance: &dyn Fn(Label) -> Result<i32>,
+    ) -> Result {
+        if !instruction.has_operands_of_its_form() {
+            return Err(EncodeProblem::WrongOperands);
+        }
+        let opcode = instruction.opcode;
+        let (destination, sources, is_macro) = match &instruction.operands {
+            Operands::Alu { destination, sources } if sources.len() == 3 => {
+                return self.ternary(destination, sources, opcode == Opcode::Madm);
+            }
+            Operands::Alu { destination, sources } => (destination, sources, false),
+            Operands::Math { function, destination, sources } => {
+                self.word.set(MATH_FUNCTION, function.code());
+                (destination, sources, function.is_macro())
+            }
+            Operands::None => return Ok(()),
+            Operands::Send(send) if opcode.form() == Form::Send => return self.send(send),
+            Operands::Send(send) => return self.split_send(send),
+            Operands::Branch { jip, uip } => {
+                return self.branch(opcode, distance(*jip)?, uip.map(distance).transpose()?);
+            }
+            Operands::Jump { link, target } => {
+                let target = match *target {
+                    JumpTarget::Label(label) => {
+                        Source::Immediate { bits: u64::from(distance(label)? as u32), ty: Type::D }
+                    }
+                    JumpTarget::Register(source) => source,
+                };
+                return self.jump(opcode, *link, &target);
+            }
+        };
+
+        let extended = matches!(destination.region, DestinationRegion::Extended(_));
+        let masked = matches!(destination.region, DestinationRegion::WriteMask(_));
+        require(if is_macro { !masked } else { !extended }, "destination's region")?;
+        self.destination(destination)?;
+        self.source(&SOURCE_0, &sources[0], destination.region)?;
+        if let Some(second) = sources.get(1) {
+            require(!matches!(sources[0], Source::Immediate { .. }), "immediate src0")?;
+            let is_wide = matches!(second, Source::Immediate { ty, .. } if ty.bytes() == 8);
+            require(!is_wide, "64-bit immediate src1")?;
+            self.source(&SOURCE_1, second, destination.region)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn grf(&mut self, field: Field, Grf(number): Grf) -> Result {
+        self.put(field, (number < self.generation.grf_count()).then_some(number))
+    }
+
+    #[inline(always)]
+    fn place(&mut self, fields: &PlaceFields, place: Place, ty: Type) -> Result {
+        let granule = if self.word.is_set(ALIGN16) { 15 } else { 0 };
+        self.put(fields.ty, register_type_code(ty))?;
+        let byte = match place {
+            Place::Grf { register, byte } => {
+                self.word.set(fields.file, FILE_GRF);
+                self.grf(fields.register, register)?;
+                byte
+            }
+            Place::Arf { register, byte } => {
+                self.put(fields.register, arf_code(register))?;
+                byte
+            }
+            Place::Indirect { entry, offset } => {
+                let fits = (-512..512).contains(&offset) && offset & i16::from(granule) == 0;
+                require(fits, fields.offset[0].name)?;
+                self.word.set(fields.file, FILE_GRF);
+                self.word.set(fields.indirect, true);
+                self.word.scatter(&fields.offset, offset as u64);
+                return self.put(fields.entry, u32::from(entry));
+            }
+        };
+        self.put(fields.byte, (byte & granule == 0).then_some(byte.into()))
+    }
+
+    fn mme(&mut self, field: Field, mme: Option<u8>) -> Result {
+        self.put(field, mme.map_or(Some(NO_MME), |mme| Some(mme.into()).filter(|&n| n < NO_MME)))
+    }
+
+    /// Also sets the access mode, which the destination's region decides.
+    #[inline(always)]
+    fn destination(&mut self, destination: &Destination) -> Result {
+        match destination.region {
+            DestinationRegion::Stride(stride) => {
+                self.put(DESTINATION_STRIDE, stride_code(stride))?
+            }
+            DestinationRegion::WriteMask(mask) => {
+                self.word.set(ALIGN16, true);
+                self.put(DESTINATION_STRIDE, stride_code(1))?;
+                self.put(WRITE_MASK, u32::from(mask))?;
+            }
+            DestinationRegion::Extended(mme) => {
+                self.word.set(ALIGN16, true);
+                self.mme(WRITE_MASK, mme)?;
+            }
+        }
+        self.place(&DESTINATION, destination.place, destination.ty)
+    }
+
+    /// A register source must be in the access mode of the `destination`.
+    #[inline(always)]
+    fn source(
+        &mut self,
+        fields: &SourceFields,
+        source: &Source,
+        destination: DestinationRegion,
+    ) -> Result {
+        use DestinationRegion::{Extended, Stride, WriteMask};
+        let (place, region, ty, modifiers) = match *source {
+            Source::Immediate { bits, ty } => return self.immediate(&fields.place, bits, ty),
+            Source::Register { place, region, ty, modifiers } => (place, region, ty, modifiers),
+        };
+        self.place(&fields.place, place, ty)?;
+        self.word.set(fields.abs, modifiers.abs);
+        self.word.set(fields.negate, modifiers.negate);
+        let (vertical, width, horizontal) = match (region, destination) {
+            (Region::Rows { vertical, width, horizontal }, Stride(_)) => {
+                (stride_code(vertical), width, horizontal)
+            }
+            (Region::AddressPerRow { width, horizontal }, Stride(_)) => {
+                (Some(ADDRESS_PER_ROW), width, horizontal)
+            }
+            (Region::Swizzled { vertical, swizzle }, WriteMask(_)) => {
+                self.word.scatter(&fields.swizzle, swizzle.into());
+                return self.put(fields.vertical, stride_code(vertical));
+            }
+            (Region::Extended { mme }, Extended(_)) => {
+                self.mme(fields.mme, mme)?;
+                return self.put(fields.vertical, stride_code(Region::align16_group(ty)));
+            }
+            _ => return Err(EncodeProblem::Unrepresentable("mix of Align1 and Align16 regions")),
+        };
+        self.put(fields.vertical, vertical)?;
+        self.put(fields.width, width_code(width))?;
+        self.put(fields.horizontal, stride_code(horizontal))
+    }
+
+    #[inline(always)]
+    fn immediate(&mut self, fields: &PlaceFields, bits: u64, ty: Type) -> Result {
+        self.word.set(fields.file, FILE_IMMEDIATE);
+        self.put(fields.ty, immediate_type_code(ty))?;
+        require(bits <= u64::MAX >> (64 - ty.immediate_bits()), IMMEDIATE.name)?;
+        match ty.immediate_bits() {
+            64 => self.word.scatter(&IMMEDIATE_64, bits),
+            16 => self.word.set(IMMEDIATE, bits as u32 * 0x1_0001),
+            _ => self.word.set(IMMEDIATE, bits as u32),
+        }
+        Ok(())
+    }
+
+    fn ternary(&mut self, destination: &Destination, sources: &[Source], is_macro: bool) -> Result {
+        let type_code = |ty| ternary::TYPES.iter().position(|&t| t == ty).map(|code| code as u32);
+        self.word.set(ALIGN16, true);
+        let Place::Grf { register, byte } = destination.place else {
+            return Err(EncodeProblem::Unrepresentable(DESTINATION.file.name));
+        };
+        self.grf(ternary::DESTINATION_REGISTER, register)?;
+        self.put_scaled(ternary::DESTINATION_DWORD, byte, 4)?;
+        self.put(ternary::DESTINATION_TYPE, type_code(destination.ty))?;
+        match (destination.region, is_macro) {
+            (DestinationRegion::WriteMask(mask), false) => {
+                self.put(ternary::WRITE_MASK, u32::from(mask))?;
+            }
+            (DestinationRegion::Extended(mme), true) => self.mme(ternary::WRITE_MASK, mme)?,
+            _ => return Err(EncodeProblem::Unrepresentable("destination's region")),
+        }
+
+        let first = sources[0].ty();
+        self.put(ternary::SOURCE_TYPE, type_code(first))?;
+        for (is_half, source) in ternary::IS_HALF.into_iter().zip(&sources[1..]) {
+            let both_float =
+                matches!((first, source.ty()), (Type::F | Type::Hf, Type::F | Type::Hf));
+            require(both_float || source.ty() == first, is_half.name)?;
+            self.word.set(is_half, source.ty() == Type::Hf);
+        }
+        self.ternary_source(&ternary::SOURCES[0], &sources[0], is_macro)?;
+        self.ternary_source(&ternary::SOURCES[1], &sources[1], is_macro)?;
+        self.ternary_source(&ternary::SOURCES[2], &sources[2], is_macro)
+    }
+
+    #[inline(always)]
+    fn ternary_source(
+        &mut self,
+        fields: &ternary::SourceFields,
+        source: &Source,
+        is_macro: bool,
+    ) -> Result {
+        let Source::Register { place: Place::Grf { register, byte }, region, ty, modifiers } =
+            *source
+        else {
+            return Err(EncodeProblem::Unrepresentable(SOURCE_0.place.file.name));
+        };
+        self.grf(fields.register, register)?;
+        require(byte.is_multiple_of(2) && u32::from(byte) < GRF_BYTES, fields.word[0].name)?;
+        self.word.scatter(&fields.word, u64::from(byte / 2));
+        self.word.set(fields.abs, modifiers.abs);
+        self.word.set(fields.negate, modifiers.negate);
+        match (region, is_macro) {
+            (Region::Extended { mme }, true) => self.mme(fields.mme, mme)?,
+            (Region::Replicated, false) => {
+                self.word.set(fields.replicate, true);
+                self.word.set(fields.swizzle, Region::IDENTITY_SWIZZLE);
+            }
+            (Region::Swizzled { swizzle, .. }, false) if region == Region::align16(ty, swizzle) => {
+                self.word.set(fields.swizzle, swizzle);
+            }
+            _ => return Err(EncodeProblem::Unrepresentable("source's region")),
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, send: &Send) -> Result {
+        let grf = |register| Place::Grf { register, byte: 0 };
+        let response = send.response.map_or(Place::NULL, grf);
+        self.destination(&implicit_destination(response, send.response_type))?;
+        self.place(&SOURCE_0.place, grf(send.payload), send.payload_type)?;
+        require(send.second_payload.is_none(), "second payload")?;
+        match send.extended_descriptor {
+            Descriptor::Immediate(extended) if extended & 0xFFF0 == 0 => {
+                self.word.set(send::SHARED_FUNCTION, extended);
+                self.word.scatter(&send::EXTENDED_HIGH, u64::from(extended >> 16));
+            }
+            _ => return Err(EncodeProblem::Unrepresentable("extended descriptor")),
+        }
+        match send.descriptor {
+            Descriptor::Immediate(descriptor) => {
+                self.word.set(SOURCE_1.place.file, FILE_IMMEDIATE);
+                self.put(send::DESCRIPTOR, descriptor)
+            }
+            Descriptor::Address(0) => self.put(SOURCE_1.place.register, arf_code(Arf::Address)),
+            Descriptor::Address(_) => Err(EncodeProblem::Unrepresentable(send::DESCRIPTOR.name)),
+        }
+    }
+
+    fn split_send(&mut self, send: &Send) -> Result {
+        self.put(DESTINATION.ty, register_type_code(send.response_type))?;
+        self.grf(SOURCE_0.place.register, send.payload)?;
+        if let Some(response) = send.response {
+            self.word.set(split_send::HAS_RESPONSE, true);
+            self.grf(DESTINATION.register, response)?;
+        }
+        if let Some(payload) = send.second_payload {
+            self.word.set(split_send::HAS_SECOND_PAYLOAD, true);
+            self.grf(split_send::SECOND_PAYLOAD, payload)?;
+        }
+        match send.extended_descriptor {
+            Descriptor::Immediate(extended) => {
+                require(extended & 0xFC30 == 0, "extended descriptor")?;
+                self.word.set(send::SHARED_FUNCTION, extended);
+                self.word.set(split_send::SECOND_LENGTH, extended >> 6);
+                self.word.set(split_send::EXTENDED_HIGH, extended >> 16);
+            }
+            Descriptor::Address(dword) => {
+                self.word.set(split_send::EXTENDED_IN_ADDRESS, true);
+                self.put(split_send::EXTENDED_ADDRESS, u32::from(dword))?;
+            }
+        }
+        match send.descriptor {
+            Descriptor::Immediate(descriptor) => self.put(send::DESCRIPTOR, descriptor),
+            Descriptor::Address(0) => self.put(split_send::DESCRIPTOR_IN_ADDRESS, 1),
+            Descriptor::Address(_) => Err(EncodeProblem::Unrepresentable(send::DESCRIPTOR.name)),
+        }
+    }
+
+    fn branch(&mut self, opcode: Opcode, jip: i32, uip: Option<i32>) -> Result {
+        let writes_ip = matches!(opcode, Opcode::Brd | Opcode::Brc);
+        let (place, ty) = if writes_ip { (IP, Type::D) } else { (Place::NULL, Type::Ud) };
+        self.destination(&implicit_destination(place, ty))?;
+        self.word.set(UIP, uip.unwrap_or(0) as u32);
+        // The UIP lies over src1's file and type, so src0 then says that there is an immediate.
+        let fields = if uip.is_some() || writes_ip { &SOURCE_0 } else { &SOURCE_1 };
+        self.immediate(&fields.place, u64::from(jip as u32), Type::D)
+    }
+
+    fn jump(&mut self, opcode: Opcode, link: Option<Destination>, target: &Source) -> Result {
+        const ALIGN1: DestinationRegion = DestinationRegion::Stride(1);
+        let (destination, first) = match link {
+            Some(link) => (link, implicit_source(Place::NULL, Region::RETURN_ADDRESS)),
+            None if opcode == Opcode::Ret => (implicit_destination(Place::NULL, Type::Ud), *target),
+            None => (implicit_destination(IP, Type::Ud), implicit_source(IP, Region::SCALAR)),
+        };
+        require(matches!(destination.region, DestinationRegion::Stride(_)), "link's region")?;
+        self.destination(&destination)?;
+        self.source(&SOURCE_0, &first, ALIGN1)?;
+        if opcode == Opcode::Ret { Ok(()) } else { self.source(&SOURCE_1, target, ALIGN1) }
+    }
+}

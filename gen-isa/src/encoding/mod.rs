@@ -1,0 +1,231 @@
+//! Machine code: whole kernels to and from bytes.
+
+mod compaction;
+mod decode;
+mod encode;
+mod fields;
+
+use std::ops::Range;
+
+use crate::{Generation, Instruction, Label, Opcode, Pipe};
+use fields::Word;
+
+const NATIVE_BYTES: u32 = 16;
+const COMPACT_BYTES: u32 = 8;
+/// Branch distances are signed 32-bit numbers.
+const MAX_CODE_BYTES: usize = i32::MAX as usize;
+
+/// Why bytes are not machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("instruction at byte {address:#x}: {problem}")]
+#[non_exhaustive]
+pub struct DecodeError {
+    /// Where the instruction starts.
+    pub address: u32,
+    /// What is wrong with it.
+    pub problem: DecodeProblem,
+}
+
+/// What is wrong with the bits of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DecodeProblem {
+    /// The code ends inside it.
+    #[error("the code ends inside it")]
+    Truncated,
+    /// A field holds a value with no known meaning.
+    #[error("{value:#x} is reserved or unsupported as the {field}")]
+    Reserved {
+        /// The field's name.
+        field: &'static str,
+        /// Its bits.
+        value: u32,
+    },
+    /// It uses the named form, which compute kernels do not.
+    #[error("{0} is not supported")]
+    Unsupported(&'static str),
+    /// It branches to this byte address, where no instruction starts.
+    #[error("it branches to byte {0}, where no instruction starts")]
+    StrayTarget(i64),
+}
+
+/// Why instructions have no machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("instruction {}: {problem}", instruction.0)]
+#[non_exhaustive]
+pub struct EncodeError {
+    /// The first instruction at fault.
+    pub instruction: Label,
+    /// What is wrong with it.
+    pub problem: EncodeProblem,
+}
+
+/// Why an instruction has no bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EncodeProblem {
+    /// The named part has a value that its field cannot hold.
+    #[error("the {0} cannot be encoded")]
+    Unrepresentable(&'static str),
+    /// The operands are not those of the opcode's [`Form`](crate::Form).
+    #[error("the opcode does not take these operands")]
+    WrongOperands,
+    /// It is marked `{Compacted}`, but has no 8-byte form.
+    #[error("it has no compacted form")]
+    NotCompactable,
+    /// It branches past the end of the code.
+    #[error("it branches past the end of the code")]
+    StrayTarget,
+}
+
+/// Which instructions [`encode`] stores in 8 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compaction {
+    /// Exactly those marked `{Compacted}`.
+    AsMarked,
+    /// Those, and any other that has the form, except branches and sends.
+    WherePossible,
+}
+
+/// Decoded machine code. It prints as assembly text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Code {
+    instructions: Vec<Instruction>,
+    /// One for each instruction, and one for the end.
+    addresses: Vec<u32>,
+}
+
+impl Code {
+    /// Decodes a kernel. Zero padding decodes as `illegal`, and half a word of it is dropped.
+    pub fn decode(generation: Generation, bytes: &[u8]) -> Result<Self, DecodeError> {
+        if bytes.len() > MAX_CODE_BYTES {
+            let problem = DecodeProblem::Unsupported("code of 2 GiB or more");
+            return Err(DecodeError { address: 0, problem });
+        }
+        let capacity = bytes.len() / 12;
+        let mut instructions = Vec::with_capacity(capacity);
+        let mut addresses = Vec::with_capacity(capacity);
+        let mut address = 0;
+        loop {
+            addresses.push(address);
+            let rest = &bytes[address as usize..];
+            if rest.is_empty() || rest == [0; COMPACT_BYTES as usize] {
+                break;
+            }
+            let at_address = |problem| DecodeError { address, problem };
+            let (word, size) = first_word(rest).ok_or(at_address(DecodeProblem::Truncated))?;
+            let instruction = decode::instruction(generation, word, address..address + size);
+            instructions.push(instruction.map_err(at_address)?);
+            address += size;
+        }
+
+        for (instruction, &address) in instructions.iter_mut().zip(&addresses) {
+            for label in instruction.labels_mut() {
+                let problem = DecodeProblem::StrayTarget(label.0.into());
+                let index = addresses.binary_search(&label.0);
+                label.0 = index.map_err(|_| DecodeError { address, problem })? as u32;
+            }
+        }
+        Ok(Self { instructions, addresses })
+    }
+
+    /// The instructions, which [`Label`]s index. A label may also name the end of the code.
+    pub fn instructions(&self) -> &[Instruction] {
+        &self.instructions
+    }
+
+    /// Gives up the addresses.
+    pub fn into_instructions(self) -> Vec<Instruction> {
+        self.instructions
+    }
+
+    /// The byte address of each instruction, then that of the end of the code.
+    pub fn addresses(&self) -> &[u32] {
+        &self.addresses
+    }
+
+    /// The instruction that starts at a byte address, or the end of the code.
+    pub fn label_at(&self, address: u32) -> Option<Label> {
+        self.addresses.binary_search(&address).ok().map(|index| Label(index as u32))
+    }
+}
+
+/// The native form of the instruction that `bytes` start with, and its size as stored.
+#[inline]
+fn first_word(bytes: &[u8]) -> Option<(Word, u32)> {
+    let low = u64::from_le_bytes(*bytes.first_chunk()?);
+    Some(if Word(low.into()).is_set(fields::COMPACTED) {
+        (compaction::expand(low), COMPACT_BYTES)
+    } else {
+        (Word(u128::from_le_bytes(*bytes.first_chunk()?)), NATIVE_BYTES)
+    })
+}
+
+/// The address that the distance in an instruction at `bytes` counts from.
+fn jump_origin(opcode: Opcode, bytes: Range<u32>) -> u32 {
+    match opcode {
+        Opcode::Jmpi => bytes.end,
+        Opcode::Calla => 0,
+        _ => bytes.start,
+    }
+}
+
+/// Encodes a kernel. What has bits is encoded, legal or not: legality is for `validate` to judge.
+pub fn encode(
+    generation: Generation,
+    instructions: &[Instruction],
+    compaction: Compaction,
+) -> Result<Vec<u8>, EncodeError> {
+    let blame =
+        |index: usize| move |problem| EncodeError { instruction: Label(index as u32), problem };
+    let mut bytes = Vec::with_capacity(instructions.len() * NATIVE_BYTES as usize);
+    let mut addresses = Vec::with_capacity(instructions.len() + 1);
+    let mut branches = Vec::new();
+
+    // A branch's size does not depend on its distances, so one pass settles every address.
+    for (index, instruction) in instructions.iter().enumerate() {
+        addresses.push(bytes.len() as u32);
+        let word = stored(generation, instruction, compaction, &|_| Ok(0)).map_err(blame(index))?;
+        bytes.extend_from_slice(&word.0.to_le_bytes());
+        if word.is_set(fields::COMPACTED) {
+            bytes.truncate(bytes.len() - COMPACT_BYTES as usize);
+        }
+        if instruction.labels().next().is_some() {
+            branches.push(index);
+        }
+    }
+    addresses.push(bytes.len() as u32);
+
+    for index in branches {
+        let (start, end) = (addresses[index], addresses[index + 1]);
+        let origin = jump_origin(instructions[index].opcode, start..end);
+        let distance = |label: Label| {
+            let target = addresses.get(label.0 as usize).ok_or(EncodeProblem::StrayTarget)?;
+            Ok(target.wrapping_sub(origin) as i32)
+        };
+        let word = stored(generation, &instructions[index], compaction, &distance)
+            .map_err(blame(index))?;
+        let slot = &mut bytes[start as usize..end as usize];
+        slot.copy_from_slice(&word.0.to_le_bytes()[..slot.len()]);
+    }
+    Ok(bytes)
+}
+
+/// The bits of an instruction in the form that it is stored in.
+fn stored(
+    generation: Generation,
+    instruction: &Instruction,
+    compaction: Compaction,
+    distance: &dyn Fn(Label) -> Result<i32, EncodeProblem>,
+) -> Result<Word, EncodeProblem> {
+    let native = encode::instruction(generation, instruction, distance)?;
+    let required = instruction.options.compacted;
+    let wanted = compaction == Compaction::WherePossible
+        && matches!(instruction.opcode.pipe(), Pipe::Fpu | Pipe::Math);
+    match (required || wanted).then(|| compaction::compact(native)).flatten() {
+        Some(compact) => Ok(Word(compact.into())),
+        None if required => Err(EncodeProblem::NotCompactable),
+        None => Ok(native),
+    }
+}

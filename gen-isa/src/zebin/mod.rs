@@ -1,0 +1,229 @@
+//! The zebin container: an ELF file of kernels, their `.ze_info` metadata and program-scope data.
+
+mod metadata;
+mod read;
+mod write;
+
+use crate::Kernel;
+
+const TEXT_PREFIX: &str = ".text.";
+const METADATA_SECTION: &str = ".ze_info";
+/// The pseudo-kernel in which Intel's compiler keeps the functions that kernels share.
+const SHARED_CODE: &str = "Intel_Symbol_Table_Void_Program";
+const MACHINE_INTELGT: u16 = 205;
+const NOTES_SECTION: &str = ".note.intelgt.compat";
+const NOTE_PRODUCT_FAMILY: u32 = 1;
+/// Skylake, Kaby Lake, Coffee Lake, Broxton and Gemini Lake.
+const GEN9_FAMILIES: [u32; 5] = [18, 19, 20, 22, 23];
+
+/// The content of a zebin file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Zebin {
+    /// The kernels that can be launched.
+    pub kernels: Vec<Kernel>,
+    /// The kernels that need something that [`crate::KernelInfo`] cannot describe.
+    pub unsupported_kernels: Vec<UnsupportedKernel>,
+    /// What the kernels share.
+    pub data: Vec<DataSection>,
+    /// The addresses to fill in once the sections have been placed.
+    pub relocations: Vec<Relocation>,
+}
+
+/// A kernel that cannot be launched. It does not keep the others in its file from running.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("kernel `{name}` needs {needs}, which is not supported")]
+#[non_exhaustive]
+pub struct UnsupportedKernel {
+    /// The kernel's name.
+    pub name: String,
+    /// The first unsupported thing that it needs.
+    pub needs: String,
+}
+
+/// Bytes that belong to the program rather than to one kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DataSection {
+    /// What they are. A file has at most one section of each kind.
+    pub kind: DataKind,
+    /// Their initial value.
+    pub bytes: Vec<u8>,
+}
+
+/// What a [`DataSection`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DataKind {
+    /// `constant` variables.
+    Constant,
+    /// Program-scope `global` variables.
+    Global,
+    /// The strings of `printf`.
+    Strings,
+    /// Functions that kernels call by address.
+    SharedCode,
+}
+
+impl DataKind {
+    const ALL: [Self; 4] = [Self::Constant, Self::Global, Self::Strings, Self::SharedCode];
+
+    const fn section_name(self) -> &'static str {
+        match self {
+            Self::Constant => ".data.const",
+            Self::Global => ".data.global",
+            Self::Strings => ".data.const.string",
+            Self::SharedCode => ".text.Intel_Symbol_Table_Void_Program",
+        }
+    }
+}
+
+/// A run of bytes in a [`Zebin`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// The code of this entry of [`Zebin::kernels`].
+    Kernel(usize),
+    /// This entry of [`Zebin::data`].
+    Data(usize),
+}
+
+/// A place that must hold the address of a symbol.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    /// The section to patch. Code is overwritten; data holds an addend.
+    pub section: Section,
+    /// The first byte to patch.
+    pub offset: u32,
+    /// The part of the address that goes there.
+    pub kind: RelocationKind,
+    /// The symbol's name.
+    pub symbol: String,
+    /// The symbol's section and offset, or `None` if the file does not define it.
+    pub target: Option<(Section, u32)>,
+}
+
+/// The part of an address that a [`Relocation`] stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RelocationKind {
+    /// All 64 bits.
+    Address = 1,
+    /// Bits 31:0.
+    Low,
+    /// Bits 63:32.
+    High,
+}
+
+impl RelocationKind {
+    const fn bytes(self) -> usize {
+        if matches!(self, Self::Address) { 8 } else { 4 }
+    }
+}
+
+/// Why a zebin cannot be read, written or used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ZebinError {
+    /// The file is something else.
+    #[error("not a zebin: {0}")]
+    NotZebin(&'static str),
+    /// The ELF structure is damaged.
+    #[error("corrupt zebin: {0}")]
+    Corrupt(String),
+    /// `.ze_info` is damaged.
+    #[error("bad .ze_info in zebin: {0}")]
+    Metadata(String),
+    /// The file uses the named feature.
+    #[error("{0} is not supported in a zebin")]
+    Unsupported(String),
+    /// The kernel is in the file, but cannot be launched.
+    #[error(transparent)]
+    UnsupportedKernel(#[from] UnsupportedKernel),
+    /// The kernel is not in the file.
+    #[error("no kernel is named `{name}`; the program has: {}", known.join(", "))]
+    NoSuchKernel {
+        /// The name asked for.
+        name: String,
+        /// The names in the file.
+        known: Vec<String>,
+    },
+    /// A relocation names a symbol that the file does not define.
+    #[error("`{0}` is used but not defined")]
+    UndefinedSymbol(String),
+}
+
+impl Zebin {
+    /// A file of kernels that share nothing.
+    pub fn new(kernels: Vec<Kernel>) -> Self {
+        Self { kernels, ..Self::default() }
+    }
+
+    /// The position in [`Self::kernels`] of the kernel with this name.
+    pub fn kernel_index(&self, name: &str) -> Result<usize, ZebinError> {
+        if let Some(kernel) = self.unsupported_kernels.iter().find(|kernel| kernel.name == name) {
+            return Err(kernel.clone().into());
+        }
+        let names = self.kernels.iter().map(|kernel| &kernel.info.name);
+        names.clone().position(|known| known == name).ok_or_else(|| ZebinError::NoSuchKernel {
+            name: name.to_owned(),
+            known: names.cloned().collect(),
+        })
+    }
+
+    /// The kernel with this name.
+    pub fn kernel(&self, name: &str) -> Result<&Kernel, ZebinError> {
+        Ok(&self.kernels[self.kernel_index(name)?])
+    }
+
+    /// The bytes of a section, as the file holds them.
+    pub fn section(&self, section: Section) -> &[u8] {
+        match section {
+            Section::Kernel(index) => &self.kernels[index].code,
+            Section::Data(index) => &self.data[index].bytes,
+        }
+    }
+
+    /// The bytes of a section with its relocations applied, given where each section was placed.
+    pub fn relocated(
+        &self,
+        section: Section,
+        address_of: impl Fn(Section) -> u64,
+    ) -> Result<Vec<u8>, ZebinError> {
+        let mut bytes = self.section(section).to_vec();
+        let has_addends = !self.is_code(section);
+        for relocation in self.relocations.iter().filter(|entry| entry.section == section) {
+            let undefined = || ZebinError::UndefinedSymbol(relocation.symbol.clone());
+            let (target, offset) = relocation.target.ok_or_else(undefined)?;
+            let mut value = address_of(target).wrapping_add(offset.into());
+            if relocation.kind == RelocationKind::High {
+                value >>= 32;
+            }
+            let place = &mut bytes[relocation.range_in(self)?];
+            if has_addends {
+                let mut addend = [0; 8];
+                addend[..place.len()].copy_from_slice(place);
+                value = value.wrapping_add(u64::from_le_bytes(addend));
+            }
+            place.copy_from_slice(&value.to_le_bytes()[..place.len()]);
+        }
+        Ok(bytes)
+    }
+
+    fn is_code(&self, section: Section) -> bool {
+        match section {
+            Section::Kernel(_) => true,
+            Section::Data(index) => self.data[index].kind == DataKind::SharedCode,
+        }
+    }
+}
+
+impl Relocation {
+    /// The bytes that it patches.
+    fn range_in(&self, zebin: &Zebin) -> Result<std::ops::Range<usize>, ZebinError> {
+        let range = self.offset as usize..self.offset as usize + self.kind.bytes();
+        if range.end > zebin.section(self.section).len() {
+            let problem = format!("a relocation of `{}` lies outside its section", self.symbol);
+            return Err(ZebinError::Corrupt(problem));
+        }
+        Ok(range)
+    }
+}

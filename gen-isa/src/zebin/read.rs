@@ -1,0 +1,140 @@
+//! Reading the ELF file.
+
+use std::collections::HashMap;
+
+use object::read::elf::{ElfFile64, ElfSection64, FileHeader};
+use object::{
+    LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
+    SectionIndex,
+};
+
+use super::*;
+
+type Elf<'data> = ElfFile64<'data, LittleEndian>;
+type ElfSection<'data, 'file> = ElfSection64<'data, 'file, LittleEndian>;
+
+/// The ELF type of the container that `ocloc` writes without `--format zebin`.
+const LEGACY_TYPE: u16 = 0xFF04;
+
+fn corrupt(error: impl ToString) -> ZebinError {
+    ZebinError::Corrupt(error.to_string())
+}
+
+impl Zebin {
+    /// Whether `bytes` start as an ELF file does, which raw machine code never does.
+    pub fn is_container(bytes: &[u8]) -> bool {
+        bytes.starts_with(&object::elf::ELFMAG)
+    }
+
+    /// Reads a file that Intel's compiler or [`Self::write`] wrote.
+    pub fn read(bytes: &[u8]) -> Result<Self, ZebinError> {
+        let elf = open(bytes)?;
+        let metadata = elf.section_by_name(METADATA_SECTION);
+        let metadata = metadata.ok_or(ZebinError::NotZebin("it has no .ze_info section"))?;
+
+        let mut zebin = Self::default();
+        let mut sections = Vec::new();
+        for kernel in metadata::read(metadata.data().map_err(corrupt)?)? {
+            let Ok(info) = kernel.map_err(|kernel| zebin.unsupported_kernels.push(kernel)) else {
+                continue;
+            };
+            let text = elf.section_by_name(&format!("{TEXT_PREFIX}{}", info.name));
+            let text =
+                text.ok_or_else(|| corrupt(format!("kernel `{}` has no code", info.name)))?;
+            let code = unpadded_code(&elf, &text)?.to_vec();
+            sections.push((text, Section::Kernel(zebin.kernels.len())));
+            zebin.kernels.push(Kernel { info, code });
+        }
+        for kind in DataKind::ALL {
+            let Some(data) = elf.section_by_name(kind.section_name()) else { continue };
+            let bytes = data.data().map_err(corrupt)?.to_vec();
+            sections.push((data, Section::Data(zebin.data.len())));
+            zebin.data.push(DataSection { kind, bytes });
+        }
+
+        let by_index = sections.iter().map(|(elf, section)| (elf.index(), *section)).collect();
+        for (elf_section, section) in &sections {
+            for (offset, entry) in elf_section.relocations() {
+                let relocation = relocation(&elf, &by_index, *section, offset, &entry)?;
+                relocation.range_in(&zebin)?;
+                zebin.relocations.push(relocation);
+            }
+        }
+        Ok(zebin)
+    }
+}
+
+fn open(bytes: &[u8]) -> Result<Elf<'_>, ZebinError> {
+    if !Zebin::is_container(bytes) {
+        return Err(ZebinError::NotZebin("it is not an ELF file"));
+    }
+    let header = object::elf::FileHeader64::<LittleEndian>::parse(bytes).map_err(corrupt)?;
+    if header.e_type(LittleEndian).0 == LEGACY_TYPE {
+        return Err(ZebinError::NotZebin("it is a legacy binary; pass `--format zebin` to ocloc"));
+    }
+    if header.e_machine(LittleEndian).0 != MACHINE_INTELGT {
+        return Err(ZebinError::NotZebin("it is not for an Intel GPU"));
+    }
+    let elf = Elf::parse(bytes).map_err(corrupt)?;
+    check_device(&elf)?;
+    Ok(elf)
+}
+
+/// Refuses code for another generation, which could decode as the wrong instructions.
+fn check_device(elf: &Elf) -> Result<(), ZebinError> {
+    use object::read::elf::SectionHeader;
+    let Some(section) = elf.section_by_name(NOTES_SECTION) else { return Ok(()) };
+    let notes = section.elf_section_header().notes(LittleEndian, elf.data()).map_err(corrupt)?;
+    for note in notes.into_iter().flatten() {
+        let note = note.map_err(corrupt)?;
+        let family = note.desc().first_chunk().map(|&bytes| u32::from_le_bytes(bytes));
+        if note.n_type(LittleEndian).0 == NOTE_PRODUCT_FAMILY
+            && let Some(family) = family.filter(|family| !GEN9_FAMILIES.contains(family))
+        {
+            let device = format!("a device other than Gen9 (product family {family})");
+            return Err(ZebinError::Unsupported(device));
+        }
+    }
+    Ok(())
+}
+
+/// A text section up to the end of its last function.
+fn unpadded_code<'data>(
+    elf: &Elf<'data>,
+    text: &ElfSection<'data, '_>,
+) -> Result<&'data [u8], ZebinError> {
+    let bytes = text.data().map_err(corrupt)?;
+    let functions = elf.symbols().filter(|symbol| symbol.section_index() == Some(text.index()));
+    let end = functions.map(|symbol| symbol.address().saturating_add(symbol.size())).max();
+    let end = end.map_or(Ok(bytes.len()), usize::try_from).map_err(corrupt)?;
+    bytes.get(..end).ok_or_else(|| corrupt("a function is longer than its section"))
+}
+
+fn relocation(
+    elf: &Elf,
+    sections: &HashMap<SectionIndex, Section>,
+    section: Section,
+    offset: u64,
+    entry: &object::Relocation,
+) -> Result<Relocation, ZebinError> {
+    let (RelocationFlags::Elf { r_type }, RelocationTarget::Symbol(symbol)) =
+        (entry.flags(), entry.target())
+    else {
+        return Err(corrupt("a relocation has no symbol"));
+    };
+    let kind = [RelocationKind::Address, RelocationKind::Low, RelocationKind::High]
+        .into_iter()
+        .find(|&kind| kind as u32 == r_type.0)
+        .ok_or_else(|| ZebinError::Unsupported(format!("relocation type {}", r_type.0)))?;
+    let symbol = elf.symbol_by_index(symbol).map_err(corrupt)?;
+    let target = symbol.section_index().and_then(|index| sections.get(&index));
+    let target_offset = symbol.address().wrapping_add_signed(entry.addend());
+    let target_offset = u32::try_from(target_offset).map_err(corrupt)?;
+    Ok(Relocation {
+        section,
+        offset: offset.try_into().map_err(corrupt)?,
+        kind,
+        symbol: symbol.name().map_err(corrupt)?.to_owned(),
+        target: target.map(|&target| (target, target_offset)),
+    })
+}
