@@ -7,12 +7,16 @@ mod encoding;
 mod instruction;
 mod kernel;
 mod message;
+mod text;
+mod validate;
 mod zebin;
 
 pub use encoding::*;
 pub use instruction::*;
 pub use kernel::*;
 pub use message::*;
+pub use text::*;
+pub use validate::*;
 pub use zebin::*;
 
 /// A hardware generation.

@@ -229,3 +229,16 @@ fn stored(
         None => Ok(native),
     }
 }
+
+/// Whether an instruction can be encoded, wherever its labels lead.
+pub(crate) fn check(
+    generation: Generation,
+    instruction: &Instruction,
+) -> Result<(), EncodeProblem> {
+    stored(generation, instruction, Compaction::AsMarked, &|_| Ok(0)).map(drop)
+}
+
+/// The bytes that an instruction takes under [`Compaction::AsMarked`].
+pub(crate) fn marked_size(instruction: &Instruction) -> u32 {
+    if instruction.options.compacted { COMPACT_BYTES } else { NATIVE_BYTES }
+}

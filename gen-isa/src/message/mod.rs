@@ -1,5 +1,6 @@
 //! What a send asks of a shared function.
 
+mod describe;
 mod descriptor;
 
 pub use descriptor::*;

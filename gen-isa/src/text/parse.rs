@@ -1,0 +1,322 @@
+//! Instructions and labels from text.
+
+use std::collections::HashMap;
+
+use arrayvec::ArrayVec;
+
+use super::cursor::{Cursor, Result, numbered};
+use super::names::*;
+use super::{Assembly, AssemblyError, Position};
+use crate::*;
+
+pub(super) fn assembly(text: &str) -> Result<Assembly> {
+    let text = without_comments(text.strip_prefix('\u{feff}').unwrap_or(text))?;
+    let mut parser = Parser::default();
+    for (index, line) in text.lines().enumerate() {
+        parser.line(Cursor::new(index + 1, line))?;
+    }
+    parser.resolve_labels()
+}
+
+/// Blanks out comments, so that everything else keeps its line and column.
+fn without_comments(mut text: &str) -> Result<String> {
+    let mut code = String::with_capacity(text.len());
+    while let Some(slash) = text.find('/') {
+        code += &text[..slash];
+        text = &text[slash..];
+        let length = if text.starts_with("//") {
+            text.find('\n').unwrap_or(text.len())
+        } else if let Some(inside) = text.strip_prefix("/*") {
+            let unclosed = || AssemblyError::new(Position::after(&code), "this comment never ends");
+            inside.find("*/").ok_or_else(unclosed)? + "/**/".len()
+        } else {
+            return Err(AssemblyError::new(Position::after(&code), "a comment starts with `//`"));
+        };
+        code.extend(text[..length].chars().map(|c| if c == '\n' { c } else { ' ' }));
+        text = &text[length..];
+    }
+    Ok(code + text)
+}
+
+/// A branch target as written.
+enum Target<'a> {
+    Name(&'a str),
+    /// Bytes from the branch, as `iga64 -n` prints them.
+    Distance(i32),
+}
+
+#[derive(Default)]
+struct Parser<'a> {
+    instructions: Vec<Instruction>,
+    positions: Vec<Position>,
+    labels: HashMap<&'a str, Label>,
+    /// Until [`Self::resolve_labels`], the labels in instructions index this.
+    targets: Vec<(Target<'a>, Position)>,
+}
+
+impl<'a> Parser<'a> {
+    fn line(&mut self, mut cursor: Cursor<'a>) -> Result<()> {
+        let mut after_label = cursor;
+        let name = after_label.word();
+        if !name.is_empty() && after_label.eat(":") {
+            if self.labels.insert(name, Label(self.instructions.len() as u32)).is_some() {
+                return Err(cursor.error(format!("label `{name}` is defined twice")));
+            }
+            cursor = after_label;
+        }
+        if cursor.is_at_end() {
+            return Ok(());
+        }
+        self.positions.push(cursor.position());
+        let instruction = self.instruction(&mut cursor)?;
+        self.instructions.push(instruction);
+        if cursor.is_at_end() { Ok(()) } else { Err(cursor.expected("the end of the line")) }
+    }
+
+    fn instruction(&mut self, cursor: &mut Cursor<'a>) -> Result<Instruction> {
+        let mut instruction = Instruction::new(Opcode::Nop, Channels::first(1), Operands::None);
+        if cursor.eat("(") {
+            mask(cursor, &mut instruction)?;
+        }
+        let opcode = cursor.known("a Gen9 opcode", |word| {
+            Opcode::ALL.iter().copied().find(|opcode| opcode.name() == word)
+        })?;
+        instruction.opcode = opcode;
+        let function = (opcode == Opcode::Math).then(|| math_function(cursor)).transpose()?;
+        instruction.options.branch_control = super::has_branch_control(opcode) && cursor.eat(".b");
+        if cursor.starts_with("(") || !super::is_implicitly_scalar(opcode) {
+            instruction.channels = channels(cursor)?;
+        }
+        if !cursor.starts_with("(sat)") && cursor.eat("(") {
+            condition(cursor, &mut instruction)?;
+        }
+        if function.is_some_and(MathFunction::is_macro) {
+            instruction.condition.get_or_insert(Condition::EarlyOut);
+        }
+        instruction.saturate = cursor.eat("(sat)");
+        instruction.operands = self.operands(cursor, &mut instruction, function)?;
+        if cursor.eat("{") {
+            options(cursor, &mut instruction.options)?;
+        }
+        Ok(instruction)
+    }
+
+    fn operands(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        instruction: &mut Instruction,
+        function: Option<MathFunction>,
+    ) -> Result<Operands> {
+        let opcode = instruction.opcode;
+        if let Some(function) = function {
+            let (destination, sources) = computed(cursor, instruction, function.source_count())?;
+            return Ok(Operands::Math { function, destination, sources });
+        }
+        Ok(match opcode.form() {
+            Form::Bare | Form::Math => Operands::None,
+            Form::Unary if opcode == Opcode::Wait => wait(cursor)?,
+            form @ (Form::Unary | Form::Binary) => {
+                let count = if form == Form::Unary { 1 } else { 2 };
+                let (destination, sources) = computed(cursor, instruction, count)?;
+                Operands::Alu { destination, sources }
+            }
+            Form::Ternary => {
+                let (mut destination, mut sources) = computed(cursor, instruction, 3)?;
+                destination_to_align16(&mut destination, &mut instruction.channels);
+                sources.iter_mut().for_each(source_to_align16);
+                Operands::Alu { destination, sources }
+            }
+            Form::Send | Form::SplitSend => Operands::Send(send(cursor, instruction)?),
+            Form::BranchJip => Operands::Branch { jip: self.target(cursor)?, uip: None },
+            Form::BranchJipUip => {
+                Operands::Branch { jip: self.target(cursor)?, uip: Some(self.target(cursor)?) }
+            }
+            Form::Jump => {
+                let link =
+                    opcode.is_call().then(|| cursor.destination(Some(Type::D))).transpose()?;
+                let target = if opcode == Opcode::Ret {
+                    JumpTarget::Register(cursor.source(opcode, Region::RETURN_ADDRESS)?)
+                } else if cursor.is_at_grf() {
+                    JumpTarget::Register(cursor.source(opcode, Region::SCALAR)?)
+                } else {
+                    JumpTarget::Label(self.target(cursor)?)
+                };
+                Operands::Jump { link, target }
+            }
+        })
+    }
+
+    fn target(&mut self, cursor: &mut Cursor<'a>) -> Result<Label> {
+        let position = cursor.position();
+        let target = if cursor.is_at_digit() || cursor.starts_with("-") {
+            Target::Distance(cursor.signed("a distance in bytes")?)
+        } else {
+            Target::Name(cursor.known("a label", |word| (!word.is_empty()).then_some(word))?)
+        };
+        self.targets.push((target, position));
+        Ok(Label(self.targets.len() as u32 - 1))
+    }
+
+    fn resolve_labels(mut self) -> Result<Assembly> {
+        let mut addresses = vec![0];
+        for (index, instruction) in self.instructions.iter().enumerate() {
+            addresses.push(addresses[index] + i64::from(encoding::marked_size(instruction)));
+        }
+        for (instruction, address) in self.instructions.iter_mut().zip(&addresses) {
+            let origin = if instruction.opcode == Opcode::Calla { 0 } else { *address };
+            for label in instruction.labels_mut() {
+                let (target, position) = &self.targets[label.0 as usize];
+                let resolved = match *target {
+                    Target::Name(name) => (self.labels.get(name).copied())
+                        .ok_or_else(|| format!("label `{name}` is not defined")),
+                    Target::Distance(bytes) => (addresses
+                        .binary_search(&(origin + i64::from(bytes))))
+                    .map(|index| Label(index as u32))
+                    .map_err(|_| format!("no instruction starts {bytes} bytes from here")),
+                };
+                *label = resolved.map_err(|message| AssemblyError::new(*position, message))?;
+            }
+        }
+        Ok(Assembly { instructions: self.instructions, positions: self.positions })
+    }
+}
+
+/// What follows the `(` of `(W&~f0.0.any8h)`.
+fn mask(cursor: &mut Cursor, instruction: &mut Instruction) -> Result<()> {
+    instruction.no_mask = cursor.eat("W");
+    if !instruction.no_mask || cursor.eat("&") {
+        let inverted = cursor.eat("~");
+        instruction.flag = cursor.flag()?;
+        let control = if cursor.eat(".") {
+            cursor.known("a predicate such as any8h", |word| PREDICATES.value(word))?
+        } else {
+            PredicateControl::PerChannel
+        };
+        instruction.predicate = Some(Predicate { control, inverted });
+    }
+    cursor.expect(")")
+}
+
+fn math_function(cursor: &mut Cursor) -> Result<MathFunction> {
+    cursor.expect(".")?;
+    cursor.known("a math function", |word| {
+        MathFunction::ALL.iter().copied().find(|function| function.name() == word)
+    })
+}
+
+fn channels(cursor: &mut Cursor) -> Result<Channels> {
+    cursor.expect("(")?;
+    let mut channels = Channels::first(cursor.number("an execution size")?);
+    if cursor.eat("|") {
+        channels.offset =
+            cursor.known("a channel offset such as M8", |word| numbered(word, "M"))?;
+    }
+    cursor.expect(")")?;
+    Ok(channels)
+}
+
+/// What follows the `(` of `(lt)f0.0`.
+fn condition(cursor: &mut Cursor, instruction: &mut Instruction) -> Result<()> {
+    instruction.condition = Some(cursor.known("a condition", |word| CONDITIONS.value(word))?);
+    cursor.expect(")")?;
+    let start = *cursor;
+    let flag = cursor.flag()?;
+    if instruction.predicate.is_some() && flag != instruction.flag {
+        return Err(start.error("the predicate and the condition must name the same flag"));
+    }
+    instruction.flag = flag;
+    Ok(())
+}
+
+/// What follows `{`.
+fn options(cursor: &mut Cursor, options: &mut Options) -> Result<()> {
+    while !cursor.eat("}") {
+        let (_, field) = cursor
+            .known("an option or `}`", |word| OPTIONS.iter().find(|(name, _)| *name == word))?;
+        *field(options) = true;
+        cursor.eat(",");
+    }
+    Ok(())
+}
+
+fn computed(
+    cursor: &mut Cursor,
+    instruction: &Instruction,
+    source_count: usize,
+) -> Result<(Destination, ArrayVec<Source, 3>)> {
+    let vertical = u8::from(instruction.channels.size > 1);
+    let implied = Region::Rows { vertical, width: 1, horizontal: 0 };
+    let destination = cursor.destination(None)?;
+    let sources = (0..source_count).map(|_| cursor.source(instruction.opcode, implied));
+    Ok((destination, sources.collect::<Result<_>>()?))
+}
+
+fn wait(cursor: &mut Cursor) -> Result<Operands> {
+    let start = *cursor;
+    let source = cursor.source(Opcode::Wait, Region::SCALAR)?;
+    let Source::Register { place, ty, .. } = source else {
+        return Err(start.expected("a notification register"));
+    };
+    let destination = Destination { place, region: DestinationRegion::Stride(1), ty };
+    Ok(Operands::Alu { destination, sources: [source].into_iter().collect() })
+}
+
+fn send(cursor: &mut Cursor, instruction: &mut Instruction) -> Result<Send> {
+    let is_split = instruction.opcode.form() == Form::SplitSend;
+    let (response, response_type) = cursor.message_register()?;
+    let start = *cursor;
+    let (payload, payload_type) = cursor.message_register()?;
+    let payload = payload.ok_or_else(|| start.expected("a general register"))?;
+    let second_payload = if is_split { cursor.message_register()?.0 } else { None };
+    let mut extended_descriptor = cursor.descriptor()?;
+    if let Descriptor::Immediate(bits) = &mut extended_descriptor {
+        instruction.options.end_of_thread = *bits & END_OF_THREAD_BIT != 0;
+        *bits &= !END_OF_THREAD_BIT;
+    }
+    Ok(Send {
+        response,
+        response_type,
+        payload,
+        payload_type: if is_split { Type::Ud } else { payload_type },
+        second_payload,
+        extended_descriptor,
+        descriptor: cursor.descriptor()?,
+    })
+}
+
+/// Gives a three-source destination written in Align1 style its real form. A single lane becomes
+/// a whole group that writes one element.
+fn destination_to_align16(destination: &mut Destination, channels: &mut Channels) {
+    let Destination { place: Place::Grf { byte, .. }, region, ty } = destination else { return };
+    if *region != DestinationRegion::Stride(1) {
+        return;
+    }
+    *region = DestinationRegion::WriteMask(0xF);
+    if channels.size == 1 {
+        channels.size = Region::align16_group(*ty);
+        let element = *byte / ty.bytes() as u8 % channels.size;
+        *byte -= element * ty.bytes() as u8;
+        *region = super::mask_of_element(*ty, element);
+    }
+}
+
+/// The same for a source. A region with no Align16 form is left for the encoder to refuse.
+fn source_to_align16(source: &mut Source) {
+    let Source::Register { place: Place::Grf { byte, .. }, region, ty, .. } = source else {
+        return;
+    };
+    *region = match *region {
+        Region::SCALAR if *ty == Type::Df => {
+            let half = *byte / 8 % 2;
+            *byte -= half * 8;
+            Region::align16(*ty, DOUBLE_SWIZZLES[usize::from(half)])
+        }
+        Region::SCALAR => Region::Replicated,
+        Region::Rows { vertical, width, horizontal }
+            if vertical == width && horizontal == u8::from(width > 1) && width > 0 =>
+        {
+            Region::align16_consecutive(*ty)
+        }
+        other => other,
+    };
+}

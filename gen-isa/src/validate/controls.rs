@@ -1,0 +1,37 @@
+//! Channels, flags, and which opcodes take a predicate, a condition or saturation.
+
+use super::{Check, Rule, require};
+use crate::{Generation, Instruction, Opcode, Pipe};
+
+const CHANNELS: u32 = 32;
+const FLAG_BITS: u32 = 16;
+
+pub(super) fn check(generation: Generation, instruction: &Instruction) -> Check {
+    use Opcode::*;
+    let Instruction { opcode, channels, flag, .. } = *instruction;
+    let (size, offset) = (u32::from(channels.size), u32::from(channels.offset));
+    let (predicated, conditional) =
+        (instruction.predicate.is_some(), instruction.condition.is_some());
+
+    require(opcode != Illegal, Rule::Illegal)?;
+    let is_aligned = size.is_power_of_two() && offset & (size - 1) == 0;
+    require(is_aligned && offset + size <= CHANNELS, Rule::ChannelGroup)?;
+    if predicated || conditional && !matches!(opcode, Sel | Csel) {
+        let fits = flag.0 % 2 * FLAG_BITS + offset + size <= CHANNELS;
+        require(fits && flag.0 < generation.flag_count(), Rule::FlagBounds)?;
+    }
+
+    match opcode {
+        Cmp | Cmpn | Csel => require(conditional, Rule::MissingCondition)?,
+        Sel => require(predicated != conditional, Rule::Selector)?,
+        Addc | Subb => require(instruction.options.accumulator_write, Rule::CarryNeedsAccumulator)?,
+        Jmpi => require(instruction.no_mask && size == 1, Rule::ScalarJump)?,
+        _ => {}
+    }
+    require(!predicated || !matches!(opcode, Else | Endif | Csel | Nop), Rule::UnwantedPredicate)?;
+    let computes = matches!(opcode.pipe(), Pipe::Fpu | Pipe::Math) && opcode != Nop;
+    let is_plain = !computes || matches!(opcode, Bfe | Bfi1 | Bfi2 | Bfrev | Cbit | Fbh | Fbl);
+    require(!conditional || !is_plain, Rule::UnwantedCondition)?;
+    let saturates = !is_plain && !opcode.is_logic() && !matches!(opcode, Cmp | Cmpn);
+    require(saturates || !instruction.saturate, Rule::Saturation)
+}

@@ -1,0 +1,144 @@
+//! Whether code is legal.
+//!
+//! The hardware gives no error for most illegal instructions, and neither does Intel's assembler,
+//! so a compiler's output is held against these rules. They are those of Mesa's validator and
+//! `iga64` for Skylake, loosened where Intel's own compiler shows more to be allowed.
+//!
+//! Not checked: where indirect operands point, descriptors read from a0, messages that
+//! [`Message`](crate::Message) lacks, and hazards between instructions.
+
+mod controls;
+mod flow;
+mod operands;
+mod regions;
+mod rule;
+mod sends;
+mod types;
+
+use std::fmt::{self, Display, Formatter};
+
+pub use rule::Rule;
+
+use crate::{Destination, EncodeProblem, Generation, Instruction, Label, Opcode, Operands, Source};
+
+/// An instruction that breaks a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("instruction {}: {}", instruction.0, self.reason())]
+#[non_exhaustive]
+pub struct Violation {
+    /// The instruction.
+    pub instruction: Label,
+    /// The rule.
+    pub rule: Rule,
+    detail: Detail,
+}
+
+impl Violation {
+    /// The rule in words, with the operand or field at fault.
+    pub fn reason(&self) -> impl Display + use<> {
+        Breach { rule: self.rule, detail: self.detail }
+    }
+}
+
+/// The part of an instruction that breaks a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Detail {
+    Whole,
+    Destination,
+    Source(u8),
+    Encoding(EncodeProblem),
+}
+
+/// A [`Violation`] that does not know its instruction yet.
+struct Breach {
+    rule: Rule,
+    detail: Detail,
+}
+
+impl From<Rule> for Breach {
+    fn from(rule: Rule) -> Self {
+        Self { rule, detail: Detail::Whole }
+    }
+}
+
+impl Display for Breach {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self.detail {
+            Detail::Whole => self.rule.fmt(f),
+            Detail::Destination => write!(f, "dst: {}", self.rule),
+            Detail::Source(index) => write!(f, "src{index}: {}", self.rule),
+            Detail::Encoding(problem) => problem.fmt(f),
+        }
+    }
+}
+
+/// The outcome of some rules: the first that is broken.
+type Check = Result<(), Rule>;
+
+#[inline(always)]
+fn require(holds: bool, rule: Rule) -> Check {
+    if holds { Ok(()) } else { Err(rule) }
+}
+
+/// An instruction that computes a destination from sources.
+struct Computation<'a> {
+    instruction: &'a Instruction,
+    destination: &'a Destination,
+    sources: &'a [Source],
+}
+
+impl Computation<'_> {
+    fn lanes(&self) -> u32 {
+        self.instruction.channels.size.into()
+    }
+
+    fn check(&self, generation: Generation) -> Result<(), Breach> {
+        for (index, source) in self.sources.iter().enumerate() {
+            operands::source(self, index, source)
+                .and_then(|()| regions::source(generation, self, index, source))
+                .map_err(|rule| Breach { rule, detail: Detail::Source(index as u8) })?;
+        }
+        types::check(self)?;
+        operands::destination(self)
+            .and_then(|()| regions::destination(generation, self))
+            .map_err(|rule| Breach { rule, detail: Detail::Destination })
+    }
+}
+
+/// Every instruction of a kernel that breaks a rule, in order, each with the first rule it breaks.
+/// Legal code gives none, and can be encoded.
+pub fn validate(generation: Generation, instructions: &[Instruction]) -> Vec<Violation> {
+    let unpadded = instructions.iter().rposition(|last| last.opcode != Opcode::Illegal);
+    let instructions = &instructions[..unpadded.map_or(instructions.len(), |last| last + 1)];
+
+    let mut flow = flow::Flow::new(instructions);
+    let mut violations = Vec::new();
+    for (index, instruction) in instructions.iter().enumerate() {
+        // The flow must see every instruction, whatever else is wrong with it.
+        let flow_check = flow.step(index);
+        let outcome = check(generation, instruction).and(flow_check.map_err(Breach::from));
+        if let Err(Breach { rule, detail }) = outcome {
+            violations.push(Violation { instruction: Label(index as u32), rule, detail });
+        }
+    }
+    violations
+}
+
+/// The rules that one instruction can be held against alone.
+fn check(generation: Generation, instruction: &Instruction) -> Result<(), Breach> {
+    let unencodable = |problem| Breach { rule: Rule::Encodable, detail: Detail::Encoding(problem) };
+    if !instruction.has_operands_of_its_form() {
+        return Err(unencodable(EncodeProblem::WrongOperands));
+    }
+    controls::check(generation, instruction)?;
+    match &instruction.operands {
+        Operands::Alu { destination, sources } | Operands::Math { destination, sources, .. } => {
+            Computation { instruction, destination, sources }.check(generation)?;
+        }
+        Operands::Send(send) => sends::check(generation, instruction, send)?,
+        Operands::Jump { link, target } => operands::jump(generation, *link, *target)?,
+        Operands::None | Operands::Branch { .. } => {}
+    }
+    // Last, because the rules above say more clearly what is wrong.
+    crate::encoding::check(generation, instruction).map_err(unencodable)
+}

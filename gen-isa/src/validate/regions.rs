@@ -1,0 +1,160 @@
+//! Which bytes an operand may cover.
+
+use super::{Check, Computation, Rule, require, types};
+use crate::*;
+
+const ADDRESS_ENTRIES: u32 = 16;
+
+/// Checks an operand that covers `extent` bytes from `place`.
+#[inline(always)]
+pub(super) fn bounds(generation: Generation, place: Place, ty: Type, extent: u32) -> Check {
+    let (byte, room) = match place {
+        Place::Grf { register, byte } => {
+            (byte, generation.grf_count().saturating_sub(register.0) * GRF_BYTES)
+        }
+        Place::Arf { register, byte } => (byte, arf_bytes(generation, register)),
+        Place::Indirect { .. } => (0, u32::MAX),
+    };
+    let byte = u32::from(byte);
+    require(byte & (ty.bytes() - 1) == 0, Rule::SubregisterAlignment)?;
+    require(byte + extent <= 2 * GRF_BYTES, Rule::SpansThreeRegisters)?;
+    require(byte < GRF_BYTES && byte + extent <= room, Rule::RegisterBounds)
+}
+
+/// Bytes that an operand can reach from the start of an architecture register.
+fn arf_bytes(generation: Generation, register: Arf) -> u32 {
+    match register {
+        Arf::Null => u32::MAX,
+        Arf::Accumulator(0) => 2 * GRF_BYTES,
+        Arf::Address | Arf::Accumulator(_) => GRF_BYTES,
+        Arf::Flag(number) if number >= generation.flag_count() / 2 => 0,
+        Arf::Flag(_) | Arf::ChannelEnable | Arf::InstructionPointer => 4,
+        Arf::Control | Arf::Notification => 12,
+        Arf::State => 16,
+        Arf::Timestamp => 20,
+    }
+}
+
+/// The byte of its register at which a direct operand starts.
+fn start(place: Place) -> Option<u32> {
+    match place {
+        Place::Grf { byte, .. } | Place::Arf { byte, .. } => Some(byte.into()),
+        Place::Indirect { .. } => None,
+    }
+}
+
+#[inline]
+pub(super) fn source(
+    generation: Generation,
+    computation: &Computation,
+    index: usize,
+    source: &Source,
+) -> Check {
+    let Source::Register { place, region, ty, .. } = *source else { return Ok(()) };
+    let lanes = computation.lanes();
+    let elements = match region {
+        Region::SCALAR | Region::Replicated => 1,
+        Region::Rows { vertical, width, horizontal } => {
+            rows(place, ty, lanes, [vertical, width, horizontal].map(u32::from))?
+        }
+        Region::AddressPerRow { width, .. } => {
+            require((1..=lanes).contains(&width.into()), Rule::WidthExceedsSize)?;
+            let entries = lanes / u32::from(width);
+            let fits = matches!(place, Place::Indirect { entry, .. } if u32::from(entry) + entries <= ADDRESS_ENTRIES);
+            require(fits && index == 0, Rule::AddressPerRow)?;
+            lanes
+        }
+        Region::Swizzled { vertical, .. } => {
+            require(matches!(vertical, 0 | 2 | 4), Rule::Align16Stride)?;
+            let group = u32::from(Region::align16_group(ty));
+            (lanes.div_ceil(group) - 1) * u32::from(vertical) + group
+        }
+        Region::Extended { .. } => lanes,
+    };
+    bounds(generation, place, ty, elements * ty.bytes())
+}
+
+/// Checks an Align1 region, and gives the elements from its first to its last.
+#[inline(always)]
+fn rows(place: Place, ty: Type, lanes: u32, region: [u32; 3]) -> Result<u32, Rule> {
+    let [vertical, width, horizontal] = region;
+    require((1..=lanes).contains(&width), Rule::WidthExceedsSize)?;
+    require(lanes > 1 || vertical == 0 && horizontal == 0, Rule::ScalarStrides)?;
+    require(width > 1 || horizontal == 0, Rule::WidthOneStride)?;
+    require(width == 1 || vertical != 0 || horizontal != 0, Rule::BroadcastWidth)?;
+    require(
+        width < lanes || horizontal == 0 || vertical == width * horizontal,
+        Rule::SingleRowStride,
+    )?;
+
+    let (rows, row_elements) = (lanes >> width.ilog2(), (width - 1) * horizontal + 1);
+    if let Some(start) = start(place).filter(|_| width > 1) {
+        let row_start = |row| (start + row * vertical * ty.bytes()) % GRF_BYTES;
+        let fits = |row| row_start(row) + row_elements * ty.bytes() <= GRF_BYTES;
+        require((0..rows).all(fits), Rule::RowCrossesRegister)?;
+    }
+    Ok((rows - 1) * vertical + row_elements)
+}
+
+#[inline]
+pub(super) fn destination(generation: Generation, computation: &Computation) -> Check {
+    let Destination { place, region, ty } = *computation.destination;
+    let lanes = computation.lanes();
+    let DestinationRegion::Stride(stride) = region else {
+        return bounds(generation, place, ty, lanes * ty.bytes());
+    };
+    require(stride != 0, Rule::DestinationStrideZero)?;
+    let pitch = u32::from(stride) * ty.bytes();
+    let extent = (lanes - 1) * pitch + ty.bytes();
+    bounds(generation, place, ty, extent)?;
+
+    let start = start(place).unwrap_or(0);
+    if let Some(&Source::Immediate { ty: vector @ (Type::V | Type::Uv | Type::Vf), .. }) =
+        computation.sources.last()
+    {
+        // Intel's compiler also spreads nibbles over packed dwords.
+        let suits = pitch == vector.bytes() || pitch == 4 && ty.bytes() == 4;
+        require(suits && start.is_multiple_of(16), Rule::VectorImmediate)?;
+    }
+    if computation.instruction.opcode == Opcode::Math && start + extent > GRF_BYTES {
+        require((GRF_BYTES - start).div_ceil(pitch) == lanes / 2, Rule::MathSplit)?;
+    }
+    if lanes == 1 { Ok(()) } else { conversion(computation, start, pitch) }
+}
+
+/// A result that changes size stays in its lane of the ALU, which decides where it can be written.
+#[inline(always)]
+fn conversion(computation: &Computation, start: u32, pitch: u32) -> Check {
+    let ty = computation.destination.ty;
+    let first = computation.sources[0].ty();
+    if ty.bytes() == 1 && is_plain_move(computation) {
+        return Ok(());
+    }
+    require(pitch > 1, Rule::PackedBytes)?;
+    if ty == Type::Hf && !first.is_float() || first == Type::Hf && !ty.is_float() {
+        return require(pitch == 4 && start.is_multiple_of(4), Rule::HalfConversion);
+    }
+    let execution = types::execution_bytes(computation);
+    if execution <= ty.bytes() {
+        return Ok(());
+    }
+    if ty == Type::Hf && pitch == 2 {
+        // Floats may be narrowed to packed halves, a whole 16 bytes at a time.
+        return require(start.is_multiple_of(16), Rule::NarrowDestinationAlignment);
+    }
+    // Intel's compiler also writes the bytes of a word-sized result a dword apart.
+    let is_byte = ty.bytes() == 1;
+    require(pitch == execution || is_byte && pitch > execution, Rule::NarrowDestinationStride)?;
+    let slack = u32::from(is_byte);
+    require(start & (execution - 1) <= slack, Rule::NarrowDestinationAlignment)
+}
+
+/// Whether the instruction copies bytes unchanged.
+fn is_plain_move(computation: &Computation) -> bool {
+    let instruction = computation.instruction;
+    let copies = matches!(
+        computation.sources,
+        [Source::Register { ty: Type::B | Type::Ub, modifiers: Modifiers::NONE, .. }]
+    );
+    copies && instruction.opcode == Opcode::Mov && !instruction.saturate
+}

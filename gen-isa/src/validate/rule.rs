@@ -1,0 +1,94 @@
+//! The rules, each documented by the sentence that a violation prints.
+
+macro_rules! rules {
+    ($($name:ident $text:literal)*) => {
+        /// A condition that legal code meets.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Rule {
+            $(#[doc = $text] $name,)*
+        }
+
+        impl Rule {
+            /// Every rule.
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+        }
+
+        impl std::fmt::Display for Rule {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str(match self { $(Self::$name => $text,)* })
+            }
+        }
+    };
+}
+
+rules! {
+    Encodable "every field must have an encoding"
+    Illegal "`illegal` may only pad the end of the code"
+    ChannelGroup "the channel offset must be a multiple of the execution size, within 32 channels"
+    FlagBounds "the channels must lie within f0 or f1"
+
+    RegisterBounds "an operand must lie within its register file"
+    SubregisterAlignment "a subregister must be aligned to its type"
+    NullSource "a source must not be null"
+    ImmediatePosition "only the last of one or two sources may be an immediate"
+    ImmediateType "an immediate must not be a byte, nor have 64 bits unless it is the only source"
+    AccumulatorSource "only src0 may be an accumulator"
+    DwordAccumulator "the accumulator holds eight integer dwords, in acc0"
+    ControlNeedsSwitch "a write to cr0 needs {Switch}"
+    TernaryOperand "three-source operands must be direct general registers, 16-byte aligned unless replicated"
+
+    WidthExceedsSize "the width must not exceed the execution size"
+    SingleRowStride "a single row needs a vertical stride of width times horizontal stride"
+    WidthOneStride "a width of 1 needs a horizontal stride of 0"
+    ScalarStrides "an execution size of 1 needs strides of 0"
+    BroadcastWidth "strides of 0 need a width of 1"
+    RowCrossesRegister "a row must stay inside one register"
+    SpansThreeRegisters "an operand may cover at most two registers"
+    AddressPerRow "a region with an address for each row must be an indirect src0, within a0"
+    Align16Stride "an Align16 vertical stride must be 0, 2 or 4"
+    DestinationStrideZero "a destination's stride must not be 0"
+    NarrowDestinationStride "a destination narrower than the execution type must be strided to its size"
+    NarrowDestinationAlignment "a destination narrower than the execution type must be aligned to its size"
+    PackedBytes "only a plain `mov` may write packed bytes"
+    HalfConversion "a conversion between integer and half needs a dword-strided, dword-aligned destination"
+    VectorImmediate "a vector immediate needs a 16-byte aligned destination with its own element stride"
+    MathSplit "a `math` destination in two registers must be split evenly between them"
+
+    OperandType "the opcode does not take this type"
+    MixedSources "integer and float sources must not mix, nor doubles with other floats"
+    MixedFloat "arithmetic that mixes half and float needs direct sources, and at most 8 lanes unless it writes strided halves"
+    WideConversion "no instruction converts between a 64-bit type and a byte or a half"
+    MultiplyOrder "in a product of a dword and a narrower integer, the dword must be src0"
+    TruncatedProduct "a truncated dword product takes neither a condition nor saturation"
+    DivideWidth "an integer division has at most 8 lanes"
+    SourceModifier "the opcode does not take this source modifier"
+    Saturation "the opcode does not saturate"
+    MissingCondition "`cmp`, `cmpn` and `csel` need a condition"
+    UnwantedCondition "the opcode does not take a condition"
+    Selector "`sel` needs either a predicate or a condition"
+    UnwantedPredicate "the opcode does not take a predicate"
+    CarryNeedsAccumulator "`addc` and `subb` need {AccWrEn}"
+    WaitOperand "`wait` takes one notification register"
+
+    PayloadLength "the payload's length must be that of the message"
+    ResponseLength "the response's length must be that of the message"
+    MissingHeader "the descriptor must announce this message's header"
+    NullMessageRegister "a response or second payload that has a length must not be null"
+    MessageLanes "the execution size must not exceed the lanes of the message"
+    PayloadsOverlap "the two payloads must not overlap"
+    ResponseOverlapsAtEnd "a response that reaches the last register must not overlap the payload"
+    EndOfThreadPayload "a send that ends the thread takes its payload from the last 16 registers"
+    EndOfThreadMessage "the end-of-thread message needs {EOT}, and a send with {EOT} has no response"
+
+    TargetBounds "a branch must go to an instruction"
+    TargetDirection "`while` and the UIP of `goto.b` go backward, and other branch targets forward"
+    Unbalanced "`if`, `else`, `endif` and loops must nest"
+    IfTargets "`if` must go past its `else` and to its `endif`, and `else` to its `endif`"
+    IfChannels "`else` and `endif` must have the channels of their `if`"
+    LoopExit "the UIP of `break` and `cont` must be the `while` of a loop around them"
+    GotoTarget "the UIP of a forward `goto` must be a `join`"
+    SkipsWaitingChannels "a JIP must not pass a place where channels may be waiting"
+    ScalarJump "`jmpi` must be scalar and NoMask"
+    FallsOffEnd "the last instruction must end the thread, return or jump"
+}

@@ -1,0 +1,55 @@
+//! A send's registers, against its descriptors and its message.
+
+use std::ops::Range;
+
+use super::{Check, Rule, require};
+use crate::{Descriptors, Generation, Grf, Instruction, Message, Send};
+
+/// The registers that stay with a thread until its last message has been read.
+const END_OF_THREAD_REGISTERS: u32 = 16;
+
+fn registers(first: Option<Grf>, length: u32) -> Range<u32> {
+    first.map_or(0..0, |Grf(first)| first..first.saturating_add(length))
+}
+
+fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
+}
+
+pub(super) fn check(generation: Generation, instruction: &Instruction, send: &Send) -> Check {
+    let count = generation.grf_count();
+    let ends_thread = instruction.options.end_of_thread;
+    if ends_thread {
+        let mut payloads = [send.payload].into_iter().chain(send.second_payload);
+        let is_high = |Grf(number)| number >= count - END_OF_THREAD_REGISTERS;
+        require(payloads.all(is_high), Rule::EndOfThreadPayload)?;
+    }
+    let Some(descriptors) = send.descriptors() else { return Ok(()) };
+
+    let (second_length, response_length) =
+        (descriptors.second_payload_length(), descriptors.response_length());
+    let payload = registers(Some(send.payload), descriptors.payload_length());
+    let second = registers(send.second_payload, second_length);
+    let response = registers(send.response, response_length);
+    require(payload.end.max(second.end).max(response.end) <= count, Rule::RegisterBounds)?;
+    require(!payload.is_empty(), Rule::PayloadLength)?;
+    require(second_length == 0 || send.second_payload.is_some(), Rule::NullMessageRegister)?;
+    require(response_length == 0 || send.response.is_some(), Rule::NullMessageRegister)?;
+    require(!overlap(&payload, &second), Rule::PayloadsOverlap)?;
+    require(response.end < count || !overlap(&response, &payload), Rule::ResponseOverlapsAtEnd)?;
+    require(!ends_thread || response_length == 0, Rule::EndOfThreadMessage)?;
+
+    descriptors.message().map_or(Ok(()), |message| suits(instruction, descriptors, message))
+}
+
+fn suits(instruction: &Instruction, descriptors: Descriptors, message: Message) -> Check {
+    let lengths = message.lengths();
+    let sent = descriptors.payload_length() + descriptors.second_payload_length();
+    require(sent == lengths.address + lengths.data, Rule::PayloadLength)?;
+    require(descriptors.response_length() == lengths.response, Rule::ResponseLength)?;
+    require(descriptors.has_header() || !message.needs_header(), Rule::MissingHeader)?;
+    let size = u32::from(instruction.channels.size);
+    require(message.lanes().is_none_or(|lanes| size <= lanes.count()), Rule::MessageLanes)?;
+    let ends_thread = instruction.options.end_of_thread;
+    require(ends_thread || message != Message::EndOfThread, Rule::EndOfThreadMessage)
+}
