@@ -1,0 +1,148 @@
+//! The scalar types of a launch file. A value is held as its bits, zero-extended.
+
+use crate::Format;
+
+/// A scalar type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "OpenCL C's own names")]
+pub enum Element {
+    Char,
+    Uchar,
+    Short,
+    Ushort,
+    Int,
+    Uint,
+    Long,
+    Ulong,
+    Float,
+    Double,
+}
+
+/// The value of an element.
+pub(crate) enum Number {
+    Integer(i128),
+    Float(f64),
+}
+
+impl Element {
+    /// Every type.
+    pub const ALL: &[Self] = &[
+        Self::Char,
+        Self::Uchar,
+        Self::Short,
+        Self::Ushort,
+        Self::Int,
+        Self::Uint,
+        Self::Long,
+        Self::Ulong,
+        Self::Float,
+        Self::Double,
+    ];
+
+    /// Its name in OpenCL C, and in a launch file.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Char => "char",
+            Self::Uchar => "uchar",
+            Self::Short => "short",
+            Self::Ushort => "ushort",
+            Self::Int => "int",
+            Self::Uint => "uint",
+            Self::Long => "long",
+            Self::Ulong => "ulong",
+            Self::Float => "float",
+            Self::Double => "double",
+        }
+    }
+
+    /// Its size.
+    pub const fn bytes(self) -> usize {
+        match self {
+            Self::Char | Self::Uchar => 1,
+            Self::Short | Self::Ushort => 2,
+            Self::Int | Self::Uint | Self::Float => 4,
+            Self::Long | Self::Ulong | Self::Double => 8,
+        }
+    }
+
+    pub(crate) const fn is_signed(self) -> bool {
+        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long)
+    }
+
+    pub(crate) const fn mask(self) -> u64 {
+        u64::MAX >> (64 - 8 * self.bytes())
+    }
+
+    /// The type that the name of an OpenCL C type starts with.
+    pub(crate) fn implied_by(type_name: &str) -> Option<Self> {
+        let type_name = type_name.replace("unsigned ", "u").replace("void", "uchar");
+        Self::ALL.iter().copied().find(|element| type_name.starts_with(element.name()))
+    }
+
+    /// The bits of each whole element in `bytes`.
+    pub(crate) fn split(self, bytes: &[u8]) -> impl Iterator<Item = u64> + Clone {
+        let join = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        bytes.chunks_exact(self.bytes()).map(join)
+    }
+
+    /// Sets each element of `bytes`, in order, to the low bits of `next()`.
+    pub(crate) fn fill(self, bytes: &mut [u8], next: impl FnMut() -> u64) {
+        fn fill<const SIZE: usize>(bytes: &mut [u8], mut next: impl FnMut() -> u64) {
+            for element in bytes.as_chunks_mut::<SIZE>().0 {
+                element.copy_from_slice(&next().to_le_bytes()[..SIZE]);
+            }
+        }
+        match self.bytes() {
+            1 => fill::<1>(bytes, next),
+            2 => fill::<2>(bytes, next),
+            4 => fill::<4>(bytes, next),
+            _ => fill::<8>(bytes, next),
+        }
+    }
+
+    pub(crate) fn number(self, bits: u64) -> Number {
+        let unused = 64 - 8 * self.bytes();
+        match self {
+            Self::Float => Number::Float(f32::from_bits(bits as u32).into()),
+            Self::Double => Number::Float(f64::from_bits(bits)),
+            _ if self.is_signed() => Number::Integer(((bits as i64) << unused >> unused).into()),
+            _ => Number::Integer(bits.into()),
+        }
+    }
+}
+
+impl Format {
+    /// The bits of `text`, if it is a number that fits.
+    pub(crate) fn parse(self, text: &str) -> Option<u64> {
+        match self.element {
+            Element::Float => {
+                text.parse::<f32>().ok().filter(|x| x.is_finite()).map(|x| x.to_bits().into())
+            }
+            Element::Double => text.parse::<f64>().ok().filter(|x| x.is_finite()).map(f64::to_bits),
+            _ => self.parse_integer(text),
+        }
+    }
+
+    fn parse_integer(self, text: &str) -> Option<u64> {
+        let (negative, digits) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+        let magnitude = if self.hex {
+            let bare = digits.strip_prefix("0x").or_else(|| digits.strip_prefix("0X"));
+            u64::from_str_radix(bare.unwrap_or(digits), 16).ok()?
+        } else {
+            digits.parse().ok()?
+        };
+        let mask = self.element.mask();
+        let limit = match self.element {
+            signed if signed.is_signed() => mask / 2 + u64::from(negative),
+            // A negative number wraps in the other unsigned types, as it does in Oclgrind.
+            Element::Uchar if negative => 0,
+            _ => mask,
+        };
+        (magnitude <= limit).then_some(if negative {
+            magnitude.wrapping_neg() & mask
+        } else {
+            magnitude
+        })
+    }
+}

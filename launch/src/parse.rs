@@ -1,0 +1,160 @@
+//! The part of reading a launch file that needs no signature.
+
+use crate::tokens::{Token, Tokens};
+use crate::{Access, Element, Launch, LaunchError};
+
+/// The largest argument: a kernel reaches a buffer through 32-bit offsets.
+const MAX_BYTES: u32 = u32::MAX;
+
+/// A launch file whose entries have not met their parameters yet.
+#[derive(Clone, Debug)]
+pub struct LaunchFile<'a> {
+    launch: Launch,
+    pub(crate) entries: Vec<Entry<'a>>,
+    pub(crate) end: Token<'a>,
+}
+
+/// A header in angle brackets, and the values after it.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry<'a> {
+    pub start: Token<'a>,
+    pub header: Header<'a>,
+    /// What follows the closing bracket.
+    pub values: Tokens<'a>,
+    pub header_end: Token<'a>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Header<'a> {
+    pub size: Option<u32>,
+    pub element: Option<Element>,
+    pub content: Option<Content<'a>>,
+    pub access: Option<Access>,
+    pub dump: bool,
+    pub hex: bool,
+}
+
+/// What stands in for a list of values.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Content<'a> {
+    Fill(Token<'a>),
+    /// First, step and last.
+    Range([Token<'a>; 3]),
+    Uninitialized,
+    Null,
+}
+
+impl<'a> LaunchFile<'a> {
+    /// Reads everything but the values, whose type may depend on the kernel.
+    pub fn parse(text: &'a str) -> Result<Self, LaunchError> {
+        let mut tokens = Tokens::new(text.strip_prefix('\u{feff}').unwrap_or(text));
+        let launch = launch(&mut tokens)?;
+        let mut entries = Vec::new();
+        loop {
+            let start = tokens.take();
+            match start.text {
+                "" => return Ok(Self { launch, entries, end: start }),
+                "<" => entries.push(entry(start, &mut tokens)?),
+                _ => return Err(start.expected("an argument such as `<size=4> 1`")),
+            }
+        }
+    }
+
+    /// What to run.
+    pub fn launch(&self) -> &Launch {
+        &self.launch
+    }
+}
+
+fn launch(tokens: &mut Tokens) -> Result<Launch, LaunchError> {
+    let mut name = |what| {
+        let token = tokens.take_value().ok_or_else(|| tokens.take().expected(what))?;
+        match token.text.strip_prefix('"').map(|quoted| quoted.strip_suffix('"')) {
+            Some(inside) => inside.map(String::from).ok_or_else(|| token.error("unclosed quote")),
+            None => Ok(token.text.into()),
+        }
+    };
+    let (program, kernel) = (name("the program's file")?, name("the kernel's name")?);
+
+    let mut size = |what| {
+        let token = tokens.take();
+        let size = token.text.parse::<u32>().ok().filter(|&size| size > 0);
+        let what = || format!("three numbers from 1 to {} for the {what}", u32::MAX);
+        size.map(|size| (size, token)).ok_or_else(|| token.expected(&what()))
+    };
+    let (mut global_size, mut group_size) = ([0; 3], [0; 3]);
+    for global in &mut global_size {
+        *global = size("global size")?.0;
+    }
+    for (group, global) in group_size.iter_mut().zip(global_size) {
+        let (value, token) = size("work-group size")?;
+        if global % value != 0 {
+            let problem = format!("work-group size {value} does not divide global size {global}");
+            return Err(token.error(problem));
+        }
+        *group = value;
+    }
+    Ok(Launch { program, kernel, global_size, group_size })
+}
+
+fn entry<'a>(start: Token<'a>, tokens: &mut Tokens<'a>) -> Result<Entry<'a>, LaunchError> {
+    let mut header = Header::default();
+    let header_end = loop {
+        match tokens.take_value().filter(|option| option.is_on_line_of(start)) {
+            Some(end) if end.text == ">" => break end,
+            Some(option) => header.add(option)?,
+            None => return Err(start.error("this header has no `>` on its line")),
+        }
+    };
+    let values = tokens.clone();
+    while tokens.take_value().is_some() {}
+    Ok(Entry { start, header, values, header_end })
+}
+
+impl<'a> Header<'a> {
+    fn add(&mut self, option: Token<'a>) -> Result<(), LaunchError> {
+        let (name, value) = option
+            .split_once('=')
+            .map_or((option.text, None), |(name, value)| (name.text, Some(value)));
+        let mut content = |content| {
+            once(&mut self.content, content, option, "`fill`, `range`, `noinit` and `null`")
+        };
+        let mut access = |access| once(&mut self.access, access, option, "`ro` and `wo`");
+        match (name, value) {
+            ("fill", Some(value)) => content(Content::Fill(value))?,
+            ("range", Some(value)) => {
+                let parts = value.split_once(':').and_then(|(first, rest)| {
+                    rest.split_once(':').map(|(step, last)| [first, step, last])
+                });
+                content(Content::Range(parts.ok_or_else(|| value.expected("FIRST:STEP:LAST"))?))?;
+            }
+            ("noinit", None) => content(Content::Uninitialized)?,
+            ("null", None) => content(Content::Null)?,
+            ("ro", None) => access(Access::ReadOnly)?,
+            ("wo", None) => access(Access::WriteOnly)?,
+            ("hex", None) => self.hex = true,
+            ("size", Some(value)) => {
+                let bad_size = |_| value.expected(&format!("a size in bytes, at most {MAX_BYTES}"));
+                self.size = Some(value.text.parse().map_err(bad_size)?);
+            }
+            ("size" | "fill" | "range", None) => {
+                return Err(option.error(format!("write `{name}=VALUE`, with no spaces")));
+            }
+            // Oclgrind takes any option that starts so.
+            _ if name.starts_with("dump") => self.dump = true,
+            _ => {
+                let element = Element::ALL.iter().find(|element| element.name() == option.text);
+                let unknown = || option.error(format!("unknown option `{:.40}`", option.text));
+                once(&mut self.element, *element.ok_or_else(unknown)?, option, "the types")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn once<T>(slot: &mut Option<T>, value: T, option: Token, group: &str) -> Result<(), LaunchError> {
+    match slot.replace(value) {
+        None => Ok(()),
+        Some(_) => Err(option.error(format!("a header takes only one of {group}"))),
+    }
+}
