@@ -3,9 +3,11 @@
 mod describe;
 mod descriptor;
 
+use std::collections::BTreeSet;
+
 pub use descriptor::*;
 
-use crate::GRF_BYTES;
+use crate::{GRF_BYTES, Instruction, Operands};
 
 /// The meaning of a send's descriptors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,6 +75,24 @@ impl Message {
             Self::Scratch { access, registers, .. } => transfer(access, 1, registers.into()),
         }
     }
+}
+
+/// The bytes of each thread's scratch memory that `instructions` spill registers to.
+///
+/// This counts the slots that scratch block messages write, since a kernel's scratch size also
+/// covers its private arrays.
+pub fn spill_bytes(instructions: &[Instruction]) -> u32 {
+    let slots = |instruction: &Instruction| {
+        let Operands::Send(send) = &instruction.operands else { return None };
+        match send.descriptors()?.message().ok()? {
+            Message::Scratch { access: Access::Write, offset, registers, .. } => {
+                Some(offset..offset + u16::from(registers))
+            }
+            _ => None,
+        }
+    };
+    let written: BTreeSet<_> = instructions.iter().filter_map(slots).flatten().collect();
+    written.len() as u32 * GRF_BYTES
 }
 
 /// The direction of a memory message.

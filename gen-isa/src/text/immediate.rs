@@ -64,7 +64,8 @@ fn short_decimal(bits: u64, ty: Type) -> Option<String> {
         parsed
             .is_ok_and(|parsed| parsed == value || ty != Type::Df && parsed as f32 == value as f32)
     };
-    let general = GPoint(value).to_string();
+    let sign = if value.is_sign_negative() { "-" } else { "" };
+    let general = format!("{sign}{}", GPoint(value.abs()));
     let general = if general.contains(['.', 'e']) { general } else { general + ".0" };
     let scientific = format!("{value:.6e}");
     let (digits, exponent) = scientific.split_once('e')?;

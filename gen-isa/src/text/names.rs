@@ -78,6 +78,11 @@ pub(super) const SINGLE_REGISTERS: Names<Arf> = Names(&[
     (Arf::ChannelEnable, "ce0"),
 ]);
 
+/// Whether a register is written with a subregister even where that is 0.
+pub(super) fn has_subregisters(register: Arf) -> bool {
+    !matches!(register, Arf::Null | Arf::ChannelEnable | Arf::InstructionPointer)
+}
+
 /// `mme0` is this accumulator.
 pub(super) const FIRST_MME: u8 = 2;
 

@@ -84,10 +84,12 @@ impl<'a> Parser<'a> {
         instruction.opcode = opcode;
         let function = (opcode == Opcode::Math).then(|| math_function(cursor)).transpose()?;
         instruction.options.branch_control = super::has_branch_control(opcode) && cursor.eat(".b");
-        if cursor.starts_with("(") || !super::is_implicitly_scalar(opcode) {
+        let mut ahead = *cursor;
+        let has_channels = ahead.eat("(") && ahead.is_at_digit();
+        if has_channels || !super::is_implicitly_scalar(opcode) {
             instruction.channels = channels(cursor)?;
         }
-        if !cursor.starts_with("(sat)") && cursor.eat("(") {
+        if !cursor.starts_with("(sat)") && !cursor.starts_with("(abs)") && cursor.eat("(") {
             condition(cursor, &mut instruction)?;
         }
         if function.is_some_and(MathFunction::is_macro) {
@@ -136,7 +138,7 @@ impl<'a> Parser<'a> {
                     opcode.is_call().then(|| cursor.destination(Some(Type::D))).transpose()?;
                 let target = if opcode == Opcode::Ret {
                     JumpTarget::Register(cursor.source(opcode, Region::RETURN_ADDRESS)?)
-                } else if cursor.is_at_grf() {
+                } else if cursor.is_at_register() {
                     JumpTarget::Register(cursor.source(opcode, Region::SCALAR)?)
                 } else {
                     JumpTarget::Label(self.target(cursor)?)

@@ -205,9 +205,15 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// Whether a general register comes next, rather than a label.
-    pub(super) fn is_at_grf(&self) -> bool {
+    /// Whether a register comes next, rather than a label. A label may be called `f1` or `a0`.
+    pub(super) fn is_at_register(&self) -> bool {
         let mut ahead = *self;
-        self.starts_with("r[") || numbered::<u32>(ahead.word(), "r").is_some()
+        match named_register(ahead.word()) {
+            Some(Place::Arf { register, .. }) => {
+                !has_subregisters(register) || ahead.starts_with(".")
+            }
+            Some(_) => true,
+            None => self.starts_with("r["),
+        }
     }
 }

@@ -262,10 +262,7 @@ fn place(place: Place, ty: Type) -> String {
     };
     match place {
         Place::Grf { register, byte } => format!("{register}.{}", subregister(byte)),
-        Place::Arf {
-            register: register @ (Arf::Null | Arf::ChannelEnable | Arf::InstructionPointer),
-            byte: 0,
-        } => register.to_string(),
+        Place::Arf { register, byte: 0 } if !has_subregisters(register) => register.to_string(),
         Place::Arf { register, byte } => format!("{register}.{}", subregister(byte)),
         Place::Indirect { entry, offset: 0 } => format!("r[a0.{entry}]"),
         Place::Indirect { entry, offset } => format!("r[a0.{entry},{offset}]"),

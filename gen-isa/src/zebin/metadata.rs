@@ -13,6 +13,9 @@ use crate::{
 /// The version that is written. Any with the same major number is read.
 pub(super) const VERSION: &str = "1.20";
 
+/// Far more than the registers hold, yet harmless for a driver to allocate.
+const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
+
 /// The payload fields that belong to no argument.
 const IMPLICIT_FIELDS: [(&str, PayloadContent); 8] = [
     ("global_id_offset", PayloadContent::GlobalOffset),
@@ -133,7 +136,7 @@ enum Obstacle {
     Invalid(String),
 }
 
-/// Describes each kernel, or says what it needs that cannot be described.
+/// Describes each kernel, or says what it needs that cannot be described. Code is left empty.
 pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKernel>>, ZebinError> {
     let document: Document = serde_saphyr::from_slice(yaml)
         .map_err(|error| ZebinError::Metadata(error.without_snippet().to_string()))?;
@@ -145,7 +148,9 @@ pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKern
         let signature = document.kernels_misc_info.iter().find(|signature| signature.name == name);
         match entry.describe(signature.map_or(&[], |signature| &signature.args_info)) {
             Ok(info) => Ok(Ok(info)),
-            Err(Obstacle::Needs(needs)) => Ok(Err(UnsupportedKernel { name, needs })),
+            Err(Obstacle::Needs(needs)) => {
+                Ok(Err(UnsupportedKernel { name, needs, code: Vec::new() }))
+            }
             Err(Obstacle::Invalid(why)) => Err(ZebinError::Metadata(format!("`{name}` {why}"))),
         }
     };
@@ -247,6 +252,7 @@ impl ArgumentEntry {
             let (type_name, bytes) = self.type_name.rsplit_once(';')?;
             Some(ArgumentInfo::new(self.name.clone(), kind, type_name.into(), bytes.parse().ok()?))
         });
+        let described = described.filter(|argument| argument.bytes <= MAX_ARGUMENT_BYTES);
         described.ok_or_else(|| Obstacle::Invalid(format!("has a malformed argument {position}")))
     }
 }

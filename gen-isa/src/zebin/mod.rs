@@ -39,6 +39,8 @@ pub struct UnsupportedKernel {
     pub name: String,
     /// The first unsupported thing that it needs.
     pub needs: String,
+    /// Its machine code, which can still be read.
+    pub code: Vec<u8>,
 }
 
 /// Bytes that belong to the program rather than to one kernel.
@@ -172,6 +174,14 @@ impl Zebin {
     /// The kernel with this name.
     pub fn kernel(&self, name: &str) -> Result<&Kernel, ZebinError> {
         Ok(&self.kernels[self.kernel_index(name)?])
+    }
+
+    /// All machine code in the file, by name: the kernels, supported or not, and what they share.
+    pub fn code(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let kernels = self.kernels.iter().map(|kernel| (&*kernel.info.name, &*kernel.code));
+        let others = self.unsupported_kernels.iter().map(|kernel| (&*kernel.name, &*kernel.code));
+        let shared = self.data.iter().filter(|section| section.kind == DataKind::SharedCode);
+        kernels.chain(others).chain(shared.map(|section| (SHARED_CODE, &*section.bytes)))
     }
 
     /// The bytes of a section, as the file holds them.

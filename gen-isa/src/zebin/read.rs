@@ -35,19 +35,24 @@ impl Zebin {
         let mut zebin = Self::default();
         let mut sections = Vec::new();
         for kernel in metadata::read(metadata.data().map_err(corrupt)?)? {
-            let Ok(info) = kernel.map_err(|kernel| zebin.unsupported_kernels.push(kernel)) else {
-                continue;
-            };
-            let text = elf.section_by_name(&format!("{TEXT_PREFIX}{}", info.name));
-            let text =
-                text.ok_or_else(|| corrupt(format!("kernel `{}` has no code", info.name)))?;
+            let name = kernel.as_ref().map_or_else(|kernel| &kernel.name, |info| &info.name);
+            let text = elf.section_by_name(&format!("{TEXT_PREFIX}{name}"));
+            let text = text.ok_or_else(|| corrupt(format!("kernel `{name}` has no code")))?;
             let code = unpadded_code(&elf, &text)?.to_vec();
-            sections.push((text, Section::Kernel(zebin.kernels.len())));
-            zebin.kernels.push(Kernel { info, code });
+            match kernel {
+                Ok(info) => {
+                    sections.push((text, Section::Kernel(zebin.kernels.len())));
+                    zebin.kernels.push(Kernel { info, code });
+                }
+                Err(kernel) => zebin.unsupported_kernels.push(UnsupportedKernel { code, ..kernel }),
+            }
         }
         for kind in DataKind::ALL {
             let Some(data) = elf.section_by_name(kind.section_name()) else { continue };
-            let bytes = data.data().map_err(corrupt)?.to_vec();
+            let bytes = match kind {
+                DataKind::SharedCode => unpadded_code(&elf, &data)?.to_vec(),
+                _ => data.data().map_err(corrupt)?.to_vec(),
+            };
             sections.push((data, Section::Data(zebin.data.len())));
             zebin.data.push(DataSection { kind, bytes });
         }

@@ -58,6 +58,14 @@ impl Zebin {
                 size: kernel.code.len(),
             })
             .collect();
+        let shared = self.data.iter().position(|section| section.kind == DataKind::SharedCode);
+        symbols.extend(shared.map(|index| Symbol {
+            name: SHARED_CODE,
+            info: elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_FUNC),
+            place: Some((self.position(Section::Data(index)), 0)),
+            size: self.data[index].bytes.len(),
+        }));
+        let local_symbols = symbols.len();
         let mut symbol_numbers = BTreeMap::new();
         for relocation in &self.relocations {
             let place = relocation.target.map(|(section, offset)| (self.position(section), offset));
@@ -79,7 +87,7 @@ impl Zebin {
                 r_addend: 0,
             }
         };
-        write_elf(&parts, &symbols, self.kernels.len(), entry)
+        write_elf(&parts, &symbols, local_symbols, entry)
             .map_err(|error| ZebinError::Unsupported(error.to_string()))
     }
 

@@ -1,0 +1,151 @@
+//! Each rule, with code that breaks it and the nearest code that does not.
+
+use gen_isa::Rule::*;
+use gen_isa::*;
+
+/// A case is code in which `[bad/good]` marks the difference, and `;;` ends a line.
+const CASES: &[(Rule, &str)] = &[
+    (Encodable, "mov (8) r1<[3/2]>:w r2<8;8,1>:w"),
+    (Encodable, "mov (8) r1:ud [0x12345/0x123]:ud {Compacted}"),
+    (Illegal, "[illegal/nop]"),
+    (ChannelGroup, "mov (16|M[8/16]) r1:d 0:d"),
+    (FlagBounds, "(f0.[1/0]) mov (16|M16) r1:d 0:d"),
+    (FlagBounds, "cmp (8) (eq)f[2/1].0 null:d r1:d 0:d"),
+    (RegisterBounds, "mov (16) r[127/126]:d 0:d"),
+    (RegisterBounds, "mov (8) r1:d r[128/127]:d"),
+    (RegisterBounds, "mov (1) f0.[2/1]:uw 0:uw"),
+    (RegisterBounds, "send (16) r[127/126] r2 0xC 0x04205E00"),
+    (RegisterBounds, "call (8) r127.[7/6] end"),
+    (SubregisterAlignment, "mov (1) r1:d r2.0[+2/]:d"),
+    (NullSource, "mov (8) r1:d [null/r2]:d"),
+    (ImmediatePosition, "add (8) r1:d [1/r3]:d r2:d"),
+    (ImmediatePosition, "mad (8) r1:f r2:f r3:f [1.0/r4]:f"),
+    (ImmediateType, "add (8) r1:q r4:q 1:[q/d]"),
+    (ImmediateType, "mov (8) r1:w 1:[b/w]"),
+    (AccumulatorSource, "add (8) r1:d [r2:d acc0/acc0:d r2]:d"),
+    (DwordAccumulator, "mul ([16/8]) acc0:d r2:d r4:uw"),
+    (DwordAccumulator, "addc ([16/8]) r6:ud r2:ud r4:ud {AccWrEn}"),
+    (DwordAccumulator, "mov (8) r1:d acc[1/0]:d"),
+    (ControlNeedsSwitch, "or (1) cr0:ud cr0:ud 0x30:uw [/{Switch}]"),
+    (TernaryOperand, "mad (8) r1:f r2.[1/4]:f r4:f r5:f"),
+    (TernaryOperand, "mad (8) [acc0/r1]:f r2:f r4:f r5:f"),
+    (WidthExceedsSize, "mov ([4/8]) r1:d r2<8;8,1>:d"),
+    (SingleRowStride, "mov (8) r1:d r2<[4/8];8,1>:d"),
+    (WidthOneStride, "mov (8) r1:d r2<1;1,[1/0]>:d"),
+    (ScalarStrides, "mov (1) r1:d r2<[1/0];1,0>:d"),
+    (BroadcastWidth, "mov (8) r1:d r2<0;[4/1],0>:d"),
+    (RowCrossesRegister, "mov (8) r1:d r2.4<[8;8/4;4],1>:d"),
+    (RowCrossesRegister, "mov (8) r1:w r2.6<[8/4];4,1>:w"),
+    (SpansThreeRegisters, "mov ([32/16]) r1:d 0:d"),
+    (SpansThreeRegisters, "mov (8) r1:d r2<[4/2];1,0>:d"),
+    (SpansThreeRegisters, "mad ([16/8]) r2:df r6:df r10:df r14:df"),
+    (AddressPerRow, "mov (8) r1:d [r2/r«a0.0»]<1,0>:d"),
+    (AddressPerRow, "mov (8) r1:d r«a0.[9/8]»<1,0>:d"),
+    (Align16Stride, "mov (8) r1<xy>:f r2<[8/4];wzyx>:f"),
+    (DestinationStrideZero, "mov (8) r1<[0/1]>:d 0:d"),
+    (NarrowDestinationStride, "mov (8) r1<[1/2]>:w r2:d"),
+    (NarrowDestinationAlignment, "mov (8) r1.[1/2]<2>:w r4:d"),
+    (NarrowDestinationAlignment, "mov (8) r1.[2/1]<4>:b r4:d"),
+    (PackedBytes, "[add (8) r1:b r2:b 1:w/mov (8) r1:b r2:ub]"),
+    (HalfConversion, "mov (8) r1<[1/2]>:hf r2:w"),
+    (VectorImmediate, "mov (8) r1.[4/8]:w 0x76543210:v"),
+    (VectorImmediate, "mov (4) r1<[2/1]>:f 0x30201000:vf"),
+    (MathSplit, "math.inv (8) r1.[2/4]:f r4:f"),
+    (OperandType, "and (8) r1:[f/d] r2:d r3:d"),
+    (OperandType, "mad (8) [r1:d r2:d r3:d r4:d/r1:f r2:f r3:f r4:f]"),
+    (OperandType, "mul (4) r1:q r2:[q/d] r3:d"),
+    (OperandType, "math.sqt (4) r1:f r2:[df/f]"),
+    (MixedSources, "add (8) r1:f r2:[d/f] r3:f"),
+    (MixedFloat, "add ([16/8]) r2:f r4:hf r6:f"),
+    (WideConversion, "mov (4) r1:df r2:[b/w]"),
+    (WideConversion, "mov (1) r1:[hf/f] r2:df"),
+    (MultiplyOrder, "mul (8) r1:d [r2:w r3:d/r3:d r2:w]"),
+    (TruncatedProduct, "mul (8) (lt)f0.0 r4:[d/q] r2:d r3:d"),
+    (DivideWidth, "math.iqot ([16/8]) r2:d r4:d r6:d"),
+    (SourceModifier, "and (8) r1:d [(abs)/~]r2:d 1:d"),
+    (SourceModifier, "math.irem (8) r1:d [-/]r2:d r3:d"),
+    (Saturation, "[and/add] (8) (sat)r1:d r2:d 1:d"),
+    (MissingCondition, "cmp (8) [/(eq)f0.0] null:d r2:d 1:d"),
+    (UnwantedCondition, "[cbit/not] (8) (eq)f0.0 r1:ud r2:ud"),
+    (Selector, "[/(f0.0)] sel (8) r1:d r2:d r3:d"),
+    (Selector, "[(f0.0)/] sel (8) (lt)f0.0 r1:d r2:d r3:d"),
+    (UnwantedPredicate, "if (8) a a;; a: [(f0.0)/] endif (8) end"),
+    (CarryNeedsAccumulator, "addc (8) r1:ud r2:ud r3:ud [/{AccWrEn}]"),
+    (WaitOperand, "wait [r1/n0]:ud"),
+    (PayloadLength, "send (16) r8 r2 0xC 0x0[2/4]205E00"),
+    (PayloadLength, "sends (16) null r2 r4 0x[4/8]C 0x04025E00"),
+    (ResponseLength, "send (16) r8 r2 0xC 0x04[1/2]05E00"),
+    (MissingHeader, "send (8) r8 r2 0xA 0x021[4/C]0000"),
+    (NullMessageRegister, "send (16) [null/r8] r2 0xC 0x04205E00"),
+    (NullMessageRegister, "sends (16) null r2 [null/r4] 0x8C 0x04025E00"),
+    (MessageLanes, "send ([16/8]) r8 r2 0xC 0x02106E00"),
+    (PayloadsOverlap, "sends (16) null r2 r[3/4] 0x8C 0x04025E00"),
+    (ResponseOverlapsAtEnd, "send (16) r[126/125] r125 0xC 0x04205E00"),
+    (EndOfThreadPayload, "send (8) null r[111/112] 0x27 0x02000010"),
+    (EndOfThreadMessage, "send (8) null r112 0x[0/2]7 0x02000010"),
+    (TargetBounds, "(W) jmpi [past/end]"),
+    (TargetDirection, "a: nop;; while (8) [end/a]"),
+    (TargetDirection, "a: nop;; (f0.0) goto[/.b] (8) end a"),
+    (Unbalanced, "[endif (8) end/nop]"),
+    (Unbalanced, "a: if (8) c c;; b: nop;; while (8) [a/b];; c: endif (8) end"),
+    (Unbalanced, "a: if (8) c c;; b: nop;; c: endif (8) d;; d: while (8) [b/a]"),
+    (Unbalanced, "a: nop;; b: nop;; while (8) a;; while (8) [b/a]"),
+    (IfTargets, "if (8) [b/a] b;; else (8) b b;; a: nop;; b: endif (8) end"),
+    (IfTargets, "if (8) [b b/a a];; a: endif (8) b;; b: nop"),
+    (IfChannels, "if (16) a a;; a: endif ([8/16]) end"),
+    (LoopExit, "a: break (8) b [end/b];; b: while (8) a"),
+    (LoopExit, "a: cont (8) b c;; b: nop;; c: while (8) [b/a]"),
+    (GotoTarget, "(f0.0) goto (8) a a;; a: [nop/join (8) a]"),
+    (
+        SkipsWaitingChannels,
+        "(f0.0) goto (8) a a;; (f0.1) goto (8) [b/a] b;; a: join (8) b;; b: join (8) b",
+    ),
+    (SkipsWaitingChannels, "a: if (8) b b;; break (8) [c/b] c;; b: endif (8) c;; c: while (8) a"),
+    (ScalarJump, "[/(W)] jmpi end"),
+];
+
+fn violations(text: &str) -> Vec<Violation> {
+    let assembly = Assembly::parse(text).unwrap_or_else(|error| panic!("{text}\n{error}"));
+    validate(Generation::Gen9, assembly.instructions())
+}
+
+/// The bad and the good kernel of a case. Square brackets of assembly text are written `«»`.
+fn kernels(case: &str) -> [String; 2] {
+    let (before, rest) = case.split_once('[').unwrap();
+    let (choices, after) = rest.split_once(']').unwrap();
+    <[&str; 2]>::from(choices.split_once('/').unwrap()).map(|choice| {
+        let body = format!("{before}{choice}{after}").replace(";;", "\n");
+        let body = body.replace('«', "[").replace('»', "]");
+        format!("{body}\nend: (W) send (8) null r127 0x27 0x02000010\npast:")
+    })
+}
+
+#[test]
+fn each_rule_tells_bad_code_from_good() {
+    for &(rule, case) in CASES {
+        let [bad, good] = kernels(case);
+        assert_eq!(violations(&bad).first().map(|violation| violation.rule), Some(rule), "{bad}");
+        assert_eq!(violations(&good), [], "{good}");
+    }
+}
+
+#[test]
+fn each_rule_has_a_case() {
+    let untested = Rule::ALL.iter().filter(|&rule| CASES.iter().all(|(tested, _)| tested != rule));
+    assert_eq!(untested.collect::<Vec<_>>(), [&FallsOffEnd], "which has a test of its own");
+}
+
+#[test]
+fn code_must_not_run_off_its_end() {
+    let end = "send (8) null r127 0x27 0x02000010";
+    assert_eq!(violations(&format!("{end}\nnop\nillegal")), []);
+    assert_eq!(violations(&format!("(f0.0) {end}"))[0].rule, FallsOffEnd);
+    assert_eq!(violations("mov (8) r1:d 0:d\nillegal")[0].rule, FallsOffEnd);
+}
+
+#[test]
+fn a_violation_names_the_instruction_and_the_operand() {
+    let [bad, _] = kernels("nop;; add (4) r1:d r2:d r3<[8;8/4;4],1>:d");
+    let expected = "instruction 1: src1: the width must not exceed the execution size";
+    assert_eq!(violations(&bad)[0].to_string(), expected);
+}
