@@ -27,6 +27,7 @@ const CASES: &[(Rule, &str)] = &[
     (DwordAccumulator, "addc ([16/8]) r6:ud r2:ud r4:ud {AccWrEn}"),
     (DwordAccumulator, "mov (8) r1:d acc[1/0]:d"),
     (ControlNeedsSwitch, "or (1) cr0:ud cr0:ud 0x30:uw [/{Switch}]"),
+    (TernarySize, "mad (1) r1<[xyzw/1]>:f r2:f r4:f r5:f"),
     (TernaryOperand, "mad (8) r1:f r2.[1/4]:f r4:f r5:f"),
     (TernaryOperand, "mad (8) [acc0/r1]:f r2:f r4:f r5:f"),
     (WidthExceedsSize, "mov ([4/8]) r1:d r2<8;8,1>:d"),

@@ -103,6 +103,11 @@ impl Decoder {
         let mode = if self.word.is_set(ALIGN16) { Mode::Align16 } else { Mode::Align1 };
         Ok(match opcode.form() {
             Form::Bare => Operands::None,
+            Form::Unary
+                if opcode == Opcode::Wait && self.word.get(SOURCE_0.place.file) != FILE_ARF =>
+            {
+                return Err(DecodeProblem::Unsupported("`wait` without a notification register"));
+            }
             form @ (Form::Unary | Form::Binary) => Operands::Alu {
                 destination: self.destination(mode)?,
                 sources: self.sources(form == Form::Binary, mode)?,

@@ -209,7 +209,7 @@ fn operands(instruction: &Instruction, number: &dyn Fn(Label) -> u32) -> Vec<Str
         Operands::None => Vec::new(),
         Operands::Alu { destination: written, sources }
         | Operands::Math { destination: written, sources, .. } => {
-            let written = (opcode != Opcode::Wait).then(|| destination(written, opcode));
+            let written = (opcode != Opcode::Wait).then(|| destination(written, instruction));
             let sources = sources.iter().enumerate().map(|(index, one)| source(one, index, opcode));
             written.into_iter().chain(sources).collect()
         }
@@ -276,10 +276,16 @@ fn extended(start: Place, mme: Option<u8>, ty: Type) -> String {
     mme.map_or_else(|| format!("{start}.nomme:{ty}"), |mme| format!("{start}.mme{mme}:{ty}"))
 }
 
-fn destination(&Destination { place: start, region, ty }: &Destination, opcode: Opcode) -> String {
+fn destination(
+    &Destination { place: start, region, ty }: &Destination,
+    instruction: &Instruction,
+) -> String {
+    // With an execution size of 1, a stride would read back as a single lane of a group.
+    let is_usual_ternary =
+        instruction.opcode.form() == Form::Ternary && instruction.channels.size != 1;
     let region = match region {
         DestinationRegion::Stride(stride) => stride.to_string(),
-        DestinationRegion::WriteMask(0xF) if opcode.form() == Form::Ternary => "1".into(),
+        DestinationRegion::WriteMask(0xF) if is_usual_ternary => "1".into(),
         DestinationRegion::WriteMask(mask) => {
             (0..4).filter(|bit| mask >> bit & 1 != 0).map(|bit| COMPONENTS[bit]).collect()
         }

@@ -47,6 +47,7 @@ fn takes(instruction: &Instruction, modifiers: Modifiers) -> bool {
 pub(super) fn destination(computation: &Computation) -> Check {
     let Computation { instruction, destination, sources } = *computation;
     if sources.len() == 3 {
+        require(computation.lanes() > 1, Rule::TernarySize)?;
         ternary(destination.place, (4 * destination.ty.bytes()).min(16))?;
     }
     if instruction.options.accumulator_write

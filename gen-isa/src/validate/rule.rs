@@ -36,6 +36,7 @@ rules! {
     AccumulatorSource "only src0 may be an accumulator"
     DwordAccumulator "the accumulator holds eight integer dwords, in acc0"
     ControlNeedsSwitch "a write to cr0 needs {Switch}"
+    TernarySize "a single lane of a three-source instruction is an Align16 group with one element in its write mask"
     TernaryOperand "three-source operands must be direct general registers, 16-byte aligned unless replicated"
 
     WidthExceedsSize "the width must not exceed the execution size"
