@@ -73,7 +73,7 @@ impl Instruction {
 
     /// Whether the operands are of the kind and number that the opcode takes.
     #[inline]
-    pub(crate) fn has_operands_of_its_form(&self) -> bool {
+    pub fn has_operands_of_its_form(&self) -> bool {
         match (self.opcode.form(), &self.operands) {
             (Form::Unary, Operands::Alu { sources, .. }) => sources.len() == 1,
             (Form::Binary, Operands::Alu { sources, .. }) => sources.len() == 2,
