@@ -1,0 +1,229 @@
+//! The driver's part of a launch: checking it, binding surfaces and laying out the payload.
+
+use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent, PayloadField};
+
+use super::{Argument, Launch, LaunchError, NdRange};
+use crate::eu::spaces::Window;
+use crate::memory::PRIVATE_BASE;
+use crate::{Executable, Memory};
+
+/// Work-items in a group. Gen9's driver offers 256; larger groups run all the same.
+const MAX_GROUP_SIZE: u32 = 1024;
+const MAX_LOCAL_BYTES: u32 = 64 << 10;
+/// Scratch memory for one thread.
+pub(super) const MAX_SCRATCH_BYTES: u32 = 2 << 20;
+
+/// What every thread of a launch starts from.
+pub(crate) struct Bindings<'a> {
+    pub memory: &'a Memory,
+    /// By binding table index.
+    pub surfaces: Vec<Window<'a>>,
+    pub(super) launch: &'a Launch,
+    pub(super) group_count: u64,
+    pub(super) local_bytes: u32,
+    pub(super) cross_thread_data: Vec<u8>,
+    /// The x, y and z of each work-item of a group, padded to whole threads.
+    pub(super) local_ids: [Vec<u16>; 3],
+}
+
+impl<'a> Bindings<'a> {
+    pub(super) fn new(
+        executable: &Executable,
+        launch: &'a Launch,
+        memory: &'a Memory,
+    ) -> Result<Self, LaunchError> {
+        let info = executable.info();
+        let group_count = check_range(info, &launch.range)?;
+        check_arguments(info, &launch.arguments, memory)?;
+        if info.scratch_bytes > MAX_SCRATCH_BYTES {
+            let (bytes, limit) = (info.scratch_bytes, MAX_SCRATCH_BYTES);
+            return Err(LaunchError::ScratchMemory { bytes, limit });
+        }
+        let (local_offsets, local_bytes) = place_local_arguments(info, &launch.arguments)?;
+
+        let room = (executable.layout().grf_count() - info.cross_thread_register()) * GRF_BYTES;
+        let ends = info.payload.iter().map(|field| field.offset.saturating_add(field.bytes));
+        let payload_bytes = ends.max().unwrap_or(0);
+        if payload_bytes > room {
+            return Err(LaunchError::BadKernel("its payload does not fit in the registers"));
+        }
+        let mut cross_thread_data = vec![0; payload_bytes as usize];
+        for field in &info.payload {
+            let place = &mut cross_thread_data[field.offset as usize..][..field.bytes as usize];
+            fill_field(place, field, launch, &local_offsets)?;
+        }
+
+        let mut surfaces = Vec::new();
+        for binding in &info.bindings {
+            let index = usize::from(binding.index);
+            surfaces.resize(surfaces.len().max(index + 1), Window::empty(0));
+            if let Argument::Buffer(buffer) = argument(launch, binding.argument)?
+                && let Some((cells, protection)) = memory.cells(*buffer)
+            {
+                surfaces[index] = Window::buffer(cells, 0, protection);
+            }
+        }
+        let local_ids = local_ids(launch.range.local_size, info.simd.lanes());
+        Ok(Self {
+            memory,
+            surfaces,
+            launch,
+            group_count,
+            local_bytes,
+            cross_thread_data,
+            local_ids,
+        })
+    }
+
+    /// The first argument that is the whole buffer of `size` bytes at `address`.
+    pub fn argument_at(&self, address: u64, size: usize) -> Option<u32> {
+        let position = self.launch.arguments.iter().position(|argument| {
+            matches!(argument, Argument::Buffer(buffer) if (buffer.address(), buffer.size()) == (address, size))
+        });
+        position.map(|index| index as u32)
+    }
+}
+
+/// Returns the number of work-groups.
+fn check_range(info: &KernelInfo, range: &NdRange) -> Result<u64, LaunchError> {
+    let NdRange { dimensions, global_size: global, local_size: local, .. } = *range;
+    let product = |size: [u32; 3]| size.into_iter().map(u128::from).product::<u128>();
+    if !(1..=3).contains(&dimensions) {
+        return Err(LaunchError::Dimensions(dimensions));
+    }
+    if (0..3).any(|axis| global[axis].checked_rem(local[axis]) != Some(0)) {
+        return Err(LaunchError::UnevenGroups { global, local });
+    }
+    if product(local) > MAX_GROUP_SIZE.into() {
+        return Err(LaunchError::GroupTooLarge { size: local, limit: MAX_GROUP_SIZE });
+    }
+    if let Some(required) = info.required_group_size.filter(|&required| required != local) {
+        return Err(LaunchError::RequiredGroupSize { required, given: local });
+    }
+    let groups = i64::try_from(product(range.group_counts()));
+    groups.map(i64::unsigned_abs).map_err(|_| LaunchError::TooManyGroups(global))
+}
+
+fn check_arguments(
+    info: &KernelInfo,
+    arguments: &[Argument],
+    memory: &Memory,
+) -> Result<(), LaunchError> {
+    use ArgumentKind::{ConstantBuffer, GlobalBuffer, Local, Value};
+    if arguments.len() != info.arguments.len() {
+        return Err(LaunchError::ArgumentCount {
+            expected: info.arguments.len(),
+            given: arguments.len(),
+        });
+    }
+    for (index, (declared, given)) in info.arguments.iter().zip(arguments).enumerate() {
+        let expected = match (declared.kind, given) {
+            (Value, Argument::Value(bytes)) if bytes.len() == declared.bytes as usize => continue,
+            (Value, _) => format!("a value of {} bytes", declared.bytes),
+            (Local, Argument::Local(_)) | (GlobalBuffer | ConstantBuffer, Argument::Null) => {
+                continue;
+            }
+            (Local, _) => "a size of local memory".to_owned(),
+            (_, Argument::Buffer(buffer)) if memory.cells(*buffer).is_some() => continue,
+            _ => "a live buffer, or null".to_owned(),
+        };
+        return Err(LaunchError::WrongArgument { index, name: declared.name.clone(), expected });
+    }
+    Ok(())
+}
+
+/// The offset of each local argument from the end of static local memory, and the size of it all.
+fn place_local_arguments(
+    info: &KernelInfo,
+    arguments: &[Argument],
+) -> Result<(Vec<u32>, u32), LaunchError> {
+    let mut offsets = vec![0; arguments.len()];
+    let mut end = 0u64;
+    for (index, given) in (0..).zip(arguments) {
+        let Argument::Local(bytes) = *given else { continue };
+        let alignment = info.payload.iter().find_map(|field| match field.content {
+            PayloadContent::LocalOffset { argument, alignment } if argument == index => {
+                Some(alignment)
+            }
+            _ => None,
+        });
+        let offset = end.next_multiple_of(alignment.unwrap_or(1).max(1).into());
+        offsets[index as usize] = offset as u32;
+        end = offset + u64::from(bytes);
+    }
+    match end + u64::from(info.local_bytes) {
+        bytes if bytes > MAX_LOCAL_BYTES.into() => {
+            Err(LaunchError::LocalMemory { bytes, limit: MAX_LOCAL_BYTES })
+        }
+        bytes => Ok((offsets, bytes as u32)),
+    }
+}
+
+fn argument(launch: &Launch, index: u32) -> Result<&Argument, LaunchError> {
+    let missing = LaunchError::BadKernel("it refers to an argument that it does not declare");
+    launch.arguments.get(index as usize).ok_or(missing)
+}
+
+/// Fills as much of a field as its content covers, and leaves the rest zero.
+fn fill_field(
+    place: &mut [u8],
+    field: &PayloadField,
+    launch: &Launch,
+    local_offsets: &[u32],
+) -> Result<(), LaunchError> {
+    let mut put = |bytes: &[u8]| {
+        let len = bytes.len().min(place.len());
+        place[..len].copy_from_slice(&bytes[..len]);
+    };
+    let mismatch = LaunchError::BadKernel("a payload field does not suit its argument");
+    let range = &launch.range;
+    match field.content {
+        PayloadContent::GlobalOffset => put(bytemuck::bytes_of(&range.global_offset)),
+        PayloadContent::GlobalSize => put(bytemuck::bytes_of(&range.global_size)),
+        PayloadContent::LocalSize | PayloadContent::EnqueuedLocalSize => {
+            put(bytemuck::bytes_of(&range.local_size));
+        }
+        PayloadContent::GroupCount => put(bytemuck::bytes_of(&range.group_counts())),
+        PayloadContent::WorkDimensions => put(&range.dimensions.to_le_bytes()),
+        PayloadContent::Value { argument: index, source_offset } => {
+            match argument(launch, index)? {
+                Argument::Value(bytes) => {
+                    put(bytes.get(source_offset as usize..).ok_or(mismatch)?)
+                }
+                _ => return Err(mismatch),
+            }
+        }
+        PayloadContent::BufferAddress { argument: index } => match argument(launch, index)? {
+            Argument::Buffer(buffer) => put(&buffer.address().to_le_bytes()),
+            Argument::Null => {}
+            _ => return Err(mismatch),
+        },
+        // Every surface starts at its pointer, a sub-buffer's too.
+        PayloadContent::BufferOffset { .. } => {}
+        PayloadContent::LocalOffset { argument: index, .. } => match argument(launch, index)? {
+            Argument::Local(_) => put(&local_offsets[index as usize].to_le_bytes()),
+            _ => return Err(mismatch),
+        },
+        PayloadContent::PrivateBase => put(&PRIVATE_BASE.to_le_bytes()),
+        PayloadContent::PrintfBuffer => {
+            put(&launch.printf_buffer.ok_or(LaunchError::NoPrintfBuffer)?.address().to_le_bytes());
+        }
+        _ => return Err(LaunchError::BadKernel("its payload has a field that is not supported")),
+    }
+    Ok(())
+}
+
+/// Work-items fill channels in order, x fastest.
+fn local_ids([width, height, depth]: [u32; 3], lanes: u32) -> [Vec<u16>; 3] {
+    let padded = (width * height * depth).next_multiple_of(lanes) as usize;
+    let mut ids = [(); 3].map(|()| Vec::with_capacity(padded));
+    for z in 0..depth {
+        for y in 0..height {
+            ids[0].extend(0..width as u16);
+            ids[1].extend((0..width).map(|_| y as u16));
+            ids[2].extend((0..width).map(|_| z as u16));
+        }
+    }
+    ids.iter_mut().for_each(|axis| axis.resize(padded, 0));
+    ids
+}

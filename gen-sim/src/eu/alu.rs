@@ -1,0 +1,194 @@
+//! Instructions that compute: reading operands, and writing results, flags and the accumulator.
+
+use gen_isa::{
+    Arf, Condition, Destination, Instruction, MathFunction, Opcode, Place, Source, Type,
+};
+
+use super::Thread;
+use super::arithmetic::{Lane, Outcome};
+use super::channels::{FlagBits, Predication, channel_mask, set_bits};
+use super::float::Mode;
+use super::operand::{Slot, immediate_stride, writable_lanes};
+use super::registers::{CONTROL, accumulator_span};
+use super::value::{Value, holds, range};
+use crate::Executable;
+use crate::fault::Trap;
+
+/// What one lane leaves behind.
+#[derive(Clone, Copy, Default)]
+struct Effect {
+    destination: Option<(Slot, Value)>,
+    accumulator: Option<(Slot, Value)>,
+    flag: bool,
+}
+
+/// An ALU or math instruction, with its operands at hand.
+pub(super) struct Computation<'a> {
+    pub instruction: &'a Instruction,
+    pub function: Option<MathFunction>,
+    pub destination: Destination,
+    pub sources: &'a [Source],
+}
+
+impl Thread {
+    pub(super) fn compute(
+        &mut self,
+        executable: &Executable,
+        computation: &Computation,
+    ) -> Result<(), Trap> {
+        let Computation { instruction, destination, .. } = *computation;
+        computation.check()?;
+        let offset = u32::from(instruction.channels.offset);
+        let channels = channel_mask(instruction.channels)?;
+        let passing = Predication::of(instruction, self.registers.layout)?.passing(&self.registers);
+        let flag =
+            computation.writes_flag().then(|| FlagBits::of(instruction, self.registers.layout));
+        let flag = flag.transpose()?;
+
+        let mut enabled =
+            channels & self.unmasked(instruction) & writable_lanes(destination) << offset;
+        match (instruction.opcode, computation.sources) {
+            // Its predicate chooses a source instead.
+            (Opcode::Sel, _) => {}
+            (Opcode::Smov, &[_, Source::Immediate { bits, .. }]) => {
+                enabled &= passing & (bits as u32) << offset;
+            }
+            _ => enabled &= passing,
+        }
+
+        // Every lane reads before any writes.
+        let mut effects = [Effect::default(); 32];
+        for channel in set_bits(enabled) {
+            let passes = passing >> channel & 1 != 0;
+            effects[channel as usize] = self
+                .effect(executable, computation, channel - offset, passes)
+                .map_err(|trap| trap.in_channel(channel))?;
+        }
+        let mut flags = 0;
+        for channel in set_bits(enabled) {
+            let Effect { destination, accumulator, flag } = effects[channel as usize];
+            for (slot, value) in accumulator.into_iter().chain(destination) {
+                self.store(slot, value);
+            }
+            flags |= u32::from(flag) << channel;
+        }
+        if let Some(flag) = flag {
+            flag.write(&mut self.registers, enabled, flags);
+        }
+        if self.mode().is_alternative() {
+            return Err(Trap::unsupported("the alternative floating-point mode of cr0"));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn mode(&self) -> Mode {
+        Mode(self.registers.read(CONTROL))
+    }
+
+    fn effect(
+        &self,
+        executable: &Executable,
+        computation: &Computation,
+        lane: u32,
+        passes: bool,
+    ) -> Result<Effect, Trap> {
+        let Computation { instruction, destination, sources, .. } = *computation;
+        let (ty, mode) = (destination.ty, self.mode());
+
+        let mut operands = [Value::Integer(0); 3];
+        for (operand, &source) in operands.iter_mut().zip(sources) {
+            let element = lane * immediate_stride(source.ty(), destination);
+            *operand =
+                Value::from_bits(self.read_source(executable, source, element)?, source.ty());
+            if let Source::Register { modifiers, .. } = source {
+                *operand = operand.modified(modifiers, instruction.opcode.is_logic());
+            }
+        }
+        let accumulator =
+            computation.uses_accumulator().then(|| accumulator_span(0, ty).element(lane));
+        let accumulator = accumulator.transpose()?;
+        let accumulated = accumulator.map_or(0, |address| self.registers.read(address));
+
+        let Outcome { value, accumulate, flag } =
+            Lane { computation, mode, passes, accumulated }.evaluate(operands)?;
+
+        let converted = value.convert(ty, mode);
+        let flag = match (flag, instruction.condition) {
+            (Some(flag), _) => flag,
+            (None, Some(condition)) if computation.writes_flag() => match (condition, value) {
+                (Condition::Overflow, Value::Integer(wide)) if !ty.is_float() => {
+                    !range(ty).contains(&wide)
+                }
+                _ => holds(condition, converted.sign(mode))?,
+            },
+            (None, _) => false,
+        };
+        let result = if instruction.saturate { value.saturate(ty, mode) } else { converted };
+        // The accumulator keeps an integer whole.
+        let whole = match (value, result) {
+            (Value::Integer(_), Value::Integer(_)) if !instruction.saturate => value,
+            _ => result,
+        };
+        let into_accumulator =
+            matches!(destination.place, Place::Arf { register: Arf::Accumulator(_), .. });
+        let accumulate = accumulate.or(instruction.options.accumulator_write.then_some(whole));
+        Ok(Effect {
+            destination: self
+                .locate(destination, lane)?
+                .map(|slot| (slot, if into_accumulator { whole } else { result })),
+            accumulator: accumulator.map(Slot::in_accumulator).zip(accumulate),
+            flag,
+        })
+    }
+}
+
+impl Computation<'_> {
+    fn writes_flag(&self) -> bool {
+        self.is_macro()
+            || self.instruction.condition.is_some()
+                && !matches!(self.instruction.opcode, Opcode::Sel | Opcode::Csel)
+    }
+
+    fn is_macro(&self) -> bool {
+        self.function.is_some_and(MathFunction::is_macro)
+    }
+
+    fn uses_accumulator(&self) -> bool {
+        self.instruction.options.accumulator_write
+            || matches!(
+                self.instruction.opcode,
+                Opcode::Mac | Opcode::Mach | Opcode::Addc | Opcode::Subb
+            )
+    }
+
+    /// Refuses operands that have no meaning in any lane.
+    fn check(&self) -> Result<(), Trap> {
+        let Self { instruction, destination, sources, .. } = *self;
+        if !instruction.has_operands_of_its_form() {
+            return Err(Trap::illegal("the opcode does not take these operands"));
+        }
+        if destination.ty.is_vector() {
+            return Err(Trap::illegal("only an immediate can have a vector type"));
+        }
+        let typed = match (instruction.opcode, sources) {
+            (Opcode::Smov, [source, Source::Immediate { .. }]) => std::slice::from_ref(source),
+            (Opcode::Smov, _) => return Err(Trap::illegal("the lane mask must be an immediate")),
+            _ => sources,
+        };
+        if typed.iter().any(|source| source.ty().is_float() != typed[0].ty().is_float()) {
+            return Err(Trap::illegal("integer and floating-point sources do not mix"));
+        }
+        Ok(())
+    }
+
+    /// Whether a shift counts with six bits rather than five.
+    pub fn shifts_quadwords(&self) -> bool {
+        shifts_quadwords(self.destination.ty, self.sources[0].ty())
+    }
+}
+
+/// Whether a shift of `source` into `destination` counts with six bits rather than five.
+pub(crate) fn shifts_quadwords(destination: Type, source: Type) -> bool {
+    destination.bytes() == 8 || source.bytes() == 8
+}

@@ -1,0 +1,61 @@
+//! A work-group's barrier. It counts threads, not channels.
+
+use super::Thread;
+use crate::fault::{FaultKind, Trap};
+
+/// The bits of r0.2 that name a barrier.
+const ID_BITS: u32 = 0x8F00_0000;
+
+pub(crate) struct Barrier {
+    threads: u32,
+    /// Threads that have signalled since it last opened.
+    arrived: u32,
+    /// How often it has opened.
+    opened: u64,
+}
+
+/// One thread's dealings with the barrier. `opened - waited` is the value of its n0.0.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ticket {
+    signalled: u64,
+    waited: u64,
+}
+
+impl Barrier {
+    /// What threads find in r0.2. It is not zero, so that a message that forgets it is caught.
+    pub const ID: u32 = 0x0100_0000;
+
+    pub fn new(threads: u32) -> Self {
+        Self { threads, arrived: 0, opened: 0 }
+    }
+
+    pub(super) fn signal(&mut self, thread: &mut Thread, id: u32) -> Result<(), Trap> {
+        if id & ID_BITS != Self::ID {
+            return Err(Trap::illegal("the message does not name the work-group's barrier"));
+        }
+        if thread.ticket.signalled > self.opened {
+            return Err(Trap::illegal(
+                "the thread signals a barrier that it has signalled already",
+            ));
+        }
+        thread.ticket.signalled += 1;
+        self.arrived += 1;
+        if self.arrived == self.threads {
+            self.arrived = 0;
+            self.opened += 1;
+        }
+        Ok(())
+    }
+
+    /// Whether a `wait` of this thread may go on.
+    pub(super) fn pass(&self, thread: &mut Thread) -> bool {
+        let is_open = thread.ticket.waited < self.opened;
+        thread.ticket.waited += u64::from(is_open);
+        is_open
+    }
+
+    /// The fault of a group whose remaining threads all wait.
+    pub fn deadlock(&self) -> Trap {
+        FaultKind::Deadlock { arrived: self.arrived, threads: self.threads }.into()
+    }
+}

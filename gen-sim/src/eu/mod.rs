@@ -1,0 +1,197 @@
+//! An EU thread, and the general path: the one definition of what each instruction does.
+
+mod alu;
+mod arithmetic;
+mod barrier;
+pub(crate) mod branch;
+pub(crate) mod channels;
+pub(crate) mod float;
+pub(crate) mod operand;
+pub(crate) mod registers;
+pub(crate) mod send;
+pub(crate) mod spaces;
+pub(crate) mod value;
+
+use gen_isa::{Instruction, Label, Opcode, Operands};
+
+pub(crate) use barrier::Barrier;
+
+use crate::dispatch::Bindings;
+use crate::executable::Exit;
+use crate::fault::Trap;
+use crate::garbage::Garbage;
+use crate::memory::Storage;
+use crate::{Executable, OutOfMemory, Statistics};
+use alu::Computation;
+use barrier::Ticket;
+use branch::Branch;
+use channels::low_bits;
+use registers::Registers;
+
+/// What the threads of a work-group share.
+pub(crate) struct Group<'a> {
+    pub executable: &'a Executable,
+    pub bindings: &'a Bindings<'a>,
+    pub local: Storage,
+    pub barrier: Barrier,
+    /// Running totals, over this group and those before it on the same host thread.
+    pub statistics: Statistics,
+}
+
+/// A hardware thread. It can be paused between instructions, and reused for another.
+pub(crate) struct Thread {
+    pub registers: Registers,
+    pub ip: Label,
+    /// The masks of channels that a fast step can run under, by [`Gate`].
+    pub gates: [u32; 3],
+    /// For each instruction, and for the end of the code, the channels that wait there.
+    parked: Box<[u32]>,
+    dispatched: u32,
+    /// Its position in the work-group.
+    pub index: u32,
+    ticket: Ticket,
+    pub scratch: Storage,
+    pub scratch_base: u32,
+    private: Storage,
+    /// What it gets wherever the hardware leaves bits undefined.
+    undefined: u32,
+}
+
+/// The channels that may run an instruction.
+#[derive(Clone, Copy)]
+pub(crate) enum Gate {
+    /// The execution mask: those that were dispatched and are not parked.
+    Active,
+    /// All of them, as under NoMask.
+    Open,
+    /// One of the above, less those that fail the current instruction's predicate.
+    Predicated,
+}
+
+/// Why a thread stopped running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pause {
+    Ended,
+    /// It is at a `wait`, and the barrier is shut.
+    Blocked,
+    /// It used up its time slice.
+    Preempted,
+}
+
+impl Thread {
+    pub fn new(executable: &Executable) -> Result<Self, OutOfMemory> {
+        let info = executable.info();
+        Ok(Self {
+            registers: executable.registers(),
+            ip: Label(0),
+            gates: [0, u32::MAX, 0],
+            parked: vec![0; executable.end().0 as usize + 1].into(),
+            dispatched: 0,
+            index: 0,
+            ticket: Ticket::default(),
+            scratch: Storage::zeroed(info.scratch_bytes as usize)?,
+            scratch_base: 0,
+            private: Storage::zeroed(info.stateless_private_bytes as usize)?,
+            undefined: 0,
+        })
+    }
+
+    /// Becomes thread `index` of a work-group, with `channels` work-items and no payload yet.
+    pub fn start(&mut self, index: u32, channels: u32, garbage: Garbage) {
+        if self.active() != self.dispatched {
+            self.parked.fill(0);
+        }
+        self.dispatched = low_bits(channels);
+        self.set_active(self.dispatched);
+        self.ip = Label(0);
+        self.index = index;
+        self.ticket = Ticket::default();
+        self.undefined = garbage.dword();
+        self.registers.reset(garbage.part(0));
+        garbage.part(1).fill(self.scratch.words_mut());
+        garbage.part(2).fill(self.private.words_mut());
+    }
+
+    /// The execution mask.
+    #[inline(always)]
+    pub fn active(&self) -> u32 {
+        self.gates[Gate::Active as usize]
+    }
+
+    #[inline(always)]
+    fn set_active(&mut self, channels: u32) {
+        self.gates[Gate::Active as usize] = channels;
+    }
+
+    /// The channels that may run an instruction, its predicate aside.
+    fn unmasked(&self, instruction: &Instruction) -> u32 {
+        if instruction.no_mask { u32::MAX } else { self.active() }
+    }
+
+    /// The channel to blame for a fault of the whole thread, or of a channel with no work-item.
+    pub fn blame(&self, channel: Option<u32>) -> u32 {
+        let candidates = [channel.map_or(0, |channel| 1 << channel), self.active()];
+        let found =
+            candidates.into_iter().map(|mask| mask & self.dispatched).find(|&mask| mask != 0);
+        found.map_or(0, u32::trailing_zeros)
+    }
+
+    /// Runs until the thread must pause, or the group's instruction count has passed `deadline`.
+    ///
+    /// After a trap, `ip` is the instruction at fault.
+    pub fn run(&mut self, group: &mut Group, deadline: u64) -> Result<Pause, Trap> {
+        let executable = group.executable;
+        loop {
+            self.wake();
+            let (steps, block) = executable.block_from(self.ip);
+            group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
+            for step in steps {
+                step.run(self, group).inspect_err(|_| self.ip = step.label())?;
+            }
+            self.ip = block.last;
+            let next = match &block.exit {
+                Exit::FallThrough => block.end,
+                Exit::Branch(branch) => self.branch(branch)?,
+                Exit::Jump => self.jump(executable, executable.instruction(self.ip))?,
+                Exit::Wait if group.barrier.pass(self) => block.end,
+                Exit::Wait => {
+                    // It will run again.
+                    group.statistics.instructions -= 1;
+                    return Ok(Pause::Blocked);
+                }
+                Exit::EndOfThread => return Ok(Pause::Ended),
+                Exit::EndOfCode => {
+                    return Err(Trap::illegal("the thread runs off the end of the code"));
+                }
+            };
+            self.ip = next;
+            if group.statistics.instructions > deadline {
+                return Ok(Pause::Preempted);
+            }
+        }
+    }
+
+    /// Runs an instruction that stays within its block, by the general path.
+    #[inline(never)]
+    pub fn execute(&mut self, group: &mut Group, label: Label) -> Result<(), Trap> {
+        self.ip = label;
+        let executable = group.executable;
+        let instruction = executable.instruction(label);
+        let (function, destination, sources) = match (instruction.opcode, &instruction.operands) {
+            (Opcode::Nop, _) => return Ok(()),
+            (Opcode::Illegal, _) => return Err(Trap::illegal("the opcode is `illegal`")),
+            (Opcode::Wait, _) => return Err(Trap::unsupported("waiting on anything but n0.0")),
+            (_, Operands::Send(send)) => return self.send(group, instruction, send),
+            (_, Operands::Alu { destination, sources }) => (None, *destination, sources),
+            (_, Operands::Math { function, destination, sources }) => {
+                (Some(*function), *destination, sources)
+            }
+            // A branch comes this way only if it cannot be decoded, and that says why.
+            _ => {
+                let len = executable.end().0 as usize;
+                return Branch::decode(instruction, label, len, self.registers.layout).map(drop);
+            }
+        };
+        self.compute(executable, &Computation { instruction, function, destination, sources })
+    }
+}

@@ -1,0 +1,193 @@
+//! A thread's registers, as one run of bytes.
+//!
+//! Architecture registers, flags and general registers differ only in their addresses, so an
+//! operand of any file is an offset, and one piece of code moves data between all of them.
+
+use bytemuck::{Pod, Zeroable};
+use gen_isa::{Arf, GRF_BYTES, Grf, Type};
+
+use crate::fault::Trap;
+use crate::garbage::Garbage;
+
+/// The address of a0.
+pub(crate) const ADDRESS: u32 = 0;
+/// The address of cr0.
+pub(crate) const CONTROL: u32 = 32;
+/// Where writes to n0 and tm0 go. They have no effect that a kernel can see.
+const SINK: u32 = 64;
+/// The address of the accumulator, whose elements take [`ACCUMULATOR_PITCH`] bytes in any type.
+const ACCUMULATOR: u32 = 128;
+/// The accumulator keeps a whole 64-bit product in each integer element.
+pub(crate) const ACCUMULATOR_PITCH: u32 = 8;
+/// The most that a fast step touches at one address: 16 lanes of 8 bytes.
+pub(crate) const VECTOR_BYTES: u32 = 128;
+/// The address of four vectors that carry values between the fast steps of one instruction.
+pub(crate) const TEMPORARIES: u32 = ACCUMULATOR + 32 * ACCUMULATOR_PITCH;
+/// The address of f0.
+const FLAGS: u32 = TEMPORARIES + 4 * VECTOR_BYTES;
+
+/// The sizes of the files that vary. Flags come first, then general registers, then constants.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    /// 32-bit flag registers.
+    flag_registers: u32,
+    grf_start: u32,
+    grf_count: u32,
+}
+
+/// Where an operand starts, and how far its register file goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+    /// Bytes from one element to the next.
+    pub pitch: u32,
+}
+
+impl Span {
+    /// The address of element `index`.
+    #[inline]
+    pub fn element(self, index: u32) -> Result<u32, Trap> {
+        match self.start + index * self.pitch {
+            address if address + self.pitch <= self.end => Ok(address),
+            _ => Err(Trap::illegal("an operand runs past the end of its register file")),
+        }
+    }
+}
+
+impl Layout {
+    pub fn new(grf_count: u32, flag_subregisters: u32) -> Self {
+        let flag_registers = flag_subregisters.div_ceil(2);
+        let grf_start = (FLAGS + 4 * flag_registers).next_multiple_of(size_of::<Line>() as u32);
+        Self { flag_registers, grf_start, grf_count }
+    }
+
+    pub fn grf_count(self) -> u32 {
+        self.grf_count
+    }
+
+    /// The address of the constants of fast steps.
+    pub fn constants(self) -> u32 {
+        self.grf_start + self.grf_count * GRF_BYTES
+    }
+
+    /// The address of `count` general registers from `first`.
+    #[inline]
+    pub fn grfs(self, first: Grf, count: u32) -> Result<u32, Trap> {
+        if first.0.saturating_add(count) > self.grf_count {
+            return Err(Trap::illegal("an operand runs past the last general register"));
+        }
+        Ok(self.grf_start + first.0 * GRF_BYTES)
+    }
+
+    /// The address of the 32-bit flag register `number`.
+    #[inline]
+    pub fn flag_register(self, number: u32) -> Result<u32, Trap> {
+        if number >= self.flag_registers {
+            return Err(Trap::illegal("there is no such flag register"));
+        }
+        Ok(FLAGS + 4 * number)
+    }
+
+    /// The elements of type `ty` from `byte` bytes past the start of a general register.
+    #[inline]
+    pub fn grf_span(self, register: Grf, byte: u32, ty: Type) -> Result<Span, Trap> {
+        Ok(Span { start: self.grfs(register, 1)? + byte, end: self.constants(), pitch: ty.bytes() })
+    }
+
+    /// The elements of type `ty` from `byte` bytes into an architecture register.
+    pub fn arf_span(self, register: Arf, byte: u32, ty: Type) -> Result<Span, Trap> {
+        let (start, bytes) = match register {
+            Arf::Address => (ADDRESS, 32),
+            Arf::Control => (CONTROL, 12),
+            Arf::Notification | Arf::Timestamp => (SINK, 32),
+            Arf::Flag(number) => (self.flag_register(number)?, 4),
+            Arf::Accumulator(number @ (0 | 1)) => {
+                return Ok(accumulator_span(u32::from(number) * GRF_BYTES + byte, ty));
+            }
+            Arf::Accumulator(_) => return Err(Trap::unsupported("an mme register as an operand")),
+            Arf::State => return Err(Trap::unsupported("sr0 as an operand")),
+            _ => return Err(Trap::unsupported("writing this architecture register")),
+        };
+        Ok(Span { start: start + byte, end: start + bytes, pitch: ty.bytes() })
+    }
+}
+
+/// The accumulator's elements of type `ty`, from the one that an operand names by `byte`.
+pub(crate) fn accumulator_span(byte: u32, ty: Type) -> Span {
+    let size = ty.bytes().max(2);
+    // Dword integers have no acc1.
+    let elements = if size >= 4 && !ty.is_float() { 8 } else { 2 * GRF_BYTES / size };
+    let at = |element| ACCUMULATOR + element * ACCUMULATOR_PITCH;
+    Span { start: at(byte / size), end: at(elements), pitch: ACCUMULATOR_PITCH }
+}
+
+/// A cache line, so that no general register straddles two.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Line([u64; 8]);
+
+pub(crate) struct Registers {
+    lines: Box<[Line]>,
+    pub layout: Layout,
+}
+
+impl Registers {
+    pub fn new(layout: Layout, constants: &[u8]) -> Self {
+        // A fast step loads and stores whole vectors, even at the last address.
+        let bytes = (layout.constants() + VECTOR_BYTES) as usize + constants.len();
+        let lines = vec![Line::zeroed(); bytes.div_ceil(size_of::<Line>())].into();
+        let mut registers = Self { lines, layout };
+        registers.slice_mut(layout.constants(), constants.len()).copy_from_slice(constants);
+        registers
+    }
+
+    /// Forgets the previous thread.
+    pub fn reset(&mut self, garbage: Garbage) {
+        let words = self.layout.constants() as usize / 8;
+        garbage.fill(&mut bytemuck::cast_slice_mut(&mut self.lines)[..words]);
+        self.write(CONTROL, [0u32; 3]);
+    }
+
+    #[inline(always)]
+    pub fn slice(&self, address: u32, len: usize) -> &[u8] {
+        &bytemuck::cast_slice(&self.lines)[address as usize..address as usize + len]
+    }
+
+    #[inline(always)]
+    pub fn slice_mut(&mut self, address: u32, len: usize) -> &mut [u8] {
+        &mut bytemuck::cast_slice_mut(&mut self.lines)[address as usize..address as usize + len]
+    }
+
+    #[inline(always)]
+    pub fn read<T: Pod>(&self, address: u32) -> T {
+        bytemuck::pod_read_unaligned(self.slice(address, size_of::<T>()))
+    }
+
+    #[inline(always)]
+    pub fn write<T: Pod>(&mut self, address: u32, value: T) {
+        self.slice_mut(address, size_of::<T>()).copy_from_slice(bytemuck::bytes_of(&value));
+    }
+
+    /// An element of 1, 2, 4 or 8 bytes, zero-extended.
+    #[inline]
+    pub fn read_element(&self, address: u32, bytes: u32) -> u64 {
+        match bytes {
+            1 => self.read::<u8>(address).into(),
+            2 => self.read::<u16>(address).into(),
+            4 => self.read::<u32>(address).into(),
+            _ => self.read(address),
+        }
+    }
+
+    /// Stores the low 1, 2, 4 or 8 bytes of `bits`.
+    #[inline]
+    pub fn write_element(&mut self, address: u32, bytes: u32, bits: u64) {
+        match bytes {
+            1 => self.write(address, bits as u8),
+            2 => self.write(address, bits as u16),
+            4 => self.write(address, bits as u32),
+            _ => self.write(address, bits),
+        }
+    }
+}

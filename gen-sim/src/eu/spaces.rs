@@ -1,0 +1,156 @@
+//! From a surface and an address to bytes, or to the fault that explains why not.
+
+use gen_isa::Surface;
+
+use super::{Group, Thread};
+use crate::fault::{FaultKind, MemoryAccess, Operation, Space, Trap};
+use crate::memory::{Cells, PRIVATE_BASE, Protection, Target};
+
+/// The bits of a local address that count. Intel's compiler sets one above them as a tag.
+const LOCAL_ADDRESS_BITS: u64 = (1 << 28) - 1;
+
+/// The memory that an address is in or near.
+#[derive(Clone, Copy)]
+pub(crate) struct Window<'a> {
+    pub cells: Cells<'a>,
+    /// The address of the first cell.
+    pub base: u64,
+    /// The bits of an address that count.
+    pub address_bits: u64,
+    pub writable: bool,
+    /// Whether other host threads may be using it.
+    pub shared: bool,
+}
+
+impl<'a> Window<'a> {
+    /// Memory that only one host thread uses.
+    #[inline]
+    fn private(cells: Cells<'a>, base: u64) -> Self {
+        Self { cells, base, address_bits: u64::MAX, writable: true, shared: false }
+    }
+
+    #[inline]
+    pub fn buffer(cells: Cells<'a>, base: u64, protection: Protection) -> Self {
+        let writable = protection == Protection::ReadWrite;
+        Self { cells, base, address_bits: u64::MAX, writable, shared: true }
+    }
+
+    /// No memory at all.
+    #[inline]
+    pub fn empty(base: u64) -> Self {
+        Self::private(Cells::default(), base)
+    }
+
+    /// The distance of `address` from the first cell. Below it, that wraps around.
+    #[inline(always)]
+    pub fn offset(&self, address: u64) -> u64 {
+        (address & self.address_bits).wrapping_sub(self.base)
+    }
+}
+
+/// One lane's access, as a message asks for it.
+#[derive(Clone, Copy)]
+pub(super) struct Request {
+    pub operation: Operation,
+    pub surface: Surface,
+    pub address: u64,
+    pub bytes: u32,
+    pub alignment: u32,
+}
+
+impl Group<'_> {
+    #[inline(always)]
+    pub(crate) fn window<'a>(
+        &'a self,
+        thread: &'a Thread,
+        surface: Surface,
+        address: u64,
+    ) -> Window<'a> {
+        match surface {
+            Surface::Bound(index) => {
+                self.bindings.surfaces.get(usize::from(index)).copied().unwrap_or(Window::empty(0))
+            }
+            Surface::Local => Window {
+                address_bits: LOCAL_ADDRESS_BITS,
+                ..Window::private(self.local.cells(), 0)
+            },
+            Surface::Stateless32 => {
+                Window::private(thread.scratch.cells(), thread.scratch_base.into())
+            }
+            _ => match self.bindings.memory.target(address) {
+                Target::Buffer { address, cells, protection } => {
+                    Window::buffer(cells, address, protection)
+                }
+                Target::Private => {
+                    let cells = thread.private.cells();
+                    Window::private(
+                        cells,
+                        PRIVATE_BASE + u64::from(thread.index) * cells.len() as u64,
+                    )
+                }
+                Target::Freed { address } => Window::empty(address),
+                Target::Nothing => Window::empty(0),
+            },
+        }
+    }
+
+    /// The bytes that a request names. Every access of the general path comes through here.
+    pub(super) fn resolve<'a>(
+        &'a self,
+        thread: &'a Thread,
+        request: Request,
+    ) -> Result<Cells<'a>, Trap> {
+        let window = self.window(thread, request.surface, request.address);
+        let offset = usize::try_from(window.offset(request.address)).unwrap_or(usize::MAX);
+        let access = || self.describe(request, window);
+        let Some(cells) = window.cells.get(offset, request.bytes as usize) else {
+            let size = window.cells.len() as u64;
+            return Err(FaultKind::OutOfBounds { access: access(), size }.into());
+        };
+        // The host aligns storage to 8 bytes only, which is all that atomics need.
+        let alignment = request.alignment;
+        if !request.address.is_multiple_of(alignment.into())
+            || !cells.is_aligned_to(alignment.min(8) as usize)
+        {
+            return Err(FaultKind::Misaligned { access: access(), alignment }.into());
+        }
+        if request.operation != Operation::Read && !window.writable {
+            return Err(FaultKind::ReadOnly(access()).into());
+        }
+        Ok(cells)
+    }
+
+    #[cold]
+    fn describe(&self, request: Request, window: Window) -> MemoryAccess {
+        let Request { operation, surface, address, bytes, .. } = request;
+        let info = self.executable.info();
+        let argument = |index: u32| {
+            let name = info.arguments[index as usize].name.clone();
+            Space::Argument { index, name }
+        };
+        let mut offset = window.offset(address) as i64;
+        if surface != Surface::Stateless64 {
+            // A kernel that indexes below zero has wrapped around in the bits that count.
+            let unused = window.address_bits.leading_zeros().max(32);
+            offset = offset << unused >> unused;
+        }
+        let space = match surface {
+            Surface::Bound(index) => {
+                let binding = info.bindings.iter().rfind(|binding| binding.index == index);
+                binding.map_or(Space::Unbound(index), |binding| argument(binding.argument))
+            }
+            Surface::Local => Space::Local,
+            Surface::Stateless32 => Space::Scratch,
+            _ => match self.bindings.memory.target(address) {
+                Target::Buffer { address, cells, .. } => self
+                    .bindings
+                    .argument_at(address, cells.len())
+                    .map_or(Space::Buffer(address), argument),
+                Target::Freed { address } => Space::Freed(address),
+                Target::Private => Space::Private,
+                Target::Nothing => Space::Null,
+            },
+        };
+        MemoryAccess { operation, bytes, space, offset }
+    }
+}

@@ -1,0 +1,24 @@
+//! A simulator of Intel Gen execution units.
+//!
+//! Prepare an [`Executable`], place buffers in a [`Memory`], and [`run`](Executable::run) a [`Launch`].
+//!
+//! The folder `eu` defines what each instruction does, plainly and a lane at a time. The folder
+//! `fast` holds specialisations of it, which are chosen when an executable is prepared and must not
+//! be observable: [`Engine`] switches between the two, so that tests can compare them.
+
+mod dispatch;
+#[allow(dead_code, reason = "parts serve the fast steps alone")]
+mod eu;
+mod executable;
+mod fast;
+mod fault;
+mod garbage;
+mod memory;
+
+pub use dispatch::{Argument, Launch, LaunchError, NdRange, RunError, Statistics};
+pub use executable::{Engine, Executable};
+pub use fault::{Fault, FaultKind, MemoryAccess, Operation, Space, WorkItem};
+pub use memory::{Buffer, LoadError, Memory, OutOfMemory, Program, Protection};
+
+#[cfg(target_endian = "big")]
+compile_error!("registers and memory are viewed in the host's byte order, which must be Gen's");

@@ -1,0 +1,180 @@
+//! Device memory: buffers that outlive a launch, and their addresses.
+//!
+//! The 64-bit space is cut into slots of a terabyte, with one buffer in the middle of each. An
+//! overrun in either direction therefore hits nothing, and still tells which buffer it missed.
+
+mod program;
+mod storage;
+
+use std::collections::VecDeque;
+
+pub use program::{LoadError, Program};
+pub(crate) use storage::{Cells, Storage, Word};
+
+const SLOT_BITS: u32 = 40;
+/// Addresses stay below 2^59, because generic pointers keep a tag in the bits above.
+const SLOTS: usize = 1 << (59 - SLOT_BITS);
+/// Slot 0 is around the null pointer, and slot 1 holds the threads' private memory.
+const FIRST_BUFFER_SLOT: usize = 2;
+
+/// The address of the first thread's stateless private memory.
+pub(crate) const PRIVATE_BASE: u64 = slot_address(1);
+
+const fn slot_address(slot: usize) -> u64 {
+    (slot as u64) << SLOT_BITS
+}
+
+/// The slot whose buffer is nearest to `address`.
+const fn slot_of(address: u64) -> usize {
+    (address.wrapping_add(1 << (SLOT_BITS - 1)) >> SLOT_BITS) as usize
+}
+
+/// The buffers of one device.
+#[derive(Default)]
+pub struct Memory {
+    /// By slot, from [`FIRST_BUFFER_SLOT`].
+    allocations: Vec<Option<Allocation>>,
+    /// Oldest first. They are reused as late as possible, so that stale pointers fault.
+    freed: VecDeque<usize>,
+}
+
+struct Allocation {
+    storage: Storage,
+    protection: Protection,
+}
+
+/// What kernels may do to a buffer. The host may always write it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Protection {
+    /// Anything.
+    ReadWrite,
+    /// A write or an atomic is a fault.
+    ReadOnly,
+}
+
+/// A buffer in a [`Memory`], or a part of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Buffer {
+    slot: usize,
+    offset: usize,
+    len: usize,
+}
+
+/// The host or the device has no room for an allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot allocate {bytes} bytes of device memory")]
+#[non_exhaustive]
+pub struct OutOfMemory {
+    /// The size asked for.
+    pub bytes: usize,
+}
+
+/// What a 64-bit address points at or near.
+pub(crate) enum Target<'a> {
+    Buffer { address: u64, cells: Cells<'a>, protection: Protection },
+    Freed { address: u64 },
+    Private,
+    Nothing,
+}
+
+impl Buffer {
+    /// The address that kernels see.
+    pub fn address(self) -> u64 {
+        slot_address(self.slot) + self.offset as u64
+    }
+
+    /// The size in bytes.
+    pub fn size(self) -> usize {
+        self.len
+    }
+
+    /// The sub-buffer of `size` bytes at `offset`, if they are all inside.
+    pub fn slice(self, offset: usize, size: usize) -> Option<Self> {
+        let inside = offset.checked_add(size)? <= self.len;
+        inside.then(|| Self { slot: self.slot, offset: self.offset + offset, len: size })
+    }
+}
+
+const STALE: &str = "the buffer was freed, or belongs to another memory";
+
+impl Memory {
+    /// A memory with no buffers.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A new buffer of `size` zeros.
+    pub fn allocate(&mut self, size: usize, protection: Protection) -> Result<Buffer, OutOfMemory> {
+        let full = OutOfMemory { bytes: size };
+        if slot_of(size as u64) != 0 {
+            return Err(full);
+        }
+        let storage = Storage::zeroed(size)?;
+        let mut slot = FIRST_BUFFER_SLOT + self.allocations.len();
+        if slot < SLOTS {
+            self.allocations.push(None);
+        } else {
+            slot = self.freed.pop_front().ok_or(full)?;
+        }
+        self.allocations[slot - FIRST_BUFFER_SLOT] = Some(Allocation { storage, protection });
+        Ok(Buffer { slot, offset: 0, len: size })
+    }
+
+    /// A new buffer that holds a copy of `bytes`.
+    pub fn upload(&mut self, bytes: &[u8], protection: Protection) -> Result<Buffer, OutOfMemory> {
+        let buffer = self.allocate(bytes.len(), protection)?;
+        self.bytes_mut(buffer).copy_from_slice(bytes);
+        Ok(buffer)
+    }
+
+    /// Frees the whole allocation that `buffer` is part of.
+    ///
+    /// # Panics
+    /// If the buffer is not live in this memory.
+    pub fn free(&mut self, buffer: Buffer) {
+        self.allocations[buffer.slot - FIRST_BUFFER_SLOT].take().expect(STALE);
+        self.freed.push_back(buffer.slot);
+    }
+
+    /// A buffer's contents.
+    ///
+    /// # Panics
+    /// If the buffer is not live in this memory.
+    #[allow(unsafe_code)]
+    pub fn bytes(&self, buffer: Buffer) -> &[u8] {
+        let allocation = self.allocations[buffer.slot - FIRST_BUFFER_SLOT].as_ref().expect(STALE);
+        // SAFETY: cells are written only during a launch, which borrows the memory exclusively.
+        let bytes = unsafe { allocation.storage.bytes() };
+        &bytes[buffer.offset..][..buffer.len]
+    }
+
+    /// A buffer's contents, to be changed. They stay at one host address until it is freed.
+    ///
+    /// # Panics
+    /// If the buffer is not live in this memory.
+    pub fn bytes_mut(&mut self, buffer: Buffer) -> &mut [u8] {
+        let allocation = self.allocations[buffer.slot - FIRST_BUFFER_SLOT].as_mut().expect(STALE);
+        &mut allocation.storage.bytes_mut()[buffer.offset..][..buffer.len]
+    }
+
+    /// A buffer as kernels share it, if it is live.
+    pub(crate) fn cells(&self, buffer: Buffer) -> Option<(Cells<'_>, Protection)> {
+        let allocation = self.allocations.get(buffer.slot - FIRST_BUFFER_SLOT)?.as_ref()?;
+        Some((allocation.storage.cells().get(buffer.offset, buffer.len)?, allocation.protection))
+    }
+
+    #[inline]
+    pub(crate) fn target(&self, pointer: u64) -> Target<'_> {
+        let slot = slot_of(pointer);
+        let address = slot_address(slot);
+        match self.allocations.get(slot.wrapping_sub(FIRST_BUFFER_SLOT)) {
+            Some(Some(Allocation { storage, protection })) => {
+                Target::Buffer { address, cells: storage.cells(), protection: *protection }
+            }
+            Some(None) => Target::Freed { address },
+            None if address == PRIVATE_BASE => Target::Private,
+            None => Target::Nothing,
+        }
+    }
+}

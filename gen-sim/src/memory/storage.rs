@@ -1,0 +1,134 @@
+//! Bytes that several host threads may read and write at once.
+//!
+//! A racy kernel must not make a racy simulator, so every shared access is a relaxed atomic, which
+//! costs what a plain one does. Rust has no safe way to view one allocation at several atomic
+//! widths; this module is that view.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+
+use super::OutOfMemory;
+
+/// An allocation, aligned for every [`Word`].
+#[derive(Default)]
+pub(crate) struct Storage {
+    words: Box<[AtomicU64]>,
+    len: usize,
+}
+
+impl Storage {
+    pub fn zeroed(len: usize) -> Result<Self, OutOfMemory> {
+        let words = bytemuck::try_zeroed_slice_box(len.div_ceil(8));
+        Ok(Self { words: words.map_err(|()| OutOfMemory { bytes: len })?, len })
+    }
+
+    /// The bytes, and the padding after them.
+    pub fn words_mut(&mut self) -> &mut [u64] {
+        // SAFETY: `AtomicU64` has the size of `u64` and at least its alignment, and `&mut self`
+        // rules out any other access.
+        unsafe { std::slice::from_raw_parts_mut(self.words.as_mut_ptr().cast(), self.words.len()) }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        let len = self.len;
+        &mut bytemuck::cast_slice_mut(self.words_mut())[..len]
+    }
+
+    /// The bytes, for as long as no [`Cells`] of this storage is written.
+    ///
+    /// # Safety
+    /// The caller must rule such writes out while the slice lives.
+    pub unsafe fn bytes(&self) -> &[u8] {
+        // SAFETY: `words` covers `len` bytes, and the caller promises that they do not change.
+        unsafe { std::slice::from_raw_parts(self.words.as_ptr().cast(), self.len) }
+    }
+
+    #[inline]
+    pub fn cells(&self) -> Cells<'_> {
+        // SAFETY: `words` covers `len` bytes, all of them inside atomics.
+        Cells(unsafe { std::slice::from_raw_parts(self.words.as_ptr().cast(), self.len) })
+    }
+}
+
+/// A shared view of part of a [`Storage`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cells<'a>(&'a [AtomicU8]);
+
+impl<'a> Cells<'a> {
+    #[inline]
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
+
+    /// The `len` bytes at `offset`, if they are all inside.
+    #[inline]
+    pub fn get(self, offset: usize, len: usize) -> Option<Self> {
+        self.0.get(offset..)?.get(..len).map(Self)
+    }
+
+    #[inline]
+    pub fn is_aligned_to(self, alignment: usize) -> bool {
+        self.0.as_ptr().addr() & (alignment - 1) == 0
+    }
+
+    /// The whole words in these bytes, if they are aligned for them.
+    #[inline]
+    pub fn words<W: Word>(self) -> Option<&'a [W]> {
+        self.is_aligned_to(align_of::<W>()).then(|| {
+            // SAFETY: the pointer is aligned, the words lie inside the bytes, and a `Word` is an
+            // atomic integer, for which any bits are valid. Accesses of different widths race only
+            // if the kernel does, and the hosts that we run on then still return stored bytes.
+            unsafe {
+                std::slice::from_raw_parts(self.0.as_ptr().cast(), self.len() / size_of::<W>())
+            }
+        })
+    }
+
+    /// Up to eight bytes as a number.
+    pub fn read(self) -> u64 {
+        self.0.iter().rev().fold(0, |value, byte| value << 8 | byte.read())
+    }
+
+    /// The inverse of [`Self::read`].
+    pub fn write(self, value: u64) {
+        for (cell, byte) in self.0.iter().zip(value.to_le_bytes()) {
+            cell.store(byte, Relaxed);
+        }
+    }
+}
+
+/// An atomic integer, with values widened to 64 bits.
+///
+/// # Safety
+/// Only the standard atomic integers may implement it: [`Cells::words`] casts bytes to them.
+pub(crate) unsafe trait Word: Sized + 'static {
+    fn read(&self) -> u64;
+    fn write(&self, value: u64);
+    /// Applies `change` indivisibly, and returns the old value.
+    fn modify(&self, change: impl Fn(u64) -> u64) -> u64;
+}
+
+macro_rules! words {
+    ($($atomic:ty: $plain:ty),*) => {$(
+        // SAFETY: it is a standard atomic integer.
+        unsafe impl Word for $atomic {
+            #[inline]
+            fn read(&self) -> u64 {
+                self.load(Relaxed).into()
+            }
+
+            #[inline]
+            fn write(&self, value: u64) {
+                self.store(value as $plain, Relaxed);
+            }
+
+            #[inline]
+            fn modify(&self, change: impl Fn(u64) -> u64) -> u64 {
+                self.update(SeqCst, SeqCst, |old| change(old.into()) as $plain).into()
+            }
+        }
+    )*};
+}
+
+words!(AtomicU8: u8, AtomicU16: u16, AtomicU32: u32, AtomicU64: u64);

@@ -1,0 +1,159 @@
+//! Runs a few lines of assembly on every engine, and shows the registers and memory afterwards.
+//!
+//! The lines find their inputs in r16 to r31 and leave their results there. They may use the local
+//! ids in r1, and a buffer: it is surface 1, and its address is in `r8.0:uq`.
+
+use std::fmt::Debug;
+
+use bytemuck::Pod;
+use gen_isa::{
+    ArgumentInfo, ArgumentKind, Assembly, Binding, KernelInfo, PayloadContent, PayloadField,
+    SimdWidth,
+};
+use gen_sim::{
+    Argument, Engine, Executable, Fault, Launch, Memory, NdRange, Protection, RunError, Statistics,
+};
+
+pub const ENGINES: [Engine; 3] = [Engine::General, Engine::Portable, Engine::Native];
+pub const END: &str = "
+    (W) mov (8|M0) r127.0<1>:ud r0.0<8;8,1>:ud
+    (W) send (8|M0) null r127 0x27 0x02000010 {EOT}";
+pub const BARRIER: &str = "
+    (W) and (8|M0) r126.0<1>:ud r0.2<0;1,0>:ud 0x8F000000:ud
+    (W) send (1|M0) null r126 0x3 0x02000004
+    (W) wait n0.0<0;1,0>:ud";
+
+const FIRST_REGISTER: usize = 16;
+const REGISTER_BYTES: usize = 16 * 32;
+
+/// A kernel of two buffers, `registers` and `data`, which are surfaces 0 and 1.
+pub fn info(simd: SimdWidth) -> KernelInfo {
+    let mut info = KernelInfo::new("test", simd);
+    for (index, name) in (0..).zip(["registers", "data"]) {
+        let kind = ArgumentKind::GlobalBuffer;
+        info.arguments.push(ArgumentInfo::new(name.into(), kind, "uint*".into(), 8));
+        info.bindings.push(Binding { index, argument: index.into() });
+    }
+    info.has_local_ids = true;
+    let offset = (8 - info.cross_thread_register()) * 32;
+    let content = PayloadContent::BufferAddress { argument: 1 };
+    info.payload.push(PayloadField { offset, bytes: 8, content });
+    info.local_bytes = 256;
+    info.scratch_bytes = 512;
+    info
+}
+
+pub fn assemble(info: &KernelInfo, text: &str) -> Executable {
+    let assembly = Assembly::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    Executable::from_instructions(info, assembly.instructions().to_vec())
+}
+
+pub struct Rig {
+    pub info: KernelInfo,
+    pub launch: Launch,
+    pub protection: Protection,
+    state: State,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    registers: Vec<u8>,
+    data: Vec<u8>,
+    pub statistics: Statistics,
+}
+
+impl Rig {
+    /// One thread of 16 work-items, with denormals kept and 256 bytes of data.
+    pub fn new() -> Self {
+        let state = State {
+            registers: vec![0; REGISTER_BYTES],
+            data: vec![0; 256],
+            statistics: Statistics::default(),
+        };
+        let launch = Launch::new(NdRange::new([16], [16]), Vec::new());
+        Self { info: info(SimdWidth::Simd16), launch, protection: Protection::ReadWrite, state }
+    }
+
+    pub fn items(mut self, global: u32, local: u32) -> Self {
+        self.launch.range = NdRange::new([global], [local]);
+        self
+    }
+
+    pub fn set<T: Pod>(mut self, register: usize, values: &[T]) -> Self {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
+        self.state.registers[(register - FIRST_REGISTER) * 32..][..bytes.len()]
+            .copy_from_slice(bytes);
+        self
+    }
+
+    pub fn data<T: Pod>(mut self, values: &[T]) -> Self {
+        self.state.data = bytemuck::cast_slice(values).to_vec();
+        self
+    }
+
+    #[track_caller]
+    pub fn run(&self, lines: &str) -> State {
+        self.try_run(lines).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    #[track_caller]
+    pub fn fault(&self, lines: &str) -> Fault {
+        match self.try_run(lines) {
+            Err(RunError::Fault(fault)) => *fault,
+            other => panic!("expected a fault, got {other:?}"),
+        }
+    }
+
+    #[track_caller]
+    pub fn try_run(&self, lines: &str) -> Result<State, RunError> {
+        let blocks = |send: fn(usize) -> String| -> String {
+            let header = |block| format!("\n(W) mov (1|M0) r125.2<1>:ud {}:ud\n", 8 * block);
+            (0..4).map(|block| header(block) + &send(FIRST_REGISTER + 4 * block)).collect()
+        };
+        let load = blocks(|register| format!("(W) send (8|M0) r{register} r125 0xA 0x02480400"));
+        let store =
+            blocks(|register| format!("(W) sends (8|M0) null r125 r{register} 0x10A 0x020A0400"));
+        let text = format!("(W) mov (1|M0) cr0.0<1>:ud 0x4C0:ud {load}\n{lines}\n{store}{END}");
+
+        let [general, portable, native] = ENGINES.map(|engine| {
+            let mut memory = Memory::new();
+            let registers = memory.upload(&self.state.registers, Protection::ReadWrite).unwrap();
+            let data = memory.upload(&self.state.data, self.protection).unwrap();
+            let mut launch = self.launch.clone();
+            launch.arguments = vec![Argument::Buffer(registers), Argument::Buffer(data)];
+            let statistics =
+                assemble(&self.info, &text).with_engine(engine).run(&mut memory, &launch)?;
+            let [registers, data] = [registers, data].map(|buffer| memory.bytes(buffer).to_vec());
+            Ok(State { registers, data, statistics })
+        });
+        assert_eq!(portable, general, "the portable engine disagrees with the general one");
+        assert_eq!(native, general, "the native engine disagrees with the general one");
+        general
+    }
+}
+
+impl State {
+    /// The first `N` elements from a register on.
+    pub fn get<T: Pod, const N: usize>(&self, register: usize) -> [T; N] {
+        let bytes = &self.registers[(register - FIRST_REGISTER) * 32..];
+        bytemuck::pod_read_unaligned(&bytes[..size_of::<[T; N]>()])
+    }
+
+    /// Checks the first elements from a register on. Floats must match bit for bit.
+    #[track_caller]
+    pub fn expect<T: Pod + Debug, const N: usize>(&self, register: usize, expected: [T; N]) {
+        assert_same(self.get(register), expected);
+    }
+
+    /// Checks the first elements of the buffer.
+    #[track_caller]
+    pub fn expect_data<T: Pod + Debug, const N: usize>(&self, expected: [T; N]) {
+        assert_same(bytemuck::pod_read_unaligned(&self.data[..size_of::<[T; N]>()]), expected);
+    }
+}
+
+#[track_caller]
+fn assert_same<T: Pod + Debug>(found: T, expected: T) {
+    let same = bytemuck::bytes_of(&found) == bytemuck::bytes_of(&expected);
+    assert!(same, "found {found:?}, expected {expected:?}");
+}
