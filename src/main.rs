@@ -1,3 +1,35 @@
-//! The `genlab` command.
+//! The `genlab` command: arguments and presentation, over the libraries that do the work.
 
-fn main() {}
+mod commands;
+mod failure;
+mod files;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{asm, disasm};
+
+/// A simulator, compiler and differential harness for Intel Gen GPU execution units.
+#[derive(Parser)]
+#[command(version, after_help = failure::EXIT_STATUSES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print machine code in iga64's syntax
+    Disasm(disasm::Arguments),
+    /// Turn text in iga64's syntax into raw machine code
+    Asm(asm::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Disasm(arguments) => disasm::execute(&arguments),
+        Command::Asm(arguments) => asm::execute(&arguments),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -71,21 +71,25 @@ macro_rules! opcodes {
             }
 
             /// The operands that it takes.
+            #[inline]
             pub const fn form(self) -> Form {
                 match self { $(Self::$variant => Form::$form,)* }
             }
 
             /// The unit that runs it.
+            #[inline]
             pub const fn pipe(self) -> Pipe {
                 match self { $(Self::$variant => Pipe::$pipe,)* }
             }
 
             /// Bits 6:0 of the instruction.
+            #[inline]
             pub const fn code(self) -> u8 {
                 match self { $(Self::$variant => $code,)* }
             }
 
             /// The inverse of [`Self::code`].
+            #[inline]
             pub const fn from_code(code: u8) -> Option<Self> {
                 match code { $($code => Some(Self::$variant),)* _ => None }
             }
@@ -195,11 +199,13 @@ macro_rules! math_functions {
             }
 
             /// Bits 27:24 of the instruction.
+            #[inline]
             pub const fn code(self) -> u8 {
                 match self { $(Self::$variant => $code,)* }
             }
 
             /// How many sources it reads.
+            #[inline]
             pub const fn source_count(self) -> usize {
                 match self { $(Self::$variant => $sources,)* }
             }

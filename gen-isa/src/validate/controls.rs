@@ -6,6 +6,7 @@ use crate::{Generation, Instruction, Opcode, Pipe};
 const CHANNELS: u32 = 32;
 const FLAG_BITS: u32 = 16;
 
+#[inline]
 pub(super) fn check(generation: Generation, instruction: &Instruction) -> Check {
     use Opcode::*;
     let Instruction { opcode, channels, flag, .. } = *instruction;

@@ -112,6 +112,7 @@ fn mixed_float(computation: &Computation) -> Check {
 }
 
 /// The size of the type that an instruction computes in: that of its widest source, or a word.
+#[inline]
 pub(super) fn execution_bytes(computation: &Computation) -> u32 {
     computation.sources.iter().fold(2, |bytes, source| bytes.max(source.ty().bytes()))
 }
