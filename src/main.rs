@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{asm, disasm};
+use commands::{asm, disasm, run};
 
 /// A simulator, compiler and differential harness for Intel Gen GPU execution units.
 #[derive(Parser)]
@@ -20,6 +20,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a launch file on the simulator, and print its buffers as oclgrind-kernel does
+    Run(run::Arguments),
     /// Print machine code in iga64's syntax
     Disasm(disasm::Arguments),
     /// Turn text in iga64's syntax into raw machine code
@@ -28,6 +30,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
+        Command::Run(arguments) => run::execute(&arguments),
         Command::Disasm(arguments) => disasm::execute(&arguments),
         Command::Asm(arguments) => asm::execute(&arguments),
     };
