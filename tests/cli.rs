@@ -122,6 +122,11 @@ fn asm_warns_of_illegal_code_and_keeps_the_old_output_when_it_fails() {
     let error = stderr(&folder.genlab(&["asm", "bad.asm", "-o", "out"]), 2);
     assert_eq!(error, "error: bad.asm:2:3: expected a Gen9 opcode, found `frob`\n");
 
+    folder.write("empty.asm", "// nothing");
+    assert!(
+        stderr(&folder.genlab(&["asm", "empty.asm", "-o", "out"]), 2).contains("no instructions")
+    );
+
     folder.write("illegal.asm", TWICE.replace("r11<1>:d", "r11<0>:d").replace("{Compacted}", ""));
     stderr(&folder.genlab(&["asm", "illegal.asm", "-o", "out", "--strict"]), 1);
     assert_eq!(folder.read("out"), b"old");

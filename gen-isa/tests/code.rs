@@ -118,6 +118,7 @@ fn text_as_people_save_it_assembles_like_clean_text() {
     let saved =
         format!("\u{feff}/* two\nlines */{}", FORMS.replace(' ', "\t").replace('\n', " // é\r\n"));
     assert_eq!(assemble(saved.trim_end()), Ok(assemble(FORMS).unwrap()));
+    assert_eq!(assemble(&FORMS.replace('\n', "\r")), assemble(FORMS));
 }
 
 #[test]

@@ -47,6 +47,7 @@ const CASES: &[(Rule, &str)] = &[
     (NarrowDestinationStride, "mov (8) r1<[1/2]>:w r2:d"),
     (NarrowDestinationAlignment, "mov (8) r1.[1/2]<2>:w r4:d"),
     (NarrowDestinationAlignment, "mov (8) r1.[2/1]<4>:b r4:d"),
+    (NarrowDestinationAlignment, "mov (8) r1.1<2>:[w r4:d/hf r4:f]"),
     (PackedBytes, "[add (8) r1:b r2:b 1:w/mov (8) r1:b r2:ub]"),
     (HalfConversion, "mov (8) r1<[1/2]>:hf r2:w"),
     (VectorImmediate, "mov (8) r1.[4/8]:w 0x76543210:v"),

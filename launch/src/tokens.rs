@@ -2,6 +2,8 @@
 
 use crate::LaunchError;
 
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 /// A run of characters in a file.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token<'a> {
@@ -13,9 +15,9 @@ pub(crate) struct Token<'a> {
 
 impl<'a> Token<'a> {
     pub fn error(self, message: impl Into<String>) -> LaunchError {
-        let line_so_far = self.before.rsplit('\n').next().unwrap_or_default();
+        let line_so_far = self.before.rsplit(LINE_ENDS).next().unwrap_or_default();
         LaunchError {
-            line: self.before.split('\n').count(),
+            line: self.before.replace("\r\n", "\n").split(LINE_ENDS).count(),
             column: line_so_far.chars().count() + 1,
             message: message.into(),
         }
@@ -36,7 +38,7 @@ impl<'a> Token<'a> {
     }
 
     pub fn is_on_line_of(self, earlier: Self) -> bool {
-        !self.before[earlier.before.len()..].contains('\n')
+        !self.before[earlier.before.len()..].contains(LINE_ENDS)
     }
 }
 
@@ -56,7 +58,7 @@ impl<'a> Tokens<'a> {
     pub fn take(&mut self) -> Token<'a> {
         let mut rest = self.file[self.offset..].trim_start();
         while rest.starts_with('#') {
-            rest = rest.split_once('\n').map_or("", |(_, rest)| rest.trim_start());
+            rest = rest.split_once(LINE_ENDS).map_or("", |(_, rest)| rest.trim_start());
         }
         let word =
             || rest.find(|c: char| c.is_whitespace() || "<>#".contains(c)).unwrap_or(rest.len());

@@ -86,6 +86,7 @@ fn files_as_people_save_them_read_like_clean_ones() {
     let clean = format!("{HEAD}<size=8 dump>\n1 2\n");
     for variant in [
         clean.replace('\n', "\r\n"),
+        clean.replace('\n', " # note\r"),
         clean.replace(' ', "\t"),
         clean.replace('\n', "# <note>\n\n"),
         clean.trim_end().into(),

@@ -22,6 +22,9 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result {
     let path = &arguments.file;
     let assembly = Assembly::parse(&files::read_text(path)?).at_place_in(path)?;
+    if assembly.instructions().is_empty() {
+        return Err("there are no instructions").in_file(path);
+    }
     let violations = validate(Generation::Gen9, assembly.instructions());
     for violation in &violations {
         let position = assembly.position(violation.instruction);

@@ -10,7 +10,8 @@ use super::{Assembly, AssemblyError, Position};
 use crate::*;
 
 pub(super) fn assembly(text: &str) -> Result<Assembly> {
-    let text = without_comments(text.strip_prefix('\u{feff}').unwrap_or(text))?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let text = without_comments(&text.replace("\r\n", "\n").replace('\r', "\n"))?;
     let mut parser = Parser::default();
     for (index, line) in text.lines().enumerate() {
         parser.line(Cursor::new(index + 1, line))?;

@@ -145,7 +145,8 @@ fn conversion(computation: &Computation, start: u32, pitch: u32) -> Check {
     // Intel's compiler also writes the bytes of a word-sized result a dword apart.
     let is_byte = ty.bytes() == 1;
     require(pitch == execution || is_byte && pitch > execution, Rule::NarrowDestinationStride)?;
-    let slack = u32::from(is_byte);
+    // A byte or a half may also take the odd place next to the aligned one.
+    let slack = if is_byte || ty == Type::Hf { ty.bytes() } else { 0 };
     require(start & (execution - 1) <= slack, Rule::NarrowDestinationAlignment)
 }
 
