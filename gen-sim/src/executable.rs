@@ -10,7 +10,7 @@ use gen_isa::{
 use crate::LoadError;
 use crate::eu::branch::Branch;
 use crate::eu::registers::{Layout, Registers};
-use crate::fast::{Step, Steps};
+use crate::fast::{Step, StepBuilder, Steps};
 
 /// How far the files grow for code that was never allocated. Higher numbers fault when they run.
 const MAX_VIRTUAL_REGISTERS: u32 = 1 << 20;
@@ -127,7 +127,7 @@ impl Executable {
         }
         wakes[len] = true;
 
-        let mut steps = Steps::new(engine, self.layout, len);
+        let mut steps = StepBuilder::new(engine, self.layout, len);
         let mut blocks = Vec::with_capacity(len / 8);
         let mut entries = Vec::with_capacity(len + 1);
         for (label, instruction) in (0..).map(Label).zip(&self.instructions) {
@@ -145,7 +145,7 @@ impl Executable {
         let end = self.end();
         entries.push(Entry { first_step: steps.len(), block: blocks.len() as u32 });
         blocks.push(Block { end_step: steps.len(), last: end, end, exit: Exit::EndOfCode });
-        (self.steps, self.blocks, self.entries) = (steps, blocks, entries);
+        (self.steps, self.blocks, self.entries) = (steps.finish(), blocks, entries);
     }
 
     /// The exit that an instruction is. A malformed one is left to fault on the general path.

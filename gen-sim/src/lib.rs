@@ -7,7 +7,6 @@
 //! be observable: [`Engine`] switches between the two, so that tests can compare them.
 
 mod dispatch;
-#[allow(dead_code, reason = "parts serve the fast steps alone")]
 mod eu;
 mod executable;
 mod fast;

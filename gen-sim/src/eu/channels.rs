@@ -87,6 +87,12 @@ impl Predication {
         Ok(Self { predicate: Some(predicate), flag: FlagBits::of(instruction, layout)? })
     }
 
+    /// The plain predicate on a flag.
+    pub fn per_channel(flag: FlagBits) -> Self {
+        let predicate = Predicate { control: PredicateControl::PerChannel, inverted: false };
+        Self { predicate: Some(predicate), flag }
+    }
+
     /// The channels that pass.
     #[inline(always)]
     pub fn passing(&self, registers: &Registers) -> u32 {

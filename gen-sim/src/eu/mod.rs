@@ -14,6 +14,7 @@ pub(crate) mod value;
 
 use gen_isa::{Instruction, Label, Opcode, Operands};
 
+pub(crate) use alu::shifts_quadwords;
 pub(crate) use barrier::Barrier;
 
 use crate::dispatch::Bindings;

@@ -347,12 +347,13 @@ impl Thread {
         // Intel's compiler widens uniform loads to a block, counting on zeros past the end.
         group.resolve(self, Request { bytes: 1, ..request })?;
         let Some(response) = envelope.response else { return Ok(()) };
-        for byte in 0..request.bytes {
-            let window = group.window(self, request.surface, request.address);
-            let cell = window.cells.get(window.offset(request.address) as usize + byte as usize, 1);
-            let value = cell.map_or(0, |cell| cell.read());
-            self.registers.write(response + start + byte, value as u8);
+        let window = group.window(self, request.surface, request.address);
+        let (offset, len) = (window.offset(request.address) as usize, request.bytes as usize);
+        let mut block = [0; 4 * GRF_BYTES as usize];
+        for (index, byte) in block[..len].iter_mut().enumerate() {
+            *byte = window.cells.get(offset + index, 1).map_or(0, |cell| cell.read() as u8);
         }
+        self.registers.slice_mut(response + start, len).copy_from_slice(&block[..len]);
         Ok(())
     }
 

@@ -1,47 +1,171 @@
-//! The steps that make up a block.
+//! The fast path: instructions as short runs of specialised *steps*.
+//!
+//! A step does one simple thing to a whole vector of 1, 8 or 16 packed lanes. The usual instruction
+//! is a single step. Whatever is irregular about one (a stride, a narrow type, a modifier, a
+//! predicate, a condition) becomes a step of its own, before or after, through a temporary. So a few
+//! routines cover every combination, and none of them looks at a type or a region when it runs.
+//!
+//! # Invariants
+//!
+//! - An instruction's steps leave exactly what the general path would, apart from temporaries. One
+//!   that cannot be shown to, or that is illegal, becomes one step that calls the general path.
+//! - A step raises no fault itself. If it meets anything unusual, such as an address out of bounds or
+//!   a rounding mode that the host lacks, it hands the whole instruction to the general path. Steps
+//!   before it have then written only temporaries, and steps after it change nothing more.
+//! - A step may load lanes that are disabled or beyond the execution size, and store them back
+//!   unchanged. The register file is padded for that.
+
+mod host;
+mod lower;
+mod memory;
+mod operations;
+mod vector;
 
 use std::ops::Range;
 
-use gen_isa::{Instruction, Label};
+use gen_isa::{AtomicOperation, Instruction, Label, Surface};
 
 use crate::Engine;
+use crate::eu::channels::{FlagBits, Predication};
 use crate::eu::registers::Layout;
-use crate::eu::{Group, Thread};
+use crate::eu::{Gate, Group, Thread};
 use crate::fault::Trap;
+use host::{Handler, Host};
 
-pub(crate) struct Step(Label);
+/// What a step does. Each one is compiled once for each [`Host`].
+trait Routine {
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap>;
+}
+
+/// A routine and its parameters. Each routine reads those that it needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    handler: Handler,
+    label: Label,
+    /// Addresses in the register file.
+    destination: u32,
+    sources: [u32; 3],
+    /// The lanes that it writes, if the gate lets their channels through.
+    lanes: u32,
+    gate: Gate,
+    first_channel: u8,
+    field: Field,
+    /// Whether a comparison gives the opposite of its relation.
+    inverted: bool,
+    flag: FlagBits,
+    predication: Predication,
+    surface: Surface,
+    atomic: AtomicOperation,
+    /// The length of a scratch block.
+    registers: u8,
+}
+
+/// The bits that an element takes in a wider cell, as it does in a strided region.
+#[derive(Clone, Copy, Default)]
+struct Field {
+    shift: u8,
+    bits: u8,
+    signed: bool,
+}
 
 impl Step {
-    pub fn run(&self, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-        thread.execute(group, self.0)
+    /// A step that runs its instruction by the general path.
+    fn general(host: Host, label: Label) -> Self {
+        Self {
+            handler: host.handler::<General>(),
+            label,
+            destination: 0,
+            sources: [0; 3],
+            lanes: 0,
+            gate: Gate::Active,
+            first_channel: 0,
+            field: Field::default(),
+            inverted: false,
+            flag: FlagBits::default(),
+            predication: Predication::default(),
+            surface: Surface::Local,
+            atomic: AtomicOperation::Add,
+            registers: 0,
+        }
     }
 
+    #[inline(always)]
+    pub fn run(&self, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        self.handler.call(self, thread, group)
+    }
+
+    /// The instruction that it is part of.
     pub fn label(&self) -> Label {
-        self.0
+        self.label
+    }
+
+    /// The lanes that run.
+    #[inline(always)]
+    fn enabled(&self, thread: &Thread) -> u32 {
+        thread.gates[self.gate as usize] >> self.first_channel & self.lanes
     }
 }
 
+struct General;
+
+impl Routine for General {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        thread.execute(group, step.label)
+    }
+}
+
+/// The steps of a kernel, and the constants that they read from the end of the register file.
 #[derive(Default)]
-pub(crate) struct Steps(Vec<Step>);
+pub(crate) struct Steps {
+    steps: Vec<Step>,
+    constants: Vec<u8>,
+}
+
+/// Makes [`Steps`], an instruction at a time.
+pub(crate) struct StepBuilder {
+    built: Steps,
+    layout: Layout,
+    host: Host,
+    specialise: bool,
+}
 
 impl Steps {
-    pub fn new(_: Engine, _: Layout, instructions: usize) -> Self {
-        Self(Vec::with_capacity(instructions))
-    }
-
-    pub fn push(&mut self, _: &Instruction, label: Label) {
-        self.0.push(Step(label));
-    }
-
-    pub fn len(&self) -> u32 {
-        self.0.len() as u32
-    }
-
+    #[inline(always)]
     pub fn get(&self, range: Range<u32>) -> &[Step] {
-        &self.0[range.start as usize..range.end as usize]
+        &self.steps[range.start as usize..range.end as usize]
     }
 
     pub fn constants(&self) -> &[u8] {
-        &[]
+        &self.constants
+    }
+}
+
+impl StepBuilder {
+    pub fn new(engine: Engine, layout: Layout, instructions: usize) -> Self {
+        let built = Steps {
+            steps: Vec::with_capacity(instructions * 3 / 2),
+            constants: Vec::with_capacity(instructions * 4),
+        };
+        let host = if engine == Engine::Native { Host::detect() } else { Host::PORTABLE };
+        Self { built, layout, host, specialise: engine != Engine::General }
+    }
+
+    /// Adds the steps of an instruction that is not a branch.
+    pub fn push(&mut self, instruction: &Instruction, label: Label) {
+        let general = Step::general(self.host, label);
+        let before = self.built.steps.len();
+        if !self.specialise || lower::instruction(self, instruction, general).is_none() {
+            self.built.steps.truncate(before);
+            self.built.steps.push(general);
+        }
+    }
+
+    pub fn len(&self) -> u32 {
+        self.built.steps.len() as u32
+    }
+
+    pub fn finish(self) -> Steps {
+        self.built
     }
 }

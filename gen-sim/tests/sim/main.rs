@@ -1,5 +1,11 @@
 //! Tests of the simulator through its public interface, with kernels written in assembly.
-#![allow(dead_code)]
 
 mod control_flow;
+mod dispatch;
+mod engines;
+mod faults;
+mod floats;
+mod integers;
+mod messages;
+mod operands;
 mod rig;

@@ -7,8 +7,8 @@ use std::fmt::Debug;
 
 use bytemuck::Pod;
 use gen_isa::{
-    ArgumentInfo, ArgumentKind, Assembly, Binding, KernelInfo, PayloadContent, PayloadField,
-    SimdWidth,
+    ArgumentInfo, ArgumentKind, Assembly, Binding, Instruction, KernelInfo, PayloadContent,
+    PayloadField, SimdWidth,
 };
 use gen_sim::{
     Argument, Engine, Executable, Fault, Launch, Memory, NdRange, Protection, RunError, Statistics,
@@ -43,9 +43,9 @@ pub fn info(simd: SimdWidth) -> KernelInfo {
     info
 }
 
-pub fn assemble(info: &KernelInfo, text: &str) -> Executable {
+pub fn parse(text: &str) -> Vec<Instruction> {
     let assembly = Assembly::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    Executable::from_instructions(info, assembly.instructions().to_vec())
+    assembly.instructions().to_vec()
 }
 
 pub struct Rig {
@@ -100,12 +100,21 @@ impl Rig {
     pub fn fault(&self, lines: &str) -> Fault {
         match self.try_run(lines) {
             Err(RunError::Fault(fault)) => *fault,
-            other => panic!("expected a fault, got {other:?}"),
+            Err(other) => panic!("expected a fault, got: {other}"),
+            Ok(_) => panic!("expected a fault"),
         }
     }
 
     #[track_caller]
     pub fn try_run(&self, lines: &str) -> Result<State, RunError> {
+        let [general, portable, native] = self.run_each(&Self::wrap(lines));
+        assert!(portable == general, "the portable engine disagrees with the general one");
+        assert!(native == general, "the native engine disagrees with the general one");
+        general
+    }
+
+    /// A whole kernel that loads the registers, runs `lines` and stores them.
+    pub fn wrap(lines: &str) -> Vec<Instruction> {
         let blocks = |send: fn(usize) -> String| -> String {
             let header = |block| format!("\n(W) mov (1|M0) r125.2<1>:ud {}:ud\n", 8 * block);
             (0..4).map(|block| header(block) + &send(FIRST_REGISTER + 4 * block)).collect()
@@ -113,22 +122,22 @@ impl Rig {
         let load = blocks(|register| format!("(W) send (8|M0) r{register} r125 0xA 0x02480400"));
         let store =
             blocks(|register| format!("(W) sends (8|M0) null r125 r{register} 0x10A 0x020A0400"));
-        let text = format!("(W) mov (1|M0) cr0.0<1>:ud 0x4C0:ud {load}\n{lines}\n{store}{END}");
+        parse(&format!("(W) mov (1|M0) cr0.0<1>:ud 0x4C0:ud {load}\n{lines}\n{store}{END}"))
+    }
 
-        let [general, portable, native] = ENGINES.map(|engine| {
+    /// The outcome on each of [`ENGINES`].
+    pub fn run_each(&self, code: &[Instruction]) -> [Result<State, RunError>; 3] {
+        ENGINES.map(|engine| {
             let mut memory = Memory::new();
             let registers = memory.upload(&self.state.registers, Protection::ReadWrite).unwrap();
             let data = memory.upload(&self.state.data, self.protection).unwrap();
             let mut launch = self.launch.clone();
             launch.arguments = vec![Argument::Buffer(registers), Argument::Buffer(data)];
-            let statistics =
-                assemble(&self.info, &text).with_engine(engine).run(&mut memory, &launch)?;
+            let executable = Executable::from_instructions(&self.info, code.to_vec());
+            let statistics = executable.with_engine(engine).run(&mut memory, &launch)?;
             let [registers, data] = [registers, data].map(|buffer| memory.bytes(buffer).to_vec());
             Ok(State { registers, data, statistics })
-        });
-        assert_eq!(portable, general, "the portable engine disagrees with the general one");
-        assert_eq!(native, general, "the native engine disagrees with the general one");
-        general
+        })
     }
 }
 

@@ -1,0 +1,64 @@
+//! Choosing the host's vector instructions at run time.
+//!
+//! Routines are plain loops over arrays. Each is compiled twice, for the baseline of the target and
+//! for AVX2, and a step holds a pointer to the copy that suits the machine.
+#![allow(unsafe_code)]
+
+use super::{Routine, Step};
+use crate::eu::{Group, Thread};
+use crate::fault::Trap;
+
+/// An instruction set that this machine is known to have.
+#[derive(Clone, Copy)]
+pub(super) struct Host(InstructionSet);
+
+#[derive(Clone, Copy)]
+enum InstructionSet {
+    Baseline,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+}
+
+/// A routine, compiled for a [`Host`].
+#[derive(Clone, Copy)]
+pub(super) struct Handler(unsafe fn(&Step, &mut Thread, &mut Group) -> Result<(), Trap>);
+
+impl Host {
+    pub const PORTABLE: Self = Self(InstructionSet::Baseline);
+
+    pub fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("fma")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+        {
+            return Self(InstructionSet::Avx2);
+        }
+        Self::PORTABLE
+    }
+
+    #[inline]
+    pub fn handler<R: Routine>(self) -> Handler {
+        Handler(match self.0 {
+            InstructionSet::Baseline => R::run,
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => with_avx2::<R>,
+        })
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,bmi1,bmi2")]
+fn with_avx2<R: Routine>(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+    R::run(step, thread, group)
+}
+
+impl Handler {
+    #[inline(always)]
+    pub fn call(self, step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        // SAFETY: the function asks only for its instruction set, and a `Host` that names one
+        // beyond the baseline comes only from detecting it.
+        unsafe { (self.0)(step, thread, group) }
+    }
+}

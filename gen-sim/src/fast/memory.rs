@@ -1,0 +1,197 @@
+//! The routines that send messages. They find one window for a whole message, and check all its
+//! lanes at once. `W` is the element in memory, `A` the address, and `S` the slot in a register.
+
+use std::marker::PhantomData;
+
+use arrayvec::ArrayVec;
+use gen_isa::GRF_BYTES;
+
+use super::operations::Integer;
+use super::vector::{blend, lanes, store};
+use super::{General, Routine, Step};
+use crate::eu::channels::set_bits;
+use crate::eu::send::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD, atomic};
+use crate::eu::{Group, Thread};
+use crate::fault::Trap;
+use crate::memory::Word;
+
+/// The words that a message reaches, and each lane's index in them. Disabled lanes have index 0.
+struct Targets<'a, W, A, const N: usize> {
+    words: &'a [W],
+    indices: [A; N],
+    shared: bool,
+}
+
+impl<'a, W: Word, A: Integer + Ord, const N: usize> Targets<'a, W, A, N> {
+    /// Finds them, if every enabled lane has `reach` aligned words in the first one's window.
+    #[inline(always)]
+    fn find(
+        step: &Step,
+        thread: &'a Thread,
+        group: &'a Group,
+        enabled: u32,
+        reach: usize,
+        writes: bool,
+    ) -> Option<Self> {
+        let addresses: [A; N] = thread.registers.read(step.sources[0]);
+        let first: A = thread
+            .registers
+            .read(step.sources[0] + enabled.trailing_zeros() * size_of::<A>() as u32);
+        let window = group.window(thread, step.surface, first.widen());
+        let words = window.cells.words::<W>().filter(|_| window.writable || !writes)?;
+        let last = words.len().checked_sub(reach)?;
+
+        let (bits, base) = (A::cut(window.address_bits), A::cut(window.base));
+        let offsets = lanes(|lane| (addresses[lane] & bits).wrapping_sub(base));
+        let offsets: [A; N] = blend(enabled, offsets, [A::cut(0); N]);
+        let indices: [A; N] = lanes(|lane| offsets[lane] >> size_of::<W>().ilog2() as u8);
+        let (mut any_bits, mut highest) = (base, A::cut(0));
+        for lane in 0..N {
+            any_bits = any_bits | offsets[lane];
+            highest = highest.max(indices[lane]);
+        }
+        let fits = any_bits.widen().is_multiple_of(size_of::<W>() as u64)
+            && highest.widen() <= last as u64;
+        fits.then_some(Self { words, indices, shared: window.shared })
+    }
+
+    #[inline(always)]
+    fn word(&self, lane: usize, element: u32) -> &'a W {
+        &self.words[self.indices[lane].widen() as usize + element as usize]
+    }
+}
+
+/// Words from a lane's address to the end of its last element.
+#[inline(always)]
+fn reach(elements: u32) -> usize {
+    (u32::BITS - elements.leading_zeros()) as usize
+}
+
+/// Reads memory. The sources are the addresses, nothing, and the mask of elements.
+pub(super) struct Gather<W, A, S, const N: usize>(PhantomData<(W, A, S)>);
+
+impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Gather<W, A, S, N> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        let (enabled, elements) = (step.enabled(thread), step.sources[2]);
+        if enabled == 0 {
+            return Ok(());
+        }
+        let Some(targets) =
+            Targets::<W, A, N>::find(step, thread, group, enabled, reach(elements), false)
+        else {
+            return General::run(step, thread, group);
+        };
+        let undefined = thread.undefined_above(size_of::<W>() as u32);
+        let gather = |element| -> [S; N] {
+            lanes(|lane| S::cut(targets.word(lane, element).read() | undefined))
+        };
+        if elements == 1 {
+            let block = gather(0);
+            store(&mut thread.registers, step.destination, enabled, block);
+            return Ok(());
+        }
+        let mut blocks = ArrayVec::<_, 8>::new();
+        for element in set_bits(elements) {
+            blocks.push(gather(element));
+        }
+        for (index, &block) in (0..).zip(&blocks) {
+            let address = step.destination + index * size_of::<[S; N]>() as u32;
+            store(&mut thread.registers, address, enabled, block);
+        }
+        Ok(())
+    }
+}
+
+/// Writes memory. The sources are the addresses, the data, and the mask of elements.
+pub(super) struct Scatter<W, A, S, const N: usize>(PhantomData<(W, A, S)>);
+
+impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Scatter<W, A, S, N> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        let (enabled, [_, data, elements]) = (step.enabled(thread), step.sources);
+        if enabled == 0 {
+            return Ok(());
+        }
+        let Some(targets) =
+            Targets::<W, A, N>::find(step, thread, group, enabled, reach(elements), true)
+        else {
+            return General::run(step, thread, group);
+        };
+        if elements == 1 {
+            let values: [S; N] = thread.registers.read(data);
+            for lane in set_bits(enabled).map(|lane| lane as usize % N) {
+                targets.word(lane, 0).write(values[lane].widen());
+            }
+            return Ok(());
+        }
+        for lane in set_bits(enabled) {
+            for (block, element) in (0..).zip(set_bits(elements)) {
+                let value: S =
+                    thread.registers.read(data + (block * N as u32 + lane) * size_of::<S>() as u32);
+                targets.word(lane as usize, element).write(value.widen());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Changes memory. The sources are the addresses and the two operands.
+pub(super) struct Atomic<W, A, S, const N: usize>(PhantomData<(W, A, S)>);
+
+impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Atomic<W, A, S, N> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        let enabled = step.enabled(thread);
+        if enabled == 0 {
+            return Ok(());
+        }
+        let Some(targets) = Targets::<W, A, N>::find(step, thread, group, enabled, 1, true) else {
+            return General::run(step, thread, group);
+        };
+        let first: [S; N] = thread.registers.read(step.sources[1]);
+        let second: [S; N] = thread.registers.read(step.sources[2]);
+        let mut responses = [S::cut(0); N];
+        for lane in set_bits(enabled).map(|lane| lane as usize % N) {
+            let operands = [first[lane].widen(), second[lane].widen()];
+            responses[lane] =
+                S::cut(atomic(targets.word(lane, 0), targets.shared, step.atomic, operands));
+        }
+        store(&mut thread.registers, step.destination, enabled, responses);
+        Ok(())
+    }
+}
+
+/// Spills or fills the registers at the destination. The sources are the header, the
+/// offset in bytes, and the number of registers that the mask covers before it repeats, if it counts.
+pub(super) struct Scratch<const SPILL: bool>;
+
+impl<const SPILL: bool> Routine for Scratch<SPILL> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        let (enabled, [header, offset, period]) = (step.enabled(thread), step.sources);
+        if enabled == 0 {
+            return Ok(());
+        }
+        let base = thread.registers.read::<u32>(header + 4 * SCRATCH_DWORD) & SCRATCH_ADDRESS_BITS;
+        let range = offset as usize..(offset + u32::from(step.registers) * GRF_BYTES) as usize;
+        let Some(block) =
+            thread.scratch.bytes_mut().get_mut(range).filter(|_| base == thread.scratch_base)
+        else {
+            return General::run(step, thread, group);
+        };
+        group.statistics.scratch_messages += 1;
+        for (register, saved) in (0..).zip(block.as_chunks_mut::<{ GRF_BYTES as usize }>().0) {
+            let mask =
+                if period == 0 { u32::MAX } else { enabled >> (8 * (register & (period - 1))) };
+            let address = step.destination + register * GRF_BYTES;
+            let old: [u32; 8] = bytemuck::cast(*saved);
+            if SPILL {
+                *saved = bytemuck::cast(blend(mask, thread.registers.read(address), old));
+            } else {
+                store(&mut thread.registers, address, mask, old);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,203 @@
+//! What the vector routines do in one lane.
+
+use std::marker::PhantomData;
+use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
+
+use bytemuck::Pod;
+
+use crate::eu::float::Format;
+
+/// A type that a lane can have.
+pub(super) trait Lane: Pod {
+    /// Its floating-point format, if it has one.
+    const FORMATS: &'static [Format] = &[];
+    /// `chosen` if `mask` is all ones, and `other` if it is zero.
+    fn mix(mask: i8, chosen: Self, other: Self) -> Self;
+}
+
+pub(super) trait Integer:
+    Lane
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Shl<u8, Output = Self>
+    + Shr<u8, Output = Self>
+{
+    /// Extends it by its own signedness.
+    fn widen(self) -> u64;
+    fn cut(bits: u64) -> Self;
+    fn wrapping_sub(self, other: Self) -> Self;
+}
+
+macro_rules! integers {
+    ($($ty:ty),*) => {$(
+        impl Lane for $ty {
+            #[inline(always)]
+            fn mix(mask: i8, chosen: Self, other: Self) -> Self {
+                other ^ (other ^ chosen) & mask as Self
+            }
+        }
+
+        impl Integer for $ty {
+            #[inline(always)]
+            fn widen(self) -> u64 {
+                self as u64
+            }
+
+            #[inline(always)]
+            fn cut(bits: u64) -> Self {
+                bits as Self
+            }
+
+            #[inline(always)]
+            fn wrapping_sub(self, other: Self) -> Self {
+                self.wrapping_sub(other)
+            }
+        }
+    )*};
+}
+
+integers!(u8, u16, u32, u64, i32, i64);
+
+trait Real {
+    /// The value, with any NaN replaced by the one that the general path returns.
+    fn canonical(self) -> Self;
+}
+
+macro_rules! reals {
+    ($($ty:ty: $format:expr),*) => {$(
+        impl Lane for $ty {
+            const FORMATS: &'static [Format] = &[$format];
+
+            #[inline(always)]
+            fn mix(mask: i8, chosen: Self, other: Self) -> Self {
+                Self::from_bits(Lane::mix(mask, chosen.to_bits(), other.to_bits()))
+            }
+        }
+
+        impl Real for $ty {
+            #[inline(always)]
+            fn canonical(self) -> Self {
+                // On the bits, since the optimiser is free to swap one NaN for another.
+                let bits = self.to_bits();
+                let is_nan = bits << 1 > Self::INFINITY.to_bits() << 1;
+                Self::from_bits(if is_nan { $format.nan() as _ } else { bits })
+            }
+        }
+    )*};
+}
+
+reals!(f32: Format::Single, f64: Format::Double);
+
+/// A function of up to three lanes.
+pub(super) trait Operation {
+    type Input: Pod;
+    type Output: Lane;
+    const ARITY: usize;
+    /// The formats that cr0 must treat as the host does.
+    const FORMATS: &'static [Format];
+    fn apply(operands: [Self::Input; 3]) -> Self::Output;
+}
+
+/// Each line is a name, the types it comes in as `input => output`, and a closure.
+macro_rules! operations {
+    ($($name:ident [$($input:ty => $output:ty),+] $operands:tt $body:expr;)*) => {$(
+        pub(super) struct $name<I, O = I>(PhantomData<(I, O)>);
+        $(operations!(@one $name $input, $output, $operands $body);)+
+    )*};
+    (@one $name:ident $input:ty, $output:ty, ($($operand:ident),+) $body:expr) => {
+        impl Operation for $name<$input, $output> {
+            type Input = $input;
+            type Output = $output;
+            const ARITY: usize = [$(stringify!($operand)),+].len();
+            const FORMATS: &'static [Format] = match (<$input>::FORMATS, <$output>::FORMATS) {
+                (&[input], &[output]) => &[input, output],
+                (formats, []) | (_, formats) => formats,
+            };
+
+            #[inline(always)]
+            fn apply([$($operand,)+ ..]: [$input; 3]) -> $output {
+                $body
+            }
+        }
+    };
+}
+
+operations! {
+    Move [u32 => u32, u64 => u64] (a) a;
+    Abs [i32 => i32, i64 => i64] (a) a.wrapping_abs();
+    And [u32 => u32, u64 => u64] (a, b) a & b;
+    Or [u32 => u32, u64 => u64] (a, b) a | b;
+    Xor [u32 => u32, u64 => u64] (a, b) a ^ b;
+    Add [u32 => u32, u64 => u64] (a, b) a.wrapping_add(b);
+    Subtract [u32 => u32, u64 => u64] (a, b) a.wrapping_sub(b);
+    Multiply [u32 => u32, u64 => u64] (a, b) a.wrapping_mul(b);
+    WideMultiply [u32 => u64, i32 => i64] (a, b) Self::Output::from(a) * Self::Output::from(b);
+    Carry [u32 => u64] (a, b) a.overflowing_add(b).1.into();
+    ShiftLeft [u32 => u32, u64 => u64] (a, b) a.wrapping_shl(b as _);
+    ShiftRight [u32 => u32, u64 => u64, i32 => i32, i64 => i64] (a, b) a.wrapping_shr(b as _);
+    Min [u32 => u32, u64 => u64, i32 => i32, i64 => i64] (a, b) a.min(b);
+    Max [u32 => u32, u64 => u64, i32 => i32, i64 => i64] (a, b) a.max(b);
+    Quotient [u32 => u32, i32 => i32] (a, b) match b {
+        0 if a.widen().cast_signed() < 0 => Self::Output::MIN,
+        0 => Self::Output::MAX,
+        _ => a.wrapping_div(b),
+    };
+    Remainder [u32 => u32, i32 => i32] (a, b) if b == 0 { a } else { a.wrapping_rem(b) };
+    LeadingZeros [u32 => u32] (a) a.leading_zeros();
+    FirstBit [u32 => u32] (a) if a == 0 { u32::MAX } else { a.trailing_zeros() };
+    CountBits [u32 => u32] (a) a.count_ones();
+    ReverseBits [u32 => u32] (a) a.reverse_bits();
+
+    FloatAdd [f32 => f32, f64 => f64] (a, b) (a + b).canonical();
+    FloatMultiply [f32 => f32, f64 => f64] (a, b) (a * b).canonical();
+    MultiplyAdd [f32 => f32, f64 => f64] (a, b, c) b.mul_add(c, a).canonical();
+    Divide [f32 => f32, f64 => f64] (a, b) (a / b).canonical();
+    SquareRoot [f32 => f32, f64 => f64] (a) a.sqrt().canonical();
+    FloatMin [f32 => f32, f64 => f64] (a, b)
+        if !a.is_nan() & (b.is_nan() | a.total_cmp(&b).is_lt()) { a } else { b };
+    FloatMax [f32 => f32, f64 => f64] (a, b)
+        if !a.is_nan() & (b.is_nan() | a.total_cmp(&b).is_ge()) { a } else { b };
+    Floor [f32 => f32] (a) a.floor().canonical();
+    Ceiling [f32 => f32] (a) a.ceil().canonical();
+    RoundEven [f32 => f32] (a) a.round_ties_even().canonical();
+    Truncate [f32 => f32] (a) a.trunc().canonical();
+    Resize [f32 => f64, f64 => f32] (a) (a as Self::Output).canonical();
+    Convert [
+        i32 => f32, u32 => f32, i64 => f32, u64 => f32, i32 => f64, u32 => f64, i64 => f64, u64 => f64,
+        f32 => i32, f32 => u32, f32 => i64, f32 => u64, f64 => i32, f64 => u32, f64 => i64, f64 => u64
+    ] (a) a as Self::Output;
+}
+
+/// A test of two lanes.
+pub(super) trait Relation {
+    type Input: Pod;
+    /// The formats that cr0 must treat as the host does.
+    const FORMATS: &'static [Format];
+    fn holds(a: Self::Input, b: Self::Input) -> bool;
+}
+
+macro_rules! relations {
+    ($($name:ident $operator:tt;)*) => {$(
+        pub(super) struct $name<T>(PhantomData<T>);
+
+        impl<T: Lane + PartialOrd> Relation for $name<T> {
+            type Input = T;
+            const FORMATS: &'static [Format] = T::FORMATS;
+
+            #[inline(always)]
+            fn holds(a: T, b: T) -> bool {
+                a $operator b
+            }
+        }
+    )*};
+}
+
+relations! {
+    Equal ==;
+    Less <;
+    Greater >;
+    AtMost <=;
+    AtLeast >=;
+}

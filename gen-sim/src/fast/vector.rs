@@ -1,0 +1,213 @@
+//! The routines that work on registers, generic over the lane type and the number of lanes `N`.
+//!
+//! Where a routine has a `SCALAR` parameter, it says that the last source is one element.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::operations::{Integer, Lane, Operation, Relation};
+use super::{General, Routine, Step};
+use crate::eu::channels::low_bits;
+use crate::eu::float::Format;
+use crate::eu::registers::Registers;
+use crate::eu::{Gate, Group, Thread};
+use crate::fault::Trap;
+
+/// [`std::array::from_fn`], but sure to be compiled for the caller's instruction set.
+#[inline(always)]
+pub(super) fn lanes<T: Pod, const N: usize>(lane: impl Fn(usize) -> T) -> [T; N] {
+    let mut lanes = [T::zeroed(); N];
+    for (index, slot) in lanes.iter_mut().enumerate() {
+        *slot = lane(index);
+    }
+    lanes
+}
+
+/// For each mask of eight lanes, a byte of ones or zeros a lane.
+///
+/// If the optimiser can see that these come from single bits, it turns a blend into a masked store,
+/// which on some hosts takes several times as long and cannot forward to the next load.
+static SPREAD_MASKS: [[i8; 8]; 256] = {
+    let mut masks = [[0; 8]; 256];
+    let mut index = 0;
+    while index < 256 * 8 {
+        let (mask, lane) = (index / 8, index % 8);
+        masks[mask][lane] = -((mask >> lane & 1) as i8);
+        index += 1;
+    }
+    masks
+};
+
+/// `chosen` in the lanes of `mask`, and `other` in the rest.
+#[inline(always)]
+pub(super) fn blend<T: Lane, const N: usize>(mask: u32, chosen: [T; N], other: [T; N]) -> [T; N] {
+    let masks = [mask as u8, (mask >> 8) as u8].map(|byte| &SPREAD_MASKS[usize::from(byte)]);
+    lanes(|lane| T::mix(masks[lane / 8][lane % 8], chosen[lane], other[lane]))
+}
+
+/// Writes the lanes of `mask`.
+#[inline(always)]
+pub(super) fn store<T: Lane, const N: usize>(
+    registers: &mut Registers,
+    address: u32,
+    mask: u32,
+    values: [T; N],
+) {
+    if !mask & low_bits(N as u32) == 0 {
+        registers.write(address, values);
+    } else {
+        let old = registers.read(address);
+        registers.write(address, blend(mask, values, old));
+    }
+}
+
+#[inline(always)]
+fn load<T: Pod, const N: usize>(registers: &Registers, address: u32, scalar: bool) -> [T; N] {
+    if scalar { [registers.read(address); N] } else { registers.read(address) }
+}
+
+/// Whether the host's arithmetic would not give what cr0 asks for.
+#[inline(always)]
+fn mode_differs(formats: &[Format], thread: &Thread) -> bool {
+    formats.iter().any(|&format| !thread.mode().matches_host(format))
+}
+
+/// Applies an operation to each lane.
+pub(super) struct Map<O, const N: usize, const SCALAR: bool>(PhantomData<O>);
+
+impl<O: Operation, const N: usize, const SCALAR: bool> Routine for Map<O, N, SCALAR> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        if mode_differs(O::FORMATS, thread) {
+            return General::run(step, thread, group);
+        }
+        let mut sources = [[bytemuck::Zeroable::zeroed(); N]; 3];
+        for (index, source) in sources.iter_mut().enumerate().take(O::ARITY) {
+            *source = load(&thread.registers, step.sources[index], SCALAR && index + 1 == O::ARITY);
+        }
+        let [a, b, c] = sources;
+        let results: [_; N] = lanes(|lane| O::apply([a[lane], b[lane], c[lane]]));
+        let enabled = step.enabled(thread);
+        store(&mut thread.registers, step.destination, enabled, results);
+        Ok(())
+    }
+}
+
+/// Writes a relation between two sources to a flag.
+pub(super) struct Compare<R, const N: usize, const SCALAR: bool>(PhantomData<R>);
+
+impl<R: Relation, const N: usize, const SCALAR: bool> Routine for Compare<R, N, SCALAR> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        if mode_differs(R::FORMATS, thread) {
+            return General::run(step, thread, group);
+        }
+        let a: [_; N] = load(&thread.registers, step.sources[0], false);
+        let b: [_; N] = load(&thread.registers, step.sources[1], SCALAR);
+        let mut holding = 0;
+        for lane in 0..N {
+            holding |= u32::from(R::holds(a[lane], b[lane])) << lane;
+        }
+        let values = if step.inverted { !holding } else { holding };
+        let enabled = step.enabled(thread);
+        step.flag.write(
+            &mut thread.registers,
+            enabled << step.first_channel,
+            values << step.first_channel,
+        );
+        Ok(())
+    }
+}
+
+/// Takes the first source where the predicate passes, and the second elsewhere.
+pub(super) struct Select<T, const N: usize, const SCALAR: bool>(PhantomData<T>);
+
+impl<T: Lane, const N: usize, const SCALAR: bool> Routine for Select<T, N, SCALAR> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
+        let enabled = step.enabled(thread);
+        let registers = &mut thread.registers;
+        let passing = step.predication.passing(registers) >> step.first_channel;
+        let first: [T; N] = load(registers, step.sources[0], false);
+        let second = load(registers, step.sources[1], SCALAR);
+        store(registers, step.destination, enabled, blend(passing, first, second));
+        Ok(())
+    }
+}
+
+/// Extends a field of each cell `C` to a lane `T`.
+pub(super) struct Unpack<C, T, const N: usize>(PhantomData<(C, T)>);
+
+impl<C: Integer, T: Integer, const N: usize> Routine for Unpack<C, T, N> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
+        let field = step.field;
+        let mask = T::cut(u64::MAX >> (64 - field.bits));
+        let sign = T::cut(u64::from(field.signed) << (field.bits - 1));
+        let cells: [C; N] = thread.registers.read(step.sources[0]);
+        let values: [T; N] = lanes(|lane| {
+            let bits = T::cut((cells[lane] >> field.shift).widen()) & mask;
+            (bits ^ sign).wrapping_sub(sign)
+        });
+        let enabled = step.enabled(thread);
+        store(&mut thread.registers, step.destination, enabled, values);
+        Ok(())
+    }
+}
+
+/// Cuts each lane `T` to a field of a cell `C`, and keeps the rest of the cell.
+pub(super) struct Pack<C, T, const N: usize>(PhantomData<(C, T)>);
+
+impl<C: Integer, T: Integer, const N: usize> Routine for Pack<C, T, N> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
+        let field = step.field;
+        let mask = C::cut(u64::MAX >> (64 - field.bits) << field.shift);
+        let values: [T; N] = thread.registers.read(step.sources[0]);
+        let old: [C; N] = thread.registers.read(step.destination);
+        let cells: [C; N] =
+            lanes(|lane| old[lane] & !mask | C::cut(values[lane].widen()) << field.shift & mask);
+        let enabled = step.enabled(thread);
+        store(&mut thread.registers, step.destination, enabled, cells);
+        Ok(())
+    }
+}
+
+/// `mach` of two dwords of type `T`. The third source is the accumulator.
+pub(super) struct MultiplyHigh<T>(PhantomData<T>);
+
+impl<T: Integer> Routine for MultiplyHigh<T> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
+        let enabled = step.enabled(thread);
+        let registers = &mut thread.registers;
+        let [a, b, accumulator] = step.sources;
+        let (a, b): ([T; 8], [T; 8]) = (registers.read(a), registers.read(b));
+        let partial: [u64; 8] = registers.read(accumulator);
+        let products: [u64; 8] = lanes(|lane| {
+            let high_word = b[lane] & T::cut(!0xFFFF);
+            partial[lane].wrapping_add(a[lane].widen().wrapping_mul(high_word.widen()))
+        });
+        store(registers, accumulator, enabled, products);
+        store::<u32, 8>(
+            registers,
+            step.destination,
+            enabled,
+            lanes(|lane| (products[lane] >> 32) as u32),
+        );
+        Ok(())
+    }
+}
+
+/// Sets [`Gate::Predicated`] for the steps that follow.
+pub(super) struct Predicate;
+
+impl Routine for Predicate {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
+        let passing = step.predication.passing(&thread.registers);
+        thread.gates[Gate::Predicated as usize] = thread.gates[step.gate as usize] & passing;
+        Ok(())
+    }
+}

@@ -1,0 +1,277 @@
+//! Random instructions, legal or not, must do the same on every engine.
+
+use gen_isa::*;
+use rand::prelude::*;
+
+use crate::rig::Rig;
+
+const INTEGERS: &[Type] = {
+    use Type::*;
+    &[D, Ud, D, Ud, D, Ud, Q, Uq, W, Uw, B, Ub]
+};
+const FLOATS: &[Type] = &[Type::F, Type::F, Type::Df, Type::Hf];
+
+/// Dwords that are special as integers, as floats, or as halves of wider or narrower values.
+const EDGES: &[u32] = &[
+    0,
+    0,
+    1,
+    2,
+    31,
+    32,
+    63,
+    0x80,
+    0xFFFF,
+    0x7C00_8000,
+    0x7FFF_FFFF,
+    0x8000_0000,
+    0xFFFF_FFFF,
+    0xFFFF_FFFF,
+    0x0080_0000,
+    0x3F80_0000,
+    0xBFC0_0000,
+    0x4F00_0000,
+    0x7F80_0000,
+    0xFF80_0000,
+    0x7F80_0001,
+    0x7FF0_0000,
+    0x3FF0_0000,
+    0x0010_0000,
+];
+
+/// Sets the flags, the accumulator and the execution mask from r31, and afterwards shows them.
+const FRAME: &str = "
+    (W) mov (8|M0) acc0.0<1>:d r30.0<8;8,1>:d
+    (W) mov (1|M0) cr0.0<1>:ud r31.0<0;1,0>:ud
+    (W) mov (1|M0) f0.0<1>:ud r31.1<0;1,0>:ud
+    (f0.0) if (32|M0) END END
+        (W) mov (1|M0) f0.0<1>:ud r31.2<0;1,0>:ud
+        (W) mov (1|M0) f1.0<1>:ud r31.3<0;1,0>:ud
+        nop
+        nop
+    END:
+    endif (32|M0) AFTER
+    AFTER:
+    (W) mov (1|M0) r31.0<1>:ud f0.0<0;1,0>:ud
+    (W) mov (1|M0) r31.1<1>:ud f1.0<0;1,0>:ud
+    (W) mov (8|M0) r28.0<1>:q acc0.0<4;4,1>:q";
+
+struct Draw(StdRng);
+
+impl Draw {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        *choices.choose(&mut self.0).unwrap()
+    }
+
+    fn one_in(&mut self, count: u32) -> bool {
+        self.0.random_ratio(1, count)
+    }
+
+    fn dword(&mut self) -> u32 {
+        if self.one_in(3) { self.0.random() } else { self.pick(EDGES) }
+    }
+
+    fn rig(&mut self) -> Rig {
+        let mut rig = Rig::new().items(32, 32);
+        rig.info = crate::rig::info(SimdWidth::Simd32);
+        rig.launch.garbage_seed = Some(self.0.random());
+        let mode = if self.one_in(4) { self.0.random::<u32>() & 0x4F0 } else { 0x4C0 };
+        let active = if self.one_in(2) { u32::MAX } else { self.0.random() };
+        let control = [mode, active, self.0.random(), self.0.random()];
+        let values: Vec<u32> = (0..120).map(|_| self.dword()).collect();
+        let data: Vec<u32> = (0..64).map(|_| self.dword()).collect();
+        rig.set(16, &values).set(31, &control).data(&data)
+    }
+
+    fn place(&mut self, ty: Type) -> Place {
+        let element = if self.one_in(2) { 0 } else { self.0.random_range(0..32 / ty.bytes()) };
+        let byte = (element * ty.bytes()) as u8;
+        match self.0.random_range(0..30) {
+            0 => Place::NULL,
+            1 => Place::Arf { register: Arf::Accumulator(0), byte: 0 },
+            2 => Place::Arf { register: Arf::Flag(self.pick(&[0, 1])), byte: byte % 4 },
+            _ => Place::Grf { register: Grf(self.0.random_range(16..24)), byte },
+        }
+    }
+
+    fn source(&mut self, ty: Type) -> Source {
+        if self.one_in(5) {
+            let vector = if ty.is_float() { Type::Vf } else { self.pick(&[Type::V, Type::Uv]) };
+            let ty = if self.one_in(8) { vector } else { ty };
+            let bits = u64::from(self.dword()) << 32 | u64::from(self.dword());
+            return Source::Immediate { bits: bits & u64::MAX >> (64 - ty.immediate_bits()), ty };
+        }
+        let rows = |vertical, width, horizontal| Region::Rows { vertical, width, horizontal };
+        let regions = [
+            Region::SCALAR,
+            rows(8, 8, 1),
+            rows(8, 8, 1),
+            rows(1, 1, 0),
+            rows(2, 1, 0),
+            rows(4, 1, 0),
+            rows(8, 4, 2),
+            rows(4, 2, 1),
+            Region::Replicated,
+            Region::align16_consecutive(ty),
+        ];
+        let modifiers = Modifiers { abs: self.one_in(8), negate: self.one_in(6) };
+        Source::Register { place: self.place(ty), region: self.pick(&regions), ty, modifiers }
+    }
+
+    fn alu(&mut self) -> Instruction {
+        use Opcode::*;
+        let is_float = self.one_in(3);
+        let opcodes: &[_] = match is_float {
+            true => &[Mov, Mov, Sel, Cmp, Add, Mul, Mad, Math, Math, Rndd, Rndu, Rnde, Rndz, Csel],
+            false => &[
+                Mov, Mov, Mov, Sel, Sel, Cmp, Cmp, Add, Add, Mul, Mach, Addc, Not, And, Or, Xor,
+                Shl, Shr, Asr, Math, Lzd, Fbl, Cbit, Bfrev,
+            ],
+        };
+        let opcode = self.pick(opcodes);
+        let (types, others) = if is_float { (FLOATS, INTEGERS) } else { (INTEGERS, FLOATS) };
+        let usual = self.pick(types);
+        let ty = |draw: &mut Self| if draw.one_in(3) { draw.pick(types) } else { usual };
+
+        let converts = self.one_in(if opcode == Mov { 2 } else { 20 });
+        let stored = if converts { self.pick(others) } else { ty(self) };
+        let region = match self.one_in(12) {
+            true => DestinationRegion::WriteMask(self.0.random_range(0..16)),
+            false => DestinationRegion::Stride(self.pick(&[1, 1, 1, 1, 2, 4])),
+        };
+        let destination = Destination { place: self.place(stored), region, ty: stored };
+        let mut function = self.pick(MathFunction::ALL);
+        while function.is_integer() == is_float {
+            function = self.pick(MathFunction::ALL);
+        }
+        let count = match opcode.form() {
+            Form::Unary => 1,
+            Form::Binary => 2,
+            Form::Ternary => 3,
+            _ => function.source_count(),
+        };
+        let types: Vec<_> = (0..count).map(|_| ty(self)).collect();
+        let sources = types.into_iter().map(|ty| self.source(ty)).collect();
+        let operands = match opcode {
+            Math => Operands::Math { function, destination, sources },
+            _ => Operands::Alu { destination, sources },
+        };
+
+        let size = self.pick(&[1, 2, 4, 8, 8, 8, 16, 16, 32]);
+        let mut instruction = self.instruction(opcode, size, operands);
+        if matches!(opcode, Cmp | Csel) || self.one_in(if opcode == Sel { 2 } else { 5 }) {
+            use Condition::*;
+            instruction.condition = Some(self.pick(&[Eq, Ne, Lt, Lt, Le, Gt, Ge, Ge, Unordered]));
+        }
+        instruction.saturate = self.one_in(10);
+        instruction.options.accumulator_write = matches!(opcode, Mach | Addc) || self.one_in(40);
+        instruction
+    }
+
+    fn instruction(&mut self, opcode: Opcode, size: u8, operands: Operands) -> Instruction {
+        use PredicateControl::*;
+        let step = size.max(4);
+        let offset = step * self.0.random_range(0..32 / step);
+        let mut instruction = Instruction::new(opcode, Channels { size, offset }, operands);
+        instruction.no_mask = self.one_in(4);
+        instruction.flag =
+            Flag(self.pick(if offset + size > 16 { &[0, 2] } else { &[0, 1, 2, 3] }));
+        if self.one_in(3) {
+            let control = self.pick(&[PerChannel, PerChannel, PerChannel, Any(4), All(2)]);
+            instruction.predicate = Some(Predicate { control, inverted: self.one_in(2) });
+        }
+        instruction
+    }
+
+    /// A message whose addresses are in r16, or for scratch blocks its header in r0.
+    fn send(&mut self, surface: Surface) -> Option<Instruction> {
+        let access = self.pick(&[Access::Read, Access::Write]);
+        let lanes = self.pick(&[Lanes::Eight, Lanes::Sixteen]);
+        let message = match self.0.random_range(0..4) {
+            0 => Message::Untyped {
+                access,
+                surface,
+                lanes,
+                components: self.pick(&[1, 1, 3, 5, 8, 15]),
+            },
+            1 => {
+                let (element_bytes, count) = (self.pick(&[1, 1, 4, 8]), self.pick(&[1, 2, 4]));
+                Message::Scattered { access, surface, lanes, element_bytes, count }
+            }
+            2 => {
+                let (operation, bytes) = (self.pick(AtomicOperation::ALL), self.pick(&[4, 4, 8]));
+                Message::Atomic { operation, surface, lanes, bytes, returns: self.one_in(2) }
+            }
+            _ => {
+                let (offset, registers) = (self.0.random_range(0..14), self.pick(&[1, 2, 4]));
+                Message::Scratch { access, offset, registers, dword_masked: self.one_in(2) }
+            }
+        };
+        let is_scratch = matches!(message, Message::Scratch { .. });
+        let payload = Grf(if is_scratch { 0 } else { 16 });
+        let data = (is_scratch || self.one_in(2)).then_some(Grf(20));
+        let response = Grf(self.pick(&[16, 20, 20, 20]));
+        let send = Send::new(message, Some(response), payload, data).ok()?;
+        let opcode = if data.is_some() { Opcode::Sends } else { Opcode::Send };
+        let size = self.pick(&[1, 4, 8, lanes.count() as u8, lanes.count() as u8]);
+        Some(self.instruction(opcode, size, Operands::Send(send)))
+    }
+}
+
+/// Runs `frame` with `instructions` in place of its `nop`s, and says whether it ended without a fault.
+fn agree(seed: u64, rig: &Rig, frame: &[Instruction], instructions: [Instruction; 2]) -> bool {
+    let mut code = frame.to_vec();
+    for (slot, instruction) in
+        code.iter_mut().filter(|slot| slot.opcode == Opcode::Nop).zip(&instructions)
+    {
+        *slot = instruction.clone();
+    }
+    let [general, portable, native] = rig.run_each(&code);
+    let [first, second] = instructions;
+    assert!(portable == general && native == general, "seed {seed}:\n{first}\n{second}");
+    general.is_ok()
+}
+
+/// `GENLAB_CASES` asks for a longer run than the usual one.
+fn assert_most_finish(cases: u64, case: impl Fn(u64, &mut Draw) -> bool) {
+    let cases = std::env::var("GENLAB_CASES").map_or(cases, |text| text.parse().unwrap());
+    let finished =
+        (0..cases).filter(|&seed| case(seed, &mut Draw(StdRng::seed_from_u64(seed)))).count();
+    assert!(finished as u64 > cases / 2, "only {finished} of {cases} cases ran without a fault");
+}
+
+#[test]
+fn arithmetic_is_the_same_on_every_engine() {
+    let frame = Rig::wrap(FRAME);
+    assert_most_finish(20_000, |seed, draw| {
+        agree(seed, &draw.rig(), &frame, [draw.alu(), draw.alu()])
+    });
+}
+
+#[test]
+fn messages_are_the_same_on_every_engine() {
+    let surfaces = [
+        (Surface::Bound(1), ""),
+        (Surface::Local, "(W) or (16|M0) r16.0<1>:ud r16.0<8;8,1>:ud 0x10000000:ud"),
+        (
+            Surface::Stateless32,
+            "(W) and (1|M0) r40.0<1>:ud r0.5<0;1,0>:ud 0xFFFFFC00:ud
+            (W) add (16|M0) r16.0<1>:ud r16.0<8;8,1>:ud r40.0<0;1,0>:ud",
+        ),
+        (Surface::Stateless64, "(W) add (16|M0) r16.0<1>:uq r16.0<8;8,1>:ud r8.0<0;1,0>:uq"),
+    ];
+    let frames = surfaces
+        .map(|(surface, to_addresses)| (surface, Rig::wrap(&format!("{to_addresses}\n{FRAME}"))));
+    assert_most_finish(5_000, |seed, draw| {
+        let (surface, frame) = frames.choose(&mut draw.0).unwrap();
+        let mut offsets: [u32; 16] = std::array::from_fn(|_| 8 * draw.0.random_range(0..24));
+        if draw.one_in(4) {
+            offsets[draw.0.random_range(0..16)] =
+                draw.pick(&[1, 2, 4, 248, 252, 255, 256, 512, u32::MAX - 3]);
+        }
+        let rig = draw.rig().set(16, &offsets);
+        let sends = [(); 2]
+            .map(|()| std::iter::repeat_with(|| draw.send(*surface)).flatten().next().unwrap());
+        agree(seed, &rig, frame, sends)
+    });
+}

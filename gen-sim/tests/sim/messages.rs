@@ -1,0 +1,183 @@
+//! Loads, stores and atomics.
+
+use gen_isa::Access::{Read, Write};
+use gen_isa::{AtomicOperation, BlockSize, Lanes, Message, Surface};
+
+use crate::rig::Rig;
+
+pub const DATA: Surface = Surface::Bound(1);
+/// Turns the offsets in r16 into 64-bit addresses of the buffer.
+pub const TO_ADDRESSES: &str = "(W) add (8|M0) r16.0<1>:q r16.0<8;8,1>:d r8.0<0;1,0>:q";
+/// Turns the offsets in r16 into addresses in scratch memory.
+pub const TO_SCRATCH: &str = "(W) and (1|M0) r40.0<1>:ud r0.5<0;1,0>:ud 0xFFFFFC00:ud
+    (W) add (8|M0) r16.0<1>:ud r16.0<8;8,1>:ud r40.0<0;1,0>:ud";
+
+/// A send with its addresses or header in r16, its data in r20 and its response in r24.
+pub fn send(size: u32, message: Message) -> String {
+    let bits = message.split_descriptors().unwrap();
+    format!("sends ({size}|M0) r24 r16 r20 {:#X} {:#X}\n", bits.extended, bits.descriptor)
+}
+
+pub fn dwords(access: gen_isa::Access, surface: Surface) -> Message {
+    Message::Untyped { access, surface, lanes: Lanes::Eight, components: 1 }
+}
+
+fn counting() -> Rig {
+    Rig::new().data(&std::array::from_fn::<u32, 64, _>(|index| index as u32))
+}
+
+#[test]
+fn untyped_components_are_packed_in_blocks() {
+    let message = |access| Message::Untyped {
+        access,
+        surface: DATA,
+        lanes: Lanes::Eight,
+        components: 0b1010,
+    };
+    let state = counting().set(16, &[16, 0]).run(&send(2, message(Read)));
+    state.expect(24, [5, 1, 0]);
+    state.expect(25, [7, 3, 0]);
+    let rig = counting().set(16, &[16, 0]).set(20, &[50, 10]).set(21, &[70, 30]);
+    rig.run(&send(2, message(Write))).expect_data([0, 10, 2, 30, 4, 50, 6, 70, 8]);
+}
+
+#[test]
+fn disabled_lanes_touch_neither_memory_nor_their_response() {
+    let rig = counting().set(16, &[4, -1, 8, 9999]).set(24, &[-1; 8]);
+    let lines = format!("(W) mov (1|M0) f0.0<1>:uw 5:uw\n(f0.0) {}", send(8, dwords(Read, DATA)));
+    rig.run(&lines).expect(24, [1, -1, 2, -1]);
+}
+
+#[test]
+fn byte_scattered_messages_need_no_alignment_and_leave_upper_bytes_undefined() {
+    let message = |access| Message::Scattered {
+        access,
+        surface: DATA,
+        lanes: Lanes::Eight,
+        element_bytes: 1,
+        count: 2,
+    };
+    let mut rig =
+        Rig::new().data(&[1u8, 2, 3, 4, 5, 6]).set(16, &[1, 4]).set(20, &[0x0A0B_0C0D, -1]);
+    rig.run(&send(2, message(Write))).expect_data([1u8, 0x0D, 0x0C, 4, 0xFF, 0xFF]);
+    rig.run(&send(2, message(Read))).expect(24, [0x0302, 0x0605]);
+    rig.launch.garbage_seed = Some(1);
+    let [low, high] = rig.run(&send(2, message(Read))).get::<u16, 2>(24);
+    assert!(low == 0x0302 && high != 0, "{low:#x} {high:#x}");
+}
+
+#[test]
+fn a64_scattered_quadwords_go_element_by_element() {
+    let (surface, lanes) = (Surface::Stateless64, Lanes::Eight);
+    let message = Message::Scattered { access: Read, surface, lanes, element_bytes: 8, count: 2 };
+    let state = counting().set(16, &[16, 0]).run(&format!("{TO_ADDRESSES}\n{}", send(2, message)));
+    state.expect(24, [4, 5, 0, 1]);
+    state.expect(26, [6, 7, 2, 3]);
+}
+
+#[test]
+fn every_surface_keeps_what_is_stored() {
+    let tagged = "or (8|M0) r16.0<1>:ud r16.0<8;8,1>:ud 0x10000000:ud";
+    let surfaces = [
+        (DATA, ""),
+        (Surface::Local, tagged),
+        (Surface::Stateless32, TO_SCRATCH),
+        (Surface::Stateless64, TO_ADDRESSES),
+    ];
+    for (surface, prepare) in surfaces {
+        let lines = format!(
+            "{prepare}\n{}{}",
+            send(4, dwords(Write, surface)),
+            send(4, dwords(Read, surface))
+        );
+        Rig::new()
+            .set(16, &[12, 0, 252, 12])
+            .set(20, &[1, 2, 3, 4])
+            .run(&lines)
+            .expect(24, [4, 2, 3, 4]);
+    }
+}
+
+#[test]
+fn atomics_return_the_old_value_and_lanes_take_turns() {
+    use AtomicOperation::*;
+    let cases = [
+        (And, [6, 4], 4),
+        (Or, [6, -1], -1),
+        (Xor, [6, -5], -3),
+        (Exchange, [6, -3], 6),
+        (Increment, [6, 7], 8),
+        (Decrement, [6, 5], 4),
+        (PreDecrement, [5, 4], 4),
+        (Add, [6, 3], 9),
+        (Subtract, [6, 9], 3),
+        (ReverseSubtract, [6, -9], 15),
+        (SignedMax, [6, 6], 6),
+        (SignedMin, [6, -3], -3),
+        (UnsignedMax, [6, -3], -3),
+        (UnsignedMin, [6, 6], 6),
+        (CompareExchange, [6, 6], 22),
+    ];
+    for (operation, returned, left) in cases {
+        let message = |surface, bytes| Message::Atomic {
+            operation,
+            surface,
+            lanes: Lanes::Eight,
+            bytes,
+            returns: true,
+        };
+        let state = Rig::new()
+            .data(&[6])
+            .set(20, &[-3, 6])
+            .set(21, &[11, 22])
+            .run(&send(2, message(DATA, 4)));
+        state.expect(24, returned);
+        state.expect_data([left]);
+
+        let rig = Rig::new().data(&[6i64]).set(20, &[-3i64, 6]).set(22, &[11i64, 22]);
+        let state =
+            rig.run(&format!("{TO_ADDRESSES}\n{}", send(2, message(Surface::Stateless64, 8))));
+        state.expect(24, returned.map(i64::from));
+        state.expect_data([i64::from(left)]);
+    }
+}
+
+#[test]
+fn block_reads_fill_their_half_and_read_zeros_past_the_end() {
+    let read =
+        |size| send(1, Message::Block { access: Read, surface: DATA, size, dword_aligned: true });
+    let rig = counting().set(24, &[-1; 8]);
+    rig.set(16, &[0, 0, 4])
+        .run(&read(BlockSize::HighHalf))
+        .expect(24, [-1, -1, -1, -1, 1, 2, 3, 4]);
+    let rig = counting().set(24, &[-1; 8]);
+    rig.set(16, &[0, 0, 248])
+        .run(&read(BlockSize::Registers(1)))
+        .expect(24, [62, 63, 0, 0, 0, 0, 0, 0]);
+}
+
+#[test]
+fn a_masked_spill_writes_only_the_enabled_dwords() {
+    let scratch = |access, dword_masked| {
+        send(8, Message::Scratch { access, offset: 3, registers: 1, dword_masked })
+    };
+    let lines = format!(
+        "(W) mov (8|M0) r16.0<1>:ud r0.0<8;8,1>:ud
+        (W) {}
+        (W) mov (8|M0) r20.0<1>:d 2:w
+        {}
+        (W) {}",
+        scratch(Write, false),
+        scratch(Write, true),
+        scratch(Read, false),
+    );
+    let state = Rig::new().items(3, 3).set(20, &[1; 8]).run(&lines);
+    state.expect(24, [2, 2, 2, 1, 1, 1, 1, 1]);
+    assert_eq!(state.statistics.scratch_messages, 3);
+}
+
+#[test]
+fn the_descriptor_can_come_from_a0() {
+    let lines = "(W) mov (1|M0) a0.0<1>:ud 0x02106E01:ud\nsend (8|M0) r24 r16 0xC a0.0";
+    counting().set(16, &[8, 4]).run(lines).expect(24, [2, 1]);
+}
