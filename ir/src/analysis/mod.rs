@@ -1,0 +1,9 @@
+//! Facts about a kernel's control flow. None of them recurses, so depth costs no stack.
+
+mod cfg;
+mod dominators;
+mod groups;
+
+pub use cfg::{Cfg, EdgeRef};
+pub use dominators::Dominators;
+pub use groups::Groups;

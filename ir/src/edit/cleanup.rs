@@ -1,0 +1,170 @@
+//! Tidying that every producer of IR needs.
+
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+
+use crate::analysis::{Cfg, Groups};
+use crate::{Block, BlockData, Kernel, Origin, Value};
+
+impl Kernel {
+    /// Rewrites each use of a key of `replacements`, following chains to their end.
+    pub fn replace_uses(&mut self, replacements: &mut SecondaryMap<Value, Option<Value>>) {
+        for value in self.blocks.values_mut().flat_map(BlockData::uses_mut) {
+            *value = resolve(replacements, *value);
+        }
+    }
+
+    /// Replaces each phi that only ever takes one value by that value. Says whether there were any.
+    pub fn remove_trivial_phis(&mut self) -> bool {
+        let inputs = self.phi_inputs();
+        let readers =
+            Groups::new(self.values.len(), inputs.iter().map(|&(phi, input)| (input, phi)));
+        let mut pending: Vec<Value> = inputs.iter().map(|&(phi, _)| phi).collect();
+        pending.dedup();
+        let inputs = Groups::new(self.values.len(), inputs.iter().copied());
+
+        let mut replacements =
+            SecondaryMap::<Value, Option<Value>>::with_capacity(self.values.len());
+        // A replacement can reach a phi through one that is already gone, where `readers` does not
+        // look; so sweep until nothing changes. The second sweep is nearly always the last.
+        let mut phis = pending.clone();
+        let mut changed = false;
+        while !pending.is_empty() {
+            let mut progress = false;
+            while let Some(phi) = pending.pop() {
+                if replacements[phi].is_some() {
+                    continue;
+                }
+                let mut others = (inputs[phi].iter())
+                    .map(|&input| resolve(&mut replacements, input))
+                    .filter(|&input| input != phi);
+                if let Some(first) = others.next()
+                    && others.all(|input| input == first)
+                {
+                    replacements[phi] = Some(first);
+                    pending.extend(&readers[phi]);
+                    progress = true;
+                }
+            }
+            if progress {
+                phis.retain(|&phi| replacements[phi].is_none());
+                pending.extend(&phis);
+                changed = true;
+            }
+        }
+        if changed {
+            self.retain_phis(|phi| replacements[phi].is_none());
+            self.replace_uses(&mut replacements);
+        }
+        changed
+    }
+
+    /// Removes the instructions and phis on which no effect or branch depends. Says whether there
+    /// were any.
+    pub fn remove_dead_code(&mut self) -> bool {
+        let mut inputs = self.phi_inputs();
+        let mut pending = Vec::new();
+        for block in self.blocks.values() {
+            pending.extend(block.terminator.chooser());
+            for inst in &block.insts {
+                match inst.result {
+                    Some(result) if !inst.op.has_effect() => {
+                        inputs.extend(inst.operands.iter().map(|&operand| (result, operand)));
+                    }
+                    _ => pending.extend(inst.operands.iter().chain(&inst.result)),
+                }
+            }
+        }
+        let inputs = Groups::new(self.values.len(), inputs.iter().copied());
+        let mut live = EntitySet::with_capacity(self.values.len());
+        while let Some(value) = pending.pop() {
+            if live.insert(value) {
+                pending.extend(&inputs[value]);
+            }
+        }
+        if self.blocks.values().flat_map(BlockData::definitions).all(|value| live.contains(value)) {
+            return false;
+        }
+        self.retain_phis(|phi| live.contains(phi));
+        for block in self.blocks.values_mut() {
+            block.insts.retain(|inst| inst.result.is_none_or(|result| live.contains(result)));
+        }
+        true
+    }
+
+    /// Removes the blocks that cannot be reached, and numbers the rest in reverse post-order. Says
+    /// whether any were removed.
+    pub fn remove_unreachable_blocks(&mut self) -> bool {
+        let cfg = Cfg::new(self);
+        let mut old = std::mem::take(&mut self.blocks);
+        for &block in cfg.order() {
+            let mut data = std::mem::take(&mut old[block]);
+            for edge in data.terminator.edges_mut() {
+                edge.target = Block::new(cfg.position(edge.target));
+            }
+            self.blocks.push(data);
+        }
+        self.blocks.len() < old.len()
+    }
+
+    /// Numbers the values in order of definition, and forgets the unused constants and arrays.
+    pub fn renumber_values(&mut self) {
+        let mut used = EntitySet::with_capacity(self.values.len());
+        used.extend(self.blocks.values().flat_map(BlockData::uses));
+        let is_array = |&value: &Value| matches!(self.origin(value), Origin::Array(_));
+        let order = (self.parameters.iter().map(|parameter| parameter.value))
+            .chain(self.values().filter(is_array).filter(|&array| used.contains(array)))
+            .chain(self.blocks.values().flat_map(BlockData::definitions))
+            .chain(self.blocks.values().flat_map(BlockData::uses));
+        let mut renamed = vec![None; self.values.len()];
+        let mut values = PrimaryMap::new();
+        for value in order {
+            renamed[value.index()].get_or_insert_with(|| values.push(self.values[value]));
+        }
+
+        let rename = |value: &mut Value| renamed[value.index()].map(|new| *value = new).is_some();
+        self.values = values;
+        self.literals.retain(|_, value| rename(value));
+        for parameter in &mut self.parameters {
+            rename(&mut parameter.value);
+        }
+        for block in self.blocks.values_mut() {
+            let results = block.insts.iter_mut().filter_map(|inst| inst.result.as_mut());
+            results.chain(&mut block.phis).for_each(|value| _ = rename(value));
+            block.uses_mut().for_each(|value| _ = rename(value));
+        }
+    }
+
+    /// Every pair of a phi and a value that some edge gives it.
+    pub fn phi_inputs(&self) -> Vec<(Value, Value)> {
+        let mut inputs = Vec::new();
+        for edge in self.blocks.values().flat_map(|block| block.terminator.edges()) {
+            let phis = &self.blocks[edge.target].phis;
+            inputs.extend(phis.iter().copied().zip(edge.arguments.iter().copied()));
+        }
+        inputs
+    }
+
+    fn retain_phis(&mut self, keep: impl Fn(Value) -> bool) {
+        for block in self.blocks.keys() {
+            let mut terminator = std::mem::take(&mut self.blocks[block].terminator);
+            for edge in terminator.edges_mut() {
+                let mut phis = self.blocks[edge.target].phis.iter();
+                edge.arguments.retain(|_| phis.next().is_some_and(|&phi| keep(phi)));
+            }
+            self.blocks[block].terminator = terminator;
+        }
+        for block in self.blocks.values_mut() {
+            block.phis.retain(|&phi| keep(phi));
+        }
+    }
+}
+
+/// The end of a chain of replacements, which is shortened on the way.
+fn resolve(replacements: &mut SecondaryMap<Value, Option<Value>>, mut value: Value) -> Value {
+    while let Some(next) = replacements[value] {
+        let after = replacements[next].unwrap_or(next);
+        replacements[value] = Some(after);
+        value = after;
+    }
+    value
+}

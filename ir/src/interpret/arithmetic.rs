@@ -1,0 +1,115 @@
+//! What each operation does to one element. Elements are zero-extended to 64 bits.
+
+use std::cmp::Ordering;
+
+use super::{Trap, float};
+use crate::{Atomic, Binary, Cast, Compare, Rounding, Scalar, Unary};
+
+#[inline]
+pub(super) fn unary(op: Unary, ty: Scalar, x: u64) -> u64 {
+    match op {
+        Unary::Not => !x & ty.mask(),
+        Unary::Clz => (x.leading_zeros() + ty.bits() - 64).into(),
+        Unary::Popcount => x.count_ones().into(),
+        Unary::FNeg => x ^ ty.sign_bit(),
+        Unary::FAbs => x & !ty.sign_bit(),
+        Unary::Floor => float::map(ty, x, f64::floor),
+        Unary::Ceil => float::map(ty, x, f64::ceil),
+        Unary::FTrunc => float::map(ty, x, f64::trunc),
+        Unary::Rint => float::map(ty, x, f64::round_ties_even),
+    }
+}
+
+#[inline]
+pub(super) fn binary(op: Binary, ty: Scalar, x: u64, y: u64) -> Result<u64, Trap> {
+    let (signed_x, signed_y) = (ty.signed(x), ty.signed(y));
+    let count = y & u64::from(ty.bits() - 1);
+    let result = match op {
+        Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem if y == 0 => {
+            return Err(Trap::DivisionByZero);
+        }
+        Binary::SDiv | Binary::SRem if x == ty.sign_bit() && signed_y == -1 => {
+            return Err(Trap::DivisionOverflow);
+        }
+        Binary::Add => x.wrapping_add(y),
+        Binary::Sub => x.wrapping_sub(y),
+        Binary::Mul => x.wrapping_mul(y),
+        Binary::SMulHi => ((i128::from(signed_x) * i128::from(signed_y)) >> ty.bits()) as u64,
+        Binary::UMulHi => ((u128::from(x) * u128::from(y)) >> ty.bits()) as u64,
+        Binary::SDiv => (signed_x / signed_y).cast_unsigned(),
+        Binary::UDiv => x / y,
+        Binary::SRem => (signed_x % signed_y).cast_unsigned(),
+        Binary::URem => x % y,
+        Binary::And => x & y,
+        Binary::Or => x | y,
+        Binary::Xor => x ^ y,
+        Binary::Shl => x << count,
+        Binary::LShr => x >> count,
+        Binary::AShr => (signed_x >> count).cast_unsigned(),
+        Binary::SMin => signed_x.min(signed_y).cast_unsigned(),
+        Binary::SMax => signed_x.max(signed_y).cast_unsigned(),
+        Binary::UMin => x.min(y),
+        Binary::UMax => x.max(y),
+        Binary::FAdd => float::zip(ty, x, y, |x, y| x + y),
+        Binary::FSub => float::zip(ty, x, y, |x, y| x - y),
+        Binary::FMul => float::zip(ty, x, y, |x, y| x * y),
+        Binary::FMin => float::extreme(ty, x, y, Ordering::Less),
+        Binary::FMax => float::extreme(ty, x, y, Ordering::Greater),
+    };
+    Ok(result & ty.mask())
+}
+
+#[inline]
+pub(super) fn compare(op: Compare, ty: Scalar, x: u64, y: u64) -> bool {
+    use Compare::*;
+    let order = if op.is_float() {
+        float::widen(ty, x).partial_cmp(&float::widen(ty, y))
+    } else if op.is_signed() {
+        Some(ty.signed(x).cmp(&ty.signed(y)))
+    } else {
+        Some(x.cmp(&y))
+    };
+    order.map_or(op == FNe, |order| match op {
+        Eq | FEq => order.is_eq(),
+        Ne | FNe => order.is_ne(),
+        SLt | ULt | FLt => order.is_lt(),
+        SLe | ULe | FLe => order.is_le(),
+        SGt | UGt | FGt => order.is_gt(),
+        SGe | UGe | FGe => order.is_ge(),
+    })
+}
+
+#[inline]
+pub(super) fn cast(op: Cast, rounding: Rounding, from: Scalar, to: Scalar, x: u64) -> u64 {
+    let result = match op {
+        Cast::Trunc | Cast::ZExt => x,
+        Cast::SExt => from.signed(x).cast_unsigned(),
+        Cast::SToF => float::from_integer(to, from.signed(x).into(), rounding),
+        Cast::UToF => float::from_integer(to, x.into(), rounding),
+        Cast::FToS => {
+            let lowest = to.signed(to.sign_bit());
+            (float::widen(from, x) as i64).clamp(lowest, !lowest).cast_unsigned()
+        }
+        Cast::FToU => (float::widen(from, x) as u64).min(to.mask()),
+        Cast::FToF => float::narrow(to, float::widen(from, x), rounding),
+    };
+    result & to.mask()
+}
+
+/// What an atomic operation leaves in memory.
+pub(super) fn atomic(op: Atomic, old: u64, [x, y]: [u64; 2]) -> Result<u64, Trap> {
+    let combine = match op {
+        Atomic::Exchange => return Ok(x),
+        Atomic::CompareExchange => return Ok(if old == x { y } else { old }),
+        Atomic::Add => Binary::Add,
+        Atomic::Sub => Binary::Sub,
+        Atomic::And => Binary::And,
+        Atomic::Or => Binary::Or,
+        Atomic::Xor => Binary::Xor,
+        Atomic::SMin => Binary::SMin,
+        Atomic::SMax => Binary::SMax,
+        Atomic::UMin => Binary::UMin,
+        Atomic::UMax => Binary::UMax,
+    };
+    binary(combine, Scalar::I32, old, x)
+}

@@ -1,0 +1,124 @@
+//! The reference interpreter.
+//!
+//! Work-items run in waves that share the cost of dispatch, but each has its own copy of every
+//! value and follows its own path. [`Lockstep`] changes that: values then share the storage that a
+//! compiler gave them, and waves move as hardware threads do, so a wrong choice of storage shows as
+//! a wrong result. The arithmetic is shared with nothing else in genlab.
+
+mod arithmetic;
+mod float;
+mod memory;
+mod plan;
+mod trap;
+mod wave;
+
+pub use plan::{Home, Lockstep};
+pub use trap::{Error, Trap};
+
+use crate::Kernel;
+use memory::Memory;
+use plan::Plan;
+use wave::{Group, Wave};
+
+/// The most work-items in a group.
+const MAX_GROUP_SIZE: u32 = 1024;
+
+/// The value of a kernel parameter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Argument {
+    /// The bytes of a number or vector.
+    Value(Vec<u8>),
+    /// The content of a global buffer.
+    Buffer(Vec<u8>),
+    /// A global pointer to nothing.
+    Null,
+    /// The size in bytes of a local buffer.
+    Local(u32),
+}
+
+/// The work-items to run, and their arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Launch {
+    /// Work-items along each axis.
+    pub global_size: [u32; 3],
+    /// Work-items along each axis of a group.
+    pub local_size: [u32; 3],
+    /// One for each parameter. A run updates the buffers in place.
+    pub arguments: Vec<Argument>,
+    /// The instructions that one wave of work-items may execute before the run counts as endless.
+    pub step_budget: u64,
+}
+
+impl Launch {
+    /// A launch with a budget of a billion steps.
+    pub fn new(global_size: [u32; 3], local_size: [u32; 3], arguments: Vec<Argument>) -> Self {
+        Self { global_size, local_size, arguments, step_budget: 1_000_000_000 }
+    }
+}
+
+/// What a run did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Instructions executed, summed over work-items.
+    pub instructions: u64,
+}
+
+/// Runs a verified kernel.
+///
+/// # Errors
+/// If the launch does not fit the kernel, or a work-item traps.
+pub fn run(kernel: &Kernel, launch: &mut Launch) -> Result<Statistics, Error> {
+    execute(&Plan::reference(kernel), launch)
+}
+
+/// Runs a verified kernel in the storage and order that a compiler chose for it.
+///
+/// # Errors
+/// As [`run`], and where the choice cannot work on hardware.
+pub fn run_in_lockstep(
+    kernel: &Kernel,
+    lockstep: &Lockstep,
+    launch: &mut Launch,
+) -> Result<Statistics, Error> {
+    execute(&Plan::lockstep(kernel, lockstep), launch)
+}
+
+fn execute(plan: &Plan<'_>, launch: &mut Launch) -> Result<Statistics, Error> {
+    let Launch { global_size, local_size, step_budget, .. } = *launch;
+    let items = local_size.iter().fold(1, |items: u32, &size| items.saturating_mul(size));
+    let divides = |axis: usize| global_size[axis].is_multiple_of(local_size[axis]);
+    if !(1..=MAX_GROUP_SIZE).contains(&items) || !(0..3).all(divides) {
+        return Err(Error::GroupSize { global_size, local_size });
+    }
+    let (mut memory, inputs) = Memory::new(plan.kernel, &mut launch.arguments, items)?;
+    let mut waves: Vec<Wave<'_>> = (0..items)
+        .step_by(plan.width as usize)
+        .map(|first| Wave::new(plan, &inputs, first..items.min(first + plan.width)))
+        .collect();
+
+    let [columns, rows, layers] = [0, 1, 2].map(|axis| global_size[axis] / local_size[axis]);
+    for (z, y) in (0..layers).flat_map(|z| (0..rows).map(move |y| (z, y))) {
+        for x in 0..columns {
+            memory.start_group();
+            let mut group = Group { id: [x, y, z], global_size, local_size, memory: &mut memory };
+            waves.iter_mut().for_each(|wave| wave.start(step_budget));
+            run_group(&mut waves, &mut group)?;
+        }
+    }
+    Ok(Statistics { instructions: waves.iter().map(Wave::instructions).sum() })
+}
+
+fn run_group(waves: &mut [Wave<'_>], group: &mut Group<'_, '_>) -> Result<(), Error> {
+    loop {
+        for wave in waves.iter_mut() {
+            wave.run(group)?;
+        }
+        let Some(barrier) = waves.iter().find_map(Wave::barrier) else { return Ok(()) };
+        for wave in waves.iter_mut() {
+            wave.pass_barrier(barrier, group)?;
+        }
+    }
+}

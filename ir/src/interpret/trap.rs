@@ -1,0 +1,48 @@
+//! The ways in which a run stops early.
+
+use crate::Site;
+
+/// Why a run did not finish.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum Error {
+    #[error(
+        "a group of {local_size:?} must divide the launch of {global_size:?} and hold 1 to {} work-items",
+        super::MAX_GROUP_SIZE
+    )]
+    GroupSize { global_size: [u32; 3], local_size: [u32; 3] },
+    #[error("the kernel takes {expected} arguments, not {given}")]
+    ArgumentCount { expected: usize, given: usize },
+    #[error("the argument for `{0}` does not fit its type")]
+    ArgumentType(String),
+    #[error("the kernel has too many local and private arrays, or one that is too large")]
+    ArrayTooLarge,
+    #[error("kernel `{kernel}`, work-item {work_item:?}, {} at `{instruction}`: {trap}", site.block)]
+    Trapped { trap: Trap, kernel: String, work_item: [u32; 3], site: Site, instruction: String },
+}
+
+/// Something that a program may not do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum Trap {
+    #[error("division by zero")]
+    DivisionByZero,
+    #[error("signed division overflows")]
+    DivisionOverflow,
+    #[error("the index is past the end of the vector")]
+    IndexOutOfRange,
+    #[error("access out of bounds")]
+    OutOfBounds,
+    #[error("misaligned access")]
+    Misaligned,
+    #[error("an undefined value decides a branch, an address or a result")]
+    UndefinedValue,
+    #[error("the work-item does not reach this barrier with the others")]
+    DivergentBarrier,
+    #[error("the step budget is exhausted")]
+    StepBudget,
+    #[error("a value that is stored once for the thread differs between its lanes")]
+    NotUniform,
+}

@@ -1,0 +1,218 @@
+//! Up to 32 work-items that run together.
+//!
+//! Each lane waits at some block. The block that comes first in the plan's order runs next, with
+//! all the lanes that wait there.
+
+mod cells;
+mod step;
+
+use std::ops::Range;
+
+use super::memory::{Inputs, Memory};
+use super::plan::Plan;
+use super::{Error, Trap};
+use crate::{Block, Edge, Op, Site, Terminator};
+use cells::{Cells, LaneTrap, Lanes, Row};
+use step::Step;
+
+/// The work-group that is running.
+pub(super) struct Group<'g, 'm> {
+    pub id: [u32; 3],
+    pub global_size: [u32; 3],
+    pub local_size: [u32; 3],
+    pub memory: &'g mut Memory<'m>,
+}
+
+impl Group<'_, '_> {
+    fn local_id(&self, item: u32) -> [u32; 3] {
+        let [columns, rows, _] = self.local_size;
+        [item % columns, item / columns % rows, item / columns / rows]
+    }
+
+    fn global_id(&self, item: u32) -> [u32; 3] {
+        let local = self.local_id(item);
+        [0, 1, 2].map(|axis| self.id[axis] * self.local_size[axis] + local[axis])
+    }
+}
+
+pub(super) struct Wave<'p> {
+    cells: Cells<'p>,
+    items: Range<u32>,
+    /// Lanes that wait at the start of a block, by their position in the plan's order, last first.
+    waiting: Vec<(usize, Lanes)>,
+    /// Lanes that wait at a barrier.
+    at_barrier: Vec<(Site, Lanes)>,
+    /// The barrier that all lanes have just been let through.
+    released: Option<Site>,
+    /// Results, between the reading of all operands and the writing of any.
+    rows: Vec<Row>,
+    steps_left: u64,
+    instructions: u64,
+}
+
+impl<'p> Wave<'p> {
+    pub fn new(plan: &'p Plan<'p>, inputs: &Inputs, items: Range<u32>) -> Self {
+        let mut cells = Cells::new(plan);
+        for &(value, element, bits) in inputs {
+            cells.fill(value, element, bits);
+        }
+        let (waiting, at_barrier, rows) = Default::default();
+        Self {
+            cells,
+            items,
+            waiting,
+            at_barrier,
+            released: None,
+            rows,
+            steps_left: 0,
+            instructions: 0,
+        }
+    }
+
+    pub fn start(&mut self, step_budget: u64) {
+        self.steps_left = step_budget;
+        self.waiting.push((0, self.all()));
+    }
+
+    pub fn instructions(&self) -> u64 {
+        self.instructions
+    }
+
+    /// Runs until every lane has returned or reached a barrier.
+    pub fn run(&mut self, group: &mut Group<'_, '_>) -> Result<(), Error> {
+        if let Some(barrier) = self.released.take() {
+            self.run_block(Site { index: barrier.index + 1, ..barrier }, self.all(), group)?;
+        }
+        while let Some((position, active)) = self.waiting.pop() {
+            self.run_block(
+                Site { block: self.cells.plan.order[position], index: 0 },
+                active,
+                group,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// A barrier at which some lane waits.
+    pub fn barrier(&self) -> Option<Site> {
+        self.at_barrier.first().map(|&(site, _)| site)
+    }
+
+    /// Lets the lanes go on from `barrier`, where they must all be.
+    pub fn pass_barrier(&mut self, barrier: Site, group: &Group<'_, '_>) -> Result<(), Error> {
+        let arrivals = self.at_barrier.drain(..).filter(|&(site, _)| site == barrier);
+        let arrived = arrivals.fold(0, |lanes, (_, more)| lanes | more.0);
+        self.released = Some(barrier);
+        self.require_all(Lanes(arrived)).map_err(|trap| self.report(trap, barrier, group))
+    }
+
+    fn run_block(
+        &mut self,
+        mut site: Site,
+        active: Lanes,
+        group: &mut Group<'_, '_>,
+    ) -> Result<(), Error> {
+        self.advance(&mut site, active, group).map_err(|trap| self.report(trap, site, group))
+    }
+
+    /// Runs from `site` to a barrier or the end of the block, keeping `site` up to date.
+    fn advance(
+        &mut self,
+        site: &mut Site,
+        active: Lanes,
+        group: &mut Group<'_, '_>,
+    ) -> Result<(), LaneTrap> {
+        let block = &self.cells.plan.kernel.blocks[site.block];
+        loop {
+            let exhausted = (active.0.trailing_zeros() as usize, Trap::StepBudget);
+            self.steps_left = self.steps_left.checked_sub(1).ok_or(exhausted)?;
+            self.instructions += u64::from(active.0.count_ones());
+            let Some(inst) = block.insts.get(site.index) else {
+                return self.leave(site.block, &block.terminator, active);
+            };
+            if inst.op == Op::Barrier {
+                self.at_barrier.push((*site, active));
+                // Hardware counts threads at a barrier, so the lanes must come all at once.
+                return if self.cells.plan.is_lockstep { self.require_all(active) } else { Ok(()) };
+            }
+            self.rows.clear();
+            let step = Step { cells: &self.cells, inst, active, first_item: self.items.start };
+            step.run(group, &mut self.rows)?;
+            if let Some(result) = inst.result {
+                for (element, row) in self.rows.iter().enumerate() {
+                    self.cells.write(result, element, active, row)?;
+                }
+            }
+            site.index += 1;
+        }
+    }
+
+    fn leave(
+        &mut self,
+        block: Block,
+        terminator: &Terminator,
+        active: Lanes,
+    ) -> Result<(), LaneTrap> {
+        let chooser =
+            terminator.chooser().map_or(Row::splat(0), |value| *self.cells.read(value, 0));
+        if let Some(lane) = Lanes(active.0 & !chooser.defined.0).next() {
+            return Err((lane, Trap::UndefinedValue));
+        }
+        let cases = match terminator {
+            Terminator::Branch { .. } => &[1][..],
+            Terminator::Switch { cases, .. } => cases,
+            Terminator::Return | Terminator::Jump(_) => &[],
+        };
+        let mut remaining = active;
+        for (index, edge) in terminator.edges().iter().enumerate() {
+            let matching = |&case| remaining.filter(|lane| chooser.bits[lane] == case);
+            let lanes = cases.get(index).map_or(remaining, matching);
+            if lanes.0 != 0 {
+                remaining.0 &= !lanes.0;
+                self.take_edge(block, edge, lanes)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_edge(&mut self, from: Block, edge: &Edge, lanes: Lanes) -> Result<(), LaneTrap> {
+        let plan = self.cells.plan;
+        let pairs = plan.kernel.blocks[edge.target].phis.iter().zip(&edge.arguments);
+        let copies = pairs
+            .flat_map(|(&phi, &from)| (0..plan.kernel.ty(phi).len()).map(move |i| (phi, from, i)))
+            .filter(|&(phi, from, i)| plan.cell(phi, i) != plan.cell(from, i));
+        self.rows.clear();
+        self.rows.extend(copies.clone().map(|(_, from, i)| *self.cells.read(from, i)));
+        for ((phi, _, element), row) in copies.zip(&self.rows) {
+            self.cells.write(phi, element, lanes, row)?;
+        }
+
+        let turn = plan.turn(from, edge.target);
+        match self.waiting.binary_search_by(|(other, _)| turn.cmp(other)) {
+            Ok(index) => self.waiting[index].1.0 |= lanes.0,
+            Err(index) => self.waiting.insert(index, (turn, lanes)),
+        }
+        Ok(())
+    }
+
+    fn all(&self) -> Lanes {
+        Lanes::first(self.items.len())
+    }
+
+    fn require_all(&self, arrived: Lanes) -> Result<(), LaneTrap> {
+        Lanes(self.all().0 & !arrived.0)
+            .next()
+            .map_or(Ok(()), |lane| Err((lane, Trap::DivergentBarrier)))
+    }
+
+    fn report(&self, (lane, trap): LaneTrap, site: Site, group: &Group<'_, '_>) -> Error {
+        let kernel = self.cells.plan.kernel;
+        Error::Trapped {
+            trap,
+            kernel: kernel.name.clone(),
+            work_item: group.global_id(self.items.start + lane as u32),
+            site,
+            instruction: kernel.display_site(site).to_string(),
+        }
+    }
+}

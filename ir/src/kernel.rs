@@ -1,0 +1,308 @@
+//! A kernel: values, instructions, blocks and edges.
+//!
+//! Phis are block parameters: each edge carries one argument for each parameter of its target. An
+//! edge can then be moved, split or doubled without visiting the target.
+
+use arrayvec::ArrayVec;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+use crate::{Op, Scalar, Space, Type};
+
+/// An SSA value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+impl Block {
+    /// Where every work-item starts. No edge leads here.
+    pub const ENTRY: Self = Self(0);
+}
+
+/// Where a value comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Origin {
+    /// An instruction or a phi defines it.
+    Computed,
+    /// The kernel parameter at this position.
+    Parameter(u32),
+    /// Every element has these bits.
+    Constant(u64),
+    /// No particular value. It may be carried around, but traps where it would matter.
+    Undef,
+    /// The address of a local or private array of this many bytes, which starts undefined.
+    Array(u32),
+}
+
+/// A kernel parameter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// The name under which a buffer is dumped.
+    pub name: String,
+    /// The value inside the kernel.
+    pub value: Value,
+    /// The OpenCL C type, such as `float4*`, which gives a launch file its default element type.
+    pub source_type: Option<String>,
+}
+
+/// An instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Inst {
+    /// What it does.
+    pub op: Op,
+    /// What it reads.
+    pub operands: ArrayVec<Value, 3>,
+    /// What it defines.
+    pub result: Option<Value>,
+}
+
+impl Inst {
+    /// An instruction.
+    ///
+    /// # Panics
+    /// If there are more than three operands.
+    pub fn new(op: Op, operands: &[Value], result: Option<Value>) -> Self {
+        Self { op, operands: operands.iter().copied().collect(), result }
+    }
+}
+
+/// A control-flow edge.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edge {
+    /// Where it leads.
+    pub target: Block,
+    /// The values that the target's phis take, all at once.
+    pub arguments: Vec<Value>,
+}
+
+impl From<Block> for Edge {
+    fn from(target: Block) -> Self {
+        Self { target, arguments: Vec::new() }
+    }
+}
+
+/// How a block ends.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants describe their fields")]
+pub enum Terminator {
+    /// Ends the work-item.
+    #[default]
+    Return,
+    /// Takes the edge.
+    Jump(Edge),
+    /// Takes the first edge if `condition` holds, else the second.
+    Branch { condition: Value, edges: [Edge; 2] },
+    /// Takes the edge at the position of `selector` in `cases`, else the one extra edge at the end.
+    Switch { selector: Value, cases: Vec<u64>, edges: Vec<Edge> },
+}
+
+impl Terminator {
+    /// A two-way branch.
+    pub fn branch(condition: Value, taken: impl Into<Edge>, otherwise: impl Into<Edge>) -> Self {
+        Self::Branch { condition, edges: [taken.into(), otherwise.into()] }
+    }
+
+    /// The edges out.
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Self::Return => &[],
+            Self::Jump(edge) => std::slice::from_ref(edge),
+            Self::Branch { edges, .. } => edges,
+            Self::Switch { edges, .. } => edges,
+        }
+    }
+
+    /// The edges out, to change.
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        self.parts_mut().1
+    }
+
+    /// The value that chooses among the edges.
+    pub fn chooser(&self) -> Option<Value> {
+        match *self {
+            Self::Branch { condition: value, .. } | Self::Switch { selector: value, .. } => {
+                Some(value)
+            }
+            Self::Return | Self::Jump(_) => None,
+        }
+    }
+
+    /// Every value read: the chooser, then the edges' arguments.
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        let arguments = self.edges().iter().flat_map(|edge| edge.arguments.iter().copied());
+        self.chooser().into_iter().chain(arguments)
+    }
+
+    /// Every value read, to change.
+    pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let (chooser, edges) = self.parts_mut();
+        chooser.into_iter().chain(edges.iter_mut().flat_map(|edge| &mut edge.arguments))
+    }
+
+    fn parts_mut(&mut self) -> (Option<&mut Value>, &mut [Edge]) {
+        match self {
+            Self::Return => (None, &mut []),
+            Self::Jump(edge) => (None, std::slice::from_mut(edge)),
+            Self::Branch { condition, edges } => (Some(condition), edges),
+            Self::Switch { selector, edges, .. } => (Some(selector), edges),
+        }
+    }
+}
+
+/// The content of a block.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BlockData {
+    /// The values that incoming edges define.
+    pub phis: Vec<Value>,
+    /// The instructions, in order.
+    pub insts: Vec<Inst>,
+    /// How it ends.
+    pub terminator: Terminator,
+}
+
+impl BlockData {
+    /// Every value defined here, in order.
+    pub fn definitions(&self) -> impl Iterator<Item = Value> {
+        self.phis.iter().copied().chain(self.insts.iter().filter_map(|inst| inst.result))
+    }
+
+    /// Every value read here, in order.
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        let operands = self.insts.iter().flat_map(|inst| inst.operands.iter().copied());
+        operands.chain(self.terminator.uses())
+    }
+
+    /// Every value read here, to change.
+    pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let operands = self.insts.iter_mut().flat_map(|inst| &mut inst.operands);
+        operands.chain(self.terminator.uses_mut())
+    }
+}
+
+/// A place in a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    /// The block.
+    pub block: Block,
+    /// The instruction's position in it. One past the last is the terminator.
+    pub index: usize,
+}
+
+/// A compute kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    /// The name that a launch file calls it by.
+    pub name: String,
+    /// The blocks, starting with [`Block::ENTRY`].
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) values: PrimaryMap<Value, (Type, Origin)>,
+    /// Equal constants are one value, so passes compare them by number.
+    pub(crate) literals: FxHashMap<(Type, Origin), Value>,
+}
+
+impl Kernel {
+    /// A kernel that returns at once.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            blocks: [BlockData::default()].into_iter().collect(),
+            parameters: Vec::new(),
+            values: PrimaryMap::new(),
+            literals: FxHashMap::default(),
+        }
+    }
+
+    /// The parameters, in order.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// Every value, used or not.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Value> + use<> {
+        self.values.keys()
+    }
+
+    /// The type of a value.
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].0
+    }
+
+    /// Where a value comes from.
+    pub fn origin(&self, value: Value) -> Origin {
+        self.values[value].1
+    }
+
+    /// Whether an instruction or a phi defines the value.
+    pub fn is_computed(&self, value: Value) -> bool {
+        self.origin(value) == Origin::Computed
+    }
+
+    /// The bits of each element, if the value is a constant.
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        match self.origin(value) {
+            Origin::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The size in instructions, counting terminators and not phis.
+    pub fn instruction_count(&self) -> usize {
+        self.blocks.values().map(|block| block.insts.len() + 1).sum()
+    }
+
+    /// Appends a parameter.
+    pub fn add_parameter(&mut self, name: &str, ty: Type, source_type: Option<&str>) -> Value {
+        let value = self.values.push((ty, Origin::Parameter(self.parameters.len() as u32)));
+        let source_type = source_type.map(str::to_owned);
+        self.parameters.push(Parameter { name: name.to_owned(), value, source_type });
+        value
+    }
+
+    /// Adds a local or private array, and gives its address.
+    pub fn add_array(&mut self, space: Space, bytes: u32) -> Value {
+        self.values.push((Scalar::Pointer(space).into(), Origin::Array(bytes)))
+    }
+
+    /// Adds a block that returns.
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// Adds a value for an instruction to define.
+    pub fn add_value(&mut self, ty: Type) -> Value {
+        self.values.push((ty, Origin::Computed))
+    }
+
+    /// Appends a phi to a block. The caller gives every incoming edge its argument.
+    pub fn add_phi(&mut self, block: Block, ty: Type) -> Value {
+        let value = self.add_value(ty);
+        self.blocks[block].phis.push(value);
+        value
+    }
+
+    /// The constant whose every element is `bits`, cut to the element's width.
+    pub fn constant(&mut self, ty: impl Into<Type>, bits: u64) -> Value {
+        let ty = ty.into();
+        self.literal(ty, Origin::Constant(bits & ty.element().mask()))
+    }
+
+    /// The undefined value of a type.
+    pub fn undef(&mut self, ty: impl Into<Type>) -> Value {
+        self.literal(ty.into(), Origin::Undef)
+    }
+
+    fn literal(&mut self, ty: Type, origin: Origin) -> Value {
+        *self.literals.entry((ty, origin)).or_insert_with(|| self.values.push((ty, origin)))
+    }
+}

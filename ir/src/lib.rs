@@ -1,0 +1,22 @@
+//! A typed SSA IR for compute kernels, and the interpreter that defines what it means.
+//!
+//! Every operation is either fully defined or stops the interpreter with a named [`interpret::Trap`].
+//! This crate knows nothing of Gen, the compiler or the simulator.
+
+pub mod analysis;
+mod edit;
+pub mod interpret;
+mod kernel;
+mod op;
+mod text;
+mod types;
+mod verify;
+
+pub use edit::{Builder, Variable, Variables};
+pub use kernel::{
+    Block, BlockData, Edge, Inst, Kernel, Origin, Parameter, Site, Terminator, Value,
+};
+pub use op::{Atomic, Axis, Binary, Cast, Compare, Op, Query, Rounding, Unary};
+pub use text::{Annotations, FORMAT_VERSION, ParseError};
+pub use types::{Scalar, Space, Type};
+pub use verify::{Flaw, VerifyError};

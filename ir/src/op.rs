@@ -1,0 +1,302 @@
+//! The operations, with their names in the text form.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// An enum whose variants each have a name and a line of documentation.
+macro_rules! named {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident $text:literal $about:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $(#[doc = $about] $variant,)* }
+
+        impl $name {
+            /// Every variant.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// The name in the text form.
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$variant => $text,)* }
+            }
+
+            fn named(text: &str) -> Option<Self> {
+                match text { $($text => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+named! {
+    /// An operation on each element of one operand.
+    #[non_exhaustive]
+    Unary {
+        Not "not" "Bitwise complement, of integers or booleans.",
+        Clz "clz" "Leading zero bits; the width for zero.",
+        Popcount "popcount" "Set bits.",
+        FNeg "fneg" "Flips the sign.",
+        FAbs "fabs" "Clears the sign.",
+        Floor "floor" "Rounds down to an integer.",
+        Ceil "ceil" "Rounds up to an integer.",
+        FTrunc "ftrunc" "Rounds toward zero to an integer.",
+        Rint "rint" "Rounds to the nearest integer, ties to even.",
+    }
+}
+
+impl Unary {
+    /// Whether it takes floats rather than integers.
+    pub const fn is_float(self) -> bool {
+        !matches!(self, Self::Not | Self::Clz | Self::Popcount)
+    }
+}
+
+named! {
+    /// An operation on corresponding elements of two operands of one type.
+    #[non_exhaustive]
+    Binary {
+        Add "add" "Wrapping sum.",
+        Sub "sub" "Wrapping difference.",
+        Mul "mul" "Low half of the product.",
+        SMulHi "smulhi" "High half of the signed product.",
+        UMulHi "umulhi" "High half of the unsigned product.",
+        SDiv "sdiv" "Signed quotient, toward zero. Traps on zero and on overflow.",
+        UDiv "udiv" "Unsigned quotient. Traps on zero.",
+        SRem "srem" "Remainder with the dividend's sign. Traps where `sdiv` does.",
+        URem "urem" "Unsigned remainder. Traps on zero.",
+        And "and" "Bitwise and, of integers or booleans.",
+        Or "or" "Bitwise or, of integers or booleans.",
+        Xor "xor" "Bitwise exclusive or, of integers or booleans.",
+        Shl "shl" "Left shift by the count modulo the width.",
+        LShr "lshr" "Logical right shift by the count modulo the width.",
+        AShr "ashr" "Arithmetic right shift by the count modulo the width.",
+        SMin "smin" "Signed minimum.",
+        SMax "smax" "Signed maximum.",
+        UMin "umin" "Unsigned minimum.",
+        UMax "umax" "Unsigned maximum.",
+        FAdd "fadd" "IEEE sum, to nearest even.",
+        FSub "fsub" "IEEE difference, to nearest even.",
+        FMul "fmul" "IEEE product, to nearest even.",
+        FMin "fmin" "Minimum. One NaN gives the other operand, and -0 is below +0.",
+        FMax "fmax" "Maximum. One NaN gives the other operand, and -0 is below +0.",
+    }
+}
+
+impl Binary {
+    /// Whether it takes floats rather than integers.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FMin | Self::FMax)
+    }
+
+    /// Whether it also takes booleans.
+    pub const fn is_logic(self) -> bool {
+        matches!(self, Self::And | Self::Or | Self::Xor)
+    }
+
+    /// Whether it divides, and so can trap.
+    pub const fn is_division(self) -> bool {
+        matches!(self, Self::SDiv | Self::UDiv | Self::SRem | Self::URem)
+    }
+
+    /// Whether it reads its operands as signed integers.
+    pub const fn is_signed(self) -> bool {
+        use Binary::*;
+        matches!(self, SMulHi | SDiv | SRem | AShr | SMin | SMax)
+    }
+}
+
+named! {
+    /// A comparison of corresponding elements, giving booleans.
+    #[non_exhaustive]
+    Compare {
+        Eq "eq" "Equal integers, booleans or pointers.",
+        Ne "ne" "Unequal integers, booleans or pointers.",
+        SLt "slt" "Signed less.",
+        SLe "sle" "Signed less or equal.",
+        SGt "sgt" "Signed greater.",
+        SGe "sge" "Signed greater or equal.",
+        ULt "ult" "Unsigned less.",
+        ULe "ule" "Unsigned less or equal.",
+        UGt "ugt" "Unsigned greater.",
+        UGe "uge" "Unsigned greater or equal.",
+        FEq "feq" "Equal; false with a NaN.",
+        FNe "fne" "Unequal; true with a NaN.",
+        FLt "flt" "Less; false with a NaN.",
+        FLe "fle" "Less or equal; false with a NaN.",
+        FGt "fgt" "Greater; false with a NaN.",
+        FGe "fge" "Greater or equal; false with a NaN.",
+    }
+}
+
+impl Compare {
+    /// Whether it takes floats.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::FEq | Self::FNe | Self::FLt | Self::FLe | Self::FGt | Self::FGe)
+    }
+
+    /// Whether it reads its operands as signed integers.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::SLt | Self::SLe | Self::SGt | Self::SGe)
+    }
+}
+
+named! {
+    /// The direction in which an inexact conversion goes.
+    Rounding {
+        NearestEven "rte" "To the nearest value, ties to even.",
+        TowardZero "rtz" "Toward zero.",
+        Up "rtp" "Toward positive infinity.",
+        Down "rtn" "Toward negative infinity.",
+    }
+}
+
+named! {
+    /// A conversion of each element to the result's element type.
+    #[non_exhaustive]
+    Cast {
+        Trunc "trunc" "To a narrower integer.",
+        ZExt "zext" "An integer or boolean to a wider integer, with zeros.",
+        SExt "sext" "An integer or boolean to a wider integer, with its sign.",
+        SToF "stof" "A signed integer to a float.",
+        UToF "utof" "An unsigned integer to a float.",
+        FToS "ftos" "A float to a signed integer: truncated and clamped, with NaN giving 0.",
+        FToU "ftou" "A float to an unsigned integer: truncated and clamped, with NaN giving 0.",
+        FToF "ftof" "A float to one of another width.",
+    }
+}
+
+impl Cast {
+    /// Whether its result is a float, and so depends on a [`Rounding`].
+    pub const fn rounds(self) -> bool {
+        matches!(self, Self::SToF | Self::UToF | Self::FToF)
+    }
+}
+
+named! {
+    /// An indivisible update of an `i32` in global or local memory. It yields the old value.
+    #[non_exhaustive]
+    Atomic {
+        Add "add" "Adds.",
+        Sub "sub" "Subtracts.",
+        And "and" "Bitwise and.",
+        Or "or" "Bitwise or.",
+        Xor "xor" "Bitwise exclusive or.",
+        SMin "smin" "Signed minimum.",
+        SMax "smax" "Signed maximum.",
+        UMin "umin" "Unsigned minimum.",
+        UMax "umax" "Unsigned maximum.",
+        Exchange "xchg" "Replaces.",
+        CompareExchange "cmpxchg" "Takes the expected value, then the one that replaces it.",
+    }
+}
+
+named! {
+    /// A fact about the launch, as an `i32`.
+    #[non_exhaustive]
+    Query {
+        GlobalId "global_id" "The work-item's position in the launch, global offset included.",
+        LocalId "local_id" "The work-item's position in its group.",
+        GroupId "group_id" "The group's position in the launch.",
+        GlobalSize "global_size" "Work-items in the launch.",
+        LocalSize "local_size" "Work-items in a group.",
+        GroupCount "group_count" "Groups in the launch.",
+    }
+}
+
+named! {
+    /// A dimension of the launch.
+    Axis {
+        X "x" "The first.",
+        Y "y" "The second.",
+        Z "z" "The third.",
+    }
+}
+
+/// What an instruction does. The operands are listed in brackets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Op {
+    /// `[x]`.
+    Unary(Unary),
+    /// `[x, y]`.
+    Binary(Binary),
+    /// `[x, y, z]`: `x * y + z`, rounded once.
+    Fma,
+    /// `[x, y]`.
+    Compare(Compare),
+    /// `[condition, if true, if false]`. The condition is one boolean, or one for each element.
+    Select,
+    /// `[x]`. The rounding is to nearest even unless [`Cast::rounds`].
+    Cast(Cast, Rounding),
+    /// `[x]`: the same bytes as another type, elements in little-endian order.
+    Bitcast,
+    /// `[vector, index]`. The index is an `i32`, and traps out of range.
+    Extract,
+    /// `[vector, element, index]`: the vector with one element replaced.
+    Insert,
+    /// `[pointer, bytes]`, where `bytes` is an integer as wide as the pointer.
+    Offset,
+    /// `[pointer]`, which must be aligned to the element size.
+    Load,
+    /// `[pointer, value]`.
+    Store,
+    /// `[pointer, operands...]`.
+    Atomic(Atomic),
+    /// Waits for the whole work-group, and orders its memory accesses.
+    Barrier,
+    /// No operands.
+    Query(Query, Axis),
+}
+
+impl Op {
+    /// Whether the instruction must run even when its result is unused.
+    pub const fn has_effect(self) -> bool {
+        matches!(self, Self::Store | Self::Atomic(_) | Self::Barrier)
+    }
+
+    const PLAIN: [(Self, &str); 9] = [
+        (Self::Fma, "fma"),
+        (Self::Select, "select"),
+        (Self::Bitcast, "bitcast"),
+        (Self::Extract, "extract"),
+        (Self::Insert, "insert"),
+        (Self::Offset, "offset"),
+        (Self::Load, "load"),
+        (Self::Store, "store"),
+        (Self::Barrier, "barrier"),
+    ];
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Unary(op) => f.write_str(op.name()),
+            Self::Binary(op) => f.write_str(op.name()),
+            Self::Compare(op) => f.write_str(op.name()),
+            Self::Cast(op, Rounding::NearestEven) => f.write_str(op.name()),
+            Self::Cast(op, rounding) => write!(f, "{}.{}", op.name(), rounding.name()),
+            Self::Atomic(op) => write!(f, "atomic.{}", op.name()),
+            Self::Query(query, axis) => write!(f, "{}.{}", query.name(), axis.name()),
+            _ => f.write_str(Self::PLAIN.iter().find(|(op, _)| op == self).ok_or(fmt::Error)?.1),
+        }
+    }
+}
+
+impl FromStr for Op {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let op = match text.split_once('.') {
+            Some(("atomic", op)) => Atomic::named(op).map(Self::Atomic),
+            Some((head, tail)) => {
+                let query = Query::named(head).zip(Axis::named(tail));
+                let cast = Cast::named(head).zip(Rounding::named(tail));
+                query.map(|(q, axis)| Self::Query(q, axis)).or(cast.map(|(c, r)| Self::Cast(c, r)))
+            }
+            None => (Unary::named(text).map(Self::Unary))
+                .or(Binary::named(text).map(Self::Binary))
+                .or(Compare::named(text).map(Self::Compare))
+                .or(Cast::named(text).map(|cast| Self::Cast(cast, Rounding::NearestEven)))
+                .or(Self::PLAIN.iter().find(|(_, name)| *name == text).map(|&(op, _)| op)),
+        };
+        op.ok_or(())
+    }
+}

@@ -1,0 +1,12 @@
+//! The `.gir` text form. Whatever is printed parses back.
+
+mod literal;
+mod parse;
+mod print;
+mod tokens;
+
+pub use print::Annotations;
+pub use tokens::ParseError;
+
+/// The version on the first line of a `.gir` file.
+pub const FORMAT_VERSION: u32 = 1;

@@ -1,0 +1,269 @@
+//! Parsing. Values and blocks may be named before they are defined.
+
+use std::str::FromStr;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::tokens::{ParseError, Token, Tokens, is_name};
+use super::{FORMAT_VERSION, literal};
+use crate::{Block, Edge, Flaw, Inst, Kernel, Op, Scalar, Space, Terminator, Type, Value};
+
+type Parsed<T> = Result<T, ParseError>;
+
+impl FromStr for Kernel {
+    type Err = ParseError;
+
+    /// Parses and verifies the text form.
+    fn from_str(text: &str) -> Parsed<Self> {
+        let mut parser = Parser {
+            tokens: Tokens::new(text),
+            kernel: Self::new(""),
+            values: FxHashMap::default(),
+            blocks: FxHashMap::default(),
+            targets: Vec::new(),
+            sites: SecondaryMap::new(),
+        };
+        parser.file()?;
+        parser.finish()
+    }
+}
+
+struct Parser<'t> {
+    tokens: Tokens<'t>,
+    kernel: Kernel,
+    /// Each value, with its first use until it is defined.
+    values: FxHashMap<&'t str, (Value, Option<Token<'t>>)>,
+    blocks: FxHashMap<&'t str, Block>,
+    /// The target of every edge, in the order of the text.
+    targets: Vec<Token<'t>>,
+    /// Where each instruction and terminator starts.
+    sites: SecondaryMap<Block, Vec<Token<'t>>>,
+}
+
+impl<'t> Parser<'t> {
+    fn file(&mut self) -> Parsed<()> {
+        self.tokens.expect("gir")?;
+        let known = |text: &str| text.parse().ok().filter(|v| (1..=FORMAT_VERSION).contains(v));
+        self.tokens.read(&format!("a format version up to {FORMAT_VERSION}"), known)?;
+        self.tokens.expect("kernel")?;
+        self.kernel.name = self.name("the kernel's name")?.text.to_owned();
+        self.parenthesised(Self::parameter)?;
+        self.tokens.expect("{")?;
+        while let Some(space) = self.array_keyword() {
+            self.array(space)?;
+        }
+        self.block(Block::ENTRY)?;
+        while !self.tokens.accept("}") {
+            let block = self.kernel.add_block();
+            self.block(block)?;
+        }
+        self.tokens.read("the end of the file", |text| text.is_empty().then_some(()))
+    }
+
+    fn finish(mut self) -> Parsed<Kernel> {
+        let undefined = self.values.values().filter_map(|&(value, usage)| Some((value, usage?)));
+        if let Some((_, usage)) = undefined.min_by_key(|&(value, _)| value) {
+            return Err(self.tokens.error(usage, format!("{} is never defined", usage.text)));
+        }
+        let edges = self.kernel.blocks.values_mut().flat_map(|block| block.terminator.edges_mut());
+        for (edge, &name) in edges.zip(&self.targets) {
+            let missing = || self.tokens.error(name, format!("there is no block `{}`", name.text));
+            edge.target = *self.blocks.get(name.text).ok_or_else(missing)?;
+        }
+        if let Err(error) = self.kernel.verify() {
+            let mut message = error.flaw.to_string();
+            if let Flaw::NotDominated(value) = error.flaw
+                && let Some((name, _)) = self.values.iter().find(|(_, entry)| entry.0 == value)
+            {
+                message = message.replace(&value.to_string(), name);
+            }
+            return Err(self.tokens.error(self.sites[error.site.block][error.site.index], message));
+        }
+        self.kernel.renumber_values();
+        Ok(self.kernel)
+    }
+
+    fn parameter(&mut self) -> Parsed<()> {
+        let token = self.tokens.take();
+        let name = token.text.strip_prefix('%').filter(|name| is_name(name));
+        let name = name.ok_or_else(|| self.tokens.expected(token, "a parameter such as `%out`"))?;
+        let ty = self.type_suffix()?;
+        let quoted = self.tokens.peek().text.strip_prefix('"').and_then(|s| s.strip_suffix('"'));
+        if quoted.is_some() {
+            self.tokens.take();
+        }
+        let value = self.kernel.add_parameter(name, ty, quoted);
+        self.bind(token, value)
+    }
+
+    fn array_keyword(&mut self) -> Option<Space> {
+        let spaces = [("local", Space::Local), ("private", Space::Private)];
+        spaces.into_iter().find(|(word, _)| self.tokens.accept(word)).map(|(_, space)| space)
+    }
+
+    fn array(&mut self, space: Space) -> Parsed<()> {
+        let name = self.value_name()?;
+        self.tokens.expect("[")?;
+        let bytes = self.tokens.read("a size in bytes", |text| text.parse().ok())?;
+        self.tokens.expect("]")?;
+        let value = self.kernel.add_array(space, bytes);
+        self.bind(name, value)
+    }
+
+    fn block(&mut self, block: Block) -> Parsed<()> {
+        let name = self.name("a block's name")?;
+        if self.blocks.insert(name.text, block).is_some() {
+            return Err(self.tokens.error(name, format!("block `{}` is defined twice", name.text)));
+        }
+        self.kernel.blocks[block].phis = self.parenthesised(Self::definition)?;
+        self.tokens.expect(":")?;
+        loop {
+            self.sites[block].push(self.tokens.peek());
+            if let Some(terminator) = self.terminator()? {
+                self.kernel.blocks[block].terminator = terminator;
+                return Ok(());
+            }
+            let inst = self.inst()?;
+            self.kernel.blocks[block].insts.push(inst);
+        }
+    }
+
+    fn inst(&mut self) -> Parsed<Inst> {
+        let mut result = None;
+        if self.tokens.peek().text.starts_with('%') {
+            result = Some(self.definition()?);
+            self.tokens.expect("=")?;
+        }
+        let start = self.tokens.peek();
+        let op = self.tokens.read("an operation or terminator", |text| text.parse().ok())?;
+        let has_operands = !matches!(op, Op::Barrier | Op::Query(..));
+        let operands = if has_operands { self.list(Self::operand)? } else { Vec::new() };
+        if operands.len() > 3 {
+            return Err(self.tokens.error(start, format!("`{op}` has too many operands")));
+        }
+        Ok(Inst::new(op, &operands, result))
+    }
+
+    fn terminator(&mut self) -> Parsed<Option<Terminator>> {
+        Ok(if self.tokens.accept("return") {
+            Some(Terminator::Return)
+        } else if self.tokens.accept("jump") {
+            Some(Terminator::Jump(self.edge()?))
+        } else if self.tokens.accept("branch") {
+            let condition = self.operand()?;
+            let mut edge = || self.tokens.expect(",").and_then(|()| self.edge());
+            Some(Terminator::branch(condition, edge()?, edge()?))
+        } else if self.tokens.accept("switch") {
+            Some(self.switch()?)
+        } else {
+            None
+        })
+    }
+
+    fn switch(&mut self) -> Parsed<Terminator> {
+        let token = self.tokens.peek();
+        let selector = self.operand()?;
+        if self.values.get(token.text).is_some_and(|(_, usage)| usage.is_some()) {
+            // Its type says what a negative case means.
+            let message = format!("{} must be defined above the switch", token.text);
+            return Err(self.tokens.error(token, message));
+        }
+        let scalar = self.kernel.ty(selector).element();
+        let (mut cases, mut edges) = (Vec::new(), Vec::new());
+        while edges.len() == cases.len() {
+            self.tokens.expect(",")?;
+            if !self.tokens.accept("default") {
+                cases.push(self.tokens.read("a case or `default`", |t| literal::parse(scalar, t))?);
+            }
+            self.tokens.expect(":")?;
+            edges.push(self.edge()?);
+        }
+        Ok(Terminator::Switch { selector, cases, edges })
+    }
+
+    fn edge(&mut self) -> Parsed<Edge> {
+        let name = self.name("a block's name")?;
+        self.targets.push(name);
+        Ok(Edge { target: Block::ENTRY, arguments: self.parenthesised(Self::operand)? })
+    }
+
+    fn operand(&mut self) -> Parsed<Value> {
+        let token = self.tokens.take();
+        if token.text.starts_with('%') {
+            return Ok(self.mention(token).0);
+        }
+        let ty = match (token.text, self.tokens.peek().text) {
+            (_, ":") => self.type_suffix()?,
+            ("true" | "false", _) => Scalar::Bool.into(),
+            _ => return Err(self.tokens.expected(token, "a value, or a constant such as `1:i32`")),
+        };
+        if token.text == "undef" {
+            return Ok(self.kernel.undef(ty));
+        }
+        let bits = literal::parse(ty.element(), token.text);
+        let bits =
+            bits.ok_or_else(|| self.tokens.expected(token, &format!("a constant that fits {ty}")))?;
+        Ok(self.kernel.constant(ty, bits))
+    }
+
+    /// `%name: type`.
+    fn definition(&mut self) -> Parsed<Value> {
+        let name = self.value_name()?;
+        let ty = self.type_suffix()?;
+        let (value, usage) = self.mention(name);
+        let value = *value;
+        usage.take().ok_or_else(|| self.defined_twice(name))?;
+        self.kernel.values[value].0 = ty;
+        Ok(value)
+    }
+
+    fn mention(&mut self, name: Token<'t>) -> &mut (Value, Option<Token<'t>>) {
+        // The type is set by the definition.
+        let unknown = || (self.kernel.add_value(Scalar::Bool.into()), Some(name));
+        self.values.entry(name.text).or_insert_with(unknown)
+    }
+
+    fn bind(&mut self, name: Token<'t>, value: Value) -> Parsed<()> {
+        self.values
+            .insert(name.text, (value, None))
+            .map_or(Ok(()), |_| Err(self.defined_twice(name)))
+    }
+
+    fn defined_twice(&self, name: Token<'_>) -> ParseError {
+        self.tokens.error(name, format!("{} is defined twice", name.text))
+    }
+
+    fn type_suffix(&mut self) -> Parsed<Type> {
+        self.tokens.expect(":")?;
+        self.tokens.read("a type", |text| text.parse().ok())
+    }
+
+    fn name(&mut self, what: &str) -> Parsed<Token<'t>> {
+        let token = self.tokens.peek();
+        self.tokens.read(what, |text| is_name(text).then_some(token))
+    }
+
+    fn value_name(&mut self) -> Parsed<Token<'t>> {
+        let token = self.tokens.peek();
+        self.tokens.read("a name such as `%x`", |text| text.starts_with('%').then_some(token))
+    }
+
+    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.tokens.accept(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// A list in parentheses, which may be left out when it is empty.
+    fn parenthesised<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        if !self.tokens.accept("(") || self.tokens.accept(")") {
+            return Ok(Vec::new());
+        }
+        let items = self.list(item)?;
+        self.tokens.expect(")")?;
+        Ok(items)
+    }
+}

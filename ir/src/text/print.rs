@@ -1,0 +1,148 @@
+//! Printing.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::FORMAT_VERSION;
+use super::literal::Literal;
+use crate::{Block, Edge, Inst, Kernel, Origin, Scalar, Site, Terminator, Value};
+
+/// Comments that a pass adds to a printed kernel, to show what it has worked out.
+pub trait Annotations {
+    /// A comment for the line that opens a block.
+    fn on_block(&self, _block: Block) -> Option<String> {
+        None
+    }
+
+    /// A comment for an instruction or terminator.
+    fn on_site(&self, _site: Site) -> Option<String> {
+        None
+    }
+}
+
+impl Annotations for () {}
+
+impl Display for Kernel {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.annotated(&()).fmt(f)
+    }
+}
+
+impl Kernel {
+    /// The text form, with comments.
+    pub fn annotated(&self, annotations: &impl Annotations) -> impl Display {
+        fmt::from_fn(move |f| {
+            let parameters = list(&self.parameters, |f, parameter| {
+                write!(f, "{}", self.definition(parameter.value))?;
+                parameter.source_type.iter().try_for_each(|name| write!(f, " \"{name}\""))
+            });
+            writeln!(f, "gir {FORMAT_VERSION}\n\nkernel {}({parameters}) {{", self.name)?;
+            for value in self.values() {
+                if let (Origin::Array(bytes), Some(space)) =
+                    (self.origin(value), self.ty(value).space())
+                {
+                    writeln!(f, "  {space} {value}[{bytes}]")?;
+                }
+            }
+            for (block, data) in &self.blocks {
+                let phis = parenthesised(&data.phis, |f, &phi| self.definition(phi).fmt(f));
+                line(f, format_args!("{block}{phis}:"), annotations.on_block(block))?;
+                for index in 0..=data.insts.len() {
+                    let site = Site { block, index };
+                    line(
+                        f,
+                        format_args!("  {}", self.display_site(site)),
+                        annotations.on_site(site),
+                    )?;
+                }
+            }
+            writeln!(f, "}}")
+        })
+    }
+
+    /// The instruction or terminator at a site.
+    pub fn display_site(&self, site: Site) -> impl Display {
+        let data = &self.blocks[site.block];
+        fmt::from_fn(move |f| match data.insts.get(site.index) {
+            Some(inst) => self.write_inst(f, inst),
+            None => self.write_terminator(f, &data.terminator),
+        })
+    }
+
+    /// A value as it is written where it is used.
+    pub fn display_value(&self, value: Value) -> impl Display {
+        let ty = self.ty(value);
+        fmt::from_fn(move |f| match self.origin(value) {
+            Origin::Parameter(index) => write!(f, "%{}", self.parameters[index as usize].name),
+            Origin::Constant(bits) if ty == Scalar::Bool.into() => {
+                Literal(Scalar::Bool, bits).fmt(f)
+            }
+            Origin::Constant(bits) => write!(f, "{}:{ty}", Literal(ty.element(), bits)),
+            Origin::Undef => write!(f, "undef:{ty}"),
+            Origin::Computed | Origin::Array(_) => value.fmt(f),
+        })
+    }
+
+    fn definition(&self, value: Value) -> impl Display {
+        fmt::from_fn(move |f| write!(f, "{}: {}", self.display_value(value), self.ty(value)))
+    }
+
+    fn write_inst(&self, f: &mut Formatter<'_>, inst: &Inst) -> fmt::Result {
+        if let Some(result) = inst.result {
+            write!(f, "{} = ", self.definition(result))?;
+        }
+        let gap = if inst.operands.is_empty() { "" } else { " " };
+        write!(f, "{}{gap}{}", inst.op, list(&inst.operands, |f, &v| self.display_value(v).fmt(f)))
+    }
+
+    fn write_terminator(&self, f: &mut Formatter<'_>, terminator: &Terminator) -> fmt::Result {
+        let write_edge = |f: &mut Formatter<'_>, edge: &Edge| {
+            let arguments = parenthesised(&edge.arguments, |f, &v| self.display_value(v).fmt(f));
+            write!(f, "{}{arguments}", edge.target)
+        };
+        let edges = list(terminator.edges(), write_edge);
+        match terminator {
+            Terminator::Return => f.write_str("return"),
+            Terminator::Jump(_) => write!(f, "jump {edges}"),
+            Terminator::Branch { condition, .. } => {
+                write!(f, "branch {}, {edges}", self.display_value(*condition))
+            }
+            Terminator::Switch { selector, cases, edges } => {
+                write!(f, "switch {}", self.display_value(*selector))?;
+                for (index, edge) in edges.iter().enumerate() {
+                    match cases.get(index) {
+                        Some(&case) => {
+                            write!(f, ", {}: ", Literal(self.ty(*selector).element(), case))?
+                        }
+                        None => f.write_str(", default: ")?,
+                    }
+                    write_edge(f, edge)?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+fn line(f: &mut Formatter<'_>, text: fmt::Arguments<'_>, comment: Option<String>) -> fmt::Result {
+    match comment {
+        Some(comment) => writeln!(f, "{:47} ; {comment}", text.to_string()),
+        None => writeln!(f, "{text}"),
+    }
+}
+
+fn list<T>(items: &[T], each: impl Fn(&mut Formatter<'_>, &T) -> fmt::Result) -> impl Display {
+    fmt::from_fn(move |f| {
+        items.iter().enumerate().try_for_each(|(index, item)| {
+            f.write_str(if index == 0 { "" } else { ", " })?;
+            each(f, item)
+        })
+    })
+}
+
+fn parenthesised<T>(
+    items: &[T],
+    each: impl Fn(&mut Formatter<'_>, &T) -> fmt::Result,
+) -> impl Display {
+    let inner = list(items, each);
+    fmt::from_fn(move |f| if items.is_empty() { Ok(()) } else { write!(f, "({inner})") })
+}
