@@ -8,7 +8,7 @@ use gen_isa::{
 };
 
 use crate::LoadError;
-use crate::eu::branch::Branch;
+use crate::eu::branch::{Branch, Jump};
 use crate::eu::registers::{Layout, Registers};
 use crate::fast::{Step, StepBuilder, Steps};
 
@@ -60,12 +60,12 @@ pub(crate) struct Block {
 }
 
 /// What happens after the steps of a block.
+#[repr(u8)]
 pub(crate) enum Exit {
     /// Nothing: the block ends because channels may wake at the next instruction.
     FallThrough,
     Branch(Branch),
-    /// `jmpi`, `call` or `ret`.
-    Jump,
+    Jump(Jump),
     Wait,
     EndOfThread,
     EndOfCode,
@@ -158,7 +158,7 @@ impl Executable {
                     Branch::decode(instruction, label, self.instructions.len(), self.layout);
                 branch.ok().map(Exit::Branch)
             }
-            Operands::Jump { .. } => Some(Exit::Jump),
+            Operands::Jump { .. } => Jump::decode(instruction, self.layout).ok().map(Exit::Jump),
             Operands::Send(_) => instruction.options.end_of_thread.then_some(Exit::EndOfThread),
             Operands::Alu { sources, .. } if instruction.opcode == Opcode::Wait => {
                 matches!(sources[..], [Source::Register { place: N0, .. }]).then_some(Exit::Wait)

@@ -26,9 +26,10 @@ pub(super) struct Worker<'a> {
     group_id: [u32; 3],
     garbage: Garbage,
     /// The threads that have started and not ended, in the order of their next turns.
-    paused: VecDeque<Thread>,
+    paused: VecDeque<Box<Thread>>,
     /// Threads that have ended, kept for their storage.
-    spare: Vec<Thread>,
+    #[allow(clippy::vec_box, reason = "a thread is moved at every turn")]
+    spare: Vec<Box<Thread>>,
 }
 
 impl<'a> Worker<'a> {
@@ -105,12 +106,13 @@ impl<'a> Worker<'a> {
     }
 
     /// Thread `index` of the group, with its payload in place.
-    fn start_thread(&mut self, index: u32) -> Result<Thread, OutOfMemory> {
+    fn start_thread(&mut self, index: u32) -> Result<Box<Thread>, OutOfMemory> {
         let Group { executable, bindings, .. } = self.group;
         let info = executable.info();
         let lanes = self.lanes();
         let first_item = index * lanes;
-        let mut thread = self.spare.pop().map_or_else(|| Thread::new(executable), Ok)?;
+        let mut thread =
+            self.spare.pop().map_or_else(|| Thread::new(executable).map(Box::new), Ok)?;
         thread.start(
             index,
             lanes.min(self.group_size() - first_item),

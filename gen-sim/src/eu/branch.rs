@@ -95,6 +95,29 @@ impl Branch {
     }
 }
 
+/// `jmpi`, `call` or `ret`.
+#[derive(Clone, Copy)]
+pub(crate) struct Jump {
+    predication: Predication,
+    channels: u32,
+    /// Whether it tests one flag bit, and takes the whole thread along.
+    is_scalar: bool,
+    /// The target of a `jmpi` that needs no more than that.
+    direct: Option<Label>,
+}
+
+impl Jump {
+    pub fn decode(instruction: &Instruction, layout: Layout) -> Result<Self, Trap> {
+        let is_jmpi = instruction.opcode == Opcode::Jmpi;
+        Ok(Self {
+            predication: Predication::of(instruction, layout)?,
+            channels: channel_mask(instruction.channels)?,
+            is_scalar: is_jmpi || instruction.no_mask,
+            direct: instruction.labels().next().filter(|_| is_jmpi),
+        })
+    }
+}
+
 fn stray_target() -> Trap {
     Trap::illegal("no instruction starts at the branch's target")
 }
@@ -118,19 +141,23 @@ impl Thread {
     }
 
     /// Runs the `jmpi`, `call` or `ret` at `self.ip`, and returns the next instruction.
-    pub(super) fn jump(
-        &mut self,
-        executable: &Executable,
-        instruction: &Instruction,
-    ) -> Result<Label, Trap> {
-        let next = Label(self.ip.0 + 1);
-        let channels = channel_mask(instruction.channels)?;
-        let passing = Predication::of(instruction, self.registers.layout)?.passing(&self.registers);
-        // A scalar jump tests one bit, and takes the whole thread along.
-        let is_scalar = instruction.opcode == Opcode::Jmpi || instruction.no_mask;
-        if is_scalar && passing >> instruction.channels.offset & 1 == 0 {
-            return Ok(next);
+    #[inline(always)]
+    pub(super) fn jump(&mut self, executable: &Executable, jump: &Jump) -> Result<Label, Trap> {
+        let passing = jump.predication.passing(&self.registers);
+        match jump.direct {
+            _ if jump.is_scalar && passing >> jump.channels.trailing_zeros() & 1 == 0 => {
+                Ok(Label(self.ip.0 + 1))
+            }
+            Some(target) if target <= executable.end() => Ok(target),
+            _ => self.leave(executable, jump, passing),
         }
+    }
+
+    /// The rest of [`Self::jump`]: calls, returns, and targets in registers.
+    fn leave(&mut self, executable: &Executable, jump: &Jump, passing: u32) -> Result<Label, Trap> {
+        let Jump { channels, is_scalar, .. } = *jump;
+        let instruction = executable.instruction(self.ip);
+        let next = Label(self.ip.0 + 1);
         let staying = if is_scalar { 0 } else { channels & !passing };
 
         match (instruction.opcode, &instruction.operands) {

@@ -2,9 +2,11 @@
 
 mod alu;
 mod arithmetic;
+pub(crate) mod atomic;
 mod barrier;
 pub(crate) mod branch;
 pub(crate) mod channels;
+pub(crate) mod envelope;
 pub(crate) mod float;
 pub(crate) mod operand;
 pub(crate) mod registers;
@@ -19,13 +21,14 @@ pub(crate) use barrier::Barrier;
 
 use crate::dispatch::Bindings;
 use crate::executable::Exit;
+
 use crate::fault::Trap;
 use crate::garbage::Garbage;
 use crate::memory::Storage;
 use crate::{Executable, OutOfMemory, Statistics};
 use alu::Computation;
 use barrier::Ticket;
-use branch::Branch;
+use branch::{Branch, Jump};
 use channels::low_bits;
 use registers::Registers;
 
@@ -147,13 +150,13 @@ impl Thread {
             let (steps, block) = executable.block_from(self.ip);
             group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
             for step in steps {
-                step.run(self, group).inspect_err(|_| self.ip = step.label())?;
+                step.run(self, group)?;
             }
             self.ip = block.last;
             let next = match &block.exit {
                 Exit::FallThrough => block.end,
                 Exit::Branch(branch) => self.branch(branch)?,
-                Exit::Jump => self.jump(executable, executable.instruction(self.ip))?,
+                Exit::Jump(jump) => self.jump(executable, jump)?,
                 Exit::Wait if group.barrier.pass(self) => block.end,
                 Exit::Wait => {
                     // It will run again.
@@ -188,6 +191,9 @@ impl Thread {
                 (Some(*function), *destination, sources)
             }
             // A branch comes this way only if it cannot be decoded, and that says why.
+            (_, Operands::Jump { .. }) => {
+                return Jump::decode(instruction, self.registers.layout).map(drop);
+            }
             _ => {
                 let len = executable.end().0 as usize;
                 return Branch::decode(instruction, label, len, self.registers.layout).map(drop);

@@ -26,7 +26,7 @@ impl Thread {
                 Arf::ChannelEnable => return Ok(self.active().into()),
                 Arf::InstructionPointer => return Ok(executable.address_of(self.ip).into()),
                 Arf::Notification => return Err(Trap::unsupported("reading n0")),
-                Arf::Timestamp => return Err(Trap::unsupported("reading the timestamp, tm0,")),
+                Arf::Timestamp => return Err(Trap::unsupported("reading tm0")),
                 _ => {}
             }
         }

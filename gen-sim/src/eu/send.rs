@@ -3,16 +3,16 @@
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
 
 use gen_isa::{
-    Access, AtomicOperation, BlockSize, Descriptor, Descriptors, GRF_BYTES, Instruction, Message,
-    Opcode, Send, Surface,
+    Access, BlockSize, Descriptor, Descriptors, GRF_BYTES, Instruction, Message, Send, Surface,
 };
 
+use super::atomic::atomic;
 use super::channels::{Predication, channel_mask, set_bits};
-use super::registers::{ADDRESS, Layout};
+use super::envelope::{Envelope, Transfer};
+use super::registers::ADDRESS;
 use super::spaces::Request;
 use super::{Group, Thread};
-use crate::fault::{FaultKind, Operation, Trap};
-use crate::memory::Word;
+use crate::fault::{Operation, Trap};
 
 /// The dword of r0, and so of a header, that holds the address of the thread's scratch memory.
 pub(crate) const SCRATCH_DWORD: u32 = 5;
@@ -21,156 +21,11 @@ pub(crate) const SCRATCH_ADDRESS_BITS: u32 = !0x3FF;
 /// The dword of r0, and so of a barrier message, that names the work-group's barrier.
 pub(crate) const BARRIER_DWORD: u32 = 2;
 
-/// A message and the addresses of its registers, which are known to be there.
-#[derive(Clone, Copy)]
-pub(crate) struct Envelope {
-    pub message: Message,
-    payload: u32,
-    payload_bytes: u32,
-    second_payload: u32,
-    /// Where the data starts in the payloads, after the header or the addresses.
-    data: u32,
-    pub response: Option<u32>,
-}
-
-impl Envelope {
-    pub fn open(
-        instruction: &Instruction,
-        send: &Send,
-        descriptors: Descriptors,
-        layout: Layout,
-    ) -> Result<Self, Trap> {
-        if !matches!(instruction.opcode, Opcode::Send | Opcode::Sends) {
-            return Err(Trap::unsupported(format!("`{}`", instruction.opcode.name())));
-        }
-        let message = descriptors.message().map_err(FaultKind::from)?;
-        let needed = message.lengths();
-        let first = descriptors.payload_length();
-        let second = send.second_payload.map_or(0, |_| descriptors.second_payload_length());
-        if first + second < needed.address + needed.data {
-            return Err(Trap::illegal("the payload is too short for the message"));
-        }
-        if send.response.is_some() && descriptors.response_length() < needed.response {
-            return Err(Trap::illegal("the response is too short for the message"));
-        }
-        if message.lanes().is_some_and(|lanes| lanes.count() < instruction.channels.size.into()) {
-            return Err(Trap::illegal("the send has more lanes than its message"));
-        }
-        if message == Message::EndOfThread && !instruction.options.end_of_thread {
-            return Err(Trap::illegal("a message to the thread spawner needs EOT"));
-        }
-        let response = send.response.map(|grf| layout.grfs(grf, descriptors.response_length()));
-        Ok(Self {
-            message,
-            payload: layout.grfs(send.payload, first)?,
-            payload_bytes: first * GRF_BYTES,
-            second_payload: send.second_payload.map_or(Ok(0), |grf| layout.grfs(grf, second))?,
-            data: needed.address * GRF_BYTES,
-            response: response.transpose()?.filter(|_| needed.response > 0),
-        })
-    }
-
-    /// The address of a byte of the two payloads, taken as one run.
-    pub fn payload(&self, byte: u32) -> u32 {
-        match byte.checked_sub(self.payload_bytes) {
-            None => self.payload + byte,
-            Some(rest) => self.second_payload + rest,
-        }
-    }
-
-    /// The address of a byte of the data.
-    pub fn data(&self, byte: u32) -> u32 {
-        self.payload(self.data + byte)
-    }
-}
-
-/// A load or store with an address for each lane. Its data is one block of slots for each element.
-#[derive(Clone, Copy)]
-pub(crate) struct Transfer {
-    pub access: Access,
-    pub surface: Surface,
-    pub lanes: u32,
-    /// Bit `e` is set if element `e` after each address takes part.
-    pub elements: u32,
-    pub element_bytes: u32,
-    alignment: u32,
-}
-
-impl Transfer {
-    pub fn of(message: Message) -> Option<Self> {
-        let (access, surface, lanes, elements, element_bytes, alignment) = match message {
-            Message::Untyped { access, surface, lanes, components } => {
-                (access, surface, lanes, components.into(), 4, 4)
-            }
-            Message::Scattered { access, surface, lanes, element_bytes: 1, count } => {
-                (access, surface, lanes, 1, count.into(), 1)
-            }
-            Message::Scattered { access, surface, lanes, element_bytes, count } => (
-                access,
-                surface,
-                lanes,
-                (1 << count) - 1,
-                element_bytes.into(),
-                element_bytes.into(),
-            ),
-            _ => return None,
-        };
-        Some(Self { access, surface, lanes: lanes.count(), elements, element_bytes, alignment })
-    }
-
-    pub fn slot_bytes(&self) -> u32 {
-        self.element_bytes.max(4)
-    }
-}
-
 fn operation(access: Access) -> Operation {
     match access {
         Access::Read => Operation::Read,
         Access::Write => Operation::Write,
     }
-}
-
-/// The value that an atomic leaves in memory. All values are zero-extended from `W`.
-#[inline(always)]
-fn updated<W: Word>(operation: AtomicOperation, old: u64, [a, b]: [u64; 2]) -> u64 {
-    use AtomicOperation::*;
-    let signed = |value: &u64| (value << (64 - 8 * size_of::<W>())) as i64;
-    match operation {
-        And => old & a,
-        Or => old | a,
-        Xor => old ^ a,
-        Exchange => a,
-        Increment => old.wrapping_add(1),
-        Decrement | PreDecrement => old.wrapping_sub(1),
-        Add => old.wrapping_add(a),
-        Subtract => old.wrapping_sub(a),
-        ReverseSubtract => a.wrapping_sub(old),
-        SignedMax => std::cmp::max_by_key(old, a, signed),
-        SignedMin => std::cmp::min_by_key(old, a, signed),
-        UnsignedMax => old.max(a),
-        UnsignedMin => old.min(a),
-        CompareExchange if old == a => b,
-        CompareExchange => old,
-        _ => unreachable!("the descriptor has no other operation"),
-    }
-}
-
-/// Performs one lane's atomic, and returns its response.
-#[inline(always)]
-pub(crate) fn atomic<W: Word>(
-    word: &W,
-    shared: bool,
-    operation: AtomicOperation,
-    operands: [u64; 2],
-) -> u64 {
-    let old = if shared {
-        word.modify(|old| updated::<W>(operation, old, operands))
-    } else {
-        let old = word.read();
-        word.write(updated::<W>(operation, old, operands));
-        old
-    };
-    if operation == AtomicOperation::PreDecrement { old.wrapping_sub(1) } else { old }
 }
 
 impl Thread {
@@ -316,12 +171,14 @@ impl Thread {
             let address = address.wrapping_add((element * bytes).into());
             let request =
                 Request { operation: operation(access), surface, address, bytes, alignment };
-            let cells = group.resolve(self, request)?;
             match access {
                 Access::Read => {
-                    responses[block as usize] = cells.read() | self.undefined_above(bytes)
+                    responses[block as usize] =
+                        group.resolve_padded(self, request)?.read() | self.undefined_above(bytes)
                 }
-                Access::Write => cells.write(data(block, lanes, transfer.slot_bytes())),
+                Access::Write => {
+                    group.resolve(self, request)?.write(data(block, lanes, transfer.slot_bytes()))
+                }
             }
         }
         Ok((transfer.elements.count_ones(), transfer.slot_bytes()))

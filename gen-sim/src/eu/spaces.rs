@@ -120,6 +120,22 @@ impl Group<'_> {
         Ok(cells)
     }
 
+    /// Like [`Self::resolve`], but a read of dwords may end in the padding of a buffer's last dword,
+    /// and then gets only the bytes before it. Intel's compiler loads a `char3` that way.
+    pub(super) fn resolve_padded<'a>(
+        &'a self,
+        thread: &'a Thread,
+        request: Request,
+    ) -> Result<Cells<'a>, Trap> {
+        let window = self.window(thread, request.surface, request.address);
+        let (offset, len) = (window.offset(request.address), window.cells.len() as u64);
+        let is_padded = request.bytes >= 4
+            && offset.wrapping_add(request.bytes.into()) == len.next_multiple_of(4)
+            && offset < len;
+        let bytes = if is_padded { (len - offset) as u32 } else { request.bytes };
+        self.resolve(thread, Request { bytes, ..request })
+    }
+
     #[cold]
     fn describe(&self, request: Request, window: Window) -> MemoryAccess {
         let Request { operation, surface, address, bytes, .. } = request;

@@ -62,3 +62,13 @@ impl Handler {
         unsafe { (self.0)(step, thread, group) }
     }
 }
+
+/// The signs of four lanes, as a mask. Left to itself, the optimiser gathers them one by one.
+#[inline(always)]
+pub(super) fn sign_bits(lanes: [i32; 4]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of the x86-64 baseline.
+    return unsafe { std::arch::x86_64::_mm_movemask_ps(bytemuck::cast(lanes)) } as u32;
+    #[cfg(not(target_arch = "x86_64"))]
+    lanes.iter().rev().fold(0, |mask, &lane| mask << 1 | u32::from(lane < 0))
+}

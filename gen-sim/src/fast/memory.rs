@@ -9,8 +9,9 @@ use gen_isa::GRF_BYTES;
 use super::operations::Integer;
 use super::vector::{blend, lanes, store};
 use super::{General, Routine, Step};
+use crate::eu::atomic::atomic;
 use crate::eu::channels::set_bits;
-use crate::eu::send::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD, atomic};
+use crate::eu::send::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
 use crate::eu::{Group, Thread};
 use crate::fault::Trap;
 use crate::memory::Word;
@@ -55,6 +56,16 @@ impl<'a, W: Word, A: Integer + Ord, const N: usize> Targets<'a, W, A, N> {
         fits.then_some(Self { words, indices, shared: window.shared })
     }
 
+    /// One element from each lane's address, with `padding` above it.
+    #[inline(always)]
+    fn gather<S: Integer>(&self, element: u32, padding: u64) -> [S; N] {
+        let mut values = [S::cut(0); N];
+        for (lane, value) in values.iter_mut().enumerate() {
+            *value = S::cut(self.word(lane, element).read() | padding);
+        }
+        values
+    }
+
     #[inline(always)]
     fn word(&self, lane: usize, element: u32) -> &'a W {
         &self.words[self.indices[lane].widen() as usize + element as usize]
@@ -83,17 +94,15 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Gather<W
             return General::run(step, thread, group);
         };
         let undefined = thread.undefined_above(size_of::<W>() as u32);
-        let gather = |element| -> [S; N] {
-            lanes(|lane| S::cut(targets.word(lane, element).read() | undefined))
-        };
+
         if elements == 1 {
-            let block = gather(0);
+            let block = targets.gather::<S>(0, undefined);
             store(&mut thread.registers, step.destination, enabled, block);
             return Ok(());
         }
         let mut blocks = ArrayVec::<_, 8>::new();
         for element in set_bits(elements) {
-            blocks.push(gather(element));
+            blocks.push(targets.gather::<S>(element, undefined));
         }
         for (index, &block) in (0..).zip(&blocks) {
             let address = step.destination + index * size_of::<[S; N]>() as u32;

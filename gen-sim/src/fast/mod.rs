@@ -94,11 +94,6 @@ impl Step {
         self.handler.call(self, thread, group)
     }
 
-    /// The instruction that it is part of.
-    pub fn label(&self) -> Label {
-        self.label
-    }
-
     /// The lanes that run.
     #[inline(always)]
     fn enabled(&self, thread: &Thread) -> u32 {

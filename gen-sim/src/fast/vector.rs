@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use super::host::sign_bits;
 use super::operations::{Integer, Lane, Operation, Relation};
 use super::{General, Routine, Step};
 use crate::eu::channels::low_bits;
@@ -94,7 +95,7 @@ impl<O: Operation, const N: usize, const SCALAR: bool> Routine for Map<O, N, SCA
     }
 }
 
-/// Writes a relation between two sources to a flag.
+/// Writes a relation between two sources to a flag. With one lane, its answer goes to every lane.
 pub(super) struct Compare<R, const N: usize, const SCALAR: bool>(PhantomData<R>);
 
 impl<R: Relation, const N: usize, const SCALAR: bool> Routine for Compare<R, N, SCALAR> {
@@ -105,9 +106,10 @@ impl<R: Relation, const N: usize, const SCALAR: bool> Routine for Compare<R, N, 
         }
         let a: [_; N] = load(&thread.registers, step.sources[0], false);
         let b: [_; N] = load(&thread.registers, step.sources[1], SCALAR);
-        let mut holding = 0;
-        for lane in 0..N {
-            holding |= u32::from(R::holds(a[lane], b[lane])) << lane;
+        let results: [i32; N] = lanes(|lane| -i32::from(R::holds(a[lane], b[lane])));
+        let mut holding = if N == 1 { results[0] as u32 } else { 0 };
+        for (index, &four) in results.as_chunks().0.iter().enumerate() {
+            holding |= sign_bits(four) << (4 * index);
         }
         let values = if step.inverted { !holding } else { holding };
         let enabled = step.enabled(thread);

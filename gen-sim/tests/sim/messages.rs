@@ -157,6 +157,21 @@ fn block_reads_fill_their_half_and_read_zeros_past_the_end() {
 }
 
 #[test]
+fn only_a_read_may_run_into_the_padding_of_the_last_dword() {
+    let rig = Rig::new().data(&[1u8, 2, 3, 4, 5, 6, 7]).set(16, &[4]);
+    rig.run(&send(1, dwords(Read, DATA))).expect(24, [0x0007_0605]);
+    rig.fault(&send(1, dwords(Write, DATA)));
+    let byte = Message::Scattered {
+        access: Read,
+        surface: DATA,
+        lanes: Lanes::Eight,
+        element_bytes: 1,
+        count: 1,
+    };
+    rig.set(16, &[7]).fault(&send(1, byte));
+}
+
+#[test]
 fn a_masked_spill_writes_only_the_enabled_dwords() {
     let scratch = |access, dword_masked| {
         send(8, Message::Scratch { access, offset: 3, registers: 1, dword_masked })

@@ -199,7 +199,7 @@ impl Lowering<'_> {
     /// Writes `a condition b` to the instruction's flag.
     fn compare(&mut self, condition: Condition, lane: Type, a: Vector, b: Vector) -> Option<()> {
         use Condition::*;
-        let operands = [self.spread(a, 0, lane.bytes()), b];
+        let operands = [if b.scalar { a } else { self.spread(a, 0, lane.bytes()) }, b];
         match (condition, lane.is_float()) {
             (Eq | Ne, _) => {
                 let lane = if lane.is_float() { lane } else { unsigned(lane.bytes()) };
@@ -218,7 +218,10 @@ impl Lowering<'_> {
     }
 
     fn relate<R: Relation>(&mut self, [a, b]: [Vector; 2], inverted: bool) {
-        let handler = shaped!(self, Compare<R>, b.scalar);
+        let handler = match a.scalar {
+            true => self.builder.host.handler::<Compare<R, 1, false>>(),
+            false => shaped!(self, Compare<R>, b.scalar),
+        };
         self.push(Step { handler, sources: [a.address, b.address, 0], inverted, ..self.masked });
     }
 
@@ -295,7 +298,7 @@ fn unsigned(bytes: u32) -> Type {
 
 /// The operands of a commutative operation, with a scalar last, where it costs nothing.
 ///
-/// The first may then sit in temporary 1. That is safe: only a scalar is ever spread.
+/// Two scalars keep their order, since spreading the first overwrites temporary 0.
 fn scalar_last([a, b]: [Vector; 2]) -> [Vector; 2] {
     if a.scalar && !b.scalar { [b, a] } else { [a, b] }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 use gen_isa::{Access, GRF_BYTES, Lanes, Message, Send, Surface};
 
 use super::{Lowering, RESULT, temporary};
-use crate::eu::send::{Envelope, Transfer};
+use crate::eu::envelope::{Envelope, Transfer};
 use crate::fast::Step;
 use crate::fast::memory::{Atomic, Gather, Scatter, Scratch};
 
