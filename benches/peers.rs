@@ -1,0 +1,108 @@
+//! Times the kernels of `corpora/bench` on the simulator and on Oclgrind, and prints the ratios.
+//!
+//! `cargo bench --bench peers` runs them all, and `cargo bench --bench peers -- NAME...` some.
+//! It needs `ocloc` and `oclgrind-kernel`. A run whose output is not the expected one is an error.
+
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// The columns: Intel's compiler at its own choice of width, and forced to two others.
+const WIDTHS: [(&str, &[&str]); 3] =
+    [("default", &[]), ("SIMD8", &["--simd", "8"]), ("SIMD16", &["--simd", "16"])];
+
+/// The simulator's runs are short enough for noise to matter, so each is the best of a few.
+const REPEATS: usize = 3;
+
+fn main() -> ExitCode {
+    report().map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn report() -> Result<()> {
+    let launches = launch_files()?;
+    print!("{:<12}{:>10}", "kernel", "Oclgrind");
+    WIDTHS.iter().for_each(|(name, _)| print!("{name:>20}"));
+    println!();
+
+    let mut log_sums = [0.0; WIDTHS.len()];
+    for launch in &launches {
+        let peer = oclgrind_seconds(launch)?;
+        print!("{:<12}{peer:>8.2} s", launch.file_stem().unwrap_or_default().display());
+        for ((_, options), log_sum) in WIDTHS.iter().zip(&mut log_sums) {
+            let ours = genlab_seconds(launch, options)?;
+            print!("{:>11.1} ms{:>5.0}x", 1e3 * ours, peer / ours);
+            *log_sum += (peer / ours).ln();
+        }
+        println!();
+    }
+    print!("{:<22}", "geometric mean");
+    log_sums.iter().for_each(|sum| print!("{:>19.0}x", (sum / launches.len() as f64).exp()));
+    println!("\n\nOclgrind's CPU time, against `run_seconds` of `genlab run --jobs 1`.");
+    Ok(())
+}
+
+fn launch_files() -> Result<Vec<PathBuf>> {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let mut files = Vec::new();
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/corpora/bench"))? {
+        let path = entry?.path();
+        let is_wanted =
+            wanted.is_empty() || wanted.iter().any(|name| path.file_stem() == Some(name.as_ref()));
+        if is_wanted && path.extension() == Some("sim".as_ref()) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    if files.is_empty() { Err("no benchmark has that name".into()) } else { Ok(files) }
+}
+
+fn oclgrind_seconds(launch: &Path) -> Result<f64> {
+    let children_seconds = || -> Result<f64> {
+        let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+        Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+    };
+    let before = children_seconds()?;
+    run(&mut Command::new("oclgrind-kernel"), launch)?;
+    Ok(children_seconds()? - before)
+}
+
+fn genlab_seconds(launch: &Path, options: &[&str]) -> Result<f64> {
+    let stats = tempfile::NamedTempFile::new()?;
+    let mut best = f64::INFINITY;
+    for _ in 0..REPEATS {
+        let mut genlab = Command::new(env!("CARGO_BIN_EXE_genlab"));
+        run(
+            genlab.args(["run", "--jobs", "1", "--stats"]).arg(stats.path()).args(options),
+            launch,
+        )?;
+        let stats: serde_json::Value = serde_json::from_slice(&fs::read(stats.path())?)?;
+        best = best.min(stats["run_seconds"].as_f64().ok_or("the statistics have no run_seconds")?);
+    }
+    Ok(best)
+}
+
+/// Runs a launch file from its own folder, and checks what is printed.
+fn run(command: &mut Command, launch: &Path) -> Result<()> {
+    let output = command.arg(launch).current_dir(launch.with_file_name("")).output();
+    let program = command.get_program().display();
+    let output = output.map_err(|error| format!("cannot run {program}: {error}"))?;
+    if output.stdout != fs::read(launch.with_extension("expected"))? {
+        let log = String::from_utf8_lossy(&output.stderr);
+        return Err(
+            format!("{program} gave the wrong output for {}\n{log}", launch.display()).into()
+        );
+    }
+    Ok(())
+}
