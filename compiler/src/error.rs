@@ -1,0 +1,33 @@
+//! Why a kernel was not compiled.
+
+/// Why a kernel was not compiled.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum Error {
+    #[error("invalid IR: {0}")]
+    InvalidIr(#[from] genlab_ir::VerifyError),
+    #[error("genlab's compiler makes SIMD8 and SIMD16 code, not SIMD{0}")]
+    UnsupportedWidth(u32),
+    #[error("the register file has 1 to 128 registers, not {0}")]
+    RegisterCount(u32),
+    #[error("the kernel's arguments and its widest instruction do not fit in {0} registers")]
+    TooFewRegisters(u32),
+    #[error("the kernel needs {bytes} bytes of {what} memory, and the limit is {limit}")]
+    TooMuchMemory { what: &'static str, bytes: u64, limit: u32 },
+    #[error("there is no pass `{name}`; the passes are {}", known.join(", "))]
+    UnknownPass { name: String, known: Vec<&'static str> },
+    #[error("pass `{0}` is not an optimisation, and cannot be disabled")]
+    RequiredPass(String),
+    #[error("a pass was given a program at another stage than it works on")]
+    WrongStage,
+    #[error("illegal instruction `{instruction}`: {reason}")]
+    IllegalCode { instruction: String, reason: String },
+}
+
+impl Error {
+    /// Whether the kernel or the options ask for too much, rather than the compiler being at fault.
+    pub fn is_refusal(&self) -> bool {
+        !matches!(self, Self::InvalidIr(_) | Self::WrongStage | Self::IllegalCode { .. })
+    }
+}

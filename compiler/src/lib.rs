@@ -1,0 +1,39 @@
+//! A compiler from genlab's IR to Gen9 machine code.
+//!
+//! The [`Pipeline`] is a plain list of passes. The [`Program`] between any two of them can be
+//! printed and run, which is how each pass is checked on its own.
+//!
+//! ```
+//! let source = "gir 1
+//!     kernel fill(%out: ptr.global) {
+//!     entry:
+//!       store %out, 7:i32
+//!       return
+//!     }";
+//! let compiled = genlab_compiler::compile(source.parse()?, &Default::default())?;
+//! assert_eq!(compiled.kernel.info.name, "fill");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod machine;
+mod options;
+mod passes;
+mod pipeline;
+mod program;
+mod stored;
+mod structured;
+
+pub use error::Error;
+pub use options::{Options, SpillPolicy};
+pub use passes::select::arguments;
+pub use pipeline::{Pass, Pipeline};
+pub use program::{Compiled, Program, Runnable};
+
+/// Runs the standard pipeline.
+///
+/// # Errors
+/// If the kernel is not valid, or does not fit the hardware under these options.
+pub fn compile(kernel: genlab_ir::Kernel, options: &Options) -> Result<Compiled, Error> {
+    Pipeline::standard().compile(kernel, options, |_, _| {})
+}

@@ -1,0 +1,95 @@
+//! Gen instructions on virtual registers and flags: the code between `select` and `regalloc`.
+//!
+//! Invariants:
+//! - Control flow is a balanced sequence of markers, so the code has one linear order.
+//! - Each instruction is legal once its registers are placed, and is exactly one Gen instruction.
+//! - A register whose content goes round a loop is mentioned before that loop, if only by
+//!   [`Operation::Carried`]. Live intervals then need no data-flow analysis.
+
+mod emit;
+mod inst;
+mod intervals;
+mod print;
+mod vectors;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use gen_isa::{GRF_BYTES, Grf, KernelInfo};
+
+pub(crate) use emit::Assignment;
+pub(crate) use inst::{Function, Inst, Operand, Operation, Part, Role, Send, Sense, Slice};
+pub(crate) use intervals::{Interval, Intervals, Position};
+pub(crate) use vectors::Vectors;
+
+/// A virtual register.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct VReg(u32);
+entity_impl!(VReg, "v");
+
+impl VReg {
+    /// r0, which holds the group's id and is the header of every scratch message.
+    pub const HEADER: Self = Self(0);
+}
+
+/// A virtual 16-bit flag.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct VFlag(u32);
+entity_impl!(VFlag, "f");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Register {
+    /// 4 or 8 for a scalar, which may share a GRF with others; else whole GRFs.
+    pub bytes: u32,
+    pub binding: Binding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binding {
+    /// Any GRF, or scratch memory.
+    Free,
+    /// Any GRF. Spilling it would gain nothing, since it only serves one instruction.
+    Momentary,
+    /// Part of the thread's payload, where dispatch puts it.
+    Payload(Grf),
+}
+
+impl Register {
+    pub fn new(bytes: u32, binding: Binding) -> Self {
+        Self {
+            bytes: if bytes <= 8 { bytes.max(4) } else { bytes.next_multiple_of(GRF_BYTES) },
+            binding,
+        }
+    }
+
+    pub fn is_scalar(self) -> bool {
+        self.bytes < GRF_BYTES
+    }
+
+    pub fn grfs(self) -> u32 {
+        self.bytes.div_ceil(GRF_BYTES)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Machine {
+    pub info: KernelInfo,
+    pub registers: PrimaryMap<VReg, Register>,
+    pub flags: PrimaryMap<VFlag, ()>,
+    pub code: Vec<Inst>,
+}
+
+impl Machine {
+    pub fn new(info: KernelInfo) -> Self {
+        let header = Register::new(GRF_BYTES, Binding::Payload(Grf(0)));
+        Self {
+            info,
+            registers: [header].into_iter().collect(),
+            flags: PrimaryMap::new(),
+            code: Vec::new(),
+        }
+    }
+
+    /// Lanes in a thread.
+    pub fn width(&self) -> u8 {
+        self.info.simd.lanes() as u8
+    }
+}

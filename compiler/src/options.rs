@@ -1,0 +1,58 @@
+//! The choices that a user has.
+
+use gen_isa::{Generation, SimdWidth};
+
+/// How to compile. Every combination gives the same results.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Work-items in a thread: 8 or 16.
+    pub simd: SimdWidth,
+    /// The names of optimisations to skip.
+    pub disabled: Vec<String>,
+    /// How many registers to allocate. Fewer make small kernels spill.
+    pub grfs: u32,
+    /// Which register to spill first.
+    pub spill_policy: SpillPolicy,
+    /// The most instructions in a body that `if-opt` predicates.
+    pub if_opt_limit: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            simd: SimdWidth::Simd16,
+            disabled: Vec::new(),
+            grfs: Generation::Gen9.grf_count(),
+            spill_policy: SpillPolicy::default(),
+            if_opt_limit: 20,
+        }
+    }
+}
+
+/// Which register to spill first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SpillPolicy {
+    /// The one whose interval ends last.
+    FurthestEnd,
+    /// The one whose interval reaches the smallest loop depth; among equals, the one that ends last.
+    LoopDepth,
+    /// The one with the fewest uses for its length, each use weighted by its loop depth.
+    #[default]
+    Weighted,
+}
+
+impl SpillPolicy {
+    /// Every policy.
+    pub const ALL: &[Self] = &[Self::FurthestEnd, Self::LoopDepth, Self::Weighted];
+
+    /// The name on the command line.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::FurthestEnd => "furthest-end",
+            Self::LoopDepth => "loop-depth",
+            Self::Weighted => "weighted",
+        }
+    }
+}

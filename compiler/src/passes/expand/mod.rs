@@ -1,0 +1,90 @@
+//! `expand`: rewrites what Gen has no instruction for in terms of what it has.
+//!
+//! Afterwards, divisions and bit counts are 32 bits wide, high products 32 or 64, rounding to an
+//! integer is on `f32`, vector indices are constant, no conversion goes from `f64` straight to `f16`,
+//! and no bitcast from bytes straight to 64-bit elements.
+
+mod divide;
+mod float;
+mod integer;
+
+use cranelift_entity::SecondaryMap;
+use genlab_ir::{Builder, Cast, Compare, Inst, Kernel, Op, Scalar, Type, Value};
+
+pub(crate) fn expand(kernel: &mut Kernel) -> bool {
+    let mut replacements = SecondaryMap::new();
+    let mut changed = false;
+    for block in kernel.blocks.keys() {
+        let insts = std::mem::take(&mut kernel.blocks[block].insts);
+        let terminator = std::mem::take(&mut kernel.blocks[block].terminator);
+        // An expansion may hold a loop, and so end in another block.
+        let mut builder = Builder::new(kernel, block);
+        for inst in insts {
+            match inst
+                .result
+                .and_then(|result| Some((result, expansion(&mut builder, &inst, result)?)))
+            {
+                Some((result, value)) => (replacements[result], changed) = (Some(value), true),
+                None => builder.kernel.blocks[builder.block].insts.push(inst),
+            }
+        }
+        builder.end(terminator);
+    }
+    if changed {
+        kernel.replace_uses(&mut replacements);
+    }
+    changed
+}
+
+/// Appends what replaces `inst`, if anything does, and gives its result.
+fn expansion(b: &mut Builder<'_>, inst: &Inst, result: Value) -> Option<Value> {
+    let (from, to) = (b.kernel.ty(*inst.operands.first()?), b.kernel.ty(result));
+    match (inst.op, &inst.operands[..]) {
+        (Op::Unary(op), &[x]) if op.is_float() => float::round_to_integer(b, op, x),
+        (Op::Unary(op), &[x]) => integer::count_bits(b, op, x),
+        (Op::Binary(op), &[x, y]) if op.is_division() && to.element() == Scalar::I64 => {
+            Some(map_elements(b, to, |b, i| {
+                let (x, y) = (b.extract(x, i), b.extract(y, i));
+                divide::divide(b, op, x, y)
+            }))
+        }
+        (Op::Binary(op), &[x, y]) => integer::widen(b, op, x, y),
+        (Op::Cast(Cast::FToF, rounding), &[x])
+            if (from.element(), to.element()) == (Scalar::F64, Scalar::F16) =>
+        {
+            Some(float::double_to_half(b, rounding, x))
+        }
+        (Op::Bitcast, &[x]) if (from.element().bits(), to.element().bits()) == (8, 64) => {
+            let dwords = b.bitcast(x, Scalar::I32.times(from.len() / 4));
+            Some(b.bitcast(dwords, to))
+        }
+        (Op::Extract, &[vector, index]) if b.kernel.as_constant(index).is_none() => {
+            let first = b.extract(vector, 0);
+            Some((1..from.len()).fold(first, |earlier, i| {
+                let element = b.extract(vector, i);
+                choose_at(b, index, i, element, earlier)
+            }))
+        }
+        (Op::Insert, &[vector, x, index]) if b.kernel.as_constant(index).is_none() => {
+            Some(map_elements(b, to, |b, i| {
+                let old = b.extract(vector, i);
+                choose_at(b, index, i, x, old)
+            }))
+        }
+        _ => None,
+    }
+}
+
+fn choose_at(b: &mut Builder<'_>, index: Value, i: usize, there: Value, elsewhere: Value) -> Value {
+    let is_there = b.compare_with(Compare::Eq, index, i as u64);
+    b.select(is_there, there, elsewhere)
+}
+
+fn map_elements(
+    b: &mut Builder<'_>,
+    ty: Type,
+    mut element: impl FnMut(&mut Builder<'_>, usize) -> Value,
+) -> Value {
+    let elements: Vec<Value> = (0..ty.len()).map(|i| element(b, i)).collect();
+    b.vector(&elements)
+}

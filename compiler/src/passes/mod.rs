@@ -1,0 +1,10 @@
+//! One module for each pass. [`crate::Pipeline::standard`] lists them in order.
+
+pub(crate) mod alias;
+pub(crate) mod encode;
+pub(crate) mod expand;
+pub(crate) mod if_opt;
+pub(crate) mod out_of_ssa;
+pub(crate) mod regalloc;
+pub(crate) mod select;
+pub(crate) mod structurize;

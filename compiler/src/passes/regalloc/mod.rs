@@ -1,0 +1,50 @@
+//! `regalloc`: linear scan over the register file and the flags.
+//!
+//! Invariants:
+//! - Two registers overlap only if their intervals do not. Intervals include both ends, so a result
+//!   never lands on its own instruction's sources, which the hardware may read in two halves.
+//! - A register is in one place for its whole life: GRFs, or a slot of scratch memory.
+//!
+//! Flags go first, since a spilled flag needs a register. Then each round rewrites the original code
+//! for the registers spilled so far, computes intervals, places the vectors, and scans. A round that
+//! spills nothing more is the last.
+
+mod file;
+mod flags;
+mod policy;
+mod scan;
+mod spill;
+
+use cranelift_entity::EntitySet;
+use gen_isa::{Instruction, KernelInfo};
+
+use crate::machine::{Assignment, Intervals, Machine, Vectors};
+use crate::{Error, Options};
+
+/// Gen code that fits the hardware's registers.
+#[derive(Clone, Debug)]
+pub(crate) struct Allocated {
+    pub info: KernelInfo,
+    pub instructions: Vec<Instruction>,
+    /// The part of each thread's scratch memory that holds spilled registers.
+    pub spill_bytes: u32,
+}
+
+pub(crate) fn regalloc(mut machine: Machine, options: &Options) -> Result<Allocated, Error> {
+    let flags = flags::allocate(&mut machine);
+    let intervals = Intervals::new(&machine);
+    let costs = policy::Costs::new(&machine, &intervals, options.spill_policy);
+    let mut spilled = EntitySet::new();
+    loop {
+        let mut round = spill::rewrite(&machine, &intervals, &spilled)?;
+        let before_copies = Intervals::new(&round);
+        let vectors = Vectors::place(&mut round, &before_copies);
+        let outcome = scan::scan(&round, &vectors, &costs, options.grfs)?;
+        if outcome.spilled.is_empty() {
+            let instructions = round.emit(&Assignment { registers: outcome.addresses, flags });
+            let spill_bytes = round.info.scratch_bytes - machine.info.scratch_bytes;
+            return Ok(Allocated { info: round.info, instructions, spill_bytes });
+        }
+        spilled.extend(outcome.spilled);
+    }
+}

@@ -1,0 +1,48 @@
+//! Which register to spill first.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::SpillPolicy;
+use crate::machine::{Intervals, Machine, Position, VReg};
+
+/// How much more often an instruction is taken to run than one outside its loop.
+const TRIPS: f64 = 8.0;
+
+/// What it costs to spill a register. Only the order of costs means anything.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Cost {
+    rank: u64,
+    /// Among equals, the register that is needed longest is the cheapest.
+    distance_from_end: Position,
+}
+
+pub(super) struct Costs(SecondaryMap<VReg, Cost>);
+
+impl Costs {
+    pub fn new(machine: &Machine, intervals: &Intervals, policy: SpillPolicy) -> Self {
+        let mut uses = SecondaryMap::<VReg, f64>::with_capacity(machine.registers.len());
+        for (position, inst) in (0..).zip(&machine.code).filter(|_| policy == SpillPolicy::Weighted)
+        {
+            let weight = TRIPS.powi(intervals.depth_at(position).cast_signed());
+            inst.each_slice(|slice, _| uses[slice.register] += weight);
+        }
+        let mut costs = SecondaryMap::with_capacity(machine.registers.len());
+        for (register, &interval) in intervals.registers.iter() {
+            let Some(interval) = interval else { continue };
+            let rank = match policy {
+                SpillPolicy::FurthestEnd => 0,
+                SpillPolicy::LoopDepth => intervals.depth_within(interval).into(),
+                // Positive floats are ordered as their bits are.
+                SpillPolicy::Weighted => {
+                    (uses[register] / f64::from(interval.end - interval.start + 1)).to_bits()
+                }
+            };
+            costs[register] = Cost { rank, distance_from_end: Position::MAX - interval.end };
+        }
+        Self(costs)
+    }
+
+    pub fn of(&self, register: VReg) -> Cost {
+        self.0[register]
+    }
+}

@@ -1,0 +1,66 @@
+//! Parallel copies, put in an order in which none overwrites what another has yet to read.
+//!
+//! They are ordered by the registers that they touch, not by the values that they name, since
+//! several values may be one register.
+
+use genlab_ir::Value;
+use rustc_hash::FxHashMap;
+
+use super::Selector;
+use crate::machine::{Operand, Slice, VReg};
+
+/// An element of a value.
+type Element = (Value, usize);
+
+impl Selector<'_> {
+    /// Performs (to, from) copies as if all at once.
+    pub(super) fn copy_elements(&mut self, copies: Vec<(Element, Element)>) {
+        let mut moves: Vec<(Slice, Operand)> = Vec::new();
+        for (to, from) in copies {
+            if let (Some(target), Some(source)) = (self.home(to.0, to.1), self.bits(from.0, from.1))
+                && source != target.into()
+            {
+                moves.push((target, source));
+            }
+        }
+        if let [(target, source)] = moves[..] {
+            return self.mov(target, source);
+        }
+
+        let register = |operand: Operand| operand.slice().map(|slice| slice.register);
+        let mut readers = FxHashMap::<VReg, usize>::default();
+        moves
+            .iter()
+            .filter_map(|&(_, source)| register(source))
+            .for_each(|r| *readers.entry(r).or_default() += 1);
+        let mut writers: FxHashMap<VReg, usize> =
+            (0..).zip(&moves).map(|(i, (to, _))| (to.register, i)).collect();
+
+        // A move is ready once nothing reads its target; making it may free the move to its source.
+        for first in 0..moves.len() {
+            let mut next = Some(moves[first].0.register);
+            while let Some(ready) =
+                next.filter(|target| readers.get(target).is_none_or(|&count| count == 0))
+                && let Some(index) = writers.remove(&ready)
+            {
+                let (target, source) = moves[index];
+                self.mov(target, source);
+                next = register(source).inspect(|&read| *readers.entry(read).or_default() -= 1);
+            }
+        }
+        // What is left are cycles. Saving one target opens each into a chain.
+        for &(first, _) in &moves {
+            if !writers.contains_key(&first.register) {
+                continue;
+            }
+            let saved = self.temporary(self.lanes(first), first.ty);
+            self.mov(saved, first);
+            let mut next = Some(first.register);
+            while let Some(index) = next.and_then(|target| writers.remove(&target)) {
+                let (target, source) = moves[index];
+                next = register(source);
+                self.mov(target, if next == Some(first.register) { saved.into() } else { source });
+            }
+        }
+    }
+}

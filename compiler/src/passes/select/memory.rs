@@ -1,0 +1,217 @@
+//! Loads, stores, atomics and barriers, as messages.
+//!
+//! Global memory is reached by 64-bit addresses. A private pointer is an offset into the work-item's
+//! share of the thread's scratch memory, so it can be uniform, and gets its base at each access.
+
+use gen_isa::{
+    Access, Arf, AtomicOperation, Channels, GRF_BYTES, Lanes, Message, Opcode, Surface, Type,
+};
+use genlab_ir::{Atomic, Space, Value};
+
+use super::Selector;
+use super::values::raw;
+use crate::machine::{Inst, Operand, Part, Slice, VReg};
+
+/// The bits of r0.2 that name the work-group's barrier.
+const BARRIER_ID: u64 = 0x8F00_0000;
+
+/// Where the lanes of a message point.
+#[derive(Clone, Copy)]
+struct Address {
+    start: Operand,
+    surface: Surface,
+    /// 1 for a uniform load.
+    lanes: u8,
+}
+
+impl Address {
+    fn layout(self) -> Lanes {
+        if self.lanes == 16 { Lanes::Sixteen } else { Lanes::Eight }
+    }
+
+    fn part(self, operand: impl Into<Operand>) -> Part {
+        let operand = operand.into();
+        Part { operand, grfs: u32::from(self.lanes.max(8)) * operand.ty().bytes() / GRF_BYTES }
+    }
+
+    /// The type in which elements of type `ty` travel.
+    fn carrier(self, ty: Type) -> Type {
+        if ty.bytes() == 8 && self.surface == Surface::Stateless64 { Type::Uq } else { Type::Ud }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn load(&mut self, pointer: Value, targets: &[Slice]) {
+        let (ty, lanes) = (targets[0].ty, self.lanes(targets[0]));
+        let address = self.address(pointer, lanes);
+        let carrier = address.carrier(ty);
+        if carrier == ty {
+            return self.transfer(
+                Access::Read,
+                address,
+                ty,
+                targets.iter().map(|&target| target.into()).collect(),
+            );
+        }
+        let pieces: Vec<Slice> = targets
+            .iter()
+            .flat_map(|&target| dword_pieces(target.into()))
+            .filter_map(Operand::slice)
+            .collect();
+        let carriers: Vec<Slice> = pieces.iter().map(|_| self.temporary(lanes, carrier)).collect();
+        self.transfer(
+            Access::Read,
+            address,
+            pieces[0].ty,
+            carriers.iter().map(|&dword| dword.into()).collect(),
+        );
+        for (piece, dword) in pieces.into_iter().zip(carriers) {
+            self.mov(piece, dword.piece(piece.ty, 0));
+        }
+    }
+
+    pub(super) fn store(&mut self, pointer: Value, value: Value) {
+        let (ty, address) =
+            (raw(self.kernel.ty(value).element()), self.address(pointer, self.width));
+        let mut data: Vec<Operand> =
+            (0..self.kernel.ty(value).len()).map(|i| self.source(value, i, ty)).collect();
+        if address.carrier(ty) != ty {
+            data = data.into_iter().flat_map(dword_pieces).collect();
+        }
+        let unit = data[0].ty();
+        for narrow in data.iter_mut().filter(|_| unit.bytes() < 4) {
+            let dword = self.temporary(self.width, Type::Ud);
+            self.mov(dword, std::mem::replace(narrow, dword.into()));
+        }
+        self.transfer(Access::Write, address, unit, data);
+    }
+
+    /// Moves consecutive `unit`s of memory, one to or from each operand, in as few messages as can be.
+    fn transfer(&mut self, access: Access, address: Address, unit: Type, operands: Vec<Operand>) {
+        let (surface, lanes) = (address.surface, address.layout());
+        let per_message = match unit.bytes() {
+            4 => 4,
+            8 => 2,
+            _ => 1,
+        };
+        for (index, chunk) in operands.chunks(per_message).enumerate() {
+            let count = chunk.len() as u8;
+            let message = match unit.bytes() {
+                4 => Message::Untyped { access, surface, lanes, components: (1 << count) - 1 },
+                8 => Message::Scattered { access, surface, lanes, element_bytes: 8, count },
+                bytes => Message::Scattered {
+                    access,
+                    surface,
+                    lanes,
+                    element_bytes: 1,
+                    count: bytes as u8,
+                },
+            };
+            let start = match (index * per_message) as u64 * u64::from(unit.bytes()) {
+                0 => address.start,
+                skipped => self
+                    .derive(
+                        Opcode::Add,
+                        address.start.ty(),
+                        &[address.start, Operand::immediate(skipped, Type::Ud)],
+                    )
+                    .into(),
+            };
+            let parts = chunk.iter().map(|&operand| address.part(operand)).collect();
+            let (data, response) =
+                if access == Access::Read { (Vec::new(), parts) } else { (parts, Vec::new()) };
+            self.emit(Inst::send(
+                message,
+                address.lanes,
+                [vec![address.part(start)], data],
+                response,
+            ));
+        }
+    }
+
+    pub(super) fn atomic(&mut self, op: Atomic, operands: &[Value], target: Option<Slice>) {
+        let mut address = self.address(operands[0], self.width);
+        if address.surface == Surface::Stateless64 {
+            address.lanes = 8;
+        }
+        let data: Vec<Operand> =
+            operands[1..].iter().map(|&value| self.source(value, 0, Type::Ud)).collect();
+        let Address { surface, lanes, .. } = address;
+        let message = Message::Atomic {
+            operation: operation(op),
+            surface,
+            lanes: address.layout(),
+            bytes: 4,
+            returns: target.is_some(),
+        };
+        for offset in (0..self.width).step_by(lanes.into()) {
+            let parts = |operands: &[Operand]| {
+                operands.iter().map(|operand| address.part(operand.skip(offset))).collect()
+            };
+            let response = parts(target.map(Operand::from).as_slice());
+            let send =
+                Inst::send(message, lanes, [parts(&[address.start]), parts(&data)], response);
+            self.emit(Inst { channels: Channels { size: lanes, offset }, ..send });
+        }
+    }
+
+    pub(super) fn barrier(&mut self) {
+        let header = Slice::new(VReg::HEADER, 1, Type::Ud);
+        let whole = |slice: Slice| vec![Part { operand: slice.into(), grfs: 1 }];
+        // Reading the fence's reply makes the thread wait until its writes are visible.
+        let [reply, request] = [(); 2].map(|()| self.temporary(8, Type::Ud));
+        let fence = Inst::send(
+            Message::Fence { commit: true },
+            8,
+            [whole(header), Vec::new()],
+            whole(reply),
+        );
+        self.emit(fence.unmasked());
+        self.emit(Inst::mov(8, Operand::null(Type::Ud), reply).unmasked());
+
+        let id = [self.header_dword(2), Operand::immediate(BARRIER_ID, Type::Ud)];
+        self.emit(Inst::alu(Opcode::And, 8, request, &id).unmasked());
+        let n0 = Operand::Arf(Arf::Notification, Type::Ud);
+        self.emit(Inst::mov(1, n0, Operand::immediate(0, Type::Ud)));
+        self.emit(Inst::send(Message::Barrier, 1, [whole(request), Vec::new()], Vec::new()));
+        self.emit(Inst::alu(Opcode::Wait, 1, n0, &[n0]));
+        self.machine.info.uses_barrier = true;
+    }
+
+    fn address(&mut self, pointer: Value, lanes: u8) -> Address {
+        let ty = self.kernel.ty(pointer);
+        let start = self.source(pointer, 0, raw(ty.element()));
+        let (start, surface) = match ty.space() {
+            Some(Space::Local) => (start, Surface::Local),
+            Some(Space::Private) => {
+                let base = self.private_base();
+                (self.derive(Opcode::Add, Type::Ud, &[base, start]).into(), Surface::Stateless32)
+            }
+            _ => (start, Surface::Stateless64),
+        };
+        Address { start, surface, lanes }
+    }
+}
+
+/// The halves of a 64-bit element; a narrower one as it is.
+fn dword_pieces(operand: Operand) -> impl Iterator<Item = Operand> {
+    let (ty, count) = if operand.ty().bytes() == 8 { (Type::Ud, 2) } else { (operand.ty(), 1) };
+    (0..count).map(move |index| operand.piece(ty, index))
+}
+
+fn operation(op: Atomic) -> AtomicOperation {
+    match op {
+        Atomic::Add => AtomicOperation::Add,
+        Atomic::Sub => AtomicOperation::Subtract,
+        Atomic::And => AtomicOperation::And,
+        Atomic::Or => AtomicOperation::Or,
+        Atomic::Xor => AtomicOperation::Xor,
+        Atomic::SMin => AtomicOperation::SignedMin,
+        Atomic::SMax => AtomicOperation::SignedMax,
+        Atomic::UMin => AtomicOperation::UnsignedMin,
+        Atomic::UMax => AtomicOperation::UnsignedMax,
+        Atomic::Exchange => AtomicOperation::Exchange,
+        Atomic::CompareExchange => AtomicOperation::CompareExchange,
+        _ => unreachable!("`atomic.{}` is expanded", op.name()),
+    }
+}

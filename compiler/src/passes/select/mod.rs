@@ -1,0 +1,132 @@
+//! `select`: chooses Gen instructions, on virtual registers.
+//!
+//! Invariants:
+//! - Each cell becomes one register. A per-lane cell is written under the execution mask, and a
+//!   uniform one is a scalar written under NoMask. Bytes take a word each, and a boolean is a dword
+//!   of all ones or zeros, unless it is only ever tested and so can stay in a flag.
+//! - Nothing is read later, or written earlier, than in the IR, since storage is shared on the
+//!   strength of that order. An expansion writes its destination only after its last read.
+//! - Only [`emit`] appends instructions, and it makes each one legal.
+
+mod arithmetic;
+mod control;
+mod convert;
+mod copies;
+mod emit;
+mod memory;
+mod payload;
+mod values;
+
+use cranelift_entity::SecondaryMap;
+use gen_isa::{Arf, Opcode, SimdWidth, Type};
+use genlab_ir::{self as ir, Kernel, Op, Value};
+
+use crate::Error;
+use crate::machine::{Inst, Machine, Operand, Operation, Slice, VFlag, VReg};
+use crate::stored::{Cell, Stored, copied_element};
+pub use payload::arguments;
+use values::Usage;
+
+/// The bits of cr0 that keep denormal doubles, floats and halves.
+const KEEP_DENORMALS: u64 = 0x4C0;
+
+struct Selector<'p> {
+    program: &'p Stored,
+    kernel: &'p Kernel,
+    machine: Machine,
+    width: u8,
+    usage: SecondaryMap<Value, Usage>,
+    cells: SecondaryMap<Cell, Option<VReg>>,
+    flags: SecondaryMap<Value, Option<VFlag>>,
+    inputs: payload::Inputs,
+}
+
+pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error> {
+    if simd == SimdWidth::Simd32 {
+        return Err(Error::UnsupportedWidth(simd.lanes()));
+    }
+    let kernel = &program.code.kernel;
+    let machine = Machine::new(payload::describe(kernel, simd));
+    let (cells, flags, inputs) = Default::default();
+    let usage = values::usage(kernel);
+    let mut selector =
+        Selector { program, kernel, width: machine.width(), machine, usage, cells, flags, inputs };
+
+    selector.update_control_register(Opcode::Or, KEEP_DENORMALS);
+    selector.bind_inputs()?;
+    selector.walk();
+    selector.emit(Inst::new(Operation::End, selector.width));
+    Ok(selector.machine)
+}
+
+impl Selector<'_> {
+    fn inst(&mut self, inst: &ir::Inst) {
+        let Some(result) = inst.result else {
+            return match inst.operands[..] {
+                [pointer, value] => self.store(pointer, value),
+                _ => self.barrier(),
+            };
+        };
+        let elements = 0..self.kernel.ty(result).len();
+        if copied_element(self.kernel, inst, 0).is_some() {
+            let sources =
+                elements.filter_map(|i| Some(((result, i), copied_element(self.kernel, inst, i)?)));
+            return self.copy_elements(sources.collect());
+        }
+        if let (Op::Compare(relation), Usage::Tested) = (inst.op, self.usage[result]) {
+            return self.compare_to_flag(relation, inst, result);
+        }
+
+        // Elements are computed in turn, so one must not overwrite what a later one reads.
+        let cells: Vec<Slice> = elements.filter_map(|i| self.home(result, i)).collect();
+        let is_hazard = self.overwrites_operand(inst, result);
+        let mut targets = cells.clone();
+        if is_hazard {
+            targets
+                .iter_mut()
+                .for_each(|target| *target = self.temporary(self.lanes(*target), target.ty));
+        }
+        self.compute(inst, result, &targets);
+        for (cell, target) in cells.into_iter().zip(targets).filter(|_| is_hazard) {
+            self.mov(cell, target);
+        }
+    }
+
+    fn overwrites_operand(&self, inst: &ir::Inst, result: Value) -> bool {
+        let (storage, len) = (&self.program.storage, self.kernel.ty(result).len());
+        let is_elementwise = |&operand: &Value| {
+            self.kernel.ty(operand).len() == len && storage.is_at(operand, result, 0)
+        };
+        let cells = |value: Value| {
+            (0..self.kernel.ty(value).len()).filter_map(move |i| storage.cell(value, i))
+        };
+        let mut read =
+            inst.operands.iter().filter(|operand| !is_elementwise(operand)).flat_map(|&v| cells(v));
+        len > 1 && read.any(|cell| cells(result).any(|written| written == cell))
+    }
+
+    fn compute(&mut self, inst: &ir::Inst, result: Value, targets: &[Slice]) {
+        let operands = &inst.operands[..];
+        match inst.op {
+            Op::Load => self.load(operands[0], targets),
+            Op::Atomic(op) => self.atomic(
+                op,
+                operands,
+                targets.first().copied().filter(|_| self.usage[result] != Usage::Unused),
+            ),
+            Op::Query(query, axis) => self.query(query, axis, targets[0]),
+            Op::Bitcast => self.regroup(operands[0], targets),
+            Op::Select => self.choose(operands, targets),
+            _ => {
+                for (element, &target) in targets.iter().enumerate() {
+                    self.elementwise(inst, element, target);
+                }
+            }
+        }
+    }
+
+    fn update_control_register(&mut self, opcode: Opcode, bits: u64) {
+        let cr0 = Operand::Arf(Arf::Control, Type::Ud);
+        self.emit(Inst::alu(opcode, 1, cr0, &[cr0, Operand::immediate(bits, Type::Ud)]));
+    }
+}

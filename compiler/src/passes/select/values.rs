@@ -1,0 +1,118 @@
+//! IR values as Gen operands.
+
+use cranelift_entity::SecondaryMap;
+use gen_isa::Type;
+use genlab_ir::{Kernel, Op, Origin, Scalar, Value};
+
+use super::Selector;
+use crate::machine::{Binding, Operand, Register, Slice};
+
+/// How a value is used, from least to most demanding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Usage {
+    #[default]
+    Unused,
+    /// Only as the one condition of a branch or select.
+    Tested,
+    Data,
+}
+
+pub(super) fn usage(kernel: &Kernel) -> SecondaryMap<Value, Usage> {
+    let mut usage = SecondaryMap::with_capacity(kernel.values().len());
+    let mut note = |value: Value, is_test: bool| {
+        let new =
+            if is_test && !kernel.ty(value).is_vector() { Usage::Tested } else { Usage::Data };
+        usage[value] = new.max(usage[value]);
+    };
+    for block in kernel.blocks.values() {
+        for inst in &block.insts {
+            (0..)
+                .zip(&inst.operands)
+                .for_each(|(i, &value)| note(value, inst.op == Op::Select && i == 0));
+        }
+        let has_condition = block.terminator.chooser().is_some();
+        (0..)
+            .zip(block.terminator.uses())
+            .for_each(|(i, value)| note(value, has_condition && i == 0));
+    }
+    usage
+}
+
+/// The type that holds the bits of a scalar, whatever they mean.
+pub(super) fn raw(scalar: Scalar) -> Type {
+    integer(if scalar == Scalar::Bool { 4 } else { scalar.bytes() }, false)
+}
+
+/// The type in which a scalar is computed.
+pub(super) fn numeric(scalar: Scalar, is_signed: bool) -> Type {
+    match scalar {
+        Scalar::F16 => Type::Hf,
+        Scalar::F32 => Type::F,
+        Scalar::F64 => Type::Df,
+        _ => integer(raw(scalar).bytes(), is_signed),
+    }
+}
+
+pub(super) fn integer(bytes: u32, is_signed: bool) -> Type {
+    let types =
+        [[Type::Ub, Type::B], [Type::Uw, Type::W], [Type::Ud, Type::D], [Type::Uq, Type::Q]];
+    types[bytes.ilog2() as usize][usize::from(is_signed)]
+}
+
+/// Only a plain move may write packed bytes, so bytes lie a word apart.
+fn lane_pitch(ty: Type) -> u32 {
+    ty.bytes().max(2)
+}
+
+impl Selector<'_> {
+    /// The lanes that an instruction needs to write a slice.
+    pub(super) fn lanes(&self, slice: Slice) -> u8 {
+        if slice.stride == 0 { 1 } else { self.width }
+    }
+
+    pub(super) fn lanes_of(&self, value: Value) -> u8 {
+        if self.program.uniformity.is_uniform(value) { 1 } else { self.width }
+    }
+
+    /// A fresh register for 1 lane or for all.
+    pub(super) fn temporary(&mut self, lanes: u8, ty: Type) -> Slice {
+        self.spaced_temporary(lanes, ty, lane_pitch(ty))
+    }
+
+    pub(super) fn spaced_temporary(&mut self, lanes: u8, ty: Type, pitch: u32) -> Slice {
+        let register =
+            self.machine.registers.push(Register::new(u32::from(lanes) * pitch, Binding::Free));
+        Slice::new(register, if lanes == 1 { 0 } else { (pitch / ty.bytes()) as u8 }, ty)
+    }
+
+    /// The storage of an element of a computed value, unless the element is known to be undefined.
+    pub(super) fn home(&mut self, value: Value, element: usize) -> Option<Slice> {
+        let cell = self.program.storage.cell(value, element)?;
+        let (lanes, ty) = (self.lanes_of(value), raw(self.kernel.ty(value).element()));
+        let register = self.cells[cell].unwrap_or_else(|| self.temporary(lanes, ty).register);
+        self.cells[cell] = Some(register);
+        Some(Slice::new(
+            register,
+            if lanes == 1 { 0 } else { (lane_pitch(ty) / ty.bytes()) as u8 },
+            ty,
+        ))
+    }
+
+    /// The bits of an element, unless it is known to be undefined.
+    pub(super) fn bits(&mut self, value: Value, element: usize) -> Option<Operand> {
+        let scalar = self.kernel.ty(value).element();
+        match self.kernel.origin(value) {
+            Origin::Constant(bits) if scalar == Scalar::Bool => {
+                Some(Operand::immediate(bits.wrapping_neg(), Type::Ud))
+            }
+            Origin::Constant(bits) => Some(Operand::immediate(bits, raw(scalar))),
+            Origin::Parameter(_) | Origin::Array(_) => Some(self.input(value, element)),
+            _ => self.home(value, element).map(Operand::from),
+        }
+    }
+
+    /// An element as a type of its own size. Any bits will do for an undefined one.
+    pub(super) fn source(&mut self, value: Value, element: usize, ty: Type) -> Operand {
+        self.bits(value, element).map_or(Operand::immediate(0, ty), |operand| operand.piece(ty, 0))
+    }
+}

@@ -1,0 +1,269 @@
+//! Walks the dominator tree and writes the structured kernel.
+//!
+//! An edge that cannot be inlined sets the flow variable to its target's number. It then breaks out
+//! of its loop or simply falls through, and is *pending* until its target is emitted. The target is
+//! guarded by a test of the flow variable only if edges to other targets are pending there too. The
+//! variable is put into SSA form from its tests, so without them it leaves no trace.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use genlab_ir::{Block, BlockData, Compare, Edge, Kernel, Scalar, Terminator, Value, Variable};
+
+use super::plan::Plan;
+use super::repair::Repair;
+use crate::structured::{Nest, Structured};
+
+/// Whether nothing more is emitted in the innermost loop, so that falling through continues it.
+#[derive(Clone, Copy)]
+struct Tail(bool);
+
+enum Task {
+    /// A block, and the loop that it heads if any, with all that it dominates.
+    Tree(Block, Tail),
+    Edge(Edge, Tail),
+    /// A merge or follower. `outside` counts the pending edges that cannot flow to this point.
+    Guarded {
+        block: Block,
+        outside: usize,
+        tail: Tail,
+    },
+    Else,
+    EndIf,
+    EndLoop(Tail),
+}
+
+/// The edges that have broken out of an open loop, by what they do in the loop around it.
+#[derive(Default)]
+struct Exits {
+    landing: usize,
+    continuing: usize,
+    /// Those that leave the outer loop as well, counted once their inner loops have been closed.
+    all: usize,
+}
+
+struct Emitter<'p> {
+    plan: &'p Plan,
+    blocks: PrimaryMap<Block, BlockData>,
+    nest: Nest,
+    repair: Repair,
+    flow: Variable,
+    phis: SecondaryMap<Block, Vec<Variable>>,
+    tasks: Vec<Task>,
+    pending: usize,
+    open_loops: Vec<(Block, Exits)>,
+}
+
+pub(super) fn emit(mut kernel: Kernel, plan: &Plan) -> Structured {
+    let blocks = std::mem::take(&mut kernel.blocks);
+    let mut repair = Repair::new();
+    let flow = repair.variables.declare(Scalar::I32.into());
+    let mut phis = SecondaryMap::<Block, Vec<Variable>>::new();
+    for (block, data) in &blocks {
+        phis[block] =
+            data.phis.iter().map(|&phi| repair.variables.declare(kernel.ty(phi))).collect();
+    }
+    let (nest, tasks) = (Nest::new(kernel), vec![Task::Tree(Block::ENTRY, Tail(false))]);
+    let mut emitter = Emitter {
+        plan,
+        blocks,
+        nest,
+        repair,
+        flow,
+        phis,
+        tasks,
+        pending: 0,
+        open_loops: Vec::new(),
+    };
+    while let Some(task) = emitter.tasks.pop() {
+        emitter.perform(task);
+    }
+    let mut structured = emitter.nest.finish();
+    emitter.repair.variables.finish(&mut structured.kernel);
+    structured
+}
+
+impl Emitter<'_> {
+    fn perform(&mut self, task: Task) {
+        match task {
+            Task::Tree(block, tail) if self.plan.loops.is_header(block) => {
+                let tail = self.schedule(&self.plan.followers[block], tail);
+                self.tasks.push(Task::EndLoop(tail));
+                self.nest.open_loop();
+                self.repair.open_scope(self.nest.block());
+                self.open_loops.push((block, Exits::default()));
+                self.block(block, Tail(true));
+            }
+            Task::Tree(block, tail) => self.block(block, tail),
+            Task::Edge(edge, tail) => self.edge(&edge, tail),
+            Task::Guarded { block, outside, tail } => {
+                let own = self.plan.cfg.forward_edges(block).len();
+                self.pending -= own;
+                if self.pending > outside {
+                    let is_bound_here = self.test_flow(Compare::Eq, self.plan.numbers[block]);
+                    self.open_if(is_bound_here, 0);
+                    self.tasks.extend([Task::EndIf, Task::Else]);
+                }
+                self.tasks.push(Task::Tree(block, tail));
+            }
+            Task::Else => {
+                let head = self.repair.close_scope();
+                self.repair.open_scope(head);
+                self.nest.open_else();
+            }
+            Task::EndIf => {
+                self.repair.close_scope();
+                self.nest.close_if();
+            }
+            Task::EndLoop(tail) => self.end_loop(tail),
+        }
+    }
+
+    /// Queues blocks to follow what is emitted next, and says whether that is still a tail.
+    fn schedule(&mut self, blocks: &[Block], Tail(mut tail): Tail) -> Tail {
+        for &block in blocks.iter().rev() {
+            // Lanes bound elsewhere must not carry these phis' old values along.
+            for &variable in &self.phis[block] {
+                let undef = self.nest.kernel.undef(self.repair.variables.ty(variable));
+                self.repair.variables.write(self.nest.block(), variable, undef);
+            }
+            let tail = Tail(std::mem::take(&mut tail));
+            self.tasks.push(Task::Guarded { block, outside: self.pending, tail });
+        }
+        Tail(tail)
+    }
+
+    fn block(&mut self, block: Block, tail: Tail) {
+        let data = std::mem::take(&mut self.blocks[block]);
+        let here = self.nest.block();
+        for (&phi, &variable) in data.phis.iter().zip(&self.phis[block]) {
+            let value = self.repair.variables.read(&mut self.nest.kernel, here, variable);
+            self.repair.define(phi, value, here);
+        }
+        for mut inst in data.insts {
+            inst.operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
+            inst.result.inspect(|&result| self.repair.define(result, result, here));
+            self.nest.kernel.blocks[here].insts.push(inst);
+        }
+
+        let tail = self.schedule(&self.plan.merges[block], tail);
+        match data.terminator {
+            Terminator::Jump(edge) => self.tasks.push(Task::Edge(edge, tail)),
+            Terminator::Branch { condition, edges: [mut first, mut second] } => {
+                // A `break` comes first, so that selection can drop the if around the other arm.
+                let is_swapped = self.leaves_loop(second.target) && !self.leaves_loop(first.target);
+                if is_swapped {
+                    std::mem::swap(&mut first, &mut second);
+                }
+                let condition = self.resolve(condition);
+                self.open_if(condition, is_swapped.into());
+                self.tasks.extend([
+                    Task::EndIf,
+                    Task::Edge(second, tail),
+                    Task::Else,
+                    Task::Edge(first, tail),
+                ]);
+            }
+            // The one return. Other lanes may be bound for a loop that never ends, and must be
+            // the only ones to enter it.
+            _ => {
+                self.set_flow(self.plan.first_numbers[0]);
+                self.pending += 1;
+            }
+        }
+    }
+
+    fn edge(&mut self, edge: &Edge, tail: Tail) {
+        let target = edge.target;
+        for (position, &argument) in edge.arguments.iter().enumerate() {
+            let value = self.resolve(argument);
+            self.repair.variables.write(self.nest.block(), self.phis[target][position], value);
+        }
+        let (depth, is_back_edge) = self.landing(target);
+        if self.plan.inline.contains(target) && !is_back_edge {
+            return self.tasks.push(Task::Tree(target, tail));
+        }
+
+        self.set_flow(if is_back_edge {
+            self.plan.first_numbers[depth]
+        } else {
+            self.plan.numbers[target]
+        });
+        if let Some((_, outermost_left)) = self.open_loops.get_mut(depth) {
+            *(if is_back_edge {
+                &mut outermost_left.continuing
+            } else {
+                &mut outermost_left.landing
+            }) += 1;
+            self.break_loop(1);
+        } else if !is_back_edge {
+            self.pending += 1;
+        } else if !tail.0 {
+            self.nest.continue_loop();
+        }
+    }
+
+    /// Closes a loop, and sends on the lanes that were leaving or continuing the one around it.
+    fn end_loop(&mut self, tail: Tail) {
+        let (_, Exits { landing, continuing, all }) =
+            self.open_loops.pop().expect("a loop is open");
+        self.repair.close_scope();
+        self.nest.close_loop();
+        self.pending += landing;
+
+        let next_trip = self.plan.first_numbers[self.open_loops.len()];
+        let leaving = all - landing - continuing;
+        if leaving > 0 {
+            let test = (landing + continuing > 0).then_some((Compare::ULt, next_trip));
+            self.when(test, |emitter| emitter.break_loop(leaving));
+        }
+        if continuing > 0 && !tail.0 {
+            let test = (landing > 0).then_some((Compare::Eq, next_trip));
+            self.when(test, |emitter| emitter.nest.continue_loop());
+        }
+    }
+
+    fn when(&mut self, test: Option<(Compare, u64)>, action: impl FnOnce(&mut Self)) {
+        let Some((relation, number)) = test else { return action(self) };
+        let holds = self.test_flow(relation, number);
+        self.nest.open_if(holds, 0);
+        action(self);
+        self.nest.open_else();
+        self.nest.close_if();
+    }
+
+    fn break_loop(&mut self, edges: usize) {
+        self.open_loops.last_mut().expect("a loop is open").1.all += edges;
+        self.nest.break_loop();
+    }
+
+    /// The loop depth at which an edge to `target` lands, and whether it starts another trip there.
+    fn landing(&self, target: Block) -> (usize, bool) {
+        let outside = self.plan.loops.depth(self.plan.loops.around(target));
+        let is_open = self.open_loops.get(outside).is_some_and(|&(header, _)| header == target);
+        (outside + usize::from(is_open), is_open)
+    }
+
+    fn leaves_loop(&self, target: Block) -> bool {
+        self.landing(target).0 < self.open_loops.len()
+    }
+
+    fn open_if(&mut self, condition: Value, first_edge: usize) {
+        self.repair.open_scope(self.nest.block());
+        self.nest.open_if(condition, first_edge);
+    }
+
+    fn set_flow(&mut self, number: u64) {
+        let number = self.nest.kernel.constant(Scalar::I32, number);
+        self.repair.variables.write(self.nest.block(), self.flow, number);
+    }
+
+    fn test_flow(&mut self, relation: Compare, number: u64) -> Value {
+        let mut builder = self.nest.builder();
+        let flow = self.repair.variables.read(builder.kernel, builder.block, self.flow);
+        builder.compare_with(relation, flow, number)
+    }
+
+    fn resolve(&mut self, original: Value) -> Value {
+        let block = self.nest.block();
+        self.repair.resolve(&mut self.nest.kernel, original, block)
+    }
+}

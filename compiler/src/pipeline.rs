@@ -1,0 +1,201 @@
+//! The list of passes.
+
+use std::fmt;
+
+use gen_isa::Generation;
+use genlab_ir::Kernel;
+
+use crate::passes::{alias, encode, expand, if_opt, out_of_ssa, regalloc, select, structurize};
+use crate::program::{Compiled, Program, Stage};
+use crate::{Error, Options};
+
+type Run = dyn Fn(Program, &Options) -> Result<(Program, bool), Error> + Send + Sync;
+
+/// One step of the pipeline.
+pub struct Pass {
+    name: &'static str,
+    is_optimisation: bool,
+    run: Box<Run>,
+}
+
+/// A pass that takes the program at one stage, and gives its next stage and whether it changed.
+macro_rules! pass {
+    ($name:literal, |$stage:ident($input:pat), $options:pat_param| $body:expr) => {
+        Pass {
+            name: $name,
+            is_optimisation: false,
+            run: Box::new(|Program(stage), $options| match stage {
+                Stage::$stage($input) => {
+                    let (stage, changed) = $body;
+                    Ok((Program(stage), changed))
+                }
+                _ => Err(Error::WrongStage),
+            }),
+        }
+    };
+}
+
+/// Passes in order.
+#[derive(Debug)]
+pub struct Pipeline {
+    passes: Vec<Pass>,
+}
+
+impl Pipeline {
+    /// The passes from IR to machine code.
+    pub fn standard() -> Self {
+        let passes = vec![
+            Pass::on_ir("dead-code", Kernel::remove_dead_code).optional(),
+            Pass::on_ir("expand", expand::expand),
+            pass!("structurize", |Ssa(kernel), _| {
+                let (structured, changed) = structurize::structurize(kernel);
+                (Stage::Structured(structured), changed)
+            }),
+            pass!("out-of-ssa", |Structured(code), _| {
+                let (stored, changed) = out_of_ssa::out_of_ssa(code);
+                (Stage::Stored(Box::new(stored)), changed)
+            }),
+            pass!("alias", |Stored(mut stored), _| {
+                let changed = alias::alias(&mut stored);
+                (Stage::Stored(stored), changed)
+            })
+            .optional(),
+            pass!("select", |Stored(stored), options| (
+                Stage::Virtual(select::select(&stored, options.simd)?),
+                true
+            )),
+            pass!("if-opt", |Virtual(mut machine), options| {
+                let changed = if_opt::if_opt(&mut machine, options.if_opt_limit);
+                (Stage::Virtual(machine), changed)
+            })
+            .optional(),
+            pass!("regalloc", |Virtual(machine), options| (
+                Stage::Allocated(regalloc::regalloc(machine, options)?),
+                true
+            )),
+            pass!("encode", |Allocated(allocated), _| (
+                Stage::Encoded(encode::encode(allocated)?),
+                true
+            )),
+        ];
+        Self { passes }
+    }
+
+    /// The passes, in order.
+    pub fn passes(&self) -> &[Pass] {
+        &self.passes
+    }
+
+    /// The position of the pass called `name`.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn position(&self, name: &str) -> Result<usize, Error> {
+        let known = self.passes.iter().map(Pass::name);
+        let unknown =
+            || Error::UnknownPass { name: name.to_owned(), known: known.clone().collect() };
+        known.clone().position(|other| other == name).ok_or_else(unknown)
+    }
+
+    /// Adds a pass before the one called `name`.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn insert_before(&mut self, name: &str, pass: Pass) -> Result<(), Error> {
+        self.position(name).map(|position| self.passes.insert(position, pass))
+    }
+
+    /// Checks what can be checked of the options without a kernel.
+    ///
+    /// # Errors
+    /// If they disable what is not an optimisation, or ask for a register file that cannot be.
+    pub fn check_options(&self, options: &Options) -> Result<(), Error> {
+        for name in &options.disabled {
+            if !self.passes[self.position(name)?].is_optimisation {
+                return Err(Error::RequiredPass(name.clone()));
+            }
+        }
+        let is_possible = (1..=Generation::Gen9.grf_count()).contains(&options.grfs);
+        if is_possible { Ok(()) } else { Err(Error::RegisterCount(options.grfs)) }
+    }
+
+    /// Runs every pass. `observe` sees the program before each, with that pass's position, and at
+    /// the end with the number of passes.
+    ///
+    /// # Errors
+    /// If the kernel is not valid, or does not fit the hardware under these options.
+    pub fn compile(
+        &self,
+        kernel: Kernel,
+        options: &Options,
+        mut observe: impl FnMut(usize, &Program),
+    ) -> Result<Compiled, Error> {
+        self.check_options(options)?;
+        let mut program = Program::new(kernel)?;
+        for (position, pass) in self.passes.iter().enumerate() {
+            observe(position, &program);
+            (program, _) = pass.run(program, options)?;
+        }
+        observe(self.passes.len(), &program);
+        match program.0 {
+            Stage::Encoded(compiled) => Ok(compiled),
+            _ => Err(Error::WrongStage),
+        }
+    }
+}
+
+impl Pass {
+    /// A pass that changes the program in place, and says whether it did.
+    pub fn new(
+        name: &'static str,
+        run: impl Fn(&mut Program) -> Result<bool, Error> + Send + Sync + 'static,
+    ) -> Self {
+        let run = Box::new(move |mut program, _: &Options| {
+            run(&mut program).map(|changed| (program, changed))
+        });
+        Self { name, is_optimisation: false, run }
+    }
+
+    /// A pass over the IR, to go before `structurize`.
+    pub fn on_ir(
+        name: &'static str,
+        run: impl Fn(&mut Kernel) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, move |program| program.kernel_mut().map(&run).ok_or(Error::WrongStage))
+    }
+
+    /// Marks the pass as an optimisation, which [`Options::disabled`] may name.
+    #[must_use]
+    pub fn optional(self) -> Self {
+        Self { is_optimisation: true, ..self }
+    }
+
+    /// The name on the command line.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether it may be disabled.
+    pub fn is_optional(&self) -> bool {
+        self.is_optimisation
+    }
+
+    /// Whether these options let it run.
+    pub fn is_enabled(&self, options: &Options) -> bool {
+        !(self.is_optimisation && options.disabled.iter().any(|name| name == self.name))
+    }
+
+    /// Gives the program after the pass, and whether the pass really altered it.
+    ///
+    /// # Errors
+    /// If the program is at the wrong stage, or does not fit the hardware under these options.
+    pub fn run(&self, program: Program, options: &Options) -> Result<(Program, bool), Error> {
+        if self.is_enabled(options) { (self.run)(program, options) } else { Ok((program, false)) }
+    }
+}
+
+impl fmt::Debug for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}

@@ -1,0 +1,120 @@
+//! A kernel on its way through the pipeline.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use gen_isa::{Code, Generation, Instruction, KernelInfo, Listing, SimdWidth};
+use genlab_ir::interpret::Lockstep;
+use genlab_ir::{Kernel, VerifyError};
+
+use crate::machine::Machine;
+use crate::passes::regalloc::Allocated;
+use crate::stored::Stored;
+use crate::structured::Structured;
+
+/// A kernel between two passes. It prints as IR, as virtual code or as assembly text.
+#[derive(Clone, Debug)]
+pub struct Program(pub(crate) Stage);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stage {
+    Ssa(Kernel),
+    Structured(Structured),
+    Stored(Box<Stored>),
+    Virtual(Machine),
+    Allocated(Allocated),
+    Encoded(Compiled),
+}
+
+/// What the compiler makes of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The machine code, and how to launch it.
+    pub kernel: gen_isa::Kernel,
+    /// The part of each thread's scratch memory that holds spilled registers.
+    pub spill_bytes: u32,
+}
+
+/// A program in the form that the interpreter or the simulator takes.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Runnable<'p> {
+    /// For the interpreter.
+    Ir(&'p Kernel),
+    /// For the interpreter, in the storage that the compiler chose.
+    Lockstep(&'p Kernel, Lockstep),
+    /// For the simulator, perhaps with more registers and flags than hardware has.
+    Instructions(&'p KernelInfo, Cow<'p, [Instruction]>),
+    /// For the simulator.
+    Binary(&'p Compiled),
+}
+
+impl Program {
+    /// The start of the pipeline.
+    ///
+    /// # Errors
+    /// If the kernel is not valid.
+    pub fn new(kernel: Kernel) -> Result<Self, VerifyError> {
+        kernel.verify()?;
+        Ok(Self(Stage::Ssa(kernel)))
+    }
+
+    /// The IR, for a pass that comes before `structurize`.
+    pub fn kernel_mut(&mut self) -> Option<&mut Kernel> {
+        match &mut self.0 {
+            Stage::Ssa(kernel) => Some(kernel),
+            _ => None,
+        }
+    }
+
+    /// The code, for a pass between `regalloc` and `encode`.
+    pub fn instructions_mut(&mut self) -> Option<&mut Vec<Instruction>> {
+        match &mut self.0 {
+            Stage::Allocated(allocated) => Some(&mut allocated.instructions),
+            _ => None,
+        }
+    }
+
+    /// The text, under a title that is a comment in its language, so that it still parses.
+    pub fn titled(&self, title: &str) -> impl fmt::Display {
+        let is_ir = matches!(self.0, Stage::Ssa(_) | Stage::Structured(_) | Stage::Stored(_));
+        fmt::from_fn(move |f| write!(f, "{} {title}\n{self}", if is_ir { ";" } else { "//" }))
+    }
+
+    /// How to run it. From `select` on, the program has a width of its own and `simd` is ignored.
+    pub fn runnable(&self, simd: SimdWidth) -> Runnable<'_> {
+        match &self.0 {
+            Stage::Ssa(kernel) | Stage::Structured(Structured { kernel, .. }) => {
+                Runnable::Ir(kernel)
+            }
+            Stage::Stored(stored) => {
+                Runnable::Lockstep(&stored.code.kernel, stored.lockstep(simd.lanes()))
+            }
+            Stage::Virtual(machine) => {
+                Runnable::Instructions(&machine.info, machine.emit_unallocated().into())
+            }
+            Stage::Allocated(Allocated { info, instructions, .. }) => {
+                Runnable::Instructions(info, instructions.into())
+            }
+            Stage::Encoded(compiled) => Runnable::Binary(compiled),
+        }
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Stage::Ssa(kernel) => kernel.fmt(f),
+            Stage::Structured(structured) => structured.fmt(f),
+            Stage::Stored(stored) => stored.fmt(f),
+            Stage::Virtual(machine) => machine.fmt(f),
+            Stage::Allocated(allocated) => Listing(&allocated.instructions).fmt(f),
+            Stage::Encoded(compiled) => match Code::decode(Generation::Gen9, &compiled.kernel.code)
+            {
+                Ok(code) => code.fmt(f),
+                Err(error) => writeln!(f, "// {error}"),
+            },
+        }
+    }
+}

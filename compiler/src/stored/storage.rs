@@ -1,0 +1,245 @@
+//! Congruence classes: which values share a variable, and at what offset.
+//!
+//! Two elements *interfere* if they are live at once and may hold different bits. Elements that are
+//! copies of one original, through casts, inserts and extracts, hold the same bits wherever both are
+//! live. An element that is known to be undefined holds none, and takes no cell. Variables are
+//! merged only if no cell gets two elements that interfere.
+
+use std::ops::Range;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use genlab_ir::interpret::Home;
+use genlab_ir::{Inst, Kernel, Op, Origin, Scalar, Value};
+
+use super::Uniformity;
+use super::liveness::Point;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Variable(u32);
+entity_impl!(Variable, "variable");
+
+/// The storage of one element, for each lane or once for the thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Cell(u32);
+entity_impl!(Cell);
+
+/// The element of a value that first computed some bits.
+type Original = (Value, usize);
+
+#[derive(Clone, Debug)]
+struct VariableData {
+    first_cell: u32,
+    len: usize,
+    /// Booleans have cells of their own kind.
+    element_bits: u32,
+    is_uniform: bool,
+    members: Vec<Value>,
+    /// For each cell, what it holds when: disjoint and in order. Computed on first need.
+    occupancy: Vec<Vec<(Range<Point>, Original)>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Storage {
+    variables: PrimaryMap<Variable, VariableData>,
+    places: SecondaryMap<Value, Option<(Variable, usize)>>,
+    /// Each value's entries in `originals`.
+    elements: SecondaryMap<Value, Range<usize>>,
+    originals: Vec<Option<Original>>,
+}
+
+impl Storage {
+    /// Gives each computed value a variable of its own. Definitions must precede their uses.
+    pub fn new(kernel: &Kernel, uniformity: &Uniformity) -> Self {
+        let (variables, places, elements, originals) = Default::default();
+        let mut storage = Self { variables, places, elements, originals };
+        for block in kernel.blocks.values() {
+            let results = block.insts.iter().filter_map(|inst| Some((inst.result?, Some(inst))));
+            for (value, inst) in block.phis.iter().map(|&phi| (phi, None)).chain(results) {
+                let (ty, first) = (kernel.ty(value), storage.originals.len());
+                for element in 0..ty.len() {
+                    let copied = inst.and_then(|inst| copied_element(kernel, inst, element));
+                    storage.originals.push(match copied {
+                        Some((from, _)) if kernel.origin(from) == Origin::Undef => None,
+                        Some((from, index)) if kernel.is_computed(from) => {
+                            storage.original(from, index)
+                        }
+                        _ => Some((value, element)),
+                    });
+                }
+                let variable = storage.variables.push(VariableData {
+                    first_cell: first as u32,
+                    len: ty.len(),
+                    element_bits: ty.element().bits(),
+                    is_uniform: uniformity.is_uniform(value),
+                    members: vec![value],
+                    occupancy: Vec::new(),
+                });
+                storage.places[value] = Some((variable, 0));
+                storage.elements[value] = first..first + ty.len();
+            }
+        }
+        storage
+    }
+
+    /// The cell of an element of a computed value; `None` if the element is known to be undefined.
+    pub fn cell(&self, value: Value, element: usize) -> Option<Cell> {
+        let (variable, offset) = self.places[value]?;
+        self.original(value, element)?;
+        Some(Cell(self.variables[variable].first_cell + (offset + element) as u32))
+    }
+
+    /// Whether `part` starts at element `offset` of `base`.
+    pub fn is_at(&self, part: Value, base: Value, offset: usize) -> bool {
+        self.places[base]
+            .is_some_and(|(variable, start)| self.places[part] == Some((variable, start + offset)))
+    }
+
+    /// See [`super::Stored::share`].
+    pub fn share(
+        &mut self,
+        part: Value,
+        base: Value,
+        offset: usize,
+        mut ranges: impl FnMut(Value) -> Vec<Range<Point>>,
+    ) -> bool {
+        // Constants have no storage, and arguments stay where the thread's payload has them.
+        let (Some(mut inner), Some(mut outer)) = (self.places[part], self.places[base]) else {
+            return false;
+        };
+        outer.1 += offset;
+        let size =
+            |(variable, _)| (self.variables[variable].len, self.variables[variable].members.len());
+        if size(inner) > size(outer) {
+            std::mem::swap(&mut inner, &mut outer);
+        }
+        let (small, large) = (&self.variables[inner.0], &self.variables[outer.0]);
+        // A value has one base, so one variable must lie wholly within the other.
+        let Some(shift) =
+            outer.1.checked_sub(inner.1).filter(|shift| shift + small.len <= large.len)
+        else {
+            return false;
+        };
+        let kind = |data: &VariableData| (data.element_bits, data.is_uniform);
+        if inner.0 == outer.0 || kind(small) != kind(large) {
+            return false;
+        }
+
+        self.find_occupancy(inner.0, &mut ranges);
+        self.find_occupancy(outer.0, &mut ranges);
+        let mut cells = self.variables[inner.0]
+            .occupancy
+            .iter()
+            .zip(&self.variables[outer.0].occupancy[shift..]);
+        let interferes = cells.any(|(newcomers, residents)| {
+            newcomers.iter().any(|(range, bits)| {
+                residents[overlap(residents, range)].iter().any(|r| r.1 != *bits)
+            })
+        });
+        if !interferes {
+            self.merge(inner.0, outer.0, shift);
+        }
+        !interferes
+    }
+
+    /// The homes of all computed values, and which cells are uniform.
+    pub fn homes(&self) -> (SecondaryMap<Value, Option<Home>>, Vec<bool>) {
+        let (mut homes, mut uniform) = (SecondaryMap::new(), Vec::new());
+        for data in self.variables.values().filter(|data| !data.members.is_empty()) {
+            for &value in &data.members {
+                let first =
+                    (uniform.len() + self.places[value].map_or(0, |(_, offset)| offset)) as u32;
+                let originals = self.originals[self.elements[value].clone()].iter().rev();
+                let kept =
+                    originals.fold(0, |mask, original| mask << 1 | u16::from(original.is_some()));
+                homes[value] = Some(Home { first, kept });
+            }
+            uniform.resize(uniform.len() + data.len, data.is_uniform);
+        }
+        (homes, uniform)
+    }
+
+    /// Where a computed value lives: `v3`, `u7[2]` or `v9[0..4]`, with `u` for a uniform variable.
+    pub fn describe(&self, value: Value) -> Option<String> {
+        let (variable, offset) = self.places[value]?;
+        let data = &self.variables[variable];
+        let name = format!("{}{}", if data.is_uniform { 'u' } else { 'v' }, variable.0);
+        Some(match self.elements[value].len() {
+            len if len == data.len => name,
+            1 => format!("{name}[{offset}]"),
+            len => format!("{name}[{offset}..{}]", offset + len),
+        })
+    }
+
+    fn original(&self, value: Value, element: usize) -> Option<Original> {
+        self.originals[self.elements[value].start + element]
+    }
+
+    /// Only a variable with a single member can still lack its occupancy.
+    fn find_occupancy(
+        &mut self,
+        variable: Variable,
+        ranges: impl FnOnce(Value) -> Vec<Range<Point>>,
+    ) {
+        let data = &mut self.variables[variable];
+        if data.occupancy.is_empty() {
+            let mut ranges = ranges(data.members[0]);
+            ranges.sort_unstable_by_key(|range| range.start);
+            ranges.dedup_by(|next, kept| {
+                let touches = next.start <= kept.end;
+                kept.end = if touches { kept.end.max(next.end) } else { kept.end };
+                touches
+            });
+            let holding = |bits| ranges.iter().map(|range| (range.clone(), bits)).collect();
+            let originals = &self.originals[self.elements[data.members[0]].clone()];
+            data.occupancy =
+                originals.iter().map(|bits| bits.map_or_else(Vec::new, holding)).collect();
+        }
+    }
+
+    fn merge(&mut self, small: Variable, large: Variable, shift: usize) {
+        let members = std::mem::take(&mut self.variables[small].members);
+        let occupancy = std::mem::take(&mut self.variables[small].occupancy);
+        for &member in &members {
+            self.places[member] = self.places[member].map(|(_, offset)| (large, offset + shift));
+        }
+        let data = &mut self.variables[large];
+        data.members.extend(members);
+        for (newcomers, residents) in occupancy.into_iter().zip(&mut data.occupancy[shift..]) {
+            for (range, bits) in newcomers {
+                let same = overlap(residents, &range);
+                let hull = |a: Range<Point>, (b, _): &(Range<Point>, _)| {
+                    a.start.min(b.start)..a.end.max(b.end)
+                };
+                let joined = residents[same.clone()].iter().fold(range, hull);
+                residents.splice(same, [(joined, bits)]);
+            }
+        }
+    }
+}
+
+/// The positions of the entries that overlap `range`.
+fn overlap(entries: &[(Range<Point>, Original)], range: &Range<Point>) -> Range<usize> {
+    entries.partition_point(|(other, _)| other.end <= range.start)
+        ..entries.partition_point(|(other, _)| other.start < range.end)
+}
+
+/// The element that `inst` copies unchanged into `element` of its result, if that is all it does.
+pub(crate) fn copied_element(
+    kernel: &Kernel,
+    inst: &Inst,
+    element: usize,
+) -> Option<(Value, usize)> {
+    let bits = |value| Scalar::bits(kernel.ty(value).element());
+    match (inst.op, &inst.operands[..]) {
+        (Op::Bitcast, &[x]) if bits(x) == bits(inst.result?) => Some((x, element)),
+        (Op::Extract, &[vector, index]) => Some((vector, kernel.as_constant(index)? as usize)),
+        (Op::Insert, &[vector, x, index]) => {
+            Some(if kernel.as_constant(index)? == element as u64 {
+                (x, 0)
+            } else {
+                (vector, element)
+            })
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,82 @@
+//! Which values are equal in all active lanes, and which branches all lanes take together.
+//!
+//! Divergence starts at ids, atomics and private loads, and spreads:
+//! - from an operand to its result, and from an argument to its phi;
+//! - from a condition to the phis where its arms join;
+//! - from a condition around a `continue` to the header's phis, since lanes get there apart;
+//! - from a condition around a `break` or `continue` to the exit's phis, since lanes then leave on
+//!   different trips. Loops must be closed, so that nothing else is used outside its loop.
+
+use cranelift_entity::{EntityRef, EntitySet, entity_impl};
+use genlab_ir::analysis::Groups;
+use genlab_ir::{Block, Kernel, Op, Query, Space, Value};
+
+use crate::structured::Nesting;
+
+/// Something that may diverge: a value, then being inside each if, then leaving each loop and
+/// reaching its header.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Node(u32);
+entity_impl!(Node, "node");
+
+#[derive(Clone, Debug)]
+pub(crate) struct Uniformity {
+    divergent: EntitySet<Node>,
+}
+
+impl Uniformity {
+    pub fn new(kernel: &Kernel, nesting: &Nesting) -> Self {
+        let node = |value: Value| Node::new(value.index());
+        let first_if = kernel.values().len();
+        let first_loop = first_if + nesting.ifs.len();
+        let inside = |index: usize| Node::new(first_if + index);
+        let phis = |block: Option<Block>| {
+            block.into_iter().flat_map(|block| &kernel.blocks[block].phis).map(|&phi| node(phi))
+        };
+
+        let mut pending = Vec::new();
+        let mut spreads: Vec<(Node, Node)> =
+            kernel.phi_inputs().into_iter().map(|(phi, input)| (node(input), node(phi))).collect();
+        for inst in kernel.blocks.values().flat_map(|block| &block.insts) {
+            let Some(result) = inst.result.map(node) else { continue };
+            match inst.op {
+                Op::Query(Query::GlobalId | Query::LocalId, _) | Op::Atomic(_) => {
+                    pending.push(result)
+                }
+                Op::Load if kernel.ty(inst.operands[0]).space() == Some(Space::Private) => {
+                    pending.push(result)
+                }
+                _ => spreads.extend(inst.operands.iter().map(|&operand| (node(operand), result))),
+            }
+        }
+        for (id, data) in &nesting.ifs {
+            let Some(condition) = kernel.blocks[data.head].terminator.chooser().map(node) else {
+                continue;
+            };
+            spreads.extend(phis(data.join).map(|phi| (condition, phi)));
+            spreads.push((condition, inside(id.index())));
+            spreads.extend(data.parent.map(|outer| (inside(outer.index()), inside(id.index()))));
+        }
+        for (id, data) in &nesting.loops {
+            let [leaving, repeating] = [0, 1].map(|n| Node::new(first_loop + 2 * id.index() + n));
+            spreads.extend(data.breaks.iter().map(|around| (inside(around.index()), leaving)));
+            spreads.extend(data.continues.iter().map(|around| (inside(around.index()), repeating)));
+            spreads.push((repeating, leaving));
+            spreads.extend(phis(data.exit).map(|phi| (leaving, phi)));
+            spreads.extend(phis(Some(data.header)).map(|phi| (repeating, phi)));
+        }
+
+        let spreads = Groups::new(first_loop + 2 * nesting.loops.len(), spreads.iter().copied());
+        let mut divergent = EntitySet::new();
+        while let Some(node) = pending.pop() {
+            if divergent.insert(node) {
+                pending.extend(&spreads[node]);
+            }
+        }
+        Self { divergent }
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        !self.divergent.contains(Node::new(value.index()))
+    }
+}
