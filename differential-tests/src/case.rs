@@ -1,0 +1,56 @@
+//! A kernel with all that it takes to compile and run it.
+
+use std::fmt;
+
+use genlab_compiler::Options;
+use genlab_ir::Kernel;
+use genlab_launch::{Argument, Launch};
+
+/// A kernel, its input, and the options to compile it with.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Case {
+    /// The program.
+    pub kernel: Kernel,
+    /// Work-items in each dimension.
+    pub global_size: [u32; 3],
+    /// Work-items of one work-group in each dimension.
+    pub group_size: [u32; 3],
+    /// One for each of the kernel's parameters.
+    pub arguments: Vec<Argument>,
+    /// How to compile it. A check tries each width in place of the one here.
+    pub options: Options,
+}
+
+impl Case {
+    /// A case from its parts.
+    pub fn new(
+        kernel: Kernel,
+        global_size: [u32; 3],
+        group_size: [u32; 3],
+        arguments: Vec<Argument>,
+        options: Options,
+    ) -> Self {
+        Self { kernel, global_size, group_size, arguments, options }
+    }
+
+    /// The launch file, for a kernel that is saved as `program`.
+    pub fn launch_file(&self, program: &str) -> String {
+        let (global_size, group_size) = (self.global_size, self.group_size);
+        let launch = Launch {
+            program: program.to_owned(),
+            kernel: self.kernel.name.clone(),
+            global_size,
+            group_size,
+        };
+        let names = self.kernel.parameters().iter().map(|parameter| parameter.name.as_str());
+        launch.to_text(names.zip(&self.arguments))
+    }
+}
+
+/// As files, since this is how libFuzzer and proptest show a failing input.
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "; {:?}\n{}\n{}", self.options, self.kernel, self.launch_file("program.gir"))
+    }
+}

@@ -1,0 +1,64 @@
+//! What a check finds.
+
+use std::fmt;
+
+use gen_isa::SimdWidth;
+
+/// The first pass after which a program no longer does what it did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The pass.
+    pub pass: &'static str,
+    /// The width at which it showed.
+    pub simd: SimdWidth,
+    /// How it showed.
+    pub kind: FailureKind,
+    /// The first differing value, or the message of the error.
+    pub detail: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} after `{}` at SIMD{}: {}",
+            self.kind.name(),
+            self.pass,
+            self.simd.lanes(),
+            self.detail
+        )
+    }
+}
+
+/// How a fault of the compiler shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// A buffer differs from the interpreter's.
+    WrongResult,
+    /// The program traps in the interpreter, or faults in the simulator.
+    Fault,
+    /// The program no longer ends.
+    Hang,
+    /// The verifier or the validator rejects the program.
+    InvalidOutput,
+    /// The pass, or the run after it, panicked.
+    Panic,
+    /// The compiler gives up on a generated program, all of which it should be able to compile.
+    Refused,
+}
+
+impl FailureKind {
+    /// The name in reports.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::WrongResult => "wrong-result",
+            Self::Fault => "fault",
+            Self::Hang => "hang",
+            Self::InvalidOutput => "invalid-output",
+            Self::Panic => "panic",
+            Self::Refused => "refused",
+        }
+    }
+}

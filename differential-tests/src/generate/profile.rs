@@ -1,0 +1,57 @@
+//! The mix of features in one program.
+//!
+//! Each program leaves some features out altogether, so that the rest come densely enough to meet.
+
+use genlab_ir::Scalar;
+
+use super::choices::Choices;
+
+pub(super) struct Profile {
+    pub global_size: [u32; 3],
+    /// Seldom a multiple of the SIMD width, so that the last thread is partly filled.
+    pub group_size: [u32; 3],
+    /// How many values stay live throughout: the register pressure.
+    pub variables: usize,
+    pub statements: usize,
+    /// The number types in use. Repeats make one likelier.
+    pub scalars: Vec<Scalar>,
+    /// How many in a hundred variables and conditions are uniform.
+    pub uniform_percent: usize,
+    pub has_vectors: bool,
+    /// Switches, jumps out of several loops, early returns and irreducible graphs.
+    pub has_jumps: bool,
+    pub has_private_memory: bool,
+    /// Local memory, and barriers to share it.
+    pub has_local_memory: bool,
+    pub has_atomics: bool,
+    pub keeps_dead_code: bool,
+}
+
+impl Profile {
+    pub fn new(choices: &mut Choices<'_>) -> Self {
+        let rows = choices.weighted(&[(6, 1), (1, 2), (1, 3)]);
+        let columns = choices.between(4, 24).div_ceil(rows) as u32;
+        let groups = choices.weighted(&[(3, 1), (1, 2)]);
+        let mut scalars = vec![Scalar::I32; 2];
+        let others = [Scalar::I8, Scalar::I16, Scalar::I64, Scalar::F16, Scalar::F32, Scalar::F64];
+        scalars.extend(others.into_iter().filter(|_| choices.percent(25)));
+        Self {
+            global_size: [columns * groups, rows as u32, 1],
+            group_size: [columns, rows as u32, 1],
+            variables: choices.between(2, 10),
+            statements: choices.between(4, 22),
+            scalars,
+            uniform_percent: choices.pick(&[10, 30, 60]),
+            has_vectors: choices.percent(60),
+            has_jumps: choices.percent(65),
+            has_private_memory: choices.percent(20),
+            has_local_memory: choices.percent(20),
+            has_atomics: choices.percent(20),
+            keeps_dead_code: choices.percent(25),
+        }
+    }
+
+    pub fn group_items(&self) -> u32 {
+        self.group_size.iter().product()
+    }
+}

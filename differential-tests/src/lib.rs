@@ -1,0 +1,26 @@
+//! Checks every compiler pass against the IR interpreter.
+//!
+//! A [`Case`] is a kernel with its input. [`check`] runs it as written, then again after each pass,
+//! and blames the first pass after which the buffers differ. A [`Campaign`] does that for a run of
+//! generated cases, on all cores.
+//!
+//! ```
+//! use differential_tests::{Case, WIDTHS, check};
+//! use genlab_compiler::Pipeline;
+//!
+//! let verdict = check(&Case::from_seed(7), &Pipeline::standard(), WIDTHS)?;
+//! assert!(verdict.failure.is_none());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod campaign;
+mod case;
+mod check;
+pub mod execute;
+mod failure;
+mod generate;
+
+pub use campaign::{Campaign, Finding, Overrides, PassCounts, Report};
+pub use case::Case;
+pub use check::{CheckError, Verdict, WIDTHS, check};
+pub use failure::{Failure, FailureKind};
