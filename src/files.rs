@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Read, StdoutLock, Write};
 use std::path::Path;
 
+use differential_tests::Case;
+
 use crate::failure::{Blame, Failure, Result};
 
 /// Far above any real input, and low enough that an endless one is refused quickly.
@@ -27,6 +29,17 @@ pub fn read_text(path: &Path) -> Result<String> {
 /// Writes a file that appears whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result {
     replace(path, bytes).in_file(path)
+}
+
+pub fn make_folder(path: &Path) -> Result {
+    fs::create_dir_all(path).in_file(path)
+}
+
+/// Writes `STEM.gir` and the launch file `STEM.sim`.
+pub fn write_case(folder: &Path, stem: &str, case: &Case) -> Result {
+    let program = format!("{stem}.gir");
+    write(&folder.join(&program), case.kernel.to_string().as_bytes())?;
+    write(&folder.join(format!("{stem}.sim")), case.launch_file(&program).as_bytes())
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -3,12 +3,14 @@
 mod commands;
 mod failure;
 mod files;
+mod options;
+mod programs;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{asm, disasm, run};
+use commands::{asm, check, compile, disasm, generate, run};
 
 /// A simulator, compiler and differential harness for Intel Gen GPU execution units.
 #[derive(Parser)]
@@ -22,6 +24,12 @@ struct Arguments {
 enum Command {
     /// Run a launch file on the simulator, and print its buffers as oclgrind-kernel does
     Run(run::Arguments),
+    /// Check every compiler pass against the interpreter, on generated programs or on launch files
+    Check(check::Arguments),
+    /// Write generated programs, each with its launch file
+    Generate(generate::Arguments),
+    /// Compile IR to a zebin
+    Compile(compile::Arguments),
     /// Print machine code in iga64's syntax
     Disasm(disasm::Arguments),
     /// Turn text in iga64's syntax into raw machine code
@@ -31,6 +39,9 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(arguments) => run::execute(&arguments),
+        Command::Check(arguments) => check::execute(&arguments),
+        Command::Generate(arguments) => generate::execute(&arguments),
+        Command::Compile(arguments) => compile::execute(&arguments),
         Command::Disasm(arguments) => disasm::execute(&arguments),
         Command::Asm(arguments) => asm::execute(&arguments),
     };

@@ -1,5 +1,8 @@
 //! One module for each command, with its `Arguments` and its `execute`.
 
 pub mod asm;
+pub mod check;
+pub mod compile;
 pub mod disasm;
+pub mod generate;
 pub mod run;

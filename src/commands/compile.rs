@@ -1,0 +1,62 @@
+//! `genlab compile`.
+
+use std::path::PathBuf;
+
+use gen_isa::{SimdWidth, Zebin};
+use genlab_compiler::{Pipeline, Program};
+
+use crate::failure::{Blame, Failure, Result};
+use crate::options::{Tuning, simd_width};
+use crate::{files, programs};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A kernel in genlab's IR
+    #[arg(value_name = "FILE.gir")]
+    file: PathBuf,
+    /// Where to write the zebin. May be left out when printing
+    #[arg(short, long, value_name = "OUT", required_unless_present_any = ["print_before", "print_after"])]
+    output: Option<PathBuf>,
+    /// The dispatch width [default: 16]
+    #[arg(long, value_name = "8|16", value_parser = simd_width)]
+    simd: Option<SimdWidth>,
+    /// Print the program before a pass; may be repeated
+    #[arg(long, value_name = "PASS|all", value_delimiter = ',')]
+    print_before: Vec<String>,
+    /// Print the program after a pass; may be repeated
+    #[arg(long, value_name = "PASS|all", value_delimiter = ',')]
+    print_after: Vec<String>,
+    #[command(flatten)]
+    tuning: Tuning,
+}
+
+pub fn execute(arguments: &Arguments) -> Result {
+    let pipeline = Pipeline::standard();
+    let options = arguments.tuning.options(arguments.simd)?;
+    for name in
+        arguments.print_before.iter().chain(&arguments.print_after).filter(|&name| name != "all")
+    {
+        pipeline.position(name).map_err(Failure::input)?;
+    }
+
+    let mut listing = String::new();
+    let observe = |next: usize, program: &Program| {
+        let views = [
+            ("after", &arguments.print_after, next.checked_sub(1)),
+            ("before", &arguments.print_before, Some(next)),
+        ];
+        for (when, wanted, position) in views {
+            if let Some(pass) = position.and_then(|position| pipeline.passes().get(position))
+                && wanted.iter().any(|name| name == "all" || name == pass.name())
+            {
+                listing += &format!("{}\n", program.titled(&format!("{when} {}", pass.name())));
+            }
+        }
+    };
+    let outcome = pipeline.compile(programs::ir(&arguments.file)?, &options, observe);
+    // What came before a failure is what explains it.
+    files::print(|out| std::io::Write::write_all(out, listing.as_bytes()))?;
+    let compiled = outcome.map_err(|error| programs::compile_failure(&arguments.file, &error))?;
+    let Some(output) = &arguments.output else { return Ok(()) };
+    files::write(output, &Zebin::new(vec![compiled.kernel]).write().in_file(output)?)
+}

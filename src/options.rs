@@ -1,0 +1,86 @@
+//! Options that several commands share.
+
+use std::num::NonZeroUsize;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use differential_tests::Overrides;
+use gen_isa::SimdWidth;
+use genlab_compiler::{Options, Pipeline, SpillPolicy};
+
+use crate::failure::{Failure, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Compiler {
+    /// Ours
+    Genlab,
+    /// Intel's, through ocloc
+    Igc,
+}
+
+pub fn simd_width(text: &str) -> std::result::Result<SimdWidth, &'static str> {
+    text.parse().ok().and_then(SimdWidth::from_lanes).ok_or("expected 8, 16 or 32")
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Options of genlab's compiler")]
+pub struct Tuning {
+    /// Skip an optimisation; may be repeated
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    disable: Vec<String>,
+    /// Allocate only this many registers, so that small kernels spill
+    #[arg(long, value_name = "N")]
+    grfs: Option<u32>,
+    /// Which register to spill first
+    #[arg(long, value_name = "NAME", value_parser = spill_policy())]
+    spill_policy: Option<SpillPolicy>,
+    /// The most instructions in a body that if-opt predicates
+    #[arg(long, value_name = "N")]
+    if_opt_limit: Option<usize>,
+}
+
+fn spill_policy() -> impl TypedValueParser<Value = SpillPolicy> {
+    let named = |name: String| {
+        SpillPolicy::ALL.iter().copied().find(|policy| policy.name() == name).ok_or("unknown")
+    };
+    PossibleValuesParser::new(SpillPolicy::ALL.iter().map(|policy| policy.name())).try_map(named)
+}
+
+impl Tuning {
+    pub fn overrides(&self) -> Overrides {
+        let mut overrides = Overrides::default();
+        overrides.disabled.clone_from(&self.disable);
+        overrides.grfs = self.grfs;
+        overrides.spill_policy = self.spill_policy;
+        overrides.if_opt_limit = self.if_opt_limit;
+        overrides
+    }
+
+    /// The compiler's defaults, with these and the width in their place.
+    pub fn options(&self, simd: Option<SimdWidth>) -> Result<Options> {
+        let mut options = self.overrides().apply(Options::default());
+        options.simd = simd.unwrap_or(options.simd);
+        Pipeline::standard().check_options(&options).map_err(Failure::input)?;
+        Ok(options)
+    }
+
+    /// The arguments that ask for `options`.
+    pub fn spell(options: &Options) -> String {
+        let disabled: String =
+            options.disabled.iter().map(|pass| format!(" --disable {pass}")).collect();
+        let Options { grfs, if_opt_limit, .. } = options;
+        let (simd, policy) = (options.simd.lanes(), options.spill_policy.name());
+        format!(
+            "--simd {simd} --grfs {grfs} --spill-policy {policy} --if-opt-limit {if_opt_limit}{disabled}"
+        )
+    }
+}
+
+/// Sizes the thread pool, and gives its size.
+pub fn start_threads(jobs: Option<NonZeroUsize>) -> Result<usize> {
+    let mut pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));
+    if jobs == Some(NonZeroUsize::MIN) {
+        pool = pool.use_current_thread();
+    }
+    pool.build_global().map_err(Failure::input)?;
+    Ok(rayon::current_num_threads())
+}

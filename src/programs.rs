@@ -1,0 +1,95 @@
+//! Finding and compiling the program that a command or a launch file names.
+
+use std::path::{Path, PathBuf};
+
+use gen_isa::{SimdWidth, Zebin};
+use genlab_ir::Kernel;
+use genlab_launch::{Argument, LaunchFile};
+use genlab_ocloc::Ocloc;
+
+use crate::failure::{Blame, Failure, Result, diagnose};
+use crate::files;
+use crate::options::{Compiler, Tuning};
+
+/// Looks beside the launch file, then in the current folder, which is where Oclgrind looks.
+pub fn find(launch_file: &Path, program: &str) -> Result<PathBuf> {
+    let candidates = [launch_file.with_file_name(program), program.into()];
+    let missing = || format!("`{program}` is neither beside this file nor in the current folder");
+    candidates.into_iter().find(|path| path.exists()).ok_or_else(missing).in_file(launch_file)
+}
+
+fn extension(path: &Path) -> Option<&str> {
+    path.extension()?.to_str()
+}
+
+/// The input of our compiler and of the interpreter.
+pub fn ir(path: &Path) -> Result<Kernel> {
+    if extension(path) != Some("gir") {
+        let message = "genlab's compiler and interpreter take only .gir files, not OpenCL C, SPIR-V or machine code";
+        return Err(message).in_file(path);
+    }
+    files::read_text(path)?.parse().at_place_in(path)
+}
+
+/// The same, if it is the kernel that a launch file asks for.
+pub fn ir_named(path: &Path, name: &str) -> Result<Kernel> {
+    let kernel = ir(path)?;
+    if kernel.name != name {
+        return Err(format!("there is no kernel `{name}`, only `{}`", kernel.name)).in_file(path);
+    }
+    Ok(kernel)
+}
+
+/// The arguments that the launch file at `path` passes to a kernel.
+pub fn ir_arguments(path: &Path, file: &LaunchFile, kernel: &Kernel) -> Result<Vec<Argument>> {
+    let signature = genlab_compiler::arguments(kernel);
+    file.resolve(&differential_tests::execute::parameters(&signature).in_file(path)?)
+        .at_place_in(path)
+}
+
+/// A refusal is the input's fault. Anything else is a bug in the compiler, and so a finding.
+pub fn compile_failure(path: &Path, error: &genlab_compiler::Error) -> Failure {
+    let message = format!("{}: {error}", path.display());
+    if error.is_refusal() { Failure::input(message) } else { Failure::finding(message) }
+}
+
+pub fn machine_code(
+    path: &Path,
+    compiler: Option<Compiler>,
+    simd: Option<SimdWidth>,
+    tuning: &Tuning,
+) -> Result<Zebin> {
+    let bytes = files::read(path)?;
+    let is_binary = Zebin::is_container(&bytes);
+    let default = if extension(path) == Some("gir") { Compiler::Genlab } else { Compiler::Igc };
+    if !is_binary && compiler.unwrap_or(default) == Compiler::Genlab {
+        let compiled = genlab_compiler::compile(ir(path)?, &tuning.options(simd)?);
+        return Ok(Zebin::new(vec![
+            compiled.map_err(|error| compile_failure(path, &error))?.kernel,
+        ]));
+    }
+    if *tuning != Tuning::default() {
+        return Err("the options of genlab's compiler do not apply to this program").in_file(path);
+    }
+    if is_binary {
+        return Zebin::read(&bytes).in_file(path);
+    }
+
+    let name = path.to_string_lossy();
+    let program = match extension(path) {
+        Some("cl") => genlab_ocloc::Program::Source { name: &name, text: &bytes },
+        Some("spv") => genlab_ocloc::Program::Spirv(&bytes),
+        Some("gir") => return Err("Intel's compiler does not take .gir files").in_file(path),
+        _ => {
+            return Err("expected OpenCL C (.cl), SPIR-V (.spv), IR (.gir) or a zebin")
+                .in_file(path);
+        }
+    };
+    let mut ocloc = Ocloc::new().include_folder(path.with_file_name(".")).include_folder(".");
+    if let Some(width) = simd {
+        ocloc = ocloc.simd(width.lanes());
+    }
+    let compiled = ocloc.zebin(program).in_file(path)?;
+    compiled.log.lines().for_each(diagnose);
+    Zebin::read(&compiled.bytes).in_file(path)
+}
