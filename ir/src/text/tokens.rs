@@ -85,7 +85,7 @@ pub(super) fn is_name(text: &str) -> bool {
 fn scan(text: &str, from: usize) -> Token<'_> {
     let mut rest = text[from..].trim_start();
     while rest.starts_with(';') {
-        rest = rest.split_once('\n').map_or("", |(_, after)| after.trim_start());
+        rest = rest.split_once(['\n', '\r']).map_or("", |(_, after)| after.trim_start());
     }
     let in_word = |c: char| c.is_alphanumeric() || "%_.+-$".contains(c);
     let length = match rest.chars().next() {

@@ -101,22 +101,23 @@ impl Scan<'_> {
             self.file.release(victims[evicted].span);
             (evicted, found) = (evicted + 1, self.file.find(bytes));
         }
-        match found {
-            Some(address) => self.admit(members, address),
-            None => {
-                self.outcome.spilled.extend(newcomers.min_by_key(|&member| self.costs.of(member)))
-            }
+        match (found, newcomers.min_by_key(|&member| self.costs.of(member))) {
+            (Some(address), _) => self.admit(members, address),
+            (None, Some(member)) => self.outcome.spilled.push(member),
+            (None, None) => {}
         }
-        // Only those that turned out to be in the way are spilled.
+        // Only those that turned out to be in the way are spilled. But if temporaries alone leave no
+        // gap for another, it is all the rest that pushed them apart.
+        let is_stuck = found.is_none() && cheapest.is_none();
         for victim in &victims[..evicted] {
-            if self.file.is_free(victim.span) {
+            if self.file.is_free(victim.span) && !is_stuck {
                 self.file.take(victim.span);
             } else {
                 self.active.retain(|resident| resident.register != victim.register);
                 self.outcome.spilled.push(victim.register);
             }
         }
-        found.is_some() || cheapest.is_some()
+        !is_stuck
     }
 
     fn admit(&mut self, members: &[(VReg, u32)], address: u32) {

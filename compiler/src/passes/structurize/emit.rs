@@ -7,6 +7,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use genlab_ir::{Block, BlockData, Compare, Edge, Kernel, Scalar, Terminator, Value, Variable};
+use rustc_hash::FxHashSet;
 
 use super::plan::Plan;
 use super::repair::Repair;
@@ -31,13 +32,16 @@ enum Task {
     EndLoop(Tail),
 }
 
-/// The edges that have broken out of an open loop, by what they do in the loop around it.
-#[derive(Default)]
-struct Exits {
+struct OpenLoop {
+    /// The header in the original kernel, and in the new one.
+    header: Block,
+    start: Block,
+    /// The edges that have broken out of it, those from its closed inner loops included.
+    exits: usize,
+    /// Those of them that lead to a block of the loop around it.
     landing: usize,
+    /// Those that start another trip of the loop around it. The rest leave that one too.
     continuing: usize,
-    /// Those that leave the outer loop as well, counted once their inner loops have been closed.
-    all: usize,
 }
 
 struct Emitter<'p> {
@@ -47,9 +51,13 @@ struct Emitter<'p> {
     repair: Repair,
     flow: Variable,
     phis: SecondaryMap<Block, Vec<Variable>>,
+    /// For a queued block that no edge has reached yet, how many scopes are open around it.
+    awaiting_first_edge: SecondaryMap<Block, Option<usize>>,
     tasks: Vec<Task>,
     pending: usize,
-    open_loops: Vec<(Block, Exits)>,
+    open_loops: Vec<OpenLoop>,
+    /// The targets whose phis have been forgotten at the start of each loop.
+    forgotten: FxHashSet<(Block, Block)>,
 }
 
 pub(super) fn emit(mut kernel: Kernel, plan: &Plan) -> Structured {
@@ -72,6 +80,8 @@ pub(super) fn emit(mut kernel: Kernel, plan: &Plan) -> Structured {
         tasks,
         pending: 0,
         open_loops: Vec::new(),
+        forgotten: FxHashSet::default(),
+        awaiting_first_edge: SecondaryMap::new(),
     };
     while let Some(task) = emitter.tasks.pop() {
         emitter.perform(task);
@@ -88,8 +98,15 @@ impl Emitter<'_> {
                 let tail = self.schedule(&self.plan.followers[block], tail);
                 self.tasks.push(Task::EndLoop(tail));
                 self.nest.open_loop();
-                self.repair.open_scope(self.nest.block());
-                self.open_loops.push((block, Exits::default()));
+                let start = self.nest.block();
+                self.repair.open_scope(start);
+                self.open_loops.push(OpenLoop {
+                    header: block,
+                    start,
+                    exits: 0,
+                    landing: 0,
+                    continuing: 0,
+                });
                 self.block(block, Tail(true));
             }
             Task::Tree(block, tail) => self.block(block, tail),
@@ -120,15 +137,20 @@ impl Emitter<'_> {
     /// Queues blocks to follow what is emitted next, and says whether that is still a tail.
     fn schedule(&mut self, blocks: &[Block], Tail(mut tail): Tail) -> Tail {
         for &block in blocks.iter().rev() {
-            // Lanes bound elsewhere must not carry these phis' old values along.
-            for &variable in &self.phis[block] {
-                let undef = self.nest.kernel.undef(self.repair.variables.ty(variable));
-                self.repair.variables.write(self.nest.block(), variable, undef);
-            }
+            self.awaiting_first_edge[block] = Some(self.repair.depth());
             let tail = Tail(std::mem::take(&mut tail));
             self.tasks.push(Task::Guarded { block, outside: self.pending, tail });
         }
         Tail(tail)
+    }
+
+    /// Says that no lane at the end of `place` is on its way to `block`. Lanes bound elsewhere would
+    /// otherwise carry old values of its phis along, and round loops.
+    fn forget_phis(&mut self, block: Block, place: Block) {
+        for &variable in &self.phis[block] {
+            let undef = self.nest.kernel.undef(self.repair.variables.ty(variable));
+            self.repair.variables.write(place, variable, undef);
+        }
     }
 
     fn block(&mut self, block: Block, tail: Tail) {
@@ -138,6 +160,7 @@ impl Emitter<'_> {
             let value = self.repair.variables.read(&mut self.nest.kernel, here, variable);
             self.repair.define(phi, value, here);
         }
+        self.forget_phis(block, here);
         for mut inst in data.insts {
             inst.operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
             inst.result.inspect(|&result| self.repair.define(result, result, here));
@@ -173,11 +196,23 @@ impl Emitter<'_> {
 
     fn edge(&mut self, edge: &Edge, tail: Tail) {
         let target = edge.target;
+        let (depth, is_back_edge) = self.landing(target);
+        if let Some(scopes) = self.awaiting_first_edge[target].take()
+            && let Some(opener) = self.repair.opener_beyond(scopes)
+        {
+            self.forget_phis(target, opener);
+        }
+        for position in (depth..self.open_loops.len()).rev() {
+            let start = self.open_loops[position].start;
+            if edge.arguments.is_empty() || !self.forgotten.insert((target, start)) {
+                break;
+            }
+            self.forget_phis(target, start);
+        }
         for (position, &argument) in edge.arguments.iter().enumerate() {
             let value = self.resolve(argument);
             self.repair.variables.write(self.nest.block(), self.phis[target][position], value);
         }
-        let (depth, is_back_edge) = self.landing(target);
         if self.plan.inline.contains(target) && !is_back_edge {
             return self.tasks.push(Task::Tree(target, tail));
         }
@@ -187,7 +222,7 @@ impl Emitter<'_> {
         } else {
             self.plan.numbers[target]
         });
-        if let Some((_, outermost_left)) = self.open_loops.get_mut(depth) {
+        if let Some(outermost_left) = self.open_loops.get_mut(depth) {
             *(if is_back_edge {
                 &mut outermost_left.continuing
             } else {
@@ -203,14 +238,14 @@ impl Emitter<'_> {
 
     /// Closes a loop, and sends on the lanes that were leaving or continuing the one around it.
     fn end_loop(&mut self, tail: Tail) {
-        let (_, Exits { landing, continuing, all }) =
+        let OpenLoop { exits, landing, continuing, .. } =
             self.open_loops.pop().expect("a loop is open");
         self.repair.close_scope();
         self.nest.close_loop();
         self.pending += landing;
 
         let next_trip = self.plan.first_numbers[self.open_loops.len()];
-        let leaving = all - landing - continuing;
+        let leaving = exits - landing - continuing;
         if leaving > 0 {
             let test = (landing + continuing > 0).then_some((Compare::ULt, next_trip));
             self.when(test, |emitter| emitter.break_loop(leaving));
@@ -231,14 +266,14 @@ impl Emitter<'_> {
     }
 
     fn break_loop(&mut self, edges: usize) {
-        self.open_loops.last_mut().expect("a loop is open").1.all += edges;
+        self.open_loops.last_mut().expect("a loop is open").exits += edges;
         self.nest.break_loop();
     }
 
     /// The loop depth at which an edge to `target` lands, and whether it starts another trip there.
     fn landing(&self, target: Block) -> (usize, bool) {
         let outside = self.plan.loops.depth(self.plan.loops.around(target));
-        let is_open = self.open_loops.get(outside).is_some_and(|&(header, _)| header == target);
+        let is_open = self.open_loops.get(outside).is_some_and(|open| open.header == target);
         (outside + usize::from(is_open), is_open)
     }
 

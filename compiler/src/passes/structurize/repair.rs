@@ -27,7 +27,8 @@ pub(super) struct Repair {
     pub variables: Variables,
     definitions: SecondaryMap<Value, Option<Definition>>,
     scopes: Vec<Scope>,
-    current: usize,
+    /// The open scopes, innermost last. The whole kernel is scope 0, and not listed.
+    open: Vec<usize>,
 }
 
 impl Repair {
@@ -37,26 +38,40 @@ impl Repair {
             variables: Variables::default(),
             definitions: SecondaryMap::new(),
             scopes,
-            current: 0,
+            open: Vec::new(),
         }
     }
 
     pub fn open_scope(&mut self, opener: Block) {
-        self.scopes.push(Scope { parent: self.current, opener, is_open: true });
-        self.current = self.scopes.len() - 1;
+        self.scopes.push(Scope { parent: self.current(), opener, is_open: true });
+        self.open.push(self.scopes.len() - 1);
     }
 
     /// Gives the opener of the scope that it closes.
     pub fn close_scope(&mut self) -> Block {
-        let scope = &mut self.scopes[self.current];
-        (scope.is_open, self.current) = (false, scope.parent);
+        let scope = &mut self.scopes[self.open.pop().expect("a scope is open")];
+        scope.is_open = false;
         scope.opener
+    }
+
+    /// How many scopes are open.
+    pub fn depth(&self) -> usize {
+        self.open.len()
+    }
+
+    /// The opener of the outermost scope that is open beyond `depth`.
+    pub fn opener_beyond(&self, depth: usize) -> Option<Block> {
+        self.open.get(depth).map(|&scope| self.scopes[scope].opener)
+    }
+
+    fn current(&self) -> usize {
+        self.open.last().copied().unwrap_or(0)
     }
 
     /// From the end of `block` on, `value` stands for `original`.
     pub fn define(&mut self, original: Value, value: Value, block: Block) {
         self.definitions[original] =
-            Some(Definition { value, block, scope: self.current, variable: None });
+            Some(Definition { value, block, scope: self.current(), variable: None });
     }
 
     /// What stands for `original` in `block`.

@@ -1,0 +1,67 @@
+//! Large and deep kernels: the output stays in proportion, and no pass recurses.
+
+use gen_isa::{Code, Generation};
+use genlab_ir::{
+    Axis, Binary, Block, Builder, Compare, Edge, Kernel, Query, Scalar, Space, Terminator, Value,
+};
+
+/// A kernel of `count` blocks that each update one value and branch to the two blocks that `targets`
+/// names. Block `count` stores the value.
+fn chain(count: usize, targets: impl Fn(usize) -> [usize; 2]) -> Kernel {
+    let mut kernel = Kernel::new("chain");
+    let out = kernel.add_parameter("out", Scalar::Pointer(Space::Global).into(), None);
+    let blocks: Vec<Block> = (0..=count).map(|_| kernel.add_block()).collect();
+    let phis: Vec<Value> =
+        blocks.iter().map(|&block| kernel.add_phi(block, Scalar::I32.into())).collect();
+    let edge =
+        |target: usize, value| Edge { target: blocks[target.min(count)], arguments: vec![value] };
+
+    let mut b = Builder::new(&mut kernel, Block::ENTRY);
+    let id = b.query(Query::GlobalId, Axis::X);
+    b.jump(edge(0, id));
+    for index in 0..count {
+        b.block = blocks[index];
+        let value = b.binary_with(Binary::Add, phis[index], 7);
+        let condition = b.compare_with(Compare::ULt, value, index as u64);
+        let [taken, otherwise] = targets(index).map(|target| edge(target, value));
+        b.end(Terminator::branch(condition, taken, otherwise));
+    }
+    b.block = blocks[count];
+    b.store(out, phis[count]);
+    kernel
+}
+
+#[test]
+fn code_grows_linearly_on_a_small_stack() {
+    type Shape = fn(usize, usize) -> [usize; 2];
+    let shapes: [(&str, Shape); 5] = [
+        ("early exits", |index, count| [count, index + 1]),
+        ("overlapping skips", |index, _| [index + 2, index + 1]),
+        ("nested ifs", |index, count| {
+            [if index < count / 2 { count - index } else { index + 1 }, index + 1]
+        }),
+        ("nested loops", |index, count| {
+            [if index < count / 2 { index + 1 } else { count - index - 1 }, index + 1]
+        }),
+        ("irreducible pairs", |index, _| {
+            [[index + 2, index + 1, index.max(1) - 1][index % 3], index + 1]
+        }),
+    ];
+    for (name, shape) in shapes {
+        let size = move |count| {
+            let compiled = genlab_compiler::compile(
+                chain(count, |index| shape(index, count)),
+                &Default::default(),
+            );
+            Code::decode(Generation::Gen9, &compiled.unwrap().kernel.code)
+                .unwrap()
+                .instructions()
+                .len()
+        };
+        let thread = std::thread::Builder::new()
+            .stack_size(256 << 10)
+            .spawn(move || [size(300), size(3000)]);
+        let [small, large] = thread.unwrap().join().unwrap();
+        assert!(large <= 13 * small, "{name}: {small} instructions became {large}");
+    }
+}
