@@ -1,4 +1,4 @@
-//! The benchmark kernels as Intel's compiler builds them, against `iga64` and their expected output.
+//! Against Intel's tools: the benchmarks as `ocloc` builds them, and all machine code as `iga64` reads it.
 
 mod common;
 
@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use common::{Folder, stdout};
+use differential_tests::{Case, WIDTHS};
 use gen_isa::{Code, Compaction, Generation, Zebin, encode, validate};
 use genlab_ocloc::{Ocloc, Program};
 use rayon::prelude::*;
@@ -40,7 +41,8 @@ fn instructions(listing: &str) -> Vec<String> {
     code.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
 }
 
-fn check_code(bytes: &[u8], case: &str) {
+/// Gives what `iga64` makes of our listing.
+fn check_code(bytes: &[u8], case: &str) -> Vec<u8> {
     let code = Code::decode(GEN9, bytes).unwrap();
     assert_eq!(validate(GEN9, code.instructions()), [], "{case}");
     let again = encode(GEN9, code.instructions(), Compaction::AsMarked).unwrap();
@@ -62,6 +64,7 @@ fn check_code(bytes: &[u8], case: &str) {
     stdout(&folder.genlab(&["asm", "code.asm", "-o", "ours.krn"]));
     iga64(&["-a", "code.asm", "-o", "theirs.krn"]);
     assert!(folder.read("ours.krn") == folder.read("theirs.krn"), "{case} assembles differently");
+    folder.read("theirs.krn")
 }
 
 #[test]
@@ -80,6 +83,20 @@ fn the_benchmarks_decode_validate_print_and_encode_as_intel_has_them() {
             let zebin = Zebin::read(&compiled.bytes).unwrap();
             assert_eq!(Zebin::read(&zebin.write().unwrap()).as_ref(), Ok(&zebin));
             check_code(&zebin.kernels[0].code, &format!("{file:?} {ocloc:?}"));
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs iga64"]
+fn generated_programs_validate_and_are_the_same_code_to_iga64() {
+    (0..1000).into_par_iter().for_each(|seed| {
+        let Case { kernel, mut options, .. } = Case::from_seed(seed);
+        for &simd in WIDTHS {
+            options.simd = simd;
+            let compiled = genlab_compiler::compile(kernel.clone(), &options).unwrap();
+            let (code, case) = (compiled.kernel.code, format!("program {seed} at {simd:?}"));
+            assert!(check_code(&code, &case) == code, "{case} comes back as other bytes");
         }
     });
 }

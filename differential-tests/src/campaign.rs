@@ -10,7 +10,7 @@ use gen_isa::SimdWidth;
 use genlab_compiler::{Options, Pipeline, SpillPolicy};
 use rayon::prelude::*;
 
-use crate::{Case, CheckError, Failure, FailureKind, Verdict, WIDTHS, check};
+use crate::{Case, CheckError, Failure, Verdict, WIDTHS, check};
 
 /// Enough that threads seldom wait for the slowest case, and few enough to stop on time.
 const SEEDS_PER_THREAD: u64 = 48;
@@ -88,10 +88,13 @@ impl Campaign {
                     (seed, case.kernel.instruction_count(), check(&case, pipeline, &self.widths))
                 })
                 .collect();
-            for (seed, instructions, verdict) in outcomes {
-                report.add(verdict.map_err(|error| (seed, error))?, instructions, || {
-                    (Some(seed), self.case(seed))
-                });
+            for (seed, instructions, mut verdict) in outcomes {
+                if self.overrides.grfs.is_some() {
+                    // The generator only promises that its own choice of register file is enough.
+                    verdict = verdict.and_then(Verdict::unless_refused);
+                }
+                let verdict = verdict.map_err(|error| (seed, error))?;
+                report.add(verdict, instructions, || (Some(seed), self.case(seed)));
                 if self.max_findings.is_some_and(|most| report.findings.len() >= most) {
                     return Ok(report);
                 }
@@ -170,10 +173,7 @@ impl Report {
         pipeline: &Pipeline,
         widths: &[SimdWidth],
     ) -> Result<(), CheckError> {
-        let verdict = check(&case, pipeline, widths)?;
-        if let Some(Failure { kind: FailureKind::Refused, detail, .. }) = verdict.failure {
-            return Err(CheckError::Refused(detail));
-        }
+        let verdict = check(&case, pipeline, widths)?.unless_refused()?;
         self.add(verdict, case.kernel.instruction_count(), || (None, case));
         Ok(())
     }

@@ -29,6 +29,18 @@ pub struct Verdict {
     pub failure: Option<Failure>,
 }
 
+impl Verdict {
+    /// For a case that the compiler may rightly find too large.
+    pub(crate) fn unless_refused(self) -> Result<Self, CheckError> {
+        match self.failure {
+            Some(Failure { kind: FailureKind::Refused, detail, .. }) => {
+                Err(CheckError::Refused(detail))
+            }
+            _ => Ok(self),
+        }
+    }
+}
+
 /// Why a case says nothing about the compiler.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

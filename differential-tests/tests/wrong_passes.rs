@@ -1,0 +1,105 @@
+//! A wrong pass is caught, and named, however it goes wrong.
+
+use differential_tests::{Campaign, FailureKind, Report};
+use gen_isa::{Instruction, Opcode, Operands};
+use genlab_compiler::{Error, Pass, Pipeline};
+use genlab_ir::{Binary, Block, Kernel, Op, Terminator};
+
+fn campaign(before: &str, pass: Pass) -> Report {
+    let mut pipeline = Pipeline::standard();
+    pipeline.insert_before(before, pass).unwrap();
+    Campaign::new(0..60).run(&pipeline, |_| {}).unwrap()
+}
+
+#[track_caller]
+fn assert_blamed(report: &Report, kind: FailureKind) {
+    let found: Vec<_> = report
+        .findings
+        .iter()
+        .map(|finding| (finding.failure.pass, finding.failure.kind))
+        .collect();
+    assert!(
+        found.contains(&("wrong", kind)) && found.iter().all(|&(pass, _)| pass == "wrong"),
+        "{found:?}"
+    );
+}
+
+fn on_ir(change: impl Fn(&mut Kernel) + Send + Sync + 'static) -> Report {
+    let pass = Pass::on_ir("wrong", move |kernel| {
+        change(kernel);
+        true
+    });
+    campaign("structurize", pass)
+}
+
+fn on_each_instruction(change: impl Fn(&mut Instruction) + Send + Sync + 'static) -> Report {
+    let pass = Pass::new("wrong", move |program| {
+        program.instructions_mut().ok_or(Error::WrongStage)?.iter_mut().for_each(&change);
+        Ok(true)
+    });
+    campaign("encode", pass)
+}
+
+fn swap_subtractions(kernel: &mut Kernel) {
+    let insts = kernel.blocks.values_mut().flat_map(|block| &mut block.insts);
+    insts
+        .filter(|inst| inst.op == Op::Binary(Binary::Sub))
+        .for_each(|inst| inst.operands.swap(0, 1));
+}
+
+#[test]
+fn a_wrong_rewrite_of_the_ir() {
+    assert_blamed(&on_ir(swap_subtractions), FailureKind::WrongResult);
+}
+
+#[test]
+fn ir_that_does_not_verify() {
+    assert_blamed(
+        &on_ir(|kernel| kernel.blocks[Block::ENTRY].insts.reverse()),
+        FailureKind::InvalidOutput,
+    );
+}
+
+#[test]
+fn a_program_that_no_longer_ends() {
+    let report = on_ir(|kernel| {
+        let spin = kernel.add_block();
+        for block in
+            kernel.blocks.values_mut().filter(|block| block.terminator == Terminator::Return)
+        {
+            block.terminator = Terminator::Jump(spin.into());
+        }
+    });
+    assert_blamed(&report, FailureKind::Hang);
+}
+
+#[test]
+fn a_panic_does_not_end_the_campaign() {
+    let report = on_ir(|kernel| assert!(kernel.blocks.len() != 7, "seven blocks"));
+    assert_blamed(&report, FailureKind::Panic);
+    assert_eq!((report.programs, report.findings[0].failure.detail.as_str()), (60, "seven blocks"));
+}
+
+#[test]
+fn machine_code_that_ignores_the_execution_mask() {
+    let report =
+        on_each_instruction(|instruction| instruction.no_mask |= instruction.opcode == Opcode::Xor);
+    assert_blamed(&report, FailureKind::WrongResult);
+}
+
+#[test]
+fn a_store_from_disabled_lanes() {
+    let report = on_each_instruction(|instruction| {
+        instruction.no_mask |= matches!(instruction.operands, Operands::Send(_))
+    });
+    assert_blamed(&report, FailureKind::Fault);
+}
+
+#[test]
+fn the_report_is_the_same_on_any_number_of_threads() {
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| on_ir(swap_subtractions))
+    });
+    assert_eq!(one, three);
+}

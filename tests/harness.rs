@@ -1,0 +1,132 @@
+//! `genlab generate`, `check`, `compile`, and `run` on IR.
+
+mod common;
+
+use common::{Folder, stderr, stdout};
+use serde_json::Value;
+
+fn with_programs(count: &str) -> Folder {
+    let folder = Folder::new();
+    stdout(
+        &folder.genlab(&[
+            "generate", "--seed", "40", "--count", count, "--format", "gir", "--out", "p",
+        ]),
+    );
+    folder
+}
+
+#[test]
+fn a_generated_program_gives_one_result_however_it_is_run() {
+    let folder = with_programs("4");
+    for seed in 40..44 {
+        let (program, launch) = (&format!("p/{seed}.gir"), &format!("p/{seed}.sim"));
+        let expected = stdout(&folder.genlab(&["run", launch, "--interpret"]));
+        assert!(expected.contains("Argument 'out'"));
+        for options in [
+            &["--simd", "8"][..],
+            &["--grfs", "32", "--disable", "alias", "--spill-policy", "loop-depth"],
+        ] {
+            assert_eq!(stdout(&folder.genlab(&[&["run", launch], options].concat())), expected);
+        }
+
+        stdout(&folder.genlab(&["compile", program, "-o", "k.bin"]));
+        folder.write(
+            "k.sim",
+            String::from_utf8(folder.read(launch)).unwrap().replace(&program[2..], "k.bin"),
+        );
+        assert_eq!(stdout(&folder.genlab(&["run", "k.sim"])), expected);
+        assert!(stdout(&folder.genlab(&["disasm", "k.bin"])).contains("EOT"));
+    }
+}
+
+#[test]
+fn the_json_report_has_every_pass_and_does_not_depend_on_jobs() {
+    let folder = Folder::new();
+    let [one, two] = ["1", "2"].map(|jobs| {
+        let text = stdout(
+            &folder.genlab(&["check", "--seed", "5", "--count", "120", "--json", "--jobs", jobs]),
+        );
+        let mut report: Value = serde_json::from_str(&text).unwrap();
+        assert!(report["seconds"].take().is_f64());
+        report
+    });
+    assert_eq!(one, two);
+    assert_eq!((&one["programs"], &one["findings"]), (&120.into(), &Value::Array(Vec::new())));
+    for pass in ["structurize", "out-of-ssa", "alias", "select", "if-opt", "regalloc", "encode"] {
+        assert!(one["passes"][pass]["changed"].as_u64() > Some(0), "{pass}");
+    }
+    assert!(!folder.path("findings").exists());
+}
+
+#[test]
+fn printed_ir_compiles_again() {
+    let folder = with_programs("1");
+    let expected = stdout(&folder.genlab(&["run", "p/40.sim"]));
+    for pass in ["expand", "structurize", "alias"] {
+        folder.write(
+            "p/40.gir",
+            stdout(&folder.genlab(&["compile", "p/40.gir", "--print-after", pass])),
+        );
+        assert_eq!(stdout(&folder.genlab(&["run", "p/40.sim"])), expected);
+        assert!(stdout(&folder.genlab(&["check", "p/40.sim"])).contains("no findings"));
+    }
+}
+
+#[test]
+fn a_program_that_traps_never_passes() {
+    let folder = Folder::new();
+    folder.write("k.gir", "gir 1 kernel k(%p: ptr.global) { a: store %p, 1:i64 return }");
+    folder.write("k.sim", "k.gir k 1 1 1 1 1 1\n<size=4 fill=0 dump>");
+    for command in [&["check", "k.sim"][..], &["run", "--interpret", "k.sim"]] {
+        let message = stderr(&folder.genlab(command), 1);
+        assert!(
+            message.contains("work-item [0, 0, 0], b0 at `store %p, 1:i64`: access out of bounds"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn what_cannot_be_done_is_refused_by_name() {
+    let folder = with_programs("1");
+    folder.write("bad.gir", "gir 1\nkernel k() {\na:\n  retrun\n}");
+    let cases: [(&[&str], &str); 9] = [
+        (&["compile", "bad.gir", "-o", "k"], "bad.gir:4:3: expected an operation or terminator"),
+        (&["compile", "p/40.gir", "--print-after", "aliass"], "there is no pass `aliass`"),
+        (&["compile", "p/40.gir", "-o", "k", "--simd", "32"], "not SIMD32"),
+        (&["run", "p/40.sim", "--disable", "regalloc"], "cannot be disabled"),
+        (&["run", "p/40.sim", "--grfs", "3"], "do not fit in 3 registers"),
+        (&["run", "p/40.sim", "--compiler", "igc"], "does not take .gir"),
+        (&["check", "--grfs", "129"], "1 to 128 registers"),
+        (&["check", "--grfs", "3", "--count", "5"], "do not fit in 3 registers"),
+        (&["check", "p/40.sim", "--grfs", "3"], "do not fit in 3 registers"),
+    ];
+    for (command, expected) in cases {
+        let message = stderr(&folder.genlab(command), 2);
+        assert!(message.contains(expected), "{command:?}: {message}");
+    }
+}
+
+/// Each runs with the defaults, in the smallest register file, and with no optimisation.
+#[test]
+fn the_examples_and_regression_programs_pass() {
+    let corpora = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora");
+    let entries = ["passes", "regressions"]
+        .into_iter()
+        .flat_map(|name| corpora.join(name).read_dir().unwrap());
+    let paths = entries.map(|entry| entry.unwrap().path().to_str().unwrap().to_owned());
+    let files: Vec<String> = paths.filter(|path| path.ends_with(".sim")).collect();
+    for policy in ["furthest-end", "loop-depth", "weighted"] {
+        for options in
+            [&[][..], &["--grfs", "28"], &["--grfs", "28", "--disable", "dead-code,alias,if-opt"]]
+        {
+            let folder = Folder::new();
+            let output = folder
+                .command(&["check", "--spill-policy", policy])
+                .args(options)
+                .args(&files)
+                .output();
+            assert!(stdout(&output.unwrap()).contains(&format!("{} programs", files.len())));
+        }
+    }
+}
