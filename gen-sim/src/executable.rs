@@ -175,6 +175,13 @@ impl Executable {
         (self.steps.get(entry.first_step..block.end_step), block)
     }
 
+    /// The steps of one instruction.
+    #[inline(always)]
+    pub(crate) fn steps_of(&self, label: Label) -> &[Step] {
+        let [this, next] = [label.0, label.0 + 1].map(|index| self.entries[index as usize]);
+        self.steps.get(this.first_step..next.first_step)
+    }
+
     pub(crate) fn layout(&self) -> Layout {
         self.layout
     }

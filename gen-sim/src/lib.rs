@@ -4,7 +4,8 @@
 //!
 //! The folder `eu` defines what each instruction does, plainly and a lane at a time. The folder
 //! `fast` holds specialisations of it, which are chosen when an executable is prepared and must not
-//! be observable: [`Engine`] switches between the two, so that tests can compare them.
+//! be observable: [`Engine`] switches between the two, so that tests can compare them. The folder
+//! `timing` is the cycle model, which watches a launch and has no say in its results.
 
 mod dispatch;
 mod eu;
@@ -13,11 +14,16 @@ mod fast;
 mod fault;
 mod garbage;
 mod memory;
+mod timing;
 
 pub use dispatch::{Argument, Launch, LaunchError, NdRange, RunError, Statistics};
 pub use executable::{Engine, Executable};
 pub use fault::{Fault, FaultKind, MemoryAccess, Operation, Space, WorkItem};
 pub use memory::{Buffer, LoadError, Memory, OutOfMemory, Program, Protection};
+pub use timing::{
+    Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,
+    ThreadSpan, Timeline, Timing, Traffic,
+};
 
 #[cfg(target_endian = "big")]
 compile_error!("registers and memory are viewed in the host's byte order, which must be Gen's");

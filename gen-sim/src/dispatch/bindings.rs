@@ -18,16 +18,16 @@ pub(crate) struct Bindings<'a> {
     pub memory: &'a Memory,
     /// By binding table index.
     pub surfaces: Vec<Window<'a>>,
-    pub(super) launch: &'a Launch,
-    pub(super) group_count: u64,
-    pub(super) local_bytes: u32,
+    pub launch: &'a Launch,
+    pub group_count: u64,
+    pub local_bytes: u32,
     pub(super) cross_thread_data: Vec<u8>,
     /// The x, y and z of each work-item of a group, padded to whole threads.
     pub(super) local_ids: [Vec<u16>; 3],
 }
 
 impl<'a> Bindings<'a> {
-    pub(super) fn new(
+    pub fn new(
         executable: &Executable,
         launch: &'a Launch,
         memory: &'a Memory,

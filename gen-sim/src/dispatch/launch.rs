@@ -146,6 +146,10 @@ pub enum LaunchError {
         "the kernel needs {bytes} bytes of scratch memory a thread, and the device has {limit}"
     )]
     ScratchMemory { bytes: u32, limit: u32 },
+    #[error("a work-group needs {needed} {what} on one subslice, and the device has {limit}")]
+    GroupDoesNotFit { what: &'static str, needed: u32, limit: u32 },
+    #[error("the threads run too long to be timed: their traces need more than {limit} bytes")]
+    TooLongToTime { limit: usize },
     #[error("the kernel calls printf, and the launch has no buffer for it")]
     NoPrintfBuffer,
     #[error("the kernel's description is wrong: {0}")]

@@ -15,9 +15,10 @@ use rayon::prelude::*;
 
 pub(crate) use bindings::Bindings;
 pub use launch::{Argument, Launch, LaunchError, NdRange, RunError, Statistics};
+pub(crate) use worker::Worker;
 
+use crate::eu::Unobserved;
 use crate::{Executable, Memory};
-use worker::Worker;
 
 /// Batches for each worker: enough to even out the load, and few enough not to contend.
 const BATCHES_PER_JOB: u64 = 64;
@@ -62,7 +63,7 @@ impl Executable {
                 if is_past_end() {
                     return Ok(worker.statistics());
                 }
-                if let Err(error) = worker.run_group(index, is_past_end) {
+                if let Err(error) = worker.run_group(index, is_past_end, &mut Unobserved) {
                     queue.end.fetch_min(index, Relaxed);
                     return Err((index, error));
                 }

@@ -10,7 +10,7 @@ use gen_isa::{GRF_BYTES, Grf};
 use super::bindings::{Bindings, MAX_SCRATCH_BYTES};
 use super::{LaunchError, RunError, Statistics};
 use crate::eu::send::{BARRIER_DWORD, SCRATCH_DWORD};
-use crate::eu::{Barrier, Group, Pause, Thread};
+use crate::eu::{Barrier, Group, Observer, Pause, Thread};
 use crate::fault::{Fault, FaultKind, Trap, WorkItem};
 use crate::garbage::Garbage;
 use crate::memory::Storage;
@@ -21,7 +21,7 @@ const TIME_SLICE: u64 = 1 << 14;
 /// The dwords of r0 that hold the work-group's id.
 const GROUP_ID_DWORDS: [usize; 3] = [1, 6, 7];
 
-pub(super) struct Worker<'a> {
+pub(crate) struct Worker<'a> {
     group: Group<'a>,
     group_id: [u32; 3],
     garbage: Garbage,
@@ -50,7 +50,12 @@ impl<'a> Worker<'a> {
     }
 
     /// Runs the work-group at position `index`, x fastest, unless `abandon` says to give up on it.
-    pub fn run_group(&mut self, index: u64, abandon: impl Fn() -> bool) -> Result<(), RunError> {
+    pub fn run_group(
+        &mut self,
+        index: u64,
+        abandon: impl Fn() -> bool,
+        observer: &mut impl Observer,
+    ) -> Result<(), RunError> {
         let launch = self.group.bindings.launch;
         let [width, height, _] = launch.range.group_counts().map(u64::from);
         self.group_id =
@@ -74,7 +79,7 @@ impl<'a> Worker<'a> {
             };
             let before = self.group.statistics.instructions;
             let pause = thread
-                .run(&mut self.group, limit.min(before + TIME_SLICE))
+                .run(&mut self.group, limit.min(before + TIME_SLICE), observer)
                 .map_err(|trap| self.fault(&thread, trap))?;
             let after = self.group.statistics.instructions;
             idle_turns = if after == before { idle_turns + 1 } else { 0 };

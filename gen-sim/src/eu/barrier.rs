@@ -48,8 +48,13 @@ impl Barrier {
     }
 
     /// Whether a `wait` of this thread may go on.
+    pub(super) fn is_open_to(&self, thread: &Thread) -> bool {
+        thread.ticket.waited < self.opened
+    }
+
+    /// Lets a `wait` of this thread go on, if it may.
     pub(super) fn pass(&self, thread: &mut Thread) -> bool {
-        let is_open = thread.ticket.waited < self.opened;
+        let is_open = self.is_open_to(thread);
         thread.ticket.waited += u64::from(is_open);
         is_open
     }

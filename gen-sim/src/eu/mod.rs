@@ -8,6 +8,7 @@ pub(crate) mod branch;
 pub(crate) mod channels;
 pub(crate) mod envelope;
 pub(crate) mod float;
+mod observer;
 pub(crate) mod operand;
 pub(crate) mod registers;
 pub(crate) mod send;
@@ -18,10 +19,10 @@ use gen_isa::{Instruction, Label, Opcode, Operands};
 
 pub(crate) use alu::shifts_quadwords;
 pub(crate) use barrier::Barrier;
+pub(crate) use observer::{Observer, Unobserved};
 
 use crate::dispatch::Bindings;
-use crate::executable::Exit;
-
+use crate::executable::{Block, Exit};
 use crate::fault::Trap;
 use crate::garbage::Garbage;
 use crate::memory::Storage;
@@ -128,7 +129,7 @@ impl Thread {
     }
 
     /// The channels that may run an instruction, its predicate aside.
-    fn unmasked(&self, instruction: &Instruction) -> u32 {
+    pub fn unmasked(&self, instruction: &Instruction) -> u32 {
         if instruction.no_mask { u32::MAX } else { self.active() }
     }
 
@@ -143,14 +144,23 @@ impl Thread {
     /// Runs until the thread must pause, or the group's instruction count has passed `deadline`.
     ///
     /// After a trap, `ip` is the instruction at fault.
-    pub fn run(&mut self, group: &mut Group, deadline: u64) -> Result<Pause, Trap> {
+    pub fn run<O: Observer>(
+        &mut self,
+        group: &mut Group,
+        deadline: u64,
+        observer: &mut O,
+    ) -> Result<Pause, Trap> {
         let executable = group.executable;
         loop {
             self.wake();
             let (steps, block) = executable.block_from(self.ip);
             group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
-            for step in steps {
-                step.run(self, group)?;
+            if O::IS_WATCHING {
+                self.run_watched(group, block, observer)?;
+            } else {
+                for step in steps {
+                    step.run(self, group)?;
+                }
             }
             self.ip = block.last;
             let next = match &block.exit {
@@ -168,11 +178,33 @@ impl Thread {
                     return Err(Trap::illegal("the thread runs off the end of the code"));
                 }
             };
+            if matches!(block.exit, Exit::Branch(_) | Exit::Jump(_)) {
+                observer.branched(self, next);
+            }
             self.ip = next;
             if group.statistics.instructions > deadline {
                 return Ok(Pause::Preempted);
             }
         }
+    }
+
+    /// Runs the steps of a block from `ip` on, and announces each instruction before it runs.
+    fn run_watched(
+        &mut self,
+        group: &mut Group,
+        block: &Block,
+        observer: &mut impl Observer,
+    ) -> Result<(), Trap> {
+        let executable = group.executable;
+        let must_wait = matches!(block.exit, Exit::Wait) && !group.barrier.is_open_to(self);
+        let end = if must_wait { block.last } else { block.end };
+        for label in (self.ip.0..end.0).map(Label) {
+            observer.instruction(self, label);
+            for step in executable.steps_of(label) {
+                step.run(self, group)?;
+            }
+        }
+        Ok(())
     }
 
     /// Runs an instruction that stays within its block, by the general path.

@@ -66,6 +66,11 @@ impl Layout {
         self.grf_count
     }
 
+    /// The number of 16-bit flag subregisters.
+    pub fn flag_count(self) -> u32 {
+        2 * self.flag_registers
+    }
+
     /// The address of the constants of fast steps.
     pub fn constants(self) -> u32 {
         self.grf_start + self.grf_count * GRF_BYTES

@@ -21,10 +21,49 @@ pub(crate) const SCRATCH_ADDRESS_BITS: u32 = !0x3FF;
 /// The dword of r0, and so of a barrier message, that names the work-group's barrier.
 pub(crate) const BARRIER_DWORD: u32 = 2;
 
-fn operation(access: Access) -> Operation {
+pub(crate) fn operation(access: Access) -> Operation {
     match access {
         Access::Read => Operation::Read,
         Access::Write => Operation::Write,
+    }
+}
+
+/// The descriptors of a send, given the dwords of a0.
+pub(crate) fn descriptors(send: &Send, a0: &[u32; 8]) -> Result<Descriptors, Trap> {
+    let bits = |descriptor| match descriptor {
+        Descriptor::Immediate(bits) => Ok(bits),
+        Descriptor::Address(dword @ 0..8) => Ok(a0[usize::from(dword)]),
+        Descriptor::Address(_) => Err(Trap::illegal("a0 has no such dword")),
+    };
+    Ok(Descriptors {
+        descriptor: bits(send.descriptor)?,
+        extended: bits(send.extended_descriptor)?,
+    })
+}
+
+/// The one run of bytes that a block or scratch message names in its header.
+pub(crate) fn block_request(message: Message, header: [u32; 8]) -> Option<Request> {
+    let scratch = u64::from(header[SCRATCH_DWORD as usize] & SCRATCH_ADDRESS_BITS);
+    match message {
+        Message::Block { access, surface, size, dword_aligned } => {
+            let offset = u64::from(header[2]) * if dword_aligned { 1 } else { 16 };
+            let address = match surface {
+                Surface::Stateless64 => u64::from(header[1]) << 32 | u64::from(header[0]),
+                Surface::Stateless32 => scratch + offset,
+                _ => offset,
+            };
+            let (operation, bytes) = (operation(access), size.bytes());
+            let alignment = if dword_aligned { 4 } else { 16 };
+            Some(Request { operation, surface, address, bytes, alignment })
+        }
+        Message::Scratch { access, offset, registers, .. } => Some(Request {
+            operation: operation(access),
+            surface: Surface::Stateless32,
+            address: scratch + u64::from(u32::from(offset) * GRF_BYTES),
+            bytes: u32::from(registers) * GRF_BYTES,
+            alignment: GRF_BYTES,
+        }),
+        _ => None,
     }
 }
 
@@ -35,17 +74,7 @@ impl Thread {
         instruction: &Instruction,
         send: &Send,
     ) -> Result<(), Trap> {
-        let descriptor = |descriptor| match descriptor {
-            Descriptor::Immediate(bits) => Ok(bits),
-            Descriptor::Address(dword @ 0..8) => {
-                Ok(self.registers.read(ADDRESS + 4 * u32::from(dword)))
-            }
-            Descriptor::Address(_) => Err(Trap::illegal("a0 has no such dword")),
-        };
-        let descriptors = Descriptors {
-            descriptor: descriptor(send.descriptor)?,
-            extended: descriptor(send.extended_descriptor)?,
-        };
+        let descriptors = descriptors(send, &self.registers.read(ADDRESS))?;
         let layout = self.registers.layout;
         let envelope = Envelope::open(instruction, send, descriptors, layout)?;
         let offset = u32::from(instruction.channels.offset);
@@ -61,39 +90,22 @@ impl Thread {
             return self.send_lanes(group, &envelope, surface, lanes, offset);
         }
         let header: [u32; 8] = self.registers.read(envelope.payload(0));
-        let scratch = u64::from(header[SCRATCH_DWORD as usize] & SCRATCH_ADDRESS_BITS);
-        match envelope.message {
-            Message::EndOfThread => Ok(()),
-            Message::Barrier => group.barrier.signal(self, header[BARRIER_DWORD as usize]),
-            Message::Fence { .. } => {
+        match (envelope.message, block_request(envelope.message, header)) {
+            (Message::EndOfThread, _) => Ok(()),
+            (Message::Barrier, _) => group.barrier.signal(self, header[BARRIER_DWORD as usize]),
+            (Message::Fence { .. }, _) => {
                 fence(Ordering::SeqCst);
                 if let Some(response) = envelope.response {
                     self.registers.write(response, [self.undefined; 8]);
                 }
                 Ok(())
             }
-            Message::Block { access, surface, size, dword_aligned } => {
-                let offset = u64::from(header[2]) * if dword_aligned { 1 } else { 16 };
-                let address = match surface {
-                    Surface::Stateless64 => u64::from(header[1]) << 32 | u64::from(header[0]),
-                    Surface::Stateless32 => scratch + offset,
-                    _ => offset,
-                };
-                let (operation, bytes) = (operation(access), size.bytes());
-                let alignment = if dword_aligned { 4 } else { 16 };
-                let request = Request { operation, surface, address, bytes, alignment };
+            (Message::Block { size, .. }, Some(request)) => {
                 let start = if size == BlockSize::HighHalf { 16 } else { 0 };
                 self.send_block(group, &envelope, request, start)
             }
-            Message::Scratch { access, offset, registers, dword_masked } => {
+            (Message::Scratch { dword_masked, .. }, Some(request)) => {
                 group.statistics.scratch_messages += 1;
-                let request = Request {
-                    operation: operation(access),
-                    surface: Surface::Stateless32,
-                    address: scratch + u64::from(u32::from(offset) * GRF_BYTES),
-                    bytes: u32::from(registers) * GRF_BYTES,
-                    alignment: GRF_BYTES,
-                };
                 // The mask repeats over a block that is wider than the send.
                 let size = u32::from(instruction.channels.size);
                 let dwords = (0..request.bytes / 4)

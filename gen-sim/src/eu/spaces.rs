@@ -50,7 +50,7 @@ impl<'a> Window<'a> {
 
 /// One lane's access, as a message asks for it.
 #[derive(Clone, Copy)]
-pub(super) struct Request {
+pub(crate) struct Request {
     pub operation: Operation,
     pub surface: Surface,
     pub address: u64,

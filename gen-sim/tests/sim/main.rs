@@ -1,6 +1,7 @@
 //! Tests of the simulator through its public interface, with kernels written in assembly.
 
 mod control_flow;
+mod devices;
 mod dispatch;
 mod engines;
 mod faults;
@@ -9,3 +10,4 @@ mod integers;
 mod messages;
 mod operands;
 mod rig;
+mod timing;

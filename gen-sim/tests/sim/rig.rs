@@ -4,6 +4,7 @@
 //! ids in r1, and a buffer: it is surface 1, and its address is in `r8.0:uq`.
 
 use std::fmt::Debug;
+use std::sync::LazyLock;
 
 use bytemuck::Pod;
 use gen_isa::{
@@ -11,7 +12,8 @@ use gen_isa::{
     PayloadField, SimdWidth,
 };
 use gen_sim::{
-    Argument, Engine, Executable, Fault, Launch, Memory, NdRange, Protection, RunError, Statistics,
+    Argument, Device, Engine, Executable, Fault, Launch, Memory, NdRange, Protection, RunError,
+    Statistics,
 };
 
 pub const ENGINES: [Engine; 3] = [Engine::General, Engine::Portable, Engine::Native];
@@ -22,6 +24,10 @@ pub const BARRIER: &str = "
     (W) and (8|M0) r126.0<1>:ud r0.2<0;1,0>:ud 0x8F000000:ud
     (W) send (1|M0) null r126 0x3 0x02000004
     (W) wait n0.0<0;1,0>:ud";
+
+/// A device that is quick to set up.
+static SMALL_CACHES: LazyLock<Device> =
+    LazyLock::new(|| Device::from_toml("memory = { l3_kib = 1, llc_kib = 2 }").unwrap());
 
 const FIRST_REGISTER: usize = 16;
 const REGISTER_BYTES: usize = 16 * 32;
@@ -125,19 +131,32 @@ impl Rig {
         parse(&format!("(W) mov (1|M0) cr0.0<1>:ud 0x4C0:ud {load}\n{lines}\n{store}{END}"))
     }
 
-    /// The outcome on each of [`ENGINES`].
+    /// The outcome on each of [`ENGINES`]. Timing the code must not change it.
     pub fn run_each(&self, code: &[Instruction]) -> [Result<State, RunError>; 3] {
-        ENGINES.map(|engine| {
-            let mut memory = Memory::new();
-            let registers = memory.upload(&self.state.registers, Protection::ReadWrite).unwrap();
-            let data = memory.upload(&self.state.data, self.protection).unwrap();
-            let mut launch = self.launch.clone();
-            launch.arguments = vec![Argument::Buffer(registers), Argument::Buffer(data)];
-            let executable = Executable::from_instructions(&self.info, code.to_vec());
-            let statistics = executable.with_engine(engine).run(&mut memory, &launch)?;
-            let [registers, data] = [registers, data].map(|buffer| memory.bytes(buffer).to_vec());
-            Ok(State { registers, data, statistics })
-        })
+        let executable = || Executable::from_instructions(&self.info, code.to_vec());
+        let outcomes = ENGINES.map(|engine| {
+            self.launch_by(|memory, launch| executable().with_engine(engine).run(memory, launch))
+        });
+        let timed = self.launch_by(|memory, launch| {
+            Ok(executable().run_timed(memory, launch, &SMALL_CACHES)?.statistics)
+        });
+        assert!(timed == outcomes[2], "timing changes the outcome: {:?}", timed.err());
+        outcomes
+    }
+
+    /// Uploads the buffers, lets `run` do the launch, and reads them back.
+    pub fn launch_by(
+        &self,
+        run: impl FnOnce(&mut Memory, &Launch) -> Result<Statistics, RunError>,
+    ) -> Result<State, RunError> {
+        let mut memory = Memory::new();
+        let registers = memory.upload(&self.state.registers, Protection::ReadWrite).unwrap();
+        let data = memory.upload(&self.state.data, self.protection).unwrap();
+        let mut launch = self.launch.clone();
+        launch.arguments = vec![Argument::Buffer(registers), Argument::Buffer(data)];
+        let statistics = run(&mut memory, &launch)?;
+        let [registers, data] = [registers, data].map(|buffer| memory.bytes(buffer).to_vec());
+        Ok(State { registers, data, statistics })
     }
 }
 

@@ -1,0 +1,150 @@
+//! What a message touches: cache lines, or banks of local memory.
+
+use arrayvec::ArrayVec;
+use gen_isa::{Message, Surface};
+
+use super::device::MAX_LOCAL_BANKS;
+use super::memory::{LINE_BYTES, Line};
+use crate::dispatch::Bindings;
+use crate::eu::Thread;
+use crate::eu::channels::{low_bits, set_bits};
+use crate::eu::envelope::{Envelope, Transfer};
+use crate::eu::send::{block_request, operation};
+use crate::memory::PRIVATE_BASE;
+use crate::{Argument, Executable, Operation};
+
+/// The bytes that a message names. They have not been checked, and may be anywhere.
+pub(super) struct Footprint {
+    pub surface: Surface,
+    operation: Operation,
+    /// One for each enabled lane, or one for a block.
+    addresses: ArrayVec<u64, 16>,
+    /// From an address to the end of its last element.
+    bytes: u32,
+    /// Bit `d` is set if dword `d` from each address takes part.
+    dwords: u64,
+}
+
+impl Footprint {
+    /// The footprint of a message that is about to be sent, if it reaches memory.
+    #[inline]
+    pub fn of(envelope: &Envelope, thread: &Thread, lanes: u32) -> Option<Self> {
+        let whole = |bytes: u32| u64::MAX >> (64 - bytes.div_ceil(4));
+        let (operation, surface, bytes, dwords) = match envelope.message {
+            Message::Atomic { surface, bytes, .. } => {
+                (Operation::Atomic, surface, bytes.into(), whole(bytes.into()))
+            }
+            Message::Untyped { access, surface, components, .. } => {
+                let bytes = 4 * (u8::BITS - components.leading_zeros());
+                (operation(access), surface, bytes, components.into())
+            }
+            Message::Scattered { access, surface, .. } => {
+                let Transfer { elements, element_bytes, .. } = Transfer::of(envelope.message)?;
+                let bytes = elements.count_ones() * element_bytes;
+                (operation(access), surface, bytes, whole(bytes))
+            }
+            message => {
+                let block = block_request(message, thread.registers.read(envelope.payload(0)))?;
+                return Some(Self {
+                    surface: block.surface,
+                    operation: block.operation,
+                    addresses: [block.address].into_iter().collect(),
+                    bytes: block.bytes,
+                    dwords: whole(block.bytes),
+                });
+            }
+        };
+        let size = surface.address_bytes();
+        let address = |lane| thread.registers.read_element(envelope.payload(lane * size), size);
+        let addresses = set_bits(lanes & low_bits(16)).map(address).collect();
+        Some(Self { surface, operation, addresses, bytes, dwords })
+    }
+
+    /// The cycles that it takes in local memory: the most accesses that fall to one bank.
+    ///
+    /// Lanes that read one address share an access. Lanes that write it do not.
+    pub fn bank_cycles(&self, banks: u32) -> u32 {
+        let bank = |dword: u64| (dword & u64::from(banks - 1)) as usize % MAX_LOCAL_BANKS;
+        let is_shared = self.operation == Operation::Read;
+        let mut accesses = [0u16; MAX_LOCAL_BANKS];
+        let mut most = 1;
+        let mut previous = u64::MAX;
+        for (lane, address) in self.addresses.iter().enumerate() {
+            let first = address / 4;
+            // The search is needed only if the lane's bank is in use, and its neighbour differs.
+            let is_repeat = first == previous
+                || accesses[bank(first + u64::from(self.dwords.trailing_zeros()))] > 0
+                    && self.addresses[..lane].iter().any(|other| other / 4 == first);
+            previous = first;
+            if is_shared && is_repeat {
+                continue;
+            }
+            let mut dwords = self.dwords;
+            while dwords != 0 {
+                let count = &mut accesses[bank(first + u64::from(dwords.trailing_zeros()))];
+                *count += 1;
+                most = most.max(*count);
+                dwords &= dwords - 1;
+            }
+        }
+        most.into()
+    }
+
+    /// Appends its cache lines, each once. An atomic has one for every lane, since they take turns.
+    pub fn lines(&self, map: &AddressMap, thread: &Thread, lines: &mut Vec<Line>) {
+        let start = lines.len();
+        let merges = self.operation != Operation::Atomic;
+        for &address in &self.addresses {
+            let address = map.locate(self.surface, address, thread);
+            let end = address.saturating_add(self.bytes.saturating_sub(1).into());
+            for line in (address / LINE_BYTES..end / LINE_BYTES + 1).map(Line) {
+                if !merges || !lines[start..].iter().rev().any(|&seen| seen == line) {
+                    lines.push(line);
+                }
+            }
+        }
+    }
+}
+
+/// Puts every surface in one space of addresses, so that a buffer has one place in the caches.
+pub(super) struct AddressMap {
+    /// By binding table index.
+    surfaces: [u64; 256],
+    scratch_bytes: u64,
+    private_bytes: u64,
+}
+
+impl AddressMap {
+    pub fn new(executable: &Executable, bindings: &Bindings) -> Self {
+        let info = executable.info();
+        let mut surfaces = [0; 256];
+        for binding in &info.bindings {
+            if let Argument::Buffer(buffer) = bindings.launch.arguments[binding.argument as usize] {
+                surfaces[usize::from(binding.index)] = buffer.address();
+            }
+        }
+        let scratch_bytes = u64::from(info.scratch_bytes).next_multiple_of(LINE_BYTES);
+        Self { surfaces, scratch_bytes, private_bytes: info.stateless_private_bytes.into() }
+    }
+
+    /// The lines that each hardware thread has to itself: its scratch, then its private memory.
+    pub fn lines_per_thread(&self) -> u64 {
+        (self.scratch_bytes + self.private_bytes).div_ceil(LINE_BYTES)
+    }
+
+    #[inline]
+    fn locate(&self, surface: Surface, address: u64, thread: &Thread) -> u64 {
+        let own = |offset: u64| (Line::THREAD_OWN.0 * LINE_BYTES).wrapping_add(offset);
+        match surface {
+            Surface::Bound(index) => self.surfaces[usize::from(index)] + address,
+            Surface::Stateless32 => own(address.wrapping_sub(thread.scratch_base.into())),
+            _ => {
+                let private = PRIVATE_BASE + u64::from(thread.index) * self.private_bytes;
+                match address.wrapping_sub(private) {
+                    offset if offset < self.private_bytes => own(self.scratch_bytes + offset),
+                    _ => address,
+                }
+            }
+        }
+    }
+}

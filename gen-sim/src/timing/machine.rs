@@ -1,0 +1,316 @@
+//! The whole device, and the order in which things happen in it.
+//!
+//! # Invariants
+//!
+//! - EUs affect each other only through sends: memory messages, barrier signals and ends of threads.
+//!   Sends are carried out in the order of their cycles, across the whole device.
+//! - A send wakes no thread sooner than `lookahead` cycles later. So the EU that is furthest behind
+//!   may run that far ahead on anything else, and the result is that of stepping all EUs together.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use super::cost::{Cost, Effect, Errand, Unit};
+use super::dispatcher::{Dispatcher, Slot};
+use super::eu::{Eu, HardwareThread, NEVER};
+use super::memory::{Line, MemorySystem, Service};
+use super::profile::Profiler;
+use super::scoreboard::Stamp;
+use super::trace::{Costs, Recorder, Trace};
+use super::{Device, Profile, Resource, Stall, ThreadSpan, Timing};
+use crate::dispatch::{Bindings, Worker};
+use crate::{Executable, LaunchError, RunError};
+
+pub(super) struct Machine<'a> {
+    executable: &'a Executable,
+    worker: Worker<'a>,
+    recorder: Recorder<'a>,
+    /// The work-groups that have not run yet.
+    groups: std::ops::Range<u64>,
+    /// Threads that have run and have no slot yet: the group's handle, the position in it, the trace.
+    unplaced: VecDeque<(usize, u32, Trace)>,
+    hardware: Hardware<'a>,
+}
+
+/// Everything that replays traces.
+struct Hardware<'a> {
+    device: &'a Device,
+    eus: Vec<Eu>,
+    agenda: Agenda,
+    dispatcher: Dispatcher<'a>,
+    memory: MemorySystem<'a>,
+    lines_per_thread: u64,
+    /// The last cycle in which anything is known to happen.
+    end: u64,
+    profiler: Option<Profiler>,
+}
+
+/// When each EU next has something to do.
+struct Agenda {
+    due: Vec<u64>,
+    /// An entry that disagrees with `due` is stale.
+    queue: BinaryHeap<Reverse<(u64, usize)>>,
+}
+
+impl Agenda {
+    /// Makes sure that an EU is visited by `cycle`.
+    fn schedule(&mut self, eu: usize, cycle: u64) {
+        if cycle < self.due[eu] {
+            self.due[eu] = cycle;
+            self.queue.push(Reverse((cycle, eu)));
+        }
+    }
+
+    /// A cycle before which no EU has anything to do.
+    fn earliest(&self) -> u64 {
+        self.queue.peek().map_or(NEVER, |&Reverse((cycle, _))| cycle)
+    }
+
+    fn pop(&mut self) -> Option<(u64, usize)> {
+        let mut entries = std::iter::from_fn(|| self.queue.pop());
+        let Reverse((cycle, eu)) = entries.find(|&Reverse((cycle, eu))| self.due[eu] == cycle)?;
+        self.due[eu] = NEVER;
+        Some((cycle, eu))
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(
+        executable: &'a Executable,
+        bindings: &'a Bindings,
+        device: &'a Device,
+        profiles: bool,
+    ) -> Result<Self, LaunchError> {
+        let recorder = Recorder::new(executable, bindings, &device.0, profiles);
+        let eus = device.eus() as usize;
+        let hardware = Hardware {
+            device,
+            eus: std::iter::repeat_with(Eu::new).take(eus).collect(),
+            agenda: Agenda { due: vec![NEVER; eus], queue: BinaryHeap::new() },
+            dispatcher: Dispatcher::new(executable, bindings, device)?,
+            memory: MemorySystem::new(device),
+            lines_per_thread: recorder.addresses.lines_per_thread(),
+            end: 0,
+            profiler: profiles.then(|| Profiler::new(executable, device)),
+        };
+        let (worker, groups) = (Worker::new(executable, bindings)?, 0..bindings.group_count);
+        Ok(Self { executable, worker, recorder, groups, unplaced: VecDeque::new(), hardware })
+    }
+
+    pub fn run(&mut self) -> Result<(), RunError> {
+        let device = &self.hardware.device.0;
+        let lookahead = u64::from(device.latency.barrier.min(device.dispatch.latency_cycles));
+        self.dispatch(0)?;
+        while let Some((now, eu)) = self.hardware.agenda.pop() {
+            if let Some((end, trace)) =
+                self.hardware.run_eu(eu, now + lookahead, &self.recorder.costs)
+            {
+                self.recorder.retire(trace);
+                self.dispatch(end)?;
+            }
+        }
+        assert!(self.groups.is_empty() && self.unplaced.is_empty(), "the replay is stuck");
+        Ok(())
+    }
+
+    /// Starts as many threads as there is room for, and runs their work-groups for their traces.
+    fn dispatch(&mut self, now: u64) -> Result<(), RunError> {
+        loop {
+            let dispatcher = &mut self.hardware.dispatcher;
+            if self.unplaced.is_empty() {
+                let Some(index) = self.groups.clone().next() else { return Ok(()) };
+                let Some(group) = dispatcher.admit(index) else { return Ok(()) };
+                self.groups.start += 1;
+                self.recorder.start_group(dispatcher.threads_per_group);
+                self.worker.run_group(index, || false, &mut self.recorder)?;
+                let traces = (0..).zip(self.recorder.finish_group()?);
+                self.unplaced.extend(traces.map(|(index, trace)| (group, index, trace)));
+            }
+            let Some((slot, start)) = dispatcher.place(self.unplaced[0].0, now) else {
+                return Ok(());
+            };
+            let (group, index, trace) = self.unplaced.pop_front().expect("it was just placed");
+            let thread = self.hardware.thread(slot);
+            let mut scoreboard = std::mem::take(&mut thread.scoreboard);
+            scoreboard.reset(self.executable.layout());
+            let (started, idle_since) = (start, start);
+            *thread = HardwareThread {
+                trace,
+                scoreboard,
+                group,
+                index,
+                started,
+                idle_since,
+                ..<_>::default()
+            };
+            self.hardware.fetch(slot, 0, &self.recorder.costs);
+            self.hardware.agenda.schedule(slot.eu, start);
+        }
+    }
+
+    pub fn timing(&self) -> Timing {
+        Timing { statistics: self.worker.statistics(), cycles: self.hardware.end }
+    }
+
+    pub fn into_profile(self) -> Profile {
+        let timing = self.timing();
+        let Hardware { eus, dispatcher, memory, profiler, .. } = self.hardware;
+        let mean = |unit: Unit| {
+            eus.iter().map(|eu| eu.busy[unit as usize]).sum::<u64>() as f64 / eus.len() as f64
+        };
+        let units = [
+            (Resource::Fpus, (mean(Unit::EitherFpu) + mean(Unit::MathFpu)) / 2.0),
+            (Resource::MathFpu, mean(Unit::MathFpu)),
+            (Resource::BranchUnit, mean(Unit::Branch)),
+            (Resource::SendUnit, mean(Unit::Send)),
+            (Resource::Dispatcher, dispatcher.busy as f64),
+        ];
+        let (profiler, lanes) = profiler.zip(self.recorder.active_lanes).expect("it was profiling");
+        let busy = units.into_iter().chain(memory.busy_cycles());
+        profiler.finish(timing, &lanes, busy, memory.traffic, dispatcher.resident_limit())
+    }
+}
+
+impl Hardware<'_> {
+    fn thread(&mut self, slot: Slot) -> &mut HardwareThread {
+        &mut self.eus[slot.eu].threads[slot.thread]
+    }
+
+    /// Issues an EU's instructions up to `horizon`, or until it must let other EUs catch up.
+    ///
+    /// It also stops when a thread ends, and returns that cycle and the thread's trace.
+    fn run_eu(&mut self, eu: usize, horizon: u64, costs: &Costs) -> Option<(u64, Trace)> {
+        loop {
+            let (start, thread) = self.eus[eu].arbitrate();
+            if start >= horizon {
+                self.agenda.schedule(eu, start);
+                return None;
+            }
+            let slot = Slot { eu, thread };
+            let cost = costs.get(self.thread(slot).next);
+            if cost.unit == Unit::Send && start > self.agenda.earliest() {
+                self.agenda.schedule(eu, start);
+                return None;
+            }
+            let next = self.issue(slot, cost, start);
+            if cost.ends_thread {
+                self.agenda.schedule(eu, start);
+                return Some(self.end_thread(slot));
+            }
+            self.fetch(slot, next, costs);
+        }
+    }
+
+    /// Starts an instruction, and returns the label of the next.
+    #[inline]
+    fn issue(&mut self, slot: Slot, cost: &Cost, start: u64) -> u32 {
+        let eu = &mut self.eus[slot.eu];
+        eu.occupy(slot.thread, cost, start);
+        let thread = &mut eu.threads[slot.thread];
+        if let Some(profiler) = &mut self.profiler {
+            profiler.issue(slot, cost, thread.idle_since, thread.stalls(cost, start));
+        }
+        thread.idle_since = start + u64::from(cost.held);
+        let (mut next, mut origin) = (cost.label.0 + 1, start);
+        match cost.effect {
+            Effect::None => {}
+            Effect::Branch => next = thread.trace.next_word(),
+            Effect::Wait => thread.barriers_passed += 1,
+            Effect::Send(errand) => origin = self.send(slot, cost, errand, start),
+        }
+        let scoreboard = &mut self.thread(slot).scoreboard;
+        for &(entry, ready) in &cost.results {
+            scoreboard.set(entry, ready.delayed(origin));
+        }
+        next
+    }
+
+    /// Makes the instruction at `label` a thread's next.
+    #[inline]
+    fn fetch(&mut self, slot: Slot, label: u32, costs: &Costs) {
+        let eu = &mut self.eus[slot.eu];
+        let thread = &mut eu.threads[slot.thread];
+        thread.next = if costs.get(label).depends_on_a0 { thread.trace.next_word() } else { label };
+        let cost = costs.get(thread.next);
+        let mut operands = thread.scoreboard.latest(&cost.waits);
+        if cost.effect == Effect::Wait {
+            let group = &mut self.dispatcher.groups[thread.group];
+            if thread.barriers_passed == group.openings {
+                group.waiting.push(slot);
+                return eu.suspend(slot.thread);
+            }
+            operands = Stamp::new(group.opened_at, Stall::Barrier);
+        }
+        eu.request(slot.thread, cost.unit, operands);
+    }
+
+    /// Sends a message, and returns when its response arrives.
+    fn send(&mut self, slot: Slot, cost: &Cost, errand: Errand, now: u64) -> u64 {
+        let latency = &self.device.0.latency;
+        let subslice = slot.eu % self.device.subslices() as usize;
+        let thread = &mut self.eus[slot.eu].threads[slot.thread];
+        let at_once = |finished| Service { accepted: now, finished };
+        let Service { accepted, finished } = match (errand, thread.trace.next_word()) {
+            (Errand::Other, _) | (_, 0) => at_once(now),
+            (Errand::Access(message), cycles) if message.is_local => {
+                self.memory.local(now, subslice, message, cycles)
+            }
+            (Errand::Access(message), count) => {
+                let number = slot.eu * self.device.threads_per_eu() as usize + slot.thread;
+                let own = number as u64 * self.lines_per_thread;
+                let lines = thread.trace.next_lines(count).iter().map(|&Line(line)| {
+                    Line(if line >= Line::THREAD_OWN.0 { line + own } else { line })
+                });
+                self.memory.global(now, subslice, message, lines)
+            }
+            (Errand::Fence, _) => at_once(thread.drained.max(now + u64::from(latency.fence))),
+            (Errand::Barrier, _) => {
+                let group = thread.group;
+                self.signal_barrier(group, now + u64::from(latency.barrier));
+                at_once(now)
+            }
+        };
+
+        let (left, answered) = (accepted + u64::from(cost.busy), finished + u64::from(cost.busy));
+        self.end = self.end.max(answered);
+        self.eus[slot.eu].hold_send_unit(left);
+        let thread = self.thread(slot);
+        thread.drained = thread.drained.max(finished);
+        let read = Stamp::new(left + u64::from(latency.payload), Stall::Send);
+        cost.payload.iter().for_each(|&entry| thread.scoreboard.set(entry, read));
+        answered
+    }
+
+    /// Counts a signal. If it is the last, the barrier opens at `opens_at`.
+    fn signal_barrier(&mut self, group: usize, opens_at: u64) {
+        let threads = self.dispatcher.threads_per_group;
+        let group = &mut self.dispatcher.groups[group];
+        group.arrived += 1;
+        if group.arrived < threads {
+            return;
+        }
+        (group.arrived, group.openings, group.opened_at) = (0, group.openings + 1, opens_at);
+        for slot in group.waiting.drain(..) {
+            let open = Stamp::new(opens_at, Stall::Barrier);
+            let ready = self.eus[slot.eu].request(slot.thread, Unit::Branch, open);
+            self.agenda.schedule(slot.eu, ready);
+        }
+    }
+
+    fn end_thread(&mut self, slot: Slot) -> (u64, Trace) {
+        self.eus[slot.eu].suspend(slot.thread);
+        let thread = &mut self.eus[slot.eu].threads[slot.thread];
+        let end = thread.idle_since;
+        if let Some(profiler) = &mut self.profiler {
+            profiler.timeline.add_thread(ThreadSpan {
+                eu: slot.eu as u32,
+                slot: slot.thread as u32,
+                group: self.dispatcher.groups[thread.group].index,
+                thread: thread.index,
+                cycles: thread.started..end,
+            });
+        }
+        self.dispatcher.release(slot, thread.group);
+        (end, std::mem::take(&mut thread.trace))
+    }
+}

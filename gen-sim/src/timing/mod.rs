@@ -1,0 +1,58 @@
+//! The cycle model.
+//!
+//! It is driven by traces. When the dispatcher wants a work-group, the group runs to its end on the
+//! execution core, exactly as in a plain launch with one job, while a [`Recorder`](trace::Recorder)
+//! notes where each thread branched and what memory it touched. The [`Machine`] then replays those
+//! threads on its EUs, beside the others that are resident. So timing cannot change a result, and
+//! only the resident threads' traces exist at any time.
+
+mod cache;
+mod cost;
+mod device;
+mod dispatcher;
+mod eu;
+mod footprint;
+mod machine;
+mod memory;
+mod profile;
+mod scoreboard;
+mod timeline;
+mod trace;
+
+pub use device::{Device, DeviceError};
+pub use profile::{Bound, Cycles, InstructionProfile, Profile, Resource, Stall, Timing, Traffic};
+pub use timeline::{StallSpan, ThreadSpan, Timeline};
+
+use crate::dispatch::Bindings;
+use crate::{Executable, Launch, Memory, RunError};
+use machine::Machine;
+
+impl Executable {
+    /// Like [`Self::run`], and counts the cycles that the launch takes on a device.
+    ///
+    /// It runs on the calling thread, whatever [`Launch::jobs`] says.
+    pub fn run_timed(
+        &self,
+        memory: &mut Memory,
+        launch: &Launch,
+        device: &Device,
+    ) -> Result<Timing, RunError> {
+        let bindings = Bindings::new(self, launch, memory)?;
+        let mut machine = Machine::new(self, &bindings, device, false)?;
+        machine.run()?;
+        Ok(machine.timing())
+    }
+
+    /// Like [`Self::run_timed`], and also says where the cycles went.
+    pub fn profile(
+        &self,
+        memory: &mut Memory,
+        launch: &Launch,
+        device: &Device,
+    ) -> Result<Profile, RunError> {
+        let bindings = Bindings::new(self, launch, memory)?;
+        let mut machine = Machine::new(self, &bindings, device, true)?;
+        machine.run()?;
+        Ok(machine.into_profile())
+    }
+}

@@ -1,0 +1,226 @@
+//! Recording what threads do, as far as their timing depends on it.
+
+use std::collections::HashMap;
+
+use gen_isa::{Label, Operands, Surface};
+
+use super::cost::{AddressRegister, Cost, Effect};
+use super::device::Parameters;
+use super::footprint::{AddressMap, Footprint};
+use super::memory::Line;
+use crate::dispatch::Bindings;
+use crate::eu::channels::{Predication, channel_mask};
+use crate::eu::envelope::Envelope;
+use crate::eu::registers::ADDRESS;
+use crate::eu::send::descriptors;
+use crate::eu::{Observer, Thread};
+use crate::{Executable, LaunchError};
+
+/// The most that the traces of all resident threads may take.
+const MAX_TRACE_BYTES: usize = 1 << 30;
+
+/// One thread's run. Straight-line arithmetic leaves nothing in it.
+#[derive(Default)]
+pub(super) struct Trace {
+    /// In the order of execution:
+    /// - for an instruction that depends on a0, its position among the [`Costs`];
+    /// - for a branch, the next instruction;
+    /// - for a send, its size in lines or in cycles of local memory, or 0 if no lane was enabled.
+    words: Vec<u32>,
+    lines: Vec<Line>,
+    words_read: usize,
+    lines_read: usize,
+}
+
+impl Trace {
+    #[inline]
+    pub fn next_word(&mut self) -> u32 {
+        self.words_read += 1;
+        self.words[self.words_read - 1]
+    }
+
+    #[inline]
+    pub fn next_lines(&mut self, count: u32) -> &[Line] {
+        let first = self.lines_read;
+        self.lines_read += count as usize;
+        &self.lines[first..self.lines_read]
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.words[..]) + size_of_val(&self.lines[..])
+    }
+}
+
+/// The cost of each instruction by its label, then the other costs that values of a0 have given some.
+pub(super) struct Costs {
+    costs: Vec<Cost>,
+    variants: HashMap<Cost, u32>,
+}
+
+impl Costs {
+    #[inline]
+    pub fn get(&self, position: u32) -> &Cost {
+        &self.costs[position as usize]
+    }
+
+    fn intern(&mut self, cost: Cost) -> u32 {
+        *self.variants.entry(cost).or_insert_with_key(|cost| {
+            self.costs.push(cost.clone());
+            self.costs.len() as u32 - 1
+        })
+    }
+}
+
+/// What the recorder needs of an instruction, worked out once.
+struct Site {
+    /// Whether it adds to the trace before it runs.
+    is_traced: bool,
+    channels: u32,
+    predication: Predication,
+    /// Of a send whose descriptors are fixed.
+    envelope: Option<Envelope>,
+}
+
+/// The observer that writes the traces of one work-group at a time.
+pub(super) struct Recorder<'a> {
+    executable: &'a Executable,
+    device: &'a Parameters,
+    sites: Vec<Site>,
+    pub costs: Costs,
+    pub addresses: AddressMap,
+    /// By instruction, the lanes under the execution mask in all its executions, if they are wanted.
+    pub active_lanes: Option<Vec<u64>>,
+    /// By position in the work-group.
+    traces: Vec<Trace>,
+    /// The size of the traces that have not been retired. Past the limit, recording stops.
+    bytes: usize,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(
+        executable: &'a Executable,
+        bindings: &Bindings,
+        device: &'a Parameters,
+        counts_lanes: bool,
+    ) -> Self {
+        let (instructions, layout) = (executable.instructions(), executable.layout());
+        let (mut costs, mut sites) = (Vec::new(), Vec::new());
+        for (label, instruction) in (0..).map(Label).zip(instructions) {
+            let cost = Cost::of(instruction, label, &AddressRegister::default(), layout, device);
+            let envelope = match &instruction.operands {
+                Operands::Send(send) => send
+                    .descriptors()
+                    .and_then(|bits| Envelope::open(instruction, send, bits, layout).ok()),
+                _ => None,
+            };
+            sites.push(Site {
+                is_traced: cost.depends_on_a0 || matches!(cost.effect, Effect::Send(_)),
+                channels: channel_mask(instruction.channels).unwrap_or(0),
+                predication: Predication::of(instruction, layout).unwrap_or_default(),
+                envelope,
+            });
+            costs.push(cost);
+        }
+        Self {
+            executable,
+            device,
+            sites,
+            costs: Costs { costs, variants: HashMap::new() },
+            addresses: AddressMap::new(executable, bindings),
+            active_lanes: counts_lanes.then(|| vec![0; instructions.len()]),
+            traces: Vec::new(),
+            bytes: 0,
+        }
+    }
+
+    pub fn start_group(&mut self, threads: u32) {
+        self.traces.resize_with(threads as usize, Trace::default);
+    }
+
+    pub fn finish_group(&mut self) -> Result<impl Iterator<Item = Trace>, LaunchError> {
+        if self.is_full() {
+            return Err(LaunchError::TooLongToTime { limit: MAX_TRACE_BYTES });
+        }
+        Ok(self.traces.drain(..))
+    }
+
+    /// Gives back the room of a trace that has been replayed.
+    pub fn retire(&mut self, trace: Trace) {
+        debug_assert_eq!(trace.words_read, trace.words.len(), "the replay left the thread's path");
+        self.bytes -= trace.bytes();
+    }
+
+    /// An overflow waits for the end of the group, so that an endless loop faults as it always does.
+    fn is_full(&self) -> bool {
+        self.bytes > MAX_TRACE_BYTES
+    }
+
+    #[inline]
+    fn push(&mut self, thread: &Thread, word: u32) {
+        if !self.is_full() {
+            self.traces[thread.index as usize].words.push(word);
+            self.bytes += size_of_val(&word);
+        }
+    }
+
+    #[inline(never)]
+    fn record(&mut self, thread: &Thread, label: Label) {
+        if self.is_full() {
+            return;
+        }
+        let (instruction, layout) = (self.executable.instruction(label), self.executable.layout());
+        let mut envelope = self.sites[label.0 as usize].envelope;
+        if self.costs.get(label.0).depends_on_a0 {
+            let a0 = thread.registers.read(ADDRESS);
+            let position =
+                self.costs.intern(Cost::of(instruction, label, &a0, layout, self.device));
+            self.push(thread, position);
+            if let Operands::Send(send) = &instruction.operands {
+                let open = |bits| Envelope::open(instruction, send, bits, layout);
+                envelope = descriptors(send, &a0).and_then(open).ok();
+            }
+        }
+        if let Some(envelope) = envelope {
+            let Site { channels, predication, .. } = &self.sites[label.0 as usize];
+            let enabled =
+                channels & thread.unmasked(instruction) & predication.passing(&thread.registers);
+            let size = match enabled {
+                0 => 0,
+                _ => self.record_message(thread, &envelope, enabled >> instruction.channels.offset),
+            };
+            self.push(thread, size);
+        }
+    }
+
+    /// Records the lines of a message, and returns its size.
+    fn record_message(&mut self, thread: &Thread, envelope: &Envelope, lanes: u32) -> u32 {
+        let Some(footprint) = Footprint::of(envelope, thread, lanes) else { return 1 };
+        if footprint.surface == Surface::Local {
+            return footprint.bank_cycles(self.device.memory.local_banks);
+        }
+        let lines = &mut self.traces[thread.index as usize].lines;
+        let before = lines.len();
+        footprint.lines(&self.addresses, thread, lines);
+        self.bytes += size_of_val(&lines[before..]);
+        (lines.len() - before) as u32
+    }
+}
+
+impl Observer for Recorder<'_> {
+    #[inline]
+    fn instruction(&mut self, thread: &Thread, label: Label) {
+        let site = &self.sites[label.0 as usize];
+        if let Some(active_lanes) = &mut self.active_lanes {
+            let active = site.channels & thread.unmasked(self.executable.instruction(label));
+            active_lanes[label.0 as usize] += u64::from(active.count_ones());
+        }
+        if site.is_traced {
+            self.record(thread, label);
+        }
+    }
+
+    #[inline]
+    fn branched(&mut self, thread: &Thread, next: Label) {
+        self.push(thread, next.0);
+    }
+}
