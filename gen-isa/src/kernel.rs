@@ -1,5 +1,7 @@
 //! What a driver must know to launch a kernel.
 
+use std::collections::BTreeMap;
+
 /// The number of work-items in one thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum SimdWidth {
@@ -63,6 +65,13 @@ pub struct KernelInfo {
     pub uses_barrier: bool,
     /// From `reqd_work_group_size`.
     pub required_group_size: Option<[u32; 3]>,
+    /// From `work_group_size_hint`.
+    pub group_size_hint: Option<[u32; 3]>,
+    /// From `vec_type_hint`.
+    pub vector_type_hint: Option<String>,
+    /// The strings that `printf` records name by number, as in the legacy container. Without any,
+    /// records hold addresses.
+    pub printf_strings: BTreeMap<u32, Vec<u8>>,
 }
 
 impl KernelInfo {
@@ -80,6 +89,9 @@ impl KernelInfo {
             stateless_private_bytes: 0,
             uses_barrier: false,
             required_group_size: None,
+            group_size_hint: None,
+            vector_type_hint: None,
+            printf_strings: BTreeMap::new(),
         }
     }
 
@@ -106,12 +118,14 @@ pub struct ArgumentInfo {
     pub type_name: String,
     /// The size of the argument itself: 8 for a pointer.
     pub bytes: u32,
+    /// Any of `const`, `restrict` and `volatile`.
+    pub qualifiers: Vec<String>,
 }
 
 impl ArgumentInfo {
     /// An argument with the given description.
     pub fn new(name: String, kind: ArgumentKind, type_name: String, bytes: u32) -> Self {
-        Self { name, kind, type_name, bytes }
+        Self { name, kind, type_name, bytes, qualifiers: Vec::new() }
     }
 }
 

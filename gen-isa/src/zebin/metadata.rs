@@ -16,6 +16,9 @@ pub(super) const VERSION: &str = "1.20";
 /// Far more than the registers hold, yet harmless for a driver to allocate.
 const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 
+/// Stands for an empty list of qualifiers.
+const NONE: &str = "NONE";
+
 /// The payload fields that belong to no argument.
 const IMPLICIT_FIELDS: [(&str, PayloadContent); 8] = [
     ("global_id_offset", PayloadContent::GlobalOffset),
@@ -51,6 +54,8 @@ struct Document {
 #[derive(Deserialize, Serialize)]
 struct KernelEntry {
     name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    user_attributes: Attributes,
     execution_env: Environment,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     payload_arguments: Vec<PayloadEntry>,
@@ -60,6 +65,14 @@ struct KernelEntry {
     binding_table_indices: Vec<BindingEntry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     per_thread_memory_buffers: Vec<MemoryEntry>,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize)]
+struct Attributes {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vec_type_hint: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    work_group_size_hint: Option<[u32; 3]>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -166,6 +179,8 @@ impl KernelEntry {
         info.local_bytes = environment.slm_size;
         info.uses_barrier = environment.barrier_count > 0;
         info.required_group_size = environment.required_work_group_size;
+        info.group_size_hint = self.user_attributes.work_group_size_hint;
+        info.vector_type_hint = self.user_attributes.vec_type_hint.clone();
 
         for entry in &self.per_thread_payload_arguments {
             if entry.arg_type != "local_id" || entry.size != local_id_bytes(simd) {
@@ -247,14 +262,27 @@ impl PayloadEntry {
 
 impl ArgumentEntry {
     fn describe(&self, position: usize) -> Result<ArgumentInfo, Obstacle> {
-        let kind = ADDRESS_QUALIFIERS.iter().find(|(name, _)| *name == self.address_qualifier);
-        let described = kind.filter(|_| self.index == position).and_then(|&(_, kind)| {
-            let (type_name, bytes) = self.type_name.rsplit_once(';')?;
-            Some(ArgumentInfo::new(self.name.clone(), kind, type_name.into(), bytes.parse().ok()?))
-        });
-        let described = described.filter(|argument| argument.bytes <= MAX_ARGUMENT_BYTES);
-        described.ok_or_else(|| Obstacle::Invalid(format!("has a malformed argument {position}")))
+        argument(&self.name, &self.address_qualifier, &self.type_name, &self.type_qualifiers)
+            .filter(|_| self.index == position)
+            .ok_or_else(|| Obstacle::Invalid(format!("has a malformed argument {position}")))
     }
+}
+
+/// An argument from the strings by which both containers describe it.
+pub(super) fn argument(
+    name: &str,
+    address_qualifier: &str,
+    type_and_size: &str,
+    qualifiers: &str,
+) -> Option<ArgumentInfo> {
+    let &(_, kind) = ADDRESS_QUALIFIERS.iter().find(|(name, _)| *name == address_qualifier)?;
+    let (type_name, bytes) = type_and_size.rsplit_once(';')?;
+    let bytes = bytes.parse().ok().filter(|&bytes| bytes <= MAX_ARGUMENT_BYTES)?;
+    let qualifiers = qualifiers.split_whitespace().filter(|&word| word != NONE);
+    Some(ArgumentInfo {
+        qualifiers: qualifiers.map(String::from).collect(),
+        ..ArgumentInfo::new(name.into(), kind, type_name.into(), bytes)
+    })
 }
 
 /// The YAML that [`read`] turns back into `kernels`.
@@ -290,6 +318,10 @@ impl KernelEntry {
         let private = memory("global", "private_space", info.stateless_private_bytes);
         Self {
             name: info.name.clone(),
+            user_attributes: Attributes {
+                vec_type_hint: info.vector_type_hint.clone(),
+                work_group_size_hint: info.group_size_hint,
+            },
             execution_env: Environment {
                 barrier_count: info.uses_barrier.into(),
                 grf_count: Generation::Gen9.grf_count(),
@@ -352,9 +384,12 @@ impl Signature {
             index,
             name: argument.name.clone(),
             address_qualifier: name_in(&ADDRESS_QUALIFIERS, argument.kind).into(),
-            access_qualifier: "NONE".into(),
+            access_qualifier: NONE.into(),
             type_name: format!("{};{}", argument.type_name, argument.bytes),
-            type_qualifiers: "NONE".into(),
+            type_qualifiers: match &argument.qualifiers[..] {
+                [] => NONE.into(),
+                words => words.join(" "),
+            },
         };
         Self {
             name: info.name.clone(),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use object::read::elf::{ElfFile64, ElfSection64, FileHeader};
 use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
-    SectionIndex,
+    SectionIndex, SectionKind,
 };
 
 use super::*;
@@ -29,12 +29,16 @@ impl Zebin {
     /// Reads a file that Intel's compiler or [`Self::write`] wrote.
     pub fn read(bytes: &[u8]) -> Result<Self, ZebinError> {
         let elf = open(bytes)?;
-        let metadata = elf.section_by_name(METADATA_SECTION);
-        let metadata = metadata.ok_or(ZebinError::NotZebin("it has no .ze_info section"))?;
+        let has_code = elf.sections().any(|section| section.kind() == SectionKind::Text);
+        let kernels = match elf.section_by_name(METADATA_SECTION) {
+            Some(metadata) => metadata::read(metadata.data().map_err(corrupt)?)?,
+            None if has_code => return Err(ZebinError::NotZebin("it has no .ze_info section")),
+            None => Vec::new(),
+        };
 
         let mut zebin = Self::default();
         let mut sections = Vec::new();
-        for kernel in metadata::read(metadata.data().map_err(corrupt)?)? {
+        for kernel in kernels {
             let name = kernel.as_ref().map_or_else(|kernel| &kernel.name, |info| &info.name);
             let text = elf.section_by_name(&format!("{TEXT_PREFIX}{name}"));
             let text = text.ok_or_else(|| corrupt(format!("kernel `{name}` has no code")))?;
