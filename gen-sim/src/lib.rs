@@ -14,12 +14,14 @@ mod fast;
 mod fault;
 mod garbage;
 mod memory;
+mod printf;
 mod timing;
 
 pub use dispatch::{Argument, Launch, LaunchError, NdRange, RunError, Statistics};
 pub use executable::{Engine, Executable};
 pub use fault::{Fault, FaultKind, MemoryAccess, Operation, Space, WorkItem};
 pub use memory::{Buffer, LoadError, Memory, OutOfMemory, Program, Protection};
+pub use printf::{Printed, PrintfBuffer};
 pub use timing::{
     Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,
     ThreadSpan, Timeline, Timing, Traffic,

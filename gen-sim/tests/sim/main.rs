@@ -9,5 +9,6 @@ mod floats;
 mod integers;
 mod messages;
 mod operands;
+mod printf;
 mod rig;
 mod timing;
