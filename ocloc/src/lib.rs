@@ -10,14 +10,18 @@
 //! # Ok::<(), genlab_ocloc::OclocError>(())
 //! ```
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+mod cache;
+mod process;
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use cache::Entry;
+use process::Invocation;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
-const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 /// What to compile.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +36,8 @@ pub enum Program<'a> {
     },
     /// A SPIR-V module.
     Spirv(&'a [u8]),
+    /// SPIR-V modules that use each other's functions.
+    Linked(&'a [&'a [u8]]),
 }
 
 /// The result of a compilation.
@@ -81,6 +87,7 @@ pub struct Ocloc {
     build_options: Vec<String>,
     backend_options: Vec<String>,
     include_folders: Vec<PathBuf>,
+    cache: Option<PathBuf>,
     timeout: Duration,
 }
 
@@ -98,6 +105,7 @@ impl Ocloc {
             build_options: Vec::new(),
             backend_options: Vec::new(),
             include_folders: Vec::new(),
+            cache: None,
             timeout: DEFAULT_TIMEOUT,
         }
     }
@@ -126,6 +134,12 @@ impl Ocloc {
         self
     }
 
+    /// Keeps results in this folder, by content, and reuses them. Processes may share it.
+    pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache = Some(folder.into());
+        self
+    }
+
     /// Sets how long one call may take.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
@@ -134,64 +148,85 @@ impl Ocloc {
 
     /// Compiles to Gen9 machine code in a zebin.
     pub fn zebin(&self, program: Program) -> Result<Compiled, OclocError> {
-        self.run(program, &["--format", "zebin"], "output")
+        self.binary(program, "zebin")
+    }
+
+    /// Compiles to Gen9 machine code in the legacy container, which is `ocloc`'s own default.
+    pub fn legacy(&self, program: Program) -> Result<Compiled, OclocError> {
+        self.binary(program, "patchtokens")
     }
 
     /// Translates OpenCL C to SPIR-V. A module is returned as it is.
     pub fn spirv(&self, program: Program) -> Result<Compiled, OclocError> {
         match program {
-            Program::Source { .. } => self.run(program, &["-spv_only"], "output.spv"),
+            Program::Source { .. } => {
+                self.compile(program, &["-spv_only"], "output.spv")?.run(self.timeout)
+            }
             Program::Spirv(module) => Ok(Compiled { bytes: module.into(), log: String::new() }),
-        }
-    }
-
-    fn run(&self, program: Program, mode: &[&str], product: &str) -> Result<Compiled, OclocError> {
-        let folder = tempfile::Builder::new().prefix("genlab-ocloc-").tempdir()?;
-        let path = |name| folder.path().join(name);
-        let mut command = self.command(folder.path())?;
-        command.arg("-file").arg(path("input")).args(mode);
-        match program {
-            Program::Source { name, text } => fs::write(path("input"), named_source(name, text))?,
-            Program::Spirv(module) => {
-                command.arg("-spirv_input");
-                fs::write(path("input"), module)?;
+            Program::Linked(_) => {
+                Err(OclocError::Rejected { log: "it links to LLVM IR, not to SPIR-V".into() })
             }
         }
-
-        // A file rather than a pipe, which would have to be drained while we watch the clock.
-        let log = File::create(path("log"))?;
-        let child = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn();
-        let status = match child {
-            Ok(child) => wait(child, self.timeout)?,
-            Err(error) if error.kind() == ErrorKind::NotFound => return Err(OclocError::Missing),
-            Err(error) => return Err(error.into()),
-        };
-        let log = diagnostics(&fs::read(path("log"))?);
-        match status.code() {
-            Some(0) => Ok(Compiled { bytes: fs::read(path(product))?, log }),
-            Some(_) => Err(OclocError::Rejected { log }),
-            None => Err(OclocError::Crashed { status, log }),
-        }
     }
 
-    fn command(&self, output_folder: &Path) -> io::Result<Command> {
-        let mut command = Command::new("ocloc");
-        command.args(["compile", "-device", "skl", "-output", "output", "-output_no_suffix"]);
-        command.arg("-out_dir").arg(output_folder);
+    fn binary(&self, program: Program, format: &str) -> Result<Compiled, OclocError> {
+        let invocation = self.compile(program, &["--format", format], "output")?;
+        let Some(folder) = &self.cache else { return invocation.run(self.timeout) };
+        // Only the front end knows which headers a source reads, so its output stands in for them.
+        let headers = match program {
+            Program::Source { text, .. } if self.may_read_more_than(text) => {
+                self.spirv(program)?.bytes
+            }
+            _ => Vec::new(),
+        };
+        let entry = Entry::new(folder, &invocation, &headers);
+        if let Some(compiled) = entry.read() {
+            return Ok(compiled);
+        }
+        let compiled = invocation.run(self.timeout)?;
+        // A cache that cannot be written, as in a read-only home, costs only time.
+        _ = entry.write(&compiled);
+        Ok(compiled)
+    }
+
+    /// Whether a source may depend on other files or on the clock.
+    fn may_read_more_than(&self, text: &[u8]) -> bool {
+        let text = String::from_utf8_lossy(text).into_owned() + &self.build_options.concat();
+        ["include", "import", "__DATE__", "__TIME"].iter().any(|word| text.contains(word))
+    }
+
+    fn compile(
+        &self,
+        program: Program,
+        mode: &[&str],
+        product: &'static str,
+    ) -> Result<Invocation, OclocError> {
+        let mut invocation = Invocation::new("compile", product);
+        invocation.arguments(["-device", "skl", "-output", "output", "-output_no_suffix"]);
+        invocation.arguments(mode.iter().copied());
+        match program {
+            Program::Source { name, text } => invocation.input(named_source(name, text)),
+            Program::Spirv(module) => invocation.arguments(["-spirv_input"]).input(module.into()),
+            Program::Linked(modules) => {
+                let mut link = Invocation::new("link", "output");
+                modules.iter().for_each(|&module| link.input(module.into()));
+                invocation.arguments(["-llvm_input"]).input(link.run(self.timeout)?.bytes);
+            }
+        }
         let mut options = self.build_options.clone();
         for folder in &self.include_folders {
             options.push(format!("-I \"{}\"", std::path::absolute(folder)?.display()));
         }
         if !options.is_empty() {
-            command.arg("-options").arg(options.join(" "));
+            invocation.arguments(["-options", &options.join(" ")]);
         }
         if let Some(lanes) = self.simd {
-            command.env("IGC_ForceOCLSIMDWidth", lanes.to_string());
+            invocation.switch("IGC_ForceOCLSIMDWidth", lanes.to_string());
         }
         if !self.backend_options.is_empty() {
-            command.env("IGC_VISAOptions", self.backend_options.join(" "));
+            invocation.switch("IGC_VISAOptions", self.backend_options.join(" "));
         }
-        Ok(command)
+        Ok(invocation)
     }
 }
 
@@ -200,25 +235,4 @@ fn named_source(name: &str, text: &[u8]) -> Vec<u8> {
     let name = name.replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " ");
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     [format!("#line 1 \"{name}\"\n").as_bytes(), text].concat()
-}
-
-fn wait(mut child: Child, timeout: Duration) -> Result<ExitStatus, OclocError> {
-    let start = Instant::now();
-    while start.elapsed() < timeout {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
-        }
-        std::thread::sleep(POLL_INTERVAL);
-    }
-    child.kill()?;
-    child.wait()?;
-    Err(OclocError::TimedOut(timeout))
-}
-
-/// What `ocloc` printed about the program, without what it prints about itself.
-fn diagnostics(log: &[u8]) -> String {
-    const CHATTER: [&str; 3] = ["Build succeeded", "Command was:", "Compilation from IR"];
-    let log = String::from_utf8_lossy(log);
-    let lines = log.lines().filter(|line| !CHATTER.iter().any(|start| line.starts_with(start)));
-    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
 }

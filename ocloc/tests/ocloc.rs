@@ -49,3 +49,22 @@ fn a_compilation_is_killed_when_its_time_is_up() {
     let error = Ocloc::new().timeout(Duration::ZERO).zebin(source(KERNEL)).unwrap_err();
     assert!(matches!(error, OclocError::TimedOut(_)), "{error}");
 }
+
+#[test]
+#[ignore = "needs ocloc"]
+fn the_cache_answers_until_an_option_or_a_header_changes() {
+    let (headers, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let ocloc = Ocloc::new().include_folder(headers.path()).cache(cache.path());
+    let text = format!("#include \"value.h\"\n{KERNEL}");
+    let build = |ocloc: &Ocloc, value: u32| {
+        std::fs::write(headers.path().join("value.h"), format!("#define VALUE {value}")).unwrap();
+        ocloc.zebin(source(&text)).unwrap().bytes
+    };
+    build(&ocloc, 1);
+    for entry in std::fs::read_dir(cache.path()).unwrap() {
+        std::fs::write(entry.unwrap().path(), "kept").unwrap();
+    }
+    assert_eq!(build(&ocloc, 1), b"kept");
+    assert_ne!(build(&ocloc, 2), b"kept");
+    assert_ne!(build(&ocloc.simd(8), 1), b"kept");
+}
