@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{asm, check, compile, disasm, generate, run};
+use commands::{asm, check, compile, disasm, exec, generate, run};
 
 /// A simulator, compiler and differential harness for Intel Gen GPU execution units.
 #[derive(Parser)]
@@ -24,6 +24,8 @@ struct Arguments {
 enum Command {
     /// Run a launch file on the simulator, and print its buffers as oclgrind-kernel does
     Run(run::Arguments),
+    /// Run an unmodified OpenCL program with the simulator as its only device
+    Exec(exec::Arguments),
     /// Check every compiler pass against the interpreter, on generated programs or on launch files
     Check(check::Arguments),
     /// Write generated programs, each with its launch file
@@ -39,6 +41,10 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(arguments) => run::execute(&arguments),
+        Command::Exec(arguments) => match exec::execute(&arguments) {
+            Ok(status) => return status,
+            Err(failure) => Err(failure),
+        },
         Command::Check(arguments) => check::execute(&arguments),
         Command::Generate(arguments) => generate::execute(&arguments),
         Command::Compile(arguments) => compile::execute(&arguments),

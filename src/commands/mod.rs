@@ -4,5 +4,6 @@ pub mod asm;
 pub mod check;
 pub mod compile;
 pub mod disasm;
+pub mod exec;
 pub mod generate;
 pub mod run;

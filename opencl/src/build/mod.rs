@@ -1,0 +1,138 @@
+//! From source to machine code.
+//!
+//! OpenCL C becomes SPIR-V through Intel's front end, and objects and libraries stay SPIR-V. Only
+//! [`Builder::executable`] makes machine code, so it is the one place that picks a back end.
+
+mod binary;
+
+use std::fs;
+use std::path::{Component, Path};
+
+use genlab_ocloc::{Ocloc, OclocError, Program};
+
+pub use binary::{Binary, is_spirv};
+
+use crate::Settings;
+
+/// The front end assumes Intel's own device, which has OpenCL 3.0 and images.
+const DEVICE_MACROS: &str = "#undef __IMAGE_SUPPORT__\n\
+                             #undef __OPENCL_VERSION__\n\
+                             #define __OPENCL_VERSION__ 120\n\
+                             #line 1\n";
+/// The file name in diagnostics.
+const SOURCE_NAME: &str = "<source>";
+
+/// A build's result, and its warnings.
+pub type Built = Result<(Binary, String), Failure>;
+
+/// Why a build gave nothing.
+pub struct Failure {
+    pub cause: Cause,
+    pub log: String,
+}
+
+pub enum Cause {
+    Options,
+    Program,
+    NoCompiler,
+}
+
+/// What an executable is made from.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    Source(&'a [u8]),
+    Modules(&'a [Vec<u8>]),
+}
+
+/// A file for `#include` that the application holds in memory.
+pub struct Header<'a> {
+    pub name: &'a str,
+    pub text: &'a [u8],
+}
+
+pub struct Builder {
+    ocloc: Ocloc,
+}
+
+impl Builder {
+    pub fn new(settings: &Settings, options: &str) -> Self {
+        let mut ocloc = Ocloc::new();
+        if !options.trim().is_empty() {
+            ocloc = ocloc.build_options(options.trim());
+        }
+        if let Some(width) = settings.simd {
+            ocloc = ocloc.simd(width.lanes());
+        }
+        if let Some(folder) = &settings.cache {
+            ocloc = ocloc.cache(folder);
+        }
+        Self { ocloc }
+    }
+
+    /// Compiles without linking.
+    pub fn object(self, source: &[u8], headers: &[Header]) -> Built {
+        let folder = tempfile::tempdir().map_err(OclocError::from)?;
+        for header in headers {
+            header.write_in(folder.path())?;
+        }
+        let source = Program::Source { name: SOURCE_NAME, text: &for_this_device(source) };
+        let compiled = self.ocloc.include_folder(folder.path()).spirv(source)?;
+        Ok((Binary::Object(compiled.bytes), compiled.log))
+    }
+
+    pub fn executable(self, input: Input) -> Built {
+        let compiled = match input {
+            Input::Source(text) => {
+                let text = &for_this_device(text);
+                self.ocloc.zebin(Program::Source { name: SOURCE_NAME, text })
+            }
+            Input::Modules([module]) => self.ocloc.zebin(Program::Spirv(module)),
+            Input::Modules(modules) => {
+                let modules: Vec<_> = modules.iter().map(Vec::as_slice).collect();
+                self.ocloc.zebin(Program::Linked(&modules))
+            }
+        }?;
+        Ok((Binary::Executable(compiled.bytes), compiled.log))
+    }
+}
+
+fn for_this_device(source: &[u8]) -> Vec<u8> {
+    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+    [DEVICE_MACROS.as_bytes(), source].concat()
+}
+
+impl Header<'_> {
+    fn write_in(&self, folder: &Path) -> Result<(), Failure> {
+        let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if !Path::new(self.name).components().all(stays_inside) {
+            let problem = format!("the header name `{}` is absolute or has `..`", self.name);
+            return Err(Failure::of_program(problem));
+        }
+        let path = folder.join(self.name);
+        // Of headers with one name, the first counts.
+        if !path.exists() {
+            fs::create_dir_all(path.parent().unwrap_or(folder)).map_err(OclocError::from)?;
+            fs::write(path, self.text).map_err(OclocError::from)?;
+        }
+        Ok(())
+    }
+}
+
+impl Failure {
+    pub fn of_program(log: impl ToString) -> Self {
+        Self { cause: Cause::Program, log: log.to_string() }
+    }
+}
+
+impl From<OclocError> for Failure {
+    fn from(error: OclocError) -> Self {
+        match error {
+            OclocError::Rejected { log } if log.contains("Unrecognized build options") => {
+                Self { cause: Cause::Options, log }
+            }
+            OclocError::Rejected { log } => Self::of_program(log),
+            OclocError::Missing => Self { cause: Cause::NoCompiler, log: error.to_string() },
+            other => Self::of_program(other),
+        }
+    }
+}

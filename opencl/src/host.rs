@@ -1,0 +1,72 @@
+//! Memory that the application may use at any time when no command does.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
+/// The alignment of the widest OpenCL type, `long16`.
+pub const ALIGNMENT: usize = 128;
+
+/// A pointer that the application lends to a command or a buffer.
+#[derive(Clone, Copy)]
+pub struct HostPointer(NonNull<u8>);
+
+// SAFETY: OpenCL lends the memory to the implementation as a whole, whichever thread runs it.
+unsafe impl Send for HostPointer {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for HostPointer {}
+
+impl HostPointer {
+    /// `None` if `pointer` is null.
+    ///
+    /// # Safety
+    /// The command or buffer that receives the result must have the use of the bytes that its other
+    /// arguments describe, for as long as the specification says.
+    pub unsafe fn new(pointer: *const c_void) -> Option<Self> {
+        NonNull::new(pointer.cast_mut().cast()).map(Self)
+    }
+
+    pub fn address(self) -> usize {
+        self.0.as_ptr().expose_provenance()
+    }
+
+    /// Fills `bytes` from `offset`.
+    pub fn read(self, offset: usize, bytes: &mut [u8]) {
+        // SAFETY: the range is one that the application described, as `new` requires.
+        unsafe { self.0.add(offset).as_ptr().copy_to(bytes.as_mut_ptr(), bytes.len()) }
+    }
+
+    /// Stores `bytes` at `offset`.
+    pub fn write(self, offset: usize, bytes: &[u8]) {
+        // SAFETY: the range is one that the application described, as `new` requires.
+        unsafe { self.0.add(offset).as_ptr().copy_from(bytes.as_ptr(), bytes.len()) }
+    }
+}
+
+/// Memory of our own, for the application to map.
+pub struct HostAllocation {
+    pointer: HostPointer,
+    layout: Layout,
+}
+
+impl HostAllocation {
+    pub fn zeroed(bytes: usize) -> Option<Self> {
+        let layout = Layout::from_size_align(bytes.max(1), ALIGNMENT).ok()?;
+        // SAFETY: the size is not zero.
+        let pointer = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        Some(Self { pointer: HostPointer(pointer), layout })
+    }
+
+    /// Its start, for use while it lives.
+    pub fn pointer(&self) -> HostPointer {
+        self.pointer
+    }
+}
+
+impl Drop for HostAllocation {
+    fn drop(&mut self) {
+        // SAFETY: `zeroed` allocated the pointer with this layout.
+        unsafe { alloc::dealloc(self.pointer.0.as_ptr(), self.layout) }
+    }
+}

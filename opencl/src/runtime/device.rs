@@ -1,0 +1,163 @@
+//! The platform and its one device, a Gen9 GT2 part without images.
+
+use std::sync::LazyLock;
+
+use opencl_sys::*;
+
+use super::info::Info;
+use super::object::{Kind, Ref};
+use super::simulator::simulator;
+use super::{Result, require};
+use crate::host::ALIGNMENT;
+
+pub const MAX_GROUP_SIZE: usize = 256;
+pub const LOCAL_BYTES: u64 = 64 << 10;
+pub const QUEUE_PROPERTIES: cl_command_queue_properties = CL_QUEUE_PROFILING_ENABLE;
+
+const VENDOR: &str = "genlab";
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
+const VERSION: &str = concat!("OpenCL 1.2 genlab ", env!("CARGO_PKG_VERSION"));
+const EXECUTION_UNITS: u32 = 24;
+const CLOCK_MHZ: u32 = 1200;
+const EXTENSIONS: &str = "cl_khr_icd cl_khr_il_program cl_khr_create_command_queue \
+    cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 \
+    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
+    cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
+    cl_khr_int64_base_atomics cl_khr_int64_extended_atomics \
+    cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_short cl_intel_subgroups_long";
+const FLOAT_FEATURES: cl_device_fp_config = CL_FP_DENORM
+    | CL_FP_INF_NAN
+    | CL_FP_ROUND_TO_NEAREST
+    | CL_FP_ROUND_TO_ZERO
+    | CL_FP_ROUND_TO_INF
+    | CL_FP_FMA;
+
+pub static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| Platform.into_object());
+pub static DEVICE: LazyLock<Ref<Device>> = LazyLock::new(|| Device.into_object());
+
+pub struct Platform;
+pub struct Device;
+
+impl Kind for Platform {
+    const INVALID: cl_int = CL_INVALID_PLATFORM;
+}
+
+impl Kind for Device {
+    const INVALID: cl_int = CL_INVALID_DEVICE;
+}
+
+impl Platform {
+    pub fn info(&self, name: cl_platform_info) -> Result<Info> {
+        Ok(Info::text(match name {
+            CL_PLATFORM_PROFILE => "FULL_PROFILE",
+            CL_PLATFORM_VERSION => VERSION,
+            CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_PLATFORM_ICD_SUFFIX_KHR => VENDOR,
+            CL_PLATFORM_EXTENSIONS => EXTENSIONS,
+            _ => return Err(CL_INVALID_VALUE),
+        }))
+    }
+}
+
+impl Device {
+    /// Succeeds if the device is of one of these types.
+    pub fn find(types: cl_device_type) -> Result {
+        const OURS: cl_device_type = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_GPU;
+        const KNOWN: cl_device_type =
+            OURS | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+        require(types & KNOWN != 0, CL_INVALID_DEVICE_TYPE)?;
+        require(types & OURS != 0, CL_DEVICE_NOT_FOUND)
+    }
+
+    /// The least that the specification allows, and within reach of a message's 32-bit offset.
+    pub fn max_buffer_bytes() -> u64 {
+        let total = simulator().settings.memory_bytes;
+        (total / 4).clamp(128 << 20, 2 << 30).min(total)
+    }
+
+    pub fn info(&self, name: cl_device_info) -> Result<Info> {
+        let (uint, ulong, size) = (Info::of::<u32>, Info::of::<u64>, Info::of::<usize>);
+        Ok(match name {
+            CL_DEVICE_NAME => Info::text("genlab Gen9 simulator"),
+            CL_DEVICE_VENDOR => Info::text(VENDOR),
+            CL_DEVICE_VENDOR_ID => uint(0),
+            CL_DEVICE_TYPE => ulong(CL_DEVICE_TYPE_GPU),
+            CL_DEVICE_PLATFORM => Info::handle(&PLATFORM),
+            CL_DEVICE_PROFILE => Info::text("FULL_PROFILE"),
+            CL_DEVICE_VERSION => Info::text(VERSION),
+            // Applications key their caches of binaries by this, so it names what changes the code.
+            CL_DRIVER_VERSION => Info::text(match simulator().settings.simd {
+                Some(width) => format!("{RELEASE} SIMD{}", width.lanes()),
+                None => RELEASE.into(),
+            }),
+            CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 "),
+            CL_DEVICE_IL_VERSION_KHR => Info::text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2"),
+            CL_DEVICE_EXTENSIONS => Info::text(EXTENSIONS),
+            CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
+            CL_DEVICE_AVAILABLE
+            | CL_DEVICE_COMPILER_AVAILABLE
+            | CL_DEVICE_LINKER_AVAILABLE
+            | CL_DEVICE_ENDIAN_LITTLE
+            | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Info::flag(true),
+            CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_HOST_UNIFIED_MEMORY => Info::flag(false),
+            CL_DEVICE_EXECUTION_CAPABILITIES => ulong(CL_EXEC_KERNEL),
+            CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => ulong(QUEUE_PROPERTIES),
+            CL_DEVICE_PROFILING_TIMER_RESOLUTION => size(1),
+
+            CL_DEVICE_MAX_COMPUTE_UNITS => uint(EXECUTION_UNITS),
+            CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(CLOCK_MHZ),
+            CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
+            CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[MAX_GROUP_SIZE; 3]),
+            CL_DEVICE_MAX_WORK_GROUP_SIZE => size(MAX_GROUP_SIZE),
+            CL_DEVICE_MAX_PARAMETER_SIZE => size(2048),
+            CL_DEVICE_MAX_CONSTANT_ARGS => uint(8),
+            CL_DEVICE_PRINTF_BUFFER_SIZE => size(gen_sim::PrintfBuffer::BYTES),
+
+            CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => uint(16),
+            CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT | CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => uint(8),
+            CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => uint(8),
+            CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_INT => uint(4),
+            CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
+            | CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG
+            | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
+            | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT
+            | CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
+            | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => uint(1),
+            CL_DEVICE_HALF_FP_CONFIG | CL_DEVICE_DOUBLE_FP_CONFIG => ulong(FLOAT_FEATURES),
+            CL_DEVICE_SINGLE_FP_CONFIG => {
+                ulong(FLOAT_FEATURES | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+            }
+
+            CL_DEVICE_ADDRESS_BITS => uint(64),
+            CL_DEVICE_GLOBAL_MEM_SIZE => ulong(simulator().settings.memory_bytes),
+            CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {
+                ulong(Self::max_buffer_bytes())
+            }
+            CL_DEVICE_MEM_BASE_ADDR_ALIGN => uint(ALIGNMENT as u32 * u8::BITS),
+            CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => uint(ALIGNMENT as u32),
+            CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => uint(CL_READ_WRITE_CACHE),
+            CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => uint(64),
+            CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => ulong(512 << 10),
+            CL_DEVICE_LOCAL_MEM_TYPE => uint(CL_LOCAL),
+            CL_DEVICE_LOCAL_MEM_SIZE => ulong(LOCAL_BYTES),
+
+            CL_DEVICE_IMAGE_SUPPORT => Info::flag(false),
+            CL_DEVICE_MAX_READ_IMAGE_ARGS
+            | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
+            | CL_DEVICE_MAX_SAMPLERS => uint(0),
+            CL_DEVICE_IMAGE2D_MAX_WIDTH
+            | CL_DEVICE_IMAGE2D_MAX_HEIGHT
+            | CL_DEVICE_IMAGE3D_MAX_WIDTH
+            | CL_DEVICE_IMAGE3D_MAX_HEIGHT
+            | CL_DEVICE_IMAGE3D_MAX_DEPTH
+            | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
+            | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => size(0),
+
+            CL_DEVICE_REFERENCE_COUNT => uint(1),
+            CL_DEVICE_PARENT_DEVICE => size(0),
+            CL_DEVICE_PARTITION_MAX_SUB_DEVICES => uint(0),
+            CL_DEVICE_PARTITION_AFFINITY_DOMAIN => ulong(0),
+            CL_DEVICE_PARTITION_PROPERTIES | CL_DEVICE_PARTITION_TYPE => size(0),
+            _ => return Err(CL_INVALID_VALUE),
+        })
+    }
+}

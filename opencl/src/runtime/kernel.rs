@@ -1,0 +1,204 @@
+//! Kernel objects and their arguments.
+
+use std::sync::{Arc, Weak};
+
+use gen_isa::{ArgumentInfo, ArgumentKind, KernelInfo, ZebinError};
+use gen_sim::{Executable, LoadError};
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use super::buffer::Buffer;
+use super::device::MAX_GROUP_SIZE;
+use super::info::Info;
+use super::object::{Handle, Kind, Object, Ref};
+use super::program::{Loaded, Program};
+use super::{Result, require};
+
+pub struct Kernel {
+    pub program: Ref<Program>,
+    pub executable: Executable,
+    arguments: Mutex<Vec<Option<Argument>>>,
+    /// Keeps the program's data in place, and the program from being built again.
+    _loaded: Arc<Loaded>,
+}
+
+#[derive(Clone)]
+enum Argument {
+    Plain(gen_sim::Argument),
+    /// Setting an argument does not retain the buffer.
+    Buffer(Weak<Object<Buffer>>),
+}
+
+impl Kind for Kernel {
+    const INVALID: cl_int = CL_INVALID_KERNEL;
+}
+
+impl Kernel {
+    pub fn create(program: &Ref<Program>, name: &str) -> Result<Ref<Self>> {
+        let loaded = program.loaded()?;
+        let executable = loaded.program().executable(name).map_err(|error| match error {
+            LoadError::Zebin(ZebinError::NoSuchKernel { .. }) => CL_INVALID_KERNEL_NAME,
+            other => {
+                program.context.report(other);
+                CL_INVALID_KERNEL_DEFINITION
+            }
+        })?;
+        let arguments = vec![None; executable.info().arguments.len()].into();
+        Ok(Self { program: program.clone(), executable, arguments, _loaded: loaded }.into_object())
+    }
+
+    pub fn description(&self) -> &KernelInfo {
+        self.executable.info()
+    }
+
+    fn parameter(&self, index: u32) -> Result<&ArgumentInfo> {
+        self.description().arguments.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
+    }
+
+    /// `value` is read only once `size` is known to be right.
+    pub fn set_argument<'a>(
+        &self,
+        index: u32,
+        size: usize,
+        value: Option<impl FnOnce() -> &'a [u8]>,
+    ) -> Result {
+        let parameter = self.parameter(index)?;
+        let argument = match parameter.kind {
+            ArgumentKind::Local => {
+                require(value.is_none(), CL_INVALID_ARG_VALUE)?;
+                require(size > 0, CL_INVALID_ARG_SIZE)?;
+                Argument::Plain(gen_sim::Argument::Local(size.try_into().unwrap_or(u32::MAX)))
+            }
+            ArgumentKind::Value => {
+                let value = value.ok_or(CL_INVALID_ARG_VALUE)?;
+                require(size == parameter.bytes as usize, CL_INVALID_ARG_SIZE)?;
+                Argument::Plain(gen_sim::Argument::Value(value().into()))
+            }
+            _ => {
+                require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
+                match value.map_or(0, |value| bytemuck::pod_read_unaligned(value())) {
+                    0 => Argument::Plain(gen_sim::Argument::Null),
+                    address => {
+                        let buffer = Buffer::get(std::ptr::without_provenance_mut(address))?;
+                        require(buffer.context == self.program.context, CL_INVALID_MEM_OBJECT)?;
+                        Argument::Buffer(Arc::downgrade(&buffer))
+                    }
+                }
+            }
+        };
+        self.arguments.lock()[index as usize] = Some(argument);
+        Ok(())
+    }
+
+    /// The arguments as they are now, and the buffers that must live while they are in use.
+    pub fn capture_arguments(&self) -> Result<(Vec<gen_sim::Argument>, Vec<Ref<Buffer>>)> {
+        let (mut values, mut buffers) = (Vec::new(), Vec::new());
+        let arguments = self.arguments.lock().clone();
+        for (argument, parameter) in arguments.into_iter().zip(&self.description().arguments) {
+            match argument.ok_or(CL_INVALID_KERNEL_ARGS)? {
+                Argument::Plain(value) => values.push(value),
+                Argument::Buffer(buffer) => {
+                    let Some(buffer) = buffer.upgrade() else {
+                        let (argument, kernel) = (&parameter.name, &self.description().name);
+                        self.program.context.report(format_args!(
+                            "the buffer for `{argument}` of kernel `{kernel}` has been released"
+                        ));
+                        return Err(CL_INVALID_KERNEL_ARGS);
+                    };
+                    values.push(gen_sim::Argument::Buffer(buffer.contents));
+                    buffers.push(buffer);
+                }
+            }
+        }
+        Ok((values, buffers))
+    }
+
+    /// Static local memory, and that of the arguments set so far.
+    pub fn local_bytes(&self) -> u64 {
+        let arguments = self.arguments.lock();
+        let sizes = arguments.iter().map(|argument| match argument {
+            Some(Argument::Plain(gen_sim::Argument::Local(bytes))) => *bytes,
+            _ => 0,
+        });
+        sizes.chain([self.description().local_bytes]).map(u64::from).sum()
+    }
+
+    pub fn argument_info(&self, index: u32, name: cl_kernel_arg_info) -> Result<Info> {
+        let parameter = self.parameter(index)?;
+        Ok(match name {
+            CL_KERNEL_ARG_NAME => Info::text(&parameter.name),
+            CL_KERNEL_ARG_TYPE_NAME => Info::text(&parameter.type_name),
+            CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::of(CL_KERNEL_ARG_ACCESS_NONE),
+            CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::of(match parameter.kind {
+                ArgumentKind::GlobalBuffer => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+                ArgumentKind::ConstantBuffer => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+                ArgumentKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
+                _ => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            }),
+            CL_KERNEL_ARG_TYPE_QUALIFIER => {
+                let bits = parameter.qualifiers.iter().map(|word| match word.as_str() {
+                    "const" => CL_KERNEL_ARG_TYPE_CONST,
+                    "restrict" => CL_KERNEL_ARG_TYPE_RESTRICT,
+                    "volatile" => CL_KERNEL_ARG_TYPE_VOLATILE,
+                    _ => CL_KERNEL_ARG_TYPE_NONE,
+                });
+                Info::of::<cl_kernel_arg_type_qualifier>(bits.fold(0, |all, bit| all | bit))
+            }
+            _ => return Err(CL_INVALID_VALUE),
+        })
+    }
+
+    pub fn group_info(&self, name: cl_kernel_work_group_info) -> Result<Info> {
+        let info = self.description();
+        let lanes = info.simd.lanes();
+        Ok(match name {
+            CL_KERNEL_WORK_GROUP_SIZE => Info::of(MAX_GROUP_SIZE),
+            CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
+                Info::list(&info.required_group_size.unwrap_or_default().map(|size| size as usize))
+            }
+            CL_KERNEL_LOCAL_MEM_SIZE => Info::of(self.local_bytes()),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(lanes as usize),
+            CL_KERNEL_PRIVATE_MEM_SIZE => Info::of::<u64>(
+                (info.scratch_bytes / lanes + info.stateless_private_bytes / lanes).into(),
+            ),
+            _ => return Err(CL_INVALID_VALUE),
+        })
+    }
+
+    pub fn sub_group_info(&self, name: cl_kernel_sub_group_info, group: &[usize]) -> Result<Info> {
+        require((1..=3).contains(&group.len()), CL_INVALID_VALUE)?;
+        let items = group.iter().fold(1usize, |items, &size| items.saturating_mul(size));
+        let lanes = self.description().simd.lanes() as usize;
+        match name {
+            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => Ok(Info::of(lanes)),
+            CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Ok(Info::of(items.div_ceil(lanes))),
+            _ => Err(CL_INVALID_VALUE),
+        }
+    }
+
+    fn attributes(&self) -> String {
+        let info = self.description();
+        let sizes =
+            |name, size: Option<[u32; 3]>| size.map(|[x, y, z]| format!("{name}({x},{y},{z})"));
+        let attributes = [
+            sizes("reqd_work_group_size", info.required_group_size),
+            sizes("work_group_size_hint", info.group_size_hint),
+            info.vector_type_hint.as_ref().map(|hint| format!("vec_type_hint({hint})")),
+        ];
+        attributes.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Object<Kernel> {
+    pub fn info(&self, name: cl_kernel_info) -> Result<Info> {
+        Ok(match name {
+            CL_KERNEL_FUNCTION_NAME => Info::text(&self.description().name),
+            CL_KERNEL_NUM_ARGS => Info::of(self.description().arguments.len() as u32),
+            CL_KERNEL_REFERENCE_COUNT => Info::of(self.reference_count()),
+            CL_KERNEL_CONTEXT => Info::handle(&self.program.context),
+            CL_KERNEL_PROGRAM => Info::handle(&self.program),
+            CL_KERNEL_ATTRIBUTES => Info::text(self.attributes()),
+            _ => return Err(CL_INVALID_VALUE),
+        })
+    }
+}

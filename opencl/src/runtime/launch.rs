@@ -1,0 +1,84 @@
+//! The command that runs a kernel.
+
+use gen_sim::{Launch, NdRange};
+use opencl_sys::*;
+
+use super::device::{LOCAL_BYTES, MAX_GROUP_SIZE};
+use super::kernel::Kernel;
+use super::object::Ref;
+use super::queue::Command;
+use super::simulator::simulator;
+use super::{Result, require};
+
+/// A range as the application gives it, with one entry for each of its 1 to 3 dimensions.
+pub struct Range<'a> {
+    pub offset: Option<&'a [usize]>,
+    pub global: &'a [usize],
+    pub local: Option<&'a [usize]>,
+}
+
+pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Result<Command> {
+    let (arguments, buffers) = kernel.capture_arguments()?;
+    let launch = Launch::new(range.resolve(kernel.description().required_group_size)?, arguments);
+    require(kernel.local_bytes() <= LOCAL_BYTES, CL_OUT_OF_RESOURCES)?;
+    Ok(Command::new(kind, &kernel.program.context.clone(), move || {
+        let outcome = simulator().run(&kernel.executable, launch);
+        drop(buffers);
+        outcome.map_err(|error| {
+            simulator().record_fault(&kernel.description().name);
+            kernel.program.context.report(error);
+            CL_OUT_OF_RESOURCES
+        })
+    }))
+}
+
+impl Range<'_> {
+    fn resolve(&self, required: Option<[u32; 3]>) -> Result<NdRange> {
+        let global = padded(self.global, 1).filter(|sizes| !sizes.contains(&0));
+        let global = global.ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?;
+        let fits =
+            |offset: &[u32; 3]| (0..3).all(|axis| offset[axis] <= u32::MAX - (global[axis] - 1));
+        let offset = padded(self.offset.unwrap_or_default(), 0).filter(fits);
+        let local = match self.local {
+            Some(local) => {
+                require(
+                    local.iter().all(|&size| size <= MAX_GROUP_SIZE),
+                    CL_INVALID_WORK_ITEM_SIZE,
+                )?;
+                padded(local, 1).ok_or(CL_INVALID_WORK_ITEM_SIZE)?
+            }
+            None => {
+                require(required.is_none(), CL_INVALID_WORK_GROUP_SIZE)?;
+                largest_group(global)
+            }
+        };
+        let is_valid = (0..3).all(|axis| global[axis].is_multiple_of(local[axis]))
+            && local.iter().product::<u32>() as usize <= MAX_GROUP_SIZE
+            && required.is_none_or(|required| required == local);
+        require(is_valid, CL_INVALID_WORK_GROUP_SIZE)?;
+
+        let mut range = NdRange::new(global, local);
+        range.dimensions = self.global.len() as u32;
+        range.global_offset = offset.ok_or(CL_INVALID_GLOBAL_OFFSET)?;
+        Ok(range)
+    }
+}
+
+/// Three dimensions, if each fits the 32 bits that Gen9 has for it.
+fn padded(sizes: &[usize], filler: u32) -> Option<[u32; 3]> {
+    let mut padded = [filler; 3];
+    for (place, &size) in padded.iter_mut().zip(sizes) {
+        *place = size.try_into().ok()?;
+    }
+    Some(padded)
+}
+
+/// A group that divides `global`, and is as long as it can be in x, then y, then z.
+fn largest_group(global: [u32; 3]) -> [u32; 3] {
+    let mut room = MAX_GROUP_SIZE as u32;
+    global.map(|size| {
+        let divisor = (1..=room).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1);
+        room /= divisor;
+        divisor
+    })
+}

@@ -1,0 +1,270 @@
+//! Programs: building, compiling and linking them.
+
+use std::sync::Arc;
+
+use gen_isa::Zebin;
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use super::context::Context;
+use super::device::DEVICE;
+use super::info::Info;
+use super::object::{Kind, Object, Ref};
+use super::simulator::simulator;
+use super::{Result, require};
+use crate::build::{Binary, Builder, Built, Cause, Failure, Header, Input, is_spirv};
+
+const CREATE_LIBRARY: &str = "-create-library";
+/// They only permit optimisations, which a linker is free to leave undone.
+const LINK_OPTIONS: [&str; 8] = [
+    CREATE_LIBRARY,
+    "-enable-link-options",
+    "-cl-denorms-are-zero",
+    "-cl-no-signed-zeros",
+    "-cl-no-signed-zeroes",
+    "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only",
+    "-cl-fast-relaxed-math",
+];
+
+pub struct Program {
+    pub context: Ref<Context>,
+    origin: Origin,
+    state: Mutex<State>,
+}
+
+enum Origin {
+    Source(Vec<u8>),
+    Spirv(Vec<u8>),
+    Binary(Binary),
+    Link,
+}
+
+/// The outcome of the latest build.
+struct State {
+    status: cl_build_status,
+    options: String,
+    log: String,
+    binary: Option<Binary>,
+    /// Shared with each kernel object.
+    loaded: Option<Arc<Loaded>>,
+}
+
+/// An executable whose data is in device memory.
+pub struct Loaded(Option<gen_sim::Program>);
+
+/// The errors of one kind of build.
+struct Errors {
+    options: cl_int,
+    program: cl_int,
+    no_compiler: cl_int,
+}
+
+const BUILD: Errors = Errors {
+    options: CL_INVALID_BUILD_OPTIONS,
+    program: CL_BUILD_PROGRAM_FAILURE,
+    no_compiler: CL_COMPILER_NOT_AVAILABLE,
+};
+const COMPILE: Errors =
+    Errors { options: CL_INVALID_COMPILER_OPTIONS, program: CL_COMPILE_PROGRAM_FAILURE, ..BUILD };
+const LINK: Errors = Errors {
+    options: CL_INVALID_LINKER_OPTIONS,
+    program: CL_LINK_PROGRAM_FAILURE,
+    no_compiler: CL_LINKER_NOT_AVAILABLE,
+};
+
+impl Kind for Program {
+    const INVALID: cl_int = CL_INVALID_PROGRAM;
+}
+
+impl Program {
+    pub fn from_source(context: Ref<Context>, source: Vec<u8>) -> Ref<Self> {
+        Self::create(context, Origin::Source(source), None)
+    }
+
+    pub fn from_spirv(context: Ref<Context>, module: &[u8]) -> Result<Ref<Self>> {
+        require(is_spirv(module), CL_INVALID_VALUE)?;
+        Ok(Self::create(context, Origin::Spirv(module.into()), None))
+    }
+
+    pub fn from_binary(context: Ref<Context>, bytes: &[u8]) -> Result<Ref<Self>> {
+        require(!bytes.is_empty(), CL_INVALID_VALUE)?;
+        let binary = Binary::from_bytes(bytes).ok_or(CL_INVALID_BINARY)?;
+        Ok(Self::create(context, Origin::Binary(binary.clone()), Some(binary)))
+    }
+
+    fn create(context: Ref<Context>, origin: Origin, binary: Option<Binary>) -> Ref<Self> {
+        let state = State { binary, ..State::new(CL_BUILD_NONE, "") }.into();
+        Self { context, origin, state }.into_object()
+    }
+
+    pub fn build(&self, options: &str) -> Result {
+        let builder = Builder::new(&simulator().settings, options);
+        let input = match &self.origin {
+            Origin::Source(text) => Some(Input::Source(text)),
+            Origin::Spirv(module) => Some(Input::Modules(std::slice::from_ref(module))),
+            Origin::Binary(binary) => binary.modules().map(Input::Modules),
+            Origin::Link => return Err(CL_INVALID_OPERATION),
+        };
+        self.replace(options, BUILD, || match (input, &self.origin) {
+            (Some(input), _) => builder.executable(input),
+            (None, Origin::Binary(executable)) => Ok((executable.clone(), String::new())),
+            (None, _) => unreachable!("only an executable has nothing to build from"),
+        })
+    }
+
+    pub fn compile(&self, options: &str, headers: &[(String, Ref<Self>)]) -> Result {
+        let headers = headers.iter().map(|(name, program)| match &program.origin {
+            Origin::Source(text) => Ok(Header { name, text }),
+            _ => Err(CL_INVALID_OPERATION),
+        });
+        let headers = headers.collect::<Result<Vec<_>>>()?;
+        let builder = Builder::new(&simulator().settings, options);
+        match &self.origin {
+            Origin::Source(text) => {
+                self.replace(options, COMPILE, || builder.object(text, &headers))
+            }
+            Origin::Spirv(module) => self
+                .replace(options, COMPILE, || Ok((Binary::Object(module.clone()), String::new()))),
+            _ => Err(CL_INVALID_OPERATION),
+        }
+    }
+
+    /// A link that fails still gives a program, which holds the log.
+    pub fn link(
+        context: Ref<Context>,
+        options: &str,
+        inputs: &[Ref<Self>],
+    ) -> Result<(Ref<Self>, Result)> {
+        require(!inputs.is_empty(), CL_INVALID_VALUE)?;
+        let words: Vec<_> = options.split_whitespace().collect();
+        require(words.iter().all(|word| LINK_OPTIONS.contains(word)), LINK.options)?;
+        let mut modules = Vec::new();
+        for input in inputs {
+            let state = input.state.lock();
+            let more = state.binary.as_ref().and_then(Binary::modules);
+            modules.extend_from_slice(more.ok_or(CL_INVALID_OPERATION)?);
+        }
+        let program = Self::create(context, Origin::Link, None);
+        let outcome = program.replace(options, LINK, || {
+            if words.contains(&CREATE_LIBRARY) {
+                return Ok((Binary::Library(modules), String::new()));
+            }
+            Builder::new(&simulator().settings, "").executable(Input::Modules(&modules))
+        });
+        Ok((program, outcome))
+    }
+
+    /// Replaces the latest build by the outcome of `build`, which runs with no lock held.
+    fn replace(&self, options: &str, errors: Errors, build: impl FnOnce() -> Built) -> Result {
+        let mut state = self.state.lock();
+        let has_kernels = state.loaded.as_ref().is_some_and(|loaded| Arc::strong_count(loaded) > 1);
+        require(!has_kernels && state.status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION)?;
+        let previous = std::mem::replace(&mut *state, State::new(CL_BUILD_IN_PROGRESS, options));
+        drop((state, previous));
+
+        let (state, outcome) = match build().and_then(|built| State::built(options, built)) {
+            Ok(state) => (state, Ok(())),
+            Err(Failure { cause, log }) => {
+                let error = match cause {
+                    Cause::Options => errors.options,
+                    Cause::Program => errors.program,
+                    Cause::NoCompiler => {
+                        self.context.report(&log);
+                        errors.no_compiler
+                    }
+                };
+                (State { log, ..State::new(CL_BUILD_ERROR, options) }, Err(error))
+            }
+        };
+        *self.state.lock() = state;
+        outcome
+    }
+
+    pub fn loaded(&self) -> Result<Arc<Loaded>> {
+        self.state.lock().loaded.clone().ok_or(CL_INVALID_PROGRAM_EXECUTABLE)
+    }
+
+    /// Empty if there is none.
+    pub fn binary(&self) -> Vec<u8> {
+        self.state.lock().binary.as_ref().map(Binary::to_bytes).unwrap_or_default()
+    }
+
+    pub fn build_info(&self, name: cl_program_build_info) -> Result<Info> {
+        let state = self.state.lock();
+        Ok(match name {
+            CL_PROGRAM_BUILD_STATUS => Info::of(state.status),
+            CL_PROGRAM_BUILD_OPTIONS => Info::text(&state.options),
+            CL_PROGRAM_BUILD_LOG => Info::text(&state.log),
+            CL_PROGRAM_BINARY_TYPE => Info::of(match state.binary {
+                None => CL_PROGRAM_BINARY_TYPE_NONE,
+                Some(Binary::Object(_)) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+                Some(Binary::Library(_)) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+                Some(Binary::Executable(_)) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+            }),
+            _ => return Err(CL_INVALID_VALUE),
+        })
+    }
+}
+
+impl Object<Program> {
+    /// Every query but `CL_PROGRAM_BINARIES`, whose answer goes through the caller's pointers.
+    pub fn info(&self, name: cl_program_info) -> Result<Info> {
+        Ok(match (name, &self.origin) {
+            (CL_PROGRAM_REFERENCE_COUNT, _) => Info::of(self.reference_count()),
+            (CL_PROGRAM_CONTEXT, _) => Info::handle(&self.context),
+            (CL_PROGRAM_NUM_DEVICES, _) => Info::of::<u32>(1),
+            (CL_PROGRAM_DEVICES, _) => Info::handle(&DEVICE),
+            (CL_PROGRAM_SOURCE, Origin::Source(text)) => Info::text(text),
+            (CL_PROGRAM_SOURCE, _) => Info::text(""),
+            (CL_PROGRAM_IL_KHR, Origin::Spirv(module)) => Info::list(module),
+            (CL_PROGRAM_IL_KHR, _) => Info::list::<u8>(&[]),
+            (CL_PROGRAM_BINARY_SIZES, _) => Info::of(self.binary().len()),
+            (CL_PROGRAM_NUM_KERNELS, _) => Info::of(self.loaded()?.kernel_names().len()),
+            (CL_PROGRAM_KERNEL_NAMES, _) => Info::text(self.loaded()?.kernel_names().join(";")),
+            _ => return Err(CL_INVALID_VALUE),
+        })
+    }
+}
+
+impl State {
+    fn new(status: cl_build_status, options: &str) -> Self {
+        Self { status, options: options.into(), log: String::new(), binary: None, loaded: None }
+    }
+
+    fn built(options: &str, (binary, log): (Binary, String)) -> std::result::Result<Self, Failure> {
+        let mut state = Self { log, ..Self::new(CL_BUILD_SUCCESS, options) };
+        if let Binary::Executable(bytes) = &binary {
+            let zebin = Zebin::read(bytes).map_err(Failure::of_program)?;
+            if let Some(undefined) = zebin.relocations.iter().find(|entry| entry.target.is_none()) {
+                let error = gen_isa::ZebinError::UndefinedSymbol(undefined.symbol.clone());
+                return Err(Failure::of_program(format_args!("error: {error}")));
+            }
+            for kernel in &zebin.unsupported_kernels {
+                state.log += &format!("\nwarning: {kernel}");
+            }
+            let program = gen_sim::Program::load(zebin, &mut simulator().memory());
+            state.loaded = Some(Arc::new(Loaded(Some(program.map_err(Failure::of_program)?))));
+        }
+        Ok(Self { binary: Some(binary), ..state })
+    }
+}
+
+impl Loaded {
+    pub fn program(&self) -> &gen_sim::Program {
+        self.0.as_ref().expect("the program is there until it is dropped")
+    }
+
+    /// The kernels that can be launched.
+    pub fn kernel_names(&self) -> Vec<&str> {
+        self.program().zebin().kernels.iter().map(|kernel| &*kernel.info.name).collect()
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        if let Some(program) = self.0.take() {
+            program.unload(&mut simulator().memory());
+        }
+    }
+}

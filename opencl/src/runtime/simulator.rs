@@ -1,0 +1,111 @@
+//! What all contexts share: the settings, the device's memory and its clock.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use gen_sim::{Buffer, Executable, Launch, Memory, PrintfBuffer, Protection, RunError};
+use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_PLATFORM_NOT_FOUND_KHR};
+use parking_lot::{Mutex, MutexGuard};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::{Result, require};
+use crate::Settings;
+
+static SIMULATOR: LazyLock<Option<Simulator>> = LazyLock::new(|| {
+    Simulator::new().inspect_err(|problem| diagnose(format_args!("error: {problem}"))).ok()
+});
+
+pub struct Simulator {
+    pub settings: Settings,
+    /// Held for the whole of a launch, so the device runs one kernel at a time.
+    memory: Mutex<Memory>,
+    allocated_bytes: Mutex<u64>,
+    /// Kernels run here even with one job, clear of the stack size of the application's threads.
+    threads: ThreadPool,
+    started: Instant,
+}
+
+/// Starts the simulator, if the settings allow. There is no platform without it.
+pub fn start() -> Result {
+    require(SIMULATOR.is_some(), CL_PLATFORM_NOT_FOUND_KHR)
+}
+
+pub fn simulator() -> &'static Simulator {
+    SIMULATOR.as_ref().expect("every call follows a successful start")
+}
+
+/// Prints a line on standard error, since an error code cannot say what or where.
+pub fn diagnose(message: impl Display) {
+    _ = writeln!(io::stderr(), "genlab: {message}");
+}
+
+impl Simulator {
+    fn new() -> std::result::Result<Self, String> {
+        let settings = Settings::from_environment()?;
+        let threads = ThreadPoolBuilder::new().num_threads(settings.jobs).build();
+        Ok(Self {
+            settings,
+            memory: Mutex::default(),
+            allocated_bytes: Mutex::new(0),
+            threads: threads.map_err(|error| error.to_string())?,
+            started: Instant::now(),
+        })
+    }
+
+    pub fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock()
+    }
+
+    /// The device's clock, in nanoseconds.
+    pub fn now(&self) -> u64 {
+        self.started.elapsed().as_nanos() as u64
+    }
+
+    pub fn allocate(&self, bytes: usize, protection: Protection) -> Result<Buffer> {
+        let mut allocated = self.allocated_bytes.lock();
+        let total = *allocated + bytes as u64;
+        require(total <= self.settings.memory_bytes, CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
+        let buffer = self.memory().allocate(bytes, protection);
+        buffer.inspect(|_| *allocated = total).or(Err(CL_MEM_OBJECT_ALLOCATION_FAILURE))
+    }
+
+    pub fn free(&self, buffer: Buffer) {
+        self.memory().free(buffer);
+        *self.allocated_bytes.lock() -= buffer.size() as u64;
+    }
+
+    /// Runs a kernel, and prints what it printed even if it then faulted.
+    pub fn run(
+        &self,
+        executable: &Executable,
+        mut launch: Launch,
+    ) -> std::result::Result<(), RunError> {
+        let memory = &mut *self.memory();
+        let printf = PrintfBuffer::for_kernel(executable.info(), memory)
+            .map_err(gen_sim::LaunchError::from)?;
+        launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
+        launch.jobs = self.threads.current_num_threads();
+        launch.step_budget = self.settings.step_budget;
+        let outcome = self.threads.install(|| executable.run(memory, &launch));
+        if let Some(printed) = printf.map(|buffer| buffer.finish(executable.info(), memory)) {
+            _ = io::stdout().write_all(&printed.text).and_then(|()| io::stdout().flush());
+            if printed.is_cut_short {
+                diagnose("warning: some of the kernel's printf output is lost");
+            }
+        }
+        outcome.map(drop)
+    }
+
+    /// Tells the launcher, if there is one, that a kernel did not finish.
+    pub fn record_fault(&self, kernel: &str) {
+        let Some(path) = &self.settings.fault_log else { return };
+        let log = File::options().append(true).create(true).open(path);
+        if let Err(error) = log.and_then(|mut log| log.write_all(format!("{kernel}\n").as_bytes()))
+        {
+            diagnose(format_args!("error: {}: {error}", path.display()));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The options of the platform, which reach it as environment variables.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use gen_isa::SimdWidth;
+use gen_sim::Launch;
+
+const SIMD: &str = "GENLAB_SIMD";
+const JOBS: &str = "GENLAB_JOBS";
+const MEMORY: &str = "GENLAB_MEMORY";
+const STEP_BUDGET: &str = "GENLAB_STEP_BUDGET";
+const CACHE: &str = "GENLAB_CACHE";
+const FAULT_LOG: &str = "GENLAB_FAULT_LOG";
+
+/// How the device behaves.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The dispatch width, unless the compiler is to choose.
+    pub simd: Option<SimdWidth>,
+    /// Host threads that run work-groups. 0 is one for each core.
+    pub jobs: usize,
+    /// The size of the device's global memory.
+    pub memory_bytes: u64,
+    /// The instructions that one work-group may run.
+    pub step_budget: u64,
+    /// The folder that keeps built programs, if any does.
+    pub cache: Option<PathBuf>,
+    /// A file to which each kernel fault adds a line, so that a launcher learns of it.
+    pub fault_log: Option<PathBuf>,
+}
+
+impl Settings {
+    /// The settings that this process's environment holds.
+    ///
+    /// # Errors
+    /// A message that names a variable with a bad value.
+    pub fn from_environment() -> Result<Self, String> {
+        let width = |lanes| SimdWidth::from_lanes(lanes).ok_or(format!("{SIMD} is 8, 16 or 32"));
+        let path = |value: OsString| (!value.is_empty()).then(|| PathBuf::from(value));
+        let default_cache = || {
+            let folder = env::var_os("XDG_CACHE_HOME").and_then(path);
+            Some(folder.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("genlab/builds"))
+        };
+        Ok(Self {
+            simd: number(SIMD)?.map(width).transpose()?,
+            jobs: number(JOBS)?.unwrap_or(0),
+            memory_bytes: number(MEMORY)?.unwrap_or(4 << 30),
+            step_budget: number(STEP_BUDGET)?.unwrap_or(Launch::DEFAULT_STEP_BUDGET),
+            cache: env::var_os(CACHE).map_or_else(default_cache, path),
+            fault_log: env::var_os(FAULT_LOG).and_then(path),
+        })
+    }
+
+    /// The variables that give another process these settings.
+    pub fn to_environment(&self) -> Vec<(&'static str, OsString)> {
+        vec![
+            (SIMD, self.simd.map(|width| width.lanes().to_string()).unwrap_or_default().into()),
+            (JOBS, self.jobs.to_string().into()),
+            (MEMORY, self.memory_bytes.to_string().into()),
+            (STEP_BUDGET, self.step_budget.to_string().into()),
+            (CACHE, self.cache.clone().unwrap_or_default().into()),
+            (FAULT_LOG, self.fault_log.clone().unwrap_or_default().into()),
+        ]
+    }
+}
+
+fn number<T: FromStr>(variable: &str) -> Result<Option<T>, String> {
+    let Some(value) = env::var_os(variable).filter(|value| !value.is_empty()) else {
+        return Ok(None);
+    };
+    let number = value.to_str().and_then(|text| text.parse().ok());
+    number.map(Some).ok_or_else(|| format!("{variable} is {value:?}, which is not a number"))
+}

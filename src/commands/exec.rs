@@ -1,0 +1,99 @@
+//! `genlab exec`.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use bytesize::ByteSize;
+use gen_isa::SimdWidth;
+use genlab_opencl::Settings;
+
+use crate::failure::{Blame, Failure, Result, diagnose};
+use crate::options::{Compiler, simd_width};
+
+/// Where the platform's library may be, from the folder of this program: in cargo's output, beside
+/// it, or as installed.
+const LIBRARY_FOLDERS: [&str; 3] = ["deps", ".", "../lib/genlab"];
+/// A shell reports death by a signal as this plus the signal's number.
+const SIGNAL_BASE: i32 = 128;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The compiler for the program's kernels
+    #[arg(long, default_value = "igc")]
+    compiler: Compiler,
+    /// The dispatch width [default: the compiler's choice]
+    #[arg(long, value_name = "8|16|32", value_parser = simd_width)]
+    simd: Option<SimdWidth>,
+    /// The size of the device's memory, such as 256MiB [default: 4GiB]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+    /// Threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Stop a work-group that has run this many instructions [default: 2^31]
+    #[arg(long, value_name = "N")]
+    step_budget: Option<u64>,
+    /// An OpenCL host program
+    program: PathBuf,
+    /// Its arguments
+    #[arg(value_name = "ARGS", trailing_var_arg = true, allow_hyphen_values = true)]
+    rest: Vec<OsString>,
+}
+
+/// Gives the program's own exit status, unless a kernel faulted.
+pub fn execute(arguments: &Arguments) -> Result<ExitCode> {
+    if arguments.compiler == Compiler::Genlab {
+        return Err(Failure::input("`--compiler genlab` does not take OpenCL C or SPIR-V"));
+    }
+    // The loader offers the platforms that its vendor folder lists, and this one lists only ours.
+    let vendors = tempfile::tempdir().in_file(&env::temp_dir())?;
+    let (listing, fault_log) = (vendors.path().join("genlab.icd"), vendors.path().join("faults"));
+    fs::write(&listing, library()?.as_os_str().as_encoded_bytes()).in_file(&listing)?;
+
+    let status = Command::new(&arguments.program)
+        .args(&arguments.rest)
+        .envs(settings(arguments, &fault_log)?.to_environment())
+        .env("OCL_ICD_VENDORS", vendors.path())
+        .env_remove("OCL_ICD_FILENAMES")
+        .status()
+        .in_file(&arguments.program)?;
+
+    if let Some(signal) = status.signal() {
+        diagnose(format_args!("{} was ended by signal {signal}", arguments.program.display()));
+    }
+    match fs::read_to_string(fault_log).map_or(0, |log| log.lines().count()) {
+        0 => {}
+        1 => return Err(Failure::finding("a kernel faulted")),
+        faults => return Err(Failure::finding(format_args!("{faults} kernel launches faulted"))),
+    }
+    let code = status.code().or(status.signal().map(|signal| SIGNAL_BASE + signal));
+    Ok(code.map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
+}
+
+fn settings(arguments: &Arguments, fault_log: &Path) -> Result<Settings> {
+    let mut settings = Settings::from_environment().map_err(Failure::input)?;
+    settings.simd = arguments.simd.or(settings.simd);
+    settings.memory_bytes = arguments.memory.map_or(settings.memory_bytes, |size| size.as_u64());
+    settings.jobs = arguments.jobs.map_or(settings.jobs, NonZeroUsize::get);
+    settings.step_budget = arguments.step_budget.unwrap_or(settings.step_budget);
+    settings.fault_log = Some(fault_log.into());
+    Ok(settings)
+}
+
+fn library() -> Result<PathBuf> {
+    let name = format!("{DLL_PREFIX}genlab_opencl{DLL_SUFFIX}");
+    let program = env::current_exe().map_err(Failure::input)?;
+    let candidates = LIBRARY_FOLDERS.map(|folder| program.with_file_name(folder).join(&name));
+    candidates.into_iter().find(|path| path.exists()).ok_or_else(|| {
+        Failure::input(format_args!(
+            "{name} is not beside {}; build it with `cargo build --release -p genlab-opencl` \
+             and copy it there from target/release",
+            program.display()
+        ))
+    })
+}

@@ -1,0 +1,53 @@
+//! The whole of piglit's OpenCL suite: `cargo test --release --test piglit -- [OPTIONS] [FILTER]`.
+
+mod suite;
+
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use suite::Verdict;
+
+#[derive(Parser)]
+struct Arguments {
+    /// Run only the tests whose path has this in it
+    filter: Option<String>,
+    /// As for `genlab exec`
+    #[arg(long, default_value = "igc")]
+    compiler: String,
+    /// As for `genlab exec`
+    #[arg(long)]
+    simd: Option<u32>,
+    /// Show the output of each test that fails
+    #[arg(long)]
+    verbose: bool,
+}
+
+fn main() -> ExitCode {
+    let Arguments { filter, compiler, simd, verbose } = Arguments::parse();
+    let mut options = vec![format!("--compiler={compiler}")];
+    options.extend(simd.map(|lanes| format!("--simd={lanes}")));
+
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    let filter = filter.unwrap_or_default();
+    for test in suite::tests().iter().filter(|test| test.name.contains(&filter)) {
+        let (verdict, output) = test.run(&options);
+        if !matches!(verdict, Verdict::Pass | Verdict::Refused) {
+            println!("{verdict:?}: {}", test.name);
+        }
+        if verbose && verdict > Verdict::Skip {
+            println!("{output}");
+        }
+        groups.entry(test.group).or_default().push(verdict);
+    }
+
+    println!("\ngroup        tests    pass    skip    fail refused   crash");
+    for (group, verdicts) in &groups {
+        let kinds = [Verdict::Pass, Verdict::Skip, Verdict::Fail, Verdict::Refused, Verdict::Crash];
+        let counts = kinds.map(|kind| verdicts.iter().filter(|&&verdict| verdict == kind).count());
+        println!("{group:10}{:8}{}", verdicts.len(), counts.map(|n| format!("{n:8}")).concat());
+    }
+    let is_bad = |verdict: &Verdict| matches!(verdict, Verdict::Fail | Verdict::Crash);
+    u8::from(groups.is_empty() || groups.values().flatten().any(is_bad)).into()
+}

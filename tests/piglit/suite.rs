@@ -1,0 +1,80 @@
+//! Running piglit's OpenCL tests, as Debian installs them, through `genlab exec`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const ROOT: &str = "/usr/lib/x86_64-linux-gnu/piglit";
+
+/// Each group's name, and the folder of files for `cl-program-tester` that it stands for.
+const FILE_GROUPS: [(&str, &str); 3] = [
+    ("execute", "tests/cl/program/execute"),
+    ("generated", "generated_tests/cl"),
+    ("build", "tests/cl/program/build"),
+];
+
+pub struct Test {
+    pub group: &'static str,
+    /// A path from [`ROOT`]: a program, or a file for `cl-program-tester`.
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Pass,
+    Skip,
+    /// The test said so, or a kernel faulted on the way to the right answer.
+    Fail,
+    /// `genlab exec` would not run it.
+    Refused,
+    Crash,
+}
+
+/// Every test, in a fixed order.
+pub fn tests() -> Vec<Test> {
+    let is_api =
+        |name: &String| name.starts_with("bin/cl-api-") || name.starts_with("bin/cl-custom-");
+    let programs = files("bin").into_iter().filter(is_api);
+    let mut tests: Vec<_> = programs.map(|name| Test { group: "api", name }).collect();
+    for (group, folder) in FILE_GROUPS {
+        let is_test = |name: &String| name.ends_with(".cl") || name.ends_with(".program_test");
+        tests.extend(files(folder).into_iter().filter(is_test).map(|name| Test { group, name }));
+    }
+    tests
+}
+
+fn files(folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(Path::new(ROOT).join(folder)).expect("piglit is installed");
+    let mut names = Vec::new();
+    for entry in entries.map(Result::unwrap) {
+        let name = format!("{folder}/{}", entry.file_name().display());
+        names.extend(if entry.path().is_dir() { files(&name) } else { vec![name] });
+    }
+    names.sort();
+    names
+}
+
+impl Test {
+    /// Gives the verdict, and all that the test printed.
+    pub fn run(&self, options: &[String]) -> (Verdict, String) {
+        let path = |name: &str| PathBuf::from(ROOT).join(name);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_genlab"));
+        command.arg("exec").args(options).arg("--");
+        if self.group != "api" {
+            command.arg(path("bin/cl-program-tester"));
+        }
+        let output = command.arg(path(&self.name)).current_dir(ROOT).output().unwrap();
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+
+        // The status alone would not do, because a skip exits with 0.
+        let last = text.lines().rev().find_map(|line| line.strip_prefix(r#"PIGLIT: {"result": ""#));
+        let verdict = match (last.and_then(|rest| rest.split('"').next()), output.status.code()) {
+            (Some("pass"), Some(0)) => Verdict::Pass,
+            (Some("skip"), Some(0)) => Verdict::Skip,
+            (Some(_), Some(0 | 1)) => Verdict::Fail,
+            (None, Some(2)) => Verdict::Refused,
+            _ => Verdict::Crash,
+        };
+        (verdict, text)
+    }
+}
