@@ -79,22 +79,25 @@ impl Kind for Program {
 
 impl Program {
     pub fn from_source(context: Ref<Context>, source: Vec<u8>) -> Ref<Self> {
-        Self::create(context, Origin::Source(source), None)
+        Self::create(context, Origin::Source(source))
     }
 
     pub fn from_spirv(context: Ref<Context>, module: &[u8]) -> Result<Ref<Self>> {
         require(is_spirv(module), CL_INVALID_VALUE)?;
-        Ok(Self::create(context, Origin::Spirv(module.into()), None))
+        Ok(Self::create(context, Origin::Spirv(module.into())))
     }
 
     pub fn from_binary(context: Ref<Context>, bytes: &[u8]) -> Result<Ref<Self>> {
         require(!bytes.is_empty(), CL_INVALID_VALUE)?;
         let binary = Binary::from_bytes(bytes).ok_or(CL_INVALID_BINARY)?;
-        Ok(Self::create(context, Origin::Binary(binary.clone()), Some(binary)))
+        // An executable is ready as it is, so building it is only a formality.
+        let state = State::built("", (binary.clone(), String::new())).or(Err(CL_INVALID_BINARY))?;
+        let state = State { status: CL_BUILD_NONE, ..state }.into();
+        Ok(Self { context, origin: Origin::Binary(binary), state }.into_object())
     }
 
-    fn create(context: Ref<Context>, origin: Origin, binary: Option<Binary>) -> Ref<Self> {
-        let state = State { binary, ..State::new(CL_BUILD_NONE, "") }.into();
+    fn create(context: Ref<Context>, origin: Origin) -> Ref<Self> {
+        let state = State::new(CL_BUILD_NONE, "").into();
         Self { context, origin, state }.into_object()
     }
 
@@ -145,7 +148,7 @@ impl Program {
             let more = state.binary.as_ref().and_then(Binary::modules);
             modules.extend_from_slice(more.ok_or(CL_INVALID_OPERATION)?);
         }
-        let program = Self::create(context, Origin::Link, None);
+        let program = Self::create(context, Origin::Link);
         let outcome = program.replace(options, LINK, || {
             if words.contains(&CREATE_LIBRARY) {
                 return Ok((Binary::Library(modules), String::new()));
