@@ -1,6 +1,7 @@
 //! Assembly text, in the syntax of Intel's `iga64`.
 
 mod cursor;
+mod header;
 mod immediate;
 mod names;
 mod parse;
