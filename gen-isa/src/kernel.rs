@@ -183,6 +183,12 @@ pub enum PayloadContent {
     PrivateBase,
     /// The 64-bit address of the buffer that `printf` fills.
     PrintfBuffer,
+    /// The 64-bit address of the program's `constant` variables. Only the legacy container has it.
+    ConstantData,
+    /// The same for its `global` variables.
+    GlobalData,
+    /// A 64-bit number, which is what a loader turns those two into.
+    Literal(u64),
 }
 
 /// A binding table entry.

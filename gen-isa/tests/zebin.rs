@@ -104,7 +104,7 @@ fn other_versions_and_devices_are_refused_by_name() {
         ".ze_info version 2.00 is not supported in a zebin"
     );
     assert!(edited(b"IntelGT\0\x12", b"IntelGT\0\x1a").unwrap_err().contains("other than Gen9"));
-    assert!(edited(b"\x01\0\xcd\0", b"\x04\xff\0\0").unwrap_err().contains("--format zebin"));
+    assert!(edited(b"\x01\0\xcd\0", b"\x04\xff\0\0").unwrap_err().contains("no device binary"));
     assert!(edited(b"arg_index: 3", b"arg_index: 4").unwrap_err().contains("uses argument 4"));
 }
 

@@ -1,5 +1,6 @@
 //! The zebin container: an ELF file of kernels, their `.ze_info` metadata and program-scope data.
 
+mod legacy;
 mod metadata;
 mod read;
 mod write;

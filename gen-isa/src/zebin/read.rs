@@ -26,9 +26,22 @@ impl Zebin {
         bytes.starts_with(&object::elf::ELFMAG)
     }
 
-    /// Reads a file that Intel's compiler or [`Self::write`] wrote.
+    /// Reads a file that Intel's compiler or [`Self::write`] wrote, in either container.
     pub fn read(bytes: &[u8]) -> Result<Self, ZebinError> {
-        let elf = open(bytes)?;
+        if !Self::is_container(bytes) {
+            return Err(ZebinError::NotZebin("it is not an ELF file"));
+        }
+        let header = object::elf::FileHeader64::<LittleEndian>::parse(bytes).map_err(corrupt)?;
+        let elf = Elf::parse(bytes).map_err(corrupt)?;
+        if header.e_type(LittleEndian).0 == LEGACY_TYPE {
+            let section = elf.section_by_name(legacy::SECTION);
+            let section = section.ok_or(ZebinError::NotZebin("it has no device binary"))?;
+            return legacy::read(section.data().map_err(corrupt)?);
+        }
+        if header.e_machine(LittleEndian).0 != MACHINE_INTELGT {
+            return Err(ZebinError::NotZebin("it is not for an Intel GPU"));
+        }
+        check_device(&elf)?;
         let has_code = elf.sections().any(|section| section.kind() == SectionKind::Text);
         let kernels = match elf.section_by_name(METADATA_SECTION) {
             Some(metadata) => metadata::read(metadata.data().map_err(corrupt)?)?,
@@ -71,22 +84,6 @@ impl Zebin {
         }
         Ok(zebin)
     }
-}
-
-fn open(bytes: &[u8]) -> Result<Elf<'_>, ZebinError> {
-    if !Zebin::is_container(bytes) {
-        return Err(ZebinError::NotZebin("it is not an ELF file"));
-    }
-    let header = object::elf::FileHeader64::<LittleEndian>::parse(bytes).map_err(corrupt)?;
-    if header.e_type(LittleEndian).0 == LEGACY_TYPE {
-        return Err(ZebinError::NotZebin("it is a legacy binary; pass `--format zebin` to ocloc"));
-    }
-    if header.e_machine(LittleEndian).0 != MACHINE_INTELGT {
-        return Err(ZebinError::NotZebin("it is not for an Intel GPU"));
-    }
-    let elf = Elf::parse(bytes).map_err(corrupt)?;
-    check_device(&elf)?;
-    Ok(elf)
 }
 
 /// Refuses code for another generation, which could decode as the wrong instructions.

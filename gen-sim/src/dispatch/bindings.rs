@@ -205,6 +205,7 @@ fn fill_field(
             _ => return Err(mismatch),
         },
         PayloadContent::PrivateBase => put(&PRIVATE_BASE.to_le_bytes()),
+        PayloadContent::Literal(value) => put(&value.to_le_bytes()),
         PayloadContent::PrintfBuffer => {
             put(&launch.printf_buffer.ok_or(LaunchError::NoPrintfBuffer)?.address().to_le_bytes());
         }

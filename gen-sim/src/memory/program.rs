@@ -1,6 +1,6 @@
 //! Placing a zebin's program-scope data in device memory, and linking its kernels to it.
 
-use gen_isa::{DataKind, DecodeError, Kernel, Section, Zebin, ZebinError};
+use gen_isa::{DataKind, DecodeError, Kernel, PayloadContent, Section, Zebin, ZebinError};
 
 use super::{Buffer, Memory, OutOfMemory, Protection};
 use crate::Executable;
@@ -52,7 +52,16 @@ impl Program {
     /// Prepares the kernel with this name, to run on the memory that the program was loaded into.
     pub fn executable(&self, name: &str) -> Result<Executable, LoadError> {
         let index = self.zebin.kernel_index(name)?;
-        let info = self.zebin.kernels[index].info.clone();
+        let mut info = self.zebin.kernels[index].info.clone();
+        for field in &mut info.payload {
+            let kind = match field.content {
+                PayloadContent::ConstantData => DataKind::Constant,
+                PayloadContent::GlobalData => DataKind::Global,
+                _ => continue,
+            };
+            let index = self.zebin.data.iter().position(|section| section.kind == kind);
+            field.content = PayloadContent::Literal(index.map_or(0, |index| self.data[index].address()));
+        }
         Executable::from_kernel(&Kernel { info, code: self.relocated(Section::Kernel(index))? })
     }
 

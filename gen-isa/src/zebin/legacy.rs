@@ -1,0 +1,306 @@
+//! The container that `ocloc` writes by default, read into the same types as a zebin.
+//!
+//! One ELF section holds a header, the program's *patch tokens*, and the kernels. A kernel is a
+//! header, a name, code, ready-made state heaps, and tokens of its own. A token is a kind, a size
+//! and dwords; the names here follow `patch_list.h` in Intel's compiler.
+
+use super::metadata::argument;
+use super::*;
+use crate::{Binding, GRF_BYTES, Generation, KernelInfo, PayloadContent, PayloadField, SimdWidth};
+
+pub(super) const SECTION: &str = "Intel(R) OpenCL Device Binary";
+const MAGIC: u32 = 0x494E_5443;
+const GEN9_CORE: u32 = 12;
+
+mod token {
+    pub const SAMPLER_STATE: u32 = 5;
+    pub const BINDING_TABLE: u32 = 8;
+    pub const IMAGE_ARGUMENT: u32 = 12;
+    pub const LOCAL_SURFACE: u32 = 15;
+    pub const SAMPLER_ARGUMENT: u32 = 16;
+    pub const DATA_PARAMETER: u32 = 17;
+    pub const SCRATCH: u32 = 18;
+    pub const THREAD_PAYLOAD: u32 = 22;
+    pub const EXECUTION_ENVIRONMENT: u32 = 23;
+    pub const ARGUMENT_INFO: u32 = 26;
+    pub const ATTRIBUTES: u32 = 27;
+    pub const STRING: u32 = 28;
+    pub const GLOBAL_ARGUMENT: u32 = 30;
+    pub const CONSTANT_ARGUMENT: u32 = 31;
+    pub const PRINTF_SURFACE: u32 = 33;
+    pub const PRIVATE_SURFACE: u32 = 38;
+    pub const GLOBAL_DATA: u32 = 41;
+    pub const CONSTANT_DATA: u32 = 42;
+    pub const GLOBAL_DATA_SURFACE: u32 = 43;
+    pub const CONSTANT_DATA_SURFACE: u32 = 44;
+    pub const POINTER_IN_GLOBAL_DATA: u32 = 47;
+    pub const POINTER_IN_CONSTANT_DATA: u32 = 48;
+    pub const RELOCATION_TABLE: u32 = 54;
+    /// They describe the hardware's state heaps, debugging or exported symbols.
+    pub const IRRELEVANT: [u32; 8] = [2, 10, 19, 21, 25, 51, 52, 53];
+}
+
+/// What keeps one kernel from being described.
+enum Obstacle {
+    Needs(String),
+    Damage(ZebinError),
+}
+
+impl From<ZebinError> for Obstacle {
+    fn from(error: ZebinError) -> Self {
+        Self::Damage(error)
+    }
+}
+
+fn corrupt(problem: &str) -> ZebinError {
+    ZebinError::Corrupt(format!("its legacy container {problem}"))
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn bytes(&mut self, count: u32) -> Result<&'a [u8], ZebinError> {
+        self.0.split_off(..count as usize).ok_or_else(|| corrupt("is cut short"))
+    }
+
+    fn dwords<const N: usize>(&mut self) -> Result<[u32; N], ZebinError> {
+        let (dwords, _) = self.bytes(4 * N as u32)?.as_chunks();
+        Ok(std::array::from_fn(|index| u32::from_le_bytes(dwords[index])))
+    }
+
+    /// Text that is padded with zeros to `count` bytes.
+    fn padded(&mut self, count: u32) -> Result<&'a [u8], ZebinError> {
+        Ok(self.bytes(count)?.split(|&byte| byte == 0).next().unwrap_or_default())
+    }
+
+    fn text(&mut self, count: u32) -> Result<String, ZebinError> {
+        Ok(String::from_utf8_lossy(self.padded(count)?).into_owned())
+    }
+
+    fn token(&mut self) -> Result<Option<(u32, Self)>, ZebinError> {
+        if self.0.is_empty() {
+            return Ok(None);
+        }
+        let [kind, size] = self.dwords()?;
+        Ok(Some((kind, Self(self.bytes(size.wrapping_sub(8))?))))
+    }
+}
+
+pub(super) fn read(section: &[u8]) -> Result<Zebin, ZebinError> {
+    let mut file = Reader(section);
+    let [magic, _version, core, pointer_bytes, kernels, _stepping, token_bytes] = file.dwords()?;
+    if magic != MAGIC {
+        return Err(corrupt("has the wrong magic number"));
+    }
+    if (core, pointer_bytes) != (GEN9_CORE, 8) {
+        return Err(ZebinError::Unsupported("a device other than 64-bit Gen9".into()));
+    }
+    let mut zebin = program_data(Reader(file.bytes(token_bytes)?))?;
+    for _ in 0..kernels {
+        let [_checksum, _hash, _, name, tokens] = file.dwords()?;
+        let [padded_code, general_state, dynamic_state, surface_state, code] = file.dwords()?;
+        let name = file.text(name)?;
+        let code = Reader(file.bytes(padded_code)?).bytes(code)?.to_vec();
+        file.bytes(general_state.saturating_add(dynamic_state))?;
+        let (surface_heap, tokens) = (file.bytes(surface_state)?, Reader(file.bytes(tokens)?));
+        if name == SHARED_CODE {
+            continue;
+        }
+        match describe(&name, surface_heap, tokens) {
+            Ok(info) => zebin.kernels.push(Kernel { info, code }),
+            Err(Obstacle::Needs(needs)) => {
+                zebin.unsupported_kernels.push(UnsupportedKernel { name, needs, code });
+            }
+            Err(Obstacle::Damage(error)) => return Err(error),
+        }
+    }
+    Ok(zebin)
+}
+
+/// A program with no kernels yet, but its variables and the pointers among them.
+fn program_data(mut tokens: Reader) -> Result<Zebin, ZebinError> {
+    let mut zebin = Zebin::default();
+    while let Some((kind, mut fields)) = tokens.token()? {
+        let data_kind = |is_global| if is_global { DataKind::Global } else { DataKind::Constant };
+        let section = |kind| {
+            let index = zebin.data.iter().position(|section| section.kind == kind);
+            index.map(Section::Data).ok_or_else(|| corrupt("has a pointer to no data"))
+        };
+        match kind {
+            token::GLOBAL_DATA | token::CONSTANT_DATA => {
+                let is_global = kind == token::GLOBAL_DATA;
+                let size = if is_global { fields.dwords::<3>()?[2] } else { fields.dwords::<2>()?[1] };
+                // The bytes follow the token, whose size leaves them out.
+                let bytes = tokens.bytes(size)?.to_vec();
+                zebin.data.push(DataSection { kind: data_kind(is_global), bytes });
+            }
+            token::POINTER_IN_GLOBAL_DATA | token::POINTER_IN_CONSTANT_DATA => {
+                let [_, offset, _, target_is_constant] = fields.dwords()?;
+                let target = data_kind(target_is_constant == 0);
+                let relocation = Relocation {
+                    section: section(data_kind(kind == token::POINTER_IN_GLOBAL_DATA))?,
+                    offset,
+                    kind: RelocationKind::Address,
+                    symbol: target.section_name().into(),
+                    target: Some((section(target)?, 0)),
+                };
+                relocation.range_in(&zebin)?;
+                zebin.relocations.push(relocation);
+            }
+            _ if token::IRRELEVANT.contains(&kind) => {}
+            _ => return Err(ZebinError::Unsupported(format!("the legacy patch token {kind}"))),
+        }
+    }
+    Ok(zebin)
+}
+
+fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<KernelInfo, Obstacle> {
+    let needs = |what: &str| Err(Obstacle::Needs(what.into()));
+    let mut info = KernelInfo::new(name, SimdWidth::Simd8);
+    // The binding table lists surfaces by their offsets in the heap, and so do arguments.
+    let (mut table, mut surfaces) = (Vec::new(), Vec::new());
+    let mut private_bytes_per_lane = 0;
+
+    while let Some((kind, mut fields)) = tokens.token()? {
+        let mut address = |offset, bytes, content| {
+            info.payload.push(PayloadField { offset, bytes, content });
+        };
+        match kind {
+            token::DATA_PARAMETER => add_parameter(&mut info.payload, fields.dwords()?)?,
+            token::GLOBAL_ARGUMENT | token::CONSTANT_ARGUMENT => {
+                let [argument, surface, offset, bytes] = fields.dwords()?;
+                address(offset, bytes, PayloadContent::BufferAddress { argument });
+                surfaces.push((surface, argument));
+            }
+            token::PRINTF_SURFACE | token::GLOBAL_DATA_SURFACE | token::CONSTANT_DATA_SURFACE => {
+                let [_, _, offset, bytes] = fields.dwords()?;
+                let content = match kind {
+                    token::PRINTF_SURFACE => PayloadContent::PrintfBuffer,
+                    token::GLOBAL_DATA_SURFACE => PayloadContent::GlobalData,
+                    _ => PayloadContent::ConstantData,
+                };
+                address(offset, bytes, content);
+            }
+            token::PRIVATE_SURFACE => {
+                let [_, offset, bytes, size, is_per_lane] = fields.dwords()?;
+                address(offset, bytes, PayloadContent::PrivateBase);
+                match is_per_lane {
+                    0 => info.stateless_private_bytes = size,
+                    _ => private_bytes_per_lane = size,
+                }
+            }
+            token::BINDING_TABLE => {
+                let [offset, count] = fields.dwords()?;
+                let mut entries = Reader(surface_heap);
+                entries.bytes(offset)?;
+                table = (0..count).map(|_| entries.dwords::<1>()).collect::<Result<_, _>>()?;
+            }
+            token::LOCAL_SURFACE => [_, info.local_bytes] = fields.dwords()?,
+            token::SCRATCH => [_, info.scratch_bytes] = fields.dwords()?,
+            token::THREAD_PAYLOAD => match fields.dwords()? {
+                [0, 1, 1, 1, 0] => info.has_local_ids = true,
+                [0, 0, 0, 0, 0] => {}
+                _ => return needs("a thread payload other than three local ids"),
+            },
+            token::EXECUTION_ENVIRONMENT => {
+                let [x, y, z, lanes, _, barriers] = fields.dwords()?;
+                let simd = SimdWidth::from_lanes(lanes);
+                info.simd = simd.ok_or_else(|| Obstacle::Needs(format!("SIMD{lanes}")))?;
+                info.required_group_size = (x != 0).then_some([x, y, z]);
+                info.uses_barrier = barriers != 0;
+            }
+            token::ARGUMENT_INFO => {
+                let [index, sizes @ ..] = fields.dwords::<6>()?;
+                let [space, _access, name, ty, qualifiers] = sizes.map(|size| fields.text(size));
+                let described = argument(&name?, &space?, &ty?, &qualifiers?)
+                    .filter(|_| index as usize == info.arguments.len());
+                info.arguments.push(described.ok_or_else(|| corrupt("has a malformed argument"))?);
+            }
+            token::ATTRIBUTES => {
+                let [size] = fields.dwords()?;
+                add_hints(&mut info, &fields.text(size)?);
+            }
+            token::STRING => {
+                let [index, size] = fields.dwords()?;
+                info.printf_strings.insert(index, unescape(fields.padded(size)?));
+            }
+            token::IMAGE_ARGUMENT | token::SAMPLER_ARGUMENT | token::SAMPLER_STATE => {
+                return needs("an image or a sampler");
+            }
+            token::RELOCATION_TABLE if fields.dwords()? == [0] => {}
+            token::RELOCATION_TABLE => return needs("relocations in the legacy container"),
+            _ if token::IRRELEVANT.contains(&kind) => {}
+            _ => return needs(&format!("the legacy patch token {kind}")),
+        }
+    }
+
+    if private_bytes_per_lane > 0 {
+        info.stateless_private_bytes = private_bytes_per_lane.saturating_mul(info.simd.lanes());
+    }
+    for (index, [entry]) in (0..=u8::MAX).zip(table) {
+        let bound = surfaces.iter().find(|&&(surface, _)| surface == entry);
+        info.bindings.extend(bound.map(|&(_, argument)| Binding { index, argument }));
+    }
+    if surfaces.iter().any(|&(_, argument)| argument as usize >= info.arguments.len()) {
+        return Err(corrupt("uses an argument that it does not list").into());
+    }
+    let room = (Generation::Gen9.grf_count() - info.cross_thread_register()) * GRF_BYTES;
+    if info.payload.iter().any(|field| field.offset.saturating_add(field.bytes) > room) {
+        return needs("more argument bytes than the registers hold");
+    }
+    Ok(info)
+}
+
+fn add_parameter(payload: &mut Vec<PayloadField>, fields: [u32; 5]) -> Result<(), Obstacle> {
+    let [kind, argument, offset, bytes, source_offset] = fields;
+    let mut push = |content| {
+        payload.push(PayloadField { offset, bytes, content });
+        Ok(())
+    };
+    let vector = match kind {
+        1 => return push(PayloadContent::Value { argument, source_offset }),
+        5 => return push(PayloadContent::WorkDimensions),
+        8 => return push(PayloadContent::LocalOffset { argument, alignment: source_offset }),
+        42 => return push(PayloadContent::BufferOffset { argument }),
+        // A promise that the buffer is reached only through its surface.
+        43 => return Ok(()),
+        2 => PayloadContent::LocalSize,
+        3 => PayloadContent::GlobalSize,
+        4 => PayloadContent::GroupCount,
+        16 => PayloadContent::GlobalOffset,
+        28 => PayloadContent::EnqueuedLocalSize,
+        _ => return Err(Obstacle::Needs(format!("the legacy data parameter {kind}"))),
+    };
+    if source_offset == 0 {
+        return push(vector);
+    }
+    // x, y and z each have a token, and lie side by side.
+    let start = PayloadField { offset: offset.wrapping_sub(source_offset), bytes: source_offset, content: vector };
+    let field = payload.iter_mut().find(|field| **field == start);
+    let field = field.ok_or_else(|| Obstacle::Needs("a size whose x, y and z lie apart".into()))?;
+    field.bytes = field.bytes.saturating_add(bytes);
+    Ok(())
+}
+
+/// `attributes` is such as `vec_type_hint(uint4) work_group_size_hint(2,1,1)`.
+fn add_hints(info: &mut KernelInfo, attributes: &str) {
+    let value = |name| Some(attributes.split_once(name)?.1.split_once(')')?.0);
+    info.vector_type_hint = value("vec_type_hint(").map(String::from);
+    info.group_size_hint = value("work_group_size_hint(").and_then(|sizes| {
+        let sizes: Option<Vec<u32>> = sizes.split(',').map(|size| size.parse().ok()).collect();
+        sizes?.try_into().ok()
+    });
+}
+
+/// Strings are stored with C's escapes.
+fn unescape(escaped: &[u8]) -> Vec<u8> {
+    let mut bytes = escaped.iter().copied();
+    let next = || match bytes.next()? {
+        b'\\' => bytes.next().map(|letter| {
+            // These stand for the codes 7 to 13.
+            (7..).zip(b"abtnvfr").find(|&(_, &known)| known == letter).map_or(letter, |(code, _)| code)
+        }),
+        byte => Some(byte),
+    };
+    std::iter::from_fn(next).collect()
+}
