@@ -1,11 +1,13 @@
 //! The driver's part of a launch: checking it, binding surfaces and laying out the payload.
 
+use std::sync::Mutex;
+
 use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent, PayloadField};
 
-use super::{Argument, Launch, LaunchError, NdRange};
+use super::{Argument, Launch, LaunchError, NdRange, RunError};
 use crate::eu::spaces::Window;
 use crate::memory::PRIVATE_BASE;
-use crate::{Executable, Memory};
+use crate::{Executable, Fault, Memory};
 
 /// Work-items in a group. Gen9's driver offers 256; larger groups run all the same.
 const MAX_GROUP_SIZE: u32 = 1024;
@@ -24,6 +26,8 @@ pub(crate) struct Bindings<'a> {
     pub(super) cross_thread_data: Vec<u8>,
     /// The x, y and z of each work-item of a group, padded to whole threads.
     pub(super) local_ids: [Vec<u16>; 3],
+    /// The earliest overrun that was survived, with the position of its group.
+    overrun: Mutex<Option<(u64, Box<Fault>)>>,
 }
 
 impl<'a> Bindings<'a> {
@@ -72,7 +76,21 @@ impl<'a> Bindings<'a> {
             local_bytes,
             cross_thread_data,
             local_ids,
+            overrun: Mutex::new(None),
         })
+    }
+
+    pub(super) fn note_overrun(&self, group: u64, fault: Box<Fault>) {
+        let mut first = self.overrun.lock().expect("no worker panics");
+        if first.as_ref().is_none_or(|(earliest, _)| group < *earliest) {
+            *first = Some((group, fault));
+        }
+    }
+
+    /// Fails if a launch that has finished survived an overrun.
+    pub fn check_overruns(&self) -> Result<(), RunError> {
+        let first = self.overrun.lock().expect("no worker panics").take();
+        first.map_or(Ok(()), |(_, fault)| Err(RunError::Overrun(fault)))
     }
 
     /// The first argument that is the whole buffer of `size` bytes at `address`.

@@ -22,6 +22,9 @@ pub struct Launch {
     /// With a seed, registers, flags, undefined response bits, and scratch, private and local
     /// memory hold noise until they are written. Without, they hold zeros.
     pub garbage_seed: Option<u64>,
+    /// Whether an access out of bounds reads zeros and writes nothing, as on a hardware surface, and
+    /// is reported as [`RunError::Overrun`] when the launch has finished.
+    pub survives_overruns: bool,
 }
 
 impl Launch {
@@ -37,6 +40,7 @@ impl Launch {
             jobs: 1,
             step_budget: Self::DEFAULT_STEP_BUDGET,
             garbage_seed: None,
+            survives_overruns: false,
         }
     }
 }
@@ -109,7 +113,7 @@ impl Add for Statistics {
     }
 }
 
-/// Why a launch did not finish.
+/// Why a launch did not finish cleanly.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
@@ -119,6 +123,9 @@ pub enum RunError {
     /// The kernel faulted. Buffers hold whatever had been written by then.
     #[error(transparent)]
     Fault(#[from] Box<Fault>),
+    /// The kernel ran to its end under [`Launch::survives_overruns`], and this was its first.
+    #[error(transparent)]
+    Overrun(Box<Fault>),
 }
 
 /// Why a launch does not suit its kernel or the device.

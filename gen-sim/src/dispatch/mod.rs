@@ -50,7 +50,8 @@ impl Executable {
             let outcomes = (0..jobs).into_par_iter().map(|_| self.work(&bindings, &queue));
             outcomes.reduce(|| Ok(Statistics::default()), merge)
         };
-        outcome.map_err(|(_, error)| error)
+        let statistics = outcome.map_err(|(_, error)| error)?;
+        bindings.check_overruns().map(|()| statistics)
     }
 
     fn work(&self, bindings: &Bindings, queue: &Queue) -> Result<Statistics, Failure> {

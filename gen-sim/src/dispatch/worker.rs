@@ -5,10 +5,11 @@
 
 use std::collections::VecDeque;
 
-use gen_isa::{GRF_BYTES, Grf};
+use gen_isa::{GRF_BYTES, Grf, Label};
 
 use super::bindings::{Bindings, MAX_SCRATCH_BYTES};
 use super::{LaunchError, RunError, Statistics};
+use crate::eu::overrun::{Overrun, Overruns};
 use crate::eu::send::{BARRIER_DWORD, SCRATCH_DWORD};
 use crate::eu::{Barrier, Group, Observer, Pause, Thread};
 use crate::fault::{Fault, FaultKind, Trap, WorkItem};
@@ -39,6 +40,7 @@ impl<'a> Worker<'a> {
             bindings,
             local: Storage::zeroed(bindings.local_bytes as usize)?,
             barrier: Barrier::new(0),
+            overruns: bindings.launch.survives_overruns.then(Overruns::new).transpose()?,
             statistics: Statistics::default(),
         };
         let garbage = Garbage::new(None);
@@ -81,6 +83,11 @@ impl<'a> Worker<'a> {
             let pause = thread
                 .run(&mut self.group, limit.min(before + TIME_SLICE), observer)
                 .map_err(|trap| self.fault(&thread, trap))?;
+            if let Some(Overrun { kind, label, channel }) =
+                self.group.overruns.as_mut().and_then(Overruns::take)
+            {
+                self.group.bindings.note_overrun(index, self.place(&thread, kind, label, channel));
+            }
             let after = self.group.statistics.instructions;
             idle_turns = if after == before { idle_turns + 1 } else { 0 };
             if after > limit {
@@ -152,22 +159,27 @@ impl<'a> Worker<'a> {
 
     #[cold]
     fn fault(&self, thread: &Thread, trap: Trap) -> RunError {
+        let (kind, channel) = trap.into_kind_and_channel();
+        RunError::Fault(self.place(thread, kind, thread.ip, thread.blame(channel)))
+    }
+
+    #[cold]
+    fn place(&self, thread: &Thread, kind: FaultKind, label: Label, channel: u32) -> Box<Fault> {
         let Group { executable, bindings, .. } = self.group;
         let range = &bindings.launch.range;
-        let (kind, channel) = trap.into_kind_and_channel();
-        let item = thread.index * self.lanes() + thread.blame(channel);
+        let item = thread.index * self.lanes() + channel;
         let local = bindings.local_ids.each_ref().map(|ids| u32::from(ids[item as usize]));
         let global = std::array::from_fn(|axis| {
             let id = self.group_id[axis] * range.local_size[axis] + local[axis];
             u64::from(id) + u64::from(range.global_offset[axis])
         });
-        RunError::Fault(Box::new(Fault {
+        Box::new(Fault {
             kind,
             kernel: executable.info().name.clone(),
             work_item: WorkItem { group: self.group_id, local, global },
-            label: thread.ip,
-            address: executable.encoded_address(thread.ip),
-            instruction: executable.instructions().get(thread.ip.0 as usize).cloned(),
-        }))
+            label,
+            address: executable.encoded_address(label),
+            instruction: executable.instructions().get(label.0 as usize).cloned(),
+        })
     }
 }

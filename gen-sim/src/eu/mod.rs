@@ -10,6 +10,7 @@ pub(crate) mod envelope;
 pub(crate) mod float;
 mod observer;
 pub(crate) mod operand;
+pub(crate) mod overrun;
 pub(crate) mod registers;
 pub(crate) mod send;
 pub(crate) mod spaces;
@@ -39,6 +40,8 @@ pub(crate) struct Group<'a> {
     pub bindings: &'a Bindings<'a>,
     pub local: Storage,
     pub barrier: Barrier,
+    /// `None` if an access out of bounds stops the launch.
+    pub overruns: Option<overrun::Overruns>,
     /// Running totals, over this group and those before it on the same host thread.
     pub statistics: Statistics,
 }

@@ -54,7 +54,7 @@ pub(crate) fn block_request(message: Message, header: [u32; 8]) -> Option<Reques
             };
             let (operation, bytes) = (operation(access), size.bytes());
             let alignment = if dword_aligned { 4 } else { 16 };
-            Some(Request { operation, surface, address, bytes, alignment })
+            Some(Request { operation, surface, address, bytes, alignment, channel: None })
         }
         Message::Scratch { access, offset, registers, .. } => Some(Request {
             operation: operation(access),
@@ -62,6 +62,7 @@ pub(crate) fn block_request(message: Message, header: [u32; 8]) -> Option<Reques
             address: scratch + u64::from(u32::from(offset) * GRF_BYTES),
             bytes: u32::from(registers) * GRF_BYTES,
             alignment: GRF_BYTES,
+            channel: None,
         }),
         _ => None,
     }
@@ -132,7 +133,14 @@ impl Thread {
             let bytes = surface.address_bytes();
             let address = self.registers.read_element(envelope.payload(lane * bytes), bytes);
             shape = self
-                .access(group, envelope, lane, address, &mut responses[lane as usize])
+                .access(
+                    group,
+                    envelope,
+                    lane,
+                    Some(first_channel + lane),
+                    address,
+                    &mut responses[lane as usize],
+                )
                 .map_err(|trap| trap.in_channel(first_channel + lane))?;
         }
         let (Some(response), Some(width)) = (envelope.response, envelope.message.lanes()) else {
@@ -154,6 +162,7 @@ impl Thread {
         group: &Group,
         envelope: &Envelope,
         lane: u32,
+        channel: Option<u32>,
         address: u64,
         responses: &mut [u64; 8],
     ) -> Result<(u32, u32), Trap> {
@@ -162,8 +171,14 @@ impl Thread {
         };
         if let Message::Atomic { operation, surface, lanes, bytes, .. } = envelope.message {
             let bytes = u32::from(bytes);
-            let request =
-                Request { operation: Operation::Atomic, surface, address, bytes, alignment: bytes };
+            let request = Request {
+                operation: Operation::Atomic,
+                surface,
+                address,
+                bytes,
+                alignment: bytes,
+                channel,
+            };
             let cells = group.resolve(self, request)?;
             let mut operands = [0; 2];
             for (block, operand) in (0..operation.operand_count()).zip(&mut operands) {
@@ -181,8 +196,14 @@ impl Thread {
         let Transfer { access, surface, lanes, element_bytes: bytes, alignment, .. } = transfer;
         for (block, element) in (0..).zip(set_bits(transfer.elements)) {
             let address = address.wrapping_add((element * bytes).into());
-            let request =
-                Request { operation: operation(access), surface, address, bytes, alignment };
+            let request = Request {
+                operation: operation(access),
+                surface,
+                address,
+                bytes,
+                alignment,
+                channel,
+            };
             match access {
                 Access::Read => {
                     responses[block as usize] =

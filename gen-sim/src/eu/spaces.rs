@@ -2,6 +2,7 @@
 
 use gen_isa::Surface;
 
+use super::overrun::Overrun;
 use super::{Group, Thread};
 use crate::fault::{FaultKind, MemoryAccess, Operation, Space, Trap};
 use crate::memory::{Cells, PRIVATE_BASE, Protection, Target};
@@ -56,6 +57,8 @@ pub(crate) struct Request {
     pub address: u64,
     pub bytes: u32,
     pub alignment: u32,
+    /// `None` for a block, which is the whole thread's.
+    pub channel: Option<u32>,
 }
 
 impl Group<'_> {
@@ -104,8 +107,17 @@ impl Group<'_> {
         let offset = usize::try_from(window.offset(request.address)).unwrap_or(usize::MAX);
         let access = || self.describe(request, window);
         let Some(cells) = window.cells.get(offset, request.bytes as usize) else {
-            let size = window.cells.len() as u64;
-            return Err(FaultKind::OutOfBounds { access: access(), size }.into());
+            let kind =
+                || FaultKind::OutOfBounds { access: access(), size: window.cells.len() as u64 };
+            let overrun = || Overrun {
+                kind: kind(),
+                label: thread.ip,
+                channel: thread.blame(request.channel),
+            };
+            let overruns = self.overruns.as_ref();
+            let sink =
+                overruns.and_then(|overruns| overruns.absorb(request.bytes as usize, overrun));
+            return sink.ok_or_else(|| kind().into());
         };
         // The host aligns storage to 8 bytes only, which is all that atomics need.
         let alignment = request.alignment;

@@ -60,7 +60,8 @@ impl Program {
                 _ => continue,
             };
             let index = self.zebin.data.iter().position(|section| section.kind == kind);
-            field.content = PayloadContent::Literal(index.map_or(0, |index| self.data[index].address()));
+            field.content =
+                PayloadContent::Literal(index.map_or(0, |index| self.data[index].address()));
         }
         Executable::from_kernel(&Kernel { info, code: self.relocated(Section::Kernel(index))? })
     }

@@ -40,6 +40,7 @@ impl Executable {
         let bindings = Bindings::new(self, launch, memory)?;
         let mut machine = Machine::new(self, &bindings, device, false)?;
         machine.run()?;
+        bindings.check_overruns()?;
         Ok(machine.timing())
     }
 
@@ -53,6 +54,7 @@ impl Executable {
         let bindings = Bindings::new(self, launch, memory)?;
         let mut machine = Machine::new(self, &bindings, device, true)?;
         machine.run()?;
+        bindings.check_overruns()?;
         Ok(machine.into_profile())
     }
 }

@@ -160,3 +160,20 @@ fn the_first_group_to_fault_is_reported_at_any_job_count() {
         assert_eq!(rig.fault(lines).work_item.group, [37, 0, 0]);
     }
 }
+
+#[test]
+fn a_launch_may_finish_before_it_reports_an_overrun() {
+    let mut rig = Rig::new().data(&[5, 6]).set(16, &[0, 8, 12, 4]).set(20, &[1, 2, 3, 4]);
+    let (write, read) = (send(4, dwords(Write, DATA)), send(4, dwords(Read, DATA)));
+    let stopped = rig.fault(&write);
+    rig.launch.survives_overruns = true;
+    let code = Rig::wrap(&format!("{write}\n{read}"));
+    let executable = Executable::from_instructions(&rig.info, code);
+    let state = rig.launch_by(|memory, launch| {
+        assert_eq!(executable.run(memory, launch), Err(RunError::Overrun(stopped.into())));
+        Ok(Default::default())
+    });
+    let state = state.unwrap();
+    state.expect_data([1, 4]);
+    state.expect(24, [1, 0, 0, 4]);
+}
