@@ -86,6 +86,7 @@ pub struct Ocloc {
     simd: Option<u32>,
     build_options: Vec<String>,
     backend_options: Vec<String>,
+    internal_options: Vec<String>,
     include_folders: Vec<PathBuf>,
     cache: Option<PathBuf>,
     timeout: Duration,
@@ -104,6 +105,7 @@ impl Ocloc {
             simd: None,
             build_options: Vec::new(),
             backend_options: Vec::new(),
+            internal_options: Vec::new(),
             include_folders: Vec::new(),
             cache: None,
             timeout: DEFAULT_TIMEOUT,
@@ -125,6 +127,12 @@ impl Ocloc {
     /// Adds options of the back end, such as `-noSCF` or `-reservedGRFNum 64`.
     pub fn backend_options(mut self, options: impl Into<String>) -> Self {
         self.backend_options.push(options.into());
+        self
+    }
+
+    /// Adds options that a driver gives the front end, such as `-ocl-version=120`.
+    pub fn internal_options(mut self, options: impl Into<String>) -> Self {
+        self.internal_options.push(options.into());
         self
     }
 
@@ -219,6 +227,9 @@ impl Ocloc {
         }
         if !options.is_empty() {
             invocation.arguments(["-options", &options.join(" ")]);
+        }
+        if !self.internal_options.is_empty() {
+            invocation.arguments(["-internal_options", &self.internal_options.join(" ")]);
         }
         if let Some(lanes) = self.simd {
             invocation.switch("IGC_ForceOCLSIMDWidth", lanes.to_string());

@@ -1,17 +1,19 @@
 //! The options of the platform, which reach it as environment variables.
 
-use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::{env, fs};
 
 use gen_isa::SimdWidth;
-use gen_sim::Launch;
+use gen_sim::{Device, Launch};
 
 const SIMD: &str = "GENLAB_SIMD";
 const JOBS: &str = "GENLAB_JOBS";
 const MEMORY: &str = "GENLAB_MEMORY";
 const STEP_BUDGET: &str = "GENLAB_STEP_BUDGET";
+const TIMING: &str = "GENLAB_TIMING";
+const DEVICE: &str = "GENLAB_DEVICE";
 const CACHE: &str = "GENLAB_CACHE";
 const FAULT_LOG: &str = "GENLAB_FAULT_LOG";
 
@@ -27,6 +29,10 @@ pub struct Settings {
     pub memory_bytes: u64,
     /// The instructions that one work-group may run.
     pub step_budget: u64,
+    /// Whether event profiling gives the cycle model's time, in place of the host's.
+    pub timing: bool,
+    /// The name of a built-in device or the path of a device file, unless it is the default.
+    pub device: Option<PathBuf>,
     /// The folder that keeps built programs, if any does.
     pub cache: Option<PathBuf>,
     /// A file to which each kernel fault adds a line, so that a launcher learns of it.
@@ -50,9 +56,25 @@ impl Settings {
             jobs: number(JOBS)?.unwrap_or(0),
             memory_bytes: number(MEMORY)?.unwrap_or(4 << 30),
             step_budget: number(STEP_BUDGET)?.unwrap_or(Launch::DEFAULT_STEP_BUDGET),
+            timing: number::<u8>(TIMING)?.is_some_and(|value| value != 0),
+            device: env::var_os(DEVICE).and_then(path),
             cache: env::var_os(CACHE).map_or_else(default_cache, path),
             fault_log: env::var_os(FAULT_LOG).and_then(path),
         })
+    }
+
+    /// The machine that [`Self::device`] stands for.
+    ///
+    /// # Errors
+    /// A message that names the file, if it is missing or malformed.
+    pub fn load_device(&self) -> Result<Device, String> {
+        let Some(path) = &self.device else { return Ok(Device::default()) };
+        if let Some(device) = path.to_str().and_then(Device::built_in) {
+            return Ok(device);
+        }
+        let name = path.display();
+        let text = fs::read_to_string(path).map_err(|error| format!("{name}: {error}"))?;
+        Device::from_toml(&text).map_err(|error| format!("{name}:{error}"))
     }
 
     /// The variables that give another process these settings.
@@ -62,6 +84,8 @@ impl Settings {
             (JOBS, self.jobs.to_string().into()),
             (MEMORY, self.memory_bytes.to_string().into()),
             (STEP_BUDGET, self.step_budget.to_string().into()),
+            (TIMING, u8::from(self.timing).to_string().into()),
+            (DEVICE, self.device.clone().unwrap_or_default().into()),
             (CACHE, self.cache.clone().unwrap_or_default().into()),
             (FAULT_LOG, self.fault_log.clone().unwrap_or_default().into()),
         ]

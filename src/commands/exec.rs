@@ -32,6 +32,12 @@ pub struct Arguments {
     /// The size of the device's memory, such as 256MiB [default: 4GiB]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
+    /// Give the cycle model's time in event profiling
+    #[arg(long)]
+    timing: bool,
+    /// The machine to imitate: a built-in name or a device file
+    #[arg(long, value_name = "NAME|FILE")]
+    device: Option<PathBuf>,
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -81,6 +87,12 @@ fn settings(arguments: &Arguments, fault_log: &Path) -> Result<Settings> {
     settings.memory_bytes = arguments.memory.map_or(settings.memory_bytes, |size| size.as_u64());
     settings.jobs = arguments.jobs.map_or(settings.jobs, NonZeroUsize::get);
     settings.step_budget = arguments.step_budget.unwrap_or(settings.step_budget);
+    settings.timing |= arguments.timing;
+    if let Some(device) = &arguments.device {
+        // The program may change its folder before it loads the platform.
+        settings.device = Some(fs::canonicalize(device).unwrap_or_else(|_| device.clone()));
+    }
+    settings.load_device().map_err(Failure::input)?;
     settings.fault_log = Some(fault_log.into());
     Ok(settings)
 }

@@ -42,9 +42,16 @@ fn main() -> ExitCode {
         groups.entry(test.group).or_default().push(verdict);
     }
 
-    println!("\ngroup        tests    pass    skip    fail refused   crash");
+    println!("\ngroup        tests    pass overrun    skip    fail refused   crash");
     for (group, verdicts) in &groups {
-        let kinds = [Verdict::Pass, Verdict::Skip, Verdict::Fail, Verdict::Refused, Verdict::Crash];
+        let kinds = [
+            Verdict::Pass,
+            Verdict::Overrun,
+            Verdict::Skip,
+            Verdict::Fail,
+            Verdict::Refused,
+            Verdict::Crash,
+        ];
         let counts = kinds.map(|kind| verdicts.iter().filter(|&&verdict| verdict == kind).count());
         println!("{group:10}{:8}{}", verdicts.len(), counts.map(|n| format!("{n:8}")).concat());
     }

@@ -23,7 +23,8 @@ pub struct Test {
 pub enum Verdict {
     Pass,
     Skip,
-    /// The test said so, or a kernel faulted on the way to the right answer.
+    /// It passed, although one of its kernels went out of bounds.
+    Overrun,
     Fail,
     /// `genlab exec` would not run it.
     Refused,
@@ -70,6 +71,7 @@ impl Test {
         let last = text.lines().rev().find_map(|line| line.strip_prefix(r#"PIGLIT: {"result": ""#));
         let verdict = match (last.and_then(|rest| rest.split('"').next()), output.status.code()) {
             (Some("pass"), Some(0)) => Verdict::Pass,
+            (Some("pass"), Some(1)) => Verdict::Overrun,
             (Some("skip"), Some(0)) => Verdict::Skip,
             (Some(_), Some(0 | 1)) => Verdict::Fail,
             (None, Some(2)) => Verdict::Refused,

@@ -113,9 +113,12 @@ fn parse_argument(declaration: &str) -> Option<ArgumentInfo> {
     let spaced = declaration.replace('*', " * ");
     let words: Vec<_> = spaced.split_whitespace().filter(|&word| word != "const").collect();
     match words[..] {
-        [ty, name] => Some(ArgumentInfo::new(name.into(), ArgumentKind::Value, ty.into(), size_of_type(ty)?)),
+        [ty, name] => {
+            Some(ArgumentInfo::new(name.into(), ArgumentKind::Value, ty.into(), size_of_type(ty)?))
+        }
         [space, ty, "*", name] => {
-            let &(_, kind) = SPACES.iter().find(|(known, _)| *known == space.trim_start_matches("__"))?;
+            let &(_, kind) =
+                SPACES.iter().find(|(known, _)| *known == space.trim_start_matches("__"))?;
             size_of_type(ty).map(|_| ArgumentInfo::new(name.into(), kind, format!("{ty}*"), 8))
         }
         _ => None,

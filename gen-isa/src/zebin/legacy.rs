@@ -129,7 +129,8 @@ fn program_data(mut tokens: Reader) -> Result<Zebin, ZebinError> {
         match kind {
             token::GLOBAL_DATA | token::CONSTANT_DATA => {
                 let is_global = kind == token::GLOBAL_DATA;
-                let size = if is_global { fields.dwords::<3>()?[2] } else { fields.dwords::<2>()?[1] };
+                let size =
+                    if is_global { fields.dwords::<3>()?[2] } else { fields.dwords::<2>()?[1] };
                 // The bytes follow the token, whose size leaves them out.
                 let bytes = tokens.bytes(size)?.to_vec();
                 zebin.data.push(DataSection { kind: data_kind(is_global), bytes });
@@ -275,7 +276,11 @@ fn add_parameter(payload: &mut Vec<PayloadField>, fields: [u32; 5]) -> Result<()
         return push(vector);
     }
     // x, y and z each have a token, and lie side by side.
-    let start = PayloadField { offset: offset.wrapping_sub(source_offset), bytes: source_offset, content: vector };
+    let start = PayloadField {
+        offset: offset.wrapping_sub(source_offset),
+        bytes: source_offset,
+        content: vector,
+    };
     let field = payload.iter_mut().find(|field| **field == start);
     let field = field.ok_or_else(|| Obstacle::Needs("a size whose x, y and z lie apart".into()))?;
     field.bytes = field.bytes.saturating_add(bytes);
@@ -298,7 +303,10 @@ fn unescape(escaped: &[u8]) -> Vec<u8> {
     let next = || match bytes.next()? {
         b'\\' => bytes.next().map(|letter| {
             // These stand for the codes 7 to 13.
-            (7..).zip(b"abtnvfr").find(|&(_, &known)| known == letter).map_or(letter, |(code, _)| code)
+            (7..)
+                .zip(b"abtnvfr")
+                .find(|&(_, &known)| known == letter)
+                .map_or(letter, |(code, _)| code)
         }),
         byte => Some(byte),
     };

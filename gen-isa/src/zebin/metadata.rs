@@ -288,8 +288,12 @@ pub(super) fn argument(
 /// The YAML that [`read`] turns back into `kernels`.
 pub(super) fn write(kernels: &[&KernelInfo]) -> Result<String, ZebinError> {
     use PayloadContent::{ConstantData, GlobalData, Literal};
-    let is_legacy = |field: &PayloadField| matches!(field.content, ConstantData | GlobalData | Literal(_));
-    if kernels.iter().any(|info| info.payload.iter().any(is_legacy) || !info.printf_strings.is_empty()) {
+    let is_legacy =
+        |field: &PayloadField| matches!(field.content, ConstantData | GlobalData | Literal(_));
+    if kernels
+        .iter()
+        .any(|info| info.payload.iter().any(is_legacy) || !info.printf_strings.is_empty())
+    {
         return Err(ZebinError::Unsupported("the legacy way to reach program-scope data".into()));
     }
     let document = Document {

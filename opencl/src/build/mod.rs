@@ -14,6 +14,13 @@ pub use binary::{Binary, is_spirv};
 
 use crate::Settings;
 
+/// What the platform and its device offer.
+pub const EXTENSIONS: &str = "cl_khr_icd cl_khr_il_program cl_khr_create_command_queue \
+    cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 \
+    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
+    cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
+    cl_khr_int64_base_atomics cl_khr_int64_extended_atomics \
+    cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_short cl_intel_subgroups_long";
 /// The front end assumes Intel's own device, which has OpenCL 3.0 and images.
 const DEVICE_MACROS: &str = "#undef __IMAGE_SUPPORT__\n\
                              #undef __OPENCL_VERSION__\n\
@@ -59,6 +66,12 @@ impl Builder {
         let mut ocloc = Ocloc::new();
         if !options.trim().is_empty() {
             ocloc = ocloc.build_options(options.trim());
+        }
+        // The front end's header does not compile as OpenCL C 1.1 with all of Intel's extensions.
+        if options.contains("-cl-std=CL1.1") {
+            let ours = EXTENSIONS.split(' ').filter(|name| name.starts_with("cl_khr"));
+            let ours: String = ours.map(|name| format!(",+{name}")).collect();
+            ocloc = ocloc.internal_options(format!("-ocl-version=120 -cl-ext=-all{ours}"));
         }
         if let Some(width) = settings.simd {
             ocloc = ocloc.simd(width.lanes());

@@ -1,4 +1,4 @@
-//! The platform and its one device, a Gen9 GT2 part without images.
+//! The platform and its one device, a Gen9 part without images.
 
 use std::sync::LazyLock;
 
@@ -8,6 +8,7 @@ use super::info::Info;
 use super::object::{Kind, Ref};
 use super::simulator::simulator;
 use super::{Result, require};
+use crate::build::EXTENSIONS;
 use crate::host::ALIGNMENT;
 
 pub const MAX_GROUP_SIZE: usize = 256;
@@ -17,14 +18,6 @@ pub const QUEUE_PROPERTIES: cl_command_queue_properties = CL_QUEUE_PROFILING_ENA
 const VENDOR: &str = "genlab";
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 const VERSION: &str = concat!("OpenCL 1.2 genlab ", env!("CARGO_PKG_VERSION"));
-const EXECUTION_UNITS: u32 = 24;
-const CLOCK_MHZ: u32 = 1200;
-const EXTENSIONS: &str = "cl_khr_icd cl_khr_il_program cl_khr_create_command_queue \
-    cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 \
-    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
-    cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
-    cl_khr_int64_base_atomics cl_khr_int64_extended_atomics \
-    cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_short cl_intel_subgroups_long";
 const FLOAT_FEATURES: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_INF_NAN
     | CL_FP_ROUND_TO_NEAREST
@@ -103,8 +96,8 @@ impl Device {
             CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => ulong(QUEUE_PROPERTIES),
             CL_DEVICE_PROFILING_TIMER_RESOLUTION => size(1),
 
-            CL_DEVICE_MAX_COMPUTE_UNITS => uint(EXECUTION_UNITS),
-            CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(CLOCK_MHZ),
+            CL_DEVICE_MAX_COMPUTE_UNITS => uint(simulator().model.eus()),
+            CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(simulator().model.clock_mhz()),
             CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
             CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[MAX_GROUP_SIZE; 3]),
             CL_DEVICE_MAX_WORK_GROUP_SIZE => size(MAX_GROUP_SIZE),

@@ -125,6 +125,7 @@ impl Kernel {
 
     pub fn argument_info(&self, index: u32, name: cl_kernel_arg_info) -> Result<Info> {
         let parameter = self.parameter(index)?;
+        require(self.program.describes_arguments(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?;
         Ok(match name {
             CL_KERNEL_ARG_NAME => Info::text(&parameter.name),
             CL_KERNEL_ARG_TYPE_NAME => Info::text(&parameter.type_name),
@@ -142,7 +143,7 @@ impl Kernel {
                     "volatile" => CL_KERNEL_ARG_TYPE_VOLATILE,
                     _ => CL_KERNEL_ARG_TYPE_NONE,
                 });
-                Info::of::<cl_kernel_arg_type_qualifier>(bits.fold(0, |all, bit| all | bit))
+                Info::of::<cl_bitfield>(bits.fold(0, |all, bit| all | cl_bitfield::from(bit)))
             }
             _ => return Err(CL_INVALID_VALUE),
         })

@@ -1,6 +1,6 @@
 //! The command that runs a kernel.
 
-use gen_sim::{Launch, NdRange};
+use gen_sim::{Launch, NdRange, RunError};
 use opencl_sys::*;
 
 use super::device::{LOCAL_BYTES, MAX_GROUP_SIZE};
@@ -24,11 +24,11 @@ pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Resu
     Ok(Command::new(kind, &kernel.program.context.clone(), move || {
         let outcome = simulator().run(&kernel.executable, launch);
         drop(buffers);
-        outcome.map_err(|error| {
-            simulator().record_fault(&kernel.description().name);
-            kernel.program.context.report(error);
-            CL_OUT_OF_RESOURCES
-        })
+        let Err(error) = outcome else { return Ok(()) };
+        simulator().record_fault(&kernel.description().name);
+        kernel.program.context.report(&error);
+        // The hardware does not tell the application of an overrun either.
+        require(matches!(error, RunError::Overrun(_)), CL_OUT_OF_RESOURCES)
     }))
 }
 

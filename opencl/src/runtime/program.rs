@@ -184,6 +184,12 @@ impl Program {
         outcome
     }
 
+    /// We always could, but an application that did not ask would then fail on other platforms.
+    pub fn describes_arguments(&self) -> bool {
+        !matches!(self.origin, Origin::Source(_))
+            || self.state.lock().options.contains("-cl-kernel-arg-info")
+    }
+
     pub fn loaded(&self) -> Result<Arc<Loaded>> {
         self.state.lock().loaded.clone().ok_or(CL_INVALID_PROGRAM_EXECUTABLE)
     }

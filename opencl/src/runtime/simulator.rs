@@ -4,9 +4,11 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use gen_sim::{Buffer, Executable, Launch, Memory, PrintfBuffer, Protection, RunError};
+use gen_sim::{Buffer, Device, Executable, Launch, Memory, PrintfBuffer, Protection, RunError};
 use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_PLATFORM_NOT_FOUND_KHR};
 use parking_lot::{Mutex, MutexGuard};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -20,12 +22,15 @@ static SIMULATOR: LazyLock<Option<Simulator>> = LazyLock::new(|| {
 
 pub struct Simulator {
     pub settings: Settings,
+    pub model: Device,
     /// Held for the whole of a launch, so the device runs one kernel at a time.
     memory: Mutex<Memory>,
     allocated_bytes: Mutex<u64>,
     /// Kernels run here even with one job, clear of the stack size of the application's threads.
     threads: ThreadPool,
     started: Instant,
+    /// The cycles of all kernels so far, under the cycle model.
+    cycles: AtomicU64,
 }
 
 /// Starts the simulator, if the settings allow. There is no platform without it.
@@ -47,7 +52,9 @@ impl Simulator {
         let settings = Settings::from_environment()?;
         let threads = ThreadPoolBuilder::new().num_threads(settings.jobs).build();
         Ok(Self {
+            model: settings.load_device()?,
             settings,
+            cycles: 0.into(),
             memory: Mutex::default(),
             allocated_bytes: Mutex::new(0),
             threads: threads.map_err(|error| error.to_string())?,
@@ -59,8 +66,11 @@ impl Simulator {
         self.memory.lock()
     }
 
-    /// The device's clock, in nanoseconds.
+    /// The device's clock, in nanoseconds. Under the cycle model, only kernels advance it.
     pub fn now(&self) -> u64 {
+        if self.settings.timing {
+            return (self.model.seconds(self.cycles.load(Relaxed)) * 1e9) as u64;
+        }
         self.started.elapsed().as_nanos() as u64
     }
 
@@ -89,17 +99,25 @@ impl Simulator {
         launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
         launch.jobs = self.threads.current_num_threads();
         launch.step_budget = self.settings.step_budget;
-        let outcome = self.threads.install(|| executable.run(memory, &launch));
+        launch.survives_overruns = true;
+        let outcome = self.threads.install(|| {
+            if self.settings.timing {
+                let timing = executable.run_timed(memory, &launch, &self.model)?;
+                self.cycles.fetch_add(timing.cycles, Relaxed);
+                return Ok(());
+            }
+            executable.run(memory, &launch).map(drop)
+        });
         if let Some(printed) = printf.map(|buffer| buffer.finish(executable.info(), memory)) {
             _ = io::stdout().write_all(&printed.text).and_then(|()| io::stdout().flush());
             if printed.is_cut_short {
                 diagnose("warning: some of the kernel's printf output is lost");
             }
         }
-        outcome.map(drop)
+        outcome
     }
 
-    /// Tells the launcher, if there is one, that a kernel did not finish.
+    /// Tells the launcher, if there is one, that a kernel faulted.
     pub fn record_fault(&self, kernel: &str) {
         let Some(path) = &self.settings.fault_log else { return };
         let log = File::options().append(true).create(true).open(path);
