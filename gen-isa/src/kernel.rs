@@ -55,6 +55,9 @@ pub struct KernelInfo {
     pub payload: Vec<PayloadField>,
     /// The buffers that are reached through the binding table.
     pub bindings: Vec<Binding>,
+    /// The binding table entries for buffers that are not arguments, as in the legacy container.
+    /// Each maps to the place in the cross-thread data that holds its buffer's address.
+    pub implicit_bindings: BTreeMap<u8, u32>,
     /// Bytes of static local memory. Local arguments follow them.
     pub local_bytes: u32,
     /// Bytes of scratch memory for each thread, for private arrays and spills.
@@ -84,6 +87,7 @@ impl KernelInfo {
             has_local_ids: false,
             payload: Vec::new(),
             bindings: Vec::new(),
+            implicit_bindings: BTreeMap::new(),
             local_bytes: 0,
             scratch_bytes: 0,
             stateless_private_bytes: 0,

@@ -159,7 +159,7 @@ fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<Kerne
     let needs = |what: &str| Err(Obstacle::Needs(what.into()));
     let mut info = KernelInfo::new(name, SimdWidth::Simd8);
     // The binding table lists surfaces by their offsets in the heap, and so do arguments.
-    let (mut table, mut surfaces) = (Vec::new(), Vec::new());
+    let (mut table, mut surfaces, mut implicit_surfaces) = (Vec::new(), Vec::new(), Vec::new());
     let mut private_bytes_per_lane = 0;
 
     while let Some((kind, mut fields)) = tokens.token()? {
@@ -174,13 +174,14 @@ fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<Kerne
                 surfaces.push((surface, argument));
             }
             token::PRINTF_SURFACE | token::GLOBAL_DATA_SURFACE | token::CONSTANT_DATA_SURFACE => {
-                let [_, _, offset, bytes] = fields.dwords()?;
+                let [_, surface, offset, bytes] = fields.dwords()?;
                 let content = match kind {
                     token::PRINTF_SURFACE => PayloadContent::PrintfBuffer,
                     token::GLOBAL_DATA_SURFACE => PayloadContent::GlobalData,
                     _ => PayloadContent::ConstantData,
                 };
                 address(offset, bytes, content);
+                implicit_surfaces.push((surface, offset));
             }
             token::PRIVATE_SURFACE => {
                 let [_, offset, bytes, size, is_per_lane] = fields.dwords()?;
@@ -241,6 +242,8 @@ fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<Kerne
     for (index, [entry]) in (0..=u8::MAX).zip(table) {
         let bound = surfaces.iter().find(|&&(surface, _)| surface == entry);
         info.bindings.extend(bound.map(|&(_, argument)| Binding { index, argument }));
+        let bound = implicit_surfaces.iter().find(|&&(surface, _)| surface == entry);
+        info.implicit_bindings.extend(bound.map(|&(_, offset)| (index, offset)));
     }
     if surfaces.iter().any(|&(_, argument)| argument as usize >= info.arguments.len()) {
         return Err(corrupt("uses an argument that it does not list").into());

@@ -6,7 +6,7 @@ use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent, PayloadField}
 
 use super::{Argument, Launch, LaunchError, NdRange, RunError};
 use crate::eu::spaces::Window;
-use crate::memory::PRIVATE_BASE;
+use crate::memory::{PRIVATE_BASE, Target};
 use crate::{Executable, Fault, Memory};
 
 /// Work-items in a group. Gen9's driver offers 256; larger groups run all the same.
@@ -63,6 +63,17 @@ impl<'a> Bindings<'a> {
             surfaces.resize(surfaces.len().max(index + 1), Window::empty(0));
             if let Argument::Buffer(buffer) = argument(launch, binding.argument)?
                 && let Some((cells, protection)) = memory.cells(*buffer)
+            {
+                surfaces[index] = Window::buffer(cells, 0, protection);
+            }
+        }
+        for (&index, &offset) in &info.implicit_bindings {
+            let index = usize::from(index);
+            surfaces.resize(surfaces.len().max(index + 1), Window::empty(0));
+            if let Some(&address) =
+                cross_thread_data.get(offset as usize..).and_then(<[u8]>::first_chunk)
+                && let Target::Buffer { cells, protection, .. } =
+                    memory.target(u64::from_le_bytes(address))
             {
                 surfaces[index] = Window::buffer(cells, 0, protection);
             }
