@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gen_isa::{SimdWidth, Zebin};
+use gen_isa::{Assembly, Generation, KernelInfo, SimdWidth, Zebin};
 use genlab_ir::Kernel;
 use genlab_launch::{Argument, LaunchFile};
 use genlab_ocloc::Ocloc;
@@ -61,8 +61,9 @@ pub fn machine_code(
 ) -> Result<Zebin> {
     let bytes = files::read(path)?;
     let is_binary = Zebin::is_container(&bytes);
+    let is_assembly = matches!(extension(path), Some("asm" | "s"));
     let default = if extension(path) == Some("gir") { Compiler::Genlab } else { Compiler::Igc };
-    if !is_binary && compiler.unwrap_or(default) == Compiler::Genlab {
+    if !is_binary && !is_assembly && compiler.unwrap_or(default) == Compiler::Genlab {
         let compiled = genlab_compiler::compile(ir(path)?, &tuning.options(simd)?);
         return Ok(Zebin::new(vec![
             compiled.map_err(|error| compile_failure(path, &error))?.kernel,
@@ -75,14 +76,20 @@ pub fn machine_code(
         return Zebin::read(&bytes).in_file(path);
     }
 
+    if is_assembly {
+        return assemble(path, &String::from_utf8_lossy(&bytes));
+    }
+
     let name = path.to_string_lossy();
     let program = match extension(path) {
         Some("cl") => genlab_ocloc::Program::Source { name: &name, text: &bytes },
         Some("spv") => genlab_ocloc::Program::Spirv(&bytes),
         Some("gir") => return Err("Intel's compiler does not take .gir files").in_file(path),
         _ => {
-            return Err("expected OpenCL C (.cl), SPIR-V (.spv), IR (.gir) or a zebin")
-                .in_file(path);
+            return Err(
+                "expected OpenCL C (.cl), SPIR-V (.spv), IR (.gir), assembly (.asm) or a binary",
+            )
+            .in_file(path);
         }
     };
     let mut ocloc = Ocloc::new().include_folder(path.with_file_name(".")).include_folder(".");
@@ -92,4 +99,22 @@ pub fn machine_code(
     let compiled = ocloc.zebin(program).in_file(path)?;
     compiled.log.lines().for_each(diagnose);
     Zebin::read(&compiled.bytes).in_file(path)
+}
+
+fn assemble(path: &Path, text: &str) -> Result<Zebin> {
+    let info = KernelInfo::from_header(text).at_place_in(path)?;
+    let assembly = Assembly::parse(text).at_place_in(path)?;
+    warn_of_violations(path, &assembly);
+    let code = assembly.encode(Generation::Gen9).at_place_in(path)?;
+    Ok(Zebin::new(vec![gen_isa::Kernel { info, code }]))
+}
+
+/// Gives the number of places where the code breaks a legality rule.
+pub fn warn_of_violations(path: &Path, assembly: &Assembly) -> usize {
+    let violations = gen_isa::validate(Generation::Gen9, assembly.instructions());
+    for violation in &violations {
+        let position = assembly.position(violation.instruction);
+        diagnose(format_args!("warning: {}:{position}: {}", path.display(), violation.reason()));
+    }
+    violations.len()
 }

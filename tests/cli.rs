@@ -143,3 +143,28 @@ fn a_closed_pipe_is_no_error() {
     drop(child.stdout.take());
     assert_eq!(stderr(&child.wait_with_output().unwrap(), 0), "");
 }
+
+#[test]
+fn hand_written_assembly_runs_from_a_launch_file() {
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/corpora/assembly/scale");
+    let source = fs::read_to_string(format!("{example}.asm")).unwrap();
+    let folder = Folder::new();
+    folder.write("scale.sim", fs::read(format!("{example}.sim")).unwrap());
+    let run = |text: String| {
+        folder.write("scale.asm", text);
+        folder.genlab(&["run", "scale.sim"])
+    };
+    let output = run(format!("\u{feff}{}", source.replace('\n', "\r\n")));
+    assert!(
+        stdout(&output).contains("data[0] = 0.5\n") && stdout(&output).contains("data[5] = 3\n")
+    );
+    assert_eq!(output.stderr, b"");
+    for (old, new, error) in [
+        ("simd 8", "simd 9", "2:5: expected 8, 16 or 32"),
+        ("//! simd 8", "", "1:1: a kernel needs a line `//! simd"),
+        ("float factor", "real factor", "1:5: `real factor` is not like"),
+    ] {
+        let report = stderr(&run(source.replace(old, new)), 2);
+        assert!(report.contains(&format!("scale.asm:{error}")), "{report}");
+    }
+}

@@ -124,3 +124,40 @@ fn source_and_spirv_run_with_constant_data_and_every_kind_of_argument() {
         assert_eq!(stdout(&folder.genlab(&["run", "k.sim"])), expected);
     }
 }
+
+#[test]
+#[ignore = "needs ocloc"]
+fn both_containers_run_alike_and_print() {
+    let text = br#"constant int primes[] = {2, 3, 5, 7};
+        global int total = 10;
+        constant int *global last = primes + 3;
+        kernel void k(global int *out, local int *shared, long2 wide, char narrow) {
+            int i = get_global_id(0), squares[500];
+            for (int j = 0; j < out[0]; j++) squares[j] = j * j;
+            shared[i] = primes[i] + squares[out[1] + i] + *last + total + get_num_groups(1);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (i == 0)
+                printf("%s\t\\ %v2ld %v3hhx %c %5.1f %v2hlg %d\n", "text", wide, (char3)(1, -1, 3),
+                       narrow, 2.25f, (float2)(0.5f, 1e9f), shared[1]);
+        }"#;
+    let folder = Folder::new();
+    folder.write(
+        "k.sim",
+        "k.bin k 2 1 1 2 1 1\n<size=8> 500 3\n<size=8>\n<size=16> -1 2\n<size=1> 65",
+    );
+    for options in ["-cl-std=CL2.0", "-cl-std=CL2.0 -cl-opt-disable"] {
+        for container in [Ocloc::zebin, Ocloc::legacy] {
+            let ocloc = Ocloc::new().build_options(options);
+            let binary = container(&ocloc, Program::Source { name: "k.cl", text }).unwrap().bytes;
+            folder.write("k.bin", &binary);
+            let printed = stdout(&folder.genlab(&["run", "k.sim"]));
+            assert_eq!(printed, "text\t\\ -1,2 1,ff,3 A   2.2 0.5,1e+09 37\n", "{options}");
+            // Damage is an error or another program, and never a panic.
+            for at in (0..binary.len()).step_by(4) {
+                let mut damaged = binary.clone();
+                damaged[at] ^= 0xFF;
+                _ = Zebin::read(&damaged);
+            }
+        }
+    }
+}

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use gen_isa::{Assembly, Generation, validate};
+use gen_isa::{Assembly, Generation};
 
-use crate::failure::{Blame, Failure, Result, diagnose};
-use crate::files;
+use crate::failure::{Blame, Failure, Result};
+use crate::{files, programs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,13 +25,9 @@ pub fn execute(arguments: &Arguments) -> Result {
     if assembly.instructions().is_empty() {
         return Err("there are no instructions").in_file(path);
     }
-    let violations = validate(Generation::Gen9, assembly.instructions());
-    for violation in &violations {
-        let position = assembly.position(violation.instruction);
-        diagnose(format_args!("warning: {}:{position}: {}", path.display(), violation.reason()));
-    }
+    let violations = programs::warn_of_violations(path, &assembly);
     let code = assembly.encode(Generation::Gen9).at_place_in(path)?;
-    if arguments.strict && !violations.is_empty() {
+    if arguments.strict && violations > 0 {
         return Err(Failure::finding(format_args!("{} is not legal Gen9 code", path.display())));
     }
     files::write(&arguments.output, &code)

@@ -1,22 +1,24 @@
 //! `genlab run`.
 
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use differential_tests::execute;
 use gen_isa::SimdWidth;
-use gen_sim::{Launch, Memory, NdRange, Program, RunError};
+use gen_sim::{Launch, Memory, NdRange, PrintfBuffer, Program, RunError};
 use genlab_ir::interpret;
 use genlab_launch::{Argument, LaunchFile};
 
-use crate::failure::{Blame, Failure, Result};
+use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::options::{Compiler, Tuning, simd_width, start_threads};
 use crate::{files, programs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A launch file. The program that it names is OpenCL C (.cl), SPIR-V (.spv), IR (.gir) or a zebin
+    /// A launch file. The program that it names is OpenCL C (.cl), SPIR-V (.spv), IR (.gir),
+    /// Gen assembly (.asm) or a binary
     #[arg(value_name = "FILE.sim")]
     file: PathBuf,
     /// The compiler for a program that is not yet machine code [default: genlab for IR, else igc]
@@ -124,11 +126,20 @@ fn simulate(arguments: &Arguments, file: &LaunchFile, program_path: &Path) -> Re
     let mut launch = Launch::new(NdRange::new(*global_size, *group_size), values);
     launch.step_budget = arguments.step_budget;
     launch.jobs = start_threads(arguments.jobs)?;
+    let printf = PrintfBuffer::for_kernel(&info, &mut memory).in_file(path)?;
+    launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
 
     let start = Instant::now();
     let program = Program::load(zebin, &mut memory).in_file(program_path)?;
     let executable = program.executable(kernel).in_file(program_path)?;
-    let statistics = match executable.run(&mut memory, &launch) {
+    let outcome = executable.run(&mut memory, &launch);
+    if let Some(printed) = printf.map(|buffer| buffer.finish(&info, &mut memory)) {
+        files::print(|out| out.write_all(&printed.text))?;
+        if printed.is_cut_short {
+            diagnose("warning: some of the kernel's printf output is lost");
+        }
+    }
+    let statistics = match outcome {
         Err(RunError::Fault(fault)) => return Err(Failure::finding(fault)),
         outcome => outcome.in_file(path)?,
     };
