@@ -3,6 +3,7 @@
 mod suite;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -19,20 +20,24 @@ struct Arguments {
     /// As for `genlab exec`
     #[arg(long)]
     simd: Option<u32>,
+    /// Also compare `genlab disasm` with `iga64` on every binary that the suite has built
+    #[arg(long)]
+    iga64: bool,
     /// Show the output of each test that fails
     #[arg(long)]
     verbose: bool,
 }
 
 fn main() -> ExitCode {
-    let Arguments { filter, compiler, simd, verbose } = Arguments::parse();
+    let Arguments { filter, compiler, simd, iga64, verbose } = Arguments::parse();
     let mut options = vec![format!("--compiler={compiler}")];
     options.extend(simd.map(|lanes| format!("--simd={lanes}")));
 
+    let cache = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("piglit-builds");
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     let filter = filter.unwrap_or_default();
     for test in suite::tests().iter().filter(|test| test.name.contains(&filter)) {
-        let (verdict, output) = test.run(&options);
+        let (verdict, output) = test.run(&options, cache);
         if !matches!(verdict, Verdict::Pass | Verdict::Refused) {
             println!("{verdict:?}: {}", test.name);
         }
@@ -54,6 +59,10 @@ fn main() -> ExitCode {
         ];
         let counts = kinds.map(|kind| verdicts.iter().filter(|&&verdict| verdict == kind).count());
         println!("{group:10}{:8}{}", verdicts.len(), counts.map(|n| format!("{n:8}")).concat());
+    }
+    if iga64 {
+        let instructions = suite::compare_with_iga64(cache).unwrap();
+        println!("\ngenlab disasm agrees with iga64 on all {instructions} instructions");
     }
     let is_bad = |verdict: &Verdict| matches!(verdict, Verdict::Fail | Verdict::Crash);
     u8::from(groups.is_empty() || groups.values().flatten().any(is_bad)).into()

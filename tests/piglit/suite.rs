@@ -4,6 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use gen_isa::Zebin;
+
+const GENLAB: &str = env!("CARGO_BIN_EXE_genlab");
 const ROOT: &str = "/usr/lib/x86_64-linux-gnu/piglit";
 
 /// Each group's name, and the folder of files for `cl-program-tester` that it stands for.
@@ -57,10 +60,10 @@ fn files(folder: &str) -> Vec<String> {
 
 impl Test {
     /// Gives the verdict, and all that the test printed.
-    pub fn run(&self, options: &[String]) -> (Verdict, String) {
+    pub fn run(&self, options: &[String], cache: &Path) -> (Verdict, String) {
         let path = |name: &str| PathBuf::from(ROOT).join(name);
-        let mut command = Command::new(env!("CARGO_BIN_EXE_genlab"));
-        command.arg("exec").args(options).arg("--");
+        let mut command = Command::new(GENLAB);
+        command.arg("exec").args(options).arg("--").env("GENLAB_CACHE", cache);
         if self.group != "api" {
             command.arg(path("bin/cl-program-tester"));
         }
@@ -79,4 +82,36 @@ impl Test {
         };
         (verdict, text)
     }
+}
+
+/// Disassembles each binary in a build cache with both tools. Gives the number of instructions, or
+/// the first difference.
+pub fn compare_with_iga64(cache: &Path) -> Result<usize, String> {
+    let raw = tempfile::NamedTempFile::new().unwrap();
+    let listing = |program: &str, arguments: &[&str]| -> Vec<String> {
+        let output = Command::new(program).args(arguments).arg(raw.path()).output().expect(program);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let text = String::from_utf8(output.stdout).unwrap();
+        let code = text.lines().filter_map(|line| line.split("//").next());
+        let code = code.filter(|line| !line.ends_with(':'));
+        code.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    };
+    let mut instructions = 0;
+    let paths = fs::read_dir(cache).unwrap().map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "bin")) {
+        // Branches are relative, so the kernels of a file can go through as one.
+        let zebin = Zebin::read(&fs::read(&path).unwrap()).unwrap();
+        let code = zebin.code().map(|(_, code)| code).collect::<Vec<_>>().concat();
+        if code.is_empty() {
+            continue;
+        }
+        fs::write(raw.path(), code).unwrap();
+        let (ours, theirs) = (listing(GENLAB, &["disasm"]), listing("iga64", &["-p=9", "-d"]));
+        let mut pairs = (0..ours.len().max(theirs.len())).map(|at| (ours.get(at), theirs.get(at)));
+        if let Some((ours, theirs)) = pairs.find(|(ours, theirs)| ours != theirs) {
+            return Err(format!("{}: {ours:?} is {theirs:?} to iga64", path.display()));
+        }
+        instructions += ours.len();
+    }
+    Ok(instructions)
 }

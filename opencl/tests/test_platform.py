@@ -1,0 +1,142 @@
+"""What piglit leaves untried. `tests/opencl.rs` runs these under `genlab exec --memory 64MiB`."""
+
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyopencl as cl
+import pytest
+
+Flags, Status = cl.mem_flags, cl.command_execution_status
+ADD = "kernel void add(global int *p, int n) { p[get_global_id(0)] += n; }"
+
+
+@pytest.fixture
+def queue():
+    return cl.CommandQueue(cl.create_some_context(interactive=False))
+
+
+def upload(queue, array):
+    return cl.Buffer(queue.context, Flags.COPY_HOST_PTR, hostbuf=array)
+
+
+def download(queue, buffer, dtype=np.int32):
+    raw = np.empty(buffer.size, np.uint8)
+    cl.enqueue_copy(queue, raw, buffer)
+    return raw.view(dtype)
+
+
+def run(queue, program, size, *arguments, dtype=np.int32):
+    """Runs the program's only kernel in one group, and gives its first argument."""
+    out = upload(queue, np.zeros(size, dtype))
+    (kernel,) = program.all_kernels()
+    kernel(queue, (size,), (size,), out, *arguments)
+    return download(queue, out, dtype).tolist()
+
+
+def ocloc(folder, source, *arguments):
+    (folder / "k.cl").write_text(source)
+    command = "ocloc compile -q -device skl -file k.cl -output k -output_no_suffix".split()
+    subprocess.run([*command, *arguments], cwd=folder, check=True)
+
+
+def test_a_user_event_holds_back_its_queue(queue):
+    add = cl.Program(queue.context, ADD).build().add
+    data, gate = upload(queue, np.zeros(1, np.int32)), cl.UserEvent(queue.context)
+    add(queue, (1,), None, data, np.int32(1), wait_for=[gate])
+    later = add(queue, (1,), None, data, np.int32(10))
+    assert later.command_execution_status == Status.QUEUED
+    with ThreadPoolExecutor() as pool:
+        called = pool.submit(later.wait)
+        gate.set_status(Status.COMPLETE)
+        called.result()
+    assert download(queue, data) == [11]
+
+
+def test_a_failed_event_fails_only_what_waits_for_it(queue):
+    gate = cl.UserEvent(queue.context)
+    waiting, following = cl.enqueue_marker(queue, [gate]), cl.enqueue_marker(queue)
+    gate.set_status(-1)
+    assert waiting.command_execution_status < 0
+    assert following.command_execution_status == Status.COMPLETE
+
+
+def test_threads_share_a_queue(queue):
+    program = cl.Program(queue.context, ADD).build()
+    data = upload(queue, np.zeros(64, np.int32))
+
+    def work(kernel):
+        for _ in range(200):
+            kernel(queue, (64,), None, data, np.int32(1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, [cl.Kernel(program, "add") for _ in range(4)]))
+    assert (download(queue, data) == 800).all()
+
+
+def test_a_mapped_sub_buffer_is_part_of_its_parent(queue):
+    host = np.zeros(64, np.int32)
+    parent = cl.Buffer(queue.context, Flags.USE_HOST_PTR, hostbuf=host)
+    part = parent.get_sub_region(128, 8)
+    cl.Program(queue.context, ADD).build().add(queue, (2,), None, part, np.int32(7))
+    mapped, _ = cl.enqueue_map_buffer(queue, part, cl.map_flags.WRITE, 0, (2,), np.int32)
+    assert host[31:35].tolist() == [0, 7, 7, 0]
+    mapped[1] = 9
+    mapped.base.release(queue)
+    assert download(queue, parent)[31:35].tolist() == [0, 7, 9, 0]
+
+
+def test_a_rectangle_is_read_row_by_row(queue):
+    grid, corner = np.arange(24, dtype=np.uint8).reshape(4, 6), np.zeros((2, 3), np.uint8)
+    place = {"buffer_origin": (2, 1), "host_origin": (0, 0), "region": (3, 2)}
+    cl.enqueue_copy(queue, corner, upload(queue, grid), buffer_pitches=(6,), **place)
+    assert (corner == grid[1:3, 2:5]).all()
+
+
+def test_memory_runs_out_and_comes_back(queue):
+    first = cl.Buffer(queue.context, 0, 40 << 20)
+    with pytest.raises(cl.MemoryError):
+        cl.Buffer(queue.context, 0, 40 << 20)
+    first.release()
+    cl.Buffer(queue.context, 0, 40 << 20)
+
+
+def test_a_build_log_names_the_line(queue):
+    with pytest.raises(cl.RuntimeError, match="<source>:2:19: error: use of undeclared"):
+        cl.Program(queue.context, "\nkernel void k() { oops; }").build()
+
+
+@pytest.mark.parametrize("product", ["k", "k.spv"])
+def test_a_legacy_binary_and_spirv_run(queue, tmp_path, product):
+    ocloc(tmp_path, ADD)
+    program = cl.Program(queue.context, [queue.device], [(tmp_path / product).read_bytes()])
+    assert run(queue, program.build(), 2, np.int32(3)) == [3, 3]
+
+
+def test_sub_groups_share_values(queue):
+    source = """__attribute__((intel_reqd_sub_group_size(8))) kernel void k(global int *p) {
+        int i = get_global_id(0);
+        int next = intel_sub_group_shuffle(i, (i + 1) % 8);
+        p[i] = 1000 * sub_group_reduce_add(i) + 100 * next + sub_group_scan_inclusive_add(1);
+    }"""
+    expected = [1000 * (28 + i // 8 * 64) + 100 * (i // 8 * 8 + (i + 1) % 8) + i % 8 + 1 for i in range(16)]
+    assert run(queue, cl.Program(queue.context, source).build(), 16) == expected
+
+
+@pytest.mark.parametrize("options", ["", "-cl-opt-disable", "-cl-std=CL1.1"])
+def test_calls_with_private_arrays(queue, options):
+    source = """__attribute__((noinline)) int pick(int *a, int i) { return a[i] + a[0]; }
+    __attribute__((noinline)) int square(int i) {
+        int a[40];
+        for (int j = 0; j < 40; j++) a[j] = j * j;
+        return i & 1 ? pick(a, i) : -pick(a, i);
+    }
+    kernel void k(global int *p) { p[get_global_id(0)] = square(get_global_id(0)); }"""
+    program = cl.Program(queue.context, source).build(options)
+    assert run(queue, program, 40) == [i * i if i & 1 else -i * i for i in range(40)]
+
+
+def test_printf_reaches_standard_output(queue, capfd):
+    source = r'kernel void k(global int *p) { printf("%s %v2hhd\n", "is", (char2)(*p, -1)); }'
+    run(queue, cl.Program(queue.context, source).build(), 2)
+    assert capfd.readouterr().out == "is 0,-1\n" * 2
