@@ -28,8 +28,8 @@ pub enum LoadError {
         /// What is wrong with its code.
         error: DecodeError,
     },
-    /// The program takes the address of the named function.
-    #[error("calling `{0}` by its address is not supported")]
+    /// A variable holds the address of the named function, or one kernel holds another's.
+    #[error("keeping the address of `{0}` outside the code that calls it is not supported")]
     FunctionAddress(String),
     /// The program's data does not fit.
     #[error(transparent)]
@@ -63,7 +63,7 @@ impl Program {
             field.content =
                 PayloadContent::Literal(index.map_or(0, |index| self.data[index].address()));
         }
-        Executable::from_kernel(&Kernel { info, code: self.relocated(Section::Kernel(index))? })
+        Executable::from_kernel(&Kernel { info, code: self.linked(Section::Kernel(index))? })
     }
 
     /// The file that was loaded.
@@ -86,24 +86,40 @@ impl Program {
         }
         for (index, &buffer) in self.data.iter().enumerate() {
             if !self.is_code(Section::Data(index)) {
-                memory.bytes_mut(buffer).copy_from_slice(&self.relocated(Section::Data(index))?);
+                memory
+                    .bytes_mut(buffer)
+                    .copy_from_slice(&self.relocated(Section::Data(index), &[])?);
             }
         }
         Ok(())
     }
 
-    fn relocated(&self, section: Section) -> Result<Vec<u8>, LoadError> {
-        let into_code = self.zebin.relocations.iter().find(|relocation| {
+    /// A kernel's code, followed by the functions that kernels share if it calls any.
+    fn linked(&self, kernel: Section) -> Result<Vec<u8>, LoadError> {
+        let mut code = vec![(kernel, 0)];
+        let relocations = self.zebin.relocations.iter().filter(|entry| entry.section == kernel);
+        let mut targets = relocations.filter_map(|entry| Some(entry.target?.0));
+        let shared =
+            targets.find(|&target| matches!(target, Section::Data(_)) && self.is_code(target));
+        code.extend(shared.map(|shared| (shared, self.zebin.section(kernel).len() as u64)));
+        let parts = code.iter().map(|&(section, _)| self.relocated(section, &code));
+        Ok(parts.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    /// Code has addresses only within one executable, and `code` lists them.
+    fn relocated(&self, section: Section, code: &[(Section, u64)]) -> Result<Vec<u8>, LoadError> {
+        let address_of = |target| match target {
+            Section::Data(index) if !self.is_code(target) => Some(self.data[index].address()),
+            _ => code.iter().find(|&&(placed, _)| placed == target).map(|&(_, address)| address),
+        };
+        let unplaced = self.zebin.relocations.iter().find(|relocation| {
             relocation.section == section
-                && relocation.target.is_some_and(|(target, _)| self.is_code(target))
+                && relocation.target.is_some_and(|(target, _)| address_of(target).is_none())
         });
-        if let Some(relocation) = into_code {
+        if let Some(relocation) = unplaced {
             return Err(LoadError::FunctionAddress(relocation.symbol.clone()));
         }
-        Ok(self.zebin.relocated(section, |target| match target {
-            Section::Data(index) => self.data[index].address(),
-            Section::Kernel(_) => unreachable!("relocations into code were refused"),
-        })?)
+        Ok(self.zebin.relocated(section, |target| address_of(target).expect("it was checked"))?)
     }
 
     fn is_code(&self, section: Section) -> bool {

@@ -237,3 +237,28 @@ fn program_scope_data_is_relocated_and_outlives_a_launch() {
     let stale = executable.run(&mut memory, &launch).unwrap_err();
     assert!(stale.to_string().contains("the freed buffer"), "{stale}");
 }
+
+#[test]
+fn a_kernel_calls_shared_code_by_its_address() {
+    use gen_isa::*;
+    let assemble = |text: &str| Assembly::parse(text).unwrap().encode(Generation::Gen9).unwrap();
+    let caller = "(W) mov (1) r10<1>:uq 0x0:uq
+        (W) add (1) r10<1>:d -ip<0;1,0>:ud r10<0;1,0>:d
+        (W) add (1) r10<1>:d r10<0;1,0>:d -48:d
+        (W) jmpi r10.0";
+    let info = KernelInfo::new("k", SimdWidth::Simd8);
+    let mut zebin = Zebin::new(vec![Kernel { info, code: assemble(caller) }]);
+    let bytes = assemble(&format!("illegal\n{}", crate::rig::END));
+    zebin.data.push(DataSection { kind: DataKind::SharedCode, bytes });
+    zebin.relocations.push(Relocation {
+        section: Section::Kernel(0),
+        offset: 8,
+        kind: RelocationKind::Address,
+        symbol: "end".into(),
+        target: Some((Section::Data(0), 16)),
+    });
+    let mut memory = Memory::new();
+    let executable = Program::load(zebin, &mut memory).unwrap().executable("k").unwrap();
+    let launch = Launch::new(NdRange::new([1], [1]), Vec::new());
+    assert_eq!(executable.run(&mut memory, &launch).unwrap().instructions, 6);
+}
