@@ -117,7 +117,15 @@ impl Group<'_> {
             let overruns = self.overruns.as_ref();
             let sink =
                 overruns.and_then(|overruns| overruns.absorb(request.bytes as usize, overrun));
-            return sink.ok_or_else(|| kind().into());
+            let sink = sink.ok_or_else(kind)?;
+            // What straddles the end keeps the part that is inside.
+            let inside = window.cells.get(offset, window.cells.len().saturating_sub(offset));
+            let may_split = match request.operation {
+                Operation::Read => true,
+                Operation::Write => window.writable,
+                Operation::Atomic => false,
+            };
+            return Ok(inside.filter(|_| may_split).unwrap_or(sink));
         };
         // The host aligns storage to 8 bytes only, which is all that atomics need.
         let alignment = request.alignment;

@@ -163,7 +163,8 @@ fn the_first_group_to_fault_is_reported_at_any_job_count() {
 
 #[test]
 fn a_launch_may_finish_before_it_reports_an_overrun() {
-    let mut rig = Rig::new().data(&[5, 6]).set(16, &[0, 8, 12, 4]).set(20, &[1, 2, 3, 4]);
+    let mut rig =
+        Rig::new().data(&[9u8; 6]).set(16, &[0, 8, 12, 4]).set(20, &[1, 2, 3, 0x0404_0404]);
     let (write, read) = (send(4, dwords(Write, DATA)), send(4, dwords(Read, DATA)));
     let stopped = rig.fault(&write);
     rig.launch.survives_overruns = true;
@@ -174,6 +175,6 @@ fn a_launch_may_finish_before_it_reports_an_overrun() {
         Ok(Default::default())
     });
     let state = state.unwrap();
-    state.expect_data([1, 4]);
-    state.expect(24, [1, 0, 0, 4]);
+    state.expect_data([1u8, 0, 0, 0, 4, 4]);
+    state.expect(24, [1, 0, 0, 0x404]);
 }
