@@ -1,12 +1,24 @@
-//! Memory that the application may use at any time when no command does.
+//! What we share with the application: its memory, and its standard output.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
+use std::io::{self, Write};
 use std::ptr::NonNull;
 
 /// The alignment of the widest OpenCL type, `long16`.
 pub const ALIGNMENT: usize = 128;
+
+/// Writes to standard output, after whatever the application's own `printf` has buffered.
+pub fn print(text: &[u8]) -> io::Result<()> {
+    unsafe extern "C" {
+        static stdout: *mut c_void;
+        fn fflush(stream: *mut c_void) -> c_int;
+    }
+    // SAFETY: the C library sets `stdout` before any of our code runs.
+    unsafe { fflush(stdout) };
+    io::stdout().write_all(text).and_then(|()| io::stdout().flush())
+}
 
 /// A pointer that the application lends to a command or a buffer.
 #[derive(Clone, Copy)]

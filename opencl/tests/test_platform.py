@@ -119,7 +119,11 @@ def test_sub_groups_share_values(queue):
         int next = intel_sub_group_shuffle(i, (i + 1) % 8);
         p[i] = 1000 * sub_group_reduce_add(i) + 100 * next + sub_group_scan_inclusive_add(1);
     }"""
-    expected = [1000 * (28 + i // 8 * 64) + 100 * (i // 8 * 8 + (i + 1) % 8) + i % 8 + 1 for i in range(16)]
+    expected = [
+        1000 * (8 * first + 28) + 100 * (first + (lane + 1) % 8) + lane + 1
+        for first in (0, 8)
+        for lane in range(8)
+    ]
     assert run(queue, cl.Program(queue.context, source).build(), 16) == expected
 
 
@@ -131,7 +135,10 @@ def test_calls_with_private_arrays(queue, options):
         for (int j = 0; j < 40; j++) a[j] = j * j;
         return i & 1 ? pick(a, i) : -pick(a, i);
     }
-    kernel void k(global int *p) { p[get_global_id(0)] = square(get_global_id(0)); }"""
+    kernel void k(global int *p) {
+        barrier(CLK_LOCAL_MEM_FENCE);  // Unoptimised, this is a call by address.
+        p[get_global_id(0)] = square(get_global_id(0));
+    }"""
     program = cl.Program(queue.context, source).build(options)
     assert run(queue, program, 40) == [i * i if i & 1 else -i * i for i in range(40)]
 

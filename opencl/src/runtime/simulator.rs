@@ -14,7 +14,7 @@ use parking_lot::{Mutex, MutexGuard};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Result, require};
-use crate::Settings;
+use crate::{Settings, host};
 
 static SIMULATOR: LazyLock<Option<Simulator>> = LazyLock::new(|| {
     Simulator::new().inspect_err(|problem| diagnose(format_args!("error: {problem}"))).ok()
@@ -109,7 +109,7 @@ impl Simulator {
             executable.run(memory, &launch).map(drop)
         });
         if let Some(printed) = printf.map(|buffer| buffer.finish(executable.info(), memory)) {
-            _ = io::stdout().write_all(&printed.text).and_then(|()| io::stdout().flush());
+            _ = host::print(&printed.text);
             if printed.is_cut_short {
                 diagnose("warning: some of the kernel's printf output is lost");
             }
