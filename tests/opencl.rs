@@ -14,17 +14,6 @@ use suite::Verdict;
 const PYTHON: &str = "/usr/bin/python3";
 /// One of this many piglit files is in the sample.
 const SAMPLE_STRIDE: usize = 16;
-/// `docs/opencl.md` gives the cause of each.
-const KNOWN_FAILURES: [&str; 8] = [
-    "cl-api-get-extension-function-address-for-platform",
-    "cl-api-set-kernel-arg",
-    "cl-custom-use-sub-buffer-in-kernel",
-    "amdgcn-f16-inline-immediates.cl",
-    "calls-struct.cl",
-    "global-offset.cl",
-    "include-directories.cl",
-    "version-declaration.cl",
-];
 
 fn exec(arguments: &[&str]) -> Output {
     let folder = Folder::new();
@@ -108,7 +97,7 @@ fn a_sample_of_piglit_passes_and_disassembles_as_iga64_does() {
     let (programs, files): (Vec<_>, _) =
         suite::tests().into_iter().partition(|test| test.group == "api");
     let mut sample: Vec<_> = programs.iter().chain(files.iter().step_by(SAMPLE_STRIDE)).collect();
-    sample.retain(|test| !KNOWN_FAILURES.iter().any(|name| test.name.ends_with(name)));
+    sample.retain(|test| !test.is_known_to_fail());
     let cache = tempfile::tempdir().unwrap();
     let passed = sample.par_iter().filter(|test| {
         let (verdict, output) = test.run(&[], cache.path());

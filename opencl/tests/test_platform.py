@@ -1,7 +1,7 @@
 """What piglit leaves untried. `tests/opencl.rs` runs these under `genlab exec --memory 64MiB`."""
 
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import pyopencl as cl
@@ -34,10 +34,10 @@ def run(queue, program, size, *arguments, dtype=np.int32):
     return download(queue, out, dtype).tolist()
 
 
-def ocloc(folder, source, *arguments):
+def ocloc(folder, source):
     (folder / "k.cl").write_text(source)
-    command = "ocloc compile -q -device skl -file k.cl -output k -output_no_suffix".split()
-    subprocess.run([*command, *arguments], cwd=folder, check=True)
+    command = ["ocloc", "compile", "-q", "-device", "skl", "-file", "k.cl", "-output", "k"]
+    subprocess.run([*command, "-output_no_suffix"], cwd=folder, check=True)
 
 
 def test_a_user_event_holds_back_its_queue(queue):
@@ -59,6 +59,15 @@ def test_a_failed_event_fails_only_what_waits_for_it(queue):
     gate.set_status(-1)
     assert waiting.command_execution_status < 0
     assert following.command_execution_status == Status.COMPLETE
+
+
+def test_a_callback_hears_of_completion(queue):
+    gate, heard = cl.UserEvent(queue.context), Future()
+    marker = cl.enqueue_marker(queue, [gate])
+    marker.set_callback(Status.COMPLETE, heard.set_result)
+    assert not heard.done()
+    gate.set_status(Status.COMPLETE)
+    assert heard.result(timeout=60) == Status.COMPLETE
 
 
 def test_threads_share_a_queue(queue):

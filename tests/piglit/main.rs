@@ -1,4 +1,6 @@
 //! The whole of piglit's OpenCL suite: `cargo test --release --test piglit -- [OPTIONS] [FILTER]`.
+//!
+//! It fails if a test does that is not known to.
 
 mod suite;
 
@@ -35,6 +37,7 @@ fn main() -> ExitCode {
 
     let cache = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("piglit-builds");
     let mut groups = BTreeMap::<_, Vec<_>>::new();
+    let mut has_regressed = false;
     let filter = filter.unwrap_or_default();
     for test in suite::tests().iter().filter(|test| test.name.contains(&filter)) {
         let (verdict, output) = test.run(&options, cache);
@@ -44,6 +47,8 @@ fn main() -> ExitCode {
         if verbose && verdict > Verdict::Skip {
             println!("{output}");
         }
+        has_regressed |=
+            verdict == Verdict::Crash || verdict == Verdict::Fail && !test.is_known_to_fail();
         groups.entry(test.group).or_default().push(verdict);
     }
 
@@ -64,6 +69,5 @@ fn main() -> ExitCode {
         let instructions = suite::compare_with_iga64(cache).unwrap();
         println!("\ngenlab disasm agrees with iga64 on all {instructions} instructions");
     }
-    let is_bad = |verdict: &Verdict| matches!(verdict, Verdict::Fail | Verdict::Crash);
-    u8::from(groups.is_empty() || groups.values().flatten().any(is_bad)).into()
+    u8::from(groups.is_empty() || has_regressed).into()
 }

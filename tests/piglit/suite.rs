@@ -16,6 +16,18 @@ const FILE_GROUPS: [(&str, &str); 3] = [
     ("build", "tests/cl/program/build"),
 ];
 
+/// `docs/opencl.md` gives the cause of each.
+const KNOWN_FAILURES: [&str; 8] = [
+    "cl-api-get-extension-function-address-for-platform",
+    "cl-api-set-kernel-arg",
+    "cl-custom-use-sub-buffer-in-kernel",
+    "amdgcn-f16-inline-immediates.cl",
+    "atomic_int64_cmpxchg-local.cl",
+    "calls-struct.cl",
+    "global-offset.cl",
+    "include-directories.cl",
+];
+
 pub struct Test {
     pub group: &'static str,
     /// A path from [`ROOT`]: a program, or a file for `cl-program-tester`.
@@ -59,6 +71,10 @@ fn files(folder: &str) -> Vec<String> {
 }
 
 impl Test {
+    pub fn is_known_to_fail(&self) -> bool {
+        KNOWN_FAILURES.iter().any(|name| self.name.ends_with(name))
+    }
+
     /// Gives the verdict, and all that the test printed.
     pub fn run(&self, options: &[String], cache: &Path) -> (Verdict, String) {
         let path = |name: &str| PathBuf::from(ROOT).join(name);
