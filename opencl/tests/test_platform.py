@@ -1,5 +1,6 @@
 """What piglit leaves untried. `tests/opencl.rs` runs these under `genlab exec --memory 64MiB`."""
 
+import ctypes
 import subprocess
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -120,6 +121,29 @@ def test_a_legacy_binary_and_spirv_run(queue, tmp_path, product):
     ocloc(tmp_path, ADD)
     program = cl.Program(queue.context, [queue.device], [(tmp_path / product).read_bytes()])
     assert run(queue, program.build(), 2, np.int32(3)) == [3, 3]
+
+
+def test_spirv_comes_in_through_the_extension(queue, tmp_path):
+    # PyOpenCL offers this only on OpenCL 2.1.
+    pointer = ctypes.c_void_p
+    find = ctypes.CDLL("libOpenCL.so.1").clGetExtensionFunctionAddressForPlatform
+    find.restype = ctypes.CFUNCTYPE(pointer, pointer, ctypes.c_char_p, ctypes.c_size_t, pointer)
+    create = find(pointer(queue.device.platform.int_ptr), b"clCreateProgramWithILKHR")
+    ocloc(tmp_path, ADD)
+    module = (tmp_path / "k.spv").read_bytes()
+    program = cl.Program.from_int_ptr(create(queue.context.int_ptr, module, len(module), None))
+    assert run(queue, program.build(), 2, np.int32(3)) == [3, 3]
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("float", np.float32), ("double", np.float64)])
+def test_the_divide_and_square_root_macros_are_exact(queue, name, dtype):
+    source = f"""kernel void k(global {name} *p) {{
+        {name} x = get_global_id(0) + 1;
+        p[get_global_id(0)] = sqrt(x) / (x + 6);
+    }}"""
+    program = cl.Program(queue.context, source).build("-cl-fp32-correctly-rounded-divide-sqrt")
+    x = np.arange(1, 65, dtype=dtype)
+    assert run(queue, program, 64, dtype=dtype) == (np.sqrt(x) / (x + 6)).tolist()
 
 
 def test_sub_groups_share_values(queue):

@@ -104,16 +104,17 @@ impl Program {
     pub fn build(&self, options: &str) -> Result {
         let builder = Builder::new(&simulator().settings, options);
         let input = match &self.origin {
-            Origin::Source(text) => Some(Input::Source(text)),
-            Origin::Spirv(module) => Some(Input::Modules(std::slice::from_ref(module))),
-            Origin::Binary(binary) => binary.modules().map(Input::Modules),
+            Origin::Source(text) => Input::Source(text),
+            Origin::Spirv(module) => Input::Modules(std::slice::from_ref(module)),
+            Origin::Binary(binary) => match binary.modules() {
+                Some(modules) => Input::Modules(modules),
+                None => {
+                    return self.replace(options, BUILD, || Ok((binary.clone(), String::new())));
+                }
+            },
             Origin::Link => return Err(CL_INVALID_OPERATION),
         };
-        self.replace(options, BUILD, || match (input, &self.origin) {
-            (Some(input), _) => builder.executable(input),
-            (None, Origin::Binary(executable)) => Ok((executable.clone(), String::new())),
-            (None, _) => unreachable!("only an executable has nothing to build from"),
-        })
+        self.replace(options, BUILD, || builder.executable(input))
     }
 
     pub fn compile(&self, options: &str, headers: &[(String, Ref<Self>)]) -> Result {
