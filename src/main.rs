@@ -30,7 +30,7 @@ enum Command {
     Check(check::Arguments),
     /// Write generated programs, each with its launch file
     Generate(generate::Arguments),
-    /// Compile IR to a zebin
+    /// Compile a kernel to a zebin with genlab's compiler
     Compile(compile::Arguments),
     /// Print machine code in iga64's syntax
     Disasm(disasm::Arguments),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use gen_isa::{Assembly, Generation, KernelInfo, SimdWidth, Zebin};
 use genlab_ir::Kernel;
 use genlab_launch::{Argument, LaunchFile};
-use genlab_ocloc::Ocloc;
+use genlab_ocloc::{Ocloc, Program};
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::files;
@@ -22,22 +22,30 @@ fn extension(path: &Path) -> Option<&str> {
     path.extension()?.to_str()
 }
 
-/// The input of our compiler and of the interpreter.
-pub fn ir(path: &Path) -> Result<Kernel> {
-    if extension(path) != Some("gir") {
-        let message = "genlab's compiler and interpreter take only .gir files, not OpenCL C, SPIR-V or machine code";
-        return Err(message).in_file(path);
+/// The input of our compiler and of the interpreter: the kernel called `name`, or the only one.
+pub fn ir(path: &Path, name: Option<&str>) -> Result<Kernel> {
+    let kernel: Kernel = match extension(path) {
+        Some("gir") => files::read_text(path)?.parse().at_place_in(path)?,
+        Some("spv") => Kernel::from_spirv(&files::read(path)?, name).in_file(path)?,
+        Some("cl") => {
+            let source =
+                Program::Source { name: &path.to_string_lossy(), text: &files::read(path)? };
+            let translated = ocloc_for(path).spirv(source).in_file(path)?;
+            translated.log.lines().for_each(diagnose);
+            Kernel::from_spirv(&translated.bytes, name).in_file(path)?
+        }
+        _ => return Err("expected OpenCL C (.cl), SPIR-V (.spv) or IR (.gir)").in_file(path),
+    };
+    match name.filter(|&name| name != kernel.name) {
+        Some(name) => {
+            Err(format!("there is no kernel `{name}`, only `{}`", kernel.name)).in_file(path)
+        }
+        None => Ok(kernel),
     }
-    files::read_text(path)?.parse().at_place_in(path)
 }
 
-/// The same, if it is the kernel that a launch file asks for.
-pub fn ir_named(path: &Path, name: &str) -> Result<Kernel> {
-    let kernel = ir(path)?;
-    if kernel.name != name {
-        return Err(format!("there is no kernel `{name}`, only `{}`", kernel.name)).in_file(path);
-    }
-    Ok(kernel)
+fn ocloc_for(path: &Path) -> Ocloc {
+    Ocloc::new().include_folder(path.with_file_name(".")).include_folder(".")
 }
 
 /// The arguments that the launch file at `path` passes to a kernel.
@@ -55,6 +63,7 @@ pub fn compile_failure(path: &Path, error: &genlab_compiler::Error) -> Failure {
 
 pub fn machine_code(
     path: &Path,
+    kernel: &str,
     compiler: Option<Compiler>,
     simd: Option<SimdWidth>,
     tuning: &Tuning,
@@ -62,12 +71,10 @@ pub fn machine_code(
     let bytes = files::read(path)?;
     let is_binary = Zebin::is_container(&bytes);
     let is_assembly = matches!(extension(path), Some("asm" | "s"));
-    let default = if extension(path) == Some("gir") { Compiler::Genlab } else { Compiler::Igc };
+    let default = if extension(path) == Some("cl") { Compiler::Igc } else { Compiler::Genlab };
     if !is_binary && !is_assembly && compiler.unwrap_or(default) == Compiler::Genlab {
-        let compiled = genlab_compiler::compile(ir(path)?, &tuning.options(simd)?);
-        return Ok(Zebin::new(vec![
-            compiled.map_err(|error| compile_failure(path, &error))?.kernel,
-        ]));
+        let compiled = genlab_compiler::compile(ir(path, Some(kernel))?, &tuning.options(simd)?);
+        return Ok(compiled.map_err(|error| compile_failure(path, &error))?.zebin());
     }
     if *tuning != Tuning::default() {
         return Err("the options of genlab's compiler do not apply to this program").in_file(path);
@@ -82,8 +89,8 @@ pub fn machine_code(
 
     let name = path.to_string_lossy();
     let program = match extension(path) {
-        Some("cl") => genlab_ocloc::Program::Source { name: &name, text: &bytes },
-        Some("spv") => genlab_ocloc::Program::Spirv(&bytes),
+        Some("cl") => Program::Source { name: &name, text: &bytes },
+        Some("spv") => Program::Spirv(&bytes),
         Some("gir") => return Err("Intel's compiler does not take .gir files").in_file(path),
         _ => {
             return Err(
@@ -92,7 +99,7 @@ pub fn machine_code(
             .in_file(path);
         }
     };
-    let mut ocloc = Ocloc::new().include_folder(path.with_file_name(".")).include_folder(".");
+    let mut ocloc = ocloc_for(path);
     if let Some(width) = simd {
         ocloc = ocloc.simd(width.lanes());
     }

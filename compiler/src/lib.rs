@@ -28,7 +28,7 @@ pub use error::Error;
 pub use options::{Options, SpillPolicy};
 pub use passes::select::arguments;
 pub use pipeline::{Pass, Pipeline};
-pub use program::{Compiled, Program, Runnable};
+pub use program::{Compiled, Program, Runnable, Unencoded};
 
 /// Runs the standard pipeline.
 ///

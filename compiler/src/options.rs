@@ -18,6 +18,12 @@ pub struct Options {
     pub if_opt_limit: usize,
 }
 
+impl Options {
+    pub(crate) fn enables(&self, optimisation: &str) -> bool {
+        self.disabled.iter().all(|name| name != optimisation)
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {

@@ -5,7 +5,10 @@ use std::fmt;
 use gen_isa::Generation;
 use genlab_ir::Kernel;
 
-use crate::passes::{alias, encode, expand, if_opt, out_of_ssa, regalloc, select, structurize};
+use crate::passes::{
+    alias, encode, expand, if_opt, out_of_ssa, promote, rebase, regalloc, select, simplify,
+    structurize,
+};
 use crate::program::{Compiled, Program, Stage};
 use crate::{Error, Options};
 
@@ -45,6 +48,9 @@ impl Pipeline {
     /// The passes from IR to machine code.
     pub fn standard() -> Self {
         let passes = vec![
+            Pass::on_ir("promote", promote::promote).optional(),
+            Pass::on_ir("rebase", rebase::rebase).optional(),
+            Pass::on_ir("simplify", simplify::simplify).optional(),
             Pass::on_ir("dead-code", Kernel::remove_dead_code).optional(),
             Pass::on_ir("expand", expand::expand),
             pass!("structurize", |Ssa(kernel), _| {
@@ -86,6 +92,12 @@ impl Pipeline {
         &self.passes
     }
 
+    /// What [`Options::disabled`] may name.
+    pub fn optimisations(&self) -> impl Iterator<Item = &'static str> {
+        let optional = self.passes.iter().filter(|pass| pass.is_optimisation);
+        optional.map(Pass::name).chain([regalloc::VECTOR_REUSE])
+    }
+
     /// The position of the pass called `name`.
     ///
     /// # Errors
@@ -111,7 +123,8 @@ impl Pipeline {
     /// If they disable what is not an optimisation, or ask for a register file that cannot be.
     pub fn check_options(&self, options: &Options) -> Result<(), Error> {
         for name in &options.disabled {
-            if !self.passes[self.position(name)?].is_optimisation {
+            if self.optimisations().all(|known| known != name) {
+                self.position(name)?;
                 return Err(Error::RequiredPass(name.clone()));
             }
         }
@@ -175,14 +188,9 @@ impl Pass {
         self.name
     }
 
-    /// Whether it may be disabled.
-    pub fn is_optional(&self) -> bool {
-        self.is_optimisation
-    }
-
     /// Whether these options let it run.
     pub fn is_enabled(&self, options: &Options) -> bool {
-        !(self.is_optimisation && options.disabled.iter().any(|name| name == self.name))
+        !self.is_optimisation || options.enables(self.name)
     }
 
     /// Gives the program after the pass, and whether the pass really altered it.

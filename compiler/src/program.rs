@@ -1,9 +1,11 @@
 //! A kernel on its way through the pipeline.
 
-use std::borrow::Cow;
 use std::fmt;
 
-use gen_isa::{Code, Generation, Instruction, KernelInfo, Listing, SimdWidth};
+use gen_isa::{
+    Code, DataKind, DataSection, Generation, Instruction, KernelInfo, Listing, Operands,
+    Relocation, RelocationKind, Section, SimdWidth, Source, Type, Zebin,
+};
 use genlab_ir::interpret::Lockstep;
 use genlab_ir::{Kernel, VerifyError};
 
@@ -34,6 +36,52 @@ pub struct Compiled {
     pub kernel: gen_isa::Kernel,
     /// The part of each thread's scratch memory that holds spilled registers.
     pub spill_bytes: u32,
+    pub(crate) data: Vec<u8>,
+}
+
+impl Compiled {
+    /// The binary, with the kernel's tables as its constant data.
+    pub fn zebin(&self) -> Zebin {
+        let mut zebin = Zebin::new(vec![self.kernel.clone()]);
+        if !self.data.is_empty() {
+            zebin.data.push(DataSection { kind: DataKind::Constant, bytes: self.data.clone() });
+            // The immediate is the second half of the first instruction.
+            let (section, symbol, target) =
+                (Section::Kernel(0), "tables".to_owned(), Some((Section::Data(0), 0)));
+            zebin.relocations.push(Relocation {
+                section,
+                offset: 8,
+                kind: RelocationKind::Address,
+                symbol,
+                target,
+            });
+        }
+        zebin
+    }
+}
+
+/// Code that has not been encoded. It may have more registers and flags than hardware has.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Unencoded<'p> {
+    /// How to launch it.
+    pub info: &'p KernelInfo,
+    /// The kernel's tables, which must be placed in memory.
+    pub data: &'p [u8],
+    instructions: Vec<Instruction>,
+}
+
+impl Unencoded<'_> {
+    /// The code, for tables that lie at `address`.
+    pub fn link(mut self, address: u64) -> Vec<Instruction> {
+        if let Some(Operands::Alu { sources, .. }) =
+            self.instructions.first_mut().map(|first| &mut first.operands)
+            && !self.data.is_empty()
+        {
+            sources[0] = Source::Immediate { bits: address, ty: Type::Uq };
+        }
+        self.instructions
+    }
 }
 
 /// A program in the form that the interpreter or the simulator takes.
@@ -44,8 +92,8 @@ pub enum Runnable<'p> {
     Ir(&'p Kernel),
     /// For the interpreter, in the storage that the compiler chose.
     Lockstep(&'p Kernel, Lockstep),
-    /// For the simulator, perhaps with more registers and flags than hardware has.
-    Instructions(&'p KernelInfo, Cow<'p, [Instruction]>),
+    /// For the simulator.
+    Instructions(Unencoded<'p>),
     /// For the simulator.
     Binary(&'p Compiled),
 }
@@ -91,11 +139,15 @@ impl Program {
             Stage::Stored(stored) => {
                 Runnable::Lockstep(&stored.code.kernel, stored.lockstep(simd.lanes()))
             }
-            Stage::Virtual(machine) => {
-                Runnable::Instructions(&machine.info, machine.emit_unallocated().into())
+            Stage::Virtual(machine @ Machine { info, data, .. }) => {
+                Runnable::Instructions(Unencoded {
+                    info,
+                    data,
+                    instructions: machine.emit_unallocated(),
+                })
             }
-            Stage::Allocated(Allocated { info, instructions, .. }) => {
-                Runnable::Instructions(info, instructions.into())
+            Stage::Allocated(Allocated { info, data, instructions, .. }) => {
+                Runnable::Instructions(Unencoded { info, data, instructions: instructions.clone() })
             }
             Stage::Encoded(compiled) => Runnable::Binary(compiled),
         }

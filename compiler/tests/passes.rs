@@ -22,6 +22,10 @@ fn examples() {
         let text = fs::read_to_string(&path).unwrap();
         let shown: Vec<&str> =
             text.lines().next().unwrap().strip_prefix("; show: ").unwrap().split(' ').collect();
+        // These would otherwise rewrite an example before the pass that it is about.
+        let rewriters = ["promote", "rebase", "simplify"].into_iter();
+        options.disabled =
+            rewriters.filter(|name| !shown.contains(name)).map(str::to_owned).collect();
         let mut listing = String::new();
         let outcome = pipeline.compile(text.parse().unwrap(), &options, |next, program| {
             for name in shown.iter().filter(|name| pipeline.position(name).unwrap() + 1 == next) {

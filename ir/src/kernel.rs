@@ -38,6 +38,8 @@ pub enum Origin {
     Undef,
     /// The address of a local or private array of this many bytes, which starts undefined.
     Array(u32),
+    /// The global address of the read-only [`Kernel::table`] with this number.
+    Table(u32),
 }
 
 /// A kernel parameter.
@@ -206,6 +208,7 @@ pub struct Kernel {
     /// The blocks, starting with [`Block::ENTRY`].
     pub blocks: PrimaryMap<Block, BlockData>,
     pub(crate) parameters: Vec<Parameter>,
+    pub(crate) tables: Vec<Vec<u8>>,
     pub(crate) values: PrimaryMap<Value, (Type, Origin)>,
     /// Equal constants are one value, so passes compare them by number.
     pub(crate) literals: FxHashMap<(Type, Origin), Value>,
@@ -218,6 +221,7 @@ impl Kernel {
             name: name.into(),
             blocks: [BlockData::default()].into_iter().collect(),
             parameters: Vec::new(),
+            tables: Vec::new(),
             values: PrimaryMap::new(),
             literals: FxHashMap::default(),
         }
@@ -272,6 +276,23 @@ impl Kernel {
     /// Adds a local or private array, and gives its address.
     pub fn add_array(&mut self, space: Space, bytes: u32) -> Value {
         self.values.push((Scalar::Pointer(space).into(), Origin::Array(bytes)))
+    }
+
+    /// Adds read-only data, and gives its address.
+    pub fn add_table(&mut self, bytes: Vec<u8>) -> Value {
+        self.tables.push(bytes);
+        self.values.push((
+            Scalar::Pointer(Space::Global).into(),
+            Origin::Table(self.tables.len() as u32 - 1),
+        ))
+    }
+
+    /// The bytes that a value points to, if it is the address of a table.
+    pub fn table(&self, value: Value) -> Option<&[u8]> {
+        match self.origin(value) {
+            Origin::Table(number) => Some(&self.tables[number as usize]),
+            _ => None,
+        }
     }
 
     /// Adds a block that returns.

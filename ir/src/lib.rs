@@ -8,15 +8,17 @@ mod edit;
 pub mod interpret;
 mod kernel;
 mod op;
+mod spirv;
 mod text;
 mod types;
 mod verify;
 
-pub use edit::{Builder, Variable, Variables};
+pub use edit::{Builder, Operand, Term, Variable, Variables};
 pub use kernel::{
     Block, BlockData, Edge, Inst, Kernel, Origin, Parameter, Site, Terminator, Value,
 };
 pub use op::{Atomic, Axis, Binary, Cast, Compare, Op, Query, Rounding, Unary};
+pub use spirv::SpirvError;
 pub use text::{Annotations, FORMAT_VERSION, ParseError};
 pub use types::{Scalar, Space, Type};
 pub use verify::{Flaw, VerifyError};

@@ -35,6 +35,7 @@ named! {
         Popcount "popcount" "Set bits.",
         FNeg "fneg" "Flips the sign.",
         FAbs "fabs" "Clears the sign.",
+        FSqrt "fsqrt" "IEEE square root, to nearest even.",
         Floor "floor" "Rounds down to an integer.",
         Ceil "ceil" "Rounds up to an integer.",
         FTrunc "ftrunc" "Rounds toward zero to an integer.",
@@ -75,6 +76,7 @@ named! {
         FAdd "fadd" "IEEE sum, to nearest even.",
         FSub "fsub" "IEEE difference, to nearest even.",
         FMul "fmul" "IEEE product, to nearest even.",
+        FDiv "fdiv" "IEEE quotient, to nearest even.",
         FMin "fmin" "Minimum. One NaN gives the other operand, and -0 is below +0.",
         FMax "fmax" "Maximum. One NaN gives the other operand, and -0 is below +0.",
     }
@@ -83,7 +85,7 @@ named! {
 impl Binary {
     /// Whether it takes floats rather than integers.
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FMin | Self::FMax)
+        matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv | Self::FMin | Self::FMax)
     }
 
     /// Whether it also takes booleans.
@@ -198,6 +200,8 @@ named! {
         GlobalSize "global_size" "Work-items in the launch.",
         LocalSize "local_size" "Work-items in a group.",
         GroupCount "group_count" "Groups in the launch.",
+        GlobalOffset "global_offset" "The global id of the first work-item.",
+        Dimensions "dimensions" "How many axes the launch has; the same along each.",
     }
 }
 

@@ -13,11 +13,14 @@ pub enum Space {
     Local,
     /// One work-item's own. Pointers have 32 bits.
     Private,
+    /// The buffer that the parameter at this position points to. Pointers are 32-bit offsets.
+    Argument(u8),
 }
 
 impl fmt::Display for Space {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Argument(position) => return write!(f, "arg{position}"),
             Self::Global => "global",
             Self::Local => "local",
             Self::Private => "private",
@@ -52,8 +55,8 @@ impl Scalar {
             Self::Bool => 1,
             Self::I8 => 8,
             Self::I16 | Self::F16 => 16,
-            Self::I32 | Self::F32 | Self::Pointer(Space::Local | Space::Private) => 32,
             Self::I64 | Self::F64 | Self::Pointer(Space::Global) => 64,
+            Self::I32 | Self::F32 | Self::Pointer(_) => 32,
         }
     }
 
@@ -86,6 +89,16 @@ impl Scalar {
     /// Whether this is one of [`Self::FLOATS`].
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    /// The bits of a float's fraction field; 0 for any other type.
+    pub const fn fraction_bits(self) -> u32 {
+        match self {
+            Self::F16 => 10,
+            Self::F32 => 23,
+            Self::F64 => 52,
+            _ => 0,
+        }
     }
 
     /// The integer type of the same size in memory.
@@ -154,6 +167,21 @@ impl Type {
         Self { element, len: self.len }
     }
 
+    /// The name in OpenCL C, with integers signed and pointers untyped.
+    pub fn opencl_name(self) -> String {
+        let element = match self.element {
+            Scalar::Bool | Scalar::I8 => "char",
+            Scalar::I16 => "short",
+            Scalar::I32 => "int",
+            Scalar::I64 => "long",
+            Scalar::F16 => "half",
+            Scalar::F32 => "float",
+            Scalar::F64 => "double",
+            Scalar::Pointer(_) => "void*",
+        };
+        if self.is_vector() { format!("{element}{}", self.len) } else { element.to_owned() }
+    }
+
     /// The space that a scalar pointer points into.
     pub const fn space(self) -> Option<Space> {
         match self {
@@ -171,8 +199,10 @@ impl From<Scalar> for Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (_, name) = Scalar::NAMES.iter().find(|(s, _)| *s == self.element).ok_or(fmt::Error)?;
-        f.write_str(name)?;
+        match (self.element, Scalar::NAMES.iter().find(|(known, _)| *known == self.element)) {
+            (Scalar::Pointer(space), _) => write!(f, "ptr.{space}")?,
+            (_, entry) => f.write_str(entry.ok_or(fmt::Error)?.1)?,
+        }
         if self.is_vector() { write!(f, "x{}", self.len) } else { Ok(()) }
     }
 }
@@ -182,7 +212,10 @@ impl FromStr for Type {
 
     fn from_str(text: &str) -> Result<Self, ()> {
         let (name, len) = text.split_once('x').unwrap_or((text, "1"));
-        let (element, _) = Scalar::NAMES.iter().find(|(_, known)| *known == name).ok_or(())?;
+        let element = match name.strip_prefix("ptr.arg") {
+            Some(position) => Scalar::Pointer(Space::Argument(position.parse().map_err(drop)?)),
+            None => Scalar::NAMES.iter().find(|(_, known)| *known == name).ok_or(())?.0,
+        };
         let len = len.parse().ok().filter(|len| (1..=Self::MAX_LEN).contains(len)).ok_or(())?;
         Ok(element.times(len))
     }

@@ -52,6 +52,8 @@ pub enum Flaw {
     ParameterType(String),
     #[error("an array must be local or private")]
     ArraySpace,
+    #[error("`ptr.arg{0}` needs a global pointer as parameter {0}")]
+    NoSuchBuffer(u8),
 }
 
 impl Kernel {
@@ -110,10 +112,21 @@ impl Kernel {
             }
         }
         let is_global_array = |&(ty, origin): &(Type, Origin)| {
-            matches!(origin, Origin::Array(_)) && ty.space() == Some(Space::Global)
+            matches!(origin, Origin::Array(_))
+                && !matches!(ty.space(), Some(Space::Local | Space::Private))
         };
         if self.values.values().any(is_global_array) {
             return Err(Flaw::ArraySpace);
+        }
+        for &(ty, _) in self.values.values() {
+            if let Scalar::Pointer(Space::Argument(position)) = ty.element()
+                && self
+                    .parameters
+                    .get(usize::from(position))
+                    .is_none_or(|p| self.ty(p.value).space() != Some(Space::Global))
+            {
+                return Err(Flaw::NoSuchBuffer(position));
+            }
         }
         match self.blocks.get(Block::ENTRY) {
             None => Err(Flaw::NoSuchBlock(Block::ENTRY)),
@@ -186,7 +199,7 @@ fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
     let is_number = |ty: Type, float: bool| {
         if float { ty.element().is_float() } else { ty.element().is_integer() }
     };
-    let is_shared = |pointer: Type| matches!(pointer.space(), Some(Space::Global | Space::Local));
+    let is_shared = |pointer: Type| pointer.space().is_some_and(|space| space != Space::Private);
     match (op, operands, result) {
         (Op::Unary(op), &[x], Some(r)) => {
             x == r && (is_number(x, op.is_float()) || op == Unary::Not && is_bool(x))

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gen_isa::{SimdWidth, Zebin};
+use gen_isa::SimdWidth;
 use genlab_compiler::{Pipeline, Program};
 
 use crate::failure::{Blame, Failure, Result};
@@ -11,9 +11,11 @@ use crate::{files, programs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A kernel in genlab's IR
-    #[arg(value_name = "FILE.gir")]
+    /// OpenCL C (.cl), SPIR-V (.spv) or IR (.gir)
     file: PathBuf,
+    /// The kernel to compile, if the file has several
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
     /// Where to write the zebin. May be left out when printing
     #[arg(short, long, value_name = "OUT", required_unless_present_any = ["print_before", "print_after"])]
     output: Option<PathBuf>,
@@ -53,10 +55,14 @@ pub fn execute(arguments: &Arguments) -> Result {
             }
         }
     };
-    let outcome = pipeline.compile(programs::ir(&arguments.file)?, &options, observe);
+    let outcome = pipeline.compile(
+        programs::ir(&arguments.file, arguments.kernel.as_deref())?,
+        &options,
+        observe,
+    );
     // What came before a failure is what explains it.
     files::print(|out| std::io::Write::write_all(out, listing.as_bytes()))?;
     let compiled = outcome.map_err(|error| programs::compile_failure(&arguments.file, &error))?;
     let Some(output) = &arguments.output else { return Ok(()) };
-    files::write(output, &Zebin::new(vec![compiled.kernel]).write().in_file(output)?)
+    files::write(output, &compiled.zebin().write().in_file(output)?)
 }

@@ -21,7 +21,7 @@ pub struct Arguments {
     /// Gen assembly (.asm) or a binary
     #[arg(value_name = "FILE.sim")]
     file: PathBuf,
-    /// The compiler for a program that is not yet machine code [default: genlab for IR, else igc]
+    /// The compiler for a program that is not yet machine code [default: igc for OpenCL C, else genlab]
     #[arg(long)]
     compiler: Option<Compiler>,
     /// The dispatch width [default: the compiler's choice]
@@ -69,7 +69,7 @@ pub fn execute(arguments: &Arguments) -> Result {
 
 fn interpret(arguments: &Arguments, file: &LaunchFile, program: &Path) -> Result {
     let genlab_launch::Launch { kernel, global_size, group_size, .. } = file.launch();
-    let kernel = programs::ir_named(program, kernel)?;
+    let kernel = programs::ir(program, Some(kernel))?;
     let inputs = programs::ir_arguments(&arguments.file, file, &kernel)?;
     let mut launch = interpret::Launch::new(
         *global_size,
@@ -98,6 +98,7 @@ fn simulate(arguments: &Arguments, file: &LaunchFile, program_path: &Path) -> Re
     let start = Instant::now();
     let zebin = programs::machine_code(
         program_path,
+        kernel,
         arguments.compiler,
         arguments.simd,
         &arguments.tuning,

@@ -25,7 +25,7 @@ impl Machine {
     /// simulator is.
     pub fn emit_unallocated(&self) -> Vec<Instruction> {
         let mut machine = self.clone();
-        let vectors = Vectors::place(&mut machine, &Intervals::new(self));
+        let vectors = Vectors::place(&mut machine, &Intervals::new(self), true);
         let mut assignment = Assignment::default();
         let payload =
             machine.info.payload.iter().map(|field| field.offset + field.bytes).max().unwrap_or(0);

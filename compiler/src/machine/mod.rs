@@ -75,6 +75,8 @@ pub(crate) struct Machine {
     pub registers: PrimaryMap<VReg, Register>,
     pub flags: PrimaryMap<VFlag, ()>,
     pub code: Vec<Inst>,
+    /// The kernel's tables. If it has any, the first instruction moves their address from an immediate.
+    pub data: Vec<u8>,
 }
 
 impl Machine {
@@ -85,6 +87,7 @@ impl Machine {
             registers: [header].into_iter().collect(),
             flags: PrimaryMap::new(),
             code: Vec::new(),
+            data: Vec::new(),
         }
     }
 

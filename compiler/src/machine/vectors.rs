@@ -41,8 +41,9 @@ fn parts_of(send: &mut Send, which: usize) -> &mut Vec<Part> {
 }
 
 impl Vectors {
-    /// Places every vector, and adds the copies that this takes.
-    pub fn place(machine: &mut Machine, intervals: &Intervals) -> Self {
+    /// Places every vector, and adds the copies that this takes. Without `reuses`, parts that are
+    /// already in order within another vector are copied all the same.
+    pub fn place(machine: &mut Machine, intervals: &Intervals, reuses: bool) -> Self {
         let mut wanted = Vec::new();
         for (position, inst) in (0..).zip(&mut machine.code) {
             if let Operation::Send(send) = &mut inst.operation {
@@ -65,6 +66,7 @@ impl Vectors {
                 vectors: &mut vectors,
                 registers: &mut machine.registers,
                 lanes: channels.size,
+                reuses,
             };
             for (temporary, original) in placer.place(parts_of(send, which), position, intervals) {
                 // Lanes that a predicate keeps from loading must keep their old value.
@@ -106,6 +108,7 @@ struct Placer<'a> {
     vectors: &'a mut Vectors,
     registers: &'a mut PrimaryMap<VReg, Register>,
     lanes: u8,
+    reuses: bool,
 }
 
 impl Placer<'_> {
@@ -116,7 +119,7 @@ impl Placer<'_> {
         position: Position,
         intervals: &Intervals,
     ) -> Vec<(Slice, Operand)> {
-        if self.is_in_place(parts) {
+        if (self.reuses || parts.len() == 1) && self.is_in_place(parts) {
             return Vec::new();
         }
         let start = |register: Option<VReg>| {

@@ -6,7 +6,7 @@ use super::regalloc::Allocated;
 use crate::{Compiled, Error};
 
 pub(crate) fn encode(
-    Allocated { info, instructions, spill_bytes }: Allocated,
+    Allocated { info, instructions, data, spill_bytes }: Allocated,
 ) -> Result<Compiled, Error> {
     let illegal = |label: gen_isa::Label, reason| Error::IllegalCode {
         instruction: instructions[label.0 as usize].to_string(),
@@ -17,5 +17,5 @@ pub(crate) fn encode(
     }
     let code = gen_isa::encode(Generation::Gen9, &instructions, Compaction::WherePossible)
         .map_err(|error| illegal(error.instruction, error.problem.to_string()))?;
-    Ok(Compiled { kernel: Kernel { info, code }, spill_bytes })
+    Ok(Compiled { kernel: Kernel { info, code }, data, spill_bytes })
 }

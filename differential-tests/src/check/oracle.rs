@@ -1,6 +1,6 @@
 //! The interpreter's results for a case, and the comparison of any later form of it with them.
 
-use gen_sim::{Executable, FaultKind, Memory, NdRange, RunError};
+use gen_sim::{Executable, FaultKind, Memory, NdRange, Program, Protection, RunError};
 use genlab_compiler::Runnable;
 use genlab_ir::Kernel;
 use genlab_ir::interpret::{self, Argument, Launch, Statistics, Trap};
@@ -39,11 +39,23 @@ impl<'c> Oracle<'c> {
             Runnable::Lockstep(kernel, lockstep) => self.interpret(kernel, |kernel, launch| {
                 interpret::run_in_lockstep(kernel, &lockstep, launch)
             }),
-            Runnable::Instructions(info, code) => {
-                self.simulate(&Executable::from_instructions(info, code.into_owned()))
+            Runnable::Instructions(code) => {
+                let (mut memory, info) = (Memory::new(), code.info);
+                let tables =
+                    memory.upload(code.data, Protection::ReadOnly).map_err(|e| invalid(&e))?;
+                self.simulate(
+                    &Executable::from_instructions(info, code.link(tables.address())),
+                    memory,
+                )
             }
             Runnable::Binary(compiled) => {
-                self.simulate(&Executable::from_kernel(&compiled.kernel).map_err(|e| invalid(&e))?)
+                let mut memory = Memory::new();
+                let program =
+                    Program::load(compiled.zebin(), &mut memory).map_err(|e| invalid(&e))?;
+                self.simulate(
+                    &program.executable(&compiled.kernel.info.name).map_err(|e| invalid(&e))?,
+                    memory,
+                )
             }
             _ => Err(invalid(&"the harness cannot run the program at this stage")),
         }
@@ -66,8 +78,7 @@ impl<'c> Oracle<'c> {
         })
     }
 
-    fn simulate(&self, executable: &Executable) -> Result<(), Mismatch> {
-        let mut memory = Memory::new();
+    fn simulate(&self, executable: &Executable, mut memory: Memory) -> Result<(), Mismatch> {
         let arguments: Result<_, _> =
             self.case.arguments.iter().map(|a| execute::upload(a, &mut memory)).collect();
         let arguments = arguments.map_err(|error| (FailureKind::Fault, error.to_string()))?;

@@ -43,7 +43,7 @@ impl Choices<'_> {
         let bits = match self.below(8) {
             0..=2 if scalar.is_float() => {
                 // Near one, where arithmetic neither overflows nor swallows an operand.
-                let fraction_bits = [10, 23, 52][scalar.bytes().ilog2() as usize - 1];
+                let fraction_bits = scalar.fraction_bits();
                 let one = (sign - 1) >> (fraction_bits + 1) << fraction_bits;
                 (one + ((self.below(256) as u64) << (fraction_bits - 5))) | (self.pick(&[0, sign]))
             }

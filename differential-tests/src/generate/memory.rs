@@ -18,7 +18,8 @@ const COMMUTATIVE: [Atomic; 9] = {
 };
 
 pub(super) struct Layout {
-    input: Value,
+    /// The input buffer, and perhaps a table of the same size.
+    inputs: Vec<Value>,
     /// The buffer, and then the work-item's share of it.
     output: Value,
     counters: Value,
@@ -44,7 +45,7 @@ impl Layout {
             _ => kernel.add_array(Space::Local, profile.group_items() * OWN_BYTES),
         });
         Self {
-            input,
+            inputs: vec![input],
             output,
             counters,
             stride,
@@ -61,6 +62,12 @@ impl Generator<'_> {
         let Layout { output, stride, local, .. } = self.memory;
         let start = self.builder().binary(Binary::Mul, global_id, stride);
         self.memory.output = self.advance(output, start);
+        if self.profile.has_table {
+            let seed = self.choices.word() | 1;
+            let bytes = (1..=u64::from(INPUT_BYTES))
+                .map(|index| (seed.wrapping_mul(index * index) >> 56) as u8);
+            self.memory.inputs.push(self.kernel.add_table(bytes.collect()));
+        }
 
         if let Some(local) = local {
             let items = self.profile.group_items().into();
@@ -143,7 +150,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn load_input(&mut self, ty: Type, spread: Spread) -> Value {
-        let (size, input) = (ty.element().bytes(), self.memory.input);
+        let (size, input) = (ty.element().bytes(), self.choices.pick(&self.memory.inputs));
         let number = self.existing(spread, |ty| ty == Scalar::I32.into());
         let pointer = match number {
             Some(number) if spread == Spread::PerLane || self.choices.percent(50) => {
@@ -212,13 +219,14 @@ impl Generator<'_> {
 
     /// An aligned place for a `ty` within a work-item's own bytes.
     fn within(&mut self, start: Value, ty: Type) -> Value {
+        let mask = OWN_BYTES - ty.bytes().next_power_of_two();
+        if self.choices.percent(70) {
+            let offset = self.choices.below(OWN_BYTES as usize) as u32 & mask;
+            return self.advance_by(start, offset);
+        }
         let spread = self.any_spread();
         let number = self.leaf(Scalar::I32.into(), spread);
-        let offset = self.builder().binary_with(
-            Binary::And,
-            number,
-            (OWN_BYTES - ty.bytes().next_power_of_two()).into(),
-        );
+        let offset = self.builder().binary_with(Binary::And, number, mask.into());
         self.advance(start, offset)
     }
 

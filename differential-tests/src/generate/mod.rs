@@ -60,8 +60,8 @@ impl<'a> Arbitrary<'a> for Case {
 fn options(choices: &mut Choices<'_>) -> Options {
     let mut options = Options::default();
     let pipeline = Pipeline::standard();
-    let skipped = pipeline.passes().iter().filter(|pass| pass.is_optional() && choices.percent(10));
-    options.disabled = skipped.map(|pass| pass.name().to_owned()).collect();
+    options.disabled =
+        pipeline.optimisations().filter(|_| choices.percent(20)).map(str::to_owned).collect();
     if choices.percent(40) {
         options.grfs = choices.between(MIN_GRFS, 64) as u32;
     }

@@ -24,6 +24,7 @@ pub(super) struct Profile {
     /// Local memory, and barriers to share it.
     pub has_local_memory: bool,
     pub has_atomics: bool,
+    pub has_table: bool,
     pub keeps_dead_code: bool,
 }
 
@@ -44,9 +45,10 @@ impl Profile {
             uniform_percent: choices.pick(&[10, 30, 60]),
             has_vectors: choices.percent(60),
             has_jumps: choices.percent(65),
-            has_private_memory: choices.percent(20),
+            has_private_memory: choices.percent(45),
             has_local_memory: choices.percent(20),
             has_atomics: choices.percent(20),
+            has_table: choices.percent(15),
             keeps_dead_code: choices.percent(25),
         }
     }

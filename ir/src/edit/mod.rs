@@ -2,7 +2,9 @@
 
 mod builder;
 mod cleanup;
+mod term;
 mod variables;
 
 pub use builder::Builder;
+pub use term::{Operand, Term};
 pub use variables::{Variable, Variables};

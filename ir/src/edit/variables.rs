@@ -4,7 +4,7 @@
 //! complete, each such phi reads the variable at the end of every predecessor, which may make more
 //! phis. The ones that merge nothing are then removed, so the result is pruned SSA.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Cfg;
@@ -57,7 +57,16 @@ impl Variables {
     }
 
     /// Completes the phis. Every block must be reachable or without predecessors.
-    pub fn finish(mut self, kernel: &mut Kernel) {
+    pub fn finish(self, kernel: &mut Kernel) {
+        self.finish_replacing(kernel, &mut SecondaryMap::new());
+    }
+
+    /// The same, where some of the values that were written are to be replaced by others.
+    pub fn finish_replacing(
+        mut self,
+        kernel: &mut Kernel,
+        replacements: &mut SecondaryMap<Value, Option<Value>>,
+    ) {
         let cfg = Cfg::new(kernel);
         while let Some((block, variable, phi)) = self.incoming.pop() {
             kernel.blocks[block].phis.push(phi);
@@ -74,6 +83,7 @@ impl Variables {
                 edge.of(kernel).arguments.push(argument);
             }
         }
+        kernel.replace_uses(replacements);
         kernel.remove_trivial_phis();
     }
 }

@@ -13,6 +13,7 @@ pub(super) fn unary(op: Unary, ty: Scalar, x: u64) -> u64 {
         Unary::Popcount => x.count_ones().into(),
         Unary::FNeg => x ^ ty.sign_bit(),
         Unary::FAbs => x & !ty.sign_bit(),
+        Unary::FSqrt => float::map(ty, x, f64::sqrt),
         Unary::Floor => float::map(ty, x, f64::floor),
         Unary::Ceil => float::map(ty, x, f64::ceil),
         Unary::FTrunc => float::map(ty, x, f64::trunc),
@@ -53,6 +54,7 @@ pub(super) fn binary(op: Binary, ty: Scalar, x: u64, y: u64) -> Result<u64, Trap
         Binary::FAdd => float::zip(ty, x, y, |x, y| x + y),
         Binary::FSub => float::zip(ty, x, y, |x, y| x - y),
         Binary::FMul => float::zip(ty, x, y, |x, y| x * y),
+        Binary::FDiv => float::zip(ty, x, y, |x, y| x / y),
         Binary::FMin => float::extreme(ty, x, y, Ordering::Less),
         Binary::FMax => float::extreme(ty, x, y, Ordering::Greater),
     };

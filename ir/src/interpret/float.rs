@@ -1,7 +1,7 @@
 //! IEEE arithmetic on the bits of `f16`, `f32` and `f64`, with denormals. Which NaN comes out is
 //! unspecified.
 //!
-//! Sums and products go through `f64`. It has more than twice the digits of the narrower types, so
+//! Sums, products, quotients and roots go through `f64`. It has more than twice the digits of the narrower types, so
 //! rounding twice gives the same result as rounding once.
 
 use std::cmp::Ordering;

@@ -9,7 +9,10 @@ const fn offset_bits(space: Space) -> u32 {
 }
 
 pub(super) struct Memory<'a> {
+    /// One for each parameter, empty if it is no buffer.
     buffers: Vec<&'a mut [u8]>,
+    /// Their numbers follow the buffers'.
+    tables: Vec<&'a [u8]>,
     arrays: Vec<Array>,
 }
 
@@ -25,7 +28,7 @@ pub(super) type Inputs = Vec<(Value, usize, u64)>;
 
 impl<'a> Memory<'a> {
     pub fn new(
-        kernel: &Kernel,
+        kernel: &'a Kernel,
         arguments: &'a mut [Argument],
         group_size: u32,
     ) -> Result<(Self, Inputs), Error> {
@@ -33,17 +36,19 @@ impl<'a> Memory<'a> {
         if expected != given {
             return Err(Error::ArgumentCount { expected, given });
         }
-        let mut memory = Self { buffers: Vec::new(), arrays: Vec::new() };
+        let mut memory = Self { buffers: Vec::new(), tables: Vec::new(), arrays: Vec::new() };
         let mut inputs = Inputs::new();
         for (parameter, argument) in kernel.parameters().iter().zip(arguments) {
             let (value, ty) = (parameter.value, kernel.ty(parameter.value));
+            let position = memory.buffers.len();
+            memory.buffers.push(&mut []);
             match (argument, ty.space()) {
                 (Argument::Value(bytes), None) if bytes.len() >= ty.bytes() as usize => {
                     let elements = bytes.chunks(ty.element().bytes() as usize).take(ty.len());
                     inputs.extend(elements.enumerate().map(|(i, e)| (value, i, little_endian(e))));
                 }
                 (Argument::Buffer(bytes), Some(Space::Global)) => {
-                    memory.buffers.push(bytes);
+                    memory.buffers[position] = bytes;
                     inputs.push((
                         value,
                         0,
@@ -62,6 +67,11 @@ impl<'a> Memory<'a> {
             match (kernel.origin(value), ty.space()) {
                 (Origin::Constant(bits), _) => {
                     inputs.extend((0..ty.len()).map(|i| (value, i, bits)))
+                }
+                (Origin::Table(_), _) => {
+                    memory.tables.extend(kernel.table(value));
+                    let number = memory.buffers.len() + memory.tables.len();
+                    inputs.push((value, 0, (number as u64) << offset_bits(Space::Global)));
                 }
                 (Origin::Array(size), Some(space)) => {
                     let copies = if space == Space::Private { group_size } else { 1 };
@@ -91,6 +101,7 @@ impl<'a> Memory<'a> {
     pub fn load(&mut self, at: Location) -> Result<Option<u64>, Trap> {
         Ok(match self.locate(at)? {
             Bytes::Buffer(bytes) => Some(little_endian(bytes)),
+            Bytes::Table(bytes) => Some(little_endian(bytes)),
             Bytes::Array(bytes) => {
                 bytes.iter().rev().try_fold(0, |bits, &byte| Some(bits << 8 | u64::from(byte?)))
             }
@@ -101,6 +112,7 @@ impl<'a> Memory<'a> {
     pub fn store(&mut self, at: Location, bits: Option<u64>) -> Result<(), Trap> {
         let source = bits.map(u64::to_le_bytes);
         match self.locate(at)? {
+            Bytes::Table(_) => return Err(Trap::ReadOnly),
             Bytes::Buffer(bytes) => {
                 bytes.copy_from_slice(&source.ok_or(Trap::UndefinedValue)?[..bytes.len()]);
             }
@@ -112,11 +124,20 @@ impl<'a> Memory<'a> {
     }
 
     fn locate(&mut self, at: Location) -> Result<Bytes<'_>, Trap> {
-        let Location { space, address, bytes, item } = at;
+        let Location { mut space, mut address, bytes, item } = at;
+        if let Space::Argument(position) = space {
+            space = Space::Global;
+            address += (u64::from(position) + 1) << offset_bits(space);
+        }
         let object = ((address >> offset_bits(space)) as usize).wrapping_sub(1);
         let offset = (address & ((1 << offset_bits(space)) - 1)) as usize;
         let range = offset..offset + bytes as usize;
-        let found = if space == Space::Global {
+        let found = if space == Space::Global && object >= self.buffers.len() {
+            self.tables
+                .get(object - self.buffers.len())
+                .and_then(|table| table.get(range))
+                .map(Bytes::Table)
+        } else if space == Space::Global {
             self.buffers.get_mut(object).and_then(|buffer| buffer.get_mut(range)).map(Bytes::Buffer)
         } else {
             let array = self.arrays.get_mut(object).filter(|array| array.space == space);
@@ -139,6 +160,7 @@ pub(super) struct Location {
 
 enum Bytes<'m> {
     Buffer(&'m mut [u8]),
+    Table(&'m [u8]),
     Array(&'m mut [Option<u8>]),
 }
 

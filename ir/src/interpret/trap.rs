@@ -35,6 +35,8 @@ pub enum Trap {
     IndexOutOfRange,
     #[error("access out of bounds")]
     OutOfBounds,
+    #[error("write to a table")]
+    ReadOnly,
     #[error("misaligned access")]
     Misaligned,
     #[error("an undefined value decides a branch, an address or a result")]

@@ -7,6 +7,7 @@ mod tokens;
 
 pub use print::Annotations;
 pub use tokens::ParseError;
+pub(crate) use tokens::is_name;
 
 /// The version on the first line of a `.gir` file.
 pub const FORMAT_VERSION: u32 = 1;

@@ -50,8 +50,13 @@ impl<'t> Parser<'t> {
         self.kernel.name = self.name("the kernel's name")?.text.to_owned();
         self.parenthesised(Self::parameter)?;
         self.tokens.expect("{")?;
-        while let Some(space) = self.array_keyword() {
-            self.array(space)?;
+        loop {
+            match self.tokens.peek().text {
+                "local" => self.array(Space::Local)?,
+                "private" => self.array(Space::Private)?,
+                "table" => self.table()?,
+                _ => break,
+            }
         }
         self.block(Block::ENTRY)?;
         while !self.tokens.accept("}") {
@@ -97,12 +102,22 @@ impl<'t> Parser<'t> {
         self.bind(token, value)
     }
 
-    fn array_keyword(&mut self) -> Option<Space> {
-        let spaces = [("local", Space::Local), ("private", Space::Private)];
-        spaces.into_iter().find(|(word, _)| self.tokens.accept(word)).map(|(_, space)| space)
+    fn table(&mut self) -> Parsed<()> {
+        self.tokens.take();
+        let name = self.value_name()?;
+        let bytes = self.tokens.read("pairs of hexadecimal digits in quotes", |text| {
+            let digits = text.strip_prefix('"')?.strip_suffix('"')?;
+            (0..digits.len())
+                .step_by(2)
+                .map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok())
+                .collect()
+        })?;
+        let value = self.kernel.add_table(bytes);
+        self.bind(name, value)
     }
 
     fn array(&mut self, space: Space) -> Parsed<()> {
+        self.tokens.take();
         let name = self.value_name()?;
         self.tokens.expect("[")?;
         let bytes = self.tokens.read("a size in bytes", |text| text.parse().ok())?;

@@ -37,6 +37,10 @@ impl Kernel {
             });
             writeln!(f, "gir {FORMAT_VERSION}\n\nkernel {}({parameters}) {{", self.name)?;
             for value in self.values() {
+                if let Some(bytes) = self.table(value) {
+                    let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+                    writeln!(f, "  table {value} \"{digits}\"")?;
+                }
                 if let (Origin::Array(bytes), Some(space)) =
                     (self.origin(value), self.ty(value).space())
                 {
@@ -78,7 +82,7 @@ impl Kernel {
             }
             Origin::Constant(bits) => write!(f, "{}:{ty}", Literal(ty.element(), bits)),
             Origin::Undef => write!(f, "undef:{ty}"),
-            Origin::Computed | Origin::Array(_) => value.fmt(f),
+            Origin::Computed | Origin::Array(_) | Origin::Table(_) => value.fmt(f),
         })
     }
 

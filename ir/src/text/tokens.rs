@@ -78,8 +78,12 @@ impl<'t> Tokens<'t> {
 }
 
 /// Whether `text` can name a kernel, a block or a parameter.
-pub(super) fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+pub(crate) fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_') && text.chars().all(in_word)
+}
+
+fn in_word(c: char) -> bool {
+    c.is_alphanumeric() || "%_.+-$".contains(c)
 }
 
 fn scan(text: &str, from: usize) -> Token<'_> {
@@ -87,7 +91,6 @@ fn scan(text: &str, from: usize) -> Token<'_> {
     while rest.starts_with(';') {
         rest = rest.split_once(['\n', '\r']).map_or("", |(_, after)| after.trim_start());
     }
-    let in_word = |c: char| c.is_alphanumeric() || "%_.+-$".contains(c);
     let length = match rest.chars().next() {
         None => 0,
         Some('"') => rest[1..].find(['"', '\n']).map_or(rest.len(), |end| end + 2),

@@ -23,7 +23,7 @@ const DEFAULT_TIME: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Launch files whose programs are IR. Without any, programs are generated
+    /// Launch files whose programs are OpenCL C, SPIR-V or IR. Without any, programs are generated
     #[arg(value_name = "FILE.sim", conflicts_with_all = ["seed", "count", "time"])]
     files: Vec<PathBuf>,
     /// The number of the first program
@@ -154,7 +154,7 @@ fn load_case(path: &Path, tuning: &Tuning) -> Result<Case> {
     let text = files::read_text(path)?;
     let file = LaunchFile::parse(&text).at_place_in(path)?;
     let genlab_launch::Launch { program, kernel, global_size, group_size } = file.launch();
-    let kernel = programs::ir_named(&programs::find(path, program)?, kernel)?;
+    let kernel = programs::ir(&programs::find(path, program)?, Some(kernel))?;
     let inputs = programs::ir_arguments(path, &file, &kernel)?;
     Ok(Case::new(kernel, *global_size, *group_size, inputs, tuning.options(None)?))
 }

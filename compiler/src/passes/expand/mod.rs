@@ -1,6 +1,6 @@
 //! `expand`: rewrites what Gen has no instruction for in terms of what it has.
 //!
-//! Afterwards, divisions and bit counts are 32 bits wide, high products 32 or 64, rounding to an
+//! Afterwards, there is no float division or root, integer divisions and bit counts are 32 bits wide, high products 32 or 64, rounding to an
 //! integer is on `f32`, vector indices are constant, no conversion goes from `f64` straight to `f16`,
 //! and no bitcast from bytes straight to 64-bit elements.
 
@@ -9,7 +9,7 @@ mod float;
 mod integer;
 
 use cranelift_entity::SecondaryMap;
-use genlab_ir::{Builder, Cast, Compare, Inst, Kernel, Op, Scalar, Type, Value};
+use genlab_ir::{Binary, Builder, Cast, Compare, Inst, Kernel, Op, Scalar, Type, Unary, Value};
 
 pub(crate) fn expand(kernel: &mut Kernel) -> bool {
     let mut replacements = SecondaryMap::new();
@@ -40,7 +40,13 @@ pub(crate) fn expand(kernel: &mut Kernel) -> bool {
 fn expansion(b: &mut Builder<'_>, inst: &Inst, result: Value) -> Option<Value> {
     let (from, to) = (b.kernel.ty(*inst.operands.first()?), b.kernel.ty(result));
     match (inst.op, &inst.operands[..]) {
-        (Op::Unary(op), &[x]) if op.is_float() => float::round_to_integer(b, op, x),
+        (Op::Unary(Unary::FSqrt), &[x]) => Some(b.formula([x], |[x]| float::square_root(x))),
+        (Op::Binary(Binary::FDiv), &[x, y]) => {
+            Some(b.formula([x, y], |[x, y]| float::divide(x, y)))
+        }
+        (Op::Unary(Unary::FNeg | Unary::FAbs), _) => None,
+        (Op::Unary(op), &[x]) if op.is_float() => (to.element() != Scalar::F32)
+            .then(|| b.formula([x], |[x]| float::round_to_integer(op, x))),
         (Op::Unary(op), &[x]) => integer::count_bits(b, op, x),
         (Op::Binary(op), &[x, y]) if op.is_division() && to.element() == Scalar::I64 => {
             Some(map_elements(b, to, |b, i| {
@@ -52,7 +58,7 @@ fn expansion(b: &mut Builder<'_>, inst: &Inst, result: Value) -> Option<Value> {
         (Op::Cast(Cast::FToF, rounding), &[x])
             if (from.element(), to.element()) == (Scalar::F64, Scalar::F16) =>
         {
-            Some(float::double_to_half(b, rounding, x))
+            Some(b.formula([x], |[x]| float::double_to_half(rounding, x)))
         }
         (Op::Bitcast, &[x]) if (from.element().bits(), to.element().bits()) == (8, 64) => {
             let dwords = b.bitcast(x, Scalar::I32.times(from.len() / 4));

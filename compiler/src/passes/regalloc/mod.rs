@@ -21,11 +21,16 @@ use gen_isa::{Instruction, KernelInfo};
 use crate::machine::{Assignment, Intervals, Machine, Vectors};
 use crate::{Error, Options};
 
+/// The name under which the reuse of vectors can be disabled, though it is no pass of its own.
+pub(crate) const VECTOR_REUSE: &str = "vector-reuse";
+
 /// Gen code that fits the hardware's registers.
 #[derive(Clone, Debug)]
 pub(crate) struct Allocated {
     pub info: KernelInfo,
     pub instructions: Vec<Instruction>,
+    /// See [`Machine::data`].
+    pub data: Vec<u8>,
     /// The part of each thread's scratch memory that holds spilled registers.
     pub spill_bytes: u32,
 }
@@ -38,12 +43,12 @@ pub(crate) fn regalloc(mut machine: Machine, options: &Options) -> Result<Alloca
     loop {
         let mut round = spill::rewrite(&machine, &intervals, &spilled)?;
         let before_copies = Intervals::new(&round);
-        let vectors = Vectors::place(&mut round, &before_copies);
+        let vectors = Vectors::place(&mut round, &before_copies, options.enables(VECTOR_REUSE));
         let outcome = scan::scan(&round, &vectors, &costs, options.grfs)?;
         if outcome.spilled.is_empty() {
             let instructions = round.emit(&Assignment { registers: outcome.addresses, flags });
             let spill_bytes = round.info.scratch_bytes - machine.info.scratch_bytes;
-            return Ok(Allocated { info: round.info, instructions, spill_bytes });
+            return Ok(Allocated { info: round.info, instructions, data: round.data, spill_bytes });
         }
         spilled.extend(outcome.spilled);
     }

@@ -41,12 +41,13 @@ pub(super) fn rewrite(
     intervals: &Intervals,
     spilled: &EntitySet<VReg>,
 ) -> Result<Machine, Error> {
-    let Machine { info, registers, flags, code } = original;
+    let Machine { info, registers, flags, code, data } = original;
     let mut machine = Machine {
         info: info.clone(),
         registers: registers.clone(),
         flags: flags.clone(),
         code: Vec::new(),
+        data: data.clone(),
     };
     let slots = assign_slots(&mut machine, intervals, spilled)?;
     machine.code.reserve(code.len() + 4 * spilled.iter().count());

@@ -1,10 +1,11 @@
 //! Loads, stores, atomics and barriers, as messages.
 //!
-//! Global memory is reached by 64-bit addresses. A private pointer is an offset into the work-item's
+//! Global memory is reached by 64-bit addresses, or through the binding table. A private pointer is an offset into the work-item's
 //! share of the thread's scratch memory, so it can be uniform, and gets its base at each access.
 
 use gen_isa::{
-    Access, Arf, AtomicOperation, Channels, GRF_BYTES, Lanes, Message, Opcode, Surface, Type,
+    Access, Arf, AtomicOperation, Binding, Channels, GRF_BYTES, Lanes, Message, Opcode, Surface,
+    Type,
 };
 use genlab_ir::{Atomic, Space, Value};
 
@@ -183,6 +184,14 @@ impl Selector<'_> {
         let start = self.source(pointer, 0, raw(ty.element()));
         let (start, surface) = match ty.space() {
             Some(Space::Local) => (start, Surface::Local),
+            Some(Space::Argument(index)) => {
+                let (bindings, binding) =
+                    (&mut self.machine.info.bindings, Binding { index, argument: index.into() });
+                if !bindings.contains(&binding) {
+                    bindings.push(binding);
+                }
+                (start, Surface::Bound(index))
+            }
             Some(Space::Private) => {
                 let base = self.private_base();
                 (self.derive(Opcode::Add, Type::Ud, &[base, start]).into(), Surface::Stateless32)

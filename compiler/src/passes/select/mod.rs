@@ -52,6 +52,7 @@ pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error
     let mut selector =
         Selector { program, kernel, width: machine.width(), machine, usage, cells, flags, inputs };
 
+    selector.bind_tables();
     selector.update_control_register(Opcode::Or, KEEP_DENORMALS);
     selector.bind_inputs()?;
     selector.walk();

@@ -5,7 +5,7 @@ use gen_isa::{
     ArgumentInfo, ArgumentKind, GRF_BYTES, Grf, KernelInfo, Opcode, PayloadContent, PayloadField,
     SimdWidth, Type,
 };
-use genlab_ir::{Axis, Kernel, Op, Origin, Query, Scalar, Space, Value};
+use genlab_ir::{Axis, Kernel, Op, Origin, Query, Space, Value};
 use rustc_hash::FxHashMap;
 
 use super::Selector;
@@ -14,6 +14,8 @@ use crate::Error;
 use crate::machine::{Binding, Inst, Operand, Register, Slice, VReg};
 
 const ARRAY_ALIGNMENT: u32 = 16;
+/// Stands for the address of the tables. It needs all 64 bits, and points at nothing.
+const UNRELOCATED: u64 = 0xDEAD << 48;
 const MAX_LOCAL_BYTES: u32 = 64 << 10;
 /// The most scratch memory that a thread can be given.
 const MAX_SCRATCH_BYTES: u32 = 2 << 20;
@@ -24,7 +26,7 @@ const SCRATCH_ADDRESS: (u16, u64) = (5, 0xFFFF_FC00);
 
 #[derive(Default)]
 pub(super) struct Inputs {
-    /// The arrays, and the local arguments.
+    /// The arrays, the tables, and the local arguments.
     addresses: SecondaryMap<Value, Option<Operand>>,
     registers: FxHashMap<Grf, VReg>,
     private_base: Option<Slice>,
@@ -49,22 +51,10 @@ pub fn arguments(kernel: &Kernel) -> Vec<ArgumentInfo> {
             Some(_) => (ArgumentKind::GlobalBuffer, 8),
             None => (ArgumentKind::Value, ty.bytes()),
         };
-        let element = match ty.element() {
-            Scalar::Bool | Scalar::I8 => "char",
-            Scalar::I16 => "short",
-            Scalar::I32 => "int",
-            Scalar::I64 => "long",
-            Scalar::F16 => "half",
-            Scalar::F32 => "float",
-            Scalar::F64 => "double",
-            Scalar::Pointer(_) => "void*",
-        };
-        let default =
-            || if ty.is_vector() { format!("{element}{}", ty.len()) } else { element.to_owned() };
         ArgumentInfo::new(
             parameter.name.clone(),
             kind,
-            parameter.source_type.clone().unwrap_or_else(default),
+            parameter.source_type.clone().unwrap_or_else(|| ty.opencl_name()),
             bytes,
         )
     };
@@ -72,6 +62,29 @@ pub fn arguments(kernel: &Kernel) -> Vec<ArgumentInfo> {
 }
 
 impl Selector<'_> {
+    /// Packs the tables. This must come first, so that the loader knows where to put their address.
+    pub(super) fn bind_tables(&mut self) {
+        let (kernel, mut base) = (self.kernel, None);
+        for (value, bytes) in
+            kernel.values().filter_map(|value| Some((value, kernel.table(value)?)))
+        {
+            let base = *base.get_or_insert_with(|| {
+                self.derive(Opcode::Mov, Type::Uq, &[Operand::immediate(UNRELOCATED, Type::Uq)])
+            });
+            let start = self.machine.data.len();
+            self.machine.data.extend(bytes);
+            self.machine
+                .data
+                .resize((start + bytes.len().max(1)).next_multiple_of(ARRAY_ALIGNMENT as usize), 0);
+            let address = self.derive(
+                Opcode::Add,
+                Type::Uq,
+                &[base.into(), Operand::immediate(start as u64, Type::Ud)],
+            );
+            self.inputs.addresses[value] = Some(address.into());
+        }
+    }
+
     /// Lays out the arrays, and computes the addresses that depend on that layout.
     pub(super) fn bind_inputs(&mut self) -> Result<(), Error> {
         let kernel = self.kernel;
@@ -180,6 +193,8 @@ impl Selector<'_> {
             Query::GlobalSize => size(PayloadContent::GlobalSize),
             Query::LocalSize => size(PayloadContent::LocalSize),
             Query::GroupCount => size(PayloadContent::GroupCount),
+            Query::GlobalOffset => size(PayloadContent::GlobalOffset),
+            Query::Dimensions => self.field(PayloadContent::WorkDimensions, Type::Ud, 1, 0),
             Query::LocalId => self.local_id(axis),
             _ => unreachable!("`{}` is expanded", query.name()),
         };

@@ -106,7 +106,9 @@ impl Selector<'_> {
                 Some(Operand::immediate(bits.wrapping_neg(), Type::Ud))
             }
             Origin::Constant(bits) => Some(Operand::immediate(bits, raw(scalar))),
-            Origin::Parameter(_) | Origin::Array(_) => Some(self.input(value, element)),
+            Origin::Parameter(_) | Origin::Array(_) | Origin::Table(_) => {
+                Some(self.input(value, element))
+            }
             _ => self.home(value, element).map(Operand::from),
         }
     }

@@ -95,6 +95,8 @@ impl Step<'_> {
                 Ok(Some(u64::from(match query {
                     Query::GlobalId => group.global_id(item)[axis],
                     Query::LocalId => group.local_id(item)[axis],
+                    Query::GlobalOffset => 0,
+                    Query::Dimensions => 3,
                     Query::GroupId => group.id[axis],
                     Query::GlobalSize => group.global_size[axis],
                     Query::LocalSize => group.local_size[axis],

@@ -1,0 +1,48 @@
+//! `rebase`: reaches a buffer by 32-bit offsets where a pointer is known to come from one argument.
+//!
+//! A 64-bit address takes twice the registers and instructions. The offsets wrap at 32 bits, which
+//! changes no access that stays within a buffer of less than 4 GiB.
+
+use cranelift_entity::SecondaryMap;
+use genlab_ir::analysis::Cfg;
+use genlab_ir::{Binary, Builder, Cast, Kernel, Op, Scalar, Space, Value};
+
+/// The entries of the binding table that name no special surface.
+const BINDINGS: u8 = 240;
+
+pub(crate) fn rebase(kernel: &mut Kernel) -> bool {
+    // For each pointer, the argument that it comes from and its offset, where that is not zero.
+    let mut origins = SecondaryMap::<Value, Option<(u8, Option<Value>)>>::new();
+    for (position, parameter) in (0..BINDINGS).zip(kernel.parameters()) {
+        if kernel.ty(parameter.value).space() == Some(Space::Global) {
+            origins[parameter.value] = Some((position, None));
+        }
+    }
+
+    let mut changed = false;
+    for &block in Cfg::new(kernel).order() {
+        for mut inst in std::mem::take(&mut kernel.blocks[block].insts) {
+            let mut b = Builder::new(kernel, block);
+            let origin = inst.operands.first().and_then(|&pointer| origins[pointer]);
+            match (origin, inst.op, inst.result) {
+                (Some((position, offset)), Op::Offset, Some(result)) => {
+                    let step = b.cast(Cast::Trunc, inst.operands[1], Scalar::I32);
+                    origins[result] = Some((
+                        position,
+                        Some(offset.map_or(step, |so_far| b.binary(Binary::Add, so_far, step))),
+                    ));
+                    changed = true;
+                }
+                (Some((position, offset)), Op::Load | Op::Store | Op::Atomic(_), _) => {
+                    let offset = offset.unwrap_or_else(|| b.kernel.constant(Scalar::I32, 0));
+                    inst.operands[0] =
+                        b.bitcast(offset, Scalar::Pointer(Space::Argument(position)));
+                    changed = true;
+                }
+                _ => {}
+            }
+            kernel.blocks[block].insts.push(inst);
+        }
+    }
+    changed
+}

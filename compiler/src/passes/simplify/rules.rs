@@ -1,0 +1,154 @@
+//! Algebraic rules. Each gives a value that equals the expression and costs no more.
+
+use arrayvec::ArrayVec;
+use genlab_ir::{Binary, Cast, Compare, Op, Rounding, Scalar, Terminator, Type, Unary, Value};
+
+use super::{Simplifier, fold};
+
+impl Simplifier<'_> {
+    pub(super) fn rewrite(&mut self, op: Op, operands: &[Value], ty: Type) -> Option<Value> {
+        let inner = operands.first().and_then(|&first| self.definition(first));
+        match (op, operands, inner.as_ref().map(|(op, operands)| (*op, &operands[..]))) {
+            (Op::Binary(op), &[x, y], _) if !op.is_float() => self.binary(op, x, y, ty),
+            (Op::Unary(Unary::Not), _, Some((Op::Unary(Unary::Not), &[x]))) => Some(x),
+            (Op::Offset, &[pointer, bytes], _) if self.kernel.as_constant(bytes) == Some(0) => {
+                Some(pointer)
+            }
+            (Op::Select, &[_, x, y], _) if x == y => Some(x),
+            (Op::Select, &[_, x, y], Some((Op::Unary(Unary::Not), &[condition]))) => {
+                Some(self.make(op, &[condition, y, x], ty))
+            }
+            (Op::Select, &[condition, x, y], _) => {
+                self.kernel.as_constant(condition).map(|holds| if holds != 0 { x } else { y })
+            }
+            (Op::Compare(relation), &[_, y], Some((Op::Select, &[condition, a, b])))
+                if self.kernel.ty(condition) == ty =>
+            {
+                self.compare_choice(relation, condition, [a, b], y)
+            }
+            (Op::Bitcast, &[x], _) if self.kernel.ty(x) == ty => Some(x),
+            (Op::Bitcast, _, Some((Op::Bitcast, &[x]))) => Some(self.make(op, &[x], ty)),
+            (Op::Cast(Cast::Trunc, _), _, Some((inner, inner_operands))) => {
+                self.truncate(inner, inner_operands, ty)
+            }
+            // It would trap if it ran, and is not valid IR now that its index is known.
+            (Op::Extract | Op::Insert, &[vector, .., index], _)
+                if self
+                    .kernel
+                    .as_constant(index)
+                    .is_some_and(|index| index >= self.kernel.ty(vector).len() as u64) =>
+            {
+                Some(self.kernel.undef(ty))
+            }
+            (Op::Extract, &[vector, index], _) => self.element(vector, index, ty),
+            _ => None,
+        }
+    }
+
+    /// Branches on the operand of a `not`, with the edges exchanged.
+    pub(super) fn without_negation(&mut self, mut terminator: Terminator) -> Terminator {
+        if let Terminator::Branch { condition, edges } = &mut terminator
+            && let Some((Op::Unary(Unary::Not), operands)) = self.definition(*condition)
+        {
+            (*condition, self.changed) = (operands[0], true);
+            edges.reverse();
+        }
+        terminator
+    }
+
+    fn definition(&self, value: Value) -> Option<(Op, ArrayVec<Value, 3>)> {
+        self.definitions[value].clone()
+    }
+
+    fn with_constant(&mut self, op: Binary, x: Value, bits: u64) -> Value {
+        let ty = self.kernel.ty(x);
+        let constant = self.kernel.constant(ty, bits);
+        self.make(Op::Binary(op), &[x, constant], ty)
+    }
+
+    fn binary(&mut self, op: Binary, x: Value, y: Value, ty: Type) -> Option<Value> {
+        use Binary::*;
+        let Some(bits) = self.kernel.as_constant(y) else {
+            let is_reversible =
+                matches!(op, Add | Mul | And | Or | Xor) && self.kernel.as_constant(x).is_some();
+            return is_reversible.then(|| self.make(Op::Binary(op), &[y, x], ty));
+        };
+        let (all, power) =
+            (ty.element().mask(), bits.is_power_of_two().then(|| u64::from(bits.ilog2())));
+        let inner = self.definition(x).and_then(|(op, operands)| {
+            Some((op, *operands.first()?, self.kernel.as_constant(*operands.get(1)?)?))
+        });
+        Some(match (op, bits, power, inner) {
+            (Add | Or | Xor | Shl | LShr | AShr, 0, ..) | (SDiv, 1, ..) => x,
+            (Mul | And, 0, ..) => y,
+            (And, ..) if bits == all => x,
+            (Xor, ..) if bits == all => self.make(Op::Unary(Unary::Not), &[x], ty),
+            (Sub, ..) => self.with_constant(Add, x, bits.wrapping_neg()),
+            (Mul, _, Some(power), _) => self.with_constant(Shl, x, power),
+            (UDiv, _, Some(power), _) => self.with_constant(LShr, x, power),
+            (URem, _, Some(_), _) => self.with_constant(And, x, bits - 1),
+            (Add, _, _, Some((Op::Binary(Add), x, earlier))) => {
+                self.with_constant(Add, x, earlier.wrapping_add(bits))
+            }
+            _ => return None,
+        })
+    }
+
+    /// SPIR-V widens a boolean by a select, which C then compares with zero.
+    fn compare_choice(
+        &mut self,
+        relation: Compare,
+        condition: Value,
+        arms: [Value; 2],
+        y: Value,
+    ) -> Option<Value> {
+        let (scalar, y, ty) =
+            (self.kernel.ty(y).element(), self.kernel.as_constant(y)?, self.kernel.ty(condition));
+        let [if_true, if_false] =
+            arms.map(|arm| fold::compare(relation, scalar, self.kernel.as_constant(arm)?, y));
+        Some(match (if_true?, if_false?) {
+            (true, false) => condition,
+            (false, true) => self.make(Op::Unary(Unary::Not), &[condition], ty),
+            (either, _) => self.kernel.constant(ty, either.into()),
+        })
+    }
+
+    /// Index arithmetic is written in 64 bits, and mostly needed in 32.
+    fn truncate(&mut self, op: Op, operands: &[Value], ty: Type) -> Option<Value> {
+        use Binary::{Add, And, Mul, Or, Shl, Sub, Xor};
+        let cast = |cast| Op::Cast(cast, Rounding::NearestEven);
+        let (from, to) = (self.kernel.ty(*operands.first()?).element(), ty.element());
+        match (op, operands) {
+            (Op::Cast(Cast::ZExt | Cast::SExt, _), &[x]) if from == to => Some(x),
+            (Op::Cast(Cast::ZExt | Cast::SExt | Cast::Trunc, _), &[x]) => Some(self.make(
+                if from.bits() < to.bits() { op } else { cast(Cast::Trunc) },
+                &[x],
+                ty,
+            )),
+            (Op::Binary(binary), &[x, y]) if (from, to) == (Scalar::I64, Scalar::I32) => {
+                let is_short_shift =
+                    binary == Shl && self.kernel.as_constant(y).is_some_and(|count| count < 32);
+                (is_short_shift || matches!(binary, Add | Sub | Mul | And | Or | Xor)).then(|| {
+                    let narrow = [x, y].map(|operand| self.make(cast(Cast::Trunc), &[operand], ty));
+                    self.make(op, &narrow, ty)
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// Looks back through a chain of inserts.
+    fn element(&mut self, vector: Value, index: Value, ty: Type) -> Option<Value> {
+        let wanted = self.kernel.as_constant(index)?;
+        let mut source = vector;
+        for _ in 0..2 * Type::MAX_LEN {
+            let Some((Op::Insert, operands)) = self.definition(source) else { break };
+            match self.kernel.as_constant(operands[2]) {
+                Some(slot) if slot == wanted => return Some(operands[1]),
+                Some(_) => source = operands[0],
+                None => break,
+            }
+        }
+        (source != vector).then(|| self.make(Op::Extract, &[source, index], ty))
+    }
+}

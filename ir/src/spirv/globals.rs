@@ -1,0 +1,144 @@
+//! Constants and variables.
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+
+use super::module::Shape;
+use super::{Leaves, Reader, Result, Source, malformed, unsupported};
+use crate::{Axis, Block, Cast, Query, Space, Value};
+
+impl<'m> Reader<'m> {
+    /// Makes a value of module scope in the entry block, where it dominates every use.
+    pub(super) fn global(&mut self, id: Word) -> Result<Leaves> {
+        let source = self.module.definition(id)?;
+        let user = std::mem::replace(&mut self.block, Block::ENTRY);
+        let leaves = self.nested(|reader| reader.constant(source))?;
+        self.block = user;
+        self.globals.insert(id, leaves.clone());
+        Ok(leaves)
+    }
+
+    pub(super) fn constant(&mut self, source: Source<'m>) -> Result<Leaves> {
+        let bits = match (source.op, source.operands) {
+            (Op::Constant | Op::SpecConstant, _) => Some(source.literal_at(0)?),
+            (Op::ConstantTrue | Op::SpecConstantTrue, _) => Some(1),
+            (Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull, _) => Some(0),
+            (Op::Undef, _) => None,
+            (Op::ConstantComposite | Op::SpecConstantComposite, _) => {
+                return self.composite(source);
+            }
+            (Op::Variable, _) => return Ok(vec![self.variable(source)?]),
+            (
+                Op::SpecConstantOp,
+                &[Operand::LiteralSpecConstantOpInteger(op), ref operands @ ..],
+            ) => {
+                return self.instruction(Source { op, operands, ..source });
+            }
+            _ => {
+                return Err(malformed(format_args!(
+                    "%{} is used where it has no value",
+                    source.id
+                )));
+            }
+        };
+        let leaves = self.module.leaves(source.ty)?.iter();
+        Ok(leaves
+            .map(|&(_, ty)| {
+                if let Some(bits) = bits {
+                    self.kernel.constant(ty, bits)
+                } else {
+                    self.kernel.undef(ty)
+                }
+            })
+            .collect())
+    }
+
+    pub(super) fn variable(&mut self, source: Source<'m>) -> Result<Value> {
+        let (ty, initializer) = (self.module.pointee(source.ty)?, source.id_at(1).ok());
+        let layout = self.module.layout(ty)?;
+        let content = match (source.operands.first(), initializer) {
+            (Some(Operand::StorageClass(StorageClass::Workgroup)), _) => {
+                return Ok(self.kernel.add_array(Space::Local, layout.bytes));
+            }
+            (Some(Operand::StorageClass(StorageClass::UniformConstant)), Some(initializer)) => {
+                let mut bytes = vec![0; layout.bytes as usize];
+                self.write_constant(initializer, &mut bytes)?;
+                return Ok(self.kernel.add_table(bytes));
+            }
+            (Some(Operand::StorageClass(StorageClass::Input)), _) => {
+                Some(vec![self.built_in(source.id, ty)?])
+            }
+            (Some(Operand::StorageClass(StorageClass::Function)), _) => {
+                initializer.map(|id| self.leaves(id)).transpose()?
+            }
+            _ => {
+                return Err(unsupported(
+                    "a program-scope variable that is not a `constant` with a value",
+                ));
+            }
+        };
+        let array = self.kernel.add_array(Space::Private, layout.bytes);
+        if layout.has_padding {
+            // A copy of the variable moves its padding too, and must not spread what is undefined.
+            self.clear_bytes(array, layout.bytes, layout.alignment);
+        }
+        if let Some(content) = content {
+            self.store(array, ty, content, layout.alignment)?;
+        }
+        Ok(array)
+    }
+
+    fn built_in(&mut self, id: Word, ty: Word) -> Result<Value> {
+        let query = match self.module.decorations(id, Decoration::BuiltIn).next() {
+            Some([Operand::BuiltIn(built_in)]) => match built_in {
+                BuiltIn::GlobalInvocationId => Query::GlobalId,
+                BuiltIn::LocalInvocationId => Query::LocalId,
+                BuiltIn::WorkgroupId => Query::GroupId,
+                BuiltIn::GlobalSize => Query::GlobalSize,
+                BuiltIn::WorkgroupSize | BuiltIn::EnqueuedWorkgroupSize => Query::LocalSize,
+                BuiltIn::NumWorkgroups => Query::GroupCount,
+                BuiltIn::GlobalOffset => Query::GlobalOffset,
+                BuiltIn::WorkDim => Query::Dimensions,
+                other => return Err(unsupported(format_args!("the built-in {other:?}"))),
+            },
+            _ => return Err(malformed("an input variable is not a built-in")),
+        };
+        let (ty, mut b) = (self.module.simple(ty)?, self.builder());
+        let along = |&axis: &Axis| {
+            let value = b.query(query, axis);
+            b.resize(Cast::ZExt, value, ty.element())
+        };
+        let elements: Vec<Value> = Axis::ALL.iter().take(ty.len()).map(along).collect();
+        Ok(b.vector(&elements))
+    }
+
+    fn write_constant(&mut self, id: Word, bytes: &mut [u8]) -> Result<()> {
+        let source = self.module.definition(id)?;
+        let layout = self.module.layout(source.ty)?;
+        let bytes = bytes
+            .get_mut(..layout.bytes as usize)
+            .ok_or_else(|| malformed("a constant overruns its variable"))?;
+        match source.op {
+            Op::ConstantNull | Op::Undef => {}
+            Op::Constant => bytes
+                .iter_mut()
+                .zip(source.literal_at(0)?.to_le_bytes())
+                .for_each(|(to, from)| *to = from),
+            Op::ConstantComposite => {
+                for index in 0..source.operands.len() {
+                    let offset = match layout.shape {
+                        Shape::Simple(vector) => {
+                            index.min(vector.len()) * vector.element().bytes() as usize
+                        }
+                        _ => self.module.member(source.ty, index as u64)?.0 as usize,
+                    };
+                    self.nested(|reader| {
+                        reader.write_constant(source.id_at(index)?, &mut bytes[offset..])
+                    })?;
+                }
+            }
+            _ => return Err(unsupported("an address inside `constant` data")),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,371 @@
+//! The core instructions that neither branch nor call.
+
+use std::ops::Range;
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{Decoration, FPRoundingMode, Op as Spv, Word};
+
+use super::builtins::{self, saturate};
+use super::module::Shape;
+use super::{Leaves, Reader, Result, Source, unsupported};
+use crate::{Atomic, Binary, Cast, Compare, Op, Rounding, Scalar, Type, Unary, Value};
+
+/// The component of a shuffle that is left undefined.
+const ANY_COMPONENT: u64 = 0xFFFF_FFFF;
+
+impl<'m> Reader<'m> {
+    pub(super) fn instruction(&mut self, source: Source<'m>) -> Result<Leaves> {
+        match source.op {
+            Spv::Nop | Spv::Line | Spv::NoLine | Spv::LifetimeStart | Spv::LifetimeStop => {}
+            Spv::LoopMerge | Spv::SelectionMerge | Spv::AssumeTrueKHR => {}
+            // A thread's messages take effect in order, and other work-items need a barrier.
+            Spv::MemoryBarrier => {}
+            Spv::ControlBarrier => self.builder().barrier(),
+            Spv::Undef => return self.constant(source),
+            Spv::CopyObject | Spv::ExpectKHR => return self.leaves(source.id_at(0)?),
+            Spv::CompositeConstruct => return self.composite(source),
+            Spv::CompositeExtract | Spv::CompositeInsert => return self.member_access(source),
+            Spv::ExtInst => return self.extended(source),
+            Spv::Select => {
+                let condition = self.operand(source, 0)?;
+                let arms =
+                    self.leaves(source.id_at(1)?)?.into_iter().zip(self.leaves(source.id_at(2)?)?);
+                return Ok(arms.map(|(x, y)| self.builder().select(condition, x, y)).collect());
+            }
+            Spv::Load | Spv::Store | Spv::CopyMemory | Spv::CopyMemorySized => {
+                return self.transfer(source);
+            }
+            _ => return Ok(vec![self.simple(source, self.module.simple(source.ty))?]),
+        }
+        Ok(Leaves::new())
+    }
+
+    fn transfer(&mut self, source: Source<'m>) -> Result<Leaves> {
+        let (pointer, ty) = (self.operand(source, 0)?, self.module.target_of(source.id_at(0)?)?);
+        let layout = self.module.layout(ty)?;
+        let alignment = source.alignment().unwrap_or(layout.alignment);
+        match source.op {
+            Spv::Load => return self.load(pointer, source.ty, alignment),
+            Spv::Store => {
+                let value = self.leaves(source.id_at(1)?)?;
+                self.store(pointer, ty, value, alignment)?;
+            }
+            op => {
+                let bytes = if op == Spv::CopyMemory {
+                    layout.bytes.into()
+                } else {
+                    self.module.integer(source.id_at(2)?)?
+                };
+                let from = self.operand(source, 1)?;
+                self.copy_bytes(
+                    pointer,
+                    from,
+                    bytes.try_into().map_err(|_| source.bad_operand(2))?,
+                    alignment,
+                );
+            }
+        }
+        Ok(Leaves::new())
+    }
+
+    /// An instruction that gives one scalar or vector. An unknown one is refused before its type is.
+    fn simple(&mut self, source: Source<'m>, ty: Result<Type>) -> Result<Value> {
+        use Compare::{FEq, FGe, FGt, FLe, FLt, FNe};
+        if let Some(op) = direct(source.op) {
+            let operands: Vec<Value> = (0..source.operands.len().min(3))
+                .map(|i| self.operand(source, i))
+                .collect::<Result<_>>()?;
+            return Ok(self.builder().inst(op, &operands, ty?));
+        }
+        let mut unordered = |opposite| self.formula(source, |[x, y]| !x.is(opposite, y));
+        match source.op {
+            Spv::FUnordLessThan => unordered(FGe),
+            Spv::FUnordLessThanEqual => unordered(FGt),
+            Spv::FUnordGreaterThan => unordered(FLe),
+            Spv::FUnordGreaterThanEqual => unordered(FLt),
+            Spv::FOrdNotEqual | Spv::LessOrGreater => {
+                self.formula(source, |[x, y]| x.is(FLt, y) | x.is(FGt, y))
+            }
+            Spv::FUnordEqual => self.formula(source, |[x, y]| !(x.is(FLt, y) | x.is(FGt, y))),
+            Spv::Ordered => self.formula(source, |[x, y]| x.is(FEq, x) & y.is(FEq, y)),
+            Spv::Unordered => self.formula(source, |[x, y]| x.is(FNe, x) | y.is(FNe, y)),
+            Spv::IsNan => self.formula(source, |[x]| x.is(FNe, x)),
+            Spv::IsInf => self.formula(source, |[x]| x.unary(Unary::FAbs).is(FEq, f64::INFINITY)),
+            Spv::IsFinite => {
+                self.formula(source, |[x]| x.unary(Unary::FAbs).is(FLt, f64::INFINITY))
+            }
+            Spv::IsNormal => self.formula(source, |[x]| builtins::is_normal(x)),
+            Spv::SignBitSet => self.formula(source, |[x]| x.bits().is(Compare::SLt, 0)),
+            Spv::SNegate => self.formula(source, |[x]| -x),
+            Spv::ShiftLeftLogical => self.shift(source, Binary::Shl),
+            Spv::ShiftRightLogical => self.shift(source, Binary::LShr),
+            Spv::ShiftRightArithmetic => self.shift(source, Binary::AShr),
+            Spv::Any | Spv::All => {
+                let vector = self.operand(source, 0)?;
+                Ok(self
+                    .reduce(vector, if source.op == Spv::Any { Binary::Or } else { Binary::And }))
+            }
+            Spv::Dot => self
+                .formula(source, |[x, y]| x * y)
+                .map(|products| self.reduce(products, Binary::FAdd)),
+            Spv::VectorTimesScalar => {
+                let (vector, factor, len) =
+                    (self.operand(source, 0)?, self.operand(source, 1)?, ty?.len());
+                let factors = self.builder().vector(&vec![factor; len]);
+                Ok(self.builder().binary(Binary::FMul, vector, factors))
+            }
+            Spv::VectorShuffle => self.shuffle(source),
+            Spv::VectorExtractDynamic | Spv::VectorInsertDynamic => {
+                let (op, count) = if source.op == Spv::VectorExtractDynamic {
+                    (Op::Extract, 2)
+                } else {
+                    (Op::Insert, 3)
+                };
+                let mut operands: Vec<Value> =
+                    (0..count).map(|i| self.operand(source, i)).collect::<Result<_>>()?;
+                operands[count - 1] =
+                    self.builder().resize(Cast::ZExt, operands[count - 1], Scalar::I32);
+                Ok(self.builder().inst(op, &operands, ty?))
+            }
+            Spv::Variable => self.variable(source),
+            Spv::AccessChain
+            | Spv::InBoundsAccessChain
+            | Spv::PtrAccessChain
+            | Spv::InBoundsPtrAccessChain => self.access_chain(source),
+            Spv::Bitcast => {
+                let (x, ty) = (self.operand(source, 0)?, ty?);
+                Ok(if self.kernel.ty(x) == ty { x } else { self.builder().bitcast(x, ty) })
+            }
+            Spv::UConvert
+            | Spv::SConvert
+            | Spv::SatConvertSToU
+            | Spv::SatConvertUToS
+            | Spv::FConvert => self.convert(source, ty?.element()),
+            Spv::ConvertFToS | Spv::ConvertFToU | Spv::ConvertSToF | Spv::ConvertUToF => {
+                self.convert(source, ty?.element())
+            }
+            Spv::ConvertPtrToU | Spv::ConvertUToPtr => {
+                let to = ty?.element();
+                self.formula(source, |[x]| {
+                    x.bits().resize(Cast::ZExt, to.as_integer()).reinterpret(to)
+                })
+            }
+            _ => self.atomic(source, ty),
+        }
+    }
+
+    fn shift(&mut self, source: Source<'m>, op: Binary) -> Result<Value> {
+        self.formula(source, |[x, count]| x.op(op, count.resize(Cast::ZExt, x.scalar())))
+    }
+
+    fn reduce(&mut self, vector: Value, op: Binary) -> Value {
+        let elements = self.elements(vector);
+        elements[1..]
+            .iter()
+            .fold(elements[0], |sum, &element| self.builder().binary(op, sum, element))
+    }
+
+    fn convert(&mut self, source: Source<'m>, to: Scalar) -> Result<Value> {
+        let rounding = self
+            .module
+            .decorations(source.id, Decoration::FPRoundingMode)
+            .flatten()
+            .find_map(rounding);
+        let saturates =
+            self.module.decorations(source.id, Decoration::SaturatedConversion).next().is_some();
+        self.formula(source, |[x]| {
+            let to_float = |cast| {
+                x.then(|b, x| {
+                    b.cast_rounded(cast, rounding.unwrap_or(Rounding::NearestEven), x, to)
+                })
+            };
+            let to_integer = |cast| match rounding {
+                Some(Rounding::NearestEven) => x.unary(Unary::Rint).cast(cast, to),
+                Some(Rounding::Up) => x.unary(Unary::Ceil).cast(cast, to),
+                Some(Rounding::Down) => x.unary(Unary::Floor).cast(cast, to),
+                Some(Rounding::TowardZero) | None => x.cast(cast, to),
+            };
+            match source.op {
+                Spv::UConvert if saturates => saturate(x, [false, false], to),
+                Spv::SConvert if saturates => saturate(x, [true, true], to),
+                Spv::SatConvertSToU => saturate(x, [true, false], to),
+                Spv::SatConvertUToS => saturate(x, [false, true], to),
+                Spv::UConvert => x.resize(Cast::ZExt, to),
+                Spv::SConvert => x.resize(Cast::SExt, to),
+                Spv::ConvertFToS => to_integer(Cast::FToS),
+                Spv::ConvertFToU => to_integer(Cast::FToU),
+                Spv::ConvertSToF => to_float(Cast::SToF),
+                Spv::ConvertUToF => to_float(Cast::UToF),
+                _ if x.scalar() == to => x,
+                _ => to_float(Cast::FToF),
+            }
+        })
+    }
+
+    fn atomic(&mut self, source: Source<'m>, ty: Result<Type>) -> Result<Value> {
+        let (op, data): (_, &[usize]) = match source.op {
+            Spv::AtomicIIncrement => (Atomic::Add, &[]),
+            Spv::AtomicIDecrement => (Atomic::Sub, &[]),
+            Spv::AtomicIAdd => (Atomic::Add, &[3]),
+            Spv::AtomicISub => (Atomic::Sub, &[3]),
+            Spv::AtomicAnd => (Atomic::And, &[3]),
+            Spv::AtomicOr => (Atomic::Or, &[3]),
+            Spv::AtomicXor => (Atomic::Xor, &[3]),
+            Spv::AtomicSMin => (Atomic::SMin, &[3]),
+            Spv::AtomicSMax => (Atomic::SMax, &[3]),
+            Spv::AtomicUMin => (Atomic::UMin, &[3]),
+            Spv::AtomicUMax => (Atomic::UMax, &[3]),
+            Spv::AtomicExchange => (Atomic::Exchange, &[3]),
+            Spv::AtomicCompareExchange | Spv::AtomicCompareExchangeWeak => {
+                (Atomic::CompareExchange, &[5, 4])
+            }
+            op => return Err(unsupported(format_args!("Op{op:?}"))),
+        };
+        let ty = ty?;
+        if ty.bytes() != 4 {
+            return Err(unsupported("a 64-bit atomic operation"));
+        }
+        let mut operands = vec![self.operand(source, 0)?];
+        for &index in data {
+            let value = self.operand(source, index)?;
+            operands.push(self.builder().formula([value], |[x]| x.bits()));
+        }
+        operands.extend(data.is_empty().then(|| self.kernel.constant(Scalar::I32, 1)));
+        let old = self.builder().atomic(op, &operands);
+        Ok(self.builder().formula([old], |[old]| old.reinterpret(ty.element())))
+    }
+
+    /// An undefined component becomes zero, since clang stores one after each vector of three.
+    fn shuffle(&mut self, source: Source<'m>) -> Result<Value> {
+        let (first, second) = (self.operand(source, 0)?, self.operand(source, 1)?);
+        let (ty, mut elements) = (self.kernel.ty(first), Vec::new());
+        for position in 2..2 + self.module.simple(source.ty)?.len() {
+            elements.push(match source.literal_at(position)? {
+                ANY_COMPONENT => self.kernel.constant(ty.element(), 0),
+                index if index < ty.len() as u64 => self.builder().extract(first, index as usize),
+                index => self.builder().extract(second, index as usize - ty.len()),
+            });
+        }
+        Ok(self.builder().vector(&elements))
+    }
+
+    pub(super) fn composite(&mut self, source: Source<'m>) -> Result<Leaves> {
+        let mut leaves = Leaves::new();
+        for index in 0..source.operands.len() {
+            leaves.extend(self.leaves(source.id_at(index)?)?);
+        }
+        let Shape::Simple(ty) = self.module.layout(source.ty)?.shape else {
+            let fits = leaves.len() == self.module.leaves(source.ty)?.len();
+            return if fits { Ok(leaves) } else { Err(source.bad_operand(0)) };
+        };
+        let elements: Vec<Value> =
+            leaves.into_iter().flat_map(|part| self.elements(part)).collect();
+        if elements.len() != ty.len() {
+            return Err(source.bad_operand(0));
+        }
+        let splat = self
+            .kernel
+            .as_constant(elements[0])
+            .filter(|_| elements.iter().all(|&other| other == elements[0]));
+        Ok(vec![if let Some(bits) = splat {
+            self.kernel.constant(ty, bits)
+        } else {
+            self.builder().vector(&elements)
+        }])
+    }
+
+    fn member_access(&mut self, source: Source<'m>) -> Result<Leaves> {
+        let position = usize::from(source.op == Spv::CompositeInsert);
+        let (id, part) = (source.id_at(position)?, self.leaves(source.id_at(0)?)?);
+        let (range, element) =
+            self.find_member(source, position + 1, self.module.definition(id)?.ty)?;
+        let mut whole = self.leaves(id)?;
+        match (
+            whole.get_mut(range).ok_or_else(|| source.bad_operand(position))?,
+            element,
+            &part[..],
+        ) {
+            (member, None, _) if position == 0 => return Ok(member.to_vec()),
+            (&mut [vector], Some(index), _) if position == 0 => {
+                return Ok(vec![self.builder().extract(vector, index)]);
+            }
+            (member, None, part) if member.len() == part.len() => member.copy_from_slice(part),
+            ([vector], Some(index), &[part]) => {
+                *vector = self.builder().insert(*vector, part, index)
+            }
+            _ => return Err(source.bad_operand(0)),
+        }
+        Ok(whole)
+    }
+
+    /// The leaves that the indices from operand `first` lead to, and the element if they go into a vector.
+    fn find_member(
+        &self,
+        source: Source<'m>,
+        first: usize,
+        whole: Word,
+    ) -> Result<(Range<usize>, Option<usize>)> {
+        let (mut ty, mut start, mut element) = (whole, 0, None);
+        for position in first..source.operands.len() {
+            let index = source.literal_at(position)?;
+            if let Shape::Simple(_) = self.module.layout(ty)?.shape {
+                element = Some(index as usize);
+            } else {
+                let (offset, member) = self.module.member(ty, index)?;
+                (ty, start) = (member, start + offset);
+            }
+        }
+        let first_leaf = self.module.leaves(whole)?.partition_point(|&(offset, _)| offset < start);
+        Ok((first_leaf..first_leaf + self.module.leaves(ty)?.len(), element))
+    }
+}
+
+pub(super) fn rounding(operand: &Operand) -> Option<Rounding> {
+    match operand {
+        Operand::FPRoundingMode(FPRoundingMode::RTE) => Some(Rounding::NearestEven),
+        Operand::FPRoundingMode(FPRoundingMode::RTZ) => Some(Rounding::TowardZero),
+        Operand::FPRoundingMode(FPRoundingMode::RTP) => Some(Rounding::Up),
+        Operand::FPRoundingMode(FPRoundingMode::RTN) => Some(Rounding::Down),
+        _ => None,
+    }
+}
+
+/// The IR operation that takes the same operands.
+fn direct(op: Spv) -> Option<Op> {
+    Some(match op {
+        Spv::IAdd => Op::Binary(Binary::Add),
+        Spv::ISub => Op::Binary(Binary::Sub),
+        Spv::IMul => Op::Binary(Binary::Mul),
+        Spv::SDiv => Op::Binary(Binary::SDiv),
+        Spv::UDiv => Op::Binary(Binary::UDiv),
+        Spv::SRem => Op::Binary(Binary::SRem),
+        Spv::UMod => Op::Binary(Binary::URem),
+        Spv::FAdd => Op::Binary(Binary::FAdd),
+        Spv::FSub => Op::Binary(Binary::FSub),
+        Spv::FMul => Op::Binary(Binary::FMul),
+        Spv::FDiv => Op::Binary(Binary::FDiv),
+        Spv::BitwiseAnd | Spv::LogicalAnd => Op::Binary(Binary::And),
+        Spv::BitwiseOr | Spv::LogicalOr => Op::Binary(Binary::Or),
+        Spv::BitwiseXor | Spv::LogicalNotEqual => Op::Binary(Binary::Xor),
+        Spv::Not | Spv::LogicalNot => Op::Unary(Unary::Not),
+        Spv::FNegate => Op::Unary(Unary::FNeg),
+        Spv::BitCount => Op::Unary(Unary::Popcount),
+        Spv::IEqual | Spv::LogicalEqual | Spv::PtrEqual => Op::Compare(Compare::Eq),
+        Spv::INotEqual | Spv::PtrNotEqual => Op::Compare(Compare::Ne),
+        Spv::SLessThan => Op::Compare(Compare::SLt),
+        Spv::SLessThanEqual => Op::Compare(Compare::SLe),
+        Spv::SGreaterThan => Op::Compare(Compare::SGt),
+        Spv::SGreaterThanEqual => Op::Compare(Compare::SGe),
+        Spv::ULessThan => Op::Compare(Compare::ULt),
+        Spv::ULessThanEqual => Op::Compare(Compare::ULe),
+        Spv::UGreaterThan => Op::Compare(Compare::UGt),
+        Spv::UGreaterThanEqual => Op::Compare(Compare::UGe),
+        Spv::FOrdEqual => Op::Compare(Compare::FEq),
+        Spv::FUnordNotEqual => Op::Compare(Compare::FNe),
+        Spv::FOrdLessThan => Op::Compare(Compare::FLt),
+        Spv::FOrdLessThanEqual => Op::Compare(Compare::FLe),
+        Spv::FOrdGreaterThan => Op::Compare(Compare::FGt),
+        Spv::FOrdGreaterThanEqual => Op::Compare(Compare::FGe),
+        _ => return None,
+    })
+}

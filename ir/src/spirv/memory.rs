@@ -1,0 +1,171 @@
+//! Addresses, loads, stores and copies.
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{MemoryAccess, Op, Word};
+
+use super::module::Shape;
+use super::{Leaves, Reader, Result, Source};
+use crate::{Binary, Cast, Compare, Edge, Scalar, Terminator, Type, Value};
+
+/// A copy of up to this many bytes is written out, so that its arrays can still be promoted.
+const UNROLLED_BYTES: u32 = 512;
+
+impl Source<'_> {
+    /// The alignment that a memory instruction promises, if it does.
+    pub(super) fn alignment(self) -> Option<u32> {
+        self.operands.windows(2).find_map(|pair| match *pair {
+            [Operand::MemoryAccess(access), Operand::LiteralBit32(bytes)]
+                if access.contains(MemoryAccess::ALIGNED) =>
+            {
+                Some(bytes)
+            }
+            _ => None,
+        })
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn access_chain(&mut self, source: Source<'_>) -> Result<Value> {
+        let (mut pointer, mut ty) =
+            (self.operand(source, 0)?, self.module.target_of(source.id_at(0)?)?);
+        let steps_over_pointee =
+            matches!(source.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain);
+        for position in 1..source.operands.len() {
+            let stride = match self.module.layout(ty)?.shape {
+                _ if position == 1 && steps_over_pointee => self.module.layout(ty)?.bytes,
+                Shape::Simple(vector) => vector.element().bytes(),
+                Shape::Array { element, .. } => {
+                    ty = element;
+                    self.module.layout(element)?.bytes
+                }
+                _ => {
+                    let (offset, member) =
+                        self.module.member(ty, self.module.integer(source.id_at(position)?)?)?;
+                    (pointer, ty) = (self.advance(pointer, offset.into()), member);
+                    continue;
+                }
+            };
+            let index = self.operand(source, position)?;
+            pointer = self.index(pointer, index, stride);
+        }
+        Ok(pointer)
+    }
+
+    /// `pointer + index * stride`, with a signed index.
+    pub(super) fn index(&mut self, pointer: Value, index: Value, stride: u32) -> Value {
+        if let Some(bits) = self.kernel.as_constant(index) {
+            let index = self.kernel.ty(index).element().signed(bits);
+            return self.advance(pointer, index.wrapping_mul(stride.into()).cast_unsigned());
+        }
+        let (width, mut b) = (self.kernel.ty(pointer).element().as_integer(), self.builder());
+        let index = b.resize(Cast::SExt, index, width);
+        let bytes = b.binary_with(Binary::Mul, index, stride.into());
+        b.offset(pointer, bytes)
+    }
+
+    fn advance(&mut self, pointer: Value, bytes: u64) -> Value {
+        if bytes == 0 {
+            return pointer;
+        }
+        let bytes = self.kernel.constant(self.kernel.ty(pointer).element().as_integer(), bytes);
+        self.builder().offset(pointer, bytes)
+    }
+
+    pub(super) fn load(&mut self, pointer: Value, ty: Word, alignment: u32) -> Result<Leaves> {
+        let leaves = self.module.leaves(ty)?.iter();
+        Ok(leaves
+            .map(|&(offset, ty)| self.load_leaf(pointer, offset, ty, alignment | offset))
+            .collect())
+    }
+
+    pub(super) fn store(
+        &mut self,
+        pointer: Value,
+        ty: Word,
+        values: Leaves,
+        alignment: u32,
+    ) -> Result<()> {
+        for (&(offset, _), value) in self.module.leaves(ty)?.iter().zip(values) {
+            self.store_leaf(pointer, offset, value, alignment | offset);
+        }
+        Ok(())
+    }
+
+    /// The lowest bit of `alignment` counts. A member of a packed struct is read in smaller pieces.
+    fn load_leaf(&mut self, start: Value, offset: u32, ty: Type, alignment: u32) -> Value {
+        let Some(pieces) = pieces(ty.element(), alignment) else {
+            let pointer = self.advance(start, offset.into());
+            return self.builder().load(pointer, ty);
+        };
+        let element = |index: usize| {
+            let bits =
+                self.load_leaf(start, offset + index as u32 * pieces.bytes(), pieces, alignment);
+            self.builder().bitcast(bits, ty.element())
+        };
+        let elements: Vec<Value> = (0..ty.len()).map(element).collect();
+        self.builder().vector(&elements)
+    }
+
+    fn store_leaf(&mut self, start: Value, offset: u32, value: Value, alignment: u32) {
+        let Some(pieces) = pieces(self.kernel.ty(value).element(), alignment) else {
+            let pointer = self.advance(start, offset.into());
+            return self.builder().store(pointer, value);
+        };
+        for (index, element) in (0..).zip(self.elements(value)) {
+            let bits = self.builder().bitcast(element, pieces);
+            self.store_leaf(start, offset + index * pieces.bytes(), bits, alignment);
+        }
+    }
+
+    pub(super) fn copy_bytes(&mut self, to: Value, from: Value, bytes: u32, alignment: u32) {
+        self.for_each_unit(bytes, alignment, |reader, index, unit| {
+            let [to, from] = [to, from].map(|pointer| reader.index(pointer, index, unit.bytes()));
+            let value = reader.builder().load(from, unit);
+            reader.builder().store(to, value);
+        });
+    }
+
+    pub(super) fn clear_bytes(&mut self, start: Value, bytes: u32, alignment: u32) {
+        self.for_each_unit(bytes, alignment, |reader, index, unit| {
+            let (pointer, zero) =
+                (reader.index(start, index, unit.bytes()), reader.kernel.constant(unit, 0));
+            reader.builder().store(pointer, zero);
+        });
+    }
+
+    /// Covers `bytes` with the widest integers, up to dwords, that the alignment allows.
+    fn for_each_unit(
+        &mut self,
+        bytes: u32,
+        alignment: u32,
+        body: impl Fn(&mut Self, Value, Scalar),
+    ) {
+        let unit = Scalar::INTEGERS[(bytes | alignment).trailing_zeros().min(2) as usize];
+        let count = u64::from(bytes / unit.bytes());
+        // The entry block must stay one block, since later globals are appended to it.
+        if bytes <= UNROLLED_BYTES || self.block == crate::Block::ENTRY {
+            for index in 0..count.min(super::MAX_VALUES as u64) {
+                let index = self.kernel.constant(Scalar::I32, index);
+                body(self, index, unit);
+            }
+            return;
+        }
+        let [trip, done] = [(); 2].map(|()| self.kernel.add_block());
+        let (index, zero) =
+            (self.kernel.add_phi(trip, Scalar::I32.into()), self.kernel.constant(Scalar::I32, 0));
+        self.builder().jump(Edge { target: trip, arguments: vec![zero] });
+        self.block = trip;
+        body(self, index, unit);
+        let mut b = self.builder();
+        let next = b.binary_with(Binary::Add, index, 1);
+        let has_more = b.compare_with(Compare::ULt, next, count);
+        b.end(Terminator::branch(has_more, Edge { target: trip, arguments: vec![next] }, done));
+        self.block = done;
+    }
+}
+
+/// The vector that an element must be moved as, if it is less aligned than its size.
+fn pieces(element: Scalar, alignment: u32) -> Option<Type> {
+    let unit = Scalar::INTEGERS[alignment.trailing_zeros().min(3) as usize];
+    (unit.bytes() < element.bytes()).then(|| unit.times((element.bytes() / unit.bytes()) as usize))
+}

@@ -1,0 +1,181 @@
+//! Reads a kernel from OpenCL-flavour SPIR-V.
+//!
+//! Calls are inlined, a struct or array value becomes the list of its scalars and vectors, and
+//! variables stay in private memory for the compiler to promote. Modules need not pass `spirv-val`,
+//! since Intel's do not always; the result is verified instead.
+
+mod builtins;
+mod control;
+mod globals;
+mod instruction;
+mod memory;
+mod module;
+mod signature;
+
+use rspirv::dr::{self, Operand};
+use rspirv::spirv::{Op, Word};
+use rustc_hash::FxHashMap;
+
+use crate::{Block, Builder, Kernel, Term, Value, Variables, VerifyError};
+use module::Module;
+
+/// How deeply calls and constants may nest. It also ends recursion, which OpenCL forbids.
+const MAX_DEPTH: u32 = 64;
+/// The most values in a kernel once its calls are inlined.
+const MAX_VALUES: usize = 1 << 23;
+
+/// Why a module gives no kernel.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum SpirvError {
+    #[error("malformed SPIR-V: {0}")]
+    Malformed(String),
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    #[error("name one of the module's kernels: {}", .0.join(", "))]
+    NoSuchKernel(Vec<String>),
+    #[error("the SPIR-V is ill-typed: {0}")]
+    Invalid(#[from] VerifyError),
+}
+
+type Result<T> = std::result::Result<T, SpirvError>;
+
+fn malformed(what: impl ToString) -> SpirvError {
+    SpirvError::Malformed(what.to_string())
+}
+
+fn unsupported(what: impl ToString) -> SpirvError {
+    SpirvError::Unsupported(what.to_string())
+}
+
+impl Kernel {
+    /// Reads the kernel called `name` from a SPIR-V module, or with `None` its only one.
+    ///
+    /// # Errors
+    /// If the module is malformed, or the kernel uses something that the IR lacks.
+    pub fn from_spirv(bytes: &[u8], name: Option<&str>) -> Result<Self> {
+        let parsed = dr::load_bytes(bytes).map_err(malformed)?;
+        let module = Module::new(&parsed)?;
+        let (name, function) = module.entry_point(name)?;
+
+        let mut kernel = Self::new(name);
+        let (body, (variables, globals, locals)) = (kernel.add_block(), Default::default());
+        let mut reader =
+            Reader { module: &module, kernel, block: body, variables, globals, locals, depth: 0 };
+        let arguments = reader.parameters(function)?;
+        reader.call(function, arguments)?;
+
+        let Reader { mut kernel, variables, .. } = reader;
+        Builder::new(&mut kernel, Block::ENTRY).jump(body);
+        variables.finish(&mut kernel);
+        kernel.remove_unreachable_blocks();
+        kernel.verify()?;
+        kernel.renumber_values();
+        Ok(kernel)
+    }
+}
+
+/// The scalars and vectors of a value, in the order of memory.
+type Leaves = Vec<Value>;
+
+struct Reader<'m> {
+    module: &'m Module<'m>,
+    kernel: Kernel,
+    block: Block,
+    variables: Variables,
+    /// Constants and module-scope variables, which are made in the entry block on first use.
+    globals: FxHashMap<Word, Leaves>,
+    /// The values of the call that is being inlined.
+    locals: FxHashMap<Word, Leaves>,
+    depth: u32,
+}
+
+/// An instruction, or the operation inside an `OpSpecConstantOp`.
+#[derive(Clone, Copy)]
+struct Source<'m> {
+    op: Op,
+    id: Word,
+    ty: Word,
+    operands: &'m [Operand],
+}
+
+impl<'m> From<&'m dr::Instruction> for Source<'m> {
+    fn from(inst: &'m dr::Instruction) -> Self {
+        let (id, ty) = (inst.result_id.unwrap_or(0), inst.result_type.unwrap_or(0));
+        Self { op: inst.class.opcode, id, ty, operands: &inst.operands }
+    }
+}
+
+impl Source<'_> {
+    fn id_at(self, index: usize) -> Result<Word> {
+        self.operands
+            .get(index)
+            .and_then(Operand::id_ref_any)
+            .ok_or_else(|| self.bad_operand(index))
+    }
+
+    fn literal_at(self, index: usize) -> Result<u64> {
+        match self.operands.get(index) {
+            Some(&(Operand::LiteralBit32(bits) | Operand::LiteralExtInstInteger(bits))) => {
+                Ok(bits.into())
+            }
+            Some(&Operand::LiteralBit64(bits)) => Ok(bits),
+            _ => Err(self.bad_operand(index)),
+        }
+    }
+
+    fn bad_operand(self, index: usize) -> SpirvError {
+        malformed(format_args!("operand {index} of Op{:?} %{} does not suit it", self.op, self.id))
+    }
+}
+
+impl Reader<'_> {
+    fn builder(&mut self) -> Builder<'_> {
+        Builder::new(&mut self.kernel, self.block)
+    }
+
+    fn leaves(&mut self, id: Word) -> Result<Leaves> {
+        match self.locals.get(&id).or(self.globals.get(&id)) {
+            Some(leaves) => Ok(leaves.clone()),
+            None => self.global(id),
+        }
+    }
+
+    /// An operand that is one scalar or vector.
+    fn operand(&mut self, source: Source<'_>, index: usize) -> Result<Value> {
+        match self.leaves(source.id_at(index)?)?[..] {
+            [value] => Ok(value),
+            _ => Err(source.bad_operand(index)),
+        }
+    }
+
+    /// Applies a formula to the first operands.
+    fn formula<const N: usize>(
+        &mut self,
+        source: Source<'_>,
+        formula: impl FnOnce([Term<'_>; N]) -> Term<'_>,
+    ) -> Result<Value> {
+        let operands: Vec<Value> =
+            (0..N).map(|index| self.operand(source, index)).collect::<Result<_>>()?;
+        Ok(self.builder().formula(std::array::from_fn(|index| operands[index]), formula))
+    }
+
+    fn elements(&mut self, vector: Value) -> Vec<Value> {
+        (0..self.kernel.ty(vector).len())
+            .map(|index| self.builder().extract(vector, index))
+            .collect()
+    }
+
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_DEPTH {
+            return Err(unsupported(format_args!(
+                "recursion, or nesting deeper than {MAX_DEPTH},"
+            )));
+        }
+        self.depth += 1;
+        let outcome = read(self);
+        self.depth -= 1;
+        outcome
+    }
+}

@@ -1,0 +1,300 @@
+//! An index of a module: its definitions, decorations, and the memory layout of its types.
+
+use rspirv::dr::{self, Operand};
+use rspirv::spirv::{AddressingModel, Decoration, Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
+
+use super::{Result, Source, SpirvError, malformed, unsupported};
+use crate::{Scalar, Space, Type};
+
+/// The most scalars and vectors in an aggregate that is loaded, passed or returned whole.
+const MAX_LEAVES: u64 = 1 << 12;
+const MAX_TYPE_BYTES: u64 = 1 << 30;
+
+#[derive(Clone)]
+pub(super) enum Shape {
+    /// A scalar or vector.
+    Simple(Type),
+    Pointer {
+        pointee: Word,
+    },
+    Array {
+        element: Word,
+        len: u32,
+    },
+    /// Each member's offset and type.
+    Struct(Vec<(u32, Word)>),
+}
+
+#[derive(Clone)]
+pub(super) struct Layout {
+    pub shape: Shape,
+    pub bytes: u32,
+    pub alignment: u32,
+    /// Each scalar or vector with its offset; `None` if there are too many.
+    leaves: Option<Vec<(u32, Type)>>,
+    /// Whether some bytes belong to no leaf.
+    pub has_padding: bool,
+}
+
+pub(super) struct Module<'m> {
+    pub parsed: &'m dr::Module,
+    definitions: FxHashMap<Word, &'m dr::Instruction>,
+    functions: FxHashMap<Word, &'m dr::Function>,
+    decorations: FxHashMap<Word, Vec<&'m [Operand]>>,
+    names: FxHashMap<Word, &'m str>,
+    /// A type that the IR lacks is an error only where it is used.
+    types: FxHashMap<Word, Result<Layout>>,
+}
+
+impl<'m> Module<'m> {
+    pub fn new(parsed: &'m dr::Module) -> Result<Self> {
+        let addressing = parsed.memory_model.as_ref().and_then(|model| model.operands.first());
+        if addressing != Some(&Operand::AddressingModel(AddressingModel::Physical64)) {
+            return Err(unsupported("SPIR-V other than OpenCL's with 64-bit addresses"));
+        }
+        let definitions =
+            parsed.all_inst_iter().filter_map(|inst| Some((inst.result_id?, inst))).collect();
+        let functions = parsed
+            .functions
+            .iter()
+            .filter_map(|function| Some((function.def_id()?, function)))
+            .collect();
+        let name = |inst: &'m dr::Instruction| match &inst.operands[..] {
+            [Operand::IdRef(id), Operand::LiteralString(name)] => Some((*id, name.as_str())),
+            _ => None,
+        };
+        let names = parsed.debug_names.iter().filter_map(name).collect();
+        let (decorations, types) = Default::default();
+        let mut module = Self { parsed, definitions, functions, decorations, names, types };
+
+        for inst in &parsed.annotations {
+            match (inst.class.opcode, &inst.operands[..]) {
+                (Op::Decorate, [Operand::IdRef(id), rest @ ..]) => {
+                    module.decorations.entry(*id).or_default().push(rest)
+                }
+                (Op::GroupDecorate, [Operand::IdRef(group), targets @ ..]) => {
+                    let shared = module.decorations.get(group).cloned().unwrap_or_default();
+                    for target in targets.iter().filter_map(Operand::id_ref_any) {
+                        module.decorations.entry(target).or_default().extend(&shared);
+                    }
+                }
+                _ => {}
+            }
+        }
+        for source in parsed.types_global_values.iter().map(Source::from) {
+            if source.op == Op::TypeForwardPointer {
+                module.types.insert(source.id_at(0)?, pointer(&source.operands[1..], 0));
+            } else if source.ty == 0 {
+                module.types.insert(source.id, module.lay_out(source));
+            }
+        }
+        Ok(module)
+    }
+
+    pub fn entry_point(&self, wanted: Option<&str>) -> Result<(&'m str, &'m dr::Function)> {
+        let entries =
+            self.parsed.entry_points.iter().filter_map(|entry| match &entry.operands[..] {
+                [_, Operand::IdRef(id), Operand::LiteralString(name), ..] => {
+                    Some((name.as_str(), *id))
+                }
+                _ => None,
+            });
+        let mut matching =
+            entries.clone().filter(|&(name, _)| wanted.is_none_or(|wanted| wanted == name));
+        match (matching.next(), matching.next()) {
+            (Some((name, id)), None) => Ok((name, self.function(id)?)),
+            _ => Err(SpirvError::NoSuchKernel(entries.map(|(name, _)| name.to_owned()).collect())),
+        }
+    }
+
+    pub fn function(&self, id: Word) -> Result<&'m dr::Function> {
+        let found = self.functions.get(&id).copied().filter(|function| !function.blocks.is_empty());
+        found.ok_or_else(|| {
+            unsupported(format_args!("the external function `{}`", self.name(id).unwrap_or("?")))
+        })
+    }
+
+    pub fn definition(&self, id: Word) -> Result<Source<'m>> {
+        self.definitions
+            .get(&id)
+            .map(|&inst| inst.into())
+            .ok_or_else(|| malformed(format_args!("%{id} is not defined")))
+    }
+
+    pub fn name(&self, id: Word) -> Option<&'m str> {
+        self.names.get(&id).copied()
+    }
+
+    /// The operands of each decoration of this kind.
+    pub fn decorations(&self, id: Word, kind: Decoration) -> impl Iterator<Item = &'m [Operand]> {
+        let all = self.decorations.get(&id).into_iter().flatten();
+        all.filter_map(move |operands| operands.strip_prefix(&[Operand::Decoration(kind)]))
+    }
+
+    pub fn layout(&self, ty: Word) -> Result<&Layout> {
+        let known =
+            self.types.get(&ty).ok_or_else(|| malformed(format_args!("%{ty} is not a type")))?;
+        known.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn leaves(&self, ty: Word) -> Result<&[(u32, Type)]> {
+        let leaves = self.layout(ty)?.leaves.as_deref();
+        leaves.ok_or_else(|| unsupported(format_args!("a value of more than {MAX_LEAVES} parts")))
+    }
+
+    /// The type of a scalar, a vector or a pointer.
+    pub fn simple(&self, ty: Word) -> Result<Type> {
+        match self.leaves(ty)? {
+            &[(_, simple)] => Ok(simple),
+            _ => Err(malformed(format_args!("%{ty} is not a scalar or vector type"))),
+        }
+    }
+
+    pub fn pointee(&self, ty: Word) -> Result<Word> {
+        match self.layout(ty)?.shape {
+            Shape::Pointer { pointee } => Ok(pointee),
+            _ => Err(malformed(format_args!("%{ty} is not a pointer type"))),
+        }
+    }
+
+    /// The type that the pointer `id` points to.
+    pub fn target_of(&self, id: Word) -> Result<Word> {
+        self.pointee(self.definition(id)?.ty)
+    }
+
+    /// The offset and type of a struct's member or an array's element.
+    pub fn member(&self, ty: Word, index: u64) -> Result<(u32, Word)> {
+        let found = match &self.layout(ty)?.shape {
+            Shape::Struct(members) => members.get(index as usize).copied(),
+            &Shape::Array { element, len } if index < len.into() => {
+                Some((index as u32 * self.layout(element)?.bytes, element))
+            }
+            _ => None,
+        };
+        found.ok_or_else(|| malformed(format_args!("%{ty} has no member {index}")))
+    }
+
+    pub fn integer(&self, id: Word) -> Result<u64> {
+        let source = self.definition(id)?;
+        match source.op {
+            Op::Constant | Op::SpecConstant => source.literal_at(0),
+            Op::ConstantNull => Ok(0),
+            _ => Err(unsupported("a size or member index that is not a constant")),
+        }
+    }
+
+    fn lay_out(&self, source: Source<'_>) -> Result<Layout> {
+        let sized = |choices: &[Scalar]| {
+            let bits = source.literal_at(0)?;
+            let found = choices.iter().find(|scalar| u64::from(scalar.bits()) == bits);
+            found
+                .map(|&scalar| simple(scalar.into()))
+                .ok_or_else(|| unsupported(format_args!("a {bits}-bit number")))
+        };
+        match source.op {
+            Op::TypeVoid => self.aggregate(Shape::Struct(Vec::new()), &[], 0, 1),
+            Op::TypeBool => Ok(simple(Scalar::Bool.into())),
+            Op::TypeInt => sized(&Scalar::INTEGERS),
+            Op::TypeFloat => sized(&Scalar::FLOATS),
+            Op::TypePointer => pointer(source.operands, source.id_at(1)?),
+            Op::TypeVector => match (self.simple(source.id_at(0)?)?, source.literal_at(1)?) {
+                (element, len @ 2..=16) => Ok(simple(element.element().times(len as usize))),
+                _ => Err(source.bad_operand(1)),
+            },
+            Op::TypeArray => {
+                let (element, len) = (source.id_at(0)?, self.integer(source.id_at(1)?)?);
+                let &Layout { bytes, alignment, .. } = self.layout(element)?;
+                let listed: Vec<_> = (0..len.min(MAX_LEAVES + 1) as u32)
+                    .map(|i| (i.wrapping_mul(bytes), element))
+                    .collect();
+                self.aggregate(
+                    Shape::Array { element, len: len as u32 },
+                    &listed,
+                    len.saturating_mul(bytes.into()),
+                    alignment,
+                )
+            }
+            Op::TypeStruct => {
+                let is_packed = self.decorations(source.id, Decoration::CPacked).next().is_some();
+                let (mut members, mut end, mut alignment) = (Vec::new(), 0_u64, 1);
+                for member in source.operands.iter().filter_map(Operand::id_ref_any) {
+                    let layout = self.layout(member)?;
+                    let own = if is_packed { 1 } else { layout.alignment };
+                    let offset = end.next_multiple_of(own.into());
+                    members.push((offset as u32, member));
+                    (end, alignment) = (offset + u64::from(layout.bytes), alignment.max(own));
+                }
+                self.aggregate(
+                    Shape::Struct(members.clone()),
+                    &members,
+                    end.next_multiple_of(alignment.into()),
+                    alignment,
+                )
+            }
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
+                Err(unsupported("an image or sampler"))
+            }
+            op => Err(unsupported(format_args!("Op{op:?}"))),
+        }
+    }
+
+    fn aggregate(
+        &self,
+        shape: Shape,
+        members: &[(u32, Word)],
+        bytes: u64,
+        alignment: u32,
+    ) -> Result<Layout> {
+        if bytes > MAX_TYPE_BYTES {
+            return Err(unsupported("a type larger than 1 GiB"));
+        }
+        let (mut leaves, mut has_padding, mut covered) = (Some(Vec::new()), false, 0);
+        for &(start, member) in members {
+            let inner = self.layout(member)?;
+            (has_padding, covered) =
+                (has_padding || inner.has_padding, covered + u64::from(inner.bytes));
+            leaves = leaves.zip(inner.leaves.as_ref()).and_then(|(mut all, more)| {
+                all.extend(more.iter().map(|&(offset, ty)| (start + offset, ty)));
+                (all.len() as u64 <= MAX_LEAVES).then_some(all)
+            });
+        }
+        has_padding |= matches!(shape, Shape::Struct(_)) && covered < bytes;
+        Ok(Layout { shape, bytes: bytes as u32, alignment, leaves, has_padding })
+    }
+}
+
+/// A vector of three takes the room of four.
+fn simple(ty: Type) -> Layout {
+    let bytes = ty.bytes().next_power_of_two();
+    Layout {
+        shape: Shape::Simple(ty),
+        bytes,
+        alignment: bytes,
+        leaves: Some(vec![(0, ty)]),
+        has_padding: bytes > ty.bytes(),
+    }
+}
+
+/// Every pointer takes 8 bytes of memory, though the IR's local and private ones fill only 4.
+fn pointer(operands: &[Operand], pointee: Word) -> Result<Layout> {
+    let space = match operands.first() {
+        Some(Operand::StorageClass(
+            StorageClass::CrossWorkgroup | StorageClass::UniformConstant,
+        )) => Space::Global,
+        Some(Operand::StorageClass(StorageClass::Workgroup)) => Space::Local,
+        Some(Operand::StorageClass(StorageClass::Function | StorageClass::Input)) => Space::Private,
+        Some(Operand::StorageClass(class)) => {
+            return Err(unsupported(format_args!("the {class:?} address space")));
+        }
+        _ => return Err(malformed("a pointer type has no address space")),
+    };
+    let leaves = Some(vec![(0, Scalar::Pointer(space).into())]);
+    Ok(Layout {
+        shape: Shape::Pointer { pointee },
+        bytes: 8,
+        alignment: 8,
+        leaves,
+        has_padding: space != Space::Global,
+    })
+}

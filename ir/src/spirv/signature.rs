@@ -1,0 +1,81 @@
+//! A kernel's parameters.
+
+use rspirv::dr::{self, Operand};
+use rspirv::spirv::{Decoration, Word};
+
+use super::module::Shape;
+use super::{Leaves, Reader, Result, Source, unsupported};
+use crate::{Scalar, Space, Type};
+
+impl Reader<'_> {
+    /// Declares the parameters, and gives the arguments for the call of the kernel's function.
+    pub(super) fn parameters(&mut self, function: &dr::Function) -> Result<Vec<Leaves>> {
+        let declared = self.declared_types();
+        let mut arguments = Vec::new();
+        for (position, source) in function.parameters.iter().map(Source::from).enumerate() {
+            let is_usable = |name: &&str| {
+                crate::text::is_name(name)
+                    && self.kernel.parameters().iter().all(|p| p.name != *name)
+            };
+            let name = self
+                .module
+                .name(source.id)
+                .filter(is_usable)
+                .map_or_else(|| format!("arg{position}"), str::to_owned);
+            let source_type =
+                declared.get(position).cloned().or_else(|| self.pointer_type_name(source.ty));
+
+            let ty = self.module.simple(source.ty)?;
+            let is_struct = self
+                .module
+                .decorations(source.id, Decoration::FuncParamAttr)
+                .any(super::control::is_by_value);
+            let passed = match is_struct {
+                true => carrier(self.module.layout(self.module.pointee(source.ty)?)?.bytes)?,
+                false => ty.element().times(ty.len().next_power_of_two()),
+            };
+            let mut value = self.kernel.add_parameter(&name, passed, source_type.as_deref());
+            if is_struct {
+                let copy = self.kernel.add_array(Space::Private, passed.bytes());
+                self.builder().store(copy, std::mem::replace(&mut value, copy));
+            } else if passed != ty {
+                let elements = self.elements(value);
+                value = self.builder().vector(&elements[..ty.len()]);
+            }
+            arguments.push(vec![value]);
+        }
+        Ok(arguments)
+    }
+
+    /// The OpenCL C types, which LLVM's translator leaves in a string for the driver.
+    fn declared_types(&self) -> Vec<String> {
+        let prefix = format!("kernel_arg_type.{}.", self.kernel.name);
+        let mut strings =
+            self.module.parsed.debug_string_source.iter().flat_map(|inst| &inst.operands);
+        let list = strings.find_map(|operand| match operand {
+            Operand::LiteralString(text) => {
+                text.strip_prefix(&prefix).filter(|list| !list.contains(['"', '\n']))
+            }
+            _ => None,
+        });
+        list.into_iter().flat_map(|list| list.split_terminator(',')).map(str::to_owned).collect()
+    }
+
+    /// SPIR-V's integers have no sign, so a launch file must name an unsigned type itself.
+    fn pointer_type_name(&self, ty: Word) -> Option<String> {
+        match self.module.layout(self.module.pointee(ty).ok()?).ok()?.shape {
+            Shape::Simple(pointee) => Some(pointee.opencl_name() + "*"),
+            _ => None,
+        }
+    }
+}
+
+/// The vector that holds the bytes of a struct.
+fn carrier(bytes: u32) -> Result<Type> {
+    let unit = Scalar::INTEGERS[bytes.trailing_zeros().min(3) as usize];
+    let len = (bytes / unit.bytes()) as usize;
+    let fits = (1..=Type::MAX_LEN).contains(&len);
+    fits.then(|| unit.times(len)).ok_or_else(|| {
+        unsupported(format_args!("a struct of {bytes} bytes as a kernel's parameter"))
+    })
+}
