@@ -117,9 +117,12 @@ fn the_examples_and_regression_programs_pass() {
     let paths = entries.map(|entry| entry.unwrap().path().to_str().unwrap().to_owned());
     let files: Vec<String> = paths.filter(|path| path.ends_with(".sim")).collect();
     for policy in ["furthest-end", "loop-depth", "weighted"] {
-        for options in
-            [&[][..], &["--grfs", "28"], &["--grfs", "28", "--disable", "dead-code,alias,if-opt"]]
-        {
+        for options in [
+            &[][..],
+            &["--grfs", "28"],
+            &["--disable", "promote,rebase,simplify"],
+            &["--grfs", "28", "--disable", "promote,rebase,simplify,dead-code,alias,if-opt"],
+        ] {
             let folder = Folder::new();
             let output = folder
                 .command(&["check", "--spill-policy", policy])
