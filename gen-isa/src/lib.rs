@@ -6,6 +6,7 @@
 mod encoding;
 mod instruction;
 mod kernel;
+mod lines;
 mod message;
 mod text;
 mod validate;
@@ -14,6 +15,7 @@ mod zebin;
 pub use encoding::*;
 pub use instruction::*;
 pub use kernel::*;
+pub use lines::*;
 pub use message::*;
 pub use text::*;
 pub use validate::*;

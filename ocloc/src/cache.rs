@@ -36,7 +36,7 @@ impl<'a> Entry<'a> {
 
     pub fn read(&self) -> Option<Compiled> {
         let bytes = fs::read(self.path("bin")).ok()?;
-        Some(Compiled { bytes, log: fs::read_to_string(self.path("log")).ok()? })
+        Some(Compiled::new(bytes, fs::read_to_string(self.path("log")).ok()?))
     }
 
     pub fn write(&self, compiled: &Compiled) -> io::Result<()> {

@@ -48,6 +48,14 @@ pub struct Compiled {
     pub bytes: Vec<u8>,
     /// The compiler's warnings.
     pub log: String,
+    /// After [`Ocloc::line_tables`], ELF files that each hold one kernel's code and its lines.
+    pub debug_objects: Vec<Vec<u8>>,
+}
+
+impl Compiled {
+    fn new(bytes: Vec<u8>, log: String) -> Self {
+        Self { bytes, log, debug_objects: Vec::new() }
+    }
 }
 
 /// Why there is no result.
@@ -90,6 +98,7 @@ pub struct Ocloc {
     include_folders: Vec<PathBuf>,
     cache: Option<PathBuf>,
     timeout: Duration,
+    line_tables: bool,
 }
 
 impl Default for Ocloc {
@@ -109,6 +118,7 @@ impl Ocloc {
             include_folders: Vec::new(),
             cache: None,
             timeout: DEFAULT_TIMEOUT,
+            line_tables: false,
         }
     }
 
@@ -148,6 +158,13 @@ impl Ocloc {
         self
     }
 
+    /// Asks for [`Compiled::debug_objects`], which are never cached. Unlike `-g`, this does not aim
+    /// to keep variables alive, and works for several kernels, whose zebin loses its debug sections.
+    pub fn line_tables(mut self) -> Self {
+        self.line_tables = true;
+        self.build_options("-gline-tables-only")
+    }
+
     /// Sets how long one call may take.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
@@ -170,7 +187,7 @@ impl Ocloc {
             Program::Source { .. } => {
                 self.compile(program, &["-spv_only"], "output.spv")?.run(self.timeout)
             }
-            Program::Spirv(module) => Ok(Compiled { bytes: module.into(), log: String::new() }),
+            Program::Spirv(module) => Ok(Compiled::new(module.into(), String::new())),
             Program::Linked(_) => {
                 Err(OclocError::Rejected { log: "it links to LLVM IR, not to SPIR-V".into() })
             }
@@ -179,7 +196,9 @@ impl Ocloc {
 
     fn binary(&self, program: Program, format: &str) -> Result<Compiled, OclocError> {
         let invocation = self.compile(program, &["--format", format], "output")?;
-        let Some(folder) = &self.cache else { return invocation.run(self.timeout) };
+        let Some(folder) = self.cache.as_ref().filter(|_| !self.line_tables) else {
+            return invocation.run(self.timeout);
+        };
         // Only the front end knows which headers a source reads, so its output stands in for them.
         let headers = match program {
             Program::Source { text, .. } if self.may_read_more_than(text) => {
@@ -237,6 +256,7 @@ impl Ocloc {
         if !self.backend_options.is_empty() {
             invocation.switch("IGC_VISAOptions", self.backend_options.join(" "));
         }
+        invocation.dumps = self.line_tables;
         Ok(invocation)
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -22,13 +23,15 @@ pub struct Invocation {
     switches: BTreeMap<OsString, OsString>,
     /// The file that it leaves.
     product: &'static str,
+    /// Whether the compiler leaves its intermediate files too, the debug objects among them.
+    pub dumps: bool,
 }
 
 impl Invocation {
     pub fn new(verb: &'static str, product: &'static str) -> Self {
         let is_switch = |(name, _): &(OsString, _)| name.as_encoded_bytes().starts_with(b"IGC_");
         let switches = std::env::vars_os().filter(is_switch).collect();
-        Self { verb, arguments: Vec::new(), inputs: Vec::new(), switches, product }
+        Self { verb, arguments: Vec::new(), inputs: Vec::new(), switches, product, dumps: false }
     }
 
     pub fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a str>) -> &mut Self {
@@ -53,6 +56,9 @@ impl Invocation {
             "link" => command.arg("-out").arg(path(self.product)),
             _ => command.arg("-out_dir").arg(folder.path()),
         };
+        if self.dumps {
+            command.env("IGC_ShaderDumpEnable", "1").env("IGC_DumpToCustomDir", folder.path());
+        }
         for (index, bytes) in self.inputs.iter().enumerate() {
             let input = path(&format!("input{index}"));
             fs::write(&input, bytes)?;
@@ -69,11 +75,23 @@ impl Invocation {
         };
         let log = diagnostics(&fs::read(path("log"))?);
         match status.code() {
-            Some(0) => Ok(Compiled { bytes: fs::read(path(self.product))?, log }),
+            Some(0) => Ok(Compiled {
+                bytes: fs::read(path(self.product))?,
+                log,
+                debug_objects: debug_objects(folder.path())?,
+            }),
             Some(_) => Err(OclocError::Rejected { log }),
             None => Err(OclocError::Crashed { status, log }),
         }
     }
+}
+
+fn debug_objects(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
+    let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension() == Some("elf".as_ref()));
+    paths.sort();
+    paths.iter().map(fs::read).collect()
 }
 
 fn wait(mut child: Child, timeout: Duration) -> Result<ExitStatus, OclocError> {
