@@ -3,6 +3,7 @@
 mod commands;
 mod failure;
 mod files;
+mod launches;
 mod options;
 mod programs;
 
@@ -10,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{asm, check, compile, disasm, exec, generate, run};
+use commands::{asm, check, compile, disasm, exec, generate, profile, run};
 
 /// A simulator, compiler and differential harness for Intel Gen GPU execution units.
 #[derive(Parser)]
@@ -26,6 +27,8 @@ enum Command {
     Run(run::Arguments),
     /// Run an unmodified OpenCL program with the simulator as its only device
     Exec(exec::Arguments),
+    /// Run a launch file on the cycle model, and show where the cycles went
+    Profile(profile::Arguments),
     /// Check every compiler pass against the interpreter, on generated programs or on launch files
     Check(check::Arguments),
     /// Write generated programs, each with its launch file
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
             Ok(status) => return status,
             Err(failure) => Err(failure),
         },
+        Command::Profile(arguments) => profile::execute(&arguments),
         Command::Check(arguments) => check::execute(&arguments),
         Command::Generate(arguments) => generate::execute(&arguments),
         Command::Compile(arguments) => compile::execute(&arguments),

@@ -1,13 +1,16 @@
 //! Options that several commands share.
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use differential_tests::Overrides;
 use gen_isa::SimdWidth;
+use gen_sim::Device;
 use genlab_compiler::{Options, Pipeline, SpillPolicy};
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Blame, Failure, Result};
+use crate::files;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Compiler {
@@ -73,6 +76,20 @@ impl Tuning {
             "--simd {simd} --grfs {grfs} --spill-policy {policy} --if-opt-limit {if_opt_limit}{disabled}"
         )
     }
+}
+
+/// The device that `--device` names: a built-in one, or else a file.
+pub fn device(name: Option<&Path>) -> Result<Device> {
+    let Some(name) = name else { return Ok(Device::default()) };
+    if let Some(device) = name.to_str().and_then(Device::built_in) {
+        return Ok(device);
+    }
+    if !name.exists() {
+        let known = Device::built_in_names().collect::<Vec<_>>().join(", ");
+        return Err(format!("there is no such file, nor a built-in device ({known})"))
+            .in_file(name);
+    }
+    Device::from_toml(&files::read_text(name)?).at_place_in(name)
 }
 
 /// Sizes the thread pool, and gives its size.

@@ -61,26 +61,37 @@ pub fn compile_failure(path: &Path, error: &genlab_compiler::Error) -> Failure {
     if error.is_refusal() { Failure::input(message) } else { Failure::finding(message) }
 }
 
+/// A compiled program.
+pub struct MachineCode {
+    pub zebin: Zebin,
+    /// The ELF files that may have line tables for its kernels.
+    pub debug_objects: Vec<Vec<u8>>,
+}
+
+/// `wants_lines` asks Intel's compiler for line tables.
 pub fn machine_code(
     path: &Path,
     kernel: &str,
     compiler: Option<Compiler>,
     simd: Option<SimdWidth>,
     tuning: &Tuning,
-) -> Result<Zebin> {
+    wants_lines: bool,
+) -> Result<MachineCode> {
     let bytes = files::read(path)?;
     let is_binary = Zebin::is_container(&bytes);
     let is_assembly = matches!(extension(path), Some("asm" | "s"));
     let default = if extension(path) == Some("cl") { Compiler::Igc } else { Compiler::Genlab };
     if !is_binary && !is_assembly && compiler.unwrap_or(default) == Compiler::Genlab {
         let compiled = genlab_compiler::compile(ir(path, Some(kernel))?, &tuning.options(simd)?);
-        return Ok(compiled.map_err(|error| compile_failure(path, &error))?.zebin());
+        let zebin = compiled.map_err(|error| compile_failure(path, &error))?.zebin();
+        return Ok(MachineCode { zebin, debug_objects: Vec::new() });
     }
     if *tuning != Tuning::default() {
         return Err("the options of genlab's compiler do not apply to this program").in_file(path);
     }
     if is_binary {
-        return Zebin::read(&bytes).in_file(path);
+        let zebin = Zebin::read(&bytes).in_file(path)?;
+        return Ok(MachineCode { zebin, debug_objects: vec![bytes] });
     }
 
     if is_assembly {
@@ -103,9 +114,13 @@ pub fn machine_code(
     if let Some(width) = simd {
         ocloc = ocloc.simd(width.lanes());
     }
+    if wants_lines {
+        ocloc = ocloc.line_tables();
+    }
     let compiled = ocloc.zebin(program).in_file(path)?;
     compiled.log.lines().for_each(diagnose);
-    Zebin::read(&compiled.bytes).in_file(path)
+    let zebin = Zebin::read(&compiled.bytes).in_file(path)?;
+    Ok(MachineCode { zebin, debug_objects: compiled.debug_objects })
 }
 
 fn assemble(path: &Path, text: &str) -> Result<Zebin> {

@@ -6,4 +6,5 @@ pub mod compile;
 pub mod disasm;
 pub mod exec;
 pub mod generate;
+pub mod profile;
 pub mod run;

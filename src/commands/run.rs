@@ -2,45 +2,37 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use differential_tests::execute;
-use gen_isa::SimdWidth;
-use gen_sim::{Launch, Memory, NdRange, PrintfBuffer, Program, RunError};
 use genlab_ir::interpret;
-use genlab_launch::{Argument, LaunchFile};
+use genlab_launch::Argument;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
-use crate::options::{Compiler, Tuning, simd_width, start_threads};
+use crate::launches::{Loaded, Target};
+use crate::options::{self, start_threads};
 use crate::{files, programs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A launch file. The program that it names is OpenCL C (.cl), SPIR-V (.spv), IR (.gir),
-    /// Gen assembly (.asm) or a binary
-    #[arg(value_name = "FILE.sim")]
-    file: PathBuf,
-    /// The compiler for a program that is not yet machine code [default: igc for OpenCL C, else genlab]
-    #[arg(long)]
-    compiler: Option<Compiler>,
-    /// The dispatch width [default: the compiler's choice]
-    #[arg(long, value_name = "8|16|32", value_parser = simd_width)]
-    simd: Option<SimdWidth>,
     /// Write figures about the run to this file, as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Stop a work-group that has run this many instructions
-    #[arg(long, value_name = "N", default_value_t = Launch::DEFAULT_STEP_BUDGET)]
-    step_budget: u64,
+    /// Count the cycles that the launch would take
+    #[arg(long)]
+    timing: bool,
+    /// Count them on hd530, uhd620, uhd630, iris540 or the device in a file [default: uhd630]
+    #[arg(long, value_name = "NAME|FILE.toml")]
+    device: Option<PathBuf>,
     /// Run the IR interpreter in place of the simulator
-    #[arg(long, conflicts_with_all = ["compiler", "simd", "stats", "Tuning"])]
+    #[arg(long, conflicts_with_all = ["compiler", "simd", "stats", "timing", "device", "Tuning"])]
     interpret: bool,
     #[command(flatten)]
-    tuning: Tuning,
+    target: Target,
 }
 
 /// The JSON of `--stats`. Scripts read it, so a key is never renamed or removed.
@@ -53,33 +45,29 @@ struct Stats {
     compile_seconds: f64,
     /// Decoding, specialising and executing.
     run_seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cycles: Option<u64>,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    let path = &arguments.file;
-    let text = files::read_text(path)?;
-    let file = LaunchFile::parse(&text).at_place_in(path)?;
-    let program = programs::find(path, &file.launch().program)?;
-    if arguments.interpret {
-        interpret(arguments, &file, &program)
-    } else {
-        simulate(arguments, &file, &program)
-    }
+    if arguments.interpret { interpret(&arguments.target) } else { simulate(arguments) }
 }
 
-fn interpret(arguments: &Arguments, file: &LaunchFile, program: &Path) -> Result {
+fn interpret(target: &Target) -> Result {
+    let text = files::read_text(&target.file)?;
+    let (file, program) = target.parse(&text)?;
     let genlab_launch::Launch { kernel, global_size, group_size, .. } = file.launch();
-    let kernel = programs::ir(program, Some(kernel))?;
-    let inputs = programs::ir_arguments(&arguments.file, file, &kernel)?;
+    let kernel = programs::ir(&program, Some(kernel))?;
+    let inputs = programs::ir_arguments(&target.file, &file, &kernel)?;
     let mut launch = interpret::Launch::new(
         *global_size,
         *group_size,
         inputs.iter().map(execute::interpreted).collect(),
     );
-    launch.step_budget = arguments.step_budget;
+    launch.step_budget = target.step_budget;
     match interpret::run(&kernel, &mut launch) {
         Err(trap @ interpret::Error::Trapped { .. }) => return Err(Failure::finding(trap)),
-        outcome => outcome.in_file(&arguments.file)?,
+        outcome => outcome.in_file(&target.file)?,
     };
     let mut results = inputs.iter().zip(&launch.arguments).zip(kernel.parameters());
     files::print(|out| {
@@ -92,67 +80,43 @@ fn interpret(arguments: &Arguments, file: &LaunchFile, program: &Path) -> Result
     })
 }
 
-fn simulate(arguments: &Arguments, file: &LaunchFile, program_path: &Path) -> Result {
-    let path = &arguments.file;
-    let genlab_launch::Launch { kernel, global_size, group_size, .. } = file.launch();
-    let start = Instant::now();
-    let zebin = programs::machine_code(
-        program_path,
-        kernel,
-        arguments.compiler,
-        arguments.simd,
-        &arguments.tuning,
-    )?;
-    let compile_seconds = start.elapsed().as_secs_f64();
-    let info = zebin.kernel(kernel).in_file(program_path)?.info.clone();
-    if let Some(wanted) = arguments.simd.filter(|&wanted| wanted != info.simd) {
-        let (actual, wanted) = (info.simd.lanes(), wanted.lanes());
-        return Err(format!("`{kernel}` is SIMD{actual}, not SIMD{wanted}")).in_file(program_path);
-    }
-
-    let parameters = execute::parameters(&info.arguments).in_file(path)?;
-    let mut memory = Memory::new();
-    let (mut values, mut dumps) = (Vec::new(), Vec::new());
-    for (argument, parameter) in
-        file.resolve(&parameters).at_place_in(path)?.into_iter().zip(parameters)
-    {
-        let value = execute::upload(&argument, &mut memory).in_file(path)?;
-        if let (Argument::Buffer(host), gen_sim::Argument::Buffer(device)) = (argument, &value)
-            && host.dump
-        {
-            dumps.push((parameter.name, host.format, *device));
-        }
-        values.push(value);
-    }
-    let mut launch = Launch::new(NdRange::new(*global_size, *group_size), values);
-    launch.step_budget = arguments.step_budget;
+fn simulate(arguments: &Arguments) -> Result {
+    let target = &arguments.target;
+    let is_timed = arguments.timing || arguments.device.is_some();
+    let device = is_timed.then(|| options::device(arguments.device.as_deref())).transpose()?;
+    let Loaded {
+        executable, mut memory, mut launch, printf, dumps, compile_time, decode_time, ..
+    } = target.load(false)?;
     launch.jobs = start_threads(arguments.jobs)?;
-    let printf = PrintfBuffer::for_kernel(&info, &mut memory).in_file(path)?;
-    launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
 
     let start = Instant::now();
-    let program = Program::load(zebin, &mut memory).in_file(program_path)?;
-    let executable = program.executable(kernel).in_file(program_path)?;
-    let outcome = executable.run(&mut memory, &launch);
-    if let Some(printed) = printf.map(|buffer| buffer.finish(&info, &mut memory)) {
+    let outcome = match &device {
+        None => executable.run(&mut memory, &launch).map(|statistics| (statistics, None)),
+        Some(device) => executable
+            .run_timed(&mut memory, &launch, device)
+            .map(|timing| (timing.statistics, Some(timing.cycles))),
+    };
+    if let Some(printed) = printf.map(|buffer| buffer.finish(executable.info(), &mut memory)) {
         files::print(|out| out.write_all(&printed.text))?;
         if printed.is_cut_short {
             diagnose("warning: some of the kernel's printf output is lost");
         }
     }
-    let statistics = match outcome {
-        Err(RunError::Fault(fault)) => return Err(Failure::finding(fault)),
-        outcome => outcome.in_file(path)?,
-    };
+    let (statistics, cycles) = target.judge(outcome)?;
     let stats = Stats {
-        run_seconds: start.elapsed().as_secs_f64(),
-        compile_seconds,
-        simd: info.simd.lanes(),
+        run_seconds: (decode_time + start.elapsed()).as_secs_f64(),
+        compile_seconds: compile_time.as_secs_f64(),
+        simd: executable.info().simd.lanes(),
         instructions: statistics.instructions,
         code_instructions: executable.instructions().len(),
         spill_bytes: gen_isa::spill_bytes(executable.instructions()),
+        cycles,
     };
 
+    if let Some((device, cycles)) = device.zip(cycles) {
+        let microseconds = 1e6 * device.seconds(cycles);
+        diagnose(format_args!("{cycles} cycles, {microseconds:.1} us on {}", device.name()));
+    }
     if let Some(path) = &arguments.stats {
         files::write(
             path,
@@ -162,6 +126,6 @@ fn simulate(arguments: &Arguments, file: &LaunchFile, program_path: &Path) -> Re
     files::print(|out| {
         dumps
             .iter()
-            .try_for_each(|&(name, format, buffer)| format.dump(out, name, memory.bytes(buffer)))
+            .try_for_each(|(name, format, buffer)| format.dump(out, name, memory.bytes(*buffer)))
     })
 }
