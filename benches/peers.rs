@@ -34,22 +34,26 @@ fn report() -> Result<()> {
     let launches = launch_files()?;
     print!("{:<12}{:>10}", "kernel", "Oclgrind");
     WIDTHS.iter().for_each(|(name, _)| print!("{name:>20}"));
-    println!();
+    println!("{:>20}", "--timing");
 
     let mut log_sums = [0.0; WIDTHS.len()];
     for launch in &launches {
         let peer = oclgrind_seconds(launch)?;
         print!("{:<12}{peer:>8.2} s", launch.file_stem().unwrap_or_default().display());
+        let mut plain = None;
         for ((_, options), log_sum) in WIDTHS.iter().zip(&mut log_sums) {
             let ours = genlab_seconds(launch, options)?;
+            plain.get_or_insert(ours);
             print!("{:>11.1} ms{:>5.0}x", 1e3 * ours, peer / ours);
             *log_sum += (peer / ours).ln();
         }
-        println!();
+        let timed = genlab_seconds(launch, &["--timing"])?;
+        println!("{:>11.1} ms{:>5.1}x", 1e3 * timed, timed / plain.unwrap_or(f64::NAN));
     }
     print!("{:<22}", "geometric mean");
     log_sums.iter().for_each(|sum| print!("{:>19.0}x", (sum / launches.len() as f64).exp()));
     println!("\n\nOclgrind's CPU time, against `run_seconds` of `genlab run --jobs 1`.");
+    println!("The last ratio is what the cycle model costs, against the default column.");
     Ok(())
 }
 

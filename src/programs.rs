@@ -95,7 +95,8 @@ pub fn machine_code(
     }
 
     if is_assembly {
-        return assemble(path, &String::from_utf8_lossy(&bytes));
+        let zebin = assemble(path, &String::from_utf8_lossy(&bytes))?;
+        return Ok(MachineCode { zebin, debug_objects: Vec::new() });
     }
 
     let name = path.to_string_lossy();

@@ -4,14 +4,20 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use gimli::{AttributeValue, DebugLine, DebugLineOffset, EndianSlice, LittleEndian};
+use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
 use crate::{Kernel, ZebinError};
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+type Elf<'a> = ElfFile64<'a, object::LittleEndian>;
 
 /// Where the code of other kernels is taken to lie: beyond any address in this one.
 const ELSEWHERE: u64 = 1 << 32;
+
+/// The section of the legacy container that holds a debug object for each kernel.
+const LEGACY_SECTION: &str = "Intel(R) OpenCL Device Debug";
+const LEGACY_HEADER_BYTES: usize = 28;
 
 /// A line of source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,17 +41,28 @@ fn corrupt(error: impl std::fmt::Display) -> ZebinError {
 }
 
 impl LineTable {
-    /// Reads a zebin, or a debug object of Intel's compiler, if it has lines for this very code.
+    /// Reads a binary, or a debug object of Intel's compiler, if it has lines for this very code.
     pub fn read(elf: &[u8], kernel: &Kernel) -> Result<Option<Self>, ZebinError> {
-        let elf =
-            object::read::elf::ElfFile64::<object::LittleEndian>::parse(elf).map_err(corrupt)?;
-        let text_name = format!(".text.{}", kernel.info.name);
+        let elf = Elf::parse(elf).map_err(corrupt)?;
+        let Some(legacy) = elf.section_by_name(LEGACY_SECTION) else {
+            return Self::read_object(&elf, &format!(".text.{}", kernel.info.name), &kernel.code);
+        };
+        match legacy_object(legacy.data().map_err(corrupt)?, &kernel.info.name) {
+            None | Some([]) => Ok(None),
+            Some(object) => {
+                Self::read_object(&Elf::parse(object).map_err(corrupt)?, ".text", &kernel.code)
+            }
+        }
+    }
+
+    fn read_object(elf: &Elf, text_name: &str, code: &[u8]) -> Result<Option<Self>, ZebinError> {
         let (Some(text), Some(lines)) =
-            (elf.section_by_name(&text_name), elf.section_by_name(".debug_line"))
+            (elf.section_by_name(text_name), elf.section_by_name(".debug_line"))
         else {
             return Ok(None);
         };
-        if !text.data().map_err(corrupt)?.starts_with(&kernel.code) {
+        // Either of them may be padded.
+        if text.data().map_err(corrupt)?.iter().zip(code).any(|(theirs, ours)| theirs != ours) {
             return Ok(None);
         }
 
@@ -100,6 +117,19 @@ impl LineTable {
         }
         table.rows.sort_by_key(|(range, _)| range.start);
         Ok(table)
+    }
+}
+
+/// Each entry has the sizes of its name, its object and its other data, and then those three.
+fn legacy_object<'a>(section: &'a [u8], kernel: &str) -> Option<&'a [u8]> {
+    let mut rest = section.get(LEGACY_HEADER_BYTES..)?;
+    loop {
+        let sizes = rest.split_off(..12)?.as_chunks().0;
+        let [name, object, _] =
+            [0, 1, 2].map(|part| rest.split_off(..u32::from_le_bytes(sizes[part]) as usize));
+        if name?.split(|&byte| byte == 0).next() == Some(kernel.as_bytes()) {
+            return object;
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) struct Bindings<'a> {
     pub launch: &'a Launch,
     pub group_count: u64,
     pub local_bytes: u32,
-    pub(super) cross_thread_data: Vec<u8>,
+    pub cross_thread_data: Vec<u8>,
     /// The x, y and z of each work-item of a group, padded to whole threads.
     pub(super) local_ids: [Vec<u16>; 3],
     /// The earliest overrun that was survived, with the position of its group.

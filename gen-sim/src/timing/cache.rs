@@ -13,43 +13,99 @@ pub(super) struct Resident {
     pub is_dirty: bool,
 }
 
+/// Lines stay in their ways, so that a search reads only the fingerprints, which lie together.
+struct Set {
+    /// A byte of a hash of each way's line.
+    fingerprints: [u8; WAYS],
+    /// The ways, four bits each, from the most recently used in the lowest.
+    order: u64,
+    ways: [Option<Resident>; WAYS],
+}
+
+impl Set {
+    const EMPTY: Self =
+        Self { fingerprints: [0; WAYS], order: 0xFEDC_BA98_7654_3210, ways: [None; WAYS] };
+
+    /// Moves a way to the front of the order.
+    fn promote(&mut self, way: usize) {
+        let is_it = |rank: &usize| (self.order >> (4 * rank)) as usize % WAYS == way;
+        let rank = (0..WAYS).find(is_it).expect("every way has a rank");
+        let newer = (1 << (4 * rank)) - 1;
+        self.order = self.order & !(newer << 4 | 0xF) | (self.order & newer) << 4 | way as u64;
+    }
+}
+
 pub(super) struct Cache {
-    /// Each has the most recently used line first, and takes no room until it is used.
-    sets: Vec<Vec<Resident>>,
+    /// A set takes no room until it is used, so that a short launch starts quickly.
+    sets: Vec<Option<Box<Set>>>,
 }
 
 impl Cache {
     pub fn new(kib: u32) -> Self {
-        let sets = (u64::from(kib) << 10) / LINE_BYTES / WAYS as u64;
-        Self { sets: vec![Vec::new(); sets as usize] }
+        let count = (u64::from(kib) << 10) / LINE_BYTES / WAYS as u64;
+        Self { sets: (0..count).map(|_| None).collect() }
     }
 
     /// Uses a line, if it is there.
     #[inline]
     pub fn touch(&mut self, line: Line) -> Option<&mut Resident> {
-        let set = self.set(line);
-        let way = set.iter().position(|resident| resident.line == line)?;
-        let resident = set[way];
-        set.copy_within(..way, 1);
-        set[0] = resident;
-        set.first_mut()
+        let (set, fingerprint) = self.locate(line);
+        let holds_it = |&way: &usize| {
+            set.fingerprints[way] == fingerprint
+                && set.ways[way].is_some_and(|held| held.line == line)
+        };
+        let way = set.fingerprints.contains(&fingerprint).then(|| (0..WAYS).find(holds_it))??;
+        set.promote(way);
+        set.ways[way].as_mut()
     }
 
     /// Adds a line that is not there, and returns the dirty one that must be written back for it.
     #[inline]
     pub fn insert(&mut self, resident: Resident) -> Option<Line> {
-        let set = self.set(resident.line);
-        let evicted = if set.len() == WAYS { set.pop() } else { None };
-        set.insert(0, resident);
+        let (set, fingerprint) = self.locate(resident.line);
+        set.order = set.order.rotate_left(4);
+        let way = set.order as usize % WAYS;
+        set.fingerprints[way] = fingerprint;
+        let evicted = set.ways[way].replace(resident);
         evicted.filter(|evicted| evicted.is_dirty).map(|evicted| evicted.line)
     }
 
+    /// The set of a line, and its fingerprint.
+    ///
     /// Neighbouring lines go to neighbouring sets, from a start that is scrambled for each round of
     /// them, so that strides of a power of two do not pile up in a few.
     #[inline]
-    fn set(&mut self, Line(line): Line) -> &mut Vec<Resident> {
-        let count = self.sets.len() as u64;
-        let start = (line / count).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40;
-        &mut self.sets[((start + line) % count) as usize]
+    fn locate(&mut self, Line(line): Line) -> (&mut Set, u8) {
+        let count = self.sets.len() as u32;
+        let hash = (line >> count.ilog2()).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let index = ((hash >> 40) as u32).wrapping_add(line as u32) % count;
+        let set = self.sets[index as usize].get_or_insert_with(|| Box::new(Set::EMPTY));
+        (set, (hash >> 32) as u8)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn one_set_behaves_as_a_list_in_order_of_use() {
+        let (mut cache, mut list) = (Cache::new(1), Vec::new());
+        let mut random = StdRng::seed_from_u64(1);
+        for _ in 0..10_000 {
+            let line = Line(random.random_range(0..24));
+            let position = list.iter().position(|&held| held == line);
+            assert_eq!(cache.touch(line).is_some(), position.is_some());
+            if let Some(position) = position {
+                list.remove(position);
+            } else {
+                let oldest = (list.len() == WAYS).then(|| list.remove(0));
+                assert!(cache.insert(Resident { line, ready: 0, is_dirty: true }) == oldest);
+            }
+            list.push(line);
+        }
     }
 }

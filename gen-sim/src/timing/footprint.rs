@@ -94,9 +94,14 @@ impl Footprint {
     pub fn lines(&self, map: &AddressMap, thread: &Thread, lines: &mut Vec<Line>) {
         let start = lines.len();
         let merges = self.operation != Operation::Atomic;
+        let mut previous = None;
         for &address in &self.addresses {
             let address = map.locate(self.surface, address, thread);
             let end = address.saturating_add(self.bytes.saturating_sub(1).into());
+            let span = Some((address / LINE_BYTES, end / LINE_BYTES));
+            if merges && std::mem::replace(&mut previous, span) == span {
+                continue;
+            }
             for line in (address / LINE_BYTES..end / LINE_BYTES + 1).map(Line) {
                 if !merges || !lines[start..].iter().rev().any(|&seen| seen == line) {
                     lines.push(line);
@@ -123,6 +128,12 @@ impl AddressMap {
                 surfaces[usize::from(binding.index)] = buffer.address();
             }
         }
+        for (&index, &offset) in &info.implicit_bindings {
+            let address = bindings.cross_thread_data.get(offset as usize..);
+            if let Some(&address) = address.and_then(<[u8]>::first_chunk) {
+                surfaces[usize::from(index)] = u64::from_le_bytes(address);
+            }
+        }
         let scratch_bytes = u64::from(info.scratch_bytes).next_multiple_of(LINE_BYTES);
         Self { surfaces, scratch_bytes, private_bytes: info.stateless_private_bytes.into() }
     }
@@ -136,7 +147,7 @@ impl AddressMap {
     fn locate(&self, surface: Surface, address: u64, thread: &Thread) -> u64 {
         let own = |offset: u64| (Line::THREAD_OWN.0 * LINE_BYTES).wrapping_add(offset);
         match surface {
-            Surface::Bound(index) => self.surfaces[usize::from(index)] + address,
+            Surface::Bound(index) => self.surfaces[usize::from(index)].wrapping_add(address),
             Surface::Stateless32 => own(address.wrapping_sub(thread.scratch_base.into())),
             _ => {
                 let private = PRIVATE_BASE + u64::from(thread.index) * self.private_bytes;

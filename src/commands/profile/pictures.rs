@@ -124,7 +124,9 @@ impl Plot {
         y: f64,
         height: f64,
     ) -> fmt::Result {
-        let [left, right] = [intervals.start, intervals.end].map(|at| self.x(self.cycle(at)));
+        // Neighbours must agree on their edge to the last digit, or a hairline shows between them.
+        let edge = |interval| (4.0 * self.x(self.cycle(interval))).round() / 4.0;
+        let [left, right] = [intervals.start, intervals.end].map(edge);
         let (class, width) = (class(state), right - left);
         writeln!(
             f,
