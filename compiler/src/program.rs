@@ -42,21 +42,28 @@ pub struct Compiled {
 impl Compiled {
     /// The binary, with the kernel's tables as its constant data.
     pub fn zebin(&self) -> Zebin {
-        let mut zebin = Zebin::new(vec![self.kernel.clone()]);
+        let mut zebin = Zebin::new(Vec::new());
+        self.clone().add_to(&mut zebin);
+        zebin
+    }
+
+    /// Adds the kernel to a binary that holds only other kernels of this compiler.
+    pub fn add_to(self, zebin: &mut Zebin) {
         if !self.data.is_empty() {
-            zebin.data.push(DataSection { kind: DataKind::Constant, bytes: self.data.clone() });
-            // The immediate is the second half of the first instruction.
-            let (section, symbol, target) =
-                (Section::Kernel(0), "tables".to_owned(), Some((Section::Data(0), 0)));
+            if zebin.data.is_empty() {
+                zebin.data.push(DataSection { kind: DataKind::Constant, bytes: Vec::new() });
+            }
             zebin.relocations.push(Relocation {
-                section,
+                section: Section::Kernel(zebin.kernels.len()),
+                // The immediate is the second half of the first instruction.
                 offset: 8,
                 kind: RelocationKind::Address,
-                symbol,
-                target,
+                symbol: format!("{}.tables", self.kernel.info.name),
+                target: Some((Section::Data(0), zebin.data[0].bytes.len() as u32)),
             });
+            zebin.data[0].bytes.extend(self.data);
         }
-        zebin
+        zebin.kernels.push(self.kernel);
     }
 }
 

@@ -8,6 +8,7 @@ use std::{env, fs};
 use gen_isa::SimdWidth;
 use gen_sim::{Device, Launch};
 
+const OWN_COMPILER: &str = "GENLAB_OWN_COMPILER";
 const SIMD: &str = "GENLAB_SIMD";
 const JOBS: &str = "GENLAB_JOBS";
 const MEMORY: &str = "GENLAB_MEMORY";
@@ -21,6 +22,8 @@ const FAULT_LOG: &str = "GENLAB_FAULT_LOG";
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {
+    /// Whether genlab's compiler builds kernels, in place of Intel's.
+    pub uses_own_compiler: bool,
     /// The dispatch width, unless the compiler is to choose.
     pub simd: Option<SimdWidth>,
     /// Host threads that run work-groups. 0 is one for each core.
@@ -52,6 +55,7 @@ impl Settings {
             Some(folder.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("genlab/builds"))
         };
         Ok(Self {
+            uses_own_compiler: number::<u8>(OWN_COMPILER)?.is_some_and(|value| value != 0),
             simd: number(SIMD)?.map(width).transpose()?,
             jobs: number(JOBS)?.unwrap_or(0),
             memory_bytes: number(MEMORY)?.unwrap_or(4 << 30),
@@ -80,6 +84,7 @@ impl Settings {
     /// The variables that give another process these settings.
     pub fn to_environment(&self) -> Vec<(&'static str, OsString)> {
         vec![
+            (OWN_COMPILER, u8::from(self.uses_own_compiler).to_string().into()),
             (SIMD, self.simd.map(|width| width.lanes().to_string()).unwrap_or_default().into()),
             (JOBS, self.jobs.to_string().into()),
             (MEMORY, self.memory_bytes.to_string().into()),

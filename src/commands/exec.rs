@@ -53,9 +53,6 @@ pub struct Arguments {
 
 /// Gives the program's own exit status, unless a kernel faulted.
 pub fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    if arguments.compiler == Compiler::Genlab {
-        return Err(Failure::input("`--compiler genlab` does not take OpenCL C or SPIR-V"));
-    }
     // The loader offers the platforms that its vendor folder lists, and this one lists only ours.
     let vendors = tempfile::tempdir().in_file(&env::temp_dir())?;
     let (listing, fault_log) = (vendors.path().join("genlab.icd"), vendors.path().join("faults"));
@@ -83,6 +80,7 @@ pub fn execute(arguments: &Arguments) -> Result<ExitCode> {
 
 fn settings(arguments: &Arguments, fault_log: &Path) -> Result<Settings> {
     let mut settings = Settings::from_environment().map_err(Failure::input)?;
+    settings.uses_own_compiler = arguments.compiler == Compiler::Genlab;
     settings.simd = arguments.simd.or(settings.simd);
     settings.memory_bytes = arguments.memory.map_or(settings.memory_bytes, |size| size.as_u64());
     settings.jobs = arguments.jobs.map_or(settings.jobs, NonZeroUsize::get);

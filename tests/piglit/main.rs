@@ -47,8 +47,8 @@ fn main() -> ExitCode {
         if verbose && verdict > Verdict::Skip {
             println!("{output}");
         }
-        has_regressed |=
-            verdict == Verdict::Crash || verdict == Verdict::Fail && !test.is_known_to_fail();
+        has_regressed |= verdict == Verdict::Crash
+            || verdict == Verdict::Fail && !test.is_known_to_fail(&compiler);
         groups.entry(test.group).or_default().push(verdict);
     }
 

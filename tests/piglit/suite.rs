@@ -28,6 +28,14 @@ const KNOWN_FAILURES: [&str; 8] = [
     "include-directories.cl",
 ];
 
+/// The same for what only genlab's compiler fails.
+const KNOWN_OWN_FAILURES: [&str; 4] = [
+    "cl-api-get-kernel-info",
+    "cl-api-get-kernel-work-group-info",
+    "cl-api-link-program",
+    "amdgcn-f32-inline-immediates.cl",
+];
+
 pub struct Test {
     pub group: &'static str,
     /// A path from [`ROOT`]: a program, or a file for `cl-program-tester`.
@@ -71,8 +79,9 @@ fn files(folder: &str) -> Vec<String> {
 }
 
 impl Test {
-    pub fn is_known_to_fail(&self) -> bool {
-        KNOWN_FAILURES.iter().any(|name| self.name.ends_with(name))
+    pub fn is_known_to_fail(&self, compiler: &str) -> bool {
+        let own = KNOWN_OWN_FAILURES.iter().filter(|_| compiler == "genlab");
+        KNOWN_FAILURES.iter().chain(own).any(|name| self.name.ends_with(name))
     }
 
     /// Gives the verdict, and all that the test printed.
@@ -88,12 +97,14 @@ impl Test {
 
         // The status alone would not do, because a skip exits with 0.
         let last = text.lines().rev().find_map(|line| line.strip_prefix(r#"PIGLIT: {"result": ""#));
+        let is_refusal =
+            |line: &str| line.contains("genlab's compiler: ") && line.contains("is not supported");
         let verdict = match (last.and_then(|rest| rest.split('"').next()), output.status.code()) {
             (Some("pass"), Some(0)) => Verdict::Pass,
             (Some("pass"), Some(1)) => Verdict::Overrun,
             (Some("skip"), Some(0)) => Verdict::Skip,
+            (Some(_), Some(0 | 1)) if text.lines().any(is_refusal) => Verdict::Refused,
             (Some(_), Some(0 | 1)) => Verdict::Fail,
-            (None, Some(2)) => Verdict::Refused,
             _ => Verdict::Crash,
         };
         (verdict, text)

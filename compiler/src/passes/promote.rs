@@ -25,7 +25,7 @@ pub(crate) fn promote(kernel: &mut Kernel) -> bool {
 }
 
 fn promote_once(kernel: &mut Kernel) -> bool {
-    let (places, escaped, elements) = survey(kernel);
+    let Survey { places, escaped, elements } = survey(kernel);
     let mut variables = Variables::default();
     let mut slots: BTreeMap<Place, Variable> = BTreeMap::new();
     for array in
@@ -71,12 +71,18 @@ fn promote_once(kernel: &mut Kernel) -> bool {
     true
 }
 
-/// Where each private pointer points, the arrays that do not qualify, and every element accessed.
-fn survey(
-    kernel: &Kernel,
-) -> (SecondaryMap<Value, Option<Place>>, EntitySet<Value>, Vec<(Place, Scalar)>) {
-    let (mut places, mut escaped, mut elements) =
-        (SecondaryMap::<_, Option<Place>>::new(), EntitySet::new(), Vec::new());
+#[derive(Default)]
+struct Survey {
+    /// Where each private pointer points.
+    places: SecondaryMap<Value, Option<Place>>,
+    /// The arrays that do not qualify.
+    escaped: EntitySet<Value>,
+    /// Every element that is accessed, in order of place.
+    elements: Vec<(Place, Scalar)>,
+}
+
+fn survey(kernel: &Kernel) -> Survey {
+    let Survey { mut places, mut escaped, mut elements } = Survey::default();
     let size = |array| if let Origin::Array(bytes) = kernel.origin(array) { bytes } else { 0 };
     for array in kernel
         .values()
@@ -117,7 +123,7 @@ fn survey(
         escaped.extend(data.terminator.uses().filter_map(|value| Some(places[value]?.0)));
     }
     elements.sort_by_key(|&(place, _)| place);
-    (places, escaped, elements)
+    Survey { places, escaped, elements }
 }
 
 fn accessed(kernel: &Kernel, inst: &Inst) -> Option<Type> {

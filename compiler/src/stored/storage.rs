@@ -5,6 +5,7 @@
 //! live. An element that is known to be undefined holds none, and takes no cell. Variables are
 //! merged only if no cell gets two elements that interfere.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
@@ -26,6 +27,34 @@ entity_impl!(Cell);
 /// The element of a value that first computed some bits.
 type Original = (Value, usize);
 
+/// What a cell holds when: disjoint ranges by their start, each with its end and its bits.
+#[derive(Clone, Debug, Default)]
+struct Occupancy(BTreeMap<Point, (Point, Original)>);
+
+impl Occupancy {
+    fn overlapping(
+        &self,
+        range: Range<Point>,
+    ) -> impl Iterator<Item = (&Point, &(Point, Original))> {
+        self.0.range(..range.end).rev().take_while(move |(_, (end, _))| *end > range.start)
+    }
+
+    fn interferes_with(&self, residents: &Self) -> bool {
+        self.0.iter().any(|(&start, &(end, bits))| {
+            residents.overlapping(start..end).any(|(_, other)| other.1 != bits)
+        })
+    }
+
+    /// Whatever the range overlaps must hold the same bits.
+    fn add(&mut self, mut range: Range<Point>, bits: Original) {
+        while let Some((&start, &(end, _))) = { self.overlapping(range.clone()).next() } {
+            self.0.remove(&start);
+            range = range.start.min(start)..range.end.max(end);
+        }
+        self.0.insert(range.start, (range.end, bits));
+    }
+}
+
 #[derive(Clone, Debug)]
 struct VariableData {
     first_cell: u32,
@@ -34,8 +63,8 @@ struct VariableData {
     element_bits: u32,
     is_uniform: bool,
     members: Vec<Value>,
-    /// For each cell, what it holds when: disjoint and in order. Computed on first need.
-    occupancy: Vec<Vec<(Range<Point>, Original)>>,
+    /// One for each cell. Computed on first need.
+    occupancy: Vec<Occupancy>,
 }
 
 #[derive(Clone, Debug)]
@@ -130,11 +159,7 @@ impl Storage {
             .occupancy
             .iter()
             .zip(&self.variables[outer.0].occupancy[shift..]);
-        let interferes = cells.any(|(newcomers, residents)| {
-            newcomers.iter().any(|(range, bits)| {
-                residents[overlap(residents, range)].iter().any(|r| r.1 != *bits)
-            })
-        });
+        let interferes = cells.any(|(newcomers, residents)| newcomers.interferes_with(residents));
         if !interferes {
             self.merge(inner.0, outer.0, shift);
         }
@@ -189,10 +214,12 @@ impl Storage {
                 kept.end = if touches { kept.end.max(next.end) } else { kept.end };
                 touches
             });
-            let holding = |bits| ranges.iter().map(|range| (range.clone(), bits)).collect();
+            let holding = |bits| {
+                Occupancy(ranges.iter().map(|range| (range.start, (range.end, bits))).collect())
+            };
             let originals = &self.originals[self.elements[data.members[0]].clone()];
             data.occupancy =
-                originals.iter().map(|bits| bits.map_or_else(Vec::new, holding)).collect();
+                originals.iter().map(|bits| bits.map(holding).unwrap_or_default()).collect();
         }
     }
 
@@ -205,22 +232,12 @@ impl Storage {
         let data = &mut self.variables[large];
         data.members.extend(members);
         for (newcomers, residents) in occupancy.into_iter().zip(&mut data.occupancy[shift..]) {
-            for (range, bits) in newcomers {
-                let same = overlap(residents, &range);
-                let hull = |a: Range<Point>, (b, _): &(Range<Point>, _)| {
-                    a.start.min(b.start)..a.end.max(b.end)
-                };
-                let joined = residents[same.clone()].iter().fold(range, hull);
-                residents.splice(same, [(joined, bits)]);
-            }
+            newcomers
+                .0
+                .into_iter()
+                .for_each(|(start, (end, bits))| residents.add(start..end, bits));
         }
     }
-}
-
-/// The positions of the entries that overlap `range`.
-fn overlap(entries: &[(Range<Point>, Original)], range: &Range<Point>) -> Range<usize> {
-    entries.partition_point(|(other, _)| other.end <= range.start)
-        ..entries.partition_point(|(other, _)| other.start < range.end)
 }
 
 /// The element that `inst` copies unchanged into `element` of its result, if that is all it does.

@@ -5,7 +5,7 @@ use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 
 use super::module::Shape;
 use super::{Leaves, Reader, Result, Source, malformed, unsupported};
-use crate::{Axis, Block, Cast, Query, Space, Value};
+use crate::{Axis, Block, Cast, Compare, Query, Space, Term, Value};
 
 impl<'m> Reader<'m> {
     /// Makes a value of module scope in the entry block, where it dominates every use.
@@ -88,8 +88,27 @@ impl<'m> Reader<'m> {
         Ok(array)
     }
 
-    fn built_in(&mut self, id: Word, ty: Word) -> Result<Value> {
-        let query = match self.module.decorations(id, Decoration::BuiltIn).next() {
+    /// The query that the value `id` was loaded from, if it was.
+    pub(super) fn loaded_query(&self, id: Word) -> Option<Query> {
+        let load = self.module.definition(id).ok().filter(|source| source.op == Op::Load)?;
+        self.query(load.id_at(0).ok()?).ok()
+    }
+
+    /// An element of a query's vector. OpenCL C also defines it past the last axis.
+    pub(super) fn along_any_axis(&mut self, query: Query, extract: Source<'m>) -> Result<Value> {
+        let beyond =
+            u64::from(matches!(query, Query::GlobalSize | Query::LocalSize | Query::GroupCount));
+        self.formula(extract, |[vector, axis]| {
+            let along = |index: usize| vector.then(|b, vector| b.extract(vector, index));
+            let choose = |other: Term<'_>, index| {
+                along(index).unless(axis.is(Compare::Ne, index as u64), other)
+            };
+            (0..Axis::ALL.len()).fold(along(0).like(beyond), choose)
+        })
+    }
+
+    fn query(&self, variable: Word) -> Result<Query> {
+        Ok(match self.module.decorations(variable, Decoration::BuiltIn).next() {
             Some([Operand::BuiltIn(built_in)]) => match built_in {
                 BuiltIn::GlobalInvocationId => Query::GlobalId,
                 BuiltIn::LocalInvocationId => Query::LocalId,
@@ -102,7 +121,11 @@ impl<'m> Reader<'m> {
                 other => return Err(unsupported(format_args!("the built-in {other:?}"))),
             },
             _ => return Err(malformed("an input variable is not a built-in")),
-        };
+        })
+    }
+
+    fn built_in(&mut self, id: Word, ty: Word) -> Result<Value> {
+        let query = self.query(id)?;
         let (ty, mut b) = (self.module.simple(ty)?, self.builder());
         let along = |&axis: &Axis| {
             let value = b.query(query, axis);

@@ -115,6 +115,9 @@ impl<'m> Reader<'m> {
                 Ok(self.builder().binary(Binary::FMul, vector, factors))
             }
             Spv::VectorShuffle => self.shuffle(source),
+            Spv::VectorExtractDynamic if let Some(query) = self.loaded_query(source.id_at(0)?) => {
+                self.along_any_axis(query, source)
+            }
             Spv::VectorExtractDynamic | Spv::VectorInsertDynamic => {
                 let (op, count) = if source.op == Spv::VectorExtractDynamic {
                     (Op::Extract, 2)

@@ -56,13 +56,26 @@ impl Kernel {
     /// If the module is malformed, or the kernel uses something that the IR lacks.
     pub fn from_spirv(bytes: &[u8], name: Option<&str>) -> Result<Self> {
         let parsed = dr::load_bytes(bytes).map_err(malformed)?;
+        Self::read_entry_point(&Module::new(&parsed)?, name)
+    }
+
+    /// Reads every kernel of a SPIR-V module.
+    ///
+    /// # Errors
+    /// As [`Self::from_spirv`], for any of them.
+    pub fn all_from_spirv(bytes: &[u8]) -> Result<Vec<Self>> {
+        let parsed = dr::load_bytes(bytes).map_err(malformed)?;
         let module = Module::new(&parsed)?;
+        module.entry_points().map(|(name, _)| Self::read_entry_point(&module, Some(name))).collect()
+    }
+
+    fn read_entry_point(module: &Module<'_>, name: Option<&str>) -> Result<Self> {
         let (name, function) = module.entry_point(name)?;
 
         let mut kernel = Self::new(name);
         let (body, (variables, globals, locals)) = (kernel.add_block(), Default::default());
         let mut reader =
-            Reader { module: &module, kernel, block: body, variables, globals, locals, depth: 0 };
+            Reader { module, kernel, block: body, variables, globals, locals, depth: 0 };
         let arguments = reader.parameters(function)?;
         reader.call(function, arguments)?;
 

@@ -92,14 +92,15 @@ impl<'m> Module<'m> {
         Ok(module)
     }
 
+    pub fn entry_points(&self) -> impl Iterator<Item = (&'m str, Word)> + Clone {
+        self.parsed.entry_points.iter().filter_map(|entry| match &entry.operands[..] {
+            [_, Operand::IdRef(id), Operand::LiteralString(name), ..] => Some((name.as_str(), *id)),
+            _ => None,
+        })
+    }
+
     pub fn entry_point(&self, wanted: Option<&str>) -> Result<(&'m str, &'m dr::Function)> {
-        let entries =
-            self.parsed.entry_points.iter().filter_map(|entry| match &entry.operands[..] {
-                [_, Operand::IdRef(id), Operand::LiteralString(name), ..] => {
-                    Some((name.as_str(), *id))
-                }
-                _ => None,
-            });
+        let entries = self.entry_points();
         let mut matching =
             entries.clone().filter(|&(name, _)| wanted.is_none_or(|wanted| wanted == name));
         match (matching.next(), matching.next()) {

@@ -4,6 +4,7 @@
 //! [`Builder::executable`] makes machine code, so it is the one place that picks a back end.
 
 mod binary;
+mod own;
 
 use std::fs;
 use std::path::{Component, Path};
@@ -59,6 +60,8 @@ pub struct Header<'a> {
 
 pub struct Builder {
     ocloc: Ocloc,
+    /// The options of genlab's compiler, if that is the back end.
+    own: Option<genlab_compiler::Options>,
 }
 
 impl Builder {
@@ -79,7 +82,7 @@ impl Builder {
         if let Some(folder) = &settings.cache {
             ocloc = ocloc.cache(folder);
         }
-        Self { ocloc }
+        Self { ocloc, own: settings.uses_own_compiler.then(|| own::options(settings)) }
     }
 
     /// Compiles without linking.
@@ -94,6 +97,9 @@ impl Builder {
     }
 
     pub fn executable(self, input: Input) -> Built {
+        if let Some(options) = &self.own {
+            return own::executable(&self.ocloc, input, options);
+        }
         let compiled = match input {
             Input::Source(text) => {
                 let text = &for_this_device(text);

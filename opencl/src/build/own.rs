@@ -1,0 +1,36 @@
+//! genlab's compiler as the back end.
+
+use gen_isa::Zebin;
+use genlab_compiler::Options;
+use genlab_ir::Kernel;
+use genlab_ocloc::{Ocloc, Program};
+
+use super::{Binary, Built, Failure, Input, SOURCE_NAME, for_this_device};
+use crate::Settings;
+
+pub fn options(settings: &Settings) -> Options {
+    let mut options = Options::default();
+    options.simd = settings.simd.unwrap_or(options.simd);
+    options
+}
+
+pub fn executable(front_end: &Ocloc, input: Input, options: &Options) -> Built {
+    let (kernels, log) = match input {
+        Input::Source(text) => {
+            let module = front_end
+                .spirv(Program::Source { name: SOURCE_NAME, text: &for_this_device(text) })?;
+            (Kernel::all_from_spirv(&module.bytes), module.log)
+        }
+        Input::Modules([module]) => (Kernel::all_from_spirv(module), String::new()),
+        Input::Modules(_) => return Err(refusal("linking several modules is not supported")),
+    };
+    let mut zebin = Zebin::new(Vec::new());
+    for kernel in kernels.map_err(refusal)? {
+        genlab_compiler::compile(kernel, options).map_err(refusal)?.add_to(&mut zebin);
+    }
+    Ok((Binary::Executable(zebin.write().map_err(refusal)?), log))
+}
+
+fn refusal(reason: impl std::fmt::Display) -> Failure {
+    Failure::of_program(format_args!("genlab's compiler: {reason}"))
+}
