@@ -107,3 +107,20 @@ fn a_sample_of_piglit_passes_and_disassembles_as_iga64_does() {
     assert!(passed.count() >= 80);
     assert!(suite::compare_with_iga64(cache.path()).unwrap() > 10_000);
 }
+
+#[test]
+#[ignore = "needs ocloc and piglit"]
+fn our_compiler_builds_programs_or_refuses_them_by_name() {
+    let cache = tempfile::tempdir().unwrap();
+    let cases = [
+        ("execute/program-scope-arrays.cl", Verdict::Pass),
+        ("execute/global-offset.cl", Verdict::Pass),
+        ("execute/calls-struct.cl", Verdict::Pass),
+        ("builtin-float-sin-1.0.generated.cl", Verdict::Refused),
+    ];
+    for (name, expected) in cases {
+        let test = suite::tests().into_iter().find(|test| test.name.ends_with(name)).unwrap();
+        let (verdict, output) = test.run(&["--compiler=genlab".to_owned()], cache.path());
+        assert_eq!(verdict, expected, "{output}");
+    }
+}
