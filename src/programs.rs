@@ -18,13 +18,13 @@ pub fn find(launch_file: &Path, program: &str) -> Result<PathBuf> {
     candidates.into_iter().find(|path| path.exists()).ok_or_else(missing).in_file(launch_file)
 }
 
-fn extension(path: &Path) -> Option<&str> {
-    path.extension()?.to_str()
+fn extension(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_str()?.to_ascii_lowercase())
 }
 
 /// The input of our compiler and of the interpreter: the kernel called `name`, or the only one.
 pub fn ir(path: &Path, name: Option<&str>) -> Result<Kernel> {
-    let kernel: Kernel = match extension(path) {
+    let kernel: Kernel = match extension(path).as_deref() {
         Some("gir") => files::read_text(path)?.parse().at_place_in(path)?,
         Some("spv") => Kernel::from_spirv(&files::read(path)?, name).in_file(path)?,
         Some("cl") => {
@@ -79,8 +79,9 @@ pub fn machine_code(
 ) -> Result<MachineCode> {
     let bytes = files::read(path)?;
     let is_binary = Zebin::is_container(&bytes);
-    let is_assembly = matches!(extension(path), Some("asm" | "s"));
-    let default = if extension(path) == Some("cl") { Compiler::Igc } else { Compiler::Genlab };
+    let is_assembly = matches!(extension(path).as_deref(), Some("asm" | "s"));
+    let default =
+        if extension(path).as_deref() == Some("cl") { Compiler::Igc } else { Compiler::Genlab };
     if !is_binary && !is_assembly && compiler.unwrap_or(default) == Compiler::Genlab {
         let compiled = genlab_compiler::compile(ir(path, Some(kernel))?, &tuning.options(simd)?);
         let zebin = compiled.map_err(|error| compile_failure(path, &error))?.zebin();
@@ -100,7 +101,7 @@ pub fn machine_code(
     }
 
     let name = path.to_string_lossy();
-    let program = match extension(path) {
+    let program = match extension(path).as_deref() {
         Some("cl") => Program::Source { name: &name, text: &bytes },
         Some("spv") => Program::Spirv(&bytes),
         Some("gir") => return Err("Intel's compiler does not take .gir files").in_file(path),

@@ -71,6 +71,7 @@ impl Reader<'_> {
                 |x| x.unary(FTrunc),
             ),
             fract => self.two_results(call, fraction, |x| x.unary(Floor)),
+            fmod | remainder | remquo => self.remainder(function, call),
             _ => return None,
         })
     }
@@ -101,7 +102,7 @@ fn is_infinite(x: Term<'_>) -> Term<'_> {
 }
 
 /// Finite, and not zero.
-fn is_ordinary(x: Term<'_>) -> Term<'_> {
+pub(super) fn is_ordinary(x: Term<'_>) -> Term<'_> {
     x.is(FNe, 0.0) & x.unary(FAbs).is(FLt, f64::INFINITY)
 }
 
@@ -124,7 +125,7 @@ fn next_after<'t>(x: Term<'t>, goal: Term<'t>) -> Term<'t> {
 }
 
 /// The power of two of an ordinary number, denormal or not, as an integer of its size.
-fn exponent(x: Term<'_>) -> Term<'_> {
+pub(super) fn exponent(x: Term<'_>) -> Term<'_> {
     let (float, magnitude) = (x.scalar(), x.unary(FAbs).bits());
     let zeros_of_least_normal = u64::from(float.bits() - 1 - float.fraction_bits());
     let shortfall = (magnitude.unary(Clz) - zeros_of_least_normal).op(SMax, 0);
@@ -132,7 +133,7 @@ fn exponent(x: Term<'_>) -> Term<'_> {
 }
 
 /// `x * 2^power`, rounded once.
-fn scale<'t>(x: Term<'t>, power: Term<'t>) -> Term<'t> {
+pub(super) fn scale<'t>(x: Term<'t>, power: Term<'t>) -> Term<'t> {
     let (float, integer) = (x.scalar(), x.scalar().as_integer());
     let (bias, fraction_bits) = (bias(float), u64::from(float.fraction_bits()));
     let reach = 4 * bias;

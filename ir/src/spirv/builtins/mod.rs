@@ -2,6 +2,7 @@
 
 mod float;
 mod integer;
+mod remainder;
 mod vector;
 
 use rspirv::dr::Operand;
