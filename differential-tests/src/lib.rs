@@ -19,6 +19,7 @@ mod check;
 pub mod execute;
 mod failure;
 mod generate;
+pub mod peers;
 
 pub use campaign::{Campaign, Finding, Overrides, PassCounts, Report};
 pub use case::Case;

@@ -5,6 +5,7 @@
 
 pub mod analysis;
 mod edit;
+mod export;
 pub mod interpret;
 mod kernel;
 mod op;
@@ -14,6 +15,7 @@ mod types;
 mod verify;
 
 pub use edit::{Builder, Operand, Term, Variable, Variables};
+pub use export::OpenClSource;
 pub use kernel::{
     Block, BlockData, Edge, Inst, Kernel, Origin, Parameter, Site, Terminator, Value,
 };

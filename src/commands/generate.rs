@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use differential_tests::Case;
+use differential_tests::peers::Exported;
 
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::files;
 
 #[derive(clap::Args)]
@@ -18,7 +19,7 @@ pub struct Arguments {
     /// The language to write them in
     #[arg(long, default_value = "gir")]
     format: Format,
-    /// The folder for N.gir and N.sim, which is made if need be
+    /// The folder for N.gir or N.cl, and N.sim, which is made if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 }
@@ -27,19 +28,23 @@ pub struct Arguments {
 enum Format {
     /// genlab's IR
     Gir,
-    /// OpenCL C, which is not supported
+    /// OpenCL C
     Cl,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    if let Format::Cl = arguments.format {
-        return Err(Failure::input(
-            "writing programs as OpenCL C is not supported; use --format gir",
-        ));
-    }
     files::make_folder(&arguments.out)?;
     for seed in (arguments.seed..=u64::MAX).zip(0..arguments.count).map(|(seed, _)| seed) {
-        files::write_case(&arguments.out, &seed.to_string(), &Case::from_seed(seed))?;
+        let (stem, case) = (seed.to_string(), Case::from_seed(seed));
+        match arguments.format {
+            Format::Gir => files::write_case(&arguments.out, &stem, &case)?,
+            Format::Cl => {
+                let (exported, program) = (Exported::new(&case), format!("{stem}.cl"));
+                files::write(&arguments.out.join(&program), exported.source.as_bytes())?;
+                let launch_file = arguments.out.join(format!("{stem}.sim"));
+                files::write(&launch_file, exported.launch_file(&program).as_bytes())?;
+            }
+        }
     }
     Ok(())
 }

@@ -1,0 +1,140 @@
+//! Other people's OpenCL implementations, as opinions on what a program should give.
+
+mod exported;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use genlab_launch::{Argument, Buffer, Element, Format};
+use wait_timeout::ChildExt;
+
+pub use exported::Exported;
+
+const TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Runs a kernel on PoCL, in a process of its own, since PoCL may crash or hang.
+const POCL_HOST: &str = include_str!("pocl.py");
+/// Its exit status when there is no PoCL.
+const NO_POCL: i32 = 77;
+
+/// An OpenCL implementation that needs no GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Peer {
+    /// The Portable Computing Language, on the CPU.
+    PoCL,
+    /// `oclgrind-kernel`, with its checks for races and bounds.
+    Oclgrind,
+}
+
+/// Why a peer gave no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PeerError {
+    /// It is not installed.
+    #[error("not installed; on Debian and Ubuntu, install {0}")]
+    Missing(&'static str),
+    /// It refused the program, crashed, or found fault with the run.
+    #[error("{0}")]
+    Complained(String),
+    /// It ran for too long, and was killed.
+    #[error("it did not finish within {TIMEOUT:?}")]
+    TimedOut,
+    /// Its files could not be handled.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Peer {
+    /// Every peer.
+    pub const ALL: &[Self] = &[Self::PoCL, Self::Oclgrind];
+
+    /// Runs a program, and gives the bytes of each argument that is a buffer, in order.
+    ///
+    /// # Errors
+    /// If the peer is missing, or does not get through the program in silence.
+    pub fn run(self, program: &Exported) -> Result<Vec<Vec<u8>>, PeerError> {
+        let folder = tempfile::Builder::new().prefix("genlab-peer-").tempdir()?;
+        fs::write(folder.path().join("program.cl"), &program.source)?;
+        match self {
+            Self::PoCL => pocl(program, folder.path()),
+            Self::Oclgrind => oclgrind(program, folder.path()),
+        }
+    }
+
+    fn missing(self) -> PeerError {
+        PeerError::Missing(match self {
+            Self::PoCL => "`pocl-opencl-icd` and `python3`",
+            Self::Oclgrind => "`oclgrind`",
+        })
+    }
+
+    /// Gives what the command printed: its results, and its diagnostics.
+    fn execute(self, command: &mut Command, folder: &Path) -> Result<[String; 2], PeerError> {
+        let [out, log] = ["out", "log"].map(|name| folder.join(name));
+        command.current_dir(folder).stdin(Stdio::null());
+        let mut child =
+            match command.stdout(File::create(&out)?).stderr(File::create(&log)?).spawn() {
+                Err(error) if error.kind() == ErrorKind::NotFound => return Err(self.missing()),
+                child => child?,
+            };
+        let Some(status) = child.wait_timeout(TIMEOUT)? else {
+            child.kill()?;
+            child.wait()?;
+            return Err(PeerError::TimedOut);
+        };
+        let log = String::from_utf8_lossy(&fs::read(log)?).trim().to_owned();
+        match status.code() {
+            Some(0) => Ok([String::from_utf8_lossy(&fs::read(out)?).into_owned(), log]),
+            Some(NO_POCL) => Err(self.missing()),
+            _ => Err(PeerError::Complained(format!("{status}\n{log}"))),
+        }
+    }
+}
+
+fn pocl(program: &Exported, folder: &Path) -> Result<Vec<Vec<u8>>, PeerError> {
+    let mut command = Command::new("python3");
+    command.args(["-I", "-c", POCL_HOST, &program.kernel, &program.build_options]);
+    command.args(program.global_size.iter().chain(&program.group_size).map(u32::to_string));
+    command.env("POCL_CACHE_DIR", folder).env("POCL_DEVICES", "basic");
+    let mut buffers = Vec::new();
+    for (position, (_, argument)) in program.arguments.iter().enumerate() {
+        let file = folder.join(position.to_string());
+        command.arg(match argument {
+            Argument::Value(bytes, _) => fs::write(&file, bytes).map(|()| "value".into())?,
+            Argument::Buffer(buffer) => {
+                fs::write(&file, &buffer.bytes)?;
+                buffers.push(file);
+                "buffer".into()
+            }
+            Argument::Null => "null".into(),
+            Argument::Local(bytes) => bytes.to_string(),
+        });
+    }
+    Peer::PoCL.execute(&mut command, folder)?;
+    Ok(buffers.iter().map(fs::read).collect::<io::Result<_>>()?)
+}
+
+fn oclgrind(program: &Exported, folder: &Path) -> Result<Vec<Vec<u8>>, PeerError> {
+    let mut program = program.clone();
+    for (_, argument) in &mut program.arguments {
+        if let Argument::Buffer(buffer) = argument {
+            let bytes = std::mem::take(&mut buffer.bytes);
+            *buffer = Buffer::new(bytes, Format { element: Element::Uchar, hex: false }, true);
+        }
+    }
+    fs::write(folder.join("program.sim"), program.launch_file("program.cl"))?;
+    let mut command = Command::new("oclgrind-kernel");
+    command.args(["--data-races", "--num-threads", "1", "--max-errors", "1", "--build-options"]);
+    command.args([&format!("-w {}", program.build_options), "program.sim"]);
+    let [dumps, log] = Peer::Oclgrind.execute(&mut command, folder)?;
+    if !log.is_empty() {
+        return Err(PeerError::Complained(log));
+    }
+    let bytes =
+        |dump: &str| dump.lines().filter_map(|l| l.split_once("] = ")?.1.parse().ok()).collect();
+    Ok(dumps.split("\nArgument '").skip(1).map(bytes).collect())
+}

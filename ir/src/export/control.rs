@@ -1,0 +1,184 @@
+//! Blocks and edges.
+//!
+//! Blocks stand in reverse post-order, so a value is declared before its uses. An arm that has no
+//! other way in stands inside its `if`, with all that it dominates, so its values stay in scope.
+//! Every other edge assigns its target's phis, then falls through or takes a `goto`.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::Writer;
+use super::spelling::{grouped, literal};
+use crate::analysis::Dominators;
+use crate::{Block, Edge, Terminator, Value};
+
+/// Deeper arms are reached by `goto`. This also bounds the recursion.
+const MAX_NESTING: u8 = 6;
+
+enum Line {
+    Text(String),
+    /// Printed only if something jumps to it.
+    Label(Block),
+}
+
+/// The lines of a kernel's body, each with its depth.
+struct Body {
+    /// For the entry and each nested arm that is yet to be written, the blocks within its braces.
+    scopes: SecondaryMap<Block, Vec<Block>>,
+    is_target: SecondaryMap<Block, bool>,
+    lines: Vec<(usize, Line)>,
+    depth: usize,
+}
+
+impl Body {
+    fn push(&mut self, text: impl Into<String>) {
+        self.lines.push((self.depth, Line::Text(text.into())));
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn control_flow(&mut self) -> Vec<String> {
+        let is_target = SecondaryMap::new();
+        let mut body = Body { scopes: self.scopes(), is_target, lines: Vec::new(), depth: 0 };
+        self.scope(&mut body, Block::ENTRY, None);
+        let lines = body.lines.into_iter().filter_map(|(depth, line)| {
+            let text = match line {
+                Line::Text(text) => text,
+                Line::Label(block) => body.is_target[block].then(|| format!("{block}:;"))?,
+            };
+            Some("    ".repeat(depth) + &text)
+        });
+        lines.collect()
+    }
+
+    fn scopes(&self) -> SecondaryMap<Block, Vec<Block>> {
+        let (order, dominators) = (self.cfg.order(), Dominators::new(&self.cfg));
+        let mut sizes = SecondaryMap::with_default(1);
+        let mut dominates_join = SecondaryMap::new();
+        for &block in order.iter().rev() {
+            if let Some(parent) = dominators.parent(block) {
+                sizes[parent] += sizes[block];
+                dominates_join[parent] |= self.cfg.forward_edges(block).len() > 1;
+            }
+        }
+        let mut homes = vec![(Block::ENTRY, 0); self.kernel.blocks.len()];
+        let mut scopes = SecondaryMap::<Block, Vec<Block>>::new();
+        for &block in order {
+            if let Some(parent) = dominators.parent(block) {
+                let (home, depth) = homes[parent.index()];
+                // Without a join, the larger arm is the rest of the program, and is not indented.
+                let is_arm = match &self.kernel.blocks[parent].terminator {
+                    Terminator::Branch { edges: [a, b], .. }
+                        if self.is_only_way_in(parent, block) =>
+                    {
+                        let other = if a.target == block { b.target } else { a.target };
+                        let is_smaller = (sizes[block], block) < (sizes[other], other);
+                        dominates_join[parent] || is_smaller && self.is_only_way_in(parent, other)
+                    }
+                    _ => false,
+                };
+                homes[block.index()] =
+                    if is_arm && depth < MAX_NESTING { (block, depth + 1) } else { (home, depth) };
+            }
+            scopes[homes[block.index()].0].push(block);
+        }
+        scopes
+    }
+
+    fn is_only_way_in(&self, from: Block, block: Block) -> bool {
+        matches!(self.cfg.forward_edges(block), [edge] if edge.from == from)
+    }
+
+    /// `after` is where control goes if it falls off the end: a block, or out of the kernel.
+    fn scope(&mut self, body: &mut Body, first: Block, after: Option<Block>) {
+        let blocks = std::mem::take(&mut body.scopes[first]);
+        for (position, &block) in blocks.iter().enumerate() {
+            let (data, next) =
+                (&self.kernel.blocks[block], blocks.get(position + 1).copied().or(after));
+            body.lines.push((body.depth, Line::Label(block)));
+            self.instructions(data).into_iter().for_each(|line| body.push(line));
+            match &data.terminator {
+                Terminator::Return if next.is_none() => {}
+                Terminator::Return => body.push("return;"),
+                Terminator::Jump(edge) => self.edge(body, edge, next),
+                Terminator::Branch { condition, edges } => {
+                    self.branch(body, *condition, edges, next)
+                }
+                Terminator::Switch { selector, cases, edges } => {
+                    self.switch(body, *selector, cases, edges)
+                }
+            }
+        }
+    }
+
+    fn branch(
+        &mut self,
+        body: &mut Body,
+        condition: Value,
+        edges: &[Edge; 2],
+        next: Option<Block>,
+    ) {
+        let is_bare = |edge: &Edge| Some(edge.target) == next && edge.arguments.is_empty();
+        let (condition, [first, second]) = match (self.value(condition), edges) {
+            (condition, [a, b]) if is_bare(a) => (format!("!{}", grouped(condition)), [b, a]),
+            (condition, [a, b]) => (condition, [a, b]),
+        };
+        let has_else = !is_bare(second);
+        body.push(format!("if ({condition}) {{"));
+        self.arm(body, first, next);
+        if has_else {
+            body.push("} else {");
+            self.arm(body, second, next);
+        }
+        body.push("}");
+    }
+
+    fn switch(&mut self, body: &mut Body, selector: Value, cases: &[u64], edges: &[Edge]) {
+        let element = self.kernel.ty(selector).element();
+        body.push(format!("switch ({}) {{", self.value(selector)));
+        for (position, edge) in edges.iter().enumerate() {
+            body.push(match cases.get(position) {
+                Some(&case) => format!("case {}:", literal(element, case)),
+                None => "default:".into(),
+            });
+            self.arm(body, edge, None);
+        }
+        body.push("}");
+    }
+
+    fn arm(&mut self, body: &mut Body, edge: &Edge, next: Option<Block>) {
+        body.depth += 1;
+        if !body.scopes[edge.target].is_empty() {
+            self.edge(body, edge, Some(edge.target));
+            self.scope(body, edge.target, next);
+        } else {
+            self.edge(body, edge, next);
+        }
+        body.depth -= 1;
+    }
+
+    fn edge(&mut self, body: &mut Body, edge: &Edge, next: Option<Block>) {
+        let phis = &self.kernel.blocks[edge.target].phis;
+        let copies = phis.iter().copied().zip(edge.arguments.iter().copied());
+        let copies: Vec<_> = copies.filter(|(phi, source)| phi != source).collect();
+        let mut assignments = Vec::new();
+        let mut saved = String::new();
+        for (position, &(phi, source)) in copies.iter().enumerate() {
+            let (name, mut value) = (self.texts[phi].clone(), self.value_for(phi, source));
+            if copies[..position].iter().any(|&(earlier, _)| earlier == source) {
+                let ty = self.type_name(self.kernel.ty(phi));
+                saved += &format!("{ty} ir_next_{name} = {value}; ");
+                value = format!("ir_next_{name}");
+            }
+            assignments.push(format!("{name} = {value};"));
+        }
+        if saved.is_empty() {
+            assignments.into_iter().for_each(|line| body.push(line));
+        } else {
+            body.push(format!("{{ {saved}{} }}", assignments.join(" ")));
+        }
+        if next != Some(edge.target) {
+            body.is_target[edge.target] = true;
+            body.push(format!("goto {};", edge.target));
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! A kernel as OpenCL C 1.2.
+//!
+//! The text means what the IR means, wherever the interpreter does not trap, and needs no build
+//! option to do so:
+//! - Integers are unsigned, and narrow ones are cut back after promotion, so nothing overflows.
+//! - A pointer is an integer until it is used, so none ever points outside its object (`memory`).
+//! - Every access may alias any other, and is aligned only to its element.
+//! - Floats are never contracted, and what OpenCL may approximate is computed in `double`.
+//! - Control flow is `goto`, so any graph can be written (`control`).
+
+mod arithmetic;
+mod control;
+mod memory;
+mod names;
+mod prelude;
+mod spelling;
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use cranelift_entity::SecondaryMap;
+
+use crate::analysis::Cfg;
+use crate::{BlockData, Inst, Kernel, Op, Origin, Value};
+use memory::Roots;
+use prelude::Definition;
+use spelling::grouped;
+
+/// A value with one use is written in place, unless its expression is longer than this.
+const LONGEST_IN_PLACE: usize = 48;
+
+/// An OpenCL C file of any number of kernels. It prints as its text.
+#[derive(Clone, Debug, Default)]
+pub struct OpenClSource {
+    prelude: BTreeSet<Definition>,
+    kernels: String,
+}
+
+impl OpenClSource {
+    /// Appends a verified kernel as `name`, and gives what OpenCL C lets it be called.
+    pub fn add(&mut self, name: &str, kernel: &Kernel) -> String {
+        let name = names::identifier(name);
+        self.kernels += &Writer::new(kernel, &mut self.prelude).function(&name);
+        name
+    }
+}
+
+impl fmt::Display for OpenClSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.prelude.iter().try_for_each(|definition| writeln!(f, "{definition}"))?;
+        f.write_str(&self.kernels)
+    }
+}
+
+/// Writes one kernel.
+struct Writer<'a> {
+    kernel: &'a Kernel,
+    cfg: Cfg,
+    prelude: &'a mut BTreeSet<Definition>,
+    roots: Roots,
+    /// Each value's name, or the expression that stands for it.
+    texts: SecondaryMap<Value, String>,
+    uses: SecondaryMap<Value, u32>,
+    variables: usize,
+}
+
+impl<'a> Writer<'a> {
+    fn new(kernel: &'a Kernel, prelude: &'a mut BTreeSet<Definition>) -> Self {
+        let cfg = Cfg::new(kernel);
+        let mut uses = SecondaryMap::new();
+        kernel.blocks.values().flat_map(BlockData::uses).for_each(|value| uses[value] += 1);
+        let roots = Roots::new(kernel, &cfg);
+        Self { kernel, cfg, prelude, roots, texts: SecondaryMap::new(), uses, variables: 0 }
+    }
+
+    fn function(mut self, name: &str) -> String {
+        let kernel = self.kernel;
+        self.prelude.insert(Definition::Opening);
+        if kernel.values().any(|value| kernel.ty(value).element().is_float()) {
+            self.prelude.insert(Definition::Floats);
+        }
+        let parameters = self.parameters();
+        let (tables, mut body) = self.objects(name);
+        for phi in kernel.blocks.values().flat_map(|block| block.phis.iter().copied()) {
+            body.push(format!("{};", self.declare(phi)));
+        }
+        body.extend(self.control_flow());
+        let body: String = body.iter().map(|line| format!("    {line}\n")).collect();
+        format!("\n{tables}kernel void {name}({parameters})\n{{\n{body}}}\n")
+    }
+
+    fn parameters(&mut self) -> String {
+        let (mut taken, mut declarations) = (BTreeSet::new(), Vec::new());
+        for parameter in self.kernel.parameters() {
+            let mut name = names::identifier(&parameter.name);
+            while !taken.insert(name.clone()) {
+                name.push('_');
+            }
+            let ty = self.kernel.ty(parameter.value);
+            declarations.push(match ty.space() {
+                Some(space) => {
+                    format!("{space} {} *{name}", names::pointee(parameter.source_type.as_deref()))
+                }
+                None => format!("{} {name}", self.type_name(ty)),
+            });
+            self.texts[parameter.value] = name;
+        }
+        declarations.join(", ")
+    }
+
+    /// Names a value, and gives `TYPE NAME`.
+    fn declare(&mut self, value: Value) -> String {
+        self.variables += 1;
+        self.texts[value] = format!("v{}", self.variables);
+        format!("{} {}", self.type_name(self.kernel.ty(value)), self.texts[value])
+    }
+
+    /// The statements for a block's instructions.
+    fn instructions(&mut self, block: &BlockData) -> Vec<String> {
+        // Only an edge changes a variable, so what is pure may move to any use before the edges.
+        let operands = block.insts.iter().flat_map(|inst| inst.operands.iter().copied());
+        let read_here: BTreeSet<Value> = operands.chain(block.terminator.chooser()).collect();
+        let mut lines = Vec::new();
+        for inst in &block.insts {
+            let expression = self.expression(inst);
+            let Some(result) = inst.result.filter(|&r| self.uses[r] > 0 || !inst.op.has_effect())
+            else {
+                lines.push(format!("{expression};"));
+                continue;
+            };
+            let is_pure = !inst.op.has_effect() && inst.op != Op::Load;
+            let is_short = expression.len() <= LONGEST_IN_PLACE;
+            let is_scalar = !self.kernel.ty(result).is_vector();
+            if is_pure
+                && is_short
+                && is_scalar
+                && self.uses[result] == 1
+                && read_here.contains(&result)
+            {
+                self.texts[result] = expression;
+                continue;
+            }
+            lines.push(format!("{} = {expression};", self.declare(result)));
+            if let (Op::Insert, &[_, element, index]) = (inst.op, &inst.operands[..]) {
+                lines.push(format!("{} = {};", self.indexed(result, index), self.value(element)));
+            }
+        }
+        lines
+    }
+
+    fn expression(&mut self, inst: &Inst) -> String {
+        match (inst.op, &inst.operands[..], inst.result) {
+            (Op::Barrier, ..) => "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)".into(),
+            (Op::Query(query, axis), ..) => spelling::query(query, axis),
+            (Op::Store, &[pointer, value], _) => self.store(pointer, value),
+            (Op::Load, &[pointer], Some(result)) => self.load(pointer, self.kernel.ty(result)),
+            (Op::Atomic(op), &[pointer, ref data @ ..], _) => self.atomic(op, pointer, data),
+            (Op::Offset, &[pointer, bytes], Some(result)) => self.offset(pointer, bytes, result),
+            (Op::Extract, &[vector, index], _) => self.indexed(vector, index),
+            (Op::Insert, &[vector, ..], _) => self.value(vector),
+            (Op::Bitcast, &[x], Some(result)) => self.bitcast(x, self.kernel.ty(result)),
+            (Op::Select, &[condition, x, y], Some(result))
+                if !self.kernel.ty(condition).is_vector() =>
+            {
+                let [x, y] = [x, y].map(|arm| grouped(self.value_for(result, arm)));
+                let choice = format!("{} ? {x} : {y}", grouped(self.value(condition)));
+                arithmetic::cut(self.kernel.ty(result), choice)
+            }
+            (op, operands, Some(result)) => self.elementwise(op, operands, self.kernel.ty(result)),
+            _ => unreachable!("the verifier rejects `{}` with these operands", inst.op),
+        }
+    }
+
+    /// An expression for a value. For a pointer, that is its number.
+    fn value(&mut self, value: Value) -> String {
+        match self.roots.of(value) {
+            Some(root) => self.number(root, value),
+            None => self.held(value),
+        }
+    }
+
+    /// What stands in a value's variable.
+    fn held(&mut self, value: Value) -> String {
+        let ty = self.kernel.ty(value);
+        match self.kernel.origin(value) {
+            Origin::Constant(bits) => self.constant(ty, bits),
+            Origin::Undef => self.constant(ty, 0),
+            _ if self.roots.of(value) == Some(value) => "0".into(),
+            _ => self.texts[value].clone(),
+        }
+    }
+
+    /// `source`, as the variable of `target` holds it.
+    fn value_for(&mut self, target: Value, source: Value) -> String {
+        if self.roots.of(target).is_some() { self.held(source) } else { self.value(source) }
+    }
+}

@@ -1,0 +1,119 @@
+//! Types, constants and elements in OpenCL C.
+
+use super::Writer;
+use super::prelude::Definition;
+use crate::{Axis, Origin, Query, Scalar, Type, Value};
+
+/// The type that holds an element. A boolean is 0 or 1, a half its bits, and a pointer its number.
+pub(super) fn element_name(element: Scalar) -> &'static str {
+    match element {
+        Scalar::F32 => "float",
+        Scalar::F64 => "double",
+        _ => ["uchar", "ushort", "uint", "ulong"][element.bytes().ilog2() as usize],
+    }
+}
+
+/// Whether OpenCL C has the type, with its elements packed.
+pub(super) fn is_native(ty: Type) -> bool {
+    ty.len().is_power_of_two()
+}
+
+/// The name of a native type.
+pub(super) fn native_name(ty: Type) -> String {
+    let element = element_name(ty.element());
+    if ty.is_vector() { format!("{element}{}", ty.len()) } else { element.into() }
+}
+
+/// An expression that can be the operand of any operator.
+pub(super) fn grouped(expression: String) -> String {
+    let mut depth = 0;
+    let has_operator = expression.chars().any(|c| {
+        depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
+        depth == 0 && " -".contains(c)
+    });
+    if has_operator { format!("({expression})") } else { expression }
+}
+
+pub(super) fn query(query: Query, axis: Axis) -> String {
+    let name = match query {
+        Query::Dimensions => return "get_work_dim()".into(),
+        Query::GroupCount => "num_groups",
+        _ => query.name(),
+    };
+    format!("(uint)get_{name}({})", axis as u8)
+}
+
+pub(super) fn literal(element: Scalar, bits: u64) -> String {
+    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+    let suffix = ["", "", "u", "ul"][element.bytes().ilog2() as usize];
+    let number = if bits < 1000 { format!("{bits}{suffix}") } else { format!("{bits:#x}{suffix}") };
+    match element {
+        Scalar::Bool => number,
+        Scalar::F32 if single.is_finite() => format!("{single:?}f"),
+        Scalar::F64 if double.is_finite() => format!("{double:?}"),
+        Scalar::F32 | Scalar::F64 => format!("as_{}({number})", element_name(element)),
+        _ if suffix.is_empty() => format!("({}){number}", element_name(element)),
+        _ => number,
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn type_name(&mut self, ty: Type) -> String {
+        if is_native(ty) {
+            return if ty == Scalar::Bool.into() { "bool".into() } else { native_name(ty) };
+        }
+        let (element, len) = (element_name(ty.element()), ty.len());
+        self.prelude.insert(Definition::Struct { element, len });
+        format!("ir_{element}{len}")
+    }
+
+    pub(super) fn constant(&mut self, ty: Type, bits: u64) -> String {
+        let copies = if is_native(ty) { 1 } else { ty.len() };
+        self.vector(ty, &vec![literal(ty.element(), bits); copies])
+    }
+
+    /// The value with these elements.
+    pub(super) fn vector(&mut self, ty: Type, elements: &[String]) -> String {
+        let (name, list) = (self.type_name(ty), elements.join(", "));
+        match (ty.is_vector(), is_native(ty)) {
+            (false, _) => list,
+            (true, true) => format!("({name})({list})"),
+            (true, false) => format!("({name}){{{{{list}}}}}"),
+        }
+    }
+
+    /// Element `index` of a vector, or a scalar itself.
+    pub(super) fn element(&mut self, value: Value, index: usize) -> String {
+        let ty = self.kernel.ty(value);
+        match self.kernel.origin(value) {
+            _ if !ty.is_vector() => self.value(value),
+            Origin::Constant(bits) => literal(ty.element(), bits),
+            Origin::Undef => literal(ty.element(), 0),
+            _ if is_native(ty) => format!("{}.s{index:x}", self.texts[value]),
+            _ => format!("{}.s[{index}]", self.texts[value]),
+        }
+    }
+
+    pub(super) fn indexed(&mut self, vector: Value, index: Value) -> String {
+        let is_splat = matches!(self.kernel.origin(vector), Origin::Constant(_) | Origin::Undef);
+        match self.kernel.as_constant(index).or(is_splat.then_some(0)) {
+            Some(index) => self.element(vector, index as usize),
+            None => {
+                let member = if is_native(self.kernel.ty(vector)) { "" } else { ".s" };
+                format!("{}{member}[{}]", self.value(vector), self.value(index))
+            }
+        }
+    }
+
+    pub(super) fn bitcast(&mut self, x: Value, to: Type) -> String {
+        let (from, x) = (self.kernel.ty(x), self.value(x));
+        let (from_name, to_name) = (self.type_name(from), self.type_name(to));
+        if from_name == to_name {
+            x
+        } else if is_native(from) && is_native(to) {
+            format!("as_{to_name}({x})")
+        } else {
+            format!("((union {{ {from_name} from; {to_name} to; }}){{{x}}}).to")
+        }
+    }
+}

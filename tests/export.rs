@@ -1,0 +1,48 @@
+//! Exported programs, on three implementations of OpenCL C.
+
+use differential_tests::peers::{Exported, Peer};
+use differential_tests::{Case, execute};
+use genlab_ir::interpret;
+use rayon::prelude::*;
+
+fn interpreted(case: &Case) -> Vec<Vec<u8>> {
+    let arguments = case.arguments.iter().map(execute::interpreted).collect();
+    let mut launch = interpret::Launch::new(case.global_size, case.group_size, arguments);
+    interpret::run(&case.kernel, &mut launch).unwrap();
+    let buffers = launch.arguments.into_iter().filter_map(|argument| match argument {
+        interpret::Argument::Buffer(bytes) => Some(bytes),
+        _ => None,
+    });
+    buffers.collect()
+}
+
+fn disagreement(peer: Peer, case: &Case) -> Option<String> {
+    match peer.run(&Exported::new(case)) {
+        Ok(buffers) => (buffers != interpreted(case)).then(|| "other results".into()),
+        Err(error) => Some(error.to_string()),
+    }
+}
+
+/// `EXPORT_SEEDS=0..500` asks for more than the sample that CI has time for.
+fn assert_generated_programs_agree(peer: Peer) {
+    let seeds = std::env::var("EXPORT_SEEDS").unwrap_or("0..4".into());
+    let (first, end) = seeds.split_once("..").expect("FIRST..END");
+    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let failures = seeds.into_par_iter().filter_map(|seed| {
+        disagreement(peer, &Case::from_seed(seed)).map(|why| format!("seed {seed}: {why}"))
+    });
+    let failures: Vec<_> = failures.collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn generated_programs_give_the_same_results_on_pocl() {
+    assert_generated_programs_agree(Peer::PoCL);
+}
+
+#[test]
+#[ignore = "needs Oclgrind"]
+fn generated_programs_give_the_same_results_on_oclgrind_in_silence() {
+    assert_generated_programs_agree(Peer::Oclgrind);
+}
