@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{asm, check, compile, disasm, exec, generate, profile, run};
+use commands::{asm, bugs, check, compile, disasm, exec, generate, profile, reduce, run};
 
 /// A simulator, compiler and differential harness for Intel Gen GPU execution units.
 #[derive(Parser)]
@@ -31,6 +31,10 @@ enum Command {
     Profile(profile::Arguments),
     /// Check every compiler pass against the interpreter, on generated programs or on launch files
     Check(check::Arguments),
+    /// Shrink a finding while it fails in the same way
+    Reduce(reduce::Arguments),
+    /// Plant each known bug in turn, and show how soon it is found and how far reduced
+    Bugs(bugs::Arguments),
     /// Write generated programs, each with its launch file
     Generate(generate::Arguments),
     /// Compile a kernel to a zebin with genlab's compiler
@@ -50,6 +54,8 @@ fn main() -> ExitCode {
         },
         Command::Profile(arguments) => profile::execute(&arguments),
         Command::Check(arguments) => check::execute(&arguments),
+        Command::Reduce(arguments) => reduce::execute(&arguments),
+        Command::Bugs(arguments) => bugs::execute(&arguments),
         Command::Generate(arguments) => generate::execute(&arguments),
         Command::Compile(arguments) => compile::execute(&arguments),
         Command::Disasm(arguments) => disasm::execute(&arguments),

@@ -1,5 +1,6 @@
 //! Options that several commands share.
 
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
@@ -7,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use differential_tests::Overrides;
 use gen_isa::SimdWidth;
 use gen_sim::Device;
-use genlab_compiler::{Options, Pipeline, SpillPolicy};
+use genlab_compiler::{Bug, Options, Pipeline, SpillPolicy};
 
 use crate::failure::{Blame, Failure, Result};
 use crate::files;
@@ -65,16 +66,28 @@ impl Tuning {
         Pipeline::standard().check_options(&options).map_err(Failure::input)?;
         Ok(options)
     }
+}
 
-    /// The arguments that ask for `options`.
-    pub fn spell(options: &Options) -> String {
-        let disabled: String =
-            options.disabled.iter().map(|pass| format!(" --disable {pass}")).collect();
-        let Options { grfs, if_opt_limit, .. } = options;
-        let (simd, policy) = (options.simd.lanes(), options.spill_policy.name());
-        format!(
-            "--simd {simd} --grfs {grfs} --spill-policy {policy} --if-opt-limit {if_opt_limit}{disabled}"
-        )
+#[derive(clap::Args)]
+pub struct Injection {
+    /// Plant a known bug in genlab's compiler
+    #[arg(long, value_name = "BUG")]
+    inject: Option<Bug>,
+    /// List the bugs that can be planted, a line each: name, tab, pass
+    #[arg(long)]
+    pub list_bugs: bool,
+}
+
+impl Injection {
+    /// With the bug that was asked for, or else with `recorded`.
+    pub fn pipeline(&self, recorded: Option<Bug>) -> Pipeline {
+        self.inject.or(recorded).map_or_else(Pipeline::standard, Pipeline::plant)
+    }
+
+    pub fn list() -> Result {
+        files::print(|out| {
+            Bug::ALL.iter().try_for_each(|bug| writeln!(out, "{bug}\t{}", bug.pass()))
+        })
     }
 }
 

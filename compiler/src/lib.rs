@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bugs;
 mod error;
 mod machine;
 mod options;
@@ -24,6 +25,7 @@ mod program;
 mod stored;
 mod structured;
 
+pub use bugs::{Bug, UnknownBug};
 pub use error::Error;
 pub use options::{Options, SpillPolicy};
 pub use passes::select::arguments;

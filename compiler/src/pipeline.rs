@@ -1,6 +1,7 @@
 //! The list of passes.
 
 use std::fmt;
+use std::sync::Arc;
 
 use gen_isa::Generation;
 use genlab_ir::Kernel;
@@ -10,15 +11,16 @@ use crate::passes::{
     structurize,
 };
 use crate::program::{Compiled, Program, Stage};
-use crate::{Error, Options};
+use crate::{Bug, Error, Options};
 
 type Run = dyn Fn(Program, &Options) -> Result<(Program, bool), Error> + Send + Sync;
 
 /// One step of the pipeline.
+#[derive(Clone)]
 pub struct Pass {
     name: &'static str,
     is_optimisation: bool,
-    run: Box<Run>,
+    run: Arc<Run>,
 }
 
 /// A pass that takes the program at one stage, and gives its next stage and whether it changed.
@@ -27,7 +29,7 @@ macro_rules! pass {
         Pass {
             name: $name,
             is_optimisation: false,
-            run: Box::new(|Program(stage), $options| match stage {
+            run: Arc::new(|Program(stage), $options| match stage {
                 Stage::$stage($input) => {
                     let (stage, changed) = $body;
                     Ok((Program(stage), changed))
@@ -39,9 +41,10 @@ macro_rules! pass {
 }
 
 /// Passes in order.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pipeline {
     passes: Vec<Pass>,
+    planted: Option<Bug>,
 }
 
 impl Pipeline {
@@ -84,7 +87,22 @@ impl Pipeline {
                 true
             )),
         ];
-        Self { passes }
+        Self { passes, planted: None }
+    }
+
+    /// The standard pipeline with a known mistake in one pass.
+    pub fn plant(bug: Bug) -> Self {
+        let mut pipeline = Self { planted: Some(bug), ..Self::standard() };
+        for pass in pipeline.passes.iter_mut().filter(|pass| pass.name == bug.pass()) {
+            let sound = Arc::clone(&pass.run);
+            pass.run = Arc::new(move |program, options| bug.during(|| sound(program, options)));
+        }
+        pipeline
+    }
+
+    /// The bug that it was made with, for the command that replays a finding.
+    pub fn planted(&self) -> Option<Bug> {
+        self.planted
     }
 
     /// The passes, in order.
@@ -163,7 +181,7 @@ impl Pass {
         name: &'static str,
         run: impl Fn(&mut Program) -> Result<bool, Error> + Send + Sync + 'static,
     ) -> Self {
-        let run = Box::new(move |mut program, _: &Options| {
+        let run = Arc::new(move |mut program, _: &Options| {
             run(&mut program).map(|changed| (program, changed))
         });
         Self { name, is_optimisation: false, run }

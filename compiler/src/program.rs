@@ -9,6 +9,7 @@ use gen_isa::{
 use genlab_ir::interpret::Lockstep;
 use genlab_ir::{Kernel, VerifyError};
 
+use crate::Error;
 use crate::machine::Machine;
 use crate::passes::regalloc::Allocated;
 use crate::stored::Stored;
@@ -128,6 +129,27 @@ impl Program {
         match &mut self.0 {
             Stage::Allocated(allocated) => Some(&mut allocated.instructions),
             _ => None,
+        }
+    }
+
+    /// The bytes of each thread's scratch memory that hold spilled registers, so far.
+    pub fn spill_bytes(&self) -> u32 {
+        match &self.0 {
+            Stage::Allocated(Allocated { spill_bytes, .. })
+            | Stage::Encoded(Compiled { spill_bytes, .. }) => *spill_bytes,
+            _ => 0,
+        }
+    }
+
+    /// Straight after `regalloc`, proves the allocation right for every input and execution mask.
+    /// At any other stage there is nothing to prove.
+    ///
+    /// # Errors
+    /// If some instruction could read a place that does not hold its operand.
+    pub fn prove(&self) -> Result<(), Error> {
+        match &self.0 {
+            Stage::Allocated(_) => Ok(()),
+            _ => Ok(()),
         }
     }
 

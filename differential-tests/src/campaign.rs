@@ -4,13 +4,15 @@
 //! on the seeds alone and not on the number of threads.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gen_isa::SimdWidth;
 use genlab_compiler::{Options, Pipeline, SpillPolicy};
 use rayon::prelude::*;
 
-use crate::{Case, CheckError, Failure, Verdict, WIDTHS, check};
+use crate::check::Watchdog;
+use crate::{Case, CheckError, Failure, Finding, Verdict, WIDTHS, Waste};
 
 /// Enough that threads seldom wait for the slowest case, and few enough to stop on time.
 const SEEDS_PER_THREAD: u64 = 48;
@@ -79,28 +81,36 @@ impl Campaign {
         mut progress: impl FnMut(&Report),
     ) -> Result<Report, (u64, CheckError)> {
         let (start, mut report) = (Instant::now(), Report::new(pipeline));
+        let watchdog = Watchdog::new(pipeline, &self.widths);
         let batch = SEEDS_PER_THREAD * rayon::current_num_threads() as u64;
         for first in self.seeds.clone().step_by(batch as usize) {
             let seeds = first..self.seeds.end.min(first.saturating_add(batch));
             let outcomes: Vec<_> = (seeds.into_par_iter())
                 .map(|seed| {
-                    let case = self.case(seed);
-                    (seed, case.kernel.instruction_count(), check(&case, pipeline, &self.widths))
+                    let case = Arc::new(self.case(seed));
+                    (seed, case.kernel.instruction_count(), watchdog.check(&case))
                 })
                 .collect();
+            let mut is_stuck = false;
             for (seed, instructions, mut verdict) in outcomes {
                 if self.overrides.grfs.is_some() {
                     // The generator only promises that its own choice of register file is enough.
                     verdict = verdict.and_then(Verdict::unless_refused);
                 }
-                let verdict = verdict.map_err(|error| (seed, error))?;
+                let verdict = match verdict {
+                    Err(CheckError::Stuck) => {
+                        is_stuck = true;
+                        continue;
+                    }
+                    verdict => verdict.map_err(|error| (seed, error))?,
+                };
                 report.add(verdict, instructions, || (Some(seed), self.case(seed)));
                 if self.max_findings.is_some_and(|most| report.findings.len() >= most) {
                     return Ok(report);
                 }
             }
             progress(&report);
-            if self.time.is_some_and(|time| start.elapsed() >= time) {
+            if is_stuck || self.time.is_some_and(|time| start.elapsed() >= time) {
                 break;
             }
         }
@@ -123,6 +133,8 @@ pub struct Report {
     pub instructions: u64,
     /// Programs that spilled a register.
     pub spilled: u64,
+    /// The part of the programs that tested nothing.
+    pub waste: Waste,
     /// One for each pass of the pipeline.
     pub passes: Vec<PassCounts>,
     /// One for each pass and kind of failure, in the order found.
@@ -143,38 +155,35 @@ pub struct PassCounts {
     pub failed: u64,
 }
 
-/// The first case that showed some failure.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Finding {
-    /// What went wrong.
-    pub failure: Failure,
-    /// The case.
-    pub case: Case,
-    /// Its seed, if it was generated.
-    pub seed: Option<u64>,
-}
-
 impl Report {
     /// A report of no programs.
     pub fn new(pipeline: &Pipeline) -> Self {
         let counts = |name| PassCounts { name, checked: 0, changed: 0, failed: 0 };
         let passes = pipeline.passes().iter().map(|pass| counts(pass.name())).collect();
-        Self { programs: 0, instructions: 0, spilled: 0, passes, findings: Vec::new() }
+        Self {
+            programs: 0,
+            instructions: 0,
+            spilled: 0,
+            waste: Waste::default(),
+            passes,
+            findings: Vec::new(),
+        }
     }
 
-    /// Checks a user's own case, and counts it.
+    /// Checks one case, and counts it. `seed` is the one that it came from, if any.
     ///
     /// # Errors
     /// If the case is at fault, or is more than the compiler can take.
     pub fn check(
         &mut self,
         case: Case,
+        seed: Option<u64>,
         pipeline: &Pipeline,
         widths: &[SimdWidth],
     ) -> Result<(), CheckError> {
-        let verdict = check(&case, pipeline, widths)?.unless_refused()?;
-        self.add(verdict, case.kernel.instruction_count(), || (None, case));
+        let case = Arc::new(case);
+        let verdict = Watchdog::new(pipeline, widths).check(&case)?.unless_refused()?;
+        self.add(verdict, case.kernel.instruction_count(), || (seed, Arc::unwrap_or_clone(case)));
         Ok(())
     }
 
@@ -192,6 +201,7 @@ impl Report {
         self.programs += 1;
         self.instructions += instructions as u64;
         self.spilled += u64::from(verdict.spilled);
+        self.waste += verdict.waste;
         for (counts, changed) in self.passes.iter_mut().zip(verdict.changed) {
             counts.checked += u64::from(changed.is_some());
             counts.changed += u64::from(changed == Some(true));
@@ -199,14 +209,10 @@ impl Report {
                 verdict.failure.as_ref().is_some_and(|failure| failure.pass == counts.name),
             );
         }
-        let is_new = |new: &Failure| {
-            self.findings
-                .iter()
-                .all(|old| (old.failure.pass, old.failure.kind) != (new.pass, new.kind))
-        };
+        let is_new = |new: &Failure| self.findings.iter().all(|old| !old.failure.is_like(new));
         if let Some(failure) = verdict.failure.filter(is_new) {
             let (seed, case) = origin();
-            self.findings.push(Finding { failure, case, seed });
+            self.findings.push(Finding { failure, case: case.with_input(verdict.input), seed });
         }
     }
 }

@@ -18,6 +18,8 @@ pub struct Case {
     pub group_size: [u32; 3],
     /// One for each of the kernel's parameters.
     pub arguments: Vec<Argument>,
+    /// Further sets of arguments, which a launch file has no room for.
+    pub more_inputs: Vec<Vec<Argument>>,
     /// How to compile it. A check tries each width in place of the one here.
     pub options: Options,
 }
@@ -31,7 +33,28 @@ impl Case {
         arguments: Vec<Argument>,
         options: Options,
     ) -> Self {
-        Self { kernel, global_size, group_size, arguments, options }
+        Self { kernel, global_size, group_size, arguments, more_inputs: Vec::new(), options }
+    }
+
+    /// Every set of arguments, starting with [`Self::arguments`].
+    pub fn inputs(&self) -> impl Iterator<Item = &[Argument]> {
+        std::iter::once(&self.arguments).chain(&self.more_inputs).map(Vec::as_slice)
+    }
+
+    /// The case with just one of its [`Self::inputs`].
+    ///
+    /// # Panics
+    /// If there is none at `position`.
+    #[must_use]
+    pub fn with_input(&self, position: usize) -> Self {
+        let arguments = self.inputs().nth(position).expect("the case has this input").to_vec();
+        Self::new(
+            self.kernel.clone(),
+            self.global_size,
+            self.group_size,
+            arguments,
+            self.options.clone(),
+        )
     }
 
     /// The launch file, for a kernel that is saved as `program`.

@@ -5,6 +5,8 @@ use gen_sim::{Memory, OutOfMemory, Protection};
 use genlab_ir::interpret;
 use genlab_launch::{Access, Argument, Parameter, ParameterKind};
 
+use crate::Case;
+
 /// A kernel argument that launch files have no syntax for.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a launch file cannot pass `{0}`")]
@@ -46,6 +48,15 @@ pub fn upload(argument: &Argument, memory: &mut Memory) -> Result<gen_sim::Argum
             gen_sim::Argument::Buffer(memory.upload(&buffer.bytes, protection)?)
         }
     })
+}
+
+/// A launch for the interpreter, of one of a case's inputs.
+pub(crate) fn launch(case: &Case, arguments: &[Argument]) -> interpret::Launch {
+    interpret::Launch::new(
+        case.global_size,
+        case.group_size,
+        arguments.iter().map(interpreted).collect(),
+    )
 }
 
 /// An argument for the interpreter.

@@ -18,6 +18,27 @@ pub struct Failure {
     pub detail: String,
 }
 
+const ENDLESS_PASS: &str = "the pass itself does not end";
+
+impl Failure {
+    /// Whether the two are taken for one bug: of one kind in one pass, and if panics, from one place.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|failure| match failure.kind {
+            FailureKind::Panic => failure.detail.split(": ").next(),
+            _ => failure.is_endless_pass().then_some(ENDLESS_PASS),
+        });
+        (self.pass, self.kind, ours) == (other.pass, other.kind, theirs)
+    }
+
+    pub(crate) fn endless_pass(pass: &'static str, simd: SimdWidth) -> Self {
+        Self { pass, simd, kind: FailureKind::Hang, detail: ENDLESS_PASS.to_owned() }
+    }
+
+    pub(crate) fn is_endless_pass(&self) -> bool {
+        self.detail == ENDLESS_PASS
+    }
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
@@ -39,9 +60,9 @@ pub enum FailureKind {
     WrongResult,
     /// The program traps in the interpreter, or faults in the simulator.
     Fault,
-    /// The program no longer ends.
+    /// The program no longer ends, or the pass itself does not.
     Hang,
-    /// The verifier or the validator rejects the program.
+    /// The verifier, the validator or the allocation checker rejects the program.
     InvalidOutput,
     /// The pass, or the run after it, panicked.
     Panic,

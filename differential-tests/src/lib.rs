@@ -18,10 +18,16 @@ mod case;
 mod check;
 pub mod execute;
 mod failure;
+mod finding;
 mod generate;
 pub mod peers;
+mod reduce;
+mod waste;
 
-pub use campaign::{Campaign, Finding, Overrides, PassCounts, Report};
+pub use campaign::{Campaign, Overrides, PassCounts, Report};
 pub use case::Case;
-pub use check::{CheckError, Verdict, WIDTHS, check};
+pub use check::{CheckError, Verdict, WIDTHS, check, check_pass};
 pub use failure::{Failure, FailureKind};
+pub use finding::{Finding, FolderError, Saved};
+pub use reduce::reduce;
+pub use waste::Waste;

@@ -77,7 +77,9 @@ fn a_program_that_no_longer_ends() {
 fn a_panic_does_not_end_the_campaign() {
     let report = on_ir(|kernel| assert!(kernel.blocks.len() != 7, "seven blocks"));
     assert_blamed(&report, FailureKind::Panic);
-    assert_eq!((report.programs, report.findings[0].failure.detail.as_str()), (60, "seven blocks"));
+    let detail = &report.findings[0].failure.detail;
+    assert!(detail.contains("wrong_passes.rs:") && detail.ends_with(": seven blocks"), "{detail}");
+    assert_eq!(report.programs, 60);
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! One module for each command, with its `Arguments` and its `execute`.
 
 pub mod asm;
+pub mod bugs;
 pub mod check;
 pub mod compile;
 pub mod disasm;
 pub mod exec;
 pub mod generate;
 pub mod profile;
+pub mod reduce;
 pub mod run;

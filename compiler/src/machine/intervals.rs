@@ -7,7 +7,8 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Binding, Machine, Operation, VFlag, VReg};
+use super::{Binding, Machine, Operation, Role, VFlag, VReg};
+use crate::Bug;
 
 /// The index of an instruction.
 pub(crate) type Position = u32;
@@ -55,7 +56,12 @@ impl Intervals {
             let mention = |interval: &mut Option<Interval>| {
                 interval.get_or_insert(Interval::at(position)).end = position;
             };
-            inst.each_slice(|slice, _| mention(&mut registers[slice.register]));
+            inst.each_slice(|slice, role| {
+                if role == Role::Write && inst.is_partial() && Bug::MaskedWriteKills.is_planted() {
+                    registers[slice.register] = None;
+                }
+                mention(&mut registers[slice.register]);
+            });
             inst.flag.inspect(|&flag| mention(&mut flags[flag]));
             if matches!(inst.operation, Operation::Loop) {
                 let depth = open.map_or(0, |parent| loops[parent].depth) + 1;
@@ -70,9 +76,14 @@ impl Intervals {
 
         registers[VReg::HEADER] = Some(Interval::at(machine.code.len() as Position - 1));
         for (register, data) in &machine.registers {
-            if let (Binding::Payload(_), Some(interval)) = (data.binding, &mut registers[register])
-            {
-                interval.start = 0;
+            match (data.binding, &mut registers[register]) {
+                (Binding::Payload(_), Some(interval)) => interval.start = 0,
+                (Binding::Momentary, Some(interval))
+                    if Bug::PayloadCopyPointInterval.is_planted() =>
+                {
+                    interval.start = interval.end
+                }
+                _ => {}
             }
         }
         for interval in registers.values_mut().chain(flags.values_mut()).flatten() {
@@ -86,10 +97,12 @@ impl Intervals {
                     .take_while(|extent| !extent.contains(mentions));
                 left.last().unwrap_or(mentions)
             };
-            *interval = Interval {
-                start: outermost_left(mentions.start).start,
-                end: outermost_left(mentions.end).end,
-            };
+            if !Bug::LoopResultNotLiveThroughout.is_planted() {
+                interval.start = outermost_left(mentions.start).start;
+            }
+            if !Bug::ParkedLanesNotLive.is_planted() {
+                interval.end = outermost_left(mentions.end).end;
+            }
         }
         Self { registers, flags, loops, innermost }
     }

@@ -10,12 +10,13 @@
 //! The largest go first, so that a smaller one may find its parts already in order inside them.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use gen_isa::GRF_BYTES;
+use gen_isa::{GRF_BYTES, Type};
 
 use super::{
     Binding, Inst, Intervals, Machine, Operand, Operation, Part, Position, Register, Send, Slice,
     VReg,
 };
+use crate::Bug;
 
 /// A vector's registers are all held from the start of its earliest member. A value that starts this
 /// many instructions before the latest one costs more as a member than as a copy.
@@ -59,6 +60,7 @@ impl Vectors {
         let mut vectors = Self::default();
         let mut copies = Vec::new();
         for (_, position, which) in wanted {
+            let which = if which == 1 && Bug::PayloadOperandIndex.is_planted() { 0 } else { which };
             let inst = &mut machine.code[position as usize];
             let Inst { channels, no_mask, predicate, flag, .. } = *inst;
             let Operation::Send(send) = &mut inst.operation else { continue };
@@ -74,6 +76,11 @@ impl Vectors {
                     RESPONSE => {
                         Inst { predicate, flag, ..Inst::mov(channels.size, original, temporary) }
                     }
+                    _ if Bug::PayloadCopyWrongType.is_planted() => Inst::mov(
+                        channels.size,
+                        temporary.cast(Type::F),
+                        original.piece(Type::F, 0),
+                    ),
                     _ => Inst::mov(channels.size, temporary, original),
                 };
                 let before = position + u32::from(which == RESPONSE);
@@ -177,8 +184,9 @@ impl Placer<'_> {
     fn could_join(&self, part: Part) -> Option<VReg> {
         let Slice { register, offset: 0, .. } = self.packed(part)? else { return None };
         let data = self.registers[register];
-        let is_movable =
-            !matches!(data.binding, Binding::Payload(_)) && self.vectors.homes[register].is_none();
+        let is_homeless =
+            self.vectors.homes[register].is_none() || Bug::AliasOfPayloadMember.is_planted();
+        let is_movable = !matches!(data.binding, Binding::Payload(_)) && is_homeless;
         (is_movable && data.grfs() <= part.grfs).then_some(register)
     }
 }

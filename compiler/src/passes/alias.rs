@@ -1,6 +1,6 @@
 //! `alias`: lets a value live inside another's storage, so that its instruction costs nothing.
 //!
-//! Invariants, which [`Stored::share`] enforces:
+//! Invariants, which [`Storage::share`](crate::stored::Storage::share) enforces:
 //! - Both sides are equally uniform, and have elements of one size. Lanes are laid out element by
 //!   element, so a bitcast that changes that size is never free.
 //! - Neither side is a constant, or an argument that is bound to the thread's payload. Message
@@ -17,25 +17,66 @@
 
 use genlab_ir::{Op, Value};
 
+use crate::Bug;
 use crate::stored::Stored;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Case {
+    Cast,
+    Element,
+    Insert,
+}
+
+/// A value that could live at an offset in another.
+struct Candidate {
+    case: Case,
+    part: Value,
+    base: Value,
+    offset: usize,
+}
 
 pub(crate) fn alias(program: &mut Stored) -> bool {
     let kernel = &program.code.kernel;
-    let (mut views, mut slots): (Vec<(Value, Value, u64)>, Vec<_>) = Default::default();
-    for inst in kernel.blocks.values().flat_map(|block| &block.insts) {
-        match (inst.op, &inst.operands[..], inst.result) {
-            (Op::Bitcast, &[x], Some(result)) => views.push((result, x, 0)),
-            (Op::Extract, &[vector, index], Some(result)) => {
-                views.extend(kernel.as_constant(index).map(|index| (result, vector, index)));
-            }
-            (Op::Insert, &[_, x, index], Some(result)) => {
-                slots.extend(kernel.as_constant(index).map(|index| (x, result, index)));
-            }
-            _ => {}
-        }
-    }
+    let insts = kernel.blocks.values().flat_map(|block| &block.insts);
+    let mut candidates: Vec<Candidate> = insts
+        .filter_map(|inst| {
+            let (case, part, base, offset) = match (inst.op, &inst.operands[..], inst.result?) {
+                (Op::Bitcast, &[x], result) => (Case::Cast, result, x, 0),
+                (Op::Extract, &[vector, index], result) => {
+                    (Case::Element, result, vector, kernel.as_constant(index)?)
+                }
+                (Op::Insert, &[_, x, index], result) => {
+                    (Case::Insert, x, result, kernel.as_constant(index)?)
+                }
+                _ => return None,
+            };
+            Some(Candidate { case, part, base, offset: offset as usize })
+        })
+        .collect();
     // Inserts come last, so that each scalar already knows the vector that it came from.
-    let candidates = views.into_iter().chain(slots);
-    candidates.filter(|&(part, base, offset)| program.share(part, base, offset as usize)).count()
-        > 0
+    candidates.sort_by_key(|candidate| candidate.case == Case::Insert);
+    candidates.into_iter().filter(|candidate| candidate.apply(program)).count() > 0
+}
+
+impl Candidate {
+    /// Says whether it moved anything.
+    fn apply(&self, program: &mut Stored) -> bool {
+        let Self { case, part, base, offset } = *self;
+        let is_unchecked = match case {
+            Case::Cast => Bug::ReuseIgnoresPhiClass.is_planted(),
+            Case::Element => Bug::ExtractAliasOfPayload.is_planted(),
+            Case::Insert => false,
+        };
+        let ranges = |value| {
+            if is_unchecked && value == part { Vec::new() } else { program.liveness.ranges(value) }
+        };
+        let moved = program.storage.share(part, base, offset, ranges);
+        if case == Case::Insert
+            && !program.storage.is_at(part, base, offset)
+            && Bug::LiveInsertMarkedDead.is_planted()
+        {
+            program.storage.abandon(base, offset);
+        }
+        moved
+    }
 }

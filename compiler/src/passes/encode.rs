@@ -1,21 +1,27 @@
 //! `encode`: validates the instructions and writes them as bytes, compacted where they can be.
 
-use gen_isa::{Compaction, Generation, Kernel};
+use gen_isa::{Compaction, Generation, Instruction, Kernel, Label};
 
 use super::regalloc::Allocated;
-use crate::{Compiled, Error};
+use crate::{Bug, Compiled, Error};
 
 pub(crate) fn encode(
-    Allocated { info, instructions, data, spill_bytes }: Allocated,
+    Allocated { info, mut instructions, data, spill_bytes }: Allocated,
 ) -> Result<Compiled, Error> {
-    let illegal = |label: gen_isa::Label, reason| Error::IllegalCode {
+    let illegal = |instructions: &[Instruction], label: Label, reason| Error::IllegalCode {
         instruction: instructions[label.0 as usize].to_string(),
         reason,
     };
     if let Some(violation) = gen_isa::validate(Generation::Gen9, &instructions).first() {
-        return Err(illegal(violation.instruction, violation.reason().to_string()));
+        return Err(illegal(&instructions, violation.instruction, violation.reason().to_string()));
+    }
+    for (here, branch) in
+        (0_u32..).zip(&mut instructions).filter(|_| Bug::JumpOffsetOverflow.is_planted())
+    {
+        let cut = |target: u32| target.wrapping_sub(here).cast_signed() << 25 >> 25;
+        branch.labels_mut().for_each(|label| label.0 = here.saturating_add_signed(cut(label.0)));
     }
     let code = gen_isa::encode(Generation::Gen9, &instructions, Compaction::WherePossible)
-        .map_err(|error| illegal(error.instruction, error.problem.to_string()))?;
+        .map_err(|error| illegal(&instructions, error.instruction, error.problem.to_string()))?;
     Ok(Compiled { kernel: Kernel { info, code }, data, spill_bytes })
 }

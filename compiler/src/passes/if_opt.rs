@@ -11,7 +11,8 @@
 
 use gen_isa::{Arf, Opcode};
 
-use crate::machine::{Inst, Interval, Intervals, Machine, Operand, Operation, Position};
+use crate::Bug;
+use crate::machine::{Inst, Interval, Intervals, Machine, Operand, Operation, Position, Sense};
 
 pub(crate) fn if_opt(machine: &mut Machine, limit: usize) -> bool {
     let intervals = Intervals::new(machine);
@@ -20,17 +21,23 @@ pub(crate) fn if_opt(machine: &mut Machine, limit: usize) -> bool {
         let Inst { operation: Operation::If, predicate, flag, .. } = machine.code[start] else {
             continue;
         };
-        let is_straight =
-            |inst: &&Inst| matches!(inst.operation, Operation::Compute { .. } | Operation::Send(_));
-        let end = start
-            + 1
-            + machine.code[start + 1..].iter().take(limit).take_while(is_straight).count();
+        let end = end_of_block(&machine.code, start, limit);
         let extent = Interval { start: start as Position + 1, end: end as Position };
-        let is_sound = |inst: &Inst| can_predicate(inst) || can_speculate(inst, extent, &intervals);
+        let is_sound = |inst: &Inst| {
+            can_predicate(inst) || can_speculate(inst, extent, &intervals) || is_overlooked(inst)
+        };
         if matches!(machine.code[end].operation, Operation::EndIf)
             && machine.code[start + 1..end].iter().all(is_sound)
         {
-            for inst in machine.code[start + 1..end].iter_mut().filter(|inst| can_predicate(inst)) {
+            let last = if Bug::PredicateLeaksPastEndif.is_planted() {
+                end_of_block(&machine.code, end, limit)
+            } else {
+                end
+            };
+            let predicate =
+                if Bug::IfFlagAssumed.is_planted() { Some(Sense::Set) } else { predicate };
+            for inst in machine.code[start + 1..last].iter_mut().filter(|inst| can_predicate(inst))
+            {
                 (inst.predicate, inst.flag) = (predicate, flag);
             }
             (is_kept[start], is_kept[end]) = (false, false);
@@ -42,9 +49,25 @@ pub(crate) fn if_opt(machine: &mut Machine, limit: usize) -> bool {
     machine.code.len() < before
 }
 
+/// The first marker after the one at `start`, or the first instruction past the limit.
+fn end_of_block(code: &[Inst], start: usize, limit: usize) -> usize {
+    let is_straight = |inst: &&Inst| {
+        matches!(inst.operation, Operation::Compute { .. } | Operation::Send(_))
+            || is_overlooked(inst)
+    };
+    start + 1 + code[start + 1..].iter().take(limit).take_while(is_straight).count()
+}
+
+fn is_overlooked(inst: &Inst) -> bool {
+    matches!(inst.operation, Operation::If) && Bug::NestedIfNotRejected.is_planted()
+}
+
 fn can_predicate(inst: &Inst) -> bool {
+    let obeys_mask = !inst.no_mask || Bug::PredicateOnNomask.is_planted();
+    let has_free_flag = (inst.condition.is_none() || Bug::PredicatedBodyWritesFlag.is_planted())
+        && (inst.predicate.is_none() || Bug::ExpansionClobbersPredicate.is_planted());
     // On `sel` a predicate would pick a source, not disable the lane.
-    !inst.no_mask && inst.flag.is_none() && !inst.is(Opcode::Sel)
+    obeys_mask && has_free_flag && !inst.is(Opcode::Sel)
 }
 
 fn can_speculate(inst: &Inst, body: Interval, intervals: &Intervals) -> bool {
@@ -53,6 +76,7 @@ fn can_speculate(inst: &Inst, body: Interval, intervals: &Intervals) -> bool {
     let writes_local_register = match inst.operation {
         Operation::Compute { destination: Operand::Slice(slice), .. } => {
             is_local(intervals.registers[slice.register])
+                || inst.no_mask && Bug::NomaskRunsInSkippedArm.is_planted()
         }
         Operation::Compute { destination: Operand::Arf(Arf::Null, _), .. } => true,
         _ => false,

@@ -28,12 +28,6 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
-    /// Puts element 0 of `part` at element `offset` of `base`, unless that could change a result.
-    /// Says whether it moved anything.
-    pub fn share(&mut self, part: Value, base: Value, offset: usize) -> bool {
-        self.storage.share(part, base, offset, |value| self.liveness.ranges(value))
-    }
-
     /// How the interpreter can run this as threads of `width` lanes would.
     pub fn lockstep(&self, width: u32) -> Lockstep {
         let mut order = Vec::new();

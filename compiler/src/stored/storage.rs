@@ -14,6 +14,7 @@ use genlab_ir::{Inst, Kernel, Op, Origin, Scalar, Value};
 
 use super::Uniformity;
 use super::liveness::Point;
+use crate::Bug;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Variable(u32);
@@ -40,7 +41,8 @@ impl Occupancy {
     }
 
     fn interferes_with(&self, residents: &Self) -> bool {
-        self.0.iter().any(|(&start, &(end, bits))| {
+        let scanned = if Bug::SwapCheckSkipped.is_planted() { 1 } else { usize::MAX };
+        self.0.iter().take(scanned).any(|(&start, &(end, bits))| {
             residents.overlapping(start..end).any(|(_, other)| other.1 != bits)
         })
     }
@@ -123,7 +125,8 @@ impl Storage {
             .is_some_and(|(variable, start)| self.places[part] == Some((variable, start + offset)))
     }
 
-    /// See [`super::Stored::share`].
+    /// Puts element 0 of `part` at element `offset` of `base`, unless that could change a result.
+    /// Says whether it moved anything.
     pub fn share(
         &mut self,
         part: Value,
@@ -164,6 +167,11 @@ impl Storage {
             self.merge(inner.0, outer.0, shift);
         }
         !interferes
+    }
+
+    /// Takes an element's cell away, so that nothing writes it.
+    pub fn abandon(&mut self, value: Value, element: usize) {
+        self.originals[self.elements[value].start + element] = None;
     }
 
     /// The homes of all computed values, and which cells are uniform.
@@ -227,7 +235,11 @@ impl Storage {
         let members = std::mem::take(&mut self.variables[small].members);
         let occupancy = std::mem::take(&mut self.variables[small].occupancy);
         for &member in &members {
-            self.places[member] = self.places[member].map(|(_, offset)| (large, offset + shift));
+            let shift = |offset| {
+                if offset > 0 && Bug::AliasChainOffset.is_planted() { offset } else { shift }
+            };
+            self.places[member] =
+                self.places[member].map(|(_, offset)| (large, offset + shift(offset)));
         }
         let data = &mut self.variables[large];
         data.members.extend(members);

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
 use crate::analysis::{Cfg, Groups};
-use crate::{Block, BlockData, Kernel, Origin, Value};
+use crate::{Block, BlockData, Kernel, Origin, Space, Type, Value};
 
 impl Kernel {
     /// Rewrites each use of a key of `replacements`, following chains to their end.
@@ -58,9 +58,8 @@ impl Kernel {
         changed
     }
 
-    /// Removes the instructions and phis on which no effect or branch depends. Says whether there
-    /// were any.
-    pub fn remove_dead_code(&mut self) -> bool {
+    /// The values on which some effect or branch depends.
+    pub fn live_values(&self) -> EntitySet<Value> {
         let mut inputs = self.phi_inputs();
         let mut pending = Vec::new();
         for block in self.blocks.values() {
@@ -81,6 +80,12 @@ impl Kernel {
                 pending.extend(&inputs[value]);
             }
         }
+        live
+    }
+
+    /// Removes the instructions and phis that are not live. Says whether there were any.
+    pub fn remove_dead_code(&mut self) -> bool {
+        let live = self.live_values();
         if self.blocks.values().flat_map(BlockData::definitions).all(|value| live.contains(value)) {
             return false;
         }
@@ -104,6 +109,24 @@ impl Kernel {
             self.blocks.push(data);
         }
         self.blocks.len() < old.len()
+    }
+
+    /// Removes the parameter at `position` if nothing uses it, and says whether it did.
+    pub fn remove_parameter(&mut self, position: usize) -> bool {
+        let value = self.parameters[position].value;
+        let counts_positions =
+            |&(ty, _): &(Type, _)| matches!(ty.space(), Some(Space::Argument(_)));
+        if self.blocks.values().flat_map(BlockData::uses).any(|used| used == value)
+            || self.values.values().any(counts_positions)
+        {
+            return false;
+        }
+        self.parameters.remove(position);
+        for (position, parameter) in (0..).zip(&self.parameters) {
+            self.values[parameter.value].1 = Origin::Parameter(position);
+        }
+        self.renumber_values();
+        true
     }
 
     /// Numbers the values in order of definition, and forgets the unused constants and arrays.
@@ -145,7 +168,8 @@ impl Kernel {
         inputs
     }
 
-    fn retain_phis(&mut self, keep: impl Fn(Value) -> bool) {
+    /// Removes the phis that `keep` turns down, and their arguments.
+    pub fn retain_phis(&mut self, keep: impl Fn(Value) -> bool) {
         for block in self.blocks.keys() {
             let mut terminator = std::mem::take(&mut self.blocks[block].terminator);
             for edge in terminator.edges_mut() {

@@ -1,6 +1,6 @@
 //! Buffers and arrays. A pointer is an object's number above an offset, so each has its own bounds.
 
-use super::{Argument, Error, Trap};
+use super::{Argument, Error, Region, Trap};
 use crate::{Kernel, Origin, Scalar, Space, Value};
 
 /// The bits of a pointer that hold the offset.
@@ -123,14 +123,19 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
-    fn locate(&mut self, at: Location) -> Result<Bytes<'_>, Trap> {
-        let Location { mut space, mut address, bytes, item } = at;
-        if let Space::Argument(position) = space {
-            space = Space::Global;
-            address += (u64::from(position) + 1) << offset_bits(space);
+    /// The region and the offset in it, unless the location is private or in a table.
+    pub fn shared(&self, at: Location) -> Option<(Region, usize)> {
+        match at.split() {
+            (Space::Global, object, offset) if object < self.buffers.len() => {
+                Some((Region::Buffer(object), offset))
+            }
+            (Space::Local, object, offset) => Some((Region::Local(object), offset)),
+            _ => None,
         }
-        let object = ((address >> offset_bits(space)) as usize).wrapping_sub(1);
-        let offset = (address & ((1 << offset_bits(space)) - 1)) as usize;
+    }
+
+    fn locate(&mut self, at: Location) -> Result<Bytes<'_>, Trap> {
+        let (Location { address, bytes, item, .. }, (space, object, offset)) = (at, at.split());
         let range = offset..offset + bytes as usize;
         let found = if space == Space::Global && object >= self.buffers.len() {
             self.tables
@@ -156,6 +161,21 @@ pub(super) struct Location {
     pub address: u64,
     pub bytes: u32,
     pub item: u32,
+}
+
+impl Location {
+    /// The space, the object's number in it, and the offset.
+    fn split(self) -> (Space, usize, usize) {
+        let (space, address) = match self.space {
+            Space::Argument(position) => (
+                Space::Global,
+                self.address + ((u64::from(position) + 1) << offset_bits(Space::Global)),
+            ),
+            space => (space, self.address),
+        };
+        let object = ((address >> offset_bits(space)) as usize).wrapping_sub(1);
+        (space, object, (address & ((1 << offset_bits(space)) - 1)) as usize)
+    }
 }
 
 enum Bytes<'m> {

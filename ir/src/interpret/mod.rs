@@ -9,15 +9,20 @@ mod arithmetic;
 mod float;
 mod memory;
 mod plan;
+mod trace;
 mod trap;
 mod wave;
 
 pub use plan::{Home, Lockstep};
+pub use trace::{Event, EventKind, Region};
 pub use trap::{Error, Trap};
 
-use crate::Kernel;
+use cranelift_entity::EntitySet;
+
+use crate::{Block, Kernel};
 use memory::Memory;
 use plan::Plan;
+use trace::Onlooker;
 use wave::{Group, Wave};
 
 /// The most work-items in a group.
@@ -59,11 +64,19 @@ impl Launch {
 }
 
 /// What a run did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
     /// Instructions executed, summed over work-items.
     pub instructions: u64,
+    reached: EntitySet<Block>,
+}
+
+impl Statistics {
+    /// Whether some work-item ran the block.
+    pub fn has_reached(&self, block: Block) -> bool {
+        self.reached.contains(block)
+    }
 }
 
 /// Runs a verified kernel.
@@ -71,7 +84,19 @@ pub struct Statistics {
 /// # Errors
 /// If the launch does not fit the kernel, or a work-item traps.
 pub fn run(kernel: &Kernel, launch: &mut Launch) -> Result<Statistics, Error> {
-    execute(&Plan::reference(kernel), launch)
+    execute(&Plan::reference(kernel), launch, None)
+}
+
+/// Runs a verified kernel, and tells `onlooker` of each [`Event`].
+///
+/// # Errors
+/// As [`run`].
+pub fn trace(
+    kernel: &Kernel,
+    launch: &mut Launch,
+    mut onlooker: impl FnMut(Event<'_>),
+) -> Result<Statistics, Error> {
+    execute(&Plan::reference(kernel), launch, Some(&mut onlooker))
 }
 
 /// Runs a verified kernel in the storage and order that a compiler chose for it.
@@ -83,32 +108,39 @@ pub fn run_in_lockstep(
     lockstep: &Lockstep,
     launch: &mut Launch,
 ) -> Result<Statistics, Error> {
-    execute(&Plan::lockstep(kernel, lockstep), launch)
+    execute(&Plan::lockstep(kernel, lockstep), launch, None)
 }
 
-fn execute(plan: &Plan<'_>, launch: &mut Launch) -> Result<Statistics, Error> {
+fn execute(
+    plan: &Plan<'_>,
+    launch: &mut Launch,
+    onlooker: Option<Onlooker<'_>>,
+) -> Result<Statistics, Error> {
     let Launch { global_size, local_size, step_budget, .. } = *launch;
     let items = local_size.iter().fold(1, |items: u32, &size| items.saturating_mul(size));
     let divides = |axis: usize| global_size[axis].is_multiple_of(local_size[axis]);
     if !(1..=MAX_GROUP_SIZE).contains(&items) || !(0..3).all(divides) {
         return Err(Error::GroupSize { global_size, local_size });
     }
-    let (mut memory, inputs) = Memory::new(plan.kernel, &mut launch.arguments, items)?;
+    let (memory, inputs) = Memory::new(plan.kernel, &mut launch.arguments, items)?;
     let mut waves: Vec<Wave<'_>> = (0..items)
         .step_by(plan.width as usize)
         .map(|first| Wave::new(plan, &inputs, first..items.min(first + plan.width)))
         .collect();
 
+    let statistics = Statistics::default();
+    let mut group =
+        Group { id: [0; 3], barriers: 0, global_size, local_size, memory, statistics, onlooker };
     let [columns, rows, layers] = [0, 1, 2].map(|axis| global_size[axis] / local_size[axis]);
     for (z, y) in (0..layers).flat_map(|z| (0..rows).map(move |y| (z, y))) {
         for x in 0..columns {
-            memory.start_group();
-            let mut group = Group { id: [x, y, z], global_size, local_size, memory: &mut memory };
+            group.memory.start_group();
+            (group.id, group.barriers) = ([x, y, z], 0);
             waves.iter_mut().for_each(|wave| wave.start(step_budget));
             run_group(&mut waves, &mut group)?;
         }
     }
-    Ok(Statistics { instructions: waves.iter().map(Wave::instructions).sum() })
+    Ok(group.statistics)
 }
 
 fn run_group(waves: &mut [Wave<'_>], group: &mut Group<'_, '_>) -> Result<(), Error> {
@@ -120,5 +152,6 @@ fn run_group(waves: &mut [Wave<'_>], group: &mut Group<'_, '_>) -> Result<(), Er
         for wave in waves.iter_mut() {
             wave.pass_barrier(barrier, group)?;
         }
+        group.barriers += 1;
     }
 }

@@ -15,7 +15,7 @@ pub struct Home {
 }
 
 /// How hardware would run a kernel.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Lockstep {
     /// Lanes in a thread, from 1 to 32.

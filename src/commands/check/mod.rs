@@ -1,29 +1,31 @@
 //! `genlab check`.
 
+mod cases;
 mod findings;
 mod summary;
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use differential_tests::{Campaign, Case, CheckError, Report, WIDTHS};
+use differential_tests::{Campaign, CheckError, Report, WIDTHS};
 use gen_isa::SimdWidth;
 use genlab_compiler::Pipeline;
 use genlab_ir::interpret;
-use genlab_launch::LaunchFile;
+
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::failure::{Blame, Failure, Result};
-use crate::options::{Compiler, Tuning, simd_width, start_threads};
-use crate::{files, programs};
+use crate::files;
+use crate::options::{Compiler, Injection, Tuning, simd_width, start_threads};
 use findings::Findings;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Launch files whose programs are OpenCL C, SPIR-V or IR. Without any, programs are generated
+    /// Launch files whose programs are OpenCL C, SPIR-V or IR; findings' folders; or cargo-fuzz's
+    /// crash-* files. Without any, programs are generated
     #[arg(value_name = "FILE.sim", conflicts_with_all = ["seed", "count", "time"])]
     files: Vec<PathBuf>,
     /// The number of the first program
@@ -50,17 +52,22 @@ pub struct Arguments {
     /// Where findings go
     #[arg(long, value_name = "DIR", default_value = "findings")]
     out: PathBuf,
-    /// Report findings unreduced, which they always are
+    /// Report findings unreduced
     #[arg(long)]
     no_reduce: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    injection: Injection,
+    #[command(flatten)]
     tuning: Tuning,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
+    if arguments.injection.list_bugs {
+        return Injection::list();
+    }
     if arguments.compiler == Compiler::Igc {
         return Err(Failure::input("checking Intel's compiler is not supported"));
     }
@@ -71,14 +78,14 @@ pub fn execute(arguments: &Arguments) -> Result {
     arguments.tuning.options(None)?;
     start_threads(arguments.jobs)?;
 
-    let (pipeline, start) = (Pipeline::standard(), Instant::now());
-    let mut findings = Findings::new(&arguments.out, &pipeline);
+    let (pipeline, start) = (arguments.injection.pipeline(None), Instant::now());
+    let mut findings = Findings::new(&arguments.out, &pipeline, !arguments.no_reduce);
     let report = match arguments.files[..] {
         [] => check_generated(arguments, &pipeline, widths, &mut findings)?,
         _ => check_files(arguments, &pipeline, &widths, &mut findings)?,
     };
     let summary =
-        summary::Summary { report: &report, folders: findings.folders(), elapsed: start.elapsed() };
+        summary::Summary { report: &report, findings: findings.saved(), elapsed: start.elapsed() };
     files::print(|out| if arguments.json { summary.json(out) } else { summary.table(out) })?;
     match report.findings.len() {
         0 => Ok(()),
@@ -136,7 +143,7 @@ fn check_files(
 ) -> Result<Report> {
     let mut report = Report::new(pipeline);
     for path in &arguments.files {
-        match report.check(load_case(path, &arguments.tuning)?, pipeline, widths) {
+        match report.check(cases::load(path, &arguments.tuning)?, None, pipeline, widths) {
             Err(CheckError::Interpreter(trap @ interpret::Error::Trapped { .. })) => {
                 return Err(Failure::finding(format_args!("{}: {trap}", path.display())));
             }
@@ -148,13 +155,4 @@ fn check_files(
         }
     }
     Ok(report)
-}
-
-fn load_case(path: &Path, tuning: &Tuning) -> Result<Case> {
-    let text = files::read_text(path)?;
-    let file = LaunchFile::parse(&text).at_place_in(path)?;
-    let genlab_launch::Launch { program, kernel, global_size, group_size } = file.launch();
-    let kernel = programs::ir(&programs::find(path, program)?, Some(kernel))?;
-    let inputs = programs::ir_arguments(path, &file, &kernel)?;
-    Ok(Case::new(kernel, *global_size, *group_size, inputs, tuning.options(None)?))
 }

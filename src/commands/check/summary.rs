@@ -4,19 +4,19 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use differential_tests::{PassCounts, Report};
+use differential_tests::{Finding, PassCounts, Report};
 use serde_json::json;
 
 pub struct Summary<'a> {
     pub report: &'a Report,
-    /// Where each finding is.
-    pub folders: &'a [PathBuf],
+    /// Each as it was saved, and where.
+    pub findings: &'a [(PathBuf, Finding)],
     pub elapsed: Duration,
 }
 
 impl Summary<'_> {
     pub fn table(&self, out: &mut impl Write) -> io::Result<()> {
-        let Report { programs, spilled, passes, findings, .. } = self.report;
+        let Report { programs, spilled, passes, waste, instructions, .. } = self.report;
         let percent = |part: u64, whole: u64| 100.0 * part as f64 / whole.max(1) as f64;
         writeln!(
             out,
@@ -38,11 +38,18 @@ impl Summary<'_> {
             self.report.mean_instructions(),
             percent(*spilled, *programs),
         )?;
-        if findings.is_empty() {
+        writeln!(
+            out,
+            "wasted: {:.1}% of instructions were dead, {:.1}% of blocks never ran",
+            percent(waste.dead_instructions, *instructions),
+            percent(waste.blocks_never_run, waste.blocks)
+        )?;
+        if self.findings.is_empty() {
             writeln!(out, "no findings")?;
         }
-        findings.iter().zip(self.folders).try_for_each(|(finding, folder)| {
-            writeln!(out, "{}: {}", folder.display(), finding.failure)
+        self.findings.iter().try_for_each(|(folder, finding)| {
+            let size = finding.case.kernel.instruction_count();
+            writeln!(out, "\n{}: {size} IR instructions\n  {}", folder.display(), finding.failure)
         })
     }
 
@@ -55,12 +62,13 @@ impl Summary<'_> {
                 json!({"checked": pass.checked, "changed": pass.changed, "failed": pass.failed}),
             )
         });
-        let findings = report.findings.iter().zip(self.folders).map(|(finding, folder)| {
+        let findings = self.findings.iter().map(|(folder, finding)| {
             json!({
                 "pass": finding.failure.pass,
                 "seed": finding.seed,
                 "kind": finding.failure.kind.name(),
                 "instructions": finding.case.kernel.instruction_count(),
+                "detail": finding.failure.detail,
                 "path": folder.to_string_lossy(),
             })
         });
@@ -70,6 +78,7 @@ impl Summary<'_> {
             "mean_instructions": report.mean_instructions(),
             "passes": passes.collect::<serde_json::Map<_, _>>(),
             "spilled": report.spilled,
+            "waste": report.waste,
             "findings": findings.collect::<Vec<_>>(),
         });
         writeln!(out, "{summary:#}")

@@ -13,13 +13,16 @@ mod close_loops;
 use cranelift_entity::SecondaryMap;
 use genlab_ir::{Op, Value};
 
+use crate::Bug;
 use crate::stored::{Liveness, Storage, Stored, Uniformity};
 use crate::structured::{LoopId, Nesting, Structured};
 
 /// Also says whether there was a phi to remove.
 pub(crate) fn out_of_ssa(mut code: Structured) -> (Stored, bool) {
     let nesting = Nesting::new(&code);
-    close_loops::close_loops(&mut code.kernel, &nesting);
+    if !Bug::UniformEscapesDivergentLoop.is_planted() {
+        close_loops::close_loops(&mut code.kernel, &nesting);
+    }
     let kernel = &code.kernel;
     let has_phis = kernel.blocks.values().any(|block| !block.phis.is_empty());
 
@@ -45,7 +48,7 @@ pub(crate) fn out_of_ssa(mut code: Structured) -> (Stored, bool) {
     let storage = Storage::new(kernel, &uniformity);
     let mut stored = Stored { code, nesting, uniformity, liveness, storage };
     for (_, to, from) in copies {
-        stored.share(from, to, 0);
+        stored.storage.share(from, to, 0, |value| stored.liveness.ranges(value));
     }
     (stored, has_phis)
 }

@@ -7,8 +7,8 @@ use gen_isa::{GRF_BYTES, Grf};
 
 use super::file::{File, Span};
 use super::policy::Costs;
-use crate::Error;
 use crate::machine::{Binding, Intervals, Machine, Position, VReg, Vectors};
+use crate::{Bug, Error};
 
 pub(super) struct Outcome {
     /// Only of use if nothing was spilled.
@@ -57,7 +57,9 @@ pub(super) fn scan(
         Scan { machine, costs, intervals, file: File::new(grfs), active: Vec::new(), outcome };
     let mut placed = EntitySet::new();
     for (start, _, register) in order {
-        while let Some(ended) = scan.active.pop_if(|resident| resident.end < start) {
+        let horizon =
+            start + u32::from(start > 0 && Bug::SplitInstructionReusesSource.is_planted());
+        while let Some(ended) = scan.active.pop_if(|resident| resident.end < horizon) {
             scan.file.release(ended.span);
         }
         let fits = match (machine.registers[register].binding, vectors.homes[register]) {
@@ -126,7 +128,9 @@ impl Scan<'_> {
                 address: address + offset * GRF_BYTES,
                 bytes: self.machine.registers[register].bytes,
             };
-            let end = self.intervals.registers[register].map_or(0, |interval| interval.end);
+            let keeper =
+                if Bug::OnlyFirstResultKeepsAlive.is_planted() { members[0].0 } else { register };
+            let end = self.intervals.registers[keeper].map_or(0, |interval| interval.end);
             self.file.take(span);
             self.outcome.addresses[register] = span.address;
             let position = self.active.partition_point(|resident| resident.end > end);

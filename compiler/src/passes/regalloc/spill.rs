@@ -13,10 +13,10 @@ use std::ops::Range;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use gen_isa::{Access, Channels, GRF_BYTES, Message, Type};
 
-use crate::Error;
 use crate::machine::{
     Binding, Inst, Intervals, Machine, Operation, Part, Position, Register, Role, Slice, VReg,
 };
+use crate::{Bug, Error};
 
 /// The GRFs of scratch memory that a block message's offset can reach.
 const REACH: u32 = 1 << 12;
@@ -74,6 +74,9 @@ pub(super) fn rewrite(
                 }
                 slice.register = window.temporary;
                 slice.offset -= (window.grfs.start * GRF_BYTES) as u16;
+                if role == Role::Write && Bug::SpillDropsSubregister.is_planted() {
+                    slice.offset = 0;
+                }
             }
         });
         let message =
@@ -115,7 +118,7 @@ fn window_for<'w>(
 
 /// How a write can be spilled without a fill, if it can.
 fn write_back(inst: &Inst, slice: Slice, register: Register, is_first: bool) -> Option<Mask> {
-    if is_first {
+    if is_first || slice.stride > 1 && Bug::PartialWriteSpilledWhole.is_planted() {
         return Some(Mask::None);
     }
     if inst.is_partial() {
@@ -123,6 +126,11 @@ fn write_back(inst: &Inst, slice: Slice, register: Register, is_first: bool) -> 
     }
     if register.is_scalar() {
         return (slice.extent(1) == (0..register.bytes)).then_some(Mask::None);
+    }
+    let is_send_or_upper_half =
+        matches!(inst.operation, Operation::Send(_)) || inst.channels.offset > 0;
+    if is_send_or_upper_half && !inst.no_mask && Bug::SpillMaskMismatch.is_planted() {
+        return Some(Mask::Lanes);
     }
     let is_dword_per_lane = slice.stride == 1
         && slice.ty.bytes() == 4
@@ -171,11 +179,15 @@ fn assign_slots(
     for (interval, register) in order {
         let grfs = machine.registers[register].grfs();
         let pool = &mut pools[grfs as usize];
-        let is_reusable = pool.peek().is_some_and(|&(Reverse(end), _)| end < interval.start);
+        let needed_from =
+            if Bug::SpillSlotSharedWhileLive.is_planted() { interval.end } else { interval.start };
+        let is_reusable = pool.peek().is_some_and(|&(Reverse(end), _)| end < needed_from);
         let reused = is_reusable.then(|| pool.pop()).flatten();
         top += if is_reusable { 0 } else { grfs };
         slots[register] = reused.map_or(top - grfs, |(_, slot)| slot);
-        pool.push((Reverse(interval.end), slots[register]));
+        let end =
+            if Bug::SpillKeyTruncated.is_planted() { interval.end & 0xFF } else { interval.end };
+        pool.push((Reverse(end), slots[register]));
     }
     if top > REACH && !spilled.is_empty() {
         return Err(Error::TooMuchMemory {

@@ -5,6 +5,7 @@ use genlab_ir::{self as ir, Binary, Compare, Op, Scalar, Unary, Value};
 
 use super::Selector;
 use super::values::{integer, numeric, raw};
+use crate::Bug;
 use crate::machine::{Function, Inst, Operand, Sense, Slice, VFlag};
 
 impl Selector<'_> {
@@ -132,8 +133,13 @@ impl Selector<'_> {
             for (factor, other) in [(x, y), (y, x)] {
                 let sign =
                     self.derive(Opcode::Asr, Type::Q, &[factor, Operand::immediate(63, Type::Uw)]);
-                let excess = self.derive(Opcode::And, Type::Q, &[sign.into(), other]);
-                high = self.derive(Opcode::Add, Type::Q, &[high, Operand::Negated(excess)]).into();
+                let mut masked = |x| self.derive(Opcode::And, Type::Q, &[sign.into(), x]).into();
+                let correction = if Bug::ModifierFoldedIntoLogicOp.is_planted() {
+                    masked(negated(other))
+                } else {
+                    negated(masked(other))
+                };
+                high = self.derive(Opcode::Add, Type::Q, &[high, correction]).into();
             }
         }
         self.alu(Opcode::Add, target, &[high, second_carry]);
@@ -210,17 +216,25 @@ impl Selector<'_> {
     }
 
     fn comparands(&mut self, relation: Compare, inst: &ir::Inst, element: usize) -> [Operand; 2] {
-        let ty = numeric(self.kernel.ty(inst.operands[0]).element(), relation.is_signed());
-        [0, 1].map(|index| self.source(inst.operands[index], element, ty))
+        [inst.operands[0], inst.operands[1]].map(|value| {
+            let stays_unsigned = Bug::CompareImmediateSignedness.is_planted()
+                && self.kernel.as_constant(value).is_some();
+            self.source(
+                value,
+                element,
+                numeric(self.kernel.ty(value).element(), relation.is_signed() && !stays_unsigned),
+            )
+        })
     }
 
     /// A uniform result sets every bit, since both scalar and per-lane instructions may test it.
     fn set_flag(&mut self, condition: Condition, sources: [Operand; 2], lanes: u8) -> VFlag {
         let flag = self.machine.flags.push(());
         let ty = if sources[0].ty().bytes() == 1 { Type::W } else { sources[0].ty() };
-        let compare = Inst::alu(Opcode::Cmp, self.width, Operand::null(ty), &sources);
+        let bits = if Bug::UniformFlagOneBit.is_planted() { lanes } else { self.width };
+        let compare = Inst::alu(Opcode::Cmp, bits, Operand::null(ty), &sources);
         self.emit(Inst {
-            no_mask: lanes == 1,
+            no_mask: lanes == 1 && !Bug::VoteReadsInactiveLanes.is_planted(),
             condition: Some(condition),
             flag: Some(flag),
             ..compare

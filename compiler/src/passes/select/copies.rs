@@ -7,49 +7,62 @@ use genlab_ir::Value;
 use rustc_hash::FxHashMap;
 
 use super::Selector;
+use crate::Bug;
 use crate::machine::{Operand, Slice, VReg};
 
 /// An element of a value.
 type Element = (Value, usize);
 
+#[derive(Clone, Copy)]
+struct Move {
+    target: Slice,
+    source: Operand,
+    /// The register that must not be overwritten before this move.
+    reads: Option<VReg>,
+}
+
 impl Selector<'_> {
     /// Performs (to, from) copies as if all at once.
     pub(super) fn copy_elements(&mut self, copies: Vec<(Element, Element)>) {
-        let mut moves: Vec<(Slice, Operand)> = Vec::new();
-        for (to, from) in copies {
+        let mut moves = Vec::new();
+        for &(to, from) in &copies {
             if let (Some(target), Some(source)) = (self.home(to.0, to.1), self.bits(from.0, from.1))
                 && source != target.into()
             {
-                moves.push((target, source));
+                let is_hidden = Bug::CopyOrderBlindToAliases.is_planted()
+                    && copies.iter().all(|&(to, _)| to != from);
+                let reads = source.slice().filter(|_| !is_hidden).map(|slice| slice.register);
+                moves.push(Move { target, source, reads });
             }
         }
-        if let [(target, source)] = moves[..] {
-            return self.mov(target, source);
+        match moves[..] {
+            [] => return,
+            [only] => return self.mov(only.target, only.source),
+            _ => {}
         }
 
-        let register = |operand: Operand| operand.slice().map(|slice| slice.register);
         let mut readers = FxHashMap::<VReg, usize>::default();
         moves
             .iter()
-            .filter_map(|&(_, source)| register(source))
+            .filter_map(|copy| copy.reads)
             .for_each(|r| *readers.entry(r).or_default() += 1);
         let mut writers: FxHashMap<VReg, usize> =
-            (0..).zip(&moves).map(|(i, (to, _))| (to.register, i)).collect();
+            (0..).zip(&moves).map(|(i, copy)| (copy.target.register, i)).collect();
 
         // A move is ready once nothing reads its target; making it may free the move to its source.
         for first in 0..moves.len() {
-            let mut next = Some(moves[first].0.register);
+            let mut next = Some(moves[first].target.register);
             while let Some(ready) =
                 next.filter(|target| readers.get(target).is_none_or(|&count| count == 0))
                 && let Some(index) = writers.remove(&ready)
             {
-                let (target, source) = moves[index];
+                let Move { target, source, reads } = moves[index];
                 self.mov(target, source);
-                next = register(source).inspect(|&read| *readers.entry(read).or_default() -= 1);
+                next = reads.inspect(|&read| *readers.entry(read).or_default() -= 1);
             }
         }
         // What is left are cycles. Saving one target opens each into a chain.
-        for &(first, _) in &moves {
+        for &Move { target: first, .. } in &moves {
             if !writers.contains_key(&first.register) {
                 continue;
             }
@@ -57,8 +70,8 @@ impl Selector<'_> {
             self.mov(saved, first);
             let mut next = Some(first.register);
             while let Some(index) = next.and_then(|target| writers.remove(&target)) {
-                let (target, source) = moves[index];
-                next = register(source);
+                let Move { target, source, reads } = moves[index];
+                next = reads;
                 self.mov(target, if next == Some(first.register) { saved.into() } else { source });
             }
         }

@@ -21,9 +21,9 @@ use cranelift_entity::SecondaryMap;
 use gen_isa::{Arf, Opcode, SimdWidth, Type};
 use genlab_ir::{self as ir, Kernel, Op, Value};
 
-use crate::Error;
 use crate::machine::{Inst, Machine, Operand, Operation, Slice, VFlag, VReg};
 use crate::stored::{Cell, Stored, copied_element};
+use crate::{Bug, Error};
 pub use payload::arguments;
 use values::Usage;
 
@@ -88,6 +88,11 @@ impl Selector<'_> {
                 .for_each(|target| *target = self.temporary(self.lanes(*target), target.ty));
         }
         self.compute(inst, result, &targets);
+        if (inst.op, self.usage[result]) == (Op::Select, Usage::Tested)
+            && Bug::SelectResultAssumedInFlag.is_planted()
+        {
+            self.flags[result] = Some(self.machine.flags.push(()));
+        }
         for (cell, target) in cells.into_iter().zip(targets).filter(|_| is_hazard) {
             self.mov(cell, target);
         }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::plan::Plan;
 use super::repair::Repair;
+use crate::Bug;
 use crate::structured::{Nest, Structured};
 
 /// Whether nothing more is emitted in the innermost loop, so that falling through continues it.
@@ -167,7 +168,8 @@ impl Emitter<'_> {
             self.nest.kernel.blocks[here].insts.push(inst);
         }
 
-        let tail = self.schedule(&self.plan.merges[block], tail);
+        let remaining = self.schedule(&self.plan.merges[block], tail);
+        let tail = if Bug::FalseSelfLoop.is_planted() { tail } else { remaining };
         match data.terminator {
             Terminator::Jump(edge) => self.tasks.push(Task::Edge(edge, tail)),
             Terminator::Branch { condition, edges: [mut first, mut second] } => {
@@ -177,7 +179,10 @@ impl Emitter<'_> {
                     std::mem::swap(&mut first, &mut second);
                 }
                 let condition = self.resolve(condition);
-                self.open_if(condition, is_swapped.into());
+                self.open_if(
+                    condition,
+                    (is_swapped && !Bug::IfPolarityAssumed.is_planted()).into(),
+                );
                 self.tasks.extend([
                     Task::EndIf,
                     Task::Edge(second, tail),
@@ -223,11 +228,9 @@ impl Emitter<'_> {
             self.plan.numbers[target]
         });
         if let Some(outermost_left) = self.open_loops.get_mut(depth) {
-            *(if is_back_edge {
-                &mut outermost_left.continuing
-            } else {
-                &mut outermost_left.landing
-            }) += 1;
+            outermost_left.landing += usize::from(!is_back_edge);
+            outermost_left.continuing +=
+                usize::from(is_back_edge && !Bug::BackEdgeFromRegionExit.is_planted());
             self.break_loop(1);
         } else if !is_back_edge {
             self.pending += 1;

@@ -5,6 +5,7 @@ use genlab_ir::analysis::{Cfg, Dominators, Groups};
 use genlab_ir::{Block, Kernel};
 
 use super::loops::Loops;
+use crate::Bug;
 
 /// A block goes in one of three places:
 /// - *inline*, at the one edge that leads to it;
@@ -35,7 +36,9 @@ impl Plan {
             let Some(dominator) = dominators.parent(block) else { continue };
             let left =
                 std::iter::successors(loops.innermost(dominator), |&inner| loops.around(inner));
-            match left.take_while(|&header| Some(header) != loops.around(block)).last() {
+            let mut left = left.take_while(|&header| Some(header) != loops.around(block));
+            match if Bug::BreakRewriteStaleParent.is_planted() { left.next() } else { left.last() }
+            {
                 Some(header) => followers.push((header, block)),
                 None if cfg.forward_edges(block).len() > 1 => merges.push((dominator, block)),
                 None => _ = inline.insert(block),

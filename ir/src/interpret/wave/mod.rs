@@ -4,13 +4,15 @@
 //! all the lanes that wait there.
 
 mod cells;
+mod events;
 mod step;
 
 use std::ops::Range;
 
 use super::memory::{Inputs, Memory};
 use super::plan::Plan;
-use super::{Error, Trap};
+use super::trace::Onlooker;
+use super::{Error, Statistics, Trap};
 use crate::{Block, Edge, Op, Site, Terminator};
 use cells::{Cells, LaneTrap, Lanes, Row};
 use step::Step;
@@ -20,7 +22,11 @@ pub(super) struct Group<'g, 'm> {
     pub id: [u32; 3],
     pub global_size: [u32; 3],
     pub local_size: [u32; 3],
-    pub memory: &'g mut Memory<'m>,
+    /// How many the group has passed.
+    pub barriers: u32,
+    pub memory: Memory<'m>,
+    pub statistics: Statistics,
+    pub onlooker: Option<Onlooker<'g>>,
 }
 
 impl Group<'_, '_> {
@@ -47,7 +53,6 @@ pub(super) struct Wave<'p> {
     /// Results, between the reading of all operands and the writing of any.
     rows: Vec<Row>,
     steps_left: u64,
-    instructions: u64,
 }
 
 impl<'p> Wave<'p> {
@@ -57,25 +62,12 @@ impl<'p> Wave<'p> {
             cells.fill(value, element, bits);
         }
         let (waiting, at_barrier, rows) = Default::default();
-        Self {
-            cells,
-            items,
-            waiting,
-            at_barrier,
-            released: None,
-            rows,
-            steps_left: 0,
-            instructions: 0,
-        }
+        Self { cells, items, waiting, at_barrier, released: None, rows, steps_left: 0 }
     }
 
     pub fn start(&mut self, step_budget: u64) {
         self.steps_left = step_budget;
         self.waiting.push((0, self.all()));
-    }
-
-    pub fn instructions(&self) -> u64 {
-        self.instructions
     }
 
     /// Runs until every lane has returned or reached a barrier.
@@ -123,10 +115,11 @@ impl<'p> Wave<'p> {
         group: &mut Group<'_, '_>,
     ) -> Result<(), LaneTrap> {
         let block = &self.cells.plan.kernel.blocks[site.block];
+        group.statistics.reached.insert(site.block);
         loop {
             let exhausted = (active.0.trailing_zeros() as usize, Trap::StepBudget);
             self.steps_left = self.steps_left.checked_sub(1).ok_or(exhausted)?;
-            self.instructions += u64::from(active.0.count_ones());
+            group.statistics.instructions += u64::from(active.0.count_ones());
             let Some(inst) = block.insts.get(site.index) else {
                 return self.leave(site.block, &block.terminator, active);
             };
@@ -138,6 +131,9 @@ impl<'p> Wave<'p> {
             self.rows.clear();
             let step = Step { cells: &self.cells, inst, active, first_item: self.items.start };
             step.run(group, &mut self.rows)?;
+            if group.onlooker.is_some() {
+                step.announce(*site, group);
+            }
             if let Some(result) = inst.result {
                 for (element, row) in self.rows.iter().enumerate() {
                     self.cells.write(result, element, active, row)?;

@@ -146,7 +146,12 @@ impl Step<'_> {
     }
 
     /// Where `element` of a vector of `scalar` lies, from the pointer in operand 0.
-    fn location(&self, lane: usize, scalar: Scalar, element: usize) -> Result<Location, LaneTrap> {
+    pub fn location(
+        &self,
+        lane: usize,
+        scalar: Scalar,
+        element: usize,
+    ) -> Result<Location, LaneTrap> {
         let start = self.operand(0, 0).require(lane)?;
         Ok(Location {
             space: self.ty(0).space().unwrap_or(Space::Global),
@@ -165,11 +170,11 @@ impl Step<'_> {
         if index < self.ty(0).len() { Ok(index) } else { Err((lane, Trap::IndexOutOfRange)) }
     }
 
-    fn operand(&self, index: usize, element: usize) -> &Row {
+    pub fn operand(&self, index: usize, element: usize) -> &Row {
         self.cells.read(self.inst.operands[index], element)
     }
 
-    fn ty(&self, index: usize) -> Type {
+    pub fn ty(&self, index: usize) -> Type {
         self.cells.plan.kernel.ty(self.inst.operands[index])
     }
 }

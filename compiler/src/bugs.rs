@@ -1,0 +1,139 @@
+//! Real compilers' mistakes, which can be planted to show that the harness would find them.
+//!
+//! Each is a fail point: one test of [`Bug::is_planted`] at the place where our pass would go wrong
+//! in the same way. Nothing outside that pass can tell which is on.
+
+use std::cell::Cell;
+use std::fmt;
+use std::str::FromStr;
+
+macro_rules! bugs {
+    ($($pass:literal { $($variant:ident $name:literal $mistake:literal,)* })*) => {
+        /// A mistake that [`Pipeline::plant`](crate::Pipeline::plant) puts into a pass.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Bug { $($(#[doc = $mistake] $variant,)*)* }
+
+        impl Bug {
+            /// Every bug, in the order of the passes.
+            pub const ALL: &[Self] = &[$($(Self::$variant,)*)*];
+
+            /// The name on the command line.
+            pub const fn name(self) -> &'static str {
+                match self { $($(Self::$variant => $name,)*)* }
+            }
+
+            /// The pass that it is in.
+            pub const fn pass(self) -> &'static str {
+                match self { $($(Self::$variant => $pass,)*)* }
+            }
+
+            /// What the pass then does wrong, in a sentence.
+            pub const fn mistake(self) -> &'static str {
+                match self { $($(Self::$variant => $mistake,)*)* }
+            }
+        }
+    };
+}
+
+bugs! {
+    "structurize" {
+        BackEdgeFromRegionExit "back-edge-from-region-exit" "An edge out of an inner loop is never taken for a back edge of the outer one.",
+        IfPolarityAssumed "if-polarity-assumed" "An if's first arm is taken to be the true edge, even where the arms were swapped.",
+        FalseSelfLoop "false-self-loop" "A block is trusted to end its loop, although others have since been placed after it.",
+        BreakRewriteStaleParent "break-rewrite-stale-parent" "The target of a break from several loops stays under the innermost of them.",
+    }
+    "out-of-ssa" {
+        LoopExitJoinTooNarrow "loop-exit-join-too-narrow" "Whether lanes leave a loop together is judged by its last exit alone.",
+        UniformEscapesDivergentLoop "uniform-escapes-divergent-loop" "A value that is uniform in a divergent loop stays uniform after it.",
+        UniformCopyInDivergentArm "uniform-copy-in-divergent-arm" "A uniform variable may be overwritten in one arm while the other has yet to read it.",
+        UniformCopiesRunTwice "uniform-copies-run-twice" "A loop's phis stay uniform although a divergent `continue` and the latch both copy to them.",
+        SwapCheckSkipped "swap-check-skipped" "The scan for interference stops after the first live range.",
+    }
+    "alias" {
+        ReuseIgnoresPhiClass "reuse-ignores-phi-class" "A cast takes over its operand's variable, whatever else is coalesced into that.",
+        AliasChainOffset "alias-chain-offset" "An element of a sub-vector gets its own offset at both levels.",
+        LiveInsertMarkedDead "live-insert-marked-dead" "An insert is deleted although its scalar could not be put in the slot.",
+        ExtractAliasOfPayload "extract-alias-of-payload" "An extract, alone among the cases, does not ask who else holds its place.",
+    }
+    "select" {
+        CopyOrderBlindToAliases "copy-order-blind-to-aliases" "Parallel copies are ordered by the values that they name, not by their registers.",
+        SelectResultAssumedInFlag "select-result-assumed-in-flag" "A select of booleans is taken to have left its result in a flag.",
+        UniformFlagOneBit "uniform-flag-one-bit" "A uniform compare sets one bit of its flag.",
+        VoteReadsInactiveLanes "vote-reads-inactive-lanes" "A uniform compare leaves the bits of disabled lanes as they were, and a scalar reads one.",
+        CompareImmediateSignedness "compare-immediate-signedness" "A constant in a signed compare stays unsigned.",
+        ModifierFoldedIntoLogicOp "modifier-folded-into-logic-op" "A negation is folded into an `and`, where it means complement.",
+    }
+    "if-opt" {
+        PredicateOnNomask "predicate-on-nomask" "NoMask instructions gain the arm's predicate.",
+        PredicatedBodyWritesFlag "predicated-body-writes-flag" "A compare gains the arm's predicate, and so writes the arm's flag.",
+        ExpansionClobbersPredicate "expansion-clobbers-predicate" "A step of an expansion loses its own predicate to the arm's.",
+        PredicateLeaksPastEndif "predicate-leaks-past-endif" "The rewrite runs on past the `endif`, to the end of the block.",
+        IfFlagAssumed "if-flag-assumed" "The body is predicated on a set flag, whichever sense the `if` had.",
+        NestedIfNotRejected "nested-if-not-rejected" "An inner `if` passes the scan, and loses its `endif`.",
+        NomaskRunsInSkippedArm "nomask-runs-in-skipped-arm" "A NoMask write to a live register runs although no lane takes the arm.",
+    }
+    "regalloc" {
+        LoopResultNotLiveThroughout "loop-result-not-live-throughout" "A value for after a loop is live only from its definition.",
+        ParkedLanesNotLive "parked-lanes-not-live" "A register is free after its last mention, though lanes wait with it for the next trip.",
+        MaskedWriteKills "masked-write-kills" "A predicated write ends the life of the old value.",
+        AliasOfPayloadMember "alias-of-payload-member" "A register that is already in one payload joins another.",
+        PayloadCopyPointInterval "payload-copy-point-interval" "A payload's temporary is live at its send alone, not from its copy.",
+        PayloadOperandIndex "payload-operand-index" "The copies that a send's second payload needs go to its first.",
+        PayloadCopyWrongType "payload-copy-wrong-type" "Every copy into a payload is a 32-bit float move.",
+        OnlyFirstResultKeepsAlive "only-first-result-keeps-alive" "A message's registers are held only as long as the first is used.",
+        SplitInstructionReusesSource "split-instruction-reuses-source" "A result may take the register of a dying source of any layout.",
+        PartialWriteSpilledWhole "partial-write-spilled-whole" "A write to part of each lane is spilled as a whole fresh register.",
+        SpillMaskMismatch "spill-mask-mismatch" "Send results and upper halves are spilled under a mask that has other lanes.",
+        SpillDropsSubregister "spill-drops-subregister" "A spilled destination loses its offset within the register.",
+        SpillSlotSharedWhileLive "spill-slot-shared-while-live" "A scratch slot is reused by a range that outlasts, but overlaps, its owner's.",
+        SpillKeyTruncated "spill-key-truncated" "The key that orders scratch slots keeps 8 bits of an end point.",
+    }
+    "encode" {
+        JumpOffsetOverflow "jump-offset-overflow" "A branch's distance is cut to 7 bits.",
+    }
+}
+
+thread_local! {
+    /// The bug of the pass that this thread is running.
+    static PLANTED: Cell<Option<Bug>> = const { Cell::new(None) };
+}
+
+impl Bug {
+    pub(crate) fn is_planted(self) -> bool {
+        PLANTED.get() == Some(self)
+    }
+
+    /// Runs a pass with this bug in it.
+    pub(crate) fn during<T>(self, pass: impl FnOnce() -> T) -> T {
+        /// The bug may well make the pass panic.
+        struct Uproot;
+        impl Drop for Uproot {
+            fn drop(&mut self) {
+                PLANTED.set(None);
+            }
+        }
+        PLANTED.set(Some(self));
+        let _uproot = Uproot;
+        pass()
+    }
+}
+
+impl fmt::Display for Bug {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A name that is not among [`Bug::ALL`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no bug `{0}`; `genlab check --list-bugs` lists them")]
+pub struct UnknownBug(String);
+
+impl FromStr for Bug {
+    type Err = UnknownBug;
+
+    fn from_str(name: &str) -> Result<Self, UnknownBug> {
+        Self::ALL.iter().copied().find(|bug| bug.name() == name).ok_or(UnknownBug(name.to_owned()))
+    }
+}

@@ -1,0 +1,206 @@
+//! A finding as a folder, which replays without the generator.
+
+use std::fmt::Display;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use gen_isa::SimdWidth;
+use genlab_compiler::{Bug, Options, Pipeline, Program, SpillPolicy};
+use genlab_ir::Kernel;
+use genlab_launch::LaunchFile;
+use serde::{Deserialize, Serialize};
+
+use super::Finding;
+use crate::check::without_panic;
+use crate::{Case, execute};
+
+const FORMAT_VERSION: u32 = 1;
+const DESCRIPTION: &str = "finding.json";
+const PROGRAM: &str = "program.gir";
+
+/// `finding.json`.
+#[derive(Serialize, Deserialize)]
+struct Description {
+    version: u32,
+    pass: String,
+    kind: String,
+    detail: String,
+    seed: Option<u64>,
+    simd: u32,
+    disabled: Vec<String>,
+    grfs: u32,
+    spill_policy: String,
+    if_opt_limit: usize,
+    inject: Option<String>,
+    replay: String,
+}
+
+/// A file of a finding that could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[error("{}:{problem}", path.display())]
+pub struct FolderError {
+    path: PathBuf,
+    /// It starts with the line and column, or else with a space.
+    problem: String,
+}
+
+impl FolderError {
+    pub(crate) fn new(path: &Path, problem: impl Display) -> Self {
+        Self::at_place(path, format_args!(" {problem}"))
+    }
+
+    fn at_place(path: &Path, problem: impl Display) -> Self {
+        Self { path: path.to_owned(), problem: problem.to_string() }
+    }
+}
+
+impl Finding {
+    /// Writes the folder. Each file appears whole, and `finding.json` last.
+    ///
+    /// # Errors
+    /// If a file cannot be written.
+    pub fn save(&self, folder: &Path, pipeline: &Pipeline) -> Result<(), FolderError> {
+        fs::create_dir_all(folder).map_err(|error| FolderError::new(folder, error))?;
+        write(&folder.join(PROGRAM), &self.case.kernel.to_string())?;
+        write(&folder.join(Saved::LAUNCH_FILE), &self.case.launch_file(PROGRAM))?;
+        let mut options = self.case.options.clone();
+        options.simd = self.failure.simd;
+        for (name, listing) in
+            ["before.txt", "after.txt"].into_iter().zip(self.listings(pipeline, &options))
+        {
+            write(&folder.join(name), &listing)?;
+        }
+
+        let inject = pipeline.planted().map(|bug| bug.name().to_owned());
+        let Options { grfs, if_opt_limit, .. } = options;
+        let (simd, spill_policy) = (options.simd.lanes(), options.spill_policy.name().to_owned());
+        let mut replay = format!(
+            "genlab check {} --simd {simd} --grfs {grfs} --spill-policy {spill_policy} --if-opt-limit {if_opt_limit}",
+            Saved::LAUNCH_FILE
+        );
+        replay.extend(options.disabled.iter().map(|pass| format!(" --disable {pass}")));
+        replay.extend(inject.iter().map(|bug| format!(" --inject {bug}")));
+        let description = Description {
+            version: FORMAT_VERSION,
+            pass: self.failure.pass.to_owned(),
+            kind: self.failure.kind.name().to_owned(),
+            detail: self.failure.detail.clone(),
+            seed: self.seed,
+            simd,
+            disabled: options.disabled,
+            grfs,
+            spill_policy,
+            if_opt_limit,
+            inject,
+            replay,
+        };
+        write(&folder.join(DESCRIPTION), &format!("{:#}\n", serde_json::json!(description)))
+    }
+
+    /// The program on either side of the guilty pass. In place of code that it never gave is why not.
+    fn listings(&self, pipeline: &Pipeline, options: &Options) -> [String; 2] {
+        let mut listings = [(); 2].map(|()| format!("{}\n", self.failure));
+        _ = without_panic(|| {
+            let mut program = Program::new(self.case.kernel.clone()).ok();
+            for pass in pipeline.passes() {
+                let Some(before) = program.take() else { break };
+                if pass.name() != self.failure.pass {
+                    program = pass.run(before, options).ok().map(|(after, _)| after);
+                    continue;
+                }
+                listings[0] = before.to_string();
+                if !self.failure.is_endless_pass()
+                    && let Ok((after, _)) = pass.run(before, options)
+                {
+                    listings[1] = after.to_string();
+                }
+            }
+            Ok(())
+        });
+        listings
+    }
+}
+
+/// What it takes to replay a finding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Saved {
+    /// The case, with the options and the width at which it failed.
+    pub case: Case,
+    /// The seed that it came from, if it was generated.
+    pub seed: Option<u64>,
+    /// The bug that was planted, if any.
+    pub planted: Option<Bug>,
+}
+
+impl Saved {
+    const LAUNCH_FILE: &str = "program.sim";
+
+    /// The finding's folder, if `path` is one or its launch file.
+    pub fn folder_of(path: &Path) -> Option<&Path> {
+        let folder = if path.ends_with(Self::LAUNCH_FILE) { path.parent()? } else { path };
+        folder.join(DESCRIPTION).exists().then_some(folder)
+    }
+
+    /// Reads a folder that [`Finding::save`] wrote.
+    ///
+    /// # Errors
+    /// If a file is missing or malformed, or is from a later release.
+    pub fn load(folder: &Path) -> Result<Self, FolderError> {
+        let path = folder.join(DESCRIPTION);
+        let malformed = |problem: &dyn Display| FolderError::new(&path, problem);
+        let json: serde_json::Value =
+            serde_json::from_str(read(&path)?.trim_start_matches('\u{feff}'))
+                .map_err(|e| malformed(&e))?;
+        if json["version"] != FORMAT_VERSION {
+            let version = &json["version"];
+            return Err(malformed(&format_args!(
+                "the format is version {version}, and this genlab reads {FORMAT_VERSION}"
+            )));
+        }
+        let description = Description::deserialize(json).map_err(|e| malformed(&e))?;
+        let mut options = Options::default();
+        options.simd = SimdWidth::from_lanes(description.simd)
+            .ok_or_else(|| malformed(&"`simd` is not a width"))?;
+        let policy =
+            SpillPolicy::ALL.iter().find(|policy| policy.name() == description.spill_policy);
+        options.spill_policy =
+            *policy.ok_or_else(|| malformed(&"`spill_policy` is not a policy"))?;
+        (options.disabled, options.grfs, options.if_opt_limit) =
+            (description.disabled, description.grfs, description.if_opt_limit);
+        let planted =
+            description.inject.map(|name| name.parse()).transpose().map_err(|e| malformed(&e))?;
+
+        let path = folder.join(PROGRAM);
+        let kernel: Kernel = read(&path)?.parse().map_err(|e| FolderError::at_place(&path, e))?;
+        let path = folder.join(Self::LAUNCH_FILE);
+        let (text, signature) = (read(&path)?, genlab_compiler::arguments(&kernel));
+        let file = LaunchFile::parse(&text).map_err(|e| FolderError::at_place(&path, e))?;
+        let parameters = execute::parameters(&signature).map_err(|e| FolderError::new(&path, e))?;
+        let arguments = file.resolve(&parameters).map_err(|e| FolderError::at_place(&path, e))?;
+        let case = Case::new(
+            kernel,
+            file.launch().global_size,
+            file.launch().group_size,
+            arguments,
+            options,
+        );
+        Ok(Self { case, seed: description.seed, planted })
+    }
+}
+
+fn read(path: &Path) -> Result<String, FolderError> {
+    fs::read_to_string(path).map_err(|error| FolderError::new(path, error))
+}
+
+/// Writes a file that appears whole or not at all.
+pub(crate) fn write(path: &Path, text: &str) -> Result<(), FolderError> {
+    let replace = || {
+        let mut file = tempfile::Builder::new()
+            .make_in(path.with_file_name("."), |name| fs::File::create_new(name))?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path).map(drop).map_err(io::Error::from)
+    };
+    replace().map_err(|error| FolderError::new(path, error))
+}

@@ -1,0 +1,118 @@
+//! `genlab bugs`: plants each known bug in turn, and shows how the harness does.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+use differential_tests::Campaign;
+use genlab_compiler::{Bug, Pipeline};
+use indicatif::{ProgressBar, ProgressIterator};
+use serde::Serialize;
+
+use crate::failure::{Failure, Result};
+use crate::files;
+use crate::options::start_threads;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The bugs to plant [default: all]
+    #[arg(value_name = "BUG")]
+    bugs: Vec<Bug>,
+    /// The number of the first program of each search
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Give a bug up after this long, on one core
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration, default_value = "30s")]
+    time: Duration,
+    /// Print the table as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Search {
+    bug: &'static str,
+    pass: &'static str,
+    programs: u64,
+    /// Until the first finding, without its reduction.
+    seconds: f64,
+    found: Option<Found>,
+}
+
+#[derive(Serialize)]
+struct Found {
+    blamed: &'static str,
+    kind: &'static str,
+    instructions: usize,
+}
+
+pub fn execute(arguments: &Arguments) -> Result {
+    start_threads(Some(NonZeroUsize::MIN))?;
+    let bugs = if arguments.bugs.is_empty() { Bug::ALL } else { &arguments.bugs };
+    let bar = ProgressBar::new(bugs.len() as u64);
+    let searches = bugs.iter().progress_with(bar.clone()).map(|&bug| search(bug, arguments));
+    let searches = searches.collect::<Result<Vec<_>>>()?;
+    bar.finish_and_clear();
+    files::print(|out| match arguments.json {
+        true => writeln!(out, "{:#}", serde_json::json!({ "bugs": searches })),
+        false => table(&searches, out),
+    })?;
+    match searches.iter().filter(|search| search.found.is_none()).count() {
+        0 => Ok(()),
+        missed => Err(Failure::finding(format_args!("{missed} planted bug(s) went unnoticed"))),
+    }
+}
+
+fn search(bug: Bug, arguments: &Arguments) -> Result<Search> {
+    let (pipeline, start) = (Pipeline::plant(bug), Instant::now());
+    let mut campaign = Campaign::new(arguments.seed..u64::MAX);
+    (campaign.time, campaign.max_findings) = (Some(arguments.time), Some(1));
+    let report = campaign.run(&pipeline, |_| {});
+    let report = report
+        .map_err(|(seed, error)| Failure::finding(format_args!("program {seed}: {error}")))?;
+    let seconds = start.elapsed().as_secs_f64();
+    let found = report.findings.first().map(|finding| Found {
+        blamed: finding.failure.pass,
+        kind: finding.failure.kind.name(),
+        instructions: finding.reduced(&pipeline).case.kernel.instruction_count(),
+    });
+    Ok(Search { bug: bug.name(), pass: bug.pass(), programs: report.programs, seconds, found })
+}
+
+fn table(searches: &[Search], out: &mut impl Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "{:<34}{:<13}{:>8}{:>9}  {:<13}{:<15}{:>7}",
+        "bug", "pass", "programs", "seconds", "blamed", "kind", "reduced"
+    )?;
+    for Search { bug, pass, programs, seconds, found } in searches {
+        write!(out, "{bug:<34}{pass:<13}{programs:>8}{seconds:>9.2}  ")?;
+        match found {
+            Some(Found { blamed, kind, instructions }) => {
+                writeln!(out, "{blamed:<13}{kind:<15}{instructions:>7}")?
+            }
+            None => writeln!(out, "not found")?,
+        }
+    }
+    let found: Vec<(&Search, &Found)> =
+        searches.iter().filter_map(|search| Some((search, search.found.as_ref()?))).collect();
+    let rightly_blamed = found.iter().filter(|(search, found)| search.pass == found.blamed).count();
+    writeln!(
+        out,
+        "\n{} of {} found, {rightly_blamed} with the right pass named",
+        found.len(),
+        searches.len()
+    )?;
+    if !found.is_empty() {
+        let seconds = median(searches.iter().map(|search| search.seconds));
+        let instructions = median(found.iter().map(|(_, found)| found.instructions as f64));
+        writeln!(out, "medians: {seconds:.2} s, {instructions} IR instructions")?;
+    }
+    Ok(())
+}
+
+fn median(numbers: impl Iterator<Item = f64>) -> f64 {
+    let mut numbers: Vec<f64> = numbers.collect();
+    numbers.sort_by(f64::total_cmp);
+    numbers[numbers.len() / 2].midpoint(numbers[(numbers.len() - 1) / 2])
+}

@@ -1,0 +1,37 @@
+//! The files that `check` takes: launch files, findings, and cargo-fuzz's artifacts.
+
+use std::path::Path;
+
+use differential_tests::{Case, Saved};
+use genlab_launch::LaunchFile;
+
+use crate::failure::{Blame, Failure, Result};
+use crate::options::Tuning;
+use crate::{files, programs};
+
+/// How libFuzzer's names for the inputs that it saves begin.
+const ARTIFACTS: [&str; 5] = ["crash-", "timeout-", "oom-", "slow-unit-", "minimized-from-"];
+
+/// A finding and an artifact bring their own options, which `tuning` overrides.
+pub fn load(path: &Path, tuning: &Tuning) -> Result<Case> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut case = if let Some(folder) = Saved::folder_of(path) {
+        Saved::load(folder).map_err(Failure::input)?.case
+    } else if path.extension().is_none() && ARTIFACTS.iter().any(|prefix| name.starts_with(prefix))
+    {
+        Case::from_bytes(&files::read(path)?)
+    } else {
+        launch_file(path)?
+    };
+    case.options = tuning.overrides().apply(case.options);
+    Ok(case)
+}
+
+fn launch_file(path: &Path) -> Result<Case> {
+    let text = files::read_text(path)?;
+    let file = LaunchFile::parse(&text).at_place_in(path)?;
+    let genlab_launch::Launch { program, kernel, global_size, group_size } = file.launch();
+    let kernel = programs::ir(&programs::find(path, program)?, Some(kernel))?;
+    let inputs = programs::ir_arguments(path, &file, &kernel)?;
+    Ok(Case::new(kernel, *global_size, *group_size, inputs, Default::default()))
+}

@@ -1,0 +1,54 @@
+//! `genlab reduce`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use differential_tests::{Finding, Report, Saved};
+
+use crate::failure::{Blame, Failure, Result};
+use crate::files;
+use crate::options::Injection;
+
+/// Where a finding that is reduced in place keeps what it held.
+const UNREDUCED: &str = "unreduced";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A finding's folder
+    #[arg(value_name = "FINDING", required_unless_present = "list_bugs")]
+    finding: Option<PathBuf>,
+    /// Where the result goes [default: FINDING, whose old content moves to FINDING/unreduced]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    injection: Injection,
+}
+
+pub fn execute(arguments: &Arguments) -> Result {
+    let Some(path) = arguments.finding.as_deref().filter(|_| !arguments.injection.list_bugs) else {
+        return Injection::list();
+    };
+    let folder = Saved::folder_of(path).unwrap_or(path);
+    let saved = Saved::load(folder).map_err(Failure::input)?;
+    let pipeline = arguments.injection.pipeline(saved.planted);
+    let (mut report, widths) = (Report::new(&pipeline), [saved.case.options.simd]);
+    report.check(saved.case, saved.seed, &pipeline, &widths).in_file(folder)?;
+    let original = report.findings.pop().ok_or("the program no longer fails").in_file(folder)?;
+
+    let reduced = original.reduced(&pipeline);
+    let out = arguments.out.as_deref().unwrap_or(folder);
+    if out == folder && reduced != original && !folder.join(UNREDUCED).exists() {
+        original.save(&folder.join(UNREDUCED), &pipeline).map_err(Failure::input)?;
+    }
+    reduced.save(out, &pipeline).map_err(Failure::input)?;
+    let [before, after] =
+        [&original, &reduced].map(|finding: &Finding| finding.case.kernel.instruction_count());
+    files::print(|stdout| {
+        writeln!(
+            stdout,
+            "{}: {before} to {after} IR instructions\n  {}",
+            out.display(),
+            reduced.failure
+        )
+    })
+}
