@@ -23,11 +23,19 @@ pub enum Error {
     WrongStage,
     #[error("illegal instruction `{instruction}`: {reason}")]
     IllegalCode { instruction: String, reason: String },
+    #[error("the allocation cannot be proved right at `{instruction}`: {reason}")]
+    UnprovenAllocation { instruction: String, reason: String },
 }
 
 impl Error {
     /// Whether the kernel or the options ask for too much, rather than the compiler being at fault.
     pub fn is_refusal(&self) -> bool {
-        !matches!(self, Self::InvalidIr(_) | Self::WrongStage | Self::IllegalCode { .. })
+        !matches!(
+            self,
+            Self::InvalidIr(_)
+                | Self::WrongStage
+                | Self::IllegalCode { .. }
+                | Self::UnprovenAllocation { .. }
+        )
     }
 }

@@ -127,7 +127,10 @@ impl Program {
     /// The code, for a pass between `regalloc` and `encode`.
     pub fn instructions_mut(&mut self) -> Option<&mut Vec<Instruction>> {
         match &mut self.0 {
-            Stage::Allocated(allocated) => Some(&mut allocated.instructions),
+            Stage::Allocated(allocated) => {
+                allocated.evidence = None;
+                Some(&mut allocated.instructions)
+            }
             _ => None,
         }
     }
@@ -148,7 +151,7 @@ impl Program {
     /// If some instruction could read a place that does not hold its operand.
     pub fn prove(&self) -> Result<(), Error> {
         match &self.0 {
-            Stage::Allocated(_) => Ok(()),
+            Stage::Allocated(Allocated { evidence: Some(evidence), .. }) => evidence.prove(),
             _ => Ok(()),
         }
     }

@@ -13,7 +13,7 @@ use super::{
 };
 
 /// Where the virtual registers and flags are.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Assignment {
     /// Byte addresses in the register file.
     pub registers: SecondaryMap<VReg, u32>,

@@ -199,6 +199,8 @@ pub(crate) struct Inst {
     /// The one flag field. A `sel` with a condition has none.
     pub flag: Option<VFlag>,
     pub saturate: bool,
+    /// Whether `regalloc` added it, to move a value.
+    pub is_inserted: bool,
 }
 
 impl Inst {
@@ -213,6 +215,7 @@ impl Inst {
             condition: None,
             flag: None,
             saturate: false,
+            is_inserted: false,
         }
     }
 
@@ -246,6 +249,10 @@ impl Inst {
         response: Vec<Part>,
     ) -> Self {
         Self::new(Operation::Send(Box::new(Send { message, payloads, response })), lanes)
+    }
+
+    pub fn inserted(self) -> Self {
+        Self { is_inserted: true, ..self }
     }
 
     pub fn unmasked(self) -> Self {

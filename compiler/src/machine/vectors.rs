@@ -84,7 +84,11 @@ impl Vectors {
                     _ => Inst::mov(channels.size, temporary, original),
                 };
                 let before = position + u32::from(which == RESPONSE);
-                copies.push((before, which != RESPONSE, Inst { channels, no_mask, ..copy }));
+                copies.push((
+                    before,
+                    which != RESPONSE,
+                    Inst { channels, no_mask, ..copy.inserted() },
+                ));
             }
         }
 

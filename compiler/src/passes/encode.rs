@@ -6,7 +6,7 @@ use super::regalloc::Allocated;
 use crate::{Bug, Compiled, Error};
 
 pub(crate) fn encode(
-    Allocated { info, mut instructions, data, spill_bytes }: Allocated,
+    Allocated { info, mut instructions, data, spill_bytes, .. }: Allocated,
 ) -> Result<Compiled, Error> {
     let illegal = |instructions: &[Instruction], label: Label, reason| Error::IllegalCode {
         instruction: instructions[label.0 as usize].to_string(),

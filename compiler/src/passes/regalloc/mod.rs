@@ -12,6 +12,7 @@
 mod file;
 mod flags;
 mod policy;
+mod proof;
 mod scan;
 mod spill;
 
@@ -20,6 +21,7 @@ use gen_isa::{Instruction, KernelInfo};
 
 use crate::machine::{Assignment, Intervals, Machine, Vectors};
 use crate::{Error, Options};
+use proof::Evidence;
 
 /// The name under which the reuse of vectors can be disabled, though it is no pass of its own.
 pub(crate) const VECTOR_REUSE: &str = "vector-reuse";
@@ -33,6 +35,8 @@ pub(crate) struct Allocated {
     pub data: Vec<u8>,
     /// The part of each thread's scratch memory that holds spilled registers.
     pub spill_bytes: u32,
+    /// Until the instructions are changed.
+    pub evidence: Option<Box<Evidence>>,
 }
 
 pub(crate) fn regalloc(mut machine: Machine, options: &Options) -> Result<Allocated, Error> {
@@ -46,9 +50,13 @@ pub(crate) fn regalloc(mut machine: Machine, options: &Options) -> Result<Alloca
         let vectors = Vectors::place(&mut round, &before_copies, options.enables(VECTOR_REUSE));
         let outcome = scan::scan(&round, &vectors, &costs, options.grfs)?;
         if outcome.spilled.is_empty() {
-            let instructions = round.emit(&Assignment { registers: outcome.addresses, flags });
+            let assignment = Assignment { registers: outcome.addresses, flags };
+            let instructions = round.emit(&assignment);
             let spill_bytes = round.info.scratch_bytes - machine.info.scratch_bytes;
-            return Ok(Allocated { info: round.info, instructions, data: round.data, spill_bytes });
+            let (info, data) = (round.info.clone(), std::mem::take(&mut round.data));
+            let evidence =
+                Some(Box::new(Evidence { original: machine, placed: round, assignment }));
+            return Ok(Allocated { info, instructions, data, spill_bytes, evidence });
         }
         spilled.extend(outcome.spilled);
     }

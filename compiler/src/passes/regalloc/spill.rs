@@ -151,7 +151,7 @@ fn scratch(window: &Window, slot: u32, access: Access, mask: Mask) -> Inst {
     let (header, content) = (whole(VReg::HEADER, 1), whole(window.temporary, grfs));
     let (data, response) =
         if access == Access::Read { (Vec::new(), content) } else { (content, Vec::new()) };
-    let send = Inst::send(message, 8, [header, data], response);
+    let send = Inst::send(message, 8, [header, data], response).inserted();
     Inst {
         channels: Channels::first(if grfs == 1 { 8 } else { 16 }),
         no_mask: mask == Mask::None,

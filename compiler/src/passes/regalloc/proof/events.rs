@@ -1,0 +1,174 @@
+//! What code does to places and symbols, with all else left out.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use gen_isa::GRF_BYTES;
+
+use super::state::{NOTHING, Symbol};
+use crate::machine::{VFlag, VReg};
+
+/// The places of a GRF. Row 0 is the flags, then come the GRFs, then the spill area.
+pub(super) const ROW: u32 = GRF_BYTES / 4;
+
+/// The lanes whose bits a symbol holds. Two with one owner are written under the same mask bits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Owner(u8);
+
+impl Owner {
+    /// Written whatever lanes are active.
+    pub const THREAD: Self = Self(0);
+    pub const BIT_PER_LANE: Self = Self(1);
+
+    /// For lanes that are `pitch` bytes apart. Words go two to a dword.
+    pub fn lane(lane: u8, pitch: u32) -> Self {
+        Self(if pitch >= 4 { 2 + lane } else { 64 * pitch as u8 + lane / (4 / pitch as u8) })
+    }
+}
+
+/// `count` symbols, `step` apart, at places that are as far apart.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub symbol: Symbol,
+    pub place: u32,
+    pub count: u8,
+    pub step: u8,
+}
+
+impl Access {
+    pub fn dwords(self) -> impl Iterator<Item = (usize, Symbol)> {
+        (0..u32::from(self.count))
+            .map(move |index| index * u32::from(self.step))
+            .map(move |n| ((self.place + n) as usize, self.symbol + n))
+    }
+
+    pub fn place_of(self, symbol: Symbol) -> Option<usize> {
+        let (distance, step) = (symbol.wrapping_sub(self.symbol), u32::from(self.step));
+        (distance < u32::from(self.count) * step && distance % step == 0)
+            .then(|| (self.place + distance) as usize)
+    }
+}
+
+pub(super) enum Event {
+    Read {
+        access: Access,
+        crosses_lanes: bool,
+    },
+    Write {
+        access: Access,
+        is_masked: bool,
+        is_partial: bool,
+    },
+    /// With a `first_lane`, each dword moves only if its lane is active.
+    Copy {
+        from: u32,
+        to: u32,
+        count: u8,
+        first_lane: Option<u8>,
+    },
+    If,
+    Else,
+    EndIf,
+    Leave {
+        is_break: bool,
+        is_conditional: bool,
+    },
+    Loop,
+    /// `local` are the symbols that are first mentioned in the loop.
+    While {
+        is_conditional: bool,
+        local: Range<Symbol>,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Script {
+    /// Each with the position of its instruction in the placed code.
+    pub events: Vec<(usize, Event)>,
+    pub places: usize,
+    /// One for each symbol.
+    pub owners: Vec<Owner>,
+    /// Whether a symbol may be in more than one place.
+    pub has_copies: bool,
+    /// The first symbol of each. 0 until it is mentioned.
+    registers: SecondaryMap<VReg, Symbol>,
+    flags: SecondaryMap<VFlag, Symbol>,
+}
+
+impl Script {
+    pub fn with_capacity(events: usize) -> Self {
+        Self { events: Vec::with_capacity(events), owners: vec![Owner::THREAD], ..Self::default() }
+    }
+
+    /// The first of a register's symbols.
+    pub fn register(&mut self, register: VReg, bytes: u32) -> Symbol {
+        if self.registers[register] == NOTHING {
+            self.registers[register] = self.new_symbols(bytes / 4);
+        }
+        self.registers[register]
+    }
+
+    pub fn flag(&mut self, flag: VFlag) -> Symbol {
+        if self.flags[flag] == NOTHING {
+            self.flags[flag] = self.new_symbols(1);
+        }
+        self.flags[flag]
+    }
+
+    pub fn next_symbol(&self) -> Symbol {
+        self.owners.len() as Symbol
+    }
+
+    fn new_symbols(&mut self, count: u32) -> Symbol {
+        let first = self.next_symbol();
+        self.owners.resize((first + count) as usize, Owner::THREAD);
+        first
+    }
+
+    pub fn name(&self, symbol: Symbol) -> String {
+        let register = self
+            .registers
+            .iter()
+            .filter(|&(_, &first)| first <= symbol)
+            .max_by_key(|&(_, &first)| first);
+        match (self.flags.iter().find(|&(_, &flag)| flag == symbol), register) {
+            (None, Some((register, first))) if symbol != NOTHING => {
+                format!("dword {} of {register}", symbol - first)
+            }
+            (Some((flag, _)), _) if symbol != NOTHING => flag.to_string(),
+            _ => "something else".to_owned(),
+        }
+    }
+
+    /// Drops the rows that nothing touches, since states are copied at every branch.
+    pub fn close_gaps(&mut self) {
+        fn spans(event: &mut Event) -> [Option<(&mut u32, u32)>; 2] {
+            match event {
+                Event::Read { access, .. } | Event::Write { access, .. } => [
+                    Some((
+                        &mut access.place,
+                        u32::from(access.count - 1) * u32::from(access.step) + 1,
+                    )),
+                    None,
+                ],
+                Event::Copy { from, to, count, .. } => {
+                    [from, to].map(|place| Some((place, u32::from(*count))))
+                }
+                _ => [None, None],
+            }
+        }
+        let mut rows: Vec<u32> = Vec::new();
+        for (&mut first, len) in
+            self.events.iter_mut().flat_map(|(_, event)| spans(event)).flatten()
+        {
+            let end = (first + len).div_ceil(ROW) as usize;
+            rows.resize(rows.len().max(end), 0);
+            rows[(first / ROW) as usize..end].fill(1);
+        }
+        let used = rows.iter_mut().fold(0, |before, row| before + std::mem::replace(row, before));
+        self.places = (used * ROW) as usize;
+        for (place, _) in self.events.iter_mut().flat_map(|(_, event)| spans(event)).flatten() {
+            *place = rows[(*place / ROW) as usize] * ROW + *place % ROW;
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Proves an allocation right for every input and execution mask, without knowing how it was made.
+//!
+//! Each dword of each virtual register, and each virtual flag, is a *symbol*. Each dword of the
+//! register file and of the spill area, and each flag, is a *place*. The allocation is right if every
+//! operand is read from a place that holds its symbol.
+//!
+//! A state says which symbol each place holds, as seen by the lanes on one path. At any point one
+//! group of lanes is active, and others wait: for an `else`, an `endif`, the next trip of a loop, or
+//! its end. The thread's instructions act on all of these groups.
+//!
+//! | Instruction | For the active lanes | For waiting lanes |
+//! |---|---|---|
+//! | Masked write | The place holds the symbol, and its other copies are stale | The place is lost, unless its symbol belongs to the same lane as the write |
+//! | NoMask write | The same | As for the active lanes |
+//! | Predicated or sub-dword write | The same, but only if the place held the symbol before | As for any write |
+//! | NoMask fill or spill | The place holds what its source does | The same |
+//! | Masked spill | The same, if each dword belongs to the lane that moves it | As for a masked write |
+//!
+//! Where groups join, a place keeps a symbol only if it holds it for both. A symbol that a group has
+//! never written is *undefined*, and every place holds it. So is, at the top of a loop, one that is
+//! first mentioned inside: see [`crate::machine`]. A thread skips code that no lane runs, so waiting
+//! lanes gain nothing from it. Loops are repeated until no state changes.
+//!
+//! [`pairing`] checks that the placed code is the original plus moves, and reduces it to [`events`]:
+//! these reads, writes and copies. [`flow`] follows them.
+
+mod events;
+mod flow;
+mod pairing;
+mod state;
+
+use crate::Error;
+use crate::machine::{Assignment, Machine};
+
+/// An allocation, with the code that it was made for.
+#[derive(Clone, Debug)]
+pub(crate) struct Evidence {
+    /// Apart from its inserted instructions, the allocator's input.
+    pub original: Machine,
+    pub placed: Machine,
+    pub assignment: Assignment,
+}
+
+/// Why the instruction at a position of the placed code may be wrong.
+type Objection = (usize, String);
+
+impl Evidence {
+    pub fn prove(&self) -> Result<(), Error> {
+        let outcome = pairing::script(self).and_then(|script| flow::follow(&script));
+        outcome.map_err(|(position, reason)| Error::UnprovenAllocation {
+            instruction: self.placed.code[position].to_string().trim().to_owned(),
+            reason,
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! What each place holds, for one group of lanes.
+
+use std::ops::Range;
+
+/// A dword of a virtual register, or a virtual flag. Later first mentions have higher numbers.
+pub(super) type Symbol = u32;
+
+/// What a place holds when it holds no symbol. It counts as defined.
+pub(super) const NOTHING: Symbol = 0;
+
+#[derive(Clone)]
+pub(super) struct State {
+    pub places: Vec<Symbol>,
+    /// A bit for each symbol.
+    defined: Vec<u64>,
+}
+
+impl State {
+    pub fn new(places: usize, symbols: usize) -> Self {
+        let mut state =
+            Self { places: vec![NOTHING; places], defined: vec![0; symbols.div_ceil(64)] };
+        state.define(NOTHING);
+        state
+    }
+
+    fn is_defined(&self, symbol: Symbol) -> bool {
+        self.defined[symbol as usize / 64] >> (symbol % 64) & 1 != 0
+    }
+
+    pub fn define(&mut self, symbol: Symbol) {
+        self.defined[symbol as usize / 64] |= 1 << (symbol % 64);
+    }
+
+    pub fn undefine(&mut self, symbols: Range<Symbol>) {
+        symbols.for_each(|symbol| self.defined[symbol as usize / 64] &= !(1 << (symbol % 64)));
+    }
+
+    pub fn holds(&self, place: usize, symbol: Symbol) -> bool {
+        self.places[place] == symbol || !self.is_defined(symbol)
+    }
+
+    /// Takes in the lanes of `other`, and says whether that leaves less known.
+    pub fn join(&mut self, other: &Self) -> bool {
+        const ROW: usize = 8;
+        let mut has_changed = false;
+        for (row, theirs) in other.places.as_chunks::<ROW>().0.iter().enumerate() {
+            if self.places[row * ROW..][..ROW] == *theirs {
+                continue;
+            }
+            for (place, &theirs) in (row * ROW..).zip(theirs) {
+                let ours = self.places[place];
+                if ours != theirs {
+                    // If either would do, the one that came later is the one still needed.
+                    let only_in = |state: &Self, rest: &Self, symbol| {
+                        if state.is_defined(symbol) && !rest.is_defined(symbol) {
+                            symbol
+                        } else {
+                            NOTHING
+                        }
+                    };
+                    let kept = only_in(self, other, ours).max(only_in(other, self, theirs));
+                    has_changed |= kept != ours && ours != NOTHING && self.is_defined(ours);
+                    self.places[place] = kept;
+                }
+            }
+        }
+        for (ours, theirs) in self.defined.iter_mut().zip(&other.defined) {
+            has_changed |= theirs & !*ours != 0;
+            *ours |= theirs;
+        }
+        has_changed
+    }
+}
