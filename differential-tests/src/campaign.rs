@@ -82,9 +82,12 @@ impl Campaign {
     ) -> Result<Report, (u64, CheckError)> {
         let (start, mut report) = (Instant::now(), Report::new(pipeline));
         let watchdog = Watchdog::new(pipeline, &self.widths);
-        let batch = SEEDS_PER_THREAD * rayon::current_num_threads() as u64;
-        for first in self.seeds.clone().step_by(batch as usize) {
+        let (mut first, mut share) = (self.seeds.start, 1);
+        while first < self.seeds.end {
+            let batch = share * rayon::current_num_threads() as u64;
             let seeds = first..self.seeds.end.min(first.saturating_add(batch));
+            // Batches start small, since a bad bug shows at once and may make every program slow.
+            (first, share) = (seeds.end, SEEDS_PER_THREAD.min(2 * share));
             let outcomes: Vec<_> = (seeds.into_par_iter())
                 .map(|seed| {
                     let case = Arc::new(self.case(seed));

@@ -9,9 +9,11 @@ use genlab_ir::interpret::{self, Argument, Launch, Lockstep, Statistics, Trap};
 use super::difference;
 use crate::{Case, FailureKind, Waste, execute};
 
-/// How many times longer than the original a compiled program may run before it counts as hung.
-/// One instruction can become thousands: a vector of 64-bit divisions, spilled throughout.
-const SLOWDOWN: u64 = 2000;
+/// How many times longer than the original the IR may run before it counts as hung. One instruction
+/// can become hundreds: a vector of 64-bit divisions.
+const SLOWDOWN: u64 = 1000;
+/// How many times longer again machine code may run: in narrower threads, and spilled throughout.
+const MACHINE_SLOWDOWN: u64 = 8;
 
 /// Fills what the hardware leaves undefined. It is fixed, so that a saved case fails as it did.
 const GARBAGE_SEED: u64 = 0x5eed;
@@ -47,8 +49,7 @@ impl<'c> Oracle<'c> {
             let mut input = execute::launch(case, arguments);
             let mut output = input.clone();
             let statistics = interpret::run(&case.kernel, &mut output)?;
-            input.step_budget =
-                statistics.instructions.saturating_add(100).saturating_mul(SLOWDOWN);
+            input.step_budget = statistics.steps.saturating_add(100).saturating_mul(SLOWDOWN);
             Ok(Trial { arguments, input, expected: output.arguments, statistics })
         };
         let trials = case.inputs().map(trial).collect::<Result<_, _>>()?;
@@ -169,7 +170,8 @@ impl Trial<'_> {
         let arguments = arguments.map_err(|error| (FailureKind::Fault, error.to_string()))?;
         let mut launch =
             gen_sim::Launch::new(NdRange::new(case.global_size, case.group_size), arguments);
-        (launch.step_budget, launch.garbage_seed) = (self.input.step_budget, Some(GARBAGE_SEED));
+        (launch.step_budget, launch.garbage_seed) =
+            (self.input.step_budget.saturating_mul(MACHINE_SLOWDOWN), Some(GARBAGE_SEED));
         executable.run(memory, &launch).map_err(|error| {
             let kind = match &error {
                 RunError::Fault(fault) if matches!(fault.kind, FaultKind::StepBudget(_)) => {

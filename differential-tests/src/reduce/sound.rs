@@ -20,8 +20,8 @@ pub(super) struct Standard {
 impl Standard {
     /// `None` if the case has no result at all.
     pub fn of(case: &Case) -> Option<Self> {
-        let (instructions, is_ambiguous) = audit(case, u64::MAX)?;
-        Some(Self { step_budget: instructions.saturating_add(1000), is_ambiguous })
+        let (steps, is_ambiguous) = audit(case, u64::MAX)?;
+        Some(Self { step_budget: steps.saturating_add(1000), is_ambiguous })
     }
 
     pub fn admits(&self, case: &Case) -> bool {
@@ -30,7 +30,7 @@ impl Standard {
     }
 }
 
-/// The instructions that a run takes, and whether another correct run could differ from it.
+/// The steps that a run takes, and whether another correct run could differ from it.
 fn audit(case: &Case, step_budget: u64) -> Option<(u64, bool)> {
     let kernel = &case.kernel;
     kernel.verify().ok()?;
@@ -48,7 +48,7 @@ fn audit(case: &Case, step_budget: u64) -> Option<(u64, bool)> {
                 _ => true,
             };
     });
-    Some((statistics.ok()?.instructions, is_ambiguous))
+    Some((statistics.ok()?.steps, is_ambiguous))
 }
 
 /// Whether an integer that was made from a pointer is used for anything but making another.

@@ -69,6 +69,8 @@ impl Launch {
 pub struct Statistics {
     /// Instructions executed, summed over work-items.
     pub instructions: u64,
+    /// Instructions executed, summed over waves: the unit of [`Launch::step_budget`].
+    pub steps: u64,
     reached: EntitySet<Block>,
 }
 

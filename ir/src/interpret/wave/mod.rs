@@ -119,6 +119,7 @@ impl<'p> Wave<'p> {
         loop {
             let exhausted = (active.0.trailing_zeros() as usize, Trap::StepBudget);
             self.steps_left = self.steps_left.checked_sub(1).ok_or(exhausted)?;
+            group.statistics.steps += 1;
             group.statistics.instructions += u64::from(active.0.count_ones());
             let Some(inst) = block.insts.get(site.index) else {
                 return self.leave(site.block, &block.terminator, active);
