@@ -99,10 +99,12 @@ struct Visitors {
     item: Option<u32>,
 }
 
+/// A region, the group that it belongs to if it is local, and an offset.
+type Byte = (Region, Option<[u32; 3]>, usize);
+
 struct Races {
     used: EntitySet<Value>,
-    /// Each group has local memory of its own.
-    bytes: FxHashMap<(Region, Option<[u32; 3]>, usize), Vec<Visitors>>,
+    bytes: FxHashMap<Byte, Vec<Visitors>>,
 }
 
 impl Races {
