@@ -133,3 +133,67 @@ fn the_examples_and_regression_programs_pass() {
         }
     }
 }
+
+/// A finding's folder in `corpora/regressions/` is replayed with its own options.
+#[test]
+fn saved_findings_no_longer_fail() {
+    let regressions = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora/regressions");
+    let paths = regressions.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let folders: Vec<_> = paths.filter(|path| path.is_dir()).collect();
+    let output = Folder::new().command(&["check"]).current_dir(&regressions).args(&folders).output();
+    assert!(stdout(&output.unwrap()).contains(&format!("{} programs", folders.len())));
+}
+
+fn first_finding(folder: &Folder, arguments: &[&str]) -> Value {
+    let output = folder.genlab(&[&["check", "--json", "--max-findings", "1"], arguments].concat());
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    serde_json::from_slice::<Value>(&output.stdout).unwrap()["findings"][0].take()
+}
+
+#[test]
+fn a_finding_is_reduced_and_replays_by_its_own_command() {
+    let (folder, bug) = (Folder::new(), "partial-write-spilled-whole");
+    assert!(stdout(&folder.genlab(&["check", "--list-bugs"])).contains(&format!("{bug}\tregalloc\n")));
+    let found = first_finding(&folder, &["--inject", bug, "--no-reduce"]);
+    let path = found["path"].as_str().unwrap();
+    stdout(&folder.genlab(&["reduce", path]));
+    assert!(folder.path(path).join("unreduced/program.gir").exists());
+
+    let replayed = first_finding(&folder, &[path, "--inject", bug, "--no-reduce"]);
+    assert_eq!((&replayed["pass"], &replayed["kind"]), (&"regalloc".into(), &found["kind"]));
+    assert!(replayed["instructions"].as_u64().unwrap() * 3 < found["instructions"].as_u64().unwrap());
+    stdout(&folder.genlab(&["check", path]));
+
+    let description: Value = serde_json::from_slice(&folder.read(&format!("{path}/finding.json"))).unwrap();
+    let words: Vec<&str> = description["replay"].as_str().unwrap().split(' ').collect();
+    let output = folder.command(&words[1..]).current_dir(folder.path(path)).output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains(description["detail"].as_str().unwrap()));
+}
+
+#[test]
+fn a_wrong_value_is_shown_with_its_lane() {
+    let found = first_finding(&Folder::new(), &["--inject", "compare-immediate-signedness"]);
+    let detail = found["detail"].as_str().unwrap();
+    assert!(detail.contains(" holds 0x") && detail.contains("lane "), "{detail}");
+}
+
+#[test]
+fn a_fuzzers_artifact_becomes_a_finding() {
+    let folder = Folder::new();
+    folder.write("crash-0a1b", include_bytes!("../corpora/fuzz/pipeline/1"));
+    stdout(&folder.genlab(&["check", "crash-0a1b"]));
+    let found = first_finding(&folder, &["crash-0a1b", "--inject", "payload-operand-index"]);
+    assert!(folder.path(found["path"].as_str().unwrap()).join("program.gir").exists());
+}
+
+#[test]
+fn a_damaged_finding_is_refused_with_its_file() {
+    let folder = Folder::new();
+    let found = first_finding(&folder, &["--inject", "if-flag-assumed", "--no-reduce"]);
+    let path = found["path"].as_str().unwrap();
+    folder.write(&format!("{path}/program.gir"), "gir 1\nkernel (");
+    assert!(stderr(&folder.genlab(&["reduce", path]), 2).contains("program.gir:2:8:"));
+    folder.write(&format!("{path}/finding.json"), r#"{"version": 99}"#);
+    assert!(stderr(&folder.genlab(&["reduce", path]), 2).contains("version 99"));
+    assert!(stderr(&folder.genlab(&["check", "--inject", "none"]), 2).contains("no bug `none`"));
+}

@@ -83,6 +83,24 @@ fn a_panic_does_not_end_the_campaign() {
 }
 
 #[test]
+fn a_pass_that_never_ends() {
+    let pass = Pass::on_ir("wrong", |_| loop { std::thread::park() });
+    let mut pipeline = Pipeline::standard();
+    pipeline.insert_before("structurize", pass).unwrap();
+    let report = Campaign::new(0..1).run(&pipeline, |_| {}).unwrap();
+    assert_blamed(&report, FailureKind::Hang);
+    let folder = tempfile::tempdir().unwrap();
+    report.findings[0].save(folder.path(), &pipeline).unwrap();
+    assert!(std::fs::read_to_string(folder.path().join("before.txt")).unwrap().contains("kernel"));
+}
+
+#[test]
+fn a_pass_that_denies_its_change() {
+    let pass = Pass::on_ir("wrong", |kernel| { swap_subtractions(kernel); false });
+    assert_blamed(&campaign("structurize", pass), FailureKind::WrongResult);
+}
+
+#[test]
 fn machine_code_that_ignores_the_execution_mask() {
     let report =
         on_each_instruction(|instruction| instruction.no_mask |= instruction.opcode == Opcode::Xor);

@@ -3,12 +3,8 @@
 #![no_main]
 
 use differential_tests::{Case, WIDTHS, check};
-use genlab_compiler::Pipeline;
+use genlab_fuzz::{PIPELINE, passed};
 
 libfuzzer_sys::fuzz_target!(|case: Case| {
-    let verdict =
-        check(&case, &Pipeline::standard(), WIDTHS).expect("a generated program is sound");
-    if let Some(failure) = verdict.failure {
-        panic!("{failure}");
-    }
+    passed(check(&case, &PIPELINE, WIDTHS));
 });

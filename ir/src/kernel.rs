@@ -178,6 +178,13 @@ impl BlockData {
         self.phis.iter().copied().chain(self.insts.iter().filter_map(|inst| inst.result))
     }
 
+    /// The edge that does what `incoming` and then `onward` do, if the instructions between are left out.
+    pub fn edge_through(&self, incoming: &Edge, onward: &Edge) -> Edge {
+        let position = |value| self.phis.iter().position(|&phi| phi == value);
+        let passed = |&value| position(value).map_or(value, |index| incoming.arguments[index]);
+        Edge { target: onward.target, arguments: onward.arguments.iter().map(passed).collect() }
+    }
+
     /// Every value read here, in order.
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         let operands = self.insts.iter().flat_map(|inst| inst.operands.iter().copied());

@@ -2,6 +2,14 @@
 
 use arbitrary::Unstructured;
 use genlab_ir::Scalar;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, SeedableRng};
+
+pub(super) fn random_bytes<const COUNT: usize>(seed: u64) -> [u8; COUNT] {
+    let mut bytes = [0; COUNT];
+    Xoshiro256PlusPlus::seed_from_u64(seed).fill_bytes(&mut bytes);
+    bytes
+}
 
 pub(super) struct Choices<'d>(pub Unstructured<'d>);
 
@@ -23,7 +31,7 @@ impl Choices<'_> {
         options[self.below(options.len())]
     }
 
-    /// The weights must add up to between 1 and 256.
+    /// A weight below 1/256 of the total may never be drawn.
     pub fn weighted<T: Copy>(&mut self, options: &[(usize, T)]) -> T {
         let total: usize = options.iter().map(|&(weight, _)| weight).sum();
         let mut left = self.below(256) * total / 256;

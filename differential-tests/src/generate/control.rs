@@ -1,39 +1,29 @@
-//! Statements and control flow.
+//! Control flow.
 
-use genlab_ir::{Binary, Block, Compare, Edge, Scalar, Terminator, Value, Variable};
+use cranelift_entity::SecondaryMap;
+use genlab_ir::{
+    Binary, Block, BlockData, Compare, Edge, Kernel, Scalar, Terminator, Value, Variable,
+};
 
 use super::profile::Profile;
 use super::{Generator, Spread};
 
+/// Multiplying by this spreads small numbers over all the high bits.
+pub(super) const SCATTER: u64 = 0x9e37_79b1;
 const MAX_NESTING: usize = 5;
 /// Loops within loops. Each runs up to four times.
 const MAX_LOOPS: usize = 3;
 
-#[derive(Clone, Copy)]
-enum Statement {
-    Assign,
-    Rotate,
-    Observe,
-    Conditions,
-    Store,
-    Atomic,
-    Exchange,
-    SmallIf,
-    If,
-    Loop,
-    Leave,
-    Switch,
-    Tangle,
-}
-
 pub(super) struct Flow {
-    statements_left: usize,
-    nesting: usize,
-    loops: usize,
+    pub statements_left: usize,
+    pub nesting: usize,
+    pub loops: usize,
+    /// The trip counts of the open counted loops.
+    trips: Vec<Value>,
     /// Where a jump may go from here, innermost last: loop exits, latches, and the end.
-    exits: Vec<Block>,
+    pub exits: Vec<Block>,
     /// Whether the whole work-group is here together, as a barrier needs.
-    is_converged: bool,
+    pub is_converged: bool,
 }
 
 impl Flow {
@@ -43,9 +33,18 @@ impl Flow {
             statements_left: profile.statements,
             nesting: 0,
             loops: 0,
+            trips: Vec::new(),
             exits: Vec::new(),
             is_converged,
         }
+    }
+
+    pub fn can_nest(&self) -> bool {
+        self.nesting < MAX_NESTING && self.statements_left > 0
+    }
+
+    pub fn can_loop(&self) -> bool {
+        self.can_nest() && self.loops < MAX_LOOPS
     }
 }
 
@@ -64,90 +63,8 @@ impl Generator<'_> {
         self.go_on(end);
     }
 
-    fn statement(&mut self) {
-        self.flow.statements_left = self.flow.statements_left.saturating_sub(1);
-        let (flow, profile) = (&self.flow, &self.profile);
-        let can_nest = flow.nesting < MAX_NESTING && flow.statements_left > 0;
-        let can_loop = can_nest && flow.loops < MAX_LOOPS;
-        let when = |holds: bool, weight| if holds { weight } else { 0 };
-        let statement = self.choices.weighted(&[
-            (34, Statement::Assign),
-            (if flow.loops > 0 { 10 } else { 3 }, Statement::Rotate),
-            (5, Statement::Observe),
-            (2, Statement::Conditions),
-            (
-                if profile.has_private_memory || profile.has_local_memory { 12 } else { 2 },
-                Statement::Store,
-            ),
-            (when(profile.has_atomics, 10), Statement::Atomic),
-            (when(flow.is_converged, 14), Statement::Exchange),
-            (12, Statement::SmallIf),
-            (when(can_nest, 12), Statement::If),
-            (when(can_loop, 12), Statement::Loop),
-            (when(!flow.exits.is_empty(), if flow.nesting > 0 { 14 } else { 1 }), Statement::Leave),
-            (when(can_nest && profile.has_jumps, 4), Statement::Switch),
-            (when(can_loop && profile.has_jumps, 7), Statement::Tangle),
-        ]);
-        match statement {
-            Statement::Assign => self.assign(3),
-            Statement::Rotate => self.rotate(),
-            Statement::Observe => {
-                let (ty, spread) = (self.any_type(), self.any_spread());
-                let value = self.expression(ty, spread, 1);
-                self.observe(value);
-            }
-            Statement::Conditions => self.crowd_flags(),
-            Statement::Store => self.store_own(),
-            Statement::Atomic => self.atomic().into_iter().for_each(|old| self.observe(old)),
-            Statement::Exchange => {
-                self.exchange().into_iter().for_each(|value| self.observe(value))
-            }
-            Statement::SmallIf => self.small_if(),
-            Statement::If => self.if_else(),
-            Statement::Loop => self.counted_loop(),
-            Statement::Leave => self.leave(),
-            Statement::Switch => self.switch(),
-            Statement::Tangle => self.tangle(),
-        }
-    }
-
-    fn assign(&mut self, depth: usize) {
-        let (variable, spread) = self.choices.pick(&self.state);
-        let ty = self.variables.ty(variable);
-        let depth = self.choices.between(1, depth);
-        let mut value = if self.choices.percent(10) {
-            self.loose_operand(ty, spread, 1)
-        } else {
-            self.expression(ty, spread, depth)
-        };
-        if self.choices.percent(60) {
-            let old = self.read(variable);
-            value = self.mix(old, value);
-        }
-        self.variables.write(self.block, variable, value);
-    }
-
-    /// Passes values round among variables of one type, which in a loop makes a cycle of phis.
-    fn rotate(&mut self) {
-        let (first, spread) = self.choices.pick(&self.state);
-        let is_alike = |&(other, s): &(Variable, Spread)| {
-            s == spread && self.variables.ty(other) == self.variables.ty(first)
-        };
-        let ring: Vec<Variable> =
-            self.state.iter().copied().filter(is_alike).map(|(other, _)| other).take(4).collect();
-        let mut values: Vec<Value> = ring.iter().map(|&variable| self.read(variable)).collect();
-        values.rotate_left(1);
-        for (variable, mut value) in ring.into_iter().zip(values) {
-            let ty = self.kernel.ty(value);
-            if ty.element() != Scalar::Bool && self.choices.percent(15) {
-                value = self.builder().bitcast(value, ty);
-            }
-            self.variables.write(self.block, variable, value);
-        }
-    }
-
     /// Makes more conditions than there are flags, and only then uses them.
-    fn crowd_flags(&mut self) {
+    pub(super) fn crowd_flags(&mut self) {
         let conditions: Vec<Value> =
             (0..self.choices.between(3, 6)).map(|_| self.condition()).collect();
         for condition in conditions {
@@ -155,7 +72,7 @@ impl Generator<'_> {
         }
     }
 
-    fn small_if(&mut self) {
+    pub(super) fn small_if(&mut self) {
         let condition = self.condition();
         self.when(condition, |generator| match generator.choices.below(6) {
             0 => generator.store_own(),
@@ -163,7 +80,7 @@ impl Generator<'_> {
         });
     }
 
-    fn if_else(&mut self) {
+    pub(super) fn if_else(&mut self) {
         let (condition, stays_converged) = self.condition_for_group();
         let [first, second, join] = [(); 3].map(|()| self.kernel.add_block());
         let has_else = self.choices.percent(60);
@@ -175,13 +92,15 @@ impl Generator<'_> {
         self.block = join;
     }
 
-    fn counted_loop(&mut self) {
+    pub(super) fn counted_loop(&mut self) {
         let stays_converged = self.flow.is_converged && self.choices.percent(50);
         let spread = self.any_spread();
         let limit = if stays_converged {
-            self.choices.pick(&self.group_values)
-        } else {
+            self.noise[Spread::Uniform as usize]
+        } else if self.choices.percent(50) {
             self.leaf(Scalar::I32.into(), spread)
+        } else {
+            self.noise[spread as usize]
         };
         let limit = self.builder().binary_with(Binary::And, limit, 3);
         let limit =
@@ -207,7 +126,9 @@ impl Generator<'_> {
             self.flow.exits.extend([next_trip, exit]);
         }
         self.flow.loops += 1;
+        self.flow.trips.push(trip);
         self.region(body, stays_converged, |generator| generator.statements(4));
+        self.flow.trips.pop();
         self.flow.loops -= 1;
         self.flow.exits.truncate(exits);
 
@@ -216,10 +137,13 @@ impl Generator<'_> {
             self.branch(has_more, header, exit);
         }
         self.block = exit;
+        if self.choices.percent(25) {
+            self.observe(trip);
+        }
     }
 
     /// A conditional `break`, `continue`, `goto` or return.
-    fn leave(&mut self) {
+    pub(super) fn leave(&mut self) {
         let reach = if self.profile.has_jumps && self.choices.percent(50) { usize::MAX } else { 2 };
         let target =
             self.choices.pick(&self.flow.exits[self.flow.exits.len().saturating_sub(reach)..]);
@@ -236,9 +160,14 @@ impl Generator<'_> {
     }
 
     /// Cases may share an arm, and arms may fall through.
-    fn switch(&mut self) {
+    pub(super) fn switch(&mut self) {
         let (scalar, spread) = (self.any_scalar().as_integer(), self.any_spread());
-        let number = self.leaf(scalar.into(), spread);
+        let number = if self.choices.percent(40) {
+            self.leaf(scalar.into(), spread)
+        } else {
+            let noise = self.noise(spread);
+            self.convert(noise, scalar)
+        };
         let selector = self.builder().binary_with(Binary::And, number, 3 | scalar.sign_bit());
         let arms: Vec<Block> =
             (0..self.choices.between(3, 4)).map(|_| self.kernel.add_block()).collect();
@@ -256,7 +185,7 @@ impl Generator<'_> {
     }
 
     /// A few regions joined by edges in any direction, which is often irreducible.
-    fn tangle(&mut self) {
+    pub(super) fn tangle(&mut self) {
         let (fuel, limit) = (self.counter(), self.kernel.constant(Scalar::I32, 3));
         let nodes: Vec<Block> =
             (0..self.choices.between(3, 5)).map(|_| self.kernel.add_block()).collect();
@@ -312,13 +241,32 @@ impl Generator<'_> {
 
     fn condition(&mut self) -> Value {
         let (spread, depth) = (self.any_spread(), self.choices.weighted(&[(6, 1), (1, 0), (2, 2)]));
-        self.expression(Scalar::Bool.into(), spread, depth)
+        if self.choices.percent(40) {
+            return self.expression(Scalar::Bool.into(), spread, depth);
+        }
+        // Most conditions on data come out one way, and leave an arm that never runs.
+        let (noise, bit) = (self.noise(spread), 1 << self.choices.between(8, 31));
+        let relation = self.choices.pick(&[Compare::Ne, Compare::Eq]);
+        let masked = self.builder().binary_with(Binary::And, noise, bit);
+        self.builder().compare_with(relation, masked, 0)
+    }
+
+    /// An `i32` whose bits are as often set as not. Inside a loop it may change with each trip.
+    fn noise(&mut self, spread: Spread) -> Value {
+        let noise = self.noise[spread as usize];
+        match self.flow.trips.last() {
+            Some(&trip) if self.choices.percent(50) => {
+                let steps = self.builder().binary_with(Binary::Mul, trip, SCATTER);
+                self.builder().binary(Binary::Add, noise, steps)
+            }
+            _ => noise,
+        }
     }
 
     /// A condition, and whether a converged work-group stays so after it.
     fn condition_for_group(&mut self) -> (Value, bool) {
         if self.flow.is_converged && self.choices.percent(40) {
-            let number = self.choices.pick(&self.group_values);
+            let number = self.noise[Spread::Uniform as usize];
             return (self.convert(number, Scalar::Bool), true);
         }
         (self.condition(), false)
@@ -346,5 +294,27 @@ impl Generator<'_> {
     fn go_on(&mut self, block: Block) {
         self.builder().jump(block);
         self.block = block;
+    }
+}
+
+/// Leads the edges into each empty block straight on. The end of an if or of an inner loop then
+/// becomes a back edge, or a join of many arms.
+pub(super) fn skip_empty_blocks(kernel: &mut Kernel) {
+    let mut uses = SecondaryMap::<Value, usize>::new();
+    kernel.blocks.values().flat_map(BlockData::uses).for_each(|value| uses[value] += 1);
+    for block in kernel.blocks.keys().skip(1) {
+        let data = kernel.blocks[block].clone();
+        let (Terminator::Jump(onward), []) = (&data.terminator, &data.insts[..]) else { continue };
+        if data
+            .phis
+            .iter()
+            .all(|&phi| data.uses().filter(|&value| value == phi).count() == uses[phi])
+        {
+            let edges = kernel.blocks.values_mut().flat_map(|data| data.terminator.edges_mut());
+            for edge in edges.filter(|edge| edge.target == block) {
+                *edge = data.edge_through(edge, onward);
+                edge.arguments.iter().for_each(|&value| uses[value] += 1);
+            }
+        }
     }
 }

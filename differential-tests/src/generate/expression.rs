@@ -252,7 +252,12 @@ impl Generator<'_> {
 
     fn pick_where<T: Copy>(&mut self, options: &[T], suits: impl Fn(&T) -> bool) -> T {
         let mut suitable = options.iter().copied().filter(&suits);
-        let position = self.choices.below(suitable.clone().count());
+        let count = suitable.clone().count();
+        let position = if self.choices.percent(25) {
+            self.profile.favourite % count
+        } else {
+            self.choices.below(count)
+        };
         suitable.nth(position).unwrap_or(options[0])
     }
 }

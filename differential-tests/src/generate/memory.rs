@@ -1,21 +1,22 @@
 //! Loads, stores, atomics and barriers that cannot race.
 
 use genlab_ir::{Atomic, Binary, Cast, Kernel, Scalar, Space, Type, Value};
-use genlab_launch::{Argument, Buffer, Element, Format};
 
 use super::profile::Profile;
 use super::{Generator, Spread};
 
 /// Loads start below this offset of the input, which has room for the largest vector after it.
 const INPUT_STARTS: u32 = 128;
-const INPUT_BYTES: u32 = INPUT_STARTS + 128;
+pub(super) const INPUT_BYTES: u32 = INPUT_STARTS + 128;
 /// A work-item's own bytes of each array, and at the start of its share of the output.
-const OWN_BYTES: u32 = 16;
+pub(super) const OWN_BYTES: u32 = 16;
 /// The operations whose order does not matter. Each has a shared counter of its own.
 const COMMUTATIVE: [Atomic; 9] = {
     use Atomic::*;
     [Add, Sub, And, Or, Xor, SMin, SMax, UMin, UMax]
 };
+
+pub(super) const COUNTER_BYTES: u32 = 4 * COMMUTATIVE.len() as u32;
 
 pub(super) struct Layout {
     /// The input buffer, and perhaps a table of the same size.
@@ -55,6 +56,11 @@ impl Layout {
             output_bytes: OWN_BYTES,
         }
     }
+
+    /// The size of a work-item's share of the output.
+    pub fn stride(&self) -> u32 {
+        self.output_bytes.next_multiple_of(OWN_BYTES)
+    }
 }
 
 impl Generator<'_> {
@@ -89,43 +95,6 @@ impl Generator<'_> {
             self.builder().store(array, content);
         }
         self.memory.own.push(self.memory.output);
-    }
-
-    /// The arguments for the parameters of [`Layout::new`].
-    pub(super) fn memory_arguments(&mut self) -> Vec<Argument> {
-        let format = Format { element: Element::Uint, hex: true };
-        let stride = self.memory.output_bytes.next_multiple_of(OWN_BYTES);
-        let items: u32 = self.profile.global_size.iter().product();
-        let mut numbers = |bytes: u32| {
-            let mut content = Vec::new();
-            while content.len() < bytes as usize {
-                let scalar = self.any_scalar();
-                let bits = if self.choices.percent(50) {
-                    self.choices.word()
-                } else {
-                    self.choices.bits(scalar)
-                };
-                content.resize(content.len().next_multiple_of(scalar.bytes() as usize), 0x3c);
-                content.extend(&bits.to_le_bytes()[..scalar.bytes() as usize]);
-            }
-            content.truncate(bytes as usize);
-            content
-        };
-        let mut arguments = vec![
-            Argument::Buffer(Buffer::new(numbers(INPUT_BYTES), format, false)),
-            Argument::Buffer(Buffer::new(vec![0xa5; (items * stride) as usize], format, true)),
-            Argument::Buffer(Buffer::new(numbers(4 * COMMUTATIVE.len() as u32), format, true)),
-            Argument::Value(stride.to_le_bytes().into(), format),
-        ];
-        if self
-            .kernel
-            .parameters()
-            .iter()
-            .any(|parameter| Some(parameter.value) == self.memory.local)
-        {
-            arguments.push(Argument::Local(self.profile.group_items() * OWN_BYTES));
-        }
-        arguments
     }
 
     /// Stores a value where nothing else is stored.

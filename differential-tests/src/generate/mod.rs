@@ -12,8 +12,10 @@
 mod choices;
 mod control;
 mod expression;
+mod inputs;
 mod memory;
 mod profile;
+mod statements;
 mod vector;
 
 use arbitrary::{Arbitrary, Unstructured};
@@ -21,16 +23,16 @@ use genlab_compiler::{Options, Pipeline, SpillPolicy};
 use genlab_ir::{
     Axis, Binary, Block, Builder, Kernel, Query, Scalar, Type, Value, Variable, Variables,
 };
-use genlab_launch::{Argument, Element, Format};
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{Rng, SeedableRng};
 
 use crate::Case;
-use choices::Choices;
+use choices::{Choices, random_bytes};
 use profile::Profile;
 
 /// More than the largest program draws.
 const BYTES_PER_SEED: usize = 8 << 10;
+
+/// With fewer, many a uniform branch would go one way only.
+const INPUTS: u64 = 3;
 
 /// The fewest registers that hold any generated kernel's arguments beside its widest message.
 const MIN_GRFS: usize = 28;
@@ -38,9 +40,7 @@ const MIN_GRFS: usize = 28;
 impl Case {
     /// Program number `seed`.
     pub fn from_seed(seed: u64) -> Self {
-        let mut bytes = [0; BYTES_PER_SEED];
-        Xoshiro256PlusPlus::seed_from_u64(seed).fill_bytes(&mut bytes);
-        Self::from_bytes(&bytes)
+        Self::from_bytes(&random_bytes::<BYTES_PER_SEED>(seed))
     }
 
     /// The program that some bytes describe. Few bytes give a small one.
@@ -89,8 +89,8 @@ struct Generator<'d> {
     state: Vec<(Variable, Spread)>,
     /// Values that dominate the current block.
     values: Vec<(Value, Spread)>,
-    /// Values that are equal in the whole work-group.
-    group_values: Vec<Value>,
+    /// For each [`Spread`], an `i32` of random bits. The uniform one is equal in the whole launch.
+    noise: Vec<Value>,
     memory: memory::Layout,
     flow: control::Flow,
 }
@@ -101,7 +101,7 @@ impl<'d> Generator<'d> {
         let mut kernel = Kernel::new("generated");
         let memory = memory::Layout::new(&mut kernel, &profile);
         let flow = control::Flow::new(&profile);
-        let (variables, state, values, group_values) = Default::default();
+        let (variables, state, values, noise) = Default::default();
         Self {
             choices,
             profile,
@@ -110,17 +110,19 @@ impl<'d> Generator<'d> {
             variables,
             state,
             values,
-            group_values,
+            noise,
             memory,
             flow,
         }
     }
 
     fn generate(mut self, options: Options) -> Case {
-        let values = self.parameters();
+        let (input_seed, n) = (self.choices.word(), self.parameters());
         let (global_id, local_id) =
             (self.linear_id(Query::GlobalId), self.linear_id(Query::LocalId));
         self.values.push((global_id, Spread::PerLane));
+        let salted = self.builder().binary(Binary::Xor, global_id, n);
+        self.noise = vec![n, self.builder().binary_with(Binary::Mul, salted, control::SCATTER)];
         self.prepare_memory(global_id, local_id);
         for _ in 0..self.profile.variables {
             let (ty, spread) = (self.any_type(), self.any_spread());
@@ -135,48 +137,48 @@ impl<'d> Generator<'d> {
             self.observe(value);
         }
 
-        let arguments = self.memory_arguments().into_iter().chain(values).collect();
-        let Self { mut kernel, variables, profile, .. } = self;
+        let Self { mut kernel, variables, profile, memory, .. } = self;
         variables.finish(&mut kernel);
         kernel.remove_unreachable_blocks();
+        if profile.skips_empty_blocks {
+            control::skip_empty_blocks(&mut kernel);
+            kernel.remove_unreachable_blocks();
+        }
         if !profile.keeps_dead_code {
             kernel.remove_dead_code();
         }
         kernel.renumber_values();
-        Case::new(kernel, profile.global_size, profile.group_size, arguments, options)
+        let input = |number| {
+            inputs::draw(input_seed.wrapping_add(number), &kernel, &profile, memory.stride())
+        };
+        let (arguments, more_inputs) = (input(0), (1..INPUTS).map(input).collect());
+        Case {
+            more_inputs,
+            ..Case::new(kernel, profile.global_size, profile.group_size, arguments, options)
+        }
     }
 
-    /// Adds the by-value parameters, and gives their arguments.
-    fn parameters(&mut self) -> Vec<Argument> {
+    /// Adds the by-value parameters, and gives the `i32`.
+    fn parameters(&mut self) -> Value {
         let scalar = self.any_scalar();
         let len = if self.profile.has_vectors { self.choices.pick(&[1, 2, 4]) } else { 1 };
-        let mut arguments = Vec::new();
-        for (name, ty) in [("n", Scalar::I32.into()), ("x", scalar.times(len))] {
-            let value = self.kernel.add_parameter(name, ty, None);
-            self.values.push((value, Spread::Uniform));
-            let size = ty.element().bytes() as usize;
-            let bytes = (0..ty.len())
-                .flat_map(|_| self.choices.bits(ty.element()).to_le_bytes().into_iter().take(size));
-            let element = [Element::Uchar, Element::Ushort, Element::Uint, Element::Ulong]
-                [size.ilog2() as usize];
-            arguments.push(Argument::Value(bytes.collect(), Format { element, hex: true }));
-        }
-        self.group_values.push(self.values[0].0);
-        arguments
+        let [n, x] = [("n", Scalar::I32.into()), ("x", scalar.times(len))]
+            .map(|(name, ty)| self.kernel.add_parameter(name, ty, None));
+        self.values.extend([(n, Spread::Uniform), (x, Spread::Uniform)]);
+        n
     }
 
     /// A work-item's position in its group or in the launch.
     fn linear_id(&mut self, id: Query) -> Value {
-        let is_flat = self.profile.group_size[1] == 1;
-        let mut b = self.builder();
-        let x = b.query(id, Axis::X);
-        if is_flat {
-            return x;
-        }
         let size = if id == Query::GlobalId { Query::GlobalSize } else { Query::LocalSize };
-        let (y, width) = (b.query(id, Axis::Y), b.query(size, Axis::X));
-        let row = b.binary(Binary::Mul, y, width);
-        b.binary(Binary::Add, row, x)
+        let dimensions = self.profile.global_size.iter().rposition(|&size| size > 1).unwrap_or(0);
+        let mut b = self.builder();
+        let outermost = b.query(id, Axis::ALL[dimensions]);
+        Axis::ALL[..dimensions].iter().rev().fold(outermost, |outer, &axis| {
+            let (inner, width) = (b.query(id, axis), b.query(size, axis));
+            let row = b.binary(Binary::Mul, outer, width);
+            b.binary(Binary::Add, row, inner)
+        })
     }
 
     fn builder(&mut self) -> Builder<'_> {

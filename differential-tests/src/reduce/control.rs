@@ -65,18 +65,12 @@ pub(super) fn skip_blocks(case: &Case) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (block, data) in &case.kernel.blocks {
         for onward in data.terminator.edges().iter().filter(|edge| edge.target != block) {
-            let (onward, phis, incoming) =
-                (onward.clone(), data.phis.clone(), cfg.incoming(block).to_vec());
-            edits.push(edit(move |case| {
+            let (onward, incoming) = (onward.clone(), cfg.incoming(block).to_vec());
+            edits.push(edit(move |Case { kernel, .. }| {
+                let skipped = kernel.blocks[block].clone();
                 for edge in &incoming {
-                    let edge = edge.of(&mut case.kernel);
-                    let passed = |value| {
-                        phis.iter()
-                            .position(|&phi| phi == value)
-                            .map_or(value, |i| edge.arguments[i])
-                    };
-                    edge.arguments = onward.arguments.iter().copied().map(passed).collect();
-                    edge.target = onward.target;
+                    let edge = edge.of(kernel);
+                    *edge = skipped.edge_through(edge, &onward);
                 }
             }));
         }

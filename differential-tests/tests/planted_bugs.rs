@@ -1,0 +1,50 @@
+//! Every known bug is found, blamed on its pass, and reduced to a program that only it breaks.
+
+use differential_tests::{Campaign, Case, Finding, Saved, WIDTHS, check};
+use genlab_compiler::{Bug, Pipeline, Program};
+
+fn first_finding(pipeline: &Pipeline) -> Finding {
+    let mut campaign = Campaign::new(0..3000);
+    campaign.max_findings = Some(1);
+    let mut report = campaign.run(pipeline, |_| {}).unwrap();
+    report.findings.pop().unwrap_or_else(|| panic!("{:?} is not found", pipeline.planted()))
+}
+
+#[test]
+fn each_bug_is_found_blamed_and_reduced() {
+    let mut sizes = Vec::new();
+    for &bug in Bug::ALL {
+        let pipeline = Pipeline::plant(bug);
+        let found = first_finding(&pipeline);
+        assert_eq!(found.failure.pass, bug.pass(), "{bug}");
+
+        let (reduced, folder) = (found.reduced(&pipeline), tempfile::tempdir().unwrap());
+        reduced.save(folder.path(), &pipeline).unwrap();
+        let saved = Saved::load(folder.path()).unwrap();
+        let replay = |pipeline| check(&saved.case, pipeline, WIDTHS).map(|verdict| verdict.failure);
+        let again = check(&saved.case, &pipeline, &[saved.case.options.simd]).unwrap().failure;
+        assert!(again.is_some_and(|failure| failure.is_like(&found.failure)), "{bug}");
+        assert_eq!((saved.planted, replay(&Pipeline::standard())), (Some(bug), Ok(None)), "{bug}");
+        sizes.push(saved.case.kernel.instruction_count());
+    }
+    sizes.sort_unstable();
+    assert!(sizes[sizes.len() / 2] <= 15, "{sizes:?}");
+}
+
+/// With no help from a run on the simulator.
+#[test]
+fn the_proof_alone_rejects_each_wrong_allocation() {
+    for &bug in Bug::ALL.iter().filter(|bug| bug.pass() == "regalloc") {
+        let pipeline = Pipeline::plant(bug);
+        let is_rejected = |case: Case| {
+            let mut program = Program::new(case.kernel).unwrap();
+            for pass in &pipeline.passes()[..=pipeline.position("regalloc").unwrap()] {
+                let run = std::panic::AssertUnwindSafe(|| pass.run(program, &case.options));
+                let Ok(Ok((next, _))) = std::panic::catch_unwind(run) else { return false };
+                program = next;
+            }
+            program.prove().is_err()
+        };
+        assert!((0..1000).map(Case::from_seed).any(is_rejected), "{bug}");
+    }
+}
