@@ -140,7 +140,8 @@ fn saved_findings_no_longer_fail() {
     let regressions = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora/regressions");
     let paths = regressions.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let folders: Vec<_> = paths.filter(|path| path.is_dir()).collect();
-    let output = Folder::new().command(&["check"]).current_dir(&regressions).args(&folders).output();
+    let output =
+        Folder::new().command(&["check"]).current_dir(&regressions).args(&folders).output();
     assert!(stdout(&output.unwrap()).contains(&format!("{} programs", folders.len())));
 }
 
@@ -153,7 +154,9 @@ fn first_finding(folder: &Folder, arguments: &[&str]) -> Value {
 #[test]
 fn a_finding_is_reduced_and_replays_by_its_own_command() {
     let (folder, bug) = (Folder::new(), "partial-write-spilled-whole");
-    assert!(stdout(&folder.genlab(&["check", "--list-bugs"])).contains(&format!("{bug}\tregalloc\n")));
+    assert!(
+        stdout(&folder.genlab(&["check", "--list-bugs"])).contains(&format!("{bug}\tregalloc\n"))
+    );
     let found = first_finding(&folder, &["--inject", bug, "--no-reduce"]);
     let path = found["path"].as_str().unwrap();
     stdout(&folder.genlab(&["reduce", path]));
@@ -161,13 +164,18 @@ fn a_finding_is_reduced_and_replays_by_its_own_command() {
 
     let replayed = first_finding(&folder, &[path, "--inject", bug, "--no-reduce"]);
     assert_eq!((&replayed["pass"], &replayed["kind"]), (&"regalloc".into(), &found["kind"]));
-    assert!(replayed["instructions"].as_u64().unwrap() * 3 < found["instructions"].as_u64().unwrap());
+    assert!(
+        replayed["instructions"].as_u64().unwrap() * 3 < found["instructions"].as_u64().unwrap()
+    );
     stdout(&folder.genlab(&["check", path]));
 
-    let description: Value = serde_json::from_slice(&folder.read(&format!("{path}/finding.json"))).unwrap();
+    let description: Value =
+        serde_json::from_slice(&folder.read(&format!("{path}/finding.json"))).unwrap();
     let words: Vec<&str> = description["replay"].as_str().unwrap().split(' ').collect();
     let output = folder.command(&words[1..]).current_dir(folder.path(path)).output().unwrap();
-    assert!(String::from_utf8(output.stdout).unwrap().contains(description["detail"].as_str().unwrap()));
+    assert!(
+        String::from_utf8(output.stdout).unwrap().contains(description["detail"].as_str().unwrap())
+    );
 }
 
 #[test]

@@ -84,7 +84,11 @@ fn a_panic_does_not_end_the_campaign() {
 
 #[test]
 fn a_pass_that_never_ends() {
-    let pass = Pass::on_ir("wrong", |_| loop { std::thread::park() });
+    let pass = Pass::on_ir("wrong", |_| {
+        loop {
+            std::thread::park()
+        }
+    });
     let mut pipeline = Pipeline::standard();
     pipeline.insert_before("structurize", pass).unwrap();
     let report = Campaign::new(0..1).run(&pipeline, |_| {}).unwrap();
@@ -96,7 +100,10 @@ fn a_pass_that_never_ends() {
 
 #[test]
 fn a_pass_that_denies_its_change() {
-    let pass = Pass::on_ir("wrong", |kernel| { swap_subtractions(kernel); false });
+    let pass = Pass::on_ir("wrong", |kernel| {
+        swap_subtractions(kernel);
+        false
+    });
     assert_blamed(&campaign("structurize", pass), FailureKind::WrongResult);
 }
 

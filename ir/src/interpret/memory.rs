@@ -1,7 +1,7 @@
 //! Buffers and arrays. A pointer is an object's number above an offset, so each has its own bounds.
 
 use super::{Argument, Error, Region, Trap};
-use crate::{Kernel, Origin, Scalar, Space, Value};
+use crate::{Kernel, Origin, Scalar, Space, Type, Value};
 
 /// The bits of a pointer that hold the offset.
 const fn offset_bits(space: Space) -> u32 {
@@ -16,11 +16,13 @@ pub(super) struct Memory<'a> {
     arrays: Vec<Array>,
 }
 
-/// A local array, or every work-item's copy of a private one. `None` is an undefined byte.
+/// A local array, or every work-item's copy of a private one.
 struct Array {
     space: Space,
     size: usize,
-    bytes: Vec<Option<u8>>,
+    bytes: Vec<u8>,
+    /// All ones for each byte that is.
+    defined: Vec<u8>,
 }
 
 /// The elements of the values that no instruction defines.
@@ -44,8 +46,7 @@ impl<'a> Memory<'a> {
             memory.buffers.push(&mut []);
             match (argument, ty.space()) {
                 (Argument::Value(bytes), None) if bytes.len() >= ty.bytes() as usize => {
-                    let elements = bytes.chunks(ty.element().bytes() as usize).take(ty.len());
-                    inputs.extend(elements.enumerate().map(|(i, e)| (value, i, little_endian(e))));
+                    inputs.extend((0..ty.len()).map(|i| (value, i, read(bytes, ty.element(), i))));
                 }
                 (Argument::Buffer(bytes), Some(Space::Global)) => {
                     memory.buffers[position] = bytes;
@@ -89,36 +90,53 @@ impl<'a> Memory<'a> {
             return Err(Error::ArrayTooLarge);
         }
         let size = size as usize;
-        self.arrays.push(Array { space, size, bytes: vec![None; size * copies as usize] });
+        let bytes = vec![0; size * copies as usize];
+        self.arrays.push(Array { space, size, defined: bytes.clone(), bytes });
         Ok(address)
     }
 
     pub fn start_group(&mut self) {
-        self.arrays.iter_mut().for_each(|array| array.bytes.fill(None));
+        self.arrays.iter_mut().for_each(|array| array.defined.fill(0));
     }
 
-    /// The element at `address`, as work-item `item` of the group sees it; `None` if undefined.
-    pub fn load(&mut self, at: Location) -> Result<Option<u64>, Trap> {
-        Ok(match self.locate(at)? {
-            Bytes::Buffer(bytes) => Some(little_endian(bytes)),
-            Bytes::Table(bytes) => Some(little_endian(bytes)),
-            Bytes::Array(bytes) => {
-                bytes.iter().rev().try_fold(0, |bits, &byte| Some(bits << 8 | u64::from(byte?)))
-            }
-        })
+    /// Gives `take` each element with its position; `None` if it is undefined.
+    #[inline]
+    pub fn load(
+        &mut self,
+        at: Location,
+        mut take: impl FnMut(usize, Option<u64>),
+    ) -> Result<(), Trap> {
+        let (bytes, defined) = match self.locate(at)? {
+            Bytes::Buffer(bytes) => (&*bytes, None),
+            Bytes::Table(bytes) => (bytes, None),
+            Bytes::Array { bytes, defined } => (&*bytes, Some(&*defined)),
+        };
+        let scalar = at.ty.element();
+        for element in 0..at.ty.len() {
+            let is_defined =
+                defined.is_none_or(|defined| read(defined, scalar, element) == scalar.mask());
+            take(element, is_defined.then(|| read(bytes, scalar, element)));
+        }
+        Ok(())
     }
 
     /// Only arrays can hold what is undefined: a buffer is a result.
-    pub fn store(&mut self, at: Location, bits: Option<u64>) -> Result<(), Trap> {
-        let source = bits.map(u64::to_le_bytes);
-        match self.locate(at)? {
+    #[inline]
+    pub fn store(&mut self, at: Location, data: impl Fn(usize) -> Option<u64>) -> Result<(), Trap> {
+        let (bytes, mut defined) = match self.locate(at)? {
             Bytes::Table(_) => return Err(Trap::ReadOnly),
-            Bytes::Buffer(bytes) => {
-                bytes.copy_from_slice(&source.ok_or(Trap::UndefinedValue)?[..bytes.len()]);
+            Bytes::Buffer(bytes) => (bytes, None),
+            Bytes::Array { bytes, defined } => (bytes, Some(defined)),
+        };
+        for element in 0..at.ty.len() {
+            let bits = data(element);
+            match &mut defined {
+                Some(defined) => {
+                    write(defined, at.ty.element(), element, bits.map_or(0, |_| u64::MAX))
+                }
+                None => _ = bits.ok_or(Trap::UndefinedValue)?,
             }
-            Bytes::Array(bytes) => {
-                bytes.iter_mut().enumerate().for_each(|(i, byte)| *byte = source.map(|s| s[i]));
-            }
+            write(bytes, at.ty.element(), element, bits.unwrap_or(0));
         }
         Ok(())
     }
@@ -134,32 +152,40 @@ impl<'a> Memory<'a> {
         }
     }
 
+    #[inline]
     fn locate(&mut self, at: Location) -> Result<Bytes<'_>, Trap> {
-        let (Location { address, bytes, item, .. }, (space, object, offset)) = (at, at.split());
-        let range = offset..offset + bytes as usize;
-        let found = if space == Space::Global && object >= self.buffers.len() {
-            self.tables
-                .get(object - self.buffers.len())
-                .and_then(|table| table.get(range))
-                .map(Bytes::Table)
-        } else if space == Space::Global {
-            self.buffers.get_mut(object).and_then(|buffer| buffer.get_mut(range)).map(Bytes::Buffer)
+        let (space, object, offset) = at.split();
+        let range = offset..offset + at.ty.bytes() as usize;
+        let found = if space != Space::Global {
+            let array = self
+                .arrays
+                .get_mut(object)
+                .filter(|array| array.space == space && range.end <= array.size);
+            array.map(|array| {
+                let copy = if space == Space::Private { at.item as usize * array.size } else { 0 };
+                let range = copy + range.start..copy + range.end;
+                Bytes::Array {
+                    bytes: &mut array.bytes[range.clone()],
+                    defined: &mut array.defined[range],
+                }
+            })
+        } else if let Some(table) = object.checked_sub(self.buffers.len()) {
+            self.tables.get(table).and_then(|table| table.get(range)).map(Bytes::Table)
         } else {
-            let array = self.arrays.get_mut(object).filter(|array| array.space == space);
-            let copy = if space == Space::Private { item as usize } else { 0 };
-            array.and_then(|a| a.bytes[copy * a.size..][..a.size].get_mut(range)).map(Bytes::Array)
+            self.buffers[object].get_mut(range).map(Bytes::Buffer)
         };
         let found = found.ok_or(Trap::OutOfBounds)?;
-        if address.is_multiple_of(bytes.into()) { Ok(found) } else { Err(Trap::Misaligned) }
+        let is_aligned = at.address & u64::from(at.ty.element().bytes() - 1) == 0;
+        if is_aligned { Ok(found) } else { Err(Trap::Misaligned) }
     }
 }
 
-/// One element in memory, as one work-item of the group sees it.
+/// A value in memory, as one work-item of the group sees it.
 #[derive(Clone, Copy)]
 pub(super) struct Location {
     pub space: Space,
     pub address: u64,
-    pub bytes: u32,
+    pub ty: Type,
     pub item: u32,
 }
 
@@ -181,9 +207,26 @@ impl Location {
 enum Bytes<'m> {
     Buffer(&'m mut [u8]),
     Table(&'m [u8]),
-    Array(&'m mut [Option<u8>]),
+    Array { bytes: &'m mut [u8], defined: &'m mut [u8] },
 }
 
-fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+/// An element of a packed vector. Each size is a case of its own, so that it is a single move.
+#[inline]
+fn read(bytes: &[u8], scalar: Scalar, element: usize) -> u64 {
+    match scalar.bytes() {
+        1 => bytes[element].into(),
+        2 => u16::from_le_bytes(bytes.as_chunks().0[element]).into(),
+        4 => u32::from_le_bytes(bytes.as_chunks().0[element]).into(),
+        _ => u64::from_le_bytes(bytes.as_chunks().0[element]),
+    }
+}
+
+#[inline]
+fn write(bytes: &mut [u8], scalar: Scalar, element: usize, bits: u64) {
+    match scalar.bytes() {
+        1 => bytes[element] = bits as u8,
+        2 => bytes.as_chunks_mut().0[element] = (bits as u16).to_le_bytes(),
+        4 => bytes.as_chunks_mut().0[element] = (bits as u32).to_le_bytes(),
+        _ => bytes.as_chunks_mut().0[element] = bits.to_le_bytes(),
+    }
 }

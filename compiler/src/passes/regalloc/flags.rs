@@ -10,8 +10,11 @@ use crate::machine::{
     Binding, Inst, Interval, Intervals, Machine, Operand, Register, Slice, VFlag,
 };
 
-pub(super) fn allocate(machine: &mut Machine) -> SecondaryMap<VFlag, u32> {
-    let intervals = Intervals::new(machine);
+/// Keeps `intervals` up to date.
+pub(super) fn allocate(
+    machine: &mut Machine,
+    intervals: &mut Intervals,
+) -> SecondaryMap<VFlag, u32> {
     let mut order: Vec<(VFlag, Interval)> =
         intervals.flags.iter().filter_map(|(flag, &i)| Some((flag, i?))).collect();
     order.sort_by_key(|(_, interval)| interval.start);
@@ -40,6 +43,7 @@ pub(super) fn allocate(machine: &mut Machine) -> SecondaryMap<VFlag, u32> {
         let save = inst.condition.map(|_| Inst::mov(1, home, Operand::Flag(flag)).inserted());
         machine.code.extend(restore.into_iter().chain([inst]).chain(save));
     }
+    *intervals = Intervals::new(machine);
     assignment
 }
 

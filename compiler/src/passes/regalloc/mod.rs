@@ -40,14 +40,18 @@ pub(crate) struct Allocated {
 }
 
 pub(crate) fn regalloc(mut machine: Machine, options: &Options) -> Result<Allocated, Error> {
-    let flags = flags::allocate(&mut machine);
-    let intervals = Intervals::new(&machine);
+    let mut intervals = Intervals::new(&machine);
+    let flags = flags::allocate(&mut machine, &mut intervals);
     let costs = policy::Costs::new(&machine, &intervals, options.spill_policy);
     let mut spilled = EntitySet::new();
     loop {
         let mut round = spill::rewrite(&machine, &intervals, &spilled)?;
-        let before_copies = Intervals::new(&round);
-        let vectors = Vectors::place(&mut round, &before_copies, options.enables(VECTOR_REUSE));
+        let rewritten = (!spilled.is_empty()).then(|| Intervals::new(&round));
+        let vectors = Vectors::place(
+            &mut round,
+            rewritten.as_ref().unwrap_or(&intervals),
+            options.enables(VECTOR_REUSE),
+        );
         let outcome = scan::scan(&round, &vectors, &costs, options.grfs)?;
         if outcome.spilled.is_empty() {
             let assignment = Assignment { registers: outcome.addresses, flags };

@@ -4,7 +4,7 @@ use crate::Value;
 use crate::interpret::Trap;
 use crate::interpret::plan::Plan;
 
-pub(super) const MAX_LANES: usize = 32;
+const MAX_LANES: usize = 32;
 
 /// A set of lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,10 +17,6 @@ impl Lanes {
 
     pub fn contains(self, lane: usize) -> bool {
         self.0 >> lane & 1 != 0
-    }
-
-    pub fn filter(self, mut keep: impl FnMut(usize) -> bool) -> Self {
-        Self(self.fold(0, |mask, lane| mask | u32::from(keep(lane)) << lane))
     }
 }
 
@@ -36,90 +32,114 @@ impl Iterator for Lanes {
 
 /// One element in every lane.
 #[derive(Clone, Copy)]
-pub(super) struct Row {
-    pub bits: [u64; MAX_LANES],
+pub(super) struct Row<'r> {
+    pub bits: &'r [u64],
     pub defined: Lanes,
 }
 
-impl Row {
-    pub const UNDEFINED: Self = Self { bits: [0; MAX_LANES], defined: Lanes(0) };
-
-    pub fn splat(bits: u64) -> Self {
-        Self { bits: [bits; MAX_LANES], defined: Lanes(u32::MAX) }
-    }
-
-    pub fn get(&self, lane: usize) -> Option<u64> {
+impl Row<'_> {
+    pub fn get(self, lane: usize) -> Option<u64> {
         self.defined.contains(lane).then_some(self.bits[lane])
     }
 
-    /// The bits of a lane that is about to depend on them.
-    pub fn require(&self, lane: usize) -> Result<u64, LaneTrap> {
-        self.get(lane).ok_or((lane, Trap::UndefinedValue))
+    pub fn lanes_equal_to(self, bits: u64) -> Lanes {
+        Lanes(self.bits.iter().rev().fold(0, |mask, &other| mask << 1 | u32::from(other == bits)))
     }
 
-    /// The row that `f` gives in `lanes`.
-    #[inline]
-    pub fn compute(
-        lanes: Lanes,
-        mut f: impl FnMut(usize) -> Result<Option<u64>, LaneTrap>,
-    ) -> Result<Self, LaneTrap> {
-        let mut row = Self { defined: lanes, ..Self::UNDEFINED };
-        for lane in lanes {
-            match f(lane)? {
-                Some(bits) => row.bits[lane] = bits,
-                None => row.defined.0 &= !(1 << lane),
-            }
-        }
-        Ok(row)
+    /// Fails unless all of `lanes`, which are about to depend on their bits, have some.
+    pub fn require(self, lanes: Lanes) -> Result<Self, LaneTrap> {
+        Lanes(lanes.0 & !self.defined.0)
+            .next()
+            .map_or(Ok(self), |lane| Err((lane, Trap::UndefinedValue)))
     }
 }
 
 /// A trap, and the lane that raised it.
 pub(super) type LaneTrap = (usize, Trap);
 
+/// Rows of one length.
+pub(super) struct Rows {
+    pub lanes: usize,
+    pub bits: Vec<u64>,
+    pub defined: Vec<Lanes>,
+}
+
+impl Rows {
+    pub fn new(lanes: usize, count: usize) -> Self {
+        Self { lanes, bits: vec![0; lanes * count], defined: vec![Lanes(0); count] }
+    }
+
+    #[inline]
+    pub fn row(&self, index: usize) -> Row<'_> {
+        Row { bits: &self.bits[index * self.lanes..][..self.lanes], defined: self.defined[index] }
+    }
+
+    #[inline]
+    pub fn bits_mut(&mut self, index: usize) -> &mut [u64] {
+        &mut self.bits[index * self.lanes..][..self.lanes]
+    }
+
+    /// Adds rows as needed.
+    pub fn set(&mut self, index: usize, row: Row<'_>) {
+        if index >= self.defined.len() {
+            self.defined.resize(index + 1, Lanes(0));
+            self.bits.resize((index + 1) * self.lanes, 0);
+        }
+        self.bits_mut(index).copy_from_slice(row.bits);
+        self.defined[index] = row.defined;
+    }
+}
+
 pub(super) struct Cells<'p> {
     pub plan: &'p Plan<'p>,
-    rows: Vec<Row>,
+    /// One for each cell, and one that stays undefined.
+    rows: Rows,
 }
 
 impl<'p> Cells<'p> {
-    pub fn new(plan: &'p Plan<'p>) -> Self {
-        Self { plan, rows: vec![Row::UNDEFINED; plan.uniform.len()] }
+    pub fn new(plan: &'p Plan<'p>, lanes: usize) -> Self {
+        Self { plan, rows: Rows::new(lanes, plan.uniform.len() + 1) }
     }
 
-    pub fn read(&self, value: Value, element: usize) -> &Row {
-        self.plan.cell(value, element).map_or(&Row::UNDEFINED, |cell| &self.rows[cell])
+    #[inline]
+    pub fn read(&self, value: Value, element: usize) -> Row<'_> {
+        self.rows.row(self.plan.cell(value, element).unwrap_or(self.plan.uniform.len()))
     }
 
     /// Sets an element in every lane.
     pub fn fill(&mut self, value: Value, element: usize, bits: u64) {
         if let Some(cell) = self.plan.cell(value, element) {
-            self.rows[cell] = Row::splat(bits);
+            self.rows.bits_mut(cell).fill(bits);
+            self.rows.defined[cell] = Lanes(u32::MAX);
         }
     }
 
     /// Writes the active lanes; or, to a uniform cell, what they agree on to every lane.
+    #[inline]
     pub fn write(
         &mut self,
         value: Value,
         element: usize,
         active: Lanes,
-        new: &Row,
+        new: Row<'_>,
     ) -> Result<(), LaneTrap> {
         let Some(cell) = self.plan.cell(value, element) else { return Ok(()) };
-        let row = &mut self.rows[cell];
-        let mut defined = Lanes(new.defined.0 & active.0);
+        let (mut fresh, kept) =
+            (Lanes(new.defined.0 & active.0), self.rows.defined[cell].0 & !active.0);
         if self.plan.uniform[cell] {
-            *row = defined.next().map_or(Row::UNDEFINED, |lane| Row::splat(new.bits[lane]));
-            let dissenter = defined.find(|&lane| new.bits[lane] != row.bits[0]);
+            self.rows.defined[cell] = Lanes(0);
+            let Some(bits) = fresh.next().map(|lane| new.bits[lane]) else { return Ok(()) };
+            self.fill(value, element, bits);
+            let dissenter = fresh.find(|&lane| new.bits[lane] != bits);
             return dissenter.map_or(Ok(()), |lane| Err((lane, Trap::NotUniform)));
         }
-        if row.defined.0 & !active.0 == 0 {
-            row.bits = new.bits;
+        self.rows.defined[cell] = Lanes(kept | fresh.0);
+        let bits = self.rows.bits_mut(cell);
+        if kept == 0 {
+            bits.copy_from_slice(new.bits);
         } else {
-            defined.for_each(|lane| row.bits[lane] = new.bits[lane]);
+            fresh.for_each(|lane| bits[lane] = new.bits[lane]);
         }
-        row.defined.0 = row.defined.0 & !active.0 | defined.0;
         Ok(())
     }
 }

@@ -33,7 +33,8 @@ impl Step<'_> {
             Op::Store => self.ty(1),
             _ => return None,
         };
-        let (region, offset) = group.memory.shared(self.location(lane, ty.element(), 0).ok()?)?;
+        let (region, offset) =
+            group.memory.shared(self.locations(ty).ok()?.find(|&(other, _)| other == lane)?.1)?;
         Some(EventKind::Access { region, offset, bytes: ty.bytes() as usize })
     }
 

@@ -3,18 +3,21 @@
 //! Each lane waits at some block. The block that comes first in the plan's order runs next, with
 //! all the lanes that wait there.
 
+mod access;
 mod cells;
 mod events;
 mod step;
 
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
+
 use super::memory::{Inputs, Memory};
 use super::plan::Plan;
 use super::trace::Onlooker;
 use super::{Error, Statistics, Trap};
-use crate::{Block, Edge, Op, Site, Terminator};
-use cells::{Cells, LaneTrap, Lanes, Row};
+use crate::{Block, Edge, Op, Site, Terminator, Type, Value};
+use cells::{Cells, LaneTrap, Lanes, Rows};
 use step::Step;
 
 /// The work-group that is running.
@@ -51,18 +54,21 @@ pub(super) struct Wave<'p> {
     /// The barrier that all lanes have just been let through.
     released: Option<Site>,
     /// Results, between the reading of all operands and the writing of any.
-    rows: Vec<Row>,
+    rows: Rows,
+    /// Where the rows go, on an edge.
+    copies: Vec<(Value, usize)>,
     steps_left: u64,
 }
 
 impl<'p> Wave<'p> {
     pub fn new(plan: &'p Plan<'p>, inputs: &Inputs, items: Range<u32>) -> Self {
-        let mut cells = Cells::new(plan);
+        let mut cells = Cells::new(plan, items.len());
         for &(value, element, bits) in inputs {
             cells.fill(value, element, bits);
         }
-        let (waiting, at_barrier, rows) = Default::default();
-        Self { cells, items, waiting, at_barrier, released: None, rows, steps_left: 0 }
+        let ((waiting, at_barrier, copies), rows) =
+            (Default::default(), Rows::new(items.len(), Type::MAX_LEN));
+        Self { cells, items, waiting, at_barrier, released: None, rows, copies, steps_left: 0 }
     }
 
     pub fn start(&mut self, step_budget: u64) {
@@ -129,15 +135,14 @@ impl<'p> Wave<'p> {
                 // Hardware counts threads at a barrier, so the lanes must come all at once.
                 return if self.cells.plan.is_lockstep { self.require_all(active) } else { Ok(()) };
             }
-            self.rows.clear();
             let step = Step { cells: &self.cells, inst, active, first_item: self.items.start };
             step.run(group, &mut self.rows)?;
             if group.onlooker.is_some() {
                 step.announce(*site, group);
             }
             if let Some(result) = inst.result {
-                for (element, row) in self.rows.iter().enumerate() {
-                    self.cells.write(result, element, active, row)?;
+                for element in 0..self.cells.plan.kernel.ty(result).len() {
+                    self.cells.write(result, element, active, self.rows.row(element))?;
                 }
             }
             site.index += 1;
@@ -150,38 +155,38 @@ impl<'p> Wave<'p> {
         terminator: &Terminator,
         active: Lanes,
     ) -> Result<(), LaneTrap> {
-        let chooser =
-            terminator.chooser().map_or(Row::splat(0), |value| *self.cells.read(value, 0));
-        if let Some(lane) = Lanes(active.0 & !chooser.defined.0).next() {
-            return Err((lane, Trap::UndefinedValue));
-        }
-        let cases = match terminator {
-            Terminator::Branch { .. } => &[1][..],
-            Terminator::Switch { cases, .. } => cases,
-            Terminator::Return | Terminator::Jump(_) => &[],
+        let (chooser, cases) = match *terminator {
+            Terminator::Return => return Ok(()),
+            Terminator::Jump(ref edge) => return self.take_edge(block, edge, active),
+            Terminator::Branch { condition, .. } => (condition, &[1][..]),
+            Terminator::Switch { selector, ref cases, .. } => (selector, &cases[..]),
         };
-        let mut remaining = active;
+        let chooser = self.cells.read(chooser, 0).require(active)?;
+        // An edge may overwrite the chooser, so all lanes choose first.
+        let mut remaining = active.0;
+        let mut choices = ArrayVec::<_, 32>::new();
         for (index, edge) in terminator.edges().iter().enumerate() {
-            let matching = |&case| remaining.filter(|lane| chooser.bits[lane] == case);
-            let lanes = cases.get(index).map_or(remaining, matching);
-            if lanes.0 != 0 {
-                remaining.0 &= !lanes.0;
-                self.take_edge(block, edge, lanes)?;
-            }
+            let lanes = remaining
+                & cases.get(index).map_or(u32::MAX, |&case| chooser.lanes_equal_to(case).0);
+            choices.extend((lanes != 0).then_some((edge, Lanes(lanes))));
+            remaining &= !lanes;
         }
-        Ok(())
+        choices.into_iter().try_for_each(|(edge, lanes)| self.take_edge(block, edge, lanes))
     }
 
     fn take_edge(&mut self, from: Block, edge: &Edge, lanes: Lanes) -> Result<(), LaneTrap> {
         let plan = self.cells.plan;
-        let pairs = plan.kernel.blocks[edge.target].phis.iter().zip(&edge.arguments);
-        let copies = pairs
-            .flat_map(|(&phi, &from)| (0..plan.kernel.ty(phi).len()).map(move |i| (phi, from, i)))
-            .filter(|&(phi, from, i)| plan.cell(phi, i) != plan.cell(from, i));
-        self.rows.clear();
-        self.rows.extend(copies.clone().map(|(_, from, i)| *self.cells.read(from, i)));
-        for ((phi, _, element), row) in copies.zip(&self.rows) {
-            self.cells.write(phi, element, lanes, row)?;
+        self.copies.clear();
+        for (&phi, &argument) in plan.kernel.blocks[edge.target].phis.iter().zip(&edge.arguments) {
+            for element in 0..plan.kernel.ty(phi).len() {
+                if plan.cell(phi, element) != plan.cell(argument, element) {
+                    self.rows.set(self.copies.len(), self.cells.read(argument, element));
+                    self.copies.push((phi, element));
+                }
+            }
+        }
+        for (index, &(phi, element)) in self.copies.iter().enumerate() {
+            self.cells.write(phi, element, lanes, self.rows.row(index))?;
         }
 
         let turn = plan.turn(from, edge.target);

@@ -4,10 +4,9 @@
 //! choose a path, an address or a divisor, or reach a buffer.
 
 use super::Group;
-use super::cells::{Cells, LaneTrap, Lanes, Row};
-use crate::interpret::memory::Location;
+use super::cells::{Cells, LaneTrap, Lanes, Row, Rows};
 use crate::interpret::{Trap, arithmetic, float};
-use crate::{Inst, Op, Query, Scalar, Space, Type};
+use crate::{Binary, Cast, Compare, Inst, Op, Query, Scalar, Type};
 
 pub(super) struct Step<'a> {
     pub cells: &'a Cells<'a>,
@@ -17,164 +16,186 @@ pub(super) struct Step<'a> {
     pub first_item: u32,
 }
 
-impl Step<'_> {
-    /// Performs the instruction's effect, and appends the elements of its result to `rows`.
-    pub fn run(&self, group: &mut Group<'_, '_>, rows: &mut Vec<Row>) -> Result<(), LaneTrap> {
-        let Some(result) = self.inst.result else { return self.store(group) };
+/// Gives each of the common `$variant`s a copy of `$quick` in which `$op` is a constant.
+macro_rules! specialise {
+    ($op:ident, $enum:ident::{$($variant:ident),*} => $quick:expr, _ => $other:expr) => {
+        match $op {
+            $($enum::$variant => {
+                let $op = || $enum::$variant;
+                $quick
+            })*
+            _ => $other,
+        }
+    };
+}
+
+impl<'a> Step<'a> {
+    /// Performs the instruction's effect, and leaves the elements of its result in `rows`.
+    pub fn run(&self, group: &mut Group<'_, '_>, rows: &mut Rows) -> Result<(), LaneTrap> {
+        let Some(result) = self.inst.result else { return self.store(&mut group.memory) };
         let ty = self.cells.plan.kernel.ty(result);
+        match self.inst.op {
+            Op::Load => return self.load(&mut group.memory, ty, rows),
+            Op::Atomic(op) => return self.atomic(&mut group.memory, op, rows),
+            _ => {}
+        }
         for element in 0..ty.len() {
-            rows.push(self.element(group, ty.element(), element)?);
+            rows.defined[element] =
+                self.element(group, ty.element(), element, rows.bits_mut(element))?;
         }
         Ok(())
     }
 
+    /// Gives the lanes in which `out` is now defined.
     fn element(
         &self,
-        group: &mut Group<'_, '_>,
+        group: &Group<'_, '_>,
         to: Scalar,
         element: usize,
-    ) -> Result<Row, LaneTrap> {
+        out: &mut [u64],
+    ) -> Result<Lanes, LaneTrap> {
         let from = if self.inst.operands.is_empty() { to } else { self.ty(0).element() };
         let operand = |index| self.operand(index, element);
+        let pair = || [operand(0), operand(1)];
         match self.inst.op {
-            Op::Unary(op) => self.map([operand(0)], |[x]| Ok(arithmetic::unary(op, to, x))),
-            Op::Binary(op) => {
-                if op.is_division() {
-                    self.active.clone().try_for_each(|lane| operand(1).require(lane).map(drop))?;
-                }
-                self.map([0, 1].map(operand), |[x, y]| arithmetic::binary(op, to, x, y))
-            }
-            Op::Compare(op) => self
-                .map([0, 1].map(operand), |[x, y]| Ok(arithmetic::compare(op, from, x, y).into())),
-            Op::Cast(op, rounding) => {
-                self.map([operand(0)], |[x]| Ok(arithmetic::cast(op, rounding, from, to, x)))
-            }
-            Op::Fma => self.map([0, 1, 2].map(operand), |[x, y, z]| Ok(float::fma(to, x, y, z))),
-            Op::Offset => self.map([0, 1].map(operand), |[p, n]| Ok(p.wrapping_add(n) & to.mask())),
-            Op::Select => {
-                let condition = self.operand(0, element % self.ty(0).len());
-                let arms = [operand(2), operand(1)];
-                Row::compute(self.active, |lane| {
-                    Ok(condition
-                        .get(lane)
-                        .and_then(|holds| arms[usize::from(holds != 0)].get(lane)))
-                })
-            }
-            Op::Bitcast => self.bitcast(from, to, element),
-            Op::Extract => match self.constant_index() {
-                Some(index) => Ok(*self.operand(0, index)),
-                None => Row::compute(self.active, |lane| {
-                    Ok(self.operand(0, self.index(lane)?).get(lane))
-                }),
-            },
-            Op::Insert => {
-                let source = |index| if index == element { self.operand(1, 0) } else { operand(0) };
-                match self.constant_index() {
-                    Some(index) => Ok(*source(index)),
-                    None => {
-                        Row::compute(self.active, |lane| Ok(source(self.index(lane)?).get(lane)))
+            Op::Unary(op) => self.map(out, [operand(0)], |[x]| Ok(arithmetic::unary(op, to, x))),
+            Op::Binary(op) => specialise! {
+                op, Binary::{Add, Sub, Mul, And, Or, Xor, Shl, LShr} => {
+                    Ok(zip(out, pair(), |x, y| arithmetic::binary(op(), to, x, y).unwrap_or(0)))
+                },
+                _ => {
+                    if op.is_division() {
+                        operand(1).require(self.active)?;
                     }
+                    self.map(out, pair(), |[x, y]| arithmetic::binary(op, to, x, y))
                 }
+            },
+            Op::Compare(op) => specialise! {
+                op, Compare::{Eq, Ne, ULt} => {
+                    Ok(zip(out, pair(), |x, y| arithmetic::compare(op(), from, x, y).into()))
+                },
+                _ => self.map(out, pair(), |[x, y]| Ok(arithmetic::compare(op, from, x, y).into()))
+            },
+            Op::Cast(op, rounding) => specialise! {
+                op, Cast::{Trunc, ZExt, SExt} => {
+                    Ok(zip(out, [operand(0); 2], |x, _| arithmetic::cast(op(), rounding, from, to, x)))
+                },
+                _ => self.map(out, [operand(0)], |[x]| Ok(arithmetic::cast(op, rounding, from, to, x)))
+            },
+            Op::Fma => {
+                self.map(out, [0, 1, 2].map(operand), |[x, y, z]| Ok(float::fma(to, x, y, z)))
             }
-            Op::Load => Row::compute(self.active, |lane| {
-                group.memory.load(self.location(lane, to, element)?).map_err(|trap| (lane, trap))
-            }),
-            Op::Atomic(op) => Row::compute(self.active, |lane| {
-                let at = self.location(lane, to, 0)?;
-                let last = self.inst.operands.len() - 1;
-                let data = [operand(1).require(lane)?, operand(last).require(lane)?];
-                let mut update = || {
-                    let old = group.memory.load(at)?.ok_or(Trap::UndefinedValue)?;
-                    group.memory.store(at, Some(arithmetic::atomic(op, old, data)?))?;
-                    Ok(Some(old))
-                };
-                update().map_err(|trap| (lane, trap))
-            }),
-            Op::Query(query, axis) => Row::compute(self.active, |lane| {
-                let (axis, item) = (axis as usize, self.first_item + lane as u32);
-                Ok(Some(u64::from(match query {
-                    Query::GlobalId => group.global_id(item)[axis],
-                    Query::LocalId => group.local_id(item)[axis],
-                    Query::GlobalOffset => 0,
-                    Query::Dimensions => 3,
-                    Query::GroupId => group.id[axis],
-                    Query::GlobalSize => group.global_size[axis],
-                    Query::LocalSize => group.local_size[axis],
-                    Query::GroupCount => group.global_size[axis] / group.local_size[axis],
-                })))
-            }),
-            Op::Store | Op::Barrier => unreachable!("the verifier gives these no result"),
+            Op::Offset => {
+                Ok(zip(out, pair(), |pointer, bytes| pointer.wrapping_add(bytes) & to.mask()))
+            }
+            Op::Select => {
+                let condition = self.operand(0, if self.ty(0).is_vector() { element } else { 0 });
+                let (taken, otherwise) = (operand(1), operand(2));
+                let holds = condition.lanes_equal_to(1).0;
+                let arms = taken.bits.iter().zip(otherwise.bits).zip(condition.bits);
+                out.iter_mut()
+                    .zip(arms)
+                    .for_each(|(out, ((&x, &y), &holds))| *out = if holds == 1 { x } else { y });
+                Ok(Lanes(
+                    condition.defined.0 & (holds & taken.defined.0 | !holds & otherwise.defined.0),
+                ))
+            }
+            Op::Bitcast => Ok(self.bitcast(from, to, element, out)),
+            Op::Extract => self.by_index(out, |index| self.operand(0, index)),
+            Op::Insert => {
+                self.by_index(
+                    out,
+                    |index| if index == element { self.operand(1, 0) } else { operand(0) },
+                )
+            }
+            Op::Query(query, axis) => {
+                for (out, item) in out.iter_mut().zip(self.first_item..) {
+                    let axis = axis as usize;
+                    *out = u64::from(match query {
+                        Query::GlobalId => group.global_id(item)[axis],
+                        Query::LocalId => group.local_id(item)[axis],
+                        Query::GlobalOffset => 0,
+                        Query::Dimensions => 3,
+                        Query::GroupId => group.id[axis],
+                        Query::GlobalSize => group.global_size[axis],
+                        Query::LocalSize => group.local_size[axis],
+                        Query::GroupCount => group.global_size[axis] / group.local_size[axis],
+                    });
+                }
+                Ok(self.active)
+            }
+            Op::Load | Op::Atomic(_) | Op::Store | Op::Barrier => {
+                unreachable!("these touch memory")
+            }
         }
     }
 
+    /// Computes only the active lanes whose operands are defined.
     #[inline]
     fn map<const N: usize>(
         &self,
-        operands: [&Row; N],
+        out: &mut [u64],
+        operands: [Row<'_>; N],
         f: impl Fn([u64; N]) -> Result<u64, Trap>,
-    ) -> Result<Row, LaneTrap> {
+    ) -> Result<Lanes, LaneTrap> {
         let defined =
             Lanes(operands.iter().fold(self.active.0, |lanes, row| lanes & row.defined.0));
-        Row::compute(defined, |lane| {
-            f(operands.map(|row| row.bits[lane])).map(Some).map_err(|trap| (lane, trap))
-        })
+        for lane in defined {
+            out[lane] = f(std::array::from_fn(|index| operands[index].bits[lane]))
+                .map_err(|trap| (lane, trap))?;
+        }
+        Ok(defined)
     }
 
-    fn bitcast(&self, from: Scalar, to: Scalar, element: usize) -> Result<Row, LaneTrap> {
+    fn bitcast(&self, from: Scalar, to: Scalar, element: usize, out: &mut [u64]) -> Lanes {
         let (from_bits, to_bits) = (from.bits() as usize, to.bits() as usize);
         let (first, skipped) = (element * to_bits / from_bits, element * to_bits % from_bits);
-        if to_bits <= from_bits {
-            return self.map([self.operand(0, first)], |[x]| Ok(x >> skipped & to.mask()));
+        let mut defined = zip(out, [self.operand(0, first); 2], |x, _| x >> skipped & to.mask());
+        for part in 1..to_bits / from_bits {
+            let row = self.operand(0, first + part);
+            out.iter_mut().zip(row.bits).for_each(|(out, bits)| *out |= bits << (part * from_bits));
+            defined.0 &= row.defined.0;
         }
-        let parts = first..first + to_bits / from_bits;
-        Row::compute(self.active, |lane| {
-            let append = |bits, part| Some(bits << from_bits | self.operand(0, part).get(lane)?);
-            Ok(parts.clone().rev().try_fold(0, append))
-        })
+        defined
     }
 
-    fn store(&self, group: &mut Group<'_, '_>) -> Result<(), LaneTrap> {
-        let ty = self.ty(1);
-        for lane in self.active {
-            for element in 0..ty.len() {
-                let at = self.location(lane, ty.element(), element)?;
-                let bits = self.operand(1, element).get(lane);
-                group.memory.store(at, bits).map_err(|trap| (lane, trap))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Where `element` of a vector of `scalar` lies, from the pointer in operand 0.
-    pub fn location(
+    /// Each lane takes its bits from the row that `source` gives for its index, the last operand.
+    fn by_index(
         &self,
-        lane: usize,
-        scalar: Scalar,
-        element: usize,
-    ) -> Result<Location, LaneTrap> {
-        let start = self.operand(0, 0).require(lane)?;
-        Ok(Location {
-            space: self.ty(0).space().unwrap_or(Space::Global),
-            address: start.wrapping_add(u64::from(scalar.bytes()) * element as u64),
-            bytes: scalar.bytes(),
-            item: self.first_item + lane as u32,
-        })
+        out: &mut [u64],
+        source: impl Fn(usize) -> Row<'a>,
+    ) -> Result<Lanes, LaneTrap> {
+        let last = self.inst.operands.len() - 1;
+        if let Some(index) = self.cells.plan.kernel.as_constant(self.inst.operands[last]) {
+            let row = source(index as usize);
+            out.copy_from_slice(row.bits);
+            return Ok(row.defined);
+        }
+        let (indices, mut defined) = (self.operand(last, 0).require(self.active)?, Lanes(0));
+        for lane in self.active {
+            let index = indices.bits[lane] as usize;
+            if index >= self.ty(0).len() {
+                return Err((lane, Trap::IndexOutOfRange));
+            }
+            let row = source(index);
+            (out[lane], defined.0) = (row.bits[lane], defined.0 | row.defined.0 & 1 << lane);
+        }
+        Ok(defined)
     }
 
-    fn constant_index(&self) -> Option<usize> {
-        self.cells.plan.kernel.as_constant(*self.inst.operands.last()?).map(|index| index as usize)
-    }
-
-    fn index(&self, lane: usize) -> Result<usize, LaneTrap> {
-        let index = self.operand(self.inst.operands.len() - 1, 0).require(lane)? as usize;
-        if index < self.ty(0).len() { Ok(index) } else { Err((lane, Trap::IndexOutOfRange)) }
-    }
-
-    pub fn operand(&self, index: usize, element: usize) -> &Row {
+    #[inline]
+    pub fn operand(&self, index: usize, element: usize) -> Row<'a> {
         self.cells.read(self.inst.operands[index], element)
     }
 
     pub fn ty(&self, index: usize) -> Type {
         self.cells.plan.kernel.ty(self.inst.operands[index])
     }
+}
+
+/// Computes every lane, which is quicker than picking some out if `f` is cheap and cannot trap.
+#[inline]
+fn zip(out: &mut [u64], [x, y]: [Row<'_>; 2], f: impl Fn(u64, u64) -> u64) -> Lanes {
+    out.iter_mut().zip(x.bits.iter().zip(y.bits)).for_each(|(out, (&x, &y))| *out = f(x, y));
+    Lanes(x.defined.0 & y.defined.0)
 }

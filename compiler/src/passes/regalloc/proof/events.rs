@@ -26,7 +26,7 @@ impl Owner {
     }
 }
 
-/// `count` symbols, `step` apart, at places that are as far apart.
+/// `count` symbols, `step` apart, at places that are as far apart. The step is a power of two.
 #[derive(Clone, Copy)]
 pub(super) struct Access {
     pub symbol: Symbol,
@@ -42,9 +42,14 @@ impl Access {
             .map(move |n| ((self.place + n) as usize, self.symbol + n))
     }
 
+    /// From the first symbol to the last.
+    pub fn span(self) -> u32 {
+        u32::from(self.count - 1) * u32::from(self.step) + 1
+    }
+
     pub fn place_of(self, symbol: Symbol) -> Option<usize> {
         let (distance, step) = (symbol.wrapping_sub(self.symbol), u32::from(self.step));
-        (distance < u32::from(self.count) * step && distance % step == 0)
+        (distance < u32::from(self.count) * step && distance & (step - 1) == 0)
             .then(|| (self.place + distance) as usize)
     }
 }
@@ -88,8 +93,8 @@ pub(super) struct Script {
     pub places: usize,
     /// One for each symbol.
     pub owners: Vec<Owner>,
-    /// Whether a symbol may be in more than one place.
-    pub has_copies: bool,
+    /// For each symbol, whether it may be in more than one place. Copies of any other count for nothing.
+    pub roams: Vec<bool>,
     /// The first symbol of each. 0 until it is mentioned.
     registers: SecondaryMap<VReg, Symbol>,
     flags: SecondaryMap<VFlag, Symbol>,
@@ -97,7 +102,12 @@ pub(super) struct Script {
 
 impl Script {
     pub fn with_capacity(events: usize) -> Self {
-        Self { events: Vec::with_capacity(events), owners: vec![Owner::THREAD], ..Self::default() }
+        Self {
+            events: Vec::with_capacity(events),
+            owners: vec![Owner::THREAD],
+            roams: vec![false],
+            ..Self::default()
+        }
     }
 
     /// The first of a register's symbols.
@@ -122,6 +132,7 @@ impl Script {
     fn new_symbols(&mut self, count: u32) -> Symbol {
         let first = self.next_symbol();
         self.owners.resize((first + count) as usize, Owner::THREAD);
+        self.roams.resize(self.owners.len(), false);
         first
     }
 
@@ -144,13 +155,10 @@ impl Script {
     pub fn close_gaps(&mut self) {
         fn spans(event: &mut Event) -> [Option<(&mut u32, u32)>; 2] {
             match event {
-                Event::Read { access, .. } | Event::Write { access, .. } => [
-                    Some((
-                        &mut access.place,
-                        u32::from(access.count - 1) * u32::from(access.step) + 1,
-                    )),
-                    None,
-                ],
+                Event::Read { access, .. } | Event::Write { access, .. } => {
+                    let span = access.span();
+                    [Some((&mut access.place, span)), None]
+                }
                 Event::Copy { from, to, count, .. } => {
                     [from, to].map(|place| Some((place, u32::from(*count))))
                 }

@@ -122,6 +122,9 @@ fn read(
 ) -> Result<(), String> {
     let Some(active) = &thread.active else { return Ok(()) };
     for (place, symbol) in access.dwords() {
+        if active.places[place] == symbol && !crosses_lanes {
+            continue;
+        }
         let sees_others = crosses_lanes && script.owners[symbol as usize] != Owner::THREAD;
         let others = thread.waiting.iter().flatten().take_while(|_| sees_others);
         if let Some(state) =
@@ -135,18 +138,15 @@ fn read(
 }
 
 fn write(script: &Script, thread: &mut Thread, access: Access, is_masked: bool, is_partial: bool) {
+    let roams = access.dwords().any(|(_, symbol)| script.roams[symbol as usize]);
     let update = |state: &mut State| {
         for (place, symbol) in access.dwords() {
             state.places[place] =
                 if is_partial && !state.holds(place, symbol) { NOTHING } else { symbol };
             state.define(symbol);
         }
-        if script.has_copies {
-            for (place, held) in state.places.iter_mut().enumerate() {
-                if access.place_of(*held).is_some_and(|fresh| fresh != place) {
-                    *held = NOTHING;
-                }
-            }
+        if roams {
+            state.forget_copies(access);
         }
     };
     thread.active.iter_mut().for_each(update);
@@ -176,6 +176,7 @@ fn copy(
         for index in 0..count {
             let [from, to] = [from, to].map(|first| (first + u32::from(index)) as usize);
             let (new, old) = (state.places[from], state.places[to]);
+            let new = if script.roams[new as usize] { new } else { NOTHING };
             let outcome = if is_active || first_lane.is_none() { new } else { old };
             let follows_mask =
                 |lane| script.owners[outcome as usize] == Owner::lane(lane + index, 4);

@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use super::events::{self, Access};
+
+const ROW: usize = events::ROW as usize;
+
 /// A dword of a virtual register, or a virtual flag. Later first mentions have higher numbers.
 pub(super) type Symbol = u32;
 
@@ -39,9 +43,22 @@ impl State {
         self.places[place] == symbol || !self.is_defined(symbol)
     }
 
+    /// Forgets the symbols of `written` wherever else they are.
+    pub fn forget_copies(&mut self, written: Access) {
+        let is_near = |symbol: &Symbol| symbol.wrapping_sub(written.symbol) < written.span();
+        for (row, held) in self.places.as_chunks_mut::<ROW>().0.iter_mut().enumerate() {
+            // Without a branch for each, so that a row is looked at all at once.
+            if held.iter().fold(false, |any, symbol| any | is_near(symbol)) {
+                let is_stale = |(place, symbol): &(usize, &mut Symbol)| {
+                    written.place_of(**symbol).is_some_and(|fresh| fresh != *place)
+                };
+                (row * ROW..).zip(held).filter(is_stale).for_each(|(_, symbol)| *symbol = NOTHING);
+            }
+        }
+    }
+
     /// Takes in the lanes of `other`, and says whether that leaves less known.
     pub fn join(&mut self, other: &Self) -> bool {
-        const ROW: usize = 8;
         let mut has_changed = false;
         for (row, theirs) in other.places.as_chunks::<ROW>().0.iter().enumerate() {
             if self.places[row * ROW..][..ROW] == *theirs {

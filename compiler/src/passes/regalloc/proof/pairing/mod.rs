@@ -79,6 +79,12 @@ impl Writer<'_> {
             Operation::Compute { destination, sources, .. }
                 if inst.is(Opcode::Mov) && inst.channels.size == 1 =>
             {
+                if let (Operand::Flag(flag), _) | (_, Operand::Flag(flag)) =
+                    (sources[0], *destination)
+                {
+                    let symbol = self.script.flag(flag);
+                    self.script.roams[symbol as usize] = true;
+                }
                 (self.place(sources[0])?, self.place(*destination)?, 1)
             }
             Operation::Send(send) => {
@@ -112,7 +118,7 @@ impl Writer<'_> {
             _ => return Err("an instruction has been added"),
         };
         require(inst.predicate.is_none(), "a transfer is predicated")?;
-        self.script.has_copies = true;
+
         self.push(Event::Copy {
             from,
             to,
@@ -218,7 +224,6 @@ impl Writer<'_> {
         let (address, bytes, pitch) =
             (self.address(new), old.extent(inst.channels.size), old.pitch());
         require(address % 4 == bytes.start % 4, "an operand has moved within its dword")?;
-        self.script.has_copies |= old.register != new.register;
 
         let step = if pitch > 4 && old.ty.bytes() <= 4 { pitch / 4 } else { 1 };
         let count = (bytes.end.div_ceil(4) - bytes.start / 4).div_ceil(step);
@@ -228,12 +233,15 @@ impl Writer<'_> {
             count: count as u8,
             step: step as u8,
         };
+        if old.register != new.register {
+            access.dwords().for_each(|(_, symbol)| self.script.roams[symbol as usize] = true);
+        }
         if role == Role::Read {
             self.push(Event::Read { access, crosses_lanes: inst.no_mask || pitch == 0 });
             return Ok(());
         }
-        for (index, (_, symbol)) in (0..).zip(access.dwords()).filter(|_| !inst.no_mask) {
-            let lane = inst.channels.offset + (4 * index * step / pitch.max(1)) as u8;
+        for (index, (_, symbol)) in (0..).zip(access.dwords()).take_while(|_| !inst.no_mask) {
+            let lane = inst.channels.offset + ((4 * index * step) >> pitch.max(1).ilog2()) as u8;
             self.script.owners[symbol as usize] = Owner::lane(lane, pitch.max(1));
         }
         self.push(Event::Write {
