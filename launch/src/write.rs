@@ -37,7 +37,8 @@ impl Launch {
 }
 
 fn quoted(name: &str) -> String {
-    let is_plain = !name.contains(|c: char| c.is_whitespace() || "<>#".contains(c));
+    let is_plain =
+        !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || "<>#".contains(c));
     if is_plain { name.into() } else { format!("\"{name}\"") }
 }
 

@@ -3,6 +3,7 @@
 mod difference;
 mod oracle;
 mod panics;
+mod passed;
 mod watchdog;
 
 use std::ops::Range;

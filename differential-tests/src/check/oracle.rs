@@ -1,12 +1,15 @@
 //! The interpreter's results for a case, and the comparison of any later form of it with them.
 
-use gen_isa::{Instruction, KernelInfo, SimdWidth};
-use gen_sim::{Executable, FaultKind, Memory, NdRange, Program, Protection, RunError};
+use std::ops::Range;
+
+use gen_isa::SimdWidth;
+use gen_sim::{Executable, FaultKind, Memory, NdRange, RunError};
 use genlab_compiler::Runnable;
-use genlab_ir::Kernel;
-use genlab_ir::interpret::{self, Argument, Launch, Lockstep, Statistics, Trap};
+
+use genlab_ir::interpret::{self, Argument, Launch, Statistics, Trap};
 
 use super::difference;
+use super::passed::{Loaded, Passed, invalid};
 use crate::{Case, FailureKind, Waste, execute};
 
 /// How many times longer than the original the IR may run before it counts as hung. One instruction
@@ -28,14 +31,6 @@ struct Trial<'c> {
     statistics: Statistics,
 }
 
-/// Forms that have given the right results. A pass's own word that it changed nothing is not taken.
-#[derive(Default)]
-struct Passed {
-    kernel: Option<Kernel>,
-    lockstep: Vec<Lockstep>,
-    code: Option<(KernelInfo, Vec<u8>, Vec<Instruction>)>,
-}
-
 pub(super) struct Oracle<'c> {
     case: &'c Case,
     trials: Vec<Trial<'c>>,
@@ -53,7 +48,7 @@ impl<'c> Oracle<'c> {
             Ok(Trial { arguments, input, expected: output.arguments, statistics })
         };
         let trials = case.inputs().map(trial).collect::<Result<_, _>>()?;
-        let passed = Passed { kernel: Some(case.kernel.clone()), ..Passed::default() };
+        let passed = Passed::new(case.kernel.clone());
         Ok(Self { case, trials, passed, failed_input: 0 })
     }
 
@@ -74,70 +69,48 @@ impl<'c> Oracle<'c> {
         simd: SimdWidth,
         is_last: bool,
     ) -> Result<(), Mismatch> {
-        let invalid = |error: &dyn ToString| (FailureKind::InvalidOutput, error.to_string());
-        let mut inputs = 0..if is_last { self.trials.len() } else { 1 };
-        match runnable {
-            Runnable::Ir(kernel) => {
-                inputs.start += usize::from(self.is_known(kernel)?);
-                self.each(inputs, |trial| {
-                    trial.interpret(self.case, simd, |launch| interpret::run(kernel, launch))
-                })
-            }
-            Runnable::Lockstep(kernel, lockstep) => {
-                self.is_known(kernel)?;
-                inputs.start += usize::from(self.passed.lockstep.contains(&lockstep));
-                let run =
-                    |launch: &mut Launch| interpret::run_in_lockstep(kernel, &lockstep, launch);
-                let outcome = self.each(inputs, |trial| trial.interpret(self.case, simd, run));
-                self.passed.lockstep.push(lockstep);
-                outcome
+        let is_known = match runnable {
+            Runnable::Ir(kernel) => self.passed.see_kernel(kernel)?,
+            Runnable::Lockstep(kernel, ref lockstep) => {
+                self.passed.see_lockstep(kernel, lockstep)?
             }
             Runnable::Instructions(code) => {
-                let (mut memory, info, data) = (Memory::new(), code.info, code.data);
-                let tables = memory.upload(data, Protection::ReadOnly).map_err(|e| invalid(&e))?;
-                let instructions = code.link(tables.address());
-                let is_known = |known: &(_, Vec<u8>, _)| {
-                    (&known.0, &known.1[..], &known.2) == (info, data, &instructions)
-                };
-                if !is_last && self.passed.code.as_ref().is_some_and(is_known) {
-                    return Ok(());
-                }
-                self.passed.code = Some((info.clone(), data.to_vec(), instructions.clone()));
-                let executable = Executable::from_instructions(info, instructions);
-                self.each(inputs, |trial| trial.simulate(self.case, &executable, &mut memory))
+                let is_known = self.passed.see_instructions(code)?;
+                return self.simulate(is_known, is_last);
             }
             Runnable::Binary(compiled) => {
-                let mut memory = Memory::new();
-                let program =
-                    Program::load(compiled.zebin(), &mut memory).map_err(|e| invalid(&e))?;
-                let executable =
-                    program.executable(&compiled.kernel.info.name).map_err(|e| invalid(&e))?;
-                self.each(inputs, |trial| trial.simulate(self.case, &executable, &mut memory))
+                let is_known = self.passed.see_binary(compiled)?;
+                return self.simulate(is_known, is_last);
             }
-            _ => return Err(invalid(&"the harness cannot run the program at this stage")),
+            _ => return Err(invalid("the harness cannot run the program at this stage")),
+        };
+        let run = |launch: &mut Launch| match &runnable {
+            Runnable::Lockstep(kernel, lockstep) => {
+                interpret::run_in_lockstep(kernel, lockstep, launch)
+            }
+            _ => interpret::run(&self.passed.kernel, launch),
+        };
+        for input in self.inputs(is_known, is_last) {
+            self.trials[input]
+                .interpret(self.case, simd, run)
+                .inspect_err(|_| self.failed_input = input)?;
         }
-        .map_err(|(input, mismatch)| {
-            self.failed_input = input;
-            mismatch
-        })
+        Ok(())
     }
 
-    /// Whether the kernel is the last one seen. Any other is verified, and takes its place.
-    fn is_known(&mut self, kernel: &Kernel) -> Result<bool, Mismatch> {
-        let is_known = self.passed.kernel.as_ref() == Some(kernel);
-        if !is_known {
-            kernel.verify().map_err(|error| (FailureKind::InvalidOutput, error.to_string()))?;
-            self.passed = Passed { kernel: Some(kernel.clone()), ..Passed::default() };
+    fn simulate(&mut self, is_known: bool, is_last: bool) -> Result<(), Mismatch> {
+        for input in self.inputs(is_known, is_last) {
+            let Loaded { executable, memory, .. } =
+                self.passed.code.as_mut().expect("code has just been seen");
+            self.trials[input]
+                .simulate(self.case, executable, memory)
+                .inspect_err(|_| self.failed_input = input)?;
         }
-        Ok(is_known)
+        Ok(())
     }
 
-    fn each(
-        &self,
-        mut inputs: std::ops::Range<usize>,
-        mut run: impl FnMut(&Trial<'_>) -> Result<(), Mismatch>,
-    ) -> Result<(), (usize, Mismatch)> {
-        inputs.try_for_each(|input| run(&self.trials[input]).map_err(|mismatch| (input, mismatch)))
+    fn inputs(&self, is_known: bool, is_last: bool) -> Range<usize> {
+        usize::from(is_known)..if is_last { self.trials.len() } else { 1 }
     }
 }
 

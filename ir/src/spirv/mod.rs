@@ -4,6 +4,7 @@
 //! variables stay in private memory for the compiler to promote. Modules need not pass `spirv-val`,
 //! since Intel's do not always; the result is verified instead.
 
+mod binary;
 mod builtins;
 mod control;
 mod globals;
@@ -55,7 +56,7 @@ impl Kernel {
     /// # Errors
     /// If the module is malformed, or the kernel uses something that the IR lacks.
     pub fn from_spirv(bytes: &[u8], name: Option<&str>) -> Result<Self> {
-        let parsed = dr::load_bytes(bytes).map_err(malformed)?;
+        let parsed = binary::load(bytes)?;
         Self::read_entry_point(&Module::new(&parsed)?, name)
     }
 
@@ -64,7 +65,7 @@ impl Kernel {
     /// # Errors
     /// As [`Self::from_spirv`], for any of them.
     pub fn all_from_spirv(bytes: &[u8]) -> Result<Vec<Self>> {
-        let parsed = dr::load_bytes(bytes).map_err(malformed)?;
+        let parsed = binary::load(bytes)?;
         let module = Module::new(&parsed)?;
         module.entry_points().map(|(name, _)| Self::read_entry_point(&module, Some(name))).collect()
     }

@@ -1,0 +1,91 @@
+//! The latest forms of a program, so that one which a pass left alone is not run again.
+//!
+//! Forms are compared whole: a pass's own word that it changed nothing is not taken. Each `see_`
+//! method says whether the form is known, and if not, validates it and keeps it.
+
+use std::fmt::Display;
+
+use gen_isa::{Code, Generation, Instruction, KernelInfo};
+use gen_sim::{Executable, Memory, Program, Protection};
+use genlab_compiler::{Compiled, Unencoded};
+use genlab_ir::Kernel;
+use genlab_ir::interpret::Lockstep;
+
+use super::Mismatch;
+use crate::FailureKind;
+
+pub(super) struct Passed {
+    pub kernel: Kernel,
+    /// Those of `kernel`.
+    locksteps: Vec<Lockstep>,
+    pub code: Option<Loaded>,
+}
+
+pub(super) struct Loaded {
+    pub executable: Executable,
+    pub memory: Memory,
+    tables: Vec<u8>,
+}
+
+pub(super) fn invalid(error: impl Display) -> Mismatch {
+    (FailureKind::InvalidOutput, error.to_string())
+}
+
+impl Passed {
+    pub fn new(kernel: Kernel) -> Self {
+        Self { kernel, locksteps: Vec::new(), code: None }
+    }
+
+    pub fn see_kernel(&mut self, kernel: &Kernel) -> Result<bool, Mismatch> {
+        let is_known = self.kernel == *kernel;
+        if !is_known {
+            kernel.verify().map_err(invalid)?;
+            *self = Self::new(kernel.clone());
+        }
+        Ok(is_known)
+    }
+
+    pub fn see_lockstep(&mut self, kernel: &Kernel, lockstep: &Lockstep) -> Result<bool, Mismatch> {
+        let is_known = self.see_kernel(kernel)? && self.locksteps.contains(lockstep);
+        self.locksteps.extend((!is_known).then(|| lockstep.clone()));
+        Ok(is_known)
+    }
+
+    pub fn see_instructions(&mut self, code: Unencoded<'_>) -> Result<bool, Mismatch> {
+        let (mut memory, info, tables) = (Memory::new(), code.info, code.data);
+        let address = memory.upload(tables, Protection::ReadOnly).map_err(invalid)?.address();
+        let instructions = code.link(address);
+        let is_known = self.is_loaded(info, &instructions, tables);
+        if !is_known {
+            let executable = Executable::from_instructions(info, instructions);
+            self.code = Some(Loaded { executable, memory, tables: tables.to_vec() });
+        }
+        Ok(is_known)
+    }
+
+    /// A binary is known if it decodes to the instructions that have just been run.
+    pub fn see_binary(&mut self, compiled: &Compiled) -> Result<bool, Mismatch> {
+        let (zebin, info) = (compiled.zebin(), &compiled.kernel.info);
+        if zebin.data.is_empty() {
+            let mut decoded = Code::decode(Generation::Gen9, &compiled.kernel.code)
+                .map_err(invalid)?
+                .into_instructions();
+            decoded.iter_mut().for_each(|instruction| instruction.options.compacted = false);
+            if self.is_loaded(info, &decoded, &[]) {
+                return Ok(true);
+            }
+        }
+        let mut memory = Memory::new();
+        let program = Program::load(zebin, &mut memory).map_err(invalid)?;
+        let executable = program.executable(&info.name).map_err(invalid)?;
+        self.code = Some(Loaded { executable, memory, tables: Vec::new() });
+        Ok(false)
+    }
+
+    fn is_loaded(&self, info: &KernelInfo, instructions: &[Instruction], tables: &[u8]) -> bool {
+        self.code.as_ref().is_some_and(|known| {
+            (known.executable.info(), known.executable.instructions(), &known.tables[..])
+                == (info, instructions, tables)
+        })
+    }
+}
