@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{asm, bugs, check, compile, disasm, exec, generate, profile, reduce, run};
+use commands::{asm, bugs, check, compile, disasm, exec, generate, profile, reduce, report, run};
 
 /// A check makes and drops thousands of small vectors, which this does in half the time.
 #[global_allocator]
@@ -39,6 +39,8 @@ enum Command {
     Reduce(reduce::Arguments),
     /// Plant each known bug in turn, and show how soon it is found and how far reduced
     Bugs(bugs::Arguments),
+    /// Merge campaigns' folders into one table, JUnit XML or web page
+    Report(report::Arguments),
     /// Write generated programs, each with its launch file
     Generate(generate::Arguments),
     /// Compile a kernel to a zebin with genlab's compiler
@@ -60,6 +62,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::execute(&arguments),
         Command::Reduce(arguments) => reduce::execute(&arguments),
         Command::Bugs(arguments) => bugs::execute(&arguments),
+        Command::Report(arguments) => report::execute(&arguments),
         Command::Generate(arguments) => generate::execute(&arguments),
         Command::Compile(arguments) => compile::execute(&arguments),
         Command::Disasm(arguments) => disasm::execute(&arguments),

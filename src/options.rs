@@ -1,5 +1,6 @@
 //! Options that several commands share.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -59,6 +60,18 @@ impl Tuning {
         overrides
     }
 
+    /// The arguments that ask for these.
+    pub fn spelled(&self) -> Vec<String> {
+        let disabled: BTreeSet<_> =
+            self.disable.iter().map(|pass| format!("--disable {pass}")).collect();
+        let others = [
+            self.grfs.map(|grfs| format!("--grfs {grfs}")),
+            self.spill_policy.map(|policy| format!("--spill-policy {}", policy.name())),
+            self.if_opt_limit.map(|limit| format!("--if-opt-limit {limit}")),
+        ];
+        disabled.into_iter().chain(others.into_iter().flatten()).collect()
+    }
+
     /// The compiler's defaults, with these and the width in their place.
     pub fn options(&self, simd: Option<SimdWidth>) -> Result<Options> {
         let mut options = self.overrides().apply(Options::default());
@@ -72,7 +85,7 @@ impl Tuning {
 pub struct Injection {
     /// Plant a known bug in genlab's compiler
     #[arg(long, value_name = "BUG")]
-    inject: Option<Bug>,
+    pub inject: Option<Bug>,
     /// List the bugs that can be planted, a line each: name, tab, pass
     #[arg(long)]
     pub list_bugs: bool,

@@ -57,6 +57,21 @@ impl Overrides {
         options.if_opt_limit = self.if_opt_limit.unwrap_or(options.if_opt_limit);
         options
     }
+
+    pub(crate) fn check_seed(
+        &self,
+        seed: u64,
+        watchdog: &Watchdog,
+    ) -> (Arc<Case>, Result<Verdict, CheckError>) {
+        let case = Case::from_seed(seed);
+        let case = Arc::new(Case { options: self.apply(case.options), ..case });
+        let verdict = watchdog.check(&case);
+        // The generator only promises that its own choice of register file is enough.
+        (
+            case,
+            if self.grfs.is_some() { verdict.and_then(Verdict::unless_refused) } else { verdict },
+        )
+    }
 }
 
 impl Campaign {
@@ -90,16 +105,12 @@ impl Campaign {
             (first, share) = (seeds.end, SEEDS_PER_THREAD.min(2 * share));
             let outcomes: Vec<_> = (seeds.into_par_iter())
                 .map(|seed| {
-                    let case = Arc::new(self.case(seed));
-                    (seed, case.kernel.instruction_count(), watchdog.check(&case))
+                    let (case, verdict) = self.overrides.check_seed(seed, &watchdog);
+                    (seed, case, verdict)
                 })
                 .collect();
             let mut is_stuck = false;
-            for (seed, instructions, mut verdict) in outcomes {
-                if self.overrides.grfs.is_some() {
-                    // The generator only promises that its own choice of register file is enough.
-                    verdict = verdict.and_then(Verdict::unless_refused);
-                }
+            for (seed, case, verdict) in outcomes {
                 let verdict = match verdict {
                     Err(CheckError::Stuck) => {
                         is_stuck = true;
@@ -107,7 +118,9 @@ impl Campaign {
                     }
                     verdict => verdict.map_err(|error| (seed, error))?,
                 };
-                report.add(verdict, instructions, || (Some(seed), self.case(seed)));
+                report.add(verdict, case.kernel.instruction_count(), || {
+                    (Some(seed), Arc::unwrap_or_clone(case))
+                });
                 if self.max_findings.is_some_and(|most| report.findings.len() >= most) {
                     return Ok(report);
                 }
@@ -118,11 +131,6 @@ impl Campaign {
             }
         }
         Ok(report)
-    }
-
-    fn case(&self, seed: u64) -> Case {
-        let case = Case::from_seed(seed);
-        Case { options: self.overrides.apply(case.options), ..case }
     }
 }
 

@@ -23,11 +23,16 @@ const ENDLESS_PASS: &str = "the pass itself does not end";
 impl Failure {
     /// Whether the two are taken for one bug: of one kind in one pass, and if panics, from one place.
     pub fn is_like(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other].map(|failure| match failure.kind {
-            FailureKind::Panic => failure.detail.split(": ").next(),
-            _ => failure.is_endless_pass().then_some(ENDLESS_PASS),
-        });
-        (self.pass, self.kind, ours) == (other.pass, other.kind, theirs)
+        self.signature() == other.signature()
+    }
+
+    pub(crate) fn signature(&self) -> String {
+        let cause = match self.kind {
+            FailureKind::Panic => self.detail.split(": ").next(),
+            _ => self.is_endless_pass().then_some(ENDLESS_PASS),
+        };
+        let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
+        format!("{} in {}{cause}", self.kind.name(), self.pass)
     }
 
     pub(crate) fn endless_pass(pass: &'static str, simd: SimdWidth) -> Self {

@@ -20,7 +20,10 @@ pub mod execute;
 mod failure;
 mod finding;
 mod generate;
+pub mod igc;
+pub mod ledger;
 pub mod peers;
+pub mod records;
 mod reduce;
 mod waste;
 

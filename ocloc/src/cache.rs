@@ -3,24 +3,19 @@
 //! An entry is `DIGEST.bin`, a binary as `ocloc` wrote it, and `DIGEST.log`. The folder may be
 //! emptied at any time.
 
+use std::fs;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
 use crate::Compiled;
-use crate::process::{Invocation, TOOL};
+use crate::installation::files;
+use crate::process::Invocation;
 
 /// Part of every digest, so that a change of layout leaves older entries unread.
 const VERSION: u32 = 1;
-
-/// The compiler proper, which is packaged and upgraded apart from the tool.
-const LIBRARIES: [&str; 3] = ["libocloc.so", "libigc.so.1", "libigdfcl.so.1"];
-const LIBRARY_FOLDERS: [&str; 4] =
-    ["/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
 
 pub struct Entry<'a> {
     folder: &'a Path,
@@ -30,7 +25,7 @@ pub struct Entry<'a> {
 impl<'a> Entry<'a> {
     pub fn new(folder: &'a Path, invocation: &Invocation, headers: &[u8]) -> Self {
         let mut hasher = Sha256Hasher(Sha256::new());
-        (VERSION, installation(), invocation, headers).hash(&mut hasher);
+        (VERSION, files(), invocation, headers).hash(&mut hasher);
         Self { folder, digest: format!("{:x}", hasher.0.finalize()) }
     }
 
@@ -52,19 +47,6 @@ impl<'a> Entry<'a> {
     fn path(&self, extension: &str) -> PathBuf {
         self.folder.join(&self.digest).with_extension(extension)
     }
-}
-
-/// The sizes and dates of the compiler's files. The tool has no way to print its version.
-fn installation() -> Vec<(u64, Option<SystemTime>)> {
-    let folders = |variable| env::split_paths(&env::var_os(variable).unwrap_or_default()).collect();
-    let (programs, mut libraries): (Vec<_>, Vec<_>) = (folders("PATH"), folders("LD_LIBRARY_PATH"));
-    libraries.extend(LIBRARY_FOLDERS.map(PathBuf::from));
-    let find = |folders: &[PathBuf], name| {
-        let file = folders.iter().find_map(|folder| folder.join(name).metadata().ok())?;
-        Some((file.len(), file.modified().ok()))
-    };
-    let libraries = LIBRARIES.into_iter().filter_map(|name| find(&libraries, name));
-    libraries.chain(find(&programs, TOOL)).collect()
 }
 
 struct Sha256Hasher(Sha256);

@@ -11,6 +11,7 @@
 //! ```
 
 mod cache;
+mod installation;
 mod process;
 
 use std::io;
@@ -19,6 +20,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use cache::Entry;
+pub use installation::{fingerprint, versions};
 use process::Invocation;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -99,6 +101,8 @@ pub struct Ocloc {
     cache: Option<PathBuf>,
     timeout: Duration,
     line_tables: bool,
+    is_for_diagnosis: bool,
+    working_folder: Option<PathBuf>,
 }
 
 impl Default for Ocloc {
@@ -119,6 +123,8 @@ impl Ocloc {
             cache: None,
             timeout: DEFAULT_TIMEOUT,
             line_tables: false,
+            is_for_diagnosis: false,
+            working_folder: None,
         }
     }
 
@@ -165,7 +171,20 @@ impl Ocloc {
         self.build_options("-gline-tables-only")
     }
 
-    /// Sets how long one call may take.
+    /// Makes a crash tell where it was, and the same each time: `stdbuf`, of GNU coreutils, saves the
+    /// backtrace that `ocloc` would lose in its buffer, and addresses are not randomised.
+    pub fn for_diagnosis(mut self) -> Self {
+        self.is_for_diagnosis = true;
+        self
+    }
+
+    /// Runs the tool in this folder, where some options of the back end leave files.
+    pub fn working_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.working_folder = Some(folder.into());
+        self
+    }
+
+    /// Sets how long one call may take, apart from any wait for a core.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
         self
@@ -257,6 +276,8 @@ impl Ocloc {
             invocation.switch("IGC_VISAOptions", self.backend_options.join(" "));
         }
         invocation.dumps = self.line_tables;
+        invocation.working_folder.clone_from(&self.working_folder);
+        invocation.is_for_diagnosis = self.is_for_diagnosis;
         Ok(invocation)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,9 @@ use crate::{Compiled, OclocError};
 
 pub const TOOL: &str = "ocloc";
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
+const LONGEST_GAP: Duration = Duration::from_secs(1);
+/// The exit status of `stdbuf` when there is no such tool.
+const NOT_FOUND: i32 = 127;
 
 /// All that the tool is told, apart from the folder that it works in.
 #[derive(Hash)]
@@ -25,13 +28,17 @@ pub struct Invocation {
     product: &'static str,
     /// Whether the compiler leaves its intermediate files too, the debug objects among them.
     pub dumps: bool,
+    /// Whether it prints each line at once, and lies at the same addresses each time.
+    pub is_for_diagnosis: bool,
+    pub working_folder: Option<PathBuf>,
 }
 
 impl Invocation {
     pub fn new(verb: &'static str, product: &'static str) -> Self {
         let is_switch = |(name, _): &(OsString, _)| name.as_encoded_bytes().starts_with(b"IGC_");
         let switches = std::env::vars_os().filter(is_switch).collect();
-        Self { verb, arguments: Vec::new(), inputs: Vec::new(), switches, product, dumps: false }
+        let (arguments, inputs, dumps, is_for_diagnosis, working_folder) = Default::default();
+        Self { verb, arguments, inputs, switches, product, dumps, is_for_diagnosis, working_folder }
     }
 
     pub fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a str>) -> &mut Self {
@@ -50,7 +57,13 @@ impl Invocation {
     pub fn run(&self, timeout: Duration) -> Result<Compiled, OclocError> {
         let folder = tempfile::Builder::new().prefix("genlab-ocloc-").tempdir()?;
         let path = |name: &str| folder.path().join(name);
-        let mut command = Command::new(TOOL);
+        let mut command = Command::new(if self.is_for_diagnosis { "stdbuf" } else { TOOL });
+        if self.is_for_diagnosis {
+            command.args(["-oL", TOOL]);
+        }
+        if let Some(folder) = &self.working_folder {
+            command.current_dir(folder);
+        }
         command.arg(self.verb).args(&self.arguments).envs(&self.switches);
         match self.verb {
             "link" => command.arg("-out").arg(path(self.product)),
@@ -67,7 +80,9 @@ impl Invocation {
 
         // A file rather than a pipe, which would have to be drained while we watch the clock.
         let log = File::create(path("log"))?;
-        let child = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn();
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        let child =
+            if self.is_for_diagnosis { spawn_unrandomised(&mut command) } else { command.spawn() };
         let status = match child {
             Ok(child) => wait(child, timeout)?,
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(OclocError::Missing),
@@ -80,10 +95,27 @@ impl Invocation {
                 log,
                 debug_objects: debug_objects(folder.path())?,
             }),
+            Some(NOT_FOUND) if self.is_for_diagnosis => Err(OclocError::Missing),
             Some(_) => Err(OclocError::Rejected { log }),
             None => Err(OclocError::Crashed { status, log }),
         }
     }
+}
+
+/// A child inherits this from the thread that starts it. Some containers forbid it, which does no harm.
+#[cfg(target_os = "linux")]
+fn spawn_unrandomised(command: &mut Command) -> io::Result<Child> {
+    use nix::sys::personality::{self, Persona};
+    let usual =
+        personality::get().and_then(|usual| personality::set(usual | Persona::ADDR_NO_RANDOMIZE));
+    let child = command.spawn();
+    _ = usual.and_then(personality::set);
+    child
+}
+
+#[cfg(not(target_os = "linux"))]
+fn spawn_unrandomised(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
 }
 
 fn debug_objects(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
@@ -94,17 +126,26 @@ fn debug_objects(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
     paths.iter().map(fs::read).collect()
 }
 
+/// Time in which the tool was ready to run and had no core does not count, so that a busy machine is
+/// not taken for a hang. Nor does a long gap between looks, in which we were suspended.
 fn wait(mut child: Child, timeout: Duration) -> Result<ExitStatus, OclocError> {
-    let start = Instant::now();
-    while start.elapsed() < timeout {
+    let (mut watched, mut last_look) = (Duration::ZERO, Instant::now());
+    while watched < timeout || watched.saturating_sub(time_queued(&child)) < timeout {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
         std::thread::sleep(POLL_INTERVAL);
+        watched += std::mem::replace(&mut last_look, Instant::now()).elapsed().min(LONGEST_GAP);
     }
     child.kill()?;
     child.wait()?;
     Err(OclocError::TimedOut(timeout))
+}
+
+/// How long a process has waited for a core, where the kernel keeps count.
+fn time_queued(child: &Child) -> Duration {
+    let counts = fs::read_to_string(format!("/proc/{}/schedstat", child.id())).unwrap_or_default();
+    Duration::from_nanos(counts.split(' ').nth(1).and_then(|n| n.parse().ok()).unwrap_or(0))
 }
 
 /// What `ocloc` printed about the program, without what it prints about itself.

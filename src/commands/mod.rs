@@ -9,4 +9,5 @@ pub mod exec;
 pub mod generate;
 pub mod profile;
 pub mod reduce;
+pub mod report;
 pub mod run;

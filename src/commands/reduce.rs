@@ -1,8 +1,10 @@
 //! `genlab reduce`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use differential_tests::igc::{self, Igc, IgcTarget};
+use differential_tests::ledger::Target;
 use differential_tests::{Finding, Report, Saved};
 
 use crate::failure::{Blame, Failure, Result};
@@ -29,6 +31,10 @@ pub fn execute(arguments: &Arguments) -> Result {
         return Injection::list();
     };
     let folder = Saved::folder_of(path).unwrap_or(path);
+    let out = arguments.out.as_deref().unwrap_or(folder);
+    if igc::Finding::is_in(folder) {
+        return reduce_intels(folder, out);
+    }
     let saved = Saved::load(folder).map_err(Failure::input)?;
     let pipeline = arguments.injection.pipeline(saved.planted);
     let (mut report, widths) = (Report::new(&pipeline), [saved.case.options.simd]);
@@ -36,19 +42,29 @@ pub fn execute(arguments: &Arguments) -> Result {
     let original = report.findings.pop().ok_or("the program no longer fails").in_file(folder)?;
 
     let reduced = original.reduced(&pipeline);
-    let out = arguments.out.as_deref().unwrap_or(folder);
     if out == folder && reduced != original && !folder.join(UNREDUCED).exists() {
         original.save(&folder.join(UNREDUCED), &pipeline).map_err(Failure::input)?;
     }
     reduced.save(out, &pipeline).map_err(Failure::input)?;
     let [before, after] =
         [&original, &reduced].map(|finding: &Finding| finding.case.kernel.instruction_count());
-    files::print(|stdout| {
-        writeln!(
-            stdout,
-            "{}: {before} to {after} IR instructions\n  {}",
-            out.display(),
-            reduced.failure
-        )
+    print(out, [before, after], &reduced.failure.to_string())
+}
+
+fn reduce_intels(folder: &Path, out: &Path) -> Result {
+    let saved = igc::Finding::load(folder).map_err(Failure::input)?;
+    let target = IgcTarget::new(Igc::new(Default::default()));
+    let checked = target.replay(saved).in_file(folder)?;
+    let (entry, original) = checked.failure.ok_or("the program no longer fails").in_file(folder)?;
+    if out == folder && !folder.join(UNREDUCED).exists() {
+        original.save(&folder.join(UNREDUCED)).map_err(Failure::input)?;
+    }
+    let reduced = target.reduce(&original, out).map_err(Failure::input)?;
+    print(out, [entry.instructions, reduced.instructions], &reduced.summary)
+}
+
+fn print(folder: &Path, [before, after]: [usize; 2], summary: &str) -> Result {
+    files::print(|out| {
+        writeln!(out, "{}: {before} to {after} IR instructions\n  {summary}", folder.display())
     })
 }

@@ -9,15 +9,17 @@ use gen_isa::SimdWidth;
 use genlab_compiler::{Bug, Options, Pipeline, Program, SpillPolicy};
 use genlab_ir::Kernel;
 use genlab_launch::LaunchFile;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
 use crate::check::without_panic;
 use crate::{Case, execute};
 
-const FORMAT_VERSION: u32 = 1;
-const DESCRIPTION: &str = "finding.json";
-const PROGRAM: &str = "program.gir";
+pub(crate) const FORMAT_VERSION: u32 = 1;
+pub(crate) const DESCRIPTION: &str = "finding.json";
+pub(crate) const PROGRAM: &str = "program.gir";
+pub(crate) const LAUNCH_FILE: &str = "program.sim";
 
 /// `finding.json`.
 #[derive(Serialize, Deserialize)]
@@ -63,7 +65,7 @@ impl Finding {
     pub fn save(&self, folder: &Path, pipeline: &Pipeline) -> Result<(), FolderError> {
         fs::create_dir_all(folder).map_err(|error| FolderError::new(folder, error))?;
         write(&folder.join(PROGRAM), &self.case.kernel.to_string())?;
-        write(&folder.join(Saved::LAUNCH_FILE), &self.case.launch_file(PROGRAM))?;
+        write(&folder.join(LAUNCH_FILE), &self.case.launch_file(PROGRAM))?;
         let mut options = self.case.options.clone();
         options.simd = self.failure.simd;
         for (name, listing) in
@@ -77,7 +79,7 @@ impl Finding {
         let (simd, spill_policy) = (options.simd.lanes(), options.spill_policy.name().to_owned());
         let mut replay = format!(
             "genlab check {} --simd {simd} --grfs {grfs} --spill-policy {spill_policy} --if-opt-limit {if_opt_limit}",
-            Saved::LAUNCH_FILE
+            LAUNCH_FILE
         );
         replay.extend(options.disabled.iter().map(|pass| format!(" --disable {pass}")));
         replay.extend(inject.iter().map(|bug| format!(" --inject {bug}")));
@@ -135,11 +137,9 @@ pub struct Saved {
 }
 
 impl Saved {
-    const LAUNCH_FILE: &str = "program.sim";
-
     /// The finding's folder, if `path` is one or its launch file.
     pub fn folder_of(path: &Path) -> Option<&Path> {
-        let folder = if path.ends_with(Self::LAUNCH_FILE) { path.parent()? } else { path };
+        let folder = if path.ends_with(LAUNCH_FILE) { path.parent()? } else { path };
         folder.join(DESCRIPTION).exists().then_some(folder)
     }
 
@@ -150,16 +150,7 @@ impl Saved {
     pub fn load(folder: &Path) -> Result<Self, FolderError> {
         let path = folder.join(DESCRIPTION);
         let malformed = |problem: &dyn Display| FolderError::new(&path, problem);
-        let json: serde_json::Value =
-            serde_json::from_str(read(&path)?.trim_start_matches('\u{feff}'))
-                .map_err(|e| malformed(&e))?;
-        if json["version"] != FORMAT_VERSION {
-            let version = &json["version"];
-            return Err(malformed(&format_args!(
-                "the format is version {version}, and this genlab reads {FORMAT_VERSION}"
-            )));
-        }
-        let description = Description::deserialize(json).map_err(|e| malformed(&e))?;
+        let description: Description = read_description(folder)?;
         let mut options = Options::default();
         options.simd = SimdWidth::from_lanes(description.simd)
             .ok_or_else(|| malformed(&"`simd` is not a width"))?;
@@ -172,25 +163,37 @@ impl Saved {
         let planted =
             description.inject.map(|name| name.parse()).transpose().map_err(|e| malformed(&e))?;
 
-        let path = folder.join(PROGRAM);
-        let kernel: Kernel = read(&path)?.parse().map_err(|e| FolderError::at_place(&path, e))?;
-        let path = folder.join(Self::LAUNCH_FILE);
-        let (text, signature) = (read(&path)?, genlab_compiler::arguments(&kernel));
-        let file = LaunchFile::parse(&text).map_err(|e| FolderError::at_place(&path, e))?;
-        let parameters = execute::parameters(&signature).map_err(|e| FolderError::new(&path, e))?;
-        let arguments = file.resolve(&parameters).map_err(|e| FolderError::at_place(&path, e))?;
-        let case = Case::new(
-            kernel,
-            file.launch().global_size,
-            file.launch().group_size,
-            arguments,
-            options,
-        );
-        Ok(Self { case, seed: description.seed, planted })
+        Ok(Self { case: Case { options, ..read_case(folder)? }, seed: description.seed, planted })
     }
 }
 
-fn read(path: &Path) -> Result<String, FolderError> {
+pub(crate) fn read_description<T: DeserializeOwned>(folder: &Path) -> Result<T, FolderError> {
+    let path = folder.join(DESCRIPTION);
+    let json: serde_json::Value = serde_json::from_str(read(&path)?.trim_start_matches('\u{feff}'))
+        .map_err(|e| FolderError::new(&path, e))?;
+    let version = &json["version"];
+    if *version != FORMAT_VERSION {
+        let problem =
+            format!("the format is version {version}, and this genlab reads {FORMAT_VERSION}");
+        return Err(FolderError::new(&path, problem));
+    }
+    T::deserialize(json).map_err(|e| FolderError::new(&path, e))
+}
+
+/// The program and its launch file, under the default options.
+pub(crate) fn read_case(folder: &Path) -> Result<Case, FolderError> {
+    let path = folder.join(PROGRAM);
+    let kernel: Kernel = read(&path)?.parse().map_err(|e| FolderError::at_place(&path, e))?;
+    let path = folder.join(LAUNCH_FILE);
+    let (text, signature) = (read(&path)?, genlab_compiler::arguments(&kernel));
+    let file = LaunchFile::parse(&text).map_err(|e| FolderError::at_place(&path, e))?;
+    let parameters = execute::parameters(&signature).map_err(|e| FolderError::new(&path, e))?;
+    let arguments = file.resolve(&parameters).map_err(|e| FolderError::at_place(&path, e))?;
+    let launch = file.launch();
+    Ok(Case::new(kernel, launch.global_size, launch.group_size, arguments, Options::default()))
+}
+
+pub(crate) fn read(path: &Path) -> Result<String, FolderError> {
     fs::read_to_string(path).map_err(|error| FolderError::new(path, error))
 }
 
@@ -200,6 +203,7 @@ pub(crate) fn write(path: &Path, text: &str) -> Result<(), FolderError> {
         let mut file = tempfile::Builder::new()
             .make_in(path.with_file_name("."), |name| fs::File::create_new(name))?;
         file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
         file.persist(path).map(drop).map_err(io::Error::from)
     };
     replace().map_err(|error| FolderError::new(path, error))

@@ -1,6 +1,6 @@
 //! A failure together with a case that shows it.
 
-mod folder;
+pub(crate) mod folder;
 
 use std::sync::Arc;
 

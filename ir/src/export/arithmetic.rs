@@ -41,6 +41,9 @@ impl Writer<'_> {
         if reads_halves || writes_half {
             self.prelude.insert(Definition::Halves);
         }
+        if matches!(op, Op::Cast(Cast::FToS | Cast::FToU, _)) {
+            self.prelude.insert(Definition::Saturation);
+        }
         let read = |x: &String| if reads_halves { format!("FROM_HALF({x})") } else { x.clone() };
         let operands: Vec<_> = operands.iter().map(read).collect();
         let result = match (op, &operands[..]) {
@@ -196,8 +199,8 @@ fn cast(op: Cast, rounding: Rounding, from: Type, to: Type, x: &str) -> String {
         _ => x.into(),
     };
     match op {
-        Cast::FToS => unsigned(to, &format!("convert_{}_sat({x})", signed_name(to))),
-        Cast::FToU => format!("convert_{}_sat({x})", native_name(to)),
+        Cast::FToS => unsigned(to, &format!("SATURATE({}, {x})", signed_name(to))),
+        Cast::FToU => format!("SATURATE({}, {x})", native_name(to)),
         _ if to.element() == Scalar::F16 => x,
         _ if rounding == Rounding::NearestEven => converted(to, &x),
         _ => format!("convert_{}_{}({x})", native_name(to), rounding.name()),

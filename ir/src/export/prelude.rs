@@ -8,6 +8,7 @@ pub(super) enum Definition {
     Opening,
     Floats,
     Halves,
+    Saturation,
     /// A vector of a length that OpenCL C lacks, or pads.
     Struct {
         element: &'static str,
@@ -31,7 +32,8 @@ pub(super) enum Definition {
 /// Oclgrind defines no macro of its own. It is the SPIR compiler that lacks Intel's extensions.
 const OPENING: &str = "\
 #if defined(__SPIR__) && !defined(cl_intel_required_subgroup_size)
-#pragma clang optimize off // Oclgrind cannot run all that LLVM optimises to.
+#define OCLGRIND
+#pragma clang optimize off // It cannot run all that LLVM optimises to.
 #endif
 #pragma clang diagnostic ignored \"-Weverything\"";
 
@@ -42,7 +44,7 @@ const FLOATS: &str = "\
 /// A `double` holds a sum, product or fused multiply-add of halves closely enough to round it once.
 const HALVES: &str = "\
 // A half is held as its bits. Without half arithmetic it is computed in double, then rounded.
-#if defined(cl_khr_fp16) && defined(cl_intel_required_subgroup_size)
+#if defined(cl_khr_fp16) && !defined(OCLGRIND)
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define FROM_HALF(bits) as_half((ushort)(bits))
 #define TO_HALF(mode, x) as_ushort(convert_half_##mode(x))
@@ -72,12 +74,20 @@ ushort ir_narrow(double x, int mode)
 }
 #endif";
 
+const SATURATION: &str = "\
+#ifdef OCLGRIND // Its saturating conversions do not give 0 for a NaN.
+#define SATURATE(type, x) convert_##type##_sat((x) == (x) ? (x) : 0)
+#else
+#define SATURATE(type, x) convert_##type##_sat(x)
+#endif";
+
 impl fmt::Display for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Opening => f.write_str(OPENING),
             Self::Floats => f.write_str(FLOATS),
             Self::Halves => f.write_str(HALVES),
+            Self::Saturation => f.write_str(SATURATION),
             Self::Struct { element, len } => {
                 write!(f, "typedef struct {{ {element} s[{len}]; }} ir_{element}{len};")
             }

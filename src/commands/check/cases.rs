@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use differential_tests::{Case, Saved};
+use differential_tests::{Case, Saved, igc};
 use genlab_launch::LaunchFile;
 
 use crate::failure::{Blame, Failure, Result};
@@ -12,16 +12,24 @@ use crate::{files, programs};
 /// How libFuzzer's names for the inputs that it saves begin.
 const ARTIFACTS: [&str; 5] = ["crash-", "timeout-", "oom-", "slow-unit-", "minimized-from-"];
 
+fn is_artifact(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.extension().is_none() && ARTIFACTS.iter().any(|prefix| name.starts_with(prefix))
+}
+
+pub fn is_launch_file(path: &Path) -> bool {
+    Saved::folder_of(path).is_none() && !is_artifact(path)
+}
+
 /// A finding and an artifact bring their own options, which `tuning` overrides.
 pub fn load(path: &Path, tuning: &Tuning) -> Result<Case> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let mut case = if let Some(folder) = Saved::folder_of(path) {
-        Saved::load(folder).map_err(Failure::input)?.case
-    } else if path.extension().is_none() && ARTIFACTS.iter().any(|prefix| name.starts_with(prefix))
-    {
-        Case::from_bytes(&files::read(path)?)
-    } else {
-        launch_file(path)?
+    let mut case = match Saved::folder_of(path) {
+        Some(folder) if igc::Finding::is_in(folder) => {
+            igc::Finding::load(folder).map_err(Failure::input)?.subject.case().clone()
+        }
+        Some(folder) => Saved::load(folder).map_err(Failure::input)?.case,
+        None if is_artifact(path) => Case::from_bytes(&files::read(path)?),
+        None => launch_file(path)?,
     };
     case.options = tuning.overrides().apply(case.options);
     Ok(case)

@@ -1,32 +1,30 @@
 //! `genlab check`.
 
+mod campaign;
 mod cases;
-mod findings;
-mod summary;
+mod intel;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use differential_tests::{Campaign, CheckError, Report, WIDTHS};
+use differential_tests::ledger::{Checked, Ledger, OwnTarget, Stop, Target};
+use differential_tests::records::{Record, Shard};
+use differential_tests::{CheckError, Saved, WIDTHS, igc};
 use gen_isa::SimdWidth;
-use genlab_compiler::Pipeline;
 use genlab_ir::interpret;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
+use super::report::Summary;
 use crate::failure::{Blame, Failure, Result};
-use crate::files;
 use crate::options::{Compiler, Injection, Tuning, simd_width, start_threads};
-use findings::Findings;
 
-const DEFAULT_TIME: Duration = Duration::from_secs(10);
+const DEFAULT_FOLDER: &str = "findings";
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Launch files whose programs are OpenCL C, SPIR-V or IR; findings' folders; or cargo-fuzz's
     /// crash-* files. Without any, programs are generated
-    #[arg(value_name = "FILE.sim", conflicts_with_all = ["seed", "count", "time"])]
+    #[arg(value_name = "FILE.sim", conflicts_with_all = ["seed", "count", "time", "shard"])]
     files: Vec<PathBuf>,
     /// The number of the first program
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -40,18 +38,22 @@ pub struct Arguments {
     /// Stop after this many distinct findings
     #[arg(long, value_name = "N")]
     max_findings: Option<NonZeroUsize>,
-    /// The compiler to check
-    #[arg(long, default_value = "genlab")]
-    compiler: Compiler,
-    /// Check at this width alone [default: both]
-    #[arg(long, value_name = "8|16", value_parser = simd_width)]
+    /// Check only share I of N of the programs, numbered from 0 or from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The compiler to check [default: genlab, unless a finding says otherwise]
+    #[arg(long)]
+    compiler: Option<Compiler>,
+    /// Check at this width alone; 32 is for Intel's compiler [default: each]
+    #[arg(long, value_name = "8|16|32", value_parser = simd_width)]
     simd: Option<SimdWidth>,
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Where findings go
-    #[arg(long, value_name = "DIR", default_value = "findings")]
-    out: PathBuf,
+    /// Where findings go, and the campaign's state, so that the same command resumes it
+    /// [default: findings, without the state]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Report findings unreduced
     #[arg(long)]
     no_reduce: bool,
@@ -62,97 +64,100 @@ pub struct Arguments {
     injection: Injection,
     #[command(flatten)]
     tuning: Tuning,
+    #[command(flatten)]
+    intel: intel::Options,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
     if arguments.injection.list_bugs {
         return Injection::list();
     }
-    if arguments.compiler == Compiler::Igc {
-        return Err(Failure::input("checking Intel's compiler is not supported"));
+    start_threads(arguments.jobs)?;
+    let is_intels = |path: &PathBuf| Saved::folder_of(path).is_some_and(igc::Finding::is_in);
+    let default =
+        if arguments.files.iter().any(is_intels) { Compiler::Igc } else { Compiler::Genlab };
+    match arguments.compiler.unwrap_or(default) {
+        Compiler::Genlab => check_ours(arguments),
+        Compiler::Igc => intel::check(arguments),
+    }
+}
+
+fn check_ours(arguments: &Arguments) -> Result {
+    if arguments.intel != intel::Options::default() {
+        return Err(Failure::input("the options of Intel's compiler need `--compiler igc`"));
     }
     let widths = arguments.simd.map_or(WIDTHS.into(), |simd| vec![simd]);
     if let Some(simd) = widths.iter().find(|simd| !WIDTHS.contains(simd)) {
         return Err(Failure::input(genlab_compiler::Error::UnsupportedWidth(simd.lanes())));
     }
     arguments.tuning.options(None)?;
-    start_threads(arguments.jobs)?;
-
-    let (pipeline, start) = (arguments.injection.pipeline(None), Instant::now());
-    let mut findings = Findings::new(&arguments.out, &pipeline, !arguments.no_reduce);
-    let report = match arguments.files[..] {
-        [] => check_generated(arguments, &pipeline, widths, &mut findings)?,
-        _ => check_files(arguments, &pipeline, &widths, &mut findings)?,
-    };
-    let summary =
-        summary::Summary { report: &report, findings: findings.saved(), elapsed: start.elapsed() };
-    files::print(|out| if arguments.json { summary.json(out) } else { summary.table(out) })?;
-    match report.findings.len() {
-        0 => Ok(()),
-        count => Err(Failure::finding(format_args!(
-            "{count} distinct finding(s), in {}",
-            arguments.out.display()
-        ))),
+    let pipeline = arguments.injection.pipeline(None);
+    let target = OwnTarget::new(&pipeline, &widths, arguments.tuning.overrides());
+    if arguments.files.is_empty() {
+        let mut settings = vec!["--compiler genlab".to_owned()];
+        settings.extend(arguments.simd.map(|simd| format!("--simd {}", simd.lanes())));
+        settings.extend(pipeline.planted().map(|bug| format!("--inject {bug}")));
+        settings.extend(arguments.tuning.spelled());
+        return campaign::run(arguments, &target, &settings, "", Default::default());
     }
-}
-
-fn check_generated(
-    arguments: &Arguments,
-    pipeline: &Pipeline,
-    widths: Vec<SimdWidth>,
-    findings: &mut Findings,
-) -> Result<Report> {
-    let mut campaign = Campaign::new(
-        arguments.seed..arguments.seed.saturating_add(arguments.count.unwrap_or(u64::MAX)),
-    );
-    campaign.time = arguments.time.or(arguments.count.is_none().then_some(DEFAULT_TIME));
-    campaign.max_findings = arguments.max_findings.map(NonZeroUsize::get);
-    campaign.widths = widths;
-    campaign.overrides = arguments.tuning.overrides();
-
-    const TICKS: u64 = 1000;
-    let style =
-        ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {msg}").map_err(Failure::input)?;
-    let bar = ProgressBar::new(TICKS).with_style(style.progress_chars("=> "));
-    let outcome = campaign.run(pipeline, |report| {
-        let by_count = arguments.count.map_or(0.0, |count| report.programs as f64 / count as f64);
-        let by_time = campaign.time.map_or(0.0, |time| bar.elapsed().div_duration_f64(time));
-        bar.set_position((by_count.max(by_time) * TICKS as f64) as u64);
-        bar.set_message(format!(
-            "{} programs, {} findings",
-            report.programs,
-            report.findings.len()
-        ));
-        // Saved at once, in case the campaign is interrupted. A failure is reported at the end.
-        _ = findings.save_new(report, None);
-    });
-    bar.finish_and_clear();
-    let report = outcome.map_err(|(seed, error)| match error {
-        CheckError::Refused(_) => Failure::input(format_args!("program {seed}: {error}")),
-        _ => Failure::finding(format_args!("the generator is at fault in program {seed}: {error}")),
-    })?;
-    findings.save_new(&report, None)?;
-    Ok(report)
-}
-
-fn check_files(
-    arguments: &Arguments,
-    pipeline: &Pipeline,
-    widths: &[SimdWidth],
-    findings: &mut Findings,
-) -> Result<Report> {
-    let mut report = Report::new(pipeline);
-    for path in &arguments.files {
-        match report.check(cases::load(path, &arguments.tuning)?, None, pipeline, widths) {
-            Err(CheckError::Interpreter(trap @ interpret::Error::Trapped { .. })) => {
-                return Err(Failure::finding(format_args!("{}: {trap}", path.display())));
-            }
-            outcome => outcome.in_file(path)?,
+    check_files(arguments, &target, |path| {
+        match target.check_one(cases::load(path, &arguments.tuning)?) {
+            Err(CheckError::Interpreter(error)) => Err(no_reference(path, &error)),
+            outcome => outcome.in_file(path),
         }
-        findings.save_new(&report, path.file_stem())?;
-        if arguments.max_findings.is_some_and(|most| report.findings.len() >= most.get()) {
+    })
+}
+
+fn check_files<T: Target>(
+    arguments: &Arguments,
+    target: &T,
+    check: impl Fn(&Path) -> Result<Checked<T::Finding>>,
+) -> Result {
+    let (start, mut ledger) =
+        (Instant::now(), Ledger::new(arguments.folder(), arguments.record(&[])));
+    for path in &arguments.files {
+        let origin = path.file_stem().unwrap_or_default().to_string_lossy();
+        ledger.count(target, check(path)?, &origin, |_| {}).map_err(stopped)?;
+        if ledger.record().is_finished() {
             break;
         }
     }
-    Ok(report)
+    let summary = Summary { seconds: start.elapsed().as_secs_f64(), ..arguments.summary(&ledger) };
+    summary.print(arguments.json)?;
+    summary.verdict()
+}
+
+impl Arguments {
+    fn folder(&self) -> &Path {
+        self.out.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER))
+    }
+
+    fn record(&self, settings: &[String]) -> Record {
+        let mut record =
+            Record::new(settings.join(" "), self.shard.unwrap_or(Shard::WHOLE), self.seed);
+        record.end_seed = self.count.map(|count| self.seed.saturating_add(count));
+        record.max_findings = self.max_findings.map(NonZeroUsize::get);
+        record.reduces = !self.no_reduce;
+        record
+    }
+
+    fn summary(&self, ledger: &Ledger) -> Summary {
+        let mut summary = Summary::default();
+        summary.add(self.folder(), ledger.record());
+        summary
+    }
+}
+
+/// A trap is the kernel's fault, and any other error the launch file's.
+fn no_reference(path: &Path, error: &interpret::Error) -> Failure {
+    let message = format!("{}: {error}", path.display());
+    if matches!(error, interpret::Error::Trapped { .. }) {
+        Failure::finding(message)
+    } else {
+        Failure::input(message)
+    }
+}
+
+fn stopped(stop: Stop) -> Failure {
+    if matches!(stop, Stop::Generator(..)) { Failure::finding(stop) } else { Failure::input(stop) }
 }

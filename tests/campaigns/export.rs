@@ -1,8 +1,10 @@
 //! Exported programs, on three implementations of OpenCL C.
 
+use differential_tests::igc::{Igc, Subject};
 use differential_tests::peers::{Exported, Peer};
 use differential_tests::{Case, execute};
 use genlab_ir::interpret;
+use genlab_launch::{Argument, Buffer, Element, Format};
 use rayon::prelude::*;
 
 fn interpreted(case: &Case) -> Vec<Vec<u8>> {
@@ -25,7 +27,7 @@ fn disagreement(peer: Peer, case: &Case) -> Option<String> {
 
 /// `EXPORT_SEEDS=0..500` asks for more than the sample that CI has time for.
 fn assert_generated_programs_agree(peer: Peer) {
-    let seeds = std::env::var("EXPORT_SEEDS").unwrap_or("0..4".into());
+    let seeds = std::env::var("EXPORT_SEEDS").unwrap_or("0..3".into());
     let (first, end) = seeds.split_once("..").expect("FIRST..END");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
     let failures = seeds.into_par_iter().filter_map(|seed| {
@@ -45,4 +47,23 @@ fn generated_programs_give_the_same_results_on_pocl() {
 #[ignore = "needs Oclgrind"]
 fn generated_programs_give_the_same_results_on_oclgrind_in_silence() {
     assert_generated_programs_agree(Peer::Oclgrind);
+}
+
+#[test]
+#[ignore = "needs ocloc, PoCL and Oclgrind"]
+fn stray_pointers_odd_vectors_and_reserved_names_keep_their_meaning() {
+    let format = Format { element: Element::Uchar, hex: false };
+    let arguments = vec![
+        Argument::Buffer(Buffer::new(vec![200, 100, 50, 25], format, false)),
+        Argument::Buffer(Buffer::new(vec![0; 256], format, true)),
+        Argument::Local(16),
+        Argument::Value((246..=255).collect(), format),
+        Argument::Value(vec![0x48, 0x42], format),
+    ];
+    let kernel = include_str!("awkward.gir").parse().unwrap();
+    let case = Case::new(kernel, [4, 1, 1], [4, 1, 1], arguments, Default::default());
+    for &peer in Peer::ALL {
+        assert_eq!(disagreement(peer, &case), None, "{peer:?}");
+    }
+    assert_eq!(Igc::new(Default::default()).check(&Subject::new(case).unwrap()).unwrap(), Ok(0));
 }

@@ -1,0 +1,165 @@
+//! A program that Intel's compiler fails on, and all that can be learnt about it by machine.
+
+use std::collections::BTreeMap;
+
+use gen_isa::{Code, Generation};
+use serde::{Deserialize, Serialize};
+
+use super::judge::shrink;
+use super::{Igc, IgcError, Kind, Subject, Switch, Switches, Symptom};
+use crate::peers::{Exported, Peer, PeerError};
+
+/// A program, and how it goes wrong under some switches.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The program.
+    pub subject: Subject,
+    /// The switches.
+    pub switches: Switches,
+    /// What goes wrong.
+    pub symptom: Symptom,
+    /// The seed that it came from, if it was generated.
+    pub seed: Option<u64>,
+}
+
+/// What a peer makes of a program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Opinion {
+    Agrees,
+    Differs(String),
+    Silent(String),
+}
+
+/// A change of switches that makes a finding go away.
+pub(super) struct Cure {
+    /// Such as `with no-schedule`.
+    pub change: String,
+    pub switches: Switches,
+}
+
+impl Finding {
+    /// A kernel's neighbours in a file can change its code. They are kept only if they matter.
+    pub(super) fn new(
+        igc: &Igc,
+        subject: Subject,
+        symptom: Symptom,
+        seed: Option<u64>,
+    ) -> Result<Self, IgcError> {
+        let (subject, switches) = (subject.with_input(symptom.input), igc.switches.clone());
+        let mut finding =
+            Self { subject: subject.clone(), switches: switches.clone(), symptom, seed };
+        if let Some((source, kernel)) = finding.symptom.company.clone()
+            && !finding.adopt(igc, subject, switches)?
+        {
+            let alone = finding.subject.exported();
+            finding.subject.original =
+                Some(Exported { source: source.to_string(), kernel, ..alone });
+        }
+        Ok(finding)
+    }
+
+    /// What this has in common with other failures of the same cause, as far as a few more calls of
+    /// the compiler can tell. It depends on nothing else that a campaign has met.
+    pub(super) fn signature(&self, igc: &Igc) -> Result<String, IgcError> {
+        let kind = self.symptom.kind.name();
+        if let Some(gist) = self.symptom.gist() {
+            return Ok(format!("{kind}: {gist}"));
+        }
+        if self.symptom.company.is_some() {
+            return Ok(format!("{kind} only beside other kernels"));
+        }
+        for switch in self.switches.iter().filter(|switch| switch.is_unusual()) {
+            if igc.under(self.switches.without(switch)).check(&self.subject)?.is_ok() {
+                return Ok(format!("{kind} under {}", switch.name()));
+            }
+        }
+        Ok(match self.symptom.place.and_then(|place| self.subject.type_stored_at(place)) {
+            Some(element) => format!("{kind} in an {element}"),
+            None => kind.into(),
+        })
+    }
+
+    /// The smallest program that could be found to fail in the same way, under the fewest switches.
+    /// OpenCL C that fails only as it was written keeps its text.
+    ///
+    /// # Errors
+    /// If the compiler cannot be run.
+    pub fn reduced(&self, igc: &Igc) -> Result<Self, IgcError> {
+        let mut best = self.clone();
+        for switch in self.switches.iter().filter(|switch| switch.is_unusual()) {
+            best.adopt(igc, best.subject.clone(), best.switches.without(switch))?;
+        }
+        // Each step towards a smaller hang would take the whole timeout.
+        if self.symptom.kind == Kind::CompilerHang {
+            return Ok(best);
+        }
+        let mut exported = best.subject.clone();
+        exported.original = None;
+        if best.subject.original.is_some() && !best.adopt(igc, exported, best.switches.clone())? {
+            return Ok(best);
+        }
+
+        let smallest = shrink(&igc.under(best.switches.clone()), &best.subject, &best.symptom)?;
+        best.adopt(igc, smallest, best.switches.clone())?;
+        Ok(best)
+    }
+
+    /// Takes these in place of its own, if the same goes wrong with them.
+    fn adopt(&mut self, igc: &Igc, subject: Subject, switches: Switches) -> Result<bool, IgcError> {
+        match igc.under(switches.clone()).check(&subject)? {
+            Err(symptom) if symptom.is_like(&self.symptom) => {
+                *self = Self { subject, switches, symptom, seed: self.seed };
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// Each switch that, turned on or off by itself, gives the interpreter's results.
+    pub(super) fn cures(&self, igc: &Igc) -> Result<Vec<Cure>, IgcError> {
+        let mut cures = Vec::new();
+        // Trying them all on a hang could take a timeout each.
+        let is_hang = self.symptom.kind == Kind::CompilerHang;
+        for switch in Switch::all().filter(|&switch| !is_hang || self.switches.contains(switch)) {
+            let (word, switches) = match self.switches.contains(switch) {
+                true => ("without", self.switches.without(switch)),
+                false => ("with", self.switches.with(switch)),
+            };
+            if igc.under(switches.clone()).check(&self.subject)?.is_ok() {
+                cures.push(Cure { change: format!("{word} {}", switch.name()), switches });
+            }
+        }
+        Ok(cures)
+    }
+
+    pub(super) fn opinions(&self) -> Result<BTreeMap<String, Opinion>, IgcError> {
+        let program = self.subject.exported();
+        let ask = |&peer: &Peer| {
+            let opinion = match peer.run(&program) {
+                Ok(buffers) => (self.subject.differences(0, buffers.iter().map(Vec::as_slice)))
+                    .map_or(Opinion::Agrees, |symptom| Opinion::Differs(symptom.headline().into())),
+                Err(PeerError::Io(error)) => return Err(IgcError::Io(error)),
+                Err(error) => Opinion::Silent(error.to_string()),
+            };
+            Ok((format!("{peer:?}"), opinion))
+        };
+        Peer::ALL.iter().map(ask).collect()
+    }
+
+    /// The kernel's machine code under some switches, or why there is none.
+    pub(super) fn listing(&self, igc: &Igc, switches: &Switches) -> Result<String, IgcError> {
+        let program = self.subject.exported();
+        let zebin = match igc.under(switches.clone()).compile(&program)? {
+            Ok(zebin) => zebin,
+            Err(symptom) => return Ok(symptom.detail + "\n"),
+        };
+        let code = zebin
+            .code()
+            .find(|(name, _)| *name == program.kernel)
+            .map_or(&[][..], |(_, code)| code);
+        Ok(Code::decode(Generation::Gen9, code)
+            .map_or_else(|e| format!("{e}\n"), |code| code.to_string()))
+    }
+}

@@ -1,0 +1,39 @@
+//! Checks Intel's compiler: programs go to `ocloc` as OpenCL C, and its code runs on the simulator.
+
+mod compile;
+mod finding;
+mod folder;
+mod judge;
+mod subject;
+mod switches;
+mod symptom;
+mod target;
+mod upstream;
+
+pub use compile::{Igc, Outcome};
+pub use finding::Finding;
+pub use subject::Subject;
+pub use switches::{Switch, Switches};
+pub use symptom::{Kind, Symptom};
+pub use target::IgcTarget;
+
+/// Why nothing can be said of a program.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum IgcError {
+    /// The compiler cannot be run.
+    #[error(transparent)]
+    Ocloc(#[from] genlab_ocloc::OclocError),
+    /// It was stopped from outside.
+    #[error("ocloc was stopped: {0}")]
+    Stopped(String),
+    /// A temporary file cannot be handled.
+    #[error("a temporary file: {0}")]
+    Io(#[from] std::io::Error),
+    /// A finding cannot be written.
+    #[error(transparent)]
+    Folder(#[from] crate::FolderError),
+    /// What it wrote cannot be read, as when the disk is full.
+    #[error("cannot read what ocloc wrote: {0}")]
+    Binary(#[from] gen_isa::ZebinError),
+}

@@ -1,0 +1,103 @@
+//! genlab's compiler as the target of a campaign.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use gen_isa::SimdWidth;
+use genlab_compiler::Pipeline;
+
+use super::{Checked, Shrunk, Stop, Target};
+use crate::check::Watchdog;
+use crate::records::{Entry, Tally};
+use crate::{Case, CheckError, Finding, Overrides, Verdict};
+
+/// A pipeline, checked after every pass.
+pub struct OwnTarget<'a> {
+    pipeline: &'a Pipeline,
+    overrides: Overrides,
+    watchdog: Watchdog<'a>,
+}
+
+impl<'a> OwnTarget<'a> {
+    /// `overrides` take the place of the options that each seed draws.
+    pub fn new(pipeline: &'a Pipeline, widths: &'a [SimdWidth], overrides: Overrides) -> Self {
+        Self { pipeline, overrides, watchdog: Watchdog::new(pipeline, widths) }
+    }
+
+    /// Checks a user's own case, under its own options.
+    ///
+    /// # Errors
+    /// If the case is at fault, or is more than the compiler can take.
+    pub fn check_one(&self, case: Case) -> Result<Checked<Finding>, CheckError> {
+        let case = Arc::new(case);
+        Ok(self.checked(&case, self.watchdog.check(&case)?.unless_refused()?, None))
+    }
+
+    fn checked(&self, case: &Case, verdict: Verdict, seed: Option<u64>) -> Checked<Finding> {
+        let mut tally = Tally::of(&case.kernel);
+        (tally.spilled, tally.waste) = (verdict.spilled.into(), verdict.waste);
+        let policy =
+            verdict.spilled.then(|| format!("spilled by {}", case.options.spill_policy.name()));
+        tally.exercise(
+            "options",
+            case.options.disabled.iter().map(|pass| format!("without {pass}")).chain(policy),
+        );
+        for (pass, changed) in self.pipeline.passes().iter().zip(verdict.changed) {
+            let counts = tally.pass(pass.name());
+            (counts.checked, counts.changed) =
+                (changed.is_some().into(), (changed == Some(true)).into());
+            counts.failed =
+                verdict.failure.as_ref().is_some_and(|failure| failure.pass == pass.name()).into();
+        }
+        let failure = verdict.failure.map(|failure| {
+            let entry = Entry {
+                signature: failure.signature(),
+                pass: failure.pass.into(),
+                kind: failure.kind.name().into(),
+                seed,
+                instructions: case.kernel.instruction_count(),
+                summary: failure.to_string(),
+                detail: failure.detail.clone(),
+                ..Entry::default()
+            };
+            (entry, Finding { failure, case: case.with_input(verdict.input), seed })
+        });
+        Checked { tally, failure }
+    }
+}
+
+impl Target for OwnTarget<'_> {
+    type Finding = Finding;
+
+    const BATCH: u64 = 4;
+
+    fn check(&self, seeds: Range<u64>) -> Result<Vec<Checked<Finding>>, Stop> {
+        let mut results = Vec::new();
+        for seed in seeds {
+            let (case, verdict) = self.overrides.check_seed(seed, &self.watchdog);
+            match verdict {
+                Ok(verdict) => results.push(self.checked(&case, verdict, Some(seed))),
+                Err(CheckError::Stuck) => break,
+                Err(CheckError::Refused(why)) => return Err(Stop::Refused(seed, why)),
+                Err(error) => return Err(Stop::Generator(seed, error.to_string())),
+            }
+        }
+        Ok(results)
+    }
+
+    fn save(&self, finding: &Finding, folder: &Path) -> Result<(), Stop> {
+        Ok(finding.save(folder, self.pipeline)?)
+    }
+
+    fn reduce(&self, finding: &Finding, folder: &Path) -> Result<Shrunk, Stop> {
+        let finding = finding.reduced(self.pipeline);
+        self.save(&finding, folder)?;
+        let instructions = finding.case.kernel.instruction_count();
+        Ok(Shrunk {
+            instructions,
+            summary: finding.failure.to_string(),
+            detail: finding.failure.detail,
+        })
+    }
+}

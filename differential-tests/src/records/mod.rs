@@ -1,0 +1,192 @@
+//! What a campaign keeps in its folder, so that it can be resumed and merged with others.
+//!
+//! A [`Record`] says that every seed of its shard from `first_seed` up to `next_seed` is counted in
+//! its tally, and no other. It is replaced in one step, and only once the findings that it lists are
+//! on the disk. So whenever a campaign dies, at worst it repeats a little work.
+
+mod shard;
+mod tally;
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+pub use shard::Shard;
+pub use tally::{Entry, PassTally, Tally};
+
+/// The version of a record's file.
+const FORMAT_VERSION: u32 = 1;
+const PREFIX: &str = "campaign-";
+
+/// The state of one campaign, or of one shard of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    version: u32,
+    /// The options that decide what a seed's result is, as arguments of `genlab check`.
+    pub settings: String,
+    /// Its share of the seeds.
+    pub shard: Shard,
+    /// Where it started.
+    pub first_seed: u64,
+    /// Where it goes on.
+    pub next_seed: u64,
+    /// Where it ends, if anywhere.
+    pub end_seed: Option<u64>,
+    /// It stops at this many distinct findings.
+    pub max_findings: Option<usize>,
+    /// Whether its findings are reduced.
+    pub reduces: bool,
+    /// What tells the build that started it from another.
+    pub build: String,
+    /// How long it has run.
+    pub seconds: f64,
+    /// What it has found.
+    pub tally: Tally,
+}
+
+/// What is wrong with a campaign's folder.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+#[non_exhaustive]
+pub struct RecordError {
+    /// The file or folder.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub problem: String,
+}
+
+fn at<E: ToString>(path: &Path) -> impl FnOnce(E) -> RecordError {
+    move |error| RecordError { path: path.into(), problem: error.to_string() }
+}
+
+impl Record {
+    /// A campaign that has not started.
+    pub fn new(settings: String, shard: Shard, first_seed: u64) -> Self {
+        let (build, tally) = Default::default();
+        let (version, next_seed) = (FORMAT_VERSION, first_seed);
+        Self {
+            version,
+            settings,
+            shard,
+            first_seed,
+            next_seed,
+            end_seed: None,
+            max_findings: None,
+            reduces: true,
+            build,
+            seconds: 0.0,
+            tally,
+        }
+    }
+
+    /// Whether it has reached its last seed, or has as many findings as were asked for.
+    pub fn is_finished(&self) -> bool {
+        self.end_seed.is_some_and(|end| self.next_seed >= end)
+            || self.max_findings.is_some_and(|most| self.tally.findings.len() >= most)
+    }
+
+    /// Whether it has counted all that `other` has.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.settings == other.settings
+            && self.shard.contains(other.shard)
+            && self.first_seed <= other.first_seed
+            && other.next_seed <= self.next_seed
+    }
+
+    /// Whether both have counted some program under the same settings.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.settings == other.settings
+            && self.shard.meets(other.shard)
+            && self.first_seed.max(other.first_seed) < self.next_seed.min(other.next_seed)
+    }
+
+    /// The records in a folder, each with its file.
+    ///
+    /// # Errors
+    /// If one cannot be read.
+    pub fn read_all(folder: &Path) -> Result<Vec<(PathBuf, Self)>, RecordError> {
+        let entries = fs::read_dir(folder).map_err(at(folder))?.map(|entry| Ok(entry?.path()));
+        let mut paths = entries.collect::<io::Result<Vec<_>>>().map_err(at(folder))?;
+        paths.retain(|path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with(PREFIX) && name.ends_with(".json")
+        });
+        paths.sort();
+        paths.into_iter().map(|path| Self::read(&path).map(|record| (path, record))).collect()
+    }
+
+    fn read(path: &Path) -> Result<Self, RecordError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let text = fs::read_to_string(path).map_err(at(path))?;
+        let text = text.trim_start_matches('\u{feff}');
+        match serde_json::from_str(text).map_err(at(path))? {
+            Versioned { version: FORMAT_VERSION } => serde_json::from_str(text).map_err(at(path)),
+            Versioned { version } => Err(at(path)(format!(
+                "it has version {version}, and this genlab reads version {FORMAT_VERSION}"
+            ))),
+        }
+    }
+}
+
+/// The file of one record, which no other process may use meanwhile.
+#[derive(Debug)]
+pub struct RecordFile {
+    path: PathBuf,
+    /// The system releases it however the process ends.
+    _lock: File,
+}
+
+impl RecordFile {
+    /// Opens the file of the campaign that has the settings, shard and limits of `record`. Campaigns
+    /// that differ in one of those can share a folder.
+    ///
+    /// # Errors
+    /// If the folder cannot be written, or that campaign is running.
+    pub fn open(folder: &Path, record: &Record) -> Result<Self, RecordError> {
+        fs::create_dir_all(folder).map_err(at(folder))?;
+        let Record { settings, shard, first_seed, end_seed, max_findings, reduces, .. } = record;
+        let identity =
+            serde_json::json!([settings, shard, first_seed, end_seed, max_findings, reduces])
+                .to_string();
+        let path = folder.join(format!("{PREFIX}{:.12x}.json", Sha256::digest(identity)));
+        let lock = File::create(path.with_extension("lock")).map_err(at(folder))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(at(folder)("this campaign is already running")),
+            // Some cluster file systems have no locks.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(Self { path, _lock: lock }),
+        }
+    }
+
+    /// The record, if one has been written.
+    ///
+    /// # Errors
+    /// If it cannot be read.
+    pub fn read(&self) -> Result<Option<Record>, RecordError> {
+        match fs::metadata(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            _ => Record::read(&self.path).map(Some),
+        }
+    }
+
+    /// Replaces the record, or on failure leaves the old one whole.
+    ///
+    /// # Errors
+    /// If it cannot be written.
+    pub fn write(&self, record: &Record) -> Result<(), RecordError> {
+        let draft = self.path.with_extension("new");
+        let write = || {
+            let mut file = File::create(&draft)?;
+            file.write_all((serde_json::to_string_pretty(record)? + "\n").as_bytes())?;
+            file.sync_all()?;
+            fs::rename(&draft, &self.path)
+        };
+        write().inspect_err(|_| _ = fs::remove_file(&draft)).map_err(at(&self.path))
+    }
+}

@@ -1,0 +1,55 @@
+//! Which compiler is installed.
+
+use std::env;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::SystemTime;
+
+use crate::process::TOOL;
+
+/// The compiler proper, which is packaged and upgraded apart from the tool.
+const LIBRARIES: [&str; 3] = ["libocloc.so", "libigc.so.1", "libigdfcl.so.1"];
+const LIBRARY_FOLDERS: [&str; 4] =
+    ["/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
+
+/// The sizes and dates of the compiler's files.
+pub fn files() -> Vec<(u64, Option<SystemTime>)> {
+    let folders = |variable| env::split_paths(&env::var_os(variable).unwrap_or_default()).collect();
+    let (programs, mut libraries): (Vec<_>, Vec<_>) = (folders("PATH"), folders("LD_LIBRARY_PATH"));
+    libraries.extend(LIBRARY_FOLDERS.map(PathBuf::from));
+    let find = |folders: &[PathBuf], name| {
+        let file = folders.iter().find_map(|folder| folder.join(name).metadata().ok())?;
+        Some((file.len(), file.modified().ok()))
+    };
+    let libraries = LIBRARIES.into_iter().filter_map(|name| find(&libraries, name));
+    libraries.chain(find(&programs, TOOL)).collect()
+}
+
+/// Text that changes when the compiler is upgraded, and is the same on each node of a cluster.
+pub fn fingerprint() -> String {
+    files().iter().map(|(size, _)| size.to_string()).collect::<Vec<_>>().join("-")
+}
+
+/// The names and versions of the compiler's parts, as far as the tool and Debian's packages tell.
+pub fn versions() -> Vec<(String, String)> {
+    let query = || {
+        let folder = tempfile::tempdir().ok()?;
+        Command::new(TOOL)
+            .args(["query", "OCL_DRIVER_VERSION"])
+            .current_dir(&folder)
+            .output()
+            .ok()?;
+        let version = fs::read_to_string(folder.path().join("OCL_DRIVER_VERSION")).ok()?;
+        Some((TOOL.to_owned(), version.trim_end_matches('\0').to_owned()))
+    };
+    let mut dpkg = Command::new("dpkg-query");
+    dpkg.args(["-W", "-f", "${Package} ${Version}\n", "libigc*", "intel-igc*", "intel-opencl-icd"]);
+    let packages = dpkg.output().map(|output| output.stdout).unwrap_or_default();
+    let packages = String::from_utf8_lossy(&packages);
+    let packages = packages.lines().filter_map(|line| line.trim().split_once(' '));
+    query()
+        .into_iter()
+        .chain(packages.map(|(name, version)| (name.into(), version.into())))
+        .collect()
+}

@@ -1,0 +1,90 @@
+//! `check --compiler igc`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use differential_tests::igc::{Finding, Igc, IgcTarget, Subject, Switch, Switches};
+use differential_tests::{Case, Saved};
+use genlab_ir::Kernel;
+use genlab_launch::LaunchFile;
+use genlab_ocloc::{Ocloc, Program};
+
+use super::{Arguments, campaign, cases, check_files, no_reference};
+use crate::failure::{Blame, Failure, Result};
+use crate::options::Tuning;
+use crate::{files, programs};
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Options of Intel's compiler")]
+pub struct Options {
+    /// Use just these switches, such as simd16,no-schedule or none [default: varied]
+    #[arg(long, value_name = "LIST")]
+    switches: Option<Switches>,
+    /// A call of ocloc that takes longer than this has hung [default: 60s]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    compile_timeout: Option<Duration>,
+}
+
+pub fn check(arguments: &Arguments) -> Result {
+    if arguments.tuning != Tuning::default() || arguments.injection.inject.is_some() {
+        return Err(Failure::input("the options of genlab's compiler do not apply to Intel's"));
+    }
+    let Options { switches, compile_timeout } = &arguments.intel;
+    let width = arguments.simd.and_then(|simd| Switch::width(simd.lanes()));
+    let mut igc = Igc::new(switches.iter().flat_map(Switches::iter).chain(width).collect());
+    igc.timeout = compile_timeout.unwrap_or(igc.timeout);
+    let mut target = IgcTarget::new(igc);
+    target.varies = switches.is_none();
+
+    if arguments.files.is_empty() {
+        let mut settings = vec!["--compiler igc".to_owned()];
+        settings.extend(arguments.simd.map(|simd| format!("--simd {}", simd.lanes())));
+        settings.extend(switches.iter().map(|switches| format!("--switches {switches}")));
+        let interrupt = target.igc.interrupt.clone();
+        return campaign::run(
+            arguments,
+            &target,
+            &settings,
+            &genlab_ocloc::fingerprint(),
+            interrupt,
+        );
+    }
+    check_files(arguments, &target, |path| {
+        match Saved::folder_of(path).filter(|f| Finding::is_in(f)) {
+            Some(folder) => {
+                target.replay(Finding::load(folder).map_err(Failure::input)?).in_file(path)
+            }
+            None => target.check_one(subject(path)?).in_file(path),
+        }
+    })
+}
+
+/// OpenCL C goes to the compiler as it was written, and anything else as its export.
+fn subject(path: &Path) -> Result<Subject> {
+    let interpret = |case| Subject::new(case).map_err(|error| no_reference(path, &error));
+    if !cases::is_launch_file(path) {
+        return interpret(cases::load(path, &Tuning::default())?);
+    }
+    let text = files::read_text(path)?;
+    let file = LaunchFile::parse(&text).at_place_in(path)?;
+    let launch = file.launch();
+    let program = programs::find(path, &launch.program)?;
+    if !program.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cl")) {
+        return interpret(cases::load(path, &Tuning::default())?);
+    }
+
+    let source = Subject::uncontracted(&files::read_text(&program)?);
+    let mut includes = String::new();
+    for folder in [&program.with_file_name("."), Path::new(".")]
+        .into_iter()
+        .filter(|_| source.contains("include"))
+    {
+        includes += &format!("-I \"{}\" ", std::path::absolute(folder).in_file(folder)?.display());
+    }
+    let named = Program::Source { name: &program.to_string_lossy(), text: source.as_bytes() };
+    let module = Ocloc::new().build_options(&includes).spirv(named).in_file(&program)?;
+    let kernel = Kernel::from_spirv(&module.bytes, Some(&launch.kernel)).in_file(&program)?;
+    let inputs = programs::ir_arguments(path, &file, &kernel)?;
+    let case = Case::new(kernel, launch.global_size, launch.group_size, inputs, Default::default());
+    Ok(interpret(case)?.written_as(source, &includes))
+}

@@ -1,0 +1,92 @@
+//! `genlab report`.
+
+mod diff;
+mod html;
+mod junit;
+mod summary;
+
+use std::path::PathBuf;
+
+use differential_tests::records::Record;
+
+use crate::failure::{Blame, Failure, Result, diagnose};
+use crate::files;
+pub use summary::Summary;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Folders that `genlab check --out` has written
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    /// Also write it as JUnit XML, with a test for each pass
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also write it as one web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+pub fn execute(arguments: &Arguments) -> Result {
+    let records = read(&arguments.folders)?;
+    let mut summary = Summary::default();
+    records.iter().for_each(|(path, record)| summary.add(path.parent().unwrap_or(path), record));
+    let gaps = gaps(&records);
+    gaps.iter().for_each(|gap| diagnose(format_args!("warning: {gap}")));
+
+    if let Some(path) = &arguments.junit {
+        files::write(path, junit::Suite(&summary).to_string().as_bytes())?;
+    }
+    if let Some(path) = &arguments.html {
+        let records: Vec<_> = records.iter().map(|(_, record)| record).collect();
+        let page = html::Page { summary: &summary, records: &records, gaps: &gaps };
+        files::write(path, page.to_string().as_bytes())?;
+    }
+    summary.print(arguments.json)?;
+    summary.verdict()
+}
+
+/// Without the records that only repeat part of another, so that no program counts twice.
+fn read(folders: &[PathBuf]) -> Result<Vec<(PathBuf, Record)>> {
+    let mut records: Vec<(PathBuf, Record)> = Vec::new();
+    for folder in folders {
+        let found = Record::read_all(folder).map_err(Failure::input)?;
+        if found.is_empty() {
+            return Err("there is no campaign here; `genlab check --out DIR` makes one")
+                .in_file(folder);
+        }
+        for (path, record) in found {
+            if records.iter().any(|(_, known)| known.covers(&record)) {
+                continue;
+            }
+            records.retain(|(_, known)| !record.covers(known));
+            if let Some((other, _)) = records.iter().find(|(_, known)| known.overlaps(&record)) {
+                return Err(format!("it has some of the same seeds as {}", other.display()))
+                    .in_file(&path);
+            }
+            records.push((path, record));
+        }
+    }
+    Ok(records)
+}
+
+/// What keeps the report from being that of whole campaigns.
+fn gaps(records: &[(PathBuf, Record)]) -> Vec<String> {
+    let mut gaps = Vec::new();
+    for (position, (path, record)) in records.iter().enumerate() {
+        if let Some(end) = record.end_seed.filter(|_| !record.is_finished()) {
+            gaps.push(format!("{} has reached seed {} of {end}", path.display(), record.next_seed));
+        }
+        let is_sibling = |(_, other): &&(_, Record)| {
+            (&other.settings, other.first_seed, other.shard.count())
+                == (&record.settings, record.first_seed, record.shard.count())
+        };
+        let (present, count) = (records.iter().filter(is_sibling).count(), record.shard.count());
+        if (present as u64) < count && !records[..position].iter().any(|other| is_sibling(&other)) {
+            gaps.push(format!("only {present} of {count} shards are here"));
+        }
+    }
+    gaps
+}

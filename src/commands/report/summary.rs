@@ -1,0 +1,119 @@
+//! A tally as a table or as JSON, which is also how `check` ends.
+
+use std::fmt::{self, Display, Formatter};
+use std::path::Path;
+
+use differential_tests::records::{PassTally, Record, Tally};
+use serde_json::json;
+
+use crate::failure::{Failure, Result};
+
+#[derive(Default)]
+pub struct Summary {
+    /// Its findings' folders are relative to the current one.
+    pub tally: Tally,
+    pub seconds: f64,
+}
+
+pub fn percent(part: u64, whole: u64) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
+impl Summary {
+    /// Adds a campaign whose findings are in `folder`.
+    pub fn add(&mut self, folder: &Path, record: &Record) {
+        let mut tally = record.tally.clone();
+        tally.findings.iter_mut().for_each(|entry| entry.folder = folder.join(&entry.folder));
+        self.tally.add(tally);
+        self.seconds += record.seconds;
+    }
+
+    pub fn print(&self, as_json: bool) -> Result {
+        use std::io::Write;
+        crate::files::print(|out| match as_json {
+            true => writeln!(out, "{:#}", self.json()),
+            false => write!(out, "{self}"),
+        })
+    }
+
+    /// Fails if there is a finding.
+    pub fn verdict(&self) -> Result {
+        match self.tally.findings.len() {
+            0 => Ok(()),
+            count => Err(Failure::finding(format_args!("{count} distinct finding(s)"))),
+        }
+    }
+
+    pub(super) fn totals(&self) -> Vec<String> {
+        let Self { tally, seconds } = self;
+        let Tally { programs, spilled, waste, instructions, .. } = *tally;
+        let mut lines = vec![format!(
+            "{programs} programs in {seconds:.1} s ({:.0} a second), {:.0} IR instructions on average; {:.0}% spilled",
+            programs as f64 / seconds.max(1e-3),
+            tally.mean_instructions(),
+            percent(spilled, programs),
+        )];
+        lines.extend((waste.blocks > 0).then(|| {
+            format!(
+                "wasted: {:.1}% of instructions were dead, {:.1}% of blocks never ran",
+                percent(waste.dead_instructions, instructions),
+                percent(waste.blocks_never_run, waste.blocks)
+            )
+        }));
+        lines
+    }
+
+    /// Scripts read this, so a key is never renamed or removed.
+    fn json(&self) -> serde_json::Value {
+        let tally = &self.tally;
+        let passes =
+            tally.passes.iter().map(|PassTally { name, checked, changed, failed, .. }| {
+                (name.clone(), json!({"checked": checked, "changed": changed, "failed": failed}))
+            });
+        let findings = tally.findings.iter().map(|entry| {
+            json!({
+                "pass": entry.pass,
+                "seed": entry.seed,
+                "kind": entry.kind,
+                "instructions": entry.instructions,
+                "detail": entry.detail,
+                "path": entry.folder.to_string_lossy(),
+                "signature": entry.signature,
+                "programs": entry.programs,
+                "seeds": entry.seeds,
+            })
+        });
+        json!({
+            "programs": tally.programs,
+            "seconds": self.seconds,
+            "mean_instructions": tally.mean_instructions(),
+            "passes": passes.collect::<serde_json::Map<_, _>>(),
+            "spilled": tally.spilled,
+            "waste": tally.waste,
+            "exercised": tally.exercised,
+            "findings": findings.collect::<Vec<_>>(),
+        })
+    }
+}
+
+impl Display for Summary {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "{:<12} {:>9} {:>9} {:>6} {:>7}", "pass", "checked", "changed", "", "failed")?;
+        for PassTally { name, checked, changed, failed, .. } in &self.tally.passes {
+            let share = percent(*changed, *checked);
+            writeln!(f, "{name:<12} {checked:>9} {changed:>9} {share:>5.0}% {failed:>7}")?;
+        }
+        writeln!(f, "\n{}", self.totals().join("\n"))?;
+        if self.tally.findings.is_empty() {
+            writeln!(f, "no findings")?;
+        }
+        for entry in &self.tally.findings {
+            write!(f, "\n{}: {} IR instructions", entry.folder.display(), entry.instructions)?;
+            if entry.programs > 1 {
+                write!(f, ", the first of {} with {}", entry.programs, entry.signature)?;
+            }
+            writeln!(f, "\n  {}", entry.summary)?;
+        }
+        Ok(())
+    }
+}

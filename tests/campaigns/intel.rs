@@ -1,0 +1,101 @@
+//! `check --compiler igc`.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use rayon::prelude::*;
+
+use crate::common::{Folder, stderr, stdout};
+use crate::{report, words};
+
+fn corpus() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora/igc")
+}
+
+#[test]
+fn a_missing_compiler_and_misplaced_options_are_bad_input() {
+    let folder = Folder::new();
+    let output = folder.command(&words("check --compiler igc --count 2")).env("PATH", "").output();
+    assert!(stderr(&output.unwrap(), 2).contains("intel-opencl-icd"));
+    for (arguments, problem) in [
+        ("check --switches none", "need `--compiler igc`"),
+        ("check --compiler igc --grfs 40", "do not apply"),
+        ("check --compiler igc --switches fast", "no-schedule"),
+    ] {
+        assert!(stderr(&folder.genlab(&words(arguments)), 2).contains(problem));
+    }
+}
+
+#[test]
+#[ignore = "needs ocloc, PoCL and Oclgrind"]
+fn a_known_miscompilation_is_reported_with_its_evidence() {
+    let (folder, launch) = (Folder::new(), corpus().join("uniform-copies-run-twice.sim"));
+    let launch = launch.to_str().unwrap();
+    assert!(stdout(&folder.genlab(&["run", launch])).contains("o[64] = 13\n"));
+    let found = report(&folder.genlab(&["check", "--compiler", "igc", "--json", launch]));
+    assert!(found["findings"][0]["detail"].as_str().unwrap().starts_with("o[64] is 13, not 17"));
+
+    let finding = "findings/igc-uniform-copies-run-twice";
+    let text = String::from_utf8(folder.read(&format!("{finding}/report.md"))).unwrap();
+    for part in
+        ["Oclgrind and PoCL", "- with no-optimisation", "ocloc compile", "- ocloc: ", "13:w"]
+    {
+        assert!(text.contains(part), "{part} is not in {text}");
+    }
+    assert_eq!(report(&folder.genlab(&["check", "--json", finding]))["passes"]["igc"]["failed"], 1);
+    stdout(&folder.genlab(&["check", finding, "--switches", "no-optimisation"]));
+}
+
+#[test]
+#[ignore = "needs ocloc"]
+fn each_reproducer_still_fails_as_it_did() {
+    let folders = corpus().read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let folders: Vec<_> = folders.filter(|path| path.is_dir()).collect();
+    assert!(!folders.is_empty());
+    folders.par_iter().for_each(|finding| {
+        let stored: serde_json::Value =
+            serde_json::from_slice(&fs::read(finding.join("finding.json")).unwrap()).unwrap();
+        let output =
+            Folder::new().genlab(&["check", "--json", "--no-reduce", finding.to_str().unwrap()]);
+        assert_eq!(report(&output)["findings"][0]["kind"], stored["kind"], "{finding:?}");
+    });
+}
+
+/// Stands before the real `ocloc`, and misbehaves on the kernels of seeds 1 and 2.
+const UNRELIABLE: &str = r#"#!/bin/sh
+for input; do :; done
+grep -qFf "$MARKS/1" "$input" && kill -SEGV $$
+grep -qFf "$MARKS/2" "$input" && exec sleep 600
+PATH=${PATH#*:} exec ocloc "$@"
+"#;
+
+#[test]
+#[ignore = "needs ocloc"]
+fn a_crash_or_a_hang_costs_only_its_own_kernel() {
+    let folder = Folder::new();
+    stdout(&folder.genlab(&words("generate --format cl --count 4 --out .")));
+    let sources =
+        [0, 1, 2, 3].map(|seed| String::from_utf8(folder.read(&format!("{seed}.cl"))).unwrap());
+    for seed in [1, 2] {
+        let is_unique = |line: &&str| {
+            line.contains(" = ")
+                && !line.contains("ir_")
+                && sources.iter().filter(|s| s.contains(line)).count() == 1
+        };
+        folder.write(&seed.to_string(), sources[seed].lines().rfind(is_unique).unwrap());
+    }
+    folder.write("ocloc", UNRELIABLE);
+    fs::set_permissions(folder.path("ocloc"), fs::Permissions::from_mode(0o755)).unwrap();
+
+    let mut command = folder.command(&words(
+        "check --compiler igc --count 4 --switches simd8 --compile-timeout 5s --no-reduce --json",
+    ));
+    let path = format!("{}:{}", folder.path("").display(), env::var("PATH").unwrap());
+    let found = report(&command.env("PATH", path).env("MARKS", folder.path("")).output().unwrap());
+    let findings = found["findings"].as_array().unwrap().iter();
+    let findings: Vec<_> =
+        findings.map(|finding| format!("{} {}", finding["seeds"], finding["kind"])).collect();
+    assert_eq!(findings, [r#"[1] "compiler-crash""#, r#"[2] "compiler-hang""#]);
+    assert_eq!(found["programs"], 4);
+}
