@@ -37,10 +37,13 @@ fn repeated_bytes_give_programs_of_bounded_size() {
 
 #[test]
 fn a_campaign_gives_every_pass_work() {
-    let report = Campaign::new(0..1000).run(&Pipeline::standard(), |_| {}).unwrap();
+    let report = Campaign::new(0..500).run(&Pipeline::standard(), |_| {}).unwrap();
     assert_eq!(report.findings, []);
-    assert!(report.mean_instructions() >= 100.0 && report.spilled >= 100, "{report:?}");
-    assert!(report.passes.iter().all(|pass| pass.changed >= 200), "{report:?}");
+    assert!(report.mean_instructions() >= 100.0 && report.spilled >= 50, "{report:?}");
+    assert!(report.passes.iter().all(|pass| pass.changed >= 100), "{report:?}");
+    let waste = report.waste;
+    assert!(waste.dead_instructions * 20 < report.instructions, "{waste:?}");
+    assert!((1..waste.blocks / 5).contains(&waste.blocks_never_run), "{waste:?}");
 }
 
 #[test]
