@@ -47,9 +47,10 @@ pub(crate) struct Intervals {
 
 impl Intervals {
     pub fn new(machine: &Machine) -> Self {
-        let mut registers =
-            SecondaryMap::<_, Option<Interval>>::with_capacity(machine.registers.len());
-        let mut flags = SecondaryMap::<_, Option<Interval>>::with_capacity(machine.flags.len());
+        let (mut registers, mut flags) =
+            (SecondaryMap::<_, Option<Interval>>::new(), SecondaryMap::new());
+        registers.resize(machine.registers.len());
+        flags.resize(machine.flags.len());
         let (mut loops, mut open) = (Vec::<Loop>::new(), None::<usize>);
         let mut innermost = Vec::with_capacity(machine.code.len());
         for (position, inst) in (0..).zip(&machine.code) {
@@ -88,6 +89,9 @@ impl Intervals {
         }
         for interval in registers.values_mut().chain(flags.values_mut()).flatten() {
             let mentions = *interval;
+            if innermost[mentions.start as usize].or(innermost[mentions.end as usize]).is_none() {
+                continue;
+            }
             let outermost_left = |position: Position| {
                 let around = std::iter::successors(innermost[position as usize], |&inner| {
                     loops[inner].parent

@@ -10,6 +10,7 @@ pub(super) enum Statement {
     Rotate,
     Overtake,
     Observe,
+    Repack,
     Conditions,
     Store,
     Atomic,
@@ -37,6 +38,7 @@ impl Generator<'_> {
             (if flow.loops > 0 { 10 } else { 4 }, Statement::Rotate),
             (if flow.loops > 0 { 8 } else { 3 }, Statement::Overtake),
             (5, Statement::Observe),
+            (when(profile.has_vectors, 2), Statement::Repack),
             (2, Statement::Conditions),
             (if has_arrays { 12 } else { 2 }, Statement::Store),
             (when(profile.has_atomics, 10), Statement::Atomic),
@@ -58,6 +60,10 @@ impl Generator<'_> {
                 let (ty, spread) = (self.any_type(), self.any_spread());
                 let value = self.expression(ty, spread, 1);
                 self.observe(value);
+            }
+            Statement::Repack => {
+                let vector = self.repack();
+                self.observe(vector);
             }
             Statement::Conditions => self.crowd_flags(),
             Statement::Store => self.store_own(),

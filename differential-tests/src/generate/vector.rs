@@ -47,6 +47,17 @@ impl Generator<'_> {
         slots.fold(undef, |vector, slot| self.builder().insert(vector, elements[slot], slot))
     }
 
+    /// Joins vectors straight from their loads, so that one register is wanted in two messages.
+    pub(super) fn repack(&mut self) -> Value {
+        let (element, mut elements) = (self.any_scalar().as_integer(), Vec::new());
+        for _ in 0..2 {
+            let len = self.choices.between(1, 4);
+            let part = self.load_input(element.times(len), Spread::PerLane);
+            elements.extend((0..len).map(|index| self.builder().extract(part, index)));
+        }
+        self.builder().vector(&elements)
+    }
+
     fn some_vector(&mut self, element: Scalar, spread: Spread) -> Value {
         let spread = if self.choices.percent(15) { Spread::Uniform } else { spread };
         self.existing(spread, |ty| ty.is_vector() && ty.element() == element).unwrap_or_else(|| {

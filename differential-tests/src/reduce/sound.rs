@@ -51,7 +51,7 @@ fn audit(case: &Case, step_budget: u64) -> Option<(u64, bool)> {
     Some((statistics.ok()?.steps, is_ambiguous))
 }
 
-/// Whether an integer that was made from a pointer is used for anything but making another.
+/// Whether a pointer is stored, or an integer that was made from one does more than make another.
 fn shows_address(kernel: &Kernel) -> bool {
     let is_pointer = |value: Value| kernel.ty(value).space().is_some();
     let insts = kernel.blocks.values().flat_map(|block| &block.insts);
@@ -64,7 +64,10 @@ fn shows_address(kernel: &Kernel) -> bool {
                 pending.extend(is_pointer(x).then_some(result))
             }
             (Op::Offset, &[_, bytes], _) => _ = shown.insert(bytes),
-            (Op::Store | Op::Atomic(_), [_, data @ ..], _) => shown.extend(data.iter().copied()),
+            (Op::Store | Op::Atomic(_), [_, data @ ..], _) => {
+                shown.extend(data.iter().copied());
+                pending.extend(data.iter().filter(|&&value| is_pointer(value)));
+            }
             (_, operands, Some(result)) => {
                 flows.extend(operands.iter().map(|&operand| (result, operand)))
             }

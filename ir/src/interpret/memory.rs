@@ -152,7 +152,7 @@ impl<'a> Memory<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn locate(&mut self, at: Location) -> Result<Bytes<'_>, Trap> {
         let (space, object, offset) = at.split();
         let range = offset..offset + at.ty.bytes() as usize;

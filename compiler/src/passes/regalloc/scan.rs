@@ -47,7 +47,8 @@ pub(super) fn scan(
             Some((interval.as_ref()?.start, is_free_to_move(register), register))
         })
         .collect();
-    order.sort_unstable();
+    // Registers are mostly made in the order of their starts, which a stable sort turns to account.
+    order.sort();
 
     let outcome = Outcome {
         addresses: SecondaryMap::with_capacity(machine.registers.len()),

@@ -80,12 +80,15 @@ impl Rows {
     }
 
     /// Adds rows as needed.
+    #[inline]
     pub fn set(&mut self, index: usize, row: Row<'_>) {
         if index >= self.defined.len() {
             self.defined.resize(index + 1, Lanes(0));
             self.bits.resize((index + 1) * self.lanes, 0);
         }
-        self.bits_mut(index).copy_from_slice(row.bits);
+        if row.defined.0 != 0 {
+            self.bits_mut(index).copy_from_slice(row.bits);
+        }
         self.defined[index] = row.defined;
     }
 }
@@ -101,7 +104,7 @@ impl<'p> Cells<'p> {
         Self { plan, rows: Rows::new(lanes, plan.uniform.len() + 1) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, value: Value, element: usize) -> Row<'_> {
         self.rows.row(self.plan.cell(value, element).unwrap_or(self.plan.uniform.len()))
     }
@@ -135,7 +138,7 @@ impl<'p> Cells<'p> {
         }
         self.rows.defined[cell] = Lanes(kept | fresh.0);
         let bits = self.rows.bits_mut(cell);
-        if kept == 0 {
+        if kept == 0 && fresh.0 != 0 {
             bits.copy_from_slice(new.bits);
         } else {
             fresh.for_each(|lane| bits[lane] = new.bits[lane]);

@@ -16,7 +16,7 @@ use super::memory::{Inputs, Memory};
 use super::plan::Plan;
 use super::trace::Onlooker;
 use super::{Error, Statistics, Trap};
-use crate::{Block, Edge, Op, Site, Terminator, Type, Value};
+use crate::{Block, Edge, Inst, Op, Site, Terminator, Type, Value};
 use cells::{Cells, LaneTrap, Lanes, Rows};
 use step::Step;
 
@@ -55,7 +55,7 @@ pub(super) struct Wave<'p> {
     released: Option<Site>,
     /// Results, between the reading of all operands and the writing of any.
     rows: Rows,
-    /// Where the rows go, on an edge.
+    /// Where the rows of a parallel copy go.
     copies: Vec<(Value, usize)>,
     steps_left: u64,
 }
@@ -135,18 +135,39 @@ impl<'p> Wave<'p> {
                 // Hardware counts threads at a barrier, so the lanes must come all at once.
                 return if self.cells.plan.is_lockstep { self.require_all(active) } else { Ok(()) };
             }
-            let step = Step { cells: &self.cells, inst, active, first_item: self.items.start };
-            step.run(group, &mut self.rows)?;
-            if group.onlooker.is_some() {
-                step.announce(*site, group);
-            }
-            if let Some(result) = inst.result {
-                for element in 0..self.cells.plan.kernel.ty(result).len() {
-                    self.cells.write(result, element, active, self.rows.row(element))?;
-                }
-            }
+            self.execute(inst, *site, active, group)?;
             site.index += 1;
         }
+    }
+
+    #[inline]
+    fn execute(
+        &mut self,
+        inst: &Inst,
+        site: Site,
+        active: Lanes,
+        group: &mut Group<'_, '_>,
+    ) -> Result<(), LaneTrap> {
+        let kernel = self.cells.plan.kernel;
+        // Chains of inserts are common, and most of what each copies is in place or undefined.
+        if let (Op::Insert, &[vector, x, index], Some(result)) =
+            (inst.op, &inst.operands[..], inst.result)
+            && let Some(slot) = kernel.as_constant(index)
+        {
+            for i in 0..kernel.ty(result).len() {
+                self.start_copy((result, i), if i as u64 == slot { (x, 0) } else { (vector, i) });
+            }
+            return self.finish_copies(active);
+        }
+        let step = Step { cells: &self.cells, inst, active, first_item: self.items.start };
+        step.run(group, &mut self.rows)?;
+        if group.onlooker.is_some() {
+            step.announce(site, group);
+        }
+        let Some(result) = inst.result else { return Ok(()) };
+        (0..kernel.ty(result).len()).try_for_each(|element| {
+            self.cells.write(result, element, active, self.rows.row(element))
+        })
     }
 
     fn leave(
@@ -176,18 +197,10 @@ impl<'p> Wave<'p> {
 
     fn take_edge(&mut self, from: Block, edge: &Edge, lanes: Lanes) -> Result<(), LaneTrap> {
         let plan = self.cells.plan;
-        self.copies.clear();
         for (&phi, &argument) in plan.kernel.blocks[edge.target].phis.iter().zip(&edge.arguments) {
-            for element in 0..plan.kernel.ty(phi).len() {
-                if plan.cell(phi, element) != plan.cell(argument, element) {
-                    self.rows.set(self.copies.len(), self.cells.read(argument, element));
-                    self.copies.push((phi, element));
-                }
-            }
+            (0..plan.kernel.ty(phi).len()).for_each(|i| self.start_copy((phi, i), (argument, i)));
         }
-        for (index, &(phi, element)) in self.copies.iter().enumerate() {
-            self.cells.write(phi, element, lanes, self.rows.row(index))?;
-        }
+        self.finish_copies(lanes)?;
 
         let turn = plan.turn(from, edge.target);
         match self.waiting.binary_search_by(|(other, _)| turn.cmp(other)) {
@@ -195,6 +208,22 @@ impl<'p> Wave<'p> {
             Err(index) => self.waiting.insert(index, (turn, lanes)),
         }
         Ok(())
+    }
+
+    /// Reads one element of a parallel copy, unless it is already in place.
+    #[inline]
+    fn start_copy(&mut self, to: (Value, usize), from: (Value, usize)) {
+        if self.cells.plan.cell(to.0, to.1) != self.cells.plan.cell(from.0, from.1) {
+            self.rows.set(self.copies.len(), self.cells.read(from.0, from.1));
+            self.copies.push(to);
+        }
+    }
+
+    fn finish_copies(&mut self, lanes: Lanes) -> Result<(), LaneTrap> {
+        let mut copies = self.copies.drain(..).enumerate();
+        copies.try_for_each(|(index, (value, element))| {
+            self.cells.write(value, element, lanes, self.rows.row(index))
+        })
     }
 
     fn all(&self) -> Lanes {

@@ -56,7 +56,7 @@ impl<'a> Step<'a> {
     ) -> Result<Lanes, LaneTrap> {
         let from = if self.inst.operands.is_empty() { to } else { self.ty(0).element() };
         let operand = |index| self.operand(index, element);
-        let pair = || [operand(0), operand(1)];
+        let pair = || [self.operand(0, element), self.operand(1, element)];
         match self.inst.op {
             Op::Unary(op) => self.map(out, [operand(0)], |[x]| Ok(arithmetic::unary(op, to, x))),
             Op::Binary(op) => specialise! {
@@ -183,7 +183,7 @@ impl<'a> Step<'a> {
         Ok(defined)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, index: usize, element: usize) -> Row<'a> {
         self.cells.read(self.inst.operands[index], element)
     }

@@ -125,6 +125,10 @@ impl Script {
         self.flags[flag]
     }
 
+    pub fn roams(&self, access: Access) -> bool {
+        self.roams[access.symbol as usize..][..access.span() as usize].contains(&true)
+    }
+
     pub fn next_symbol(&self) -> Symbol {
         self.owners.len() as Symbol
     }

@@ -48,14 +48,17 @@ pub(super) fn follow(script: &Script) -> Result<(), Objection> {
     // The open loops: where each starts, and where its groups are in `waiting`.
     let mut loops: Vec<(usize, usize)> = Vec::new();
     let mut headers = FxHashMap::<usize, Thread>::default();
-    // The waiting groups before the first NoMask write since the last branch.
+    // The waiting groups before the first NoMask move of a symbol since the last branch.
     let mut if_skipped: Option<Vec<Group>> = None;
 
     let mut next = 0;
     while let Some((position, event)) = script.events.get(next) {
         next += 1;
         match event {
-            Event::Write { is_masked: false, .. } | Event::Copy { first_lane: None, .. } => {
+            Event::Write { is_masked: false, access, .. } if script.roams(*access) => {
+                if_skipped.get_or_insert_with(|| thread.waiting.clone());
+            }
+            Event::Copy { first_lane: None, .. } => {
                 if_skipped.get_or_insert_with(|| thread.waiting.clone());
             }
             Event::Read { .. } | Event::Write { .. } | Event::Copy { .. } => {}
@@ -121,10 +124,12 @@ fn read(
     crosses_lanes: bool,
 ) -> Result<(), String> {
     let Some(active) = &thread.active else { return Ok(()) };
+    let is_plain = !crosses_lanes
+        || access.count == 1 && script.owners[access.symbol as usize] == Owner::THREAD;
+    if is_plain && active.holds_exactly(access) {
+        return Ok(());
+    }
     for (place, symbol) in access.dwords() {
-        if active.places[place] == symbol && !crosses_lanes {
-            continue;
-        }
         let sees_others = crosses_lanes && script.owners[symbol as usize] != Owner::THREAD;
         let others = thread.waiting.iter().flatten().take_while(|_| sees_others);
         if let Some(state) =
@@ -138,20 +143,17 @@ fn read(
 }
 
 fn write(script: &Script, thread: &mut Thread, access: Access, is_masked: bool, is_partial: bool) {
-    let roams = access.dwords().any(|(_, symbol)| script.roams[symbol as usize]);
-    let update = |state: &mut State| {
-        for (place, symbol) in access.dwords() {
-            state.places[place] =
-                if is_partial && !state.holds(place, symbol) { NOTHING } else { symbol };
-            state.define(symbol);
-        }
+    let roams = script.roams(access);
+    let update = |state: &mut State, is_partial| {
+        state.write(access, is_partial);
         if roams {
             state.forget_copies(access);
         }
     };
-    thread.active.iter_mut().for_each(update);
+    thread.active.iter_mut().for_each(|state| update(state, is_partial));
     if !is_masked {
-        return thread.parked().for_each(update);
+        // The thread may skip this, so it brings back nothing that waiting lanes have lost.
+        return thread.parked().for_each(|state| update(state, is_partial || !roams));
     }
     for state in thread.parked() {
         for (place, symbol) in access.dwords() {

@@ -15,14 +15,13 @@ pub(super) const NOTHING: Symbol = 0;
 #[derive(Clone)]
 pub(super) struct State {
     pub places: Vec<Symbol>,
-    /// A bit for each symbol.
+    /// A bit for each symbol, and a spare word.
     defined: Vec<u64>,
 }
 
 impl State {
     pub fn new(places: usize, symbols: usize) -> Self {
-        let mut state =
-            Self { places: vec![NOTHING; places], defined: vec![0; symbols.div_ceil(64)] };
+        let mut state = Self { places: vec![NOTHING; places], defined: vec![0; symbols / 64 + 2] };
         state.define(NOTHING);
         state
     }
@@ -31,7 +30,7 @@ impl State {
         self.defined[symbol as usize / 64] >> (symbol % 64) & 1 != 0
     }
 
-    pub fn define(&mut self, symbol: Symbol) {
+    fn define(&mut self, symbol: Symbol) {
         self.defined[symbol as usize / 64] |= 1 << (symbol % 64);
     }
 
@@ -41,6 +40,30 @@ impl State {
 
     pub fn holds(&self, place: usize, symbol: Symbol) -> bool {
         self.places[place] == symbol || !self.is_defined(symbol)
+    }
+
+    /// Whether each place holds its very symbol, which is the usual case and quick to see.
+    pub fn holds_exactly(&self, access: Access) -> bool {
+        let held = &self.places[access.place as usize..][..access.span() as usize];
+        held.iter().zip(access.symbol..).fold(true, |all, (&held, symbol)| all & (held == symbol))
+    }
+
+    /// A partial write keeps what was there, so it needs the place to hold the symbol already.
+    pub fn write(&mut self, access: Access, is_partial: bool) {
+        if is_partial || access.step > 1 {
+            for (place, symbol) in access.dwords() {
+                self.places[place] =
+                    if is_partial && !self.holds(place, symbol) { NOTHING } else { symbol };
+                self.define(symbol);
+            }
+            return;
+        }
+        let held = &mut self.places[access.place as usize..][..access.count.into()];
+        held.iter_mut().zip(access.symbol..).for_each(|(held, symbol)| *held = symbol);
+        let (word, bits) =
+            (access.symbol as usize / 64, ((1_u128 << access.count) - 1) << (access.symbol % 64));
+        self.defined[word] |= bits as u64;
+        self.defined[word + 1] |= (bits >> 64) as u64;
     }
 
     /// Forgets the symbols of `written` wherever else they are.
