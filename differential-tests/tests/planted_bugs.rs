@@ -2,6 +2,7 @@
 
 use differential_tests::{Campaign, Case, Finding, Saved, WIDTHS, check};
 use genlab_compiler::{Bug, Pipeline, Program};
+use rayon::prelude::*;
 
 fn first_finding(pipeline: &Pipeline) -> Finding {
     let mut campaign = Campaign::new(0..3000);
@@ -12,8 +13,7 @@ fn first_finding(pipeline: &Pipeline) -> Finding {
 
 #[test]
 fn each_bug_is_found_blamed_and_reduced() {
-    let mut sizes = Vec::new();
-    for &bug in Bug::ALL {
+    let reduced_size = |&bug: &Bug| {
         let pipeline = Pipeline::plant(bug);
         let found = first_finding(&pipeline);
         assert_eq!(found.failure.pass, bug.pass(), "{bug}");
@@ -25,8 +25,9 @@ fn each_bug_is_found_blamed_and_reduced() {
         let again = check(&saved.case, &pipeline, &[saved.case.options.simd]).unwrap().failure;
         assert!(again.is_some_and(|failure| failure.is_like(&found.failure)), "{bug}");
         assert_eq!((saved.planted, replay(&Pipeline::standard())), (Some(bug), Ok(None)), "{bug}");
-        sizes.push(saved.case.kernel.instruction_count());
-    }
+        saved.case.kernel.instruction_count()
+    };
+    let mut sizes: Vec<usize> = Bug::ALL.par_iter().map(reduced_size).collect();
     sizes.sort_unstable();
     assert!(sizes[sizes.len() / 2] <= 15, "{sizes:?}");
 }

@@ -35,7 +35,7 @@ const BYTES_PER_SEED: usize = 8 << 10;
 const INPUTS: u64 = 3;
 
 /// The fewest registers that hold any generated kernel's arguments beside its widest message.
-const MIN_GRFS: usize = 28;
+pub(crate) const MIN_GRFS: usize = 28;
 
 impl Case {
     /// Program number `seed`.

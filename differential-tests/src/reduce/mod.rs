@@ -109,7 +109,10 @@ impl<J: FnMut(&[Case]) -> Option<usize>> Reducer<J> {
                     Goal::Smaller => Size::of(&candidate) < size,
                     Goal::Different => candidate.options != self.case.options,
                 };
-                if is_progress && self.standard.admits(&candidate) {
+                if is_progress
+                    && self.standard.admits(&candidate)
+                    && options::leave_room(&candidate)
+                {
                     positions.push(next);
                     candidates.push(candidate);
                 }

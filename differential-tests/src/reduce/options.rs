@@ -1,9 +1,11 @@
 //! Edits of the compiler's options.
 
-use genlab_compiler::{Options, Pipeline};
+use genlab_compiler::{Error, Options, Pipeline};
 
 use super::{Edit, edit};
-use crate::Case;
+use crate::check::without_panic;
+use crate::generate::MIN_GRFS;
+use crate::{Case, WIDTHS};
 
 /// With no optimisation to fold them, constants can stand in for values. With few registers, a
 /// small program spills.
@@ -18,6 +20,17 @@ pub(super) fn loosen(case: &Case) -> Vec<Edit> {
         (1..case.options.grfs.min(64)).map(|grfs| edit(move |case| case.options.grfs = grfs)),
     );
     edits
+}
+
+/// Whether the registers suffice at every width, so that the case passes once its bug is mended.
+pub(super) fn leave_room(case: &Case) -> bool {
+    let is_refused = |&simd| {
+        let mut options = case.options.clone();
+        options.simd = simd;
+        let outcome = without_panic(|| Ok(genlab_compiler::compile(case.kernel.clone(), &options)));
+        matches!(outcome, Ok(Err(Error::TooFewRegisters(_))))
+    };
+    case.options.grfs as usize >= MIN_GRFS || !WIDTHS.iter().rev().any(is_refused)
 }
 
 pub(super) fn restore(case: &Case) -> Vec<Edit> {
