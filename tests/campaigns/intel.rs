@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use rayon::prelude::*;
+use serde_json::Value;
 
 use crate::common::{Folder, stderr, stdout};
 use crate::{report, words};
@@ -50,15 +51,22 @@ fn a_known_miscompilation_is_reported_with_its_evidence() {
 #[test]
 #[ignore = "needs ocloc"]
 fn each_reproducer_still_fails_as_it_did() {
-    let folders = corpus().read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let folders: Vec<_> = folders.filter(|path| path.is_dir()).collect();
-    assert!(!folders.is_empty());
-    folders.par_iter().for_each(|finding| {
-        let stored: serde_json::Value =
-            serde_json::from_slice(&fs::read(finding.join("finding.json")).unwrap()).unwrap();
-        let output =
-            Folder::new().genlab(&["check", "--json", "--no-reduce", finding.to_str().unwrap()]);
-        assert_eq!(report(&output)["findings"][0]["kind"], stored["kind"], "{finding:?}");
+    let paths = corpus().read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let paths: Vec<_> = paths.filter(|path| path.extension().is_none_or(|e| e == "sim")).collect();
+    assert!(!paths.is_empty());
+    paths.par_iter().for_each(|path| {
+        let kind = fs::read(path.join("finding.json")).map_or("wrong-result".into(), |stored| {
+            serde_json::from_slice::<Value>(&stored).unwrap()["kind"].take()
+        });
+        let output = Folder::new().genlab(&[
+            "check",
+            "--compiler",
+            "igc",
+            "--json",
+            "--no-reduce",
+            path.to_str().unwrap(),
+        ]);
+        assert_eq!(report(&output)["findings"][0]["kind"], kind, "{path:?}");
     });
 }
 

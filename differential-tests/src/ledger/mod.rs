@@ -158,28 +158,29 @@ impl Ledger {
         if self.record.is_finished() {
             return Ok(());
         }
-        let (first, end) = (self.record.next_seed, self.record.end_seed.unwrap_or(u64::MAX));
-        let batches = self.record.shard.batches(first / T::BATCH).map_while(|batch| {
+        let Record { shard, first_seed, next_seed, seconds: earlier, .. } = self.record;
+        let end = self.record.end_seed.unwrap_or(u64::MAX);
+        // A batch that was counted in part is checked whole, since its programs can affect each other.
+        let batches = shard.batches(next_seed / T::BATCH).map_while(|batch| {
             let start = batch.checked_mul(T::BATCH)?;
-            Some(start.max(first)..start.saturating_add(T::BATCH).min(end))
-                .filter(|seeds| !seeds.is_empty())
+            let seeds = start.max(first_seed)..start.saturating_add(T::BATCH).min(end);
+            (!seeds.is_empty()).then_some(seeds)
         });
-        let (start, earlier, interrupt) =
-            (Instant::now(), self.record.seconds, Arc::clone(&self.interrupt));
+        let (start, interrupt) = (Instant::now(), Arc::clone(&self.interrupt));
+        let seconds = || earlier + start.elapsed().as_secs_f64();
         let is_interrupted = || interrupt.load(Ordering::Relaxed);
         let work = |seeds: Range<u64>| {
-            let is_late = is_interrupted()
-                || time.is_some_and(|time| {
-                    earlier + start.elapsed().as_secs_f64() >= time.as_secs_f64()
-                });
-            (seeds.clone(), (!is_late).then(|| target.check(seeds)))
+            let is_over =
+                is_interrupted() || time.is_some_and(|time| seconds() >= time.as_secs_f64());
+            (seeds.clone(), (!is_over).then(|| target.check(seeds)))
         };
         let mut written = (start, self.record.tally.findings.len());
         let mut take = |seeds: Range<u64>, results: Vec<_>| -> Result<bool, Stop> {
-            for (seed, checked) in seeds.clone().zip(results) {
+            for (seed, checked) in seeds.clone().zip(results).filter(|&(seed, _)| seed >= next_seed)
+            {
                 self.count(target, checked, &seed.to_string(), &mut progress)?;
                 self.record.next_seed = seed + 1;
-                self.record.seconds = earlier + start.elapsed().as_secs_f64();
+                self.record.seconds = seconds();
                 let findings = self.record.tally.findings.len();
                 if written.0.elapsed() >= CHECKPOINT || written.1 != findings {
                     self.checkpoint()?;
@@ -198,7 +199,7 @@ impl Ledger {
                 other => ControlFlow::Break(other.and_then(Result::err)),
             }
         });
-        self.record.seconds = earlier + start.elapsed().as_secs_f64();
+        self.record.seconds = seconds();
         if flow.is_continue() {
             self.record.next_seed = self.record.next_seed.max(end);
         }
@@ -221,24 +222,14 @@ impl Ledger {
         if let Some((mut entry, finding)) = failure {
             let known = &self.record.tally.findings;
             if known.iter().all(|other| other.signature != entry.signature) {
-                entry.folder = format!("{}-{origin}", entry.pass).into();
-                while known
-                    .iter()
-                    .map(|other| &other.folder)
-                    .chain(&self.taken)
-                    .any(|f| *f == entry.folder)
-                {
-                    entry.folder.as_mut_os_string().push("+");
-                }
+                entry.folder = self.free_name(format!("{}-{origin}", entry.pass));
                 let folder = self.folder.join(&entry.folder);
                 target.save(&finding, &folder)?;
                 if self.record.reduces {
                     progress(Progress::Reducing(&folder));
-                    Shrunk {
-                        instructions: entry.instructions,
-                        summary: entry.summary,
-                        detail: entry.detail,
-                    } = target.reduce(&finding, &folder)?;
+                    let Shrunk { instructions, summary, detail } =
+                        target.reduce(&finding, &folder)?;
+                    entry = Entry { instructions, summary, detail, ..entry };
                 }
             }
             tally.findings.push(Entry {
@@ -249,6 +240,14 @@ impl Ledger {
         }
         self.record.tally.add(tally);
         Ok(())
+    }
+
+    fn free_name(&self, mut name: String) -> PathBuf {
+        let taken = self.record.tally.findings.iter().map(|entry| &entry.folder).chain(&self.taken);
+        while taken.clone().any(|folder| folder.as_os_str() == name.as_str()) {
+            name.push('+');
+        }
+        name.into()
     }
 
     fn checkpoint(&self) -> Result<(), RecordError> {

@@ -50,12 +50,16 @@ pub fn check(arguments: &Arguments) -> Result {
         );
     }
     check_files(arguments, &target, |path| {
-        match Saved::folder_of(path).filter(|f| Finding::is_in(f)) {
-            Some(folder) => {
-                target.replay(Finding::load(folder).map_err(Failure::input)?).in_file(path)
-            }
-            None => target.check_one(subject(path)?).in_file(path),
+        let checked = match Saved::folder_of(path).filter(|folder| Finding::is_in(folder)) {
+            Some(folder) => target.replay(Finding::load(folder).map_err(Failure::input)?),
+            None => target.check_one(subject(path)?),
+        };
+        let mut checked = checked.in_file(path)?;
+        // Signatures are too coarse to let one of a user's files stand for another.
+        if let Some((entry, _)) = &mut checked.failure {
+            entry.signature += &format!(", in {}", path.display());
         }
+        Ok(checked)
     })
 }
 

@@ -11,9 +11,15 @@ const CONTEXT: usize = 6;
 /// Each side's title and text.
 pub struct SideBySide<'a>(pub [(&'a str, &'a str); 2]);
 
+/// A line with its indentation, and without the padding between columns, for which there is no room.
+fn squeezed(line: &str) -> String {
+    let indentation = &line[..line.len() - line.trim_start().len()];
+    indentation.to_owned() + &line.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 impl Display for SideBySide<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let [left, right] = self.0.map(|(_, text)| text.lines().collect::<Vec<_>>());
+        let [left, right] = self.0.map(|(_, text)| text.lines().map(squeezed).collect::<Vec<_>>());
         let [left_title, right_title] = self.0.map(|(title, _)| escape(title));
         write!(f, "<table class=diff><col class=number><col><col class=number><col>")?;
         writeln!(f, "<tr><th colspan=2>{left_title}<th colspan=2>{right_title}")?;
@@ -35,7 +41,7 @@ impl Display for SideBySide<'_> {
                         let class = if tag == DiffTag::Equal { "same" } else { class };
                         match line {
                             Some(n) => {
-                                write!(f, "<td>{}<td class={class}>{}", n + 1, escape(lines[n]))?
+                                write!(f, "<td>{}<td class={class}>{}", n + 1, escape(&lines[n]))?
                             }
                             None => write!(f, "<td><td>")?,
                         }
