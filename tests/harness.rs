@@ -140,8 +140,8 @@ fn saved_findings_no_longer_fail() {
     let regressions = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora/regressions");
     let paths = regressions.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let folders: Vec<_> = paths.filter(|path| path.is_dir()).collect();
-    let output =
-        Folder::new().command(&["check"]).current_dir(&regressions).args(&folders).output();
+    assert!(!folders.is_empty());
+    let output = Folder::new().command(&["check"]).args(&folders).output();
     assert!(stdout(&output.unwrap()).contains(&format!("{} programs", folders.len())));
 }
 

@@ -92,6 +92,39 @@ impl Generator<'_> {
         self.block = join;
     }
 
+    /// A uniform if around a divergent one, all of whose arms meet in one block. The uniform phis
+    /// there take each other's inputs, and a thread may run the copies of two edges.
+    pub(super) fn straddle(&mut self) {
+        let (ty, [outer, first, second, join]) =
+            (self.any_scalar().into(), [(); 4].map(|()| self.kernel.add_block()));
+        let inputs: Vec<Value> =
+            (0..3).map(|_| self.loose_operand(ty, Spread::Uniform, 2)).collect();
+        let variables = [(); 2].map(|()| self.variables.declare(ty));
+        let assign = |generator: &mut Self| {
+            for variable in variables {
+                let value = generator.choices.pick(&inputs);
+                generator.variables.write(generator.block, variable, value);
+            }
+        };
+        assign(self);
+        let condition = self.condition_of(Spread::Uniform);
+        self.branch(condition, outer, join);
+        self.region(outer, false, |generator| {
+            assign(generator);
+            let condition = generator.condition_of(Spread::PerLane);
+            generator.branch(condition, first, second);
+            for arm in [first, second] {
+                generator.region(arm, false, Self::store_own);
+                generator.builder().jump(join);
+            }
+        });
+        self.block = join;
+        for variable in variables {
+            let value = self.read(variable);
+            self.observe(value);
+        }
+    }
+
     pub(super) fn counted_loop(&mut self) {
         let stays_converged = self.flow.is_converged && self.choices.percent(50);
         let spread = self.any_spread();
@@ -240,7 +273,12 @@ impl Generator<'_> {
     }
 
     fn condition(&mut self) -> Value {
-        let (spread, depth) = (self.any_spread(), self.choices.weighted(&[(6, 1), (1, 0), (2, 2)]));
+        let spread = self.any_spread();
+        self.condition_of(spread)
+    }
+
+    fn condition_of(&mut self, spread: Spread) -> Value {
+        let depth = self.choices.weighted(&[(6, 1), (1, 0), (2, 2)]);
         if self.choices.percent(40) {
             return self.expression(Scalar::Bool.into(), spread, depth);
         }

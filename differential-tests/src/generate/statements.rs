@@ -17,6 +17,7 @@ pub(super) enum Statement {
     Exchange,
     SmallIf,
     If,
+    Straddle,
     Loop,
     Leave,
     Switch,
@@ -45,6 +46,7 @@ impl Generator<'_> {
             (when(flow.is_converged, 14), Statement::Exchange),
             (12, Statement::SmallIf),
             (when(flow.can_nest(), 12), Statement::If),
+            (when(flow.can_nest(), 2), Statement::Straddle),
             (when(flow.can_loop(), 12), Statement::Loop),
             (when(!flow.exits.is_empty(), if flow.nesting > 0 { 14 } else { 1 }), Statement::Leave),
             (when(flow.can_nest() && profile.has_jumps, 4), Statement::Switch),
@@ -73,6 +75,7 @@ impl Generator<'_> {
             }
             Statement::SmallIf => self.small_if(),
             Statement::If => self.if_else(),
+            Statement::Straddle => self.straddle(),
             Statement::Loop => self.counted_loop(),
             Statement::Leave => self.leave(),
             Statement::Switch => self.switch(),
