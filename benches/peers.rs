@@ -1,6 +1,7 @@
 //! Times the kernels of `corpora/bench` on the simulator and on Oclgrind, and prints the ratios.
 //!
 //! `cargo bench --bench peers` runs them all, and `cargo bench --bench peers -- NAME...` some.
+//! With `--sanitize` it compares the two with their checkers on.
 //! It needs `ocloc` and `oclgrind-kernel`. A run whose output is not the expected one is an error.
 
 use std::error::Error;
@@ -21,7 +22,8 @@ const WIDTHS: [(&str, &[&str]); 3] =
 const REPEATS: usize = 3;
 
 fn main() -> ExitCode {
-    report().map_or_else(
+    let is_sanitized = std::env::args().any(|word| word == "--sanitize");
+    if is_sanitized { report_sanitized() } else { report() }.map_or_else(
         |error| {
             eprintln!("error: {error}");
             ExitCode::FAILURE
@@ -38,7 +40,7 @@ fn report() -> Result<()> {
 
     let mut log_sums = [0.0; WIDTHS.len()];
     for launch in &launches {
-        let peer = oclgrind_seconds(launch)?;
+        let peer = cpu_seconds(&mut Command::new("oclgrind-kernel"), launch)?;
         print!("{:<12}{peer:>8.2} s", launch.file_stem().unwrap_or_default().display());
         let mut plain = None;
         for ((_, options), log_sum) in WIDTHS.iter().zip(&mut log_sums) {
@@ -57,6 +59,31 @@ fn report() -> Result<()> {
     Ok(())
 }
 
+fn report_sanitized() -> Result<()> {
+    println!("{:<12}{:>10}{:>18}{:>18}", "kernel", "Oclgrind", "simulating", "whole command");
+    for launch in launch_files()? {
+        let mut genlab = Command::new(env!("CARGO_BIN_EXE_genlab"));
+        let whole = cpu_seconds(genlab.args(["run", "--sanitize"]), &launch)?;
+        let ours = genlab_seconds(&launch, &["--sanitize"])?;
+        print!("{:<12}", launch.file_stem().unwrap_or_default().display());
+        match cpu_seconds(
+            Command::new("oclgrind-kernel").args(["--data-races", "--uninitialized"]),
+            &launch,
+        ) {
+            Ok(peer) => println!(
+                "{peer:>8.1} s{ours:>10.2} s{:>5.0}x{whole:>10.2} s{:>5.0}x",
+                peer / ours,
+                peer / whole
+            ),
+            Err(_) => println!("{:>10}{ours:>10.2} s{whole:>16.2} s", "fails"),
+        }
+    }
+    println!(
+        "\nOclgrind's CPU time, against `run_seconds` and against the CPU time of genlab and ocloc."
+    );
+    Ok(())
+}
+
 fn launch_files() -> Result<Vec<PathBuf>> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let mut files = Vec::new();
@@ -72,13 +99,13 @@ fn launch_files() -> Result<Vec<PathBuf>> {
     if files.is_empty() { Err("no benchmark has that name".into()) } else { Ok(files) }
 }
 
-fn oclgrind_seconds(launch: &Path) -> Result<f64> {
+fn cpu_seconds(command: &mut Command, launch: &Path) -> Result<f64> {
     let children_seconds = || -> Result<f64> {
         let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
         Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
     };
     let before = children_seconds()?;
-    run(&mut Command::new("oclgrind-kernel"), launch)?;
+    run(command, launch)?;
     Ok(children_seconds()? - before)
 }
 

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use differential_tests::execute;
-use gen_isa::{LineTable, SimdWidth};
-use gen_sim::{Buffer, Executable, Launch, Memory, NdRange, PrintfBuffer, Program, RunError};
-use genlab_launch::{Argument, Format, LaunchFile};
+use gen_sim::{
+    Buffer, Checks, Executable, Launch, Memory, NdRange, PrintfBuffer, Program, Protection,
+};
+use genlab_launch::{Access, Argument, Format, LaunchFile};
+use genlab_report::Source;
 
-use crate::failure::{Blame, Failure, Result};
-use crate::options::{Compiler, Tuning, simd_width};
-use crate::programs::MachineCode;
+use crate::failure::{Blame, Result};
+use crate::programs::Build;
 use crate::{files, programs};
 
 /// A launch file, and how to compile and run its program.
@@ -20,24 +21,18 @@ pub struct Target {
     /// Gen assembly (.asm) or a binary
     #[arg(value_name = "FILE.sim")]
     pub file: PathBuf,
-    /// The compiler for a program that is not yet machine code [default: igc for OpenCL C, else genlab]
-    #[arg(long)]
-    compiler: Option<Compiler>,
-    /// The dispatch width [default: the compiler's choice]
-    #[arg(long, value_name = "8|16|32", value_parser = simd_width)]
-    simd: Option<SimdWidth>,
-    /// Stop a work-group that has run this many instructions
-    #[arg(long, value_name = "N", default_value_t = Launch::DEFAULT_STEP_BUDGET)]
-    pub step_budget: u64,
+    /// Stop a work-group that has run this many instructions [default: 2^31, or 2^27 with --sanitize]
+    #[arg(long, value_name = "N")]
+    pub step_budget: Option<u64>,
     #[command(flatten)]
-    tuning: Tuning,
+    build: Build,
 }
 
 pub struct Loaded {
     pub program_path: PathBuf,
     pub program: Program,
     pub executable: Executable,
-    pub lines: Option<LineTable>,
+    pub source: Source,
     pub memory: Memory,
     pub launch: Launch,
     pub printf: Option<PrintfBuffer>,
@@ -55,30 +50,20 @@ impl Target {
         Ok((file, program))
     }
 
-    /// Compiles the program and uploads the arguments. `wants_lines` also looks for a line table.
-    pub fn load(&self, wants_lines: bool) -> Result<Loaded> {
+    /// Compiles the program and uploads the arguments.
+    pub fn load(&self, checks: Checks) -> Result<Loaded> {
         let text = files::read_text(&self.file)?;
         let (file, program_path) = self.parse(&text)?;
         let (path, source) = (&self.file, &program_path);
         let genlab_launch::Launch { kernel: name, global_size, group_size, .. } = file.launch();
         let start = Instant::now();
-        let MachineCode { zebin, debug_objects } = programs::machine_code(
-            source,
-            name,
-            self.compiler,
-            self.simd,
-            &self.tuning,
-            wants_lines,
-        )?;
+        let (zebin, origin) = self.build.machine_code(source, name)?;
         let compile_time = start.elapsed();
         let kernel = zebin.kernel(name).in_file(source)?;
-        if let Some(wanted) = self.simd.filter(|&wanted| wanted != kernel.info.simd) {
+        if let Some(wanted) = self.build.simd.filter(|&wanted| wanted != kernel.info.simd) {
             let (actual, wanted) = (kernel.info.simd.lanes(), wanted.lanes());
             return Err(format!("`{name}` is SIMD{actual}, not SIMD{wanted}")).in_file(source);
         }
-        let mut objects = debug_objects.iter().filter(|_| wants_lines);
-        let lines = objects.find_map(|object| LineTable::read(object, kernel).transpose());
-        let lines = lines.transpose().in_file(source)?;
 
         let parameters = execute::parameters(&kernel.info.arguments).in_file(path)?;
         let mut memory = Memory::new();
@@ -87,15 +72,22 @@ impl Target {
             file.resolve(&parameters).at_place_in(path)?.into_iter().zip(parameters)
         {
             let value = execute::upload(&argument, &mut memory).in_file(path)?;
-            if let (Argument::Buffer(host), gen_sim::Argument::Buffer(device)) = (argument, &value)
-                && host.dump
+            if let (Argument::Buffer(host), &gen_sim::Argument::Buffer(device)) = (argument, &value)
             {
-                dumps.push((parameter.name.to_owned(), host.format, *device));
+                if host.access == Access::WriteOnly {
+                    memory.protect(device, Protection::WriteOnly);
+                }
+                if host.uninitialized && checks == Checks::Sanitize {
+                    memory.mark_uninitialized(device);
+                }
+                dumps.extend(host.dump.then(|| (parameter.name.to_owned(), host.format, device)));
             }
             values.push(value);
         }
         let mut launch = Launch::new(NdRange::new(*global_size, *group_size), values);
-        launch.step_budget = self.step_budget;
+        launch.checks = checks;
+        launch.step_budget = self.step_budget.unwrap_or(checks.default_step_budget());
+        origin.advise(name, &mut launch);
         let printf = PrintfBuffer::for_kernel(&kernel.info, &mut memory).in_file(path)?;
         launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
 
@@ -107,7 +99,7 @@ impl Target {
             program_path,
             program,
             executable,
-            lines,
+            source: origin,
             memory,
             launch,
             printf,
@@ -115,13 +107,5 @@ impl Target {
             compile_time,
             decode_time,
         })
-    }
-
-    /// A fault is a finding. Any other error is the launch file's.
-    pub fn judge<T>(&self, outcome: std::result::Result<T, RunError>) -> Result<T> {
-        match outcome {
-            Err(RunError::Fault(fault)) => Err(Failure::finding(fault)),
-            outcome => outcome.in_file(&self.file),
-        }
     }
 }

@@ -6,12 +6,15 @@ mod files;
 mod launches;
 mod options;
 mod programs;
+mod reports;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{asm, bugs, check, compile, disasm, exec, generate, profile, reduce, report, run};
+use commands::{
+    asm, bugs, check, compile, debug, disasm, exec, generate, profile, reduce, report, run,
+};
 
 /// A check makes and drops thousands of small vectors, which this does in half the time.
 #[global_allocator]
@@ -31,6 +34,8 @@ enum Command {
     Run(run::Arguments),
     /// Run an unmodified OpenCL program with the simulator as its only device
     Exec(exec::Arguments),
+    /// Step through a launch file, with breakpoints and gdb's commands
+    Debug(debug::Arguments),
     /// Run a launch file on the cycle model, and show where the cycles went
     Profile(profile::Arguments),
     /// Check every compiler pass against the interpreter, on generated programs or on launch files
@@ -58,6 +63,7 @@ fn main() -> ExitCode {
             Ok(status) => return status,
             Err(failure) => Err(failure),
         },
+        Command::Debug(arguments) => debug::execute(&arguments),
         Command::Profile(arguments) => profile::execute(&arguments),
         Command::Check(arguments) => check::execute(&arguments),
         Command::Reduce(arguments) => reduce::execute(&arguments),

@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use gen_isa::{Assembly, Generation, KernelInfo, SimdWidth, Zebin};
+use gen_isa::{
+    Assembly, Code, Generation, KernelInfo, Label, LineTable, SimdWidth, SourceLine, Zebin,
+};
 use genlab_ir::Kernel;
 use genlab_launch::{Argument, LaunchFile};
 use genlab_ocloc::{Ocloc, Program};
+use genlab_report::{Input, Source};
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::files;
-use crate::options::{Compiler, Tuning};
+use crate::options::{Compiler, Tuning, simd_width};
 
 /// Looks beside the launch file, then in the current folder, which is where Oclgrind looks.
 pub fn find(launch_file: &Path, program: &str) -> Result<PathBuf> {
@@ -24,23 +27,37 @@ fn extension(path: &Path) -> Option<String> {
 
 /// The input of our compiler and of the interpreter: the kernel called `name`, or the only one.
 pub fn ir(path: &Path, name: Option<&str>) -> Result<Kernel> {
-    let kernel: Kernel = match extension(path).as_deref() {
-        Some("gir") => files::read_text(path)?.parse().at_place_in(path)?,
-        Some("spv") => Kernel::from_spirv(&files::read(path)?, name).in_file(path)?,
+    Ok(ir_and_spirv(path, name, ocloc_for(path))?.0)
+}
+
+/// Like [`ir`], with the module that the kernel was read from, if it was.
+fn ir_and_spirv(
+    path: &Path,
+    name: Option<&str>,
+    front_end: Ocloc,
+) -> Result<(Kernel, Option<Vec<u8>>)> {
+    let spirv = match extension(path).as_deref() {
+        Some("gir") => None,
+        Some("spv") => Some(files::read(path)?),
         Some("cl") => {
             let source =
                 Program::Source { name: &path.to_string_lossy(), text: &files::read(path)? };
-            let translated = ocloc_for(path).spirv(source).in_file(path)?;
+            let translated = front_end.line_tables().spirv(source).in_file(path)?;
             translated.log.lines().for_each(diagnose);
-            Kernel::from_spirv(&translated.bytes, name).in_file(path)?
+            Some(translated.bytes)
         }
         _ => return Err("expected OpenCL C (.cl), SPIR-V (.spv) or IR (.gir)").in_file(path),
+    };
+    let kernel: Kernel = match &spirv {
+        Some(module) => Kernel::from_spirv(module, name).in_file(path)?,
+        None => Kernel::parse_file(&files::read_text(path)?, &path.to_string_lossy())
+            .at_place_in(path)?,
     };
     match name.filter(|&name| name != kernel.name) {
         Some(name) => {
             Err(format!("there is no kernel `{name}`, only `{}`", kernel.name)).in_file(path)
         }
-        None => Ok(kernel),
+        None => Ok((kernel, spirv)),
     }
 }
 
@@ -61,68 +78,75 @@ pub fn compile_failure(path: &Path, error: &genlab_compiler::Error) -> Failure {
     if error.is_refusal() { Failure::input(message) } else { Failure::finding(message) }
 }
 
-/// A compiled program.
-pub struct MachineCode {
-    pub zebin: Zebin,
-    /// The ELF files that may have line tables for its kernels.
-    pub debug_objects: Vec<Vec<u8>>,
+/// How to compile a program that is not yet machine code.
+#[derive(clap::Args)]
+pub struct Build {
+    /// The compiler for a program that is not yet machine code [default: igc for OpenCL C, else genlab]
+    #[arg(long)]
+    compiler: Option<Compiler>,
+    /// The dispatch width [default: the compiler's choice]
+    #[arg(long, value_name = "8|16|32", value_parser = simd_width)]
+    pub simd: Option<SimdWidth>,
+    /// OpenCL build options, such as -cl-opt-disable or -DN=4
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    build_options: Option<String>,
+    #[command(flatten)]
+    tuning: Tuning,
 }
 
-/// `wants_lines` asks Intel's compiler for line tables.
-pub fn machine_code(
-    path: &Path,
-    kernel: &str,
-    compiler: Option<Compiler>,
-    simd: Option<SimdWidth>,
-    tuning: &Tuning,
-    wants_lines: bool,
-) -> Result<MachineCode> {
-    let bytes = files::read(path)?;
-    let is_binary = Zebin::is_container(&bytes);
-    let is_assembly = matches!(extension(path).as_deref(), Some("asm" | "s"));
-    let default =
-        if extension(path).as_deref() == Some("cl") { Compiler::Igc } else { Compiler::Genlab };
-    if !is_binary && !is_assembly && compiler.unwrap_or(default) == Compiler::Genlab {
-        let compiled = genlab_compiler::compile(ir(path, Some(kernel))?, &tuning.options(simd)?);
-        let zebin = compiled.map_err(|error| compile_failure(path, &error))?.zebin();
-        return Ok(MachineCode { zebin, debug_objects: Vec::new() });
-    }
-    if *tuning != Tuning::default() {
-        return Err("the options of genlab's compiler do not apply to this program").in_file(path);
-    }
-    if is_binary {
-        let zebin = Zebin::read(&bytes).in_file(path)?;
-        return Ok(MachineCode { zebin, debug_objects: vec![bytes] });
-    }
-
-    if is_assembly {
-        let zebin = assemble(path, &String::from_utf8_lossy(&bytes))?;
-        return Ok(MachineCode { zebin, debug_objects: Vec::new() });
-    }
-
-    let name = path.to_string_lossy();
-    let program = match extension(path).as_deref() {
-        Some("cl") => Program::Source { name: &name, text: &bytes },
-        Some("spv") => Program::Spirv(&bytes),
-        Some("gir") => return Err("Intel's compiler does not take .gir files").in_file(path),
-        _ => {
-            return Err(
-                "expected OpenCL C (.cl), SPIR-V (.spv), IR (.gir), assembly (.asm) or a binary",
-            )
-            .in_file(path);
+impl Build {
+    /// The program at `path` as machine code, and the way back to its source.
+    pub fn machine_code(&self, path: &Path, kernel: &str) -> Result<(Zebin, Source)> {
+        let (bytes, extension) = (files::read(path)?, extension(path));
+        let is_binary = Zebin::is_container(&bytes);
+        let is_assembly = matches!(extension.as_deref(), Some("asm" | "s"));
+        let default =
+            if extension.as_deref() == Some("cl") { Compiler::Igc } else { Compiler::Genlab };
+        let mut ocloc = self.build_options.iter().fold(ocloc_for(path), Ocloc::build_options);
+        let described = |zebin: Zebin| {
+            let source = Source::new(&zebin).beside(path);
+            (zebin, source)
+        };
+        if self.build_options.is_some()
+            && (is_binary || !matches!(extension.as_deref(), Some("cl" | "spv")))
+        {
+            return Err("OpenCL build options do not apply to this program").in_file(path);
         }
-    };
-    let mut ocloc = ocloc_for(path);
-    if let Some(width) = simd {
-        ocloc = ocloc.simd(width.lanes());
+        if !is_binary && !is_assembly && self.compiler.unwrap_or(default) == Compiler::Genlab {
+            let (kernel, spirv) = ir_and_spirv(path, Some(kernel), ocloc)?;
+            let compiled = genlab_compiler::compile(kernel, &self.tuning.options(self.simd)?);
+            let mut zebin = compiled.map_err(|error| compile_failure(path, &error))?.zebin();
+            zebin.spirv = spirv;
+            return Ok(described(zebin));
+        }
+        if self.tuning != Tuning::default() {
+            return Err("the options of genlab's compiler do not apply to this program")
+                .in_file(path);
+        }
+
+        let input = match extension.as_deref() {
+            _ if is_binary => return Ok(described(Zebin::read(&bytes).in_file(path)?)),
+            _ if is_assembly => {
+                return Ok(described(assemble(path, &String::from_utf8_lossy(&bytes))?));
+            }
+            Some("cl") => Input::Source { name: path.to_string_lossy().into_owned(), text: bytes },
+            Some("spv") => Input::Modules(vec![bytes]),
+            Some("gir") => return Err("Intel's compiler does not take .gir files").in_file(path),
+            _ => {
+                return Err(
+                    "expected OpenCL C (.cl), SPIR-V (.spv), IR (.gir), assembly (.asm) or a binary",
+                )
+                .in_file(path);
+            }
+        };
+        if let Some(width) = self.simd {
+            ocloc = ocloc.simd(width.lanes());
+        }
+        let compiled = input.with_program(|program| ocloc.zebin(program)).in_file(path)?;
+        compiled.log.lines().for_each(diagnose);
+        let (zebin, source) = described(Zebin::read(&compiled.bytes).in_file(path)?);
+        Ok((zebin, source.built_by(ocloc, input)))
     }
-    if wants_lines {
-        ocloc = ocloc.line_tables();
-    }
-    let compiled = ocloc.zebin(program).in_file(path)?;
-    compiled.log.lines().for_each(diagnose);
-    let zebin = Zebin::read(&compiled.bytes).in_file(path)?;
-    Ok(MachineCode { zebin, debug_objects: compiled.debug_objects })
 }
 
 fn assemble(path: &Path, text: &str) -> Result<Zebin> {
@@ -130,7 +154,20 @@ fn assemble(path: &Path, text: &str) -> Result<Zebin> {
     let assembly = Assembly::parse(text).at_place_in(path)?;
     warn_of_violations(path, &assembly);
     let code = assembly.encode(Generation::Gen9).at_place_in(path)?;
-    Ok(Zebin::new(vec![gen_isa::Kernel { info, code }]))
+    let mut lines = LineTable::default();
+    let decoded = Code::decode(Generation::Gen9, &code).in_file(path)?;
+    let spans = decoded.addresses().windows(2).take(assembly.instructions().len());
+    for (label, span) in (0..).map(Label).zip(spans) {
+        lines.push(
+            span[0]..span[1],
+            SourceLine::new(path, assembly.position(label).line as u32),
+            0,
+        );
+    }
+    let name = info.name.clone();
+    let mut zebin = Zebin::new(vec![gen_isa::Kernel { info, code }]);
+    zebin.lines.insert(name, lines);
+    Ok(zebin)
 }
 
 /// Gives the number of places where the code breaks a legality rule.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use gen_isa::{
-    Code, DataKind, DataSection, Generation, Instruction, KernelInfo, Listing, Operands,
+    Code, DataKind, DataSection, Generation, Instruction, KernelInfo, LineTable, Listing, Operands,
     Relocation, RelocationKind, Section, SimdWidth, Source, Type, Zebin,
 };
 use genlab_ir::interpret::Lockstep;
@@ -38,6 +38,7 @@ pub struct Compiled {
     /// The part of each thread's scratch memory that holds spilled registers.
     pub spill_bytes: u32,
     pub(crate) data: Vec<u8>,
+    pub(crate) lines: Option<LineTable>,
 }
 
 impl Compiled {
@@ -64,6 +65,7 @@ impl Compiled {
             });
             zebin.data[0].bytes.extend(self.data);
         }
+        zebin.lines.extend(self.lines.map(|lines| (self.kernel.info.name.clone(), lines)));
         zebin.kernels.push(self.kernel);
     }
 }
@@ -129,6 +131,7 @@ impl Program {
         match &mut self.0 {
             Stage::Allocated(allocated) => {
                 allocated.evidence = None;
+                allocated.positions.clear();
                 Some(&mut allocated.instructions)
             }
             _ => None,

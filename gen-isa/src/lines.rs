@@ -1,8 +1,9 @@
 //! DWARF line tables: which line of source each instruction came from.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use gimli::write::{self, Address, EndianVec, LineProgram, LineString, RelocateWriter};
 use gimli::{AttributeValue, DebugLine, DebugLineOffset, EndianSlice, LittleEndian};
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
@@ -33,7 +34,53 @@ pub struct SourceLine {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LineTable {
     /// Byte addresses, in order.
-    rows: Vec<(Range<u64>, SourceLine)>,
+    rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Row {
+    addresses: Range<u64>,
+    line: SourceLine,
+    /// From 1, or 0 for the whole line.
+    column: u32,
+}
+
+impl SourceLine {
+    /// A line of a file.
+    pub fn new(file: impl Into<PathBuf>, line: u32) -> Self {
+        Self { file: file.into(), line }
+    }
+}
+
+/// A `.debug_line` section that is being written.
+pub(crate) struct LineSection {
+    pub bytes: EndianVec<LittleEndian>,
+    /// The places that must hold a kernel's address, each with the kernel's position.
+    pub relocations: Vec<(u32, usize)>,
+}
+
+impl Default for LineSection {
+    fn default() -> Self {
+        Self { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() }
+    }
+}
+
+impl RelocateWriter for LineSection {
+    type Writer = EndianVec<LittleEndian>;
+
+    fn writer(&self) -> &Self::Writer {
+        &self.bytes
+    }
+
+    fn writer_mut(&mut self) -> &mut Self::Writer {
+        &mut self.bytes
+    }
+
+    fn relocate(&mut self, relocation: write::Relocation) {
+        if let write::RelocationTarget::Symbol(kernel) = relocation.target {
+            self.relocations.push((relocation.offset as u32, kernel));
+        }
+    }
 }
 
 fn corrupt(error: impl std::fmt::Display) -> ZebinError {
@@ -80,15 +127,74 @@ impl LineTable {
             *place.ok_or_else(|| corrupt("a relocation lies outside it"))? =
                 base.wrapping_add_signed(relocation.addend()).to_le_bytes();
         }
-        Self::parse(&bytes).map(Some).map_err(corrupt)
+        let mut table = Self::parse(&bytes).map_err(corrupt)?;
+        table.rows.retain(|row| row.addresses.start < ELSEWHERE);
+        Ok(Some(table).filter(|table| !table.rows.is_empty()))
+    }
+
+    /// Adds the line of the code at `addresses`, which follow those added before. A column is a byte
+    /// of the line, from 1, or 0 for all of it.
+    pub fn push(&mut self, addresses: Range<u32>, line: SourceLine, column: u32) {
+        let addresses = u64::from(addresses.start)..addresses.end.into();
+        match self.rows.last_mut() {
+            Some(last)
+                if (last.addresses.end, &last.line, last.column)
+                    == (addresses.start, &line, column) =>
+            {
+                last.addresses.end = addresses.end;
+            }
+            _ => self.rows.push(Row { addresses, line, column }),
+        }
     }
 
     /// The line of the instruction at a byte address, unless the compiler made it up.
     pub fn find(&self, address: u32) -> Option<&SourceLine> {
-        let address = u64::from(address);
-        let after = self.rows.partition_point(|(range, _)| range.start <= address);
-        let (range, line) = &self.rows[after.checked_sub(1)?];
-        range.contains(&address).then_some(line)
+        let row = self.row_before(address)?;
+        row.addresses.contains(&address.into()).then_some(&row.line)
+    }
+
+    /// Its line and column. One that the compiler made up takes those of the code before it.
+    pub fn nearest(&self, address: u32) -> Option<(&SourceLine, Option<u32>)> {
+        let row = self.row_before(address).or(self.rows.first())?;
+        let is_exact = row.column != 0 && row.addresses.contains(&address.into());
+        Some((&row.line, is_exact.then_some(row.column)))
+    }
+
+    fn row_before(&self, address: u32) -> Option<&Row> {
+        let after = self.rows.partition_point(|row| row.addresses.start <= address.into());
+        self.rows.get(after.checked_sub(1)?)
+    }
+
+    /// Adds the table to a section, as DWARF 4, for the kernel at this position.
+    pub(crate) fn write(&self, kernel: usize, section: LineSection) -> write::Result<LineSection> {
+        let encoding =
+            gimli::Encoding { format: gimli::Format::Dwarf32, version: 4, address_size: 8 };
+        // DWARF has no way to write an empty name, or a null in one.
+        let name = |path: &Path| {
+            let name = path.to_string_lossy().replace('\0', "?");
+            LineString::String(if name.is_empty() { "?".into() } else { name.into() })
+        };
+        let here = || name(Path::new("."));
+        let mut program = LineProgram::new(encoding, <_>::default(), here(), None, here(), None);
+        program.begin_sequence(Some(Address::Symbol { symbol: kernel, addend: 0 }));
+        let mut end = 0;
+        for Row { addresses, line, column } in &self.rows {
+            let file = program.add_file(name(&line.file), program.default_directory(), None);
+            let gap = (end < addresses.start).then_some((end, 0, 0));
+            for (address, line, column) in
+                gap.into_iter().chain([(addresses.start.max(end), line.line, *column)])
+            {
+                let row = program.row();
+                (row.address_offset, row.file, row.line, row.column) =
+                    (address, file, line.into(), column.into());
+                program.generate_row();
+            }
+            end = addresses.end.max(addresses.start).max(end);
+        }
+        program.end_sequence(end);
+        let mut section = write::DebugLine(section);
+        program.write(&mut section, encoding, &mut <_>::default(), &mut <_>::default())?;
+        Ok(section.0)
     }
 
     fn parse(bytes: &[u8]) -> gimli::Result<Self> {
@@ -101,21 +207,31 @@ impl LineTable {
             offset += usize::from(header.format().initial_length_size()) + header.unit_length();
 
             let mut rows = program.rows();
-            let mut open: Option<(u64, SourceLine)> = None;
+            let mut open: Option<Row> = None;
             while let Some((header, row)) = rows.next_row()? {
-                let closed = open.take().map(|(start, line)| (start..row.address(), line));
-                table.rows.extend(closed.filter(|(range, _)| !range.is_empty()));
+                let closed = open
+                    .take()
+                    .map(|open| Row { addresses: open.addresses.start..row.address(), ..open });
+                table.rows.extend(closed.filter(|closed| !closed.addresses.is_empty()));
                 if let (Some(file), Some(line), false) =
                     (row.file(header), row.line(), row.end_sequence())
                 {
                     let parts = [file.directory(header), Some(file.path_name())];
                     let file = parts.into_iter().flatten().map(text).collect();
                     let line = line.get().try_into().unwrap_or(u32::MAX);
-                    open = Some((row.address(), SourceLine { file, line }));
+                    let column = match row.column() {
+                        gimli::ColumnType::Column(column) => column.get().try_into().unwrap_or(0),
+                        gimli::ColumnType::LeftEdge => 0,
+                    };
+                    open = Some(Row {
+                        addresses: row.address()..0,
+                        line: SourceLine { file, line },
+                        column,
+                    });
                 }
             }
         }
-        table.rows.sort_by_key(|(range, _)| range.start);
+        table.rows.sort_by_key(|row| row.addresses.start);
         Ok(table)
     }
 }

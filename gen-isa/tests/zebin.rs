@@ -58,6 +58,27 @@ fn sample() -> Zebin {
 }
 
 #[test]
+fn each_kernel_keeps_its_own_lines() {
+    let kernel = |name| gen_isa::Kernel {
+        info: gen_isa::KernelInfo::new(name, gen_isa::SimdWidth::Simd8),
+        code: vec![0; 96],
+    };
+    let mut zebin = Zebin::new(["a", "b", "c"].map(kernel).into());
+    for (name, first) in [("a", 3), ("c", 70)] {
+        let mut table = gen_isa::LineTable::default();
+        table.push(16..32, gen_isa::SourceLine::new("src/k.cl", first), 5);
+        table.push(48..96, gen_isa::SourceLine::new("k.h", first - 1), 0);
+        zebin.lines.insert(name.into(), table);
+    }
+    let read = Zebin::read(&zebin.write().unwrap()).unwrap();
+    assert_eq!(read.lines, zebin.lines);
+    assert_eq!(
+        [16, 32, 48].map(|address| read.lines["c"].find(address).map(|line| line.line)),
+        [Some(70), None, Some(69)]
+    );
+}
+
+#[test]
 fn what_is_written_reads_back() {
     assert_eq!(Zebin::read(&sample().write().unwrap()), Ok(sample()));
 }

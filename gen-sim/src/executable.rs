@@ -3,6 +3,8 @@
 //! Code is cut into *blocks*, within which no channel parks or wakes. The body of a block is a flat
 //! list of steps, a few for each instruction, and its last instruction may be an [`Exit`].
 
+use std::sync::OnceLock;
+
 use gen_isa::{
     Arf, Code, Generation, Instruction, Kernel, KernelInfo, Label, Opcode, Operands, Place, Source,
 };
@@ -11,6 +13,7 @@ use crate::LoadError;
 use crate::eu::branch::{Branch, Jump};
 use crate::eu::registers::{Layout, Registers};
 use crate::fast::{Step, StepBuilder, Steps};
+use crate::sanitize::Plans;
 
 /// How far the files grow for code that was never allocated. Higher numbers fault when they run.
 const MAX_VIRTUAL_REGISTERS: u32 = 1 << 20;
@@ -43,6 +46,8 @@ pub struct Executable {
     blocks: Vec<Block>,
     /// One for each instruction, and one for the end of the code.
     entries: Vec<Entry>,
+    /// Made by the first sanitized launch.
+    pub(crate) plans: OnceLock<Plans>,
 }
 
 #[derive(Clone, Copy)]
@@ -112,8 +117,8 @@ impl Executable {
         addresses: Option<Box<[u32]>>,
         layout: Layout,
     ) -> Self {
-        let (steps, blocks, entries) = Default::default();
-        Self { info: info.clone(), instructions, addresses, layout, steps, blocks, entries }
+        let (steps, blocks, entries, plans) = Default::default();
+        Self { info: info.clone(), instructions, addresses, layout, steps, blocks, entries, plans }
             .with_engine(Engine::default())
     }
 

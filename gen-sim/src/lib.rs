@@ -5,7 +5,8 @@
 //! The folder `eu` defines what each instruction does, plainly and a lane at a time. The folder
 //! `fast` holds specialisations of it, which are chosen when an executable is prepared and must not
 //! be observable: [`Engine`] switches between the two, so that tests can compare them. The folder
-//! `timing` is the cycle model, which watches a launch and has no say in its results.
+//! `timing` is the cycle model, and `sanitize` looks for races and uninitialised values. Both watch
+//! a launch and have no say in its results.
 
 mod dispatch;
 mod eu;
@@ -15,11 +16,18 @@ mod fault;
 mod garbage;
 mod memory;
 mod printf;
+mod sanitize;
 mod timing;
 
-pub use dispatch::{Argument, Launch, LaunchError, NdRange, RunError, Statistics};
+pub use dispatch::{
+    Argument, Checks, Launch, LaunchError, NdRange, Progress, RunError, Session, Statistics,
+    ThreadView,
+};
 pub use executable::{Engine, Executable};
-pub use fault::{Fault, FaultKind, MemoryAccess, Operation, Space, WorkItem};
+pub use fault::{
+    Fault, FaultKind, Faults, MemoryAccess, Operation, Origin, Party, Race, Repeated, Site, Space,
+    Unwritten, Use, WorkItem,
+};
 pub use memory::{Buffer, LoadError, Memory, OutOfMemory, Program, Protection};
 pub use printf::{Printed, PrintfBuffer};
 pub use timing::{

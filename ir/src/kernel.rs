@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Op, Scalar, Space, Type};
+use crate::{Location, Locations, Op, Scalar, Space, Type};
 
 /// An SSA value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -64,6 +64,8 @@ pub struct Inst {
     pub operands: ArrayVec<Value, 3>,
     /// What it defines.
     pub result: Option<Value>,
+    /// Where it came from.
+    pub location: Option<Location>,
 }
 
 impl Inst {
@@ -72,7 +74,7 @@ impl Inst {
     /// # Panics
     /// If there are more than three operands.
     pub fn new(op: Op, operands: &[Value], result: Option<Value>) -> Self {
-        Self { op, operands: operands.iter().copied().collect(), result }
+        Self { op, operands: operands.iter().copied().collect(), result, location: None }
     }
 }
 
@@ -214,6 +216,11 @@ pub struct Kernel {
     pub name: String,
     /// The blocks, starting with [`Block::ENTRY`].
     pub blocks: PrimaryMap<Block, BlockData>,
+    /// The places in the source that instructions name. The text form leaves them out.
+    pub locations: Locations,
+    /// The location that [`Self::append`] gives. A pass that rewrites an instruction sets it to that
+    /// one's, and clears it when it is done.
+    pub cursor: Option<Location>,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) tables: Vec<Vec<u8>>,
     pub(crate) values: PrimaryMap<Value, (Type, Origin)>,
@@ -227,6 +234,8 @@ impl Kernel {
         Self {
             name: name.into(),
             blocks: [BlockData::default()].into_iter().collect(),
+            locations: Locations::default(),
+            cursor: None,
             parameters: Vec::new(),
             tables: Vec::new(),
             values: PrimaryMap::new(),
@@ -305,6 +314,13 @@ impl Kernel {
     /// Adds a block that returns.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
+    }
+
+    /// Adds an instruction at the end of a block.
+    pub fn append(&mut self, block: Block, op: Op, operands: &[Value], result: Option<Value>) {
+        self.blocks[block]
+            .insts
+            .push(Inst { location: self.cursor, ..Inst::new(op, operands, result) });
     }
 
     /// Adds a value for an instruction to define.

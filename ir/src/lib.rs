@@ -8,6 +8,7 @@ mod edit;
 mod export;
 pub mod interpret;
 mod kernel;
+mod location;
 mod op;
 mod spirv;
 mod text;
@@ -19,8 +20,9 @@ pub use export::OpenClSource;
 pub use kernel::{
     Block, BlockData, Edge, Inst, Kernel, Origin, Parameter, Site, Terminator, Value,
 };
+pub use location::{Location, Locations, Position};
 pub use op::{Atomic, Axis, Binary, Cast, Compare, Op, Query, Rounding, Unary};
-pub use spirv::SpirvError;
+pub use spirv::{Declarations, SpirvError};
 pub use text::{Annotations, FORMAT_VERSION, ParseError};
 pub use types::{Scalar, Space, Type};
 pub use verify::{Flaw, VerifyError};

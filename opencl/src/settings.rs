@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::{env, fs};
 
 use gen_isa::SimdWidth;
-use gen_sim::{Device, Launch};
+use gen_sim::Device;
 
 const OWN_COMPILER: &str = "GENLAB_OWN_COMPILER";
 const SIMD: &str = "GENLAB_SIMD";
@@ -14,6 +14,7 @@ const JOBS: &str = "GENLAB_JOBS";
 const MEMORY: &str = "GENLAB_MEMORY";
 const STEP_BUDGET: &str = "GENLAB_STEP_BUDGET";
 const TIMING: &str = "GENLAB_TIMING";
+const SANITIZE: &str = "GENLAB_SANITIZE";
 const DEVICE: &str = "GENLAB_DEVICE";
 const CACHE: &str = "GENLAB_CACHE";
 const FAULT_LOG: &str = "GENLAB_FAULT_LOG";
@@ -30,15 +31,18 @@ pub struct Settings {
     pub jobs: usize,
     /// The size of the device's global memory.
     pub memory_bytes: u64,
-    /// The instructions that one work-group may run.
-    pub step_budget: u64,
+    /// The instructions that one work-group may run, unless it is the default.
+    pub step_budget: Option<u64>,
+    /// Whether launches look for races and uninitialised values.
+    pub sanitize: bool,
     /// Whether event profiling gives the cycle model's time, in place of the host's.
     pub timing: bool,
     /// The name of a built-in device or the path of a device file, unless it is the default.
     pub device: Option<PathBuf>,
     /// The folder that keeps built programs, if any does.
     pub cache: Option<PathBuf>,
-    /// A file to which each kernel fault adds a line, so that a launcher learns of it.
+    /// A file to which each kernel fault adds a line of JSON, so that a launcher learns of it. A
+    /// launch that could not start adds `null`.
     pub fault_log: Option<PathBuf>,
 }
 
@@ -59,7 +63,8 @@ impl Settings {
             simd: number(SIMD)?.map(width).transpose()?,
             jobs: number(JOBS)?.unwrap_or(0),
             memory_bytes: number(MEMORY)?.unwrap_or(4 << 30),
-            step_budget: number(STEP_BUDGET)?.unwrap_or(Launch::DEFAULT_STEP_BUDGET),
+            step_budget: number(STEP_BUDGET)?,
+            sanitize: number::<u8>(SANITIZE)?.is_some_and(|value| value != 0),
             timing: number::<u8>(TIMING)?.is_some_and(|value| value != 0),
             device: env::var_os(DEVICE).and_then(path),
             cache: env::var_os(CACHE).map_or_else(default_cache, path),
@@ -88,7 +93,11 @@ impl Settings {
             (SIMD, self.simd.map(|width| width.lanes().to_string()).unwrap_or_default().into()),
             (JOBS, self.jobs.to_string().into()),
             (MEMORY, self.memory_bytes.to_string().into()),
-            (STEP_BUDGET, self.step_budget.to_string().into()),
+            (
+                STEP_BUDGET,
+                self.step_budget.map(|budget| budget.to_string()).unwrap_or_default().into(),
+            ),
+            (SANITIZE, u8::from(self.sanitize).to_string().into()),
             (TIMING, u8::from(self.timing).to_string().into()),
             (DEVICE, self.device.clone().unwrap_or_default().into()),
             (CACHE, self.cache.clone().unwrap_or_default().into()),

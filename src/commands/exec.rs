@@ -6,14 +6,16 @@ use std::num::NonZeroUsize;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use bytesize::ByteSize;
 use gen_isa::SimdWidth;
 use genlab_opencl::Settings;
+use genlab_report::Reports;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::options::{Compiler, simd_width};
+use crate::reports::Checking;
 
 /// Where the platform's library may be, from the folder of this program: in cargo's output, beside
 /// it, or as installed.
@@ -41,9 +43,11 @@ pub struct Arguments {
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Stop a work-group that has run this many instructions [default: 2^31]
+    /// Stop a work-group that has run this many instructions [default: 2^31, or 2^27 with --sanitize]
     #[arg(long, value_name = "N")]
     step_budget: Option<u64>,
+    #[command(flatten)]
+    checking: Checking,
     /// An OpenCL host program
     program: PathBuf,
     /// Its arguments
@@ -58,21 +62,29 @@ pub fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let (listing, fault_log) = (vendors.path().join("genlab.icd"), vendors.path().join("faults"));
     fs::write(&listing, library()?.as_os_str().as_encoded_bytes()).in_file(&listing)?;
 
-    let status = Command::new(&arguments.program)
+    let mut command = Command::new(&arguments.program);
+    if arguments.checking.takes_standard_output() {
+        command.stdout(io::stderr());
+    }
+    let status = command
         .args(&arguments.rest)
         .envs(settings(arguments, &fault_log)?.to_environment())
         .env("OCL_ICD_VENDORS", vendors.path())
         .env_remove("OCL_ICD_FILENAMES")
+        // A program that PyOpenCL loads from its own cache has lost its source.
+        .env("PYOPENCL_NO_CACHE", "1")
         .status()
         .in_file(&arguments.program)?;
 
     if let Some(signal) = status.signal() {
         diagnose(format_args!("{} was ended by signal {signal}", arguments.program.display()));
     }
-    match fs::read_to_string(fault_log).map_or(0, |log| log.lines().count()) {
-        0 => {}
-        1 => return Err(Failure::finding("a kernel faulted")),
-        faults => return Err(Failure::finding(format_args!("{faults} kernel launches faulted"))),
+    let log = fs::read_to_string(fault_log).unwrap_or_default();
+    let mut found = Reports::default();
+    found.extend(log.lines().filter_map(|line| serde_json::from_str(line).ok()));
+    arguments.checking.conclude(&found)?;
+    if !log.is_empty() {
+        return Err(Failure::finding("a kernel could not be launched"));
     }
     let code = status.code().or(status.signal().map(|signal| SIGNAL_BASE + signal));
     Ok(code.map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
@@ -84,7 +96,8 @@ fn settings(arguments: &Arguments, fault_log: &Path) -> Result<Settings> {
     settings.simd = arguments.simd.or(settings.simd);
     settings.memory_bytes = arguments.memory.map_or(settings.memory_bytes, |size| size.as_u64());
     settings.jobs = arguments.jobs.map_or(settings.jobs, NonZeroUsize::get);
-    settings.step_budget = arguments.step_budget.unwrap_or(settings.step_budget);
+    settings.step_budget = arguments.step_budget.or(settings.step_budget);
+    settings.sanitize |= arguments.checking.sanitize;
     settings.timing |= arguments.timing;
     if let Some(device) = &arguments.device {
         // The program may change its folder before it loads the platform.

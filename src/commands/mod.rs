@@ -4,6 +4,7 @@ pub mod asm;
 pub mod bugs;
 pub mod check;
 pub mod compile;
+pub mod debug;
 pub mod disasm;
 pub mod exec;
 pub mod generate;

@@ -6,12 +6,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use differential_tests::execute;
+use gen_sim::{Checks, Launch, RunError};
 use genlab_ir::interpret;
 use genlab_launch::Argument;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::launches::{Loaded, Target};
 use crate::options::{self, start_threads};
+use crate::reports::{self, Checking};
 use crate::{files, programs};
 
 #[derive(clap::Args)]
@@ -29,8 +31,10 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME|FILE.toml")]
     device: Option<PathBuf>,
     /// Run the IR interpreter in place of the simulator
-    #[arg(long, conflicts_with_all = ["compiler", "simd", "stats", "timing", "device", "Tuning"])]
+    #[arg(long, conflicts_with_all = ["compiler", "simd", "build_options", "stats", "timing", "device", "Tuning", "Checking"])]
     interpret: bool,
+    #[command(flatten)]
+    checking: Checking,
     #[command(flatten)]
     target: Target,
 }
@@ -64,7 +68,7 @@ fn interpret(target: &Target) -> Result {
         *group_size,
         inputs.iter().map(execute::interpreted).collect(),
     );
-    launch.step_budget = target.step_budget;
+    launch.step_budget = target.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
     match interpret::run(&kernel, &mut launch) {
         Err(trap @ interpret::Error::Trapped { .. }) => return Err(Failure::finding(trap)),
         outcome => outcome.in_file(&target.file)?,
@@ -84,9 +88,19 @@ fn simulate(arguments: &Arguments) -> Result {
     let target = &arguments.target;
     let is_timed = arguments.timing || arguments.device.is_some();
     let device = is_timed.then(|| options::device(arguments.device.as_deref())).transpose()?;
+    let checking = &arguments.checking;
+    let checks = if checking.sanitize { Checks::Sanitize } else { Checks::AllFaults };
     let Loaded {
-        executable, mut memory, mut launch, printf, dumps, compile_time, decode_time, ..
-    } = target.load(false)?;
+        executable,
+        source,
+        mut memory,
+        mut launch,
+        printf,
+        dumps,
+        compile_time,
+        decode_time,
+        ..
+    } = target.load(checks)?;
     launch.jobs = start_threads(arguments.jobs)?;
 
     let start = Instant::now();
@@ -96,15 +110,28 @@ fn simulate(arguments: &Arguments) -> Result {
             .run_timed(&mut memory, &launch, device)
             .map(|timing| (timing.statistics, Some(timing.cycles))),
     };
+    let run_time = decode_time + start.elapsed();
     if let Some(printed) = printf.map(|buffer| buffer.finish(executable.info(), &mut memory)) {
-        files::print(|out| out.write_all(&printed.text))?;
+        checking.print_results(|out| out.write_all(&printed.text))?;
         if printed.is_cut_short {
             diagnose("warning: some of the kernel's printf output is lost");
         }
     }
-    let (statistics, cycles) = target.judge(outcome)?;
+    let (mut faults, is_finished) = match &outcome {
+        Ok(_) => (Vec::new(), true),
+        Err(RunError::Faults(faults)) => (faults.faults.clone(), faults.is_finished),
+        Err(error) => return Err(error).in_file(&target.file),
+    };
+    for &(.., buffer) in dumps.iter().filter(|_| is_finished) {
+        faults.extend(memory.uninitialized_results(buffer));
+    }
+    let found = reports::fold(&faults, &source);
+    reports::print(&found);
+    checking.conclude(&found)?;
+
+    let (statistics, cycles) = outcome.in_file(&target.file)?;
     let stats = Stats {
-        run_seconds: (decode_time + start.elapsed()).as_secs_f64(),
+        run_seconds: run_time.as_secs_f64(),
         compile_seconds: compile_time.as_secs_f64(),
         simd: executable.info().simd.lanes(),
         instructions: statistics.instructions,
@@ -123,7 +150,7 @@ fn simulate(arguments: &Arguments) -> Result {
             (serde_json::to_string_pretty(&stats).in_file(path)? + "\n").as_bytes(),
         )?;
     }
-    files::print(|out| {
+    checking.print_results(|out| {
         dumps
             .iter()
             .try_for_each(|(name, format, buffer)| format.dump(out, name, memory.bytes(*buffer)))

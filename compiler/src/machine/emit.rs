@@ -6,6 +6,7 @@ use gen_isa::{
     Label, Message, Modifiers, Opcode, Operands, Place, Predicate, PredicateControl, Region,
     Source, Type,
 };
+use genlab_ir::Position;
 
 use super::{
     Binding, Function, Inst, Intervals, Machine, Operand, Operation, Part, Send, Sense, VFlag,
@@ -51,6 +52,29 @@ impl Machine {
 
     /// The vectors must have been placed.
     pub fn emit(&self, assignment: &Assignment) -> Vec<Instruction> {
+        self.emit_with(assignment, |_, _| {})
+    }
+
+    /// The position in the source of each instruction that [`Self::emit`] gives, if there is a source.
+    pub fn positions(&self, assignment: &Assignment) -> Vec<Option<Position>> {
+        let mut positions = Vec::new();
+        if !self.locations.is_empty() {
+            self.emit_with(assignment, |inst, len| {
+                positions.resize(
+                    len,
+                    inst.location.map(|location| self.locations.get(location).clone()),
+                );
+            });
+        }
+        positions
+    }
+
+    /// `emitted` hears of each instruction, with the length of the code after it.
+    fn emit_with(
+        &self,
+        assignment: &Assignment,
+        mut emitted: impl FnMut(&Inst, usize),
+    ) -> Vec<Instruction> {
         let mut code = Vec::with_capacity(self.code.len() + 1);
         let mut blocks = Blocks::default();
         for inst in &self.code {
@@ -73,6 +97,7 @@ impl Machine {
                 branch => blocks.branch(branch, &mut code),
             };
             code.push(assignment.controls(inst, Instruction::new(opcode, inst.channels, operands)));
+            emitted(inst, code.len());
         }
         code
     }

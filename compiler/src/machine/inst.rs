@@ -4,6 +4,7 @@ use std::ops::{Not, Range};
 
 use arrayvec::ArrayVec;
 use gen_isa::{Arf, Channels, Condition, MathFunction, Message, Opcode, Type};
+use genlab_ir::Location;
 
 use super::{VFlag, VReg};
 
@@ -201,6 +202,8 @@ pub(crate) struct Inst {
     pub saturate: bool,
     /// Whether `regalloc` added it, to move a value.
     pub is_inserted: bool,
+    /// Where in the source it came from.
+    pub location: Option<Location>,
 }
 
 impl Inst {
@@ -216,6 +219,7 @@ impl Inst {
             flag: None,
             saturate: false,
             is_inserted: false,
+            location: None,
         }
     }
 

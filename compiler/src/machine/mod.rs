@@ -14,6 +14,7 @@ mod vectors;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use gen_isa::{GRF_BYTES, Grf, KernelInfo};
+use genlab_ir::Locations;
 
 pub(crate) use emit::Assignment;
 pub(crate) use inst::{Function, Inst, Operand, Operation, Part, Role, Send, Sense, Slice};
@@ -77,6 +78,7 @@ pub(crate) struct Machine {
     pub code: Vec<Inst>,
     /// The kernel's tables. If it has any, the first instruction moves their address from an immediate.
     pub data: Vec<u8>,
+    pub locations: Locations,
 }
 
 impl Machine {
@@ -88,6 +90,7 @@ impl Machine {
             flags: PrimaryMap::new(),
             code: Vec::new(),
             data: Vec::new(),
+            locations: Locations::default(),
         }
     }
 

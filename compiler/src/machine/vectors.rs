@@ -63,6 +63,7 @@ impl Vectors {
             let which = if which == 1 && Bug::PayloadOperandIndex.is_planted() { 0 } else { which };
             let inst = &mut machine.code[position as usize];
             let Inst { channels, no_mask, predicate, flag, .. } = *inst;
+            let location = inst.location;
             let Operation::Send(send) = &mut inst.operation else { continue };
             let mut placer = Placer {
                 vectors: &mut vectors,
@@ -87,7 +88,7 @@ impl Vectors {
                 copies.push((
                     before,
                     which != RESPONSE,
-                    Inst { channels, no_mask, ..copy.inserted() },
+                    Inst { channels, no_mask, location, ..copy.inserted() },
                 ));
             }
         }

@@ -1,12 +1,13 @@
 //! `encode`: validates the instructions and writes them as bytes, compacted where they can be.
 
-use gen_isa::{Compaction, Generation, Instruction, Kernel, Label};
+use gen_isa::{Code, Compaction, Generation, Instruction, Kernel, Label, LineTable, SourceLine};
+use genlab_ir::Position;
 
 use super::regalloc::Allocated;
 use crate::{Bug, Compiled, Error};
 
 pub(crate) fn encode(
-    Allocated { info, mut instructions, data, spill_bytes, .. }: Allocated,
+    Allocated { info, mut instructions, positions, data, spill_bytes, .. }: Allocated,
 ) -> Result<Compiled, Error> {
     let illegal = |instructions: &[Instruction], label: Label, reason| Error::IllegalCode {
         instruction: instructions[label.0 as usize].to_string(),
@@ -23,5 +24,17 @@ pub(crate) fn encode(
     }
     let code = gen_isa::encode(Generation::Gen9, &instructions, Compaction::WherePossible)
         .map_err(|error| illegal(&instructions, error.instruction, error.problem.to_string()))?;
-    Ok(Compiled { kernel: Kernel { info, code }, data, spill_bytes })
+    let lines = line_table(&code, &positions);
+    Ok(Compiled { kernel: Kernel { info, code }, data, spill_bytes, lines })
+}
+
+fn line_table(code: &[u8], positions: &[Option<Position>]) -> Option<LineTable> {
+    positions.iter().flatten().next()?;
+    let (code, mut table) = (Code::decode(Generation::Gen9, code).ok()?, LineTable::default());
+    for (span, position) in code.addresses().windows(2).zip(positions) {
+        if let Some(Position { file, line, column, .. }) = position {
+            table.push(span[0]..span[1], SourceLine::new(&**file, *line), *column);
+        }
+    }
+    Some(table)
 }

@@ -54,6 +54,7 @@ fn promote_once(kernel: &mut Kernel) -> bool {
     let mut replacements = SecondaryMap::new();
     for block in kernel.blocks.keys() {
         for inst in std::mem::take(&mut kernel.blocks[block].insts) {
+            kernel.cursor = inst.location;
             let place = inst.operands.first().and_then(|&pointer| places[pointer]);
             let mut access =
                 Access { b: Builder::new(kernel, block), variables: &mut variables, slots: &slots };
@@ -67,6 +68,7 @@ fn promote_once(kernel: &mut Kernel) -> bool {
             }
         }
     }
+    kernel.cursor = None;
     variables.finish_replacing(kernel, &mut replacements);
     true
 }

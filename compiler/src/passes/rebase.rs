@@ -22,6 +22,7 @@ pub(crate) fn rebase(kernel: &mut Kernel) -> bool {
     let mut changed = false;
     for &block in Cfg::new(kernel).order() {
         for mut inst in std::mem::take(&mut kernel.blocks[block].insts) {
+            kernel.cursor = inst.location;
             let mut b = Builder::new(kernel, block);
             let origin = inst.operands.first().and_then(|&pointer| origins[pointer]);
             match (origin, inst.op, inst.result) {
@@ -44,5 +45,6 @@ pub(crate) fn rebase(kernel: &mut Kernel) -> bool {
             kernel.blocks[block].insts.push(inst);
         }
     }
+    kernel.cursor = None;
     changed
 }

@@ -5,10 +5,13 @@ mod metadata;
 mod read;
 mod write;
 
-use crate::Kernel;
+use std::collections::BTreeMap;
+
+use crate::{Kernel, LineTable};
 
 const TEXT_PREFIX: &str = ".text.";
 const METADATA_SECTION: &str = ".ze_info";
+const SPIRV_SECTION: &str = ".spv";
 /// The pseudo-kernel in which Intel's compiler keeps the functions that kernels share.
 const SHARED_CODE: &str = "Intel_Symbol_Table_Void_Program";
 const MACHINE_INTELGT: u16 = 205;
@@ -29,6 +32,10 @@ pub struct Zebin {
     pub data: Vec<DataSection>,
     /// The addresses to fill in once the sections have been placed.
     pub relocations: Vec<Relocation>,
+    /// The source lines of the kernels that have any, by name.
+    pub lines: BTreeMap<String, LineTable>,
+    /// The SPIR-V module that it was compiled from, if the compiler kept it.
+    pub spirv: Option<Vec<u8>>,
 }
 
 /// A kernel that cannot be launched. It does not keep the others in its file from running.

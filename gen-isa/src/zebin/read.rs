@@ -15,6 +15,7 @@ type ElfSection<'data, 'file> = ElfSection64<'data, 'file, LittleEndian>;
 
 /// The ELF type of the container that `ocloc` writes without `--format zebin`.
 const LEGACY_TYPE: u16 = 0xFF04;
+const LEGACY_SPIRV_SECTION: &str = "SPIRV Object";
 
 fn corrupt(error: impl ToString) -> ZebinError {
     ZebinError::Corrupt(error.to_string())
@@ -28,6 +29,20 @@ impl Zebin {
 
     /// Reads a file that Intel's compiler or [`Self::write`] wrote, in either container.
     pub fn read(bytes: &[u8]) -> Result<Self, ZebinError> {
+        let mut zebin = Self::read_program(bytes)?;
+        // A program runs without its debug information, so damage there only loses it.
+        let lines = |kernel: &Kernel| {
+            Some((kernel.info.name.clone(), LineTable::read(bytes, kernel).ok()??))
+        };
+        zebin.lines = zebin.kernels.iter().filter_map(lines).collect();
+        let elf = Elf::parse(bytes).map_err(corrupt)?;
+        let spirv =
+            [SPIRV_SECTION, LEGACY_SPIRV_SECTION].iter().find_map(|name| elf.section_by_name(name));
+        zebin.spirv = spirv.and_then(|section| Some(section.data().ok()?.to_vec()));
+        Ok(zebin)
+    }
+
+    fn read_program(bytes: &[u8]) -> Result<Self, ZebinError> {
         if !Self::is_container(bytes) {
             return Err(ZebinError::NotZebin("it is not an ELF file"));
         }

@@ -7,8 +7,10 @@ use object::write::elf::{FileHeader, Rel, SectionHeader, Sym, Writer};
 use object::{Endianness, elf};
 
 use super::*;
+use crate::lines::LineSection;
 
 const METADATA_TYPE: elf::SectionType = elf::SectionType(0xFF00_0011);
+const SPIRV_TYPE: elf::SectionType = elf::SectionType(0xFF00_0009);
 const NOTE_OWNER: &[u8] = b"IntelGT\0";
 const NOTE_VERSION: u32 = 4;
 const ALIGNMENT: u64 = 16;
@@ -49,7 +51,12 @@ struct Symbol<'a> {
 impl Zebin {
     /// The file that [`Self::read`] reads back, less the unsupported kernels.
     pub fn write(&self) -> Result<Vec<u8>, ZebinError> {
-        let parts = self.parts()?;
+        let (lines, line_relocations) = self.line_section()?;
+        let mut parts = self.parts()?;
+        if !lines.is_empty() {
+            let relocations = line_relocations.iter().collect();
+            parts.push(Part { relocations, ..Part::new(".debug_line", elf::SHT_PROGBITS, lines) });
+        }
         let mut symbols: Vec<_> = (self.kernels.iter().enumerate())
             .map(|(part, kernel)| Symbol {
                 name: &kernel.info.name,
@@ -66,7 +73,9 @@ impl Zebin {
             size: self.data[index].bytes.len(),
         }));
         let local_symbols = symbols.len();
-        let mut symbol_numbers = BTreeMap::new();
+        let numbered =
+            symbols.iter().zip(1..).map(|(symbol, number)| ((symbol.name, symbol.place), number));
+        let mut symbol_numbers: BTreeMap<_, _> = numbered.collect();
         for relocation in &self.relocations {
             let place = relocation.target.map(|(section, offset)| (self.position(section), offset));
             symbol_numbers.entry((&*relocation.symbol, place)).or_insert_with(|| {
@@ -89,6 +98,26 @@ impl Zebin {
         };
         write_elf(&parts, &symbols, local_symbols, entry)
             .map_err(|error| ZebinError::Unsupported(error.to_string()))
+    }
+
+    /// The line tables of all kernels, and the places in them that hold a kernel's address.
+    fn line_section(&self) -> Result<(Vec<u8>, Vec<Relocation>), ZebinError> {
+        let mut section = LineSection::default();
+        for (index, kernel) in self.kernels.iter().enumerate() {
+            if let Some(table) = self.lines.get(&kernel.info.name) {
+                section = table
+                    .write(index, section)
+                    .map_err(|error| ZebinError::Unsupported(error.to_string()))?;
+            }
+        }
+        let relocations = section.relocations.iter().map(|&(offset, index)| Relocation {
+            section: Section::Kernel(index),
+            offset,
+            kind: RelocationKind::Address,
+            symbol: self.kernels[index].info.name.clone(),
+            target: Some((Section::Kernel(index), 0)),
+        });
+        Ok((section.bytes.slice().to_vec(), relocations.collect()))
     }
 
     /// Where a section stands in [`Self::parts`].
@@ -132,6 +161,7 @@ impl Zebin {
             note(NOTE_VERSION, format!("{}\0", metadata::VERSION).as_bytes()),
         ];
         parts.push(Part::new(NOTES_SECTION, elf::SHT_NOTE, notes.concat()));
+        parts.extend(self.spirv.iter().map(|spirv| Part::new(SPIRV_SECTION, SPIRV_TYPE, spirv)));
         Ok(parts)
     }
 }

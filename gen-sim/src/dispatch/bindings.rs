@@ -1,17 +1,20 @@
 //! The driver's part of a launch: checking it, binding surfaces and laying out the payload.
 
-use std::sync::Mutex;
+use std::ops::Range;
 
 use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent, PayloadField};
 
-use super::{Argument, Launch, LaunchError, NdRange, RunError};
+use super::{Argument, Checks, Failure, Launch, LaunchError, NdRange, RunError};
 use crate::eu::spaces::Window;
+use crate::fault::tally::Ledger;
 use crate::memory::{PRIVATE_BASE, Target};
-use crate::{Executable, Fault, Memory};
+use crate::{Executable, Memory};
 
 /// Work-items in a group. Gen9's driver offers 256; larger groups run all the same.
 const MAX_GROUP_SIZE: u32 = 1024;
 const MAX_LOCAL_BYTES: u32 = 64 << 10;
+/// What the sanitizer leaves before each local argument, so that an overrun does not land in the next.
+const LOCAL_GAP_BYTES: u32 = 256;
 /// Scratch memory for one thread.
 pub(super) const MAX_SCRATCH_BYTES: u32 = 2 << 20;
 
@@ -26,8 +29,9 @@ pub(crate) struct Bindings<'a> {
     pub cross_thread_data: Vec<u8>,
     /// The x, y and z of each work-item of a group, padded to whole threads.
     pub(super) local_ids: [Vec<u16>; 3],
-    /// The earliest overrun that was survived, with the position of its group.
-    overrun: Mutex<Option<(u64, Box<Fault>)>>,
+    /// By argument, its distance from the end of static local memory.
+    local_offsets: Vec<u32>,
+    pub(super) ledger: Ledger,
 }
 
 impl<'a> Bindings<'a> {
@@ -38,12 +42,20 @@ impl<'a> Bindings<'a> {
     ) -> Result<Self, LaunchError> {
         let info = executable.info();
         let group_count = check_range(info, &launch.range)?;
+        let items = group_count.saturating_mul(launch.range.group_size().into());
+        if launch.checks == Checks::Sanitize && items > u32::MAX.into() {
+            return Err(LaunchError::TooLargeToSanitize);
+        }
         check_arguments(info, &launch.arguments, memory)?;
         if info.scratch_bytes > MAX_SCRATCH_BYTES {
             let (bytes, limit) = (info.scratch_bytes, MAX_SCRATCH_BYTES);
             return Err(LaunchError::ScratchMemory { bytes, limit });
         }
-        let (local_offsets, local_bytes) = place_local_arguments(info, &launch.arguments)?;
+        let place = |gap| place_local_arguments(info, &launch.arguments, gap);
+        let (local_offsets, local_bytes) = match launch.checks {
+            Checks::Sanitize => place(LOCAL_GAP_BYTES).or_else(|_| place(0))?,
+            _ => place(0)?,
+        };
 
         let room = (executable.layout().grf_count() - info.cross_thread_register()) * GRF_BYTES;
         let ends = info.payload.iter().map(|field| field.offset.saturating_add(field.bytes));
@@ -64,7 +76,7 @@ impl<'a> Bindings<'a> {
             if let Argument::Buffer(buffer) = argument(launch, binding.argument)?
                 && let Some((cells, protection)) = memory.cells(*buffer)
             {
-                surfaces[index] = Window::buffer(cells, 0, protection);
+                surfaces[index] = Window::buffer(cells, 0, buffer.address(), protection);
             }
         }
         for (&index, &offset) in &info.implicit_bindings {
@@ -72,10 +84,10 @@ impl<'a> Bindings<'a> {
             surfaces.resize(surfaces.len().max(index + 1), Window::empty(0));
             if let Some(&address) =
                 cross_thread_data.get(offset as usize..).and_then(<[u8]>::first_chunk)
-                && let Target::Buffer { cells, protection, .. } =
+                && let Target::Buffer { address, cells, protection } =
                     memory.target(u64::from_le_bytes(address))
             {
-                surfaces[index] = Window::buffer(cells, 0, protection);
+                surfaces[index] = Window::buffer(cells, 0, address, protection);
             }
         }
         let local_ids = local_ids(launch.range.local_size, info.simd.lanes());
@@ -87,21 +99,42 @@ impl<'a> Bindings<'a> {
             local_bytes,
             cross_thread_data,
             local_ids,
-            overrun: Mutex::new(None),
+            local_offsets,
+            ledger: Ledger::default(),
         })
     }
 
-    pub(super) fn note_overrun(&self, group: u64, fault: Box<Fault>) {
-        let mut first = self.overrun.lock().expect("no worker panics");
-        if first.as_ref().is_none_or(|(earliest, _)| group < *earliest) {
-            *first = Some((group, fault));
-        }
+    /// The outcome of a launch, with the faults that it survived.
+    pub fn conclude<T>(&self, outcome: Result<T, Failure>) -> Result<T, RunError> {
+        let is_counting = self.launch.checks != Checks::FirstFault;
+        let faults = match &outcome {
+            Ok(_) if is_counting => self.ledger.close(None),
+            Err((group, RunError::Fault(fault))) if is_counting => {
+                self.ledger.close(Some((*group, (**fault).clone())))
+            }
+            _ => None,
+        };
+        faults.map_or(outcome.map_err(|(_, error)| error), |faults| Err(RunError::Faults(faults)))
     }
 
-    /// Fails if a launch that has finished survived an overrun.
-    pub fn check_overruns(&self) -> Result<(), RunError> {
-        let first = self.overrun.lock().expect("no worker panics").take();
-        first.map_or(Ok(()), |(_, fault)| Err(RunError::Overrun(fault)))
+    /// Each local argument, with its bytes in local memory.
+    pub fn local_arguments(&self, info: &KernelInfo) -> impl Iterator<Item = (u32, Range<u32>)> {
+        let start = info.local_bytes;
+        let arguments = (0..).zip(&self.launch.arguments).zip(&self.local_offsets);
+        arguments.filter_map(move |((index, argument), offset)| match argument {
+            Argument::Local(bytes) => Some((index, start + offset..start + offset + bytes)),
+            _ => None,
+        })
+    }
+
+    /// The part of local memory that an offset is in or nearest to, and its argument unless it is static.
+    pub fn local_part_at(&self, info: &KernelInfo, offset: i64) -> (Option<u32>, Range<u32>) {
+        let fixed = Some((None, 0..info.local_bytes)).filter(|_| info.local_bytes > 0);
+        let arguments = self.local_arguments(info).map(|(index, range)| (Some(index), range));
+        let distance = |(_, range): &(_, Range<u32>)| {
+            (i64::from(range.start) - offset).max(offset + 1 - i64::from(range.end))
+        };
+        fixed.into_iter().chain(arguments).min_by_key(distance).unwrap_or((None, 0..0))
     }
 
     /// The first argument that is the whole buffer of `size` bytes at `address`.
@@ -165,6 +198,7 @@ fn check_arguments(
 fn place_local_arguments(
     info: &KernelInfo,
     arguments: &[Argument],
+    gap: u32,
 ) -> Result<(Vec<u32>, u32), LaunchError> {
     let mut offsets = vec![0; arguments.len()];
     let mut end = 0u64;
@@ -176,6 +210,7 @@ fn place_local_arguments(
             }
             _ => None,
         });
+        end += if end + u64::from(info.local_bytes) > 0 { gap.into() } else { 0 };
         let offset = end.next_multiple_of(alignment.unwrap_or(1).max(1).into());
         offsets[index as usize] = offset as u32;
         end = offset + u64::from(bytes);

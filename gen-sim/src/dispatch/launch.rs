@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use crate::{Buffer, Fault, OutOfMemory};
+use crate::{Buffer, Fault, Faults, OutOfMemory, WorkItem};
 
 /// One run of a kernel.
 #[derive(Clone, Debug)]
@@ -22,9 +22,41 @@ pub struct Launch {
     /// With a seed, registers, flags, undefined response bits, and scratch, private and local
     /// memory hold noise until they are written. Without, they hold zeros.
     pub garbage_seed: Option<u64>,
-    /// Whether an access out of bounds reads zeros and writes nothing, as on a hardware surface, and
-    /// is reported as [`RunError::Overrun`] when the launch has finished.
-    pub survives_overruns: bool,
+    /// Which faults are looked for, and whether the first ends the launch.
+    pub checks: Checks,
+    /// By argument, the bytes of its buffer's elements that are padding. Under [`Checks::Sanitize`],
+    /// they may be left uninitialised. An argument with no entry, or an empty one, has none.
+    pub padding: Vec<Vec<bool>>,
+    /// Whether the lanes of a thread count as ordered from one instruction to the next, under
+    /// [`Checks::Sanitize`]. A kernel with sub-group barriers needs it: they leave no code.
+    pub trusts_lockstep: bool,
+    /// Whether each atomic counts as following a fence, under [`Checks::Sanitize`]. A kernel that
+    /// calls `mem_fence` may need it: a local fence leaves no code, and in some compilers none does.
+    pub trusts_atomics: bool,
+    /// Any number. Its faults carry it, since some come to light only after other launches.
+    pub tag: u64,
+}
+
+/// How hard a launch looks for faults.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Checks {
+    /// The first fault ends it, as [`RunError::Fault`]. Barriers count threads, as the hardware's do.
+    #[default]
+    FirstFault,
+    /// It goes on where it can, and ends with [`RunError::Faults`]. An access that has no meaning
+    /// reads zeros and writes nothing. Every work-item of a group must reach the same barrier.
+    AllFaults,
+    /// It also looks for races and uninitialised values, on one host thread. Ask
+    /// [`Memory::uninitialized_results`](crate::Memory::uninitialized_results) afterwards.
+    Sanitize,
+}
+
+impl Checks {
+    /// A [`Launch::step_budget`] that an endless loop uses up in seconds under these checks.
+    pub const fn default_step_budget(self) -> u64 {
+        if matches!(self, Self::Sanitize) { 1 << 27 } else { Launch::DEFAULT_STEP_BUDGET }
+    }
 }
 
 impl Launch {
@@ -40,7 +72,11 @@ impl Launch {
             jobs: 1,
             step_budget: Self::DEFAULT_STEP_BUDGET,
             garbage_seed: None,
-            survives_overruns: false,
+            checks: Checks::default(),
+            padding: Vec::new(),
+            trusts_lockstep: false,
+            trusts_atomics: false,
+            tag: 0,
         }
     }
 }
@@ -73,9 +109,31 @@ impl NdRange {
         }
     }
 
-    pub(super) fn group_counts(&self) -> [u32; 3] {
+    /// Work-groups in each dimension.
+    pub fn group_counts(&self) -> [u32; 3] {
         std::array::from_fn(|axis| self.global_size[axis] / self.local_size[axis])
     }
+
+    pub(crate) fn group_size(&self) -> u32 {
+        self.local_size.iter().product()
+    }
+
+    /// The work-item at a position in the group at a position. Both count x fastest.
+    pub(crate) fn work_item(&self, group: u64, item: u32) -> WorkItem {
+        let group = unflatten(group, self.group_counts());
+        let local = unflatten(item.into(), self.local_size);
+        let global = std::array::from_fn(|axis| {
+            let id = group[axis] * self.local_size[axis] + local[axis];
+            u64::from(id) + u64::from(self.global_offset[axis])
+        });
+        WorkItem { group, local, global }
+    }
+}
+
+/// The id of the thing at a position in a box of this size.
+pub(super) fn unflatten(position: u64, size: [u32; 3]) -> [u32; 3] {
+    let [width, height, _] = size.map(u64::from);
+    [position % width, position / width % height, position / width / height].map(|id| id as u32)
 }
 
 /// The value of a kernel argument.
@@ -123,9 +181,9 @@ pub enum RunError {
     /// The kernel faulted. Buffers hold whatever had been written by then.
     #[error(transparent)]
     Fault(#[from] Box<Fault>),
-    /// The kernel ran to its end under [`Launch::survives_overruns`], and this was its first.
+    /// What the kernel did wrong, under any checks but [`Checks::FirstFault`].
     #[error(transparent)]
-    Overrun(Box<Fault>),
+    Faults(Faults),
 }
 
 /// Why a launch does not suit its kernel or the device.
@@ -157,6 +215,8 @@ pub enum LaunchError {
     GroupDoesNotFit { what: &'static str, needed: u32, limit: u32 },
     #[error("the threads run too long to be timed: their traces need more than {limit} bytes")]
     TooLongToTime { limit: usize },
+    #[error("the sanitizer tells at most 2^32 - 1 work-items apart")]
+    TooLargeToSanitize,
     #[error("the kernel calls printf, and the launch has no buffer for it")]
     NoPrintfBuffer,
     #[error("the kernel's description is wrong: {0}")]

@@ -6,6 +6,7 @@
 
 mod bindings;
 mod launch;
+mod session;
 mod worker;
 
 use std::sync::atomic::AtomicU64;
@@ -14,7 +15,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 pub(crate) use bindings::Bindings;
-pub use launch::{Argument, Launch, LaunchError, NdRange, RunError, Statistics};
+pub use launch::{Argument, Checks, Launch, LaunchError, NdRange, RunError, Statistics};
+pub use session::{Progress, Session, ThreadView};
 pub(crate) use worker::Worker;
 
 use crate::eu::Unobserved;
@@ -32,7 +34,7 @@ struct Queue {
 }
 
 /// An error, and the position of the group that met it.
-type Failure = (u64, RunError);
+pub(crate) type Failure = (u64, RunError);
 
 impl Executable {
     /// Runs the kernel to its end, or to its first fault.
@@ -40,7 +42,8 @@ impl Executable {
         let bindings = Bindings::new(self, launch, memory)?;
         let groups = bindings.group_count;
         let jobs = if launch.jobs == 0 { rayon::current_num_threads() } else { launch.jobs };
-        let jobs = (jobs as u64).min(groups).max(1);
+        let jobs =
+            if launch.checks == Checks::Sanitize { 1 } else { (jobs as u64).min(groups).max(1) };
         let batch = (groups / jobs / BATCHES_PER_JOB).max(1);
         let queue = Queue { next: 0.into(), end: groups.into(), batch };
 
@@ -50,8 +53,7 @@ impl Executable {
             let outcomes = (0..jobs).into_par_iter().map(|_| self.work(&bindings, &queue));
             outcomes.reduce(|| Ok(Statistics::default()), merge)
         };
-        let statistics = outcome.map_err(|(_, error)| error)?;
-        bindings.check_overruns().map(|()| statistics)
+        bindings.conclude(outcome)
     }
 
     fn work(&self, bindings: &Bindings, queue: &Queue) -> Result<Statistics, Failure> {
@@ -59,6 +61,7 @@ impl Executable {
         let mut worker = worker.map_err(|error| (0, LaunchError::from(error).into()))?;
         loop {
             let first = queue.next.fetch_add(queue.batch, Relaxed);
+            worker.batch = first;
             for index in first..first + queue.batch {
                 let is_past_end = || index >= queue.end.load(Relaxed);
                 if is_past_end() {

@@ -8,22 +8,29 @@ use std::collections::VecDeque;
 use gen_isa::{GRF_BYTES, Grf, Label};
 
 use super::bindings::{Bindings, MAX_SCRATCH_BYTES};
-use super::{LaunchError, RunError, Statistics};
-use crate::eu::overrun::{Overrun, Overruns};
+use super::launch::unflatten;
+use super::{Checks, LaunchError, RunError, Statistics};
 use crate::eu::send::{BARRIER_DWORD, SCRATCH_DWORD};
 use crate::eu::{Barrier, Group, Observer, Pause, Thread};
-use crate::fault::{Fault, FaultKind, Trap, WorkItem};
+use crate::fault::tally::Tally;
+use crate::fault::{FaultKind, Trap};
 use crate::garbage::Garbage;
 use crate::memory::Storage;
+use crate::sanitize::Sanitizer;
 use crate::{Executable, OutOfMemory};
 
 /// Instructions in one turn of a thread.
 const TIME_SLICE: u64 = 1 << 14;
+/// The instructions for which a group that has used up its budget is watched, to find its loop.
+const LOOP_SEARCH: u64 = 1 << 22;
 /// The dwords of r0 that hold the work-group's id.
 const GROUP_ID_DWORDS: [usize; 3] = [1, 6, 7];
 
 pub(crate) struct Worker<'a> {
-    group: Group<'a>,
+    pub(super) group: Group<'a>,
+    /// The first of the work-groups that it is running in a row.
+    pub(super) batch: u64,
+    sanitizer: Option<Box<Sanitizer<'a>>>,
     group_id: [u32; 3],
     garbage: Garbage,
     /// The threads that have started and not ended, in the order of their next turns.
@@ -35,16 +42,27 @@ pub(crate) struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(executable: &'a Executable, bindings: &'a Bindings) -> Result<Self, OutOfMemory> {
+        let checks = bindings.launch.checks;
         let group = Group {
             executable,
             bindings,
+            index: 0,
             local: Storage::zeroed(bindings.local_bytes as usize)?,
             barrier: Barrier::new(0),
-            overruns: bindings.launch.survives_overruns.then(Overruns::new).transpose()?,
+            tally: (checks != Checks::FirstFault).then(Tally::new).transpose()?.map(Box::new),
             statistics: Statistics::default(),
         };
-        let garbage = Garbage::new(None);
-        Ok(Self { group, group_id: [0; 3], garbage, paused: VecDeque::new(), spare: Vec::new() })
+        Ok(Self {
+            group,
+            batch: 0,
+            sanitizer: (checks == Checks::Sanitize)
+                .then(|| Sanitizer::new(executable, bindings))
+                .transpose()?,
+            group_id: [0; 3],
+            garbage: Garbage::new(None),
+            paused: VecDeque::new(),
+            spare: Vec::new(),
+        })
     }
 
     pub fn statistics(&self) -> Statistics {
@@ -58,22 +76,68 @@ impl<'a> Worker<'a> {
         abandon: impl Fn() -> bool,
         observer: &mut impl Observer,
     ) -> Result<(), RunError> {
+        let threads = self.start_group(index);
+        let budget = self.group.bindings.launch.step_budget;
+        let mut outcome = match self.sanitizer.take() {
+            None => self.take_turns(threads, budget, abandon, observer),
+            Some(mut sanitizer) => {
+                let outcome =
+                    self.take_turns(threads, budget, abandon, &mut (observer, &mut *sanitizer));
+                self.sanitizer = Some(sanitizer);
+                outcome
+            }
+        };
+        if let Some(tally) = &mut self.group.tally {
+            self.group.bindings.ledger.collect(self.batch, tally);
+            if let Err(RunError::Fault(fault)) = &mut outcome
+                && fault.kind == FaultKind::StepBudget(budget)
+                && let Some(BackEdge { thread, channel, label }) = self.find_loop(budget)
+            {
+                **fault = self.group.fault(thread, label, channel, fault.kind.clone());
+            }
+        }
+        outcome
+    }
+
+    /// Makes ready for the work-group at position `index`, and gives its number of threads.
+    pub(super) fn start_group(&mut self, index: u64) -> u32 {
         let launch = self.group.bindings.launch;
-        let [width, height, _] = launch.range.group_counts().map(u64::from);
-        self.group_id =
-            [index % width, index / width % height, index / width / height].map(|id| id as u32);
+        self.group.index = index;
+        self.group_id = unflatten(index, launch.range.group_counts());
         self.garbage = Garbage::new(launch.garbage_seed).part(index);
         self.garbage.fill(self.group.local.words_mut());
         let threads = self.group_size().div_ceil(self.lanes());
         self.group.barrier = Barrier::new(threads);
+        threads
+    }
 
-        let limit = self.group.statistics.instructions.saturating_add(launch.step_budget);
+    /// The outermost loop that the group still goes round. Where it stands may be in one that ends.
+    #[cold]
+    fn find_loop(&mut self, budget: u64) -> Option<BackEdge> {
+        let mut finder = LoopFinder::default();
+        let outcome = self.take_turns(0, budget.min(LOOP_SEARCH), || false, &mut finder);
+        finder.0.filter(|_| outcome.is_err())
+    }
+
+    /// Starts `threads` threads, and runs them and the paused ones for at most `budget` instructions.
+    fn take_turns(
+        &mut self,
+        threads: u32,
+        budget: u64,
+        abandon: impl Fn() -> bool,
+        observer: &mut impl Observer,
+    ) -> Result<(), RunError> {
+        let limit = self.group.statistics.instructions.saturating_add(budget);
         let mut unstarted = 0..threads;
         // Turns in a row in which no instruction ran.
         let mut idle_turns = 0;
         loop {
             let mut thread = match unstarted.next() {
-                Some(index) => self.start_thread(index).map_err(LaunchError::from)?,
+                Some(index) => {
+                    let thread = self.start_thread(index).map_err(LaunchError::from)?;
+                    observer.started(&self.group, &thread);
+                    thread
+                }
                 None => match self.paused.pop_front() {
                     Some(thread) => thread,
                     None => return Ok(()),
@@ -83,15 +147,12 @@ impl<'a> Worker<'a> {
             let pause = thread
                 .run(&mut self.group, limit.min(before + TIME_SLICE), observer)
                 .map_err(|trap| self.fault(&thread, trap))?;
-            if let Some(Overrun { kind, label, channel }) =
-                self.group.overruns.as_mut().and_then(Overruns::take)
-            {
-                self.group.bindings.note_overrun(index, self.place(&thread, kind, label, channel));
-            }
             let after = self.group.statistics.instructions;
             idle_turns = if after == before { idle_turns + 1 } else { 0 };
             if after > limit {
-                return Err(self.fault(&thread, FaultKind::StepBudget(launch.step_budget).into()));
+                let fault = self.fault(&thread, FaultKind::StepBudget(budget).into());
+                self.paused.extend((pause != Pause::Ended).then_some(thread));
+                return Err(fault);
             }
             match pause {
                 Pause::Ended => self.spare.push(thread),
@@ -114,11 +175,11 @@ impl<'a> Worker<'a> {
     }
 
     fn group_size(&self) -> u32 {
-        self.group.bindings.launch.range.local_size.iter().product()
+        self.group.bindings.launch.range.group_size()
     }
 
     /// Thread `index` of the group, with its payload in place.
-    fn start_thread(&mut self, index: u32) -> Result<Box<Thread>, OutOfMemory> {
+    pub(super) fn start_thread(&mut self, index: u32) -> Result<Box<Thread>, OutOfMemory> {
         let Group { executable, bindings, .. } = self.group;
         let info = executable.info();
         let lanes = self.lanes();
@@ -158,28 +219,31 @@ impl<'a> Worker<'a> {
     }
 
     #[cold]
-    fn fault(&self, thread: &Thread, trap: Trap) -> RunError {
+    pub(super) fn fault(&self, thread: &Thread, trap: Trap) -> RunError {
         let (kind, channel) = trap.into_kind_and_channel();
-        RunError::Fault(self.place(thread, kind, thread.ip, thread.blame(channel)))
+        Box::new(self.group.fault(thread.index, thread.ip, thread.blame(channel), kind)).into()
     }
+}
 
-    #[cold]
-    fn place(&self, thread: &Thread, kind: FaultKind, label: Label, channel: u32) -> Box<Fault> {
-        let Group { executable, bindings, .. } = self.group;
-        let range = &bindings.launch.range;
-        let item = thread.index * self.lanes() + channel;
-        let local = bindings.local_ids.each_ref().map(|ids| u32::from(ids[item as usize]));
-        let global = std::array::from_fn(|axis| {
-            let id = self.group_id[axis] * range.local_size[axis] + local[axis];
-            u64::from(id) + u64::from(range.global_offset[axis])
-        });
-        Box::new(Fault {
-            kind,
-            kernel: executable.info().name.clone(),
-            work_item: WorkItem { group: self.group_id, local, global },
-            label,
-            address: executable.encoded_address(label),
-            instruction: executable.instructions().get(label.0 as usize).cloned(),
-        })
+/// A branch that went backwards.
+#[derive(Clone, Copy)]
+struct BackEdge {
+    thread: u32,
+    channel: u32,
+    label: Label,
+}
+
+/// Keeps the last one in the code, which closes the outermost loop.
+#[derive(Default)]
+struct LoopFinder(Option<BackEdge>);
+
+impl Observer for LoopFinder {
+    const IS_WATCHING: bool = false;
+
+    fn branched(&mut self, thread: &Thread, next: Label) {
+        let label = thread.ip;
+        if next <= label && self.0.is_none_or(|known| known.label < label) {
+            self.0 = Some(BackEdge { thread: thread.index, channel: thread.blame(None), label });
+        }
     }
 }

@@ -23,7 +23,7 @@ struct Effect {
 }
 
 /// An ALU or math instruction, with its operands at hand.
-pub(super) struct Computation<'a> {
+pub(crate) struct Computation<'a> {
     pub instruction: &'a Instruction,
     pub function: Option<MathFunction>,
     pub destination: Destination,
@@ -86,6 +86,16 @@ impl Thread {
         Mode(self.registers.read(CONTROL))
     }
 
+    /// What `lane` would write to the flag, were it to run.
+    pub(crate) fn condition_in(
+        &self,
+        executable: &Executable,
+        computation: &Computation,
+        lane: u32,
+    ) -> Result<bool, Trap> {
+        Ok(self.effect(executable, computation, lane, true)?.flag)
+    }
+
     fn effect(
         &self,
         executable: &Executable,
@@ -144,7 +154,7 @@ impl Thread {
 }
 
 impl Computation<'_> {
-    fn writes_flag(&self) -> bool {
+    pub fn writes_flag(&self) -> bool {
         self.is_macro()
             || self.instruction.condition.is_some()
                 && !matches!(self.instruction.opcode, Opcode::Sel | Opcode::Csel)
@@ -154,7 +164,7 @@ impl Computation<'_> {
         self.function.is_some_and(MathFunction::is_macro)
     }
 
-    fn uses_accumulator(&self) -> bool {
+    pub fn uses_accumulator(&self) -> bool {
         self.instruction.options.accumulator_write
             || matches!(
                 self.instruction.opcode,
@@ -163,7 +173,7 @@ impl Computation<'_> {
     }
 
     /// Refuses operands that have no meaning in any lane.
-    fn check(&self) -> Result<(), Trap> {
+    pub fn check(&self) -> Result<(), Trap> {
         let Self { instruction, destination, sources, .. } = *self;
         if !instruction.has_operands_of_its_form() {
             return Err(Trap::illegal("the opcode does not take these operands"));

@@ -1,7 +1,10 @@
 //! A work-group's barrier. It counts threads, not channels.
 
-use super::Thread;
-use crate::fault::{FaultKind, Trap};
+use gen_isa::Label;
+
+use super::{Group, Thread};
+use crate::fault::tally::Class;
+use crate::fault::{FaultKind, Party, Trap};
 
 /// The bits of r0.2 that name a barrier.
 const ID_BITS: u32 = 0x8F00_0000;
@@ -11,7 +14,9 @@ pub(crate) struct Barrier {
     /// Threads that have signalled since it last opened.
     arrived: u32,
     /// How often it has opened.
-    opened: u64,
+    pub opened: u64,
+    /// The first of those threads, and where it signalled.
+    first: (u32, Label),
 }
 
 /// One thread's dealings with the barrier. `opened - waited` is the value of its n0.0.
@@ -21,12 +26,32 @@ pub(super) struct Ticket {
     waited: u64,
 }
 
+impl Group<'_> {
+    /// Notes what OpenCL forbids of a thread that is about to signal, and the hardware lets pass.
+    pub(super) fn check_arrival(&self, thread: &Thread) {
+        let (label, channel) = (thread.ip, thread.blame(None));
+        let absent = thread.dispatched & !thread.active();
+        let (first_thread, first_label) = self.barrier.first;
+        if absent != 0 {
+            self.note(thread, label, channel, Class::Barrier, || {
+                FaultKind::DivergentBarrier(self.work_item(thread.index, absent.trailing_zeros()))
+            });
+        } else if self.barrier.arrived > 0 && first_label != label {
+            self.note(thread, label, channel, Class::Barrier, || {
+                let (work_item, site) =
+                    (self.work_item(first_thread, 0), self.executable.site(first_label));
+                FaultKind::DifferentBarriers(Box::new(Party { work_item, site }))
+            });
+        }
+    }
+}
+
 impl Barrier {
     /// What threads find in r0.2. It is not zero, so that a message that forgets it is caught.
     pub const ID: u32 = 0x0100_0000;
 
     pub fn new(threads: u32) -> Self {
-        Self { threads, arrived: 0, opened: 0 }
+        Self { threads, arrived: 0, opened: 0, first: (0, Label(0)) }
     }
 
     pub(super) fn signal(&mut self, thread: &mut Thread, id: u32) -> Result<(), Trap> {
@@ -39,6 +64,9 @@ impl Barrier {
             ));
         }
         thread.ticket.signalled += 1;
+        if self.arrived == 0 {
+            self.first = (thread.index, thread.ip);
+        }
         self.arrived += 1;
         if self.arrived == self.threads {
             self.arrived = 0;
@@ -48,7 +76,7 @@ impl Barrier {
     }
 
     /// Whether a `wait` of this thread may go on.
-    pub(super) fn is_open_to(&self, thread: &Thread) -> bool {
+    pub fn is_open_to(&self, thread: &Thread) -> bool {
         thread.ticket.waited < self.opened
     }
 

@@ -5,6 +5,7 @@
 
 use gen_isa::{Channels, Instruction, Predicate, PredicateControl};
 
+use super::operand::Slot;
 use super::registers::{Layout, Registers};
 use crate::fault::Trap;
 
@@ -37,9 +38,9 @@ pub(crate) fn channel_mask(Channels { size, offset }: Channels) -> Result<u32, T
 #[derive(Clone, Copy, Default)]
 pub(crate) struct FlagBits {
     /// The address of the 32-bit register.
-    register: u32,
+    pub register: u32,
     /// The bit of channel 0.
-    shift: u8,
+    pub shift: u8,
 }
 
 impl FlagBits {
@@ -56,6 +57,13 @@ impl FlagBits {
     #[inline(always)]
     pub fn read(self, registers: &Registers) -> u32 {
         registers.read::<u32>(self.register) >> self.shift
+    }
+
+    /// The bytes that hold the bits of a run of channels.
+    pub fn bytes(self, channels: u32) -> Slot {
+        let bits = channels << self.shift;
+        let first = bits.trailing_zeros() / 8;
+        Slot { address: self.register + first, bytes: 4 - bits.leading_zeros() / 8 - first }
     }
 
     /// Sets the bits of the channels in `written` to those in `values`.

@@ -1,6 +1,6 @@
 //! An EU thread, and the general path: the one definition of what each instruction does.
 
-mod alu;
+pub(crate) mod alu;
 mod arithmetic;
 pub(crate) mod atomic;
 mod barrier;
@@ -10,7 +10,6 @@ pub(crate) mod envelope;
 pub(crate) mod float;
 mod observer;
 pub(crate) mod operand;
-pub(crate) mod overrun;
 pub(crate) mod registers;
 pub(crate) mod send;
 pub(crate) mod spaces;
@@ -25,6 +24,7 @@ pub(crate) use observer::{Observer, Unobserved};
 use crate::dispatch::Bindings;
 use crate::executable::{Block, Exit};
 use crate::fault::Trap;
+use crate::fault::tally::Tally;
 use crate::garbage::Garbage;
 use crate::memory::Storage;
 use crate::{Executable, OutOfMemory, Statistics};
@@ -38,10 +38,12 @@ use registers::Registers;
 pub(crate) struct Group<'a> {
     pub executable: &'a Executable,
     pub bindings: &'a Bindings<'a>,
+    /// Its position in the launch, x fastest.
+    pub index: u64,
     pub local: Storage,
     pub barrier: Barrier,
-    /// `None` if an access out of bounds stops the launch.
-    pub overruns: Option<overrun::Overruns>,
+    /// `None` if the first fault stops the launch.
+    pub tally: Option<Box<Tally>>,
     /// Running totals, over this group and those before it on the same host thread.
     pub statistics: Statistics,
 }
@@ -54,13 +56,13 @@ pub(crate) struct Thread {
     pub gates: [u32; 3],
     /// For each instruction, and for the end of the code, the channels that wait there.
     parked: Box<[u32]>,
-    dispatched: u32,
+    pub dispatched: u32,
     /// Its position in the work-group.
     pub index: u32,
     ticket: Ticket,
     pub scratch: Storage,
     pub scratch_base: u32,
-    private: Storage,
+    pub private: Storage,
     /// What it gets wherever the hardware leaves bits undefined.
     undefined: u32,
 }
@@ -165,30 +167,62 @@ impl Thread {
                     step.run(self, group)?;
                 }
             }
-            self.ip = block.last;
-            let next = match &block.exit {
-                Exit::FallThrough => block.end,
-                Exit::Branch(branch) => self.branch(branch)?,
-                Exit::Jump(jump) => self.jump(executable, jump)?,
-                Exit::Wait if group.barrier.pass(self) => block.end,
-                Exit::Wait => {
-                    // It will run again.
-                    group.statistics.instructions -= 1;
-                    return Ok(Pause::Blocked);
-                }
-                Exit::EndOfThread => return Ok(Pause::Ended),
-                Exit::EndOfCode => {
-                    return Err(Trap::illegal("the thread runs off the end of the code"));
-                }
-            };
-            if matches!(block.exit, Exit::Branch(_) | Exit::Jump(_)) {
-                observer.branched(self, next);
+            if let Some(pause) = self.leave_block(group, block, observer)? {
+                return Ok(pause);
             }
-            self.ip = next;
             if group.statistics.instructions > deadline {
                 return Ok(Pause::Preempted);
             }
         }
+    }
+
+    /// Runs one instruction, and wakes the channels that wait at the next.
+    pub fn step(&mut self, group: &mut Group) -> Result<Option<Pause>, Trap> {
+        let (executable, label) = (group.executable, self.ip);
+        let (_, block) = executable.block_from(label);
+        if label < block.end {
+            group.statistics.instructions += 1;
+            executable.steps_of(label).iter().try_for_each(|step| step.run(self, group))?;
+        }
+        self.ip = Label(label.0 + 1);
+        let pause = if label == block.last {
+            self.leave_block(group, block, &mut Unobserved)?
+        } else {
+            None
+        };
+        self.wake();
+        Ok(pause)
+    }
+
+    /// Runs the exit of a block whose steps have run.
+    #[inline(always)]
+    fn leave_block(
+        &mut self,
+        group: &mut Group,
+        block: &Block,
+        observer: &mut impl Observer,
+    ) -> Result<Option<Pause>, Trap> {
+        self.ip = block.last;
+        let next = match &block.exit {
+            Exit::FallThrough => block.end,
+            Exit::Branch(branch) => self.branch(branch)?,
+            Exit::Jump(jump) => self.jump(group.executable, jump)?,
+            Exit::Wait if group.barrier.pass(self) => block.end,
+            Exit::Wait => {
+                // It will run again.
+                group.statistics.instructions -= 1;
+                return Ok(Some(Pause::Blocked));
+            }
+            Exit::EndOfThread => return Ok(Some(Pause::Ended)),
+            Exit::EndOfCode => {
+                return Err(Trap::illegal("the thread runs off the end of the code"));
+            }
+        };
+        if matches!(block.exit, Exit::Branch(_) | Exit::Jump(_)) {
+            observer.branched(self, next);
+        }
+        self.ip = next;
+        Ok(None)
     }
 
     /// Runs the steps of a block from `ip` on, and announces each instruction before it runs.
@@ -202,7 +236,7 @@ impl Thread {
         let must_wait = matches!(block.exit, Exit::Wait) && !group.barrier.is_open_to(self);
         let end = if must_wait { block.last } else { block.end };
         for label in (self.ip.0..end.0).map(Label) {
-            observer.instruction(self, label);
+            observer.instruction(group, self, label);
             for step in executable.steps_of(label) {
                 step.run(self, group)?;
             }

@@ -2,18 +2,42 @@
 
 use gen_isa::Label;
 
-use super::Thread;
+use super::{Group, Thread};
 
 /// Something that is told what threads do, and can change none of it.
 pub(crate) trait Observer {
     /// Whether it wants [`Self::instruction`], for which blocks must run an instruction at a time.
     const IS_WATCHING: bool = true;
 
+    /// The thread has its payload, and has run nothing. A group starts with its thread 0.
+    fn started(&mut self, _group: &Group, _thread: &Thread) {}
+
     /// The thread is about to run an instruction, which may yet fault.
-    fn instruction(&mut self, _thread: &Thread, _label: Label) {}
+    fn instruction(&mut self, _group: &Group, _thread: &Thread, _label: Label) {}
 
     /// The thread has run a branch or a jump, taken or not, and goes on at `next`.
     fn branched(&mut self, _thread: &Thread, _next: Label) {}
+}
+
+impl<A: Observer, B: Observer> Observer for (&mut A, &mut B) {
+    const IS_WATCHING: bool = A::IS_WATCHING || B::IS_WATCHING;
+
+    fn started(&mut self, group: &Group, thread: &Thread) {
+        self.0.started(group, thread);
+        self.1.started(group, thread);
+    }
+
+    #[inline]
+    fn instruction(&mut self, group: &Group, thread: &Thread, label: Label) {
+        self.0.instruction(group, thread, label);
+        self.1.instruction(group, thread, label);
+    }
+
+    #[inline]
+    fn branched(&mut self, thread: &Thread, next: Label) {
+        self.0.branched(thread, next);
+        self.1.branched(thread, next);
+    }
 }
 
 /// The observer of a plain run.

@@ -1,16 +1,18 @@
 //! Which element each lane reads and writes.
 
+use std::ops::Range;
+
 use gen_isa::{Arf, Destination, DestinationRegion, GRF_BYTES, Grf, Place, Region, Source, Type};
 
 use super::Thread;
 use super::registers::{ACCUMULATOR_PITCH, ADDRESS, Span};
 use super::value::Value;
 use crate::Executable;
-use crate::fault::Trap;
+use crate::fault::{FaultKind, Trap};
 
 impl Thread {
     /// The bits that `lane` reads from a source, before its modifiers.
-    pub(super) fn read_source(
+    pub(crate) fn read_source(
         &self,
         executable: &Executable,
         source: Source,
@@ -31,12 +33,11 @@ impl Thread {
             }
         }
         let (row, element) = source_element(region, ty, lane)?;
-        let address = self.span(place, row, ty)?.element(element)?;
-        Ok(self.registers.read_element(address, ty.bytes()))
+        Ok(self.registers.read_element(self.element(place, row, ty, element)?.address, ty.bytes()))
     }
 
     /// Where `lane` writes its result, or `None` for the null register.
-    pub(super) fn locate(&self, destination: Destination, lane: u32) -> Result<Option<Slot>, Trap> {
+    pub(crate) fn locate(&self, destination: Destination, lane: u32) -> Result<Option<Slot>, Trap> {
         let Destination { place, region, ty } = destination;
         if matches!(place, Place::Arf { register: Arf::Null, .. }) {
             return Ok(None);
@@ -46,8 +47,20 @@ impl Thread {
             DestinationRegion::Stride(stride) => stride.into(),
             DestinationRegion::WriteMask(_) | DestinationRegion::Extended(_) => 1,
         };
-        let span = self.span(place, 0, ty)?;
-        Ok(Some(Slot { address: span.element(lane * stride)?, bytes: span.pitch }))
+        self.element(place, 0, ty, lane * stride).map(Some)
+    }
+
+    /// Element `index` of [`Self::span`].
+    #[inline]
+    pub(crate) fn element(
+        &self,
+        place: Place,
+        row: u32,
+        ty: Type,
+        index: u32,
+    ) -> Result<Slot, Trap> {
+        let span = self.span(place, row, ty)?;
+        Ok(Slot { address: span.element(index)?, bytes: span.pitch })
     }
 
     pub(super) fn store(&mut self, slot: Slot, value: Value) {
@@ -62,7 +75,8 @@ impl Thread {
                 let entries = Span { start: ADDRESS, end: ADDRESS + 32, pitch: 2 };
                 let base: u16 = self.registers.read(entries.element(u32::from(entry) + row)?);
                 let address = u32::from(base.wrapping_add_signed(offset));
-                layout.grf_span(Grf(address / GRF_BYTES), address % GRF_BYTES, ty)
+                let span = layout.grf_span(Grf(address / GRF_BYTES), address % GRF_BYTES, ty);
+                span.map_err(|_| FaultKind::IndexOutOfBounds.into())
             }
             _ if row != 0 => Err(Trap::illegal("an address for each row of a direct operand")),
             Place::Grf { register, byte } => layout.grf_span(register, byte.into(), ty),
@@ -73,19 +87,24 @@ impl Thread {
 
 /// The place of one element of a destination.
 #[derive(Clone, Copy)]
-pub(super) struct Slot {
+pub(crate) struct Slot {
     pub address: u32,
     pub bytes: u32,
 }
 
 impl Slot {
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.address as usize..(self.address + self.bytes) as usize
+    }
+
     pub fn in_accumulator(address: u32) -> Self {
         Self { address, bytes: ACCUMULATOR_PITCH }
     }
 }
 
 /// The a0 entry, counted from the operand's, and the element after that address.
-fn source_element(region: Region, ty: Type, lane: u32) -> Result<(u32, u32), Trap> {
+pub(crate) fn source_element(region: Region, ty: Type, lane: u32) -> Result<(u32, u32), Trap> {
     let row_and_column = |width: u8| match u32::from(width) {
         0 => Err(Trap::illegal("a region of width 0")),
         width => Ok((lane / width, lane % width)),

@@ -71,6 +71,11 @@ impl Layout {
         2 * self.flag_registers
     }
 
+    /// The general register that holds an address, if one does.
+    pub fn grf_at(self, address: u32) -> Option<Grf> {
+        address.checked_sub(self.grf_start).map(|byte| Grf(byte / GRF_BYTES))
+    }
+
     /// The address of the constants of fast steps.
     pub fn constants(self) -> u32 {
         self.grf_start + self.grf_count * GRF_BYTES

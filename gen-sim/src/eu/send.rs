@@ -93,7 +93,10 @@ impl Thread {
         let header: [u32; 8] = self.registers.read(envelope.payload(0));
         match (envelope.message, block_request(envelope.message, header)) {
             (Message::EndOfThread, _) => Ok(()),
-            (Message::Barrier, _) => group.barrier.signal(self, header[BARRIER_DWORD as usize]),
+            (Message::Barrier, _) => {
+                group.check_arrival(self);
+                group.barrier.signal(self, header[BARRIER_DWORD as usize])
+            }
             (Message::Fence { .. }, _) => {
                 fence(Ordering::SeqCst);
                 if let Some(response) = envelope.response {

@@ -2,9 +2,9 @@
 
 use gen_isa::Surface;
 
-use super::overrun::Overrun;
 use super::{Group, Thread};
-use crate::fault::{FaultKind, MemoryAccess, Operation, Space, Trap};
+use crate::fault::tally::Class;
+use crate::fault::{FaultKind, MemoryAccess, Operation, Trap};
 use crate::memory::{Cells, PRIVATE_BASE, Protection, Target};
 
 /// The bits of a local address that count. Intel's compiler sets one above them as a tag.
@@ -18,7 +18,9 @@ pub(crate) struct Window<'a> {
     pub base: u64,
     /// The bits of an address that count.
     pub address_bits: u64,
-    pub writable: bool,
+    pub protection: Protection,
+    /// The 64-bit address of the first cell, if it is in a buffer.
+    pub buffer_address: u64,
     /// Whether other host threads may be using it.
     pub shared: bool,
 }
@@ -27,13 +29,13 @@ impl<'a> Window<'a> {
     /// Memory that only one host thread uses.
     #[inline]
     fn private(cells: Cells<'a>, base: u64) -> Self {
-        Self { cells, base, address_bits: u64::MAX, writable: true, shared: false }
+        Self { shared: false, ..Self::buffer(cells, base, 0, Protection::ReadWrite) }
     }
 
     #[inline]
-    pub fn buffer(cells: Cells<'a>, base: u64, protection: Protection) -> Self {
-        let writable = protection == Protection::ReadWrite;
-        Self { cells, base, address_bits: u64::MAX, writable, shared: true }
+    pub fn buffer(cells: Cells<'a>, base: u64, address: u64, protection: Protection) -> Self {
+        let (address_bits, buffer_address) = (u64::MAX, address);
+        Self { cells, base, address_bits, protection, buffer_address, shared: true }
     }
 
     /// No memory at all.
@@ -82,7 +84,7 @@ impl Group<'_> {
             }
             _ => match self.bindings.memory.target(address) {
                 Target::Buffer { address, cells, protection } => {
-                    Window::buffer(cells, address, protection)
+                    Window::buffer(cells, address, address, protection)
                 }
                 Target::Private => {
                     let cells = thread.private.cells();
@@ -105,39 +107,47 @@ impl Group<'_> {
     ) -> Result<Cells<'a>, Trap> {
         let window = self.window(thread, request.surface, request.address);
         let offset = usize::try_from(window.offset(request.address)).unwrap_or(usize::MAX);
-        let access = || self.describe(request, window);
+        let Request { operation, alignment, .. } = request;
+        let survive = |class, kind: &dyn Fn(MemoryAccess) -> FaultKind| {
+            self.survive(thread, request, class, || kind(self.describe(request, window)))
+        };
         let Some(cells) = window.cells.get(offset, request.bytes as usize) else {
-            let kind =
-                || FaultKind::OutOfBounds { access: access(), size: window.cells.len() as u64 };
-            let overrun = || Overrun {
-                kind: kind(),
-                label: thread.ip,
-                channel: thread.blame(request.channel),
-            };
-            let overruns = self.overruns.as_ref();
-            let sink =
-                overruns.and_then(|overruns| overruns.absorb(request.bytes as usize, overrun));
-            let sink = sink.ok_or_else(kind)?;
+            let sink = survive(Class::OutOfBounds, &FaultKind::OutOfBounds)?;
             // What straddles the end keeps the part that is inside.
             let inside = window.cells.get(offset, window.cells.len().saturating_sub(offset));
-            let may_split = match request.operation {
-                Operation::Read => true,
-                Operation::Write => window.writable,
-                Operation::Atomic => false,
-            };
+            let may_split = operation != Operation::Atomic && window.protection.allows(operation);
             return Ok(inside.filter(|_| may_split).unwrap_or(sink));
         };
         // The host aligns storage to 8 bytes only, which is all that atomics need.
-        let alignment = request.alignment;
         if !request.address.is_multiple_of(alignment.into())
             || !cells.is_aligned_to(alignment.min(8) as usize)
         {
-            return Err(FaultKind::Misaligned { access: access(), alignment }.into());
+            return survive(Class::Misaligned, &|access| FaultKind::Misaligned {
+                access,
+                alignment,
+            });
         }
-        if request.operation != Operation::Read && !window.writable {
-            return Err(FaultKind::ReadOnly(access()).into());
+        match window.protection {
+            protection if protection.allows(operation) => Ok(cells),
+            Protection::ReadOnly => survive(Class::Protection, &FaultKind::ReadOnly),
+            // The hardware has no such protection, so the access goes through.
+            _ => survive(Class::Protection, &FaultKind::WriteOnly).map(|_| cells),
         }
-        Ok(cells)
+    }
+
+    /// Notes a faulty access and gives it zeros to read or write, or stops the launch.
+    #[cold]
+    fn survive(
+        &self,
+        thread: &Thread,
+        request: Request,
+        class: Class,
+        kind: impl Fn() -> FaultKind,
+    ) -> Result<Cells<'_>, Trap> {
+        let channel = thread.blame(request.channel);
+        self.note(thread, thread.ip, channel, class, &kind);
+        let sink = self.tally.as_ref().and_then(|tally| tally.sink(request.bytes as usize));
+        sink.ok_or_else(|| kind().into())
     }
 
     /// Like [`Self::resolve`], but a read of dwords may end in the padding of a buffer's last dword,
@@ -154,39 +164,5 @@ impl Group<'_> {
             && offset < len;
         let bytes = if is_padded { (len - offset) as u32 } else { request.bytes };
         self.resolve(thread, Request { bytes, ..request })
-    }
-
-    #[cold]
-    fn describe(&self, request: Request, window: Window) -> MemoryAccess {
-        let Request { operation, surface, address, bytes, .. } = request;
-        let info = self.executable.info();
-        let argument = |index: u32| {
-            let name = info.arguments[index as usize].name.clone();
-            Space::Argument { index, name }
-        };
-        let mut offset = window.offset(address) as i64;
-        if surface != Surface::Stateless64 {
-            // A kernel that indexes below zero has wrapped around in the bits that count.
-            let unused = window.address_bits.leading_zeros().max(32);
-            offset = offset << unused >> unused;
-        }
-        let space = match surface {
-            Surface::Bound(index) => {
-                let binding = info.bindings.iter().rfind(|binding| binding.index == index);
-                binding.map_or(Space::Unbound(index), |binding| argument(binding.argument))
-            }
-            Surface::Local => Space::Local,
-            Surface::Stateless32 => Space::Scratch,
-            _ => match self.bindings.memory.target(address) {
-                Target::Buffer { address, cells, .. } => self
-                    .bindings
-                    .argument_at(address, cells.len())
-                    .map_or(Space::Buffer(address), argument),
-                Target::Freed { address } => Space::Freed(address),
-                Target::Private => Space::Private,
-                Target::Nothing => Space::Null,
-            },
-        };
-        MemoryAccess { operation, bytes, space, offset }
     }
 }

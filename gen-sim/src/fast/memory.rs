@@ -13,7 +13,7 @@ use crate::eu::atomic::atomic;
 use crate::eu::channels::set_bits;
 use crate::eu::send::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
 use crate::eu::{Group, Thread};
-use crate::fault::Trap;
+use crate::fault::{Operation, Trap};
 use crate::memory::Word;
 
 /// The words that a message reaches, and each lane's index in them. Disabled lanes have index 0.
@@ -32,14 +32,14 @@ impl<'a, W: Word, A: Integer + Ord, const N: usize> Targets<'a, W, A, N> {
         group: &'a Group,
         enabled: u32,
         reach: usize,
-        writes: bool,
+        operation: Operation,
     ) -> Option<Self> {
         let addresses: [A; N] = thread.registers.read(step.sources[0]);
         let first: A = thread
             .registers
             .read(step.sources[0] + enabled.trailing_zeros() * size_of::<A>() as u32);
         let window = group.window(thread, step.surface, first.widen());
-        let words = window.cells.words::<W>().filter(|_| window.writable || !writes)?;
+        let words = window.cells.words::<W>().filter(|_| window.protection.allows(operation))?;
         let last = words.len().checked_sub(reach)?;
 
         let (bits, base) = (A::cut(window.address_bits), A::cut(window.base));
@@ -88,9 +88,14 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Gather<W
         if enabled == 0 {
             return Ok(());
         }
-        let Some(targets) =
-            Targets::<W, A, N>::find(step, thread, group, enabled, reach(elements), false)
-        else {
+        let Some(targets) = Targets::<W, A, N>::find(
+            step,
+            thread,
+            group,
+            enabled,
+            reach(elements),
+            Operation::Read,
+        ) else {
             return General::run(step, thread, group);
         };
         let undefined = thread.undefined_above(size_of::<W>() as u32);
@@ -122,9 +127,14 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Scatter<
         if enabled == 0 {
             return Ok(());
         }
-        let Some(targets) =
-            Targets::<W, A, N>::find(step, thread, group, enabled, reach(elements), true)
-        else {
+        let Some(targets) = Targets::<W, A, N>::find(
+            step,
+            thread,
+            group,
+            enabled,
+            reach(elements),
+            Operation::Write,
+        ) else {
             return General::run(step, thread, group);
         };
         if elements == 1 {
@@ -155,7 +165,9 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Atomic<W
         if enabled == 0 {
             return Ok(());
         }
-        let Some(targets) = Targets::<W, A, N>::find(step, thread, group, enabled, 1, true) else {
+        let Some(targets) =
+            Targets::<W, A, N>::find(step, thread, group, enabled, 1, Operation::Atomic)
+        else {
             return General::run(step, thread, group);
         };
         let first: [S; N] = thread.registers.read(step.sources[1]);

@@ -7,9 +7,13 @@ mod program;
 mod storage;
 
 use std::collections::VecDeque;
+use std::sync::Mutex;
 
 pub use program::{LoadError, Program};
 pub(crate) use storage::{Cells, Storage, Word};
+
+use crate::sanitize::BufferShadows;
+use crate::{Operation, Repeated};
 
 const SLOT_BITS: u32 = 40;
 /// Addresses stay below 2^59, because generic pointers keep a tag in the bits above.
@@ -29,6 +33,11 @@ const fn slot_of(address: u64) -> usize {
     (address.wrapping_add(1 << (SLOT_BITS - 1)) >> SLOT_BITS) as usize
 }
 
+/// The slot of an address inside a buffer, and its offset in that allocation.
+pub(crate) const fn locate(address: u64) -> (usize, usize) {
+    (slot_of(address), (address - slot_address(slot_of(address))) as usize)
+}
+
 /// The buffers of one device.
 #[derive(Default)]
 pub struct Memory {
@@ -36,6 +45,8 @@ pub struct Memory {
     allocations: Vec<Option<Allocation>>,
     /// Oldest first. They are reused as late as possible, so that stale pointers fault.
     freed: VecDeque<usize>,
+    /// Which bytes are uninitialised. A sanitized launch holds the lock.
+    pub(crate) shadows: Mutex<BufferShadows>,
 }
 
 struct Allocation {
@@ -51,6 +62,19 @@ pub enum Protection {
     ReadWrite,
     /// A write or an atomic is a fault.
     ReadOnly,
+    /// A read or an atomic is a fault.
+    WriteOnly,
+}
+
+impl Protection {
+    #[inline(always)]
+    pub(crate) fn allows(self, operation: Operation) -> bool {
+        match operation {
+            Operation::Read => self != Self::WriteOnly,
+            Operation::Write => self != Self::ReadOnly,
+            Operation::Atomic => self == Self::ReadWrite,
+        }
+    }
 }
 
 /// A buffer in a [`Memory`], or a part of one.
@@ -87,6 +111,11 @@ impl Buffer {
     /// The size in bytes.
     pub fn size(self) -> usize {
         self.len
+    }
+
+    /// Its bytes in its allocation.
+    fn range(self) -> std::ops::Range<usize> {
+        self.offset..self.offset + self.len
     }
 
     /// The sub-buffer of `size` bytes at `offset`, if they are all inside.
@@ -135,6 +164,45 @@ impl Memory {
     pub fn free(&mut self, buffer: Buffer) {
         self.allocations[buffer.slot - FIRST_BUFFER_SLOT].take().expect(STALE);
         self.freed.push_back(buffer.slot);
+        self.shadows().forget(buffer.slot);
+    }
+
+    /// Changes what kernels may do to the whole allocation that `buffer` is part of.
+    ///
+    /// # Panics
+    /// If the buffer is not live in this memory.
+    pub fn protect(&mut self, buffer: Buffer, protection: Protection) {
+        self.allocation(buffer).protection = protection;
+    }
+
+    /// Tells [`Checks::Sanitize`](crate::Checks::Sanitize) that a buffer's contents mean nothing
+    /// until the host or a sanitized launch writes them.
+    pub fn mark_uninitialized(&mut self, buffer: Buffer) {
+        self.shadows().undefine(buffer.slot, buffer.range());
+    }
+
+    /// The stores of sanitized launches whose uninitialised values are still in a buffer. Bytes that
+    /// nothing ever wrote are no kernel's fault.
+    pub fn uninitialized_results(&mut self, buffer: Buffer) -> Vec<Repeated> {
+        self.shadows().results(buffer.slot, buffer.range())
+    }
+
+    /// Copies a buffer to another of its size, with the knowledge of which bytes are uninitialised.
+    ///
+    /// # Panics
+    /// If either is not live in this memory, or their sizes differ.
+    pub fn copy(&mut self, from: Buffer, to: Buffer) {
+        let bytes = self.bytes(from).to_vec();
+        self.allocation(to).storage.bytes_mut()[to.range()].copy_from_slice(&bytes);
+        self.shadows().copy((from.slot, from.range()), (to.slot, to.offset));
+    }
+
+    fn allocation(&mut self, buffer: Buffer) -> &mut Allocation {
+        self.allocations[buffer.slot - FIRST_BUFFER_SLOT].as_mut().expect(STALE)
+    }
+
+    fn shadows(&mut self) -> &mut BufferShadows {
+        self.shadows.get_mut().expect("no worker panics")
     }
 
     /// A buffer's contents.
@@ -149,13 +217,14 @@ impl Memory {
         &bytes[buffer.offset..][..buffer.len]
     }
 
-    /// A buffer's contents, to be changed. They stay at one host address until it is freed.
+    /// A buffer's contents, to be changed. They stay at one host address until it is freed, and count
+    /// as initialised from now on.
     ///
     /// # Panics
     /// If the buffer is not live in this memory.
     pub fn bytes_mut(&mut self, buffer: Buffer) -> &mut [u8] {
-        let allocation = self.allocations[buffer.slot - FIRST_BUFFER_SLOT].as_mut().expect(STALE);
-        &mut allocation.storage.bytes_mut()[buffer.offset..][..buffer.len]
+        self.shadows().define(buffer.slot, buffer.range());
+        &mut self.allocation(buffer).storage.bytes_mut()[buffer.range()]
     }
 
     /// A buffer as kernels share it, if it is live.

@@ -90,6 +90,10 @@ impl<'a> Cells<'a> {
         self.0.iter().rev().fold(0, |value, byte| value << 8 | byte.read())
     }
 
+    pub fn to_vec(self) -> Vec<u8> {
+        self.0.iter().map(|byte| byte.load(Relaxed)).collect()
+    }
+
     /// The inverse of [`Self::read`].
     pub fn write(self, value: u64) {
         for (cell, byte) in self.0.iter().zip(value.to_le_bytes()) {

@@ -39,8 +39,7 @@ impl Executable {
     ) -> Result<Timing, RunError> {
         let bindings = Bindings::new(self, launch, memory)?;
         let mut machine = Machine::new(self, &bindings, device, false)?;
-        machine.run()?;
-        bindings.check_overruns()?;
+        bindings.conclude(machine.run().map_err(|error| (0, error)))?;
         Ok(machine.timing())
     }
 
@@ -53,8 +52,7 @@ impl Executable {
     ) -> Result<Profile, RunError> {
         let bindings = Bindings::new(self, launch, memory)?;
         let mut machine = Machine::new(self, &bindings, device, true)?;
-        machine.run()?;
-        bindings.check_overruns()?;
+        bindings.conclude(machine.run().map_err(|error| (0, error)))?;
         Ok(machine.into_profile())
     }
 }

@@ -13,7 +13,7 @@ use crate::eu::channels::{Predication, channel_mask};
 use crate::eu::envelope::Envelope;
 use crate::eu::registers::ADDRESS;
 use crate::eu::send::descriptors;
-use crate::eu::{Observer, Thread};
+use crate::eu::{Group, Observer, Thread};
 use crate::{Executable, LaunchError};
 
 /// The most that the traces of all resident threads may take.
@@ -208,7 +208,7 @@ impl<'a> Recorder<'a> {
 
 impl Observer for Recorder<'_> {
     #[inline]
-    fn instruction(&mut self, thread: &Thread, label: Label) {
+    fn instruction(&mut self, _group: &Group, thread: &Thread, label: Label) {
         let site = &self.sites[label.0 as usize];
         if let Some(active_lanes) = &mut self.active_lanes {
             let active = site.channels & thread.unmasked(self.executable.instruction(label));

@@ -2,7 +2,9 @@
 
 use gen_isa::Access::{Read, Write};
 use gen_isa::{Assembly, Generation, Kernel, SimdWidth, Surface};
-use gen_sim::{Argument, Executable, FaultKind, Launch, Memory, NdRange, Protection, RunError};
+use gen_sim::{
+    Argument, Checks, Executable, FaultKind, Launch, Memory, NdRange, Protection, RunError,
+};
 
 use crate::messages::{DATA, TO_ADDRESSES, TO_SCRATCH, dwords, send};
 use crate::rig::{BARRIER, Rig, info};
@@ -68,6 +70,23 @@ fn null_misaligned_and_read_only_accesses_fault() {
 }
 
 #[test]
+fn a_write_only_buffer_refuses_reads_and_a_freed_one_everything() {
+    let mut rig = Rig::new();
+    rig.protection = Protection::WriteOnly;
+    rig.run(&send(8, dwords(Write, DATA)));
+    assert!(matches!(rig.fault(&send(8, dwords(Read, DATA))).kind, FaultKind::WriteOnly(_)));
+
+    let mut memory = Memory::new();
+    let freed = memory.allocate(4, Protection::ReadWrite).unwrap();
+    memory.free(freed);
+    let load = send(1, dwords(Read, Surface::Stateless64));
+    let code = crate::rig::parse(&format!("mov (1|M0) r16.0<1>:uq {}:uq\n{load}", freed.address()));
+    let launch = Launch::new(NdRange::new([1], [1]), vec![Argument::Null; 2]);
+    let error = Executable::from_instructions(&rig.info, code).run(&mut memory, &launch);
+    assert!(error.unwrap_err().to_string().contains("of the freed buffer"));
+}
+
+#[test]
 fn illegal_and_unsupported_instructions_say_why() {
     let cases = [
         ("illegal", "the opcode is `illegal`"),
@@ -102,7 +121,7 @@ fn machine_code_has_the_limits_of_the_hardware() {
     };
     let overrun = fault("nop\nmov (16|M0) r127.0<1>:d 0:w");
     assert!(matches!(overrun.kind, FaultKind::IllegalInstruction(_)), "{overrun}");
-    assert_eq!((overrun.address, overrun.work_item.local[0]), (Some(16), 8));
+    assert_eq!((overrun.site.address, overrun.work_item.local[0]), (Some(16), 8));
     assert!(fault("nop").to_string().contains("runs off the end"));
 }
 
@@ -162,16 +181,55 @@ fn the_first_group_to_fault_is_reported_at_any_job_count() {
 }
 
 #[test]
+fn survived_faults_are_counted_alike_at_any_job_count() {
+    let lines = format!(
+        "mov (8|M0) r16.0<1>:d 256:w
+        {}
+        (W) cmp (1|M0) (ne)f0.0 null<1>:ud r0.1<0;1,0>:ud 700:uw
+        (W&f0.0) jmpi FINE
+        illegal
+        FINE:",
+        send(8, dwords(Read, DATA)),
+    );
+    for jobs in [1, 2, 7] {
+        let mut rig = Rig::new().items(16 * 2000, 16);
+        (rig.launch.jobs, rig.launch.checks) = (jobs, Checks::AllFaults);
+        let Err(RunError::Faults(found)) = rig.try_run(&lines) else { panic!() };
+        let brief = |fault: &gen_sim::Repeated| (fault.first.work_item.group[0], fault.count);
+        assert_eq!(found.faults.iter().map(brief).collect::<Vec<_>>(), [(0, 8 * 701), (700, 1)]);
+    }
+}
+
+#[test]
+fn an_endless_loop_is_blamed_and_not_the_one_inside_it() {
+    let lines = "OUTER:
+        (W) mov (1|M0) r40.0<1>:uw 1000:uw
+        INNER:
+        (W) add (1|M0) (ne)f0.0 r40.0<1>:uw r40.0<0;1,0>:uw -1:w
+        (W&f0.0) jmpi INNER
+        while (16|M0) OUTER";
+    let mut rig = Rig::new();
+    (rig.launch.step_budget, rig.launch.checks) = (100_000, Checks::AllFaults);
+    let Err(RunError::Faults(found)) = rig.try_run(lines) else { panic!() };
+    assert!(found.to_string().contains(": while"), "{found}");
+}
+
+#[test]
 fn a_launch_may_finish_before_it_reports_an_overrun() {
     let mut rig =
         Rig::new().data(&[9u8; 6]).set(16, &[0, 8, 12, 4]).set(20, &[1, 2, 3, 0x0404_0404]);
     let (write, read) = (send(4, dwords(Write, DATA)), send(4, dwords(Read, DATA)));
     let stopped = rig.fault(&write);
-    rig.launch.survives_overruns = true;
+    rig.launch.checks = Checks::AllFaults;
     let code = Rig::wrap(&format!("{write}\n{read}"));
     let executable = Executable::from_instructions(&rig.info, code);
     let state = rig.launch_by(|memory, launch| {
-        assert_eq!(executable.run(memory, launch), Err(RunError::Overrun(stopped.into())));
+        let Err(RunError::Faults(found)) = executable.run(memory, launch) else { panic!() };
+        let counts: Vec<_> = found.faults.iter().map(|fault| fault.count).collect();
+        assert_eq!(
+            (&found.faults[0].first, counts, found.is_finished),
+            (&stopped, vec![3, 2], true)
+        );
         Ok(Default::default())
     });
     let state = state.unwrap();

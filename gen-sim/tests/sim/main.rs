@@ -11,4 +11,5 @@ mod messages;
 mod operands;
 mod printf;
 mod rig;
+mod sanitizer;
 mod timing;

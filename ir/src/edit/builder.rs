@@ -1,7 +1,7 @@
 //! Appending instructions.
 
 use crate::{
-    Atomic, Axis, Binary, Block, Cast, Compare, Edge, Inst, Kernel, Op, Query, Rounding, Scalar,
+    Atomic, Axis, Binary, Block, Cast, Compare, Edge, Kernel, Op, Query, Rounding, Scalar,
     Terminator, Type, Unary, Value,
 };
 
@@ -25,7 +25,7 @@ impl<'k> Builder<'k> {
     /// Any instruction with a result.
     pub fn inst(&mut self, op: Op, operands: &[Value], ty: impl Into<Type>) -> Value {
         let result = self.kernel.add_value(ty.into());
-        self.kernel.blocks[self.block].insts.push(Inst::new(op, operands, Some(result)));
+        self.kernel.append(self.block, op, operands, Some(result));
         result
     }
 
@@ -135,7 +135,7 @@ impl<'k> Builder<'k> {
 
     /// [`Op::Store`].
     pub fn store(&mut self, pointer: Value, value: Value) {
-        self.kernel.blocks[self.block].insts.push(Inst::new(Op::Store, &[pointer, value], None));
+        self.kernel.append(self.block, Op::Store, &[pointer, value], None);
     }
 
     /// [`Op::Atomic`]; `operands` starts with the pointer.
@@ -145,7 +145,7 @@ impl<'k> Builder<'k> {
 
     /// [`Op::Barrier`].
     pub fn barrier(&mut self) {
-        self.kernel.blocks[self.block].insts.push(Inst::new(Op::Barrier, &[], None));
+        self.kernel.append(self.block, Op::Barrier, &[], None);
     }
 
     /// [`Op::Query`].

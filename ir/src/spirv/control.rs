@@ -91,7 +91,10 @@ impl<'m> Reader<'m> {
                     let arguments = (1..source.operands.len())
                         .map(|i| self.leaves(source.id_at(i)?))
                         .collect::<Result<_>>()?;
-                    self.nested(|reader| reader.call(function, arguments))?
+                    let caller = self.kernel.cursor;
+                    let result = self.nested(|reader| reader.call(function, arguments))?;
+                    self.kernel.cursor = caller;
+                    result
                 }
                 _ => self.instruction(source)?,
             };

@@ -16,7 +16,18 @@ const ANY_COMPONENT: u64 = 0xFFFF_FFFF;
 impl<'m> Reader<'m> {
     pub(super) fn instruction(&mut self, source: Source<'m>) -> Result<Leaves> {
         match source.op {
-            Spv::Nop | Spv::Line | Spv::NoLine | Spv::LifetimeStart | Spv::LifetimeStop => {}
+            Spv::Nop | Spv::LifetimeStart | Spv::LifetimeStop => {}
+            Spv::NoLine => self.kernel.cursor = None,
+            Spv::Line => match self.module.definition(source.id_at(0)?)?.operands {
+                [Operand::LiteralString(file)] => {
+                    self.kernel.move_cursor(
+                        file,
+                        source.literal_at(1)? as u32,
+                        source.literal_at(2)? as u32,
+                    );
+                }
+                _ => return Err(source.bad_operand(0)),
+            },
             Spv::LoopMerge | Spv::SelectionMerge | Spv::AssumeTrueKHR => {}
             // A thread's messages take effect in order, and other work-items need a barrier.
             Spv::MemoryBarrier => {}

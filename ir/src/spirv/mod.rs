@@ -7,6 +7,8 @@
 mod binary;
 mod builtins;
 mod control;
+mod debug_info;
+mod declarations;
 mod globals;
 mod instruction;
 mod memory;
@@ -18,6 +20,7 @@ use rspirv::spirv::{Op, Word};
 use rustc_hash::FxHashMap;
 
 use crate::{Block, Builder, Kernel, Term, Value, Variables, VerifyError};
+pub use declarations::Declarations;
 use module::Module;
 
 /// How deeply calls and constants may nest. It also ends recursion, which OpenCL forbids.
@@ -50,13 +53,17 @@ fn unsupported(what: impl ToString) -> SpirvError {
     SpirvError::Unsupported(what.to_string())
 }
 
+fn load(bytes: &[u8]) -> Result<dr::Module> {
+    binary::load(&debug_info::strip(bytes))
+}
+
 impl Kernel {
     /// Reads the kernel called `name` from a SPIR-V module, or with `None` its only one.
     ///
     /// # Errors
     /// If the module is malformed, or the kernel uses something that the IR lacks.
     pub fn from_spirv(bytes: &[u8], name: Option<&str>) -> Result<Self> {
-        let parsed = binary::load(bytes)?;
+        let parsed = load(bytes)?;
         Self::read_entry_point(&Module::new(&parsed)?, name)
     }
 
@@ -65,7 +72,7 @@ impl Kernel {
     /// # Errors
     /// As [`Self::from_spirv`], for any of them.
     pub fn all_from_spirv(bytes: &[u8]) -> Result<Vec<Self>> {
-        let parsed = binary::load(bytes)?;
+        let parsed = load(bytes)?;
         let module = Module::new(&parsed)?;
         module.entry_points().map(|(name, _)| Self::read_entry_point(&module, Some(name))).collect()
     }
@@ -81,6 +88,7 @@ impl Kernel {
         reader.call(function, arguments)?;
 
         let Reader { mut kernel, variables, .. } = reader;
+        kernel.cursor = None;
         Builder::new(&mut kernel, Block::ENTRY).jump(body);
         variables.finish(&mut kernel);
         kernel.remove_unreachable_blocks();

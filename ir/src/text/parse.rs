@@ -16,6 +16,20 @@ impl FromStr for Kernel {
 
     /// Parses and verifies the text form.
     fn from_str(text: &str) -> Parsed<Self> {
+        Self::parse(text, None)
+    }
+}
+
+impl Kernel {
+    /// Like [`str::parse`], and locates each instruction at its own line of the file called `name`.
+    ///
+    /// # Errors
+    /// If the text is malformed, or the kernel is not valid.
+    pub fn parse_file(text: &str, name: &str) -> Result<Self, ParseError> {
+        Self::parse(text, Some(name))
+    }
+
+    fn parse(text: &str, name: Option<&str>) -> Parsed<Self> {
         let mut parser = Parser {
             tokens: Tokens::new(text),
             kernel: Self::new(""),
@@ -25,6 +39,7 @@ impl FromStr for Kernel {
             sites: SecondaryMap::new(),
         };
         parser.file()?;
+        name.into_iter().for_each(|name| parser.locate(name));
         parser.finish()
     }
 }
@@ -64,6 +79,18 @@ impl<'t> Parser<'t> {
             self.block(block)?;
         }
         self.tokens.read("the end of the file", |text| text.is_empty().then_some(()))
+    }
+
+    fn locate(&mut self, name: &str) {
+        let (text, mut line, mut counted) = (self.tokens.text, 1, 0);
+        for block in self.kernel.blocks.keys() {
+            for index in 0..self.kernel.blocks[block].insts.len() {
+                let offset = self.sites[block][index].offset;
+                line += text[std::mem::replace(&mut counted, offset)..offset].matches('\n').count();
+                self.kernel.move_cursor(name, line as u32, 0);
+                self.kernel.blocks[block].insts[index].location = self.kernel.cursor.take();
+            }
+        }
     }
 
     fn finish(mut self) -> Parsed<Kernel> {

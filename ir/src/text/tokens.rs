@@ -17,11 +17,11 @@ pub struct ParseError {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'t> {
     pub text: &'t str,
-    offset: usize,
+    pub offset: usize,
 }
 
 pub(super) struct Tokens<'t> {
-    text: &'t str,
+    pub text: &'t str,
     next: Token<'t>,
 }
 

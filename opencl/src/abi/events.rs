@@ -31,7 +31,7 @@ entry_points! {
         Device::get(device)?;
         match *properties(settings) {
             [] | [0] => Queue::create(context, 0),
-            [name, bits, 0] if name == CL_QUEUE_PROPERTIES.into() => Queue::create(context, bits),
+            [name, bits, 0] if name == u64::from(CL_QUEUE_PROPERTIES) => Queue::create(context, bits),
             _ => Err(CL_INVALID_VALUE),
         }
     }

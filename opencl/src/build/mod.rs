@@ -9,7 +9,9 @@ mod own;
 use std::fs;
 use std::path::{Component, Path};
 
+use gen_isa::Zebin;
 use genlab_ocloc::{Ocloc, OclocError, Program};
+use genlab_report::Source;
 
 pub use binary::{Binary, is_spirv};
 
@@ -30,8 +32,39 @@ const DEVICE_MACROS: &str = "#undef __IMAGE_SUPPORT__\n\
 /// The file name in diagnostics.
 const SOURCE_NAME: &str = "<source>";
 
-/// A build's result, and its warnings.
-pub type Built = Result<(Binary, String), Failure>;
+pub type Built = Result<Product, Failure>;
+
+/// What a build gives.
+pub struct Product {
+    pub binary: Binary,
+    /// Its warnings.
+    pub log: String,
+    /// How to have Intel's compiler build it again.
+    recipe: Option<(Ocloc, genlab_report::Input)>,
+}
+
+impl Product {
+    pub fn new(binary: Binary, log: String) -> Self {
+        Self { binary, log, recipe: None }
+    }
+
+    /// The way back from its code to the `text` that the application gave, if it gave any.
+    pub fn source(&self, zebin: &Zebin, text: Option<&[u8]>) -> Source {
+        let source = text
+            .iter()
+            .fold(Source::new(zebin), |source, text| source.with_text(SOURCE_NAME, text));
+        self.recipe
+            .iter()
+            .cloned()
+            .fold(source, |source, (ocloc, input)| source.built_by(ocloc, input))
+    }
+}
+
+impl From<Binary> for Product {
+    fn from(binary: Binary) -> Self {
+        Self::new(binary, String::new())
+    }
+}
 
 /// Why a build gave nothing.
 pub struct Failure {
@@ -92,26 +125,27 @@ impl Builder {
             header.write_in(folder.path())?;
         }
         let source = Program::Source { name: SOURCE_NAME, text: &for_this_device(source) };
-        let compiled = self.ocloc.include_folder(folder.path()).spirv(source)?;
-        Ok((Binary::Object(compiled.bytes), compiled.log))
+        let compiled = self.ocloc.include_folder(folder.path()).line_tables().spirv(source)?;
+        Ok(Product::new(Binary::Object(compiled.bytes), compiled.log))
     }
 
     pub fn executable(self, input: Input) -> Built {
         if let Some(options) = &self.own {
             return own::executable(&self.ocloc, input, options);
         }
-        let compiled = match input {
-            Input::Source(text) => {
-                let text = &for_this_device(text);
-                self.ocloc.zebin(Program::Source { name: SOURCE_NAME, text })
-            }
-            Input::Modules([module]) => self.ocloc.zebin(Program::Spirv(module)),
-            Input::Modules(modules) => {
-                let modules: Vec<_> = modules.iter().map(Vec::as_slice).collect();
-                self.ocloc.zebin(Program::Linked(&modules))
-            }
-        }?;
-        Ok((Binary::Executable(compiled.bytes), compiled.log))
+        let input = match input {
+            Input::Source(text) => genlab_report::Input::Source {
+                name: SOURCE_NAME.into(),
+                text: for_this_device(text),
+            },
+            Input::Modules(modules) => genlab_report::Input::Modules(modules.into()),
+        };
+        let compiled = input.with_program(|program| self.ocloc.zebin(program))?;
+        Ok(Product {
+            binary: Binary::Executable(compiled.bytes),
+            log: compiled.log,
+            recipe: Some((self.ocloc, input)),
+        })
     }
 }
 

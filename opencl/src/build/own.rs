@@ -5,7 +5,7 @@ use genlab_compiler::Options;
 use genlab_ir::Kernel;
 use genlab_ocloc::{Ocloc, Program};
 
-use super::{Binary, Built, Failure, Input, SOURCE_NAME, for_this_device};
+use super::{Binary, Built, Failure, Input, Product, SOURCE_NAME, for_this_device};
 use crate::Settings;
 
 pub fn options(settings: &Settings) -> Options {
@@ -15,20 +15,23 @@ pub fn options(settings: &Settings) -> Options {
 }
 
 pub fn executable(front_end: &Ocloc, input: Input, options: &Options) -> Built {
-    let (kernels, log) = match input {
+    let (module, log) = match input {
         Input::Source(text) => {
             let module = front_end
+                .clone()
+                .line_tables()
                 .spirv(Program::Source { name: SOURCE_NAME, text: &for_this_device(text) })?;
-            (Kernel::all_from_spirv(&module.bytes), module.log)
+            (module.bytes, module.log)
         }
-        Input::Modules([module]) => (Kernel::all_from_spirv(module), String::new()),
+        Input::Modules([module]) => (module.clone(), String::new()),
         Input::Modules(_) => return Err(refusal("linking several modules is not supported")),
     };
     let mut zebin = Zebin::new(Vec::new());
-    for kernel in kernels.map_err(refusal)? {
+    for kernel in Kernel::all_from_spirv(&module).map_err(refusal)? {
         genlab_compiler::compile(kernel, options).map_err(refusal)?.add_to(&mut zebin);
     }
-    Ok((Binary::Executable(zebin.write().map_err(refusal)?), log))
+    zebin.spirv = Some(module);
+    Ok(Product::new(Binary::Executable(zebin.write().map_err(refusal)?), log))
 }
 
 fn refusal(reason: impl std::fmt::Display) -> Failure {

@@ -77,11 +77,14 @@ impl Buffer {
 
         let protection = match flags & KERNEL_ACCESS {
             CL_MEM_READ_ONLY => Protection::ReadOnly,
+            CL_MEM_WRITE_ONLY => Protection::WriteOnly,
             _ => Protection::ReadWrite,
         };
         let contents = simulator().allocate(size, protection)?;
         if let Some(host) = host {
             host.read(0, simulator().memory().bytes_mut(contents));
+        } else if simulator().settings.sanitize {
+            simulator().memory().mark_uninitialized(contents);
         }
         let backing = match host {
             Some(host) if flags & CL_MEM_USE_HOST_PTR != 0 => Backing::Host(host),
@@ -187,12 +190,14 @@ impl Object<Buffer> {
             self.allow_host_write()?;
         }
         let (mirror, origin) = self.mirror()?;
-        let (offset, keep_alive) = (origin + offset, self.clone());
+        let (offset, buffer) = (origin + offset, self.clone());
         enqueue(Command::new(CL_COMMAND_MAP_BUFFER, &self.context, move || {
             if !discards {
                 mirror.write(offset, simulator().memory().bytes(part));
             }
-            drop(keep_alive);
+            if flags & CL_MAP_READ != 0 {
+                simulator().faults.check_results(&buffer.context, [part]);
+            }
             Ok(())
         }))?;
         let is_writable = flags != CL_MAP_READ;

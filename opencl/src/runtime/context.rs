@@ -45,6 +45,11 @@ impl Context {
     /// Explains an error to the user, and to the application's callback.
     pub fn report(&self, error: impl Display) {
         diagnose(format_args!("error: {error}"));
+        self.notify(error);
+    }
+
+    /// Calls the application's callback, if it has one.
+    pub fn notify(&self, error: impl Display) {
         if let Some(listener) = &self.listener {
             listener(&error.to_string());
         }

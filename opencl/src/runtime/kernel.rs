@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use gen_isa::{ArgumentInfo, ArgumentKind, KernelInfo, ZebinError};
 use gen_sim::{Executable, LoadError};
+use genlab_report::Source;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
@@ -19,7 +20,7 @@ pub struct Kernel {
     pub executable: Executable,
     arguments: Mutex<Vec<Option<Argument>>>,
     /// Keeps the program's data in place, and the program from being built again.
-    _loaded: Arc<Loaded>,
+    loaded: Arc<Loaded>,
 }
 
 #[derive(Clone)]
@@ -44,11 +45,15 @@ impl Kernel {
             }
         })?;
         let arguments = vec![None; executable.info().arguments.len()].into();
-        Ok(Self { program: program.clone(), executable, arguments, _loaded: loaded }.into_object())
+        Ok(Self { program: program.clone(), executable, arguments, loaded }.into_object())
     }
 
     pub fn description(&self) -> &KernelInfo {
         self.executable.info()
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.loaded.source
     }
 
     fn parameter(&self, index: u32) -> Result<&ArgumentInfo> {

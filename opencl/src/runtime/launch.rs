@@ -1,6 +1,6 @@
 //! The command that runs a kernel.
 
-use gen_sim::{Launch, NdRange, RunError};
+use gen_sim::{FaultKind, Launch, NdRange, RunError};
 use opencl_sys::*;
 
 use super::device::{LOCAL_BYTES, MAX_GROUP_SIZE};
@@ -19,16 +19,31 @@ pub struct Range<'a> {
 
 pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Result<Command> {
     let (arguments, buffers) = kernel.capture_arguments()?;
-    let launch = Launch::new(range.resolve(kernel.description().required_group_size)?, arguments);
+    let mut launch =
+        Launch::new(range.resolve(kernel.description().required_group_size)?, arguments);
     require(kernel.local_bytes() <= LOCAL_BYTES, CL_OUT_OF_RESOURCES)?;
+    launch.checks = simulator().checks();
+    kernel.source().advise(&kernel.description().name, &mut launch);
     Ok(Command::new(kind, &kernel.program.context.clone(), move || {
+        let (log, context) = (&simulator().faults, &kernel.program.context);
+        launch.tag = log.tag(kernel.source(), launch.checks);
         let outcome = simulator().run(&kernel.executable, launch);
         drop(buffers);
-        let Err(error) = outcome else { return Ok(()) };
-        simulator().record_fault(&kernel.description().name);
-        kernel.program.context.report(&error);
-        // The hardware does not tell the application of an overrun either.
-        require(matches!(error, RunError::Overrun(_)), CL_OUT_OF_RESOURCES)
+        let faults = match outcome {
+            Ok(()) => return Ok(()),
+            Err(RunError::Faults(faults)) => faults,
+            Err(error) => {
+                log.record_refusal(context, error);
+                return Err(CL_OUT_OF_RESOURCES);
+            }
+        };
+        log.record(context, faults.faults.iter().map(|fault| kernel.source().report(fault)));
+        // The hardware does not tell the application of the others either.
+        let is_refused = |kind: &FaultKind| {
+            matches!(kind, FaultKind::Misaligned { .. } | FaultKind::ReadOnly(_))
+        };
+        let is_harmed = faults.faults.iter().any(|fault| is_refused(&fault.first.kind));
+        require(faults.is_finished && !is_harmed, CL_OUT_OF_RESOURCES)
     }))
 }
 

@@ -6,6 +6,7 @@ pub mod buffer;
 pub mod context;
 pub mod device;
 pub mod event;
+mod faults;
 pub mod info;
 pub mod kernel;
 pub mod launch;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gen_isa::Zebin;
+use genlab_report::Source;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
@@ -12,7 +13,7 @@ use super::info::Info;
 use super::object::{Kind, Object, Ref};
 use super::simulator::simulator;
 use super::{Result, require};
-use crate::build::{Binary, Builder, Built, Cause, Failure, Header, Input, is_spirv};
+use crate::build::{Binary, Builder, Built, Cause, Failure, Header, Input, Product, is_spirv};
 
 const CREATE_LIBRARY: &str = "-create-library";
 /// They only permit optimisations, which a linker is free to leave undone.
@@ -51,7 +52,10 @@ struct State {
 }
 
 /// An executable whose data is in device memory.
-pub struct Loaded(Option<gen_sim::Program>);
+pub struct Loaded {
+    program: Option<gen_sim::Program>,
+    pub source: Arc<Source>,
+}
 
 /// The errors of one kind of build.
 struct Errors {
@@ -91,7 +95,7 @@ impl Program {
         require(!bytes.is_empty(), CL_INVALID_VALUE)?;
         let binary = Binary::from_bytes(bytes).ok_or(CL_INVALID_BINARY)?;
         // An executable is ready as it is, so building it is only a formality.
-        let state = State::built("", (binary.clone(), String::new())).or(Err(CL_INVALID_BINARY))?;
+        let state = State::built("", binary.clone().into(), None).or(Err(CL_INVALID_BINARY))?;
         let state = State { status: CL_BUILD_NONE, ..state }.into();
         Ok(Self { context, origin: Origin::Binary(binary), state }.into_object())
     }
@@ -109,7 +113,7 @@ impl Program {
             Origin::Binary(binary) => match binary.modules() {
                 Some(modules) => Input::Modules(modules),
                 None => {
-                    return self.replace(options, BUILD, || Ok((binary.clone(), String::new())));
+                    return self.replace(options, BUILD, || Ok(binary.clone().into()));
                 }
             },
             Origin::Link => return Err(CL_INVALID_OPERATION),
@@ -128,8 +132,9 @@ impl Program {
             Origin::Source(text) => {
                 self.replace(options, COMPILE, || builder.object(text, &headers))
             }
-            Origin::Spirv(module) => self
-                .replace(options, COMPILE, || Ok((Binary::Object(module.clone()), String::new()))),
+            Origin::Spirv(module) => {
+                self.replace(options, COMPILE, || Ok(Binary::Object(module.clone()).into()))
+            }
             _ => Err(CL_INVALID_OPERATION),
         }
     }
@@ -152,7 +157,7 @@ impl Program {
         let program = Self::create(context, Origin::Link);
         let outcome = program.replace(options, LINK, || {
             if words.contains(&CREATE_LIBRARY) {
-                return Ok((Binary::Library(modules), String::new()));
+                return Ok(Binary::Library(modules).into());
             }
             Builder::new(&simulator().settings, "").executable(Input::Modules(&modules))
         });
@@ -167,7 +172,11 @@ impl Program {
         let previous = std::mem::replace(&mut *state, State::new(CL_BUILD_IN_PROGRESS, options));
         drop((state, previous));
 
-        let (state, outcome) = match build().and_then(|built| State::built(options, built)) {
+        let text = match &self.origin {
+            Origin::Source(text) => Some(&text[..]),
+            _ => None,
+        };
+        let (state, outcome) = match build().and_then(|built| State::built(options, built, text)) {
             Ok(state) => (state, Ok(())),
             Err(Failure { cause, log }) => {
                 let error = match cause {
@@ -242,9 +251,13 @@ impl State {
         Self { status, options: options.into(), log: String::new(), binary: None, loaded: None }
     }
 
-    fn built(options: &str, (binary, log): (Binary, String)) -> std::result::Result<Self, Failure> {
-        let mut state = Self { log, ..Self::new(CL_BUILD_SUCCESS, options) };
-        if let Binary::Executable(bytes) = &binary {
+    fn built(
+        options: &str,
+        product: Product,
+        text: Option<&[u8]>,
+    ) -> std::result::Result<Self, Failure> {
+        let mut state = Self { log: product.log.clone(), ..Self::new(CL_BUILD_SUCCESS, options) };
+        if let Binary::Executable(bytes) = &product.binary {
             let zebin = Zebin::read(bytes).map_err(Failure::of_program)?;
             if let Some(undefined) = zebin.relocations.iter().find(|entry| entry.target.is_none()) {
                 let error = gen_isa::ZebinError::UndefinedSymbol(undefined.symbol.clone());
@@ -253,16 +266,20 @@ impl State {
             for kernel in &zebin.unsupported_kernels {
                 state.log += &format!("\nwarning: {kernel}");
             }
+            let source = Arc::new(product.source(&zebin, text));
             let program = gen_sim::Program::load(zebin, &mut simulator().memory());
-            state.loaded = Some(Arc::new(Loaded(Some(program.map_err(Failure::of_program)?))));
+            state.loaded = Some(Arc::new(Loaded {
+                program: Some(program.map_err(Failure::of_program)?),
+                source,
+            }));
         }
-        Ok(Self { binary: Some(binary), ..state })
+        Ok(Self { binary: Some(product.binary), ..state })
     }
 }
 
 impl Loaded {
     pub fn program(&self) -> &gen_sim::Program {
-        self.0.as_ref().expect("the program is there until it is dropped")
+        self.program.as_ref().expect("the program is there until it is dropped")
     }
 
     /// The kernels that can be launched.
@@ -273,7 +290,7 @@ impl Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        if let Some(program) = self.0.take() {
+        if let Some(program) = self.program.take() {
             program.unload(&mut simulator().memory());
         }
     }

@@ -1,18 +1,20 @@
 //! What all contexts share: the settings, the device's memory and its clock.
 
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use gen_sim::{Buffer, Device, Executable, Launch, Memory, PrintfBuffer, Protection, RunError};
+use gen_sim::{
+    Buffer, Checks, Device, Executable, Launch, Memory, PrintfBuffer, Protection, RunError,
+};
 use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_PLATFORM_NOT_FOUND_KHR};
 use parking_lot::{Mutex, MutexGuard};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::faults::FaultLog;
 use super::{Result, require};
 use crate::{Settings, host};
 
@@ -23,6 +25,7 @@ static SIMULATOR: LazyLock<Option<Simulator>> = LazyLock::new(|| {
 pub struct Simulator {
     pub settings: Settings,
     pub model: Device,
+    pub faults: FaultLog,
     /// Held for the whole of a launch, so the device runs one kernel at a time.
     memory: Mutex<Memory>,
     allocated_bytes: Mutex<u64>,
@@ -53,6 +56,7 @@ impl Simulator {
         let threads = ThreadPoolBuilder::new().num_threads(settings.jobs).build();
         Ok(Self {
             model: settings.load_device()?,
+            faults: FaultLog::new(settings.fault_log.clone()),
             settings,
             cycles: 0.into(),
             memory: Mutex::default(),
@@ -60,6 +64,10 @@ impl Simulator {
             threads: threads.map_err(|error| error.to_string())?,
             started: Instant::now(),
         })
+    }
+
+    pub fn checks(&self) -> Checks {
+        if self.settings.sanitize { Checks::Sanitize } else { Checks::AllFaults }
     }
 
     pub fn memory(&self) -> MutexGuard<'_, Memory> {
@@ -98,8 +106,8 @@ impl Simulator {
             .map_err(gen_sim::LaunchError::from)?;
         launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
         launch.jobs = self.threads.current_num_threads();
-        launch.step_budget = self.settings.step_budget;
-        launch.survives_overruns = true;
+        launch.step_budget =
+            self.settings.step_budget.unwrap_or(launch.checks.default_step_budget());
         let outcome = self.threads.install(|| {
             if self.settings.timing {
                 let timing = executable.run_timed(memory, &launch, &self.model)?;
@@ -115,15 +123,5 @@ impl Simulator {
             }
         }
         outcome
-    }
-
-    /// Tells the launcher, if there is one, that a kernel faulted.
-    pub fn record_fault(&self, kernel: &str) {
-        let Some(path) = &self.settings.fault_log else { return };
-        let log = File::options().append(true).create(true).open(path);
-        if let Err(error) = log.and_then(|mut log| log.write_all(format!("{kernel}\n").as_bytes()))
-        {
-            diagnose(format_args!("error: {}: {error}", path.display()));
-        }
     }
 }

@@ -57,6 +57,11 @@ impl Rectangle {
         })
     }
 
+    /// Its rows in a buffer that it is inside.
+    fn parts(self, buffer: &Buffer) -> impl Iterator<Item = gen_sim::Buffer> {
+        self.rows().map(|row| buffer.contents.slice(row.start, row.len()).expect("it was checked"))
+    }
+
     fn check_inside(self, buffer: &Buffer) -> Result {
         require(self.end <= buffer.contents.size(), CL_INVALID_VALUE)
     }
@@ -74,6 +79,8 @@ pub fn read(
         for (from, to) in from.rows().zip(to.rows()) {
             host.write(to.start, &memory.bytes(buffer.contents)[from]);
         }
+        drop(memory);
+        simulator().faults.check_results(&buffer.context, from.parts(&buffer));
         Ok(())
     }))
 }
@@ -87,8 +94,8 @@ pub fn write(
     buffer.allow_host_write()?;
     Ok(Command::new(kind, &buffer.context.clone(), move || {
         let mut memory = simulator().memory();
-        for (from, to) in from.rows().zip(to.rows()) {
-            host.read(from.start, &mut memory.bytes_mut(buffer.contents)[to]);
+        for (from, to) in from.rows().zip(to.parts(&buffer)) {
+            host.read(from.start, memory.bytes_mut(to));
         }
         Ok(())
     }))
@@ -107,10 +114,7 @@ pub fn copy(
     require(!overlap(read, written), CL_MEM_COPY_OVERLAP)?;
     Ok(Command::new(kind, &source.context.clone(), move || {
         let mut memory = simulator().memory();
-        for (from, to) in from.rows().zip(to.rows()) {
-            let row = memory.bytes(source.contents)[from].to_vec();
-            memory.bytes_mut(target.contents)[to].copy_from_slice(&row);
-        }
+        from.parts(&source).zip(to.parts(&target)).for_each(|(from, to)| memory.copy(from, to));
         Ok(())
     }))
 }
@@ -119,11 +123,12 @@ pub fn fill(buffer: Ref<Buffer>, pattern: &[u8], offset: usize, size: usize) -> 
     let (pattern, step) = (pattern.to_vec(), pattern.len());
     require(step.is_power_of_two() && step <= size_of::<[u64; 16]>(), CL_INVALID_VALUE)?;
     require(offset.is_multiple_of(step) && size.is_multiple_of(step), CL_INVALID_VALUE)?;
-    buffer.contents.slice(offset, size).ok_or(CL_INVALID_VALUE)?;
+    let part = buffer.contents.slice(offset, size).ok_or(CL_INVALID_VALUE)?;
     Ok(Command::new(CL_COMMAND_FILL_BUFFER, &buffer.context.clone(), move || {
         let mut memory = simulator().memory();
-        let bytes = &mut memory.bytes_mut(buffer.contents)[offset..][..size];
+        let bytes = memory.bytes_mut(part);
         bytes.chunks_exact_mut(step).for_each(|place| place.copy_from_slice(&pattern));
+        drop((memory, buffer));
         Ok(())
     }))
 }

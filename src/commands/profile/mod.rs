@@ -9,10 +9,11 @@ mod trace;
 use std::path::PathBuf;
 
 use gen_isa::{Code, Generation};
+use gen_sim::Checks;
 
 use crate::failure::{Blame, Result};
 use crate::launches::{Loaded, Target};
-use crate::{files, options};
+use crate::{files, options, reports};
 use report::Report;
 
 #[derive(clap::Args)]
@@ -36,15 +37,16 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result {
     let target = &arguments.target;
     let device = options::device(arguments.device.as_deref())?;
-    let Loaded { program_path, program, executable, lines, mut memory, launch, .. } =
-        target.load(true)?;
-    let profile = target.judge(executable.profile(&mut memory, &launch, &device))?;
+    let Loaded { program_path, program, executable, source, mut memory, launch, .. } =
+        target.load(Checks::AllFaults)?;
+    let outcome = executable.profile(&mut memory, &launch, &device);
+    let profile = outcome.map_err(|error| reports::failure(error, &source, &target.file))?;
 
     let kernel = program.zebin().kernel(&executable.info().name).in_file(&program_path)?;
     let code = Code::decode(Generation::Gen9, &kernel.code).in_file(&program_path)?;
     let mut report = Report::new(&kernel.info, &code, &device, &profile);
-    if let Some(lines) = &lines {
-        report.group_by_line(lines, &program_path, arguments.code_order);
+    if let Some(lines) = source.lines(&kernel.info.name) {
+        report.group_by_line(&lines, &program_path, arguments.code_order);
     }
 
     if let Some(path) = &arguments.html {

@@ -20,6 +20,7 @@ pub(crate) fn expand(kernel: &mut Kernel) -> bool {
         // An expansion may hold a loop, and so end in another block.
         let mut builder = Builder::new(kernel, block);
         for inst in insts {
+            builder.kernel.cursor = inst.location;
             match inst
                 .result
                 .and_then(|result| Some((result, expansion(&mut builder, &inst, result)?)))
@@ -30,6 +31,7 @@ pub(crate) fn expand(kernel: &mut Kernel) -> bool {
         }
         builder.end(terminator);
     }
+    kernel.cursor = None;
     if changed {
         kernel.replace_uses(&mut replacements);
     }

@@ -39,8 +39,9 @@ pub(super) fn allocate(
         };
         // A compare writes only the bits of its own lanes, so it too needs the others restored.
         let is_first = intervals.flags[flag].is_some_and(|interval| interval.start == position);
-        let restore = (!is_first).then(|| Inst::mov(1, Operand::Flag(flag), home).inserted());
-        let save = inst.condition.map(|_| Inst::mov(1, home, Operand::Flag(flag)).inserted());
+        let serving = |copy: Inst| Inst { location: inst.location, ..copy.inserted() };
+        let restore = (!is_first).then(|| serving(Inst::mov(1, Operand::Flag(flag), home)));
+        let save = inst.condition.map(|_| serving(Inst::mov(1, home, Operand::Flag(flag))));
         machine.code.extend(restore.into_iter().chain([inst]).chain(save));
     }
     *intervals = Intervals::new(machine);

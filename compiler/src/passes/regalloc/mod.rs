@@ -18,6 +18,7 @@ mod spill;
 
 use cranelift_entity::EntitySet;
 use gen_isa::{Instruction, KernelInfo};
+use genlab_ir::Position;
 
 use crate::machine::{Assignment, Intervals, Machine, Vectors};
 use crate::{Error, Options};
@@ -31,6 +32,8 @@ pub(crate) const VECTOR_REUSE: &str = "vector-reuse";
 pub(crate) struct Allocated {
     pub info: KernelInfo,
     pub instructions: Vec<Instruction>,
+    /// Where each came from, unless the kernel has no source.
+    pub positions: Vec<Option<Position>>,
     /// See [`Machine::data`].
     pub data: Vec<u8>,
     /// The part of each thread's scratch memory that holds spilled registers.
@@ -56,11 +59,12 @@ pub(crate) fn regalloc(mut machine: Machine, options: &Options) -> Result<Alloca
         if outcome.spilled.is_empty() {
             let assignment = Assignment { registers: outcome.addresses, flags };
             let instructions = round.emit(&assignment);
+            let positions = round.positions(&assignment);
             let spill_bytes = round.info.scratch_bytes - machine.info.scratch_bytes;
             let (info, data) = (round.info.clone(), std::mem::take(&mut round.data));
             let evidence =
                 Some(Box::new(Evidence { original: machine, placed: round, assignment }));
-            return Ok(Allocated { info, instructions, data, spill_bytes, evidence });
+            return Ok(Allocated { info, instructions, positions, data, spill_bytes, evidence });
         }
         spilled.extend(outcome.spilled);
     }

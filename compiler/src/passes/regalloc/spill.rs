@@ -41,13 +41,14 @@ pub(super) fn rewrite(
     intervals: &Intervals,
     spilled: &EntitySet<VReg>,
 ) -> Result<Machine, Error> {
-    let Machine { info, registers, flags, code, data } = original;
+    let Machine { info, registers, flags, code, data, locations } = original;
     let mut machine = Machine {
         info: info.clone(),
         registers: registers.clone(),
         flags: flags.clone(),
         code: Vec::new(),
         data: data.clone(),
+        locations: locations.clone(),
     };
     let slots = assign_slots(&mut machine, intervals, spilled)?;
     machine.code.reserve(code.len() + 4 * spilled.iter().count());
@@ -79,8 +80,10 @@ pub(super) fn rewrite(
                 }
             }
         });
-        let message =
-            |window: &Window, access, mask| scratch(window, slots[window.register], access, mask);
+        let message = |window: &Window, access, mask| Inst {
+            location: inst.location,
+            ..scratch(window, slots[window.register], access, mask)
+        };
         let fills =
             windows.iter().filter(|w| w.needs_fill).map(|w| message(w, Access::Read, Mask::None));
         let spills = windows.iter().filter_map(|w| Some(message(w, Access::Write, w.spill?)));

@@ -1,6 +1,6 @@
 //! Structured control flow, in as few branch instructions as it takes.
 
-use genlab_ir::{Block, Terminator};
+use genlab_ir::{Block, Location, Terminator};
 
 use super::Selector;
 use crate::machine::{Inst, Operation, Sense};
@@ -71,6 +71,7 @@ impl Selector<'_> {
             unreachable!("an if follows a branch");
         };
         let sense = if taken.target < otherwise.target { Sense::Set } else { Sense::Clear };
+        self.location = self.conditions[*condition].or(self.location);
         let flag = self.test(*condition, 0);
         self.emit(Inst::new(Operation::If, self.width).predicated(flag, sense));
     }
@@ -131,8 +132,26 @@ impl Selector<'_> {
             {
                 (*last, *sense) = (Operation::While, !*sense);
             }
-            _ => self.marker(Operation::While),
+            _ => {
+                self.location = self.location.and_then(|last| self.loop_test().or(Some(last)));
+                self.marker(Operation::While);
+            }
         }
+    }
+
+    /// Where the open loop's first way out is decided, which is usually its `for` or `while`.
+    fn loop_test(&self) -> Option<Location> {
+        let (mut depth, mut first) = (0, None);
+        for inst in self.machine.code.iter().rev() {
+            match (&inst.operation, depth) {
+                (Operation::Loop, 0) => break,
+                (Operation::Loop, _) => depth -= 1,
+                (Operation::While, _) => depth += 1,
+                (Operation::Break, 0) => first = inst.location,
+                _ => {}
+            }
+        }
+        first
     }
 
     fn marker(&mut self, operation: Operation) {

@@ -25,6 +25,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn emit(&mut self, mut inst: Inst) {
+        inst.location = self.location;
         self.mend_immediates(&mut inst);
         let lanes = inst.channels.size;
         let Operation::Compute { destination: Operand::Slice(target), sources, .. } =

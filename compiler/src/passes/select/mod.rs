@@ -19,7 +19,7 @@ mod values;
 
 use cranelift_entity::SecondaryMap;
 use gen_isa::{Arf, Opcode, SimdWidth, Type};
-use genlab_ir::{self as ir, Kernel, Op, Value};
+use genlab_ir::{self as ir, Kernel, Location, Op, Value};
 
 use crate::machine::{Inst, Machine, Operand, Operation, Slice, VFlag, VReg};
 use crate::stored::{Cell, Stored, copied_element};
@@ -39,6 +39,9 @@ struct Selector<'p> {
     cells: SecondaryMap<Cell, Option<VReg>>,
     flags: SecondaryMap<Value, Option<VFlag>>,
     inputs: payload::Inputs,
+    /// What is being selected, and where each condition was computed.
+    location: Option<Location>,
+    conditions: SecondaryMap<Value, Option<Location>>,
 }
 
 pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error> {
@@ -46,11 +49,24 @@ pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error
         return Err(Error::UnsupportedWidth(simd.lanes()));
     }
     let kernel = &program.code.kernel;
-    let machine = Machine::new(payload::describe(kernel, simd));
-    let (cells, flags, inputs) = Default::default();
+    let machine = Machine {
+        locations: kernel.locations.clone(),
+        ..Machine::new(payload::describe(kernel, simd))
+    };
+    let (cells, flags, inputs, location, conditions) = Default::default();
     let usage = values::usage(kernel);
-    let mut selector =
-        Selector { program, kernel, width: machine.width(), machine, usage, cells, flags, inputs };
+    let mut selector = Selector {
+        program,
+        kernel,
+        width: machine.width(),
+        machine,
+        usage,
+        cells,
+        flags,
+        inputs,
+        location,
+        conditions,
+    };
 
     selector.bind_tables();
     selector.update_control_register(Opcode::Or, KEEP_DENORMALS);
@@ -62,6 +78,10 @@ pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error
 
 impl Selector<'_> {
     fn inst(&mut self, inst: &ir::Inst) {
+        self.location = inst.location;
+        if let Some(result) = inst.result.filter(|_| inst.location.is_some()) {
+            self.conditions[result] = inst.location;
+        }
         let Some(result) = inst.result else {
             return match inst.operands[..] {
                 [pointer, value] => self.store(pointer, value),

@@ -12,7 +12,7 @@ mod rules;
 use arrayvec::ArrayVec;
 use cranelift_entity::SecondaryMap;
 use genlab_ir::analysis::{Cfg, Dominators};
-use genlab_ir::{Block, Inst, Kernel, Op, Type, Value};
+use genlab_ir::{Block, Kernel, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// A folded branch can make more constants, which fold more branches. Real code needs few rounds.
@@ -61,6 +61,7 @@ fn simplify_instructions(kernel: &mut Kernel) -> bool {
     for &block in cfg.order() {
         simplifier.block = block;
         for mut inst in std::mem::take(&mut simplifier.kernel.blocks[block].insts) {
+            simplifier.kernel.cursor = inst.location;
             inst.operands
                 .iter_mut()
                 .for_each(|operand| *operand = replacements[*operand].unwrap_or(*operand));
@@ -76,6 +77,7 @@ fn simplify_instructions(kernel: &mut Kernel) -> bool {
                 _ => simplifier.kernel.blocks[block].insts.push(inst),
             }
         }
+        simplifier.kernel.cursor = None;
         let mut terminator = std::mem::take(&mut simplifier.kernel.blocks[block].terminator);
         terminator.uses_mut().for_each(|value| *value = replacements[*value].unwrap_or(*value));
         simplifier.kernel.blocks[block].terminator = simplifier.without_negation(terminator);
@@ -111,7 +113,7 @@ impl Simplifier<'_> {
             return value;
         }
         let value = name.unwrap_or_else(|| self.kernel.add_value(ty));
-        self.kernel.blocks[self.block].insts.push(Inst::new(op, &operands, Some(value)));
+        self.kernel.append(self.block, op, &operands, Some(value));
         self.definitions[value] = Some((op, operands));
         self.known.insert(expression, (value, self.block));
         value

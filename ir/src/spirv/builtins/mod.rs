@@ -16,11 +16,6 @@ impl<'m> Reader<'m> {
     pub(super) fn extended(&mut self, source: Source<'m>) -> Result<Leaves> {
         match self.module.definition(source.id_at(0)?)?.operands {
             [Operand::LiteralString(set)] if set == "OpenCL.std" => {}
-            [Operand::LiteralString(set)]
-                if set.contains("DebugInfo") || set.contains(".debug") =>
-            {
-                return Ok(Leaves::new());
-            }
             set => return Err(unsupported(format_args!("the instruction set {set:?}"))),
         }
         let function = Function::from_u32(source.literal_at(1)? as u32)

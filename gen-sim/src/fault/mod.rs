@@ -1,9 +1,14 @@
-//! Why a kernel stopped, and where.
+//! What a kernel did wrong, and where.
+
+mod place;
+pub(crate) mod tally;
 
 use std::borrow::Cow;
 use std::fmt;
 
-use gen_isa::{Instruction, Label, MessageError};
+use gen_isa::{Grf, Instruction, Label, MessageError};
+
+pub use tally::{Faults, Repeated};
 
 /// Something that a kernel must not do, and who did it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,9 +18,19 @@ pub struct Fault {
     pub kind: FaultKind,
     /// The kernel's name.
     pub kernel: String,
+    /// The [`tag`](crate::Launch::tag) of its launch.
+    pub tag: u64,
     /// The work-item at fault. If the fault is a whole thread's, its first active one.
     pub work_item: WorkItem,
-    /// The position of the instruction.
+    /// The instruction at fault.
+    pub site: Site,
+}
+
+/// An instruction in a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Site {
+    /// Its position.
     pub label: Label,
     /// Its byte address, if the kernel came as machine code.
     pub address: Option<u32>,
@@ -48,10 +63,12 @@ pub enum FaultKind {
     /// The simulator does not have the message.
     #[error(transparent)]
     UnsupportedMessage(#[from] MessageError),
-    /// An access leaves its space, which has `size` bytes.
-    #[error("out-of-bounds {access}, which has {size} bytes")]
-    #[allow(missing_docs, reason = "the variant describes its fields")]
-    OutOfBounds { access: MemoryAccess, size: u64 },
+    /// An access leaves its space.
+    #[error("out-of-bounds {0}, which has {size} bytes", size = .0.space_bytes)]
+    OutOfBounds(MemoryAccess),
+    /// An indirect operand leaves the general registers, where Intel's compiler keeps small arrays.
+    #[error("out-of-bounds index into a private array: it leaves the thread's registers")]
+    IndexOutOfBounds,
     /// An access is not at a multiple of `alignment`, as its message requires.
     #[error("misaligned {access}: the message needs a multiple of {alignment}")]
     #[allow(missing_docs, reason = "the variant describes its fields")]
@@ -59,6 +76,15 @@ pub enum FaultKind {
     /// A write or an atomic reaches a read-only buffer.
     #[error("{0}, which is read-only")]
     ReadOnly(MemoryAccess),
+    /// A read or an atomic reaches a write-only buffer.
+    #[error("{0}, which is write-only")]
+    WriteOnly(MemoryAccess),
+    /// A thread signals the barrier while this work-item of its own is elsewhere, or has returned.
+    #[error("divergent barrier: work-item {} does not reach it", Id(.0.global))]
+    DivergentBarrier(WorkItem),
+    /// The other party waits at another barrier.
+    #[error("divergent barrier: work-item {} waits at another", Id(.0.work_item.global))]
+    DifferentBarriers(Box<Party>),
     /// A thread waits at a barrier that `arrived` of its group's `threads` will ever signal.
     #[error("deadlocked barrier: {arrived} of the work-group's {threads} threads reached it")]
     #[allow(missing_docs, reason = "the variant describes its fields")]
@@ -66,6 +92,96 @@ pub enum FaultKind {
     /// A work-group ran more instructions than this budget.
     #[error("step budget exhausted: the work-group ran more than {0} instructions")]
     StepBudget(u64),
+    /// Nothing orders an access and an earlier one by another work-item.
+    #[error("data race: {}", .0.access)]
+    Race(Box<Race>),
+    /// A value that nothing defined is put to a use that matters.
+    #[error("{0}")]
+    Uninitialized(Use, Box<Origin>),
+}
+
+/// The other work-item in a fault that takes two.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Party {
+    /// Who it is.
+    pub work_item: WorkItem,
+    /// What it ran.
+    pub site: Site,
+}
+
+/// Two accesses to the same bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Race {
+    /// The later one.
+    pub access: MemoryAccess,
+    /// Who made the earlier one.
+    pub other: Party,
+    /// What that did.
+    pub other_operation: Operation,
+    /// Whether a barrier lies between them, which lacks a fence for global memory.
+    pub lacks_fence: bool,
+}
+
+/// What an uninitialised value decides.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Use {
+    /// Where an access goes, or which element of a private array it takes.
+    #[error("an address depends on an uninitialised value")]
+    Address,
+    /// Which way a work-item goes.
+    #[error("a branch depends on an uninitialised value")]
+    Branch,
+    /// What `printf` prints.
+    #[error("an uninitialised value is printed")]
+    Printed,
+    /// What the host reads, through this store.
+    #[error("an uninitialised value reaches the results, at offset {} of {}", .0.offset, .0.space)]
+    Result(MemoryAccess),
+}
+
+/// Where an uninitialised value came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The instruction that first read it.
+    pub site: Site,
+    /// What that read.
+    pub source: Unwritten,
+}
+
+/// Storage that held no defined value.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unwritten {
+    /// A general register, or else a flag, the accumulator or a0.
+    #[error("a private variable that was never set{}", .0.map_or(String::new(), |grf| format!(" (register r{})", grf.0)))]
+    Register(Option<Grf>),
+    /// Memory that nothing wrote.
+    #[error("offset {offset} of {space}, which nothing had written")]
+    #[allow(missing_docs, reason = "the variant describes its fields")]
+    Memory { space: Space, offset: i64 },
+    /// Memory where an earlier launch stored an uninitialised value.
+    #[error("offset {offset} of {space}, where an earlier launch stored an uninitialised value")]
+    #[allow(missing_docs, reason = "the variant describes its fields")]
+    Inherited { space: Space, offset: i64 },
+}
+
+impl FaultKind {
+    /// The access at fault, if it is one.
+    pub fn access(&self) -> Option<&MemoryAccess> {
+        match self {
+            Self::OutOfBounds(access)
+            | Self::Misaligned { access, .. }
+            | Self::ReadOnly(access)
+            | Self::WriteOnly(access)
+            | Self::Uninitialized(Use::Result(access), _) => Some(access),
+            Self::Race(race) => Some(&race.access),
+            _ => None,
+        }
+    }
 }
 
 /// One lane's access to memory.
@@ -80,6 +196,8 @@ pub struct MemoryAccess {
     pub space: Space,
     /// Its distance from the start of that.
     pub offset: i64,
+    /// The size of that.
+    pub space_bytes: u64,
 }
 
 /// What an access does.
@@ -95,11 +213,18 @@ pub enum Operation {
 }
 
 /// A run of memory with bounds of its own.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Space {
-    /// The buffer passed for a kernel argument.
+    /// The buffer or the local memory passed for a kernel argument.
     Argument {
+        /// The argument's position.
+        index: u32,
+        /// Its name in the source.
+        name: String,
+    },
+    /// A pointer argument that was passed as null.
+    NullArgument {
         /// The argument's position.
         index: u32,
         /// Its name in the source.
@@ -127,7 +252,13 @@ impl fmt::Display for Fault {
         writeln!(f, "{}", self.kind)?;
         write!(f, "  in kernel `{}`, work-group {}, ", self.kernel, Id(group))?;
         writeln!(f, "work-item {} (local id {})", Id(global), Id(local))?;
-        write!(f, "  at instruction {}", self.label.0)?;
+        write!(f, "  at {}", self.site)
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "instruction {}", self.label.0)?;
         if let Some(address) = self.address {
             write!(f, " (byte {address})")?;
         }
@@ -149,13 +280,18 @@ impl<T: fmt::Display> fmt::Display for Id<T> {
 
 impl fmt::Display for MemoryAccess {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { operation, bytes, space, offset } = self;
-        let operation = match operation {
-            Operation::Read => "read",
-            Operation::Write => "write",
-            Operation::Atomic => "atomic",
-        };
+        let Self { operation, bytes, space, offset, .. } = self;
         write!(f, "{bytes}-byte {operation} at offset {offset} of {space}")
+    }
+}
+
+impl fmt::Display for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Atomic => "atomic",
+        })
     }
 }
 
@@ -163,6 +299,7 @@ impl fmt::Display for Space {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Argument { index, name } => write!(f, "argument {index} (`{name}`)"),
+            Self::NullArgument { index, name } => write!(f, "null argument {index} (`{name}`)"),
             Self::Buffer(address) => write!(f, "the buffer at {address:#x}"),
             Self::Freed(address) => write!(f, "the freed buffer at {address:#x}"),
             Self::Null => f.write_str("the null pointer"),

@@ -1,0 +1,10 @@
+// The repair of ../clear-then-count.cl.
+kernel void clear_then_count(global const int *in, global int *out) {
+    local int bins[16];
+    int l = get_local_id(0);
+    if (l < 16) bins[l] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&bins[in[get_global_id(0)] * 7 % 16]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (l < 16) atomic_add(&out[l], bins[l]);
+}

@@ -1,0 +1,7 @@
+// The repair of ../local-argument-size.cl.
+kernel void local_argument_size(global const int *in, global int *out, local int *tile) {
+    int l = get_local_id(0);
+    tile[l] = in[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[l / 4];
+}

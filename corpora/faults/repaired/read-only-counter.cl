@@ -1,0 +1,4 @@
+// The repair of ../read-only-counter.cl.
+kernel void read_only_counter(global int *counts) {
+    atomic_add(&counts[get_global_id(0) % 8], 2);
+}

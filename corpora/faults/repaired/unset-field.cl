@@ -1,0 +1,12 @@
+// The repair of ../unset-field.cl.
+typedef struct { char tag; int count; float3 position; } Particle;
+
+kernel void unset_field(global Particle *out) {
+    local Particle staged[16];
+    int l = get_local_id(0);
+    staged[l].tag = l;
+    staged[l].position = (float3)(l, 0, 1);
+    staged[l].count = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[l] = staged[15 - l];
+}

@@ -1,0 +1,11 @@
+// The next tile is written while this one is still being read.
+kernel void tile_reused(global const int *in, global int *out, int tiles) {
+    local int tile[64];
+    int l = get_local_id(0), sum = 0;
+    for (int t = 0; t < tiles; t++) {
+        tile[l] = in[64 * t + l]; // other
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sum += tile[63 - l]; // fault: data-race
+    }
+    out[l] = sum;
+}

@@ -1,0 +1,159 @@
+//! Counting the faults that a launch survives.
+//!
+//! A work-group counts its own, and hands them to the launch's [`Ledger`] when it ends. Only the
+//! first fault of each sort is ever described.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Mutex;
+
+use gen_isa::Label;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::Fault;
+use crate::OutOfMemory;
+use crate::memory::{Cells, Storage};
+
+/// The widest access: a scratch block of eight registers.
+const SINK_BYTES: usize = 256;
+/// The faulty accesses that one work-group survives. A search that has left its buffer and finds
+/// only zeros would otherwise crawl through the whole step budget.
+const MAX_SURVIVED_ACCESSES: u32 = 1 << 22;
+
+/// All that a launch did wrong.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct Faults {
+    /// In the order in which one host thread would first have met each. There is at least one.
+    pub faults: Vec<Repeated>,
+    /// Whether the kernel ran to its end. If not, the last fault stopped it.
+    pub is_finished: bool,
+}
+
+/// The faults of one sort at one instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Repeated {
+    /// The first of them.
+    pub first: Fault,
+    /// How often a work-item made one.
+    pub count: u64,
+}
+
+impl From<Fault> for Repeated {
+    fn from(first: Fault) -> Self {
+        Self { first, count: 1 }
+    }
+}
+
+impl fmt::Display for Faults {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let faults: Vec<_> = self.faults.iter().map(|fault| fault.first.to_string()).collect();
+        f.write_str(&faults.join("\n"))
+    }
+}
+
+/// What makes two faults repeats of each other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Key {
+    pub label: Label,
+    pub class: Class,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Class {
+    OutOfBounds,
+    Misaligned,
+    Protection,
+    Barrier,
+    /// With the other party's instruction.
+    Race(Label),
+    /// With the instruction where the value came from.
+    Uninitialized(Label),
+}
+
+type Counts = IndexMap<Key, Repeated, FxBuildHasher>;
+
+fn add(total: &mut Counts, more: impl IntoIterator<Item = (Key, Repeated)>) {
+    for (key, repeated) in more {
+        let count = repeated.count;
+        total.entry(key).and_modify(|known| known.count += count).or_insert(repeated);
+    }
+}
+
+/// The faults of the work-group that is running.
+pub(crate) struct Tally {
+    counts: RefCell<Counts>,
+    /// The latest fault, so that the elements of one vector count once.
+    latest: Cell<Option<(Key, (u64, u32))>>,
+    /// Stands in for memory that is not there.
+    sink: Storage,
+    survived_accesses: Cell<u32>,
+}
+
+impl Tally {
+    pub fn new() -> Result<Self, OutOfMemory> {
+        let (counts, latest, survived_accesses) = Default::default();
+        Ok(Self { counts, latest, sink: Storage::zeroed(SINK_BYTES)?, survived_accesses })
+    }
+
+    /// `moment` tells one lane's run of an instruction from every other.
+    pub fn count(&self, key: Key, moment: (u64, u32), describe: impl FnOnce() -> Fault) {
+        if self.latest.replace(Some((key, moment))) != Some((key, moment)) {
+            let mut counts = self.counts.borrow_mut();
+            counts
+                .entry(key)
+                .and_modify(|known| known.count += 1)
+                .or_insert_with(|| describe().into());
+        }
+    }
+
+    /// The first fault since the last call. The others are forgotten.
+    pub fn take_first(&mut self) -> Option<Fault> {
+        self.latest.take()?;
+        self.counts.get_mut().drain(..).next().map(|(_, repeated)| repeated.first)
+    }
+
+    /// Zeros for a faulty access to read or write, unless the group has made too many.
+    pub fn sink(&self, bytes: usize) -> Option<Cells<'_>> {
+        self.survived_accesses.update(|count| count + 1);
+        let cells = self.sink.cells().get(0, bytes)?;
+        cells.write(0);
+        (self.survived_accesses.get() <= MAX_SURVIVED_ACCESSES).then_some(cells)
+    }
+}
+
+/// The faults of a launch, by the first work-group of the batch that made them.
+///
+/// A batch runs in order on one host thread, and stops at a fatal fault. So leaving out the batches
+/// after that fault leaves exactly what a single host thread would have counted.
+#[derive(Default)]
+pub(crate) struct Ledger(Mutex<BTreeMap<u64, Counts>>);
+
+impl Ledger {
+    /// Takes the faults of a work-group that has ended.
+    pub fn collect(&self, batch: u64, tally: &mut Tally) {
+        tally.survived_accesses.set(0);
+        if tally.latest.take().is_some() {
+            let mut batches = self.0.lock().expect("no worker panics");
+            add(batches.entry(batch).or_default(), tally.counts.get_mut().drain(..));
+        }
+    }
+
+    /// The faults up to the end of the launch, or up to the work-group that stopped it.
+    pub fn close(&self, fatal: Option<(u64, Fault)>) -> Option<Faults> {
+        let batches = std::mem::take(&mut *self.0.lock().expect("no worker panics"));
+        let last = fatal.as_ref().map_or(u64::MAX, |&(group, _)| group);
+        let mut total = Counts::default();
+        add(
+            &mut total,
+            batches.into_iter().filter(|&(first, _)| first <= last).flat_map(|(_, counts)| counts),
+        );
+        let is_finished = fatal.is_none();
+        let faults: Vec<_> =
+            total.into_values().chain(fatal.map(|(_, fault)| fault.into())).collect();
+        (!faults.is_empty()).then_some(Faults { faults, is_finished })
+    }
+}

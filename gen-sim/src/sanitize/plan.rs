@@ -1,0 +1,203 @@
+//! What the sanitizer needs of each instruction, worked out once for an executable.
+
+use gen_isa::{
+    Arf, Destination, Instruction, Opcode, Operands, Place, PredicateControl, Source, Type,
+};
+
+use super::rules::ignores_sources;
+use super::shadow::words;
+use super::uniform::Candidates;
+use crate::Executable;
+use crate::eu::Thread;
+use crate::eu::alu::Computation;
+use crate::eu::channels::{FlagBits, Predication, channel_mask};
+use crate::eu::envelope::Envelope;
+use crate::eu::operand::{Slot, source_element, writable_lanes};
+use crate::eu::registers::accumulator_span;
+use crate::fault::Trap;
+
+/// Bytes of the register file, as parts of the words of its [`Shadow`](super::shadow::Shadow).
+#[derive(Default)]
+pub(super) struct Footprint(pub Vec<(usize, u64)>);
+
+impl Footprint {
+    fn add(&mut self, slot: Slot) {
+        for (word, bytes) in words(slot.range()) {
+            match self.0.iter_mut().find(|(known, _)| *known == word) {
+                Some((_, known)) => *known |= bytes,
+                None => self.0.push((word, bytes)),
+            }
+        }
+    }
+}
+
+/// One instruction.
+pub(super) struct Plan {
+    pub channels: u32,
+    pub predication: Predication,
+    /// The flag that it names, if that exists.
+    pub flag: Option<FlagBits>,
+    pub kind: Kind,
+}
+
+pub(super) enum Kind {
+    /// Arithmetic whose operands are at fixed places.
+    Direct(Direct),
+    /// Arithmetic with an operand that a0 points to.
+    Indirect(Option<Candidates>),
+    /// The envelope is there unless a0 describes the message.
+    Send(Option<Envelope>),
+    /// It goes by its predicate, and may save a return address.
+    Branch,
+    /// It touches no data, or it faults.
+    Inert,
+}
+
+#[derive(Default)]
+pub(super) struct Direct {
+    /// What any lane reads or writes. Flags count by whole bytes.
+    pub read: Footprint,
+    pub written: Footprint,
+    /// Whether its lanes together leave nothing of [`Self::written`] as it was.
+    pub writes_whole_bytes: bool,
+    /// The channels that write, if they are enabled.
+    pub writers: u32,
+}
+
+pub(crate) struct Plans(pub(super) Box<[Plan]>);
+
+impl Plans {
+    pub fn new(executable: &Executable, thread: &Thread) -> Self {
+        let code = executable.instructions();
+        Self((1..=code.len()).map(|len| Plan::new(&code[..len], thread)).collect())
+    }
+}
+
+impl Plan {
+    /// The plan of the last instruction of `code`.
+    fn new(code: &[Instruction], thread: &Thread) -> Self {
+        let instruction = &code[code.len() - 1];
+        let layout = thread.registers.layout;
+        let (channels, predication) =
+            (channel_mask(instruction.channels), Predication::of(instruction, layout));
+        let kind = match (&instruction.operands, computation(instruction)) {
+            _ if channels.is_err() || predication.is_err() => Kind::Inert,
+            (_, Some(computation)) if computation.check().is_err() => Kind::Inert,
+            (_, Some(computation)) if is_indirect(&computation) => {
+                Kind::Indirect(Candidates::of(code))
+            }
+            (_, Some(computation)) => {
+                Direct::new(&computation, thread).map_or(Kind::Inert, Kind::Direct)
+            }
+            (Operands::Send(send), _) => Kind::Send(
+                send.descriptors()
+                    .and_then(|bits| Envelope::open(instruction, send, bits, layout).ok()),
+            ),
+            (Operands::Branch { .. } | Operands::Jump { .. }, _) => Kind::Branch,
+            _ => Kind::Inert,
+        };
+        Self {
+            channels: channels.unwrap_or(0),
+            predication: predication.unwrap_or_default(),
+            flag: FlagBits::of(instruction, layout).ok(),
+            kind,
+        }
+    }
+}
+
+impl Direct {
+    fn new(computation: &Computation, thread: &Thread) -> Result<Self, Trap> {
+        let Computation { instruction, destination, sources, .. } = *computation;
+        let mut direct = Self::default();
+        let mut lanes = writable_lanes(destination);
+        if let (Opcode::Smov, &[_, Source::Immediate { bits, .. }]) = (instruction.opcode, sources)
+        {
+            lanes &= bits as u32;
+        }
+        let sources = if ignores_sources(computation) { &[] } else { sources };
+        for lane in (0..instruction.channels.size.into()).filter(|lane| lanes >> lane & 1 != 0) {
+            // A lane that leaves the register file faults only if it is enabled.
+            let read = sources.iter().filter_map(|&source| source_slot(thread, source, lane).ok());
+            let accumulator = accumulator_slot(computation, lane);
+            let accumulated = accumulator.filter(|_| reads_accumulator(instruction));
+            read.flatten().chain(accumulated).for_each(|slot| direct.read.add(slot));
+            let written = thread.locate(destination, lane).ok().flatten();
+            written.into_iter().chain(accumulator).for_each(|slot| direct.written.add(slot));
+        }
+        direct.writers = channel_mask(instruction.channels)? & lanes << instruction.channels.offset;
+        direct.writes_whole_bytes =
+            !computation.writes_flag() || direct.writers.count_ones() % 8 == 0;
+        let flag = || FlagBits::of(instruction, thread.registers.layout);
+        let channels = channel_mask(instruction.channels)?;
+        match instruction.predicate.map(|predicate| predicate.control) {
+            None => {}
+            Some(PredicateControl::PerChannel) => direct.read.add(flag()?.bytes(channels)),
+            // The other forms look beyond the instruction's own channels.
+            Some(_) => direct.read.add(Slot { address: flag()?.register & !4, bytes: 8 }),
+        }
+        if computation.writes_flag() {
+            direct.written.add(flag()?.bytes(channels));
+        }
+        Ok(direct)
+    }
+}
+
+pub(super) fn computation(instruction: &Instruction) -> Option<Computation<'_>> {
+    let (function, &destination, sources) = match &instruction.operands {
+        _ if instruction.opcode == Opcode::Wait => return None,
+        Operands::Alu { destination, sources } => (None, destination, sources),
+        Operands::Math { function, destination, sources } => {
+            (Some(*function), destination, sources)
+        }
+        _ => return None,
+    };
+    Some(Computation { instruction, function, destination, sources })
+}
+
+fn place(source: &Source) -> Option<Place> {
+    match *source {
+        Source::Register { place, .. } => Some(place),
+        Source::Immediate { .. } => None,
+    }
+}
+
+fn is_indirect(computation: &Computation) -> bool {
+    let mut places =
+        computation.sources.iter().filter_map(place).chain([computation.destination.place]);
+    places.any(|place| matches!(place, Place::Indirect { .. }))
+}
+
+/// The element that a lane reads, unless it is an immediate or a register that is always defined.
+pub(super) fn source_slot(
+    thread: &Thread,
+    source: Source,
+    lane: u32,
+) -> Result<Option<Slot>, Trap> {
+    use Arf::{Accumulator, Address, Flag};
+    let Source::Register { place, region, ty, .. } = source else { return Ok(None) };
+    if let Place::Arf { register, .. } = place
+        && !matches!(register, Address | Accumulator(_) | Flag(_))
+    {
+        return Ok(None);
+    }
+    let (row, element) = source_element(region, ty, lane)?;
+    Ok(Some(Slot { bytes: ty.bytes(), ..thread.element(place, row, ty, element)? }))
+}
+
+/// The element of the accumulator that a lane writes without naming it.
+pub(super) fn accumulator_slot(computation: &Computation, lane: u32) -> Option<Slot> {
+    let address = accumulator_span(0, computation.destination.ty).element(lane).ok();
+    address.filter(|_| computation.uses_accumulator()).map(Slot::in_accumulator)
+}
+
+pub(super) fn reads_accumulator(instruction: &Instruction) -> bool {
+    matches!(instruction.opcode, Opcode::Mac | Opcode::Mach)
+}
+
+/// Where a `call` saves its address and mask.
+pub(super) fn link(instruction: &Instruction) -> Option<Destination> {
+    match instruction.operands {
+        Operands::Jump { link, .. } => link.map(|link| Destination { ty: Type::Ud, ..link }),
+        _ => None,
+    }
+}

@@ -1,0 +1,130 @@
+//! Uninitialised values and races, in machine code. r40 and above start unwritten.
+
+use gen_isa::Access::{Read, Write};
+use gen_isa::{Grf, Surface};
+use gen_sim::{Checks, Executable, FaultKind, RunError, Unwritten, Use};
+use rand::prelude::*;
+
+use crate::messages::{DATA, dwords, send};
+use crate::rig::{BARRIER, END, Rig, parse};
+
+const LOCAL_IDS: &str =
+    "mov (8|M0) r20.0<1>:d r1.0<8;8,1>:uw\nshl (8|M0) r16.0<1>:d r20.0<8;8,1>:d 2:w";
+const BRANCH_ON_R20: &str = "cmp (8|M0) (eq)f0.0 null<1>:d r20.0<8;8,1>:d 0:w
+    (f0.0) if (8|M0) END END
+    END:
+    endif (8|M0) NEXT
+    NEXT:";
+
+/// The faults of eight work-items in one thread.
+fn faults(lines: &str) -> Vec<FaultKind> {
+    let mut rig = Rig::new().items(8, 8);
+    rig.launch.checks = Checks::Sanitize;
+    let executable =
+        Executable::from_instructions(&rig.info, parse(&format!("{LOCAL_IDS}\n{lines}{END}")));
+    match rig.launch_by(|memory, launch| executable.run(memory, launch)) {
+        Ok(_) => Vec::new(),
+        Err(RunError::Faults(found)) => {
+            found.faults.into_iter().map(|fault| fault.first.kind).collect()
+        }
+        Err(other) => panic!("{other}"),
+    }
+}
+
+#[test]
+fn an_undefined_value_counts_only_where_it_decides_something() {
+    let cases = [
+        ("mov (8|M0) r20.0<1>:d r40.0<8;8,1>:d", true),
+        ("mov (4|M0) r40.0<1>:d 0:w\nmov (8|M0) r20.0<1>:d r40.0<8;8,1>:d", true),
+        ("and (8|M0) r20.0<1>:d r40.0<8;8,1>:d 0:w", false),
+        ("xor (8|M0) r20.0<1>:d r40.0<8;8,1>:d r40.0<8;8,1>:d", false),
+        ("or (8|M0) r20.0<1>:d r40.0<8;8,1>:d 1:w", false),
+        ("mov (8|M0) r40.0<2>:uw 0:uw\nshl (8|M0) r20.0<1>:d r40.0<8;8,1>:d 16:w", false),
+        ("mov (8|M0) r40.0<2>:uw 0:uw\nshl (8|M0) r20.0<1>:d r40.0<8;8,1>:d 15:w", true),
+        (
+            "cmp (8|M0) (ge)f1.0 null<1>:d r20.0<8;8,1>:d 0:w\n(f1.0) sel (8|M0) r20.0<1>:d r16.0<8;8,1>:d r40.0<8;8,1>:d",
+            false,
+        ),
+        (
+            "cmp (8|M0) (gt)f1.0 null<1>:d r20.0<8;8,1>:d 0:w\n(f1.0) sel (8|M0) r20.0<1>:d r16.0<8;8,1>:d r40.0<8;8,1>:d",
+            true,
+        ),
+        (
+            "cmp (8|M0) (gt)f1.0 null<1>:d r40.0<8;8,1>:d 0:w\n(f1.0) mov (8|M0) r20.0<1>:d 0:w",
+            true,
+        ),
+    ];
+    for (lines, is_undefined) in cases {
+        match &faults(&format!("{lines}\n{BRANCH_ON_R20}"))[..] {
+            [] => assert!(!is_undefined, "{lines}"),
+            [FaultKind::Uninitialized(Use::Branch, origin)] if is_undefined => {
+                assert_eq!(origin.source, Unwritten::Register(Some(Grf(40))), "{lines}");
+            }
+            other => panic!("{lines}: {other:?}"),
+        }
+    }
+}
+
+/// If the sanitizer calls a bit defined, no choice of the undefined ones may change it.
+#[test]
+fn what_is_called_defined_does_not_depend_on_garbage() {
+    let mut random = StdRng::seed_from_u64(7);
+    let mut defined = 0;
+    for _ in 0..400 {
+        let mut pick = |words: &[&'static str]| words[random.random_range(0..words.len())];
+        let opcode = pick(&["add", "mul", "and", "or", "xor", "shl", "shr", "asr"]);
+        let (types, sign) =
+            ([(); 2].map(|()| pick(&["d", "ud", "w", "uw", "b", "ub"])), pick(&["", "", "-"]));
+        let sign = if sign == "-" && ["and", "or", "xor"].contains(&opcode) { "~" } else { sign };
+        let mut lines = String::new();
+        for register in [40, 41] {
+            let mask = random.random::<u32>()
+                & random.random::<u32>()
+                & random.random::<u32>() << random.random_range(0..32);
+            lines += &format!(
+                "and (1|M0) r{register}.0<1>:ud r{register}.0<0;1,0>:ud {mask}:ud
+                xor (1|M0) r{register}.0<1>:ud r{register}.0<0;1,0>:ud {}:ud\n",
+                random.random::<u32>(),
+            );
+        }
+        lines += &format!(
+            "{opcode} (8|M0) r20.0<1>:d {sign}r40.0<0;1,0>:{} r41.0<0;1,0>:{}
+            and (8|M0) r20.0<1>:ud r20.0<8;8,1>:ud {}:ud\n",
+            types[0],
+            types[1],
+            1u32 << random.random_range(0..32),
+        );
+        if faults(&format!("{lines}{BRANCH_ON_R20}")).is_empty() {
+            defined += 1;
+            let [first, others @ ..] = [1, 2, 3, 4, 5, 6].map(|seed| {
+                let mut rig = Rig::new();
+                rig.launch.garbage_seed = Some(seed);
+                rig.run(&lines).get::<u32, 1>(20)
+            });
+            assert_eq!(others, [first; 5], "{lines}");
+        }
+    }
+    assert!((100..380).contains(&defined), "{defined}");
+}
+
+#[test]
+fn lanes_of_one_thread_race_unless_a_barrier_or_their_values_say_otherwise() {
+    let races = |lines: &[&str]| {
+        let found = faults(&lines.join("\n"));
+        assert!(found.iter().all(|kind| matches!(kind, FaultKind::Race(_))), "{found:?}");
+        !found.is_empty()
+    };
+    let (neighbours, one_place) =
+        ("xor (8|M0) r16.0<1>:d r16.0<8;8,1>:d 4:w", "mov (8|M0) r16.0<1>:d 0:w");
+    let fence = "(W) send (8|M0) r60 r0 0xA 0x0219E000";
+    for surface in [Surface::Local, DATA] {
+        let (write, read) = (&*send(8, dwords(Write, surface)), &*send(8, dwords(Read, surface)));
+        assert!(!races(&[write, read, write]));
+        assert!(races(&[write, neighbours, read]));
+        assert!(races(&[read, neighbours, write]));
+        assert!(!races(&[write, neighbours, fence, BARRIER, read]));
+        assert_eq!(races(&[write, neighbours, BARRIER, read]), surface == DATA);
+        assert!(races(&[one_place, write]));
+        assert!(!races(&[one_place, "mov (8|M0) r20.0<1>:d 9:w", write]));
+    }
+}

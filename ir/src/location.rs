@@ -1,0 +1,52 @@
+//! Where instructions came from. A kernel without a source pays one empty word for each.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use crate::Kernel;
+
+/// A place in the source, by its number in [`Kernel::locations`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location(NonZeroU32);
+
+/// What a [`Location`] stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// The file, as the front end named it.
+    pub file: Arc<str>,
+    /// The line, from 1.
+    pub line: u32,
+    /// The byte in that line, from 1, or 0 for all of it.
+    pub column: u32,
+}
+
+/// The positions that a kernel's instructions name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Locations(Vec<Position>);
+
+impl Locations {
+    /// Whether the kernel has no source.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// What a location of this kernel stands for.
+    pub fn get(&self, location: Location) -> &Position {
+        &self.0[location.0.get() as usize - 1]
+    }
+}
+
+impl Kernel {
+    /// Moves the [`cursor`](Self::cursor) to a place in the source. Line 0 is no place.
+    pub(crate) fn move_cursor(&mut self, file: &str, line: u32, column: u32) {
+        let positions = &mut self.locations.0;
+        let shared = positions.last().map(|last| &last.file).filter(|last| ***last == *file);
+        positions.push(Position {
+            file: shared.cloned().unwrap_or_else(|| file.into()),
+            line,
+            column,
+        });
+        self.cursor = NonZeroU32::new(positions.len() as u32).filter(|_| line != 0).map(Location);
+    }
+}

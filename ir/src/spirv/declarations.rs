@@ -1,0 +1,154 @@
+//! What a module says that machine code does not. It works on any module, not only those that give IR.
+
+use std::collections::HashMap;
+
+use rspirv::dr::{Instruction, Module, Operand};
+use rspirv::spirv::{Decoration, Op, Scope, Word};
+
+/// Elements larger than this, or nested deeper, are taken to have no padding.
+const MAX_ELEMENT_BYTES: usize = 1 << 20;
+const MAX_DEPTH: u32 = 32;
+
+/// What a checker of machine code needs to know of a SPIR-V module.
+#[derive(Clone, Debug, Default)]
+pub struct Declarations {
+    padding: HashMap<String, Vec<Vec<bool>>>,
+    /// Whether it has a barrier for a sub-group alone.
+    pub has_sub_group_barriers: bool,
+    /// Whether it has a fence apart from a barrier.
+    pub has_fences: bool,
+}
+
+/// For each byte of a type, whether it is padding.
+struct Layout {
+    padding: Vec<bool>,
+    alignment: usize,
+}
+
+struct Types<'a> {
+    module: &'a Module,
+    by_id: HashMap<Word, &'a Instruction>,
+}
+
+impl Declarations {
+    /// A module that cannot be read declares nothing.
+    pub fn read(spirv: &[u8]) -> Self {
+        let Ok(module) = super::load(spirv) else { return Self::default() };
+        let by_id = module
+            .types_global_values
+            .iter()
+            .filter_map(|global| Some((global.result_id?, global)));
+        let types = Types { module: &module, by_id: by_id.collect() };
+        let kernel = |entry: &Instruction| {
+            let [_, Operand::IdRef(id), Operand::LiteralString(name), ..] = &entry.operands[..]
+            else {
+                return None;
+            };
+            let function =
+                module.functions.iter().find(|function| function.def_id() == Some(*id))?;
+            let padding = |parameter: &Instruction| types.pointee(parameter.result_type?);
+            Some((
+                name.clone(),
+                function
+                    .parameters
+                    .iter()
+                    .map(|parameter| padding(parameter).unwrap_or_default())
+                    .collect(),
+            ))
+        };
+        let is_sub_group_barrier = |instruction: &Instruction| {
+            instruction.class.opcode == Op::ControlBarrier
+                && types.number(instruction.operands.first()) == Some(Scope::Subgroup as usize)
+        };
+        Self {
+            padding: module.entry_points.iter().filter_map(kernel).collect(),
+            has_fences: module
+                .all_inst_iter()
+                .any(|instruction| instruction.class.opcode == Op::MemoryBarrier),
+            has_sub_group_barriers: module.all_inst_iter().any(is_sub_group_barrier),
+        }
+    }
+
+    /// For each parameter of a kernel, which bytes of what it points to are padding. The entry is
+    /// empty if none is.
+    pub fn padding(&self, kernel: &str) -> Vec<Vec<bool>> {
+        self.padding.get(kernel).cloned().unwrap_or_default()
+    }
+}
+
+impl Types<'_> {
+    fn pointee(&self, pointer: Word) -> Option<Vec<bool>> {
+        let pointer = self.by_id.get(&pointer).filter(|ty| ty.class.opcode == Op::TypePointer)?;
+        Some(self.layout(pointer.operands.get(1), MAX_DEPTH)?.padding)
+            .filter(|bytes| bytes.contains(&true))
+    }
+
+    /// A literal, or the value of a constant.
+    fn number(&self, operand: Option<&Operand>) -> Option<usize> {
+        match *operand? {
+            Operand::LiteralBit32(number) => Some(number as usize),
+            Operand::LiteralBit64(number) => number.try_into().ok(),
+            ref other => {
+                let constant = self
+                    .by_id
+                    .get(&other.id_ref_any()?)
+                    .filter(|found| found.class.opcode == Op::Constant)?;
+                self.number(constant.operands.first())
+            }
+        }
+    }
+
+    fn is_byte_array(&self, ty: &Operand) -> bool {
+        let first = |ty: &Operand, op| {
+            self.by_id.get(&ty.id_ref_any()?).filter(|ty| ty.class.opcode == op)?.operands.first()
+        };
+        first(ty, Op::TypeArray).and_then(|element| first(element, Op::TypeInt))
+            == Some(&Operand::LiteralBit32(8))
+    }
+
+    fn layout(&self, ty: Option<&Operand>, depth: u32) -> Option<Layout> {
+        let id = ty?.id_ref_any()?;
+        let (ty, depth) = (self.by_id.get(&id)?, depth.checked_sub(1)?);
+        let (first, second) = (ty.operands.first(), ty.operands.get(1));
+        let solid = |bytes: usize| Layout { padding: vec![false; bytes], alignment: bytes };
+        let repeated = || {
+            let (element, count) = (self.layout(first, depth)?, self.number(second)?);
+            let fits = element.padding.len().checked_mul(count)? <= MAX_ELEMENT_BYTES;
+            fits.then(|| Layout { padding: element.padding.repeat(count), ..element })
+        };
+        let mut layout = match ty.class.opcode {
+            Op::TypeInt | Op::TypeFloat => solid((self.number(first)? / 8).clamp(1, 8)),
+            Op::TypePointer => solid(8),
+            Op::TypeArray => repeated()?,
+            Op::TypeVector => {
+                let Layout { padding, .. } = repeated()?;
+                Layout { alignment: padding.len().next_power_of_two(), padding }
+            }
+            Op::TypeStruct => {
+                let packed = [Operand::IdRef(id), Operand::Decoration(Decoration::CPacked)];
+                let is_packed =
+                    self.module.annotations.iter().any(|annotation| annotation.operands == packed);
+                let mut whole = Layout { padding: Vec::new(), alignment: 1 };
+                for member in &ty.operands {
+                    let is_bytes = self.is_byte_array(member);
+                    let mut member = self
+                        .layout(Some(member), depth)
+                        .filter(|_| whole.padding.len() <= MAX_ELEMENT_BYTES)?;
+                    let alignment = if is_packed { 1 } else { member.alignment };
+                    whole.padding.resize(whole.padding.len().next_multiple_of(alignment), true);
+                    // Clang spells some padding out, as bytes that reach the next aligned place.
+                    let (start, len) = (whole.padding.len(), member.padding.len());
+                    if is_bytes && start > 0 && len < 1 << (start + len).trailing_zeros() {
+                        member.padding.fill(true);
+                    }
+                    whole.padding.extend(member.padding);
+                    whole.alignment = whole.alignment.max(alignment);
+                }
+                whole
+            }
+            _ => return None,
+        };
+        layout.padding.resize(layout.padding.len().next_multiple_of(layout.alignment), true);
+        Some(layout)
+    }
+}

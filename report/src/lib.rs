@@ -1,0 +1,11 @@
+//! A kernel's faults as reports that point into its source.
+//!
+//! A [`Source`] knows what a program was built from, and finds lines only when a fault needs them.
+//! A [`Report`] is the JSON form, and prints as a compiler's error does.
+
+mod render;
+mod report;
+mod source;
+
+pub use report::{Access, Actor, Instruction, Kind, Location, Origin, Report, Reports};
+pub use source::{Input, Source};

@@ -1,0 +1,162 @@
+//! From machine code back to the source that it was built from.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::{env, fs};
+
+use gen_isa::{Kernel, LineTable, SourceLine, Zebin};
+use gen_sim::{Checks, Launch, Repeated, Site};
+use genlab_ir::Declarations;
+use genlab_ocloc::{Ocloc, Program};
+
+use crate::{Location, Report};
+
+/// What Intel's compiler was given.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Input {
+    /// OpenCL C.
+    Source {
+        /// Its name in line tables.
+        name: String,
+        /// Its text.
+        text: Vec<u8>,
+    },
+    /// SPIR-V modules.
+    Modules(Vec<Vec<u8>>),
+}
+
+/// What is known of a program besides its code.
+///
+/// Intel's compiler is slower with line tables and they cannot be cached, so a program is built without
+/// them, and built again when a report first needs a line.
+#[derive(Default)]
+pub struct Source {
+    /// The code that was run.
+    kernels: Vec<Kernel>,
+    spirv: Option<Vec<u8>>,
+    recipe: Option<(Ocloc, Input)>,
+    /// Where to look for a file that is not where the compiler saw it.
+    folder: Option<PathBuf>,
+    /// Files that are not on disk.
+    given_texts: Vec<(String, Arc<[String]>)>,
+    debug_objects: OnceLock<Vec<Vec<u8>>>,
+    declarations: OnceLock<Declarations>,
+    tables: Mutex<HashMap<String, Option<Arc<LineTable>>>>,
+    texts: Mutex<HashMap<PathBuf, Option<Arc<[String]>>>>,
+}
+
+fn split_lines(text: &[u8]) -> Arc<[String]> {
+    String::from_utf8_lossy(text).trim_start_matches('\u{feff}').lines().map(String::from).collect()
+}
+
+impl Input {
+    /// As `ocloc` takes it.
+    pub fn with_program<T>(&self, action: impl FnOnce(Program) -> T) -> T {
+        match self {
+            Self::Source { name, text } => action(Program::Source { name, text }),
+            Self::Modules(modules) => {
+                match &modules.iter().map(Vec::as_slice).collect::<Vec<_>>()[..] {
+                    [module] => action(Program::Spirv(module)),
+                    modules => action(Program::Linked(modules)),
+                }
+            }
+        }
+    }
+}
+
+impl Source {
+    /// What a binary says of itself.
+    pub fn new(zebin: &Zebin) -> Self {
+        let tables =
+            zebin.lines.iter().map(|(name, table)| (name.clone(), Some(Arc::new(table.clone()))));
+        let tables = Mutex::new(tables.collect());
+        Self {
+            kernels: zebin.kernels.clone(),
+            spirv: zebin.spirv.clone(),
+            tables,
+            ..Self::default()
+        }
+    }
+
+    /// Says how Intel's compiler built it.
+    #[must_use]
+    pub fn built_by(self, ocloc: Ocloc, input: Input) -> Self {
+        Self { recipe: Some((ocloc, input)), ..self }
+    }
+
+    /// Gives the text of a file that is not on disk.
+    #[must_use]
+    pub fn with_text(mut self, name: &str, text: &[u8]) -> Self {
+        self.given_texts.push((name.to_owned(), split_lines(text)));
+        self
+    }
+
+    /// Names a file beside which the sources may be, if they have moved since it was built.
+    #[must_use]
+    pub fn beside(self, file: &Path) -> Self {
+        Self { folder: file.parent().map(Path::to_owned), ..self }
+    }
+
+    /// Tells a sanitized launch of a kernel what the source knows and the code does not.
+    pub fn advise(&self, kernel: &str, launch: &mut Launch) {
+        if launch.checks == Checks::Sanitize {
+            let read = || self.spirv.as_deref().map(Declarations::read).unwrap_or_default();
+            let declarations = self.declarations.get_or_init(read);
+            launch.padding = declarations.padding(kernel);
+            launch.trusts_lockstep = declarations.has_sub_group_barriers;
+            launch.trusts_atomics = declarations.has_fences;
+        }
+    }
+
+    /// The report of a fault in one of the program's kernels.
+    pub fn report(&self, fault: &Repeated) -> Report {
+        let table = self.lines(&fault.first.kernel);
+        Report::new(fault, |site: &Site| {
+            let (line, column) = table.as_ref()?.nearest(site.address?)?;
+            Some(Location { column, ..self.location(line) })
+        })
+    }
+
+    /// The line table of a kernel, if there is one for its very code.
+    pub fn lines(&self, kernel: &str) -> Option<Arc<LineTable>> {
+        let mut tables = self.tables.lock().expect("no holder panics");
+        let rebuilt = || {
+            let kernel = self.kernels.iter().find(|known| known.info.name == kernel)?;
+            let (ocloc, input) = self.recipe.as_ref()?;
+            let objects = self.debug_objects.get_or_init(|| {
+                let compiled =
+                    input.with_program(|program| ocloc.clone().line_tables().zebin(program));
+                compiled.map(|compiled| compiled.debug_objects).unwrap_or_default()
+            });
+            objects.iter().find_map(|object| LineTable::read(object, kernel).ok()?).map(Arc::new)
+        };
+        tables.entry(kernel.to_owned()).or_insert_with(rebuilt).clone()
+    }
+
+    /// A line with its text, and its file's name as a person would write it.
+    pub fn location(&self, line: &SourceLine) -> Location {
+        let (file, text) = self.file(&line.file);
+        let source = text.and_then(|text| text.get((line.line as usize).checked_sub(1)?).cloned());
+        Location { file, line: line.line, column: None, source }
+    }
+
+    /// A file's name as a person would write it, and its lines if it is at hand.
+    pub fn file(&self, path: &Path) -> (String, Option<Arc<[String]>>) {
+        if let Some((name, text)) = self.given_texts.iter().find(|(name, _)| path.ends_with(name)) {
+            return (name.clone(), Some(text.clone()));
+        }
+        let moved =
+            || Some(self.folder.as_ref()?.join(path.file_name()?)).filter(|moved| moved.is_file());
+        let path =
+            if path.is_file() { path.to_owned() } else { moved().unwrap_or(path.to_owned()) };
+        let here = env::current_dir().unwrap_or_default();
+        let name =
+            path.strip_prefix(here).unwrap_or(&path).components().as_path().display().to_string();
+        let mut texts = self.texts.lock().expect("no holder panics");
+        let read =
+            |path: &PathBuf| Some(split_lines(&fs::read(path.is_file().then_some(path)?).ok()?));
+        (name, texts.entry(path).or_insert_with_key(read).clone())
+    }
+}
