@@ -31,9 +31,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut campaign = Campaign::new(0..10_000);
     campaign.max_findings = Some(1);
-    let report = campaign.run(&pipeline, |_| {}).map_err(|(_, error)| error)?;
+    let report = campaign.run(&pipeline, |_| {})?;
     let finding = report.findings.first().ok_or("the bug went unnoticed")?.reduced(&pipeline);
-    println!("after {} programs: {}\n\n{}", report.programs, finding.failure, finding.case.kernel);
+    println!(
+        "after {} programs: {}\n\n{}",
+        report.tally.programs, finding.failure, finding.case.kernel
+    );
     assert_eq!(finding.failure.pass, "shift-for-division");
     Ok(())
 }

@@ -20,17 +20,25 @@ pub mod execute;
 mod failure;
 mod finding;
 mod generate;
-pub mod igc;
-pub mod ledger;
-pub mod peers;
-pub mod records;
 mod reduce;
 mod waste;
 
-pub use campaign::{Campaign, Overrides, PassCounts, Report};
+// These serve the `genlab` command alone, and may change in any release.
+#[doc(hidden)]
+pub mod igc;
+#[doc(hidden)]
+pub mod ledger;
+#[doc(hidden)]
+pub mod peers;
+#[doc(hidden)]
+pub mod records;
+
+pub use campaign::{Campaign, Overrides, Report};
 pub use case::Case;
 pub use check::{CheckError, Verdict, WIDTHS, check, check_pass};
 pub use failure::{Failure, FailureKind};
 pub use finding::{Finding, FolderError, Saved};
+pub use ledger::Stop;
+pub use records::{Entry, PassTally, Tally};
 pub use reduce::reduce;
 pub use waste::Waste;

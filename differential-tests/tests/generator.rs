@@ -39,10 +39,10 @@ fn repeated_bytes_give_programs_of_bounded_size() {
 fn a_campaign_gives_every_pass_work() {
     let report = Campaign::new(0..500).run(&Pipeline::standard(), |_| {}).unwrap();
     assert_eq!(report.findings, []);
-    assert!(report.mean_instructions() >= 100.0 && report.spilled >= 50, "{report:?}");
-    assert!(report.passes.iter().all(|pass| pass.changed >= 100), "{report:?}");
-    let waste = report.waste;
-    assert!(waste.dead_instructions * 20 < report.instructions, "{waste:?}");
+    assert!(report.tally.mean_instructions() >= 100.0 && report.tally.spilled >= 50, "{report:?}");
+    assert!(report.tally.passes.iter().all(|pass| pass.changed >= 100), "{report:?}");
+    let waste = report.tally.waste;
+    assert!(waste.dead_instructions * 20 < report.tally.instructions, "{waste:?}");
     assert!((1..waste.blocks / 5).contains(&waste.blocks_never_run), "{waste:?}");
 }
 

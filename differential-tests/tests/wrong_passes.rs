@@ -79,7 +79,7 @@ fn a_panic_does_not_end_the_campaign() {
     assert_blamed(&report, FailureKind::Panic);
     let detail = &report.findings[0].failure.detail;
     assert!(detail.contains("wrong_passes.rs:") && detail.ends_with(": seven blocks"), "{detail}");
-    assert_eq!(report.programs, 60);
+    assert_eq!(report.tally.programs, 60);
 }
 
 #[test]

@@ -67,16 +67,20 @@ fn search(bug: Bug, arguments: &Arguments) -> Result<Search> {
     let (pipeline, start) = (Pipeline::plant(bug), Instant::now());
     let mut campaign = Campaign::new(arguments.seed..u64::MAX);
     (campaign.time, campaign.max_findings) = (Some(arguments.time), Some(1));
-    let report = campaign.run(&pipeline, |_| {});
-    let report = report
-        .map_err(|(seed, error)| Failure::finding(format_args!("program {seed}: {error}")))?;
+    let report = campaign.run(&pipeline, |_| {}).map_err(Failure::finding)?;
     let seconds = start.elapsed().as_secs_f64();
     let found = report.findings.first().map(|finding| Found {
         blamed: finding.failure.pass,
         kind: finding.failure.kind.name(),
         instructions: finding.reduced(&pipeline).case.kernel.instruction_count(),
     });
-    Ok(Search { bug: bug.name(), pass: bug.pass(), programs: report.programs, seconds, found })
+    Ok(Search {
+        bug: bug.name(),
+        pass: bug.pass(),
+        programs: report.tally.programs,
+        seconds,
+        found,
+    })
 }
 
 fn table(searches: &[Search], out: &mut impl Write) -> io::Result<()> {

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use differential_tests::igc::{self, Igc, IgcTarget};
-use differential_tests::ledger::Target;
-use differential_tests::{Finding, Report, Saved};
+use differential_tests::ledger::{OwnTarget, Target};
+use differential_tests::{Finding, Saved};
 
 use crate::failure::{Blame, Failure, Result};
 use crate::files;
@@ -37,9 +37,10 @@ pub fn execute(arguments: &Arguments) -> Result {
     }
     let saved = Saved::load(folder).map_err(Failure::input)?;
     let pipeline = arguments.injection.pipeline(saved.planted);
-    let (mut report, widths) = (Report::new(&pipeline), [saved.case.options.simd]);
-    report.check(saved.case, saved.seed, &pipeline, &widths).in_file(folder)?;
-    let original = report.findings.pop().ok_or("the program no longer fails").in_file(folder)?;
+    let widths = [saved.case.options.simd];
+    let target = OwnTarget::new(&pipeline, &widths, Default::default());
+    let checked = target.check_one(saved.case, saved.seed).in_file(folder)?;
+    let (_, original) = checked.failure.ok_or("the program no longer fails").in_file(folder)?;
 
     let reduced = original.reduced(&pipeline);
     if out == folder && reduced != original && !folder.join(UNREDUCED).exists() {

@@ -1,7 +1,7 @@
 //! Exported programs, on three implementations of OpenCL C.
 
 use differential_tests::igc::{Igc, Subject};
-use differential_tests::peers::{Exported, Peer};
+use differential_tests::peers::{Exported, Peer, pocl_seconds};
 use differential_tests::{Case, execute};
 use genlab_ir::interpret;
 use genlab_launch::{Argument, Buffer, Element, Format};
@@ -65,5 +65,6 @@ fn stray_pointers_odd_vectors_and_reserved_names_keep_their_meaning() {
     for &peer in Peer::ALL {
         assert_eq!(disagreement(peer, &case), None, "{peer:?}");
     }
+    assert!(pocl_seconds(&Exported::new(&case)).unwrap() > 0.0);
     assert_eq!(Igc::new(Default::default()).check(&Subject::new(case).unwrap()).unwrap(), Ok(0));
 }

@@ -15,7 +15,8 @@ pub(super) fn in_order<T: Send, R: Send, B>(
     mut take: impl FnMut(R) -> ControlFlow<B>,
 ) -> ControlFlow<B> {
     let threads = rayon::current_num_threads();
-    if threads == 1 {
+    // A thread of the pool that waited for the pool could wait for ever.
+    if threads == 1 || rayon::current_thread_index().is_some() {
         return tasks.map(work).try_for_each(take);
     }
     let (is_over, work) = (&AtomicBool::new(false), &work);

@@ -25,13 +25,13 @@ impl<'a> OwnTarget<'a> {
         Self { pipeline, overrides, watchdog: Watchdog::new(pipeline, widths) }
     }
 
-    /// Checks a user's own case, under its own options.
+    /// Checks a user's own case, under its own options. `seed` is the one that it came from, if any.
     ///
     /// # Errors
     /// If the case is at fault, or is more than the compiler can take.
-    pub fn check_one(&self, case: Case) -> Result<Checked<Finding>, CheckError> {
+    pub fn check_one(&self, case: Case, seed: Option<u64>) -> Result<Checked<Finding>, CheckError> {
         let case = Arc::new(case);
-        Ok(self.checked(&case, self.watchdog.check(&case)?.unless_refused()?, None))
+        Ok(self.checked(&case, self.watchdog.check(&case)?.unless_refused()?, seed))
     }
 
     fn checked(&self, case: &Case, verdict: Verdict, seed: Option<u64>) -> Checked<Finding> {
@@ -75,7 +75,13 @@ impl Target for OwnTarget<'_> {
     fn check(&self, seeds: Range<u64>) -> Result<Vec<Checked<Finding>>, Stop> {
         let mut results = Vec::new();
         for seed in seeds {
-            let (case, verdict) = self.overrides.check_seed(seed, &self.watchdog);
+            let case = Case::from_seed(seed);
+            let case = Arc::new(Case { options: self.overrides.apply(case.options), ..case });
+            let mut verdict = self.watchdog.check(&case);
+            if self.overrides.grfs.is_some() {
+                // The generator only promises that its own choice of register file is enough.
+                verdict = verdict.and_then(Verdict::unless_refused);
+            }
             match verdict {
                 Ok(verdict) => results.push(self.checked(&case, verdict, Some(seed))),
                 Err(CheckError::Stuck) => break,

@@ -57,10 +57,9 @@ impl Peer {
     /// # Errors
     /// If the peer is missing, or does not get through the program in silence.
     pub fn run(self, program: &Exported) -> Result<Vec<Vec<u8>>, PeerError> {
-        let folder = tempfile::Builder::new().prefix("genlab-peer-").tempdir()?;
-        fs::write(folder.path().join("program.cl"), &program.source)?;
+        let folder = workplace(program)?;
         match self {
-            Self::PoCL => pocl(program, folder.path()),
+            Self::PoCL => pocl(program, folder.path(), "once").map(|(buffers, _)| buffers),
             Self::Oclgrind => oclgrind(program, folder.path()),
         }
     }
@@ -95,9 +94,30 @@ impl Peer {
     }
 }
 
-fn pocl(program: &Exported, folder: &Path) -> Result<Vec<Vec<u8>>, PeerError> {
+/// The CPU seconds of one launch on PoCL, on one thread, once an earlier launch has compiled it.
+///
+/// # Errors
+/// As [`Peer::run`].
+pub fn pocl_seconds(program: &Exported) -> Result<f64, PeerError> {
+    let (_, printed) = pocl(program, workplace(program)?.path(), "timed")?;
+    let seconds = printed.lines().last().and_then(|line| line.parse().ok());
+    seconds.ok_or(PeerError::Complained(printed))
+}
+
+fn workplace(program: &Exported) -> io::Result<tempfile::TempDir> {
+    let folder = tempfile::Builder::new().prefix("genlab-peer-").tempdir()?;
+    fs::write(folder.path().join("program.cl"), &program.source)?;
+    Ok(folder)
+}
+
+/// Gives the buffers, and what the host printed.
+fn pocl(
+    program: &Exported,
+    folder: &Path,
+    mode: &str,
+) -> Result<(Vec<Vec<u8>>, String), PeerError> {
     let mut command = Command::new("python3");
-    command.args(["-I", "-c", POCL_HOST, &program.kernel, &program.build_options]);
+    command.args(["-I", "-c", POCL_HOST, mode, &program.kernel, &program.build_options]);
     command.args(program.global_size.iter().chain(&program.group_size).map(u32::to_string));
     command.env("POCL_CACHE_DIR", folder).env("POCL_DEVICES", "basic");
     let mut buffers = Vec::new();
@@ -114,8 +134,8 @@ fn pocl(program: &Exported, folder: &Path) -> Result<Vec<Vec<u8>>, PeerError> {
             Argument::Local(bytes) => bytes.to_string(),
         });
     }
-    Peer::PoCL.execute(&mut command, folder)?;
-    Ok(buffers.iter().map(fs::read).collect::<io::Result<_>>()?)
+    let [printed, _] = Peer::PoCL.execute(&mut command, folder)?;
+    Ok((buffers.iter().map(fs::read).collect::<io::Result<_>>()?, printed))
 }
 
 fn oclgrind(program: &Exported, folder: &Path) -> Result<Vec<Vec<u8>>, PeerError> {

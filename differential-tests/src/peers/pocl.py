@@ -1,17 +1,19 @@
 """Runs a kernel of program.cl on PoCL.
 
-Usage: KERNEL OPTIONS GLOBAL_SIZE*3 GROUP_SIZE*3 ARGUMENT...
+Usage: once|timed KERNEL OPTIONS GLOBAL_SIZE*3 GROUP_SIZE*3 ARGUMENT...
 
 An argument is `value`, `buffer`, `null` or a size of local memory. The bytes of a value or a buffer
-are in the file that is named for its position, and a buffer is written back there.
+are in the file that is named for its position, and a buffer is written back there. `timed` launches
+it again on the same input, and prints the CPU seconds of that launch.
 """
 
 import ctypes as c
 import sys
+import time
 from pathlib import Path
 
 NO_POCL = 77
-PLATFORM_NAME, DEVICE_TYPE_ALL, BUILD_LOG, COPY_HOST_PTR = 0x902, 0xFFFFFFFF, 0x1183, 1 << 5
+PLATFORM_NAME, DEVICE_TYPE_ALL, BUILD_LOG = 0x902, 0xFFFFFFFF, 0x1183
 size = c.c_size_t
 
 try:
@@ -45,7 +47,7 @@ def find_device() -> c.c_void_p:
     sys.exit(NO_POCL)
 
 
-def main(name: str, options: str, *rest: str) -> None:
+def main(mode: str, name: str, options: str, *rest: str) -> None:
     device = find_device()
     context = create("clCreateContext", None, 1, c.byref(device), None, None)
     queue = create("clCreateCommandQueue", context, device, c.c_uint64(0))
@@ -57,14 +59,13 @@ def main(name: str, options: str, *rest: str) -> None:
         sys.exit(log.value.decode(errors="replace"))
     kernel = create("clCreateKernel", program, name.encode())
 
-    buffers = {}
+    buffers: dict[Path, c.c_void_p] = {}
     for position, kind in enumerate(rest[6:]):
         file = Path(str(position))
         if kind in ("value", "buffer"):
             data = file.read_bytes()
         if kind == "buffer":
-            flags = c.c_uint64(COPY_HOST_PTR)
-            buffers[file] = create("clCreateBuffer", context, flags, size(len(data)), data)
+            buffers[file] = create("clCreateBuffer", context, c.c_uint64(0), size(len(data)), None)
             data = bytes(buffers[file])
         if kind == "null":
             data = bytes(c.c_void_p())
@@ -74,7 +75,19 @@ def main(name: str, options: str, *rest: str) -> None:
             call("clSetKernelArg", kernel, position, size(len(data)), data)
 
     items, group = ((size * 3)(*map(int, sizes)) for sizes in (rest[:3], rest[3:6]))
-    call("clEnqueueNDRangeKernel", queue, kernel, 3, None, items, group, 0, None, None)
+
+    def launch() -> float:
+        for file, buffer in buffers.items():
+            data = file.read_bytes()
+            call("clEnqueueWriteBuffer", queue, buffer, 1, size(0), size(len(data)), data, 0, None, None)
+        start = time.process_time()
+        call("clEnqueueNDRangeKernel", queue, kernel, 3, None, items, group, 0, None, None)
+        call("clFinish", queue)
+        return time.process_time() - start
+
+    launch()
+    if mode == "timed":
+        print(launch())
     for file, buffer in buffers.items():
         result = c.create_string_buffer(file.stat().st_size)
         call("clEnqueueReadBuffer", queue, buffer, 1, size(0), size(len(result)), result, 0, None, None)

@@ -101,7 +101,7 @@ fn check_ours(arguments: &Arguments) -> Result {
         return campaign::run(arguments, &target, &settings, "", Default::default());
     }
     check_files(arguments, &target, |path| {
-        match target.check_one(cases::load(path, &arguments.tuning)?) {
+        match target.check_one(cases::load(path, &arguments.tuning)?, None) {
             Err(CheckError::Interpreter(error)) => Err(no_reference(path, &error)),
             outcome => outcome.in_file(path),
         }
