@@ -49,8 +49,9 @@ impl<'a> Moment<'a> {
         let here =
             || Provenance { label, surface: None, address, is_inherited: false, is_intact: true };
         let mut taint = shadow.get(slot.range(), here)?;
-        // Compilers copy unset registers about, on lines that mean nothing to the reader.
-        if taint.provenance.surface.is_none() && taint.provenance.is_intact {
+        // A compiler copies an unset register all over a private array, on a line that means nothing.
+        let is_indexed = matches!(self.plan.kind, plan::Kind::Indirect(_));
+        if is_indexed && taint.provenance.surface.is_none() && taint.provenance.is_intact {
             taint.provenance.label = label;
         }
         Some(taint)
