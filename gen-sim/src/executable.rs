@@ -12,6 +12,7 @@ use gen_isa::{
 use crate::LoadError;
 use crate::eu::branch::{Branch, Jump};
 use crate::eu::registers::{Layout, Registers};
+use crate::fast::regroup::HotBlocks;
 use crate::fast::{Step, StepBuilder, Steps};
 use crate::sanitize::Plans;
 
@@ -29,7 +30,8 @@ pub enum Engine {
     /// Specialised steps, with the best vector instructions that the host has.
     #[default]
     Native,
-    /// The same steps, with only the instructions that every host of its kind has.
+    /// The same steps, with only the instructions that every host of its kind has. It treats every
+    /// block as hot, so that tests reach what [`Self::Native`] does in long runs.
     Portable,
     /// The plain path that defines each instruction. It is there to check the others.
     General,
@@ -144,7 +146,7 @@ impl Executable {
             let end = Label(label.0 + 1);
             if exit.is_some() || wakes[end.0 as usize] {
                 let exit = exit.unwrap_or(Exit::FallThrough);
-                blocks.push(Block { end_step: steps.len(), last: label, end, exit });
+                blocks.push(Block { end_step: steps.end_block(), last: label, end, exit });
             }
         }
         let end = self.end();
@@ -189,6 +191,10 @@ impl Executable {
 
     pub(crate) fn layout(&self) -> Layout {
         self.layout
+    }
+
+    pub(crate) fn hot_blocks(&self) -> HotBlocks {
+        self.steps.hot_blocks()
     }
 
     /// A register file for one thread.

@@ -49,6 +49,7 @@ impl<'a> Worker<'a> {
             index: 0,
             local: Storage::zeroed(bindings.local_bytes as usize)?,
             barrier: Barrier::new(0),
+            hot_blocks: executable.hot_blocks(),
             tally: (checks != Checks::FirstFault).then(Tally::new).transpose()?.map(Box::new),
             statistics: Statistics::default(),
         };

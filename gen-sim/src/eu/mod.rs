@@ -23,6 +23,8 @@ pub(crate) use observer::{Observer, Unobserved};
 
 use crate::dispatch::Bindings;
 use crate::executable::{Block, Exit};
+use crate::fast::regroup::HotBlocks;
+use crate::fast::run_block;
 use crate::fault::Trap;
 use crate::fault::tally::Tally;
 use crate::garbage::Garbage;
@@ -42,6 +44,7 @@ pub(crate) struct Group<'a> {
     pub index: u64,
     pub local: Storage,
     pub barrier: Barrier,
+    pub hot_blocks: HotBlocks,
     /// `None` if the first fault stops the launch.
     pub tally: Option<Box<Tally>>,
     /// Running totals, over this group and those before it on the same host thread.
@@ -163,9 +166,7 @@ impl Thread {
             if O::IS_WATCHING {
                 self.run_watched(group, block, observer)?;
             } else {
-                for step in steps {
-                    step.run(self, group)?;
-                }
+                run_block(steps, self, group)?;
             }
             if let Some(pause) = self.leave_block(group, block, observer)? {
                 return Ok(pause);

@@ -4,6 +4,7 @@
 //! for AVX2, and a step holds a pointer to the copy that suits the machine.
 #![allow(unsafe_code)]
 
+use super::regroup::Footprint;
 use super::{Routine, Step};
 use crate::eu::{Group, Thread};
 use crate::fault::Trap;
@@ -21,7 +22,17 @@ enum InstructionSet {
 
 /// A routine, compiled for a [`Host`].
 #[derive(Clone, Copy)]
-pub(super) struct Handler(unsafe fn(&Step, &mut Thread, &mut Group) -> Result<(), Trap>);
+pub(super) struct Handler {
+    run: unsafe fn(&[Step], &mut Thread, &mut Group) -> Result<(), Trap>,
+    footprint: &'static Option<Footprint>,
+}
+
+/// Two that share an address do the same. Two copies of one merely fail to share a call.
+impl PartialEq for Handler {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::fn_addr_eq(self.run, other.run)
+    }
+}
 
 impl Host {
     pub const PORTABLE: Self = Self(InstructionSet::Baseline);
@@ -40,26 +51,43 @@ impl Host {
 
     #[inline]
     pub fn handler<R: Routine>(self) -> Handler {
-        Handler(match self.0 {
-            InstructionSet::Baseline => R::run,
+        let run = match self.0 {
+            InstructionSet::Baseline => each::<R>,
             #[cfg(target_arch = "x86_64")]
             InstructionSet::Avx2 => with_avx2::<R>,
-        })
+        };
+        Handler { run, footprint: &R::FOOTPRINT }
     }
+}
+
+#[inline(always)]
+fn each<R: Routine>(steps: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+    for step in steps {
+        R::run(step, thread, group)?;
+    }
+    Ok(())
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
-fn with_avx2<R: Routine>(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-    R::run(step, thread, group)
+fn with_avx2<R: Routine>(
+    steps: &[Step],
+    thread: &mut Thread,
+    group: &mut Group,
+) -> Result<(), Trap> {
+    each::<R>(steps, thread, group)
 }
 
 impl Handler {
+    pub fn footprint(self) -> Option<Footprint> {
+        *self.footprint
+    }
+
     #[inline(always)]
-    pub fn call(self, step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+    pub fn call(self, steps: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         // SAFETY: the function asks only for its instruction set, and a `Host` that names one
         // beyond the baseline comes only from detecting it.
-        unsafe { (self.0)(step, thread, group) }
+        unsafe { (self.run)(steps, thread, group) }
     }
 }
 

@@ -19,6 +19,7 @@ mod host;
 mod lower;
 mod memory;
 mod operations;
+pub(crate) mod regroup;
 mod vector;
 
 use std::ops::Range;
@@ -31,9 +32,13 @@ use crate::eu::registers::Layout;
 use crate::eu::{Gate, Group, Thread};
 use crate::fault::Trap;
 use host::{Handler, Host};
+use regroup::{Footprint, HotBlocks, Threshold};
 
 /// What a step does. Each one is compiled once for each [`Host`].
 trait Routine {
+    /// Set by a routine whose steps may be [`regroup`]ed.
+    const FOOTPRINT: Option<Footprint> = None;
+
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap>;
 }
 
@@ -41,6 +46,8 @@ trait Routine {
 #[derive(Clone, Copy)]
 pub(crate) struct Step {
     handler: Handler,
+    /// How many steps of the block, from this one on, have its handler. One call runs them all.
+    alike: u8,
     label: Label,
     /// Addresses in the register file.
     destination: u32,
@@ -73,6 +80,7 @@ impl Step {
     fn general(host: Host, label: Label) -> Self {
         Self {
             handler: host.handler::<General>(),
+            alike: 1,
             label,
             destination: 0,
             sources: [0; 3],
@@ -91,7 +99,7 @@ impl Step {
 
     #[inline(always)]
     pub fn run(&self, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-        self.handler.call(self, thread, group)
+        self.handler.call(std::slice::from_ref(self), thread, group)
     }
 
     /// The lanes that run.
@@ -99,6 +107,31 @@ impl Step {
     fn enabled(&self, thread: &Thread) -> u32 {
         thread.gates[self.gate as usize] >> self.first_channel & self.lanes
     }
+}
+
+/// Runs steps that reach to the end of a block.
+#[inline(always)]
+pub(crate) fn run_block(
+    steps: &[Step],
+    thread: &mut Thread,
+    group: &mut Group,
+) -> Result<(), Trap> {
+    let regrouped = group.hot_blocks.enter(thread.ip, steps);
+    let mut rest = regrouped.as_deref().unwrap_or(steps);
+    while let Some(first) = rest.first() {
+        let alike;
+        (alike, rest) = rest.split_at(first.alike.into());
+        first.handler.call(alike, thread, group)?;
+    }
+    Ok(())
+}
+
+fn count_alike(block: &mut [Step]) {
+    for next in (1..block.len()).rev() {
+        let is_alike = block[next - 1].handler == block[next].handler;
+        block[next - 1].alike = if is_alike { block[next].alike.saturating_add(1) } else { 1 };
+    }
+    block.last_mut().into_iter().for_each(|last| last.alike = 1);
 }
 
 struct General;
@@ -115,6 +148,7 @@ impl Routine for General {
 pub(crate) struct Steps {
     steps: Vec<Step>,
     constants: Vec<u8>,
+    threshold: Threshold,
 }
 
 /// Makes [`Steps`], an instruction at a time.
@@ -123,12 +157,18 @@ pub(crate) struct StepBuilder {
     layout: Layout,
     host: Host,
     specialise: bool,
+    /// The first step of the open block.
+    block_start: usize,
 }
 
 impl Steps {
     #[inline(always)]
     pub fn get(&self, range: Range<u32>) -> &[Step] {
         &self.steps[range.start as usize..range.end as usize]
+    }
+
+    pub fn hot_blocks(&self) -> HotBlocks {
+        HotBlocks::new(self.threshold)
     }
 
     pub fn constants(&self) -> &[u8] {
@@ -141,9 +181,14 @@ impl StepBuilder {
         let built = Steps {
             steps: Vec::with_capacity(instructions * 3 / 2),
             constants: Vec::with_capacity(instructions * 4),
+            threshold: match engine {
+                Engine::Native => Threshold::HOT,
+                Engine::Portable => Threshold::ALWAYS,
+                Engine::General => Threshold::NEVER,
+            },
         };
         let host = if engine == Engine::Native { Host::detect() } else { Host::PORTABLE };
-        Self { built, layout, host, specialise: engine != Engine::General }
+        Self { built, layout, host, specialise: engine != Engine::General, block_start: 0 }
     }
 
     /// Adds the steps of an instruction that is not a branch.
@@ -154,6 +199,13 @@ impl StepBuilder {
             self.built.steps.truncate(before);
             self.built.steps.push(general);
         }
+    }
+
+    /// Gives the number of steps so far.
+    pub fn end_block(&mut self) -> u32 {
+        count_alike(&mut self.built.steps[self.block_start..]);
+        self.block_start = self.built.steps.len();
+        self.len()
     }
 
     pub fn len(&self) -> u32 {

@@ -8,6 +8,7 @@ use bytemuck::Pod;
 
 use super::host::sign_bits;
 use super::operations::{Integer, Lane, Operation, Relation};
+use super::regroup::Footprint;
 use super::{General, Routine, Step};
 use crate::eu::channels::low_bits;
 use crate::eu::float::Format;
@@ -74,10 +75,26 @@ fn mode_differs(formats: &[Format], thread: &Thread) -> bool {
     formats.iter().any(|&format| !thread.mode().matches_host(format))
 }
 
+/// That of a routine which writes a `T`.
+const fn footprint<T>(sources: [usize; 3]) -> Option<Footprint> {
+    Some(Footprint { sources, destination: size_of::<T>(), updates_last_source: false })
+}
+
 /// Applies an operation to each lane.
 pub(super) struct Map<O, const N: usize, const SCALAR: bool>(PhantomData<O>);
 
 impl<O: Operation, const N: usize, const SCALAR: bool> Routine for Map<O, N, SCALAR> {
+    const FOOTPRINT: Option<Footprint> = {
+        let (mut sources, mut index) = ([0; 3], 0);
+        while index < O::ARITY {
+            sources[index] =
+                size_of::<O::Input>() * if SCALAR && index + 1 == O::ARITY { 1 } else { N };
+            index += 1;
+        }
+        // A step on floats may hand its whole instruction to the general path.
+        if O::FORMATS.is_empty() { footprint::<[O::Output; N]>(sources) } else { None }
+    };
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         if mode_differs(O::FORMATS, thread) {
@@ -142,6 +159,8 @@ impl<T: Lane, const N: usize, const SCALAR: bool> Routine for Select<T, N, SCALA
 pub(super) struct Unpack<C, T, const N: usize>(PhantomData<(C, T)>);
 
 impl<C: Integer, T: Integer, const N: usize> Routine for Unpack<C, T, N> {
+    const FOOTPRINT: Option<Footprint> = footprint::<[T; N]>([size_of::<[C; N]>(), 0, 0]);
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
         let field = step.field;
@@ -162,6 +181,8 @@ impl<C: Integer, T: Integer, const N: usize> Routine for Unpack<C, T, N> {
 pub(super) struct Pack<C, T, const N: usize>(PhantomData<(C, T)>);
 
 impl<C: Integer, T: Integer, const N: usize> Routine for Pack<C, T, N> {
+    const FOOTPRINT: Option<Footprint> = footprint::<[C; N]>([size_of::<[T; N]>(), 0, 0]);
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
         let field = step.field;
@@ -180,6 +201,9 @@ impl<C: Integer, T: Integer, const N: usize> Routine for Pack<C, T, N> {
 pub(super) struct MultiplyHigh<T>(PhantomData<T>);
 
 impl<T: Integer> Routine for MultiplyHigh<T> {
+    const FOOTPRINT: Option<Footprint> =
+        Some(Footprint { sources: [32, 32, 64], destination: 32, updates_last_source: true });
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
         let enabled = step.enabled(thread);

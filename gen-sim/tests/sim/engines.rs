@@ -1,6 +1,7 @@
 //! Random instructions, legal or not, must do the same on every engine.
 
 use gen_isa::*;
+use gen_sim::Executable;
 use rand::prelude::*;
 
 use crate::rig::Rig;
@@ -218,17 +219,26 @@ impl Draw {
     }
 }
 
-/// Runs `frame` with `instructions` in place of its `nop`s, and says whether it ended without a fault.
-fn agree(seed: u64, rig: &Rig, frame: &[Instruction], instructions: [Instruction; 2]) -> bool {
+/// `frame` with `instructions` in place of its `nop`s.
+fn filled<const N: usize>(
+    frame: &[Instruction],
+    instructions: [Instruction; N],
+) -> Vec<Instruction> {
     let mut code = frame.to_vec();
-    for (slot, instruction) in
-        code.iter_mut().filter(|slot| slot.opcode == Opcode::Nop).zip(&instructions)
-    {
-        *slot = instruction.clone();
-    }
-    let [general, portable, native] = rig.run_each(&code);
-    let [first, second] = instructions;
-    assert!(portable == general && native == general, "seed {seed}:\n{first}\n{second}");
+    let slots = code.iter_mut().filter(|slot| slot.opcode == Opcode::Nop);
+    slots.zip(instructions).for_each(|(slot, instruction)| *slot = instruction);
+    code
+}
+
+/// Runs `instructions` in `frame`, and says whether it ended without a fault.
+fn agree<const N: usize>(
+    seed: u64,
+    rig: &Rig,
+    frame: &[Instruction],
+    instructions: [Instruction; N],
+) -> bool {
+    let [general, portable, native] = rig.run_each(&filled(frame, instructions.clone()));
+    assert!(portable == general && native == general, "seed {seed}:\n{}", Listing(&instructions));
     general.is_ok()
 }
 
@@ -273,5 +283,49 @@ fn messages_are_the_same_on_every_engine() {
         let sends = [(); 2]
             .map(|()| std::iter::repeat_with(|| draw.send(*surface)).flatten().next().unwrap());
         agree(seed, &rig, frame, sends)
+    });
+}
+
+/// The portable engine regroups every block, as the native one does with those that are hot.
+#[test]
+fn long_blocks_are_the_same_on_every_engine() {
+    const LEN: usize = 24;
+    let frame =
+        Rig::wrap(&format!("{}(W) mov (8|M0) r28.0<1>:q acc0.0<4;4,1>:q", "nop\n".repeat(LEN)));
+    let alone = Rig::wrap("nop");
+    assert_most_finish(300, |seed, draw| {
+        let rig = draw.rig();
+        let runs_alone = |instruction: &Instruction| {
+            let code = filled(&alone, [instruction.clone()]);
+            rig.launch_by(|memory, launch| {
+                Executable::from_instructions(&rig.info, code).run(memory, launch)
+            })
+            .is_ok()
+        };
+        let is_plain = |new: &Instruction| {
+            new.predicate.is_none() && new.condition.is_none() && new.channels.size == 8
+        };
+        let kinds: Vec<_> = std::iter::repeat_with(|| draw.alu())
+            .filter(is_plain)
+            .filter(runs_alone)
+            .take(4)
+            .collect();
+        // A few kinds of instruction on a few registers, so that steps are alike and depend on each other.
+        let block = [(); LEN].map(|()| {
+            let mut instruction = kinds.choose(&mut draw.0).unwrap().clone();
+            if let Operands::Alu { destination, sources } = &mut instruction.operands {
+                let read = sources.iter_mut().filter_map(|source| match source {
+                    Source::Register { place, .. } => Some(place),
+                    _ => None,
+                });
+                for place in read.chain([&mut destination.place]) {
+                    if let Place::Grf { register, .. } = place {
+                        *register = Grf(draw.0.random_range(16..26));
+                    }
+                }
+            }
+            instruction
+        });
+        agree(seed, &rig, &frame, block)
     });
 }

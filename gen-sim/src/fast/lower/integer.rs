@@ -209,7 +209,11 @@ impl Lowering<'_> {
             (.., false) => Type::Ud,
             (.., true) => Type::Uq,
         };
-        let operands: [_; 2] = self.fetch_all(sources, destination, lane)?;
+        // Only the low bits of the count matter, so a scalar need not be extended.
+        let count =
+            self.source(sources[1]).filter(|_| is_plain(sources[1])).and_then(Strided::low_bits);
+        let value = self.fetch(sources[0], 0, destination, lane)?;
+        let operands = [value, count.or_else(|| self.fetch(sources[1], 1, destination, lane))?];
         let result = self.deliver(destination, lane, |this, output| match opcode {
             Opcode::Shl => {
                 with_lane!(lane, [Ud Uq], |T| this.map::<ShiftLeft<T>>(output, &operands))

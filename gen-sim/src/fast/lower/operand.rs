@@ -37,6 +37,11 @@ impl Strided {
         self.cell == 0
     }
 
+    /// If it is a scalar: lanes that start with its bits, and go on with whatever follows it.
+    pub fn low_bits(self) -> Option<Vector> {
+        self.is_scalar().then_some(Vector { address: self.address, scalar: true })
+    }
+
     /// The type of the cells, the address of the first, and where the element is in each.
     fn cells(self) -> (Type, u32, Field) {
         let cell = self.cell.max(self.ty.bytes());
