@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use differential_tests::execute;
 use gen_sim::{
-    Buffer, Checks, Executable, Launch, Memory, NdRange, PrintfBuffer, Program, Protection,
+    Buffer, Checks, Executable, Launch, Memory, NdRange, OutOfMemory, PrintfBuffer, Program,
+    Protection,
 };
 use genlab_launch::{Access, Argument, Format, LaunchFile};
 use genlab_report::Source;
@@ -68,15 +69,12 @@ impl Target {
         let parameters = execute::parameters(&kernel.info.arguments).in_file(path)?;
         let mut memory = Memory::new();
         let (mut values, mut dumps) = (Vec::new(), Vec::new());
-        for (argument, parameter) in
+        for (mut argument, parameter) in
             file.resolve(&parameters).at_place_in(path)?.into_iter().zip(parameters)
         {
-            let value = execute::upload(&argument, &mut memory).in_file(path)?;
+            let value = hand_over(&mut argument, &mut memory).in_file(path)?;
             if let (Argument::Buffer(host), &gen_sim::Argument::Buffer(device)) = (argument, &value)
             {
-                if host.access == Access::WriteOnly {
-                    memory.protect(device, Protection::WriteOnly);
-                }
                 if host.uninitialized && checks == Checks::Sanitize {
                     memory.mark_uninitialized(device);
                 }
@@ -108,4 +106,26 @@ impl Target {
             decode_time,
         })
     }
+}
+
+/// Uploads an argument. A buffer's bytes are moved a piece at a time, so that it is never held twice.
+fn hand_over(
+    argument: &mut Argument,
+    memory: &mut Memory,
+) -> std::result::Result<gen_sim::Argument, OutOfMemory> {
+    const PIECE: usize = 4 << 20;
+    let Argument::Buffer(host) = argument else { return execute::upload(argument, memory) };
+    let protection = match host.access {
+        Access::ReadWrite => Protection::ReadWrite,
+        Access::ReadOnly => Protection::ReadOnly,
+        Access::WriteOnly => Protection::WriteOnly,
+    };
+    let device = memory.allocate(host.bytes.len(), protection)?;
+    for piece in memory.bytes_mut(device).rchunks_mut(PIECE) {
+        let rest = host.bytes.len() - piece.len();
+        piece.copy_from_slice(&host.bytes[rest..]);
+        host.bytes.truncate(rest);
+        host.bytes.shrink_to_fit();
+    }
+    Ok(gen_sim::Argument::Buffer(device))
 }

@@ -16,10 +16,6 @@ use commands::{
     asm, bugs, check, compile, debug, disasm, exec, generate, profile, reduce, report, run,
 };
 
-/// A check makes and drops thousands of small vectors, which this does in half the time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// A simulator, compiler and differential harness for Intel Gen GPU execution units.
 #[derive(Parser)]
 #[command(version, after_help = failure::EXIT_STATUSES)]

@@ -277,6 +277,7 @@ impl Inst {
     }
 
     /// Calls `f` on each register operand, reads first.
+    #[inline]
     pub fn each_slice(&self, mut f: impl FnMut(Slice, Role)) {
         let mut visit =
             |operand: &Operand, role| operand.slice().into_iter().for_each(|slice| f(slice, role));

@@ -15,6 +15,9 @@ use crate::Bug;
 use crate::machine::{Inst, Interval, Intervals, Machine, Operand, Operation, Position, Sense};
 
 pub(crate) fn if_opt(machine: &mut Machine, limit: usize) -> bool {
+    if !machine.code.iter().any(|inst| matches!(inst.operation, Operation::If)) {
+        return false;
+    }
     let intervals = Intervals::new(machine);
     let mut is_kept = vec![true; machine.code.len()];
     for start in 0..machine.code.len() {

@@ -21,7 +21,7 @@ pub(super) fn unary(op: Unary, ty: Scalar, x: u64) -> u64 {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn binary(op: Binary, ty: Scalar, x: u64, y: u64) -> Result<u64, Trap> {
     let (signed_x, signed_y) = (ty.signed(x), ty.signed(y));
     let count = y & u64::from(ty.bits() - 1);
@@ -61,7 +61,7 @@ pub(super) fn binary(op: Binary, ty: Scalar, x: u64, y: u64) -> Result<u64, Trap
     Ok(result & ty.mask())
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn compare(op: Compare, ty: Scalar, x: u64, y: u64) -> bool {
     use Compare::*;
     let order = if op.is_float() {
@@ -81,7 +81,7 @@ pub(super) fn compare(op: Compare, ty: Scalar, x: u64, y: u64) -> bool {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn cast(op: Cast, rounding: Rounding, from: Scalar, to: Scalar, x: u64) -> u64 {
     let result = match op {
         Cast::Trunc | Cast::ZExt => x,

@@ -1,0 +1,25 @@
+//! Times genlab beside Oclgrind and PoCL, and prints the ratios.
+//!
+//! `cargo bench --bench peers` runs the kernels of `corpora/bench`, or those named after `--`. In their
+//! place, `-- --sanitize` compares the checkers, `-- --harness` a campaign, and `-- --growth` measures how
+//! time and memory grow. It needs `ocloc`, `oclgrind-kernel`, PoCL and GNU `time`.
+
+mod growth;
+mod harness;
+mod kernels;
+mod measure;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result {
+    let has = |flag| std::env::args().any(|word| word == flag);
+    if has("--sanitize") {
+        kernels::report_sanitized()
+    } else if has("--harness") {
+        harness::report()
+    } else if has("--growth") {
+        growth::report()
+    } else {
+        kernels::report()
+    }
+}

@@ -1,0 +1,36 @@
+//! Running a command, and what it cost.
+
+use std::process::Command;
+
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+
+use crate::Result;
+
+pub fn genlab(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_genlab"));
+    command.args(arguments);
+    command
+}
+
+/// What a command printed, and the CPU seconds that it and its children took. It must succeed.
+pub fn run(command: &mut Command) -> Result<(Vec<u8>, f64)> {
+    let children_seconds = || -> Result<f64> {
+        let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+        Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+    };
+    let before = children_seconds()?;
+    let output = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    if !output.status.success() {
+        return Err(
+            format!("{command:?} failed: {}", String::from_utf8_lossy(&output.stderr)).into()
+        );
+    }
+    Ok((output.stdout, children_seconds()? - before))
+}
+
+/// A number in a JSON object.
+pub fn figure(json: &[u8], key: &str) -> Result<f64> {
+    let json: serde_json::Value = serde_json::from_slice(json)?;
+    Ok(json[key].as_f64().ok_or_else(|| format!("there is no `{key}`"))?)
+}
