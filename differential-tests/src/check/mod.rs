@@ -129,7 +129,7 @@ fn check_passes(
         0 => Ok(verdict),
         input => {
             let alone = check_passes(&case.with_input(input), pipeline, widths, judged, progress)?;
-            Ok(Verdict { failure: alone.failure, input, ..verdict })
+            Ok(Verdict { failure: alone.failure.or(verdict.failure), input, ..verdict })
         }
     }
 }
