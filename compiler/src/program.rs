@@ -147,13 +147,14 @@ impl Program {
         }
     }
 
-    /// Straight after `regalloc`, proves the allocation right for every input and execution mask.
-    /// At any other stage there is nothing to prove.
+    /// Checks what holds for every input and execution mask: after `select` that flags are used
+    /// soundly, and straight after `regalloc` that the allocation is right.
     ///
     /// # Errors
-    /// If some instruction could read a place that does not hold its operand.
+    /// If some instruction could read a flag or a place that does not hold its operand.
     pub fn prove(&self) -> Result<(), Error> {
         match &self.0 {
+            Stage::Virtual(machine) => machine.verify(),
             Stage::Allocated(Allocated { evidence: Some(evidence), .. }) => evidence.prove(),
             _ => Ok(()),
         }

@@ -12,10 +12,11 @@ mod intervals;
 mod print;
 mod vectors;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use gen_isa::{GRF_BYTES, Grf, KernelInfo};
 use genlab_ir::Locations;
 
+use crate::Error;
 pub(crate) use emit::Assignment;
 pub(crate) use inst::{Function, Inst, Operand, Operation, Part, Role, Send, Sense, Slice};
 pub(crate) use intervals::{Interval, Intervals, Position};
@@ -92,6 +93,21 @@ impl Machine {
             data: Vec::new(),
             locations: Locations::default(),
         }
+    }
+
+    /// Checks that no NoMask instruction is predicated on a flag whose bits are written under the mask.
+    pub fn verify(&self) -> Result<(), Error> {
+        let compares = self.code.iter().filter(|inst| inst.condition.is_some() && !inst.no_mask);
+        let mut per_lane = EntitySet::new();
+        per_lane.extend(compares.filter_map(|inst| inst.flag));
+        let reads_stale_bit = |inst: &&Inst| {
+            inst.no_mask
+                && inst.predicate.and(inst.flag).is_some_and(|flag| per_lane.contains(flag))
+        };
+        self.code.iter().find(reads_stale_bit).map_or(Ok(()), |inst| {
+            let reason = "it is NoMask, and its flag has bits only for active lanes".to_owned();
+            Err(Error::IllegalCode { instruction: inst.to_string(), reason })
+        })
     }
 
     /// Lanes in a thread.

@@ -41,6 +41,14 @@ fn parts_of(send: &mut Send, which: usize) -> &mut Vec<Part> {
     if which == RESPONSE { &mut send.response } else { &mut send.payloads[which] }
 }
 
+/// The hardware wants the first payload apart from the second, and at the last register from the response.
+fn shares_address(send: &Send) -> bool {
+    let register = |part: &Part| part.operand.slice().map(|slice| slice.register);
+    let [address, data] = &send.payloads;
+    let mut others = data.iter().chain(&send.response).filter_map(register);
+    others.any(|other| address.iter().any(|part| register(part) == Some(other)))
+}
+
 impl Vectors {
     /// Places every vector, and adds the copies that this takes. Without `reuses`, parts that are
     /// already in order within another vector are copied all the same.
@@ -65,11 +73,13 @@ impl Vectors {
             let Inst { channels, no_mask, predicate, flag, .. } = *inst;
             let location = inst.location;
             let Operation::Send(send) = &mut inst.operation else { continue };
+            let must_copy = which == 0 && shares_address(send);
             let mut placer = Placer {
                 vectors: &mut vectors,
                 registers: &mut machine.registers,
                 lanes: channels.size,
                 reuses,
+                must_copy,
             };
             for (temporary, original) in placer.place(parts_of(send, which), position, intervals) {
                 // Lanes that a predicate keeps from loading must keep their old value.
@@ -121,6 +131,7 @@ struct Placer<'a> {
     registers: &'a mut PrimaryMap<VReg, Register>,
     lanes: u8,
     reuses: bool,
+    must_copy: bool,
 }
 
 impl Placer<'_> {
@@ -131,7 +142,7 @@ impl Placer<'_> {
         position: Position,
         intervals: &Intervals,
     ) -> Vec<(Slice, Operand)> {
-        if (self.reuses || parts.len() == 1) && self.is_in_place(parts) {
+        if (self.reuses || parts.len() == 1) && !self.must_copy && self.is_in_place(parts) {
             return Vec::new();
         }
         let start = |register: Option<VReg>| {
@@ -192,6 +203,6 @@ impl Placer<'_> {
         let is_homeless =
             self.vectors.homes[register].is_none() || Bug::AliasOfPayloadMember.is_planted();
         let is_movable = !matches!(data.binding, Binding::Payload(_)) && is_homeless;
-        (is_movable && data.grfs() <= part.grfs).then_some(register)
+        (is_movable && !self.must_copy && data.grfs() <= part.grfs).then_some(register)
     }
 }
