@@ -12,12 +12,18 @@ fn first_finding(pipeline: &Pipeline) -> Finding {
 }
 
 #[test]
-fn each_bug_is_found_blamed_and_reduced() {
+fn each_bug_is_found_and_blamed_on_its_pass() {
+    Bug::ALL.par_iter().for_each(|&bug| {
+        assert_eq!(first_finding(&Pipeline::plant(bug)).failure.pass, bug.pass(), "{bug}")
+    });
+}
+
+/// `genlab bugs` reduces them all.
+#[test]
+fn a_sample_is_reduced_to_programs_that_only_the_bug_breaks() {
     let reduced_size = |&bug: &Bug| {
         let pipeline = Pipeline::plant(bug);
         let found = first_finding(&pipeline);
-        assert_eq!(found.failure.pass, bug.pass(), "{bug}");
-
         let (reduced, folder) = (found.reduced(&pipeline), tempfile::tempdir().unwrap());
         reduced.save(folder.path(), &pipeline).unwrap();
         let saved = Saved::load(folder.path()).unwrap();
@@ -27,7 +33,7 @@ fn each_bug_is_found_blamed_and_reduced() {
         assert_eq!((saved.planted, replay(&Pipeline::standard())), (Some(bug), Ok(None)), "{bug}");
         saved.case.kernel.instruction_count()
     };
-    let mut sizes: Vec<usize> = Bug::ALL.par_iter().map(reduced_size).collect();
+    let mut sizes: Vec<usize> = Bug::ALL.par_iter().step_by(5).map(reduced_size).collect();
     sizes.sort_unstable();
     assert!(sizes[sizes.len() / 2] <= 15, "{sizes:?}");
 }
