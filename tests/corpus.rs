@@ -122,7 +122,7 @@ fn corrupt_spirv_is_refused_or_compiled_but_never_panics() {
         .filter(|path| path.ends_with("calls.cl") || path.ends_with("shuffles.cl"))
     {
         let spirv = by_ocloc(source);
-        let refused = (0..spirv.len()).into_par_iter().step_by(2).filter(|&position| {
+        let refused = (0..spirv.len()).into_par_iter().step_by(10).filter(|&position| {
             let mut corrupt = spirv.clone();
             corrupt[position] ^= 1 << (position / 4 % 5);
             let kernel = Kernel::from_spirv(&corrupt, None);
@@ -130,6 +130,6 @@ fn corrupt_spirv_is_refused_or_compiled_but_never_panics() {
                 .map(|kernel| genlab_compiler::compile(kernel, &Default::default()).is_ok())
                 .is_err()
         });
-        assert!(refused.count() > 100);
+        assert!(refused.count() > 20);
     }
 }

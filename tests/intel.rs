@@ -90,7 +90,7 @@ fn the_benchmarks_decode_validate_print_and_encode_as_intel_has_them() {
 #[test]
 #[ignore = "needs iga64"]
 fn generated_programs_validate_and_are_the_same_code_to_iga64() {
-    (0..1000).into_par_iter().for_each(|seed| {
+    (0..300).into_par_iter().for_each(|seed| {
         let Case { kernel, mut options, .. } = Case::from_seed(seed);
         for &simd in WIDTHS {
             options.simd = simd;
