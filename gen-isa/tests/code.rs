@@ -138,6 +138,7 @@ fn errors_in_text_give_their_place() {
         ("nop {Compact}", "1:6: expected an option or `}`, found `Compact}`"),
         ("nop\n mov (8) r1:d 99999:d {Compacted}", "2:2: it has no compacted form"),
         ("mov (3) r1:d 0:d", "1:1: the execution size cannot be encoded"),
+        ("wait (4) r1.1:w", "1:1: the operand of `wait` cannot be encoded"),
         ("a:\na:", "2:1: label `a` is defined twice"),
         ("while (8) b", "1:11: label `b` is not defined"),
         ("while (8) 8", "1:11: no instruction starts 8 bytes from here"),

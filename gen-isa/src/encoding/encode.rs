@@ -141,6 +141,8 @@ impl Encoder {
         let extended = matches!(destination.region, DestinationRegion::Extended(_));
         let masked = matches!(destination.region, DestinationRegion::WriteMask(_));
         require(if is_macro { !masked } else { !extended }, "destination's region")?;
+        let names_arf = matches!(sources[0], Source::Register { place: Place::Arf { .. }, .. });
+        require(opcode != Opcode::Wait || names_arf, "operand of `wait`")?;
         self.destination(destination)?;
         self.source(&SOURCE_0, &sources[0], destination.region)?;
         if let Some(second) = sources.get(1) {
