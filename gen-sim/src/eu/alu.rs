@@ -1,5 +1,6 @@
 //! Instructions that compute: reading operands, and writing results, flags and the accumulator.
 
+use arrayvec::ArrayVec;
 use gen_isa::{
     Arf, Condition, Destination, Instruction, MathFunction, Opcode, Place, Source, Type,
 };
@@ -15,7 +16,7 @@ use crate::Executable;
 use crate::fault::Trap;
 
 /// What one lane leaves behind.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Effect {
     destination: Option<(Slot, Value)>,
     accumulator: Option<(Slot, Value)>,
@@ -57,16 +58,15 @@ impl Thread {
         }
 
         // Every lane reads before any writes.
-        let mut effects = [Effect::default(); 32];
+        let mut effects = ArrayVec::<Effect, 32>::new();
         for channel in set_bits(enabled) {
             let passes = passing >> channel & 1 != 0;
-            effects[channel as usize] = self
-                .effect(executable, computation, channel - offset, passes)
-                .map_err(|trap| trap.in_channel(channel))?;
+            let effect = self.effect(executable, computation, channel - offset, passes);
+            effects.push(effect.map_err(|trap| trap.in_channel(channel))?);
         }
         let mut flags = 0;
-        for channel in set_bits(enabled) {
-            let Effect { destination, accumulator, flag } = effects[channel as usize];
+        for (channel, &Effect { destination, accumulator, flag }) in set_bits(enabled).zip(&effects)
+        {
             for (slot, value) in accumulator.into_iter().chain(destination) {
                 self.store(slot, value);
             }

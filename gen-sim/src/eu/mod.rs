@@ -204,6 +204,23 @@ impl Thread {
         observer: &mut impl Observer,
     ) -> Result<Option<Pause>, Trap> {
         self.ip = block.last;
+        // The commonest exit is tested first, since a host predicts that better than a table of jumps.
+        let Exit::Branch(branch) = &block.exit else {
+            return self.leave_otherwise(group, block, observer);
+        };
+        let next = self.branch(branch)?;
+        observer.branched(self, next);
+        self.ip = next;
+        Ok(None)
+    }
+
+    #[inline(never)]
+    fn leave_otherwise(
+        &mut self,
+        group: &mut Group,
+        block: &Block,
+        observer: &mut impl Observer,
+    ) -> Result<Option<Pause>, Trap> {
         let next = match &block.exit {
             Exit::FallThrough => block.end,
             Exit::Branch(branch) => self.branch(branch)?,

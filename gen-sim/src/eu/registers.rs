@@ -3,6 +3,8 @@
 //! Architecture registers, flags and general registers differ only in their addresses, so an
 //! operand of any file is an offset, and one piece of code moves data between all of them.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use gen_isa::{Arf, GRF_BYTES, Grf, Type};
 
@@ -161,12 +163,21 @@ impl Registers {
 
     #[inline(always)]
     pub fn slice(&self, address: u32, len: usize) -> &[u8] {
-        &bytemuck::cast_slice(&self.lines)[address as usize..address as usize + len]
+        &bytemuck::cast_slice(&self.lines)[self.range(address, len)]
     }
 
     #[inline(always)]
     pub fn slice_mut(&mut self, address: u32, len: usize) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(&mut self.lines)[address as usize..address as usize + len]
+        let range = self.range(address, len);
+        &mut bytemuck::cast_slice_mut(&mut self.lines)[range]
+    }
+
+    /// Checked against a limit that stays the same from step to step, which saves an addition each.
+    #[inline(always)]
+    fn range(&self, address: u32, len: usize) -> Range<usize> {
+        let last = size_of_val(&*self.lines).checked_sub(len).expect("the registers hold a vector");
+        assert!(address as usize <= last, "an operand lies within the registers");
+        address as usize..address as usize + len
     }
 
     #[inline(always)]

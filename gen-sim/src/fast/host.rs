@@ -22,15 +22,17 @@ enum InstructionSet {
 
 /// A routine, compiled for a [`Host`].
 #[derive(Clone, Copy)]
-pub(super) struct Handler {
+pub(super) struct Handler(&'static Compiled);
+
+struct Compiled {
     run: unsafe fn(&[Step], &mut Thread, &mut Group) -> Result<(), Trap>,
-    footprint: &'static Option<Footprint>,
+    footprint: Option<Footprint>,
 }
 
 /// Two that share an address do the same. Two copies of one merely fail to share a call.
 impl PartialEq for Handler {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::fn_addr_eq(self.run, other.run)
+        std::ptr::fn_addr_eq(self.0.run, other.0.run)
     }
 }
 
@@ -51,12 +53,11 @@ impl Host {
 
     #[inline]
     pub fn handler<R: Routine>(self) -> Handler {
-        let run = match self.0 {
-            InstructionSet::Baseline => each::<R>,
+        Handler(match self.0 {
+            InstructionSet::Baseline => &Compiled { run: each::<R>, footprint: R::FOOTPRINT },
             #[cfg(target_arch = "x86_64")]
-            InstructionSet::Avx2 => with_avx2::<R>,
-        };
-        Handler { run, footprint: &R::FOOTPRINT }
+            InstructionSet::Avx2 => &Compiled { run: with_avx2::<R>, footprint: R::FOOTPRINT },
+        })
     }
 }
 
@@ -80,14 +81,14 @@ fn with_avx2<R: Routine>(
 
 impl Handler {
     pub fn footprint(self) -> Option<Footprint> {
-        *self.footprint
+        self.0.footprint
     }
 
     #[inline(always)]
     pub fn call(self, steps: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         // SAFETY: the function asks only for its instruction set, and a `Host` that names one
         // beyond the baseline comes only from detecting it.
-        unsafe { (self.run)(steps, thread, group) }
+        unsafe { (self.0.run)(steps, thread, group) }
     }
 }
 

@@ -56,7 +56,10 @@ pub(crate) struct Step {
     lanes: u32,
     gate: Gate,
     first_channel: u8,
-    field: Field,
+    /// It runs in all its lanes if these channels are active. A bit above them means: never.
+    whole_if: u64,
+    /// How many bits into its cell an element lies, as in a strided region.
+    inset: u8,
     /// Whether a comparison gives the opposite of its relation.
     inverted: bool,
     flag: FlagBits,
@@ -67,15 +70,9 @@ pub(crate) struct Step {
     registers: u8,
 }
 
-/// The bits that an element takes in a wider cell, as it does in a strided region.
-#[derive(Clone, Copy, Default)]
-struct Field {
-    shift: u8,
-    bits: u8,
-    signed: bool,
-}
-
 impl Step {
+    const NEVER_WHOLE: u64 = 1 << u32::BITS;
+
     /// A step that runs its instruction by the general path.
     fn general(host: Host, label: Label) -> Self {
         Self {
@@ -87,7 +84,8 @@ impl Step {
             lanes: 0,
             gate: Gate::Active,
             first_channel: 0,
-            field: Field::default(),
+            whole_if: Self::NEVER_WHOLE,
+            inset: 0,
             inverted: false,
             flag: FlagBits::default(),
             predication: Predication::default(),
@@ -107,6 +105,12 @@ impl Step {
     fn enabled(&self, thread: &Thread) -> u32 {
         thread.gates[self.gate as usize] >> self.first_channel & self.lanes
     }
+
+    /// A quicker test than [`Self::enabled`] for the usual case, which it may also deny.
+    #[inline(always)]
+    fn is_whole(&self, thread: &Thread) -> bool {
+        self.whole_if & !u64::from(thread.active()) == 0
+    }
 }
 
 /// Runs steps that reach to the end of a block.
@@ -116,8 +120,21 @@ pub(crate) fn run_block(
     thread: &mut Thread,
     group: &mut Group,
 ) -> Result<(), Trap> {
+    if group.hot_blocks.is_long(steps) {
+        run_long_block(steps, thread, group)
+    } else {
+        run_steps(steps, thread, group)
+    }
+}
+
+#[inline(never)]
+fn run_long_block(steps: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
     let regrouped = group.hot_blocks.enter(thread.ip, steps);
-    let mut rest = regrouped.as_deref().unwrap_or(steps);
+    run_steps(regrouped.as_deref().unwrap_or(steps), thread, group)
+}
+
+#[inline(always)]
+fn run_steps(mut rest: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
     while let Some(first) = rest.first() {
         let alike;
         (alike, rest) = rest.split_at(first.alike.into());

@@ -59,14 +59,13 @@ impl HotBlocks {
         Self { threshold, blocks: FxHashMap::default() }
     }
 
-    /// Counts a run of `steps`, which begin at `start`, and gives them in a better order once they are hot.
     #[inline(always)]
-    pub fn enter(&mut self, start: Label, steps: &[Step]) -> Option<Rc<[Step]>> {
-        if steps.len() < self.threshold.steps { None } else { self.enter_long(start, steps) }
+    pub fn is_long(&self, steps: &[Step]) -> bool {
+        steps.len() >= self.threshold.steps
     }
 
-    #[inline(never)]
-    fn enter_long(&mut self, start: Label, steps: &[Step]) -> Option<Rc<[Step]>> {
+    /// Counts a run of `steps`, which begin at `start`, and gives them in a better order once they are hot.
+    pub fn enter(&mut self, start: Label, steps: &[Step]) -> Option<Rc<[Step]>> {
         let heat = self.blocks.entry(start).or_default();
         if heat.runs == self.threshold.runs {
             return Some(Rc::clone(heat.regrouped.get_or_insert_with(|| regroup(steps).into())));

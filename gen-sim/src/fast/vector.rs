@@ -64,6 +64,15 @@ pub(super) fn store<T: Lane, const N: usize>(
     }
 }
 
+/// Writes the lanes of a step's destination that run.
+#[inline(always)]
+fn deliver<T: Lane, const N: usize>(step: &Step, thread: &mut Thread, mut values: [T; N]) {
+    if !step.is_whole(thread) {
+        values = blend(step.enabled(thread), values, thread.registers.read(step.destination));
+    }
+    thread.registers.write(step.destination, values);
+}
+
 #[inline(always)]
 fn load<T: Pod, const N: usize>(registers: &Registers, address: u32, scalar: bool) -> [T; N] {
     if scalar { [registers.read(address); N] } else { registers.read(address) }
@@ -106,8 +115,7 @@ impl<O: Operation, const N: usize, const SCALAR: bool> Routine for Map<O, N, SCA
         }
         let [a, b, c] = sources;
         let results: [_; N] = lanes(|lane| O::apply([a[lane], b[lane], c[lane]]));
-        let enabled = step.enabled(thread);
-        store(&mut thread.registers, step.destination, enabled, results);
+        deliver(step, thread, results);
         Ok(())
     }
 }
@@ -145,17 +153,17 @@ pub(super) struct Select<T, const N: usize, const SCALAR: bool>(PhantomData<T>);
 impl<T: Lane, const N: usize, const SCALAR: bool> Routine for Select<T, N, SCALAR> {
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
-        let enabled = step.enabled(thread);
-        let registers = &mut thread.registers;
+        let registers = &thread.registers;
         let passing = step.predication.passing(registers) >> step.first_channel;
         let first: [T; N] = load(registers, step.sources[0], false);
         let second = load(registers, step.sources[1], SCALAR);
-        store(registers, step.destination, enabled, blend(passing, first, second));
+        deliver(step, thread, blend(passing, first, second));
         Ok(())
     }
 }
 
-/// Extends a field of each cell `C` to a lane `T`.
+/// Extends a field of each cell `C` to a lane `T`. The second source is the field's mask, and the
+/// third its sign bit, if it has one.
 pub(super) struct Unpack<C, T, const N: usize>(PhantomData<(C, T)>);
 
 impl<C: Integer, T: Integer, const N: usize> Routine for Unpack<C, T, N> {
@@ -163,21 +171,19 @@ impl<C: Integer, T: Integer, const N: usize> Routine for Unpack<C, T, N> {
 
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
-        let field = step.field;
-        let mask = T::cut(u64::MAX >> (64 - field.bits));
-        let sign = T::cut(u64::from(field.signed) << (field.bits - 1));
+        let (mask, sign) = (T::cut(step.sources[1].into()), T::cut(step.sources[2].into()));
         let cells: [C; N] = thread.registers.read(step.sources[0]);
         let values: [T; N] = lanes(|lane| {
-            let bits = T::cut((cells[lane] >> field.shift).widen()) & mask;
+            let bits = T::cut((cells[lane] >> step.inset).widen()) & mask;
             (bits ^ sign).wrapping_sub(sign)
         });
-        let enabled = step.enabled(thread);
-        store(&mut thread.registers, step.destination, enabled, values);
+        deliver(step, thread, values);
         Ok(())
     }
 }
 
-/// Cuts each lane `T` to a field of a cell `C`, and keeps the rest of the cell.
+/// Cuts each lane `T` to a field of a cell `C`, and keeps the rest of the cell. The second source is
+/// the field's mask.
 pub(super) struct Pack<C, T, const N: usize>(PhantomData<(C, T)>);
 
 impl<C: Integer, T: Integer, const N: usize> Routine for Pack<C, T, N> {
@@ -185,14 +191,12 @@ impl<C: Integer, T: Integer, const N: usize> Routine for Pack<C, T, N> {
 
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
-        let field = step.field;
-        let mask = C::cut(u64::MAX >> (64 - field.bits) << field.shift);
+        let mask = C::cut(step.sources[1].into()) << step.inset;
         let values: [T; N] = thread.registers.read(step.sources[0]);
         let old: [C; N] = thread.registers.read(step.destination);
         let cells: [C; N] =
-            lanes(|lane| old[lane] & !mask | C::cut(values[lane].widen()) << field.shift & mask);
-        let enabled = step.enabled(thread);
-        store(&mut thread.registers, step.destination, enabled, cells);
+            lanes(|lane| old[lane] & !mask | C::cut(values[lane].widen()) << step.inset & mask);
+        deliver(step, thread, cells);
         Ok(())
     }
 }

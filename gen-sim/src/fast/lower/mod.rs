@@ -157,6 +157,13 @@ impl Lowering<'_> {
             return None;
         }
         self.masked.lanes &= writable_lanes(destination);
+        if self.masked.lanes == low_bits(self.width as u32) {
+            self.masked.whole_if = match self.masked.gate {
+                Gate::Open => 0,
+                Gate::Active => (self.masked.lanes << self.masked.first_channel).into(),
+                Gate::Predicated => Step::NEVER_WHOLE,
+            };
+        }
         if condition.is_some() || function.is_some_and(MathFunction::is_macro) {
             self.masked.flag = FlagBits::of(self.instruction, self.builder.layout).ok()?;
         }
@@ -275,7 +282,7 @@ impl Lowering<'_> {
         match output {
             Output::Masked(destination) => Step { destination, ..self.masked },
             Output::Temporary(destination) => {
-                Step { destination, gate: Gate::Open, lanes: u32::MAX, ..self.masked }
+                Step { destination, gate: Gate::Open, lanes: u32::MAX, whole_if: 0, ..self.masked }
             }
         }
     }

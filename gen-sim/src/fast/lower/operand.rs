@@ -3,12 +3,13 @@
 use gen_isa::{Arf, Destination, DestinationRegion, Modifiers, Place, Region, Source, Type};
 
 use super::{Lowering, Output, RESULT, Vector, Width, temporary, unsigned};
+use crate::eu::channels::low_bits;
 use crate::eu::float::Format;
 use crate::eu::operand::{immediate_element, immediate_stride};
 use crate::eu::value::Value;
+use crate::fast::Step;
 use crate::fast::operations::{Abs, And, Multiply, Xor};
 use crate::fast::vector::{Pack, Unpack};
-use crate::fast::{Field, Step};
 
 /// A register operand whose lanes are evenly spaced: each is a field of a cell of up to 8 bytes.
 #[derive(Clone, Copy)]
@@ -42,16 +43,17 @@ impl Strided {
         self.is_scalar().then_some(Vector { address: self.address, scalar: true })
     }
 
-    /// The type of the cells, the address of the first, and where the element is in each.
-    fn cells(self) -> (Type, u32, Field) {
+    /// The type of the cells, the address of the first, and how many bits into each the element is.
+    fn cells(self) -> (Type, u32, u8) {
         let cell = self.cell.max(self.ty.bytes());
         let inset = self.address & (cell - 1);
-        let field = Field {
-            shift: 8 * inset as u8,
-            bits: 8 * self.ty.bytes() as u8,
-            signed: self.ty.is_signed(),
-        };
-        (unsigned(cell), self.address - inset, field)
+        (unsigned(cell), self.address - inset, 8 * inset as u8)
+    }
+
+    /// The bits that an element and a lane both have, if a dword holds them.
+    fn mask(self, lane: Type) -> Option<u32> {
+        let bytes = self.ty.bytes().min(lane.bytes());
+        (bytes <= 4).then(|| low_bits(8 * bytes))
     }
 }
 
@@ -210,22 +212,23 @@ impl Lowering<'_> {
 
     /// Extends a source to lanes. A scalar stays one element.
     pub(super) fn unpack(&mut self, output: Output, source: Strided, lane: Type) -> Option<()> {
-        let (cell, address, field) = source.cells();
+        let ((cell, address, inset), mask) = (source.cells(), source.mask(lane)?);
+        let sign = if source.ty.is_signed() { mask ^ mask >> 1 } else { 0 };
         let width = if source.is_scalar() { Width::One } else { self.width };
         let handler = repacking!(self.builder.host, Unpack, cell, lane, width)?;
-        self.push(Step { handler, sources: [address, 0, 0], field, ..self.writing(output) });
+        self.push(Step { handler, sources: [address, mask, sign], inset, ..self.writing(output) });
         Some(())
     }
 
     pub(super) fn pack(&mut self, target: Strided, vector: Vector, lane: Type) -> Option<()> {
-        let (cell, destination, field) = target.cells();
+        let ((cell, destination, inset), mask) = (target.cells(), target.mask(target.ty)?);
         let vector = self.spread(vector, RESULT, lane.bytes());
         let handler = repacking!(self.builder.host, Pack, cell, lane, self.width)?;
         self.push(Step {
             handler,
             destination,
-            sources: [vector.address, 0, 0],
-            field,
+            sources: [vector.address, mask, 0],
+            inset,
             ..self.masked
         });
         Some(())
