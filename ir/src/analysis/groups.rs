@@ -18,19 +18,20 @@ impl<K: EntityRef, T: Copy> Groups<K, T> {
     pub fn new(keys: usize, pairs: impl Iterator<Item = (K, T)> + Clone) -> Self {
         // Counted two places up, so that filling the groups leaves each start where it belongs.
         let mut starts = vec![0; keys + 2];
-        let mut items = Vec::new();
-        for (key, item) in pairs.clone() {
+        let mut items = Vec::with_capacity(2 * keys);
+        // Most callers flatten their pairs, which `for_each` does in plain nested loops.
+        pairs.clone().for_each(|(key, item)| {
             starts[key.index() + 2] += 1;
             items.push(item);
-        }
+        });
         for key in 1..starts.len() {
             starts[key] += starts[key - 1];
         }
-        for (key, item) in pairs {
+        pairs.for_each(|(key, item)| {
             let next = &mut starts[key.index() + 1];
             items[*next as usize] = item;
             *next += 1;
-        }
+        });
         Self { starts, items, key: PhantomData }
     }
 }

@@ -14,6 +14,11 @@ use crate::{Rounding, Scalar};
 #[inline]
 pub(super) fn widen(ty: Scalar, bits: u64) -> f64 {
     match ty {
+        Scalar::F16 if bits & 0x7c00 != 0x7c00 => {
+            // Its fields, moved to where a double has them, are off only by the two biases.
+            let scaled = f64::from_bits((bits & 0x8000) << 48 | (bits & 0x7fff) << 42);
+            scaled * f64::from_bits((1023 + 1023 - 15) << 52)
+        }
         Scalar::F16 => f64::from_bits(convert::<Half, Double>(bits, Rounding::NearestEven)),
         Scalar::F32 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),

@@ -110,6 +110,9 @@ pub fn run_in_lockstep(
     lockstep: &Lockstep,
     launch: &mut Launch,
 ) -> Result<Statistics, Error> {
+    if !(1..=Lockstep::MAX_WIDTH).contains(&lockstep.width) {
+        return Err(Error::Width(lockstep.width));
+    }
     execute(&Plan::lockstep(kernel, lockstep), launch, None)
 }
 

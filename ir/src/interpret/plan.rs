@@ -18,7 +18,7 @@ pub struct Home {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Lockstep {
-    /// Lanes in a thread, from 1 to 32.
+    /// Lanes in a thread, from 1 to [`Self::MAX_WIDTH`].
     pub width: u32,
     /// The blocks in the order of the code. A loop's header is listed again where the loop ends,
     /// which is where lanes wait for the next trip.
@@ -30,6 +30,9 @@ pub struct Lockstep {
 }
 
 impl Lockstep {
+    /// The most lanes in a thread.
+    pub const MAX_WIDTH: u32 = 16;
+
     /// Threads of `width` lanes in which no storage is shared.
     pub fn new(width: u32, order: Vec<Block>) -> Self {
         Self { width, order, homes: SecondaryMap::new(), uniform: Vec::new() }
@@ -50,7 +53,7 @@ pub(super) struct Plan<'k> {
 
 impl<'k> Plan<'k> {
     pub fn reference(kernel: &'k Kernel) -> Self {
-        let independent = Lockstep::new(32, Cfg::new(kernel).order().to_vec());
+        let independent = Lockstep::new(Lockstep::MAX_WIDTH, Cfg::new(kernel).order().to_vec());
         Self { is_lockstep: false, ..Self::lockstep(kernel, &independent) }
     }
 
@@ -76,6 +79,7 @@ impl<'k> Plan<'k> {
     }
 
     /// The cell of one element of a value, if it is kept.
+    #[inline(always)]
     pub fn cell(&self, value: Value, element: usize) -> Option<usize> {
         let Home { first, kept } = self.homes[value.index()];
         (kept >> element & 1 != 0).then_some(first as usize + element)

@@ -18,6 +18,8 @@ pub enum Error {
     ArgumentType(String),
     #[error("the kernel has too many local and private arrays, or one that is too large")]
     ArrayTooLarge,
+    #[error("threads of {0} lanes are not supported")]
+    Width(u32),
     #[error("kernel `{kernel}`, work-item {work_item:?}, {} at `{instruction}`: {trap}", site.block)]
     Trapped { trap: Trap, kernel: String, work_item: [u32; 3], site: Site, instruction: String },
 }

@@ -28,7 +28,7 @@ impl Step<'_> {
         rows.defined[..ty.len()].fill(self.active);
         for (lane, at) in self.locations(ty)? {
             let loaded = memory.load(at, |element, bits| match bits {
-                Some(bits) => rows.bits[element * rows.lanes + lane] = bits,
+                Some(bits) => rows.bits[element][lane] = bits,
                 None => rows.defined[element].0 &= !(1 << lane),
             });
             loaded.map_err(|trap| (lane, trap))?;
@@ -58,8 +58,9 @@ impl Step<'_> {
             let mut update = || {
                 let mut old = None;
                 memory.load(at, |_, bits| old = bits)?;
-                rows.bits[lane] = old.ok_or(Trap::UndefinedValue)?;
-                let new = arithmetic::atomic(op, rows.bits[lane], data.map(|row| row.bits[lane]))?;
+                let old = old.ok_or(Trap::UndefinedValue)?;
+                rows.bits[0][lane] = old;
+                let new = arithmetic::atomic(op, old, data.map(|row| row.bits[lane]))?;
                 memory.store(at, |_| Some(new))
             };
             update().map_err(|trap| (lane, trap))?;

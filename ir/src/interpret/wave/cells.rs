@@ -2,17 +2,18 @@
 
 use crate::Value;
 use crate::interpret::Trap;
-use crate::interpret::plan::Plan;
+use crate::interpret::plan::{Lockstep, Plan};
 
-const MAX_LANES: usize = 32;
+/// Every row has them all, used or not, so that loops over lanes have a known length.
+const LANES: usize = Lockstep::MAX_WIDTH as usize;
 
 /// A set of lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Lanes(pub u32);
+pub(super) struct Lanes(pub u16);
 
 impl Lanes {
     pub fn first(count: usize) -> Self {
-        Self(((1_u64 << count) - 1) as u32)
+        Self(((1_u32 << count) - 1) as u16)
     }
 
     pub fn contains(self, lane: usize) -> bool {
@@ -24,16 +25,18 @@ impl Iterator for Lanes {
     type Item = usize;
 
     fn next(&mut self) -> Option<usize> {
-        let lane = (self.0 != 0).then(|| self.0.trailing_zeros() as usize % MAX_LANES);
+        let lane = (self.0 != 0).then(|| self.0.trailing_zeros() as usize % LANES);
         self.0 &= self.0.wrapping_sub(1);
         lane
     }
 }
 
+pub(super) type Bits = [u64; LANES];
+
 /// One element in every lane.
 #[derive(Clone, Copy)]
 pub(super) struct Row<'r> {
-    pub bits: &'r [u64],
+    pub bits: &'r Bits,
     pub defined: Lanes,
 }
 
@@ -43,7 +46,7 @@ impl Row<'_> {
     }
 
     pub fn lanes_equal_to(self, bits: u64) -> Lanes {
-        Lanes(self.bits.iter().rev().fold(0, |mask, &other| mask << 1 | u32::from(other == bits)))
+        Lanes(self.bits.iter().rev().fold(0, |mask, &other| mask << 1 | u16::from(other == bits)))
     }
 
     /// Fails unless all of `lanes`, which are about to depend on their bits, have some.
@@ -57,92 +60,96 @@ impl Row<'_> {
 /// A trap, and the lane that raised it.
 pub(super) type LaneTrap = (usize, Trap);
 
-/// Rows of one length.
 pub(super) struct Rows {
-    pub lanes: usize,
-    pub bits: Vec<u64>,
+    pub bits: Vec<Bits>,
     pub defined: Vec<Lanes>,
 }
 
 impl Rows {
-    pub fn new(lanes: usize, count: usize) -> Self {
-        Self { lanes, bits: vec![0; lanes * count], defined: vec![Lanes(0); count] }
+    pub fn new(count: usize) -> Self {
+        Self { bits: vec![[0; LANES]; count], defined: vec![Lanes(0); count] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, index: usize) -> Row<'_> {
-        Row { bits: &self.bits[index * self.lanes..][..self.lanes], defined: self.defined[index] }
+        Row { bits: &self.bits[index], defined: self.defined[index] }
     }
 
-    #[inline]
-    pub fn bits_mut(&mut self, index: usize) -> &mut [u64] {
-        &mut self.bits[index * self.lanes..][..self.lanes]
-    }
-
-    /// Adds rows as needed.
-    #[inline]
+    /// Adds a row if `index` is the next.
+    #[inline(always)]
     pub fn set(&mut self, index: usize, row: Row<'_>) {
-        if index >= self.defined.len() {
-            self.defined.resize(index + 1, Lanes(0));
-            self.bits.resize((index + 1) * self.lanes, 0);
+        if index == self.bits.len() {
+            self.bits.push(*row.bits);
+            self.defined.push(row.defined);
+        } else {
+            (self.bits[index], self.defined[index]) = (*row.bits, row.defined);
         }
-        if row.defined.0 != 0 {
-            self.bits_mut(index).copy_from_slice(row.bits);
-        }
-        self.defined[index] = row.defined;
     }
 }
 
 pub(super) struct Cells<'p> {
     pub plan: &'p Plan<'p>,
-    /// One for each cell, and one that stays undefined.
+    /// A row that stays undefined, then one for each cell that has been written.
     rows: Rows,
+    /// The row of each cell.
+    positions: Vec<u32>,
 }
 
 impl<'p> Cells<'p> {
-    pub fn new(plan: &'p Plan<'p>, lanes: usize) -> Self {
-        Self { plan, rows: Rows::new(lanes, plan.uniform.len() + 1) }
+    pub fn new(plan: &'p Plan<'p>) -> Self {
+        let mut rows = Rows::new(1);
+        rows.bits.reserve(plan.uniform.len());
+        rows.defined.reserve(plan.uniform.len());
+        Self { plan, rows, positions: vec![0; plan.uniform.len()] }
     }
 
     #[inline(always)]
     pub fn read(&self, value: Value, element: usize) -> Row<'_> {
-        self.rows.row(self.plan.cell(value, element).unwrap_or(self.plan.uniform.len()))
+        self.row(self.plan.cell(value, element))
     }
 
-    /// Sets an element in every lane.
-    pub fn fill(&mut self, value: Value, element: usize, bits: u64) {
-        if let Some(cell) = self.plan.cell(value, element) {
-            self.rows.bits_mut(cell).fill(bits);
-            self.rows.defined[cell] = Lanes(u32::MAX);
+    #[inline(always)]
+    pub fn row(&self, cell: Option<usize>) -> Row<'_> {
+        self.rows.row(cell.map_or(0, |cell| self.positions[cell] as usize))
+    }
+
+    /// Sets every lane.
+    #[inline]
+    pub fn fill(&mut self, cell: usize, bits: u64) {
+        self.replace(cell, Row { bits: &[bits; LANES], defined: Lanes(u16::MAX) });
+    }
+
+    #[inline(always)]
+    fn replace(&mut self, cell: usize, row: Row<'_>) {
+        if self.positions[cell] == 0 {
+            self.positions[cell] = self.rows.bits.len() as u32;
         }
+        self.rows.set(self.positions[cell] as usize, row);
     }
 
     /// Writes the active lanes; or, to a uniform cell, what they agree on to every lane.
-    #[inline]
-    pub fn write(
-        &mut self,
-        value: Value,
-        element: usize,
-        active: Lanes,
-        new: Row<'_>,
-    ) -> Result<(), LaneTrap> {
-        let Some(cell) = self.plan.cell(value, element) else { return Ok(()) };
-        let (mut fresh, kept) =
-            (Lanes(new.defined.0 & active.0), self.rows.defined[cell].0 & !active.0);
+    #[inline(always)]
+    pub fn write(&mut self, cell: usize, active: Lanes, new: Row<'_>) -> Result<(), LaneTrap> {
+        let fresh = Lanes(new.defined.0 & active.0);
         if self.plan.uniform[cell] {
-            self.rows.defined[cell] = Lanes(0);
-            let Some(bits) = fresh.next().map(|lane| new.bits[lane]) else { return Ok(()) };
-            self.fill(value, element, bits);
-            let dissenter = fresh.find(|&lane| new.bits[lane] != bits);
-            return dissenter.map_or(Ok(()), |lane| Err((lane, Trap::NotUniform)));
+            return self.write_uniform(cell, fresh, new.bits);
         }
-        self.rows.defined[cell] = Lanes(kept | fresh.0);
-        let bits = self.rows.bits_mut(cell);
-        if kept == 0 && fresh.0 != 0 {
-            bits.copy_from_slice(new.bits);
+        let position = self.positions[cell] as usize;
+        let kept = self.rows.defined[position].0 & !active.0;
+        if kept == 0 {
+            self.replace(cell, Row { defined: fresh, ..new });
         } else {
+            self.rows.defined[position] = Lanes(kept | fresh.0);
+            let bits = &mut self.rows.bits[position];
             fresh.for_each(|lane| bits[lane] = new.bits[lane]);
         }
         Ok(())
+    }
+
+    fn write_uniform(&mut self, cell: usize, mut fresh: Lanes, new: &Bits) -> Result<(), LaneTrap> {
+        self.rows.defined[self.positions[cell] as usize] = Lanes(0);
+        let Some(bits) = fresh.next().map(|lane| new[lane]) else { return Ok(()) };
+        self.fill(cell, bits);
+        fresh.find(|&lane| new[lane] != bits).map_or(Ok(()), |lane| Err((lane, Trap::NotUniform)))
     }
 }

@@ -1,4 +1,4 @@
-//! Up to 32 work-items that run together.
+//! Up to 16 work-items that run together.
 //!
 //! Each lane waits at some block. The block that comes first in the plan's order runs next, with
 //! all the lanes that wait there.
@@ -13,7 +13,7 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 
 use super::memory::{Inputs, Memory};
-use super::plan::Plan;
+use super::plan::{Lockstep, Plan};
 use super::trace::Onlooker;
 use super::{Error, Statistics, Trap};
 use crate::{Block, Edge, Inst, Op, Site, Terminator, Type, Value};
@@ -33,14 +33,16 @@ pub(super) struct Group<'g, 'm> {
 }
 
 impl Group<'_, '_> {
-    fn local_id(&self, item: u32) -> [u32; 3] {
-        let [columns, rows, _] = self.local_size;
-        [item % columns, item / columns % rows, item / columns / rows]
+    fn local_id(&self, item: u32, axis: usize) -> u32 {
+        item / self.local_size[..axis].iter().product::<u32>() % self.local_size[axis]
+    }
+
+    fn first_id(&self, axis: usize) -> u32 {
+        self.id[axis] * self.local_size[axis]
     }
 
     fn global_id(&self, item: u32) -> [u32; 3] {
-        let local = self.local_id(item);
-        [0, 1, 2].map(|axis| self.id[axis] * self.local_size[axis] + local[axis])
+        [0, 1, 2].map(|axis| self.first_id(axis) + self.local_id(item, axis))
     }
 }
 
@@ -55,19 +57,18 @@ pub(super) struct Wave<'p> {
     released: Option<Site>,
     /// Results, between the reading of all operands and the writing of any.
     rows: Rows,
-    /// Where the rows of a parallel copy go.
-    copies: Vec<(Value, usize)>,
+    /// The cells that the rows of a parallel copy go to.
+    copies: Vec<usize>,
     steps_left: u64,
 }
 
 impl<'p> Wave<'p> {
     pub fn new(plan: &'p Plan<'p>, inputs: &Inputs, items: Range<u32>) -> Self {
-        let mut cells = Cells::new(plan, items.len());
+        let mut cells = Cells::new(plan);
         for &(value, element, bits) in inputs {
-            cells.fill(value, element, bits);
+            plan.cell(value, element).into_iter().for_each(|cell| cells.fill(cell, bits));
         }
-        let ((waiting, at_barrier, copies), rows) =
-            (Default::default(), Rows::new(items.len(), Type::MAX_LEN));
+        let ((waiting, at_barrier, copies), rows) = (Default::default(), Rows::new(Type::MAX_LEN));
         Self { cells, items, waiting, at_barrier, released: None, rows, copies, steps_left: 0 }
     }
 
@@ -121,16 +122,17 @@ impl<'p> Wave<'p> {
         group: &mut Group<'_, '_>,
     ) -> Result<(), LaneTrap> {
         let block = &self.cells.plan.kernel.blocks[site.block];
+        let lanes = u64::from(active.0.count_ones());
         group.statistics.reached.insert(site.block);
         loop {
             let exhausted = (active.0.trailing_zeros() as usize, Trap::StepBudget);
             self.steps_left = self.steps_left.checked_sub(1).ok_or(exhausted)?;
             group.statistics.steps += 1;
-            group.statistics.instructions += u64::from(active.0.count_ones());
+            group.statistics.instructions += lanes;
             let Some(inst) = block.insts.get(site.index) else {
                 return self.leave(site.block, &block.terminator, active);
             };
-            if inst.op == Op::Barrier {
+            if matches!(inst.op, Op::Barrier) {
                 self.at_barrier.push((*site, active));
                 // Hardware counts threads at a barrier, so the lanes must come all at once.
                 return if self.cells.plan.is_lockstep { self.require_all(active) } else { Ok(()) };
@@ -165,9 +167,12 @@ impl<'p> Wave<'p> {
             step.announce(site, group);
         }
         let Some(result) = inst.result else { return Ok(()) };
-        (0..kernel.ty(result).len()).try_for_each(|element| {
-            self.cells.write(result, element, active, self.rows.row(element))
-        })
+        for element in 0..kernel.ty(result).len() {
+            if let Some(cell) = self.cells.plan.cell(result, element) {
+                self.cells.write(cell, active, self.rows.row(element))?;
+            }
+        }
+        Ok(())
     }
 
     fn leave(
@@ -185,10 +190,10 @@ impl<'p> Wave<'p> {
         let chooser = self.cells.read(chooser, 0).require(active)?;
         // An edge may overwrite the chooser, so all lanes choose first.
         let mut remaining = active.0;
-        let mut choices = ArrayVec::<_, 32>::new();
+        let mut choices = ArrayVec::<_, { Lockstep::MAX_WIDTH as usize }>::new();
         for (index, edge) in terminator.edges().iter().enumerate() {
             let lanes = remaining
-                & cases.get(index).map_or(u32::MAX, |&case| chooser.lanes_equal_to(case).0);
+                & cases.get(index).map_or(u16::MAX, |&case| chooser.lanes_equal_to(case).0);
             choices.extend((lanes != 0).then_some((edge, Lanes(lanes))));
             remaining &= !lanes;
         }
@@ -211,19 +216,21 @@ impl<'p> Wave<'p> {
     }
 
     /// Reads one element of a parallel copy, unless it is already in place.
-    #[inline]
+    #[inline(always)]
     fn start_copy(&mut self, to: (Value, usize), from: (Value, usize)) {
-        if self.cells.plan.cell(to.0, to.1) != self.cells.plan.cell(from.0, from.1) {
-            self.rows.set(self.copies.len(), self.cells.read(from.0, from.1));
-            self.copies.push(to);
+        let source = self.cells.plan.cell(from.0, from.1);
+        if let Some(cell) = self.cells.plan.cell(to.0, to.1).filter(|&cell| Some(cell) != source) {
+            self.rows.set(self.copies.len(), self.cells.row(source));
+            self.copies.push(cell);
         }
     }
 
     fn finish_copies(&mut self, lanes: Lanes) -> Result<(), LaneTrap> {
-        let mut copies = self.copies.drain(..).enumerate();
-        copies.try_for_each(|(index, (value, element))| {
-            self.cells.write(value, element, lanes, self.rows.row(index))
-        })
+        for (index, &cell) in self.copies.iter().enumerate() {
+            self.cells.write(cell, lanes, self.rows.row(index))?;
+        }
+        self.copies.clear();
+        Ok(())
     }
 
     fn all(&self) -> Lanes {

@@ -4,7 +4,7 @@
 //! choose a path, an address or a divisor, or reach a buffer.
 
 use super::Group;
-use super::cells::{Cells, LaneTrap, Lanes, Row, Rows};
+use super::cells::{Bits, Cells, LaneTrap, Lanes, Row, Rows};
 use crate::interpret::{Trap, arithmetic, float};
 use crate::{Binary, Cast, Compare, Inst, Op, Query, Scalar, Type};
 
@@ -41,7 +41,7 @@ impl<'a> Step<'a> {
         }
         for element in 0..ty.len() {
             rows.defined[element] =
-                self.element(group, ty.element(), element, rows.bits_mut(element))?;
+                self.element(group, ty.element(), element, &mut rows.bits[element])?;
         }
         Ok(())
     }
@@ -52,29 +52,29 @@ impl<'a> Step<'a> {
         group: &Group<'_, '_>,
         to: Scalar,
         element: usize,
-        out: &mut [u64],
+        out: &mut Bits,
     ) -> Result<Lanes, LaneTrap> {
         let from = if self.inst.operands.is_empty() { to } else { self.ty(0).element() };
         let operand = |index| self.operand(index, element);
-        let pair = || [self.operand(0, element), self.operand(1, element)];
+
         match self.inst.op {
             Op::Unary(op) => self.map(out, [operand(0)], |[x]| Ok(arithmetic::unary(op, to, x))),
             Op::Binary(op) => specialise! {
-                op, Binary::{Add, Sub, Mul, And, Or, Xor, Shl, LShr} => {
-                    Ok(zip(out, pair(), |x, y| arithmetic::binary(op(), to, x, y).unwrap_or(0)))
+                op, Binary::{Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr} => {
+                    Ok(zip(out, self.pair(element), |x, y| arithmetic::binary(op(), to, x, y).unwrap_or(0)))
                 },
                 _ => {
                     if op.is_division() {
                         operand(1).require(self.active)?;
                     }
-                    self.map(out, pair(), |[x, y]| arithmetic::binary(op, to, x, y))
+                    self.map(out, self.pair(element), |[x, y]| arithmetic::binary(op, to, x, y))
                 }
             },
             Op::Compare(op) => specialise! {
-                op, Compare::{Eq, Ne, ULt} => {
-                    Ok(zip(out, pair(), |x, y| arithmetic::compare(op(), from, x, y).into()))
+                op, Compare::{Eq, Ne, ULt, UGe, SLt} => {
+                    Ok(zip(out, self.pair(element), |x, y| arithmetic::compare(op(), from, x, y).into()))
                 },
-                _ => self.map(out, pair(), |[x, y]| Ok(arithmetic::compare(op, from, x, y).into()))
+                _ => self.map(out, self.pair(element), |[x, y]| Ok(arithmetic::compare(op, from, x, y).into()))
             },
             Op::Cast(op, rounding) => specialise! {
                 op, Cast::{Trunc, ZExt, SExt} => {
@@ -85,20 +85,19 @@ impl<'a> Step<'a> {
             Op::Fma => {
                 self.map(out, [0, 1, 2].map(operand), |[x, y, z]| Ok(float::fma(to, x, y, z)))
             }
-            Op::Offset => {
-                Ok(zip(out, pair(), |pointer, bytes| pointer.wrapping_add(bytes) & to.mask()))
-            }
+            Op::Offset => Ok(zip(out, self.pair(element), |pointer, bytes| {
+                pointer.wrapping_add(bytes) & to.mask()
+            })),
             Op::Select => {
                 let condition = self.operand(0, if self.ty(0).is_vector() { element } else { 0 });
                 let (taken, otherwise) = (operand(1), operand(2));
-                let holds = condition.lanes_equal_to(1).0;
-                let arms = taken.bits.iter().zip(otherwise.bits).zip(condition.bits);
-                out.iter_mut()
-                    .zip(arms)
-                    .for_each(|(out, ((&x, &y), &holds))| *out = if holds == 1 { x } else { y });
-                Ok(Lanes(
-                    condition.defined.0 & (holds & taken.defined.0 | !holds & otherwise.defined.0),
-                ))
+                *out = std::array::from_fn(|lane| {
+                    let (x, y) = (taken.bits[lane], otherwise.bits[lane]);
+                    y ^ (x ^ y) & condition.bits[lane].wrapping_neg()
+                });
+                let [first, second] = [taken.defined.0, otherwise.defined.0];
+                let holds = if first == second { 0 } else { condition.lanes_equal_to(1).0 };
+                Ok(Lanes(condition.defined.0 & (holds & first | !holds & second)))
             }
             Op::Bitcast => Ok(self.bitcast(from, to, element, out)),
             Op::Extract => self.by_index(out, |index| self.operand(0, index)),
@@ -109,11 +108,11 @@ impl<'a> Step<'a> {
                 )
             }
             Op::Query(query, axis) => {
-                for (out, item) in out.iter_mut().zip(self.first_item..) {
-                    let axis = axis as usize;
-                    *out = u64::from(match query {
-                        Query::GlobalId => group.global_id(item)[axis],
-                        Query::LocalId => group.local_id(item)[axis],
+                for lane in self.active {
+                    let (axis, item) = (axis as usize, self.first_item + lane as u32);
+                    out[lane] = u64::from(match query {
+                        Query::GlobalId => group.first_id(axis) + group.local_id(item, axis),
+                        Query::LocalId => group.local_id(item, axis),
                         Query::GlobalOffset => 0,
                         Query::Dimensions => 3,
                         Query::GroupId => group.id[axis],
@@ -134,7 +133,7 @@ impl<'a> Step<'a> {
     #[inline]
     fn map<const N: usize>(
         &self,
-        out: &mut [u64],
+        out: &mut Bits,
         operands: [Row<'_>; N],
         f: impl Fn([u64; N]) -> Result<u64, Trap>,
     ) -> Result<Lanes, LaneTrap> {
@@ -147,7 +146,7 @@ impl<'a> Step<'a> {
         Ok(defined)
     }
 
-    fn bitcast(&self, from: Scalar, to: Scalar, element: usize, out: &mut [u64]) -> Lanes {
+    fn bitcast(&self, from: Scalar, to: Scalar, element: usize, out: &mut Bits) -> Lanes {
         let (from_bits, to_bits) = (from.bits() as usize, to.bits() as usize);
         let (first, skipped) = (element * to_bits / from_bits, element * to_bits % from_bits);
         let mut defined = zip(out, [self.operand(0, first); 2], |x, _| x >> skipped & to.mask());
@@ -162,13 +161,13 @@ impl<'a> Step<'a> {
     /// Each lane takes its bits from the row that `source` gives for its index, the last operand.
     fn by_index(
         &self,
-        out: &mut [u64],
+        out: &mut Bits,
         source: impl Fn(usize) -> Row<'a>,
     ) -> Result<Lanes, LaneTrap> {
         let last = self.inst.operands.len() - 1;
         if let Some(index) = self.cells.plan.kernel.as_constant(self.inst.operands[last]) {
             let row = source(index as usize);
-            out.copy_from_slice(row.bits);
+            *out = *row.bits;
             return Ok(row.defined);
         }
         let (indices, mut defined) = (self.operand(last, 0).require(self.active)?, Lanes(0));
@@ -188,14 +187,21 @@ impl<'a> Step<'a> {
         self.cells.read(self.inst.operands[index], element)
     }
 
+    #[inline(always)]
+    fn pair(&self, element: usize) -> [Row<'a>; 2] {
+        [self.operand(0, element), self.operand(1, element)]
+    }
+
     pub fn ty(&self, index: usize) -> Type {
         self.cells.plan.kernel.ty(self.inst.operands[index])
     }
 }
 
 /// Computes every lane, which is quicker than picking some out if `f` is cheap and cannot trap.
-#[inline]
-fn zip(out: &mut [u64], [x, y]: [Row<'_>; 2], f: impl Fn(u64, u64) -> u64) -> Lanes {
-    out.iter_mut().zip(x.bits.iter().zip(y.bits)).for_each(|(out, (&x, &y))| *out = f(x, y));
+#[inline(always)]
+fn zip(out: &mut Bits, [x, y]: [Row<'_>; 2], f: impl Fn(u64, u64) -> u64) -> Lanes {
+    for (lane, out) in out.iter_mut().enumerate() {
+        *out = f(x.bits[lane], y.bits[lane]);
+    }
     Lanes(x.defined.0 & y.defined.0)
 }
