@@ -173,7 +173,9 @@ impl Program {
                 Runnable::Ir(kernel)
             }
             Stage::Stored(stored) => {
-                Runnable::Lockstep(&stored.code.kernel, stored.lockstep(simd.lanes()))
+                // `select` refuses what is wider.
+                let lanes = simd.lanes().min(Lockstep::MAX_WIDTH);
+                Runnable::Lockstep(&stored.code.kernel, stored.lockstep(lanes))
             }
             Stage::Virtual(machine @ Machine { info, data, .. }) => {
                 Runnable::Instructions(Unencoded {

@@ -1,5 +1,6 @@
 //! Turns placed code into Gen instructions, one for one, and works out the branch targets.
 
+use arrayvec::ArrayVec;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gen_isa::{
     Arf, Channels, Destination, DestinationRegion, Flag, GRF_BYTES, Generation, Grf, Instruction,
@@ -9,8 +10,7 @@ use gen_isa::{
 use genlab_ir::Position;
 
 use super::{
-    Binding, Function, Inst, Intervals, Machine, Operand, Operation, Part, Send, Sense, VFlag,
-    VReg, Vectors,
+    Binding, Function, Inst, Machine, Operand, Operation, Part, Send, Sense, VFlag, VReg, Vectors,
 };
 
 /// Where the virtual registers and flags are.
@@ -26,8 +26,9 @@ impl Machine {
     /// simulator is.
     pub fn emit_unallocated(&self) -> Vec<Instruction> {
         let mut machine = self.clone();
-        let vectors = Vectors::place(&mut machine, &Intervals::new(self), true);
+        let vectors = Vectors::place(&mut machine, None, true);
         let mut assignment = Assignment::default();
+        assignment.registers.resize(machine.registers.len());
         let payload =
             machine.info.payload.iter().map(|field| field.offset + field.bytes).max().unwrap_or(0);
         let mut next = machine.info.cross_thread_register() * GRF_BYTES + payload;
@@ -168,7 +169,9 @@ impl Assignment {
         };
         let destination =
             Destination { place: self.place(destination), region, ty: destination.ty() };
-        let sources = sources.iter().map(source).collect();
+        let mut placed = ArrayVec::new();
+        sources.iter().for_each(|operand| placed.push(source(operand)));
+        let sources = placed;
         match function {
             Function::Alu(opcode) => (opcode, Operands::Alu { destination, sources }),
             Function::Math(function) => {

@@ -91,8 +91,11 @@ impl Operand {
         matches!(self, Self::Immediate(..))
     }
 
-    pub fn slice(mut self) -> Option<Slice> {
-        self.slice_mut().copied()
+    pub fn slice(self) -> Option<Slice> {
+        match self {
+            Self::Slice(slice) | Self::Negated(slice) => Some(slice),
+            _ => None,
+        }
     }
 
     pub fn slice_mut(&mut self) -> Option<&mut Slice> {
@@ -279,8 +282,11 @@ impl Inst {
     /// Calls `f` on each register operand, reads first.
     #[inline]
     pub fn each_slice(&self, mut f: impl FnMut(Slice, Role)) {
-        let mut visit =
-            |operand: &Operand, role| operand.slice().into_iter().for_each(|slice| f(slice, role));
+        let mut visit = |operand: &Operand, role| {
+            if let Operand::Slice(slice) | Operand::Negated(slice) = operand {
+                f(*slice, role);
+            }
+        };
         match &self.operation {
             Operation::Compute { destination, sources, .. } => {
                 sources.iter().for_each(|source| visit(source, Role::Read));

@@ -51,8 +51,9 @@ fn shares_address(send: &Send) -> bool {
 
 impl Vectors {
     /// Places every vector, and adds the copies that this takes. Without `reuses`, parts that are
-    /// already in order within another vector are copied all the same.
-    pub fn place(machine: &mut Machine, intervals: &Intervals, reuses: bool) -> Self {
+    /// already in order within another vector are copied all the same. Without `intervals`, registers
+    /// are taken to be plentiful.
+    pub fn place(machine: &mut Machine, intervals: Option<&Intervals>, reuses: bool) -> Self {
         let mut wanted = Vec::new();
         for (position, inst) in (0..).zip(&mut machine.code) {
             if let Operation::Send(send) = &mut inst.operation {
@@ -66,6 +67,7 @@ impl Vectors {
         wanted.sort_by_key(|&(grfs, ..)| std::cmp::Reverse(grfs));
 
         let mut vectors = Self::default();
+        vectors.homes.resize(machine.registers.len());
         let mut copies = Vec::new();
         for (_, position, which) in wanted {
             let which = if which == 1 && Bug::PayloadOperandIndex.is_planted() { 0 } else { which };
@@ -140,13 +142,13 @@ impl Placer<'_> {
         &mut self,
         parts: &mut [Part],
         position: Position,
-        intervals: &Intervals,
+        intervals: Option<&Intervals>,
     ) -> Vec<(Slice, Operand)> {
         if (self.reuses || parts.len() == 1) && !self.must_copy && self.is_in_place(parts) {
             return Vec::new();
         }
         let start = |register: Option<VReg>| {
-            register.and_then(|r| intervals.registers[r]).map_or(position, |i| i.start)
+            register.and_then(|r| intervals?.registers[r]).map_or(position, |i| i.start)
         };
         let latest =
             parts.iter().map(|&part| start(self.could_join(part))).max().unwrap_or(position);

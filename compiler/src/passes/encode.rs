@@ -13,17 +13,22 @@ pub(crate) fn encode(
         instruction: instructions[label.0 as usize].to_string(),
         reason,
     };
-    if let Some(violation) = gen_isa::validate(Generation::Gen9, &instructions).first() {
-        return Err(illegal(&instructions, violation.instruction, violation.reason().to_string()));
+    let mut code =
+        gen_isa::encode_legal(Generation::Gen9, &instructions, Compaction::WherePossible).map_err(
+            |error| illegal(&instructions, error.instruction, error.reason().to_string()),
+        )?;
+    if Bug::JumpOffsetOverflow.is_planted() {
+        for (here, branch) in (0_u32..).zip(&mut instructions) {
+            let cut = |target: u32| target.wrapping_sub(here).cast_signed() << 25 >> 25;
+            branch
+                .labels_mut()
+                .for_each(|label| label.0 = here.saturating_add_signed(cut(label.0)));
+        }
+        code = gen_isa::encode(Generation::Gen9, &instructions, Compaction::WherePossible)
+            .map_err(|error| {
+                illegal(&instructions, error.instruction, error.problem.to_string())
+            })?;
     }
-    for (here, branch) in
-        (0_u32..).zip(&mut instructions).filter(|_| Bug::JumpOffsetOverflow.is_planted())
-    {
-        let cut = |target: u32| target.wrapping_sub(here).cast_signed() << 25 >> 25;
-        branch.labels_mut().for_each(|label| label.0 = here.saturating_add_signed(cut(label.0)));
-    }
-    let code = gen_isa::encode(Generation::Gen9, &instructions, Compaction::WherePossible)
-        .map_err(|error| illegal(&instructions, error.instruction, error.problem.to_string()))?;
     let lines = line_table(&code, &positions);
     Ok(Compiled { kernel: Kernel { info, code }, data, spill_bytes, lines })
 }

@@ -19,7 +19,10 @@ use std::fmt::{self, Display, Formatter};
 
 pub use rule::Rule;
 
-use crate::{Destination, EncodeProblem, Generation, Instruction, Label, Opcode, Operands, Source};
+use crate::{
+    Compaction, Destination, EncodeProblem, Generation, Instruction, Label, Opcode, Operands,
+    Source, encode,
+};
 
 /// An instruction that breaks a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,6 +61,12 @@ struct Breach {
 impl From<Rule> for Breach {
     fn from(rule: Rule) -> Self {
         Self { rule, detail: Detail::Whole }
+    }
+}
+
+impl From<EncodeProblem> for Breach {
+    fn from(problem: EncodeProblem) -> Self {
+        Self { rule: Rule::Encodable, detail: Detail::Encoding(problem) }
     }
 }
 
@@ -108,6 +117,35 @@ impl Computation<'_> {
 /// Every instruction of a kernel that breaks a rule, in order, each with the first rule it breaks.
 /// Legal code gives none, and can be encoded.
 pub fn validate(generation: Generation, instructions: &[Instruction]) -> Vec<Violation> {
+    // Encoding comes last, because the rules say more clearly what is wrong.
+    violations(instructions, |instruction| {
+        check(generation, instruction)?;
+        Ok(crate::encoding::check(generation, instruction)?)
+    })
+}
+
+/// As [`validate`] and then [`encode`], with each instruction encoded once and not twice.
+///
+/// # Errors
+/// A violation, if the code has any.
+pub fn encode_legal(
+    generation: Generation,
+    instructions: &[Instruction],
+    compaction: Compaction,
+) -> Result<Vec<u8>, Violation> {
+    match violations(instructions, |instruction| check(generation, instruction)).first() {
+        Some(&violation) => Err(violation),
+        None => encode(generation, instructions, compaction).map_err(|error| {
+            let Breach { rule, detail } = error.problem.into();
+            Violation { instruction: error.instruction, rule, detail }
+        }),
+    }
+}
+
+fn violations(
+    instructions: &[Instruction],
+    check: impl Fn(&Instruction) -> Result<(), Breach>,
+) -> Vec<Violation> {
     let unpadded = instructions.iter().rposition(|last| last.opcode != Opcode::Illegal);
     let instructions = &instructions[..unpadded.map_or(instructions.len(), |last| last + 1)];
 
@@ -116,7 +154,7 @@ pub fn validate(generation: Generation, instructions: &[Instruction]) -> Vec<Vio
     for (index, instruction) in instructions.iter().enumerate() {
         // The flow must see every instruction, whatever else is wrong with it.
         let flow_check = flow.step(index);
-        let outcome = check(generation, instruction).and(flow_check.map_err(Breach::from));
+        let outcome = check(instruction).and(flow_check.map_err(Breach::from));
         if let Err(Breach { rule, detail }) = outcome {
             violations.push(Violation { instruction: Label(index as u32), rule, detail });
         }
@@ -126,9 +164,8 @@ pub fn validate(generation: Generation, instructions: &[Instruction]) -> Vec<Vio
 
 /// The rules that one instruction can be held against alone.
 fn check(generation: Generation, instruction: &Instruction) -> Result<(), Breach> {
-    let unencodable = |problem| Breach { rule: Rule::Encodable, detail: Detail::Encoding(problem) };
     if !instruction.has_operands_of_its_form() {
-        return Err(unencodable(EncodeProblem::WrongOperands));
+        return Err(EncodeProblem::WrongOperands.into());
     }
     controls::check(generation, instruction)?;
     match &instruction.operands {
@@ -139,6 +176,5 @@ fn check(generation: Generation, instruction: &Instruction) -> Result<(), Breach
         Operands::Jump { link, target } => operands::jump(generation, *link, *target)?,
         Operands::None | Operands::Branch { .. } => {}
     }
-    // Last, because the rules above say more clearly what is wrong.
-    crate::encoding::check(generation, instruction).map_err(unencodable)
+    Ok(())
 }

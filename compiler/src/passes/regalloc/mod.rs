@@ -52,7 +52,7 @@ pub(crate) fn regalloc(mut machine: Machine, options: &Options) -> Result<Alloca
         let rewritten = (!spilled.is_empty()).then(|| Intervals::new(&round));
         let vectors = Vectors::place(
             &mut round,
-            rewritten.as_ref().unwrap_or(&intervals),
+            Some(rewritten.as_ref().unwrap_or(&intervals)),
             options.enables(VECTOR_REUSE),
         );
         let outcome = scan::scan(&round, &vectors, &costs, options.grfs)?;

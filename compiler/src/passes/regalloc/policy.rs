@@ -1,5 +1,7 @@
 //! Which register to spill first.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::SecondaryMap;
 
 use crate::SpillPolicy;
@@ -16,10 +18,25 @@ pub(super) struct Cost {
     distance_from_end: Position,
 }
 
-pub(super) struct Costs(SecondaryMap<VReg, Cost>);
+pub(super) struct Costs<'a> {
+    machine: &'a Machine,
+    intervals: &'a Intervals,
+    policy: SpillPolicy,
+    /// Most kernels never need them.
+    known: OnceCell<SecondaryMap<VReg, Cost>>,
+}
 
-impl Costs {
-    pub fn new(machine: &Machine, intervals: &Intervals, policy: SpillPolicy) -> Self {
+impl<'a> Costs<'a> {
+    pub fn new(machine: &'a Machine, intervals: &'a Intervals, policy: SpillPolicy) -> Self {
+        Self { machine, intervals, policy, known: OnceCell::new() }
+    }
+
+    pub fn of(&self, register: VReg) -> Cost {
+        self.known.get_or_init(|| self.compute())[register]
+    }
+
+    fn compute(&self) -> SecondaryMap<VReg, Cost> {
+        let Self { machine, intervals, policy, .. } = *self;
         let mut uses = SecondaryMap::<VReg, f64>::with_capacity(machine.registers.len());
         for (position, inst) in (0..).zip(&machine.code).filter(|_| policy == SpillPolicy::Weighted)
         {
@@ -39,10 +56,6 @@ impl Costs {
             };
             costs[register] = Cost { rank, distance_from_end: Position::MAX - interval.end };
         }
-        Self(costs)
-    }
-
-    pub fn of(&self, register: VReg) -> Cost {
-        self.0[register]
+        costs
     }
 }

@@ -25,7 +25,7 @@ struct Resident {
 
 struct Scan<'a> {
     machine: &'a Machine,
-    costs: &'a Costs,
+    costs: &'a Costs<'a>,
     intervals: Intervals,
     file: File,
     /// The one that ends first is last.
@@ -50,10 +50,8 @@ pub(super) fn scan(
     // Registers are mostly made in the order of their starts, which a stable sort turns to account.
     order.sort();
 
-    let outcome = Outcome {
-        addresses: SecondaryMap::with_capacity(machine.registers.len()),
-        spilled: Vec::new(),
-    };
+    let mut outcome = Outcome { addresses: SecondaryMap::new(), spilled: Vec::new() };
+    outcome.addresses.resize(machine.registers.len());
     let mut scan =
         Scan { machine, costs, intervals, file: File::new(grfs), active: Vec::new(), outcome };
     let mut placed = EntitySet::new();

@@ -51,6 +51,9 @@ pub(super) fn rewrite(
         locations: locations.clone(),
     };
     let slots = assign_slots(&mut machine, intervals, spilled)?;
+    if spilled.is_empty() {
+        return Ok(Machine { code: code.clone(), ..machine });
+    }
     machine.code.reserve(code.len() + 4 * spilled.iter().count());
 
     let mut windows = Vec::new();

@@ -49,10 +49,12 @@ pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error
         return Err(Error::UnsupportedWidth(simd.lanes()));
     }
     let kernel = &program.code.kernel;
-    let machine = Machine {
+    let mut machine = Machine {
+        code: Vec::with_capacity(5 * kernel.instruction_count() / 2),
         locations: kernel.locations.clone(),
         ..Machine::new(payload::describe(kernel, simd))
     };
+    machine.registers.reserve(2 * kernel.instruction_count());
     let (cells, flags, inputs, location, conditions) = Default::default();
     let usage = values::usage(kernel);
     let mut selector = Selector {

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use gen_isa::GRF_BYTES;
 
 use super::state::{NOTHING, Symbol};
-use crate::machine::{VFlag, VReg};
+use crate::machine::{Machine, VFlag, VReg};
 
 /// The places of a GRF. Row 0 is the flags, then come the GRFs, then the spill area.
 pub(super) const ROW: u32 = GRF_BYTES / 4;
@@ -101,13 +101,16 @@ pub(super) struct Script {
 }
 
 impl Script {
-    pub fn with_capacity(events: usize) -> Self {
-        Self {
-            events: Vec::with_capacity(events),
-            owners: vec![Owner::THREAD],
-            roams: vec![false],
-            ..Self::default()
-        }
+    /// With room for the events of some code.
+    pub fn for_code(machine: &Machine) -> Self {
+        let mut script = Self::default();
+        script.events.reserve(4 * machine.code.len());
+        script.registers.resize(machine.registers.len());
+        let symbols = machine.registers.values().map(|register| register.bytes as usize / 4);
+        script.owners.reserve(1 + symbols.sum::<usize>() + machine.flags.len());
+        script.roams.reserve(script.owners.capacity());
+        script.new_symbols(1);
+        script
     }
 
     /// The first of a register's symbols.
@@ -126,7 +129,9 @@ impl Script {
     }
 
     pub fn roams(&self, access: Access) -> bool {
-        self.roams[access.symbol as usize..][..access.span() as usize].contains(&true)
+        let roams = &self.roams[access.symbol as usize..][..access.span() as usize];
+        // Without a branch for each, so that all are looked at at once.
+        roams.iter().fold(false, |any, &roams| any | roams)
     }
 
     pub fn next_symbol(&self) -> Symbol {
@@ -157,30 +162,33 @@ impl Script {
 
     /// Drops the rows that nothing touches, since states are copied at every branch.
     pub fn close_gaps(&mut self) {
-        fn spans(event: &mut Event) -> [Option<(&mut u32, u32)>; 2] {
+        let mut rows: Vec<u32> = Vec::new();
+        self.each_span(|&mut first, len| {
+            let end = (first + len).div_ceil(ROW) as usize;
+            if rows.len() < end {
+                rows.resize(end, 0);
+            }
+            ((first / ROW) as usize..end).for_each(|row| rows[row] = 1);
+        });
+        let used = rows.iter_mut().fold(0, |before, row| before + std::mem::replace(row, before));
+        self.places = (used * ROW) as usize;
+        self.each_span(|place, _| *place = rows[(*place / ROW) as usize] * ROW + *place % ROW);
+    }
+
+    /// Calls `f` on the first place and the length of all that events touch.
+    fn each_span(&mut self, mut f: impl FnMut(&mut u32, u32)) {
+        for (_, event) in &mut self.events {
             match event {
                 Event::Read { access, .. } | Event::Write { access, .. } => {
                     let span = access.span();
-                    [Some((&mut access.place, span)), None]
+                    f(&mut access.place, span);
                 }
                 Event::Copy { from, to, count, .. } => {
-                    [from, to].map(|place| Some((place, u32::from(*count))))
+                    f(from, (*count).into());
+                    f(to, (*count).into());
                 }
-                _ => [None, None],
+                _ => {}
             }
-        }
-        let mut rows: Vec<u32> = Vec::new();
-        for (&mut first, len) in
-            self.events.iter_mut().flat_map(|(_, event)| spans(event)).flatten()
-        {
-            let end = (first + len).div_ceil(ROW) as usize;
-            rows.resize(rows.len().max(end), 0);
-            rows[(first / ROW) as usize..end].fill(1);
-        }
-        let used = rows.iter_mut().fold(0, |before, row| before + std::mem::replace(row, before));
-        self.places = (used * ROW) as usize;
-        for (place, _) in self.events.iter_mut().flat_map(|(_, event)| spans(event)).flatten() {
-            *place = rows[(*place / ROW) as usize] * ROW + *place % ROW;
         }
     }
 }

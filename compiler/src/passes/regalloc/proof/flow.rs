@@ -155,10 +155,15 @@ fn write(script: &Script, thread: &mut Thread, access: Access, is_masked: bool, 
         // The thread may skip this, so it brings back nothing that waiting lanes have lost.
         return thread.parked().for_each(|state| update(state, is_partial || !roams));
     }
+    let owners = &script.owners[access.symbol as usize..][..access.span() as usize];
     for state in thread.parked() {
-        for (place, symbol) in access.dwords() {
-            if script.owners[state.places[place] as usize] != script.owners[symbol as usize] {
-                state.places[place] = NOTHING;
+        let held = &mut state.places[access.place as usize..][..owners.len()];
+        if held.iter().fold(NOTHING, |any, symbol| any | symbol) == NOTHING {
+            continue;
+        }
+        for index in (0..owners.len()).step_by(access.step.into()) {
+            if script.owners[held[index] as usize] != owners[index] {
+                held[index] = NOTHING;
             }
         }
     }

@@ -35,7 +35,12 @@ impl State {
     }
 
     pub fn undefine(&mut self, symbols: Range<Symbol>) {
-        symbols.for_each(|symbol| self.defined[symbol as usize / 64] &= !(1 << (symbol % 64)));
+        let mut first = symbols.start;
+        while first < symbols.end {
+            let count = (symbols.end - first).min(64 - first % 64);
+            self.defined[first as usize / 64] &= !(u64::MAX >> (64 - count) << (first % 64));
+            first += count;
+        }
     }
 
     pub fn holds(&self, place: usize, symbol: Symbol) -> bool {

@@ -11,7 +11,7 @@ use crate::machine::{Binding, Inst, Operand, Operation, Role, Slice, VFlag, VReg
 
 pub(super) fn script(evidence: &Evidence) -> Result<Script, Objection> {
     let Evidence { original, placed, .. } = evidence;
-    let script = Script::with_capacity(4 * placed.code.len());
+    let script = Script::for_code(placed);
     let mut writer = Writer { evidence, script, position: 0, open_loops: Vec::new() };
     for (register, data) in &original.registers {
         if let Binding::Payload(grf) = data.binding {
