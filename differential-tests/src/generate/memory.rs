@@ -21,7 +21,10 @@ pub(super) const COUNTER_BYTES: u32 = 4 * COMMUTATIVE.len() as u32;
 pub(super) struct Layout {
     /// The input buffer, and perhaps a table of the same size.
     inputs: Vec<Value>,
-    /// The buffer, and then the work-item's share of it.
+    /// The output buffer.
+    buffer: Value,
+    /// The work-item's share of it, as an offset and as a pointer, once they have been computed.
+    share: Value,
     output: Value,
     counters: Value,
     /// The size of a share, which is known only at the end.
@@ -47,6 +50,8 @@ impl Layout {
         });
         Self {
             inputs: vec![input],
+            buffer: output,
+            share: stride,
             output,
             counters,
             stride,
@@ -65,9 +70,9 @@ impl Layout {
 
 impl Generator<'_> {
     pub(super) fn prepare_memory(&mut self, global_id: Value, local_id: Value) {
-        let Layout { output, stride, local, .. } = self.memory;
-        let start = self.builder().binary(Binary::Mul, global_id, stride);
-        self.memory.output = self.advance(output, start);
+        let Layout { buffer, stride, local, .. } = self.memory;
+        self.memory.share = self.builder().binary(Binary::Mul, global_id, stride);
+        self.memory.output = self.advance(buffer, self.memory.share);
         if self.profile.has_table {
             let seed = self.choices.word() | 1;
             let bytes = (1..=u64::from(INPUT_BYTES))
@@ -138,11 +143,21 @@ impl Generator<'_> {
     }
 
     pub(super) fn store_own(&mut self) {
+        if self.choices.percent(6) {
+            return self.store_offset();
+        }
         let ty = self.small_type();
         let spread = self.any_spread();
         let (array, value) = (self.choices.pick(&self.memory.own), self.expression(ty, spread, 1));
         let (pointer, value) = (self.within(array, ty), self.without_nan(value));
         self.builder().store(pointer, value);
+    }
+
+    /// Stores an offset at itself, so that one register is both the address and the data.
+    fn store_offset(&mut self) {
+        let Layout { buffer, share, .. } = self.memory;
+        let pointer = self.advance(buffer, share);
+        self.builder().store(pointer, share);
     }
 
     /// Gives the old value if it does not depend on the order of work-items.
