@@ -42,12 +42,7 @@ fn harness(criterion: &mut Criterion) {
     let (mut group, cases, pipeline) = (group(criterion, "harness"), cases(), Pipeline::standard());
     each(&mut group, "generate", &Vec::from_iter(0..PROGRAMS), Case::from_seed);
     each(&mut group, "interpret", &Vec::from_iter(&cases), |case| {
-        let arguments = case.arguments.iter().map(execute::interpreted).collect();
-        interpret::run(
-            &case.kernel,
-            &mut interpret::Launch::new(case.global_size, case.group_size, arguments),
-        )
-        .unwrap()
+        interpret::run(&case.kernel, &mut execute::launch(case, &case.arguments)).unwrap()
     });
     each(&mut group, "check", &Vec::from_iter(&cases), |case| {
         check(case, &pipeline, WIDTHS).unwrap()

@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 use differential_tests::execute;
 use gen_sim::{
     Buffer, Checks, Executable, Launch, Memory, NdRange, OutOfMemory, PrintfBuffer, Program,
-    Protection,
 };
-use genlab_launch::{Access, Argument, Format, LaunchFile};
+use genlab_launch::{Argument, Format, LaunchFile};
 use genlab_report::Source;
 
 use crate::failure::{Blame, Result};
@@ -115,12 +114,7 @@ fn hand_over(
 ) -> std::result::Result<gen_sim::Argument, OutOfMemory> {
     const PIECE: usize = 4 << 20;
     let Argument::Buffer(host) = argument else { return execute::upload(argument, memory) };
-    let protection = match host.access {
-        Access::ReadWrite => Protection::ReadWrite,
-        Access::ReadOnly => Protection::ReadOnly,
-        Access::WriteOnly => Protection::WriteOnly,
-    };
-    let device = memory.allocate(host.bytes.len(), protection)?;
+    let device = memory.allocate(host.bytes.len(), execute::protection(host.access))?;
     for piece in memory.bytes_mut(device).rchunks_mut(PIECE) {
         let rest = host.bytes.len() - piece.len();
         piece.copy_from_slice(&host.bytes[rest..]);

@@ -30,9 +30,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     pipeline.insert_before("dead-code", Pass::on_ir("shift-for-division", shift_for_division))?;
 
     let mut campaign = Campaign::new(0..10_000);
-    campaign.max_findings = Some(1);
+    (campaign.max_findings, campaign.reduces) = (Some(1), true);
     let report = campaign.run(&pipeline, |_| {})?;
-    let finding = report.findings.first().ok_or("the bug went unnoticed")?.reduced(&pipeline);
+    let finding = report.findings.first().ok_or("the bug went unnoticed")?;
     println!(
         "after {} programs: {}\n\n{}",
         report.tally.programs, finding.failure, finding.case.kernel

@@ -22,6 +22,8 @@ pub struct Campaign {
     pub time: Option<Duration>,
     /// Stops early at this many distinct findings.
     pub max_findings: Option<usize>,
+    /// Whether each finding is shrunk.
+    pub reduces: bool,
     /// The widths to check at.
     pub widths: Vec<SimdWidth>,
     /// The options that are not drawn from each seed.
@@ -61,6 +63,7 @@ impl Campaign {
             seeds,
             time: None,
             max_findings: None,
+            reduces: false,
             widths: WIDTHS.into(),
             overrides: Overrides::default(),
         }
@@ -77,10 +80,10 @@ impl Campaign {
         mut progress: impl FnMut(&Tally),
     ) -> Result<Report, Stop> {
         let own = OwnTarget::new(pipeline, &self.widths, self.overrides.clone());
-        let target = InMemory { own, findings: Mutex::default() };
+        let target = InMemory { own, pipeline, findings: Mutex::default() };
         let mut record = Record::new(String::new(), Shard::WHOLE, self.seeds.start);
         (record.end_seed, record.max_findings) = (Some(self.seeds.end), self.max_findings);
-        record.reduces = false;
+        record.reduces = self.reduces;
         let mut ledger = Ledger::new(Path::new(""), record);
         ledger.run(&target, self.time, |step| {
             if let Progress::Counted(record) = step {
@@ -97,13 +100,14 @@ impl Campaign {
 pub struct Report {
     /// The sums.
     pub tally: Tally,
-    /// One for each distinct failure, unreduced, in the order found.
+    /// One for each distinct failure, in the order found.
     pub findings: Vec<Finding>,
 }
 
 /// Keeps the findings that would be given a folder.
 struct InMemory<'a> {
     own: OwnTarget<'a>,
+    pipeline: &'a Pipeline,
     findings: Mutex<Vec<Finding>>,
 }
 
@@ -122,7 +126,13 @@ impl Target for InMemory<'_> {
         Ok(())
     }
 
-    fn reduce(&self, _: &Finding, _: &Path) -> Result<Shrunk, Stop> {
-        unreachable!("its record asks for no reduction")
+    fn reduce(&self, finding: &Finding, _: &Path) -> Result<Shrunk, Stop> {
+        let finding = finding.reduced(self.pipeline);
+        let shrunk = Shrunk::from(&finding);
+        let mut findings = self.findings.lock();
+        // It takes the place of the one just saved.
+        findings.pop();
+        findings.push(finding);
+        Ok(shrunk)
     }
 }

@@ -1,11 +1,14 @@
-//! Passes the arguments of a launch file to the interpreter and to the simulator.
+//! Runs the arguments of a launch file on the interpreter and on the simulator.
 
 use gen_isa::{ArgumentInfo, ArgumentKind};
-use gen_sim::{Memory, OutOfMemory, Protection};
+use gen_sim::{Executable, FaultKind, Memory, NdRange, OutOfMemory, Protection, RunError};
 use genlab_ir::interpret;
 use genlab_launch::{Access, Argument, Parameter, ParameterKind};
 
-use crate::Case;
+use crate::{Case, FailureKind};
+
+/// Fills what the hardware leaves undefined. It is fixed, so that a saved case fails as it did.
+const GARBAGE_SEED: u64 = 0x5eed;
 
 /// A kernel argument that launch files have no syntax for.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,16 +45,55 @@ pub fn upload(argument: &Argument, memory: &mut Memory) -> Result<gen_sim::Argum
         Argument::Null => gen_sim::Argument::Null,
         Argument::Local(bytes) => gen_sim::Argument::Local(*bytes),
         Argument::Buffer(buffer) => {
-            let is_read_only = buffer.access == Access::ReadOnly;
-            let protection =
-                if is_read_only { Protection::ReadOnly } else { Protection::ReadWrite };
-            gen_sim::Argument::Buffer(memory.upload(&buffer.bytes, protection)?)
+            gen_sim::Argument::Buffer(memory.upload(&buffer.bytes, protection(buffer.access))?)
         }
     })
 }
 
+/// What the simulator lets a kernel do with a buffer.
+pub fn protection(access: Access) -> Protection {
+    match access {
+        Access::ReadWrite => Protection::ReadWrite,
+        Access::ReadOnly => Protection::ReadOnly,
+        Access::WriteOnly => Protection::WriteOnly,
+    }
+}
+
+/// Runs one of a case's inputs on the simulator, and gives the arguments as they lie in `memory`.
+pub(crate) fn simulate(
+    case: &Case,
+    arguments: &[Argument],
+    executable: &Executable,
+    memory: &mut Memory,
+    step_budget: u64,
+) -> Result<Vec<gen_sim::Argument>, (FailureKind, String)> {
+    let unprotected = |argument: &Argument| match argument {
+        // The interpreter knows no `ro` or `wo`, so a kernel that ignores them is no compiler's fault.
+        Argument::Buffer(buffer) => {
+            memory.upload(&buffer.bytes, Protection::ReadWrite).map(gen_sim::Argument::Buffer)
+        }
+        other => upload(other, memory),
+    };
+    let arguments = arguments.iter().map(unprotected).collect::<Result<_, _>>();
+    let arguments = arguments.map_err(|error| (FailureKind::InvalidOutput, error.to_string()))?;
+    let mut launch =
+        gen_sim::Launch::new(NdRange::new(case.global_size, case.group_size), arguments);
+    (launch.step_budget, launch.garbage_seed) = (step_budget, Some(GARBAGE_SEED));
+    executable.run(memory, &launch).map_err(|error| {
+        let kind = match &error {
+            RunError::Fault(fault) if matches!(fault.kind, FaultKind::StepBudget(_)) => {
+                FailureKind::Hang
+            }
+            RunError::Fault(_) => FailureKind::Fault,
+            _ => FailureKind::InvalidOutput,
+        };
+        (kind, error.to_string())
+    })?;
+    Ok(launch.arguments)
+}
+
 /// A launch for the interpreter, of one of a case's inputs.
-pub(crate) fn launch(case: &Case, arguments: &[Argument]) -> interpret::Launch {
+pub fn launch(case: &Case, arguments: &[Argument]) -> interpret::Launch {
     interpret::Launch::new(
         case.global_size,
         case.group_size,

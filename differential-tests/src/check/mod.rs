@@ -13,6 +13,7 @@ use genlab_compiler::{Error, Options, Pipeline, Program, Runnable};
 use genlab_ir::interpret;
 
 use crate::{Case, Failure, FailureKind, Waste};
+pub(crate) use difference::Store;
 use oracle::{Mismatch, Oracle};
 pub(crate) use panics::without_panic;
 use watchdog::Progress;

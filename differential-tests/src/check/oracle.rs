@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use gen_isa::SimdWidth;
-use gen_sim::{Executable, FaultKind, Memory, NdRange, RunError};
+use gen_sim::{Executable, Memory};
 use genlab_compiler::Runnable;
-
 use genlab_ir::interpret::{self, Argument, Launch, Statistics, Trap};
 
 use super::difference;
@@ -17,9 +16,6 @@ use crate::{Case, FailureKind, Waste, execute};
 const SLOWDOWN: u64 = 1000;
 /// How many times longer again machine code may run: in narrower threads, and spilled throughout.
 const MACHINE_SLOWDOWN: u64 = 8;
-
-/// Fills what the hardware leaves undefined. It is fixed, so that a saved case fails as it did.
-const GARBAGE_SEED: u64 = 0x5eed;
 
 pub(crate) type Mismatch = (FailureKind, String);
 
@@ -138,28 +134,11 @@ impl Trial<'_> {
         executable: &Executable,
         memory: &mut Memory,
     ) -> Result<(), Mismatch> {
-        let arguments: Result<_, _> =
-            self.arguments.iter().map(|a| execute::upload(a, memory)).collect();
-        let arguments = arguments.map_err(|error| (FailureKind::Fault, error.to_string()))?;
-        let mut launch =
-            gen_sim::Launch::new(NdRange::new(case.global_size, case.group_size), arguments);
-        (launch.step_budget, launch.garbage_seed) =
-            (self.input.step_budget.saturating_mul(MACHINE_SLOWDOWN), Some(GARBAGE_SEED));
-        executable.run(memory, &launch).map_err(|error| {
-            let kind = match &error {
-                RunError::Fault(fault) if matches!(fault.kind, FaultKind::StepBudget(_)) => {
-                    FailureKind::Hang
-                }
-                RunError::Fault(_) => FailureKind::Fault,
-                _ => FailureKind::InvalidOutput,
-            };
-            (kind, error.to_string())
-        })?;
-        self.compare_buffers(case, executable.info().simd, |position| {
-            match launch.arguments[position] {
-                gen_sim::Argument::Buffer(buffer) => memory.bytes(buffer),
-                _ => &[],
-            }
+        let step_budget = self.input.step_budget.saturating_mul(MACHINE_SLOWDOWN);
+        let arguments = execute::simulate(case, self.arguments, executable, memory, step_budget)?;
+        self.compare_buffers(case, executable.info().simd, |position| match arguments[position] {
+            gen_sim::Argument::Buffer(buffer) => memory.bytes(buffer),
+            _ => &[],
         })
     }
 

@@ -41,6 +41,30 @@ struct Worker {
     progress: Arc<Progress>,
 }
 
+impl Worker {
+    /// Fails if the worker stays too long in one pass.
+    fn await_verdict(&self, case: &Case) -> Result<Result<Verdict, CheckError>, Failure> {
+        // Seconds are counted, not read off a clock, so that a suspended process has not hung.
+        let patience = PATIENCE + case.kernel.instruction_count() / INSTRUCTIONS_PER_SECOND;
+        let (mut last_seen, mut seconds) = ((None, 0), 0);
+        loop {
+            match self.verdicts.recv_timeout(Duration::from_secs(1)) {
+                Ok(verdict) => return Ok(verdict),
+                Err(RecvTimeoutError::Disconnected) => panic!("the harness itself has panicked"),
+                Err(RecvTimeoutError::Timeout) => {
+                    let seen = *self.progress.0.lock();
+                    (last_seen, seconds) = (seen, if seen == last_seen { seconds + 1 } else { 1 });
+                }
+            }
+            if let (Some((pass, simd)), _) = last_seen
+                && seconds >= patience
+            {
+                return Err(Failure::endless_pass(pass, simd));
+            }
+        }
+    }
+}
+
 pub(crate) struct Watchdog<'a> {
     pipeline: &'a Pipeline,
     widths: &'a [SimdWidth],
@@ -55,41 +79,42 @@ impl<'a> Watchdog<'a> {
 
     /// As [`super::check`], and a pass that does not end is a hang.
     pub fn check(&self, case: &Arc<Case>) -> Result<Verdict, CheckError> {
-        if self.left_behind.load(Ordering::Relaxed) >= MAX_LEFT_BEHIND {
-            return Err(CheckError::Stuck);
-        }
-        let idle = self.idle.lock().pop();
-        let worker = idle.unwrap_or_else(|| self.start_worker());
-        worker.cases.send(Arc::clone(case)).expect("an idle worker is listening");
+        self.check_all(std::slice::from_ref(case)).pop().expect("each case has a verdict")
+    }
 
-        // Seconds are counted, not read off a clock, so that a suspended process has not hung.
-        let patience = PATIENCE + case.kernel.instruction_count() / INSTRUCTIONS_PER_SECOND;
-        let (mut last_seen, mut seconds) = ((None, 0), 0);
-        loop {
-            match worker.verdicts.recv_timeout(Duration::from_secs(1)) {
-                Ok(verdict) => {
-                    self.idle.lock().push(worker);
-                    return verdict;
-                }
-                Err(RecvTimeoutError::Disconnected) => panic!("the harness itself has panicked"),
-                Err(RecvTimeoutError::Timeout) => {
-                    let seen = *worker.progress.0.lock();
-                    (last_seen, seconds) = (seen, if seen == last_seen { seconds + 1 } else { 1 });
+    /// Checks cases in turn. They are handed over together, since a core that has waited runs slowly.
+    pub fn check_all(&self, cases: &[Arc<Case>]) -> Vec<Result<Verdict, CheckError>> {
+        let mut verdicts = Vec::with_capacity(cases.len());
+        'workers: while verdicts.len() < cases.len() {
+            if self.left_behind.load(Ordering::Relaxed) >= MAX_LEFT_BEHIND {
+                verdicts.push(Err(CheckError::Stuck));
+                continue;
+            }
+            let idle = self.idle.lock().pop();
+            let (worker, rest) =
+                (idle.unwrap_or_else(|| self.start_worker()), &cases[verdicts.len()..]);
+            for case in rest {
+                worker.cases.send(Arc::clone(case)).expect("an idle worker is listening");
+            }
+            for case in rest {
+                match worker.await_verdict(case) {
+                    Ok(verdict) => verdicts.push(verdict),
+                    Err(hang) => {
+                        self.left_behind.fetch_add(1, Ordering::Relaxed);
+                        verdicts.push(Ok(self.verdict_of(hang)));
+                        continue 'workers;
+                    }
                 }
             }
-            if let (Some((pass, simd)), _) = last_seen
-                && seconds >= patience
-            {
-                self.left_behind.fetch_add(1, Ordering::Relaxed);
-                let failure = Some(Failure::endless_pass(pass, simd));
-                let changed = self
-                    .pipeline
-                    .passes()
-                    .iter()
-                    .map(|other| (other.name() == pass).then_some(false));
-                return Ok(Verdict { changed: changed.collect(), failure, ..Verdict::default() });
-            }
+            self.idle.lock().push(worker);
         }
+        verdicts
+    }
+
+    fn verdict_of(&self, hang: Failure) -> Verdict {
+        let passes = self.pipeline.passes().iter();
+        let changed = passes.map(|pass| (pass.name() == hang.pass).then_some(false)).collect();
+        Verdict { changed, failure: Some(hang), ..Verdict::default() }
     }
 
     fn start_worker(&self) -> Worker {

@@ -1,20 +1,18 @@
 //! A case with the interpreter's results, and the comparison of Intel's code with them.
 
 use gen_isa::Zebin;
-use gen_sim::{Executable, FaultKind, Memory, NdRange, Program, RunError};
+use gen_sim::{Executable, Memory, Program};
 use genlab_ir::Type;
-use genlab_ir::interpret::{self, EventKind, Region};
+use genlab_ir::interpret;
 use genlab_launch::{Argument, Element};
 
 use super::{Kind, Outcome, Symptom};
-use crate::check::without_panic;
+use crate::check::{Store, without_panic};
 use crate::peers::Exported;
-use crate::{Case, execute};
+use crate::{Case, FailureKind, execute};
 
 /// How many times more steps than the interpreter's a kernel may take before it counts as hung.
 const SLOWDOWN: u64 = 2000;
-/// Fills what the hardware leaves undefined. It is fixed, so that a saved case fails as it did.
-const GARBAGE_SEED: u64 = 0x5eed;
 /// The most differing values that a symptom lists.
 const SHOWN: usize = 8;
 
@@ -112,21 +110,14 @@ impl Subject {
         arguments: &[Argument],
         input: usize,
     ) -> Result<(), Symptom> {
-        let arguments = arguments.iter().map(|argument| execute::upload(argument, memory));
-        let arguments = arguments.collect::<Result<_, _>>().map_err(unrunnable)?;
-        let range = NdRange::new(self.case.global_size, self.case.group_size);
-        let mut launch = gen_sim::Launch::new(range, arguments);
-        launch.step_budget =
-            self.references[input].steps.saturating_add(100).saturating_mul(SLOWDOWN);
-        launch.garbage_seed = Some(GARBAGE_SEED);
-        executable.run(memory, &launch).map_err(|error| match &error {
-            RunError::Fault(fault) if matches!(fault.kind, FaultKind::StepBudget(_)) => {
-                Symptom::new(Kind::Hang, error.to_string())
-            }
-            RunError::Fault(_) => Symptom::new(Kind::Fault, error.to_string()),
-            _ => unrunnable(error),
+        let step_budget = self.references[input].steps.saturating_add(100).saturating_mul(SLOWDOWN);
+        let outcome = execute::simulate(&self.case, arguments, executable, memory, step_budget);
+        let arguments = outcome.map_err(|(kind, detail)| match kind {
+            FailureKind::Hang => Symptom::new(Kind::Hang, detail),
+            FailureKind::Fault => Symptom::new(Kind::Fault, detail),
+            _ => unrunnable(detail),
         })?;
-        let buffers = launch.arguments.iter().filter_map(|argument| match argument {
+        let buffers = arguments.iter().filter_map(|argument| match argument {
             gen_sim::Argument::Buffer(buffer) => Some(memory.bytes(*buffer)),
             _ => None,
         });
@@ -172,18 +163,8 @@ impl Subject {
 
     /// The element type of the last store that the interpreter makes to a byte of a buffer.
     pub(super) fn type_stored_at(&self, (position, byte): (usize, usize)) -> Option<Type> {
-        let (kernel, mut stored) = (&self.case.kernel, None);
-        let mut launch = execute::launch(&self.case, &self.case.arguments);
-        let trace = interpret::trace(kernel, &mut launch, |event| {
-            if let EventKind::Access { region, offset, bytes } = event.kind
-                && region == Region::Buffer(position)
-                && (offset..offset + bytes).contains(&byte)
-                && let Some(&data) = event.inst.operands.get(1)
-            {
-                stored = Some(kernel.ty(data).element().into());
-            }
-        });
-        trace.ok().and(stored)
+        let input = execute::launch(&self.case, &self.case.arguments);
+        Store::last_to(&self.case.kernel, input, position, byte).map(|store| store.element.into())
     }
 }
 

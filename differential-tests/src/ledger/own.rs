@@ -70,20 +70,20 @@ impl<'a> OwnTarget<'a> {
 impl Target for OwnTarget<'_> {
     type Finding = Finding;
 
-    const BATCH: u64 = 4;
+    const BATCH: u64 = 8;
 
     fn check(&self, seeds: Range<u64>) -> Result<Vec<Checked<Finding>>, Stop> {
+        let tuned =
+            |case: Case| Arc::new(Case { options: self.overrides.apply(case.options), ..case });
+        let cases: Vec<_> = seeds.clone().map(Case::from_seed).map(tuned).collect();
         let mut results = Vec::new();
-        for seed in seeds {
-            let case = Case::from_seed(seed);
-            let case = Arc::new(Case { options: self.overrides.apply(case.options), ..case });
-            let mut verdict = self.watchdog.check(&case);
+        for ((seed, case), mut verdict) in seeds.zip(&cases).zip(self.watchdog.check_all(&cases)) {
             if self.overrides.grfs.is_some() {
                 // The generator only promises that its own choice of register file is enough.
                 verdict = verdict.and_then(Verdict::unless_refused);
             }
             match verdict {
-                Ok(verdict) => results.push(self.checked(&case, verdict, Some(seed))),
+                Ok(verdict) => results.push(self.checked(case, verdict, Some(seed))),
                 Err(CheckError::Stuck) => break,
                 Err(CheckError::Refused(why)) => return Err(Stop::Refused(seed, why)),
                 Err(error) => return Err(Stop::Generator(seed, error.to_string())),
@@ -99,11 +99,16 @@ impl Target for OwnTarget<'_> {
     fn reduce(&self, finding: &Finding, folder: &Path) -> Result<Shrunk, Stop> {
         let finding = finding.reduced(self.pipeline);
         self.save(&finding, folder)?;
-        let instructions = finding.case.kernel.instruction_count();
-        Ok(Shrunk {
-            instructions,
-            summary: finding.failure.to_string(),
-            detail: finding.failure.detail,
-        })
+        Ok(Shrunk::from(&finding))
+    }
+}
+
+impl From<&Finding> for Shrunk {
+    fn from(Finding { case, failure, .. }: &Finding) -> Self {
+        Self {
+            instructions: case.kernel.instruction_count(),
+            summary: failure.to_string(),
+            detail: failure.detail.clone(),
+        }
     }
 }

@@ -5,7 +5,7 @@ mod exported;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use genlab_launch::{Argument, Buffer, Element, Format};
@@ -37,9 +37,12 @@ pub enum PeerError {
     /// It is not installed.
     #[error("not installed; on Debian and Ubuntu, install {0}")]
     Missing(&'static str),
-    /// It refused the program, crashed, or found fault with the run.
+    /// It refused the program, or found fault with the run.
     #[error("{0}")]
     Complained(String),
+    /// It was ended by a signal.
+    #[error("it crashed ({0})")]
+    Crashed(ExitStatus),
     /// It ran for too long, and was killed.
     #[error("it did not finish within {TIMEOUT:?}")]
     TimedOut,
@@ -89,7 +92,8 @@ impl Peer {
         match status.code() {
             Some(0) => Ok([String::from_utf8_lossy(&fs::read(out)?).into_owned(), log]),
             Some(NO_POCL) => Err(self.missing()),
-            _ => Err(PeerError::Complained(format!("{status}\n{log}"))),
+            Some(_) => Err(PeerError::Complained(format!("{status}\n{log}"))),
+            None => Err(PeerError::Crashed(status)),
         }
     }
 }
