@@ -5,6 +5,10 @@ use crate::{Access, Element, Launch, LaunchError};
 
 /// The largest argument: a kernel reaches a buffer through 32-bit offsets.
 const MAX_BYTES: u32 = u32::MAX;
+/// All arguments together. More would be granted on paper, and then end the process when touched.
+const MAX_TOTAL_GIB: u64 = 16;
+/// The shortest kernel takes about an hour over this many work-items.
+const MAX_WORK_ITEMS_LOG: u32 = 36;
 
 /// A launch file whose entries have not met their parameters yet.
 #[derive(Clone, Debug)]
@@ -49,12 +53,20 @@ impl<'a> LaunchFile<'a> {
     pub fn parse(text: &'a str) -> Result<Self, LaunchError> {
         let mut tokens = Tokens::new(text.strip_prefix('\u{feff}').unwrap_or(text));
         let launch = launch(&mut tokens)?;
-        let mut entries = Vec::new();
+        let (mut entries, mut bytes) = (Vec::new(), 0);
         loop {
             let start = tokens.take();
             match start.text {
                 "" => return Ok(Self { launch, entries, end: start }),
-                "<" => entries.push(entry(start, &mut tokens)?),
+                "<" => {
+                    let entry = entry(start, &mut tokens)?;
+                    bytes += u64::from(entry.header.size.unwrap_or(0));
+                    if bytes > MAX_TOTAL_GIB << 30 {
+                        return Err(start
+                            .error(format!("the arguments take more than {MAX_TOTAL_GIB} GiB")));
+                    }
+                    entries.push(entry);
+                }
                 _ => return Err(start.expected("an argument such as `<size=4> 1`")),
             }
         }
@@ -83,8 +95,15 @@ fn launch(tokens: &mut Tokens) -> Result<Launch, LaunchError> {
         size.map(|size| (size, token)).ok_or_else(|| token.expected(&what()))
     };
     let (mut global_size, mut group_size) = ([0; 3], [0; 3]);
+    let mut items: u64 = 1;
     for global in &mut global_size {
-        *global = size("global size")?.0;
+        let (value, token) = size("global size")?;
+        (*global, items) = (value, items.saturating_mul(value.into()));
+        if items > 1 << MAX_WORK_ITEMS_LOG {
+            return Err(
+                token.error(format!("a launch has at most 2^{MAX_WORK_ITEMS_LOG} work-items"))
+            );
+        }
     }
     for (group, global) in group_size.iter_mut().zip(global_size) {
         let (value, token) = size("work-group size")?;

@@ -4,6 +4,15 @@ use crate::LaunchError;
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
+/// A byte order mark counts, since files that are joined keep theirs.
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
+}
+
+pub(crate) fn ends_word(c: char) -> bool {
+    is_blank(c) || "<>#".contains(c)
+}
+
 /// A run of characters in a file.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token<'a> {
@@ -56,12 +65,13 @@ impl<'a> Tokens<'a> {
 
     /// The next token, which at the end of the file is empty and follows the last.
     pub fn take(&mut self) -> Token<'a> {
-        let mut rest = self.file[self.offset..].trim_start();
+        let mut rest = self.file[self.offset..].trim_start_matches(is_blank);
         while rest.starts_with('#') {
-            rest = rest.split_once(LINE_ENDS).map_or("", |(_, rest)| rest.trim_start());
+            rest = rest
+                .split_once(LINE_ENDS)
+                .map_or("", |(_, rest)| rest.trim_start_matches(is_blank));
         }
-        let word =
-            || rest.find(|c: char| c.is_whitespace() || "<>#".contains(c)).unwrap_or(rest.len());
+        let word = || rest.find(ends_word).unwrap_or(rest.len());
         let length = match rest.as_bytes() {
             [b'<' | b'>', ..] => 1,
             [b'"', ..] => rest[1..].find(['"', '\n']).map_or_else(word, |inside| inside + 2),

@@ -1,6 +1,7 @@
 //! Launch files from data.
 
 use crate::element::Number;
+use crate::tokens::ends_word;
 use crate::{Access, Argument, Buffer, Element, Format, Launch};
 
 const VALUES_PER_LINE: usize = 8;
@@ -37,8 +38,7 @@ impl Launch {
 }
 
 fn quoted(name: &str) -> String {
-    let is_plain =
-        !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || "<>#".contains(c));
+    let is_plain = !name.is_empty() && !name.contains(ends_word);
     if is_plain { name.into() } else { format!("\"{name}\"") }
 }
 

@@ -108,6 +108,9 @@ fn errors_give_their_place() {
         error("k.cl k 4 1 1\n3 1 1"),
         "2:1: work-group size 3 does not divide global size 4"
     );
+    assert_eq!(error("k.cl k 65536 65536 17"), "1:20: a launch has at most 2^36 work-items");
+    let five = format!("k.cl k 1 1 1 1 1 1{}", "\n<size=4000000000>".repeat(5));
+    assert_eq!(error(&five), "6:1: the arguments take more than 16 GiB");
     assert!(error("k.cl k 4 0 1").starts_with("1:10: expected three numbers from 1"));
     for (entries, expected) in [
         ("7", "4:1: expected an argument such as `<size=4> 1`, found `7`"),
@@ -180,7 +183,8 @@ fn written_files_read_back_bit_for_bit() {
         arguments.iter().map(bytes).collect()
     };
     for seed in 0..200 {
-        let (launch, arguments) = (launch("my #1 kernel.cl"), random_buffers(seed));
+        let name = ["my #1 kernel.cl", "\u{feff}", "", "a\"b"][seed as usize % 4];
+        let (launch, arguments) = (launch(name), random_buffers(seed));
         let text = launch.to_text(arguments.iter().map(|argument| ("a\n<b>", argument)));
         let file = LaunchFile::parse(&text).unwrap();
         let read = file.resolve(&vec![parameter("S*", ParameterKind::Global); arguments.len()]);
