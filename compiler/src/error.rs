@@ -15,6 +15,8 @@ pub enum Error {
     TooFewRegisters(u32),
     #[error("the kernel needs {bytes} bytes of {what} memory, and the limit is {limit}")]
     TooMuchMemory { what: &'static str, bytes: u64, limit: u32 },
+    #[error("the kernel has more than {limit} {what}")]
+    TooLarge { what: &'static str, limit: usize },
     #[error("there is no pass `{name}`; the passes are {}", known.join(", "))]
     UnknownPass { name: String, known: Vec<&'static str> },
     #[error("pass `{0}` is not an optimisation, and cannot be disabled")]

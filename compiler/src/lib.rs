@@ -17,6 +17,7 @@
 
 mod bugs;
 mod error;
+mod limits;
 mod machine;
 mod options;
 mod passes;

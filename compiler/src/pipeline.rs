@@ -57,7 +57,7 @@ impl Pipeline {
             Pass::on_ir("dead-code", Kernel::remove_dead_code).optional(),
             Pass::on_ir("expand", expand::expand),
             pass!("structurize", |Ssa(kernel), _| {
-                let (structured, changed) = structurize::structurize(kernel);
+                let (structured, changed) = structurize::structurize(kernel)?;
                 (Stage::Structured(structured), changed)
             }),
             pass!("out-of-ssa", |Structured(code), _| {

@@ -40,8 +40,9 @@ fn code_grows_linearly_on_a_small_stack() {
         ("nested ifs", |index, count| {
             [if index < count / 2 { count - index } else { index + 1 }, index + 1]
         }),
-        ("nested loops", |index, count| {
-            [if index < count / 2 { index + 1 } else { count - index - 1 }, index + 1]
+        ("nests of loops", |index, _| {
+            let (start, within) = (index - index % 100, index % 100);
+            [if within < 50 { index + 1 } else { start + 99 - within }, index + 1]
         }),
         ("irreducible pairs", |index, _| {
             [[index + 2, index + 1, index.max(1) - 1][index % 3], index + 1]
@@ -63,5 +64,18 @@ fn code_grows_linearly_on_a_small_stack() {
             .spawn(move || [size(300), size(3000)]);
         let [small, large] = thread.unwrap().join().unwrap();
         assert!(large <= 13 * small, "{name}: {small} instructions became {large}");
+    }
+}
+
+#[test]
+fn nesting_past_the_limits_is_refused() {
+    let refusal =
+        |kernel| genlab_compiler::compile(kernel, &Default::default()).unwrap_err().to_string();
+    let ifs = chain(4200, |index| [if index < 2100 { 4200 - index } else { index + 1 }, index + 1]);
+    assert_eq!(refusal(ifs), "the kernel has more than 2048 ifs within each other");
+    let loops = chain(300, |index| [if index < 150 { index + 1 } else { 299 - index }, index + 1]);
+    let tangle = chain(2000, |i| [if i % 2 == 1 { i - 1 } else { 1999 - i / 2 }, i + 1]);
+    for kernel in [loops, tangle] {
+        assert_eq!(refusal(kernel), "the kernel has more than 128 loops within each other");
     }
 }

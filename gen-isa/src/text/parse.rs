@@ -14,10 +14,18 @@ pub(super) fn assembly(text: &str) -> Result<Assembly> {
     let text = without_comments(&text.replace("\r\n", "\n").replace('\r', "\n"))?;
     let mut parser = Parser::default();
     for (index, line) in text.lines().enumerate() {
-        parser.line(Cursor::new(index + 1, line))?;
+        let cursor = Cursor::new(index + 1, line);
+        parser.line(cursor)?;
+        if parser.instructions.len().max(parser.labels.len()) > MAX_INSTRUCTIONS {
+            return Err(cursor
+                .error(format!("there are more than {MAX_INSTRUCTIONS} instructions or labels")));
+        }
     }
     parser.resolve_labels()
 }
+
+/// Sixteen mebibytes of code, which is far more than any kernel has.
+const MAX_INSTRUCTIONS: usize = 1 << 20;
 
 /// Blanks out comments, so that everything else keeps its line and column.
 fn without_comments(mut text: &str) -> Result<String> {

@@ -11,6 +11,9 @@ use crate::{Block, Edge, Flaw, Inst, Kernel, Op, Scalar, Space, Terminator, Type
 
 type Parsed<T> = Result<T, ParseError>;
 
+/// A token can become a hundred bytes of kernel, so a file's size alone does not bound memory.
+const MAX_TEXT_MIB: usize = 64;
+
 impl FromStr for Kernel {
     type Err = ParseError;
 
@@ -58,6 +61,10 @@ struct Parser<'t> {
 
 impl<'t> Parser<'t> {
     fn file(&mut self) -> Parsed<()> {
+        if self.tokens.text.len() > MAX_TEXT_MIB << 20 {
+            let message = format!("the text is larger than {MAX_TEXT_MIB} MiB");
+            return Err(self.tokens.error(self.tokens.peek(), message));
+        }
         self.tokens.expect("gir")?;
         let known = |text: &str| text.parse().ok().filter(|v| (1..=FORMAT_VERSION).contains(v));
         self.tokens.read(&format!("a format version up to {FORMAT_VERSION}"), known)?;

@@ -8,8 +8,12 @@ use cranelift_entity::EntitySet;
 use genlab_ir::analysis::{Cfg, Dominators, EdgeRef};
 use genlab_ir::{Block, Edge, Kernel, Scalar, Terminator, Value};
 
-pub(super) fn give_cycles_one_entry(kernel: &mut Kernel) {
+use crate::Error;
+use crate::limits::Limit;
+
+pub(super) fn give_cycles_one_entry(kernel: &mut Kernel) -> Result<(), Error> {
     // Each round mends the outermost bad cycles, and may expose bad cycles within them.
+    let mut depth = 0;
     loop {
         let cfg = Cfg::new(kernel);
         let dominators = Dominators::new(&cfg);
@@ -21,8 +25,10 @@ pub(super) fn give_cycles_one_entry(kernel: &mut Kernel) {
             }
         }
         if mended.is_empty() {
-            return;
+            return Ok(());
         }
+        depth += 1;
+        Limit::LOOP_DEPTH.admit(depth)?;
     }
 }
 

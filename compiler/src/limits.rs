@@ -1,0 +1,23 @@
+//! The largest kernels that the compiler takes. Past these, time and memory grow out of bounds.
+
+use crate::Error;
+
+/// The most of something that a kernel may have.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    what: &'static str,
+    most: usize,
+}
+
+impl Limit {
+    pub const INSTRUCTIONS: Self = Self { what: "IR instructions", most: 1 << 19 };
+    /// Each case of a switch counts as one.
+    pub const IF_DEPTH: Self = Self { what: "ifs within each other", most: 1 << 11 };
+    /// Mending irreducible cycles takes a round for each, and proving an allocation a state for each pair.
+    pub const LOOP_DEPTH: Self = Self { what: "loops within each other", most: 1 << 7 };
+
+    pub fn admit(self, count: usize) -> Result<(), Error> {
+        let Self { what, most: limit } = self;
+        if count <= limit { Ok(()) } else { Err(Error::TooLarge { what, limit }) }
+    }
+}
