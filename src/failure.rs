@@ -1,6 +1,6 @@
 //! How a command ends when all is not well.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -28,8 +28,14 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        diagnose(format_args!("error: {}", self.message));
+        diagnose(format_args!("error: {self}"));
         self.status.into()
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
     }
 }
 

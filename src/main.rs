@@ -10,10 +10,11 @@ mod reports;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{
-    asm, bugs, check, compile, debug, disasm, exec, generate, profile, reduce, report, run,
+    asm, bugs, check, compile, debug, disasm, doctor, exec, generate, help, profile, reduce,
+    report, run,
 };
 
 /// A simulator, compiler and differential harness for Intel Gen GPU execution units.
@@ -50,6 +51,12 @@ enum Command {
     Disasm(disasm::Arguments),
     /// Turn text in iga64's syntax into raw machine code
     Asm(asm::Arguments),
+    /// Try the outside tools, and say which work and what each is for
+    Doctor,
+    /// Print a shell's completion script
+    Completions(help::Completions),
+    /// Write the man pages
+    Man(help::Pages),
 }
 
 fn main() -> ExitCode {
@@ -69,6 +76,9 @@ fn main() -> ExitCode {
         Command::Compile(arguments) => compile::execute(&arguments),
         Command::Disasm(arguments) => disasm::execute(&arguments),
         Command::Asm(arguments) => asm::execute(&arguments),
+        Command::Doctor => doctor::execute(),
+        Command::Completions(arguments) => help::completions(&arguments, Arguments::command()),
+        Command::Man(arguments) => help::man(&arguments, Arguments::command()),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
-use gen_sim::{Repeated, RunError};
+use gen_sim::RunError;
 use genlab_report::{Reports, Source};
 
 use crate::failure::{Failure, Result, diagnose};
@@ -49,12 +49,6 @@ impl Checking {
     }
 }
 
-pub fn fold(faults: &[Repeated], source: &Source) -> Reports {
-    let mut reports = Reports::default();
-    reports.extend(faults.iter().map(|fault| source.report(fault)));
-    reports
-}
-
 pub fn print(reports: &Reports) {
     for report in reports.faults.iter().take(MAX_PRINTED) {
         diagnose(format_args!("{}\n", report.for_standard_error()));
@@ -67,8 +61,8 @@ pub fn print(reports: &Reports) {
 /// A fault is a finding, and is printed. Any other error is the launch file's.
 pub fn failure(error: RunError, source: &Source, launch_file: &Path) -> Failure {
     let reports = match error {
-        RunError::Faults(faults) => fold(&faults.faults, source),
-        RunError::Fault(fault) => fold(&[(*fault).into()], source),
+        RunError::Faults(faults) => source.reports(&faults.faults),
+        RunError::Fault(fault) => source.reports(&[(*fault).into()]),
         other => return Failure::input(format_args!("{}: {other}", launch_file.display())),
     };
     print(&reports);

@@ -25,6 +25,8 @@ mod waste;
 
 // These serve the `genlab` command alone, and may change in any release.
 #[doc(hidden)]
+pub mod files;
+#[doc(hidden)]
 pub mod igc;
 #[doc(hidden)]
 pub mod ledger;

@@ -10,7 +10,7 @@ use gen_sim::{Checks, Launch, Repeated, Site};
 use genlab_ir::Declarations;
 use genlab_ocloc::{Ocloc, Program};
 
-use crate::{Location, Report};
+use crate::{Location, Report, Reports};
 
 /// What Intel's compiler was given.
 #[derive(Clone, Debug)]
@@ -117,6 +117,13 @@ impl Source {
             let (line, column) = table.as_ref()?.nearest(site.address?)?;
             Some(Location { column, ..self.location(line) })
         })
+    }
+
+    /// The reports of some faults, with repeats folded.
+    pub fn reports(&self, faults: &[Repeated]) -> Reports {
+        let mut reports = Reports::default();
+        reports.extend(faults.iter().map(|fault| self.report(fault)));
+        reports
     }
 
     /// The line table of a kernel, if there is one for its very code.

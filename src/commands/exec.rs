@@ -108,14 +108,15 @@ fn settings(arguments: &Arguments, fault_log: &Path) -> Result<Settings> {
     Ok(settings)
 }
 
-fn library() -> Result<PathBuf> {
+/// The OpenCL platform, which `cargo install` does not install.
+pub fn library() -> Result<PathBuf> {
     let name = format!("{DLL_PREFIX}genlab_opencl{DLL_SUFFIX}");
     let program = env::current_exe().map_err(Failure::input)?;
     let candidates = LIBRARY_FOLDERS.map(|folder| program.with_file_name(folder).join(&name));
     candidates.into_iter().find(|path| path.exists()).ok_or_else(|| {
         Failure::input(format_args!(
-            "{name} is not beside {}; build it with `cargo build --release -p genlab-opencl` \
-             and copy it there from target/release",
+            "{name} is not beside {}. The .deb and the tarball have it. Or run `cargo build --release \
+             -p genlab-opencl` in genlab's source, and copy it there from target/release",
             program.display()
         ))
     })

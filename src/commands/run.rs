@@ -125,7 +125,7 @@ fn simulate(arguments: &Arguments) -> Result {
     for &(.., buffer) in dumps.iter().filter(|_| is_finished) {
         faults.extend(memory.uninitialized_results(buffer));
     }
-    let found = reports::fold(&faults, &source);
+    let found = source.reports(&faults);
     reports::print(&found);
     checking.conclude(&found)?;
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::io::{self, Write};
+
 use std::path::{Path, PathBuf};
 
 use gen_isa::SimdWidth;
@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Finding;
 use crate::check::without_panic;
+use crate::files::{self, Durability};
 use crate::{Case, execute};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -194,17 +195,11 @@ pub(crate) fn read_case(folder: &Path) -> Result<Case, FolderError> {
 }
 
 pub(crate) fn read(path: &Path) -> Result<String, FolderError> {
-    fs::read_to_string(path).map_err(|error| FolderError::new(path, error))
+    files::read_text(path).map_err(|error| FolderError::new(path, error))
 }
 
 /// Writes a file that appears whole or not at all.
 pub(crate) fn write(path: &Path, text: &str) -> Result<(), FolderError> {
-    let replace = || {
-        let mut file = tempfile::Builder::new()
-            .make_in(path.with_file_name("."), |name| fs::File::create_new(name))?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(io::Error::from)
-    };
-    replace().map_err(|error| FolderError::new(path, error))
+    files::replace(path, text.as_bytes(), Durability::Synced)
+        .map_err(|error| FolderError::new(path, error))
 }

@@ -1,0 +1,59 @@
+//! Reading within a limit, and writing whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+/// Far above any real input, and low enough that an endless one is refused quickly.
+const MAX_INPUT_BYTES: u64 = 1 << 30;
+
+/// The bytes of a file.
+///
+/// # Errors
+/// If it cannot be read, or is over the limit.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    // A device or a pipe has no size until it has been read.
+    if file.metadata()?.len() > MAX_INPUT_BYTES
+        || file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_INPUT_BYTES
+    {
+        return Err(io::Error::other("the file is larger than 1 GiB"));
+    }
+    Ok(bytes)
+}
+
+/// Reads UTF-8. Other bytes do no harm in a comment, and elsewhere a parser points at them.
+///
+/// # Errors
+/// As [`read`].
+pub fn read_text(path: &Path) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+}
+
+/// Whether a file must outlast a power cut, which costs milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Durability {
+    /// It can be made again.
+    Cached,
+    /// It is on the disk before it has its name.
+    Synced,
+}
+
+/// Writes a file that appears whole or not at all.
+///
+/// # Errors
+/// If it cannot be written, in which case any earlier file is as it was.
+pub fn replace(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
+    // Renaming would replace a link or a device such as /dev/stdout, rather than write to it.
+    if fs::symlink_metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let folder = path.parent().unwrap_or(path);
+    let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    file.write_all(bytes)?;
+    if durability == Durability::Synced {
+        file.as_file().sync_all()?;
+    }
+    file.persist(path)?;
+    Ok(())
+}

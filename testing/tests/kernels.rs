@@ -1,0 +1,63 @@
+//! Kernels under test, as a user of this crate would write them.
+
+use genlab_test::{Error, Kind, Program};
+
+#[test]
+#[ignore = "needs ocloc"]
+fn scale_halves_each_element() -> Result<(), Error> {
+    let program = Program::from_opencl(
+        "kernel void scale(global float *data, float factor) { data[get_global_id(0)] *= factor; }",
+    )?;
+    let mut data = [1.0_f32, 2.0, 3.0, 4.0];
+    program.launch("scale", [4], [2]).buffer(&mut data).value(0.5_f32).run()?;
+    assert_eq!(data, [0.5, 1.0, 1.5, 2.0]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs ocloc"]
+fn a_race_is_shown_at_its_line() -> Result<(), Error> {
+    let program = Program::from_opencl_with_options(
+        "kernel void sum(global const int *in, global int *out) {
+            *out += in[get_global_id(0)];
+            if (get_global_id(0) == 1) printf(\"%d\", N);
+        }",
+        "-DN=7",
+    )?;
+    let mut out = [0];
+    let error = program.launch("sum", [2], [1]).input(&[1, 2]).buffer(&mut out).run().unwrap_err();
+    assert!(format!("{error:?}").contains("2 |             *out += in["), "{error}");
+    assert!(matches!(error, Error::Faults(faults) if faults[0].kind == Kind::DataRace));
+
+    let launch = program.launch("sum", [2], [1]).input(&[1, 2]).buffer(&mut out);
+    assert_eq!((launch.unsanitized().run()?.printed, out), ("7".into(), [3]));
+    Ok(())
+}
+
+#[test]
+fn ir_needs_no_tool_and_mistakes_are_named() -> Result<(), Error> {
+    let program = Program::from_ir(
+        "gir 1
+        kernel put(%out: ptr.global, %x: i32) {
+        b0:
+            store %out, %x
+            return
+        }",
+    )?;
+    let (put, mut out) = (|| program.launch("put", [1], [1]), [0]);
+    put().buffer(&mut out).value(5).run()?;
+    assert_eq!(out, [5]);
+
+    let kind = |outcome| match outcome {
+        Err(Error::Faults(faults)) => faults[0].kind,
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(kind(put().input(&[0]).value(5).run()), Kind::ReadOnly);
+    assert_eq!(kind(put().buffer(&mut [0_u8; 2]).value(5).run()), Kind::OutOfBounds);
+    assert_eq!(kind(put().null().value(5).run()), Kind::NullPointer);
+    assert!(matches!(put().local(4).value(5).run(), Err(Error::Launch(_))));
+    assert!(matches!(put().buffer(&mut out).value(5_u8).run(), Err(Error::Launch(_))));
+    assert!(matches!(program.launch("get", [1], [1]).run(), Err(Error::Launch(_))));
+    assert!(matches!(Program::from_binary(b"text"), Err(Error::Build(_))));
+    Ok(())
+}
