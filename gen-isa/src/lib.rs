@@ -6,20 +6,33 @@
 mod encoding;
 mod instruction;
 mod kernel;
-mod lines;
 mod message;
 mod text;
 mod validate;
 mod zebin;
 
-pub use encoding::*;
-pub use instruction::*;
-pub use kernel::*;
-pub use lines::*;
-pub use message::*;
-pub use text::*;
-pub use validate::*;
-pub use zebin::*;
+pub use encoding::{
+    Code, Compaction, DecodeError, DecodeProblem, EncodeError, EncodeProblem, encode,
+};
+pub use instruction::{
+    Arf, Channels, Condition, Descriptor, Destination, DestinationRegion, Flag, Form, GRF_BYTES,
+    Grf, Instruction, JumpTarget, Label, MathFunction, Modifiers, Opcode, Operands, Options, Pipe,
+    Place, Predicate, PredicateControl, Region, Send, Source, Type,
+};
+pub use kernel::{
+    ArgumentInfo, ArgumentKind, Binding, Kernel, KernelInfo, PayloadContent, PayloadField,
+    SimdWidth,
+};
+pub use message::{
+    Access, AtomicOperation, BlockSize, Descriptors, Lanes, Message, MessageError, MessageLengths,
+    Surface, spill_bytes,
+};
+pub use text::{Assembly, AssemblyError, Listing, Position};
+pub use validate::{Rule, Violation, encode_legal, validate};
+pub use zebin::{
+    DataKind, DataSection, LineTable, Relocation, RelocationKind, Section, SourceLine,
+    UnsupportedKernel, Zebin, ZebinError,
+};
 
 /// A hardware generation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

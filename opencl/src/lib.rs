@@ -12,4 +12,4 @@ mod host;
 mod runtime;
 mod settings;
 
-pub use settings::Settings;
+pub use settings::{Settings, SettingsError};

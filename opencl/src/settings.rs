@@ -1,12 +1,14 @@
 //! The options of the platform, which reach it as environment variables.
 
+use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::{env, fs};
 
 use gen_isa::SimdWidth;
-use gen_sim::Device;
+use gen_sim::{Device, DeviceError};
 
 const OWN_COMPILER: &str = "GENLAB_OWN_COMPILER";
 const SIMD: &str = "GENLAB_SIMD";
@@ -18,6 +20,24 @@ const SANITIZE: &str = "GENLAB_SANITIZE";
 const DEVICE: &str = "GENLAB_DEVICE";
 const CACHE: &str = "GENLAB_CACHE";
 const FAULT_LOG: &str = "GENLAB_FAULT_LOG";
+
+/// A thousand times what a device file needs for every key that it can have.
+const MAX_DEVICE_FILE_BYTES: u64 = 1 << 20;
+
+/// Why settings cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the variants and their fields")]
+pub enum SettingsError {
+    #[error("{variable} is {value:?}, which is not a number")]
+    NotANumber { variable: &'static str, value: OsString },
+    #[error("{SIMD} is 8, 16 or 32")]
+    SimdWidth,
+    #[error("{}: {error}", path.display())]
+    UnreadableDevice { path: PathBuf, error: io::Error },
+    #[error("{}:{error}", path.display())]
+    MalformedDevice { path: PathBuf, error: DeviceError },
+}
 
 /// How the device behaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,11 +68,8 @@ pub struct Settings {
 
 impl Settings {
     /// The settings that this process's environment holds.
-    ///
-    /// # Errors
-    /// A message that names a variable with a bad value.
-    pub fn from_environment() -> Result<Self, String> {
-        let width = |lanes| SimdWidth::from_lanes(lanes).ok_or(format!("{SIMD} is 8, 16 or 32"));
+    pub fn from_environment() -> Result<Self, SettingsError> {
+        let width = |lanes| SimdWidth::from_lanes(lanes).ok_or(SettingsError::SimdWidth);
         let path = |value: OsString| (!value.is_empty()).then(|| PathBuf::from(value));
         let default_cache = || {
             let folder = env::var_os("XDG_CACHE_HOME").and_then(path);
@@ -73,17 +90,15 @@ impl Settings {
     }
 
     /// The machine that [`Self::device`] stands for.
-    ///
-    /// # Errors
-    /// A message that names the file, if it is missing or malformed.
-    pub fn load_device(&self) -> Result<Device, String> {
+    pub fn load_device(&self) -> Result<Device, SettingsError> {
         let Some(path) = &self.device else { return Ok(Device::default()) };
         if let Some(device) = path.to_str().and_then(Device::built_in) {
             return Ok(device);
         }
-        let name = path.display();
-        let text = fs::read_to_string(path).map_err(|error| format!("{name}: {error}"))?;
-        Device::from_toml(&text).map_err(|error| format!("{name}:{error}"))
+        let text = read_device_file(path)
+            .map_err(|error| SettingsError::UnreadableDevice { path: path.clone(), error })?;
+        Device::from_toml(&text)
+            .map_err(|error| SettingsError::MalformedDevice { path: path.clone(), error })
     }
 
     /// The variables that give another process these settings.
@@ -106,10 +121,31 @@ impl Settings {
     }
 }
 
-fn number<T: FromStr>(variable: &str) -> Result<Option<T>, String> {
+fn number<T: FromStr>(variable: &'static str) -> Result<Option<T>, SettingsError> {
     let Some(value) = env::var_os(variable).filter(|value| !value.is_empty()) else {
         return Ok(None);
     };
     let number = value.to_str().and_then(|text| text.parse().ok());
-    number.map(Some).ok_or_else(|| format!("{variable} is {value:?}, which is not a number"))
+    number.map(Some).ok_or(SettingsError::NotANumber { variable, value })
+}
+
+fn read_device_file(path: &Path) -> io::Result<String> {
+    let text = io::read_to_string(File::open(path)?.take(MAX_DEVICE_FILE_BYTES + 1))?;
+    if text.len() as u64 > MAX_DEVICE_FILE_BYTES {
+        let problem = format!("a device file has at most {MAX_DEVICE_FILE_BYTES} bytes");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
+    }
+    Ok(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_too_long_to_be_a_device_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(MAX_DEVICE_FILE_BYTES + 1).unwrap();
+        assert_eq!(read_device_file(file.path()).unwrap_err().kind(), io::ErrorKind::FileTooLarge);
+    }
 }

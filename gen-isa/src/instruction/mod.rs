@@ -218,6 +218,7 @@ pub enum JumpTarget {
 
 /// The operands of `send` and `sends`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Send {
     /// The first register of the response, or `None` for `null`.
     pub response: Option<Grf>,

@@ -84,13 +84,13 @@ macro_rules! opcodes {
 
             /// Bits 6:0 of the instruction.
             #[inline]
-            pub const fn code(self) -> u8 {
+            pub(crate) const fn code(self) -> u8 {
                 match self { $(Self::$variant => $code,)* }
             }
 
             /// The inverse of [`Self::code`].
             #[inline]
-            pub const fn from_code(code: u8) -> Option<Self> {
+            pub(crate) const fn from_code(code: u8) -> Option<Self> {
                 match code { $($code => Some(Self::$variant),)* _ => None }
             }
         }
@@ -200,7 +200,7 @@ macro_rules! math_functions {
 
             /// Bits 27:24 of the instruction.
             #[inline]
-            pub const fn code(self) -> u8 {
+            pub(crate) const fn code(self) -> u8 {
                 match self { $(Self::$variant => $code,)* }
             }
 

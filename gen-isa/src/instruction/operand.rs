@@ -135,7 +135,7 @@ impl Region {
     pub const RETURN_ADDRESS: Self = Self::Rows { vertical: 2, width: 2, horizontal: 1 };
 
     /// `.xyzw`: each lane of an Align16 group reads its own element.
-    pub const IDENTITY_SWIZZLE: u8 = 0xE4;
+    pub(crate) const IDENTITY_SWIZZLE: u8 = 0xE4;
 
     /// The Align16 region of consecutive elements of type `ty`.
     pub const fn align16_consecutive(ty: Type) -> Self {

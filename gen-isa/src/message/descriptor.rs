@@ -258,7 +258,7 @@ impl Message {
     }
 
     /// Whether its payload starts with a header that the descriptor must announce.
-    pub fn needs_header(self) -> bool {
+    pub(crate) fn needs_header(self) -> bool {
         matches!(self, Self::Fence { .. } | Self::Block { .. } | Self::Scratch { .. })
     }
 

@@ -14,6 +14,7 @@ use crate::{Compaction, DestinationRegion, Generation, Instruction, Label, Opcod
 
 /// A place in assembly text. Both numbers count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Position {
     /// The line.
     pub line: usize,
@@ -81,6 +82,9 @@ impl Assembly {
     }
 
     /// Where an instruction starts in the text.
+    ///
+    /// # Panics
+    /// If there is no such instruction.
     pub fn position(&self, instruction: Label) -> Position {
         self.positions[instruction.0 as usize]
     }

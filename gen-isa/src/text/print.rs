@@ -60,6 +60,9 @@ impl Display for Code {
 
 impl Code {
     /// One instruction on a line, with its labels named as in the listing.
+    ///
+    /// # Panics
+    /// If there is no such instruction.
     pub fn line(&self, instruction: Label) -> String {
         let number = |label: Label| self.addresses()[label.0 as usize];
         Line::new(&self.instructions()[instruction.0 as usize], &number).joined()

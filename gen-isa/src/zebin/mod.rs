@@ -1,13 +1,16 @@
 //! The zebin container: an ELF file of kernels, their `.ze_info` metadata and program-scope data.
 
 mod legacy;
+mod lines;
 mod metadata;
 mod read;
 mod write;
 
 use std::collections::BTreeMap;
 
-use crate::{Kernel, LineTable};
+pub use lines::{LineTable, SourceLine};
+
+use crate::Kernel;
 
 const TEXT_PREFIX: &str = ".text.";
 const METADATA_SECTION: &str = ".ze_info";
@@ -89,6 +92,7 @@ impl DataKind {
 
 /// A run of bytes in a [`Zebin`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Section {
     /// The code of this entry of [`Zebin::kernels`].
     Kernel(usize),
@@ -193,6 +197,9 @@ impl Zebin {
     }
 
     /// The bytes of a section, as the file holds them.
+    ///
+    /// # Panics
+    /// If there is no such section.
     pub fn section(&self, section: Section) -> &[u8] {
         match section {
             Section::Kernel(index) => &self.kernels[index].code,
@@ -226,7 +233,11 @@ impl Zebin {
         Ok(bytes)
     }
 
-    fn is_code(&self, section: Section) -> bool {
+    /// Whether a section holds instructions.
+    ///
+    /// # Panics
+    /// If there is no such section.
+    pub fn is_code(&self, section: Section) -> bool {
         match section {
             Section::Kernel(_) => true,
             Section::Data(index) => self.data[index].kind == DataKind::SharedCode,

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use object::write::elf::{FileHeader, Rel, SectionHeader, Sym, Writer};
 use object::{Endianness, elf};
 
+use super::lines::LineSection;
 use super::*;
-use crate::lines::LineSection;
 
 const METADATA_TYPE: elf::SectionType = elf::SectionType(0xFF00_0011);
 const SPIRV_TYPE: elf::SectionType = elf::SectionType(0xFF00_0009);

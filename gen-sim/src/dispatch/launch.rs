@@ -110,6 +110,9 @@ impl NdRange {
     }
 
     /// Work-groups in each dimension.
+    ///
+    /// # Panics
+    /// If a local size is 0.
     pub fn group_counts(&self) -> [u32; 3] {
         std::array::from_fn(|axis| self.global_size[axis] / self.local_size[axis])
     }

@@ -186,7 +186,7 @@ impl Thread {
                     ..
                 },
             ) => {
-                let region = Region::Rows { vertical: 2, width: 2, horizontal: 1 };
+                let region = Region::RETURN_ADDRESS;
                 let link =
                     Source::Register { place, region, ty: Type::Ud, modifiers: <_>::default() };
                 let address = self.read_source(executable, link, 0)? as u32;

@@ -167,14 +167,6 @@ impl Memory {
         self.shadows().forget(buffer.slot);
     }
 
-    /// Changes what kernels may do to the whole allocation that `buffer` is part of.
-    ///
-    /// # Panics
-    /// If the buffer is not live in this memory.
-    pub fn protect(&mut self, buffer: Buffer, protection: Protection) {
-        self.allocation(buffer).protection = protection;
-    }
-
     /// Tells [`Checks::Sanitize`](crate::Checks::Sanitize) that a buffer's contents mean nothing
     /// until the host or a sanitized launch writes them.
     pub fn mark_uninitialized(&mut self, buffer: Buffer) {

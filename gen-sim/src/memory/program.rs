@@ -85,7 +85,7 @@ impl Program {
             self.data.push(memory.allocate(section.bytes.len(), protection)?);
         }
         for (index, &buffer) in self.data.iter().enumerate() {
-            if !self.is_code(Section::Data(index)) {
+            if !self.zebin.is_code(Section::Data(index)) {
                 memory
                     .bytes_mut(buffer)
                     .copy_from_slice(&self.relocated(Section::Data(index), &[])?);
@@ -99,8 +99,8 @@ impl Program {
         let mut code = vec![(kernel, 0)];
         let relocations = self.zebin.relocations.iter().filter(|entry| entry.section == kernel);
         let mut targets = relocations.filter_map(|entry| Some(entry.target?.0));
-        let shared =
-            targets.find(|&target| matches!(target, Section::Data(_)) && self.is_code(target));
+        let shared = targets
+            .find(|&target| matches!(target, Section::Data(_)) && self.zebin.is_code(target));
         code.extend(shared.map(|shared| (shared, self.zebin.section(kernel).len() as u64)));
         let parts = code.iter().map(|&(section, _)| self.relocated(section, &code));
         Ok(parts.collect::<Result<Vec<_>, _>>()?.concat())
@@ -109,7 +109,7 @@ impl Program {
     /// Code has addresses only within one executable, and `code` lists them.
     fn relocated(&self, section: Section, code: &[(Section, u64)]) -> Result<Vec<u8>, LoadError> {
         let address_of = |target| match target {
-            Section::Data(index) if !self.is_code(target) => Some(self.data[index].address()),
+            Section::Data(index) if !self.zebin.is_code(target) => Some(self.data[index].address()),
             _ => code.iter().find(|&&(placed, _)| placed == target).map(|&(_, address)| address),
         };
         let unplaced = self.zebin.relocations.iter().find(|relocation| {
@@ -120,12 +120,5 @@ impl Program {
             return Err(LoadError::FunctionAddress(relocation.symbol.clone()));
         }
         Ok(self.zebin.relocated(section, |target| address_of(target).expect("it was checked"))?)
-    }
-
-    fn is_code(&self, section: Section) -> bool {
-        match section {
-            Section::Kernel(_) => true,
-            Section::Data(index) => self.zebin.data[index].kind == DataKind::SharedCode,
-        }
     }
 }

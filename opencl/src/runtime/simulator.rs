@@ -1,5 +1,6 @@
 //! What all contexts share: the settings, the device's memory and its clock.
 
+use std::error::Error;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::LazyLock;
@@ -51,7 +52,7 @@ pub fn diagnose(message: impl Display) {
 }
 
 impl Simulator {
-    fn new() -> std::result::Result<Self, String> {
+    fn new() -> std::result::Result<Self, Box<dyn Error>> {
         let settings = Settings::from_environment()?;
         let threads = ThreadPoolBuilder::new().num_threads(settings.jobs).build();
         Ok(Self {
@@ -61,7 +62,7 @@ impl Simulator {
             cycles: 0.into(),
             memory: Mutex::default(),
             allocated_bytes: Mutex::new(0),
-            threads: threads.map_err(|error| error.to_string())?,
+            threads: threads?,
             started: Instant::now(),
         })
     }

@@ -8,7 +8,8 @@ use gimli::{AttributeValue, DebugLine, DebugLineOffset, EndianSlice, LittleEndia
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
-use crate::{Kernel, ZebinError};
+use super::ZebinError;
+use crate::Kernel;
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type Elf<'a> = ElfFile64<'a, object::LittleEndian>;
@@ -53,7 +54,7 @@ impl SourceLine {
 }
 
 /// A `.debug_line` section that is being written.
-pub(crate) struct LineSection {
+pub(super) struct LineSection {
     pub bytes: EndianVec<LittleEndian>,
     /// The places that must hold a kernel's address, each with the kernel's position.
     pub relocations: Vec<(u32, usize)>,
@@ -166,7 +167,7 @@ impl LineTable {
     }
 
     /// Adds the table to a section, as DWARF 4, for the kernel at this position.
-    pub(crate) fn write(&self, kernel: usize, section: LineSection) -> write::Result<LineSection> {
+    pub(super) fn write(&self, kernel: usize, section: LineSection) -> write::Result<LineSection> {
         let encoding =
             gimli::Encoding { format: gimli::Format::Dwarf32, version: 4, address_size: 8 };
         // DWARF has no way to write an empty name, or a null in one.
