@@ -16,6 +16,7 @@ mod fault;
 mod garbage;
 mod memory;
 mod printf;
+mod program;
 mod sanitize;
 mod timing;
 
@@ -28,8 +29,9 @@ pub use fault::{
     Fault, FaultKind, Faults, MemoryAccess, Operation, Origin, Party, Race, Repeated, Site, Space,
     Unwritten, Use, WorkItem,
 };
-pub use memory::{Buffer, LoadError, Memory, OutOfMemory, Program, Protection};
+pub use memory::{Buffer, Memory, OutOfMemory, Protection};
 pub use printf::{Printed, PrintfBuffer};
+pub use program::{LoadError, Program};
 pub use timing::{
     Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,
     ThreadSpan, Timeline, Timing, Traffic,

@@ -1,8 +1,9 @@
-//! What we share with the application: its memory, and its standard output.
+//! What we share with the application: its memory, and its standard streams.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
 use std::ffi::{c_int, c_void};
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::ptr::NonNull;
 
@@ -18,6 +19,11 @@ pub fn print(text: &[u8]) -> io::Result<()> {
     // SAFETY: the C library sets `stdout` before any of our code runs.
     unsafe { fflush(stdout) };
     io::stdout().write_all(text).and_then(|()| io::stdout().flush())
+}
+
+/// Prints a line on standard error, since an error code cannot say what or where.
+pub fn diagnose(message: impl Display) {
+    _ = writeln!(io::stderr(), "genlab: {message}");
 }
 
 /// A pointer that the application lends to a command or a buffer.

@@ -6,7 +6,7 @@ use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent, PayloadField}
 
 use super::{Argument, Checks, Failure, Launch, LaunchError, NdRange, RunError};
 use crate::eu::spaces::Window;
-use crate::fault::tally::Ledger;
+use crate::eu::tally::Ledger;
 use crate::memory::{PRIVATE_BASE, Target};
 use crate::{Executable, Memory};
 

@@ -1,13 +1,12 @@
 //! Instructions that compute: reading operands, and writing results, flags and the accumulator.
 
 use arrayvec::ArrayVec;
-use gen_isa::{
-    Arf, Condition, Destination, Instruction, MathFunction, Opcode, Place, Source, Type,
-};
+use gen_isa::{Arf, Condition, Opcode, Place, Source};
 
 use super::Thread;
 use super::arithmetic::{Lane, Outcome};
 use super::channels::{FlagBits, Predication, channel_mask, set_bits};
+use super::computation::Computation;
 use super::float::Mode;
 use super::operand::{Slot, immediate_stride, writable_lanes};
 use super::registers::{CONTROL, accumulator_span};
@@ -21,14 +20,6 @@ struct Effect {
     destination: Option<(Slot, Value)>,
     accumulator: Option<(Slot, Value)>,
     flag: bool,
-}
-
-/// An ALU or math instruction, with its operands at hand.
-pub(crate) struct Computation<'a> {
-    pub instruction: &'a Instruction,
-    pub function: Option<MathFunction>,
-    pub destination: Destination,
-    pub sources: &'a [Source],
 }
 
 impl Thread {
@@ -151,54 +142,4 @@ impl Thread {
             flag,
         })
     }
-}
-
-impl Computation<'_> {
-    pub fn writes_flag(&self) -> bool {
-        self.is_macro()
-            || self.instruction.condition.is_some()
-                && !matches!(self.instruction.opcode, Opcode::Sel | Opcode::Csel)
-    }
-
-    fn is_macro(&self) -> bool {
-        self.function.is_some_and(MathFunction::is_macro)
-    }
-
-    pub fn uses_accumulator(&self) -> bool {
-        self.instruction.options.accumulator_write
-            || matches!(
-                self.instruction.opcode,
-                Opcode::Mac | Opcode::Mach | Opcode::Addc | Opcode::Subb
-            )
-    }
-
-    /// Refuses operands that have no meaning in any lane.
-    pub fn check(&self) -> Result<(), Trap> {
-        let Self { instruction, destination, sources, .. } = *self;
-        if !instruction.has_operands_of_its_form() {
-            return Err(Trap::illegal("the opcode does not take these operands"));
-        }
-        if destination.ty.is_vector() {
-            return Err(Trap::illegal("only an immediate can have a vector type"));
-        }
-        let typed = match (instruction.opcode, sources) {
-            (Opcode::Smov, [source, Source::Immediate { .. }]) => std::slice::from_ref(source),
-            (Opcode::Smov, _) => return Err(Trap::illegal("the lane mask must be an immediate")),
-            _ => sources,
-        };
-        if typed.iter().any(|source| source.ty().is_float() != typed[0].ty().is_float()) {
-            return Err(Trap::illegal("integer and floating-point sources do not mix"));
-        }
-        Ok(())
-    }
-
-    /// Whether a shift counts with six bits rather than five.
-    pub fn shifts_quadwords(&self) -> bool {
-        shifts_quadwords(self.destination.ty, self.sources[0].ty())
-    }
-}
-
-/// Whether a shift of `source` into `destination` counts with six bits rather than five.
-pub(crate) fn shifts_quadwords(destination: Type, source: Type) -> bool {
-    destination.bytes() == 8 || source.bytes() == 8
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use gen_isa::{Condition, DestinationRegion, MathFunction, Opcode, Region, Source, Type};
 
-use super::alu::Computation;
+use super::computation::Computation;
 use super::float::{Arithmetic, Float, Format, Mode};
 use super::value::{Value, holds, range};
 use crate::fault::Trap;

@@ -2,8 +2,8 @@
 
 use gen_isa::Label;
 
+use super::tally::Class;
 use super::{Group, Thread};
-use crate::fault::tally::Class;
 use crate::fault::{FaultKind, Party, Trap};
 
 /// The bits of r0.2 that name a barrier.

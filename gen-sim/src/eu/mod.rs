@@ -1,11 +1,13 @@
 //! An EU thread, and the general path: the one definition of what each instruction does.
 
-pub(crate) mod alu;
+mod alu;
 mod arithmetic;
 pub(crate) mod atomic;
 mod barrier;
+mod blame;
 pub(crate) mod branch;
 pub(crate) mod channels;
+pub(crate) mod computation;
 pub(crate) mod envelope;
 pub(crate) mod float;
 mod observer;
@@ -13,12 +15,13 @@ pub(crate) mod operand;
 pub(crate) mod registers;
 pub(crate) mod send;
 pub(crate) mod spaces;
+pub(crate) mod tally;
 pub(crate) mod value;
 
 use gen_isa::{Instruction, Label, Opcode, Operands};
 
-pub(crate) use alu::shifts_quadwords;
 pub(crate) use barrier::Barrier;
+pub(crate) use computation::shifts_quadwords;
 pub(crate) use observer::{Observer, Unobserved};
 
 use crate::dispatch::Bindings;
@@ -26,15 +29,15 @@ use crate::executable::{Block, Exit};
 use crate::fast::regroup::HotBlocks;
 use crate::fast::run_block;
 use crate::fault::Trap;
-use crate::fault::tally::Tally;
 use crate::garbage::Garbage;
 use crate::memory::Storage;
 use crate::{Executable, OutOfMemory, Statistics};
-use alu::Computation;
 use barrier::Ticket;
 use branch::{Branch, Jump};
 use channels::low_bits;
+use computation::Computation;
 use registers::Registers;
+use tally::Tally;
 
 /// What the threads of a work-group share.
 pub(crate) struct Group<'a> {

@@ -2,8 +2,8 @@
 
 use gen_isa::Surface;
 
+use super::tally::Class;
 use super::{Group, Thread};
-use crate::fault::tally::Class;
 use crate::fault::{FaultKind, MemoryAccess, Operation, Trap};
 use crate::memory::{Cells, PRIVATE_BASE, Protection, Target};
 

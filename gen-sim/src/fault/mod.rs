@@ -1,14 +1,13 @@
 //! What a kernel did wrong, and where.
 
-mod place;
-pub(crate) mod tally;
+mod repeated;
 
 use std::borrow::Cow;
 use std::fmt;
 
 use gen_isa::{Grf, Instruction, Label, MessageError};
 
-pub use tally::{Faults, Repeated};
+pub use repeated::{Faults, Repeated};
 
 /// Something that a kernel must not do, and who did it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -3,13 +3,11 @@
 //! The 64-bit space is cut into slots of a terabyte, with one buffer in the middle of each. An
 //! overrun in either direction therefore hits nothing, and still tells which buffer it missed.
 
-mod program;
 mod storage;
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-pub use program::{LoadError, Program};
 pub(crate) use storage::{Cells, Storage, Word};
 
 use crate::sanitize::BufferShadows;

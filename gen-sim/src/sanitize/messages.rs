@@ -2,7 +2,7 @@
 
 use gen_isa::{AtomicOperation, BlockSize, Message, Operands, Surface};
 
-use super::races::Access;
+use super::access::{Access, Area, Piece};
 use super::shadow::{Provenance, Shadow, Taint};
 use super::{Moment, Sanitizer};
 use crate::eu::channels::set_bits;
@@ -11,29 +11,9 @@ use crate::eu::operand::Slot;
 use crate::eu::registers::ADDRESS;
 use crate::eu::send::{block_request, descriptors, operation};
 use crate::eu::spaces::Request;
-use crate::fault::tally::Class;
+use crate::eu::tally::Class;
 use crate::fault::{FaultKind, Operation};
 use crate::memory::locate;
-
-/// One element of a message.
-#[derive(Clone, Copy)]
-pub(super) struct Piece {
-    pub request: Request,
-    /// The register that a store or an atomic takes its value from.
-    pub data: Option<Slot>,
-    /// The register that gets what was in memory.
-    response: Option<Slot>,
-}
-
-/// The memory that a piece is in.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Area {
-    Local,
-    Scratch,
-    Private,
-    /// An allocation, by its slot.
-    Buffer(usize),
-}
 
 impl Sanitizer<'_> {
     #[inline(never)]

@@ -11,6 +11,7 @@
 //! - A use that is reported defines what it used, so that one mistake makes one report.
 //! - An access that faults is left to the core, and changes no shadow but that of its response.
 
+mod access;
 mod history;
 mod messages;
 mod order;
@@ -33,8 +34,8 @@ pub(crate) use results::BufferShadows;
 use crate::dispatch::Bindings;
 use crate::eu::registers::CONTROL;
 use crate::eu::spaces::Request;
+use crate::eu::tally::Class;
 use crate::eu::{Group, Observer, Thread};
-use crate::fault::tally::Class;
 use crate::fault::{FaultKind, Operation, Origin, Unwritten, Use};
 use crate::{Executable, OutOfMemory};
 use plan::{Kind, Plan};
@@ -51,7 +52,7 @@ pub(crate) struct Sanitizer<'a> {
     buffers: MutexGuard<'a, BufferShadows>,
     races: Races,
     /// The parts of the message at hand, kept for their storage.
-    pieces: Vec<messages::Piece>,
+    pieces: Vec<access::Piece>,
 }
 
 #[derive(Default)]

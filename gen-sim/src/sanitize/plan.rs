@@ -9,8 +9,8 @@ use super::shadow::words;
 use super::uniform::Candidates;
 use crate::Executable;
 use crate::eu::Thread;
-use crate::eu::alu::Computation;
 use crate::eu::channels::{FlagBits, Predication, channel_mask};
+use crate::eu::computation::Computation;
 use crate::eu::envelope::Envelope;
 use crate::eu::operand::{Slot, source_element, writable_lanes};
 use crate::eu::registers::accumulator_span;
@@ -80,7 +80,7 @@ impl Plan {
         let layout = thread.registers.layout;
         let (channels, predication) =
             (channel_mask(instruction.channels), Predication::of(instruction, layout));
-        let kind = match (&instruction.operands, computation(instruction)) {
+        let kind = match (&instruction.operands, Computation::of(instruction)) {
             _ if channels.is_err() || predication.is_err() => Kind::Inert,
             (_, Some(computation)) if computation.check().is_err() => Kind::Inert,
             (_, Some(computation)) if is_indirect(&computation) => {
@@ -140,18 +140,6 @@ impl Direct {
         }
         Ok(direct)
     }
-}
-
-pub(super) fn computation(instruction: &Instruction) -> Option<Computation<'_>> {
-    let (function, &destination, sources) = match &instruction.operands {
-        _ if instruction.opcode == Opcode::Wait => return None,
-        Operands::Alu { destination, sources } => (None, destination, sources),
-        Operands::Math { function, destination, sources } => {
-            (Some(*function), destination, sources)
-        }
-        _ => return None,
-    };
-    Some(Computation { instruction, function, destination, sources })
 }
 
 fn place(source: &Source) -> Option<Place> {

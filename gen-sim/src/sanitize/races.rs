@@ -9,12 +9,11 @@ use gen_isa::{AtomicOperation, KernelInfo, Operands, PredicateControl, Surface};
 use rustc_hash::FxHashMap;
 
 use super::Moment;
+use super::access::{Access, Area, Piece};
 use super::history::{History, Stamp};
-use super::messages::{Area, Piece};
 use super::order::{Event, Order, Word};
 use crate::Launch;
-use crate::eu::spaces::Window;
-use crate::fault::tally::Class;
+use crate::eu::tally::Class;
 use crate::fault::{FaultKind, Operation, Party, Race};
 use crate::memory::locate;
 
@@ -36,16 +35,6 @@ struct Shape {
     first_item: u32,
     /// Whether the lanes of a thread are ordered from one message to the next.
     is_lockstep: bool,
-}
-
-/// The last of `pieces`, where it lands.
-pub(super) struct Access<'a> {
-    pub area: Area,
-    pub range: Range<usize>,
-    pub window: Window<'a>,
-    /// Where the range starts in the window.
-    pub start: usize,
-    pub pieces: &'a [Piece],
 }
 
 impl Races {

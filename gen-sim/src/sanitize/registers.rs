@@ -7,8 +7,8 @@ use super::Moment;
 use super::plan::{self, Direct, Footprint, accumulator_slot, source_slot};
 use super::rules::{self, Input};
 use super::shadow::{Provenance, Shadow, Taint};
-use crate::eu::alu::Computation;
 use crate::eu::channels::{FlagBits, low_bits, set_bits};
+use crate::eu::computation::Computation;
 use crate::eu::operand::{Slot, immediate_stride, source_element, writable_lanes};
 use crate::eu::registers::ADDRESS;
 use crate::fault::{Trap, Use};
@@ -85,7 +85,7 @@ impl<'a> Moment<'a> {
     #[inline(never)]
     pub(super) fn compute(self, shadow: &mut Shadow) {
         let instruction = self.instruction();
-        let computation = plan::computation(instruction).expect("it was planned as arithmetic");
+        let computation = Computation::of(instruction).expect("it was planned as arithmetic");
         let offset = u32::from(instruction.channels.offset);
         let (passing, doubt) = (self.passing(), self.predicate_taint(shadow));
         let doubtful = doubt.map_or(0, |taint| taint.bits as u32);

@@ -6,7 +6,7 @@
 use gen_isa::{Condition, Opcode, Source, Type};
 
 use super::shadow::Taint;
-use crate::eu::alu::Computation;
+use crate::eu::computation::Computation;
 use crate::eu::value::extend;
 
 /// A source in one lane. An integer and its taint are both extended to 64 bits.

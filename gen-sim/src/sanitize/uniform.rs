@@ -6,9 +6,9 @@
 
 use gen_isa::{Arf, GRF_BYTES, Grf, Instruction, Opcode, Place, Source};
 
-use super::plan::computation;
 use crate::eu::Thread;
 use crate::eu::channels::set_bits;
+use crate::eu::computation::Computation;
 
 /// The scheduler may put this many other instructions between two of the idiom's.
 const REACH: usize = 64;
@@ -26,7 +26,8 @@ pub(super) struct Candidates {
 fn definition(code: &[Instruction], place: Place) -> Option<(&[Instruction], Opcode, &[Source])> {
     let mut earlier = code.iter().enumerate().rev().take(REACH);
     earlier.find_map(|(index, instruction)| {
-        let found = computation(instruction).filter(|found| found.destination.place == place)?;
+        let found =
+            Computation::of(instruction).filter(|found| found.destination.place == place)?;
         Some((&code[..index], instruction.opcode, found.sources))
     })
 }
@@ -37,7 +38,7 @@ impl Candidates {
         use Source::{Immediate, Register};
         let (pick, code) = code.split_last().filter(|(pick, _)| pick.channels.size == 1)?;
         let &[Register { place: Place::Indirect { entry, offset }, ty, .. }] =
-            computation(pick)?.sources
+            Computation::of(pick)?.sources
         else {
             return None;
         };

@@ -1,8 +1,17 @@
 //! The tags of a set-associative, write-back cache that replaces the least recently used line.
 
-use super::memory::{LINE_BYTES, Line};
-
 const WAYS: usize = 16;
+pub(super) const LINE_BYTES: u64 = 64;
+
+/// An address divided by [`LINE_BYTES`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Line(pub u64);
+
+impl Line {
+    /// Above every buffer. A trace has its thread's scratch and private memory from here on, because
+    /// where they really lie depends on the hardware thread that it is given.
+    pub const THREAD_OWN: Self = Self(1 << 56);
+}
 
 /// A line in the cache.
 #[derive(Clone, Copy)]

@@ -56,7 +56,7 @@ impl<'a> Dispatcher<'a> {
         bindings: &Bindings,
         device: &'a Device,
     ) -> Result<Self, LaunchError> {
-        let items: u32 = bindings.launch.range.local_size.iter().product();
+        let items = bindings.launch.range.group_size();
         let threads_per_group = items.div_ceil(executable.info().simd.lanes());
         let waits = executable.instructions().iter().any(|code| code.opcode == Opcode::Wait);
         let is_pinned = waits || executable.info().uses_barrier || bindings.local_bytes > 0;

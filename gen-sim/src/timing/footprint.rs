@@ -3,15 +3,15 @@
 use arrayvec::ArrayVec;
 use gen_isa::{Message, Surface};
 
+use super::cache::{LINE_BYTES, Line};
 use super::device::MAX_LOCAL_BANKS;
-use super::memory::{LINE_BYTES, Line};
 use crate::dispatch::Bindings;
 use crate::eu::Thread;
 use crate::eu::channels::{low_bits, set_bits};
 use crate::eu::envelope::{Envelope, Transfer};
 use crate::eu::send::{block_request, operation};
 use crate::memory::PRIVATE_BASE;
-use crate::{Argument, Executable, Operation};
+use crate::{Executable, Operation};
 
 /// The bytes that a message names. They have not been checked, and may be anywhere.
 pub(super) struct Footprint {
@@ -123,16 +123,8 @@ impl AddressMap {
     pub fn new(executable: &Executable, bindings: &Bindings) -> Self {
         let info = executable.info();
         let mut surfaces = [0; 256];
-        for binding in &info.bindings {
-            if let Argument::Buffer(buffer) = bindings.launch.arguments[binding.argument as usize] {
-                surfaces[usize::from(binding.index)] = buffer.address();
-            }
-        }
-        for (&index, &offset) in &info.implicit_bindings {
-            let address = bindings.cross_thread_data.get(offset as usize..);
-            if let Some(&address) = address.and_then(<[u8]>::first_chunk) {
-                surfaces[usize::from(index)] = u64::from_le_bytes(address);
-            }
+        for (address, window) in surfaces.iter_mut().zip(&bindings.surfaces) {
+            *address = window.buffer_address;
         }
         let scratch_bytes = u64::from(info.scratch_bytes).next_multiple_of(LINE_BYTES);
         Self { surfaces, scratch_bytes, private_bytes: info.stateless_private_bytes.into() }

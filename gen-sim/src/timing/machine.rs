@@ -10,11 +10,12 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
+use super::cache::Line;
 use super::cost::{Cost, Effect, Errand, Unit};
 use super::dispatcher::{Dispatcher, Slot};
 use super::eu::{Eu, HardwareThread, NEVER};
-use super::memory::{Line, MemorySystem, Service};
-use super::profile::Profiler;
+use super::memory::{MemorySystem, Service};
+use super::profiler::Profiler;
 use super::scoreboard::Stamp;
 use super::trace::{Costs, Recorder, Trace};
 use super::{Device, Profile, Resource, Stall, ThreadSpan, Timing};

@@ -6,23 +6,11 @@
 
 use std::collections::VecDeque;
 
-use super::cache::{Cache, Resident};
+use super::cache::{Cache, LINE_BYTES, Line, Resident};
 use super::cost::MemoryMessage;
 use super::device::{Device, Latency};
 use super::{Resource, Traffic};
 use crate::Operation;
-
-pub(super) const LINE_BYTES: u64 = 64;
-
-/// An address divided by [`LINE_BYTES`].
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Line(pub u64);
-
-impl Line {
-    /// Above every buffer. A trace has its thread's scratch and private memory from here on, because
-    /// where they really lie depends on the hardware thread that it is given.
-    pub const THREAD_OWN: Self = Self(1 << 56);
-}
 
 /// A path of limited bandwidth, which serves in order of arrival.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@
 
 mod cache;
 mod cost;
+mod cycles;
 mod device;
 mod dispatcher;
 mod eu;
@@ -15,12 +16,14 @@ mod footprint;
 mod machine;
 mod memory;
 mod profile;
+mod profiler;
 mod scoreboard;
 mod timeline;
 mod trace;
 
+pub use cycles::{Cycles, Resource, Stall};
 pub use device::{Device, DeviceError};
-pub use profile::{Bound, Cycles, InstructionProfile, Profile, Resource, Stall, Timing, Traffic};
+pub use profile::{Bound, InstructionProfile, Profile, Timing, Traffic};
 pub use timeline::{StallSpan, ThreadSpan, Timeline};
 
 use crate::dispatch::Bindings;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use gen_isa::{Label, Operands, Surface};
 
+use super::cache::Line;
 use super::cost::{AddressRegister, Cost, Effect};
 use super::device::Parameters;
 use super::footprint::{AddressMap, Footprint};
-use super::memory::Line;
 use crate::dispatch::Bindings;
 use crate::eu::channels::{Predication, channel_mask};
 use crate::eu::envelope::Envelope;

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::context::Context;
 use super::device::Device;
+use super::faults::FAULT_LOG;
 use super::info::Info;
 use super::object::{Kind, Object, Ref};
 use super::queue::Command;
@@ -196,7 +197,7 @@ impl Object<Buffer> {
                 mirror.write(offset, simulator().memory().bytes(part));
             }
             if flags & CL_MAP_READ != 0 {
-                simulator().faults.check_results(&buffer.context, [part]);
+                FAULT_LOG.check_results(&buffer.context, [part]);
             }
             Ok(())
         }))?;

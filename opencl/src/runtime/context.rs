@@ -7,8 +7,8 @@ use opencl_sys::*;
 use super::device::{DEVICE, PLATFORM};
 use super::info::Info;
 use super::object::{Kind, Object, Ref};
-use super::simulator::diagnose;
 use super::{Result, require};
+use crate::host::diagnose;
 
 pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
 

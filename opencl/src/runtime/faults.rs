@@ -4,19 +4,20 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use gen_sim::{Buffer, Checks};
 use genlab_report::{Report, Reports, Source};
 use parking_lot::Mutex;
 
 use super::context::Context;
-use super::simulator::{diagnose, simulator};
+use super::simulator::simulator;
+use crate::host::diagnose;
 
+pub static FAULT_LOG: LazyLock<FaultLog> = LazyLock::new(FaultLog::default);
+
+#[derive(Default)]
 pub struct FaultLog {
-    /// The launcher's file, if there is one.
-    path: Option<PathBuf>,
     /// What has been printed. A kernel that is launched a thousand times is reported once.
     printed: Mutex<Reports>,
     /// The programs of sanitized launches, by tag. Their results may be read after they are released.
@@ -24,10 +25,6 @@ pub struct FaultLog {
 }
 
 impl FaultLog {
-    pub fn new(path: Option<PathBuf>) -> Self {
-        Self { path, printed: Mutex::default(), sources: Mutex::default() }
-    }
-
     /// The tag for a launch of a program's kernel.
     pub fn tag(&self, source: &Arc<Source>, checks: Checks) -> u64 {
         let tag = Arc::as_ptr(source).addr() as u64;
@@ -70,7 +67,7 @@ impl FaultLog {
     }
 
     fn append(&self, report: Option<&Report>) {
-        let Some(path) = &self.path else { return };
+        let Some(path) = &simulator().settings.fault_log else { return };
         // In one write, since the launcher's program may be several processes.
         let line = serde_json::to_string(&report).expect("a report is plain data") + "\n";
         let log = File::options().append(true).create(true).open(path);

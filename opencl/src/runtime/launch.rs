@@ -4,6 +4,7 @@ use gen_sim::{FaultKind, Launch, NdRange, RunError};
 use opencl_sys::*;
 
 use super::device::{LOCAL_BYTES, MAX_GROUP_SIZE};
+use super::faults::FAULT_LOG;
 use super::kernel::Kernel;
 use super::object::Ref;
 use super::queue::Command;
@@ -25,7 +26,7 @@ pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Resu
     launch.checks = simulator().checks();
     kernel.source().advise(&kernel.description().name, &mut launch);
     Ok(Command::new(kind, &kernel.program.context.clone(), move || {
-        let (log, context) = (&simulator().faults, &kernel.program.context);
+        let (log, context) = (&FAULT_LOG, &kernel.program.context);
         launch.tag = log.tag(kernel.source(), launch.checks);
         let outcome = simulator().run(&kernel.executable, launch);
         drop(buffers);

@@ -1,8 +1,6 @@
 //! What all contexts share: the settings, the device's memory and its clock.
 
 use std::error::Error;
-use std::fmt::Display;
-use std::io::{self, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,9 +13,9 @@ use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_PLATFORM_NOT_FOUND_KHR};
 use parking_lot::{Mutex, MutexGuard};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::faults::FaultLog;
 use super::{Result, require};
-use crate::{Settings, host};
+use crate::Settings;
+use crate::host::{self, diagnose};
 
 static SIMULATOR: LazyLock<Option<Simulator>> = LazyLock::new(|| {
     Simulator::new().inspect_err(|problem| diagnose(format_args!("error: {problem}"))).ok()
@@ -26,7 +24,6 @@ static SIMULATOR: LazyLock<Option<Simulator>> = LazyLock::new(|| {
 pub struct Simulator {
     pub settings: Settings,
     pub model: Device,
-    pub faults: FaultLog,
     /// Held for the whole of a launch, so the device runs one kernel at a time.
     memory: Mutex<Memory>,
     allocated_bytes: Mutex<u64>,
@@ -46,18 +43,12 @@ pub fn simulator() -> &'static Simulator {
     SIMULATOR.as_ref().expect("every call follows a successful start")
 }
 
-/// Prints a line on standard error, since an error code cannot say what or where.
-pub fn diagnose(message: impl Display) {
-    _ = writeln!(io::stderr(), "genlab: {message}");
-}
-
 impl Simulator {
     fn new() -> std::result::Result<Self, Box<dyn Error>> {
         let settings = Settings::from_environment()?;
         let threads = ThreadPoolBuilder::new().num_threads(settings.jobs).build();
         Ok(Self {
             model: settings.load_device()?,
-            faults: FaultLog::new(settings.fault_log.clone()),
             settings,
             cycles: 0.into(),
             memory: Mutex::default(),

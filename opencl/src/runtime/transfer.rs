@@ -5,6 +5,7 @@ use std::ops::Range;
 use opencl_sys::*;
 
 use super::buffer::Buffer;
+use super::faults::FAULT_LOG;
 use super::object::Ref;
 use super::queue::Command;
 use super::simulator::simulator;
@@ -80,7 +81,7 @@ pub fn read(
             host.write(to.start, &memory.bytes(buffer.contents)[from]);
         }
         drop(memory);
-        simulator().faults.check_results(&buffer.context, from.parts(&buffer));
+        FAULT_LOG.check_results(&buffer.context, from.parts(&buffer));
         Ok(())
     }))
 }

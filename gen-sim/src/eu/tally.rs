@@ -5,15 +5,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Mutex;
 
 use gen_isa::Label;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::Fault;
 use crate::OutOfMemory;
+use crate::fault::{Fault, Faults, Repeated};
 use crate::memory::{Cells, Storage};
 
 /// The widest access: a scratch block of eight registers.
@@ -21,39 +20,6 @@ const SINK_BYTES: usize = 256;
 /// The faulty accesses that one work-group survives. A search that has left its buffer and finds
 /// only zeros would otherwise crawl through the whole step budget.
 const MAX_SURVIVED_ACCESSES: u32 = 1 << 22;
-
-/// All that a launch did wrong.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub struct Faults {
-    /// In the order in which one host thread would first have met each. There is at least one.
-    pub faults: Vec<Repeated>,
-    /// Whether the kernel ran to its end. If not, the last fault stopped it.
-    pub is_finished: bool,
-}
-
-/// The faults of one sort at one instruction.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Repeated {
-    /// The first of them.
-    pub first: Fault,
-    /// How often a work-item made one.
-    pub count: u64,
-}
-
-impl From<Fault> for Repeated {
-    fn from(first: Fault) -> Self {
-        Self { first, count: 1 }
-    }
-}
-
-impl fmt::Display for Faults {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let faults: Vec<_> = self.faults.iter().map(|fault| fault.first.to_string()).collect();
-        f.write_str(&faults.join("\n"))
-    }
-}
 
 /// What makes two faults repeats of each other.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -2,10 +2,10 @@
 
 use gen_isa::{Label, Surface};
 
+use super::spaces::{Request, Window};
 use super::tally::{Class, Key};
-use super::{Fault, FaultKind, MemoryAccess, Site, Space, WorkItem};
-use crate::eu::spaces::{Request, Window};
-use crate::eu::{Group, Thread};
+use super::{Group, Thread};
+use crate::fault::{Fault, FaultKind, MemoryAccess, Site, Space, WorkItem};
 use crate::memory::Target;
 use crate::{Argument, Executable};
 

@@ -2,8 +2,8 @@
 
 use gen_isa::{DataKind, DecodeError, Kernel, PayloadContent, Section, Zebin, ZebinError};
 
-use super::{Buffer, Memory, OutOfMemory, Protection};
 use crate::Executable;
+use crate::memory::{Buffer, Memory, OutOfMemory, Protection};
 
 /// A zebin whose data is in a [`Memory`]. Its `global` variables keep their values between launches.
 #[derive(Debug)]
