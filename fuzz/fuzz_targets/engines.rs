@@ -10,27 +10,10 @@ mod rig;
 
 use std::sync::LazyLock;
 
-use gen_isa::{
-    Code, Generation, Grf, Instruction, Opcode, Operands, Pipe, Place, SimdWidth, Source,
-};
+use gen_isa::{Code, Generation, Grf, Instruction, Operands, Pipe, Place, SimdWidth, Source};
 use rig::Rig;
 
-/// Sets the float mode, the execution mask and the flags from r31, and afterwards shows the flags.
-static FRAME: LazyLock<Vec<Instruction>> = LazyLock::new(|| {
-    Rig::wrap(
-        "(W) and (1|M0) cr0.0<1>:ud r31.0<0;1,0>:ud 0x4F0:ud
-        (W) mov (1|M0) f0.0<1>:ud r31.1<0;1,0>:ud
-        (f0.0) if (32|M0) END END
-            (W) mov (2|M0) f0.0<1>:uw r31.4<1;1,0>:uw
-            (W) mov (2|M0) f1.0<1>:uw r31.6<1;1,0>:uw
-            nop
-            nop
-            nop
-        END: endif (32|M0) AFTER
-        AFTER: (W) mov (1|M0) r31.0<1>:ud f0.0<0;1,0>:ud
-        (W) mov (1|M0) r31.1<1>:ud f1.0<0;1,0>:ud",
-    )
-});
+static FRAME: LazyLock<Vec<Instruction>> = LazyLock::new(|| Rig::wrap(&rig::state_frame(3)));
 
 /// Moves the operands to the registers that the input sets and the rig compares.
 fn confined(mut instruction: Instruction) -> Instruction {
@@ -57,9 +40,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(code) = Code::decode(Generation::Gen9, code) else { return };
     let straight =
         code.into_instructions().into_iter().filter(|new| new.opcode.pipe() != Pipe::Branch);
-    let mut kernel = FRAME.clone();
-    let slots = kernel.iter_mut().filter(|slot| slot.opcode == Opcode::Nop);
-    slots.zip(straight).for_each(|(slot, new)| *slot = confined(new));
+    let kernel = rig::filled(&FRAME, straight.map(confined));
 
     let mut rig = Rig::new().items(32, 32).set(16, registers);
     (rig.info, rig.launch.garbage_seed, rig.launch.step_budget) =

@@ -4,7 +4,7 @@ use gen_isa::*;
 use gen_sim::Executable;
 use rand::prelude::*;
 
-use crate::rig::Rig;
+use crate::rig::{Rig, filled, state_frame};
 
 const INTEGERS: &[Type] = {
     use Type::*;
@@ -39,23 +39,6 @@ const EDGES: &[u32] = &[
     0x3FF0_0000,
     0x0010_0000,
 ];
-
-/// Sets the flags, the accumulator and the execution mask from r31, and afterwards shows them.
-const FRAME: &str = "
-    (W) mov (8|M0) acc0.0<1>:d r30.0<8;8,1>:d
-    (W) mov (1|M0) cr0.0<1>:ud r31.0<0;1,0>:ud
-    (W) mov (1|M0) f0.0<1>:ud r31.1<0;1,0>:ud
-    (f0.0) if (32|M0) END END
-        (W) mov (1|M0) f0.0<1>:ud r31.2<0;1,0>:ud
-        (W) mov (1|M0) f1.0<1>:ud r31.3<0;1,0>:ud
-        nop
-        nop
-    END:
-    endif (32|M0) AFTER
-    AFTER:
-    (W) mov (1|M0) r31.0<1>:ud f0.0<0;1,0>:ud
-    (W) mov (1|M0) r31.1<1>:ud f1.0<0;1,0>:ud
-    (W) mov (8|M0) r28.0<1>:q acc0.0<4;4,1>:q";
 
 struct Draw(StdRng);
 
@@ -219,17 +202,6 @@ impl Draw {
     }
 }
 
-/// `frame` with `instructions` in place of its `nop`s.
-fn filled<const N: usize>(
-    frame: &[Instruction],
-    instructions: [Instruction; N],
-) -> Vec<Instruction> {
-    let mut code = frame.to_vec();
-    let slots = code.iter_mut().filter(|slot| slot.opcode == Opcode::Nop);
-    slots.zip(instructions).for_each(|(slot, instruction)| *slot = instruction);
-    code
-}
-
 /// Runs `instructions` in `frame`, and says whether it ended without a fault.
 fn agree<const N: usize>(
     seed: u64,
@@ -252,7 +224,7 @@ fn assert_most_finish(cases: u64, case: impl Fn(u64, &mut Draw) -> bool) {
 
 #[test]
 fn arithmetic_is_the_same_on_every_engine() {
-    let frame = Rig::wrap(FRAME);
+    let frame = Rig::wrap(&state_frame(2));
     assert_most_finish(20_000, |seed, draw| {
         agree(seed, &draw.rig(), &frame, [draw.alu(), draw.alu()])
     });
@@ -270,8 +242,9 @@ fn messages_are_the_same_on_every_engine() {
         ),
         (Surface::Stateless64, "(W) add (16|M0) r16.0<1>:uq r16.0<8;8,1>:ud r8.0<0;1,0>:uq"),
     ];
-    let frames = surfaces
-        .map(|(surface, to_addresses)| (surface, Rig::wrap(&format!("{to_addresses}\n{FRAME}"))));
+    let frames = surfaces.map(|(surface, to_addresses)| {
+        (surface, Rig::wrap(&format!("{to_addresses}\n{}", state_frame(2))))
+    });
     assert_most_finish(5_000, |seed, draw| {
         let (surface, frame) = frames.choose(&mut draw.0).unwrap();
         let mut offsets: [u32; 16] = std::array::from_fn(|_| 8 * draw.0.random_range(0..24));

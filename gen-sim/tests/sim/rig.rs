@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use bytemuck::Pod;
 use gen_isa::{
-    ArgumentInfo, ArgumentKind, Assembly, Binding, Instruction, KernelInfo, PayloadContent,
+    ArgumentInfo, ArgumentKind, Assembly, Binding, Instruction, KernelInfo, Opcode, PayloadContent,
     PayloadField, SimdWidth,
 };
 use gen_sim::{
@@ -52,6 +52,38 @@ pub fn info(simd: SimdWidth) -> KernelInfo {
 pub fn parse(text: &str) -> Vec<Instruction> {
     let assembly = Assembly::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     assembly.instructions().to_vec()
+}
+
+/// `slots` times `nop`, under the accumulator in r30 and the float mode, execution mask and flags in
+/// r31. Afterwards, r31 shows the flags and r28 the accumulator.
+pub fn state_frame(slots: usize) -> String {
+    format!(
+        "(W) mov (8|M0) acc0.0<1>:d r30.0<8;8,1>:d
+        (W) and (1|M0) cr0.0<1>:ud r31.0<0;1,0>:ud 0x4F0:ud
+        (W) mov (1|M0) f0.0<1>:ud r31.1<0;1,0>:ud
+        (f0.0) if (32|M0) END END
+            (W) mov (1|M0) f0.0<1>:ud r31.2<0;1,0>:ud
+            (W) mov (1|M0) f1.0<1>:ud r31.3<0;1,0>:ud
+            {}
+        END:
+        endif (32|M0) AFTER
+        AFTER:
+        (W) mov (1|M0) r31.0<1>:ud f0.0<0;1,0>:ud
+        (W) mov (1|M0) r31.1<1>:ud f1.0<0;1,0>:ud
+        (W) mov (8|M0) r28.0<1>:q acc0.0<4;4,1>:q",
+        "nop\n".repeat(slots),
+    )
+}
+
+/// `frame` with `instructions` in place of its `nop`s.
+pub fn filled(
+    frame: &[Instruction],
+    instructions: impl IntoIterator<Item = Instruction>,
+) -> Vec<Instruction> {
+    let mut code = frame.to_vec();
+    let slots = code.iter_mut().filter(|slot| slot.opcode == Opcode::Nop);
+    slots.zip(instructions).for_each(|(slot, instruction)| *slot = instruction);
+    code
 }
 
 pub struct Rig {
