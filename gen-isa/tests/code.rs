@@ -122,6 +122,26 @@ fn text_as_people_save_it_assembles_like_clean_text() {
 }
 
 #[test]
+fn a_header_reads_the_same_among_comments() {
+    let clean = KernelInfo::from_header("//! kernel k(global int *p)\n//! simd 16\n").unwrap();
+    let saved = "\u{feff}/*\r\n//! simd 8\r\n*/\r\n\t//! kernel\tk(global int *p) /* out */\r\n\
+                 nop //! simd 32\r//! simd 16 // wide";
+    assert_eq!(KernelInfo::from_header(saved), Ok(clean));
+}
+
+#[test]
+fn errors_in_a_header_give_their_place() {
+    for (text, expected) in [
+        ("//! kernel ()", "1:5: a kernel's name is one word"),
+        ("//! kernel void k()", "1:5: a kernel's name is one word"),
+        ("//! simd 8\n  //! simd 8", "2:7: `simd` is given twice"),
+        ("//! kernel k()", "1:1: a kernel needs a line `//! simd 8|16|32`"),
+    ] {
+        assert_eq!(KernelInfo::from_header(text).unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
 fn errors_in_text_give_their_place() {
     for (text, expected) in [
         ("nop\n  rol (8) r1:d r2:d 1:d", "2:3: expected a Gen9 opcode, found `rol`"),

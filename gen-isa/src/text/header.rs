@@ -2,6 +2,7 @@
 //!
 //! They are comments to `iga64`. The layout that they imply is in `docs/assembly.md`.
 
+use super::comments::{self, HEADER_MARK, Header};
 use super::{AssemblyError, Position};
 use crate::{
     ArgumentInfo, ArgumentKind, Binding, GRF_BYTES, Generation, KernelInfo, PayloadContent,
@@ -39,12 +40,11 @@ impl KernelInfo {
         let mut info = Self::new("", SimdWidth::Simd8);
         info.has_local_ids = true;
         let mut seen = Vec::new();
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        for (line, content) in (1..).zip(text.split(['\n', '\r'])) {
-            let Some(directive) = content.trim_start().strip_prefix("//!") else { continue };
+        let text = comments::blanked(text, Header::Kept)?;
+        for (line, content) in (1..).zip(text.lines()) {
+            let Some(directive) = content.trim_start().strip_prefix(HEADER_MARK) else { continue };
             let directive = directive.trim_start();
             let column = content[..content.len() - directive.len()].chars().count() + 1;
-            let directive = directive.split("//").next().unwrap_or_default().trim_end();
             let (key, value) = directive.split_once(char::is_whitespace).unwrap_or((directive, ""));
             let outcome = match seen.contains(&key) {
                 true => Err(format!("`{key}` is given twice")),
@@ -78,6 +78,10 @@ impl KernelInfo {
         let parts = signature.strip_suffix(')').and_then(|signature| signature.split_once('('));
         let (name, arguments) = parts.ok_or("expected `NAME(ARGUMENTS)`")?;
         self.name = name.trim().into();
+        if self.name.is_empty() || self.name.contains(|c: char| c.is_whitespace() || c.is_control())
+        {
+            return Err("a kernel's name is one word".into());
+        }
 
         let mut offset = 0;
         for content in SIZES {

@@ -1,5 +1,6 @@
 //! Assembly text, in the syntax of Intel's `iga64`.
 
+mod comments;
 mod cursor;
 mod header;
 mod immediate;

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use arrayvec::ArrayVec;
 
+use super::comments::{self, Header};
 use super::cursor::{Cursor, Result, numbered};
 use super::names::*;
 use super::{Assembly, AssemblyError, Position};
 use crate::*;
 
 pub(super) fn assembly(text: &str) -> Result<Assembly> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let text = without_comments(&text.replace("\r\n", "\n").replace('\r', "\n"))?;
+    let text = comments::blanked(text, Header::Blanked)?;
     let mut parser = Parser::default();
     for (index, line) in text.lines().enumerate() {
         let cursor = Cursor::new(index + 1, line);
@@ -26,26 +26,6 @@ pub(super) fn assembly(text: &str) -> Result<Assembly> {
 
 /// Sixteen mebibytes of code, which is far more than any kernel has.
 const MAX_INSTRUCTIONS: usize = 1 << 20;
-
-/// Blanks out comments, so that everything else keeps its line and column.
-fn without_comments(mut text: &str) -> Result<String> {
-    let mut code = String::with_capacity(text.len());
-    while let Some(slash) = text.find('/') {
-        code += &text[..slash];
-        text = &text[slash..];
-        let length = if text.starts_with("//") {
-            text.find('\n').unwrap_or(text.len())
-        } else if let Some(inside) = text.strip_prefix("/*") {
-            let unclosed = || AssemblyError::new(Position::after(&code), "this comment never ends");
-            inside.find("*/").ok_or_else(unclosed)? + "/**/".len()
-        } else {
-            return Err(AssemblyError::new(Position::after(&code), "a comment starts with `//`"));
-        };
-        code.extend(text[..length].chars().map(|c| if c == '\n' { c } else { ' ' }));
-        text = &text[length..];
-    }
-    Ok(code + text)
-}
 
 /// A branch target as written.
 enum Target<'a> {
