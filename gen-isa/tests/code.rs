@@ -178,6 +178,7 @@ fn errors_in_code_give_their_address() {
         error(&bytes),
         "instruction at byte 0x10: it branches to byte 20, where no instruction starts"
     );
+    assert!(error(&vec![0; 65 << 20]).contains("more than 64 MiB"));
     bytes[0] = 0x7F;
     assert_eq!(
         error(&bytes),

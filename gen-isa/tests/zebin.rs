@@ -130,6 +130,30 @@ fn other_versions_and_devices_are_refused_by_name() {
 }
 
 #[test]
+fn two_kernels_of_one_name_are_refused() {
+    let mut zebin = sample();
+    zebin.kernels[1].info.name = "first".into();
+    let error = Zebin::read(&zebin.write().unwrap()).unwrap_err();
+    assert_eq!(error.to_string(), "bad .ze_info in zebin: `first` is listed twice");
+}
+
+#[test]
+fn a_small_file_cannot_unfold_to_a_huge_one() {
+    let long = "x".repeat(20_000);
+    let mut zebin = sample();
+    let relocation = Relocation { symbol: long.clone(), ..zebin.relocations[0].clone() };
+    zebin.relocations = vec![relocation; 500];
+    let error = Zebin::read(&zebin.write().unwrap()).unwrap_err();
+    assert_eq!(error.to_string(), "corrupt zebin: it unfolds to many times its size");
+
+    let (mut zebin, mut table) = (sample(), LineTable::default());
+    (1..500).for_each(|line| table.push(line..line + 1, SourceLine::new(&long, line), 0));
+    zebin.lines.insert("first".into(), table);
+    let error = LineTable::read(&zebin.write().unwrap(), &zebin.kernels[0]).unwrap_err();
+    assert_eq!(error.to_string(), "corrupt zebin: it unfolds to many times its size");
+}
+
+#[test]
 fn damaged_files_never_panic() {
     let file = sample().write().unwrap();
     assert!((0..file.len()).all(|length| Zebin::read(&file[..length]).is_err()));

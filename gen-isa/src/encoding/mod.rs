@@ -12,8 +12,8 @@ use fields::Word;
 
 const NATIVE_BYTES: u32 = 16;
 const COMPACT_BYTES: u32 = 8;
-/// Branch distances are signed 32-bit numbers.
-const MAX_CODE_BYTES: usize = i32::MAX as usize;
+/// Far more than any kernel has. Decoded code takes ten times the room.
+const MAX_CODE_BYTES: usize = 64 << 20;
 
 /// Why bytes are not machine code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -100,7 +100,7 @@ impl Code {
     /// Decodes a kernel. Zero padding decodes as `illegal`, and half a word of it is dropped.
     pub fn decode(generation: Generation, bytes: &[u8]) -> Result<Self, DecodeError> {
         if bytes.len() > MAX_CODE_BYTES {
-            let problem = DecodeProblem::Unsupported("code of 2 GiB or more");
+            let problem = DecodeProblem::Unsupported("code of more than 64 MiB");
             return Err(DecodeError { address: 0, problem });
         }
         let capacity = bytes.len() / 12;

@@ -4,9 +4,10 @@
 //! header, a name, code, ready-made state heaps, and tokens of its own. A token is a kind, a size
 //! and dwords; the names here follow `patch_list.h` in Intel's compiler.
 
+use super::description::Obstacle;
 use super::metadata::argument;
 use super::*;
-use crate::{Binding, GRF_BYTES, Generation, KernelInfo, PayloadContent, PayloadField, SimdWidth};
+use crate::{Binding, KernelInfo, PayloadContent, PayloadField, SimdWidth};
 
 pub(super) const SECTION: &str = "Intel(R) OpenCL Device Binary";
 const MAGIC: u32 = 0x494E_5443;
@@ -38,18 +39,6 @@ mod token {
     pub const RELOCATION_TABLE: u32 = 54;
     /// They describe the hardware's state heaps, debugging or exported symbols.
     pub const IRRELEVANT: [u32; 8] = [2, 10, 19, 21, 25, 51, 52, 53];
-}
-
-/// What keeps one kernel from being described.
-enum Obstacle {
-    Needs(String),
-    Damage(ZebinError),
-}
-
-impl From<ZebinError> for Obstacle {
-    fn from(error: ZebinError) -> Self {
-        Self::Damage(error)
-    }
 }
 
 fn corrupt(problem: &str) -> ZebinError {
@@ -131,6 +120,9 @@ fn program_data(mut tokens: Reader) -> Result<Zebin, ZebinError> {
                 let is_global = kind == token::GLOBAL_DATA;
                 let size =
                     if is_global { fields.dwords::<3>()?[2] } else { fields.dwords::<2>()?[1] };
+                if section(data_kind(is_global)).is_ok() {
+                    return Err(corrupt("has two blocks of one kind of data"));
+                }
                 // The bytes follow the token, whose size leaves them out.
                 let bytes = tokens.bytes(size)?.to_vec();
                 zebin.data.push(DataSection { kind: data_kind(is_global), bytes });
@@ -245,13 +237,10 @@ fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<Kerne
         let bound = implicit_surfaces.iter().find(|&&(surface, _)| surface == entry);
         info.implicit_bindings.extend(bound.map(|&(_, offset)| (index, offset)));
     }
-    if surfaces.iter().any(|&(_, argument)| argument as usize >= info.arguments.len()) {
+    if info.unlisted_argument().is_some() {
         return Err(corrupt("uses an argument that it does not list").into());
     }
-    let room = (Generation::Gen9.grf_count() - info.cross_thread_register()) * GRF_BYTES;
-    if info.payload.iter().any(|field| field.offset.saturating_add(field.bytes) > room) {
-        return needs("more argument bytes than the registers hold");
-    }
+    info.check_payload_fits()?;
     Ok(info)
 }
 

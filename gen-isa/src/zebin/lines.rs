@@ -8,7 +8,7 @@ use gimli::{AttributeValue, DebugLine, DebugLineOffset, EndianSlice, LittleEndia
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
-use super::ZebinError;
+use super::{Allowance, ZebinError};
 use crate::Kernel;
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
@@ -16,6 +16,9 @@ type Elf<'a> = ElfFile64<'a, object::LittleEndian>;
 
 /// Where the code of other kernels is taken to lie: beyond any address in this one.
 const ELSEWHERE: u64 = 1 << 32;
+
+/// The room that a table may take for each byte of its code: a long path at every instruction.
+const ROOM_PER_CODE_BYTE: usize = 1024;
 
 /// The section of the legacy container that holds a debug object for each kernel.
 const LEGACY_SECTION: &str = "Intel(R) OpenCL Device Debug";
@@ -128,8 +131,7 @@ impl LineTable {
             *place.ok_or_else(|| corrupt("a relocation lies outside it"))? =
                 base.wrapping_add_signed(relocation.addend()).to_le_bytes();
         }
-        let mut table = Self::parse(&bytes).map_err(corrupt)?;
-        table.rows.retain(|row| row.addresses.start < ELSEWHERE);
+        let table = Self::parse(&bytes, Allowance(ROOM_PER_CODE_BYTE * code.len().max(1024)))?;
         Ok(Some(table).filter(|table| !table.rows.is_empty()))
     }
 
@@ -198,27 +200,30 @@ impl LineTable {
         Ok(section.0)
     }
 
-    fn parse(bytes: &[u8]) -> gimli::Result<Self> {
+    fn parse(bytes: &[u8], mut allowance: Allowance) -> Result<Self, ZebinError> {
         let section = DebugLine::new(bytes, LittleEndian);
         let mut table = Self::default();
         let mut offset = 0;
         while offset < bytes.len() {
-            let program = section.program(DebugLineOffset(offset), 8, None, None)?;
+            let program =
+                section.program(DebugLineOffset(offset), 8, None, None).map_err(corrupt)?;
             let header = program.header();
             offset += usize::from(header.format().initial_length_size()) + header.unit_length();
 
             let mut rows = program.rows();
             let mut open: Option<Row> = None;
-            while let Some((header, row)) = rows.next_row()? {
+            while let Some((header, row)) = rows.next_row().map_err(corrupt)? {
                 let closed = open
                     .take()
                     .map(|open| Row { addresses: open.addresses.start..row.address(), ..open });
                 table.rows.extend(closed.filter(|closed| !closed.addresses.is_empty()));
                 if let (Some(file), Some(line), false) =
                     (row.file(header), row.line(), row.end_sequence())
+                    && row.address() < ELSEWHERE
                 {
                     let parts = [file.directory(header), Some(file.path_name())];
-                    let file = parts.into_iter().flatten().map(text).collect();
+                    let file: PathBuf = parts.into_iter().flatten().map(text).collect();
+                    allowance.spend(size_of::<Row>() + file.as_os_str().len())?;
                     let line = line.get().try_into().unwrap_or(u32::MAX);
                     let column = match row.column() {
                         gimli::ColumnType::Column(column) => column.get().try_into().unwrap_or(0),

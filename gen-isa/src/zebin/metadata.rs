@@ -2,8 +2,11 @@
 //!
 //! The structs mirror the file. Keys that they lack do not change how a kernel is launched.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
+use super::description::Obstacle;
 use super::{SHARED_CODE, UnsupportedKernel, ZebinError};
 use crate::{
     ArgumentInfo, ArgumentKind, Binding, GRF_BYTES, Generation, KernelInfo, PayloadContent,
@@ -143,10 +146,8 @@ struct ArgumentEntry {
     type_qualifiers: String,
 }
 
-/// What keeps one kernel from being described.
-enum Obstacle {
-    Needs(String),
-    Invalid(String),
+fn invalid(kernel: &str, problem: String) -> Obstacle {
+    ZebinError::Metadata(format!("`{kernel}` {problem}")).into()
 }
 
 /// Describes each kernel, or says what it needs that cannot be described. Code is left empty.
@@ -156,6 +157,10 @@ pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKern
     if document.version.split('.').next() != VERSION.split('.').next() {
         return Err(ZebinError::Unsupported(format!(".ze_info version {}", document.version)));
     }
+    let mut names = HashSet::new();
+    if let Some(entry) = document.kernels.iter().find(|entry| !names.insert(&entry.name)) {
+        return Err(ZebinError::Metadata(format!("`{}` is listed twice", entry.name)));
+    }
     let describe = |entry: &KernelEntry| {
         let name = entry.name.clone();
         let signature = document.kernels_misc_info.iter().find(|signature| signature.name == name);
@@ -164,7 +169,7 @@ pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKern
             Err(Obstacle::Needs(needs)) => {
                 Ok(Err(UnsupportedKernel { name, needs, code: Vec::new() }))
             }
-            Err(Obstacle::Invalid(why)) => Err(ZebinError::Metadata(format!("`{name}` {why}"))),
+            Err(Obstacle::Damage(error)) => Err(error),
         }
     };
     document.kernels.iter().filter(|entry| entry.name != SHARED_CODE).map(describe).collect()
@@ -189,27 +194,21 @@ impl KernelEntry {
             }
             info.has_local_ids = true;
         }
-        let cross_thread_bytes =
-            (Generation::Gen9.grf_count() - info.cross_thread_register()) * GRF_BYTES;
         for entry in &self.payload_arguments {
-            if entry.offset.saturating_add(entry.size) > cross_thread_bytes {
-                return Err(Obstacle::Needs("more argument bytes than the registers hold".into()));
-            }
             let field = |content| PayloadField { offset: entry.offset, bytes: entry.size, content };
-            info.payload.extend(entry.content()?.map(field));
+            info.payload.extend(entry.content(&self.name)?.map(field));
         }
+        info.check_payload_fits()?;
         for (position, entry) in arguments.iter().enumerate() {
-            info.arguments.push(entry.describe(position)?);
+            let malformed = || invalid(&self.name, format!("has a malformed argument {position}"));
+            info.arguments.push(entry.describe(position).ok_or_else(malformed)?);
         }
         for &BindingEntry { bti_value: index, arg_index: argument } in &self.binding_table_indices {
             info.bindings.push(Binding { index, argument });
         }
-        let payload_arguments = self.payload_arguments.iter().filter_map(|entry| entry.arg_index);
-        let mut used = payload_arguments.chain(info.bindings.iter().map(|entry| entry.argument));
-        if let Some(argument) = used.find(|&argument| argument as usize >= arguments.len()) {
-            return Err(Obstacle::Invalid(format!(
-                "uses argument {argument} but does not list it"
-            )));
+        if let Some(argument) = info.unlisted_argument() {
+            let problem = format!("uses argument {argument} but does not list it");
+            return Err(invalid(&self.name, problem));
         }
 
         for entry in &self.per_thread_memory_buffers {
@@ -233,7 +232,7 @@ fn local_id_bytes(simd: SimdWidth) -> u32 {
 
 impl PayloadEntry {
     /// What the field holds, or `None` for a buffer that is only bound.
-    fn content(&self) -> Result<Option<PayloadContent>, Obstacle> {
+    fn content(&self, kernel: &str) -> Result<Option<PayloadContent>, Obstacle> {
         if let Some(&(_, content)) = IMPLICIT_FIELDS.iter().find(|(name, _)| *name == self.arg_type)
         {
             return Ok(Some(content));
@@ -249,7 +248,7 @@ impl PayloadEntry {
                 alignment if alignment.is_power_of_two() => {
                     PayloadContent::LocalOffset { argument, alignment }
                 }
-                other => return Err(Obstacle::Invalid(format!("has an alignment of {other}"))),
+                other => return Err(invalid(kernel, format!("has an alignment of {other}"))),
             },
             ("buffer_offset", _, Some(argument)) => PayloadContent::BufferOffset { argument },
             ("arg_byvalue", _, Some(argument)) => {
@@ -261,10 +260,9 @@ impl PayloadEntry {
 }
 
 impl ArgumentEntry {
-    fn describe(&self, position: usize) -> Result<ArgumentInfo, Obstacle> {
+    fn describe(&self, position: usize) -> Option<ArgumentInfo> {
         argument(&self.name, &self.address_qualifier, &self.type_name, &self.type_qualifiers)
             .filter(|_| self.index == position)
-            .ok_or_else(|| Obstacle::Invalid(format!("has a malformed argument {position}")))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The zebin container: an ELF file of kernels, their `.ze_info` metadata and program-scope data.
 
+mod description;
 mod legacy;
 mod lines;
 mod metadata;
@@ -242,6 +243,19 @@ impl Zebin {
             Section::Kernel(_) => true,
             Section::Data(index) => self.data[index].kind == DataKind::SharedCode,
         }
+    }
+}
+
+/// The bytes that a reader may still allocate.
+///
+/// A file can name one long string or section any number of times, and each time it is copied.
+struct Allowance(usize);
+
+impl Allowance {
+    fn spend(&mut self, bytes: usize) -> Result<(), ZebinError> {
+        let exceeded = || ZebinError::Corrupt("it unfolds to many times its size".into());
+        self.0 = self.0.checked_sub(bytes).ok_or_else(exceeded)?;
+        Ok(())
     }
 }
 

@@ -16,6 +16,8 @@ type ElfSection<'data, 'file> = ElfSection64<'data, 'file, LittleEndian>;
 /// The ELF type of the container that `ocloc` writes without `--format zebin`.
 const LEGACY_TYPE: u16 = 0xFF04;
 const LEGACY_SPIRV_SECTION: &str = "SPIRV Object";
+/// How many times its own size a file may take in code and relocations.
+const MAX_GROWTH: usize = 64;
 
 fn corrupt(error: impl ToString) -> ZebinError {
     ZebinError::Corrupt(error.to_string())
@@ -66,11 +68,13 @@ impl Zebin {
 
         let mut zebin = Self::default();
         let mut sections = Vec::new();
+        let mut allowance = Allowance(MAX_GROWTH * bytes.len());
         for kernel in kernels {
             let name = kernel.as_ref().map_or_else(|kernel| &kernel.name, |info| &info.name);
             let text = elf.section_by_name(&format!("{TEXT_PREFIX}{name}"));
             let text = text.ok_or_else(|| corrupt(format!("kernel `{name}` has no code")))?;
             let code = unpadded_code(&elf, &text)?.to_vec();
+            allowance.spend(code.len())?;
             match kernel {
                 Ok(info) => {
                     sections.push((text, Section::Kernel(zebin.kernels.len())));
@@ -94,6 +98,7 @@ impl Zebin {
             for (offset, entry) in elf_section.relocations() {
                 let relocation = relocation(&elf, &by_index, *section, offset, &entry)?;
                 relocation.range_in(&zebin)?;
+                allowance.spend(size_of::<Relocation>() + relocation.symbol.len())?;
                 zebin.relocations.push(relocation);
             }
         }
