@@ -17,6 +17,8 @@ const MAX_LOCAL_BYTES: u32 = 64 << 10;
 const LOCAL_GAP_BYTES: u32 = 256;
 /// Scratch memory for one thread.
 pub(super) const MAX_SCRATCH_BYTES: u32 = 2 << 20;
+/// Stateless private memory for one work-group, whose threads may all be live at once.
+const MAX_PRIVATE_BYTES: u64 = 1 << 30;
 
 /// What every thread of a launch starts from.
 pub(crate) struct Bindings<'a> {
@@ -50,6 +52,11 @@ impl<'a> Bindings<'a> {
         if info.scratch_bytes > MAX_SCRATCH_BYTES {
             let (bytes, limit) = (info.scratch_bytes, MAX_SCRATCH_BYTES);
             return Err(LaunchError::ScratchMemory { bytes, limit });
+        }
+        let threads = launch.range.group_size().div_ceil(info.simd.lanes());
+        let bytes = u64::from(threads) * u64::from(info.stateless_private_bytes);
+        if bytes > MAX_PRIVATE_BYTES {
+            return Err(LaunchError::PrivateMemory { bytes, limit: MAX_PRIVATE_BYTES });
         }
         let place = |gap| place_local_arguments(info, &launch.arguments, gap);
         let (local_offsets, local_bytes) = match launch.checks {

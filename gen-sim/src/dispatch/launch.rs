@@ -214,10 +214,14 @@ pub enum LaunchError {
         "the kernel needs {bytes} bytes of scratch memory a thread, and the device has {limit}"
     )]
     ScratchMemory { bytes: u32, limit: u32 },
+    #[error("a work-group needs {bytes} bytes of private memory, and may have {limit}")]
+    PrivateMemory { bytes: u64, limit: u64 },
     #[error("a work-group needs {needed} {what} on one subslice, and the device has {limit}")]
     GroupDoesNotFit { what: &'static str, needed: u32, limit: u32 },
     #[error("the threads run too long to be timed: their traces need more than {limit} bytes")]
     TooLongToTime { limit: usize },
+    #[error("the launch takes more than {limit} cycles, which is too long to be timed")]
+    TooManyCycles { limit: u64 },
     #[error("the sanitizer tells at most 2^32 - 1 work-items apart")]
     TooLargeToSanitize,
     #[error("the kernel calls printf, and the launch has no buffer for it")]

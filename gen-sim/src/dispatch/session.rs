@@ -37,7 +37,8 @@ pub struct ThreadView<'a> {
 impl Executable {
     /// Starts a launch, and lends it to `drive` before its first instruction.
     ///
-    /// The sanitizer does not watch it, and [`Launch::jobs`] has no effect.
+    /// The sanitizer does not watch it, and [`Launch::jobs`] has no effect. A launch of no
+    /// work-items has no threads.
     pub fn debug<T>(
         &self,
         memory: &mut Memory,
@@ -47,7 +48,9 @@ impl Executable {
         let bindings = Bindings::new(self, launch, memory)?;
         let worker = Worker::new(self, &bindings)?;
         let mut session = Session { worker, threads: Vec::new(), group_start: 0 };
-        session.start_group(0)?;
+        if bindings.group_count > 0 {
+            session.start_group(0)?;
+        }
         Ok(drive(&mut session))
     }
 }
@@ -163,15 +166,20 @@ impl ThreadView<'_> {
 
     /// The bits of element `index` from a place, if that is within its register file.
     pub fn register(self, place: Place, ty: Type, index: u32) -> Option<u64> {
-        if matches!(place, Place::Arf { register: Arf::Null, .. }) {
+        let is_null = matches!(place, Place::Arf { register: Arf::Null, .. });
+        if is_null || index >= self.thread.registers.layout.constants() {
             return None;
         }
         let region = Region::Rows { vertical: 1, width: 1, horizontal: 0 };
-        self.operand(Source::Register { place, region, ty, modifiers: <_>::default() }, index)
+        self.read(Source::Register { place, region, ty, modifiers: <_>::default() }, index)
     }
 
     /// The bits that a lane reads from a source.
     pub fn operand(self, source: Source, lane: u32) -> Option<u64> {
+        if lane < u32::BITS { self.read(source, lane) } else { None }
+    }
+
+    fn read(self, source: Source, lane: u32) -> Option<u64> {
         self.thread.read_source(self.session.worker.group.executable, source, lane).ok()
     }
 

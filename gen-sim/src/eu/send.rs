@@ -244,7 +244,8 @@ impl Thread {
         let (offset, len) = (window.offset(request.address) as usize, request.bytes as usize);
         let mut block = [0; 4 * GRF_BYTES as usize];
         for (index, byte) in block[..len].iter_mut().enumerate() {
-            *byte = window.cells.get(offset + index, 1).map_or(0, |cell| cell.read() as u8);
+            *byte =
+                window.cells.get(offset.wrapping_add(index), 1).map_or(0, |cell| cell.read() as u8);
         }
         self.registers.slice_mut(response + start, len).copy_from_slice(&block[..len]);
         Ok(())
@@ -260,7 +261,7 @@ impl Thread {
         dwords: impl Iterator<Item = u32>,
     ) -> Result<(), Trap> {
         for byte in dwords.map(|dword| 4 * dword) {
-            let address = block.address + u64::from(byte);
+            let address = block.address.wrapping_add(byte.into());
             let cells =
                 group.resolve(self, Request { address, bytes: 4, alignment: 4, ..block })?;
             if block.operation == Operation::Write {

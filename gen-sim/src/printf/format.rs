@@ -18,7 +18,7 @@ pub struct Conversion {
 }
 
 impl Conversion {
-    /// Takes a conversion off the front of `format`.
+    /// Takes a conversion off the front of `format`. Its width and precision are at most 65,535.
     pub fn parse(format: &mut &[u8]) -> Option<Self> {
         let end = format.iter().position(|byte| b"diouxXfFeEgGaAcsp".contains(byte))?;
         let (&letter, modifiers) = format.split_off(..=end)?.split_last()?;
@@ -26,6 +26,10 @@ impl Conversion {
         // The record says how long a vector is, so `vN` has nothing to add.
         let (layout, size) =
             modifiers.split_at(modifiers.find(['v', 'h', 'l']).unwrap_or(modifiers.len()));
+        let mut numbers = layout.split(|c: char| !c.is_ascii_digit());
+        if numbers.any(|number| !number.is_empty() && number.parse::<u16>().is_err()) {
+            return None;
+        }
         let integer_bits = match size.trim_start_matches(|c: char| c == 'v' || c.is_ascii_digit()) {
             "hh" => 8,
             "h" => 16,

@@ -12,6 +12,8 @@ use crate::{Buffer, Memory, OutOfMemory, Protection};
 use format::{Conversion, Value};
 
 const DWORD: usize = 4;
+/// What one launch may print. A record of a few bytes can stand for any amount of text.
+const MAX_TEXT_BYTES: usize = 256 << 20;
 
 /// Where one launch leaves what it prints.
 #[derive(Debug)]
@@ -23,7 +25,8 @@ pub struct PrintfBuffer(Buffer);
 pub struct Printed {
     /// The output of each call, in the order in which the calls reserved their space.
     pub text: Vec<u8>,
-    /// Whether calls are missing, because the buffer filled up or a record was left unfinished.
+    /// Whether calls are missing, because the buffer filled up, the text reached 256 MiB, or a
+    /// record was left unfinished or has a conversion that cannot be carried out.
     pub is_cut_short: bool,
 }
 
@@ -54,7 +57,7 @@ impl PrintfBuffer {
         let mut records = Records { rest, info, memory };
         let mut printed = Printed { text: Vec::new(), is_cut_short: end > Self::BYTES };
         while !records.rest.is_empty() {
-            let Some(text) = records.next_call() else {
+            let Some(text) = records.next_call(MAX_TEXT_BYTES - printed.text.len()) else {
                 printed.is_cut_short = true;
                 break;
             };
@@ -72,7 +75,8 @@ struct Records<'a> {
 }
 
 impl Records<'_> {
-    fn next_call(&mut self) -> Option<Vec<u8>> {
+    /// The text of the next record, unless it is longer than `room`.
+    fn next_call(&mut self, room: usize) -> Option<Vec<u8>> {
         let format = self.string()?;
         let (mut rest, mut text) = (&format[..], Vec::new());
         while let Some((&byte, after)) = rest.split_first() {
@@ -84,11 +88,16 @@ impl Records<'_> {
                 rest = after;
             } else {
                 let conversion = Conversion::parse(&mut rest)?;
-                let elements = self.argument()?.into_iter().map(|value| conversion.apply(value));
-                text.extend(elements.collect::<Option<Vec<_>>>()?.join(",").bytes());
+                for (index, value) in self.argument()?.into_iter().enumerate() {
+                    text.extend((index > 0).then_some(b','));
+                    text.extend_from_slice(conversion.apply(value)?.as_bytes());
+                    if text.len() > room {
+                        return None;
+                    }
+                }
             }
         }
-        Some(text)
+        (text.len() <= room).then_some(text)
     }
 
     /// The elements of the next argument: one, unless it is a vector.

@@ -22,6 +22,9 @@ use super::{Device, Profile, Resource, Stall, ThreadSpan, Timing};
 use crate::dispatch::{Bindings, Worker};
 use crate::{Executable, LaunchError, RunError};
 
+/// Far enough below [`NEVER`] that no one step can pass it.
+const MAX_CYCLES: u64 = NEVER / 2;
+
 pub(super) struct Machine<'a> {
     executable: &'a Executable,
     worker: Worker<'a>,
@@ -103,6 +106,9 @@ impl<'a> Machine<'a> {
         let lookahead = u64::from(device.latency.barrier.min(device.dispatch.latency_cycles));
         self.dispatch(0)?;
         while let Some((now, eu)) = self.hardware.agenda.pop() {
+            if now.max(self.hardware.end) > MAX_CYCLES {
+                return Err(LaunchError::TooManyCycles { limit: MAX_CYCLES }.into());
+            }
             if let Some((end, trace)) =
                 self.hardware.run_eu(eu, now + lookahead, &self.recorder.costs)
             {

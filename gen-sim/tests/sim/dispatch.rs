@@ -176,6 +176,30 @@ fn a_launch_that_does_not_suit_the_kernel_is_refused() {
 }
 
 #[test]
+fn private_memory_is_bounded_for_a_whole_work_group() {
+    let mut rig = Rig::new().items(256, 256);
+    rig.info.stateless_private_bytes = 1 << 27;
+    let refusal = LaunchError::PrivateMemory { bytes: 1 << 31, limit: 1 << 30 };
+    assert_eq!(rig.try_run("nop"), Err(refusal.into()));
+}
+
+#[test]
+fn a_debugger_finds_nothing_where_there_is_nothing() {
+    let executable = Executable::from_instructions(&info(SimdWidth::Simd8), parse(END));
+    let launch = |items| Launch::new(NdRange::new([items], [8]), vec![Argument::Null; 2]);
+    let empty = executable.debug(&mut Memory::new(), &launch(0), |session| {
+        let threads = session.threads().len();
+        (threads, session.next_group())
+    });
+    assert_eq!(empty, Ok((0, Ok(false))));
+
+    let elements = executable.debug(&mut Memory::new(), &launch(8), |session| {
+        [1, 1 << 30].map(|index| session.thread(0).register(Place::at_byte(0), Type::Ud, index))
+    });
+    assert_eq!(elements, Ok([Some(0), None]));
+}
+
+#[test]
 fn a_sub_buffer_starts_at_its_offset_by_surface_and_by_address() {
     let increment = |surface| send(1, atomic(AtomicOperation::Increment, surface));
     let lines =

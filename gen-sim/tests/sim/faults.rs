@@ -1,7 +1,7 @@
 //! What stops a kernel, and what the report says.
 
 use gen_isa::Access::{Read, Write};
-use gen_isa::{Assembly, Generation, Kernel, SimdWidth, Surface};
+use gen_isa::{Assembly, BlockSize, Generation, Kernel, Message, SimdWidth, Surface};
 use gen_sim::{
     Argument, Checks, Executable, FaultKind, Launch, Memory, NdRange, Protection, RunError,
 };
@@ -235,4 +235,17 @@ fn a_launch_may_finish_before_it_reports_an_overrun() {
     let state = state.unwrap();
     state.expect_data([1u8, 0, 0, 0, 4, 4]);
     state.expect(24, [1, 0, 0, 0x404]);
+}
+
+#[test]
+fn a_block_that_wraps_around_the_address_space_is_survived() {
+    let mut rig = Rig::new().set(16, &[-16i64]);
+    rig.launch.checks = Checks::AllFaults;
+    for access in [Read, Write] {
+        let (surface, size) = (Surface::Stateless64, BlockSize::Registers(1));
+        let lines = send(1, Message::Block { access, surface, size, dword_aligned: false });
+        let Err(RunError::Faults(found)) = rig.try_run(&lines) else { panic!() };
+        assert!(matches!(found.faults[0].first.kind, FaultKind::OutOfBounds(_)), "{found}");
+        assert!(found.is_finished);
+    }
 }

@@ -30,3 +30,11 @@ fn an_unfinished_record_prints_nothing() {
     let printed = print("%d and %d", &[3, 1, 0, 0]);
     assert_eq!((&printed.text[..], printed.is_cut_short), (&[][..], true));
 }
+
+#[test]
+fn a_field_of_gigabytes_is_not_printed() {
+    assert_eq!(print("%65535d", &[3, 1]).text.len(), 65535);
+    for format in ["%99999999999d", "%.2000000000d"] {
+        assert!(print(format, &[3, 1]).is_cut_short, "{format}");
+    }
+}

@@ -256,3 +256,21 @@ fn every_cycle_of_every_thread_is_accounted_for() {
     let executions = instructions.iter().map(|instruction| instruction.executions);
     assert_eq!(timing.statistics.instructions, executions.sum());
 }
+
+#[test]
+fn a_launch_that_outlasts_the_clock_is_refused() {
+    // Every line misses, and takes 6.4 million cycles.
+    let device = "clock_mhz = 100000
+        memory = { l3_kib = 1, llc_kib = 1, dram_megabytes_per_second = 1 }";
+    let lines = format!(
+        "{}
+        LOOP: {READ_GLOBAL}
+        xor (16|M0) r20.0<1>:ud r20.0<8;8,1>:ud 1024:uw
+        (W) add (1|M0) r40.0<1>:d r40.0<0;1,0>:d 1:w
+        (W) cmp (1|M0) (lt)f0.0 null<1>:d r40.0<0;1,0>:d 400000:d
+        (W&f0.0) jmpi LOOP",
+        addresses(64)
+    );
+    let error = try_profile(&threads(1), device, &lines).unwrap_err();
+    assert_eq!(error, LaunchError::TooManyCycles { limit: 1 << 45 }.into());
+}
