@@ -1,10 +1,11 @@
 //! What `CL_PROGRAM_BINARIES` gives and `clCreateProgramWithBinary` takes.
 
-use gen_isa::Zebin;
+use super::Failure;
 
 const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
-/// Its last byte is the format's version. Modules follow, each after its length as a `u64`.
-const LIBRARY_MAGIC: &[u8] = b"genlib\0\x01";
+/// The version follows, and then the modules, each after its length as a `u64`.
+const LIBRARY_MAGIC: &[u8] = b"genlib\0";
+const LIBRARY_VERSION: u8 = 1;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Binary {
@@ -21,26 +22,25 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 }
 
 impl Binary {
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+    /// What is neither an object nor a library is taken for an executable, and judged by its loader.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Failure> {
         if is_spirv(bytes) {
-            return Some(Self::Object(bytes.into()));
+            return Ok(Self::Object(bytes.into()));
         }
-        let Some(mut rest) = bytes.strip_prefix(LIBRARY_MAGIC) else {
-            return Zebin::read(bytes).is_ok().then(|| Self::Executable(bytes.into()));
-        };
-        let mut modules = Vec::new();
-        while !rest.is_empty() {
-            let length = u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?);
-            modules.push(rest.split_off(..usize::try_from(length).ok()?)?.to_vec());
+        match bytes.strip_prefix(LIBRARY_MAGIC) {
+            None => Ok(Self::Executable(bytes.into())),
+            Some([LIBRARY_VERSION, rest @ ..]) => read_modules(rest)
+                .map(Self::Library)
+                .ok_or_else(|| Failure::of_program("the library is cut short")),
+            Some(_) => Err(Failure::of_program("the library's version is not known")),
         }
-        Some(Self::Library(modules))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Object(bytes) | Self::Executable(bytes) => bytes.clone(),
             Self::Library(modules) => {
-                let mut bytes = LIBRARY_MAGIC.to_vec();
+                let mut bytes = [LIBRARY_MAGIC, &[LIBRARY_VERSION]].concat();
                 for module in modules {
                     bytes.extend((module.len() as u64).to_le_bytes());
                     bytes.extend(module);
@@ -60,15 +60,27 @@ impl Binary {
     }
 }
 
+fn read_modules(mut rest: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let mut modules = Vec::new();
+    while !rest.is_empty() {
+        let length = u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?);
+        modules.push(rest.split_off(..usize::try_from(length).ok()?)?.to_vec());
+    }
+    Some(modules)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_library_reads_back_unless_it_is_cut_short() {
+    fn a_library_reads_back_unless_it_is_cut_short_or_too_new() {
         let library = Binary::Library(vec![vec![1, 2, 3], vec![4]]);
         let bytes = library.to_bytes();
-        assert_eq!(Binary::from_bytes(&bytes), Some(library));
-        assert_eq!(Binary::from_bytes(&bytes[..bytes.len() - 1]), None);
+        let read = |bytes: &[u8]| Binary::from_bytes(bytes).map_err(|failure| failure.log);
+        assert!(bytes.starts_with(b"genlib\0\x01"));
+        assert_eq!(read(&bytes), Ok(library));
+        assert!(read(&bytes[..bytes.len() - 1]).unwrap_err().contains("cut short"));
+        assert!(read(b"genlib\0\x02").unwrap_err().contains("version"));
     }
 }

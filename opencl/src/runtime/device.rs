@@ -8,6 +8,7 @@ use super::info::Info;
 use super::object::{Kind, Ref};
 use super::simulator::simulator;
 use super::{Result, require};
+use crate::Settings;
 use crate::build::EXTENSIONS;
 use crate::host::ALIGNMENT;
 
@@ -77,11 +78,7 @@ impl Device {
             CL_DEVICE_PLATFORM => Info::handle(&PLATFORM),
             CL_DEVICE_PROFILE => Info::text("FULL_PROFILE"),
             CL_DEVICE_VERSION => Info::text(VERSION),
-            // Applications key their caches of binaries by this, so it names what changes the code.
-            CL_DRIVER_VERSION => Info::text(match simulator().settings.simd {
-                Some(width) => format!("{RELEASE} SIMD{}", width.lanes()),
-                None => RELEASE.into(),
-            }),
+            CL_DRIVER_VERSION => Info::text(driver_version(&simulator().settings)),
             CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 "),
             CL_DEVICE_IL_VERSION_KHR => Info::text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2"),
             CL_DEVICE_EXTENSIONS => Info::text(EXTENSIONS),
@@ -152,5 +149,26 @@ impl Device {
             CL_DEVICE_PARTITION_PROPERTIES | CL_DEVICE_PARTITION_TYPE => size(0),
             _ => return Err(CL_INVALID_VALUE),
         })
+    }
+}
+
+/// Applications key their caches of binaries by this, so it names what changes the code.
+fn driver_version(settings: &Settings) -> String {
+    let simd = settings.simd.map_or(String::new(), |width| format!(" SIMD{}", width.lanes()));
+    let compiler = if settings.uses_own_compiler { " genlab compiler" } else { "" };
+    format!("{RELEASE}{simd}{compiler}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_compiler_has_its_own_driver_version() {
+        let settings = Settings::from_environment().unwrap();
+        let [ours, intels] = [true, false].map(|uses_own_compiler| {
+            driver_version(&Settings { uses_own_compiler, ..settings.clone() })
+        });
+        assert_ne!(ours, intels);
     }
 }

@@ -93,9 +93,13 @@ impl Program {
 
     pub fn from_binary(context: Ref<Context>, bytes: &[u8]) -> Result<Ref<Self>> {
         require(!bytes.is_empty(), CL_INVALID_VALUE)?;
-        let binary = Binary::from_bytes(bytes).ok_or(CL_INVALID_BINARY)?;
+        let refuse = |failure: Failure| {
+            context.report(format_args!("the program's binary is refused: {}", failure.log));
+            CL_INVALID_BINARY
+        };
+        let binary = Binary::from_bytes(bytes).map_err(refuse)?;
         // An executable is ready as it is, so building it is only a formality.
-        let state = State::built("", binary.clone().into(), None).or(Err(CL_INVALID_BINARY))?;
+        let state = State::built("", binary.clone().into(), None).map_err(refuse)?;
         let state = State { status: CL_BUILD_NONE, ..state }.into();
         Ok(Self { context, origin: Origin::Binary(binary), state }.into_object())
     }

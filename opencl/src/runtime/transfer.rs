@@ -121,10 +121,11 @@ pub fn copy(
 }
 
 pub fn fill(buffer: Ref<Buffer>, pattern: &[u8], offset: usize, size: usize) -> Result<Command> {
-    let (pattern, step) = (pattern.to_vec(), pattern.len());
+    let step = pattern.len();
     require(step.is_power_of_two() && step <= size_of::<[u64; 16]>(), CL_INVALID_VALUE)?;
     require(offset.is_multiple_of(step) && size.is_multiple_of(step), CL_INVALID_VALUE)?;
     let part = buffer.contents.slice(offset, size).ok_or(CL_INVALID_VALUE)?;
+    let pattern = pattern.to_vec();
     Ok(Command::new(CL_COMMAND_FILL_BUFFER, &buffer.context.clone(), move || {
         let mut memory = simulator().memory();
         let bytes = memory.bytes_mut(part);
