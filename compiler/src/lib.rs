@@ -16,6 +16,7 @@
 //! ```
 
 mod bugs;
+mod compiled;
 mod error;
 mod limits;
 mod machine;
@@ -27,11 +28,12 @@ mod stored;
 mod structured;
 
 pub use bugs::{Bug, UnknownBug};
+pub use compiled::Compiled;
 pub use error::Error;
 pub use options::{Options, SpillPolicy};
 pub use passes::select::arguments;
 pub use pipeline::{Pass, Pipeline};
-pub use program::{Compiled, Program, Runnable, Unencoded};
+pub use program::{Program, Runnable, Unencoded};
 
 /// Runs the standard pipeline.
 ///

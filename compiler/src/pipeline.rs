@@ -10,8 +10,8 @@ use crate::passes::{
     alias, encode, expand, if_opt, out_of_ssa, promote, rebase, regalloc, select, simplify,
     structurize,
 };
-use crate::program::{Compiled, Program, Stage};
-use crate::{Bug, Error, Options};
+use crate::program::{Program, Stage};
+use crate::{Bug, Compiled, Error, Options};
 
 type Run = dyn Fn(Program, &Options) -> Result<(Program, bool), Error> + Send + Sync;
 

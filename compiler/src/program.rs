@@ -3,17 +3,16 @@
 use std::fmt;
 
 use gen_isa::{
-    Code, DataKind, DataSection, Generation, Instruction, KernelInfo, LineTable, Listing, Operands,
-    Relocation, RelocationKind, Section, SimdWidth, Source, Type, Zebin,
+    Code, Generation, Instruction, KernelInfo, Listing, Operands, SimdWidth, Source, Type,
 };
 use genlab_ir::interpret::Lockstep;
 use genlab_ir::{Kernel, VerifyError};
 
-use crate::Error;
 use crate::machine::Machine;
 use crate::passes::regalloc::Allocated;
 use crate::stored::Stored;
 use crate::structured::Structured;
+use crate::{Compiled, Error};
 
 /// A kernel between two passes. It prints as IR, as virtual code or as assembly text.
 #[derive(Clone, Debug)]
@@ -27,47 +26,6 @@ pub(crate) enum Stage {
     Virtual(Machine),
     Allocated(Allocated),
     Encoded(Compiled),
-}
-
-/// What the compiler makes of a kernel.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Compiled {
-    /// The machine code, and how to launch it.
-    pub kernel: gen_isa::Kernel,
-    /// The part of each thread's scratch memory that holds spilled registers.
-    pub spill_bytes: u32,
-    pub(crate) data: Vec<u8>,
-    pub(crate) lines: Option<LineTable>,
-}
-
-impl Compiled {
-    /// The binary, with the kernel's tables as its constant data.
-    pub fn zebin(&self) -> Zebin {
-        let mut zebin = Zebin::new(Vec::new());
-        self.clone().add_to(&mut zebin);
-        zebin
-    }
-
-    /// Adds the kernel to a binary that holds only other kernels of this compiler.
-    pub fn add_to(self, zebin: &mut Zebin) {
-        if !self.data.is_empty() {
-            if zebin.data.is_empty() {
-                zebin.data.push(DataSection { kind: DataKind::Constant, bytes: Vec::new() });
-            }
-            zebin.relocations.push(Relocation {
-                section: Section::Kernel(zebin.kernels.len()),
-                // The immediate is the second half of the first instruction.
-                offset: 8,
-                kind: RelocationKind::Address,
-                symbol: format!("{}.tables", self.kernel.info.name),
-                target: Some((Section::Data(0), zebin.data[0].bytes.len() as u32)),
-            });
-            zebin.data[0].bytes.extend(self.data);
-        }
-        zebin.lines.extend(self.lines.map(|lines| (self.kernel.info.name.clone(), lines)));
-        zebin.kernels.push(self.kernel);
-    }
 }
 
 /// Code that has not been encoded. It may have more registers and flags than hardware has.

@@ -3,9 +3,7 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use crate::Kernel;
-
-/// A place in the source, by its number in [`Kernel::locations`].
+/// A place in the source, by its number in [`Kernel::locations`](crate::Kernel::locations).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location(NonZeroU32);
 
@@ -35,18 +33,12 @@ impl Locations {
     pub fn get(&self, location: Location) -> &Position {
         &self.0[location.0.get() as usize - 1]
     }
-}
 
-impl Kernel {
-    /// Moves the [`cursor`](Self::cursor) to a place in the source. Line 0 is no place.
-    pub(crate) fn move_cursor(&mut self, file: &str, line: u32, column: u32) {
-        let positions = &mut self.locations.0;
-        let shared = positions.last().map(|last| &last.file).filter(|last| ***last == *file);
-        positions.push(Position {
-            file: shared.cloned().unwrap_or_else(|| file.into()),
-            line,
-            column,
-        });
-        self.cursor = NonZeroU32::new(positions.len() as u32).filter(|_| line != 0).map(Location);
+    /// Numbers a place in the source. Line 0 is no place.
+    pub(crate) fn add(&mut self, file: &str, line: u32, column: u32) -> Option<Location> {
+        let shared = self.0.last().map(|last| &last.file).filter(|last| ***last == *file);
+        let file = shared.cloned().unwrap_or_else(|| file.into());
+        self.0.push(Position { file, line, column });
+        NonZeroU32::new(self.0.len() as u32).filter(|_| line != 0).map(Location)
     }
 }

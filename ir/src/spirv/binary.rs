@@ -1,7 +1,10 @@
 //! From bytes to `rspirv`'s module, refusing first what would make its parser panic.
+//!
+//! The debug instruction sets are dropped, since it refuses them outside functions. `OpLine` stays.
 
 use rspirv::dr;
 use rspirv::spirv::{MAGIC_NUMBER, Op};
+use rustc_hash::FxHashSet;
 
 use super::{Result, malformed};
 
@@ -11,19 +14,39 @@ const NEVER_NESTED: [Op; 4] = [Op::Constant, Op::SpecConstant, Op::SpecConstantO
 
 pub(super) fn load(bytes: &[u8]) -> Result<dr::Module> {
     let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    if words.len() < HEADER_WORDS || words[0] != MAGIC_NUMBER {
+        // The parser says what is wrong with a header.
+        return dr::load_words(words).map_err(malformed);
+    }
+    let (mut kept, mut debug_sets) = (words[..HEADER_WORDS].to_vec(), FxHashSet::default());
     let mut next = HEADER_WORDS;
-    while let (Some(&MAGIC_NUMBER), Some(first)) = (words.first(), words.get(next)) {
-        let (opcode, len) = (first & 0xFFFF, (first >> 16).max(1) as usize);
+    while let Some(first) = words.get(next) {
+        let len = (first >> 16).max(1) as usize;
         let problem = |what| malformed(format_args!("the instruction at byte {} {what}", 4 * next));
         let inst = words.get(next..next + len).ok_or_else(|| problem("runs past the end"))?;
-        let is_never_nested =
-            |&nested: &u32| NEVER_NESTED.iter().any(|&op| op as u32 == nested & 0xFFFF);
-        if opcode == Op::SpecConstantOp as u32 && inst.get(3).is_some_and(is_never_nested) {
-            return Err(problem("holds an operation that cannot be specialised"));
+        match (opcode(*first), inst) {
+            (Some(Op::SpecConstantOp), &[_, _, _, nested, ..])
+                if opcode(nested).is_some_and(|op| NEVER_NESTED.contains(&op)) =>
+            {
+                return Err(problem("holds an operation that cannot be specialised"));
+            }
+            (Some(Op::ExtInstImport), &[_, set, ..]) => {
+                let name = String::from_utf8_lossy(&bytes[4 * (next + 2)..4 * (next + len)]);
+                if name.contains("DebugInfo") || name.contains(".debug") {
+                    debug_sets.insert(set);
+                }
+                kept.extend(inst);
+            }
+            (Some(Op::ExtInst), &[_, _, _, set, ..]) if debug_sets.contains(&set) => {}
+            _ => kept.extend(inst),
         }
         next += len;
     }
-    dr::load_bytes(bytes).map_err(malformed)
+    dr::load_words(kept).map_err(malformed)
+}
+
+fn opcode(word: u32) -> Option<Op> {
+    Op::from_u32(word & 0xFFFF)
 }
 
 #[cfg(test)]

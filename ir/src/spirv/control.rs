@@ -1,15 +1,11 @@
 //! Functions, blocks and phis.
 
 use rspirv::dr::{self, Operand};
-use rspirv::spirv::{Decoration, FunctionParameterAttribute, Op, Word};
+use rspirv::spirv::{Op, Word};
 use rustc_hash::FxHashMap;
 
 use super::{Leaves, MAX_VALUES, Reader, Result, Source, malformed, unsupported};
 use crate::{Block, Edge, Space, Terminator, Variable};
-
-pub(super) fn is_by_value(attribute: &[Operand]) -> bool {
-    attribute == [Operand::FunctionParameterAttribute(FunctionParameterAttribute::ByVal)]
-}
 
 /// One call of a function, while it is being inlined.
 struct Call<'m> {
@@ -36,9 +32,7 @@ impl<'m> Reader<'m> {
         let caller = std::mem::take(&mut self.locals);
         for (parameter, mut argument) in function.parameters.iter().map(Source::from).zip(arguments)
         {
-            let is_copied =
-                self.module.decorations(parameter.id, Decoration::FuncParamAttr).any(is_by_value);
-            if let (true, [pointer]) = (is_copied, &mut argument[..]) {
+            if let (true, [pointer]) = (self.module.is_by_value(parameter.id), &mut argument[..]) {
                 let layout = self.module.layout(self.module.pointee(parameter.ty)?)?;
                 let copy = self.kernel.add_array(Space::Private, layout.bytes);
                 self.copy_bytes(

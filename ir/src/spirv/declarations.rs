@@ -33,7 +33,7 @@ struct Types<'a> {
 impl Declarations {
     /// A module that cannot be read declares nothing.
     pub fn read(spirv: &[u8]) -> Self {
-        let Ok(module) = super::load(spirv) else { return Self::default() };
+        let Ok(module) = super::binary::load(spirv) else { return Self::default() };
         let by_id = module
             .types_global_values
             .iter()

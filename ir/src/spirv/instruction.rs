@@ -1,17 +1,11 @@
 //! The core instructions that neither branch nor call.
 
-use std::ops::Range;
-
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, FPRoundingMode, Op as Spv, Word};
+use rspirv::spirv::{Decoration, Op as Spv};
 
 use super::builtins::{self, saturate};
-use super::module::Shape;
-use super::{Leaves, Reader, Result, Source, unsupported};
+use super::{Leaves, Reader, Result, Source, rounding, unsupported};
 use crate::{Atomic, Binary, Cast, Compare, Op, Rounding, Scalar, Type, Unary, Value};
-
-/// The component of a shuffle that is left undefined.
-const ANY_COMPONENT: u64 = 0xFFFF_FFFF;
 
 impl<'m> Reader<'m> {
     pub(super) fn instruction(&mut self, source: Source<'m>) -> Result<Leaves> {
@@ -20,11 +14,9 @@ impl<'m> Reader<'m> {
             Spv::NoLine => self.kernel.cursor = None,
             Spv::Line => match self.module.definition(source.id_at(0)?)?.operands {
                 [Operand::LiteralString(file)] => {
-                    self.kernel.move_cursor(
-                        file,
-                        source.literal_at(1)? as u32,
-                        source.literal_at(2)? as u32,
-                    );
+                    let (line, column) = (source.literal_at(1)?, source.literal_at(2)?);
+                    self.kernel.cursor =
+                        self.kernel.locations.add(file, line as u32, column as u32);
                 }
                 _ => return Err(source.bad_operand(0)),
             },
@@ -47,34 +39,6 @@ impl<'m> Reader<'m> {
                 return self.transfer(source);
             }
             _ => return Ok(vec![self.simple(source, self.module.simple(source.ty))?]),
-        }
-        Ok(Leaves::new())
-    }
-
-    fn transfer(&mut self, source: Source<'m>) -> Result<Leaves> {
-        let (pointer, ty) = (self.operand(source, 0)?, self.module.target_of(source.id_at(0)?)?);
-        let layout = self.module.layout(ty)?;
-        let alignment = source.alignment().unwrap_or(layout.alignment);
-        match source.op {
-            Spv::Load => return self.load(pointer, source.ty, alignment),
-            Spv::Store => {
-                let value = self.leaves(source.id_at(1)?)?;
-                self.store(pointer, ty, value, alignment)?;
-            }
-            op => {
-                let bytes = if op == Spv::CopyMemory {
-                    layout.bytes.into()
-                } else {
-                    self.module.integer(source.id_at(2)?)?
-                };
-                let from = self.operand(source, 1)?;
-                self.copy_bytes(
-                    pointer,
-                    from,
-                    bytes.try_into().map_err(|_| source.bad_operand(2))?,
-                    alignment,
-                );
-            }
         }
         Ok(Leaves::new())
     }
@@ -180,11 +144,13 @@ impl<'m> Reader<'m> {
     }
 
     fn convert(&mut self, source: Source<'m>, to: Scalar) -> Result<Value> {
-        let rounding = self
-            .module
-            .decorations(source.id, Decoration::FPRoundingMode)
-            .flatten()
-            .find_map(rounding);
+        let rounding =
+            self.module.decorations(source.id, Decoration::FPRoundingMode).find_map(|operands| {
+                match *operands {
+                    [Operand::FPRoundingMode(mode)] => Some(rounding(mode)),
+                    _ => None,
+                }
+            });
         let saturates =
             self.module.decorations(source.id, Decoration::SaturatedConversion).next().is_some();
         self.formula(source, |[x]| {
@@ -247,100 +213,6 @@ impl<'m> Reader<'m> {
         operands.extend(data.is_empty().then(|| self.kernel.constant(Scalar::I32, 1)));
         let old = self.builder().atomic(op, &operands);
         Ok(self.builder().formula([old], |[old]| old.reinterpret(ty.element())))
-    }
-
-    /// An undefined component becomes zero, since clang stores one after each vector of three.
-    fn shuffle(&mut self, source: Source<'m>) -> Result<Value> {
-        let (first, second) = (self.operand(source, 0)?, self.operand(source, 1)?);
-        let (ty, mut elements) = (self.kernel.ty(first), Vec::new());
-        for position in 2..2 + self.module.simple(source.ty)?.len() {
-            elements.push(match source.literal_at(position)? {
-                ANY_COMPONENT => self.kernel.constant(ty.element(), 0),
-                index if index < ty.len() as u64 => self.builder().extract(first, index as usize),
-                index => self.builder().extract(second, index as usize - ty.len()),
-            });
-        }
-        Ok(self.builder().vector(&elements))
-    }
-
-    pub(super) fn composite(&mut self, source: Source<'m>) -> Result<Leaves> {
-        let mut leaves = Leaves::new();
-        for index in 0..source.operands.len() {
-            leaves.extend(self.leaves(source.id_at(index)?)?);
-        }
-        let Shape::Simple(ty) = self.module.layout(source.ty)?.shape else {
-            let fits = leaves.len() == self.module.leaves(source.ty)?.len();
-            return if fits { Ok(leaves) } else { Err(source.bad_operand(0)) };
-        };
-        let elements: Vec<Value> =
-            leaves.into_iter().flat_map(|part| self.elements(part)).collect();
-        if elements.len() != ty.len() {
-            return Err(source.bad_operand(0));
-        }
-        let splat = self
-            .kernel
-            .as_constant(elements[0])
-            .filter(|_| elements.iter().all(|&other| other == elements[0]));
-        Ok(vec![if let Some(bits) = splat {
-            self.kernel.constant(ty, bits)
-        } else {
-            self.builder().vector(&elements)
-        }])
-    }
-
-    fn member_access(&mut self, source: Source<'m>) -> Result<Leaves> {
-        let position = usize::from(source.op == Spv::CompositeInsert);
-        let (id, part) = (source.id_at(position)?, self.leaves(source.id_at(0)?)?);
-        let (range, element) =
-            self.find_member(source, position + 1, self.module.definition(id)?.ty)?;
-        let mut whole = self.leaves(id)?;
-        match (
-            whole.get_mut(range).ok_or_else(|| source.bad_operand(position))?,
-            element,
-            &part[..],
-        ) {
-            (member, None, _) if position == 0 => return Ok(member.to_vec()),
-            (&mut [vector], Some(index), _) if position == 0 => {
-                return Ok(vec![self.builder().extract(vector, index)]);
-            }
-            (member, None, part) if member.len() == part.len() => member.copy_from_slice(part),
-            ([vector], Some(index), &[part]) => {
-                *vector = self.builder().insert(*vector, part, index)
-            }
-            _ => return Err(source.bad_operand(0)),
-        }
-        Ok(whole)
-    }
-
-    /// The leaves that the indices from operand `first` lead to, and the element if they go into a vector.
-    fn find_member(
-        &self,
-        source: Source<'m>,
-        first: usize,
-        whole: Word,
-    ) -> Result<(Range<usize>, Option<usize>)> {
-        let (mut ty, mut start, mut element) = (whole, 0, None);
-        for position in first..source.operands.len() {
-            let index = source.literal_at(position)?;
-            if let Shape::Simple(_) = self.module.layout(ty)?.shape {
-                element = Some(index as usize);
-            } else {
-                let (offset, member) = self.module.member(ty, index)?;
-                (ty, start) = (member, start + offset);
-            }
-        }
-        let first_leaf = self.module.leaves(whole)?.partition_point(|&(offset, _)| offset < start);
-        Ok((first_leaf..first_leaf + self.module.leaves(ty)?.len(), element))
-    }
-}
-
-pub(super) fn rounding(operand: &Operand) -> Option<Rounding> {
-    match operand {
-        Operand::FPRoundingMode(FPRoundingMode::RTE) => Some(Rounding::NearestEven),
-        Operand::FPRoundingMode(FPRoundingMode::RTZ) => Some(Rounding::TowardZero),
-        Operand::FPRoundingMode(FPRoundingMode::RTP) => Some(Rounding::Up),
-        Operand::FPRoundingMode(FPRoundingMode::RTN) => Some(Rounding::Down),
-        _ => None,
     }
 }
 

@@ -12,7 +12,7 @@ const UNROLLED_BYTES: u32 = 512;
 
 impl Source<'_> {
     /// The alignment that a memory instruction promises, if it does.
-    pub(super) fn alignment(self) -> Option<u32> {
+    fn alignment(self) -> Option<u32> {
         self.operands.windows(2).find_map(|pair| match *pair {
             [Operand::MemoryAccess(access), Operand::LiteralBit32(bytes)]
                 if access.contains(MemoryAccess::ALIGNED) =>
@@ -25,6 +25,34 @@ impl Source<'_> {
 }
 
 impl Reader<'_> {
+    pub(super) fn transfer(&mut self, source: Source<'_>) -> Result<Leaves> {
+        let (pointer, ty) = (self.operand(source, 0)?, self.module.target_of(source.id_at(0)?)?);
+        let layout = self.module.layout(ty)?;
+        let alignment = source.alignment().unwrap_or(layout.alignment);
+        match source.op {
+            Op::Load => return self.load(pointer, source.ty, alignment),
+            Op::Store => {
+                let value = self.leaves(source.id_at(1)?)?;
+                self.store(pointer, ty, value, alignment)?;
+            }
+            op => {
+                let bytes = if op == Op::CopyMemory {
+                    layout.bytes.into()
+                } else {
+                    self.module.integer(source.id_at(2)?)?
+                };
+                let from = self.operand(source, 1)?;
+                self.copy_bytes(
+                    pointer,
+                    from,
+                    bytes.try_into().map_err(|_| source.bad_operand(2))?,
+                    alignment,
+                );
+            }
+        }
+        Ok(Leaves::new())
+    }
+
     pub(super) fn access_chain(&mut self, source: Source<'_>) -> Result<Value> {
         let (mut pointer, mut ty) =
             (self.operand(source, 0)?, self.module.target_of(source.id_at(0)?)?);
@@ -71,7 +99,7 @@ impl Reader<'_> {
         self.builder().offset(pointer, bytes)
     }
 
-    pub(super) fn load(&mut self, pointer: Value, ty: Word, alignment: u32) -> Result<Leaves> {
+    fn load(&mut self, pointer: Value, ty: Word, alignment: u32) -> Result<Leaves> {
         let leaves = self.module.leaves(ty)?.iter();
         Ok(leaves
             .map(|&(offset, ty)| self.load_leaf(pointer, offset, ty, alignment | offset))

@@ -6,8 +6,8 @@
 
 mod binary;
 mod builtins;
+mod composite;
 mod control;
-mod debug_info;
 mod declarations;
 mod globals;
 mod instruction;
@@ -16,10 +16,10 @@ mod module;
 mod signature;
 
 use rspirv::dr::{self, Operand};
-use rspirv::spirv::{Op, Word};
+use rspirv::spirv::{FPRoundingMode, Op, Word};
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Builder, Kernel, Term, Value, Variables, VerifyError};
+use crate::{Block, Builder, Kernel, Rounding, Term, Value, Variables, VerifyError};
 pub use declarations::Declarations;
 use module::Module;
 
@@ -53,8 +53,13 @@ fn unsupported(what: impl ToString) -> SpirvError {
     SpirvError::Unsupported(what.to_string())
 }
 
-fn load(bytes: &[u8]) -> Result<dr::Module> {
-    binary::load(&debug_info::strip(bytes))
+fn rounding(mode: FPRoundingMode) -> Rounding {
+    match mode {
+        FPRoundingMode::RTE => Rounding::NearestEven,
+        FPRoundingMode::RTZ => Rounding::TowardZero,
+        FPRoundingMode::RTP => Rounding::Up,
+        FPRoundingMode::RTN => Rounding::Down,
+    }
 }
 
 impl Kernel {
@@ -63,7 +68,7 @@ impl Kernel {
     /// # Errors
     /// If the module is malformed, or the kernel uses something that the IR lacks.
     pub fn from_spirv(bytes: &[u8], name: Option<&str>) -> Result<Self> {
-        let parsed = load(bytes)?;
+        let parsed = binary::load(bytes)?;
         Self::read_entry_point(&Module::new(&parsed)?, name)
     }
 
@@ -72,7 +77,7 @@ impl Kernel {
     /// # Errors
     /// As [`Self::from_spirv`], for any of them.
     pub fn all_from_spirv(bytes: &[u8]) -> Result<Vec<Self>> {
-        let parsed = load(bytes)?;
+        let parsed = binary::load(bytes)?;
         let module = Module::new(&parsed)?;
         module.entry_points().map(|(name, _)| Self::read_entry_point(&module, Some(name))).collect()
     }

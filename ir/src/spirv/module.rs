@@ -1,7 +1,9 @@
 //! An index of a module: its definitions, decorations, and the memory layout of its types.
 
 use rspirv::dr::{self, Operand};
-use rspirv::spirv::{AddressingModel, Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{
+    AddressingModel, Decoration, FunctionParameterAttribute, Op, StorageClass, Word,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Result, Source, SpirvError, malformed, unsupported};
@@ -131,6 +133,12 @@ impl<'m> Module<'m> {
     pub fn decorations(&self, id: Word, kind: Decoration) -> impl Iterator<Item = &'m [Operand]> {
         let all = self.decorations.get(&id).into_iter().flatten();
         all.filter_map(move |operands| operands.strip_prefix(&[Operand::Decoration(kind)]))
+    }
+
+    /// Whether a parameter points to a struct that the function gets its own copy of.
+    pub fn is_by_value(&self, parameter: Word) -> bool {
+        let by_value = [Operand::FunctionParameterAttribute(FunctionParameterAttribute::ByVal)];
+        self.decorations(parameter, Decoration::FuncParamAttr).any(|operands| operands == by_value)
     }
 
     pub fn layout(&self, ty: Word) -> Result<&Layout> {

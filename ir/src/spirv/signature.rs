@@ -1,7 +1,7 @@
 //! A kernel's parameters.
 
 use rspirv::dr::{self, Operand};
-use rspirv::spirv::{Decoration, Word};
+use rspirv::spirv::Word;
 
 use super::module::Shape;
 use super::{Leaves, Reader, Result, Source, unsupported};
@@ -26,10 +26,7 @@ impl Reader<'_> {
                 declared.get(position).cloned().or_else(|| self.pointer_type_name(source.ty));
 
             let ty = self.module.simple(source.ty)?;
-            let is_struct = self
-                .module
-                .decorations(source.id, Decoration::FuncParamAttr)
-                .any(super::control::is_by_value);
+            let is_struct = self.module.is_by_value(source.id);
             let passed = match is_struct {
                 true => carrier(self.module.layout(self.module.pointee(source.ty)?)?.bytes)?,
                 false => ty.element().times(ty.len().next_power_of_two()),

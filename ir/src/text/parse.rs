@@ -94,8 +94,8 @@ impl<'t> Parser<'t> {
             for index in 0..self.kernel.blocks[block].insts.len() {
                 let offset = self.sites[block][index].offset;
                 line += text[std::mem::replace(&mut counted, offset)..offset].matches('\n').count();
-                self.kernel.move_cursor(name, line as u32, 0);
-                self.kernel.blocks[block].insts[index].location = self.kernel.cursor.take();
+                self.kernel.blocks[block].insts[index].location =
+                    self.kernel.locations.add(name, line as u32, 0);
             }
         }
     }

@@ -1,11 +1,9 @@
 //! `vload`, `vstore` and `shuffle`.
 
-use rspirv::dr::Operand;
 use rspirv::spirv::FPRoundingMode;
 
 use super::Function::{self, *};
-use crate::spirv::instruction::rounding;
-use crate::spirv::{Leaves, Reader, Result, Source};
+use crate::spirv::{Leaves, Reader, Result, Source, rounding};
 use crate::{Binary, Cast, Op, Rounding, Scalar, Value};
 
 impl Reader<'_> {
@@ -46,9 +44,8 @@ impl Reader<'_> {
         let mut value = self.operand(call, 0)?;
         if is_half {
             // The parser takes every operand of an extended instruction for an id, this literal too.
-            let named =
-                call.id_at(3).ok().and_then(FPRoundingMode::from_u32).map(Operand::FPRoundingMode);
-            let mode = named.as_ref().and_then(rounding).unwrap_or(Rounding::NearestEven);
+            let named = call.id_at(3).ok().and_then(FPRoundingMode::from_u32);
+            let mode = named.map_or(Rounding::NearestEven, rounding);
             value = self.builder().cast_rounded(Cast::FToF, mode, value, Scalar::F16);
         }
         let pointer = self.nth_vector(call, 1, self.kernel.ty(value).bytes(), is_aligned)?;

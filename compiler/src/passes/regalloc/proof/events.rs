@@ -5,8 +5,13 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use gen_isa::GRF_BYTES;
 
-use super::state::{NOTHING, Symbol};
 use crate::machine::{Machine, VFlag, VReg};
+
+/// A dword of a virtual register, or a virtual flag. Later first mentions have higher numbers.
+pub(super) type Symbol = u32;
+
+/// What a place holds when it holds no symbol. It counts as defined.
+pub(super) const NOTHING: Symbol = 0;
 
 /// The places of a GRF. Row 0 is the flags, then come the GRFs, then the spill area.
 pub(super) const ROW: u32 = GRF_BYTES / 4;

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Objection;
-use super::events::{Access, Event, Owner, Script};
-use super::state::{NOTHING, State};
+use super::events::{Access, Event, NOTHING, Owner, Script};
+use super::state::State;
 
 /// `None` where no lane can be.
 type Group = Option<State>;

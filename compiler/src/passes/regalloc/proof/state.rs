@@ -2,15 +2,9 @@
 
 use std::ops::Range;
 
-use super::events::{self, Access};
+use super::events::{self, Access, NOTHING, Symbol};
 
 const ROW: usize = events::ROW as usize;
-
-/// A dword of a virtual register, or a virtual flag. Later first mentions have higher numbers.
-pub(super) type Symbol = u32;
-
-/// What a place holds when it holds no symbol. It counts as defined.
-pub(super) const NOTHING: Symbol = 0;
 
 #[derive(Clone)]
 pub(super) struct State {

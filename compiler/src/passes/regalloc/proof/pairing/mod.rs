@@ -4,8 +4,7 @@ mod messages;
 
 use gen_isa::{GRF_BYTES, Generation, Message, Opcode};
 
-use super::events::{Access, Event, Owner, ROW, Script};
-use super::state::Symbol;
+use super::events::{Access, Event, Owner, ROW, Script, Symbol};
 use super::{Evidence, Objection};
 use crate::machine::{Binding, Inst, Operand, Operation, Role, Slice, VFlag, VReg};
 

@@ -1,0 +1,44 @@
+//! A compiled kernel, and its place in a binary.
+
+use gen_isa::{DataKind, DataSection, LineTable, Relocation, RelocationKind, Section, Zebin};
+
+/// What the compiler makes of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The machine code, and how to launch it.
+    pub kernel: gen_isa::Kernel,
+    /// The part of each thread's scratch memory that holds spilled registers.
+    pub spill_bytes: u32,
+    pub(crate) data: Vec<u8>,
+    pub(crate) lines: Option<LineTable>,
+}
+
+impl Compiled {
+    /// The binary, with the kernel's tables as its constant data.
+    pub fn zebin(&self) -> Zebin {
+        let mut zebin = Zebin::new(Vec::new());
+        self.clone().add_to(&mut zebin);
+        zebin
+    }
+
+    /// Adds the kernel to a binary that holds only other kernels of this compiler.
+    pub fn add_to(self, zebin: &mut Zebin) {
+        if !self.data.is_empty() {
+            if zebin.data.is_empty() {
+                zebin.data.push(DataSection { kind: DataKind::Constant, bytes: Vec::new() });
+            }
+            zebin.relocations.push(Relocation {
+                section: Section::Kernel(zebin.kernels.len()),
+                // The immediate is the second half of the first instruction.
+                offset: 8,
+                kind: RelocationKind::Address,
+                symbol: format!("{}.tables", self.kernel.info.name),
+                target: Some((Section::Data(0), zebin.data[0].bytes.len() as u32)),
+            });
+            zebin.data[0].bytes.extend(self.data);
+        }
+        zebin.lines.extend(self.lines.map(|lines| (self.kernel.info.name.clone(), lines)));
+        zebin.kernels.push(self.kernel);
+    }
+}
