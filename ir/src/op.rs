@@ -1,7 +1,6 @@
 //! The operations, with their names in the text form.
 
 use std::fmt;
-use std::str::FromStr;
 
 /// An enum whose variants each have a name and a line of documentation.
 macro_rules! named {
@@ -284,11 +283,10 @@ impl fmt::Display for Op {
     }
 }
 
-impl FromStr for Op {
-    type Err = ();
-
-    fn from_str(text: &str) -> Result<Self, ()> {
-        let op = match text.split_once('.') {
+impl Op {
+    /// The operation that prints as `text`.
+    pub(crate) fn named(text: &str) -> Option<Self> {
+        match text.split_once('.') {
             Some(("atomic", op)) => Atomic::named(op).map(Self::Atomic),
             Some((head, tail)) => {
                 let query = Query::named(head).zip(Axis::named(tail));
@@ -300,7 +298,6 @@ impl FromStr for Op {
                 .or(Compare::named(text).map(Self::Compare))
                 .or(Cast::named(text).map(|cast| Self::Cast(cast, Rounding::NearestEven)))
                 .or(Self::PLAIN.iter().find(|(_, name)| *name == text).map(|&(op, _)| op)),
-        };
-        op.ok_or(())
+        }
     }
 }

@@ -1,7 +1,6 @@
 //! The types of values.
 
 use std::fmt;
-use std::str::FromStr;
 
 /// An address space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +29,7 @@ impl fmt::Display for Space {
 
 /// The type of one element. Integers have no sign; operations do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum Scalar {
     Bool,
@@ -207,16 +207,15 @@ impl fmt::Display for Type {
     }
 }
 
-impl FromStr for Type {
-    type Err = ();
-
-    fn from_str(text: &str) -> Result<Self, ()> {
+impl Type {
+    /// The type that prints as `text`.
+    pub(crate) fn named(text: &str) -> Option<Self> {
         let (name, len) = text.split_once('x').unwrap_or((text, "1"));
         let element = match name.strip_prefix("ptr.arg") {
-            Some(position) => Scalar::Pointer(Space::Argument(position.parse().map_err(drop)?)),
-            None => Scalar::NAMES.iter().find(|(_, known)| *known == name).ok_or(())?.0,
+            Some(position) => Scalar::Pointer(Space::Argument(position.parse().ok()?)),
+            None => Scalar::NAMES.iter().find(|(_, known)| *known == name)?.0,
         };
-        let len = len.parse().ok().filter(|len| (1..=Self::MAX_LEN).contains(len)).ok_or(())?;
-        Ok(element.times(len))
+        let len = len.parse().ok().filter(|len| (1..=Self::MAX_LEN).contains(len))?;
+        Some(element.times(len))
     }
 }

@@ -17,7 +17,7 @@ use crate::process::Invocation;
 /// Part of every digest, so that a change of layout leaves older entries unread.
 const VERSION: u32 = 1;
 
-pub struct Entry<'a> {
+pub(crate) struct Entry<'a> {
     folder: &'a Path,
     digest: String,
 }

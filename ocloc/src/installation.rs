@@ -14,7 +14,7 @@ const LIBRARY_FOLDERS: [&str; 4] =
     ["/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
 
 /// The sizes and dates of the compiler's files.
-pub fn files() -> Vec<(u64, Option<SystemTime>)> {
+pub(crate) fn files() -> Vec<(u64, Option<SystemTime>)> {
     let folders = |variable| env::split_paths(&env::var_os(variable).unwrap_or_default()).collect();
     let (programs, mut libraries): (Vec<_>, Vec<_>) = (folders("PATH"), folders("LD_LIBRARY_PATH"));
     libraries.extend(LIBRARY_FOLDERS.map(PathBuf::from));

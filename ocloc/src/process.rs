@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use crate::{Compiled, OclocError};
 
-pub const TOOL: &str = "ocloc";
+pub(crate) const TOOL: &str = "ocloc";
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 const LONGEST_GAP: Duration = Duration::from_secs(1);
 /// The exit status of `stdbuf` when there is no such tool.
@@ -18,7 +18,7 @@ const NOT_FOUND: i32 = 127;
 
 /// All that the tool is told, apart from the folder that it works in.
 #[derive(Hash)]
-pub struct Invocation {
+pub(crate) struct Invocation {
     verb: &'static str,
     arguments: Vec<String>,
     inputs: Vec<Vec<u8>>,

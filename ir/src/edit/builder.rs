@@ -9,6 +9,7 @@ use crate::{
 ///
 /// It checks nothing; [`Kernel::verify`] does.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Builder<'k> {
     /// The kernel being built.
     pub kernel: &'k mut Kernel,

@@ -185,7 +185,7 @@ impl<'t> Parser<'t> {
             self.tokens.expect("=")?;
         }
         let start = self.tokens.peek();
-        let op = self.tokens.read("an operation or terminator", |text| text.parse().ok())?;
+        let op = self.tokens.read("an operation or terminator", Op::named)?;
         let has_operands = !matches!(op, Op::Barrier | Op::Query(..));
         let operands = if has_operands { self.list(Self::operand)? } else { Vec::new() };
         if operands.len() > 3 {
@@ -285,7 +285,7 @@ impl<'t> Parser<'t> {
 
     fn type_suffix(&mut self) -> Parsed<Type> {
         self.tokens.expect(":")?;
-        self.tokens.read("a type", |text| text.parse().ok())
+        self.tokens.read("a type", Type::named)
     }
 
     fn name(&mut self, what: &str) -> Parsed<Token<'t>> {
