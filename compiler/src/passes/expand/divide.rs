@@ -50,11 +50,10 @@ fn unsigned(b: &mut Builder<'_>, x: Value, y: Value) -> [Value; 2] {
 
     b.block = body;
     let (x_top, x_shift) = leading_bits(b, remainder, 32);
-    let ratio = b.binary(Binary::UDiv, x_top, y_top);
-    let ratio = b.cast(Cast::ZExt, ratio, Scalar::I64);
-    let scaled = b.binary(Binary::Shl, ratio, x_shift);
-    let estimate = b.binary(Binary::LShr, scaled, y_shift);
-    let step = b.binary_with(Binary::UMax, estimate, 1);
+    let step = b.formula([x_top, y_top, x_shift, y_shift], |[x_top, y_top, x_shift, y_shift]| {
+        let ratio = x_top.op(Binary::UDiv, y_top).cast(Cast::ZExt, Scalar::I64);
+        (ratio << x_shift >> y_shift).op(Binary::UMax, 1)
+    });
     let taken = b.binary(Binary::Mul, step, y);
     let arguments =
         vec![b.binary(Binary::Add, quotient, step), b.binary(Binary::Sub, remainder, taken)];
@@ -66,10 +65,10 @@ fn unsigned(b: &mut Builder<'_>, x: Value, y: Value) -> [Value; 2] {
 
 /// The first `count` significant bits of `x` as an `i32`, and how many were shifted out.
 fn leading_bits(b: &mut Builder<'_>, x: Value, count: u64) -> (Value, Value) {
-    let zeros = count_bits(b, Unary::Clz, x).expect("a 64-bit count is expanded");
-    let room = b.constant_like(x, 64 - count);
-    let excess = b.binary(Binary::Sub, room, zeros);
-    let shift = b.binary_with(Binary::SMax, excess, 0);
+    let shift = b.formula([x], |[x]| {
+        let zeros = count_bits(Unary::Clz, x);
+        (x.like(64 - count) - zeros).op(Binary::SMax, 0)
+    });
     let top = b.binary(Binary::LShr, x, shift);
     (b.cast(Cast::Trunc, top, Scalar::I32), shift)
 }

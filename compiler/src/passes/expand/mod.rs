@@ -1,8 +1,10 @@
 //! `expand`: rewrites what Gen has no instruction for in terms of what it has.
 //!
-//! Afterwards, there is no float division or root, integer divisions and bit counts are 32 bits wide, high products 32 or 64, rounding to an
-//! integer is on `f32`, vector indices are constant, no conversion goes from `f64` straight to `f16`,
-//! and no bitcast from bytes straight to 64-bit elements.
+//! Afterwards:
+//! - there is no float division or root, and rounding to an integer is on `f32`;
+//! - integer divisions and bit counts are 32 bits wide, and high products 32 or 64;
+//! - vector indices are constant;
+//! - no conversion goes from `f64` straight to `f16`, and no bitcast from bytes to 64-bit elements.
 
 mod divide;
 mod float;
@@ -49,14 +51,21 @@ fn expansion(b: &mut Builder<'_>, inst: &Inst, result: Value) -> Option<Value> {
         (Op::Unary(Unary::FNeg | Unary::FAbs), _) => None,
         (Op::Unary(op), &[x]) if op.is_float() => (to.element() != Scalar::F32)
             .then(|| b.formula([x], |[x]| float::round_to_integer(op, x))),
-        (Op::Unary(op), &[x]) => integer::count_bits(b, op, x),
+        (Op::Unary(op @ (Unary::Clz | Unary::Popcount)), &[x]) if to.element() != Scalar::I32 => {
+            Some(b.formula([x], |[x]| integer::count_bits(op, x)))
+        }
         (Op::Binary(op), &[x, y]) if op.is_division() && to.element() == Scalar::I64 => {
             Some(map_elements(b, to, |b, i| {
                 let (x, y) = (b.extract(x, i), b.extract(y, i));
                 divide::divide(b, op, x, y)
             }))
         }
-        (Op::Binary(op), &[x, y]) => integer::widen(b, op, x, y),
+        (Op::Binary(op), &[x, y])
+            if to.element().bits() < 32
+                && (op.is_division() || matches!(op, Binary::SMulHi | Binary::UMulHi)) =>
+        {
+            Some(b.formula([x, y], |[x, y]| integer::widen(op, x, y)))
+        }
         (Op::Cast(Cast::FToF, rounding), &[x])
             if (from.element(), to.element()) == (Scalar::F64, Scalar::F16) =>
         {
