@@ -2,6 +2,9 @@
 
 use crate::Error;
 
+/// The entries of the binding table that name no special surface.
+pub(crate) const BINDINGS: u8 = 240;
+
 /// The most of something that a kernel may have.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
@@ -15,6 +18,9 @@ impl Limit {
     pub const IF_DEPTH: Self = Self { what: "ifs within each other", most: 1 << 11 };
     /// Mending irreducible cycles takes a round for each, and proving an allocation a state for each pair.
     pub const LOOP_DEPTH: Self = Self { what: "loops within each other", most: 1 << 7 };
+    /// `ptr.argN` takes entry N.
+    pub const BINDING_TABLE: Self =
+        Self { what: "entries in its binding table", most: BINDINGS as usize };
 
     pub fn admit(self, count: usize) -> Result<(), Error> {
         let Self { what, most: limit } = self;

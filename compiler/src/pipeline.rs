@@ -55,7 +55,9 @@ impl Pipeline {
             Pass::on_ir("rebase", rebase::rebase).optional(),
             Pass::on_ir("simplify", simplify::simplify).optional(),
             Pass::on_ir("dead-code", Kernel::remove_dead_code).optional(),
-            Pass::on_ir("expand", expand::expand),
+            Pass::new("expand", |program| {
+                expand::expand(program.kernel_mut().ok_or(Error::WrongStage)?)
+            }),
             pass!("structurize", |Ssa(kernel), _| {
                 let (structured, changed) = structurize::structurize(kernel)?;
                 (Stage::Structured(structured), changed)

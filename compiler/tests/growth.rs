@@ -79,3 +79,34 @@ fn nesting_past_the_limits_is_refused() {
         assert_eq!(refusal(kernel), "the kernel has more than 128 loops within each other");
     }
 }
+
+#[test]
+fn expansion_stops_once_the_kernel_is_too_large() {
+    let mut kernel = Kernel::new("divisions");
+    let out = kernel.add_parameter("out", Scalar::Pointer(Space::Global).into(), None);
+    let mut b = Builder::new(&mut kernel, Block::ENTRY);
+    let x = b.load(out, Scalar::I64.times(16));
+    let quotient = (0..10_000).fold(x, |quotient, _| b.binary(Binary::SDiv, quotient, x));
+    b.store(out, quotient);
+
+    let (pipeline, mut last) = (genlab_compiler::Pipeline::standard(), 0);
+    let error = pipeline.compile(kernel, &Default::default(), |next, _| last = next).unwrap_err();
+    assert_eq!(error.to_string(), "the kernel has more than 524288 IR instructions");
+    assert_eq!(pipeline.passes()[last].name(), "expand");
+}
+
+#[test]
+fn a_buffer_past_the_binding_table_is_refused() {
+    let compile = |position: u8| {
+        let mut kernel = Kernel::new("many");
+        for index in 0..=position {
+            kernel.add_parameter(&format!("p{index}"), Scalar::Pointer(Space::Global).into(), None);
+        }
+        let start = kernel.constant(Scalar::Pointer(Space::Argument(position)), 0);
+        let seven = kernel.constant(Scalar::I32, 7);
+        Builder::new(&mut kernel, Block::ENTRY).store(start, seven);
+        genlab_compiler::compile(kernel, &Default::default()).err().map(|error| error.to_string())
+    };
+    assert_eq!(compile(239), None);
+    assert_eq!(compile(254).unwrap(), "the kernel has more than 240 entries in its binding table");
+}

@@ -7,8 +7,7 @@ use cranelift_entity::SecondaryMap;
 use genlab_ir::analysis::Cfg;
 use genlab_ir::{Binary, Builder, Cast, Kernel, Op, Scalar, Space, Value};
 
-/// The entries of the binding table that name no special surface.
-const BINDINGS: u8 = 240;
+use crate::limits::BINDINGS;
 
 pub(crate) fn rebase(kernel: &mut Kernel) -> bool {
     // For each pointer, the argument that it comes from and its offset, where that is not zero.

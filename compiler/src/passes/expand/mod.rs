@@ -13,7 +13,11 @@ mod integer;
 use cranelift_entity::SecondaryMap;
 use genlab_ir::{Binary, Builder, Cast, Compare, Inst, Kernel, Op, Scalar, Type, Unary, Value};
 
-pub(crate) fn expand(kernel: &mut Kernel) -> bool {
+use crate::Error;
+use crate::limits::Limit;
+
+pub(crate) fn expand(kernel: &mut Kernel) -> Result<bool, Error> {
+    let values_before = kernel.values().len();
     let mut replacements = SecondaryMap::new();
     let mut changed = false;
     for block in kernel.blocks.keys() {
@@ -27,7 +31,13 @@ pub(crate) fn expand(kernel: &mut Kernel) -> bool {
                 .result
                 .and_then(|result| Some((result, expansion(&mut builder, &inst, result)?)))
             {
-                Some((result, value)) => (replacements[result], changed) = (Some(value), true),
+                Some((result, value)) => {
+                    (replacements[result], changed) = (Some(value), true);
+                    // One instruction can become hundreds, so memory could run out before `structurize`
+                    // counts them. Well over half of the new values are instructions.
+                    let added = builder.kernel.values().len() - values_before;
+                    Limit::INSTRUCTIONS.admit(added / 2)?;
+                }
                 None => builder.kernel.blocks[builder.block].insts.push(inst),
             }
         }
@@ -37,7 +47,7 @@ pub(crate) fn expand(kernel: &mut Kernel) -> bool {
     if changed {
         kernel.replace_uses(&mut replacements);
     }
-    changed
+    Ok(changed)
 }
 
 /// Appends what replaces `inst`, if anything does, and gives its result.

@@ -21,6 +21,7 @@ use cranelift_entity::SecondaryMap;
 use gen_isa::{Arf, Opcode, SimdWidth, Type};
 use genlab_ir::{self as ir, Kernel, Location, Op, Value};
 
+use crate::limits::Limit;
 use crate::machine::{Inst, Machine, Operand, Operation, Slice, VFlag, VReg};
 use crate::stored::{Cell, Stored, copied_element};
 use crate::{Bug, Error};
@@ -75,6 +76,9 @@ pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error
     selector.bind_inputs()?;
     selector.walk();
     selector.emit(Inst::new(Operation::End, selector.width));
+    for binding in &selector.machine.info.bindings {
+        Limit::BINDING_TABLE.admit(usize::from(binding.index) + 1)?;
+    }
     Ok(selector.machine)
 }
 
