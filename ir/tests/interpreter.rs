@@ -129,3 +129,15 @@ fn lockstep_shows_storage_that_only_a_thread_gets_wrong() {
     assert_eq!(run(&[x, y], true).1, !2);
     assert_eq!(trap(run(&[id], true).0), (Trap::NotUniform, 1));
 }
+
+#[test]
+fn a_group_that_memory_cannot_hold_is_refused() {
+    let arrays =
+        kernel("private %a[1000000] private %b[1000000] a: store %a, 1:i8 store %b, 1:i8 return");
+    assert_eq!(interpret::run(&arrays, &mut launch(1024, 1)), Err(Error::ArrayTooLarge));
+
+    let mut lockstep = Lockstep::new(1, vec![Block::ENTRY]);
+    lockstep.uniform = vec![false; 1 << 18];
+    let outcome = interpret::run_in_lockstep(&kernel("a: return"), &lockstep, &mut launch(1024, 1));
+    assert_eq!(outcome, Err(Error::TooManyValues));
+}

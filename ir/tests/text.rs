@@ -96,3 +96,12 @@ fn errors_give_their_place() {
         assert_eq!(error(body), expected);
     }
 }
+
+#[test]
+fn a_half_is_spelled_like_other_floats_and_briefly() {
+    let refusal = |constant: &str| error(&format!("a: store %p, {constant}:f16 return"));
+    assert_eq!(refusal("-0x1p3"), "3:14: expected a constant that fits f16, found `-0x1p3`");
+    let long = format!("0.{}", "3".repeat(1 << 20));
+    let expected = format!("3:14: expected a constant that fits f16, found `{}`", &long[..40]);
+    assert_eq!(refusal(&long), expected);
+}

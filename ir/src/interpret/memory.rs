@@ -8,6 +8,9 @@ const fn offset_bits(space: Space) -> u32 {
     if matches!(space, Space::Global) { 40 } else { 20 }
 }
 
+/// All local arrays, and every work-item's private ones, together.
+const MAX_ARRAY_BYTES: u64 = 1 << 30;
+
 pub(super) struct Memory<'a> {
     /// One for each parameter, empty if it is no buffer.
     buffers: Vec<&'a mut [u8]>,
@@ -86,12 +89,16 @@ impl<'a> Memory<'a> {
 
     fn add_array(&mut self, space: Space, size: u32, copies: u32) -> Result<u64, Error> {
         let address = (self.arrays.len() as u64 + 1) << offset_bits(space);
-        if size >> offset_bits(space) != 0 || address > Scalar::Pointer(space).mask() {
+        let len = u64::from(size) * u64::from(copies);
+        let taken: u64 = self.arrays.iter().map(|array| array.bytes.len() as u64).sum();
+        if size >> offset_bits(space) != 0
+            || address > Scalar::Pointer(space).mask()
+            || taken + len > MAX_ARRAY_BYTES
+        {
             return Err(Error::ArrayTooLarge);
         }
-        let size = size as usize;
-        let bytes = vec![0; size * copies as usize];
-        self.arrays.push(Array { space, size, defined: bytes.clone(), bytes });
+        let [bytes, defined] = [(); 2].map(|()| vec![0; len as usize]);
+        self.arrays.push(Array { space, size: size as usize, bytes, defined });
         Ok(address)
     }
 

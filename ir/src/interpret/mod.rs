@@ -27,6 +27,8 @@ use wave::{Group, Wave};
 
 /// The most work-items in a group.
 const MAX_GROUP_SIZE: u32 = 1024;
+/// The most memory that a group's values may need, were all of them computed.
+const MAX_VALUE_GIB: u64 = 16;
 
 /// The value of a kernel parameter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -126,6 +128,9 @@ fn execute(
     let divides = |axis: usize| global_size[axis].is_multiple_of(local_size[axis]);
     if !(1..=MAX_GROUP_SIZE).contains(&items) || !(0..3).all(divides) {
         return Err(Error::GroupSize { global_size, local_size });
+    }
+    if u64::from(items.div_ceil(plan.width)) * Wave::bytes(plan) > MAX_VALUE_GIB << 30 {
+        return Err(Error::TooManyValues);
     }
     let (memory, inputs) = Memory::new(plan.kernel, &mut launch.arguments, items)?;
     let mut waves: Vec<Wave<'_>> = (0..items)

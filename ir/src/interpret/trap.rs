@@ -18,6 +18,8 @@ pub enum Error {
     ArgumentType(String),
     #[error("the kernel has too many local and private arrays, or one that is too large")]
     ArrayTooLarge,
+    #[error("the values of one work-group need more than {} GiB", super::MAX_VALUE_GIB)]
+    TooManyValues,
     #[error("threads of {0} lanes are not supported")]
     Width(u32),
     #[error("kernel `{kernel}`, work-item {work_item:?}, {} at `{instruction}`: {trap}", site.block)]

@@ -7,6 +7,9 @@ use rustc_apfloat::ieee::Half;
 
 use crate::Scalar;
 
+/// Reading a half takes time as the square of its digits, of which it needs fewer than 30.
+const LONGEST_HALF: usize = 256;
+
 /// The bits of one element.
 pub(super) struct Literal(pub Scalar, pub u64);
 
@@ -36,6 +39,8 @@ pub(super) fn parse(scalar: Scalar, text: &str) -> Option<u64> {
     }
     match scalar {
         Scalar::Bool => text.parse::<bool>().ok().map(u64::from),
+        // The soft floats know more spellings than the other types have.
+        Scalar::F16 if text.len() > LONGEST_HALF || text.parse::<f64>().is_err() => None,
         Scalar::F16 => text.parse::<Half>().ok().map(|x| x.to_bits() as u64),
         Scalar::F32 => text.parse::<f32>().ok().map(|x| x.to_bits().into()),
         Scalar::F64 => text.parse::<f64>().ok().map(f64::to_bits),

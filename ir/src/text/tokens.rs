@@ -66,7 +66,7 @@ impl<'t> Tokens<'t> {
     pub fn expected(&self, token: Token<'_>, what: &str) -> ParseError {
         match token.text {
             "" => self.error(token, format!("expected {what}, but the file ends")),
-            found => self.error(token, format!("expected {what}, found `{found}`")),
+            found => self.error(token, format!("expected {what}, found `{found:.40}`")),
         }
     }
 

@@ -72,6 +72,11 @@ impl<'p> Wave<'p> {
         Self { cells, items, waiting, at_barrier, released: None, rows, copies, steps_left: 0 }
     }
 
+    /// The most memory that a wave's values take.
+    pub fn bytes(plan: &Plan<'_>) -> u64 {
+        plan.uniform.len() as u64 * size_of::<cells::Bits>() as u64
+    }
+
     pub fn start(&mut self, step_budget: u64) {
         self.steps_left = step_budget;
         self.waiting.push((0, self.all()));
