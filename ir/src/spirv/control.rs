@@ -4,8 +4,11 @@ use rspirv::dr::{self, Operand};
 use rspirv::spirv::{Op, Word};
 use rustc_hash::FxHashMap;
 
-use super::{Leaves, MAX_VALUES, Reader, Result, Source, malformed, unsupported};
+use super::{Leaves, Reader, Result, Source, malformed};
 use crate::{Block, Edge, Space, Terminator, Variable};
+
+/// Passing over a phi's pair is so much cheaper than reading a word.
+const PAIRS_PER_WORD: usize = 64;
 
 /// One call of a function, while it is being inlined.
 struct Call<'m> {
@@ -29,6 +32,7 @@ impl<'m> Reader<'m> {
         let header = Source::from(
             function.def.as_ref().ok_or_else(|| malformed("a function has no header"))?,
         );
+        self.spend(function.blocks.len())?;
         let caller = std::mem::take(&mut self.locals);
         for (parameter, mut argument) in function.parameters.iter().map(Source::from).zip(arguments)
         {
@@ -42,6 +46,7 @@ impl<'m> Reader<'m> {
                     layout.alignment,
                 );
             }
+            self.spend(1)?;
             self.locals.insert(parameter.id, argument);
         }
 
@@ -92,10 +97,8 @@ impl<'m> Reader<'m> {
                 }
                 _ => self.instruction(source)?,
             };
+            self.spend(1 + source.operands.len() + leaves.len())?;
             self.locals.insert(source.id, leaves);
-            if self.kernel.values().len() + self.kernel.blocks.len() > MAX_VALUES {
-                return Err(unsupported(format_args!("a kernel of more than {MAX_VALUES} values")));
-            }
         }
         Ok(())
     }
@@ -141,11 +144,13 @@ impl<'m> Reader<'m> {
             .sources
             .get(&to)
             .ok_or_else(|| malformed(format_args!("%{to} is not a block")))?;
+        self.spend(target.instructions.len())?;
         for phi in
             target.instructions.iter().map(Source::from).filter(|source| source.op == Op::Phi)
         {
             let pair =
                 phi.operands.chunks_exact(2).position(|pair| pair[1] == Operand::IdRef(from));
+            self.spend(pair.unwrap_or(0) / PAIRS_PER_WORD)?;
             self.assign(call, phi, phi.id_at(2 * pair.ok_or_else(|| phi.bad_operand(1))?)?)?;
         }
         let block = call.blocks.entry(to).or_insert_with(|| {
@@ -172,6 +177,7 @@ impl<'m> Reader<'m> {
 
     fn variables_of(&mut self, call: &mut Call<'m>, merge: Source<'m>) -> Result<Vec<Variable>> {
         let leaves = self.module.leaves(merge.ty)?.iter();
+        self.spend(leaves.len())?;
         Ok(call
             .variables
             .entry(merge.id)

@@ -1,13 +1,17 @@
 //! What a module says that machine code does not. It works on any module, not only those that give IR.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use rspirv::dr::{Instruction, Module, Operand};
+use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, Scope, Word};
 
-/// Elements larger than this, or nested deeper, are taken to have no padding.
+use super::budget::Budget;
+
+/// Elements that are larger, nested deeper or past the budget are taken to have no padding.
 const MAX_ELEMENT_BYTES: usize = 1 << 20;
 const MAX_DEPTH: u32 = 32;
+/// What looking at a type costs, however small it is.
+const WORDS_PER_TYPE: usize = 64;
 
 /// What a checker of machine code needs to know of a SPIR-V module.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +30,8 @@ struct Layout {
 }
 
 struct Types<'a> {
-    module: &'a Module,
+    budget: Budget,
+    packed: HashSet<Word>,
     by_id: HashMap<Word, &'a Instruction>,
 }
 
@@ -38,14 +43,21 @@ impl Declarations {
             .types_global_values
             .iter()
             .filter_map(|global| Some((global.result_id?, global)));
-        let types = Types { module: &module, by_id: by_id.collect() };
+        let packed = module.annotations.iter().filter_map(|inst| match inst.operands[..] {
+            [Operand::IdRef(id), Operand::Decoration(Decoration::CPacked)] => Some(id),
+            _ => None,
+        });
+        let types =
+            Types { budget: Budget::default(), packed: packed.collect(), by_id: by_id.collect() };
+        let functions: HashMap<_, _> =
+            module.functions.iter().map(|function| (function.def_id(), function)).collect();
         let kernel = |entry: &Instruction| {
             let [_, Operand::IdRef(id), Operand::LiteralString(name), ..] = &entry.operands[..]
             else {
                 return None;
             };
-            let function =
-                module.functions.iter().find(|function| function.def_id() == Some(*id))?;
+            let function = functions.get(&Some(*id))?;
+            types.budget.spend(WORDS_PER_TYPE * function.parameters.len()).ok()?;
             let padding = |parameter: &Instruction| types.pointee(parameter.result_type?);
             Some((
                 name.clone(),
@@ -107,6 +119,7 @@ impl Types<'_> {
     }
 
     fn layout(&self, ty: Option<&Operand>, depth: u32) -> Option<Layout> {
+        self.budget.spend(WORDS_PER_TYPE).ok()?;
         let id = ty?.id_ref_any()?;
         let (ty, depth) = (self.by_id.get(&id)?, depth.checked_sub(1)?);
         let (first, second) = (ty.operands.first(), ty.operands.get(1));
@@ -125,9 +138,7 @@ impl Types<'_> {
                 Layout { alignment: padding.len().next_power_of_two(), padding }
             }
             Op::TypeStruct => {
-                let packed = [Operand::IdRef(id), Operand::Decoration(Decoration::CPacked)];
-                let is_packed =
-                    self.module.annotations.iter().any(|annotation| annotation.operands == packed);
+                let is_packed = self.packed.contains(&id);
                 let mut whole = Layout { padding: Vec::new(), alignment: 1 };
                 for member in &ty.operands {
                     let is_bytes = self.is_byte_array(member);
@@ -149,6 +160,7 @@ impl Types<'_> {
             _ => return None,
         };
         layout.padding.resize(layout.padding.len().next_multiple_of(layout.alignment), true);
+        self.budget.spend(layout.padding.len() / 4).ok()?;
         Some(layout)
     }
 }

@@ -13,7 +13,10 @@ impl<'m> Reader<'m> {
         let source = self.module.definition(id)?;
         let user = std::mem::replace(&mut self.block, Block::ENTRY);
         let leaves = self.nested(|reader| reader.constant(source))?;
-        self.block = user;
+        // The entry must stay one block, since later globals are appended to it.
+        if std::mem::replace(&mut self.block, user) != Block::ENTRY {
+            return Err(malformed(format_args!("%{id} needs a loop, outside any function")));
+        }
         self.globals.insert(id, leaves.clone());
         Ok(leaves)
     }
@@ -61,6 +64,7 @@ impl<'m> Reader<'m> {
                 return Ok(self.kernel.add_array(Space::Local, layout.bytes));
             }
             (Some(Operand::StorageClass(StorageClass::UniformConstant)), Some(initializer)) => {
+                self.spend(layout.bytes as usize / 4)?;
                 let mut bytes = vec![0; layout.bytes as usize];
                 self.write_constant(initializer, &mut bytes)?;
                 return Ok(self.kernel.add_table(bytes));
@@ -148,6 +152,7 @@ impl<'m> Reader<'m> {
                 .zip(source.literal_at(0)?.to_le_bytes())
                 .for_each(|(to, from)| *to = from),
             Op::ConstantComposite => {
+                self.spend(source.operands.len())?;
                 for index in 0..source.operands.len() {
                     let offset = match layout.shape {
                         Shape::Simple(vector) => {

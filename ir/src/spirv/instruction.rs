@@ -14,6 +14,8 @@ impl<'m> Reader<'m> {
             Spv::NoLine => self.kernel.cursor = None,
             Spv::Line => match self.module.definition(source.id_at(0)?)?.operands {
                 [Operand::LiteralString(file)] => {
+                    // The name is compared, and perhaps copied. One of usual length is cheap.
+                    self.spend(file.len() / 64)?;
                     let (line, column) = (source.literal_at(1)?, source.literal_at(2)?);
                     self.kernel.cursor =
                         self.kernel.locations.add(file, line as u32, column as u32);
@@ -21,7 +23,10 @@ impl<'m> Reader<'m> {
                 _ => return Err(source.bad_operand(0)),
             },
             Spv::LoopMerge | Spv::SelectionMerge | Spv::AssumeTrueKHR => {}
-            // A thread's messages take effect in order, and other work-items need a barrier.
+            // `mem_fence` orders one work-item's own accesses. No pass moves or merges an access to
+            // shared memory, and the interpreter and the simulator perform them in program order,
+            // so there it needs no code. Hardware may complete messages out of order: code that is
+            // meant for a GPU would need a fence here.
             Spv::MemoryBarrier => {}
             Spv::ControlBarrier => self.builder().barrier(),
             Spv::Undef => return self.constant(source),

@@ -170,9 +170,8 @@ impl Reader<'_> {
     ) {
         let unit = Scalar::INTEGERS[(bytes | alignment).trailing_zeros().min(2) as usize];
         let count = u64::from(bytes / unit.bytes());
-        // The entry block must stay one block, since later globals are appended to it.
-        if bytes <= UNROLLED_BYTES || self.block == crate::Block::ENTRY {
-            for index in 0..count.min(super::MAX_VALUES as u64) {
+        if bytes <= UNROLLED_BYTES {
+            for index in 0..count {
                 let index = self.kernel.constant(Scalar::I32, index);
                 body(self, index, unit);
             }

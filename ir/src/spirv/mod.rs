@@ -5,6 +5,7 @@
 //! since Intel's do not always; the result is verified instead.
 
 mod binary;
+mod budget;
 mod builtins;
 mod composite;
 mod control;
@@ -163,10 +164,20 @@ impl Reader<'_> {
     }
 
     fn leaves(&mut self, id: Word) -> Result<Leaves> {
-        match self.locals.get(&id).or(self.globals.get(&id)) {
-            Some(leaves) => Ok(leaves.clone()),
-            None => self.global(id),
+        let leaves = match self.locals.get(&id).or(self.globals.get(&id)) {
+            Some(leaves) => leaves.clone(),
+            None => self.global(id)?,
+        };
+        self.spend(leaves.len())?;
+        Ok(leaves)
+    }
+
+    /// Fails once the module has cost too much, or the kernel has grown too large.
+    fn spend(&self, words: usize) -> Result<()> {
+        if self.kernel.values().len() + self.kernel.blocks.len() > MAX_VALUES {
+            return Err(unsupported(format_args!("a kernel of more than {MAX_VALUES} values")));
         }
+        self.module.budget.spend(words)
     }
 
     /// An operand that is one scalar or vector.

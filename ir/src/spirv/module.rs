@@ -4,14 +4,17 @@ use rspirv::dr::{self, Operand};
 use rspirv::spirv::{
     AddressingModel, Decoration, FunctionParameterAttribute, Op, StorageClass, Word,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::budget::Budget;
 use super::{Result, Source, SpirvError, malformed, unsupported};
 use crate::{Scalar, Space, Type};
 
 /// The most scalars and vectors in an aggregate that is loaded, passed or returned whole.
 const MAX_LEAVES: u64 = 1 << 12;
 const MAX_TYPE_BYTES: u64 = 1 << 30;
+/// On one id. They are searched at each use of it.
+const MAX_DECORATIONS: usize = 256;
 
 #[derive(Clone)]
 pub(super) enum Shape {
@@ -41,6 +44,8 @@ pub(super) struct Layout {
 
 pub(super) struct Module<'m> {
     pub parsed: &'m dr::Module,
+    /// For all of its kernels together.
+    pub budget: Budget,
     definitions: FxHashMap<Word, &'m dr::Instruction>,
     functions: FxHashMap<Word, &'m dr::Function>,
     decorations: FxHashMap<Word, Vec<&'m [Operand]>>,
@@ -67,31 +72,49 @@ impl<'m> Module<'m> {
             _ => None,
         };
         let names = parsed.debug_names.iter().filter_map(name).collect();
-        let (decorations, types) = Default::default();
-        let mut module = Self { parsed, definitions, functions, decorations, names, types };
+        let (budget, decorations, types) = Default::default();
+        let mut module = Self { parsed, budget, definitions, functions, decorations, names, types };
 
         for inst in &parsed.annotations {
             match (inst.class.opcode, &inst.operands[..]) {
-                (Op::Decorate, [Operand::IdRef(id), rest @ ..]) => {
-                    module.decorations.entry(*id).or_default().push(rest)
-                }
+                (Op::Decorate, [Operand::IdRef(id), rest @ ..]) => module.decorate(*id, &[rest])?,
                 (Op::GroupDecorate, [Operand::IdRef(group), targets @ ..]) => {
                     let shared = module.decorations.get(group).cloned().unwrap_or_default();
                     for target in targets.iter().filter_map(Operand::id_ref_any) {
-                        module.decorations.entry(target).or_default().extend(&shared);
+                        module.decorate(target, &shared)?;
                     }
                 }
                 _ => {}
             }
         }
+        // A layout relies on the sizes of its members, so none may change later.
+        let mut declared = FxHashSet::default();
         for source in parsed.types_global_values.iter().map(Source::from) {
             if source.op == Op::TypeForwardPointer {
-                module.types.insert(source.id_at(0)?, pointer(&source.operands[1..], 0));
-            } else if source.ty == 0 {
+                let id = source.id_at(0)?;
+                if module.definition(id)?.op == Op::TypePointer {
+                    module.types.entry(id).or_insert_with(|| pointer(&source.operands[1..], 0));
+                }
+            } else if source.ty == 0 && source.id != 0 {
+                if !declared.insert(source.id) {
+                    return Err(malformed(format_args!("%{} is defined twice", source.id)));
+                }
                 module.types.insert(source.id, module.lay_out(source));
+                module.budget.spend(source.operands.len())?;
             }
         }
         Ok(module)
+    }
+
+    fn decorate(&mut self, id: Word, decorations: &[&'m [Operand]]) -> Result<()> {
+        let all = self.decorations.entry(id).or_default();
+        all.extend(decorations);
+        if all.len() > MAX_DECORATIONS {
+            return Err(unsupported(format_args!(
+                "an id with more than {MAX_DECORATIONS} decorations"
+            )));
+        }
+        self.budget.spend(size_of_val(decorations) / 4)
     }
 
     pub fn entry_points(&self) -> impl Iterator<Item = (&'m str, Word)> + Clone {
@@ -102,6 +125,7 @@ impl<'m> Module<'m> {
     }
 
     pub fn entry_point(&self, wanted: Option<&str>) -> Result<(&'m str, &'m dr::Function)> {
+        self.budget.spend(self.parsed.entry_points.len())?;
         let entries = self.entry_points();
         let mut matching =
             entries.clone().filter(|&(name, _)| wanted.is_none_or(|wanted| wanted == name));
@@ -261,6 +285,8 @@ impl<'m> Module<'m> {
         let (mut leaves, mut has_padding, mut covered) = (Some(Vec::new()), false, 0);
         for &(start, member) in members {
             let inner = self.layout(member)?;
+            let copied = leaves.as_ref().and(inner.leaves.as_deref()).map_or(0, size_of_val);
+            self.budget.spend(1 + copied / 4)?;
             (has_padding, covered) =
                 (has_padding || inner.has_padding, covered + u64::from(inner.bytes));
             leaves = leaves.zip(inner.leaves.as_ref()).and_then(|(mut all, more)| {

@@ -13,6 +13,7 @@ impl Reader<'_> {
         let declared = self.declared_types();
         let mut arguments = Vec::new();
         for (position, source) in function.parameters.iter().map(Source::from).enumerate() {
+            self.spend(position)?;
             let is_usable = |name: &&str| {
                 crate::text::is_name(name)
                     && self.kernel.parameters().iter().all(|p| p.name != *name)

@@ -136,7 +136,7 @@ pub(super) fn exponent(x: Term<'_>) -> Term<'_> {
 pub(super) fn scale<'t>(x: Term<'t>, power: Term<'t>) -> Term<'t> {
     let (float, integer) = (x.scalar(), x.scalar().as_integer());
     let (bias, fraction_bits) = (bias(float), u64::from(float.fraction_bits()));
-    let reach = 4 * bias;
+    let (reach, lowest) = (4 * bias, 1_u64.wrapping_sub(bias));
     let mut power = power
         .resize(Cast::SExt, Scalar::I32)
         .op(SMax, reach.wrapping_neg())
@@ -148,8 +148,8 @@ pub(super) fn scale<'t>(x: Term<'t>, power: Term<'t>) -> Term<'t> {
     }
     // First to [1, 2), and then to where it belongs. Only the last of these products can round.
     let times = |x: Term<'t>, power: Term<'t>| {
-        let first = power.op(SMax, (bias - 1).wrapping_neg()).op(SMin, bias);
-        let second = (power - first).op(SMax, (bias - 1).wrapping_neg()).op(SMin, bias);
+        let first = power.op(SMax, lowest).op(SMin, bias);
+        let second = (power - first).op(SMax, lowest).op(SMin, bias);
         [first, second]
             .into_iter()
             .fold(x, |x, power| x * ((power + bias) << fraction_bits).reinterpret(float))
