@@ -124,11 +124,30 @@ impl Format {
         }
     }
 
+    /// How much of `text` a C++ stream would take as one number.
+    pub(crate) fn number_len(self, text: &str) -> usize {
+        fn after_digits(text: &str, radix: u32) -> &str {
+            text.trim_start_matches(|c: char| c.is_digit(radix))
+        }
+        let mut rest = unsigned(text);
+        if matches!(self.element, Element::Float | Element::Double) {
+            rest = after_digits(rest, 10);
+            rest = rest.strip_prefix('.').map_or(rest, |fraction| after_digits(fraction, 10));
+            rest = rest
+                .strip_prefix(['e', 'E'])
+                .map_or(rest, |power| after_digits(unsigned(power), 10));
+        } else if self.hex {
+            rest = after_digits(without_hex_prefix(rest), 16);
+        } else {
+            rest = after_digits(rest, 10);
+        }
+        text.len() - rest.len()
+    }
+
     fn parse_integer(self, text: &str) -> Option<u64> {
-        let (negative, digits) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+        let (negative, digits) = (text.starts_with('-'), unsigned(text));
         let magnitude = if self.hex {
-            let bare = digits.strip_prefix("0x").or_else(|| digits.strip_prefix("0X"));
-            u64::from_str_radix(bare.unwrap_or(digits), 16).ok()?
+            u64::from_str_radix(without_hex_prefix(digits), 16).ok()?
         } else {
             digits.parse().ok()?
         };
@@ -145,4 +164,12 @@ impl Format {
             magnitude
         })
     }
+}
+
+fn unsigned(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
+}
+
+fn without_hex_prefix(text: &str) -> &str {
+    text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")).unwrap_or(text)
 }

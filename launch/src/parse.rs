@@ -1,5 +1,7 @@
 //! The part of reading a launch file that needs no signature.
 
+use std::mem::discriminant;
+
 use crate::tokens::{Token, Tokens};
 use crate::{Access, Element, Launch, LaunchError};
 
@@ -7,6 +9,8 @@ use crate::{Access, Element, Launch, LaunchError};
 const MAX_BYTES: u32 = u32::MAX;
 /// All arguments together. More would be granted on paper, and then end the process when touched.
 const MAX_TOTAL_GIB: u64 = 16;
+/// Far more than any kernel takes. Two characters make an entry, which then takes some 300 bytes.
+const MAX_ENTRIES: usize = 1 << 16;
 /// The shortest kernel takes about an hour over this many work-items.
 const MAX_WORK_ITEMS_LOG: u32 = 36;
 
@@ -58,6 +62,9 @@ impl<'a> LaunchFile<'a> {
             let start = tokens.take();
             match start.text {
                 "" => return Ok(Self { launch, entries, end: start }),
+                "<" if entries.len() == MAX_ENTRIES => {
+                    return Err(start.error(format!("there are more than {MAX_ENTRIES} arguments")));
+                }
                 "<" => {
                     let entry = entry(start, &mut tokens)?;
                     bytes += u64::from(entry.header.size.unwrap_or(0));
@@ -117,11 +124,14 @@ fn launch(tokens: &mut Tokens) -> Result<Launch, LaunchError> {
 }
 
 fn entry<'a>(start: Token<'a>, tokens: &mut Tokens<'a>) -> Result<Entry<'a>, LaunchError> {
-    let mut header = Header::default();
+    let (mut header, mut last) = (Header::default(), start);
     let header_end = loop {
-        match tokens.take_value().filter(|option| option.is_on_line_of(start)) {
+        match tokens.take_value().filter(|option| option.is_on_line_of(last)) {
             Some(end) if end.text == ">" => break end,
-            Some(option) => header.add(option)?,
+            Some(option) => {
+                header.add(option)?;
+                last = option;
+            }
             None => return Err(start.error("this header has no `>` on its line")),
         }
     };
@@ -171,9 +181,13 @@ impl<'a> Header<'a> {
     }
 }
 
+/// Sets one of a group of options. The same one may come again, as in Oclgrind, and the last counts.
 fn once<T>(slot: &mut Option<T>, value: T, option: Token, group: &str) -> Result<(), LaunchError> {
+    let kind = discriminant(&value);
     match slot.replace(value) {
-        None => Ok(()),
-        Some(_) => Err(option.error(format!("a header takes only one of {group}"))),
+        Some(earlier) if discriminant(&earlier) != kind => {
+            Err(option.error(format!("a header takes only one of {group}")))
+        }
+        _ => Ok(()),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::element::Number;
 use crate::parse::{Content, Entry};
-use crate::tokens::Token;
+use crate::tokens::{Token, Tokens};
 use crate::{Argument, Buffer, Element, Format, LaunchError, LaunchFile, Parameter, ParameterKind};
 
 type Result<T> = std::result::Result<T, LaunchError>;
@@ -32,12 +32,12 @@ impl Entry<'_> {
         self.check_options(parameter.kind)?;
         let header = &self.header;
         if let Some(Content::Null) = header.content {
-            self.read_values(0, is_last, |_| Ok(()))?;
+            expect_end(self.values.clone(), self.header_end, 0, is_last)?;
             return Ok(Argument::Null);
         }
         let size = header.size.ok_or_else(|| self.start.error("`size=BYTES` is missing"))?;
         if parameter.kind == ParameterKind::Local {
-            self.read_values(0, is_last, |_| Ok(()))?;
+            expect_end(self.values.clone(), self.header_end, 0, is_last)?;
             return Ok(Argument::Local(size));
         }
 
@@ -98,10 +98,7 @@ impl Entry<'_> {
         let no_memory = |_| self.start.error(format!("there is no memory for {size} bytes"));
         bytes.try_reserve_exact(size).map_err(no_memory)?;
         let listed = if self.header.content.is_none() { size / element.bytes() } else { 0 };
-        self.read_values(listed, is_last, |token| {
-            bytes.extend_from_slice(&value(token, format)?.to_le_bytes()[..element.bytes()]);
-            Ok(())
-        })?;
+        self.read_values(listed, format, is_last, &mut bytes)?;
         bytes.resize(size, 0);
         match self.header.content {
             Some(Content::Fill(token)) => {
@@ -114,32 +111,57 @@ impl Entry<'_> {
         Ok(bytes)
     }
 
-    /// Hands exactly `count` values to `read`.
+    /// Appends exactly `count` values to `bytes`.
     fn read_values(
         &self,
         count: usize,
+        format: Format,
         is_last: bool,
-        mut read: impl FnMut(Token) -> Result<()>,
+        bytes: &mut Vec<u8>,
     ) -> Result<()> {
-        let (mut values, mut last) = (self.values.clone(), self.header_end);
+        let (mut values, mut last, mut unread) = (self.values.clone(), self.header_end, None);
         for found in 0..count {
             let too_few = || self.start.error(format!("expected {count} values, found {found}"));
-            last = values.take_value().ok_or_else(too_few)?;
-            read(last)?;
+            last = unread.take().or_else(|| values.take_value()).ok_or_else(too_few)?;
+            // Oclgrind reads from a stream, so `1-2` is two values, and the file may end in `2.5f`.
+            let (number, rest) = last.split_at(format.number_len(last.text));
+            let may_go_on =
+                if found + 1 == count { is_last } else { rest.text.starts_with(['+', '-', '.']) };
+            let bits = match format.parse(number.text) {
+                Some(bits) if rest.text.is_empty() || may_go_on => bits,
+                _ => return Err(bad_value(last, format)),
+            };
+            bytes.extend_from_slice(&bits.to_le_bytes()[..format.element.bytes()]);
+            unread = Some(rest).filter(|rest| !rest.text.is_empty());
         }
-        // Oclgrind ignores the rest of the line that the last argument ends on.
-        let mut extras = std::iter::from_fn(|| values.take_value());
-        match extras.find(|extra| !(is_last && extra.is_on_line_of(last))) {
-            Some(extra) => Err(extra.error(format!("expected {count} values, found more"))),
-            None => Ok(()),
-        }
+        expect_end(values, last, count, is_last)
     }
 }
 
+/// Fails if any of `values` are left after the `count` that end in `last`.
+fn expect_end<'a>(
+    mut values: Tokens<'a>,
+    mut last: Token<'a>,
+    count: usize,
+    is_last: bool,
+) -> Result<()> {
+    while let Some(extra) = values.take_value() {
+        // Oclgrind ignores the rest of the line that the last argument ends on.
+        if !(is_last && extra.is_on_line_of(last)) {
+            return Err(extra.error(format!("expected {count} values, found more")));
+        }
+        last = extra;
+    }
+    Ok(())
+}
+
 fn value(token: Token, format: Format) -> Result<u64> {
+    format.parse(token.text).ok_or_else(|| bad_value(token, format))
+}
+
+fn bad_value(token: Token, format: Format) -> LaunchError {
     let notation = if format.hex { "a hexadecimal" } else { "a" };
-    let bad = || token.expected(&format!("{notation} value of type `{}`", format.element.name()));
-    format.parse(token.text).ok_or_else(bad)
+    token.expected(&format!("{notation} value of type `{}`", format.element.name()))
 }
 
 /// Counts and adds in the element's own type, rounding and wrapping as Oclgrind does.

@@ -41,11 +41,18 @@ impl<'a> Token<'a> {
 
     /// The parts before and after the first `separator`.
     pub fn split_once(self, separator: char) -> Option<(Self, Self)> {
-        let (head, tail) = self.text.split_once(separator)?;
-        let before = &self.file[..self.before.len() + self.text.len() - tail.len()];
-        Some((Self { text: head, ..self }, Self { text: tail, before, ..self }))
+        let (head, rest) = self.split_at(self.text.find(separator)?);
+        Some((head, rest.split_at(separator.len_utf8()).1))
     }
 
+    /// The parts before and from the byte at `index`.
+    pub fn split_at(self, index: usize) -> (Self, Self) {
+        let (head, tail) = self.text.split_at(index);
+        let before = &self.file[..self.before.len() + index];
+        (Self { text: head, ..self }, Self { text: tail, before, ..self })
+    }
+
+    /// It reads all that lies between the two, so ask it of neighbours.
     pub fn is_on_line_of(self, earlier: Self) -> bool {
         !self.before[earlier.before.len()..].contains(LINE_ENDS)
     }

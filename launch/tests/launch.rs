@@ -41,6 +41,10 @@ const BUFFERS: &[(&str, &str, &str)] = &[
     ("double*", "<size=16 range=0.5:2:2.5>", "0.5 2.5"),
     ("float*", "<size=8 hex> 1.5 -2", "0x000001.5 0x000000-2"),
     ("int*", "<size=4 noinit>", "0"),
+    ("int*", "<size=8 fill=1 wo fill=2 wo>", "2 2"),
+    ("int*", "<size=12 hex> +0x1f-2+3", "0x0000001f 0xfffffffe 0x00000003"),
+    // Only the last entry of a file may end so.
+    ("float*", "<size=12> 1e-1-.5 2.5f", "0.1 -0.5 2.5"),
 ];
 
 #[test]
@@ -126,6 +130,9 @@ fn errors_give_their_place() {
         ("<null> <null>\n<null>", "5:1: too many arguments: `k` takes 2"),
         ("<fill=1> <>", "4:1: argument `p`: `size=BYTES` is missing"),
         ("<size=6> <>", "4:1: argument `p`: 6 bytes are not a whole number of `int`"),
+        ("<size=4> 2.5 <>", "4:10: argument `p`: expected a value of type `int`, found `2.5`"),
+        ("<size=8> 1,2 <>", "4:10: argument `p`: expected a value of type `int`, found `1,2`"),
+        ("<ro wo>", "4:5: a header takes only one of `ro` and `wo`"),
         ("<size=8> 1 <>", "4:1: argument `p`: expected 2 values, found 1"),
         ("<size=4> 1 2 <>", "4:12: argument `p`: expected 1 values, found more"),
         (
@@ -150,6 +157,21 @@ fn errors_give_their_place() {
     ] {
         assert_eq!(error(&format!("{HEAD}{entries}")), expected);
     }
+}
+
+#[test]
+fn long_lines_are_read_and_endless_entries_refused() {
+    let parameters = [parameter("int*", ParameterKind::Global)];
+    let long = format!("{HEAD}<size=4{}> 7{}", " dump".repeat(100_000), " x".repeat(200_000));
+    assert_eq!(
+        resolve(&long, &parameters),
+        resolve(&format!("{HEAD}<size=4 dump> 7"), &parameters)
+    );
+    let endless = format!("{HEAD}{}", "<>\n".repeat(70_000));
+    assert_eq!(
+        resolve(&endless, &parameters).unwrap_err(),
+        "65540:1: there are more than 65536 arguments"
+    );
 }
 
 /// A dumped buffer of random bits in every format.
