@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use differential_tests::execute;
+use differential_tests::{execute, signature};
 use gen_sim::{
     Buffer, Checks, Executable, Launch, Memory, NdRange, OutOfMemory, PrintfBuffer, Program,
 };
@@ -43,17 +43,11 @@ pub struct Loaded {
 }
 
 impl Target {
-    /// The launch file, parsed from its text, and where its program is.
-    pub fn parse<'a>(&self, text: &'a str) -> Result<(LaunchFile<'a>, PathBuf)> {
-        let file = LaunchFile::parse(text).at_place_in(&self.file)?;
-        let program = programs::find(&self.file, &file.launch().program)?;
-        Ok((file, program))
-    }
-
     /// Compiles the program and uploads the arguments.
     pub fn load(&self, checks: Checks) -> Result<Loaded> {
         let text = files::read_text(&self.file)?;
-        let (file, program_path) = self.parse(&text)?;
+        let file = LaunchFile::parse(&text).at_place_in(&self.file)?;
+        let program_path = programs::find(&self.file, &file.launch().program)?;
         let (path, source) = (&self.file, &program_path);
         let genlab_launch::Launch { kernel: name, global_size, group_size, .. } = file.launch();
         let start = Instant::now();
@@ -65,7 +59,7 @@ impl Target {
             return Err(format!("`{name}` is SIMD{actual}, not SIMD{wanted}")).in_file(source);
         }
 
-        let parameters = execute::parameters(&kernel.info.arguments).in_file(path)?;
+        let parameters = signature::parameters(&kernel.info.arguments).in_file(path)?;
         let mut memory = Memory::new();
         let (mut values, mut dumps) = (Vec::new(), Vec::new());
         for (mut argument, parameter) in

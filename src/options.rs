@@ -1,6 +1,5 @@
 //! Options that several commands share.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -58,18 +57,6 @@ impl Tuning {
         overrides.spill_policy = self.spill_policy;
         overrides.if_opt_limit = self.if_opt_limit;
         overrides
-    }
-
-    /// The arguments that ask for these.
-    pub fn spelled(&self) -> Vec<String> {
-        let disabled: BTreeSet<_> =
-            self.disable.iter().map(|pass| format!("--disable {pass}")).collect();
-        let others = [
-            self.grfs.map(|grfs| format!("--grfs {grfs}")),
-            self.spill_policy.map(|policy| format!("--spill-policy {}", policy.name())),
-            self.if_opt_limit.map(|limit| format!("--if-opt-limit {limit}")),
-        ];
-        disabled.into_iter().chain(others.into_iter().flatten()).collect()
     }
 
     /// The compiler's defaults, with these and the width in their place.

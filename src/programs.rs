@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use differential_tests::Case;
 use gen_isa::{
     Assembly, Code, Generation, KernelInfo, Label, LineTable, SimdWidth, SourceLine, Zebin,
 };
 use genlab_ir::Kernel;
-use genlab_launch::{Argument, LaunchFile};
+use genlab_launch::LaunchFile;
 use genlab_ocloc::{Ocloc, Program};
 use genlab_report::{Input, Source};
 
@@ -65,11 +66,12 @@ fn ocloc_for(path: &Path) -> Ocloc {
     Ocloc::new().include_folder(path.with_file_name(".")).include_folder(".")
 }
 
-/// The arguments that the launch file at `path` passes to a kernel.
-pub fn ir_arguments(path: &Path, file: &LaunchFile, kernel: &Kernel) -> Result<Vec<Argument>> {
-    let signature = genlab_compiler::arguments(kernel);
-    file.resolve(&differential_tests::execute::parameters(&signature).in_file(path)?)
-        .at_place_in(path)
+/// The launch file at `path`, with its program as IR.
+pub fn case(path: &Path) -> Result<Case> {
+    let text = files::read_text(path)?;
+    let file = LaunchFile::parse(&text).at_place_in(path)?;
+    let kernel = ir(&find(path, &file.launch().program)?, Some(&file.launch().kernel))?;
+    Case::launched_by(&file, kernel).at_place_in(path)
 }
 
 /// A refusal is the input's fault. Anything else is a bug in the compiler, and so a finding.

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use differential_tests::Case;
 use differential_tests::peers::{Exported, pocl_seconds};
-use differential_tests::{Case, execute};
 use genlab_ir::Kernel;
 use genlab_launch::LaunchFile;
 use genlab_ocloc::{Ocloc, Program};
@@ -105,14 +105,7 @@ fn as_source(path: &Path) -> Result<Exported> {
     let spirv =
         Ocloc::new().spirv(Program::Source { name: &launch.program, text: source.as_bytes() })?;
     let kernel = Kernel::from_spirv(&spirv.bytes, Some(&launch.kernel))?;
-    let arguments = file.resolve(&execute::parameters(&genlab_compiler::arguments(&kernel))?)?;
-    let mut exported = Exported::new(&Case::new(
-        kernel,
-        launch.global_size,
-        launch.group_size,
-        arguments,
-        Default::default(),
-    ));
+    let mut exported = Exported::new(&Case::launched_by(&file, kernel)?);
     (exported.source, exported.kernel) = (source, launch.kernel.clone());
     Ok(exported)
 }

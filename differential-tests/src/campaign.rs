@@ -5,12 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use gen_isa::SimdWidth;
-use genlab_compiler::{Options, Pipeline, SpillPolicy};
+use genlab_compiler::Pipeline;
 use parking_lot::Mutex;
 
 use crate::ledger::{Checked, Ledger, OwnTarget, Progress, Shrunk, Stop, Target};
 use crate::records::{Record, Shard, Tally};
-use crate::{Finding, WIDTHS};
+use crate::{Finding, Overrides, WIDTHS};
 
 /// A run of generated programs.
 #[derive(Clone, Debug)]
@@ -28,32 +28,6 @@ pub struct Campaign {
     pub widths: Vec<SimdWidth>,
     /// The options that are not drawn from each seed.
     pub overrides: Overrides,
-}
-
-/// Compiler options that a user has fixed.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Overrides {
-    /// Passes that never run.
-    pub disabled: Vec<String>,
-    /// The size of the register file.
-    pub grfs: Option<u32>,
-    /// Which register to spill first.
-    pub spill_policy: Option<SpillPolicy>,
-    /// The most instructions that `if-opt` predicates.
-    pub if_opt_limit: Option<usize>,
-}
-
-impl Overrides {
-    /// `options`, with these in place of theirs.
-    pub fn apply(&self, mut options: Options) -> Options {
-        options.disabled.retain(|name| !self.disabled.contains(name));
-        options.disabled.extend_from_slice(&self.disabled);
-        options.grfs = self.grfs.unwrap_or(options.grfs);
-        options.spill_policy = self.spill_policy.unwrap_or(options.spill_policy);
-        options.if_opt_limit = self.if_opt_limit.unwrap_or(options.if_opt_limit);
-        options
-    }
 }
 
 impl Campaign {

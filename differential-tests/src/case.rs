@@ -4,7 +4,9 @@ use std::fmt;
 
 use genlab_compiler::Options;
 use genlab_ir::Kernel;
-use genlab_launch::{Argument, Launch};
+use genlab_launch::{Argument, Launch, LaunchError, LaunchFile};
+
+use crate::signature;
 
 /// A kernel, its input, and the options to compile it with.
 #[derive(Clone, PartialEq, Eq)]
@@ -34,6 +36,23 @@ impl Case {
         options: Options,
     ) -> Self {
         Self { kernel, global_size, group_size, arguments, more_inputs: Vec::new(), options }
+    }
+
+    /// A kernel with the sizes and arguments of a launch file, under the default options.
+    ///
+    /// # Errors
+    /// If the file's entries do not suit the kernel's parameters.
+    pub fn launched_by(file: &LaunchFile, kernel: Kernel) -> Result<Self, LaunchError> {
+        let arguments = genlab_compiler::arguments(&kernel);
+        let parameters = signature::parameters(&arguments).expect("IR has no images or samplers");
+        let Launch { global_size, group_size, .. } = *file.launch();
+        Ok(Self::new(
+            kernel,
+            global_size,
+            group_size,
+            file.resolve(&parameters)?,
+            Options::default(),
+        ))
     }
 
     /// Every set of arguments, starting with [`Self::arguments`].

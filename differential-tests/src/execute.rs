@@ -1,39 +1,13 @@
 //! Runs the arguments of a launch file on the interpreter and on the simulator.
 
-use gen_isa::{ArgumentInfo, ArgumentKind};
 use gen_sim::{Executable, FaultKind, Memory, NdRange, OutOfMemory, Protection, RunError};
 use genlab_ir::interpret;
-use genlab_launch::{Access, Argument, Parameter, ParameterKind};
+use genlab_launch::{Access, Argument};
 
 use crate::{Case, FailureKind};
 
 /// Fills what the hardware leaves undefined. It is fixed, so that a saved case fails as it did.
 const GARBAGE_SEED: u64 = 0x5eed;
-
-/// A kernel argument that launch files have no syntax for.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a launch file cannot pass `{0}`")]
-pub struct Unpassable(String);
-
-/// A kernel's arguments as the parameters that a launch file is resolved against.
-///
-/// # Errors
-/// If one is neither a value, a buffer nor local memory.
-pub fn parameters(arguments: &[ArgumentInfo]) -> Result<Vec<Parameter<'_>>, Unpassable> {
-    arguments.iter().map(parameter).collect()
-}
-
-fn parameter(argument: &ArgumentInfo) -> Result<Parameter<'_>, Unpassable> {
-    let ArgumentInfo { name, type_name, .. } = argument;
-    let kind = match argument.kind {
-        ArgumentKind::Value => ParameterKind::Value(argument.bytes),
-        ArgumentKind::GlobalBuffer => ParameterKind::Global,
-        ArgumentKind::ConstantBuffer => ParameterKind::Constant,
-        ArgumentKind::Local => ParameterKind::Local,
-        _ => return Err(Unpassable(format!("{type_name} {name}"))),
-    };
-    Ok(Parameter { name, type_name, kind })
-}
 
 /// An argument for the simulator, with its buffer placed in `memory`.
 ///
@@ -101,8 +75,7 @@ pub fn launch(case: &Case, arguments: &[Argument]) -> interpret::Launch {
     )
 }
 
-/// An argument for the interpreter.
-pub fn interpreted(argument: &Argument) -> interpret::Argument {
+fn interpreted(argument: &Argument) -> interpret::Argument {
     match argument {
         Argument::Value(bytes, _) => interpret::Argument::Value(bytes.clone()),
         Argument::Null => interpret::Argument::Null,

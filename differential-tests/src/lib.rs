@@ -16,14 +16,16 @@
 mod campaign;
 mod case;
 mod check;
-pub mod execute;
 mod failure;
 mod finding;
 mod generate;
+mod overrides;
 mod reduce;
 mod waste;
 
 // These serve the `genlab` command alone, and may change in any release.
+#[doc(hidden)]
+pub mod execute;
 #[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
@@ -34,13 +36,16 @@ pub mod ledger;
 pub mod peers;
 #[doc(hidden)]
 pub mod records;
+#[doc(hidden)]
+pub mod signature;
 
-pub use campaign::{Campaign, Overrides, Report};
+pub use campaign::{Campaign, Report};
 pub use case::Case;
 pub use check::{CheckError, Verdict, WIDTHS, check, check_pass};
 pub use failure::{Failure, FailureKind};
 pub use finding::{Finding, FolderError, Saved};
 pub use ledger::Stop;
+pub use overrides::Overrides;
 pub use records::{Entry, PassTally, Tally};
 pub use reduce::reduce;
 pub use waste::Waste;

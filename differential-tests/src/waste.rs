@@ -1,7 +1,5 @@
 //! The part of a program that tests nothing. A trap is not counted, since it ends a campaign.
 
-use std::ops::AddAssign;
-
 use genlab_ir::{Block, Kernel};
 
 /// Counts for one program, or for many together.
@@ -27,12 +25,10 @@ impl Waste {
             blocks_never_run: kernel.blocks.keys().filter(|&block| !is_run(block)).count() as u64,
         }
     }
-}
 
-impl AddAssign for Waste {
-    fn add_assign(&mut self, other: Self) {
-        self.dead_instructions += other.dead_instructions;
-        self.blocks += other.blocks;
-        self.blocks_never_run += other.blocks_never_run;
+    pub(crate) fn add(&mut self, other: Self) {
+        self.dead_instructions = self.dead_instructions.saturating_add(other.dead_instructions);
+        self.blocks = self.blocks.saturating_add(other.blocks);
+        self.blocks_never_run = self.blocks_never_run.saturating_add(other.blocks_never_run);
     }
 }

@@ -47,8 +47,11 @@ pub struct Source {
     texts: Mutex<HashMap<PathBuf, Option<Arc<[String]>>>>,
 }
 
+/// As clang counts them, for which a lone carriage return ends one too.
 fn split_lines(text: &[u8]) -> Arc<[String]> {
-    String::from_utf8_lossy(text).trim_start_matches('\u{feff}').lines().map(String::from).collect()
+    let text = String::from_utf8_lossy(text);
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    lines.map(String::from).collect()
 }
 
 impl Input {

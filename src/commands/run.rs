@@ -58,22 +58,14 @@ pub fn execute(arguments: &Arguments) -> Result {
 }
 
 fn interpret(target: &Target) -> Result {
-    let text = files::read_text(&target.file)?;
-    let (file, program) = target.parse(&text)?;
-    let genlab_launch::Launch { kernel, global_size, group_size, .. } = file.launch();
-    let kernel = programs::ir(&program, Some(kernel))?;
-    let inputs = programs::ir_arguments(&target.file, &file, &kernel)?;
-    let mut launch = interpret::Launch::new(
-        *global_size,
-        *group_size,
-        inputs.iter().map(execute::interpreted).collect(),
-    );
+    let case = programs::case(&target.file)?;
+    let mut launch = execute::launch(&case, &case.arguments);
     launch.step_budget = target.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
-    match interpret::run(&kernel, &mut launch) {
+    match interpret::run(&case.kernel, &mut launch) {
         Err(trap @ interpret::Error::Trapped { .. }) => return Err(Failure::finding(trap)),
         outcome => outcome.in_file(&target.file)?,
     };
-    let mut results = inputs.iter().zip(&launch.arguments).zip(kernel.parameters());
+    let mut results = case.arguments.iter().zip(&launch.arguments).zip(case.kernel.parameters());
     files::print(|out| {
         results.try_for_each(|(pair, parameter)| match pair {
             (Argument::Buffer(input), interpret::Argument::Buffer(bytes)) if input.dump => {

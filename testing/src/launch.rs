@@ -31,11 +31,20 @@ pub struct Outcome {
     pub printed: String,
 }
 
-impl<'a> Launch<'a> {
-    pub(crate) fn new(program: &'a Program, name: &'a str, range: NdRange) -> Self {
-        Self { program, name, range, arguments: Vec::new(), checks: Checks::Sanitize }
+impl Program {
+    /// Starts to describe a launch of the kernel called `name`, in one to three dimensions.
+    pub fn launch<'a, const D: usize>(
+        &'a self,
+        name: &'a str,
+        global_size: [u32; D],
+        group_size: [u32; D],
+    ) -> Launch<'a> {
+        let range = NdRange::new(global_size, group_size);
+        Launch { program: self, name, range, arguments: Vec::new(), checks: Checks::Sanitize }
     }
+}
 
+impl<'a> Launch<'a> {
     /// Passes a buffer that the kernel may only read.
     pub fn input<T: Pod>(self, data: &'a [T]) -> Self {
         self.with(Argument::Input(bytemuck::cast_slice(data)))

@@ -1,11 +1,10 @@
 //! Kernels as machine code.
 
 use gen_isa::Zebin;
-use gen_sim::NdRange;
 use genlab_ocloc::Ocloc;
 use genlab_report::{Input, Source};
 
-use crate::{Error, Launch};
+use crate::Error;
 
 /// Gen9 machine code, with the way back to its source.
 pub struct Program {
@@ -54,15 +53,5 @@ impl Program {
     pub fn from_binary(bytes: &[u8]) -> Result<Self, Error> {
         let zebin = Zebin::read(bytes).map_err(Error::build)?;
         Ok(Self { source: Source::new(&zebin), zebin })
-    }
-
-    /// Starts to describe a launch of the kernel called `name`, in one to three dimensions.
-    pub fn launch<'a, const D: usize>(
-        &'a self,
-        name: &'a str,
-        global_size: [u32; D],
-        group_size: [u32; D],
-    ) -> Launch<'a> {
-        Launch::new(self, name, NdRange::new(global_size, group_size))
     }
 }

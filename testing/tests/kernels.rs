@@ -1,6 +1,6 @@
 //! Kernels under test, as a user of this crate would write them.
 
-use genlab_test::{Error, Kind, Program};
+use genlab_test::{Error, Program};
 
 #[test]
 #[ignore = "needs ocloc"]
@@ -27,7 +27,7 @@ fn a_race_is_shown_at_its_line() -> Result<(), Error> {
     let mut out = [0];
     let error = program.launch("sum", [2], [1]).input(&[1, 2]).buffer(&mut out).run().unwrap_err();
     assert!(format!("{error:?}").contains("2 |             *out += in["), "{error}");
-    assert!(matches!(error, Error::Faults(faults) if faults[0].kind == Kind::DataRace));
+    assert!(matches!(error, Error::Faults(faults) if faults[0].kind.name() == "data-race"));
 
     let launch = program.launch("sum", [2], [1]).input(&[1, 2]).buffer(&mut out);
     assert_eq!((launch.unsanitized().run()?.printed, out), ("7".into(), [3]));
@@ -49,12 +49,12 @@ fn ir_needs_no_tool_and_mistakes_are_named() -> Result<(), Error> {
     assert_eq!(out, [5]);
 
     let kind = |outcome| match outcome {
-        Err(Error::Faults(faults)) => faults[0].kind,
+        Err(Error::Faults(faults)) => faults[0].kind.name(),
         other => panic!("{other:?}"),
     };
-    assert_eq!(kind(put().input(&[0]).value(5).run()), Kind::ReadOnly);
-    assert_eq!(kind(put().buffer(&mut [0_u8; 2]).value(5).run()), Kind::OutOfBounds);
-    assert_eq!(kind(put().null().value(5).run()), Kind::NullPointer);
+    assert_eq!(kind(put().input(&[0]).value(5).run()), "read-only");
+    assert_eq!(kind(put().buffer(&mut [0_u8; 2]).value(5).run()), "out-of-bounds");
+    assert_eq!(kind(put().null().value(5).run()), "null-pointer");
     assert!(matches!(put().local(4).value(5).run(), Err(Error::Launch(_))));
     assert!(matches!(put().buffer(&mut out).value(5_u8).run(), Err(Error::Launch(_))));
     assert!(matches!(program.launch("get", [1], [1]).run(), Err(Error::Launch(_))));

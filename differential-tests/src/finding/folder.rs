@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::fs;
-
 use std::path::{Path, PathBuf};
 
 use gen_isa::SimdWidth;
@@ -15,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Finding;
 use crate::check::without_panic;
 use crate::files::{self, Durability};
-use crate::{Case, execute};
+use crate::{Case, Overrides};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 pub(crate) const DESCRIPTION: &str = "finding.json";
@@ -78,11 +77,8 @@ impl Finding {
         let inject = pipeline.planted().map(|bug| bug.name().to_owned());
         let Options { grfs, if_opt_limit, .. } = options;
         let (simd, spill_policy) = (options.simd.lanes(), options.spill_policy.name().to_owned());
-        let mut replay = format!(
-            "genlab check {} --simd {simd} --grfs {grfs} --spill-policy {spill_policy} --if-opt-limit {if_opt_limit}",
-            LAUNCH_FILE
-        );
-        replay.extend(options.disabled.iter().map(|pass| format!(" --disable {pass}")));
+        let tuning = Overrides::from(&options).spelled().join(" ");
+        let mut replay = format!("genlab check {LAUNCH_FILE} --simd {simd} {tuning}");
         replay.extend(inject.iter().map(|bug| format!(" --inject {bug}")));
         let description = Description {
             version: FORMAT_VERSION,
@@ -186,12 +182,9 @@ pub(crate) fn read_case(folder: &Path) -> Result<Case, FolderError> {
     let path = folder.join(PROGRAM);
     let kernel: Kernel = read(&path)?.parse().map_err(|e| FolderError::at_place(&path, e))?;
     let path = folder.join(LAUNCH_FILE);
-    let (text, signature) = (read(&path)?, genlab_compiler::arguments(&kernel));
-    let file = LaunchFile::parse(&text).map_err(|e| FolderError::at_place(&path, e))?;
-    let parameters = execute::parameters(&signature).map_err(|e| FolderError::new(&path, e))?;
-    let arguments = file.resolve(&parameters).map_err(|e| FolderError::at_place(&path, e))?;
-    let launch = file.launch();
-    Ok(Case::new(kernel, launch.global_size, launch.group_size, arguments, Options::default()))
+    let text = read(&path)?;
+    let case = LaunchFile::parse(&text).and_then(|file| Case::launched_by(&file, kernel));
+    case.map_err(|error| FolderError::at_place(&path, error))
 }
 
 pub(crate) fn read(path: &Path) -> Result<String, FolderError> {

@@ -55,6 +55,12 @@ impl IgcTarget {
     }
 }
 
+impl From<IgcError> for Stop {
+    fn from(error: IgcError) -> Self {
+        Self::Tool(error.into())
+    }
+}
+
 impl Target for IgcTarget {
     type Finding = Finding;
 

@@ -15,7 +15,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::igc::IgcError;
 use crate::records::{Entry, Record, RecordError, RecordFile, Tally};
 use crate::{CheckError, FolderError};
 use order::in_order;
@@ -83,7 +82,7 @@ pub enum Stop {
     #[error(transparent)]
     Check(#[from] CheckError),
     #[error(transparent)]
-    Igc(#[from] IgcError),
+    Tool(Box<dyn std::error::Error + Send + Sync>),
     #[error(transparent)]
     Folder(#[from] FolderError),
     #[error(transparent)]

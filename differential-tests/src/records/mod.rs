@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::files;
 pub use shard::Shard;
 pub use tally::{Entry, PassTally, Tally};
 
@@ -124,7 +125,7 @@ impl Record {
         struct Versioned {
             version: u32,
         }
-        let text = fs::read_to_string(path).map_err(at(path))?;
+        let text = files::read_text(path).map_err(at(path))?;
         let text = text.trim_start_matches('\u{feff}');
         match serde_json::from_str(text).map_err(at(path))? {
             Versioned { version: FORMAT_VERSION } => serde_json::from_str(text).map_err(at(path)),
@@ -180,6 +181,7 @@ impl RecordFile {
     /// # Errors
     /// If it cannot be written.
     pub fn write(&self, record: &Record) -> Result<(), RecordError> {
+        // One name for every draft, so that kills do not litter the folder.
         let draft = self.path.with_extension("new");
         let write = || {
             let mut file = File::create(&draft)?;

@@ -83,7 +83,7 @@ impl Tally {
         self.programs = self.programs.saturating_add(other.programs);
         self.instructions = self.instructions.saturating_add(other.instructions);
         self.spilled = self.spilled.saturating_add(other.spilled);
-        self.waste += other.waste;
+        self.waste.add(other.waste);
         for pass in other.passes {
             let sum = self.pass(&pass.name);
             sum.checked = sum.checked.saturating_add(pass.checked);

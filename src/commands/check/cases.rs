@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use differential_tests::{Case, Saved, igc};
-use genlab_launch::LaunchFile;
 
-use crate::failure::{Blame, Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::options::Tuning;
 use crate::{files, programs};
 
@@ -29,17 +28,8 @@ pub fn load(path: &Path, tuning: &Tuning) -> Result<Case> {
         }
         Some(folder) => Saved::load(folder).map_err(Failure::input)?.case,
         None if is_artifact(path) => Case::from_bytes(&files::read(path)?),
-        None => launch_file(path)?,
+        None => programs::case(path)?,
     };
     case.options = tuning.overrides().apply(case.options);
     Ok(case)
-}
-
-fn launch_file(path: &Path) -> Result<Case> {
-    let text = files::read_text(path)?;
-    let file = LaunchFile::parse(&text).at_place_in(path)?;
-    let genlab_launch::Launch { program, kernel, global_size, group_size } = file.launch();
-    let kernel = programs::ir(&programs::find(path, program)?, Some(kernel))?;
-    let inputs = programs::ir_arguments(path, &file, &kernel)?;
-    Ok(Case::new(kernel, *global_size, *group_size, inputs, Default::default()))
 }

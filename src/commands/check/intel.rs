@@ -88,7 +88,6 @@ fn subject(path: &Path) -> Result<Subject> {
     let named = Program::Source { name: &program.to_string_lossy(), text: source.as_bytes() };
     let module = Ocloc::new().build_options(&includes).spirv(named).in_file(&program)?;
     let kernel = Kernel::from_spirv(&module.bytes, Some(&launch.kernel)).in_file(&program)?;
-    let inputs = programs::ir_arguments(path, &file, &kernel)?;
-    let case = Case::new(kernel, launch.global_size, launch.group_size, inputs, Default::default());
+    let case = Case::launched_by(&file, kernel).at_place_in(path)?;
     Ok(interpret(case)?.written_as(source, &includes))
 }

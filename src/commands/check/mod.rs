@@ -97,7 +97,7 @@ fn check_ours(arguments: &Arguments) -> Result {
         let mut settings = vec!["--compiler genlab".to_owned()];
         settings.extend(arguments.simd.map(|simd| format!("--simd {}", simd.lanes())));
         settings.extend(pipeline.planted().map(|bug| format!("--inject {bug}")));
-        settings.extend(arguments.tuning.spelled());
+        settings.extend(arguments.tuning.overrides().spelled());
         return campaign::run(arguments, &target, &settings, "", Default::default());
     }
     check_files(arguments, &target, |path| {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use gen_isa::Label;
 
-use super::command::{Mistake, number};
+use super::mistake::{Mistake, number};
 
 /// A place in the program, as it is typed.
 #[derive(Clone)]

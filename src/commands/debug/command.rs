@@ -3,10 +3,8 @@
 use std::str::FromStr;
 
 use super::breakpoints::{Place, Scope};
+use super::mistake::{Mistake, number};
 use super::values::Expression;
-
-/// A message for whoever typed the command.
-pub type Mistake = String;
 
 pub const HELP: &str = "\
 run, r                 start again, and go on to a breakpoint
@@ -79,14 +77,6 @@ const TOPICS: &str = "args breakpoints flags mask lanes registers all-registers 
 
 fn complete(word: &str, names: &'static str) -> Option<&'static str> {
     names.split(' ').find(|name| !word.is_empty() && name.starts_with(word))
-}
-
-pub fn number(text: &str) -> Result<u64, Mistake> {
-    let text = text.trim();
-    let parsed = text
-        .strip_prefix("0x")
-        .map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
-    parsed.map_err(|_| format!("expected a number, found `{text}`"))
 }
 
 fn numbers(text: &str) -> Result<Vec<u64>, Mistake> {

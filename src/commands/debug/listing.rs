@@ -9,7 +9,7 @@ use gen_sim::Executable;
 use genlab_report::Source;
 
 use super::breakpoints::Place;
-use super::command::Mistake;
+use super::mistake::Mistake;
 
 /// Lines or instructions on each side of the one that is asked for.
 const CONTEXT: u32 = 5;

@@ -5,6 +5,7 @@ mod command;
 mod control;
 mod input;
 mod listing;
+mod mistake;
 mod values;
 
 use std::io::Write;

@@ -3,8 +3,8 @@
 use gen_isa::{Arf, ArgumentKind, GRF_BYTES, Grf, Place, Surface, Type};
 use gen_sim::{Session, ThreadView};
 
-use super::command::{Mistake, number};
 use super::listing::Listing;
+use super::mistake::{Mistake, number};
 
 /// Each type under its name in assembly, then in OpenCL C.
 const TYPES: [(&str, &str, Type); 11] = [

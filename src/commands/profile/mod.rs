@@ -45,9 +45,7 @@ pub fn execute(arguments: &Arguments) -> Result {
     let kernel = program.zebin().kernel(&executable.info().name).in_file(&program_path)?;
     let code = Code::decode(Generation::Gen9, &kernel.code).in_file(&program_path)?;
     let mut report = Report::new(&kernel.info, &code, &device, &profile);
-    if let Some(lines) = source.lines(&kernel.info.name) {
-        report.group_by_line(&lines, &program_path, arguments.code_order);
-    }
+    report.group_by_line(&source, &program_path, arguments.code_order);
 
     if let Some(path) = &arguments.html {
         files::write(path, html::Page(&report).to_string().as_bytes())?;

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use gen_isa::{Code, KernelInfo, Label, LineTable, Operands, SourceLine};
+use gen_isa::{Code, KernelInfo, Label, Operands, SourceLine};
 use gen_sim::{Bound, Cycles, Device, Profile, Stall};
+use genlab_report::Source;
 use indicatif::{BinaryBytes, HumanCount};
-
-use crate::files;
 
 /// Shares below this are left out of the summary's lists.
 const NEGLIGIBLE: f64 = 0.005;
@@ -85,7 +84,8 @@ impl<'a> Report<'a> {
     }
 
     /// Gives each source line a section, or with `keeps_order` each run of its instructions.
-    pub fn group_by_line(&mut self, lines: &LineTable, program: &Path, keeps_order: bool) {
+    pub fn group_by_line(&mut self, source: &Source, program: &Path, keeps_order: bool) {
+        let Some(lines) = source.lines(&self.kernel.name) else { return };
         let mut rows: Vec<_> = self.sections.drain(..).flat_map(|section| section.rows).collect();
         if !keeps_order {
             // The program's own lines come first, then those of headers, then code with no line.
@@ -95,12 +95,12 @@ impl<'a> Report<'a> {
                 (line.is_none(), !is_own, line)
             });
         }
-        let mut sources = HashMap::new();
+
         let mut current = None;
         for row in rows {
             let line = lines.find(row.address);
             if current.replace(line) != Some(line) {
-                let heading = Some(heading(line, program, &mut sources));
+                let heading = Some(heading(line, source));
                 self.sections.push(Section {
                     heading,
                     cycles: Cycles::default(),
@@ -221,23 +221,13 @@ pub fn stall_list(cycles: &Cycles) -> String {
     cycles.stalls().into_iter().map(word).collect::<Vec<_>>().join(", ")
 }
 
-fn heading<'a>(
-    line: Option<&'a SourceLine>,
-    program: &Path,
-    sources: &mut HashMap<&'a Path, Vec<String>>,
-) -> Heading {
-    let Some(SourceLine { file, line, .. }) = line else {
+fn heading(line: Option<&SourceLine>, source: &Source) -> Heading {
+    let Some(line) = line else {
         return Heading { place: "(no line)".into(), text: String::new() };
     };
-    let name = file.file_name().unwrap_or_default();
-    let source = sources.entry(file).or_insert_with(|| {
-        // A binary may have moved, with its source, since it was compiled.
-        let path =
-            [file.clone(), program.with_file_name(name)].into_iter().find(|path| path.is_file());
-        let text = path.and_then(|path| files::read_text(&path).ok()).unwrap_or_default();
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        text.split(['\n', '\r']).map(|line| line.trim().replace(char::is_control, " ")).collect()
-    });
-    let text = source.get(*line as usize - 1).cloned().unwrap_or_default();
-    Heading { place: format!("{}:{line}", name.display()), text }
+    let text = source.location(line).source.unwrap_or_default();
+    Heading {
+        place: format!("{}:{}", line.file.file_name().unwrap_or_default().display(), line.line),
+        text: text.trim().replace(char::is_control, " "),
+    }
 }

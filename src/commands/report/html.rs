@@ -1,7 +1,6 @@
 //! The report as one web page, with no script and nothing to fetch.
 
 use std::fmt::{self, Display, Formatter};
-use std::fs;
 
 use differential_tests::records::{Entry, PassTally, Record};
 use html_escape::encode_text as escape;
@@ -9,6 +8,7 @@ use indicatif::HumanCount;
 
 use super::diff::SideBySide;
 use super::summary::{Summary, percent};
+use crate::files;
 
 /// The pairs of listings that a finding's folder may hold, with their titles.
 const PAIRS: [[(&str, &str); 2]; 2] = [
@@ -119,7 +119,7 @@ fn meter(part: u64, whole: u64) -> String {
 }
 
 fn finding(f: &mut Formatter, entry: &Entry) -> fmt::Result {
-    let read = |name: &str| fs::read_to_string(entry.folder.join(name)).ok();
+    let read = |name: &str| files::read_text(&entry.folder.join(name)).ok();
     writeln!(f, "<article><h3>{}</h3>\n<p>{}", escape(&entry.signature), escape(&entry.summary))?;
     let seeds: Vec<_> = entry.seeds.iter().map(u64::to_string).collect();
     let more = if entry.programs > seeds.len() as u64 { ", …" } else { "" };
