@@ -2,6 +2,19 @@
 //!
 //! Prepare an [`Executable`], place buffers in a [`Memory`], and [`run`](Executable::run) a [`Launch`].
 //!
+//! ```no_run
+//! # use gen_isa::Zebin;
+//! # use gen_sim::*;
+//! # let bytes = std::fs::read("fill.bin")?;
+//! let mut memory = Memory::new();
+//! let program = Program::load(Zebin::read(&bytes)?, &mut memory)?;
+//! let out = memory.allocate(4096, Protection::ReadWrite)?;
+//! let launch = Launch::new(NdRange::new([1024], [64]), vec![Argument::Buffer(out)]);
+//! let statistics = program.executable("fill")?.run(&mut memory, &launch)?;
+//! let result = memory.bytes(out);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! The folder `eu` defines what each instruction does, plainly and a lane at a time. The folder
 //! `fast` holds specialisations of it, which are chosen when an executable is prepared and must not
 //! be observable: [`Engine`] switches between the two, so that tests can compare them. The folder
@@ -14,24 +27,27 @@ mod executable;
 mod fast;
 mod fault;
 mod garbage;
+mod launch;
 mod memory;
 mod printf;
 mod program;
+mod range;
 mod sanitize;
+mod shadow;
 mod timing;
 
-pub use dispatch::{
-    Argument, Checks, Launch, LaunchError, NdRange, Progress, RunError, Session, Statistics,
-    ThreadView,
-};
-pub use executable::{Engine, Executable};
+pub use dispatch::{Progress, Session, ThreadView};
+pub use executable::Executable;
+pub use fast::Engine;
 pub use fault::{
     Fault, FaultKind, Faults, MemoryAccess, Operation, Origin, Party, Race, Repeated, Site, Space,
     Unwritten, Use, WorkItem,
 };
+pub use launch::{Argument, Checks, Launch, LaunchError, RunError, Statistics};
 pub use memory::{Buffer, Memory, OutOfMemory, Protection};
 pub use printf::{Printed, PrintfBuffer};
 pub use program::{LoadError, Program};
+pub use range::NdRange;
 pub use timing::{
     Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,
     ThreadSpan, Timeline, Timing, Traffic,

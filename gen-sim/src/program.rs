@@ -1,8 +1,11 @@
 //! Placing a zebin's program-scope data in device memory, and linking its kernels to it.
 
-use gen_isa::{DataKind, DecodeError, Kernel, PayloadContent, Section, Zebin, ZebinError};
+use gen_isa::{
+    Code, DataKind, DecodeError, Generation, Kernel, PayloadContent, Section, Zebin, ZebinError,
+};
 
 use crate::Executable;
+use crate::eu::KernelCode;
 use crate::memory::{Buffer, Memory, OutOfMemory, Protection};
 
 /// A zebin whose data is in a [`Memory`]. Its `global` variables keep their values between launches.
@@ -34,6 +37,17 @@ pub enum LoadError {
     /// The program's data does not fit.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
+}
+
+impl Executable {
+    /// Decodes machine code, which runs within the hardware's limits.
+    ///
+    /// A kernel that has relocations is loaded through a [`Program`] instead.
+    pub fn from_kernel(kernel: &Kernel) -> Result<Self, LoadError> {
+        let code = Code::decode(Generation::Gen9, &kernel.code)
+            .map_err(|error| LoadError::Decode { kernel: kernel.info.name.clone(), error })?;
+        Ok(Self::new(KernelCode::decoded(&kernel.info, code)))
+    }
 }
 
 impl Program {

@@ -16,6 +16,8 @@ use crate::{
 /// The version that is written. Any with the same major number is read.
 pub(super) const VERSION: &str = "1.20";
 
+/// A kernel takes a few hundred nodes of YAML.
+const MAX_NODES: usize = 1 << 22;
 /// Far more than the registers hold, yet harmless for a driver to allocate.
 const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 
@@ -152,7 +154,10 @@ fn invalid(kernel: &str, problem: String) -> Obstacle {
 
 /// Describes each kernel, or says what it needs that cannot be described. Code is left empty.
 pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKernel>>, ZebinError> {
-    let document: Document = serde_saphyr::from_slice(yaml)
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! { max_nodes: MAX_NODES, max_events: 2 * MAX_NODES },
+    };
+    let document: Document = serde_saphyr::from_slice_with_options(yaml, options)
         .map_err(|error| ZebinError::Metadata(error.without_snippet().to_string()))?;
     if document.version.split('.').next() != VERSION.split('.').next() {
         return Err(ZebinError::Unsupported(format!(".ze_info version {}", document.version)));

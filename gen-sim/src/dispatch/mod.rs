@@ -4,8 +4,6 @@
 //! groups that ran there before. Groups are handed out in order, and a fault stops only the groups
 //! after it, so the fault reported is the one that a single worker would have met first.
 
-mod bindings;
-mod launch;
 mod session;
 mod worker;
 
@@ -14,13 +12,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-pub(crate) use bindings::Bindings;
-pub use launch::{Argument, Checks, Launch, LaunchError, NdRange, RunError, Statistics};
 pub use session::{Progress, Session, ThreadView};
 pub(crate) use worker::Worker;
 
-use crate::eu::Unobserved;
-use crate::{Executable, Memory};
+use crate::eu::{Bindings, Unobserved};
+use crate::launch::Failure;
+use crate::{Checks, Executable, Launch, LaunchError, Memory, RunError, Statistics};
 
 /// Batches for each worker: enough to even out the load, and few enough not to contend.
 const BATCHES_PER_JOB: u64 = 64;
@@ -33,13 +30,10 @@ struct Queue {
     batch: u64,
 }
 
-/// An error, and the position of the group that met it.
-pub(crate) type Failure = (u64, RunError);
-
 impl Executable {
     /// Runs the kernel to its end, or to its first fault.
     pub fn run(&self, memory: &mut Memory, launch: &Launch) -> Result<Statistics, RunError> {
-        let bindings = Bindings::new(self, launch, memory)?;
+        let bindings = Bindings::new(&self.code, launch, memory)?;
         let groups = bindings.group_count;
         let jobs = if launch.jobs == 0 { rayon::current_num_threads() } else { launch.jobs };
         let jobs =

@@ -2,9 +2,10 @@
 
 use gen_isa::{Arf, Label, Place, Region, Source, Surface, Type};
 
-use super::{Bindings, Launch, LaunchError, RunError, Worker};
-use crate::eu::{Pause, Thread};
-use crate::{Argument, Executable, Fault, Memory, WorkItem};
+use super::Worker;
+use crate::eu::{Bindings, Thread};
+use crate::executable::Pause;
+use crate::{Argument, Executable, Fault, Launch, LaunchError, Memory, RunError, WorkItem};
 
 /// A launch that stands still until it is told to move. One work-group is live at a time.
 pub struct Session<'a> {
@@ -45,7 +46,7 @@ impl Executable {
         launch: &Launch,
         drive: impl FnOnce(&mut Session) -> T,
     ) -> Result<T, LaunchError> {
-        let bindings = Bindings::new(self, launch, memory)?;
+        let bindings = Bindings::new(&self.code, launch, memory)?;
         let worker = Worker::new(self, &bindings)?;
         let mut session = Session { worker, threads: Vec::new(), group_start: 0 };
         if bindings.group_count > 0 {
@@ -102,7 +103,7 @@ impl Session<'_> {
         if *progress == Progress::Ended {
             return Ok(None);
         }
-        *progress = match thread.step(&mut worker.group) {
+        *progress = match thread.step(worker.executable, &mut worker.group) {
             Ok(Some(Pause::Ended)) => Progress::Ended,
             Ok(Some(Pause::Blocked)) => Progress::AtBarrier,
             Ok(_) => Progress::Ready,
@@ -133,7 +134,7 @@ impl Session<'_> {
             Argument::Value(bytes) => return Some(bytes.clone()),
             Argument::Buffer(buffer) => group.bindings.memory.cells(*buffer)?.0,
             _ => {
-                let mut arguments = group.bindings.local_arguments(group.executable.info());
+                let mut arguments = group.bindings.local_arguments(group.code.info());
                 let (_, range) = arguments.find(|&(argument, _)| argument as usize == index)?;
                 group.local.cells().get(range.start as usize, range.len())?
             }
@@ -180,7 +181,7 @@ impl ThreadView<'_> {
     }
 
     fn read(self, source: Source, lane: u32) -> Option<u64> {
-        self.thread.read_source(self.session.worker.group.executable, source, lane).ok()
+        self.thread.read_source(self.session.worker.group.code, source, lane).ok()
     }
 
     /// The bytes from an address to the end of its space, or to `limit`. A 32-bit stateless address

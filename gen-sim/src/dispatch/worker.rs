@@ -7,17 +7,18 @@ use std::collections::VecDeque;
 
 use gen_isa::{GRF_BYTES, Grf, Label};
 
-use super::bindings::{Bindings, MAX_SCRATCH_BYTES};
-use super::launch::unflatten;
-use super::{Checks, LaunchError, RunError, Statistics};
+use crate::eu::bindings::MAX_SCRATCH_BYTES;
 use crate::eu::send::{BARRIER_DWORD, SCRATCH_DWORD};
 use crate::eu::tally::Tally;
-use crate::eu::{Barrier, Group, Observer, Pause, Thread};
+use crate::eu::{Barrier, Bindings, Group, Observer, Thread};
+use crate::executable::Pause;
+use crate::fast::regroup::HotBlocks;
 use crate::fault::{FaultKind, Trap};
 use crate::garbage::Garbage;
 use crate::memory::Storage;
-use crate::sanitize::Sanitizer;
-use crate::{Executable, OutOfMemory};
+use crate::range::unflatten;
+use crate::sanitize::{Plans, Sanitizer};
+use crate::{Checks, Executable, LaunchError, OutOfMemory, RunError, Statistics};
 
 /// Instructions in one turn of a thread.
 const TIME_SLICE: u64 = 1 << 14;
@@ -27,7 +28,9 @@ const LOOP_SEARCH: u64 = 1 << 22;
 const GROUP_ID_DWORDS: [usize; 3] = [1, 6, 7];
 
 pub(crate) struct Worker<'a> {
+    pub(super) executable: &'a Executable,
     pub(super) group: Group<'a>,
+    hot_blocks: HotBlocks,
     /// The first of the work-groups that it is running in a row.
     pub(super) batch: u64,
     sanitizer: Option<Box<Sanitizer<'a>>>,
@@ -44,21 +47,25 @@ impl<'a> Worker<'a> {
     pub fn new(executable: &'a Executable, bindings: &'a Bindings) -> Result<Self, OutOfMemory> {
         let checks = bindings.launch.checks;
         let group = Group {
-            executable,
+            code: &executable.code,
             bindings,
             index: 0,
             local: Storage::zeroed(bindings.local_bytes as usize)?,
             barrier: Barrier::new(0),
-            hot_blocks: executable.hot_blocks(),
             tally: (checks != Checks::FirstFault).then(Tally::new).transpose()?.map(Box::new),
             statistics: Statistics::default(),
         };
+        let sanitizer = || {
+            let thread = executable.thread()?;
+            let plans = executable.plans.get_or_init(|| Plans::new(&executable.code, &thread));
+            Ok(Sanitizer::new(&executable.code, plans, bindings))
+        };
         Ok(Self {
+            executable,
+            hot_blocks: executable.hot_blocks(),
             group,
             batch: 0,
-            sanitizer: (checks == Checks::Sanitize)
-                .then(|| Sanitizer::new(executable, bindings))
-                .transpose()?,
+            sanitizer: (checks == Checks::Sanitize).then(sanitizer).transpose()?,
             group_id: [0; 3],
             garbage: Garbage::new(None),
             paused: VecDeque::new(),
@@ -146,7 +153,13 @@ impl<'a> Worker<'a> {
             };
             let before = self.group.statistics.instructions;
             let pause = thread
-                .run(&mut self.group, limit.min(before + TIME_SLICE), observer)
+                .run(
+                    self.executable,
+                    &mut self.group,
+                    &mut self.hot_blocks,
+                    limit.min(before + TIME_SLICE),
+                    observer,
+                )
                 .map_err(|trap| self.fault(&thread, trap))?;
             let after = self.group.statistics.instructions;
             idle_turns = if after == before { idle_turns + 1 } else { 0 };
@@ -172,7 +185,7 @@ impl<'a> Worker<'a> {
     }
 
     fn lanes(&self) -> u32 {
-        self.group.executable.info().simd.lanes()
+        self.executable.info().simd.lanes()
     }
 
     fn group_size(&self) -> u32 {
@@ -181,12 +194,11 @@ impl<'a> Worker<'a> {
 
     /// Thread `index` of the group, with its payload in place.
     pub(super) fn start_thread(&mut self, index: u32) -> Result<Box<Thread>, OutOfMemory> {
-        let Group { executable, bindings, .. } = self.group;
+        let (executable, bindings) = (self.executable, self.group.bindings);
         let info = executable.info();
         let lanes = self.lanes();
         let first_item = index * lanes;
-        let mut thread =
-            self.spare.pop().map_or_else(|| Thread::new(executable).map(Box::new), Ok)?;
+        let mut thread = self.spare.pop().map_or_else(|| executable.thread().map(Box::new), Ok)?;
         thread.start(
             index,
             lanes.min(self.group_size() - first_item),
@@ -204,7 +216,7 @@ impl<'a> Worker<'a> {
 
         let mut put = |register: u32, bytes: &[u8]| {
             let registers = (bytes.len() as u32).div_ceil(GRF_BYTES);
-            let address = executable.layout().grfs(Grf(register), registers);
+            let address = executable.code.layout().grfs(Grf(register), registers);
             let address = address.expect("the payload was checked against the register file");
             thread.registers.slice_mut(address, bytes.len()).copy_from_slice(bytes);
         };

@@ -3,6 +3,7 @@
 use arrayvec::ArrayVec;
 use gen_isa::{Arf, Condition, Opcode, Place, Source};
 
+use super::KernelCode;
 use super::Thread;
 use super::arithmetic::{Lane, Outcome};
 use super::channels::{FlagBits, Predication, channel_mask, set_bits};
@@ -11,7 +12,6 @@ use super::float::Mode;
 use super::operand::{Slot, immediate_stride, writable_lanes};
 use super::registers::{CONTROL, accumulator_span};
 use super::value::{Value, holds, range};
-use crate::Executable;
 use crate::fault::Trap;
 
 /// What one lane leaves behind.
@@ -25,7 +25,7 @@ struct Effect {
 impl Thread {
     pub(super) fn compute(
         &mut self,
-        executable: &Executable,
+        code: &KernelCode,
         computation: &Computation,
     ) -> Result<(), Trap> {
         let Computation { instruction, destination, .. } = *computation;
@@ -52,7 +52,7 @@ impl Thread {
         let mut effects = ArrayVec::<Effect, 32>::new();
         for channel in set_bits(enabled) {
             let passes = passing >> channel & 1 != 0;
-            let effect = self.effect(executable, computation, channel - offset, passes);
+            let effect = self.effect(code, computation, channel - offset, passes);
             effects.push(effect.map_err(|trap| trap.in_channel(channel))?);
         }
         let mut flags = 0;
@@ -80,16 +80,16 @@ impl Thread {
     /// What `lane` would write to the flag, were it to run.
     pub(crate) fn condition_in(
         &self,
-        executable: &Executable,
+        code: &KernelCode,
         computation: &Computation,
         lane: u32,
     ) -> Result<bool, Trap> {
-        Ok(self.effect(executable, computation, lane, true)?.flag)
+        Ok(self.effect(code, computation, lane, true)?.flag)
     }
 
     fn effect(
         &self,
-        executable: &Executable,
+        code: &KernelCode,
         computation: &Computation,
         lane: u32,
         passes: bool,
@@ -100,8 +100,7 @@ impl Thread {
         let mut operands = [Value::Integer(0); 3];
         for (operand, &source) in operands.iter_mut().zip(sources) {
             let element = lane * immediate_stride(source.ty(), destination);
-            *operand =
-                Value::from_bits(self.read_source(executable, source, element)?, source.ty());
+            *operand = Value::from_bits(self.read_source(code, source, element)?, source.ty());
             if let Source::Register { modifiers, .. } = source {
                 *operand = operand.modified(modifiers, instruction.opcode.is_logic());
             }

@@ -28,7 +28,7 @@ pub(super) struct Ticket {
 
 impl Group<'_> {
     /// Notes what OpenCL forbids of a thread that is about to signal, and the hardware lets pass.
-    pub(super) fn check_arrival(&self, thread: &Thread) {
+    pub fn check_arrival(&self, thread: &Thread) {
         let (label, channel) = (thread.ip, thread.blame(None));
         let absent = thread.dispatched & !thread.active();
         let (first_thread, first_label) = self.barrier.first;
@@ -39,7 +39,7 @@ impl Group<'_> {
         } else if self.barrier.arrived > 0 && first_label != label {
             self.note(thread, label, channel, Class::Barrier, || {
                 let (work_item, site) =
-                    (self.work_item(first_thread, 0), self.executable.site(first_label));
+                    (self.work_item(first_thread, 0), self.code.site(first_label));
                 FaultKind::DifferentBarriers(Box::new(Party { work_item, site }))
             });
         }
@@ -54,7 +54,7 @@ impl Barrier {
         Self { threads, arrived: 0, opened: 0, first: (0, Label(0)) }
     }
 
-    pub(super) fn signal(&mut self, thread: &mut Thread, id: u32) -> Result<(), Trap> {
+    pub fn signal(&mut self, thread: &mut Thread, id: u32) -> Result<(), Trap> {
         if id & ID_BITS != Self::ID {
             return Err(Trap::illegal("the message does not name the work-group's barrier"));
         }
@@ -81,7 +81,7 @@ impl Barrier {
     }
 
     /// Lets a `wait` of this thread go on, if it may.
-    pub(super) fn pass(&self, thread: &mut Thread) -> bool {
+    pub fn pass(&self, thread: &mut Thread) -> bool {
         let is_open = self.is_open_to(thread);
         thread.ticket.waited += u64::from(is_open);
         is_open

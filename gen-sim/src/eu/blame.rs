@@ -5,25 +5,14 @@ use gen_isa::{Label, Surface};
 use super::spaces::{Request, Window};
 use super::tally::{Class, Key};
 use super::{Group, Thread};
-use crate::fault::{Fault, FaultKind, MemoryAccess, Site, Space, WorkItem};
+use crate::Argument;
+use crate::fault::{Fault, FaultKind, MemoryAccess, Space, WorkItem};
 use crate::memory::Target;
-use crate::{Argument, Executable};
-
-impl Executable {
-    /// An instruction with its address. The label after the last stands for the end of the code.
-    ///
-    /// # Panics
-    /// If the label is beyond that.
-    pub fn site(&self, label: Label) -> Site {
-        let instruction = self.instructions().get(label.0 as usize).cloned();
-        Site { label, address: self.encoded_address(label), instruction }
-    }
-}
 
 impl Group<'_> {
     /// The work-item in a channel of one of this group's threads.
     pub(crate) fn work_item(&self, thread: u32, channel: u32) -> WorkItem {
-        let item = thread * self.executable.info().simd.lanes() + channel;
+        let item = thread * self.code.info().simd.lanes() + channel;
         self.bindings.launch.range.work_item(self.index, item)
     }
 
@@ -31,10 +20,10 @@ impl Group<'_> {
     pub(crate) fn fault(&self, thread: u32, label: Label, channel: u32, kind: FaultKind) -> Fault {
         Fault {
             kind,
-            kernel: self.executable.info().name.clone(),
+            kernel: self.code.info().name.clone(),
             tag: self.bindings.launch.tag,
             work_item: self.work_item(thread, channel),
-            site: self.executable.site(label),
+            site: self.code.site(label),
         }
     }
 
@@ -68,7 +57,7 @@ impl Group<'_> {
         let mut space_bytes = window.cells.len() as u64;
         let space = match surface {
             Surface::Bound(index) => {
-                let bindings = &self.executable.info().bindings;
+                let bindings = &self.code.info().bindings;
                 match bindings.iter().rfind(|binding| binding.index == index) {
                     Some(binding) => self.argument_space(binding.argument),
                     None if window.shared => Space::Buffer(window.buffer_address),
@@ -76,7 +65,7 @@ impl Group<'_> {
                 }
             }
             Surface::Local => {
-                let (argument, range) = self.bindings.local_part_at(self.executable.info(), offset);
+                let (argument, range) = self.bindings.local_part_at(self.code.info(), offset);
                 (offset, space_bytes) = (offset - i64::from(range.start), range.len() as u64);
                 argument.map_or(Space::Local, |index| self.argument_space(index))
             }
@@ -108,7 +97,7 @@ impl Group<'_> {
     }
 
     fn argument_space(&self, index: u32) -> Space {
-        let name = self.executable.info().arguments[index as usize].name.clone();
+        let name = self.code.info().arguments[index as usize].name.clone();
         match self.bindings.launch.arguments[index as usize] {
             Argument::Null => Space::NullArgument { index, name },
             _ => Space::Argument { index, name },

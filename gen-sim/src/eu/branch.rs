@@ -9,11 +9,11 @@ use gen_isa::{
     Destination, Instruction, JumpTarget, Label, Opcode, Operands, Region, Source, Type,
 };
 
+use super::KernelCode;
 use super::Thread;
 use super::channels::{Predication, channel_mask};
 use super::registers::Layout;
 use super::value::{Value, extend};
-use crate::Executable;
 use crate::fault::Trap;
 
 /// A branch whose targets are fixed. They all follow one rule, with different parameters.
@@ -125,7 +125,7 @@ fn stray_target() -> Trap {
 impl Thread {
     /// Runs the branch at `self.ip`, and returns the next instruction.
     #[inline(always)]
-    pub(super) fn branch(&mut self, branch: &Branch) -> Result<Label, Trap> {
+    pub fn branch(&mut self, branch: &Branch) -> Result<Label, Trap> {
         let chosen = branch.predication.passing(&self.registers) ^ branch.parks_failing;
         self.park(branch.channels & chosen, branch.park_at);
         // Channels that wait at the next instruction, as they do after an `else`, count too.
@@ -142,37 +142,37 @@ impl Thread {
 
     /// Runs the `jmpi`, `call` or `ret` at `self.ip`, and returns the next instruction.
     #[inline(always)]
-    pub(super) fn jump(&mut self, executable: &Executable, jump: &Jump) -> Result<Label, Trap> {
+    pub fn jump(&mut self, code: &KernelCode, jump: &Jump) -> Result<Label, Trap> {
         let passing = jump.predication.passing(&self.registers);
         match jump.direct {
             _ if jump.is_scalar && passing >> jump.channels.trailing_zeros() & 1 == 0 => {
                 Ok(Label(self.ip.0 + 1))
             }
-            Some(target) if target <= executable.end() => Ok(target),
-            _ => self.leave(executable, jump, passing),
+            Some(target) if target <= code.end() => Ok(target),
+            _ => self.leave(code, jump, passing),
         }
     }
 
     /// The rest of [`Self::jump`]: calls, returns, and targets in registers.
-    fn leave(&mut self, executable: &Executable, jump: &Jump, passing: u32) -> Result<Label, Trap> {
+    fn leave(&mut self, code: &KernelCode, jump: &Jump, passing: u32) -> Result<Label, Trap> {
         let Jump { channels, is_scalar, .. } = *jump;
-        let instruction = executable.instruction(self.ip);
+        let instruction = code.instruction(self.ip);
         let next = Label(self.ip.0 + 1);
         let staying = if is_scalar { 0 } else { channels & !passing };
 
         match (instruction.opcode, &instruction.operands) {
             (Opcode::Jmpi, &Operands::Jump { target, .. }) => {
-                self.jump_target(executable, target, executable.address_of(next))
+                self.jump_target(code, target, code.address_of(next))
             }
             (Opcode::Call | Opcode::Calla, &Operands::Jump { link: Some(link), target }) => {
                 if !is_scalar && self.active() & !staying == 0 {
                     return Ok(next);
                 }
                 let relative = instruction.opcode == Opcode::Call;
-                let origin = if relative { executable.address_of(self.ip) } else { 0 };
-                let target = self.jump_target(executable, target, origin)?;
+                let origin = if relative { code.address_of(self.ip) } else { 0 };
+                let target = self.jump_target(code, target, origin)?;
                 self.park(staying, next);
-                for (dword, value) in (0..).zip([executable.address_of(next), self.active()]) {
+                for (dword, value) in (0..).zip([code.address_of(next), self.active()]) {
                     if let Some(slot) = self.locate(Destination { ty: Type::Ud, ..link }, dword)? {
                         self.store(slot, Value::Integer(value.into()));
                     }
@@ -189,9 +189,9 @@ impl Thread {
                 let region = Region::RETURN_ADDRESS;
                 let link =
                     Source::Register { place, region, ty: Type::Ud, modifiers: <_>::default() };
-                let address = self.read_source(executable, link, 0)? as u32;
-                let callers = self.read_source(executable, link, 1)? as u32;
-                let target = executable.label_at(address).ok_or_else(stray_target)?;
+                let address = self.read_source(code, link, 0)? as u32;
+                let callers = self.read_source(code, link, 1)? as u32;
+                let target = code.label_at(address).ok_or_else(stray_target)?;
                 // Channels that return early wait for the rest of those that made the call.
                 self.park(!staying, target);
                 let all_returned = callers & !self.parked[target.0 as usize] == 0;
@@ -204,15 +204,15 @@ impl Thread {
     /// A target in a register is a distance in bytes from `origin`.
     fn jump_target(
         &self,
-        executable: &Executable,
+        code: &KernelCode,
         target: JumpTarget,
         origin: u32,
     ) -> Result<Label, Trap> {
         let label = match target {
-            JumpTarget::Label(label) => Some(label).filter(|&label| label <= executable.end()),
+            JumpTarget::Label(label) => Some(label).filter(|&label| label <= code.end()),
             JumpTarget::Register(source) => {
-                let distance = extend(self.read_source(executable, source, 0)?, source.ty());
-                executable.label_at(origin.wrapping_add(distance as u32))
+                let distance = extend(self.read_source(code, source, 0)?, source.ty());
+                code.label_at(origin.wrapping_add(distance as u32))
             }
         };
         label.ok_or_else(stray_target)
@@ -228,7 +228,7 @@ impl Thread {
 
     /// Wakes the channels that wait at the current instruction.
     #[inline(always)]
-    pub(super) fn wake(&mut self) {
+    pub fn wake(&mut self) {
         let waking = std::mem::take(&mut self.parked[self.ip.0 as usize]);
         self.set_active(self.active() | waking);
     }

@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use gen_isa::{Arf, Destination, DestinationRegion, GRF_BYTES, Grf, Place, Region, Source, Type};
 
+use super::KernelCode;
 use super::Thread;
 use super::registers::{ACCUMULATOR_PITCH, ADDRESS, Span};
 use super::value::Value;
-use crate::Executable;
 use crate::fault::{FaultKind, Trap};
 
 impl Thread {
     /// The bits that `lane` reads from a source, before its modifiers.
     pub(crate) fn read_source(
         &self,
-        executable: &Executable,
+        code: &KernelCode,
         source: Source,
         lane: u32,
     ) -> Result<u64, Trap> {
@@ -26,7 +26,7 @@ impl Thread {
             match register {
                 Arf::Null => return Ok(self.undefined.into()),
                 Arf::ChannelEnable => return Ok(self.active().into()),
-                Arf::InstructionPointer => return Ok(executable.address_of(self.ip).into()),
+                Arf::InstructionPointer => return Ok(code.address_of(self.ip).into()),
                 Arf::Notification => return Err(Trap::unsupported("reading n0")),
                 Arf::Timestamp => return Err(Trap::unsupported("reading tm0")),
                 _ => {}

@@ -32,7 +32,7 @@ struct Compiled {
 /// Two that share an address do the same. Two copies of one merely fail to share a call.
 impl PartialEq for Handler {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::fn_addr_eq(self.0.run, other.0.run)
+        std::ptr::eq(self.0, other.0)
     }
 }
 
@@ -61,10 +61,16 @@ impl Host {
     }
 }
 
+/// Runs the first step and those like it that follow, and hands the rest to the next routine.
 #[inline(always)]
 fn each<R: Routine>(steps: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-    for step in steps {
+    let Some(Step { handler: own, .. }) = steps.first() else { return Ok(()) };
+    let mut rest = steps.iter();
+    while let Some(step) = rest.next() {
         R::run(step, thread, group)?;
+        if let Some(next) = rest.as_slice().first().filter(|next| next.handler != *own) {
+            return next.handler.call(rest.as_slice(), thread, group);
+        }
     }
     Ok(())
 }

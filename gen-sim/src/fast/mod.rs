@@ -26,13 +26,30 @@ use std::ops::Range;
 
 use gen_isa::{AtomicOperation, Instruction, Label, Surface};
 
-use crate::Engine;
 use crate::eu::channels::{FlagBits, Predication};
 use crate::eu::registers::Layout;
 use crate::eu::{Gate, Group, Thread};
 use crate::fault::Trap;
 use host::{Handler, Host};
 use regroup::{Footprint, HotBlocks, Threshold};
+
+/// Each routine ends by calling the next, which an optimiser turns into a jump. Without one, the
+/// stack grows by this many calls.
+const LONGEST_CHAIN: usize = 64;
+
+/// How instructions are carried out. Every engine gives the same results, faults and statistics.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// Specialised steps, with the best vector instructions that the host has.
+    #[default]
+    Native,
+    /// The same steps, with only the instructions that every host of its kind has. It treats every
+    /// block as hot, so that tests reach what [`Self::Native`] does in long runs.
+    Portable,
+    /// The plain path that defines each instruction. It is there to check the others.
+    General,
+}
 
 /// What a step does. Each one is compiled once for each [`Host`].
 trait Routine {
@@ -46,8 +63,6 @@ trait Routine {
 #[derive(Clone, Copy)]
 pub(crate) struct Step {
     handler: Handler,
-    /// How many steps of the block, from this one on, have its handler. One call runs them all.
-    alike: u8,
     label: Label,
     /// Addresses in the register file.
     destination: u32,
@@ -77,7 +92,6 @@ impl Step {
     fn general(host: Host, label: Label) -> Self {
         Self {
             handler: host.handler::<General>(),
-            alike: 1,
             label,
             destination: 0,
             sources: [0; 3],
@@ -119,36 +133,30 @@ pub(crate) fn run_block(
     steps: &[Step],
     thread: &mut Thread,
     group: &mut Group,
+    hot_blocks: &mut HotBlocks,
 ) -> Result<(), Trap> {
-    if group.hot_blocks.is_long(steps) {
-        run_long_block(steps, thread, group)
+    if hot_blocks.is_long(steps) {
+        run_long_block(steps, thread, group, hot_blocks)
     } else {
-        run_steps(steps, thread, group)
+        run_chain(steps, thread, group)
     }
 }
 
 #[inline(never)]
-fn run_long_block(steps: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-    let regrouped = group.hot_blocks.enter(thread.ip, steps);
-    run_steps(regrouped.as_deref().unwrap_or(steps), thread, group)
+fn run_long_block(
+    steps: &[Step],
+    thread: &mut Thread,
+    group: &mut Group,
+    hot_blocks: &mut HotBlocks,
+) -> Result<(), Trap> {
+    let regrouped = hot_blocks.enter(thread.ip, steps);
+    let mut chains = regrouped.as_deref().unwrap_or(steps).chunks(LONGEST_CHAIN);
+    chains.try_for_each(|chain| run_chain(chain, thread, group))
 }
 
 #[inline(always)]
-fn run_steps(mut rest: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-    while let Some(first) = rest.first() {
-        let alike;
-        (alike, rest) = rest.split_at(first.alike.into());
-        first.handler.call(alike, thread, group)?;
-    }
-    Ok(())
-}
-
-fn count_alike(block: &mut [Step]) {
-    for next in (1..block.len()).rev() {
-        let is_alike = block[next - 1].handler == block[next].handler;
-        block[next - 1].alike = if is_alike { block[next].alike.saturating_add(1) } else { 1 };
-    }
-    block.last_mut().into_iter().for_each(|last| last.alike = 1);
+fn run_chain(steps: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+    steps.first().map_or(Ok(()), |first| first.handler.call(steps, thread, group))
 }
 
 struct General;
@@ -174,8 +182,6 @@ pub(crate) struct StepBuilder {
     layout: Layout,
     host: Host,
     specialise: bool,
-    /// The first step of the open block.
-    block_start: usize,
 }
 
 impl Steps {
@@ -205,7 +211,7 @@ impl StepBuilder {
             },
         };
         let host = if engine == Engine::Native { Host::detect() } else { Host::PORTABLE };
-        Self { built, layout, host, specialise: engine != Engine::General, block_start: 0 }
+        Self { built, layout, host, specialise: engine != Engine::General }
     }
 
     /// Adds the steps of an instruction that is not a branch.
@@ -216,13 +222,6 @@ impl StepBuilder {
             self.built.steps.truncate(before);
             self.built.steps.push(general);
         }
-    }
-
-    /// Gives the number of steps so far.
-    pub fn end_block(&mut self) -> u32 {
-        count_alike(&mut self.built.steps[self.block_start..]);
-        self.block_start = self.built.steps.len();
-        self.len()
     }
 
     pub fn len(&self) -> u32 {

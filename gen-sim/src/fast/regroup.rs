@@ -15,7 +15,7 @@ use std::rc::Rc;
 use gen_isa::Label;
 use rustc_hash::FxHashMap;
 
-use super::{Step, count_alike};
+use super::{LONGEST_CHAIN, Step};
 
 /// How far ahead to look for a step that could join a run.
 const REACH: usize = 48;
@@ -37,9 +37,9 @@ pub(crate) struct Threshold {
 
 impl Threshold {
     /// Regrouping a block costs about as much as running it this many times.
-    pub const HOT: Self = Self { steps: 64, runs: 64 };
+    pub const HOT: Self = Self { steps: LONGEST_CHAIN, runs: 64 };
     pub const ALWAYS: Self = Self { steps: 3, runs: 0 };
-    pub const NEVER: Self = Self { steps: usize::MAX, runs: 0 };
+    pub const NEVER: Self = Self { steps: LONGEST_CHAIN, runs: u32::MAX };
 }
 
 /// The blocks that one host thread has met, by the instruction that each starts at.
@@ -110,7 +110,6 @@ fn regroup(steps: &[Step]) -> Vec<Step> {
         }
     }
     gather(&mut movable, &mut order);
-    count_alike(&mut order);
     order
 }
 

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 
 pub(crate) use storage::{Cells, Storage, Word};
 
-use crate::sanitize::BufferShadows;
+use crate::shadow::BufferShadows;
 use crate::{Operation, Repeated};
 
 const SLOT_BITS: u32 = 40;

@@ -3,7 +3,6 @@
 use gen_isa::{AtomicOperation, BlockSize, Message, Operands, Surface};
 
 use super::access::{Access, Area, Piece};
-use super::shadow::{Provenance, Shadow, Taint};
 use super::{Moment, Sanitizer};
 use crate::eu::channels::set_bits;
 use crate::eu::envelope::{Envelope, Transfer};
@@ -14,6 +13,7 @@ use crate::eu::spaces::Request;
 use crate::eu::tally::Class;
 use crate::fault::{FaultKind, Operation};
 use crate::memory::locate;
+use crate::shadow::{Provenance, Shadow, Taint};
 
 impl Sanitizer<'_> {
     #[inline(never)]

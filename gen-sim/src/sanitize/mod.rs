@@ -20,7 +20,7 @@ mod races;
 mod registers;
 mod results;
 mod rules;
-mod shadow;
+
 mod uniform;
 
 use std::ops::Range;
@@ -29,18 +29,17 @@ use std::sync::MutexGuard;
 use gen_isa::{GRF_BYTES, Grf, Label};
 
 pub(crate) use plan::Plans;
-pub(crate) use results::BufferShadows;
 
-use crate::dispatch::Bindings;
+use crate::eu::Bindings;
+use crate::eu::KernelCode;
 use crate::eu::registers::CONTROL;
 use crate::eu::spaces::Request;
 use crate::eu::tally::Class;
 use crate::eu::{Group, Observer, Thread};
 use crate::fault::{FaultKind, Operation, Origin, Unwritten, Use};
-use crate::{Executable, OutOfMemory};
+use crate::shadow::{BufferShadows, Provenance, Shadow};
 use plan::{Kind, Plan};
 use races::Races;
-use shadow::{Provenance, Shadow};
 
 pub(crate) struct Sanitizer<'a> {
     plans: &'a [Plan],
@@ -74,37 +73,30 @@ struct Moment<'a> {
 }
 
 impl<'a> Sanitizer<'a> {
-    pub fn new(
-        executable: &'a Executable,
-        bindings: &'a Bindings,
-    ) -> Result<Box<Self>, OutOfMemory> {
-        let thread = Thread::new(executable)?;
+    pub fn new(code: &KernelCode, plans: &'a Plans, bindings: &'a Bindings) -> Box<Self> {
         let mut buffers = bindings.memory.shadows.lock().expect("no worker panics");
         buffers.start_launch();
-        let mut end = executable.info().local_bytes as usize;
+        let mut end = code.info().local_bytes as usize;
         let gap = |(_, part): (u32, Range<u32>)| {
             std::mem::replace(&mut end, part.end as usize)..part.start as usize
         };
-        let local_gaps = bindings
-            .local_arguments(executable.info())
-            .map(gap)
-            .filter(|gap| !gap.is_empty())
-            .collect();
-        Ok(Box::new(Self {
+        let local_gaps =
+            bindings.local_arguments(code.info()).map(gap).filter(|gap| !gap.is_empty()).collect();
+        Box::new(Self {
             local_gaps,
-            plans: &executable.plans.get_or_init(|| Plans::new(executable, &thread)).0,
+            plans: &plans.0,
             threads: Vec::new(),
             local: Shadow::default(),
             buffers,
-            races: Races::new(executable.info(), bindings.launch),
+            races: Races::new(code.info(), bindings.launch),
             pieces: Vec::new(),
-        }))
+        })
     }
 }
 
 impl Observer for Sanitizer<'_> {
     fn started(&mut self, group: &Group, thread: &Thread) {
-        let (info, layout) = (group.executable.info(), thread.registers.layout);
+        let (info, layout) = (group.code.info(), thread.registers.layout);
         if thread.index == 0 {
             self.local.reset(group.bindings.local_bytes as usize);
             self.races.start_group(group.index);
@@ -170,6 +162,6 @@ impl Moment<'_> {
                 }
             }
         };
-        Box::new(Origin { site: self.group.executable.site(label), source })
+        Box::new(Origin { site: self.group.code.site(label), source })
     }
 }

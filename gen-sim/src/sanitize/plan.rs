@@ -5,9 +5,8 @@ use gen_isa::{
 };
 
 use super::rules::ignores_sources;
-use super::shadow::words;
 use super::uniform::Candidates;
-use crate::Executable;
+use crate::eu::KernelCode;
 use crate::eu::Thread;
 use crate::eu::channels::{FlagBits, Predication, channel_mask};
 use crate::eu::computation::Computation;
@@ -15,8 +14,9 @@ use crate::eu::envelope::Envelope;
 use crate::eu::operand::{Slot, source_element, writable_lanes};
 use crate::eu::registers::accumulator_span;
 use crate::fault::Trap;
+use crate::shadow::words;
 
-/// Bytes of the register file, as parts of the words of its [`Shadow`](super::shadow::Shadow).
+/// Bytes of the register file, as parts of the words of its [`Shadow`](crate::shadow::Shadow).
 #[derive(Default)]
 pub(super) struct Footprint(pub Vec<(usize, u64)>);
 
@@ -67,8 +67,8 @@ pub(super) struct Direct {
 pub(crate) struct Plans(pub(super) Box<[Plan]>);
 
 impl Plans {
-    pub fn new(executable: &Executable, thread: &Thread) -> Self {
-        let code = executable.instructions();
+    pub fn new(code: &KernelCode, thread: &Thread) -> Self {
+        let code = code.instructions();
         Self((1..=code.len()).map(|len| Plan::new(&code[..len], thread)).collect())
     }
 }

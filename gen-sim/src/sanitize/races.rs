@@ -174,7 +174,7 @@ impl Races {
             FaultKind::Race(Box::new(Race {
                 access: group
                     .describe(access.pieces[access.pieces.len() - 1].request, access.window),
-                other: Party { work_item, site: group.executable.site(witness.label()) },
+                other: Party { work_item, site: group.code.site(witness.label()) },
                 other_operation: earlier,
                 lacks_fence: witness.item >= first_item && witness.time < self.order.barrier,
             }))
@@ -239,7 +239,7 @@ impl Pair<'_> {
             (position / shape.group_size, position % shape.group_size / shape.lanes);
         // An atomic that has answered is done, as a load is, and needs no fence.
         let has_answered = || {
-            let operands = &moment.group.executable.instruction(witness.label()).operands;
+            let operands = &moment.group.code.instruction(witness.label()).operands;
             earlier == Operation::Atomic
                 && matches!(operands, Operands::Send(send) if send.response.is_some())
         };

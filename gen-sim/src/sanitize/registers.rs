@@ -6,12 +6,12 @@ use gen_isa::{Instruction, Opcode, Place, PredicateControl, Region, Source};
 use super::Moment;
 use super::plan::{self, Direct, Footprint, accumulator_slot, source_slot};
 use super::rules::{self, Input};
-use super::shadow::{Provenance, Shadow, Taint};
 use crate::eu::channels::{FlagBits, low_bits, set_bits};
 use crate::eu::computation::Computation;
 use crate::eu::operand::{Slot, immediate_stride, source_element, writable_lanes};
 use crate::eu::registers::ADDRESS;
 use crate::fault::{Trap, Use};
+use crate::shadow::{Provenance, Shadow, Taint};
 
 /// What one lane leaves undefined.
 struct Effect {
@@ -30,7 +30,7 @@ impl Footprint {
 
 impl<'a> Moment<'a> {
     pub(super) fn instruction(self) -> &'a Instruction {
-        self.group.executable.instruction(self.label)
+        self.group.code.instruction(self.label)
     }
 
     /// The channels that run it, its predicate aside.
@@ -152,7 +152,7 @@ impl<'a> Moment<'a> {
             let mut inputs = [Input::default(); 3];
             for ((input, &source), taint) in inputs.iter_mut().zip(sources).zip(taints) {
                 let element = lane * immediate_stride(source.ty(), destination);
-                let bits = self.thread.read_source(self.group.executable, source, element)?;
+                let bits = self.thread.read_source(self.group.code, source, element)?;
                 *input = Input::new(source, instruction.opcode, bits, taint);
             }
             result = rules::result(computation, inputs, passes);
@@ -179,8 +179,7 @@ impl<'a> Moment<'a> {
     fn overrules_predicate(self, computation: &Computation, lane: u32) -> Result<bool, Trap> {
         let Some(predicate) = computation.instruction.predicate else { return Ok(false) };
         Ok(predicate.control == PredicateControl::PerChannel
-            && self.thread.condition_in(self.group.executable, computation, lane)?
-                == predicate.inverted)
+            && self.thread.condition_in(self.group.code, computation, lane)? == predicate.inverted)
     }
 
     /// Reports the entries of a0 that a lane's operands go through, if they are undefined.

@@ -1,124 +1,14 @@
-//! The shadows of buffers, which outlive a launch, and the stores that left undefined values there.
-//!
-//! Such a store is a fault only if the host then reads what it left, so it is kept until then.
+//! Stores to buffers, whose undefined values may become results.
 
 use std::ops::Range;
-use std::sync::Arc;
-
-use gen_isa::Label;
-use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
 
 use super::Moment;
-use super::shadow::{Provenance, Shadow, Taint};
-use crate::NdRange;
 use crate::eu::spaces::Request;
-use crate::fault::{Fault, FaultKind, Repeated, Space, Unwritten, Use};
+use crate::fault::{FaultKind, Space, Use};
 use crate::memory::locate;
-
-/// A buffer with no entry is defined throughout.
-#[derive(Default)]
-pub(crate) struct BufferShadows {
-    by_slot: FxHashMap<usize, BufferShadow>,
-    /// The number of the latest sanitized launch.
-    launch: u64,
-    /// Its patterns, by the store, the origin and the slot.
-    patterns: FxHashMap<(Label, Label, usize), Arc<Pattern>>,
-}
-
-#[derive(Default)]
-struct BufferShadow {
-    shadow: Shadow,
-    /// By dword, the latest store of an undefined value.
-    stores: FxHashMap<usize, Store>,
-}
-
-#[derive(Clone)]
-struct Store {
-    pattern: Arc<Pattern>,
-    /// Its work-item's position in the launch.
-    item: u32,
-    /// How far it is from the pattern's own store, and its origin from the pattern's.
-    distance: i64,
-    origin_distance: i32,
-}
-
-/// The first of the stores that differ only in their work-items and offsets.
-struct Pattern {
-    fault: Fault,
-    launch: u64,
-    range: NdRange,
-    offset: usize,
-    origin_address: u64,
-    /// The bytes of each element that are padding, and where the first element starts.
-    padding: (Vec<bool>, i64),
-}
+use crate::shadow::{BufferShadows, Pattern, Taint};
 
 impl BufferShadows {
-    pub fn forget(&mut self, slot: usize) {
-        self.by_slot.remove(&slot);
-    }
-
-    pub fn undefine(&mut self, slot: usize, range: Range<usize>) {
-        self.by_slot.entry(slot).or_default().shadow.undefine(range);
-    }
-
-    pub fn define(&mut self, slot: usize, range: Range<usize>) {
-        if let Some(buffer) = self.by_slot.get_mut(&slot) {
-            buffer.shadow.define(range);
-        }
-    }
-
-    pub fn copy(&mut self, (from, range): (usize, Range<usize>), (to, start): (usize, usize)) {
-        let source =
-            self.by_slot.get(&from).filter(|source| !source.shadow.is_defined(range.clone()));
-        let Some(source) = source else { return self.define(to, start..start + range.len()) };
-        let copy = source.shadow.extract(range.clone());
-        let moved = |byte: usize| byte - range.start + start;
-        let stores: Vec<_> = source
-            .live_stores(range.clone())
-            .map(|(byte, store)| (moved(byte) / 4, store.clone()))
-            .collect();
-        let target = self.by_slot.entry(to).or_default();
-        target.shadow.insert(start..start + range.len(), &copy);
-        target.stores.extend(stores);
-    }
-
-    pub fn results(&self, slot: usize, range: Range<usize>) -> Vec<Repeated> {
-        let Some(buffer) = self.by_slot.get(&slot) else { return Vec::new() };
-        let mut results = IndexMap::<_, (Repeated, u32)>::new();
-        for (_, store) in buffer.live_stores(range) {
-            results
-                .entry(Arc::as_ptr(&store.pattern))
-                .and_modify(|(known, item)| {
-                    known.count += u64::from(std::mem::replace(item, store.item) != store.item)
-                })
-                .or_insert_with(|| (store.fault().into(), store.item));
-        }
-        results.into_values().map(|(repeated, _)| repeated).collect()
-    }
-
-    pub(super) fn start_launch(&mut self) {
-        self.launch += 1;
-        self.patterns.clear();
-    }
-
-    /// The taint of what a load reads. It enters as `here` says, unless this launch stored it.
-    #[inline]
-    pub(super) fn load(&self, slot: usize, range: Range<usize>, here: Provenance) -> Option<Taint> {
-        let buffer = self.by_slot.get(&slot)?;
-        let taint = buffer.shadow.get(range.clone(), || here)?;
-        let store = range
-            .filter(|&byte| buffer.shadow.was_given(byte))
-            .find_map(|byte| buffer.stores.get(&(byte / 4)));
-        Some(match store {
-            Some(store) if store.pattern.launch != self.launch => {
-                Taint { provenance: Provenance { is_inherited: true, ..here }, ..taint }
-            }
-            _ => taint,
-        })
-    }
-
     #[inline]
     pub(super) fn store(
         &mut self,
@@ -130,11 +20,11 @@ impl BufferShadows {
     ) {
         match taint {
             None => self.define(slot, range),
-            Some(taint) => self.store_undefined(moment, request, slot, range, taint),
+            Some(taint) => self.store_tainted(moment, request, slot, range, taint),
         }
     }
 
-    fn store_undefined(
+    fn store_tainted(
         &mut self,
         moment: Moment,
         request: Request,
@@ -148,7 +38,7 @@ impl BufferShadows {
         if launch.printf_buffer.is_some_and(|buffer| locate(buffer.address()).0 == slot) {
             return moment.report(channel, Use::Printed, provenance);
         }
-        let pattern = self.patterns.entry((label, provenance.label, slot)).or_insert_with(|| {
+        let pattern = self.pattern((label, provenance.label, slot), |number| {
             let access =
                 group.describe(request, group.window(thread, request.surface, request.address));
             let padding = match access.space {
@@ -157,77 +47,22 @@ impl BufferShadows {
             };
             let padding = (padding.unwrap_or_default(), range.start as i64 - access.offset);
             let kind = FaultKind::Uninitialized(Use::Result(access), moment.origin(provenance));
-            Arc::new(Pattern {
+            Pattern {
                 fault: group.fault(thread.index, label, channel, kind),
-                launch: self.launch,
+                launch: number,
                 range: launch.range,
                 offset: range.start,
                 origin_address: provenance.address,
                 padding,
-            })
+            }
         });
 
         // To write one element of a vector, a compiler may load them all and store them back.
         let is_put_back = provenance.is_intact
             && !provenance.is_inherited
             && (provenance.surface, provenance.address) == (Some(request.surface), request.address);
-        let buffer = self.by_slot.entry(slot).or_default();
-        buffer.shadow.set(range.clone(), Some(taint));
-        for byte in range.clone().filter(|&byte| is_put_back || pattern.is_padding(byte)) {
-            if buffer.shadow.was_given(byte) {
-                buffer.shadow.undefine(byte..byte + 1);
-            }
-        }
-        let item = thread.index * group.executable.info().simd.lanes() + channel;
-        let store = Store {
-            item: group.index as u32 * launch.range.group_size() + item,
-            distance: range.start as i64 - pattern.offset as i64,
-            origin_distance: provenance.address.wrapping_sub(pattern.origin_address) as i32,
-            pattern: pattern.clone(),
-        };
-        for byte in range.filter(|&byte| buffer.shadow.was_given(byte)) {
-            buffer.stores.insert(byte / 4, store.clone());
-        }
-    }
-}
-
-impl BufferShadow {
-    /// Each byte that holds what a store left undefined, in order.
-    fn live_stores(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &Store)> {
-        let mut dwords: Vec<_> = self.stores.iter().collect();
-        dwords.sort_unstable_by_key(|&(dword, _)| dword);
-        let bytes = dwords
-            .into_iter()
-            .flat_map(|(dword, store)| (0..4).map(move |byte| (4 * dword + byte, store)));
-        bytes.filter(move |&(byte, _)| range.contains(&byte) && self.shadow.was_given(byte))
-    }
-}
-
-impl Pattern {
-    fn is_padding(&self, byte: usize) -> bool {
-        let (element, start) = &self.padding;
-        let position = (byte as i64 - start).checked_rem_euclid(element.len() as i64);
-        position.is_some_and(|position| element[position as usize])
-    }
-}
-
-impl Store {
-    fn fault(&self) -> Fault {
-        let Pattern { fault, range, .. } = &*self.pattern;
-        let size = range.group_size();
-        let work_item = range.work_item((self.item / size).into(), self.item % size);
-        let mut fault = Fault { work_item, ..fault.clone() };
-        if let FaultKind::Uninitialized(Use::Result(access), origin) = &mut fault.kind {
-            access.offset += self.distance;
-            if let Unwritten::Memory {
-                space: Space::Argument { .. } | Space::Buffer(_) | Space::Local,
-                offset,
-            }
-            | Unwritten::Inherited { offset, .. } = &mut origin.source
-            {
-                *offset += i64::from(self.origin_distance);
-            }
-        }
-        fault
+        let in_group = thread.index * group.code.info().simd.lanes() + channel;
+        let item = group.index as u32 * launch.range.group_size() + in_group;
+        self.store_undefined((slot, range), taint, pattern, item, is_put_back);
     }
 }

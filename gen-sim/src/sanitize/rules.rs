@@ -5,9 +5,9 @@
 
 use gen_isa::{Condition, Opcode, Source, Type};
 
-use super::shadow::Taint;
 use crate::eu::computation::Computation;
 use crate::eu::value::extend;
+use crate::shadow::Taint;
 
 /// A source in one lane. An integer and its taint are both extended to 64 bits.
 #[derive(Clone, Copy, Default)]

@@ -6,7 +6,7 @@
 use gen_isa::Opcode;
 
 use super::Device;
-use crate::dispatch::Bindings;
+use crate::eu::Bindings;
 use crate::{Executable, LaunchError};
 
 /// Local memory is allocated in powers of two, from this size up.

@@ -5,7 +5,7 @@ use gen_isa::{Message, Surface};
 
 use super::cache::{LINE_BYTES, Line};
 use super::device::MAX_LOCAL_BANKS;
-use crate::dispatch::Bindings;
+use crate::eu::Bindings;
 use crate::eu::Thread;
 use crate::eu::channels::{low_bits, set_bits};
 use crate::eu::envelope::{Envelope, Transfer};

@@ -19,7 +19,8 @@ use super::profiler::Profiler;
 use super::scoreboard::Stamp;
 use super::trace::{Costs, Recorder, Trace};
 use super::{Device, Profile, Resource, Stall, ThreadSpan, Timing};
-use crate::dispatch::{Bindings, Worker};
+use crate::dispatch::Worker;
+use crate::eu::Bindings;
 use crate::{Executable, LaunchError, RunError};
 
 /// Far enough below [`NEVER`] that no one step can pass it.
@@ -139,7 +140,7 @@ impl<'a> Machine<'a> {
             let (group, index, trace) = self.unplaced.pop_front().expect("it was just placed");
             let thread = self.hardware.thread(slot);
             let mut scoreboard = std::mem::take(&mut thread.scoreboard);
-            scoreboard.reset(self.executable.layout());
+            scoreboard.reset(self.executable.code.layout());
             let (started, idle_since) = (start, start);
             *thread = HardwareThread {
                 trace,

@@ -26,7 +26,7 @@ pub use device::{Device, DeviceError};
 pub use profile::{Bound, InstructionProfile, Profile, Timing, Traffic};
 pub use timeline::{StallSpan, ThreadSpan, Timeline};
 
-use crate::dispatch::Bindings;
+use crate::eu::Bindings;
 use crate::{Executable, Launch, Memory, RunError};
 use machine::Machine;
 
@@ -40,7 +40,7 @@ impl Executable {
         launch: &Launch,
         device: &Device,
     ) -> Result<Timing, RunError> {
-        let bindings = Bindings::new(self, launch, memory)?;
+        let bindings = Bindings::new(&self.code, launch, memory)?;
         let mut machine = Machine::new(self, &bindings, device, false)?;
         bindings.conclude(machine.run().map_err(|error| (0, error)))?;
         Ok(machine.timing())
@@ -53,7 +53,7 @@ impl Executable {
         launch: &Launch,
         device: &Device,
     ) -> Result<Profile, RunError> {
-        let bindings = Bindings::new(self, launch, memory)?;
+        let bindings = Bindings::new(&self.code, launch, memory)?;
         let mut machine = Machine::new(self, &bindings, device, true)?;
         bindings.conclude(machine.run().map_err(|error| (0, error)))?;
         Ok(machine.into_profile())

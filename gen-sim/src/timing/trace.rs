@@ -8,7 +8,7 @@ use super::cache::Line;
 use super::cost::{AddressRegister, Cost, Effect};
 use super::device::Parameters;
 use super::footprint::{AddressMap, Footprint};
-use crate::dispatch::Bindings;
+use crate::eu::Bindings;
 use crate::eu::channels::{Predication, channel_mask};
 use crate::eu::envelope::Envelope;
 use crate::eu::registers::ADDRESS;
@@ -103,7 +103,7 @@ impl<'a> Recorder<'a> {
         device: &'a Parameters,
         counts_lanes: bool,
     ) -> Self {
-        let (instructions, layout) = (executable.instructions(), executable.layout());
+        let (instructions, layout) = (executable.instructions(), executable.code.layout());
         let (mut costs, mut sites) = (Vec::new(), Vec::new());
         for (label, instruction) in (0..).map(Label).zip(instructions) {
             let cost = Cost::of(instruction, label, &AddressRegister::default(), layout, device);
@@ -168,7 +168,8 @@ impl<'a> Recorder<'a> {
         if self.is_full() {
             return;
         }
-        let (instruction, layout) = (self.executable.instruction(label), self.executable.layout());
+        let (instruction, layout) =
+            (self.executable.code.instruction(label), self.executable.code.layout());
         let mut envelope = self.sites[label.0 as usize].envelope;
         if self.costs.get(label.0).depends_on_a0 {
             let a0 = thread.registers.read(ADDRESS);
@@ -211,7 +212,7 @@ impl Observer for Recorder<'_> {
     fn instruction(&mut self, _group: &Group, thread: &Thread, label: Label) {
         let site = &self.sites[label.0 as usize];
         if let Some(active_lanes) = &mut self.active_lanes {
-            let active = site.channels & thread.unmasked(self.executable.instruction(label));
+            let active = site.channels & thread.unmasked(self.executable.code.instruction(label));
             active_lanes[label.0 as usize] += u64::from(active.count_ones());
         }
         if site.is_traced {

@@ -3,14 +3,18 @@
 //! Nearly every byte is either defined or was never written, and one bit tells those apart. Only
 //! bytes that were *given* an undefined value have more than that, in a map by dword.
 
+mod buffers;
+
 use std::ops::Range;
 
 use gen_isa::{Label, Surface};
 use rustc_hash::FxHashMap;
 
+pub(crate) use buffers::{BufferShadows, Pattern};
+
 /// Where an undefined value entered the kernel.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Provenance {
+pub(crate) struct Provenance {
     /// The instruction that read it.
     pub label: Label,
     /// `None` for a register, whose address is then one in the register file.
@@ -24,7 +28,7 @@ pub(super) struct Provenance {
 
 /// The undefined bits of a value of up to eight bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Taint {
+pub(crate) struct Taint {
     pub bits: u64,
     pub provenance: Provenance,
 }
@@ -53,7 +57,7 @@ struct Detail {
 
 /// Bytes past its end are defined.
 #[derive(Default)]
-pub(super) struct Shadow {
+pub(crate) struct Shadow {
     /// A bit for each byte that has any undefined bit.
     undefined: Vec<u64>,
     details: FxHashMap<usize, Detail>,
@@ -61,7 +65,7 @@ pub(super) struct Shadow {
 
 /// The words of a bit set that a range of bits covers, each with its part of the range.
 #[inline]
-pub(super) fn words(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+pub(crate) fn words(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     let end = if range.is_empty() { 0 } else { range.end.div_ceil(64) };
     (range.start / 64..end).map(move |word| {
         let (low, high) = (range.start.saturating_sub(64 * word), (range.end - 64 * word).min(64));

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent, PayloadField};
 
-use super::{Argument, Checks, Failure, Launch, LaunchError, NdRange, RunError};
-use crate::eu::spaces::Window;
-use crate::eu::tally::Ledger;
+use super::KernelCode;
+use super::spaces::Window;
+use super::tally::Ledger;
+use crate::launch::Failure;
 use crate::memory::{PRIVATE_BASE, Target};
-use crate::{Executable, Memory};
+use crate::{Argument, Checks, Launch, LaunchError, Memory, NdRange, RunError};
 
 /// Work-items in a group. Gen9's driver offers 256; larger groups run all the same.
 const MAX_GROUP_SIZE: u32 = 1024;
@@ -16,7 +17,7 @@ const MAX_LOCAL_BYTES: u32 = 64 << 10;
 /// What the sanitizer leaves before each local argument, so that an overrun does not land in the next.
 const LOCAL_GAP_BYTES: u32 = 256;
 /// Scratch memory for one thread.
-pub(super) const MAX_SCRATCH_BYTES: u32 = 2 << 20;
+pub(crate) const MAX_SCRATCH_BYTES: u32 = 2 << 20;
 /// Stateless private memory for one work-group, whose threads may all be live at once.
 const MAX_PRIVATE_BYTES: u64 = 1 << 30;
 
@@ -30,19 +31,19 @@ pub(crate) struct Bindings<'a> {
     pub local_bytes: u32,
     pub cross_thread_data: Vec<u8>,
     /// The x, y and z of each work-item of a group, padded to whole threads.
-    pub(super) local_ids: [Vec<u16>; 3],
+    pub local_ids: [Vec<u16>; 3],
     /// By argument, its distance from the end of static local memory.
     local_offsets: Vec<u32>,
-    pub(super) ledger: Ledger,
+    pub ledger: Ledger,
 }
 
 impl<'a> Bindings<'a> {
     pub fn new(
-        executable: &Executable,
+        code: &KernelCode,
         launch: &'a Launch,
         memory: &'a Memory,
     ) -> Result<Self, LaunchError> {
-        let info = executable.info();
+        let info = code.info();
         let group_count = check_range(info, &launch.range)?;
         let items = group_count.saturating_mul(launch.range.group_size().into());
         if launch.checks == Checks::Sanitize && items > u32::MAX.into() {
@@ -64,7 +65,7 @@ impl<'a> Bindings<'a> {
             _ => place(0)?,
         };
 
-        let room = (executable.layout().grf_count() - info.cross_thread_register()) * GRF_BYTES;
+        let room = (code.layout().grf_count() - info.cross_thread_register()) * GRF_BYTES;
         let ends = info.payload.iter().map(|field| field.offset.saturating_add(field.bytes));
         let payload_bytes = ends.max().unwrap_or(0);
         if payload_bytes > room {

@@ -1,0 +1,130 @@
+//! A kernel's instructions, their addresses, and the register files that they need.
+
+use gen_isa::{
+    Arf, Code, Generation, Instruction, JumpTarget, KernelInfo, Label, Operands, Place, Source,
+};
+
+use super::registers::Layout;
+use crate::Site;
+
+/// How far the files grow for code that was never allocated. Higher numbers fault when they run.
+const MAX_VIRTUAL_REGISTERS: u32 = 1 << 20;
+/// An operand may run on for this many registers after the one that it names.
+const OPERAND_REACH: u32 = 32;
+/// Code that was never encoded behaves as if no instruction were compacted.
+const INSTRUCTION_BYTES: u32 = 16;
+
+pub(crate) struct KernelCode {
+    info: KernelInfo,
+    instructions: Vec<Instruction>,
+    /// The byte address of each instruction and of the end, if the code was ever encoded.
+    addresses: Option<Box<[u32]>>,
+    layout: Layout,
+}
+
+impl KernelCode {
+    /// Machine code, which has the hardware's registers.
+    pub fn decoded(info: &KernelInfo, code: Code) -> Self {
+        let addresses = Some(code.addresses().into());
+        let layout = Layout::new(Generation::Gen9.grf_count(), Generation::Gen9.flag_count());
+        Self { info: info.clone(), instructions: code.into_instructions(), addresses, layout }
+    }
+
+    /// Code that has as many registers and flags as it names.
+    pub fn unencoded(info: &KernelInfo, instructions: Vec<Instruction>) -> Self {
+        Self {
+            info: info.clone(),
+            layout: layout_for(&instructions),
+            instructions,
+            addresses: None,
+        }
+    }
+
+    pub fn info(&self) -> &KernelInfo {
+        &self.info
+    }
+
+    pub fn instructions(&self) -> &[Instruction] {
+        &self.instructions
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    pub fn site(&self, label: Label) -> Site {
+        let instruction = self.instructions.get(label.0 as usize).cloned();
+        Site { label, address: self.encoded_address(label), instruction }
+    }
+
+    pub fn instruction(&self, label: Label) -> &Instruction {
+        &self.instructions[label.0 as usize]
+    }
+
+    pub fn end(&self) -> Label {
+        Label(self.instructions.len() as u32)
+    }
+
+    fn encoded_address(&self, label: Label) -> Option<u32> {
+        self.addresses.as_ref().map(|addresses| addresses[label.0 as usize])
+    }
+
+    pub fn address_of(&self, label: Label) -> u32 {
+        self.encoded_address(label).unwrap_or(label.0.wrapping_mul(INSTRUCTION_BYTES))
+    }
+
+    pub fn label_at(&self, address: u32) -> Option<Label> {
+        match &self.addresses {
+            Some(addresses) => {
+                addresses.binary_search(&address).ok().map(|index| Label(index as u32))
+            }
+            None => Some(Label(address / INSTRUCTION_BYTES))
+                .filter(|&label| label <= self.end() && self.address_of(label) == address),
+        }
+    }
+}
+
+/// Files large enough for every register and flag that the code names.
+fn layout_for(instructions: &[Instruction]) -> Layout {
+    let (mut last_grf, mut last_flag) = (0, 0);
+    for instruction in instructions {
+        last_flag = last_flag.max(instruction.flag.0);
+        let mut visit = |place: Place| match place {
+            Place::Grf { register, .. } => last_grf = last_grf.max(register.0),
+            Place::Arf { register: Arf::Flag(number), .. } => {
+                last_flag = last_flag.max(number.saturating_mul(2));
+            }
+            _ => {}
+        };
+        match &instruction.operands {
+            Operands::Alu { destination, sources }
+            | Operands::Math { destination, sources, .. } => {
+                visit(destination.place);
+                for source in sources {
+                    if let Source::Register { place, .. } = source {
+                        visit(*place);
+                    }
+                }
+            }
+            Operands::Send(send) => {
+                for register in
+                    [Some(send.payload), send.second_payload, send.response].into_iter().flatten()
+                {
+                    visit(Place::Grf { register, byte: 0 });
+                }
+            }
+            Operands::Jump { link, target } => {
+                link.iter().for_each(|link| visit(link.place));
+                if let JumpTarget::Register(Source::Register { place, .. }) = target {
+                    visit(*place);
+                }
+            }
+            _ => {}
+        }
+    }
+    let hardware = Generation::Gen9;
+    Layout::new(
+        last_grf.saturating_add(OPERAND_REACH).clamp(hardware.grf_count(), MAX_VIRTUAL_REGISTERS),
+        last_flag.saturating_add(1).clamp(hardware.flag_count(), MAX_VIRTUAL_REGISTERS),
+    )
+}
