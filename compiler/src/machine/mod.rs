@@ -95,19 +95,27 @@ impl Machine {
         }
     }
 
-    /// Checks that no NoMask instruction is predicated on a flag whose bits are written under the mask.
+    /// Checks that each predicate's flag has been written: for a NoMask instruction, not under the mask.
     pub fn verify(&self) -> Result<(), Error> {
-        let compares = self.code.iter().filter(|inst| inst.condition.is_some() && !inst.no_mask);
-        let mut per_lane = EntitySet::new();
-        per_lane.extend(compares.filter_map(|inst| inst.flag));
-        let reads_stale_bit = |inst: &&Inst| {
-            inst.no_mask
-                && inst.predicate.and(inst.flag).is_some_and(|flag| per_lane.contains(flag))
-        };
-        self.code.iter().find(reads_stale_bit).map_or(Ok(()), |inst| {
-            let reason = "it is NoMask, and its flag has bits only for active lanes".to_owned();
-            Err(Error::IllegalCode { instruction: inst.to_string(), reason })
-        })
+        let (mut written, mut per_lane) = (EntitySet::new(), EntitySet::new());
+        for compare in self.code.iter().filter(|inst| inst.condition.is_some()) {
+            written.extend(compare.flag);
+            per_lane.extend(compare.flag.filter(|_| !compare.no_mask));
+        }
+        for inst in &self.code {
+            let reason = match inst.predicate.and(inst.flag) {
+                Some(flag) if !written.contains(flag) => "nothing writes its flag",
+                Some(flag) if inst.no_mask && per_lane.contains(flag) => {
+                    "it is NoMask, and its flag has bits only for active lanes"
+                }
+                _ => continue,
+            };
+            return Err(Error::IllegalCode {
+                instruction: inst.to_string(),
+                reason: reason.into(),
+            });
+        }
+        Ok(())
     }
 
     /// Lanes in a thread.

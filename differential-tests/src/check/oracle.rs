@@ -76,6 +76,7 @@ impl<'c> Oracle<'c> {
             }
             Runnable::Binary(compiled) => {
                 let is_known = self.passed.see_binary(compiled)?;
+                self.passed.check_spill_bytes(compiled.spill_bytes)?;
                 return self.simulate(is_known, is_last);
             }
             _ => return Err(invalid("the harness cannot run the program at this stage")),

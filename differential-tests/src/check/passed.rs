@@ -5,7 +5,7 @@
 
 use std::fmt::Display;
 
-use gen_isa::{Code, Generation, Instruction, KernelInfo};
+use gen_isa::{Code, Generation, Instruction, KernelInfo, Message, Operands};
 use gen_sim::{Executable, Memory, Program, Protection};
 use genlab_compiler::{Compiled, Unencoded};
 use genlab_ir::Kernel;
@@ -80,6 +80,28 @@ impl Passed {
         let executable = program.executable(&info.name).map_err(invalid)?;
         self.code = Some(Loaded { executable, memory, tables: Vec::new() });
         Ok(false)
+    }
+
+    /// Room for spills is claimed just if the code spills. A spilled register may have parts that
+    /// nothing writes, so the claim may be the larger.
+    pub fn check_spill_bytes(&self, claimed: u32) -> Result<(), Mismatch> {
+        let code = self.code.as_ref().map_or(&[][..], |known| known.executable.instructions());
+        let is_scratch = |instruction: &Instruction| match &instruction.operands {
+            Operands::Send(send) => {
+                matches!(
+                    send.descriptors().map(|bits| bits.message()),
+                    Some(Ok(Message::Scratch { .. }))
+                )
+            }
+            _ => false,
+        };
+        let written = gen_isa::spill_bytes(code);
+        if written > claimed || claimed > 0 && !code.iter().any(is_scratch) {
+            return Err(invalid(format_args!(
+                "it claims {claimed} bytes of spills, and writes {written}"
+            )));
+        }
+        Ok(())
     }
 
     fn is_loaded(&self, info: &KernelInfo, instructions: &[Instruction], tables: &[u8]) -> bool {

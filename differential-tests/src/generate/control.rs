@@ -251,7 +251,12 @@ impl Generator<'_> {
     }
 
     /// Fills code that starts at `entry`. Its values are forgotten afterwards, since it may be skipped.
-    fn region(&mut self, entry: Block, stays_converged: bool, fill: impl FnOnce(&mut Self)) {
+    pub(super) fn region(
+        &mut self,
+        entry: Block,
+        stays_converged: bool,
+        fill: impl FnOnce(&mut Self),
+    ) {
         let (values, was_converged) = (self.values.len(), self.flow.is_converged);
         (self.block, self.flow.is_converged) = (entry, stays_converged);
         self.flow.nesting += 1;
@@ -261,7 +266,7 @@ impl Generator<'_> {
         self.values.truncate(values);
     }
 
-    fn when(&mut self, condition: Value, fill: impl FnOnce(&mut Self)) {
+    pub(super) fn when(&mut self, condition: Value, fill: impl FnOnce(&mut Self)) {
         let [arm, join] = [(); 2].map(|()| self.kernel.add_block());
         if self.choices.percent(50) {
             self.branch(condition, join, arm)
@@ -272,7 +277,7 @@ impl Generator<'_> {
         self.go_on(join);
     }
 
-    fn condition(&mut self) -> Value {
+    pub(super) fn condition(&mut self) -> Value {
         let spread = self.any_spread();
         self.condition_of(spread)
     }
@@ -290,7 +295,7 @@ impl Generator<'_> {
     }
 
     /// An `i32` whose bits are as often set as not. Inside a loop it may change with each trip.
-    fn noise(&mut self, spread: Spread) -> Value {
+    pub(super) fn noise(&mut self, spread: Spread) -> Value {
         let noise = self.noise[spread as usize];
         match self.flow.trips.last() {
             Some(&trip) if self.choices.percent(50) => {
@@ -310,7 +315,7 @@ impl Generator<'_> {
         (self.condition(), false)
     }
 
-    fn counter(&mut self) -> Variable {
+    pub(super) fn counter(&mut self) -> Variable {
         let (counter, zero) =
             (self.variables.declare(Scalar::I32.into()), self.kernel.constant(Scalar::I32, 0));
         self.variables.write(self.block, counter, zero);
@@ -325,11 +330,11 @@ impl Generator<'_> {
         (old, self.builder().compare(Compare::ULt, old, limit))
     }
 
-    fn branch(&mut self, condition: Value, taken: Block, otherwise: Block) {
+    pub(super) fn branch(&mut self, condition: Value, taken: Block, otherwise: Block) {
         self.builder().end(Terminator::branch(condition, taken, otherwise));
     }
 
-    fn go_on(&mut self, block: Block) {
+    pub(super) fn go_on(&mut self, block: Block) {
         self.builder().jump(block);
         self.block = block;
     }

@@ -11,6 +11,7 @@ enum Shape {
     Compare,
     Select,
     Convert,
+    Widened,
     Bitcast,
     Fma,
     Load,
@@ -35,6 +36,7 @@ impl Generator<'_> {
             (5, Shape::Unary),
             (6, Shape::Select),
             (when(!is_bool, 8), Shape::Convert),
+            (when(ty.element().is_integer() && ty.element().bytes() < 8, 4), Shape::Widened),
             (when(!is_bool, 5), Shape::Bitcast),
             (when(is_float, 6), Shape::Fma),
             (when(!is_bool, 4), Shape::Load),
@@ -74,6 +76,7 @@ impl Generator<'_> {
                 let x = self.operand(ty.with_element(from), spread, depth);
                 self.convert(x, ty.element())
             }
+            Shape::Widened => self.widened(ty, spread, depth),
             Shape::Bitcast => {
                 let from = self.any_scalar();
                 let len = (ty.bytes() / from.bytes()) as usize;
@@ -97,6 +100,20 @@ impl Generator<'_> {
                 self.builder().query(query, axis)
             }
         }
+    }
+
+    /// An operation in a wider integer, cut back at once, as C does for narrow types and for indices.
+    fn widened(&mut self, ty: Type, spread: Spread, depth: usize) -> Value {
+        let wide =
+            ty.with_element(if ty.element() == Scalar::I32 { Scalar::I64 } else { Scalar::I32 });
+        let x = self.operand(ty, spread, depth);
+        let x = self.convert(x, wide.element());
+        // This fills the high half, which must not leak into the result.
+        let factor = self.choices.word() | 1;
+        let x = self.builder().binary_with(Binary::Mul, x, factor & wide.element().mask());
+        let y = if self.choices.percent(60) { self.any_constant(wide) } else { x };
+        let result = self.any_binary(x, y);
+        self.convert(result, ty.element())
     }
 
     /// An operand of an operation at `depth`.

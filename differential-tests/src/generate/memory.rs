@@ -6,7 +6,7 @@ use super::profile::Profile;
 use super::{Generator, Spread};
 
 /// Loads start below this offset of the input, which has room for the largest vector after it.
-const INPUT_STARTS: u32 = 128;
+pub(super) const INPUT_STARTS: u32 = 128;
 pub(super) const INPUT_BYTES: u32 = INPUT_STARTS + 128;
 /// A work-item's own bytes of each array, and at the start of its share of the output.
 pub(super) const OWN_BYTES: u32 = 16;
@@ -139,6 +139,12 @@ impl Generator<'_> {
                 self.advance_by(input, offset)
             }
         };
+        self.builder().load(pointer, ty)
+    }
+
+    /// `offset` must be aligned, and below [`INPUT_STARTS`].
+    pub(super) fn load_input_at(&mut self, ty: Type, offset: Value) -> Value {
+        let pointer = self.advance(self.memory.inputs[0], offset);
         self.builder().load(pointer, ty)
     }
 

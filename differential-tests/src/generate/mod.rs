@@ -11,6 +11,7 @@
 
 mod choices;
 mod control;
+mod corners;
 mod expression;
 mod inputs;
 mod memory;

@@ -11,6 +11,7 @@ pub(super) enum Statement {
     Overtake,
     Observe,
     Repack,
+    Corner,
     Conditions,
     Store,
     Atomic,
@@ -40,6 +41,7 @@ impl Generator<'_> {
             (if flow.loops > 0 { 8 } else { 3 }, Statement::Overtake),
             (5, Statement::Observe),
             (when(profile.has_vectors, 2), Statement::Repack),
+            (2, Statement::Corner),
             (2, Statement::Conditions),
             (if has_arrays { 12 } else { 2 }, Statement::Store),
             (when(profile.has_atomics, 10), Statement::Atomic),
@@ -67,6 +69,7 @@ impl Generator<'_> {
                 let vector = self.repack();
                 self.observe(vector);
             }
+            Statement::Corner => self.corner(),
             Statement::Conditions => self.crowd_flags(),
             Statement::Store => self.store_own(),
             Statement::Atomic => self.atomic().into_iter().for_each(|old| self.observe(old)),
