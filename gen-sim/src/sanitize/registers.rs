@@ -1,7 +1,7 @@
 //! Following undefined values through registers and flags, to branches and indices.
 
 use arrayvec::ArrayVec;
-use gen_isa::{Instruction, Opcode, Place, PredicateControl, Region, Source};
+use gen_isa::{Instruction, Label, Opcode, Place, PredicateControl, Region, Source};
 
 use super::Moment;
 use super::plan::{self, Direct, Footprint, accumulator_slot, source_slot};
@@ -255,10 +255,31 @@ impl<'a> Moment<'a> {
     pub(super) fn check_predicate(self, shadow: &mut Shadow, channels: u32) {
         let Some(taint) = self.predicate_taint(shadow) else { return };
         let doubtful = taint.bits as u32 & channels;
-        set_bits(doubtful).for_each(|channel| self.report(channel, Use::Branch, taint.provenance));
+        for channel in set_bits(doubtful) {
+            Self { label: self.decision(), ..self }.report(channel, Use::Branch, taint.provenance);
+        }
         if let Some(flag) = self.plan.flag.filter(|_| doubtful != 0) {
             self.set_flags(shadow, flag, doubtful, None);
         }
+    }
+
+    /// The instruction that stands for the source's branch. Once a compiler has turned a branch into
+    /// predicates, only its compare is on that line.
+    #[cold]
+    fn decision(self) -> Label {
+        let (own, earlier) = (self.instruction(), (0..self.label.0).rev().map(Label));
+        let mut straight = earlier
+            .take_while(|&label| !self.group.code.instruction(label).opcode.form().is_branch());
+        let sets_flag = |&label: &Label| {
+            let other = self.group.code.instruction(label);
+            other.opcode == Opcode::Cmp && other.flag == own.flag
+        };
+        own.opcode
+            .form()
+            .is_send()
+            .then(|| straight.find(sets_flag))
+            .flatten()
+            .unwrap_or(self.label)
     }
 
     pub(super) fn branch(self, shadow: &mut Shadow) {

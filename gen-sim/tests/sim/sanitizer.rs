@@ -65,6 +65,24 @@ fn an_undefined_value_counts_only_where_it_decides_something() {
     }
 }
 
+#[test]
+fn a_predicated_message_is_blamed_on_its_compare() {
+    let mut rig = Rig::new().items(8, 8);
+    rig.launch.checks = Checks::Sanitize;
+    let code = format!(
+        "{LOCAL_IDS}
+        cmp (8|M0) (eq)f0.0 null<1>:d r40.0<8;8,1>:d 0:w
+        cmp (8|M0) (eq)f1.0 null<1>:d r20.0<8;8,1>:d 0:w
+        (f0.0) send (8|M0) r24 r16 0xC 0x02106E00
+        {END}"
+    );
+    let executable = Executable::from_instructions(&rig.info, parse(&code));
+    let outcome = rig.launch_by(|memory, launch| executable.run(memory, launch));
+    let Err(RunError::Faults(found)) = outcome else { panic!("{outcome:?}") };
+    assert!(matches!(found.faults[0].first.kind, FaultKind::Uninitialized(Use::Branch, _)));
+    assert_eq!(found.faults[0].first.site.label.0, 2);
+}
+
 /// If the sanitizer calls a bit defined, no choice of the undefined ones may change it.
 #[test]
 fn what_is_called_defined_does_not_depend_on_garbage() {
