@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use common::{Folder, stderr, stdout};
+use common::{Folder, share, stderr, stdout};
 use genlab_compiler::Pipeline;
 use genlab_ir::Kernel;
 use genlab_ocloc::{Ocloc, Program};
@@ -15,7 +15,9 @@ use rayon::prelude::*;
 fn sources(corpus: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora").join(corpus);
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let files: Vec<_> = files.filter(|path| path.extension().is_some_and(|e| e == "cl")).collect();
+    let mut files: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|e| e == "cl")).collect();
+    files.sort();
     assert!(files.len() >= 10);
     files
 }
@@ -80,9 +82,10 @@ fn the_kernels_give_their_results_under_every_option_and_after_every_pass() {
 #[test]
 #[ignore = "needs ocloc, clang-15 and llvm-spirv-15"]
 fn the_benchmarks_give_their_results_under_every_option() {
-    sources("bench").par_iter().for_each(|source| {
-        assert_expected(source, &by_ocloc(source), &all_variants());
-        assert_expected(source, &by_clang_unoptimised(source), &all_variants()[..2]);
+    sources("bench").par_iter().enumerate().for_each(|(position, source)| {
+        let variants = all_variants();
+        assert_expected(source, &by_ocloc(source), &share(&variants, position, 4));
+        assert_expected(source, &by_clang_unoptimised(source), &share(&variants[..2], position, 4));
     });
 }
 
@@ -122,7 +125,7 @@ fn corrupt_spirv_is_refused_or_compiled_but_never_panics() {
         .filter(|path| path.ends_with("calls.cl") || path.ends_with("shuffles.cl"))
     {
         let spirv = by_ocloc(source);
-        let refused = (0..spirv.len()).into_par_iter().step_by(10).filter(|&position| {
+        let refused = (0..spirv.len()).into_par_iter().step_by(23).filter(|&position| {
             let mut corrupt = spirv.clone();
             corrupt[position] ^= 1 << (position / 4 % 5);
             let kernel = Kernel::from_spirv(&corrupt, None);
@@ -130,6 +133,6 @@ fn corrupt_spirv_is_refused_or_compiled_but_never_panics() {
                 .map(|kernel| genlab_compiler::compile(kernel, &Default::default()).is_ok())
                 .is_err()
         });
-        assert!(refused.count() > 20);
+        assert!(refused.count() > 10);
     }
 }

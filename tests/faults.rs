@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use common::{Folder, stderr, stdout};
+use common::{Folder, stderr, stdout, stride};
 use differential_tests::{Case, execute};
 use gen_isa::SimdWidth;
 use gen_sim::{Argument, Checks, Launch, Memory, NdRange, Program};
@@ -80,11 +80,6 @@ fn check_fault(launch: &Path, compiler: &str) {
     }
     let twin = launch.with_file_name("repaired").join(launch.file_name().unwrap());
     assert_eq!(faults(&twin, &options), [""; 0], "{twin:?} with {compiler}");
-}
-
-/// One of this many kernels is checked. `GENLAB_STRIDE=1` checks them all, which takes minutes.
-fn stride(default: usize) -> usize {
-    std::env::var("GENLAB_STRIDE").map_or(default, |stride| stride.parse().unwrap())
 }
 
 #[test]

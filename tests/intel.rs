@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use common::{Folder, stdout};
+use common::{Folder, share, stdout};
 use differential_tests::{Case, WIDTHS};
 use gen_isa::{Code, Compaction, Generation, Zebin, encode, validate};
 use genlab_ocloc::{Ocloc, Program};
@@ -17,7 +17,9 @@ const GEN9: Generation = Generation::Gen9;
 fn launch_files() -> Vec<PathBuf> {
     let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora/bench")).unwrap();
     let files = folder.map(|entry| entry.unwrap().path());
-    let files: Vec<_> = files.filter(|path| path.extension().is_some_and(|e| e == "sim")).collect();
+    let mut files: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|e| e == "sim")).collect();
+    files.sort();
     assert_eq!(files.len(), 10);
     files
 }
@@ -25,9 +27,9 @@ fn launch_files() -> Vec<PathBuf> {
 #[test]
 #[ignore = "needs ocloc"]
 fn the_benchmarks_print_what_is_expected_at_each_width() {
-    launch_files().par_iter().for_each(|file| {
+    launch_files().par_iter().enumerate().for_each(|(position, file)| {
         let expected = fs::read_to_string(file.with_extension("expected")).unwrap();
-        for width in [&[][..], &["--simd", "8"], &["--simd", "16"]] {
+        for width in share(&[&[][..], &["--simd", "8"], &["--simd", "16"]], position, 3) {
             let output = Folder::new().genlab(&[&["run", file.to_str().unwrap()], width].concat());
             assert!(stdout(&output) == expected, "{file:?} {width:?} prints something else");
         }

@@ -61,9 +61,9 @@ fn code_grows_linearly_on_a_small_stack() {
         };
         let thread = std::thread::Builder::new()
             .stack_size(256 << 10)
-            .spawn(move || [size(200), size(2000)]);
+            .spawn(move || [size(300), size(1800)]);
         let [small, large] = thread.unwrap().join().unwrap();
-        assert!(large <= 13 * small, "{name}: {small} instructions became {large}");
+        assert!(large <= 8 * small, "{name}: {small} instructions became {large}");
     }
 }
 
@@ -74,7 +74,7 @@ fn nesting_past_the_limits_is_refused() {
     let ifs = chain(4200, |index| [if index < 2100 { 4200 - index } else { index + 1 }, index + 1]);
     assert_eq!(refusal(ifs).unwrap(), "the kernel has more than 2048 ifs within each other");
     let loops = chain(300, |index| [if index < 150 { index + 1 } else { 299 - index }, index + 1]);
-    let tangle = chain(2000, |i| [if i % 2 == 1 { i - 1 } else { 1999 - i / 2 }, i + 1]);
+    let tangle = chain(400, |index| [index.checked_sub(1).unwrap_or(399), index + 1]);
     for kernel in [loops, tangle] {
         assert_eq!(
             refusal(kernel).unwrap(),

@@ -35,6 +35,17 @@ impl Folder {
     }
 }
 
+/// A slow test takes one of this many cases. `GENLAB_STRIDE=1` takes them all, which takes minutes.
+pub fn stride(default: usize) -> usize {
+    std::env::var("GENLAB_STRIDE").map_or(default, |stride| stride.parse().unwrap())
+}
+
+/// A share of `cases` for the program at `position`. Neighbouring programs have them all between them.
+pub fn share<T: Clone>(cases: &[T], position: usize, default_stride: usize) -> Vec<T> {
+    let stride = stride(default_stride);
+    cases.iter().skip(position % stride).step_by(stride).cloned().collect()
+}
+
 /// The results of a command that must have succeeded.
 #[track_caller]
 pub fn stdout(output: &Output) -> String {
