@@ -1,4 +1,4 @@
-//! Compiles many kernels in one call, since starting `ocloc` costs as much as eight of them.
+//! Compiles many kernels in one call, since starting `ocloc` costs as much as several of them.
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -10,7 +10,7 @@ use gen_isa::Zebin;
 use genlab_ir::OpenClSource;
 use genlab_ocloc::{Ocloc, OclocError, Program};
 
-use super::{IgcError, Kind, Subject, Switches, Symptom};
+use super::{IgcError, Kind, Subject, Switches, Symptom, prototypes};
 use crate::peers::Exported;
 
 /// SIGHUP, SIGINT and SIGTERM: someone is stopping the campaign.
@@ -31,12 +31,34 @@ pub struct Igc {
     pub timeout: Duration,
     /// Once this is set, no more calls are made.
     pub interrupt: Arc<AtomicBool>,
+    headers: Headers,
+}
+
+/// Where a file gets its built-in functions from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Headers {
+    /// As for anyone who runs `ocloc`. Whatever is reported has failed in this way.
+    Standard,
+    /// From [`prototypes`], which is quicker.
+    Brief,
+}
+
+impl Headers {
+    /// The quickest that show a kind of trouble again. A crash can depend on all that the heap held.
+    pub fn showing(kind: Kind) -> Self {
+        if kind.has_code() { Self::Brief } else { Self::Standard }
+    }
 }
 
 impl Igc {
     /// With a minute for each call.
     pub fn new(switches: Switches) -> Self {
-        Self { switches, timeout: Duration::from_secs(60), interrupt: Arc::default() }
+        let (timeout, headers) = (Duration::from_secs(60), Headers::Standard);
+        Self { switches, timeout, interrupt: Arc::default(), headers }
+    }
+
+    pub(super) fn with(&self, headers: Headers) -> Self {
+        Self { headers, ..self.clone() }
     }
 
     pub(super) fn under(&self, switches: Switches) -> Self {
@@ -62,7 +84,7 @@ impl Igc {
         if subjects.len() <= 1 {
             return subjects.iter().map(|subject| self.check(subject)).collect();
         }
-        let (symptom, suspect) = match self.check_together(subjects)? {
+        let (symptom, suspect) = match self.with(Headers::Brief).check_together(subjects)? {
             Ok(outcomes) => return Ok(outcomes),
             Err(failure) => failure,
         };
@@ -79,7 +101,9 @@ impl Igc {
         let is_unexplained = alone.is_ok()
             && outcomes.iter().flat_map(|o| o.as_ref().err()).all(|s| s.kind.has_code());
         let is_crash = symptom.kind == Kind::CompilerCrash && crash_site(&symptom.detail).is_some();
-        outcomes.insert(suspect, if is_unexplained && is_crash { Err(symptom) } else { alone });
+        let together = (is_unexplained && is_crash).then(|| self.check_together(subjects));
+        let crash = together.transpose()?.and_then(Result::err);
+        outcomes.insert(suspect, crash.map_or(alone, |(symptom, _)| Err(symptom)));
         Ok(outcomes)
     }
 
@@ -120,11 +144,23 @@ impl Igc {
     pub(super) fn compile(&self, program: &Exported) -> Result<Result<Zebin, Symptom>, IgcError> {
         match program.build_options.as_str() {
             "" => self.run(Ocloc::new(), &program.source),
-            options => self.run(Ocloc::new().build_options(options), &program.source),
+            options => self.call(Ocloc::new().build_options(options), &program.source),
         }
     }
 
     fn run(&self, ocloc: Ocloc, source: &str) -> Result<Result<Zebin, Symptom>, IgcError> {
+        if self.headers == Headers::Brief {
+            let brief = prototypes::without_headers(ocloc.clone());
+            match self.call(brief, &prototypes::declared(source))? {
+                // Another release of the compiler may lay its headers out otherwise.
+                Err(symptom) if symptom.kind == Kind::Refused => {}
+                outcome => return Ok(outcome),
+            }
+        }
+        self.call(ocloc, source)
+    }
+
+    fn call(&self, ocloc: Ocloc, source: &str) -> Result<Result<Zebin, Symptom>, IgcError> {
         if self.interrupt.load(Ordering::Relaxed) {
             return Err(IgcError::Stopped("interrupted".into()));
         }
@@ -159,4 +195,24 @@ impl Igc {
 fn crash_site(log: &str) -> Option<String> {
     let (_, rest) = log.split_once("/libigc.so")?;
     Some(format!("in libigc{}", rest.split_once('(')?.1.split_once(')')?.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Case;
+
+    #[test]
+    #[ignore = "needs ocloc"]
+    fn brief_headers_give_the_same_code() {
+        let mut source = OpenClSource::default();
+        (0..24).for_each(|seed| _ = source.add(&format!("k{seed}"), &Case::from_seed(seed).kernel));
+        let (igc, source) = (Igc::new(Switches::default()), source.to_string());
+        let code = |ocloc, source: &str| {
+            let zebin = igc.call(ocloc, source).unwrap().unwrap();
+            zebin.code().map(|(_, code)| code.to_vec()).collect::<Vec<_>>()
+        };
+        let brief = code(prototypes::without_headers(Ocloc::new()), &prototypes::declared(&source));
+        assert!(brief == code(Ocloc::new(), &source));
+    }
 }

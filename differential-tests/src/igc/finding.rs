@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use gen_isa::{Code, Generation};
 use serde::{Deserialize, Serialize};
 
+use super::compile::Headers;
 use super::judge::shrink;
 use super::{Igc, IgcError, Kind, Subject, Switch, Switches, Symptom};
 use crate::peers::{Exported, Peer, PeerError};
@@ -71,7 +72,7 @@ impl Finding {
             return Ok(format!("{kind} only beside other kernels"));
         }
         for switch in self.switches.iter().filter(|switch| switch.is_unusual()) {
-            if igc.under(self.switches.without(switch)).check(&self.subject)?.is_ok() {
+            if self.is_cured_by(igc, self.switches.without(switch))? {
                 return Ok(format!("{kind} under {}", switch.name()));
             }
         }
@@ -127,11 +128,16 @@ impl Finding {
                 true => ("without", self.switches.without(switch)),
                 false => ("with", self.switches.with(switch)),
             };
-            if igc.under(switches.clone()).check(&self.subject)?.is_ok() {
+            if self.is_cured_by(igc, switches.clone())? {
                 cures.push(Cure { change: format!("{word} {}", switch.name()), switches });
             }
         }
         Ok(cures)
+    }
+
+    fn is_cured_by(&self, igc: &Igc, switches: Switches) -> Result<bool, IgcError> {
+        let igc = igc.under(switches).with(Headers::showing(self.symptom.kind));
+        Ok(igc.check(&self.subject)?.is_ok())
     }
 
     pub(super) fn opinions(&self) -> Result<BTreeMap<String, Opinion>, IgcError> {

@@ -4,6 +4,7 @@ mod compile;
 mod finding;
 mod folder;
 mod judge;
+mod prototypes;
 mod subject;
 mod switches;
 mod symptom;
