@@ -13,6 +13,7 @@
 mod cache;
 mod installation;
 mod process;
+mod watch;
 
 use std::io;
 use std::path::PathBuf;
@@ -22,8 +23,9 @@ use std::time::Duration;
 use cache::Entry;
 pub use installation::{fingerprint, versions};
 use process::Invocation;
+use watch::Limits;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_mib: 8192 };
 
 /// What to compile.
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +86,9 @@ pub enum OclocError {
     /// The compiler ran for too long, and was killed.
     #[error("ocloc did not finish within {0:?}")]
     TimedOut(Duration),
+    /// The compiler took too much memory, and was killed.
+    #[error("ocloc took more than {0} MiB of memory")]
+    OutOfMemory(u64),
     /// The tool could not be started, or its files could not be handled.
     #[error("cannot run ocloc: {0}")]
     Io(#[from] io::Error),
@@ -99,7 +104,7 @@ pub struct Ocloc {
     internal_options: Vec<String>,
     include_folders: Vec<PathBuf>,
     cache: Option<PathBuf>,
-    timeout: Duration,
+    limits: Limits,
     line_tables: bool,
     is_for_diagnosis: bool,
     working_folder: Option<PathBuf>,
@@ -112,7 +117,7 @@ impl Default for Ocloc {
 }
 
 impl Ocloc {
-    /// The compiler's own defaults, with five minutes to finish.
+    /// The compiler's own defaults, with five minutes and 8 GiB to finish in.
     pub fn new() -> Self {
         Self {
             simd: None,
@@ -121,7 +126,7 @@ impl Ocloc {
             internal_options: Vec::new(),
             include_folders: Vec::new(),
             cache: None,
-            timeout: DEFAULT_TIMEOUT,
+            limits: DEFAULT_LIMITS,
             line_tables: false,
             is_for_diagnosis: false,
             working_folder: None,
@@ -186,7 +191,13 @@ impl Ocloc {
 
     /// Sets how long one call may take, apart from any wait for a core.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.timeout = timeout;
+        self.limits.time = timeout;
+        self
+    }
+
+    /// Sets how much memory one call may hold. Only Linux keeps to it.
+    pub fn memory_mib(mut self, mib: u64) -> Self {
+        self.limits.memory_mib = mib;
         self
     }
 
@@ -204,7 +215,7 @@ impl Ocloc {
     pub fn spirv(&self, program: Program) -> Result<Compiled, OclocError> {
         match program {
             Program::Source { .. } => {
-                self.compile(program, &["-spv_only"], "output.spv")?.run(self.timeout)
+                self.compile(program, &["-spv_only"], "output.spv")?.run(self.limits)
             }
             Program::Spirv(module) => Ok(Compiled::new(module.into(), String::new())),
             Program::Linked(_) => {
@@ -216,7 +227,7 @@ impl Ocloc {
     fn binary(&self, program: Program, format: &str) -> Result<Compiled, OclocError> {
         let invocation = self.compile(program, &["--format", format], "output")?;
         let Some(folder) = self.cache.as_ref().filter(|_| !self.line_tables) else {
-            return invocation.run(self.timeout);
+            return invocation.run(self.limits);
         };
         // Only the front end knows which headers a source reads, so its output stands in for them.
         let headers = match program {
@@ -229,7 +240,7 @@ impl Ocloc {
         if let Some(compiled) = entry.read() {
             return Ok(compiled);
         }
-        let compiled = invocation.run(self.timeout)?;
+        let compiled = invocation.run(self.limits)?;
         // A cache that cannot be written, as in a read-only home, costs only time.
         _ = entry.write(&compiled);
         Ok(compiled)
@@ -256,7 +267,7 @@ impl Ocloc {
             Program::Linked(modules) => {
                 let mut link = Invocation::new("link", "output");
                 modules.iter().for_each(|&module| link.input(module.into()));
-                invocation.arguments(["-llvm_input"]).input(link.run(self.timeout)?.bytes);
+                invocation.arguments(["-llvm_input"]).input(link.run(self.limits)?.bytes);
             }
         }
         let mut options = self.build_options.clone();

@@ -5,14 +5,12 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Child, Command, Stdio};
 
+use crate::watch::{Limits, wait};
 use crate::{Compiled, OclocError};
 
 pub(crate) const TOOL: &str = "ocloc";
-const POLL_INTERVAL: Duration = Duration::from_millis(2);
-const LONGEST_GAP: Duration = Duration::from_secs(1);
 /// The exit status of `stdbuf` when there is no such tool.
 const NOT_FOUND: i32 = 127;
 
@@ -54,7 +52,7 @@ impl Invocation {
         self.switches.insert(name.into(), value.into());
     }
 
-    pub fn run(&self, timeout: Duration) -> Result<Compiled, OclocError> {
+    pub fn run(&self, limits: Limits) -> Result<Compiled, OclocError> {
         let folder = tempfile::Builder::new().prefix("genlab-ocloc-").tempdir()?;
         let path = |name: &str| folder.path().join(name);
         let mut command = Command::new(if self.is_for_diagnosis { "stdbuf" } else { TOOL });
@@ -84,7 +82,7 @@ impl Invocation {
         let child =
             if self.is_for_diagnosis { spawn_unrandomised(&mut command) } else { command.spawn() };
         let status = match child {
-            Ok(child) => wait(child, timeout)?,
+            Ok(child) => wait(child, limits)?,
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(OclocError::Missing),
             Err(error) => return Err(error.into()),
         };
@@ -124,28 +122,6 @@ fn debug_objects(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
     paths.retain(|path| path.extension() == Some("elf".as_ref()));
     paths.sort();
     paths.iter().map(fs::read).collect()
-}
-
-/// Time in which the tool was ready to run and had no core does not count, so that a busy machine is
-/// not taken for a hang. Nor does a long gap between looks, in which we were suspended.
-fn wait(mut child: Child, timeout: Duration) -> Result<ExitStatus, OclocError> {
-    let (mut watched, mut last_look) = (Duration::ZERO, Instant::now());
-    while watched < timeout || watched.saturating_sub(time_queued(&child)) < timeout {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
-        }
-        std::thread::sleep(POLL_INTERVAL);
-        watched += std::mem::replace(&mut last_look, Instant::now()).elapsed().min(LONGEST_GAP);
-    }
-    child.kill()?;
-    child.wait()?;
-    Err(OclocError::TimedOut(timeout))
-}
-
-/// How long a process has waited for a core, where the kernel keeps count.
-fn time_queued(child: &Child) -> Duration {
-    let counts = fs::read_to_string(format!("/proc/{}/schedstat", child.id())).unwrap_or_default();
-    Duration::from_nanos(counts.split(' ').nth(1).and_then(|n| n.parse().ok()).unwrap_or(0))
 }
 
 /// What `ocloc` printed about the program, without what it prints about itself.

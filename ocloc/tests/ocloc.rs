@@ -52,6 +52,16 @@ fn a_compilation_is_killed_when_its_time_is_up() {
 
 #[test]
 #[ignore = "needs ocloc"]
+fn a_compilation_is_killed_when_it_takes_too_much_memory() {
+    // Each macro doubles the tokens, which the front end keeps.
+    let macros: String = (1..26).map(|n| format!("#define A{n} A{0} A{0}\n", n - 1)).collect();
+    let text = format!("#define A0 1,\n{macros}constant int table[] = {{A25}};");
+    let error = Ocloc::new().memory_mib(100).zebin(source(&text)).unwrap_err();
+    assert!(matches!(error, OclocError::OutOfMemory(100)), "{error}");
+}
+
+#[test]
+#[ignore = "needs ocloc"]
 fn the_cache_answers_until_an_option_or_a_header_changes() {
     let (headers, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let ocloc = Ocloc::new().include_folder(headers.path()).cache(cache.path());

@@ -17,6 +17,8 @@ use crate::peers::Exported;
 const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
 /// SIGXFSZ.
 const FILE_TOO_LARGE: i32 = 25;
+/// A batch needs an eighth of this. Some kernels make the compiler take all that a machine has.
+const MEMORY_MIB: u64 = 2048;
 
 /// The bytes that a kernel spills, or how it goes wrong.
 pub type Outcome = Result<u32, Symptom>;
@@ -164,7 +166,8 @@ impl Igc {
         if self.interrupt.load(Ordering::Relaxed) {
             return Err(IgcError::Stopped("interrupted".into()));
         }
-        let ocloc = self.switches.apply(ocloc.timeout(self.timeout).for_diagnosis());
+        let ocloc = ocloc.timeout(self.timeout).memory_mib(MEMORY_MIB).for_diagnosis();
+        let ocloc = self.switches.apply(ocloc);
         Ok(Err(
             match ocloc.zebin(Program::Source { name: "program.cl", text: source.as_bytes() }) {
                 Ok(compiled) => return Ok(Ok(Zebin::read(&compiled.bytes)?)),
@@ -181,7 +184,7 @@ impl Igc {
                         .trim()
                         .into(),
                 ),
-                Err(error @ OclocError::TimedOut(_)) => {
+                Err(error @ (OclocError::TimedOut(_) | OclocError::OutOfMemory(_))) => {
                     Symptom::new(Kind::CompilerHang, error.to_string())
                 }
                 Err(OclocError::Rejected { log }) => Symptom::new(Kind::Refused, log),

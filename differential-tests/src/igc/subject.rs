@@ -90,6 +90,10 @@ impl Subject {
 
     /// Runs the kernel called `name` on each input, and gives the bytes that it spills.
     pub(super) fn simulate(&self, zebin: &Zebin, name: &str) -> Outcome {
+        if zebin.code().all(|(own, _)| own != name) {
+            let detail = "the build succeeds, but the binary lacks the kernel";
+            return Err(Symptom::new(Kind::Refused, detail.into()));
+        }
         let simulate = || {
             let mut memory = Memory::new();
             let program = Program::load(zebin.clone(), &mut memory).map_err(unrunnable)?;
@@ -184,5 +188,21 @@ fn show(format: genlab_launch::Format, bytes: &[u8]) -> String {
             ((bits << unused).cast_signed() >> unused).to_string()
         }
         _ => bits.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use genlab_compiler::compile;
+
+    use super::*;
+
+    #[test]
+    fn a_kernel_that_the_binary_lacks_is_not_blamed_on_the_simulator() {
+        let case = Case::from_seed(0);
+        let zebin = compile(case.kernel.clone(), &case.options).unwrap().zebin();
+        let subject = Subject::new(case).unwrap();
+        assert!(subject.simulate(&zebin, "generated").is_ok());
+        assert_eq!(subject.simulate(&zebin, "other").unwrap_err().kind, Kind::Refused);
     }
 }

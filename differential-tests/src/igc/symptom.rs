@@ -33,11 +33,11 @@ pub enum Kind {
     Hang,
     /// The code needs something that the simulator lacks.
     Unsupported,
-    /// The compiler rejects the program.
+    /// The compiler rejects the program, or leaves the kernel out.
     Refused,
     /// The compiler crashes.
     CompilerCrash,
-    /// The compiler does not end.
+    /// The compiler does not end, or takes ever more memory.
     CompilerHang,
 }
 
