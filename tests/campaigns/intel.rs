@@ -70,6 +70,20 @@ fn each_reproducer_still_fails_as_it_did() {
     });
 }
 
+#[test]
+#[ignore = "needs ocloc"]
+fn a_failure_beside_other_kernels_keeps_only_those_that_it_needs() {
+    let (folder, stored) = (Folder::new(), corpus().join("kernel-left-out"));
+    fs::create_dir(folder.path("found")).unwrap();
+    for file in ["finding.json", "program.gir", "program.sim"] {
+        folder.write(&format!("found/{file}"), fs::read(stored.join(file)).unwrap());
+    }
+    let needed = fs::read_to_string(stored.join("program.cl")).unwrap();
+    folder.write("found/program.cl", needed.clone() + "\nkernel void idle(void)\n{\n}\n");
+    stdout(&folder.genlab(&words("reduce found")));
+    assert!(folder.read("found/program.cl") == needed.as_bytes());
+}
+
 /// Stands before the real `ocloc`, and misbehaves on the kernels of seeds 1 and 2.
 const UNRELIABLE: &str = r#"#!/bin/sh
 for input; do :; done

@@ -83,7 +83,7 @@ impl Finding {
     }
 
     /// The smallest program that could be found to fail in the same way, under the fewest switches.
-    /// OpenCL C that fails only as it was written keeps its text.
+    /// OpenCL C that fails only as it was written keeps its text, but for kernels that it does not need.
     ///
     /// # Errors
     /// If the compiler cannot be run.
@@ -99,12 +99,36 @@ impl Finding {
         let mut exported = best.subject.clone();
         exported.original = None;
         if best.subject.original.is_some() && !best.adopt(igc, exported, best.switches.clone())? {
+            best.drop_neighbours(igc)?;
             return Ok(best);
         }
 
         let smallest = shrink(&igc.under(best.switches.clone()), &best.subject, &best.symptom)?;
         best.adopt(igc, smallest, best.switches.clone())?;
         Ok(best)
+    }
+
+    /// Removes the other kernels of its file that it can fail without: halves, then quarters, down to
+    /// single ones. In an export each kernel is a paragraph.
+    fn drop_neighbours(&mut self, igc: &Igc) -> Result<(), IgcError> {
+        let program = self.subject.exported();
+        let own = format!("kernel void {}(", program.kernel);
+        let mut kept: Vec<_> = program.source.trim_end().split("\n\n").collect();
+        let is_neighbour = |text: &&str| text.contains("kernel void ") && !text.contains(&own);
+        let neighbours: Vec<_> = kept.iter().copied().filter(is_neighbour).collect();
+        let sizes = std::iter::successors(Some(neighbours.len().max(1)), |&size| {
+            (size > 1).then(|| size.div_ceil(2))
+        });
+        for run in sizes.flat_map(|size| neighbours.chunks(size)) {
+            let fewer: Vec<_> = kept.iter().copied().filter(|text| !run.contains(text)).collect();
+            let mut subject = self.subject.clone();
+            subject.original =
+                Some(Exported { source: fewer.join("\n\n") + "\n", ..program.clone() });
+            if fewer.len() < kept.len() && self.adopt(igc, subject, self.switches.clone())? {
+                kept = fewer;
+            }
+        }
+        Ok(())
     }
 
     /// Takes these in place of its own, if the same goes wrong with them.
