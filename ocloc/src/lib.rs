@@ -25,6 +25,9 @@ pub use installation::{fingerprint, versions};
 use process::Invocation;
 use watch::Limits;
 
+/// The value of `GLIBC_TUNABLES` under [`Ocloc::poisoned_heap`].
+pub const POISONED_HEAP: &str = "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0";
+
 const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_mib: 8192 };
 
 /// What to compile.
@@ -107,6 +110,7 @@ pub struct Ocloc {
     limits: Limits,
     line_tables: bool,
     is_for_diagnosis: bool,
+    poisons_heap: bool,
     working_folder: Option<PathBuf>,
 }
 
@@ -129,6 +133,7 @@ impl Ocloc {
             limits: DEFAULT_LIMITS,
             line_tables: false,
             is_for_diagnosis: false,
+            poisons_heap: false,
             working_folder: None,
         }
     }
@@ -180,6 +185,12 @@ impl Ocloc {
     /// backtrace that `ocloc` would lose in its buffer, and addresses are not randomised.
     pub fn for_diagnosis(mut self) -> Self {
         self.is_for_diagnosis = true;
+        self
+    }
+
+    /// Has glibc overwrite what the compiler frees, so that a later use of it crashes, and in one place.
+    pub fn poisoned_heap(mut self) -> Self {
+        self.poisons_heap = true;
         self
     }
 
@@ -285,6 +296,9 @@ impl Ocloc {
         }
         if !self.backend_options.is_empty() {
             invocation.switch("IGC_VISAOptions", self.backend_options.join(" "));
+        }
+        if self.poisons_heap {
+            invocation.switch("GLIBC_TUNABLES", POISONED_HEAP.into());
         }
         invocation.dumps = self.line_tables;
         invocation.working_folder.clone_from(&self.working_folder);

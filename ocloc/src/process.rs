@@ -20,7 +20,7 @@ pub(crate) struct Invocation {
     verb: &'static str,
     arguments: Vec<String>,
     inputs: Vec<Vec<u8>>,
-    /// The `IGC_*` variables of its environment.
+    /// The variables of its environment that steer it, such as `IGC_*`.
     switches: BTreeMap<OsString, OsString>,
     /// The file that it leaves.
     product: &'static str,

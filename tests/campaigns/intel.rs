@@ -84,6 +84,26 @@ fn a_failure_beside_other_kernels_keeps_only_those_that_it_needs() {
     assert!(folder.read("found/program.cl") == needed.as_bytes());
 }
 
+#[test]
+#[ignore = "needs ocloc"]
+fn one_use_of_freed_memory_crashes_in_one_place() {
+    // With an ordinary heap these crash in different places.
+    let [first, second] = ["endless-loop-crash", "freed-memory-crash"].map(|name| {
+        let path = corpus().join(name);
+        let output =
+            Folder::new().genlab(&["check", "--no-reduce", "--json", path.to_str().unwrap()]);
+        report(&output)["findings"][0]["detail"]
+            .as_str()
+            .unwrap()
+            .lines()
+            .next()
+            .unwrap()
+            .to_owned()
+    });
+    assert!(first.starts_with("in libigc"), "{first}");
+    assert_eq!(first, second);
+}
+
 /// Stands before the real `ocloc`, and misbehaves on the kernels of seeds 1 and 2.
 const UNRELIABLE: &str = r#"#!/bin/sh
 for input; do :; done

@@ -19,6 +19,8 @@ const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
 const FILE_TOO_LARGE: i32 = 25;
 /// A batch needs an eighth of this. Some kernels make the compiler take all that a machine has.
 const MEMORY_MIB: u64 = 2048;
+/// A batch takes a few seconds. One that takes this long is split, which is no verdict yet.
+const BATCH_PATIENCE: Duration = Duration::from_secs(15);
 
 /// The bytes that a kernel spills, or how it goes wrong.
 pub type Outcome = Result<u32, Symptom>;
@@ -33,34 +35,35 @@ pub struct Igc {
     pub timeout: Duration,
     /// Once this is set, no more calls are made.
     pub interrupt: Arc<AtomicBool>,
-    headers: Headers,
+    manner: Manner,
 }
 
-/// Where a file gets its built-in functions from.
+/// How the compiler is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Headers {
-    /// As for anyone who runs `ocloc`. Whatever is reported has failed in this way.
-    Standard,
-    /// From [`prototypes`], which is quicker.
-    Brief,
+pub(super) enum Manner {
+    /// With the standard headers, and a poisoned heap, so that a use of freed memory crashes at once
+    /// and in one place. Whatever is reported has failed in this way.
+    Careful,
+    /// With [`prototypes`] for headers.
+    Quick,
 }
 
-impl Headers {
-    /// The quickest that show a kind of trouble again. A crash can depend on all that the heap held.
+impl Manner {
+    /// The quickest that shows a kind of trouble again.
     pub fn showing(kind: Kind) -> Self {
-        if kind.has_code() { Self::Brief } else { Self::Standard }
+        if kind.has_code() { Self::Quick } else { Self::Careful }
     }
 }
 
 impl Igc {
     /// With a minute for each call.
     pub fn new(switches: Switches) -> Self {
-        let (timeout, headers) = (Duration::from_secs(60), Headers::Standard);
-        Self { switches, timeout, interrupt: Arc::default(), headers }
+        let (timeout, manner) = (Duration::from_secs(60), Manner::Careful);
+        Self { switches, timeout, interrupt: Arc::default(), manner }
     }
 
-    pub(super) fn with(&self, headers: Headers) -> Self {
-        Self { headers, ..self.clone() }
+    pub(super) fn with(&self, manner: Manner) -> Self {
+        Self { manner, ..self.clone() }
     }
 
     pub(super) fn under(&self, switches: Switches) -> Self {
@@ -86,14 +89,16 @@ impl Igc {
         if subjects.len() <= 1 {
             return subjects.iter().map(|subject| self.check(subject)).collect();
         }
-        let (symptom, suspect) = match self.with(Headers::Brief).check_together(subjects)? {
+        let hurried =
+            Self { timeout: self.timeout.min(BATCH_PATIENCE), ..self.with(Manner::Quick) };
+        let (symptom, suspect) = match hurried.check_together(subjects)? {
             Ok(outcomes) => return Ok(outcomes),
             Err(failure) => failure,
         };
         let alone = self.check(subjects[suspect])?;
         let others = [&subjects[..suspect], &subjects[suspect + 1..]].concat();
         let part = match symptom.kind {
-            _ if alone.as_ref().is_err_and(|own| own.kind == symptom.kind) => others.len(),
+            _ if alone.as_ref().is_err_and(|own| !own.kind.has_code()) => others.len(),
             // Each halving would wait for the same hang again.
             Kind::CompilerHang => 1,
             _ => others.len().div_ceil(2),
@@ -146,12 +151,14 @@ impl Igc {
     pub(super) fn compile(&self, program: &Exported) -> Result<Result<Zebin, Symptom>, IgcError> {
         match program.build_options.as_str() {
             "" => self.run(Ocloc::new(), &program.source),
-            options => self.call(Ocloc::new().build_options(options), &program.source),
+            options => {
+                self.with(Manner::Careful).run(Ocloc::new().build_options(options), &program.source)
+            }
         }
     }
 
     fn run(&self, ocloc: Ocloc, source: &str) -> Result<Result<Zebin, Symptom>, IgcError> {
-        if self.headers == Headers::Brief {
+        if self.manner == Manner::Quick {
             let brief = prototypes::without_headers(ocloc.clone());
             match self.call(brief, &prototypes::declared(source))? {
                 // Another release of the compiler may lay its headers out otherwise.
@@ -159,7 +166,7 @@ impl Igc {
                 outcome => return Ok(outcome),
             }
         }
-        self.call(ocloc, source)
+        self.call(ocloc.poisoned_heap(), source)
     }
 
     fn call(&self, ocloc: Ocloc, source: &str) -> Result<Result<Zebin, Symptom>, IgcError> {

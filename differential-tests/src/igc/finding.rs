@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gen_isa::{Code, Generation};
 use serde::{Deserialize, Serialize};
 
-use super::compile::Headers;
+use super::compile::Manner;
 use super::judge::shrink;
 use super::{Igc, IgcError, Kind, Subject, Switch, Switches, Symptom};
 use crate::peers::{Exported, Peer, PeerError};
@@ -45,20 +45,23 @@ impl Finding {
     pub(super) fn new(
         igc: &Igc,
         subject: Subject,
-        symptom: Symptom,
+        mut symptom: Symptom,
         seed: Option<u64>,
     ) -> Result<Self, IgcError> {
-        let (subject, switches) = (subject.with_input(symptom.input), igc.switches.clone());
-        let mut finding =
-            Self { subject: subject.clone(), switches: switches.clone(), symptom, seed };
-        if let Some((source, kernel)) = finding.symptom.company.clone()
-            && !finding.adopt(igc, subject, switches)?
-        {
-            let alone = finding.subject.exported();
-            finding.subject.original =
-                Some(Exported { source: source.to_string(), kernel, ..alone });
+        let (mut subject, switches) = (subject.with_input(symptom.input), igc.switches.clone());
+        if let Some((source, kernel)) = symptom.company.clone() {
+            match igc.check(&subject)? {
+                // A compiler that uses freed memory may crash in one file, and go astray in another.
+                Err(alone) if alone.is_like(&symptom) || alone.kind == Kind::CompilerCrash => {
+                    symptom = alone;
+                }
+                _ => {
+                    let source = source.to_string();
+                    subject.original = Some(Exported { source, kernel, ..subject.exported() });
+                }
+            }
         }
-        Ok(finding)
+        Ok(Self { subject, switches, symptom, seed })
     }
 
     /// What this has in common with other failures of the same cause, as far as a few more calls of
@@ -160,7 +163,7 @@ impl Finding {
     }
 
     fn is_cured_by(&self, igc: &Igc, switches: Switches) -> Result<bool, IgcError> {
-        let igc = igc.under(switches).with(Headers::showing(self.symptom.kind));
+        let igc = igc.under(switches).with(Manner::showing(self.symptom.kind));
         Ok(igc.check(&self.subject)?.is_ok())
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use gen_isa::Zebin;
 
-use super::compile::Headers;
+use super::compile::Manner;
 use super::{Igc, IgcError, Subject, Symptom};
 use crate::{Case, reduce};
 
@@ -14,7 +14,7 @@ const CANDIDATES: usize = 12;
 /// The smallest program found that fails like `wanted`, which `subject` does.
 pub(super) fn shrink(igc: &Igc, subject: &Subject, wanted: &Symptom) -> Result<Subject, IgcError> {
     // A kernel's neighbours in a file can change its code. That is rare, so it is first ignored.
-    let quick = igc.with(Headers::showing(wanted.kind));
+    let quick = igc.with(Manner::showing(wanted.kind));
     let hasty = Judge::new(&quick, subject, wanted, false).run()?;
     if igc.check(&hasty)?.is_err_and(|symptom| symptom.is_like(wanted)) {
         return Ok(hasty);
@@ -111,7 +111,7 @@ impl<'a> Judge<'a> {
         if subjects.len() <= 1 {
             return Ok(all.collect());
         }
-        Ok(match self.igc.with(Headers::Brief).check_together(subjects)? {
+        Ok(match self.igc.check_together(subjects)? {
             Ok(_) => Vec::new(),
             Err((_, likeliest)) => all.cycle().skip(likeliest).take(subjects.len()).collect(),
         })

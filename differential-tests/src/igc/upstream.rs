@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
+use genlab_ocloc::POISONED_HEAP;
+
 use super::finding::{Cure, Opinion};
 use super::{Finding, Kind};
 
@@ -64,7 +66,9 @@ impl Display for Upstream<'_> {
             writeln!(f, "- {part}: {version}")?;
         }
         writeln!(f, "- genlab: {}\n\n## Command\n", env!("CARGO_PKG_VERSION"))?;
-        block(f, "sh", &switches.command(&program.build_options))?;
+        let command = switches.command(&program.build_options);
+        block(f, "sh", &format!("GLIBC_TUNABLES={POISONED_HEAP} \\\n    {command}"))?;
+        writeln!(f, "\nThe first variable only makes a use of freed memory crash at once.")?;
 
         if symptom.kind.has_code() {
             writeln!(f, "\n## Actual and expected\n")?;
