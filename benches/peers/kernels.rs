@@ -15,6 +15,8 @@ use crate::measure::{self, figure, genlab};
 
 /// The simulator's runs are short enough for noise to matter, so each is the best of a few.
 const REPEATS: usize = 5;
+/// A gain of under two is easily lost in the drift of a machine, so its runs are taken in pairs.
+const PAIRS: usize = 21;
 
 const TITLES: [&str; 6] = ["default", "SIMD8", "SIMD16", "PoCL ahead", "2 threads", "--timing"];
 
@@ -34,7 +36,7 @@ pub fn report() -> Result {
             oclgrind / with(&["--simd", "8"])?,
             oclgrind / with(&["--simd", "16"])?,
             ours / pocl,
-            ours / run_seconds(launch, &["--jobs", "2"])?,
+            gain_from_second_thread(launch)?,
             with(&["--timing"])? / ours,
         ];
         let name = launch.file_stem().unwrap_or_default().display();
@@ -119,9 +121,19 @@ fn cpu_seconds(command: &mut Command, launch: &Path) -> Result<f64> {
 }
 
 fn run_seconds(launch: &Path, options: &[&str]) -> Result<f64> {
+    (0..REPEATS).try_fold(f64::INFINITY, |best, _| Ok(best.min(one_run(launch, options)?)))
+}
+
+/// The median over the pairs.
+fn gain_from_second_thread(launch: &Path) -> Result<f64> {
+    let pair = |_| Ok(one_run(launch, &["--jobs", "1"])? / one_run(launch, &["--jobs", "2"])?);
+    let mut gains = (0..PAIRS).map(pair).collect::<Result<Vec<_>>>()?;
+    gains.sort_by(f64::total_cmp);
+    Ok(gains[PAIRS / 2])
+}
+
+fn one_run(launch: &Path, options: &[&str]) -> Result<f64> {
     let stats = tempfile::NamedTempFile::new()?;
-    (0..REPEATS).try_fold(f64::INFINITY, |best, _| {
-        cpu_seconds(genlab(&["run", "--stats"]).arg(stats.path()).args(options), launch)?;
-        Ok(best.min(figure(&fs::read(stats.path())?, "run_seconds")?))
-    })
+    cpu_seconds(genlab(&["run", "--stats"]).arg(stats.path()).args(options), launch)?;
+    figure(&fs::read(stats.path())?, "run_seconds")
 }

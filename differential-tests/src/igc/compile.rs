@@ -42,7 +42,7 @@ pub struct Igc {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Manner {
     /// With the standard headers, and a poisoned heap, so that a use of freed memory crashes at once
-    /// and in one place. Whatever is reported has failed in this way.
+    /// and in one place. Each failure is tried again in this way.
     Careful,
     /// With [`prototypes`] for headers.
     Quick,
