@@ -9,6 +9,7 @@ use super::compile::Manner;
 use super::judge::shrink;
 use super::{Igc, IgcError, Kind, Subject, Switch, Switches, Symptom};
 use crate::peers::{Exported, Peer, PeerError};
+use crate::reduce::shrinking_runs;
 
 /// A program, and how it goes wrong under some switches.
 #[derive(Clone, Debug)]
@@ -111,18 +112,15 @@ impl Finding {
         Ok(best)
     }
 
-    /// Removes the other kernels of its file that it can fail without: halves, then quarters, down to
-    /// single ones. In an export each kernel is a paragraph.
+    /// Removes the other kernels of its file that it can fail without.
+    /// In an export each kernel is a paragraph.
     fn drop_neighbours(&mut self, igc: &Igc) -> Result<(), IgcError> {
         let program = self.subject.exported();
         let own = format!("kernel void {}(", program.kernel);
         let mut kept: Vec<_> = program.source.trim_end().split("\n\n").collect();
         let is_neighbour = |text: &&str| text.contains("kernel void ") && !text.contains(&own);
         let neighbours: Vec<_> = kept.iter().copied().filter(is_neighbour).collect();
-        let sizes = std::iter::successors(Some(neighbours.len().max(1)), |&size| {
-            (size > 1).then(|| size.div_ceil(2))
-        });
-        for run in sizes.flat_map(|size| neighbours.chunks(size)) {
+        for run in shrinking_runs(&neighbours) {
             let fewer: Vec<_> = kept.iter().copied().filter(|text| !run.contains(text)).collect();
             let mut subject = self.subject.clone();
             subject.original =

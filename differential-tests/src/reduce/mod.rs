@@ -50,6 +50,12 @@ fn edit(change: impl Fn(&mut Case) + 'static) -> Edit {
     Box::new(change)
 }
 
+/// What to try removing: all of `items`, then halves, then quarters, down to single ones.
+pub(crate) fn shrinking_runs<T>(items: &[T]) -> impl Iterator<Item = &[T]> {
+    let halved = |&size: &usize| (size > 1).then(|| size.div_ceil(2));
+    std::iter::successors(Some(items.len().max(1)), halved).flat_map(|size| items.chunks(size))
+}
+
 /// The smallest case found that `judge` accepts, with only the first input of `case`.
 ///
 /// `judge` is given up to `batch` candidates, and names one that still fails, the first if it can.

@@ -5,7 +5,7 @@ use genlab_ir::{
     Value,
 };
 
-use super::{Edit, edit};
+use super::{Edit, edit, shrinking_runs};
 use crate::Case;
 
 /// How many other values are tried in the place of one.
@@ -31,17 +31,14 @@ pub(super) fn replace(kernel: &mut Kernel, old: Value, new: Value) {
     }
 }
 
-/// Removes runs of the instructions that nothing depends on: halves, then quarters, down to single ones.
+/// Removes runs of the instructions that nothing depends on.
 pub(super) fn remove_effects(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let used: Vec<Value> = kernel.blocks.values().flat_map(BlockData::uses).collect();
     let is_root = |inst: &Inst| inst.result.is_none_or(|result| !used.contains(&result));
     let roots: Vec<Site> =
         insts(kernel).rev().filter(|(_, inst)| is_root(inst)).map(|(site, _)| site).collect();
-    let sizes = std::iter::successors(Some(roots.len().max(1)), |&size| {
-        (size > 1).then(|| size.div_ceil(2))
-    });
-    let runs = sizes.flat_map(|size| roots.chunks(size)).map(<[Site]>::to_vec);
+    let runs = shrinking_runs(&roots).map(<[Site]>::to_vec);
     runs.map(|run| {
         edit(move |case| {
             run.iter().for_each(|site| _ = case.kernel.blocks[site.block].insts.remove(site.index))
