@@ -18,8 +18,8 @@
 //! The folder `eu` defines what each instruction does, plainly and a lane at a time. The folder
 //! `fast` holds specialisations of it, which are chosen when an executable is prepared and must not
 //! be observable: [`Engine`] switches between the two, so that tests can compare them. The folder
-//! `timing` is the cycle model, and `sanitize` looks for races and uninitialised values. Both watch
-//! a launch and have no say in its results.
+//! `timing` is the cycle model, and `sanitize` looks for races, uninitialised values and crosstalk
+//! between lanes. Both watch a launch and have no say in its results.
 
 mod dispatch;
 mod eu;
@@ -48,6 +48,7 @@ pub use memory::{Buffer, Memory, OutOfMemory, Protection};
 pub use printf::{Printed, PrintfBuffer};
 pub use program::{LoadError, Program};
 pub use range::NdRange;
+pub use sanitize::{Crosstalk, CrosstalkKind};
 pub use timing::{
     Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,
     ThreadSpan, Timeline, Timing, Traffic,

@@ -78,6 +78,10 @@ impl Layout {
         address.checked_sub(self.grf_start).map(|byte| Grf(byte / GRF_BYTES))
     }
 
+    pub fn is_flag(self, address: u32) -> bool {
+        (FLAGS..FLAGS + 4 * self.flag_registers).contains(&address)
+    }
+
     /// The address of the constants of fast steps.
     pub fn constants(self) -> u32 {
         self.grf_start + self.grf_count * GRF_BYTES

@@ -138,16 +138,10 @@ impl Sanitizer<'_> {
     }
 }
 
-/// The pieces of a message with an address for each lane. Undefined addresses are reported.
-fn split_lanes(
-    moment: Moment,
-    envelope: &Envelope,
-    enabled: u32,
-    registers: &mut Shadow,
-    pieces: &mut Vec<Piece>,
-) {
-    let (transfer, operation, data_block) = match (envelope.message, Transfer::of(envelope.message))
-    {
+/// Of a message with an address for each lane: what it moves, what it does, and the first block of
+/// the data that it stores.
+pub(super) fn lane_layout(message: Message) -> Option<(Transfer, Operation, Option<u32>)> {
+    Some(match (message, Transfer::of(message)) {
         (_, Some(transfer)) => {
             let operation = operation(transfer.access);
             (transfer, operation, (operation == Operation::Write).then_some(0))
@@ -165,8 +159,19 @@ fn split_lanes(
             // The value that it stores is its last operand.
             (transfer, Operation::Atomic, operation.operand_count().checked_sub(1))
         }
-        _ => return,
-    };
+        _ => return None,
+    })
+}
+
+/// The pieces of a message with an address for each lane. Undefined addresses are reported.
+fn split_lanes(
+    moment: Moment,
+    envelope: &Envelope,
+    enabled: u32,
+    registers: &mut Shadow,
+    pieces: &mut Vec<Piece>,
+) {
+    let Some((transfer, operation, data_block)) = lane_layout(envelope.message) else { return };
     let Transfer { surface, element_bytes: bytes, alignment, .. } = transfer;
     let (address_bytes, slot_bytes) = (surface.address_bytes(), transfer.slot_bytes());
     for channel in set_bits(enabled) {

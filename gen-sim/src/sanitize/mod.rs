@@ -12,6 +12,7 @@
 //! - An access that faults is left to the core, and changes no shadow but that of its response.
 
 mod access;
+mod crosstalk;
 mod history;
 mod messages;
 mod order;
@@ -20,7 +21,6 @@ mod races;
 mod registers;
 mod results;
 mod rules;
-
 mod uniform;
 
 use std::ops::Range;
@@ -28,6 +28,7 @@ use std::sync::MutexGuard;
 
 use gen_isa::{GRF_BYTES, Grf, Label};
 
+pub use crosstalk::{Crosstalk, CrosstalkKind};
 pub(crate) use plan::Plans;
 
 use crate::eu::Bindings;

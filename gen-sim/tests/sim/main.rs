@@ -1,6 +1,7 @@
 //! Tests of the simulator through its public interface, with kernels written in assembly.
 
 mod control_flow;
+mod crosstalk;
 mod devices;
 mod dispatch;
 mod engines;
