@@ -33,6 +33,27 @@ pub fn protection(access: Access) -> Protection {
     }
 }
 
+/// A launch for the simulator, of one of a case's inputs, whose buffers are placed in `memory`.
+pub(crate) fn prepare(
+    case: &Case,
+    arguments: &[Argument],
+    memory: &mut Memory,
+    step_budget: u64,
+) -> Result<gen_sim::Launch, OutOfMemory> {
+    let unprotected = |argument: &Argument| match argument {
+        // The interpreter knows no `ro` or `wo`, so a kernel that ignores them is no compiler's fault.
+        Argument::Buffer(buffer) => {
+            memory.upload(&buffer.bytes, Protection::ReadWrite).map(gen_sim::Argument::Buffer)
+        }
+        other => upload(other, memory),
+    };
+    let arguments = arguments.iter().map(unprotected).collect::<Result<_, _>>()?;
+    let mut launch =
+        gen_sim::Launch::new(NdRange::new(case.global_size, case.group_size), arguments);
+    (launch.step_budget, launch.garbage_seed) = (step_budget, Some(GARBAGE_SEED));
+    Ok(launch)
+}
+
 /// Runs one of a case's inputs on the simulator, and gives the arguments as they lie in `memory`.
 pub(crate) fn simulate(
     case: &Case,
@@ -41,19 +62,17 @@ pub(crate) fn simulate(
     memory: &mut Memory,
     step_budget: u64,
 ) -> Result<Vec<gen_sim::Argument>, (FailureKind, String)> {
-    let unprotected = |argument: &Argument| match argument {
-        // The interpreter knows no `ro` or `wo`, so a kernel that ignores them is no compiler's fault.
-        Argument::Buffer(buffer) => {
-            memory.upload(&buffer.bytes, Protection::ReadWrite).map(gen_sim::Argument::Buffer)
-        }
-        other => upload(other, memory),
-    };
-    let arguments = arguments.iter().map(unprotected).collect::<Result<_, _>>();
-    let arguments = arguments.map_err(|error| (FailureKind::InvalidOutput, error.to_string()))?;
-    let mut launch =
-        gen_sim::Launch::new(NdRange::new(case.global_size, case.group_size), arguments);
-    (launch.step_budget, launch.garbage_seed) = (step_budget, Some(GARBAGE_SEED));
-    executable.run(memory, &launch).map_err(|error| {
+    let launch = prepare(case, arguments, memory, step_budget)
+        .map_err(|error| (FailureKind::InvalidOutput, error.to_string()))?;
+    run(executable, memory, &launch).map(|()| launch.arguments)
+}
+
+pub(crate) fn run(
+    executable: &Executable,
+    memory: &mut Memory,
+    launch: &gen_sim::Launch,
+) -> Result<(), (FailureKind, String)> {
+    executable.run(memory, launch).map(drop).map_err(|error| {
         let kind = match &error {
             RunError::Fault(fault) if matches!(fault.kind, FaultKind::StepBudget(_)) => {
                 FailureKind::Hang
@@ -62,8 +81,7 @@ pub(crate) fn simulate(
             _ => FailureKind::InvalidOutput,
         };
         (kind, error.to_string())
-    })?;
-    Ok(launch.arguments)
+    })
 }
 
 /// A launch for the interpreter, of one of a case's inputs.

@@ -39,9 +39,14 @@ fn a_known_miscompilation_is_reported_with_its_evidence() {
 
     let finding = "findings/igc-uniform-copies-run-twice";
     let text = String::from_utf8(folder.read(&format!("{finding}/report.md"))).unwrap();
-    for part in
-        ["Oclgrind and PoCL", "- with no-optimisation", "ocloc compile", "- ocloc: ", "13:w"]
-    {
+    for part in [
+        "Oclgrind and PoCL",
+        "- with no-optimisation",
+        "ocloc compile",
+        "- ocloc: ",
+        "13:w",
+        "waits during",
+    ] {
         assert!(text.contains(part), "{part} is not in {text}");
     }
     assert_eq!(report(&folder.genlab(&["check", "--json", finding]))["passes"]["igc"]["failed"], 1);
@@ -68,6 +73,25 @@ fn each_reproducer_still_fails_as_it_did() {
         ]);
         assert_eq!(report(&output)["findings"][0]["kind"], kind, "{path:?}");
     });
+}
+
+#[test]
+#[ignore = "needs ocloc"]
+fn findings_are_told_apart_by_their_leads() {
+    for (name, signature, lead) in [
+        ("flag-lost-while-lanes-wait", "flag is overwritten", "(W) mov (1|M0) f0.0"),
+        ("uniform-copy-in-divergent-arm", "under NoMask", "(W) mov (1|M0) r8.2"),
+        ("register-reused-by-other-lanes", "by another lane", "add (16|M0) r26.0"),
+        ("vector-element-lost", "nothing wrote", "nothing wrote"),
+    ] {
+        let (folder, path) = (Folder::new(), corpus().join(name));
+        let output = folder.genlab(&["check", "--no-reduce", "--json", path.to_str().unwrap()]);
+        let found = report(&output)["findings"][0]["signature"].to_string();
+        assert!(found.contains(signature), "{found}");
+        let stored = folder.read(&format!("findings/igc-{name}/finding.json"));
+        let first = serde_json::from_slice::<Value>(&stored).unwrap()["leads"][0].to_string();
+        assert!(words(&first).join(" ").contains(lead), "{first}");
+    }
 }
 
 #[test]

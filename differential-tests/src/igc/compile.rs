@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use gen_isa::Zebin;
-use genlab_ir::OpenClSource;
 use genlab_ocloc::{Ocloc, OclocError, Program};
 
 use super::{IgcError, Kind, Subject, Switches, Symptom, prototypes};
@@ -115,11 +114,12 @@ impl Igc {
     }
 
     /// If the compiler fails, also gives the position of the kernel that is likeliest to blame.
+    /// They share the neighbours of the first.
     pub(super) fn check_together(
         &self,
         subjects: &[&Subject],
     ) -> Result<Result<Vec<Outcome>, (Symptom, usize)>, IgcError> {
-        let mut source = OpenClSource::default();
+        let mut source = subjects[0].opening();
         let names = subjects.iter().enumerate();
         let names: Vec<_> =
             names.map(|(i, s)| source.add(&format!("k{i}"), &s.case.kernel)).collect();
@@ -142,7 +142,9 @@ impl Igc {
                 // The back end takes kernels in order, so suspect the first that it did not finish.
                 let tables =
                     fs::read_to_string(folder.path().join("jit_time.txt")).unwrap_or_default();
-                let suspect = tables.matches("IR_Build").count().min(subjects.len() - 1);
+                let finished = tables.matches("IR_Build").count();
+                let suspect =
+                    finished.saturating_sub(subjects[0].neighbours.len()).min(subjects.len() - 1);
                 Err((in_company(suspect, symptom), suspect))
             }
         })
@@ -209,6 +211,8 @@ fn crash_site(log: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use genlab_ir::OpenClSource;
+
     use super::*;
     use crate::Case;
 

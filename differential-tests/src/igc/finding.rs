@@ -9,7 +9,6 @@ use super::compile::Manner;
 use super::judge::shrink;
 use super::{Igc, IgcError, Kind, Subject, Switch, Switches, Symptom};
 use crate::peers::{Exported, Peer, PeerError};
-use crate::reduce::shrinking_runs;
 
 /// A program, and how it goes wrong under some switches.
 #[derive(Clone, Debug)]
@@ -69,16 +68,23 @@ impl Finding {
     /// the compiler can tell. It depends on nothing else that a campaign has met.
     pub(super) fn signature(&self, igc: &Igc) -> Result<String, IgcError> {
         let kind = self.symptom.kind.name();
+        // What one kernel leaves behind in the compiler can spoil the next one's code in any way.
+        if self.symptom.company.is_some() && self.symptom.kind.has_code() {
+            return Ok(format!("{kind} only beside other kernels"));
+        }
+        if let Some(first) = self.symptom.leads.crosstalk.first() {
+            return Ok(format!("wrong code in which {}", first.kind));
+        }
         if let Some(gist) = self.symptom.gist() {
             return Ok(format!("{kind}: {gist}"));
-        }
-        if self.symptom.company.is_some() {
-            return Ok(format!("{kind} only beside other kernels"));
         }
         for switch in self.switches.iter().filter(|switch| switch.is_unusual()) {
             if self.is_cured_by(igc, self.switches.without(switch))? {
                 return Ok(format!("{kind} under {}", switch.name()));
             }
+        }
+        if self.symptom.leads.reads_garbage {
+            return Ok(format!("{kind} from what nothing wrote"));
         }
         Ok(match self.symptom.place.and_then(|place| self.subject.type_stored_at(place)) {
             Some(element) => format!("{kind} in an {element}"),
@@ -100,11 +106,17 @@ impl Finding {
         if self.symptom.kind == Kind::CompilerHang {
             return Ok(best);
         }
-        let mut exported = best.subject.clone();
-        exported.original = None;
-        if best.subject.original.is_some() && !best.adopt(igc, exported, best.switches.clone())? {
-            best.drop_neighbours(igc)?;
-            return Ok(best);
+        if best.subject.original.is_some() {
+            let mut exported = best.subject.clone();
+            exported.original = None;
+            if !best.adopt(igc, exported, best.switches.clone())? {
+                best.drop_neighbours(igc)?;
+                if !best.regenerate_neighbours(igc)? {
+                    return Ok(best);
+                }
+                // Every later call compiles them, so they go first.
+                best.shrink_neighbours(igc)?;
+            }
         }
 
         let smallest = shrink(&igc.under(best.switches.clone()), &best.subject, &best.symptom)?;
@@ -112,28 +124,13 @@ impl Finding {
         Ok(best)
     }
 
-    /// Removes the other kernels of its file that it can fail without.
-    /// In an export each kernel is a paragraph.
-    fn drop_neighbours(&mut self, igc: &Igc) -> Result<(), IgcError> {
-        let program = self.subject.exported();
-        let own = format!("kernel void {}(", program.kernel);
-        let mut kept: Vec<_> = program.source.trim_end().split("\n\n").collect();
-        let is_neighbour = |text: &&str| text.contains("kernel void ") && !text.contains(&own);
-        let neighbours: Vec<_> = kept.iter().copied().filter(is_neighbour).collect();
-        for run in shrinking_runs(&neighbours) {
-            let fewer: Vec<_> = kept.iter().copied().filter(|text| !run.contains(text)).collect();
-            let mut subject = self.subject.clone();
-            subject.original =
-                Some(Exported { source: fewer.join("\n\n") + "\n", ..program.clone() });
-            if fewer.len() < kept.len() && self.adopt(igc, subject, self.switches.clone())? {
-                kept = fewer;
-            }
-        }
-        Ok(())
-    }
-
     /// Takes these in place of its own, if the same goes wrong with them.
-    fn adopt(&mut self, igc: &Igc, subject: Subject, switches: Switches) -> Result<bool, IgcError> {
+    pub(super) fn adopt(
+        &mut self,
+        igc: &Igc,
+        subject: Subject,
+        switches: Switches,
+    ) -> Result<bool, IgcError> {
         match igc.under(switches.clone()).check(&subject)? {
             Err(symptom) if symptom.is_like(&self.symptom) => {
                 *self = Self { subject, switches, symptom, seed: self.seed };

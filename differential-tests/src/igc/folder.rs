@@ -32,6 +32,9 @@ struct Description {
     /// The kernel's name in `program.cl`.
     kernel: String,
     build_options: String,
+    /// Where the code may go wrong.
+    #[serde(default)]
+    leads: Vec<String>,
     /// Absent until the finding has been examined.
     cures: Option<Vec<String>>,
     opinions: BTreeMap<String, Opinion>,
@@ -100,6 +103,7 @@ impl Finding {
             switches: self.switches.clone(),
             kernel: program.kernel,
             build_options: program.build_options,
+            leads: self.symptom.leads.described().collect(),
             cures,
             opinions,
             replay: format!(

@@ -16,7 +16,7 @@ pub(super) fn shrink(igc: &Igc, subject: &Subject, wanted: &Symptom) -> Result<S
     // A kernel's neighbours in a file can change its code. That is rare, so it is first ignored.
     let quick = igc.with(Manner::showing(wanted.kind));
     let hasty = Judge::new(&quick, subject, wanted, false).run()?;
-    if igc.check(&hasty)?.is_err_and(|symptom| symptom.is_like(wanted)) {
+    if igc.check(&hasty)?.is_err_and(|symptom| symptom.may_stand_for(wanted)) {
         return Ok(hasty);
     }
     Judge::new(igc, subject, wanted, true).run()
@@ -54,7 +54,8 @@ impl<'a> Judge<'a> {
             // The reducer also tries the options of genlab's compiler, which change nothing here.
             let is_new = case.options == self.best.case.options
                 && !self.refused.contains(&format!("{case:?}"));
-            let Some(subject) = is_new.then(|| Subject::new(case.clone()).ok()).flatten() else {
+            let Some(subject) = is_new.then(|| self.best.replaced(case.clone()).ok()).flatten()
+            else {
                 continue;
             };
             if case.kernel.to_string() != self.best.case.kernel.to_string() {
@@ -76,7 +77,7 @@ impl<'a> Judge<'a> {
         for (position, subject) in suspects.into_iter().map(|index| &unknown[index]) {
             let is_certain = !self.confirms && self.wanted.kind.has_code();
             if is_certain
-                || self.igc.check(subject)?.is_err_and(|symptom| symptom.is_like(self.wanted))
+                || self.igc.check(subject)?.is_err_and(|symptom| symptom.may_stand_for(self.wanted))
             {
                 (self.best, self.code) = (subject.clone(), None);
                 return Ok(Some(*position));
@@ -96,7 +97,7 @@ impl<'a> Judge<'a> {
             .as_ref()
             .map_err(Clone::clone)
             .and_then(|zebin| subject.simulate(zebin, &program.kernel));
-        Ok(outcome.is_err_and(|symptom| symptom.is_like(self.wanted)))
+        Ok(outcome.is_err_and(|symptom| symptom.may_stand_for(self.wanted)))
     }
 
     /// The positions of the programs that may fail as wanted, likeliest first.
@@ -105,7 +106,7 @@ impl<'a> Judge<'a> {
         if self.wanted.kind.has_code() {
             let outcomes = self.igc.check_all(subjects)?;
             return Ok(all
-                .filter(|&i| outcomes[i].as_ref().is_err_and(|s| s.is_like(self.wanted)))
+                .filter(|&i| outcomes[i].as_ref().is_err_and(|s| s.may_stand_for(self.wanted)))
                 .collect());
         }
         if subjects.len() <= 1 {

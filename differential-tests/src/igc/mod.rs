@@ -4,6 +4,8 @@ mod compile;
 mod finding;
 mod folder;
 mod judge;
+mod leads;
+mod neighbours;
 mod prototypes;
 mod subject;
 mod switches;

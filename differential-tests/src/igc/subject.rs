@@ -1,11 +1,11 @@
 //! A case with the interpreter's results, and the comparison of Intel's code with them.
 
 use gen_isa::Zebin;
-use gen_sim::{Executable, Memory, Program};
-use genlab_ir::Type;
-use genlab_ir::interpret;
+use gen_sim::{Executable, Launch, Memory, OutOfMemory, Program};
+use genlab_ir::{OpenClSource, Type, interpret};
 use genlab_launch::{Argument, Element};
 
+use super::leads::Leads;
 use super::{Kind, Outcome, Symptom};
 use crate::check::{Store, without_panic};
 use crate::peers::Exported;
@@ -22,6 +22,8 @@ pub struct Subject {
     pub(super) case: Case,
     /// OpenCL C that means the same, to be compiled in place of the export.
     pub(super) original: Option<Exported>,
+    /// What comes before the export in its file.
+    pub(super) neighbours: Vec<Case>,
     /// One for each of the case's inputs.
     references: Vec<Reference>,
 }
@@ -49,7 +51,7 @@ impl Subject {
             Ok(Reference { buffers: buffers.collect(), steps })
         };
         let references = case.inputs().map(reference).collect::<Result<_, interpret::Error>>()?;
-        Ok(Self { case, original: None, references })
+        Ok(Self { case, original: None, neighbours: Vec::new(), references })
     }
 
     /// With just one of its inputs, which a launch file can hold.
@@ -85,7 +87,21 @@ impl Subject {
 
     /// The program as the compiler gets it.
     pub fn exported(&self) -> Exported {
-        self.original.clone().unwrap_or_else(|| Exported::new(&self.case))
+        self.original.clone().unwrap_or_else(|| Exported::after(self.opening(), &self.case))
+    }
+
+    /// A file of its neighbours alone.
+    pub(super) fn opening(&self) -> OpenClSource {
+        let mut source = OpenClSource::default();
+        for (position, neighbour) in self.neighbours.iter().enumerate() {
+            source.add(&format!("neighbour{position}"), &neighbour.kernel);
+        }
+        source
+    }
+
+    /// Another case, beside the same neighbours.
+    pub(super) fn replaced(&self, case: Case) -> Result<Self, interpret::Error> {
+        Ok(Self { neighbours: self.neighbours.clone(), ..Self::new(case)? })
     }
 
     /// Runs the kernel called `name` on each input, and gives the bytes that it spills.
@@ -98,30 +114,38 @@ impl Subject {
             let mut memory = Memory::new();
             let program = Program::load(zebin.clone(), &mut memory).map_err(unrunnable)?;
             let executable = program.executable(name).map_err(unrunnable)?;
-            for (input, arguments) in self.case.inputs().enumerate() {
-                let outcome = self.run(&executable, &mut memory, arguments, input);
-                outcome.map_err(|symptom| Symptom { input, ..symptom })?;
+            for input in 0..self.references.len() {
+                let launch = self.launch(input, &mut memory).map_err(unrunnable)?;
+                if let Err(symptom) = self.run(&executable, &mut memory, &launch, input) {
+                    let symptom = Symptom { input, ..symptom };
+                    let leads = Leads::of(self, &symptom, &executable, &mut memory);
+                    return Err(Symptom { leads, ..symptom });
+                }
             }
             Ok(gen_isa::spill_bytes(executable.instructions()))
         };
         without_panic(|| Ok(simulate())).unwrap_or_else(|(_, message)| Err(unrunnable(message)))
     }
 
-    fn run(
+    pub(super) fn launch(&self, input: usize, memory: &mut Memory) -> Result<Launch, OutOfMemory> {
+        let step_budget = self.references[input].steps.saturating_add(100).saturating_mul(SLOWDOWN);
+        let arguments = self.case.inputs().nth(input).expect("each reference has its input");
+        execute::prepare(&self.case, arguments, memory, step_budget)
+    }
+
+    pub(super) fn run(
         &self,
         executable: &Executable,
         memory: &mut Memory,
-        arguments: &[Argument],
+        launch: &Launch,
         input: usize,
     ) -> Result<(), Symptom> {
-        let step_budget = self.references[input].steps.saturating_add(100).saturating_mul(SLOWDOWN);
-        let outcome = execute::simulate(&self.case, arguments, executable, memory, step_budget);
-        let arguments = outcome.map_err(|(kind, detail)| match kind {
+        execute::run(executable, memory, launch).map_err(|(kind, detail)| match kind {
             FailureKind::Hang => Symptom::new(Kind::Hang, detail),
             FailureKind::Fault => Symptom::new(Kind::Fault, detail),
             _ => unrunnable(detail),
         })?;
-        let buffers = arguments.iter().filter_map(|argument| match argument {
+        let buffers = launch.arguments.iter().filter_map(|argument| match argument {
             gen_sim::Argument::Buffer(buffer) => Some(memory.bytes(*buffer)),
             _ => None,
         });

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::leads::Leads;
+
 /// How a program goes wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -18,6 +20,7 @@ pub struct Symptom {
     pub(super) input: usize,
     /// The file and the kernel's name in it, if it was compiled together with others.
     pub(super) company: Option<(Arc<str>, String)>,
+    pub(super) leads: Leads,
 }
 
 /// A sort of trouble.
@@ -63,7 +66,7 @@ impl Kind {
 
 impl Symptom {
     pub(super) fn new(kind: Kind, detail: String) -> Self {
-        Self { kind, detail, place: None, input: 0, company: None }
+        Self { kind, detail, place: None, input: 0, company: None, leads: Leads::default() }
     }
 
     /// The first line of the detail.
@@ -90,5 +93,11 @@ impl Symptom {
 
     pub(super) fn is_like(&self, other: &Self) -> bool {
         (self.kind, self.gist()) == (other.kind, other.gist())
+    }
+
+    /// Crosstalk is so common that a reduction would often drift to it from a rarer bug.
+    pub(super) fn may_stand_for(&self, wanted: &Self) -> bool {
+        self.is_like(wanted)
+            && (self.leads.crosstalk.is_empty() || !wanted.leads.crosstalk.is_empty())
     }
 }

@@ -98,6 +98,12 @@ impl Target for IgcTarget {
     }
 }
 
+/// The seeds that are compiled together with one.
+pub(super) fn batch_of(seed: u64) -> Range<u64> {
+    let start = seed - seed % IgcTarget::BATCH;
+    start..start.saturating_add(IgcTarget::BATCH)
+}
+
 fn summary(Finding { symptom, switches, .. }: &Finding) -> String {
     format!("{} (switches: {switches}): {}", symptom.kind.name(), symptom.headline())
 }

@@ -29,7 +29,9 @@ impl Upstream<'_> {
             Kind::Refused => {
                 "the compiler's fault, unless its message shows the program to be invalid".into()
             }
-            Kind::Unsupported => "a limit of the simulator".into(),
+            Kind::Unsupported => {
+                "a limit of the simulator, unless `iga64 -d` rejects the code".into()
+            }
             _ if !agreeing.is_empty() => format!(
                 "the interpreter is borne out by {agreeing}, so the compiler or the simulator is at fault"
             ),
@@ -90,6 +92,12 @@ impl Display for Upstream<'_> {
                     writeln!(f, "\n{peer} gave no result:\n").and(block(f, "", why))
                 }
             }?;
+        }
+
+        let leads: Vec<_> = symptom.leads.described().collect();
+        if !leads.is_empty() {
+            writeln!(f, "\n## Where to look\n")?;
+            block(f, "", &leads.join("\n"))?;
         }
 
         writeln!(f, "\n## What makes it go away\n")?;

@@ -26,7 +26,11 @@ pub struct Exported {
 impl Exported {
     /// A case whose kernel is verified.
     pub fn new(case: &Case) -> Self {
-        let mut source = OpenClSource::default();
+        Self::after(OpenClSource::default(), case)
+    }
+
+    /// A case after the kernels that `source` already has.
+    pub(crate) fn after(mut source: OpenClSource, case: &Case) -> Self {
         let kernel = source.add(&case.kernel.name, &case.kernel);
         let names = case.kernel.parameters().iter().map(|parameter| parameter.name.clone());
         Self {
