@@ -114,8 +114,7 @@ impl Thread {
                 let size = u32::from(instruction.channels.size);
                 let dwords = (0..request.bytes / 4)
                     .filter(|dword| !dword_masked || lanes >> (dword % size) & 1 != 0);
-                group.resolve(self, request)?;
-                self.copy_dwords(group, &envelope, request, 0, dwords)
+                self.send_scratch(group, &envelope, request, dwords)
             }
             _ => Err(Trap::unsupported("this message")),
         }
@@ -249,6 +248,29 @@ impl Thread {
         }
         self.registers.slice_mut(response + start, len).copy_from_slice(&block[..len]);
         Ok(())
+    }
+
+    fn send_scratch(
+        &mut self,
+        group: &Group,
+        envelope: &Envelope,
+        request: Request,
+        dwords: impl Iterator<Item = u32> + Clone,
+    ) -> Result<(), Trap> {
+        // Intel's compiler merges fills into one of 2, 4 or 8 registers, which may run past the end.
+        let window = group.window(self, request.surface, request.address);
+        let room = (window.cells.len() as u64).saturating_sub(window.offset(request.address));
+        let bytes = match request.operation {
+            Operation::Read if room > 0 => room.min(request.bytes.into()) as u32,
+            _ => request.bytes,
+        };
+        group.resolve(self, Request { bytes, ..request })?;
+        if let Some(response) = envelope.response {
+            for dword in dwords.clone().filter(|dword| 4 * dword >= bytes) {
+                self.registers.write_element(response + 4 * dword, 4, 0);
+            }
+        }
+        self.copy_dwords(group, envelope, request, 0, dwords.filter(|dword| 4 * dword < bytes))
     }
 
     /// Moves some dwords of a block, whose data is `start` bytes into its registers.

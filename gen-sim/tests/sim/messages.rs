@@ -192,6 +192,20 @@ fn a_masked_spill_writes_only_the_enabled_dwords() {
 }
 
 #[test]
+fn only_a_fill_that_starts_inside_may_run_past_the_end_of_scratch() {
+    let block = |access, offset, registers| {
+        let message = Message::Scratch { access, offset, registers, dword_masked: false };
+        format!("(W) mov (8|M0) r16.0<1>:ud r0.0<8;8,1>:ud\n(W) {}\n", send(8, message))
+    };
+    let (rig, last) = (Rig::new().set(20, &[1; 8]).set(25, &[-1; 8]), 15);
+    let state = rig.run(&(block(Write, last, 1) + &block(Read, last, 2)));
+    state.expect(24, [1; 8]);
+    state.expect(25, [0; 8]);
+    rig.fault(&block(Write, last, 2));
+    rig.fault(&block(Read, last + 1, 1));
+}
+
+#[test]
 fn the_descriptor_can_come_from_a0() {
     let lines = "(W) mov (1|M0) a0.0<1>:ud 0x02106E01:ud\nsend (8|M0) r24 r16 0xC a0.0";
     counting().set(16, &[8, 4]).run(lines).expect(24, [2, 1]);
