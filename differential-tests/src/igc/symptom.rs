@@ -87,7 +87,12 @@ impl Symptom {
                 let error = self.detail.lines().find(|line| line.contains("error"));
                 Some(without_numbers(error.unwrap_or(self.headline())))
             }
-            _ => Some(without_numbers(self.headline())),
+            _ => {
+                // A kernel has one name in its batch, and another alone.
+                let named = self.headline().strip_prefix("kernel `");
+                let rest = named.and_then(|rest| rest.split_once(' '));
+                Some(without_numbers(rest.map_or(self.headline(), |(_, rest)| rest)))
+            }
         }
     }
 
@@ -99,5 +104,22 @@ impl Symptom {
     pub(super) fn may_stand_for(&self, wanted: &Self) -> bool {
         self.is_like(wanted)
             && (self.leads.crosstalk.is_empty() || !wanted.leads.crosstalk.is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn symptoms_are_alike_whatever_the_kernel_is_called() {
+        let of = |detail: &str| Symptom::new(Kind::Unsupported, detail.into());
+        let batched = of("kernel `k13`: instruction at byte 0xd70: 0x80 is reserved");
+        assert!(
+            batched.is_like(&of("kernel `generated`: instruction at byte 0x10: 0x81 is reserved"))
+        );
+        assert!(
+            !batched.is_like(&of("kernel `k13`: instruction at byte 0xd70: 0x80 is cut short"))
+        );
     }
 }
