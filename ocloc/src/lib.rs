@@ -72,6 +72,12 @@ pub enum OclocError {
     /// The tool is not on the `PATH`.
     #[error("`ocloc` was not found; on Debian and Ubuntu, install the package `intel-opencl-icd`")]
     Missing,
+    /// The tool can compile nothing: it lacks a library, or its release has dropped Gen9.
+    #[error("this `ocloc` cannot compile for Gen9:\n{log}")]
+    Unusable {
+        /// What it printed.
+        log: String,
+    },
     /// The compiler refused the program or the options.
     #[error("ocloc could not build the program:\n{log}")]
     Rejected {

@@ -93,6 +93,7 @@ impl Invocation {
                 log,
                 debug_objects: debug_objects(folder.path())?,
             }),
+            Some(_) if blames_installation(&log) => Err(OclocError::Unusable { log }),
             Some(NOT_FOUND) if self.is_for_diagnosis => Err(OclocError::Missing),
             Some(_) => Err(OclocError::Rejected { log }),
             None => Err(OclocError::Crashed { status, log }),
@@ -122,6 +123,19 @@ fn debug_objects(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
     paths.retain(|path| path.extension() == Some("elf".as_ref()));
     paths.sort();
     paths.iter().map(fs::read).collect()
+}
+
+/// These come before the program is read, so a diagnostic that quotes one does not open the log.
+fn blames_installation(log: &str) -> bool {
+    const OPENINGS: [&str; 6] = [
+        "ocloc: error while loading shared libraries",
+        "Error! Loading of",
+        "Error! Cannot load required functions",
+        "Error! Incompatible interface",
+        "Error: Cannot get HW Info for device",
+        "Could not determine device target",
+    ];
+    OPENINGS.iter().any(|opening| log.starts_with(opening))
 }
 
 /// What `ocloc` printed about the program, without what it prints about itself.

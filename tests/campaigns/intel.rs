@@ -29,6 +29,18 @@ fn a_missing_compiler_and_misplaced_options_are_bad_input() {
 }
 
 #[test]
+#[ignore = "needs ocloc"]
+fn a_broken_installation_is_no_finding() {
+    for library in ["libocloc.so", "libigdfcl.so.1", "libigc.so.1"] {
+        let folder = Folder::new();
+        folder.write(library, "");
+        let mut command = folder.command(&words("check --compiler igc --count 2 --no-reduce"));
+        let problem = stderr(&command.env("LD_LIBRARY_PATH", folder.path("")).output().unwrap(), 2);
+        assert!(problem.contains("cannot compile") && problem.contains(library), "{problem}");
+    }
+}
+
+#[test]
 #[ignore = "needs ocloc, PoCL and Oclgrind"]
 fn a_known_miscompilation_is_reported_with_its_evidence() {
     let (folder, launch) = (Folder::new(), corpus().join("uniform-copies-run-twice.sim"));

@@ -184,7 +184,9 @@ impl From<OclocError> for Failure {
                 Self { cause: Cause::Options, log }
             }
             OclocError::Rejected { log } => Self::of_program(log),
-            OclocError::Missing => Self { cause: Cause::NoCompiler, log: error.to_string() },
+            OclocError::Missing | OclocError::Unusable { .. } => {
+                Self { cause: Cause::NoCompiler, log: error.to_string() }
+            }
             other => Self::of_program(other),
         }
     }
