@@ -45,3 +45,31 @@ impl Leads {
         self.crosstalk.iter().take(SHOWN).map(Crosstalk::to_string).chain(garbage)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use gen_sim::Program;
+
+    use super::*;
+    use crate::Case;
+    use crate::igc::{Igc, Kind, Switches};
+
+    #[test]
+    #[ignore = "needs ocloc"]
+    fn code_that_gives_right_results_seldom_has_crosstalk() {
+        let has_crosstalk = |seed| {
+            let subject = Subject::new(Case::from_seed(seed)).unwrap();
+            let exported = subject.exported();
+            let zebin = Igc::new(Switches::drawn(seed)).compile(&exported).unwrap().ok()?;
+            subject.simulate(&zebin, &exported.kernel).ok()?;
+            let mut memory = Memory::new();
+            let program = Program::load(zebin, &mut memory).unwrap();
+            let code = program.executable(&exported.kernel).unwrap();
+            let symptom = Symptom::new(Kind::WrongResult, String::new());
+            Some(!Leads::of(&subject, &symptom, &code, &mut memory).crosstalk.is_empty())
+        };
+        let right: Vec<bool> = (0..32).filter_map(has_crosstalk).collect();
+        let flagged = right.iter().filter(|&&has_crosstalk| has_crosstalk).count();
+        assert!(right.len() > 25 && flagged <= 1, "{flagged} of {}", right.len());
+    }
+}
