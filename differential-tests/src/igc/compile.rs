@@ -40,11 +40,13 @@ pub struct Igc {
 /// How the compiler is called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Manner {
-    /// With the standard headers, and a poisoned heap, so that a use of freed memory crashes at once
-    /// and in one place. Each failure is tried again in this way.
-    Careful,
     /// With [`prototypes`] for headers.
     Quick,
+    /// And with a poisoned heap, so that a use of freed memory crashes at once and in one place.
+    /// A campaign tries each failure again in this way.
+    Poisoned,
+    /// With a poisoned heap and the standard headers: the command that a report gives.
+    Careful,
 }
 
 impl Manner {
@@ -160,8 +162,12 @@ impl Igc {
     }
 
     fn run(&self, ocloc: Ocloc, source: &str) -> Result<Result<Zebin, Symptom>, IgcError> {
-        if self.manner == Manner::Quick {
-            let brief = prototypes::without_headers(ocloc.clone());
+        let brief = match self.manner {
+            Manner::Quick => Some(ocloc.clone()),
+            Manner::Poisoned => Some(ocloc.clone().poisoned_heap()),
+            Manner::Careful => None,
+        };
+        if let Some(brief) = brief.map(prototypes::without_headers) {
             match self.call(brief, &prototypes::declared(source))? {
                 // Another release of the compiler may lay its headers out otherwise.
                 Err(symptom) if symptom.kind == Kind::Refused => {}

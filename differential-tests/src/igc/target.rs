@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use super::compile::Manner;
 use super::folder::PASS;
 use super::{Finding, Igc, IgcError, Outcome, Subject, Switch, Switches};
 use crate::Case;
@@ -69,7 +70,7 @@ impl Target for IgcTarget {
 
     fn check(&self, seeds: Range<u64>) -> Result<Vec<Checked<Finding>>, Stop> {
         let drawn = self.varies.then(|| Switches::drawn(seeds.start / Self::BATCH));
-        let igc = self.besides(&drawn.unwrap_or_default());
+        let igc = self.besides(&drawn.unwrap_or_default()).with(Manner::Poisoned);
         let subject = |seed| {
             Subject::new(Case::from_seed(seed))
                 .map_err(|error| Stop::Generator(seed, error.to_string()))
