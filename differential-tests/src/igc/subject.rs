@@ -118,7 +118,7 @@ impl Subject {
                 let launch = self.launch(input, &mut memory).map_err(unrunnable)?;
                 if let Err(symptom) = self.run(&executable, &mut memory, &launch, input) {
                     let symptom = Symptom { input, ..symptom };
-                    let leads = Leads::of(self, &symptom, &executable, &mut memory);
+                    let leads = Leads::of(self, &symptom, &executable, &mut memory).into();
                     return Err(Symptom { leads, ..symptom });
                 }
             }

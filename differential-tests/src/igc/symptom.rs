@@ -20,7 +20,7 @@ pub struct Symptom {
     pub(super) input: usize,
     /// The file and the kernel's name in it, if it was compiled together with others.
     pub(super) company: Option<(Arc<str>, String)>,
-    pub(super) leads: Leads,
+    pub(super) leads: Box<Leads>,
 }
 
 /// A sort of trouble.
@@ -66,7 +66,7 @@ impl Kind {
 
 impl Symptom {
     pub(super) fn new(kind: Kind, detail: String) -> Self {
-        Self { kind, detail, place: None, input: 0, company: None, leads: Leads::default() }
+        Self { kind, detail, place: None, input: 0, company: None, leads: Box::default() }
     }
 
     /// The first line of the detail.

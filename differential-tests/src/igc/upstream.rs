@@ -30,7 +30,7 @@ impl Upstream<'_> {
                 "the compiler's fault, unless its message shows the program to be invalid".into()
             }
             Kind::Unsupported => {
-                "a limit of the simulator, unless `iga64 -d` rejects the code".into()
+                "a limit of the simulator, unless `iga64 -d` shows illegal code".into()
             }
             _ if !agreeing.is_empty() => format!(
                 "the interpreter is borne out by {agreeing}, so the compiler or the simulator is at fault"
