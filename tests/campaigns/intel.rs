@@ -111,9 +111,14 @@ fn findings_are_told_apart_by_their_leads() {
 fn a_failure_beside_other_kernels_keeps_only_those_that_it_needs() {
     let (folder, stored) = (Folder::new(), corpus().join("kernel-left-out"));
     fs::create_dir(folder.path("found")).unwrap();
-    for file in ["finding.json", "program.gir", "program.sim"] {
+    for file in ["program.gir", "program.sim"] {
         folder.write(&format!("found/{file}"), fs::read(stored.join(file)).unwrap());
     }
+    // Without a seed the kernels are only text, like a user's.
+    let mut finding: Value =
+        serde_json::from_slice(&fs::read(stored.join("finding.json")).unwrap()).unwrap();
+    finding["seed"] = Value::Null;
+    folder.write("found/finding.json", finding.to_string());
     let needed = fs::read_to_string(stored.join("program.cl")).unwrap();
     folder.write("found/program.cl", needed.clone() + "\nkernel void idle(void)\n{\n}\n");
     stdout(&folder.genlab(&words("reduce found")));
