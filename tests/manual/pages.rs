@@ -17,9 +17,10 @@ const SHORTER_ENDS: [(&str, &str); 3] = [
     ("genlab bugs", "if-flag-assumed"),
     ("opencl/examples", "-k arithmetic -p no:cacheprovider"),
 ];
-const SUBSTITUTES: [(&str, &str); 5] = [
+const SUBSTITUTES: [(&str, &str); 6] = [
     ("cargo run --release --", "genlab"),
     ("--count 1000000", "--count 40"),
+    ("--count 100000 --no-reduce", "--count 8 --no-reduce"),
     ("--time 2h", "--count 8"),
     ("--time 8h", "--count 2"),
     // Debian's is the one that sees `python3-pyopencl`.
