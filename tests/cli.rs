@@ -20,7 +20,7 @@ const TWICE: &str = "\
 
 fn zebin(assembly: &str) -> Vec<u8> {
     let mut info = KernelInfo::new("twice", SimdWidth::Simd8);
-    info.has_local_ids = true;
+    info.local_id_dimensions = 3;
     info.arguments =
         vec![ArgumentInfo::new("data".into(), ArgumentKind::GlobalBuffer, "int*".into(), 8)];
     info.bindings = vec![Binding { index: 0, argument: 0 }];

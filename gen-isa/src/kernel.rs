@@ -30,6 +30,44 @@ impl SimdWidth {
     }
 }
 
+/// The order in which a group's work-items fill the channels of its threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WalkOrder([u8; 3]);
+
+impl WalkOrder {
+    /// x changes fastest, then y.
+    pub const XYZ: Self = Self([0, 1, 2]);
+
+    /// The order that starts with these dimensions, fastest first, or `None` if one is past z.
+    ///
+    /// Intel pads a shorter list with zeros, so a repeat counts for nothing.
+    pub fn new(dimensions: [u32; 3]) -> Option<Self> {
+        let mut order = [0, 1, 2];
+        order.sort_by_key(|&axis| dimensions.iter().position(|&it| it == axis.into()).unwrap_or(3));
+        dimensions.iter().all(|&dimension| dimension < 3).then_some(Self(order))
+    }
+
+    /// The dimensions, fastest first.
+    pub fn dimensions(self) -> [u32; 3] {
+        self.0.map(u32::from)
+    }
+
+    /// The local id of the work-item at a position in a group of this size.
+    pub fn local_id(self, mut position: u32, size: [u32; 3]) -> [u32; 3] {
+        let mut id = [0; 3];
+        for axis in self.0.map(usize::from) {
+            (id[axis], position) = (position % size[axis], position / size[axis]);
+        }
+        id
+    }
+
+    /// The inverse of [`Self::local_id`].
+    pub fn position(self, id: [u32; 3], size: [u32; 3]) -> u32 {
+        let axes = self.0.map(usize::from);
+        axes.iter().rfold(0, |position, &axis| position * size[axis] + id[axis])
+    }
+}
+
 /// A kernel's machine code, with the description of how to launch it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
@@ -49,17 +87,20 @@ pub struct KernelInfo {
     pub simd: SimdWidth,
     /// The source-level arguments, in order.
     pub arguments: Vec<ArgumentInfo>,
-    /// Whether local ids follow r0.
-    pub has_local_ids: bool,
+    /// How many of the local ids x, y and z follow r0.
+    pub local_id_dimensions: u32,
+    /// Which work-item each channel gets.
+    pub walk_order: WalkOrder,
     /// The fields of the cross-thread data.
     pub payload: Vec<PayloadField>,
     /// The buffers that are reached through the binding table.
     pub bindings: Vec<Binding>,
-    /// The binding table entries for buffers that are not arguments, as in the legacy container.
-    /// Each maps to the place in the cross-thread data that holds its buffer's address.
-    pub implicit_bindings: BTreeMap<u8, u32>,
+    /// The binding table entries for buffers that are not arguments, each with its buffer's address.
+    pub implicit_bindings: BTreeMap<u8, PayloadContent>,
     /// Bytes of static local memory. Local arguments follow them.
     pub local_bytes: u32,
+    /// Whether a [`PayloadContent::LocalOffset`] counts from the start of local memory.
+    pub has_absolute_local_offsets: bool,
     /// Bytes of scratch memory for each thread, for private arrays and spills.
     pub scratch_bytes: u32,
     /// Bytes for each thread at [`PayloadContent::PrivateBase`].
@@ -84,11 +125,13 @@ impl KernelInfo {
             name: name.into(),
             simd,
             arguments: Vec::new(),
-            has_local_ids: false,
+            local_id_dimensions: 0,
+            walk_order: WalkOrder::XYZ,
             payload: Vec::new(),
             bindings: Vec::new(),
             implicit_bindings: BTreeMap::new(),
             local_bytes: 0,
+            has_absolute_local_offsets: false,
             scratch_bytes: 0,
             stateless_private_bytes: 0,
             uses_barrier: false,
@@ -106,7 +149,10 @@ impl KernelInfo {
 
     /// The register where the cross-thread data starts. A driver sends at least one per-thread register.
     pub const fn cross_thread_register(&self) -> u32 {
-        if self.has_local_ids { self.local_id_register(3) } else { 2 }
+        match self.local_id_dimensions {
+            0 => 2,
+            dimensions => self.local_id_register(dimensions),
+        }
     }
 }
 
@@ -181,13 +227,15 @@ pub enum PayloadContent {
     BufferAddress { argument: u32 },
     /// The distance from a buffer's surface to its pointer.
     BufferOffset { argument: u32 },
-    /// A local argument's offset from the end of static local memory.
+    /// A buffer's size in bytes, as 64 bits.
+    BufferSize { argument: u32 },
+    /// A local argument's offset, by default from the end of static local memory.
     LocalOffset { argument: u32, alignment: u32 },
     /// The 64-bit address of stateless private memory.
     PrivateBase,
     /// The 64-bit address of the buffer that `printf` fills.
     PrintfBuffer,
-    /// The 64-bit address of the program's `constant` variables. Only the legacy container has it.
+    /// The 64-bit address of the program's `constant` variables.
     ConstantData,
     /// The same for its `global` variables.
     GlobalData,

@@ -21,7 +21,7 @@ pub use instruction::{
 };
 pub use kernel::{
     ArgumentInfo, ArgumentKind, Binding, Kernel, KernelInfo, PayloadContent, PayloadField,
-    SimdWidth,
+    SimdWidth, WalkOrder,
 };
 pub use message::{
     Access, AtomicOperation, BlockSize, Descriptors, Lanes, Message, MessageError, MessageLengths,

@@ -32,7 +32,7 @@ fn sample() -> Zebin {
     let field = |(content, slot): (_, u32)| PayloadField { offset: 16 * slot, bytes: 8, content };
     info.payload = contents.into_iter().zip(0..).map(field).collect();
     info.bindings = vec![Binding { index: 2, argument: 0 }];
-    (info.has_local_ids, info.uses_barrier) = (true, true);
+    (info.local_id_dimensions, info.uses_barrier) = (3, true);
     (info.local_bytes, info.scratch_bytes, info.stateless_private_bytes) = (64, 1024, 256);
     info.required_group_size = Some([8, 2, 1]);
 

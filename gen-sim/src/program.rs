@@ -67,15 +67,15 @@ impl Program {
     pub fn executable(&self, name: &str) -> Result<Executable, LoadError> {
         let index = self.zebin.kernel_index(name)?;
         let mut info = self.zebin.kernels[index].info.clone();
-        for field in &mut info.payload {
-            let kind = match field.content {
+        let fields = info.payload.iter_mut().map(|field| &mut field.content);
+        for content in fields.chain(info.implicit_bindings.values_mut()) {
+            let kind = match content {
                 PayloadContent::ConstantData => DataKind::Constant,
                 PayloadContent::GlobalData => DataKind::Global,
                 _ => continue,
             };
             let index = self.zebin.data.iter().position(|section| section.kind == kind);
-            field.content =
-                PayloadContent::Literal(index.map_or(0, |index| self.data[index].address()));
+            *content = PayloadContent::Literal(index.map_or(0, |index| self.data[index].address()));
         }
         Executable::from_kernel(&Kernel { info, code: self.linked(Section::Kernel(index))? })
     }

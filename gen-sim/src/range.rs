@@ -1,5 +1,7 @@
 //! The work-items of a launch, and their ids.
 
+use gen_isa::WalkOrder;
+
 use crate::WorkItem;
 
 /// The work-items of a launch. Sizes past its dimensions are 1.
@@ -42,10 +44,10 @@ impl NdRange {
         self.local_size.iter().product()
     }
 
-    /// The work-item at a position in the group at a position. Both count x fastest.
-    pub(crate) fn work_item(&self, group: u64, item: u32) -> WorkItem {
+    /// The work-item at a position in the group at a position. Groups count x fastest.
+    pub(crate) fn work_item(&self, group: u64, item: u32, order: WalkOrder) -> WorkItem {
         let group = unflatten(group, self.group_counts());
-        let local = unflatten(item.into(), self.local_size);
+        let local = order.local_id(item, self.local_size);
         let global = std::array::from_fn(|axis| {
             let id = group[axis] * self.local_size[axis] + local[axis];
             u64::from(id) + u64::from(self.global_offset[axis])

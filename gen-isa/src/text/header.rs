@@ -38,7 +38,7 @@ impl KernelInfo {
     /// ```
     pub fn from_header(text: &str) -> Result<Self, AssemblyError> {
         let mut info = Self::new("", SimdWidth::Simd8);
-        info.has_local_ids = true;
+        info.local_id_dimensions = 3;
         let mut seen = Vec::new();
         let text = comments::blanked(text, Header::Kept)?;
         for (line, content) in (1..).zip(text.lines()) {

@@ -1,7 +1,7 @@
 //! What the description of a kernel must meet, whichever container it comes from.
 
 use super::ZebinError;
-use crate::{GRF_BYTES, Generation, KernelInfo, PayloadContent};
+use crate::{GRF_BYTES, Generation, KernelInfo, PayloadContent, WalkOrder};
 
 /// What keeps one kernel from being described.
 pub(super) enum Obstacle {
@@ -14,6 +14,19 @@ impl From<ZebinError> for Obstacle {
     fn from(error: ZebinError) -> Self {
         Self::Damage(error)
     }
+}
+
+/// Fails unless the hardware has as many registers as a kernel asks for.
+pub(super) fn check_register_count(count: u32) -> Result<(), Obstacle> {
+    if count > Generation::Gen9.grf_count() {
+        return Err(Obstacle::Needs(format!("{count} registers")));
+    }
+    Ok(())
+}
+
+pub(super) fn walk_order(dimensions: [u32; 3]) -> Result<WalkOrder, Obstacle> {
+    WalkOrder::new(dimensions)
+        .ok_or_else(|| Obstacle::Needs(format!("the walk order {dimensions:?}")))
 }
 
 impl KernelInfo {
@@ -32,6 +45,7 @@ impl KernelInfo {
             PayloadContent::Value { argument, .. }
             | PayloadContent::BufferAddress { argument }
             | PayloadContent::BufferOffset { argument }
+            | PayloadContent::BufferSize { argument }
             | PayloadContent::LocalOffset { argument, .. } => Some(argument),
             _ => None,
         });

@@ -4,14 +4,13 @@
 //! header, a name, code, ready-made state heaps, and tokens of its own. A token is a kind, a size
 //! and dwords; the names here follow `patch_list.h` in Intel's compiler.
 
-use super::description::Obstacle;
+use super::description::{Obstacle, check_register_count, walk_order};
 use super::metadata::argument;
 use super::*;
 use crate::{Binding, KernelInfo, PayloadContent, PayloadField, SimdWidth};
 
 pub(super) const SECTION: &str = "Intel(R) OpenCL Device Binary";
 const MAGIC: u32 = 0x494E_5443;
-const GEN9_CORE: u32 = 12;
 
 mod token {
     pub const SAMPLER_STATE: u32 = 5;
@@ -38,7 +37,7 @@ mod token {
     pub const POINTER_IN_CONSTANT_DATA: u32 = 48;
     pub const RELOCATION_TABLE: u32 = 54;
     /// They describe the hardware's state heaps, debugging or exported symbols.
-    pub const IRRELEVANT: [u32; 8] = [2, 10, 19, 21, 25, 51, 52, 53];
+    pub const IRRELEVANT: [u32; 9] = [2, 10, 19, 21, 25, 51, 52, 53, 57];
 }
 
 fn corrupt(problem: &str) -> ZebinError {
@@ -55,6 +54,11 @@ impl<'a> Reader<'a> {
     fn dwords<const N: usize>(&mut self) -> Result<[u32; N], ZebinError> {
         let (dwords, _) = self.bytes(4 * N as u32)?.as_chunks();
         Ok(std::array::from_fn(|index| u32::from_le_bytes(dwords[index])))
+    }
+
+    /// The next `N` dwords of a token that has grown over the years. Those that it lacks are 0.
+    fn optional_dwords<const N: usize>(&mut self) -> [u32; N] {
+        std::array::from_fn(|_| self.dwords().map_or(0, |[dword]| dword))
     }
 
     /// Text that is padded with zeros to `count` bytes.
@@ -173,7 +177,7 @@ fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<Kerne
                     _ => PayloadContent::ConstantData,
                 };
                 address(offset, bytes, content);
-                implicit_surfaces.push((surface, offset));
+                implicit_surfaces.push((surface, content));
             }
             token::PRIVATE_SURFACE => {
                 let [_, offset, bytes, size, is_per_lane] = fields.dwords()?;
@@ -191,18 +195,8 @@ fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<Kerne
             }
             token::LOCAL_SURFACE => [_, info.local_bytes] = fields.dwords()?,
             token::SCRATCH => [_, info.scratch_bytes] = fields.dwords()?,
-            token::THREAD_PAYLOAD => match fields.dwords()? {
-                [0, 1, 1, 1, 0] => info.has_local_ids = true,
-                [0, 0, 0, 0, 0] => {}
-                _ => return needs("a thread payload other than three local ids"),
-            },
-            token::EXECUTION_ENVIRONMENT => {
-                let [x, y, z, lanes, _, barriers] = fields.dwords()?;
-                let simd = SimdWidth::from_lanes(lanes);
-                info.simd = simd.ok_or_else(|| Obstacle::Needs(format!("SIMD{lanes}")))?;
-                info.required_group_size = (x != 0).then_some([x, y, z]);
-                info.uses_barrier = barriers != 0;
-            }
+            token::THREAD_PAYLOAD => add_thread_payload(&mut info, fields)?,
+            token::EXECUTION_ENVIRONMENT => add_environment(&mut info, fields)?,
             token::ARGUMENT_INFO => {
                 let [index, sizes @ ..] = fields.dwords::<6>()?;
                 let [space, _access, name, ty, qualifiers] = sizes.map(|size| fields.text(size));
@@ -235,13 +229,63 @@ fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<Kerne
         let bound = surfaces.iter().find(|&&(surface, _)| surface == entry);
         info.bindings.extend(bound.map(|&(_, argument)| Binding { index, argument }));
         let bound = implicit_surfaces.iter().find(|&&(surface, _)| surface == entry);
-        info.implicit_bindings.extend(bound.map(|&(_, offset)| (index, offset)));
+        info.implicit_bindings.extend(bound.map(|&(_, content)| (index, content)));
     }
     if info.unlisted_argument().is_some() {
         return Err(corrupt("uses an argument that it does not list").into());
     }
     info.check_payload_fits()?;
     Ok(info)
+}
+
+fn add_thread_payload(info: &mut KernelInfo, mut fields: Reader) -> Result<(), Obstacle> {
+    let [header, x, y, z, flattened] = fields.dwords()?;
+    info.local_id_dimensions = match [x, y, z] {
+        [0, 0, 0] | [1, 0, 0] | [1, 1, 0] | [1, 1, 1] => x + y + z,
+        _ => return Err(Obstacle::Needs("a local id without those before it".into())),
+    };
+    let [.., stage_in_origin, stage_in_size, load_prologue, id_prologue, inline_data] =
+        fields.optional_dwords::<10>();
+    let [stack_id, generated_ids] = fields.optional_dwords();
+    refuse_any([
+        (header, "a header in its thread payload"),
+        (flattened, "a flattened local id"),
+        (stage_in_origin | stage_in_size, "a stage-in grid"),
+        (load_prologue | id_prologue, "a second entry point"),
+        (inline_data, "inline data"),
+        (stack_id, "ray tracing"),
+        (generated_ids, "local ids that the hardware generates"),
+    ])
+}
+
+fn add_environment(info: &mut KernelInfo, mut fields: Reader) -> Result<(), Obstacle> {
+    let [x, y, z, lanes, _, barriers] = fields.dwords()?;
+    let simd = SimdWidth::from_lanes(lanes);
+    info.simd = simd.ok_or_else(|| Obstacle::Needs(format!("SIMD{lanes}")))?;
+    info.required_group_size = (x != 0).then_some([x, y, z]);
+    info.uses_barrier = barriers != 0;
+
+    // The fields left unnamed tell the driver about preemption, caches and what the code contains.
+    let [.., enqueues] = fields.optional_dwords::<5>();
+    let [.., scratch_spaces, _, initializer, finalizer] = fields.optional_dwords::<7>();
+    let [_, _, registers, order] = fields.optional_dwords();
+    let [_, systolic, ray_tracing, .., bindless] = fields.optional_dwords::<7>();
+    check_register_count(registers)?;
+    info.walk_order = walk_order([0, 2, 4].map(|shift| order >> shift & 3))?;
+    refuse_any([
+        (enqueues, "enqueues from the device"),
+        (scratch_spaces, "a second scratch space"),
+        (initializer | finalizer, "to run when its program is loaded or unloaded"),
+        (systolic, "systolic instructions"),
+        (ray_tracing, "ray tracing"),
+        (bindless, "bindless surfaces"),
+    ])
+}
+
+/// Fails with the first feature whose field is set.
+fn refuse_any<const N: usize>(features: [(u32, &str); N]) -> Result<(), Obstacle> {
+    let needed = features.into_iter().find(|&(field, _)| field != 0);
+    needed.map_or(Ok(()), |(_, feature)| Err(Obstacle::Needs(feature.into())))
 }
 
 fn add_parameter(payload: &mut Vec<PayloadField>, fields: [u32; 5]) -> Result<(), Obstacle> {

@@ -1,16 +1,18 @@
 //! The YAML of `.ze_info`, to and from [`KernelInfo`].
 //!
-//! The structs mirror the file. Keys that they lack do not change how a kernel is launched.
+//! The structs mirror the file. [`super::keys`] decides about the keys that they lack, but for
+//! those of a [`Signature`], which only the host asks for.
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::description::Obstacle;
+use super::description::{Obstacle, check_register_count, walk_order};
+use super::keys::{self, OtherKeys};
 use super::{SHARED_CODE, UnsupportedKernel, ZebinError};
 use crate::{
     ArgumentInfo, ArgumentKind, Binding, GRF_BYTES, Generation, KernelInfo, PayloadContent,
-    PayloadField, SimdWidth,
+    PayloadField, SimdWidth, WalkOrder,
 };
 
 /// The version that is written. Any with the same major number is read.
@@ -25,7 +27,7 @@ const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 const NONE: &str = "NONE";
 
 /// The payload fields that belong to no argument.
-const IMPLICIT_FIELDS: [(&str, PayloadContent); 8] = [
+const IMPLICIT_FIELDS: [(&str, PayloadContent); 10] = [
     ("global_id_offset", PayloadContent::GlobalOffset),
     ("global_size", PayloadContent::GlobalSize),
     ("local_size", PayloadContent::LocalSize),
@@ -34,6 +36,8 @@ const IMPLICIT_FIELDS: [(&str, PayloadContent); 8] = [
     ("work_dimensions", PayloadContent::WorkDimensions),
     ("private_base_stateless", PayloadContent::PrivateBase),
     ("printf_buffer", PayloadContent::PrintfBuffer),
+    ("const_base", PayloadContent::ConstantData),
+    ("global_base", PayloadContent::GlobalData),
 ];
 
 const ADDRESS_QUALIFIERS: [(&str, ArgumentKind); 4] = [
@@ -47,6 +51,15 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+/// A number that the file may give as -1 for none.
+fn unless_minus_one<'de, D: Deserializer<'de>, T: TryFrom<i64>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    let number = i64::deserialize(from)?;
+    let out_of_range = |_| serde::de::Error::custom(format!("{number} is out of range"));
+    (number != -1).then(|| T::try_from(number).map_err(out_of_range)).transpose()
+}
+
 #[derive(Deserialize, Serialize)]
 struct Document {
     version: String,
@@ -54,6 +67,8 @@ struct Document {
     kernels: Vec<KernelEntry>,
     #[serde(default)]
     kernels_misc_info: Vec<Signature>,
+    #[serde(flatten, skip_serializing)]
+    other: OtherKeys,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -70,6 +85,8 @@ struct KernelEntry {
     binding_table_indices: Vec<BindingEntry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     per_thread_memory_buffers: Vec<MemoryEntry>,
+    #[serde(flatten, skip_serializing)]
+    other: OtherKeys,
 }
 
 #[derive(Default, PartialEq, Deserialize, Serialize)]
@@ -78,6 +95,11 @@ struct Attributes {
     vec_type_hint: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     work_group_size_hint: Option<[u32; 3]>,
+    /// Why the compiler gave up on the kernel.
+    #[serde(skip_serializing)]
+    invalid_kernel: Option<String>,
+    #[serde(flatten, skip_serializing)]
+    other: OtherKeys,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -90,14 +112,30 @@ struct Environment {
     simd_size: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     slm_size: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    slm_alloc_mode: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    work_group_walk_order_dimensions: Option<[u32; 3]>,
+    #[serde(flatten, skip_serializing)]
+    other: OtherKeys,
 }
 
 #[derive(Default, Deserialize, Serialize)]
 struct PayloadEntry {
     arg_type: String,
-    offset: u32,
+    #[serde(
+        default,
+        deserialize_with = "unless_minus_one",
+        skip_serializing_if = "Option::is_none"
+    )]
+    offset: Option<u32>,
+    #[serde(default)]
     size: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        deserialize_with = "unless_minus_one",
+        skip_serializing_if = "Option::is_none"
+    )]
     arg_index: Option<u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     addrmode: String,
@@ -107,14 +145,28 @@ struct PayloadEntry {
     access_type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     slm_alignment: Option<u32>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    source_offset: u32,
+    #[serde(
+        default,
+        deserialize_with = "unless_minus_one",
+        skip_serializing_if = "Option::is_none"
+    )]
+    source_offset: Option<u32>,
+    #[serde(
+        default,
+        deserialize_with = "unless_minus_one",
+        skip_serializing_if = "Option::is_none"
+    )]
+    bti_value: Option<u8>,
+    #[serde(flatten, skip_serializing)]
+    other: OtherKeys,
 }
 
 #[derive(Deserialize, Serialize)]
 struct BindingEntry {
     bti_value: u8,
     arg_index: u32,
+    #[serde(flatten, skip_serializing)]
+    other: OtherKeys,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -125,6 +177,8 @@ struct MemoryEntry {
     size: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     is_simt_thread: bool,
+    #[serde(flatten, skip_serializing)]
+    other: OtherKeys,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -162,6 +216,7 @@ pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKern
     if document.version.split('.').next() != VERSION.split('.').next() {
         return Err(ZebinError::Unsupported(format!(".ze_info version {}", document.version)));
     }
+    document.other.check(&keys::DOCUMENT).map_err(ZebinError::Unsupported)?;
     let mut names = HashSet::new();
     if let Some(entry) = document.kernels.iter().find(|entry| !names.insert(&entry.name)) {
         return Err(ZebinError::Metadata(format!("`{}` is listed twice", entry.name)));
@@ -182,33 +237,61 @@ pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKern
 
 impl KernelEntry {
     fn describe(&self, arguments: &[ArgumentEntry]) -> Result<KernelInfo, Obstacle> {
+        if let Some(reason) = &self.user_attributes.invalid_kernel {
+            return Err(Obstacle::Needs(format!("what its compiler lacked (`{reason}`)")));
+        }
         let environment = &self.execution_env;
+        check_register_count(environment.grf_count)?;
         let simd = SimdWidth::from_lanes(environment.simd_size)
             .ok_or_else(|| Obstacle::Needs(format!("SIMD{}", environment.simd_size)))?;
         let mut info = KernelInfo::new(&self.name, simd);
         info.local_bytes = environment.slm_size;
         info.uses_barrier = environment.barrier_count > 0;
-        info.required_group_size = environment.required_work_group_size;
+        info.has_absolute_local_offsets = match environment.slm_alloc_mode {
+            mode @ (0 | 1) => mode == 1,
+            mode => return Err(Obstacle::Needs(format!("`slm_alloc_mode` {mode}"))),
+        };
+        info.required_group_size =
+            environment.required_work_group_size.filter(|&size| size != [0; 3]);
+        info.walk_order =
+            walk_order(environment.work_group_walk_order_dimensions.unwrap_or_default())?;
         info.group_size_hint = self.user_attributes.work_group_size_hint;
         info.vector_type_hint = self.user_attributes.vec_type_hint.clone();
 
-        for entry in &self.per_thread_payload_arguments {
-            if entry.arg_type != "local_id" || entry.size != local_id_bytes(simd) {
-                let PayloadEntry { size, arg_type, .. } = entry;
-                return Err(Obstacle::Needs(format!("{size} bytes a thread of `{arg_type}`")));
-            }
-            info.has_local_ids = true;
+        for PayloadEntry { arg_type, offset, size, .. } in &self.per_thread_payload_arguments {
+            let dimensions = (1..=3).find(|dimensions| dimensions * local_id_bytes(simd) == *size);
+            info.local_id_dimensions = dimensions
+                .filter(|_| arg_type == "local_id" && offset.unwrap_or(0) == 0)
+                .ok_or_else(|| Obstacle::Needs(format!("{size} bytes a thread of `{arg_type}`")))?;
         }
         for entry in &self.payload_arguments {
-            let field = |content| PayloadField { offset: entry.offset, bytes: entry.size, content };
-            info.payload.extend(entry.content(&self.name)?.map(field));
+            let content = entry.content(&self.name)?;
+            match (entry.bti_value, content) {
+                (Some(index), Some(content)) if is_implicit_buffer(content) => {
+                    info.implicit_bindings.insert(index, content);
+                }
+                (Some(_), _) => {
+                    return Err(Obstacle::Needs(format!("a `bti_value` on `{}`", entry.arg_type)));
+                }
+                (None, Some(_)) if entry.offset.is_none() => {
+                    return Err(invalid(
+                        &self.name,
+                        format!("has no offset for `{}`", entry.arg_type),
+                    ));
+                }
+                (None, _) => {}
+            }
+            let field = |(offset, content)| PayloadField { offset, bytes: entry.size, content };
+            info.payload.extend(entry.offset.zip(content).map(field));
         }
         info.check_payload_fits()?;
         for (position, entry) in arguments.iter().enumerate() {
             let malformed = || invalid(&self.name, format!("has a malformed argument {position}"));
             info.arguments.push(entry.describe(position).ok_or_else(malformed)?);
         }
-        for &BindingEntry { bti_value: index, arg_index: argument } in &self.binding_table_indices {
+        for &BindingEntry { bti_value: index, arg_index: argument, .. } in
+            &self.binding_table_indices
+        {
             info.bindings.push(Binding { index, argument });
         }
         if let Some(argument) = info.unlisted_argument() {
@@ -227,37 +310,63 @@ impl KernelEntry {
                 .and_then(|bytes| total.checked_add(bytes))
                 .ok_or_else(|| Obstacle::Needs("4 GiB of memory for each thread".into()))?;
         }
+        self.check_other_keys().map_err(Obstacle::Needs)?;
         Ok(info)
+    }
+
+    fn check_other_keys(&self) -> Result<(), String> {
+        self.other.check(&keys::KERNEL)?;
+        self.user_attributes.other.check(&keys::ATTRIBUTES)?;
+        self.execution_env.other.check(&keys::ENVIRONMENT)?;
+        let mut payload = self.payload_arguments.iter().chain(&self.per_thread_payload_arguments);
+        payload.try_for_each(|entry| entry.other.check(&keys::PAYLOAD))?;
+        self.binding_table_indices
+            .iter()
+            .try_for_each(|entry| entry.other.check(&keys::BINDING))?;
+        self.per_thread_memory_buffers.iter().try_for_each(|entry| entry.other.check(&keys::MEMORY))
     }
 }
 
+/// Whether it is the address of a buffer that is no argument, and may be bound as well.
+fn is_implicit_buffer(content: PayloadContent) -> bool {
+    use PayloadContent::{ConstantData, GlobalData, PrintfBuffer};
+    matches!(content, ConstantData | GlobalData | PrintfBuffer)
+}
+
+/// The bytes that one dimension's local ids take.
 fn local_id_bytes(simd: SimdWidth) -> u32 {
-    3 * simd.lanes().div_ceil(16) * GRF_BYTES
+    simd.lanes().div_ceil(16) * GRF_BYTES
 }
 
 impl PayloadEntry {
     /// What the field holds, or `None` for a buffer that is only bound.
     fn content(&self, kernel: &str) -> Result<Option<PayloadContent>, Obstacle> {
+        if matches!(self.addrspace.as_str(), "image" | "sampler") {
+            return Err(Obstacle::Needs("an image or a sampler".into()));
+        }
+        if !matches!(self.addrmode.as_str(), "" | "stateless" | "stateful" | "slm") {
+            return Err(Obstacle::Needs(format!("`{}` addressing", self.addrmode)));
+        }
         if let Some(&(_, content)) = IMPLICIT_FIELDS.iter().find(|(name, _)| *name == self.arg_type)
         {
             return Ok(Some(content));
-        }
-        if matches!(self.addrspace.as_str(), "image" | "sampler") {
-            return Err(Obstacle::Needs("an image or a sampler".into()));
         }
         Ok(Some(match (self.arg_type.as_str(), self.addrmode.as_str(), self.arg_index) {
             ("arg_bypointer", "stateful", Some(_)) => return Ok(None),
             ("arg_bypointer", "stateless", Some(argument))
             | ("buffer_address", _, Some(argument)) => PayloadContent::BufferAddress { argument },
-            ("arg_bypointer", "slm", Some(argument)) => match self.slm_alignment.unwrap_or(16) {
-                alignment if alignment.is_power_of_two() => {
-                    PayloadContent::LocalOffset { argument, alignment }
+            ("arg_bypointer", "slm", Some(argument)) => {
+                match self.slm_alignment.filter(|&given| given != 0).unwrap_or(16) {
+                    alignment if alignment.is_power_of_two() => {
+                        PayloadContent::LocalOffset { argument, alignment }
+                    }
+                    other => return Err(invalid(kernel, format!("has an alignment of {other}"))),
                 }
-                other => return Err(invalid(kernel, format!("has an alignment of {other}"))),
-            },
+            }
             ("buffer_offset", _, Some(argument)) => PayloadContent::BufferOffset { argument },
+            ("buffer_size", _, Some(argument)) => PayloadContent::BufferSize { argument },
             ("arg_byvalue", _, Some(argument)) => {
-                PayloadContent::Value { argument, source_offset: self.source_offset }
+                PayloadContent::Value { argument, source_offset: self.source_offset.unwrap_or(0) }
             }
             (other, ..) => return Err(Obstacle::Needs(format!("the payload argument `{other}`"))),
         }))
@@ -290,19 +399,23 @@ pub(super) fn argument(
 
 /// The YAML that [`read`] turns back into `kernels`.
 pub(super) fn write(kernels: &[&KernelInfo]) -> Result<String, ZebinError> {
-    use PayloadContent::{ConstantData, GlobalData, Literal};
-    let is_legacy =
-        |field: &PayloadField| matches!(field.content, ConstantData | GlobalData | Literal(_));
-    if kernels
-        .iter()
-        .any(|info| info.payload.iter().any(is_legacy) || !info.printf_strings.is_empty())
-    {
-        return Err(ZebinError::Unsupported("the legacy way to reach program-scope data".into()));
+    for info in kernels {
+        if !info.printf_strings.is_empty() {
+            return Err(ZebinError::Unsupported(
+                "the legacy way to number `printf` strings".into(),
+            ));
+        }
+        if info.payload.iter().any(|field| matches!(field.content, PayloadContent::Literal(_)))
+            || !info.implicit_bindings.values().copied().all(is_implicit_buffer)
+        {
+            return Err(ZebinError::Unsupported("a kernel that is already linked".into()));
+        }
     }
     let document = Document {
         version: VERSION.into(),
         kernels: kernels.iter().map(|info| KernelEntry::new(info)).collect(),
         kernels_misc_info: kernels.iter().map(|info| Signature::new(info)).collect(),
+        other: OtherKeys::default(),
     };
     let yaml = serde_saphyr::to_string(&document)
         .map_err(|error| ZebinError::Metadata(error.to_string()))?;
@@ -312,19 +425,30 @@ pub(super) fn write(kernels: &[&KernelInfo]) -> Result<String, ZebinError> {
 impl KernelEntry {
     fn new(info: &KernelInfo) -> Self {
         let fields = info.payload.iter().map(|field| PayloadEntry {
-            offset: field.offset,
+            offset: Some(field.offset),
             size: field.bytes,
             ..PayloadEntry::holding(field.content, info)
         });
         let bound = info.bindings.iter();
         let bound = bound.map(|binding| PayloadEntry::pointer(binding.argument, "stateful", info));
-        let local_ids = info.has_local_ids.then(|| PayloadEntry {
-            size: local_id_bytes(info.simd),
+        let implicit = info.implicit_bindings.iter().map(|(&index, &content)| PayloadEntry {
+            offset: None,
+            bti_value: Some(index),
+            ..PayloadEntry::holding(content, info)
+        });
+        let local_ids = (info.local_id_dimensions > 0).then(|| PayloadEntry {
+            size: info.local_id_dimensions * local_id_bytes(info.simd),
             ..PayloadEntry::new("local_id", None)
         });
         let memory = |kind: &str, usage: &str, size| {
             let (kind, usage) = (kind.into(), usage.into());
-            (size > 0).then_some(MemoryEntry { kind, usage, size, is_simt_thread: false })
+            (size > 0).then_some(MemoryEntry {
+                kind,
+                usage,
+                size,
+                is_simt_thread: false,
+                other: OtherKeys::default(),
+            })
         };
         let scratch = memory("scratch", "single_space", info.scratch_bytes);
         let private = memory("global", "private_space", info.stateless_private_bytes);
@@ -333,6 +457,7 @@ impl KernelEntry {
             user_attributes: Attributes {
                 vec_type_hint: info.vector_type_hint.clone(),
                 work_group_size_hint: info.group_size_hint,
+                ..Attributes::default()
             },
             execution_env: Environment {
                 barrier_count: info.uses_barrier.into(),
@@ -340,23 +465,29 @@ impl KernelEntry {
                 required_work_group_size: info.required_group_size,
                 simd_size: info.simd.lanes(),
                 slm_size: info.local_bytes,
+                slm_alloc_mode: info.has_absolute_local_offsets.into(),
+                work_group_walk_order_dimensions: (info.walk_order != WalkOrder::XYZ)
+                    .then(|| info.walk_order.dimensions()),
+                other: OtherKeys::default(),
             },
-            payload_arguments: bound.chain(fields).collect(),
+            payload_arguments: bound.chain(fields).chain(implicit).collect(),
             per_thread_payload_arguments: local_ids.into_iter().collect(),
             binding_table_indices: (info.bindings.iter())
                 .map(|binding| BindingEntry {
                     bti_value: binding.index,
                     arg_index: binding.argument,
+                    other: OtherKeys::default(),
                 })
                 .collect(),
             per_thread_memory_buffers: scratch.into_iter().chain(private).collect(),
+            other: OtherKeys::default(),
         }
     }
 }
 
 impl PayloadEntry {
     fn new(arg_type: &str, arg_index: Option<u32>) -> Self {
-        Self { arg_type: arg_type.into(), arg_index, ..Self::default() }
+        Self { arg_type: arg_type.into(), offset: Some(0), arg_index, ..Self::default() }
     }
 
     fn pointer(argument: u32, addrmode: &str, info: &KernelInfo) -> Self {
@@ -376,12 +507,14 @@ impl PayloadEntry {
     fn holding(content: PayloadContent, info: &KernelInfo) -> Self {
         match content {
             PayloadContent::Value { argument, source_offset } => {
+                let source_offset = (source_offset != 0).then_some(source_offset);
                 Self { source_offset, ..Self::new("arg_byvalue", Some(argument)) }
             }
             PayloadContent::BufferAddress { argument } => {
                 Self::pointer(argument, "stateless", info)
             }
             PayloadContent::BufferOffset { argument } => Self::new("buffer_offset", Some(argument)),
+            PayloadContent::BufferSize { argument } => Self::new("buffer_size", Some(argument)),
             PayloadContent::LocalOffset { argument, alignment } => {
                 Self { slm_alignment: Some(alignment), ..Self::pointer(argument, "slm", info) }
             }

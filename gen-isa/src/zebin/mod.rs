@@ -1,10 +1,12 @@
 //! The zebin container: an ELF file of kernels, their `.ze_info` metadata and program-scope data.
 
 mod description;
+mod keys;
 mod legacy;
 mod lines;
 mod metadata;
 mod read;
+mod sections;
 mod write;
 
 use std::collections::BTreeMap;
@@ -21,6 +23,7 @@ const SHARED_CODE: &str = "Intel_Symbol_Table_Void_Program";
 const MACHINE_INTELGT: u16 = 205;
 const NOTES_SECTION: &str = ".note.intelgt.compat";
 const NOTE_PRODUCT_FAMILY: u32 = 1;
+const GEN9_CORE: u32 = 12;
 /// Skylake, Kaby Lake, Coffee Lake, Broxton and Gemini Lake.
 const GEN9_FAMILIES: [u32; 5] = [18, 19, 20, 22, 23];
 
@@ -80,15 +83,6 @@ pub enum DataKind {
 
 impl DataKind {
     const ALL: [Self; 4] = [Self::Constant, Self::Global, Self::Strings, Self::SharedCode];
-
-    const fn section_name(self) -> &'static str {
-        match self {
-            Self::Constant => ".data.const",
-            Self::Global => ".data.global",
-            Self::Strings => ".data.const.string",
-            Self::SharedCode => ".text.Intel_Symbol_Table_Void_Program",
-        }
-    }
 }
 
 /// A run of bytes in a [`Zebin`].

@@ -8,9 +8,10 @@ use object::{
     SectionIndex, SectionKind,
 };
 
+use super::sections::{check_device, check_sections};
 use super::*;
 
-type Elf<'data> = ElfFile64<'data, LittleEndian>;
+pub(super) type Elf<'data> = ElfFile64<'data, LittleEndian>;
 type ElfSection<'data, 'file> = ElfSection64<'data, 'file, LittleEndian>;
 
 /// The ELF type of the container that `ocloc` writes without `--format zebin`.
@@ -19,7 +20,14 @@ const LEGACY_SPIRV_SECTION: &str = "SPIRV Object";
 /// How many times its own size a file may take in code and relocations.
 const MAX_GROWTH: usize = 64;
 
-fn corrupt(error: impl ToString) -> ZebinError {
+/// The relocation that does nothing.
+const RELOCATION_NONE: RelocationFlags =
+    RelocationFlags::Elf { r_type: object::elf::RelocationType(0) };
+
+/// Where the bytes of an ELF section went: a section of the [`Zebin`], and an offset in it.
+type Placement = (Section, u64);
+
+pub(super) fn corrupt(error: impl ToString) -> ZebinError {
     ZebinError::Corrupt(error.to_string())
 }
 
@@ -66,6 +74,8 @@ impl Zebin {
             None => Vec::new(),
         };
 
+        check_sections(&elf)?;
+
         let mut zebin = Self::default();
         let mut sections = Vec::new();
         let mut allowance = Allowance(MAX_GROWTH * bytes.len());
@@ -77,25 +87,34 @@ impl Zebin {
             allowance.spend(code.len())?;
             match kernel {
                 Ok(info) => {
-                    sections.push((text, Section::Kernel(zebin.kernels.len())));
+                    sections.push((text, (Section::Kernel(zebin.kernels.len()), 0)));
                     zebin.kernels.push(Kernel { info, code });
                 }
                 Err(kernel) => zebin.unsupported_kernels.push(UnsupportedKernel { code, ..kernel }),
             }
         }
         for kind in DataKind::ALL {
-            let Some(data) = elf.section_by_name(kind.section_name()) else { continue };
-            let bytes = match kind {
-                DataKind::SharedCode => unpadded_code(&elf, &data)?.to_vec(),
-                _ => data.data().map_err(corrupt)?.to_vec(),
-            };
-            sections.push((data, Section::Data(zebin.data.len())));
-            zebin.data.push(DataSection { kind, bytes });
+            let parts = kind.section_names().iter().filter_map(|name| elf.section_by_name(name));
+            let mut bytes: Option<Vec<u8>> = None;
+            for part in parts {
+                let bytes = bytes.get_or_insert_default();
+                let start = bytes.len();
+                if kind == DataKind::SharedCode {
+                    bytes.extend(unpadded_code(&elf, &part)?);
+                } else {
+                    // A `.bss` section has a size and no data.
+                    bytes.extend(part.data().map_err(corrupt)?);
+                    bytes.resize(start + part.size() as usize, 0);
+                }
+                sections.push((part, (Section::Data(zebin.data.len()), start as u64)));
+            }
+            zebin.data.extend(bytes.map(|bytes| DataSection { kind, bytes }));
         }
 
         let by_index = sections.iter().map(|(elf, section)| (elf.index(), *section)).collect();
         for (elf_section, section) in &sections {
-            for (offset, entry) in elf_section.relocations() {
+            let entries = elf_section.relocations();
+            for (offset, entry) in entries.filter(|(_, entry)| entry.flags() != RELOCATION_NONE) {
                 let relocation = relocation(&elf, &by_index, *section, offset, &entry)?;
                 relocation.range_in(&zebin)?;
                 allowance.spend(size_of::<Relocation>() + relocation.symbol.len())?;
@@ -104,24 +123,6 @@ impl Zebin {
         }
         Ok(zebin)
     }
-}
-
-/// Refuses code for another generation, which could decode as the wrong instructions.
-fn check_device(elf: &Elf) -> Result<(), ZebinError> {
-    use object::read::elf::SectionHeader;
-    let Some(section) = elf.section_by_name(NOTES_SECTION) else { return Ok(()) };
-    let notes = section.elf_section_header().notes(LittleEndian, elf.data()).map_err(corrupt)?;
-    for note in notes.into_iter().flatten() {
-        let note = note.map_err(corrupt)?;
-        let family = note.desc().first_chunk().map(|&bytes| u32::from_le_bytes(bytes));
-        if note.n_type(LittleEndian).0 == NOTE_PRODUCT_FAMILY
-            && let Some(family) = family.filter(|family| !GEN9_FAMILIES.contains(family))
-        {
-            let device = format!("a device other than Gen9 (product family {family})");
-            return Err(ZebinError::Unsupported(device));
-        }
-    }
-    Ok(())
 }
 
 /// A text section up to the end of its last function.
@@ -138,8 +139,8 @@ fn unpadded_code<'data>(
 
 fn relocation(
     elf: &Elf,
-    sections: &HashMap<SectionIndex, Section>,
-    section: Section,
+    sections: &HashMap<SectionIndex, Placement>,
+    (section, start): Placement,
     offset: u64,
     entry: &object::Relocation,
 ) -> Result<Relocation, ZebinError> {
@@ -154,13 +155,15 @@ fn relocation(
         .ok_or_else(|| ZebinError::Unsupported(format!("relocation type {}", r_type.0)))?;
     let symbol = elf.symbol_by_index(symbol).map_err(corrupt)?;
     let target = symbol.section_index().and_then(|index| sections.get(&index));
-    let target_offset = symbol.address().wrapping_add_signed(entry.addend());
+    let target_start = target.map_or(0, |&(_, start)| start);
+    let target_offset =
+        symbol.address().saturating_add(target_start).wrapping_add_signed(entry.addend());
     let target_offset = u32::try_from(target_offset).map_err(corrupt)?;
     Ok(Relocation {
         section,
-        offset: offset.try_into().map_err(corrupt)?,
+        offset: offset.saturating_add(start).try_into().map_err(corrupt)?,
         kind,
         symbol: symbol.name().map_err(corrupt)?.to_owned(),
-        target: target.map(|&target| (target, target_offset)),
+        target: target.map(|&(target, _)| (target, target_offset)),
     })
 }

@@ -221,11 +221,9 @@ impl<'a> Worker<'a> {
             thread.registers.slice_mut(address, bytes.len()).copy_from_slice(bytes);
         };
         put(0, bytemuck::bytes_of(&r0));
-        if info.has_local_ids {
-            for (axis, ids) in (0..).zip(&bindings.local_ids) {
-                let ids = &ids[first_item as usize..][..lanes as usize];
-                put(info.local_id_register(axis), bytemuck::cast_slice(ids));
-            }
+        for (axis, ids) in (0..info.local_id_dimensions).zip(&bindings.local_ids) {
+            let ids = &ids[first_item as usize..][..lanes as usize];
+            put(info.local_id_register(axis), bytemuck::cast_slice(ids));
         }
         put(info.cross_thread_register(), &bindings.cross_thread_data);
         Ok(thread)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent, PayloadField};
+use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent};
 
 use super::KernelCode;
 use super::spaces::Window;
@@ -32,7 +32,7 @@ pub(crate) struct Bindings<'a> {
     pub cross_thread_data: Vec<u8>,
     /// The x, y and z of each work-item of a group, padded to whole threads.
     pub local_ids: [Vec<u16>; 3],
-    /// By argument, its distance from the end of static local memory.
+    /// By argument, its distance from [`local_origin`].
     local_offsets: Vec<u32>,
     pub ledger: Ledger,
 }
@@ -74,7 +74,7 @@ impl<'a> Bindings<'a> {
         let mut cross_thread_data = vec![0; payload_bytes as usize];
         for field in &info.payload {
             let place = &mut cross_thread_data[field.offset as usize..][..field.bytes as usize];
-            fill_field(place, field, launch, &local_offsets)?;
+            fill_field(place, field.content, launch, &local_offsets)?;
         }
 
         let mut surfaces = Vec::new();
@@ -87,18 +87,18 @@ impl<'a> Bindings<'a> {
                 surfaces[index] = Window::buffer(cells, 0, buffer.address(), protection);
             }
         }
-        for (&index, &offset) in &info.implicit_bindings {
+        for (&index, &content) in &info.implicit_bindings {
             let index = usize::from(index);
             surfaces.resize(surfaces.len().max(index + 1), Window::empty(0));
-            if let Some(&address) =
-                cross_thread_data.get(offset as usize..).and_then(<[u8]>::first_chunk)
-                && let Target::Buffer { address, cells, protection } =
-                    memory.target(u64::from_le_bytes(address))
+            let mut address = [0; 8];
+            fill_field(&mut address, content, launch, &local_offsets)?;
+            if let Target::Buffer { address, cells, protection } =
+                memory.target(u64::from_le_bytes(address))
             {
                 surfaces[index] = Window::buffer(cells, 0, address, protection);
             }
         }
-        let local_ids = local_ids(launch.range.local_size, info.simd.lanes());
+        let local_ids = local_ids(info, launch.range.local_size);
         Ok(Self {
             memory,
             surfaces,
@@ -127,7 +127,7 @@ impl<'a> Bindings<'a> {
 
     /// Each local argument, with its bytes in local memory.
     pub fn local_arguments(&self, info: &KernelInfo) -> impl Iterator<Item = (u32, Range<u32>)> {
-        let start = info.local_bytes;
+        let start = local_origin(info);
         let arguments = (0..).zip(&self.launch.arguments).zip(&self.local_offsets);
         arguments.filter_map(move |((index, argument), offset)| match argument {
             Argument::Local(bytes) => Some((index, start + offset..start + offset + bytes)),
@@ -202,14 +202,20 @@ fn check_arguments(
     Ok(())
 }
 
-/// The offset of each local argument from the end of static local memory, and the size of it all.
+/// The place in local memory from which a kernel counts the offsets of its local arguments.
+fn local_origin(info: &KernelInfo) -> u32 {
+    if info.has_absolute_local_offsets { 0 } else { info.local_bytes }
+}
+
+/// The offset of each local argument from [`local_origin`], and the size of all local memory.
 fn place_local_arguments(
     info: &KernelInfo,
     arguments: &[Argument],
     gap: u32,
 ) -> Result<(Vec<u32>, u32), LaunchError> {
     let mut offsets = vec![0; arguments.len()];
-    let mut end = 0u64;
+    let origin = u64::from(local_origin(info));
+    let mut end = u64::from(info.local_bytes) - origin;
     for (index, given) in (0..).zip(arguments) {
         let Argument::Local(bytes) = *given else { continue };
         let alignment = info.payload.iter().find_map(|field| match field.content {
@@ -218,12 +224,12 @@ fn place_local_arguments(
             }
             _ => None,
         });
-        end += if end + u64::from(info.local_bytes) > 0 { gap.into() } else { 0 };
+        end += if origin + end > 0 { gap.into() } else { 0 };
         let offset = end.next_multiple_of(alignment.unwrap_or(1).max(1).into());
         offsets[index as usize] = offset as u32;
         end = offset + u64::from(bytes);
     }
-    match end + u64::from(info.local_bytes) {
+    match origin + end {
         bytes if bytes > MAX_LOCAL_BYTES.into() => {
             Err(LaunchError::LocalMemory { bytes, limit: MAX_LOCAL_BYTES })
         }
@@ -239,7 +245,7 @@ fn argument(launch: &Launch, index: u32) -> Result<&Argument, LaunchError> {
 /// Fills as much of a field as its content covers, and leaves the rest zero.
 fn fill_field(
     place: &mut [u8],
-    field: &PayloadField,
+    content: PayloadContent,
     launch: &Launch,
     local_offsets: &[u32],
 ) -> Result<(), LaunchError> {
@@ -249,7 +255,7 @@ fn fill_field(
     };
     let mismatch = LaunchError::BadKernel("a payload field does not suit its argument");
     let range = &launch.range;
-    match field.content {
+    match content {
         PayloadContent::GlobalOffset => put(bytemuck::bytes_of(&range.global_offset)),
         PayloadContent::GlobalSize => put(bytemuck::bytes_of(&range.global_size)),
         PayloadContent::LocalSize | PayloadContent::EnqueuedLocalSize => {
@@ -270,6 +276,11 @@ fn fill_field(
             Argument::Null => {}
             _ => return Err(mismatch),
         },
+        PayloadContent::BufferSize { argument: index } => match argument(launch, index)? {
+            Argument::Buffer(buffer) => put(&(buffer.size() as u64).to_le_bytes()),
+            Argument::Null => {}
+            _ => return Err(mismatch),
+        },
         // Every surface starts at its pointer, a sub-buffer's too.
         PayloadContent::BufferOffset { .. } => {}
         PayloadContent::LocalOffset { argument: index, .. } => match argument(launch, index)? {
@@ -286,15 +297,17 @@ fn fill_field(
     Ok(())
 }
 
-/// Work-items fill channels in order, x fastest.
-fn local_ids([width, height, depth]: [u32; 3], lanes: u32) -> [Vec<u16>; 3] {
-    let padded = (width * height * depth).next_multiple_of(lanes) as usize;
+/// Work-items fill channels in the kernel's walk order.
+fn local_ids(info: &KernelInfo, size: [u32; 3]) -> [Vec<u16>; 3] {
+    let padded = size.iter().product::<u32>().next_multiple_of(info.simd.lanes()) as usize;
     let mut ids = [(); 3].map(|()| Vec::with_capacity(padded));
-    for z in 0..depth {
-        for y in 0..height {
-            ids[0].extend(0..width as u16);
-            ids[1].extend((0..width).map(|_| y as u16));
-            ids[2].extend((0..width).map(|_| z as u16));
+    let [fast, middle, slow] = info.walk_order.dimensions().map(|axis| axis as usize);
+    for plane in 0..size[slow] as u16 {
+        for row in 0..size[middle] as u16 {
+            let columns = 0..size[fast] as u16;
+            ids[middle].extend(columns.clone().map(|_| row));
+            ids[slow].extend(columns.clone().map(|_| plane));
+            ids[fast].extend(columns);
         }
     }
     ids.iter_mut().for_each(|axis| axis.resize(padded, 0));

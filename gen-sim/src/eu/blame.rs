@@ -13,7 +13,7 @@ impl Group<'_> {
     /// The work-item in a channel of one of this group's threads.
     pub(crate) fn work_item(&self, thread: u32, channel: u32) -> WorkItem {
         let item = thread * self.code.info().simd.lanes() + channel;
-        self.bindings.launch.range.work_item(self.index, item)
+        self.bindings.launch.range.work_item(self.index, item, self.code.info().walk_order)
     }
 
     #[cold]

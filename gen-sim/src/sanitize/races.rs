@@ -170,7 +170,11 @@ impl Races {
         let Shape { group_size, first_item, .. } = self.shape;
         group.note(thread, label, channel, Class::Race(witness.label()), || {
             let (range, position) = (group.bindings.launch.range, witness.item - 1);
-            let work_item = range.work_item((position / group_size).into(), position % group_size);
+            let work_item = range.work_item(
+                (position / group_size).into(),
+                position % group_size,
+                group.code.info().walk_order,
+            );
             FaultKind::Race(Box::new(Race {
                 access: group
                     .describe(access.pieces[access.pieces.len() - 1].request, access.window),

@@ -51,6 +51,7 @@ impl BufferShadows {
                 fault: group.fault(thread.index, label, channel, kind),
                 launch: number,
                 range: launch.range,
+                walk_order: group.code.info().walk_order,
                 offset: range.start,
                 origin_address: provenance.address,
                 padding,

@@ -45,6 +45,7 @@ pub(crate) struct Pattern {
     pub fault: Fault,
     pub launch: u64,
     pub range: NdRange,
+    pub walk_order: gen_isa::WalkOrder,
     pub offset: usize,
     pub origin_address: u64,
     /// The bytes of each element that are padding, and where the first element starts.
@@ -176,9 +177,9 @@ impl Pattern {
 
 impl Store {
     fn fault(&self) -> Fault {
-        let Pattern { fault, range, .. } = &*self.pattern;
+        let Pattern { fault, range, walk_order, .. } = &*self.pattern;
         let size = range.group_size();
-        let work_item = range.work_item((self.item / size).into(), self.item % size);
+        let work_item = range.work_item((self.item / size).into(), self.item % size, *walk_order);
         let mut fault = Fault { work_item, ..fault.clone() };
         if let FaultKind::Uninitialized(Use::Result(access), origin) = &mut fault.kind {
             access.offset += self.distance;

@@ -10,6 +10,7 @@ mod floats;
 mod integers;
 mod messages;
 mod operands;
+mod payload;
 mod printf;
 mod rig;
 mod sanitizer;

@@ -40,7 +40,7 @@ pub fn info(simd: SimdWidth) -> KernelInfo {
         info.arguments.push(ArgumentInfo::new(name.into(), kind, "uint*".into(), 8));
         info.bindings.push(Binding { index, argument: index.into() });
     }
-    info.has_local_ids = true;
+    info.local_id_dimensions = 3;
     let offset = (8 - info.cross_thread_register()) * 32;
     let content = PayloadContent::BufferAddress { argument: 1 };
     info.payload.push(PayloadField { offset, bytes: 8, content });

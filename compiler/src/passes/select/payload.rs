@@ -36,8 +36,9 @@ pub(super) struct Inputs {
 pub(super) fn describe(kernel: &Kernel, simd: SimdWidth) -> KernelInfo {
     let mut info = KernelInfo::new(kernel.name.clone(), simd);
     let mut insts = kernel.blocks.values().flat_map(|block| &block.insts);
-    info.has_local_ids =
-        insts.any(|inst| matches!(inst.op, Op::Query(Query::GlobalId | Query::LocalId, _)));
+    if insts.any(|inst| matches!(inst.op, Op::Query(Query::GlobalId | Query::LocalId, _))) {
+        info.local_id_dimensions = 3;
+    }
     info.arguments = arguments(kernel);
     info
 }

@@ -54,15 +54,16 @@ impl Debugger<'_, '_> {
                 is_inside.then_some(()).ok_or_else(|| {
                     format!("expected a global id within {:?}", range.global_size)
                 })?;
-                let (group, item) = (0..id.len()).rev().fold((0, 0), |(group, item), axis| {
+                let (mut group, mut local_id) = (0, [0; 3]);
+                for (axis, &id) in id.iter().enumerate().rev() {
                     let size = u64::from(range.local_size[axis]);
-                    (
-                        group * u64::from(range.group_counts()[axis]) + id[axis] / size,
-                        item * size + id[axis] % size,
-                    )
-                });
-                self.output.push(format!("It is lane {}.", item % u64::from(lanes)));
-                self.go_to(group, (item / u64::from(lanes)) as usize)
+                    group = group * u64::from(range.group_counts()[axis]) + id / size;
+                    local_id[axis] = (id % size) as u32;
+                }
+                let item =
+                    listing.executable.info().walk_order.position(local_id, range.local_size);
+                self.output.push(format!("It is lane {}.", item % lanes));
+                self.go_to(group, (item / lanes) as usize)
             }
             _ => self.resume(|label, group, thread| {
                 talk.breakpoints.hit(label, group, thread).map(Stop::Breakpoint)
