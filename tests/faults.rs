@@ -18,7 +18,6 @@ const MISSED_WITH_IGC: &[&str] =
     &["global-fence-only", "local-neighbour", "missing-default", "private-near"];
 const MISSED_WITH_GENLAB: &[&str] = &[
     "global-fence-only",
-    "local-fence-only",
     "local-neighbour",
     "missing-default",
     "missing-else",

@@ -10,6 +10,7 @@ pub struct Compiled {
     pub kernel: gen_isa::Kernel,
     /// The part of each thread's scratch memory that holds spilled registers.
     pub spill_bytes: u32,
+    /// The tables. Their size is a multiple of the alignment that they need.
     pub(crate) data: Vec<u8>,
     pub(crate) lines: Option<LineTable>,
 }
@@ -28,6 +29,9 @@ impl Compiled {
             if zebin.data.is_empty() {
                 zebin.data.push(DataSection { kind: DataKind::Constant, bytes: Vec::new() });
             }
+            let tables = &mut zebin.data[0].bytes;
+            let alignment = 1 << self.data.len().trailing_zeros();
+            tables.resize(tables.len().next_multiple_of(alignment), 0);
             zebin.relocations.push(Relocation {
                 section: Section::Kernel(zebin.kernels.len()),
                 // The immediate is the second half of the first instruction.

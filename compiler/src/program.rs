@@ -54,7 +54,6 @@ impl Unencoded<'_> {
 
 /// A program in the form that the interpreter or the simulator takes.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Runnable<'p> {
     /// For the interpreter.
     Ir(&'p Kernel),

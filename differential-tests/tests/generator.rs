@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use differential_tests::{Campaign, Case, WIDTHS, check};
 use genlab_compiler::Pipeline;
 use genlab_ir::analysis::{Cfg, Dominators};
-use genlab_ir::{Atomic, Binary, Cast, Compare, Kernel, Op, Query, Unary};
+use genlab_ir::{Atomic, Binary, Cast, Compare, Fenced, Kernel, Op, Query, Unary};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -65,7 +65,9 @@ fn every_operation_and_irreducible_graphs_occur() {
         .chain(Cast::ALL.iter().map(|&op| Op::Cast(op, genlab_ir::Rounding::NearestEven)))
         .chain(Atomic::ALL.iter().map(|&op| Op::Atomic(op)))
         .chain(Query::ALL.iter().map(|&query| Op::Query(query, genlab_ir::Axis::X)))
-        .chain([Op::Fma, Op::Select, Op::Bitcast, Op::Extract, Op::Insert, Op::Barrier]);
+        .chain([Op::Fma, Op::Select, Op::Bitcast, Op::Extract, Op::Insert])
+        .chain([Fenced::Local, Fenced::Both].map(Op::Barrier))
+        .chain([Fenced::Local, Fenced::Global, Fenced::Both].map(Op::Fence));
     assert_eq!(all.filter(|op| !seen.contains(&op.to_string())).collect::<Vec<_>>(), []);
     assert!(irreducible >= 50, "{irreducible}");
 }

@@ -26,7 +26,7 @@ impl Block {
 
 /// Where a value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum Origin {
     /// An instruction or a phi defines it.
     Computed,
@@ -36,10 +36,12 @@ pub enum Origin {
     Constant(u64),
     /// No particular value. It may be carried around, but traps where it would matter.
     Undef,
+    /// Bits that no program should rely on, such as padding. Unlike `Undef`, they never trap.
+    Any,
     /// The address of a local or private array of this many bytes, which starts undefined.
-    Array(u32),
+    Array { bytes: u32, alignment: u32 },
     /// The global address of the read-only [`Kernel::table`] with this number.
-    Table(u32),
+    Table { number: u32, alignment: u32 },
 }
 
 /// A kernel parameter.
@@ -52,6 +54,7 @@ pub struct Parameter {
     pub value: Value,
     /// The OpenCL C type, such as `float4*`, which gives a launch file its default element type.
     pub source_type: Option<String>,
+    alignment: u32,
 }
 
 /// An instruction.
@@ -95,7 +98,6 @@ impl From<Block> for Edge {
 
 /// How a block ends.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum Terminator {
     /// Ends the work-item.
@@ -221,6 +223,10 @@ pub struct Kernel {
     /// The location that [`Self::append`] gives. A pass that rewrites an instruction sets it to that
     /// one's, and clears it when it is done.
     pub cursor: Option<Location>,
+    /// The only size of work-group that it may be launched with.
+    pub group_size: Option<[u32; 3]>,
+    /// The only number of work-items to a thread that it may be compiled for.
+    pub sub_group_size: Option<u32>,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) tables: Vec<Vec<u8>>,
     pub(crate) values: PrimaryMap<Value, (Type, Origin)>,
@@ -229,6 +235,11 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// The alignment of an array, a table or a local argument that names none.
+    pub const DEFAULT_ALIGNMENT: u32 = 16;
+    /// The greatest alignment that one may name.
+    pub const MAX_ALIGNMENT: u32 = 1 << 16;
+
     /// A kernel that returns at once.
     pub fn new(name: impl Into<String>) -> Self {
         Self {
@@ -236,6 +247,8 @@ impl Kernel {
             blocks: [BlockData::default()].into_iter().collect(),
             locations: Locations::default(),
             cursor: None,
+            group_size: None,
+            sub_group_size: None,
             parameters: Vec::new(),
             tables: Vec::new(),
             values: PrimaryMap::new(),
@@ -285,13 +298,17 @@ impl Kernel {
     pub fn add_parameter(&mut self, name: &str, ty: Type, source_type: Option<&str>) -> Value {
         let value = self.values.push((ty, Origin::Parameter(self.parameters.len() as u32)));
         let source_type = source_type.map(str::to_owned);
-        self.parameters.push(Parameter { name: name.to_owned(), value, source_type });
+        let alignment = Self::DEFAULT_ALIGNMENT;
+        self.parameters.push(Parameter { name: name.to_owned(), value, source_type, alignment });
         value
     }
 
     /// Adds a local or private array, and gives its address.
     pub fn add_array(&mut self, space: Space, bytes: u32) -> Value {
-        self.values.push((Scalar::Pointer(space).into(), Origin::Array(bytes)))
+        self.values.push((
+            Scalar::Pointer(space).into(),
+            Origin::Array { bytes, alignment: Self::DEFAULT_ALIGNMENT },
+        ))
     }
 
     /// Adds read-only data, and gives its address.
@@ -299,15 +316,37 @@ impl Kernel {
         self.tables.push(bytes);
         self.values.push((
             Scalar::Pointer(Space::Global).into(),
-            Origin::Table(self.tables.len() as u32 - 1),
+            Origin::Table {
+                number: self.tables.len() as u32 - 1,
+                alignment: Self::DEFAULT_ALIGNMENT,
+            },
         ))
     }
 
     /// The bytes that a value points to, if it is the address of a table.
     pub fn table(&self, value: Value) -> Option<&[u8]> {
         match self.origin(value) {
-            Origin::Table(number) => Some(&self.tables[number as usize]),
+            Origin::Table { number, .. } => Some(&self.tables[number as usize]),
             _ => None,
+        }
+    }
+
+    /// What the address is a multiple of, if the value is an array, a table or a local parameter.
+    pub fn alignment(&self, value: Value) -> Option<u32> {
+        match self.origin(value) {
+            Origin::Array { alignment, .. } | Origin::Table { alignment, .. } => Some(alignment),
+            Origin::Parameter(position) => (self.ty(value).space() == Some(Space::Local))
+                .then(|| self.parameters[position as usize].alignment),
+            Origin::Computed | Origin::Constant(_) | Origin::Undef | Origin::Any => None,
+        }
+    }
+
+    /// Sets the [`Self::alignment`] of a value that has one.
+    pub fn align(&mut self, value: Value, bytes: u32) {
+        match &mut self.values[value].1 {
+            Origin::Array { alignment, .. } | Origin::Table { alignment, .. } => *alignment = bytes,
+            Origin::Parameter(position) => self.parameters[*position as usize].alignment = bytes,
+            Origin::Computed | Origin::Constant(_) | Origin::Undef | Origin::Any => {}
         }
     }
 
@@ -344,6 +383,11 @@ impl Kernel {
     /// The undefined value of a type.
     pub fn undef(&mut self, ty: impl Into<Type>) -> Value {
         self.literal(ty.into(), Origin::Undef)
+    }
+
+    /// The value of a type whose bits are unspecified.
+    pub fn any(&mut self, ty: impl Into<Type>) -> Value {
+        self.literal(ty.into(), Origin::Any)
     }
 
     fn literal(&mut self, ty: Type, origin: Origin) -> Value {

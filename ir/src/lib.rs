@@ -21,7 +21,7 @@ pub use kernel::{
     Block, BlockData, Edge, Inst, Kernel, Origin, Parameter, Site, Terminator, Value,
 };
 pub use location::{Location, Locations, Position};
-pub use op::{Atomic, Axis, Binary, Cast, Compare, Op, Query, Rounding, Unary};
+pub use op::{Atomic, Axis, Binary, Cast, Compare, Fenced, Op, Query, Rounding, Unary};
 pub use spirv::{Declarations, SpirvError};
 pub use text::{Annotations, FORMAT_VERSION, ParseError};
 pub use types::{Scalar, Space, Type};

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Space;
+
 /// An enum whose variants each have a name and a line of documentation.
 macro_rules! named {
     ($(#[$doc:meta])* $name:ident { $($variant:ident $text:literal $about:literal,)* }) => {
@@ -27,7 +29,6 @@ macro_rules! named {
 
 named! {
     /// An operation on each element of one operand.
-    #[non_exhaustive]
     Unary {
         Not "not" "Bitwise complement, of integers or booleans.",
         Clz "clz" "Leading zero bits; the width for zero.",
@@ -51,7 +52,6 @@ impl Unary {
 
 named! {
     /// An operation on corresponding elements of two operands of one type.
-    #[non_exhaustive]
     Binary {
         Add "add" "Wrapping sum.",
         Sub "sub" "Wrapping difference.",
@@ -106,7 +106,6 @@ impl Binary {
 
 named! {
     /// A comparison of corresponding elements, giving booleans.
-    #[non_exhaustive]
     Compare {
         Eq "eq" "Equal integers, booleans or pointers.",
         Ne "ne" "Unequal integers, booleans or pointers.",
@@ -151,7 +150,6 @@ named! {
 
 named! {
     /// A conversion of each element to the result's element type.
-    #[non_exhaustive]
     Cast {
         Trunc "trunc" "To a narrower integer.",
         ZExt "zext" "An integer or boolean to a wider integer, with zeros.",
@@ -173,7 +171,6 @@ impl Cast {
 
 named! {
     /// An indivisible update of an `i32` in global or local memory. It yields the old value.
-    #[non_exhaustive]
     Atomic {
         Add "add" "Adds.",
         Sub "sub" "Subtracts.",
@@ -191,7 +188,6 @@ named! {
 
 named! {
     /// A fact about the launch, as an `i32`.
-    #[non_exhaustive]
     Query {
         GlobalId "global_id" "The work-item's position in the launch, global offset included.",
         LocalId "local_id" "The work-item's position in its group.",
@@ -213,9 +209,39 @@ named! {
     }
 }
 
+named! {
+    /// The memory whose accesses a barrier or a fence orders.
+    Fenced {
+        Neither "none" "No memory.",
+        Local "local" "Local memory.",
+        Global "global" "Buffers.",
+        Both "both" "Local memory and buffers.",
+    }
+}
+
+impl Fenced {
+    /// The one that covers just these.
+    pub const fn new(local: bool, global: bool) -> Self {
+        match (local, global) {
+            (false, false) => Self::Neither,
+            (true, false) => Self::Local,
+            (false, true) => Self::Global,
+            (true, true) => Self::Both,
+        }
+    }
+
+    /// Whether it orders the accesses to a space.
+    pub const fn covers(self, space: Space) -> bool {
+        match space {
+            Space::Local => matches!(self, Self::Local | Self::Both),
+            Space::Global | Space::Argument(_) => matches!(self, Self::Global | Self::Both),
+            Space::Private => false,
+        }
+    }
+}
+
 /// What an instruction does. The operands are listed in brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Op {
     /// `[x]`.
     Unary(Unary),
@@ -243,8 +269,10 @@ pub enum Op {
     Store,
     /// `[pointer, operands...]`.
     Atomic(Atomic),
-    /// Waits for the whole work-group, and orders its memory accesses.
-    Barrier,
+    /// Waits for the whole work-group, and orders its accesses to some memory.
+    Barrier(Fenced),
+    /// Other work-items see this one's earlier accesses to some memory before its later ones.
+    Fence(Fenced),
     /// No operands.
     Query(Query, Axis),
 }
@@ -252,10 +280,29 @@ pub enum Op {
 impl Op {
     /// Whether the instruction must run even when its result is unused.
     pub const fn has_effect(self) -> bool {
-        matches!(self, Self::Store | Self::Atomic(_) | Self::Barrier)
+        !self.is_pure() && !matches!(self, Self::Load)
     }
 
-    const PLAIN: [(Self, &str); 9] = [
+    /// Whether the result depends on the operands alone, so that the instruction may be moved or
+    /// merged with its like.
+    pub const fn is_pure(self) -> bool {
+        match self {
+            Self::Load | Self::Store | Self::Atomic(_) | Self::Barrier(_) | Self::Fence(_) => false,
+            Self::Unary(_)
+            | Self::Binary(_)
+            | Self::Fma
+            | Self::Compare(_)
+            | Self::Select
+            | Self::Cast(..)
+            | Self::Bitcast
+            | Self::Extract
+            | Self::Insert
+            | Self::Offset
+            | Self::Query(..) => true,
+        }
+    }
+
+    const PLAIN: [(Self, &str); 10] = [
         (Self::Fma, "fma"),
         (Self::Select, "select"),
         (Self::Bitcast, "bitcast"),
@@ -264,7 +311,8 @@ impl Op {
         (Self::Offset, "offset"),
         (Self::Load, "load"),
         (Self::Store, "store"),
-        (Self::Barrier, "barrier"),
+        (Self::Barrier(Fenced::Both), "barrier"),
+        (Self::Fence(Fenced::Both), "fence"),
     ];
 }
 
@@ -278,6 +326,10 @@ impl fmt::Display for Op {
             Self::Cast(op, rounding) => write!(f, "{}.{}", op.name(), rounding.name()),
             Self::Atomic(op) => write!(f, "atomic.{}", op.name()),
             Self::Query(query, axis) => write!(f, "{}.{}", query.name(), axis.name()),
+            Self::Barrier(fenced) if fenced != Fenced::Both => {
+                write!(f, "barrier.{}", fenced.name())
+            }
+            Self::Fence(fenced) if fenced != Fenced::Both => write!(f, "fence.{}", fenced.name()),
             _ => f.write_str(Self::PLAIN.iter().find(|(op, _)| op == self).ok_or(fmt::Error)?.1),
         }
     }
@@ -288,6 +340,8 @@ impl Op {
     pub(crate) fn named(text: &str) -> Option<Self> {
         match text.split_once('.') {
             Some(("atomic", op)) => Atomic::named(op).map(Self::Atomic),
+            Some(("barrier", fenced)) => Fenced::named(fenced).map(Self::Barrier),
+            Some(("fence", fenced)) => Fenced::named(fenced).map(Self::Fence),
             Some((head, tail)) => {
                 let query = Query::named(head).zip(Axis::named(tail));
                 let cast = Cast::named(head).zip(Rounding::named(tail));

@@ -4,7 +4,6 @@ use std::fmt;
 
 /// An address space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Space {
     /// Buffers, shared by all work-items. Pointers have 64 bits.
     Global,
@@ -29,7 +28,6 @@ impl fmt::Display for Space {
 
 /// The type of one element. Integers have no sign; operations do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum Scalar {
     Bool,

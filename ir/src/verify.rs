@@ -54,6 +54,10 @@ pub enum Flaw {
     ArraySpace,
     #[error("`ptr.arg{0}` needs a global pointer as parameter {0}")]
     NoSuchBuffer(u8),
+    #[error("an alignment must be a power of two up to {}, not {}", Kernel::MAX_ALIGNMENT, .0)]
+    Alignment(u32),
+    #[error("a work-group or sub-group cannot be required to be empty")]
+    EmptyGroup,
 }
 
 impl Kernel {
@@ -112,11 +116,18 @@ impl Kernel {
             }
         }
         let is_global_array = |&(ty, origin): &(Type, Origin)| {
-            matches!(origin, Origin::Array(_))
+            matches!(origin, Origin::Array { .. })
                 && !matches!(ty.space(), Some(Space::Local | Space::Private))
         };
         if self.values.values().any(is_global_array) {
             return Err(Flaw::ArraySpace);
+        }
+        let is_odd = |&bytes: &u32| !bytes.is_power_of_two() || bytes > Self::MAX_ALIGNMENT;
+        if let Some(bytes) = self.values().filter_map(|value| self.alignment(value)).find(is_odd) {
+            return Err(Flaw::Alignment(bytes));
+        }
+        if self.group_size.iter().flatten().chain(&self.sub_group_size).any(|&size| size == 0) {
+            return Err(Flaw::EmptyGroup);
         }
         for &(ty, _) in self.values.values() {
             if let Scalar::Pointer(Space::Argument(position)) = ty.element()
@@ -245,7 +256,7 @@ fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
             let count = if op == Atomic::CompareExchange { 2 } else { 1 };
             is_shared(p) && r == i32 && data == &[i32; 2][..count]
         }
-        (Op::Barrier, [], None) => true,
+        (Op::Barrier(_) | Op::Fence(_), [], None) => true,
         (Op::Query(..), [], Some(r)) => r == i32,
         _ => false,
     }

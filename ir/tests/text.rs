@@ -54,9 +54,34 @@ fn every_truncation_is_an_error_and_no_panic() {
 }
 
 #[test]
+fn what_version_1_lacks_prints_as_version_2() {
+    let additions = [
+        ("  barrier\n", "  barrier.local\n  barrier.global\n  barrier.none\n"),
+        ("  barrier\n", "  fence\n  fence.local\n  fence.global\n"),
+        ("[64]", "[64] align 256"),
+        ("i8) {", "i8) group_size(4, 2, 1) {"),
+        ("i8) {", "i8) group_size(4, 2, 1) sub_group_size(8) {"),
+        ("%n: i8) {\n  local %2[64]", "%n: i8, %l: ptr.local \"int*\" align 4) {"),
+        ("undef:f32", "any:f32"),
+    ];
+    for (old, new) in additions {
+        let mut text = EVERYTHING.replace(old, new).replace("gir 1", "gir 2");
+        if new.contains("%l") {
+            text = text.replace("%2", "%l");
+        }
+        assert_eq!(text.parse::<Kernel>().unwrap().to_string(), text);
+    }
+    assert_eq!(
+        error("local %t[4] align 3 a: return"),
+        "3:19: expected a power of two up to 65536, found `3`"
+    );
+    assert!("gir 1 kernel k() { local %t[4] align: return }".parse::<Kernel>().is_ok());
+}
+
+#[test]
 fn refuses_a_later_format() {
-    let error = EVERYTHING.replace("gir 1", "gir 2").parse::<Kernel>().unwrap_err();
-    assert_eq!(error.to_string(), "1:5: expected a format version up to 1, found `2`");
+    let error = EVERYTHING.replace("gir 1", "gir 3").parse::<Kernel>().unwrap_err();
+    assert_eq!(error.to_string(), "1:5: expected a format version up to 2, found `3`");
 }
 
 #[test]

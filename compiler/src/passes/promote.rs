@@ -63,7 +63,8 @@ fn promote_once(kernel: &mut Kernel) -> bool {
                     replacements[result] = Some(access.load(place, result))
                 }
                 (Some(place), Op::Store, _) => access.store(place, inst.operands[1]),
-                (Some(_), ..) => {}
+                (Some(_), Op::Offset, _) => {}
+                (Some(_), op, _) => unreachable!("`{op}` lets an array escape"),
                 (None, ..) => kernel.blocks[block].insts.push(inst),
             }
         }
@@ -85,7 +86,8 @@ struct Survey {
 
 fn survey(kernel: &Kernel) -> Survey {
     let Survey { mut places, mut escaped, mut elements } = Survey::default();
-    let size = |array| if let Origin::Array(bytes) = kernel.origin(array) { bytes } else { 0 };
+    let size =
+        |array| if let Origin::Array { bytes, .. } = kernel.origin(array) { bytes } else { 0 };
     for array in kernel
         .values()
         .filter(|&value| size(value) > 0 && kernel.ty(value).space() == Some(Space::Private))

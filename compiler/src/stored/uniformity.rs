@@ -9,7 +9,7 @@
 
 use cranelift_entity::{EntityRef, EntitySet, entity_impl};
 use genlab_ir::analysis::Groups;
-use genlab_ir::{Block, Kernel, Op, Query, Space, Value};
+use genlab_ir::{Block, Inst, Kernel, Op, Query, Space, Value};
 
 use crate::Bug;
 use crate::structured::Nesting;
@@ -40,14 +40,10 @@ impl Uniformity {
             kernel.phi_inputs().into_iter().map(|(phi, input)| (node(input), node(phi))).collect();
         for inst in kernel.blocks.values().flat_map(|block| &block.insts) {
             let Some(result) = inst.result.map(node) else { continue };
-            match inst.op {
-                Op::Query(Query::GlobalId | Query::LocalId, _) | Op::Atomic(_) => {
-                    pending.push(result)
-                }
-                Op::Load if kernel.ty(inst.operands[0]).space() == Some(Space::Private) => {
-                    pending.push(result)
-                }
-                _ => spreads.extend(inst.operands.iter().map(|&operand| (node(operand), result))),
+            if diverges(kernel, inst) {
+                pending.push(result);
+            } else {
+                spreads.extend(inst.operands.iter().map(|&operand| (node(operand), result)));
             }
         }
         for (id, data) in &nesting.ifs {
@@ -83,5 +79,18 @@ impl Uniformity {
 
     pub fn is_uniform(&self, value: Value) -> bool {
         !self.divergent.contains(Node::new(value.index()))
+    }
+}
+
+/// Whether lanes may get different results from equal operands.
+fn diverges(kernel: &Kernel, inst: &Inst) -> bool {
+    use Query::*;
+    match inst.op {
+        Op::Query(GlobalId | LocalId, _) => true,
+        Op::Query(GroupId | GlobalSize | LocalSize | GroupCount | GlobalOffset | Dimensions, _) => {
+            false
+        }
+        Op::Load => kernel.ty(inst.operands[0]).space() == Some(Space::Private),
+        op => !op.is_pure(),
     }
 }

@@ -8,7 +8,7 @@ use genlab_compiler::Runnable;
 use genlab_ir::interpret::{self, Argument, Launch, Statistics, Trap};
 
 use super::difference;
-use super::passed::{Loaded, Passed, invalid};
+use super::passed::{Loaded, Passed};
 use crate::{Case, FailureKind, Waste, execute};
 
 /// How many times longer than the original the IR may run before it counts as hung. One instruction
@@ -79,7 +79,6 @@ impl<'c> Oracle<'c> {
                 self.passed.check_spill_bytes(compiled.spill_bytes)?;
                 return self.simulate(is_known, is_last);
             }
-            _ => return Err(invalid("the harness cannot run the program at this stage")),
         };
         let run = |launch: &mut Launch| match &runnable {
             Runnable::Lockstep(kernel, lockstep) => {

@@ -1,6 +1,6 @@
-//! Loads, stores, atomics and barriers that cannot race.
+//! Loads, stores, atomics, fences and barriers that cannot race.
 
-use genlab_ir::{Atomic, Binary, Cast, Kernel, Scalar, Space, Type, Value};
+use genlab_ir::{Atomic, Binary, Cast, Fenced, Kernel, Scalar, Space, Type, Value};
 
 use super::profile::Profile;
 use super::{Generator, Spread};
@@ -173,6 +173,7 @@ impl Generator<'_> {
         if self.choices.percent(40) {
             let counter = self.choices.below(COMMUTATIVE.len());
             let pointer = self.advance_by(self.memory.counters, 4 * counter as u32);
+            self.builder().fence(Fenced::ALL.get(counter).copied().unwrap_or(Fenced::Neither));
             self.builder().atomic(COMMUTATIVE[counter], &[pointer, data]);
             return None;
         }
@@ -194,9 +195,9 @@ impl Generator<'_> {
         let ty = self.small_type();
         let pointer = self.within(theirs, ty);
         let mut b = self.builder();
-        b.barrier();
+        b.barrier(if ty.is_vector() { Fenced::Both } else { Fenced::Local });
         let value = b.load(pointer, ty);
-        b.barrier();
+        b.barrier(if ty.element().is_float() { Fenced::Local } else { Fenced::Both });
         Some(value)
     }
 

@@ -36,6 +36,7 @@ const OPENING: &str = "\
 #define PURE __attribute__((overloadable, const))
 uint PURE get_work_dim(void);
 void __attribute__((overloadable, convergent)) barrier(cl_mem_fence_flags);
+void __attribute__((overloadable)) mem_fence(cl_mem_fence_flags);
 ";
 
 /// Intel's header goes on past its guard. What is left of it without extensions needs only `uint`.

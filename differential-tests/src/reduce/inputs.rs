@@ -21,7 +21,8 @@ pub(super) fn shrink_launch(case: &Case) -> Vec<Edit> {
             .filter(|&(size, groups)| size * groups > 0);
         edits.extend(shapes.map(|(size, groups)| {
             edit(move |case| {
-                (case.group_size[axis], case.global_size[axis]) = (size, size * groups)
+                (case.group_size[axis], case.global_size[axis]) = (size, size * groups);
+                case.kernel.group_size = case.kernel.group_size.and(Some(case.group_size));
             })
         }));
     }

@@ -171,8 +171,9 @@ impl Size {
         let (kernel, blocks) = (&case.kernel, case.kernel.blocks.values());
         let types = blocks.clone().flat_map(BlockData::definitions).map(|value| kernel.ty(value));
         let uses = || kernel.blocks.values().flat_map(BlockData::uses);
-        let is_literal =
-            |value| matches!(kernel.origin(value), Origin::Constant(_) | Origin::Undef);
+        let is_literal = |value| {
+            matches!(kernel.origin(value), Origin::Constant(_) | Origin::Undef | Origin::Any)
+        };
         let data = case.arguments.iter().flat_map(|argument| match argument {
             Argument::Value(bytes, _) => &bytes[..],
             Argument::Buffer(buffer) => &buffer.bytes,

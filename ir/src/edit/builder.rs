@@ -1,7 +1,7 @@
 //! Appending instructions.
 
 use crate::{
-    Atomic, Axis, Binary, Block, Cast, Compare, Edge, Kernel, Op, Query, Rounding, Scalar,
+    Atomic, Axis, Binary, Block, Cast, Compare, Edge, Fenced, Kernel, Op, Query, Rounding, Scalar,
     Terminator, Type, Unary, Value,
 };
 
@@ -145,8 +145,15 @@ impl<'k> Builder<'k> {
     }
 
     /// [`Op::Barrier`].
-    pub fn barrier(&mut self) {
-        self.kernel.append(self.block, Op::Barrier, &[], None);
+    pub fn barrier(&mut self, fenced: Fenced) {
+        self.kernel.append(self.block, Op::Barrier(fenced), &[], None);
+    }
+
+    /// [`Op::Fence`], unless it would order nothing.
+    pub fn fence(&mut self, fenced: Fenced) {
+        if fenced != Fenced::Neither {
+            self.kernel.append(self.block, Op::Fence(fenced), &[], None);
+        }
     }
 
     /// [`Op::Query`].

@@ -133,8 +133,9 @@ impl Kernel {
     pub fn renumber_values(&mut self) {
         let mut used = EntitySet::with_capacity(self.values.len());
         used.extend(self.blocks.values().flat_map(BlockData::uses));
-        let is_array =
-            |&value: &Value| matches!(self.origin(value), Origin::Array(_) | Origin::Table(_));
+        let is_array = |&value: &Value| {
+            matches!(self.origin(value), Origin::Array { .. } | Origin::Table { .. })
+        };
         let order = (self.parameters.iter().map(|parameter| parameter.value))
             .chain(self.values().filter(is_array).filter(|&array| used.contains(array)))
             .chain(self.blocks.values().flat_map(BlockData::definitions))

@@ -45,7 +45,14 @@ impl Operand for f64 {
         let bits = match ty.element() {
             Scalar::F16 => half().to_bits() as u64,
             Scalar::F32 => (self as f32).to_bits().into(),
-            _ => self.to_bits(),
+            Scalar::F64 => self.to_bits(),
+            // The verifier rejects the float operation that has such an operand.
+            Scalar::Bool
+            | Scalar::I8
+            | Scalar::I16
+            | Scalar::I32
+            | Scalar::I64
+            | Scalar::Pointer(_) => 0,
         };
         kernel.constant(ty, bits)
     }

@@ -74,13 +74,14 @@ impl Writer<'_> {
                 ty,
                 format!("{} / (2.0 * {}) * 2.0", to_double(ty, x), to_double(ty, y)),
             ),
-            _ => {
+            Binary::FMin | Binary::FMax => {
                 let wide = if ty.element() == Scalar::F64 { Scalar::F64 } else { Scalar::F32 };
                 let (name, float, bits) =
                     (op.name(), element_name(wide), element_name(wide.as_integer()));
                 self.prelude.insert(Definition::Extreme { name, float, bits });
                 format!("ir_{name}_{float}({x}, {y})")
             }
+            _ => unreachable!("`{}` takes integers", op.name()),
         }
     }
 }
@@ -138,7 +139,9 @@ fn unary(op: Unary, ty: Type, x: &str) -> String {
         Unary::FSqrt if ty.element() == Scalar::F64 => format!("sqrt({x})"),
         Unary::FSqrt => from_double(ty, format!("sqrt(4.0 * {}) * 0.5", to_double(ty, x))),
         Unary::FTrunc => format!("trunc({x})"),
-        _ => format!("{}({x})", op.name()),
+        Unary::Clz | Unary::Popcount | Unary::FAbs | Unary::Floor | Unary::Ceil | Unary::Rint => {
+            format!("{}({x})", op.name())
+        }
     }
 }
 

@@ -16,9 +16,6 @@ use crate::{Atomic, Kernel, Op, Origin, Scalar, Space, Type, Value};
 /// The bits of a local or private number that hold the offset.
 const OFFSET_BITS: u32 = 24;
 
-/// Arrays and tables suit the widest element.
-const ALIGNED: &str = "__attribute__((aligned(16)))";
-
 /// What is known of a pointer's object. It only ever moves down this list.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Root {
@@ -75,8 +72,13 @@ fn is_object(kernel: &Kernel, value: Value) -> bool {
     kernel.ty(value).space().is_some()
         && matches!(
             kernel.origin(value),
-            Origin::Parameter(_) | Origin::Array(_) | Origin::Table(_)
+            Origin::Parameter(_) | Origin::Array { .. } | Origin::Table { .. }
         )
+}
+
+/// Arrays and tables suit the widest element at least.
+fn aligned(alignment: u32) -> String {
+    format!("__attribute__((aligned({})))", alignment.max(Kernel::DEFAULT_ALIGNMENT))
 }
 
 /// A place in memory, as the arguments of an access macro.
@@ -92,19 +94,21 @@ impl Writer<'_> {
         let (mut tables, mut arrays) = (String::new(), Vec::new());
         for value in self.kernel.values().filter(|&value| self.uses[value] > 0) {
             match (self.kernel.origin(value), self.kernel.table(value)) {
-                (Origin::Table(number), Some(bytes)) => {
+                (Origin::Table { number, alignment }, Some(bytes)) => {
                     let name = format!("ir_{kernel_name}_table{number}");
                     let row = |row: &[u8]| row.iter().map(|byte| format!(" {byte},")).collect();
                     let rows: Vec<String> = bytes.chunks(16).map(row).collect();
                     let (size, rows) = (bytes.len().max(1), rows.join("\n   "));
+                    let aligned = aligned(alignment);
                     tables += &format!(
-                        "constant uchar {name}[{size}] {ALIGNED} = {{\n   {rows}\n}};\n\n"
+                        "constant uchar {name}[{size}] {aligned} = {{\n   {rows}\n}};\n\n"
                     );
                     self.texts[value] = name;
                 }
-                (Origin::Array(bytes), _) => {
+                (Origin::Array { bytes, alignment }, _) => {
                     let name = format!("array{}", arrays.len());
-                    let array = format!("uint {name}[{}] {ALIGNED}", bytes.div_ceil(4).max(1));
+                    let array =
+                        format!("uint {name}[{}] {}", bytes.div_ceil(4).max(1), aligned(alignment));
                     arrays.push(match self.kernel.ty(value).space() {
                         Some(Space::Local) => format!("local {array};"),
                         _ => format!("{array} = {{0}};"),
@@ -151,7 +155,7 @@ impl Writer<'_> {
             (Some(Space::Local), root) => ("local", root),
             (Some(Space::Private), root) => ("private", root),
             (_, Some(root)) if self.kernel.table(root).is_some() => ("constant", Some(root)),
-            (_, root) => ("global", root),
+            (Some(Space::Global) | None, root) => ("global", root),
         };
         if let Some(root) = root {
             return Place { space, base: self.texts[root].clone(), bytes: held };
@@ -227,7 +231,15 @@ impl Writer<'_> {
             Atomic::SMin | Atomic::SMax => {
                 format!("(uint)atomic_{}(&{}, as_int({data}))", &op.name()[1..], target("int"))
             }
-            _ => {
+            Atomic::Add
+            | Atomic::Sub
+            | Atomic::And
+            | Atomic::Or
+            | Atomic::Xor
+            | Atomic::UMin
+            | Atomic::UMax
+            | Atomic::Exchange
+            | Atomic::CompareExchange => {
                 format!("atomic_{}(&{}, {data})", op.name().trim_start_matches('u'), target("uint"))
             }
         }

@@ -86,7 +86,10 @@ impl<'a> Writer<'a> {
         }
         body.extend(self.control_flow());
         let body: String = body.iter().map(|line| format!("    {line}\n")).collect();
-        format!("\n{tables}kernel void {name}({parameters})\n{{\n{body}}}\n")
+        let required = kernel.group_size.map_or(String::new(), |[x, y, z]| {
+            format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n")
+        });
+        format!("\n{tables}{required}kernel void {name}({parameters})\n{{\n{body}}}\n")
     }
 
     fn parameters(&mut self) -> String {
@@ -128,10 +131,9 @@ impl<'a> Writer<'a> {
                 lines.push(format!("{expression};"));
                 continue;
             };
-            let is_pure = !inst.op.has_effect() && inst.op != Op::Load;
             let is_short = expression.len() <= LONGEST_IN_PLACE;
             let is_scalar = !self.kernel.ty(result).is_vector();
-            if is_pure
+            if inst.op.is_pure()
                 && is_short
                 && is_scalar
                 && self.uses[result] == 1
@@ -150,7 +152,8 @@ impl<'a> Writer<'a> {
 
     fn expression(&mut self, inst: &Inst) -> String {
         match (inst.op, &inst.operands[..], inst.result) {
-            (Op::Barrier, ..) => "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)".into(),
+            (Op::Barrier(fenced), ..) => format!("barrier({})", spelling::fence_flags(fenced)),
+            (Op::Fence(fenced), ..) => format!("mem_fence({})", spelling::fence_flags(fenced)),
             (Op::Query(query, axis), ..) => spelling::query(query, axis),
             (Op::Store, &[pointer, value], _) => self.store(pointer, value),
             (Op::Load, &[pointer], Some(result)) => self.load(pointer, self.kernel.ty(result)),
@@ -184,9 +187,12 @@ impl<'a> Writer<'a> {
         let ty = self.kernel.ty(value);
         match self.kernel.origin(value) {
             Origin::Constant(bits) => self.constant(ty, bits),
-            Origin::Undef => self.constant(ty, 0),
+            Origin::Undef | Origin::Any => self.constant(ty, 0),
             _ if self.roots.of(value) == Some(value) => "0".into(),
-            _ => self.texts[value].clone(),
+            Origin::Computed
+            | Origin::Parameter(_)
+            | Origin::Array { .. }
+            | Origin::Table { .. } => self.texts[value].clone(),
         }
     }
 

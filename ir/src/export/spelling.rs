@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::prelude::Definition;
-use crate::{Axis, Origin, Query, Scalar, Type, Value};
+use crate::{Axis, Fenced, Origin, Query, Scalar, Type, Value};
 
 /// The type that holds an element. A boolean is 0 or 1, a half its bits, and a pointer its number.
 pub(super) fn element_name(element: Scalar) -> &'static str {
@@ -38,9 +38,23 @@ pub(super) fn query(query: Query, axis: Axis) -> String {
     let name = match query {
         Query::Dimensions => return "get_work_dim()".into(),
         Query::GroupCount => "num_groups",
-        _ => query.name(),
+        Query::GlobalId
+        | Query::LocalId
+        | Query::GroupId
+        | Query::GlobalSize
+        | Query::LocalSize
+        | Query::GlobalOffset => query.name(),
     };
     format!("(uint)get_{name}({})", axis as u8)
+}
+
+pub(super) fn fence_flags(fenced: Fenced) -> &'static str {
+    match fenced {
+        Fenced::Neither => "0",
+        Fenced::Local => "CLK_LOCAL_MEM_FENCE",
+        Fenced::Global => "CLK_GLOBAL_MEM_FENCE",
+        Fenced::Both => "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE",
+    }
 }
 
 pub(super) fn literal(element: Scalar, bits: u64) -> String {

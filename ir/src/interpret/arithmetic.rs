@@ -22,7 +22,7 @@ pub(super) fn unary(op: Unary, ty: Scalar, x: u64) -> u64 {
 }
 
 #[inline(always)]
-pub(super) fn binary(op: Binary, ty: Scalar, x: u64, y: u64) -> Result<u64, Trap> {
+pub(crate) fn binary(op: Binary, ty: Scalar, x: u64, y: u64) -> Result<u64, Trap> {
     let (signed_x, signed_y) = (ty.signed(x), ty.signed(y));
     let count = y & u64::from(ty.bits() - 1);
     let result = match op {
@@ -62,7 +62,7 @@ pub(super) fn binary(op: Binary, ty: Scalar, x: u64, y: u64) -> Result<u64, Trap
 }
 
 #[inline(always)]
-pub(super) fn compare(op: Compare, ty: Scalar, x: u64, y: u64) -> bool {
+pub(crate) fn compare(op: Compare, ty: Scalar, x: u64, y: u64) -> bool {
     use Compare::*;
     let order = if op.is_float() {
         float::widen(ty, x).partial_cmp(&float::widen(ty, y))

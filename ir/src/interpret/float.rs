@@ -21,7 +21,8 @@ pub(super) fn widen(ty: Scalar, bits: u64) -> f64 {
         }
         Scalar::F16 => f64::from_bits(convert::<Half, Double>(bits, Rounding::NearestEven)),
         Scalar::F32 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
+        Scalar::F64 => f64::from_bits(bits),
+        _ => unreachable!("{ty:?} is no float"),
     }
 }
 
@@ -31,7 +32,8 @@ pub(super) fn narrow(ty: Scalar, x: f64, rounding: Rounding) -> u64 {
         (Scalar::F16, _) => convert::<Double, Half>(x.to_bits(), rounding),
         (Scalar::F32, Rounding::NearestEven) => (x as f32).to_bits().into(),
         (Scalar::F32, _) => convert::<Double, Single>(x.to_bits(), rounding),
-        _ => x.to_bits(),
+        (Scalar::F64, _) => x.to_bits(),
+        _ => unreachable!("{ty:?} is no float"),
     }
 }
 
@@ -61,7 +63,8 @@ pub(super) fn fma(ty: Scalar, x: u64, y: u64, z: u64) -> u64 {
             let [x, y, z] = [x, y, z].map(|bits| f32::from_bits(bits as u32));
             x.mul_add(y, z).to_bits().into()
         }
-        _ => f64::from_bits(x).mul_add(f64::from_bits(y), f64::from_bits(z)).to_bits(),
+        Scalar::F64 => f64::from_bits(x).mul_add(f64::from_bits(y), f64::from_bits(z)).to_bits(),
+        _ => unreachable!("{ty:?} is no float"),
     }
 }
 
@@ -73,7 +76,8 @@ pub(super) fn from_integer(ty: Scalar, x: i128, rounding: Rounding) -> u64 {
     (match ty {
         Scalar::F16 => Half::from_i128_r(x, round).value.to_bits(),
         Scalar::F32 => Single::from_i128_r(x, round).value.to_bits(),
-        _ => Double::from_i128_r(x, round).value.to_bits(),
+        Scalar::F64 => Double::from_i128_r(x, round).value.to_bits(),
+        _ => unreachable!("{ty:?} is no float"),
     }) as u64
 }
 

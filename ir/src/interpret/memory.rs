@@ -72,16 +72,18 @@ impl<'a> Memory<'a> {
                 (Origin::Constant(bits), _) => {
                     inputs.extend((0..ty.len()).map(|i| (value, i, bits)))
                 }
-                (Origin::Table(_), _) => {
+                (Origin::Any, _) => inputs.extend((0..ty.len()).map(|i| (value, i, 0))),
+                (Origin::Table { .. }, _) => {
                     memory.tables.extend(kernel.table(value));
                     let number = memory.buffers.len() + memory.tables.len();
                     inputs.push((value, 0, (number as u64) << offset_bits(Space::Global)));
                 }
-                (Origin::Array(size), Some(space)) => {
+                (Origin::Array { bytes: size, .. }, Some(space)) => {
                     let copies = if space == Space::Private { group_size } else { 1 };
                     inputs.push((value, 0, memory.add_array(space, size, copies)?));
                 }
-                _ => {}
+                (Origin::Array { .. }, None) => unreachable!("the verifier rejects it"),
+                (Origin::Computed | Origin::Parameter(_) | Origin::Undef, _) => {}
             }
         }
         Ok((memory, inputs))

@@ -5,7 +5,7 @@
 //! compiler gave them, and waves move as hardware threads do, so a wrong choice of storage shows as
 //! a wrong result. The arithmetic is shared with nothing else in genlab.
 
-mod arithmetic;
+pub(crate) mod arithmetic;
 mod float;
 mod memory;
 mod plan;
@@ -32,7 +32,6 @@ const MAX_VALUE_GIB: u64 = 16;
 
 /// The value of a kernel parameter.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Argument {
     /// The bytes of a number or vector.
     Value(Vec<u8>),
@@ -128,6 +127,9 @@ fn execute(
     let divides = |axis: usize| global_size[axis].is_multiple_of(local_size[axis]);
     if !(1..=MAX_GROUP_SIZE).contains(&items) || !(0..3).all(divides) {
         return Err(Error::GroupSize { global_size, local_size });
+    }
+    if let Some(required) = plan.kernel.group_size.filter(|&required| required != local_size) {
+        return Err(Error::RequiredGroupSize { required, given: local_size });
     }
     if u64::from(items.div_ceil(plan.width)) * Wave::bytes(plan) > MAX_VALUE_GIB << 30 {
         return Err(Error::TooManyValues);

@@ -12,6 +12,8 @@ pub enum Error {
         super::MAX_GROUP_SIZE
     )]
     GroupSize { global_size: [u32; 3], local_size: [u32; 3] },
+    #[error("the kernel requires work-groups of {required:?}, not {given:?}")]
+    RequiredGroupSize { required: [u32; 3], given: [u32; 3] },
     #[error("the kernel takes {expected} arguments, not {given}")]
     ArgumentCount { expected: usize, given: usize },
     #[error("the argument for `{0}` does not fit its type")]

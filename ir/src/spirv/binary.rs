@@ -38,6 +38,11 @@ pub(super) fn load(bytes: &[u8]) -> Result<dr::Module> {
                 kept.extend(inst);
             }
             (Some(Op::ExtInst), &[_, _, _, set, ..]) if debug_sets.contains(&set) => {}
+            // The parser has no place for this form, and reads its operands by the mode anyway.
+            (Some(Op::ExecutionModeId), [_, operands @ ..]) => {
+                kept.push(first & !0xFFFF | Op::ExecutionMode as u32);
+                kept.extend(operands);
+            }
             _ => kept.extend(inst),
         }
         next += len;

@@ -12,13 +12,13 @@ use crate::Value;
 const ANY_COMPONENT: u64 = 0xFFFF_FFFF;
 
 impl<'m> Reader<'m> {
-    /// An undefined component becomes zero, since clang stores one after each vector of three.
+    /// An undefined component becomes `any`, since clang stores one after each vector of three.
     pub(super) fn shuffle(&mut self, source: Source<'m>) -> Result<Value> {
         let (first, second) = (self.operand(source, 0)?, self.operand(source, 1)?);
         let (ty, mut elements) = (self.kernel.ty(first), Vec::new());
         for position in 2..2 + self.module.simple(source.ty)?.len() {
             elements.push(match source.literal_at(position)? {
-                ANY_COMPONENT => self.kernel.constant(ty.element(), 0),
+                ANY_COMPONENT => self.kernel.any(ty.element()),
                 index if index < ty.len() as u64 => self.builder().extract(first, index as usize),
                 index => self.builder().extract(second, index as usize - ty.len()),
             });

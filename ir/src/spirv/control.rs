@@ -33,12 +33,15 @@ impl<'m> Reader<'m> {
             function.def.as_ref().ok_or_else(|| malformed("a function has no header"))?,
         );
         self.spend(function.blocks.len())?;
+        self.module.admit(header)?;
         let caller = std::mem::take(&mut self.locals);
         for (parameter, mut argument) in function.parameters.iter().map(Source::from).zip(arguments)
         {
+            self.module.admit(parameter)?;
             if let (true, [pointer]) = (self.module.is_by_value(parameter.id), &mut argument[..]) {
                 let layout = self.module.layout(self.module.pointee(parameter.ty)?)?;
                 let copy = self.kernel.add_array(Space::Private, layout.bytes);
+                self.kernel.align(copy, self.module.alignment(parameter.id, layout.alignment)?);
                 self.copy_bytes(
                     copy,
                     std::mem::replace(pointer, copy),
@@ -73,6 +76,7 @@ impl<'m> Reader<'m> {
     fn read_block(&mut self, call: &mut Call<'m>, label: Word) -> Result<()> {
         self.block = call.blocks[&label];
         for source in call.sources[&label].instructions.iter().map(Source::from) {
+            self.module.admit(source)?;
             let leaves = match source.op {
                 Op::Phi => self.merged(call, source)?,
                 Op::Branch

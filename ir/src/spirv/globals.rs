@@ -1,7 +1,7 @@
 //! Constants and variables.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Decoration, LinkageType, Op, StorageClass, Word};
 
 use super::module::Shape;
 use super::{Leaves, Reader, Result, Source, malformed, unsupported};
@@ -11,6 +11,7 @@ impl<'m> Reader<'m> {
     /// Makes a value of module scope in the entry block, where it dominates every use.
     pub(super) fn global(&mut self, id: Word) -> Result<Leaves> {
         let source = self.module.definition(id)?;
+        self.module.admit(source)?;
         let user = std::mem::replace(&mut self.block, Block::ENTRY);
         let leaves = self.nested(|reader| reader.constant(source))?;
         // The entry must stay one block, since later globals are appended to it.
@@ -57,9 +58,30 @@ impl<'m> Reader<'m> {
     }
 
     pub(super) fn variable(&mut self, source: Source<'m>) -> Result<Value> {
+        let address = self.allocate(source)?;
+        let natural = self.module.layout(self.module.pointee(source.ty)?)?.alignment;
+        self.kernel.align(address, self.module.alignment(source.id, natural)?);
+        Ok(address)
+    }
+
+    fn allocate(&mut self, source: Source<'m>) -> Result<Value> {
         let (ty, initializer) = (self.module.pointee(source.ty)?, source.id_at(1).ok());
         let layout = self.module.layout(ty)?;
+        let is_imported = (self.module.decorations(source.id, Decoration::LinkageAttributes))
+            .any(|operands| operands.contains(&Operand::LinkageType(LinkageType::Import)));
         let content = match (source.operands.first(), initializer) {
+            (Some(Operand::StorageClass(StorageClass::Input)), _) => {
+                Some(vec![self.built_in(source.id, ty)?])
+            }
+            _ if is_imported => {
+                let name = self.module.name(source.id).unwrap_or("?");
+                return Err(unsupported(format_args!("the external variable `{name}`")));
+            }
+            (Some(Operand::StorageClass(StorageClass::Workgroup)), Some(initializer))
+                if self.module.definition(initializer)?.op != Op::Undef =>
+            {
+                return Err(unsupported("a `local` variable with an initial value"));
+            }
             (Some(Operand::StorageClass(StorageClass::Workgroup)), _) => {
                 return Ok(self.kernel.add_array(Space::Local, layout.bytes));
             }
@@ -68,9 +90,6 @@ impl<'m> Reader<'m> {
                 let mut bytes = vec![0; layout.bytes as usize];
                 self.write_constant(initializer, &mut bytes)?;
                 return Ok(self.kernel.add_table(bytes));
-            }
-            (Some(Operand::StorageClass(StorageClass::Input)), _) => {
-                Some(vec![self.built_in(source.id, ty)?])
             }
             (Some(Operand::StorageClass(StorageClass::Function)), _) => {
                 initializer.map(|id| self.leaves(id)).transpose()?
@@ -84,7 +103,7 @@ impl<'m> Reader<'m> {
         let array = self.kernel.add_array(Space::Private, layout.bytes);
         if layout.has_padding {
             // A copy of the variable moves its padding too, and must not spread what is undefined.
-            self.clear_bytes(array, layout.bytes, layout.alignment);
+            self.fill_with_any(array, layout.bytes, layout.alignment);
         }
         if let Some(content) = content {
             self.store(array, ty, content, layout.alignment)?;
@@ -147,25 +166,26 @@ impl<'m> Reader<'m> {
             .ok_or_else(|| malformed("a constant overruns its variable"))?;
         match source.op {
             Op::ConstantNull | Op::Undef => {}
-            Op::Constant => bytes
-                .iter_mut()
-                .zip(source.literal_at(0)?.to_le_bytes())
-                .for_each(|(to, from)| *to = from),
-            Op::ConstantComposite => {
+            Op::ConstantComposite | Op::SpecConstantComposite => {
                 self.spend(source.operands.len())?;
                 for index in 0..source.operands.len() {
                     let offset = match layout.shape {
                         Shape::Simple(vector) => {
                             index.min(vector.len()) * vector.element().bytes() as usize
                         }
-                        _ => self.module.member(source.ty, index as u64)?.0 as usize,
+                        Shape::Array { .. } | Shape::Struct(_) | Shape::Pointer { .. } => {
+                            self.module.member(source.ty, index as u64)?.0 as usize
+                        }
                     };
                     self.nested(|reader| {
                         reader.write_constant(source.id_at(index)?, &mut bytes[offset..])
                     })?;
                 }
             }
-            _ => return Err(unsupported("an address inside `constant` data")),
+            _ => {
+                let bits = self.module.integer(id)?.to_le_bytes();
+                bytes.iter_mut().zip(bits).for_each(|(to, from)| *to = from);
+            }
         }
         Ok(())
     }

@@ -4,8 +4,8 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, Op as Spv};
 
 use super::builtins::{self, saturate};
-use super::{Leaves, Reader, Result, Source, rounding, unsupported};
-use crate::{Atomic, Binary, Cast, Compare, Op, Rounding, Scalar, Type, Unary, Value};
+use super::{Leaves, Reader, Result, Source, rounding};
+use crate::{Binary, Cast, Compare, Op, Rounding, Scalar, Type, Unary, Value};
 
 impl<'m> Reader<'m> {
     pub(super) fn instruction(&mut self, source: Source<'m>) -> Result<Leaves> {
@@ -23,12 +23,8 @@ impl<'m> Reader<'m> {
                 _ => return Err(source.bad_operand(0)),
             },
             Spv::LoopMerge | Spv::SelectionMerge | Spv::AssumeTrueKHR => {}
-            // `mem_fence` orders one work-item's own accesses. No pass moves or merges an access to
-            // shared memory, and the interpreter and the simulator perform them in program order,
-            // so there it needs no code. Hardware may complete messages out of order: code that is
-            // meant for a GPU would need a fence here.
-            Spv::MemoryBarrier => {}
-            Spv::ControlBarrier => self.builder().barrier(),
+            Spv::MemoryBarrier => self.fence(source)?,
+            Spv::ControlBarrier => self.barrier(source)?,
             Spv::Undef => return self.constant(source),
             Spv::CopyObject | Spv::ExpectKHR => return self.leaves(source.id_at(0)?),
             Spv::CompositeConstruct => return self.composite(source),
@@ -181,48 +177,16 @@ impl<'m> Reader<'m> {
                 Spv::ConvertFToU => to_integer(Cast::FToU),
                 Spv::ConvertSToF => to_float(Cast::SToF),
                 Spv::ConvertUToF => to_float(Cast::UToF),
-                _ if x.scalar() == to => x,
-                _ => to_float(Cast::FToF),
+                Spv::FConvert if x.scalar() == to => x,
+                Spv::FConvert => to_float(Cast::FToF),
+                op => unreachable!("Op{op:?} is no conversion"),
             }
         })
-    }
-
-    fn atomic(&mut self, source: Source<'m>, ty: Result<Type>) -> Result<Value> {
-        let (op, data): (_, &[usize]) = match source.op {
-            Spv::AtomicIIncrement => (Atomic::Add, &[]),
-            Spv::AtomicIDecrement => (Atomic::Sub, &[]),
-            Spv::AtomicIAdd => (Atomic::Add, &[3]),
-            Spv::AtomicISub => (Atomic::Sub, &[3]),
-            Spv::AtomicAnd => (Atomic::And, &[3]),
-            Spv::AtomicOr => (Atomic::Or, &[3]),
-            Spv::AtomicXor => (Atomic::Xor, &[3]),
-            Spv::AtomicSMin => (Atomic::SMin, &[3]),
-            Spv::AtomicSMax => (Atomic::SMax, &[3]),
-            Spv::AtomicUMin => (Atomic::UMin, &[3]),
-            Spv::AtomicUMax => (Atomic::UMax, &[3]),
-            Spv::AtomicExchange => (Atomic::Exchange, &[3]),
-            Spv::AtomicCompareExchange | Spv::AtomicCompareExchangeWeak => {
-                (Atomic::CompareExchange, &[5, 4])
-            }
-            op => return Err(unsupported(format_args!("Op{op:?}"))),
-        };
-        let ty = ty?;
-        if ty.bytes() != 4 {
-            return Err(unsupported("a 64-bit atomic operation"));
-        }
-        let mut operands = vec![self.operand(source, 0)?];
-        for &index in data {
-            let value = self.operand(source, index)?;
-            operands.push(self.builder().formula([value], |[x]| x.bits()));
-        }
-        operands.extend(data.is_empty().then(|| self.kernel.constant(Scalar::I32, 1)));
-        let old = self.builder().atomic(op, &operands);
-        Ok(self.builder().formula([old], |[old]| old.reinterpret(ty.element())))
     }
 }
 
 /// The IR operation that takes the same operands.
-fn direct(op: Spv) -> Option<Op> {
+pub(super) fn direct(op: Spv) -> Option<Op> {
     Some(match op {
         Spv::IAdd => Op::Binary(Binary::Add),
         Spv::ISub => Op::Binary(Binary::Sub),

@@ -1,7 +1,6 @@
 //! Addresses, loads, stores and copies.
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{MemoryAccess, Op, Word};
+use rspirv::spirv::{Op, Word};
 
 use super::module::Shape;
 use super::{Leaves, Reader, Result, Source};
@@ -10,25 +9,12 @@ use crate::{Binary, Cast, Compare, Edge, Scalar, Terminator, Type, Value};
 /// A copy of up to this many bytes is written out, so that its arrays can still be promoted.
 const UNROLLED_BYTES: u32 = 512;
 
-impl Source<'_> {
-    /// The alignment that a memory instruction promises, if it does.
-    fn alignment(self) -> Option<u32> {
-        self.operands.windows(2).find_map(|pair| match *pair {
-            [Operand::MemoryAccess(access), Operand::LiteralBit32(bytes)]
-                if access.contains(MemoryAccess::ALIGNED) =>
-            {
-                Some(bytes)
-            }
-            _ => None,
-        })
-    }
-}
-
 impl Reader<'_> {
     pub(super) fn transfer(&mut self, source: Source<'_>) -> Result<Leaves> {
         let (pointer, ty) = (self.operand(source, 0)?, self.module.target_of(source.id_at(0)?)?);
         let layout = self.module.layout(ty)?;
-        let alignment = source.alignment().unwrap_or(layout.alignment);
+        let promises = source.promised_alignments()?;
+        let alignment = promises.first().copied().flatten().unwrap_or(layout.alignment);
         match source.op {
             Op::Load => return self.load(pointer, source.ty, alignment),
             Op::Store => {
@@ -42,6 +28,9 @@ impl Reader<'_> {
                     self.module.integer(source.id_at(2)?)?
                 };
                 let from = self.operand(source, 1)?;
+                let natural =
+                    self.module.layout(self.module.target_of(source.id_at(1)?)?)?.alignment;
+                let alignment = alignment | promises.last().copied().flatten().unwrap_or(natural);
                 self.copy_bytes(
                     pointer,
                     from,
@@ -66,7 +55,7 @@ impl Reader<'_> {
                     ty = element;
                     self.module.layout(element)?.bytes
                 }
-                _ => {
+                Shape::Struct(_) | Shape::Pointer { .. } => {
                     let (offset, member) =
                         self.module.member(ty, self.module.integer(source.id_at(position)?)?)?;
                     (pointer, ty) = (self.advance(pointer, offset.into()), member);
@@ -153,11 +142,11 @@ impl Reader<'_> {
         });
     }
 
-    pub(super) fn clear_bytes(&mut self, start: Value, bytes: u32, alignment: u32) {
+    pub(super) fn fill_with_any(&mut self, start: Value, bytes: u32, alignment: u32) {
         self.for_each_unit(bytes, alignment, |reader, index, unit| {
-            let (pointer, zero) =
-                (reader.index(start, index, unit.bytes()), reader.kernel.constant(unit, 0));
-            reader.builder().store(pointer, zero);
+            let (pointer, any) =
+                (reader.index(start, index, unit.bytes()), reader.kernel.any(unit));
+            reader.builder().store(pointer, any);
         });
     }
 

@@ -4,10 +4,12 @@
 //! variables stay in private memory for the compiler to promote. Modules need not pass `spirv-val`,
 //! since Intel's do not always; the result is verified instead.
 
+mod annotations;
 mod binary;
 mod budget;
 mod builtins;
 mod composite;
+mod constants;
 mod control;
 mod declarations;
 mod globals;
@@ -15,6 +17,7 @@ mod instruction;
 mod memory;
 mod module;
 mod signature;
+mod synchronization;
 
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{FPRoundingMode, Op, Word};
@@ -90,6 +93,7 @@ impl Kernel {
         let (body, (variables, globals, locals)) = (kernel.add_block(), Default::default());
         let mut reader =
             Reader { module, kernel, block: body, variables, globals, locals, depth: 0 };
+        reader.execution_modes(function.def_id().unwrap_or(0))?;
         let arguments = reader.parameters(function)?;
         reader.call(function, arguments)?;
 

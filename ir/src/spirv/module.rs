@@ -2,7 +2,7 @@
 
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{
-    AddressingModel, Decoration, FunctionParameterAttribute, Op, StorageClass, Word,
+    AddressingModel, Decoration, FunctionParameterAttribute, MemoryModel, Op, StorageClass, Word,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,8 +56,11 @@ pub(super) struct Module<'m> {
 
 impl<'m> Module<'m> {
     pub fn new(parsed: &'m dr::Module) -> Result<Self> {
-        let addressing = parsed.memory_model.as_ref().and_then(|model| model.operands.first());
-        if addressing != Some(&Operand::AddressingModel(AddressingModel::Physical64)) {
+        let opencl = [
+            Operand::AddressingModel(AddressingModel::Physical64),
+            Operand::MemoryModel(MemoryModel::OpenCL),
+        ];
+        if parsed.memory_model.as_ref().is_none_or(|model| model.operands != opencl) {
             return Err(unsupported("SPIR-V other than OpenCL's with 64-bit addresses"));
         }
         let definitions =
@@ -77,14 +80,26 @@ impl<'m> Module<'m> {
 
         for inst in &parsed.annotations {
             match (inst.class.opcode, &inst.operands[..]) {
-                (Op::Decorate, [Operand::IdRef(id), rest @ ..]) => module.decorate(*id, &[rest])?,
-                (Op::GroupDecorate, [Operand::IdRef(group), targets @ ..]) => {
+                (
+                    Op::Decorate | Op::DecorateId | Op::DecorateString,
+                    [Operand::IdRef(id), rest @ ..],
+                ) => module.decorate(*id, &[rest])?,
+                // No decoration of a member is honoured, and a harmless one is as harmless on the struct.
+                (
+                    Op::MemberDecorate | Op::MemberDecorateString,
+                    [Operand::IdRef(id), _, rest @ ..],
+                ) => module.decorate(*id, &[rest])?,
+                (
+                    Op::GroupDecorate | Op::GroupMemberDecorate,
+                    [Operand::IdRef(group), targets @ ..],
+                ) => {
                     let shared = module.decorations.get(group).cloned().unwrap_or_default();
                     for target in targets.iter().filter_map(Operand::id_ref_any) {
                         module.decorate(target, &shared)?;
                     }
                 }
-                _ => {}
+                (Op::DecorationGroup, _) => {}
+                (op, _) => return Err(unsupported(format_args!("Op{op:?}"))),
             }
         }
         // A layout relies on the sizes of its members, so none may change later.
@@ -153,10 +168,15 @@ impl<'m> Module<'m> {
         self.names.get(&id).copied()
     }
 
+    /// Each decoration's kind and operands.
+    pub fn all_decorations(&self, id: Word) -> impl Iterator<Item = &'m [Operand]> {
+        self.decorations.get(&id).into_iter().flatten().copied()
+    }
+
     /// The operands of each decoration of this kind.
     pub fn decorations(&self, id: Word, kind: Decoration) -> impl Iterator<Item = &'m [Operand]> {
-        let all = self.decorations.get(&id).into_iter().flatten();
-        all.filter_map(move |operands| operands.strip_prefix(&[Operand::Decoration(kind)]))
+        self.all_decorations(id)
+            .filter_map(move |operands| operands.strip_prefix(&[Operand::Decoration(kind)]))
     }
 
     /// Whether a parameter points to a struct that the function gets its own copy of.
@@ -208,16 +228,8 @@ impl<'m> Module<'m> {
         found.ok_or_else(|| malformed(format_args!("%{ty} has no member {index}")))
     }
 
-    pub fn integer(&self, id: Word) -> Result<u64> {
-        let source = self.definition(id)?;
-        match source.op {
-            Op::Constant | Op::SpecConstant => source.literal_at(0),
-            Op::ConstantNull => Ok(0),
-            _ => Err(unsupported("a size or member index that is not a constant")),
-        }
-    }
-
     fn lay_out(&self, source: Source<'_>) -> Result<Layout> {
+        self.admit(source)?;
         let sized = |choices: &[Scalar]| {
             let bits = source.literal_at(0)?;
             let found = choices.iter().find(|scalar| u64::from(scalar.bits()) == bits);
@@ -229,6 +241,9 @@ impl<'m> Module<'m> {
             Op::TypeVoid => self.aggregate(Shape::Struct(Vec::new()), &[], 0, 1),
             Op::TypeBool => Ok(simple(Scalar::Bool.into())),
             Op::TypeInt => sized(&Scalar::INTEGERS),
+            Op::TypeFloat if let Some(encoding) = source.operands.get(1) => {
+                Err(unsupported(format_args!("the float encoding {encoding}")))
+            }
             Op::TypeFloat => sized(&Scalar::FLOATS),
             Op::TypePointer => pointer(source.operands, source.id_at(1)?),
             Op::TypeVector => match (self.simple(source.id_at(0)?)?, source.literal_at(1)?) {

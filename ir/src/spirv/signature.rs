@@ -33,6 +33,12 @@ impl Reader<'_> {
                 false => ty.element().times(ty.len().next_power_of_two()),
             };
             let mut value = self.kernel.add_parameter(&name, passed, source_type.as_deref());
+            if passed.space() == Some(Space::Local) {
+                // What is pointed to need not be a type that the IR has.
+                let pointee = self.module.layout(self.module.pointee(source.ty)?);
+                let natural = pointee.map_or(1, |layout| layout.alignment);
+                self.kernel.align(value, self.module.alignment(source.id, natural)?);
+            }
             if is_struct {
                 let copy = self.kernel.add_array(Space::Private, passed.bytes());
                 self.builder().store(copy, std::mem::replace(&mut value, copy));

@@ -9,5 +9,5 @@ pub use print::Annotations;
 pub use tokens::ParseError;
 pub(crate) use tokens::is_name;
 
-/// The version on the first line of a `.gir` file.
-pub const FORMAT_VERSION: u32 = 1;
+/// The latest version on the first line of a `.gir` file. A kernel prints with the earliest that can say it.
+pub const FORMAT_VERSION: u32 = 2;

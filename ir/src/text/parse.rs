@@ -71,6 +71,7 @@ impl<'t> Parser<'t> {
         self.tokens.expect("kernel")?;
         self.kernel.name = self.name("the kernel's name")?.text.to_owned();
         self.parenthesised(Self::parameter)?;
+        self.requirements()?;
         self.tokens.expect("{")?;
         loop {
             match self.tokens.peek().text {
@@ -86,6 +87,25 @@ impl<'t> Parser<'t> {
             self.block(block)?;
         }
         self.tokens.read("the end of the file", |text| text.is_empty().then_some(()))
+    }
+
+    fn requirements(&mut self) -> Parsed<()> {
+        if self.tokens.accept("group_size") {
+            let start = self.tokens.peek();
+            let sizes = self.parenthesised(Self::size)?.try_into();
+            let wrong = |_| self.tokens.error(start, "`group_size` takes three sizes".into());
+            self.kernel.group_size = Some(sizes.map_err(wrong)?);
+        }
+        if self.tokens.accept("sub_group_size") {
+            self.tokens.expect("(")?;
+            self.kernel.sub_group_size = Some(self.size()?);
+            self.tokens.expect(")")?;
+        }
+        Ok(())
+    }
+
+    fn size(&mut self) -> Parsed<u32> {
+        self.tokens.read("a size from 1", |text| text.parse().ok().filter(|&size| size > 0))
     }
 
     fn locate(&mut self, name: &str) {
@@ -186,7 +206,7 @@ impl<'t> Parser<'t> {
         }
         let start = self.tokens.peek();
         let op = self.tokens.read("an operation or terminator", Op::named)?;
-        let has_operands = !matches!(op, Op::Barrier | Op::Query(..));
+        let has_operands = !matches!(op, Op::Barrier(_) | Op::Fence(_) | Op::Query(..));
         let operands = if has_operands { self.list(Self::operand)? } else { Vec::new() };
         if operands.len() > 3 {
             return Err(self.tokens.error(start, format!("`{op}` has too many operands")));
@@ -247,8 +267,10 @@ impl<'t> Parser<'t> {
             ("true" | "false", _) => Scalar::Bool.into(),
             _ => return Err(self.tokens.expected(token, "a value, or a constant such as `1:i32`")),
         };
-        if token.text == "undef" {
-            return Ok(self.kernel.undef(ty));
+        match token.text {
+            "undef" => return Ok(self.kernel.undef(ty)),
+            "any" => return Ok(self.kernel.any(ty)),
+            _ => {}
         }
         let bits = literal::parse(ty.element(), token.text);
         let bits =
@@ -273,7 +295,14 @@ impl<'t> Parser<'t> {
         self.values.entry(name.text).or_insert_with(unknown)
     }
 
+    /// Ends the declaration of a parameter, an array or a table.
     fn bind(&mut self, name: Token<'t>, value: Value) -> Parsed<()> {
+        if self.kernel.alignment(value).is_some() && self.tokens.accept_before_number("align") {
+            let fits = |&bytes: &u32| bytes.is_power_of_two() && bytes <= Kernel::MAX_ALIGNMENT;
+            let what = format!("a power of two up to {}", Kernel::MAX_ALIGNMENT);
+            let bytes = self.tokens.read(&what, |text| text.parse().ok().filter(fits))?;
+            self.kernel.align(value, bytes);
+        }
         self.values
             .insert(name.text, (value, None))
             .map_or(Ok(()), |_| Err(self.defined_twice(name)))

@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::FORMAT_VERSION;
 use super::literal::Literal;
-use crate::{Block, Edge, Inst, Kernel, Origin, Scalar, Site, Terminator, Value};
+use crate::{Block, Edge, Fenced, Inst, Kernel, Op, Origin, Scalar, Site, Terminator, Value};
 
 /// Comments that a pass adds to a printed kernel, to show what it has worked out.
 pub trait Annotations {
@@ -33,18 +32,27 @@ impl Kernel {
         fmt::from_fn(move |f| {
             let parameters = list(&self.parameters, |f, parameter| {
                 write!(f, "{}", self.definition(parameter.value))?;
-                parameter.source_type.iter().try_for_each(|name| write!(f, " \"{name}\""))
+                parameter.source_type.iter().try_for_each(|name| write!(f, " \"{name}\""))?;
+                self.alignment_suffix(parameter.value).fmt(f)
             });
-            writeln!(f, "gir {FORMAT_VERSION}\n\nkernel {}({parameters}) {{", self.name)?;
+            write!(f, "gir {}\n\nkernel {}({parameters})", self.format_version(), self.name)?;
+            if let Some([x, y, z]) = self.group_size {
+                write!(f, " group_size({x}, {y}, {z})")?;
+            }
+            if let Some(size) = self.sub_group_size {
+                write!(f, " sub_group_size({size})")?;
+            }
+            writeln!(f, " {{")?;
             for value in self.values() {
+                let alignment = self.alignment_suffix(value);
                 if let Some(bytes) = self.table(value) {
                     let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-                    writeln!(f, "  table {value} \"{digits}\"")?;
+                    writeln!(f, "  table {value} \"{digits}\"{alignment}")?;
                 }
-                if let (Origin::Array(bytes), Some(space)) =
+                if let (Origin::Array { bytes, .. }, Some(space)) =
                     (self.origin(value), self.ty(value).space())
                 {
-                    writeln!(f, "  {space} {value}[{bytes}]")?;
+                    writeln!(f, "  {space} {value}[{bytes}]{alignment}")?;
                 }
             }
             for (block, data) in &self.blocks {
@@ -82,8 +90,33 @@ impl Kernel {
             }
             Origin::Constant(bits) => write!(f, "{}:{ty}", Literal(ty.element(), bits)),
             Origin::Undef => write!(f, "undef:{ty}"),
-            Origin::Computed | Origin::Array(_) | Origin::Table(_) => value.fmt(f),
+            Origin::Any => write!(f, "any:{ty}"),
+            Origin::Computed | Origin::Array { .. } | Origin::Table { .. } => value.fmt(f),
         })
+    }
+
+    /// The earliest that has all that the kernel needs, so that earlier releases read what they can.
+    fn format_version(&self) -> u32 {
+        let is_new_op = |inst: &Inst| match inst.op {
+            Op::Barrier(fenced) => fenced != Fenced::Both,
+            op => matches!(op, Op::Fence(_)),
+        };
+        let is_new_value =
+            |value| self.origin(value) == Origin::Any || self.own_alignment(value).is_some();
+        let is_new = self.group_size.is_some()
+            || self.sub_group_size.is_some()
+            || self.values().any(is_new_value)
+            || self.blocks.values().flat_map(|block| &block.insts).any(is_new_op);
+        if is_new { 2 } else { 1 }
+    }
+
+    fn own_alignment(&self, value: Value) -> Option<u32> {
+        self.alignment(value).filter(|&bytes| bytes != Self::DEFAULT_ALIGNMENT)
+    }
+
+    fn alignment_suffix(&self, value: Value) -> impl Display {
+        let alignment = self.own_alignment(value);
+        fmt::from_fn(move |f| alignment.iter().try_for_each(|bytes| write!(f, " align {bytes}")))
     }
 
     fn definition(&self, value: Value) -> impl Display {

@@ -49,6 +49,14 @@ impl<'t> Tokens<'t> {
         found
     }
 
+    /// Takes the next token if it is `word` and a number follows, so that a block may have that name.
+    pub fn accept_before_number(&mut self, word: &str) -> bool {
+        let after = || scan(self.text, self.next.offset + self.next.text.len()).text;
+        self.next.text == word
+            && after().starts_with(|c: char| c.is_ascii_digit())
+            && self.accept(word)
+    }
+
     pub fn expect(&mut self, text: &str) -> Result<(), ParseError> {
         if self.accept(text) { Ok(()) } else { Err(self.expected(self.next, &format!("`{text}`"))) }
     }

@@ -51,7 +51,7 @@ impl Selector<'_> {
             Unary::Ceil => (Opcode::Rndu, Type::F),
             Unary::FTrunc => (Opcode::Rndz, Type::F),
             Unary::Rint => (Opcode::Rnde, Type::F),
-            _ => unreachable!("`{}` is expanded", op.name()),
+            Unary::FSqrt => unreachable!("`fsqrt` is expanded"),
         };
         self.alu(opcode, target.cast(ty), &[x.piece(ty, 0)]);
     }
@@ -84,7 +84,7 @@ impl Selector<'_> {
             AShr => self.shift(Opcode::Asr, target, x, y),
             SMin | UMin | FMin => self.emit(extreme(Condition::Lt)),
             SMax | UMax | FMax => self.emit(extreme(Condition::Ge)),
-            _ => unreachable!("`{}` is expanded", op.name()),
+            FDiv => unreachable!("`fdiv` is expanded"),
         }
     }
 
@@ -252,7 +252,6 @@ fn condition(relation: Compare) -> Condition {
         SLe | ULe | FLe => Condition::Le,
         SGt | UGt | FGt => Condition::Gt,
         SGe | UGe | FGe => Condition::Ge,
-        _ => unreachable!("`{}` is expanded", relation.name()),
     }
 }
 

@@ -38,7 +38,13 @@ impl Selector<'_> {
                 self.move_converting(dword, x);
                 self.emit(Inst { saturate: true, ..Inst::mov(self.lanes(target), target, dword) });
             }
-            _ => self.rounding(rounding, |selector| selector.move_converting(target, x)),
+            Cast::ZExt
+            | Cast::SExt
+            | Cast::SToF
+            | Cast::UToF
+            | Cast::FToS
+            | Cast::FToU
+            | Cast::FToF => self.rounding(rounding, |selector| selector.move_converting(target, x)),
         }
     }
 

@@ -1,15 +1,16 @@
-//! Loads, stores, atomics and barriers, as messages.
+//! Loads, stores, atomics, fences and barriers, as messages.
 //!
 //! Global memory is reached by 64-bit addresses, or through the binding table. A private pointer is an offset into the work-item's
 //! share of the thread's scratch memory, so it can be uniform, and gets its base at each access.
 
 use gen_isa::{
-    Access, Arf, AtomicOperation, Binding, Channels, GRF_BYTES, Lanes, Message, Opcode, Surface,
-    Type,
+    Access, Arf, AtomicOperation, Binding, Channels, Condition, GRF_BYTES, Lanes, Message, Opcode,
+    Surface, Type,
 };
-use genlab_ir::{Atomic, Space, Value};
+use genlab_ir::{Atomic, Fenced, Space, Value};
 
 use super::Selector;
+use super::payload::FIRST_OBJECT;
 use super::values::raw;
 use crate::machine::{Inst, Operand, Part, Slice, VReg};
 
@@ -156,20 +157,27 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn barrier(&mut self) {
+    /// A fence that covers global memory commits, and one for local memory alone does not.
+    pub(super) fn fence(&mut self, fenced: Fenced) {
         let header = Slice::new(VReg::HEADER, 1, Type::Ud);
-        let whole = |slice: Slice| vec![Part { operand: slice.into(), grfs: 1 }];
-        // Reading the fence's reply makes the thread wait until its writes are visible.
-        let [reply, request] = [(); 2].map(|()| self.temporary(8, Type::Ud));
-        let fence = Inst::send(
-            Message::Fence { commit: true },
-            8,
-            [whole(header), Vec::new()],
-            whole(reply),
-        );
-        self.emit(fence.unmasked());
-        self.emit(Inst::mov(8, Operand::null(Type::Ud), reply).unmasked());
+        let send = |commit, reply| {
+            Inst::send(Message::Fence { commit }, 8, [whole(header), Vec::new()], reply).unmasked()
+        };
+        match fenced {
+            Fenced::Neither => {}
+            Fenced::Local => self.emit(send(false, Vec::new())),
+            Fenced::Global | Fenced::Both => {
+                // Reading the reply makes the thread wait until its writes are visible.
+                let reply = self.temporary(8, Type::Ud);
+                self.emit(send(true, whole(reply)));
+                self.emit(Inst::mov(8, Operand::null(Type::Ud), reply).unmasked());
+            }
+        }
+    }
 
+    pub(super) fn barrier(&mut self, fenced: Fenced) {
+        self.fence(fenced);
+        let request = self.temporary(8, Type::Ud);
         let id = [self.header_dword(2), Operand::immediate(BARRIER_ID, Type::Ud)];
         self.emit(Inst::alu(Opcode::And, 8, request, &id).unmasked());
         let n0 = Operand::Arf(Arf::Notification, Type::Ud);
@@ -183,6 +191,9 @@ impl Selector<'_> {
         let ty = self.kernel.ty(pointer);
         let start = self.source(pointer, 0, raw(ty.element()));
         let (start, surface) = match ty.space() {
+            Some(Space::Local) if self.stray_pointers.contains(pointer) => {
+                (self.keep_from_null(start), Surface::Local)
+            }
             Some(Space::Local) => (start, Surface::Local),
             Some(Space::Argument(index)) => {
                 let (bindings, binding) =
@@ -196,10 +207,26 @@ impl Selector<'_> {
                 let base = self.private_base();
                 (self.derive(Opcode::Add, Type::Ud, &[base, start]).into(), Surface::Stateless32)
             }
-            _ => (start, Surface::Stateless64),
+            Some(Space::Global) => (start, Surface::Stateless64),
+            None => unreachable!("an address is a pointer"),
         };
         Address { start, surface, lanes }
     }
+
+    /// The hardware ignores the bit that tells null from the first local array, so an address near
+    /// null is moved to where there is no memory.
+    fn keep_from_null(&mut self, address: Operand) -> Operand {
+        let lanes = address.slice().map_or(1, |slice| self.lanes(slice));
+        let target = self.temporary(lanes, Type::Ud);
+        let sources = [address, Operand::immediate(FIRST_OBJECT / 2, Type::Ud)];
+        let greater = Inst::alu(Opcode::Sel, lanes, target, &sources);
+        self.emit(Inst { condition: Some(Condition::Ge), ..greater });
+        target.into()
+    }
+}
+
+fn whole(register: Slice) -> Vec<Part> {
+    vec![Part { operand: register.into(), grfs: 1 }]
 }
 
 /// The halves of a 64-bit element; a narrower one as it is.
@@ -221,6 +248,5 @@ fn operation(op: Atomic) -> AtomicOperation {
         Atomic::UMax => AtomicOperation::UnsignedMax,
         Atomic::Exchange => AtomicOperation::Exchange,
         Atomic::CompareExchange => AtomicOperation::CompareExchange,
-        _ => unreachable!("`atomic.{}` is expanded", op.name()),
     }
 }

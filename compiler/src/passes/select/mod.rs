@@ -17,7 +17,7 @@ mod memory;
 mod payload;
 mod values;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use gen_isa::{Arf, Opcode, SimdWidth, Type};
 use genlab_ir::{self as ir, Kernel, Location, Op, Value};
 
@@ -37,6 +37,7 @@ struct Selector<'p> {
     machine: Machine,
     width: u8,
     usage: SecondaryMap<Value, Usage>,
+    stray_pointers: EntitySet<Value>,
     cells: SecondaryMap<Cell, Option<VReg>>,
     flags: SecondaryMap<Value, Option<VFlag>>,
     inputs: payload::Inputs,
@@ -46,10 +47,10 @@ struct Selector<'p> {
 }
 
 pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error> {
-    if simd == SimdWidth::Simd32 {
-        return Err(Error::UnsupportedWidth(simd.lanes()));
-    }
     let kernel = &program.code.kernel;
+    let lanes = kernel.sub_group_size.unwrap_or(simd.lanes());
+    let simd = SimdWidth::from_lanes(lanes).filter(|&simd| simd != SimdWidth::Simd32);
+    let simd = simd.ok_or(Error::UnsupportedWidth(lanes))?;
     let mut machine = Machine {
         code: Vec::with_capacity(5 * kernel.instruction_count() / 2),
         locations: kernel.locations.clone(),
@@ -64,6 +65,7 @@ pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error
         width: machine.width(),
         machine,
         usage,
+        stray_pointers: values::stray_pointers(kernel),
         cells,
         flags,
         inputs,
@@ -89,9 +91,11 @@ impl Selector<'_> {
             self.conditions[result] = inst.location;
         }
         let Some(result) = inst.result else {
-            return match inst.operands[..] {
-                [pointer, value] => self.store(pointer, value),
-                _ => self.barrier(),
+            return match inst.op {
+                Op::Store => self.store(inst.operands[0], inst.operands[1]),
+                Op::Barrier(fenced) => self.barrier(fenced),
+                Op::Fence(fenced) => self.fence(fenced),
+                op => unreachable!("`{op}` has a result"),
             };
         };
         let elements = 0..self.kernel.ty(result).len();
@@ -149,11 +153,13 @@ impl Selector<'_> {
             Op::Query(query, axis) => self.query(query, axis, targets[0]),
             Op::Bitcast => self.regroup(operands[0], targets),
             Op::Select => self.choose(operands, targets),
-            _ => {
+            Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Compare(_) | Op::Cast(..) | Op::Offset => {
                 for (element, &target) in targets.iter().enumerate() {
                     self.elementwise(inst, element, target);
                 }
             }
+            Op::Extract | Op::Insert => unreachable!("an index is constant, so this is a copy"),
+            Op::Store | Op::Barrier(_) | Op::Fence(_) => unreachable!("these have no result"),
         }
     }
 

@@ -1,5 +1,7 @@
 //! What dispatch hands a thread: ids, sizes and arguments, and the layout of its arrays.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::SecondaryMap;
 use gen_isa::{
     ArgumentInfo, ArgumentKind, GRF_BYTES, Grf, KernelInfo, Opcode, PayloadContent, PayloadField,
@@ -13,7 +15,9 @@ use super::values::{Usage, raw};
 use crate::Error;
 use crate::machine::{Binding, Inst, Operand, Register, Slice, VReg};
 
-const ARRAY_ALIGNMENT: u32 = 16;
+/// The pointer to the start of local memory, and of a work-item's private memory, so that no object
+/// is at null. The hardware ignores this bit of a local address, and Intel's compiler sets it too.
+pub(super) const FIRST_OBJECT: u64 = 1 << 28;
 /// Stands for the address of the tables. It needs all 64 bits, and points at nothing.
 const UNRELOCATED: u64 = 0xDEAD << 48;
 const MAX_LOCAL_BYTES: u32 = 64 << 10;
@@ -40,6 +44,7 @@ pub(super) fn describe(kernel: &Kernel, simd: SimdWidth) -> KernelInfo {
         info.local_id_dimensions = 3;
     }
     info.arguments = arguments(kernel);
+    info.required_group_size = kernel.group_size;
     info
 }
 
@@ -62,21 +67,27 @@ pub fn arguments(kernel: &Kernel) -> Vec<ArgumentInfo> {
     kernel.parameters().iter().map(describe).collect()
 }
 
+/// Every object suits the widest element.
+fn alignment(kernel: &Kernel, object: Value) -> u32 {
+    kernel.alignment(object).unwrap_or(1).max(Kernel::DEFAULT_ALIGNMENT)
+}
+
 impl Selector<'_> {
     /// Packs the tables. This must come first, so that the loader knows where to put their address.
     pub(super) fn bind_tables(&mut self) {
-        let (kernel, mut base) = (self.kernel, None);
+        let (kernel, mut base, mut strictest) = (self.kernel, None, 1);
         for (value, bytes) in
             kernel.values().filter_map(|value| Some((value, kernel.table(value)?)))
         {
             let base = *base.get_or_insert_with(|| {
                 self.derive(Opcode::Mov, Type::Uq, &[Operand::immediate(UNRELOCATED, Type::Uq)])
             });
-            let start = self.machine.data.len();
-            self.machine.data.extend(bytes);
-            self.machine
-                .data
-                .resize((start + bytes.len().max(1)).next_multiple_of(ARRAY_ALIGNMENT as usize), 0);
+            let data = &mut self.machine.data;
+            let start = data.len().next_multiple_of(alignment(kernel, value) as usize);
+            data.resize(start, 0);
+            data.extend(bytes);
+            strictest = strictest.max(alignment(kernel, value) as usize);
+            data.resize((start + bytes.len().max(1)).next_multiple_of(strictest), 0);
             let address = self.derive(
                 Opcode::Add,
                 Type::Uq,
@@ -89,18 +100,11 @@ impl Selector<'_> {
     /// Lays out the arrays, and computes the addresses that depend on that layout.
     pub(super) fn bind_inputs(&mut self) -> Result<(), Error> {
         let kernel = self.kernel;
-        let (mut local, mut private) = (0_u64, 0_u64);
-        for value in kernel.values().filter(|&value| self.usage[value] != Usage::Unused) {
-            if let Origin::Array(bytes) = kernel.origin(value) {
-                let size = if kernel.ty(value).space() == Some(Space::Local) {
-                    &mut local
-                } else {
-                    &mut private
-                };
-                self.inputs.addresses[value] = Some(Operand::immediate(*size, Type::Ud));
-                *size += u64::from(bytes).next_multiple_of(ARRAY_ALIGNMENT.into());
-            }
-        }
+        let [local, private] = [Space::Local, Space::Private].map(|space| self.lay_out(space));
+        // The runtime aligns local arguments from the end of the arrays.
+        let arguments =
+            kernel.parameters().iter().map(|argument| alignment(kernel, argument.value));
+        let local = local.next_multiple_of(arguments.max().unwrap_or(1).into());
         let within = |what, bytes: u64, limit: u32| {
             u32::try_from(bytes).ok().filter(|&bytes| bytes <= limit).ok_or(Error::TooMuchMemory {
                 what,
@@ -117,7 +121,10 @@ impl Selector<'_> {
         for (argument, parameter) in (0..).zip(kernel.parameters()) {
             if kernel.ty(parameter.value).space() == Some(Space::Local) {
                 let offset = self.field(
-                    PayloadContent::LocalOffset { argument, alignment: ARRAY_ALIGNMENT },
+                    PayloadContent::LocalOffset {
+                        argument,
+                        alignment: alignment(kernel, parameter.value),
+                    },
                     Type::Ud,
                     1,
                     0,
@@ -125,12 +132,33 @@ impl Selector<'_> {
                 let address = self.derive(
                     Opcode::Add,
                     Type::Ud,
-                    &[offset, Operand::immediate(local, Type::Ud)],
+                    &[offset, Operand::immediate(FIRST_OBJECT + local, Type::Ud)],
                 );
                 self.inputs.addresses[parameter.value] = Some(address.into());
             }
         }
         Ok(())
+    }
+
+    /// Places the arrays of a space, the most aligned first, and gives the bytes that they take.
+    fn lay_out(&mut self, space: Space) -> u64 {
+        let kernel = self.kernel;
+        let is_placed = |&value: &Value| {
+            self.usage[value] != Usage::Unused && kernel.ty(value).space() == Some(space)
+        };
+        let with_size = |value| match kernel.origin(value) {
+            Origin::Array { bytes, .. } => Some((value, bytes)),
+            _ => None,
+        };
+        let mut arrays: Vec<_> = kernel.values().filter(is_placed).filter_map(with_size).collect();
+        arrays.sort_by_key(|&(array, _)| Reverse(alignment(kernel, array)));
+        let mut end = 0_u64;
+        for (array, bytes) in arrays {
+            let start = end.next_multiple_of(alignment(kernel, array).into());
+            self.inputs.addresses[array] = Some(Operand::immediate(FIRST_OBJECT + start, Type::Ud));
+            end = start + u64::from(bytes);
+        }
+        end.next_multiple_of(Kernel::DEFAULT_ALIGNMENT.into())
     }
 
     fn find_private_base(&mut self, bytes_per_item: u64) -> Slice {
@@ -148,6 +176,11 @@ impl Selector<'_> {
             Type::Ud,
             &[self.header_dword(dword), Operand::immediate(mask, Type::Ud)],
         );
+        let thread = self.derive(
+            Opcode::Add,
+            Type::Ud,
+            &[thread.into(), Operand::immediate(FIRST_OBJECT.wrapping_neg(), Type::Ud)],
+        );
         let channels = self.derive(Opcode::Mov, Type::Ud, &[channels.into()]);
         let item = self.derive(
             Opcode::Mul,
@@ -157,7 +190,7 @@ impl Selector<'_> {
         self.derive(Opcode::Add, Type::Ud, &[item.into(), thread.into()])
     }
 
-    /// The address of each work-item's private arrays. With none, no access is valid anyway.
+    /// What makes a private pointer an address in scratch memory. With no arrays, no access is valid anyway.
     pub(super) fn private_base(&self) -> Operand {
         self.inputs.private_base.map_or(Operand::immediate(0, Type::Ud), Operand::from)
     }
@@ -197,7 +230,6 @@ impl Selector<'_> {
             Query::GlobalOffset => size(PayloadContent::GlobalOffset),
             Query::Dimensions => self.field(PayloadContent::WorkDimensions, Type::Ud, 1, 0),
             Query::LocalId => self.local_id(axis),
-            _ => unreachable!("`{}` is expanded", query.name()),
         };
         self.mov(target, source);
     }

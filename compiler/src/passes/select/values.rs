@@ -1,8 +1,9 @@
 //! IR values as Gen operands.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use gen_isa::Type;
-use genlab_ir::{Kernel, Op, Origin, Scalar, Value};
+use genlab_ir::analysis::Groups;
+use genlab_ir::{Kernel, Op, Origin, Scalar, Space, Value};
 
 use super::Selector;
 use crate::machine::{Binding, Operand, Register, Slice};
@@ -38,6 +39,34 @@ pub(super) fn usage(kernel: &Kernel) -> SecondaryMap<Value, Usage> {
     usage
 }
 
+/// The local pointers that do not plainly come from an array or an argument, and so may be null.
+pub(super) fn stray_pointers(kernel: &Kernel) -> EntitySet<Value> {
+    let is_local = |value: Value| kernel.ty(value).space() == Some(Space::Local);
+    let mut stray = EntitySet::new();
+    if !kernel.values().any(is_local) {
+        return stray;
+    }
+    let is_literal = |value: Value| !kernel.is_computed(value) && kernel.alignment(value).is_none();
+    let mut pending: Vec<Value> =
+        kernel.values().filter(|&v| is_local(v) && is_literal(v)).collect();
+    let mut inputs = kernel.phi_inputs();
+    for inst in kernel.blocks.values().flat_map(|block| &block.insts) {
+        let Some(result) = inst.result.filter(|&result| is_local(result)) else { continue };
+        if matches!(inst.op, Op::Offset | Op::Select) {
+            inputs.extend(inst.operands.iter().map(|&operand| (result, operand)));
+        } else {
+            pending.push(result);
+        }
+    }
+    let readers = Groups::new(kernel.values().len(), inputs.iter().map(|&(to, from)| (from, to)));
+    while let Some(pointer) = pending.pop() {
+        if stray.insert(pointer) {
+            pending.extend(&readers[pointer]);
+        }
+    }
+    stray
+}
+
 /// The type that holds the bits of a scalar, whatever they mean.
 pub(super) fn raw(scalar: Scalar) -> Type {
     integer(if scalar == Scalar::Bool { 4 } else { scalar.bytes() }, false)
@@ -49,7 +78,12 @@ pub(super) fn numeric(scalar: Scalar, is_signed: bool) -> Type {
         Scalar::F16 => Type::Hf,
         Scalar::F32 => Type::F,
         Scalar::F64 => Type::Df,
-        _ => integer(raw(scalar).bytes(), is_signed),
+        Scalar::Bool
+        | Scalar::I8
+        | Scalar::I16
+        | Scalar::I32
+        | Scalar::I64
+        | Scalar::Pointer(_) => integer(raw(scalar).bytes(), is_signed),
     }
 }
 
@@ -106,10 +140,11 @@ impl Selector<'_> {
                 Some(Operand::immediate(bits.wrapping_neg(), Type::Ud))
             }
             Origin::Constant(bits) => Some(Operand::immediate(bits, raw(scalar))),
-            Origin::Parameter(_) | Origin::Array(_) | Origin::Table(_) => {
+            Origin::Any => Some(Operand::immediate(0, raw(scalar))),
+            Origin::Parameter(_) | Origin::Array { .. } | Origin::Table { .. } => {
                 Some(self.input(value, element))
             }
-            _ => self.home(value, element).map(Operand::from),
+            Origin::Computed | Origin::Undef => self.home(value, element).map(Operand::from),
         }
     }
 

@@ -66,7 +66,7 @@ fn simplify_instructions(kernel: &mut Kernel) -> bool {
                 .iter_mut()
                 .for_each(|operand| *operand = replacements[*operand].unwrap_or(*operand));
             match inst.result {
-                Some(result) if inst.op != Op::Load && !inst.op.has_effect() => {
+                Some(result) if inst.op.is_pure() => {
                     let value = simplifier.reuse_or_add(
                         (inst.op, inst.operands, simplifier.kernel.ty(result)),
                         Some(result),

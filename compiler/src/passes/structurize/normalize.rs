@@ -85,5 +85,5 @@ pub(super) fn separate_unsynchronised_trips(kernel: &mut Kernel) {
 }
 
 pub(super) fn has_barrier(kernel: &Kernel, block: Block) -> bool {
-    kernel.blocks[block].insts.iter().any(|inst| inst.op == Op::Barrier)
+    kernel.blocks[block].insts.iter().any(|inst| matches!(inst.op, Op::Barrier(_)))
 }

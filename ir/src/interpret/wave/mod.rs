@@ -137,7 +137,7 @@ impl<'p> Wave<'p> {
             let Some(inst) = block.insts.get(site.index) else {
                 return self.leave(site.block, &block.terminator, active);
             };
-            if matches!(inst.op, Op::Barrier) {
+            if matches!(inst.op, Op::Barrier(_)) {
                 self.at_barrier.push((*site, active));
                 // Hardware counts threads at a barrier, so the lanes must come all at once.
                 return if self.cells.plan.is_lockstep { self.require_all(active) } else { Ok(()) };

@@ -32,13 +32,16 @@ macro_rules! specialise {
 impl<'a> Step<'a> {
     /// Performs the instruction's effect, and leaves the elements of its result in `rows`.
     pub fn run(&self, group: &mut Group<'_, '_>, rows: &mut Rows) -> Result<(), LaneTrap> {
-        let Some(result) = self.inst.result else { return self.store(&mut group.memory) };
-        let ty = self.cells.plan.kernel.ty(result);
-        match self.inst.op {
-            Op::Load => return self.load(&mut group.memory, ty, rows),
-            Op::Atomic(op) => return self.atomic(&mut group.memory, op, rows),
-            _ => {}
-        }
+        let result = self.inst.result.map(|result| self.cells.plan.kernel.ty(result));
+        let ty = match (self.inst.op, result) {
+            (Op::Store, _) => return self.store(&mut group.memory),
+            (Op::Load, Some(ty)) => return self.load(&mut group.memory, ty, rows),
+            (Op::Atomic(op), _) => return self.atomic(&mut group.memory, op, rows),
+            // Accesses are performed in order, and seen by all at once.
+            (Op::Fence(_), _) => return Ok(()),
+            (_, Some(ty)) => ty,
+            (op, None) => unreachable!("`{op}` is not a step"),
+        };
         for element in 0..ty.len() {
             rows.defined[element] =
                 self.element(group, ty.element(), element, &mut rows.bits[element])?;
@@ -123,7 +126,7 @@ impl<'a> Step<'a> {
                 }
                 Ok(self.active)
             }
-            Op::Load | Op::Atomic(_) | Op::Store | Op::Barrier => {
+            Op::Load | Op::Atomic(_) | Op::Store | Op::Barrier(_) | Op::Fence(_) => {
                 unreachable!("these touch memory")
             }
         }

@@ -1,0 +1,100 @@
+//! Barriers, fences and atomics, with their scopes and memory semantics.
+//!
+//! A fence on Gen reaches the whole device, so it honours any memory scope.
+
+use rspirv::spirv::{MemorySemantics, Op, Scope};
+
+use super::{Reader, Result, Source, unsupported};
+use crate::{Atomic, Fenced, Scalar, Space, Type, Value};
+
+/// The orders that hold back what follows an atomic, and those that complete what precedes it.
+const ACQUIRES: MemorySemantics = MemorySemantics::ACQUIRE.union(BOTH_WAYS);
+const RELEASES: MemorySemantics = MemorySemantics::RELEASE.union(BOTH_WAYS);
+const BOTH_WAYS: MemorySemantics =
+    MemorySemantics::ACQUIRE_RELEASE.union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
+
+impl Reader<'_> {
+    pub(super) fn barrier(&mut self, source: Source<'_>) -> Result<()> {
+        let scope = self.operand(source, 0)?;
+        match self.kernel.as_constant(scope).and_then(|bits| Scope::from_u32(bits as u32)) {
+            Some(Scope::Workgroup) => {}
+            Some(Scope::Subgroup) => return Err(unsupported("a sub-group barrier")),
+            Some(scope) => return Err(unsupported(format_args!("a barrier of {scope:?} scope"))),
+            None => return Err(unsupported("a barrier whose scope is not a known constant")),
+        }
+        let semantics = self.semantics(source, 2)?;
+        self.builder().barrier(fenced(semantics));
+        Ok(())
+    }
+
+    pub(super) fn fence(&mut self, source: Source<'_>) -> Result<()> {
+        let semantics = self.semantics(source, 1)?;
+        self.builder().fence(fenced(semantics));
+        Ok(())
+    }
+
+    /// Any instruction that is no atomic is refused.
+    pub(super) fn atomic(&mut self, source: Source<'_>, ty: Result<Type>) -> Result<Value> {
+        let (op, data): (_, &[usize]) = match source.op {
+            Op::AtomicIIncrement => (Atomic::Add, &[]),
+            Op::AtomicIDecrement => (Atomic::Sub, &[]),
+            Op::AtomicIAdd => (Atomic::Add, &[3]),
+            Op::AtomicISub => (Atomic::Sub, &[3]),
+            Op::AtomicAnd => (Atomic::And, &[3]),
+            Op::AtomicOr => (Atomic::Or, &[3]),
+            Op::AtomicXor => (Atomic::Xor, &[3]),
+            Op::AtomicSMin => (Atomic::SMin, &[3]),
+            Op::AtomicSMax => (Atomic::SMax, &[3]),
+            Op::AtomicUMin => (Atomic::UMin, &[3]),
+            Op::AtomicUMax => (Atomic::UMax, &[3]),
+            Op::AtomicExchange => (Atomic::Exchange, &[3]),
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
+                (Atomic::CompareExchange, &[5, 4])
+            }
+            op => return Err(unsupported(format_args!("Op{op:?}"))),
+        };
+        let ty = ty?;
+        if ty.bytes() != 4 {
+            return Err(unsupported(format_args!("a {}-bit atomic operation", 8 * ty.bytes())));
+        }
+        let mut operands = vec![self.operand(source, 0)?];
+        for &index in data {
+            let value = self.operand(source, index)?;
+            operands.push(self.builder().formula([value], |[x]| x.bits()));
+        }
+        operands.extend(data.is_empty().then(|| self.kernel.constant(Scalar::I32, 1)));
+
+        let mut semantics = self.semantics(source, 2)?;
+        if op == Atomic::CompareExchange {
+            semantics |= self.semantics(source, 3)?;
+        }
+        // An atomic orders its own kind of memory without saying so.
+        semantics |= match self.kernel.ty(operands[0]).space() {
+            Some(Space::Local) => MemorySemantics::WORKGROUP_MEMORY,
+            _ => MemorySemantics::CROSS_WORKGROUP_MEMORY,
+        };
+        let [before, after] = [RELEASES, ACQUIRES].map(|orders| {
+            if semantics.intersects(orders) { fenced(semantics) } else { Fenced::Neither }
+        });
+        let mut b = self.builder();
+        b.fence(before);
+        let old = b.atomic(op, &operands);
+        b.fence(after);
+        Ok(b.formula([old], |[old]| old.reinterpret(ty.element())))
+    }
+
+    /// Semantics that are chosen at run time are taken to be the strongest.
+    fn semantics(&mut self, source: Source<'_>, index: usize) -> Result<MemorySemantics> {
+        let value = self.operand(source, index)?;
+        let bits = self.kernel.as_constant(value);
+        Ok(MemorySemantics::from_bits_truncate(bits.map_or(u32::MAX, |bits| bits as u32)))
+    }
+}
+
+fn fenced(semantics: MemorySemantics) -> Fenced {
+    Fenced::new(
+        semantics.contains(MemorySemantics::WORKGROUP_MEMORY),
+        semantics
+            .intersects(MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::UNIFORM_MEMORY),
+    )
+}
