@@ -17,6 +17,10 @@ pub enum Error {
     /// What the kernel did wrong, with repeats folded.
     #[error("the kernel faulted{}", listed(.0))]
     Faults(Vec<Report>),
+    /// The kernel printed too much, or with a conversion that does not suit its argument. This is
+    /// the output that was kept.
+    #[error("some of the kernel's printf output is lost")]
+    OutputLost(Vec<u8>),
 }
 
 /// As the message, since this is how a failing test shows it.

@@ -1,7 +1,7 @@
 //! One run of a kernel, on the test's own slices.
 
 use bytemuck::Pod;
-use gen_sim::{Checks, Memory, NdRange, PrintfBuffer, Protection, RunError};
+use gen_sim::{Checks, Memory, NdRange, Printed, PrintfBuffer, Protection, RunError};
 
 use crate::{Error, Program};
 
@@ -27,8 +27,10 @@ enum Argument<'a> {
 pub struct Outcome {
     /// Gen instructions executed, over all threads.
     pub instructions: u64,
-    /// The text of the kernel's `printf`s.
+    /// The output of the kernel's `printf`s as text, with U+FFFD for what is not UTF-8.
     pub printed: String,
+    /// The same output, byte for byte.
+    pub printed_bytes: Vec<u8>,
 }
 
 impl Program {
@@ -83,7 +85,7 @@ impl<'a> Launch<'a> {
     /// Runs the kernel. Buffers are updated only if all goes well.
     ///
     /// # Errors
-    /// If the launch does not suit the kernel, or the kernel faults.
+    /// If the launch does not suit the kernel, the kernel faults, or some of what it prints is lost.
     pub fn run(self) -> Result<Outcome, Error> {
         let Program { zebin, source } = self.program;
         let mut memory = Memory::new();
@@ -124,11 +126,13 @@ impl<'a> Launch<'a> {
         if !faults.is_empty() {
             return Err(Error::Faults(source.reports(&faults).faults));
         }
+        let output = printf.map(|buffer| buffer.finish(executable.info(), &mut memory));
+        let Printed { text: printed_bytes, is_cut_short, .. } = output.unwrap_or_default();
+        if is_cut_short {
+            return Err(Error::OutputLost(printed_bytes));
+        }
         results.into_iter().for_each(|(buffer, bytes)| bytes.copy_from_slice(memory.bytes(buffer)));
-        let printed = printf.map(|buffer| buffer.finish(executable.info(), &mut memory).text);
-        Ok(Outcome {
-            instructions,
-            printed: String::from_utf8_lossy(&printed.unwrap_or_default()).into(),
-        })
+        let printed = String::from_utf8_lossy(&printed_bytes).into();
+        Ok(Outcome { instructions, printed, printed_bytes })
     }
 }

@@ -61,3 +61,17 @@ fn ir_needs_no_tool_and_mistakes_are_named() -> Result<(), Error> {
     assert!(matches!(Program::from_binary(b"text"), Err(Error::Build(_))));
     Ok(())
 }
+
+#[test]
+#[ignore = "needs ocloc"]
+fn printed_output_is_exact_or_an_error() -> Result<(), Error> {
+    let program = Program::from_opencl(
+        r#"kernel void say(int count) {
+            for (int i = 0; i < count; i++) printf("%.1s%c%.0v16ld", "é", 255, (long16)0);
+        }"#,
+    )?;
+    let say = |count: i32| program.launch("say", [1], [1]).value(count).unsanitized().run();
+    assert_eq!(say(1)?.printed_bytes, b"\xC3\xFF,,,,,,,,,,,,,,,");
+    assert!(matches!(say(30_000), Err(Error::OutputLost(kept)) if kept.starts_with(b"\xC3\xFF")));
+    Ok(())
+}

@@ -1,15 +1,15 @@
 //! The driver's half of `printf`: the buffer that a kernel fills, and the text that it stands for.
 //!
-//! The buffer's first dword is the offset of its free space. A record is a format string, then a
-//! type code and a value for each conversion, all packed at dwords.
+//! The buffer's first dword is the offset of its free space. A record for each call follows.
 
 mod format;
+mod records;
 
 use gen_isa::{KernelInfo, PayloadContent};
 
-use crate::memory::Target;
 use crate::{Buffer, Memory, OutOfMemory, Protection};
-use format::{Conversion, Value};
+use format::Conversion;
+use records::Records;
 
 const DWORD: usize = 4;
 /// What one launch may print. A record of a few bytes can stand for any amount of text.
@@ -56,89 +56,45 @@ impl PrintfBuffer {
         let rest = &bytes[DWORD..end.clamp(DWORD, Self::BYTES)];
         let mut records = Records { rest, info, memory };
         let mut printed = Printed { text: Vec::new(), is_cut_short: end > Self::BYTES };
-        while !records.rest.is_empty() {
-            let Some(text) = records.next_call(MAX_TEXT_BYTES - printed.text.len()) else {
-                printed.is_cut_short = true;
+        let mut room = MAX_TEXT_BYTES;
+        while !records.rest.is_empty() && room > 0 {
+            if let Some(format) = records.format() {
+                let mut text = Vec::new();
+                match expand(&format, &mut records, &mut text, room) {
+                    Some(()) => printed.text.extend(&text),
+                    None => printed.is_cut_short = true,
+                }
+                // A call that prints nothing takes time all the same.
+                room = room.saturating_sub(text.len().max(format.len()));
+            } else if records.argument().is_none() {
+                // It is not even an argument that its format had no use for.
                 break;
-            };
-            printed.text.extend(text);
+            }
         }
+        printed.is_cut_short |= !records.rest.is_empty();
         memory.free(self.0);
         printed
     }
 }
 
-struct Records<'a> {
-    rest: &'a [u8],
-    info: &'a KernelInfo,
-    memory: &'a Memory,
-}
-
-impl Records<'_> {
-    /// The text of the next record, unless it is longer than `room`.
-    fn next_call(&mut self, room: usize) -> Option<Vec<u8>> {
-        let format = self.string()?;
-        let (mut rest, mut text) = (&format[..], Vec::new());
-        while let Some((&byte, after)) = rest.split_first() {
-            rest = after;
-            if byte != b'%' {
-                text.push(byte);
-            } else if let Some(after) = rest.strip_prefix(b"%") {
-                text.push(byte);
-                rest = after;
-            } else {
-                let conversion = Conversion::parse(&mut rest)?;
-                for (index, value) in self.argument()?.into_iter().enumerate() {
-                    text.extend((index > 0).then_some(b','));
-                    text.extend_from_slice(conversion.apply(value)?.as_bytes());
-                    if text.len() > room {
-                        return None;
-                    }
+/// Makes the text of one call, unless an argument does not suit it or it is longer than `room`.
+fn expand(mut format: &[u8], records: &mut Records, text: &mut Vec<u8>, room: usize) -> Option<()> {
+    while let Some(&byte) = format.split_off_first() {
+        if byte != b'%' {
+            text.push(byte);
+        } else if let Some(after) = format.strip_prefix(b"%") {
+            text.push(byte);
+            format = after;
+        } else {
+            let conversion = Conversion::parse(&mut format)?;
+            for (index, value) in records.argument()?.into_iter().enumerate() {
+                text.extend((index > 0).then_some(b','));
+                text.extend(conversion.apply(value, |at, limit| records.string_at(at, limit))?);
+                if text.len() > room {
+                    return None;
                 }
             }
         }
-        (text.len() <= room).then_some(text)
     }
-
-    /// The elements of the next argument: one, unless it is a vector.
-    fn argument(&mut self) -> Option<Vec<Value>> {
-        let integer = Value::Integer as fn(u64) -> Value;
-        let float = |bits: u64| Value::Float(f32::from_bits(bits as u32).into());
-        let double = |bits| Value::Float(f64::from_bits(bits));
-        let code = self.number(DWORD)?;
-        let (bytes, value) = match code {
-            1 | 9 => (1, integer),
-            2 | 10 => (2, integer),
-            3 | 11 => (4, integer),
-            6 | 7 | 12 => (8, integer),
-            4 | 13 => (4, float as _),
-            8 | 14 => (8, double as _),
-            5 => return Some(vec![Value::String(self.string()?)]),
-            _ => return None,
-        };
-        let count = if code >= 9 { self.number(DWORD)? as usize } else { 1 };
-        let elements = (0..count).map(|_| self.number(bytes).map(value)).collect::<Option<_>>()?;
-        // Narrow elements lie side by side, in a space of a dword for each.
-        self.rest = self.rest.get(count * DWORD.saturating_sub(bytes)..)?;
-        Some(elements)
-    }
-
-    fn number(&mut self, bytes: usize) -> Option<u64> {
-        let bytes = self.rest.split_off(..bytes)?;
-        Some(bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
-    }
-
-    fn string(&mut self) -> Option<Vec<u8>> {
-        if !self.info.printf_strings.is_empty() {
-            let index = self.number(DWORD)? as u32;
-            return self.info.printf_strings.get(&index).cloned();
-        }
-        let pointer = self.number(size_of::<u64>())?;
-        let Target::Buffer { address, cells, .. } = self.memory.target(pointer) else {
-            return None;
-        };
-        let start = usize::try_from(pointer.checked_sub(address)?).ok()?;
-        let bytes = (start..).map(|offset| Some(cells.get(offset, 1)?.read() as u8));
-        bytes.take_while(|&byte| byte != Some(0)).collect()
-    }
+    (text.len() <= room).then_some(())
 }

@@ -60,10 +60,13 @@ pub fn execute(arguments: &Arguments) -> Result {
             // The buffers can still be looked at, through a session that never moves.
             Ending::Finished => {
                 phase = Phase::Over;
-                let printed =
-                    printf.take().map(|buffer| buffer.finish(executable.info(), memory).text);
+                let printed = printf.take().map(|buffer| buffer.finish(executable.info(), memory));
+                let printed = printed.unwrap_or_default();
+                if printed.is_cut_short {
+                    diagnose("warning: some of the kernel's printf output is lost");
+                }
                 files::print(|out| {
-                    out.write_all(&printed.unwrap_or_default())?;
+                    out.write_all(&printed.text)?;
                     for (name, format, buffer) in dumps {
                         format.dump(out, name, memory.bytes(*buffer))?;
                     }
