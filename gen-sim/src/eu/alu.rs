@@ -10,7 +10,7 @@ use super::channels::{FlagBits, Predication, channel_mask, set_bits};
 use super::computation::Computation;
 use super::float::Mode;
 use super::operand::{Slot, immediate_stride, writable_lanes};
-use super::registers::{CONTROL, accumulator_span};
+use super::registers::CONTROL;
 use super::value::{Value, holds, range};
 use crate::fault::Trap;
 
@@ -66,10 +66,7 @@ impl Thread {
         if let Some(flag) = flag {
             flag.write(&mut self.registers, enabled, flags);
         }
-        if self.mode().is_alternative() {
-            return Err(Trap::unsupported("the alternative floating-point mode of cr0"));
-        }
-        Ok(())
+        self.mode().unsupported().map_or(Ok(()), |feature| Err(Trap::unsupported(feature)))
     }
 
     #[inline(always)]
@@ -95,7 +92,7 @@ impl Thread {
         passes: bool,
     ) -> Result<Effect, Trap> {
         let Computation { instruction, destination, sources, .. } = *computation;
-        let (ty, mode) = (destination.ty, self.mode());
+        let (ty, mode) = (destination.ty, computation.mode(self.mode()));
 
         let mut operands = [Value::Integer(0); 3];
         for (operand, &source) in operands.iter_mut().zip(sources) {
@@ -105,26 +102,27 @@ impl Thread {
                 *operand = operand.modified(modifiers, instruction.opcode.is_logic());
             }
         }
-        let accumulator =
-            computation.uses_accumulator().then(|| accumulator_span(0, ty).element(lane));
+        let accumulator = computation.implicit_accumulator().map(|span| span.element(lane));
         let accumulator = accumulator.transpose()?;
         let accumulated = accumulator.map_or(0, |address| self.registers.read(address));
 
         let Outcome { value, accumulate, flag } =
             Lane { computation, mode, passes, accumulated }.evaluate(operands)?;
 
-        let converted = value.convert(ty, mode);
+        let result =
+            if instruction.saturate { value.saturate(ty, mode) } else { value.convert(ty, mode) };
         let flag = match (flag, instruction.condition) {
             (Some(flag), _) => flag,
             (None, Some(condition)) if computation.writes_flag() => match (condition, value) {
+                // These two tell what conversion and saturation hide. The others test what is stored.
                 (Condition::Overflow, Value::Integer(wide)) if !ty.is_float() => {
                     !range(ty).contains(&wide)
                 }
-                _ => holds(condition, converted.sign(mode))?,
+                (Condition::Unordered, _) => value.sign(mode).is_none(),
+                _ => holds(condition, result.sign(mode))?,
             },
             (None, _) => false,
         };
-        let result = if instruction.saturate { value.saturate(ty, mode) } else { converted };
         // The accumulator keeps an integer whole.
         let whole = match (value, result) {
             (Value::Integer(_), Value::Integer(_)) if !instruction.saturate => value,

@@ -121,10 +121,14 @@ impl Lane<'_> {
         use Arithmetic::*;
         let Computation { instruction, destination, .. } = *self.computation;
         let mode = self.mode;
-        let [a, b, c] = operands.map(|operand| mode.input(operand));
         let stored = Format::of(destination.ty);
         let widest = stored.unwrap_or(Format::Half);
         let format = operands.iter().fold(widest, |widest, operand| widest.max(operand.format));
+        // A narrower operand is converted first, which leaves it no denormal to flush.
+        let flushed =
+            |operand: Float| if operand.format == format { mode.flush(operand) } else { operand };
+        let operands = operands.map(flushed);
+        let [a, b, c] = operands.map(Float::value);
         let compute = |operation| mode.compute(operation, format);
         let round = |value| mode.round(value, format);
 
@@ -132,9 +136,17 @@ impl Lane<'_> {
             Opcode::Cmpn if b.is_nan() => return self.flagged(self.condition()? != Condition::Ne),
             Opcode::Cmp | Opcode::Cmpn => return self.compared(a.partial_cmp(&b)),
             Opcode::Sel => {
-                let ordered = holds(self.condition()?, Some(a.total_cmp(&b)))?;
-                let first_wins = !a.is_nan() && (b.is_nan() || ordered);
-                mode.flush(operands[usize::from(!first_wins)])
+                let first_wins = match self.condition()? {
+                    // Minimum and maximum prefer a number to a NaN.
+                    condition @ (Condition::Lt | Condition::Ge) => {
+                        !a.is_nan() && (b.is_nan() || holds(condition, Some(a.total_cmp(&b)))?)
+                    }
+                    condition => {
+                        let order = a.partial_cmp(&b);
+                        holds(condition, order)? && order.is_some()
+                    }
+                };
+                operands[usize::from(!first_wins)]
             }
             Opcode::Add => compute(Add(a, b)),
             Opcode::Mul => compute(Multiply(a, b)),
@@ -144,13 +156,18 @@ impl Lane<'_> {
             Opcode::Mad | Opcode::Madm => compute(MultiplyAdd(a, b, c)),
             Opcode::Mac => {
                 let format = stored.ok_or_else(|| Trap::unsupported("`mac` to another type"))?;
-                compute(MultiplyAdd(mode.input(Float { bits: self.accumulated, format }), a, b))
+                compute(MultiplyAdd(
+                    flushed(Float { bits: self.accumulated, format }).value(),
+                    a,
+                    b,
+                ))
             }
             Opcode::Lrp => {
                 let rest = compute(Multiply(compute(Add(1.0, -a)).value(), c));
                 compute(MultiplyAdd(rest.value(), a, b))
             }
-            Opcode::Frc => compute(Add(a, -a.floor())),
+            // Rounding down would make the fraction of a whole number -0.
+            Opcode::Frc => round(compute(Add(a, -a.floor())).value().abs()),
             Opcode::Rndd => round(a.floor()),
             Opcode::Rndu => round(a.ceil()),
             Opcode::Rnde => round(a.round_ties_even()),
@@ -173,7 +190,7 @@ impl Lane<'_> {
             Some(Exp) => mode.round(a.exp2(), format),
             Some(Sin) => mode.round(a.sin(), format),
             Some(Cos) => mode.round(a.cos(), format),
-            Some(Pow) => mode.round(a.abs().powf(b), format),
+            Some(Pow) => mode.round(power(a, b), format),
             _ => return Err(Trap::illegal("the function takes integer sources")),
         };
         // `invm` and `rsqtm` start a refinement that ends in their own destination, and their flag
@@ -216,6 +233,16 @@ impl Lane<'_> {
             _ => Trap::illegal(wrong_sources),
         }
     }
+}
+
+/// `math.pow`, which is 2 to the `exponent * log2|base|`, and so a NaN where that is 0 times infinity.
+fn power(base: f64, exponent: f64) -> f64 {
+    // The manual's table has one NaN more than the formula.
+    let is_listed = base == f64::NEG_INFINITY && exponent > 0.0 && exponent.is_finite();
+    if is_listed || (exponent * base.abs().log2()).is_nan() {
+        return f64::NAN;
+    }
+    base.abs().powf(exponent)
 }
 
 /// The `width` bits of `value` from `offset`, extended as `ty` is.

@@ -1,7 +1,11 @@
 //! What can be said of an ALU or math instruction without running it.
 
-use gen_isa::{Destination, Instruction, MathFunction, Opcode, Operands, Source, Type};
+use gen_isa::{
+    Channels, Destination, GRF_BYTES, Instruction, MathFunction, Opcode, Operands, Source, Type,
+};
 
+use super::float::Mode;
+use super::registers::{Span, accumulator_span};
 use crate::fault::Trap;
 
 /// An ALU or math instruction, with its operands at hand.
@@ -37,7 +41,19 @@ impl<'a> Computation<'a> {
         self.function.is_some_and(MathFunction::is_macro)
     }
 
-    pub fn uses_accumulator(&self) -> bool {
+    /// The mode that it computes in. A macro stands for its whole refinement, which follows cr0.
+    pub fn mode(&self, cr0: Mode) -> Mode {
+        if self.function.is_some() && !self.is_macro() { cr0.for_math() } else { cr0 }
+    }
+
+    /// The elements of the accumulator that its lanes use without naming them, if they do.
+    pub fn implicit_accumulator(&self) -> Option<Span> {
+        let ty = self.destination.ty;
+        let start = implicit_accumulator_byte(self.instruction.channels, ty);
+        self.uses_accumulator().then(|| accumulator_span(start, ty))
+    }
+
+    fn uses_accumulator(&self) -> bool {
         self.instruction.options.accumulator_write
             || matches!(
                 self.instruction.opcode,
@@ -68,6 +84,16 @@ impl<'a> Computation<'a> {
     /// Whether a shift counts with six bits rather than five.
     pub fn shifts_quadwords(&self) -> bool {
         shifts_quadwords(self.destination.ty, self.sources[0].ty())
+    }
+}
+
+/// Where in acc0 and acc1 an instruction starts when it does not name them.
+///
+/// Floats and halves take acc1 for every second registerful of channels. Other types have no acc1.
+pub(crate) fn implicit_accumulator_byte(channels: Channels, ty: Type) -> u32 {
+    match ty {
+        Type::F | Type::Hf => (u32::from(channels.offset) * ty.bytes()) & GRF_BYTES,
+        _ => 0,
     }
 }
 

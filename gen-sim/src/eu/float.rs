@@ -80,7 +80,12 @@ pub(crate) enum Arithmetic {
 pub(crate) struct Mode(pub u32);
 
 impl Mode {
-    const ALTERNATIVE: u32 = 1;
+    /// The bits that change what instructions do in ways that are not modelled.
+    const UNSUPPORTED: [(u32, &str); 3] = [
+        (1, "the alternative floating-point mode of cr0"),
+        (1 << 1, "disabling the accumulator in cr0"),
+        (1 << 2, "single program flow in cr0"),
+    ];
     const ROUNDING: u32 = 3 << 4;
 
     const fn keep_denormals(format: Format) -> u32 {
@@ -91,9 +96,19 @@ impl Mode {
         }
     }
 
-    /// Whether it selects the legacy mode that has no infinities.
-    pub fn is_alternative(self) -> bool {
-        self.0 & Self::ALTERNATIVE != 0
+    /// The first thing that it asks for and cannot have.
+    pub fn unsupported(self) -> Option<&'static str> {
+        Self::UNSUPPORTED.into_iter().find(|(bit, _)| self.0 & bit != 0).map(|(_, name)| name)
+    }
+
+    /// The same mode, but with the denormals of `format` kept.
+    pub fn keeping(self, format: Format) -> Self {
+        Self(self.0 | Self::keep_denormals(format))
+    }
+
+    /// What `math` makes of it: it always rounds to nearest, and keeps the denormals of halves.
+    pub fn for_math(self) -> Self {
+        Self(self.0 & !Self::ROUNDING).keeping(Format::Half)
     }
 
     /// Whether `format` behaves as on the host: rounded to nearest, with denormals.

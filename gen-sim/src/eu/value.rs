@@ -87,7 +87,8 @@ impl Value {
         }
     }
 
-    /// The value as a destination of type `ty` holds it. A float keeps its bits in its own format.
+    /// The value as a destination of type `ty` holds it. A float keeps its bits in its own format,
+    /// and no conversion flushes a denormal.
     pub fn convert(self, ty: Type, mode: Mode) -> Self {
         match (self, Format::of(ty)) {
             (Self::Integer(value), None) => Self::Integer(extend(value as u64, ty)),
@@ -95,7 +96,7 @@ impl Value {
             (Self::Float(float), None) => Self::Integer(clamp(float.value() as i128, ty)),
             (Self::Float(float), Some(format)) if format == float.format => self,
             (Self::Float(float), Some(format)) => {
-                Self::Float(mode.round(mode.input(float), format))
+                Self::Float(mode.keeping(format).round(float.value(), format))
             }
         }
     }
@@ -105,6 +106,8 @@ impl Value {
         match (self, self.convert(ty, mode)) {
             (Self::Integer(value), Self::Integer(_)) => Self::Integer(clamp(value, ty)),
             (_, Self::Float(float)) => {
+                let is_converted = !matches!(self, Self::Float(own) if own.format == float.format);
+                let mode = if is_converted { mode.keeping(float.format) } else { mode };
                 let value = mode.input(float);
                 let clamped = if value > 0.0 { value.min(1.0) } else { 0.0 };
                 Self::Float(mode.round(clamped, float.format))

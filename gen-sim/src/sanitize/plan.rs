@@ -12,7 +12,6 @@ use crate::eu::channels::{FlagBits, Predication, channel_mask};
 use crate::eu::computation::Computation;
 use crate::eu::envelope::Envelope;
 use crate::eu::operand::{Slot, source_element, writable_lanes};
-use crate::eu::registers::accumulator_span;
 use crate::fault::Trap;
 use crate::shadow::words;
 
@@ -174,8 +173,7 @@ pub(super) fn source_slot(
 
 /// The element of the accumulator that a lane writes without naming it.
 pub(super) fn accumulator_slot(computation: &Computation, lane: u32) -> Option<Slot> {
-    let address = accumulator_span(0, computation.destination.ty).element(lane).ok();
-    address.filter(|_| computation.uses_accumulator()).map(Slot::in_accumulator)
+    computation.implicit_accumulator()?.element(lane).ok().map(Slot::in_accumulator)
 }
 
 pub(super) fn reads_accumulator(instruction: &Instruction) -> bool {

@@ -14,6 +14,7 @@ use super::Stall;
 use super::device::Parameters;
 use super::scoreboard::{Entry, Stamp};
 use crate::Operation;
+use crate::eu::computation::implicit_accumulator_byte;
 use crate::eu::registers::Layout;
 use crate::eu::send::{descriptors, operation};
 
@@ -158,13 +159,15 @@ impl Builder<'_> {
 
         sources.iter().for_each(|&source| self.read(source, lanes));
         self.write(destination, lanes, latency);
-        let accumulator = Entry::ACCUMULATORS[0];
+        let start = implicit_accumulator_byte(self.instruction.channels, destination.ty);
+        let bytes = if destination.ty.is_float() { lanes * destination.ty.bytes() } else { 0 };
+        let accumulators = || Entry::accumulators(start..start + bytes);
         if matches!(opcode, Opcode::Mac | Opcode::Mach) {
-            self.cost.waits.push(accumulator);
+            self.cost.waits.extend(accumulators());
         }
         if options.accumulator_write || matches!(opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb)
         {
-            self.produce([accumulator], self.device.latency.accumulator, Stall::Accumulator);
+            self.produce(accumulators(), self.device.latency.accumulator, Stall::Accumulator);
         }
         if condition.is_some() && !matches!(opcode, Opcode::Sel | Opcode::Csel) {
             let latency = latency.max(self.device.latency.flag);

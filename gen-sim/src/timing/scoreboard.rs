@@ -41,7 +41,7 @@ pub(super) struct Entry(u32);
 impl Entry {
     pub const ADDRESS: Self = Self(0);
     /// acc0 and acc1.
-    pub const ACCUMULATORS: [Self; 2] = [Self(1), Self(2)];
+    const ACCUMULATORS: [Self; 2] = [Self(1), Self(2)];
     const FIRST_GRF: u32 = 3;
 
     /// The entries for the values of some general registers, as far as they exist.
@@ -61,12 +61,21 @@ impl Entry {
             .map(move |flag| Self(Self::FIRST_GRF + 2 * layout.grf_count() + flag))
     }
 
+    /// The entries for a range of bytes from the start of acc0, and at least that of its start.
+    pub fn accumulators(bytes: Range<u32>) -> Vec<Self> {
+        match bytes {
+            Range { start: 32.., .. } => vec![Self::ACCUMULATORS[1]],
+            Range { end: ..=32, .. } => vec![Self::ACCUMULATORS[0]],
+            _ => Self::ACCUMULATORS.into(),
+        }
+    }
+
     /// The entries for a range of bytes from the start of an architecture register.
     pub fn arf(register: Arf, bytes: Range<u32>, layout: Layout) -> Vec<Self> {
         match register {
             Arf::Address => vec![Self::ADDRESS],
-            Arf::Accumulator(0) if bytes.end > 32 => Self::ACCUMULATORS.into(),
-            Arf::Accumulator(number @ (0 | 1)) => vec![Self::ACCUMULATORS[usize::from(number)]],
+            Arf::Accumulator(0) => Self::accumulators(bytes),
+            Arf::Accumulator(1) => vec![Self::ACCUMULATORS[1]],
             Arf::Flag(number) => {
                 let flag = |half: u32| number.saturating_mul(2).saturating_add(half);
                 Self::flags(flag(bytes.start / 2)..flag(bytes.end.div_ceil(2)), layout).collect()

@@ -100,6 +100,8 @@ fn illegal_and_unsupported_instructions_say_why() {
         ("dp4 (8|M0) r16.0<1>:f r16.0<8;8,1>:f r16.0<8;8,1>:f", "`dp4` is not supported"),
         ("send (8|M0) r24 r16 0x2 0x02420001", "a sampler message is not supported"),
         ("(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 1:uw", "alternative floating-point mode"),
+        ("(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 2:uw", "disabling the accumulator"),
+        ("(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 4:uw", "single program flow"),
         ("madm (4|M0) r16.mme1:df r16.nomme:df r16.mme0:df r16.nomme:df", "extra precision"),
     ];
     for (line, reason) in cases {
