@@ -25,7 +25,9 @@ pub(super) fn check(generation: Generation, instruction: &Instruction) -> Check 
     match opcode {
         Cmp | Cmpn | Csel => require(conditional, Rule::MissingCondition)?,
         Sel => require(predicated != conditional, Rule::Selector)?,
-        Addc | Subb => require(instruction.options.accumulator_write, Rule::CarryNeedsAccumulator)?,
+        Addc | Subb | Mach => {
+            require(instruction.options.accumulator_write, Rule::CarryNeedsAccumulator)?
+        }
         Jmpi => require(instruction.no_mask && size == 1, Rule::ScalarJump)?,
         _ => {}
     }

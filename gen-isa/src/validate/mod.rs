@@ -1,14 +1,16 @@
 //! Whether code is legal.
 //!
 //! The hardware gives no error for most illegal instructions, and neither does Intel's assembler,
-//! so a compiler's output is held against these rules. They are those of Mesa's validator and
-//! `iga64` for Skylake, loosened where Intel's own compiler shows more to be allowed.
+//! so a compiler's output is held against these rules. They are those of Intel's manuals, Mesa's
+//! validator and `iga64` for Skylake, loosened where Intel's own compiler shows more to be allowed.
+//! `docs/hardware.md` has the source of each.
 //!
 //! Not checked: where indirect operands point, descriptors read from a0, messages that
 //! [`Message`](crate::Message) lacks, and hazards between instructions.
 
 mod controls;
 mod flow;
+mod mixed_float;
 mod operands;
 mod regions;
 mod rule;
@@ -20,8 +22,8 @@ use std::fmt::{self, Display, Formatter};
 pub use rule::Rule;
 
 use crate::{
-    Compaction, Destination, EncodeProblem, Generation, Instruction, Label, Opcode, Operands,
-    Source, encode,
+    Compaction, Destination, DestinationRegion, EncodeProblem, Generation, Instruction, Label,
+    Opcode, Operands, Source, encode,
 };
 
 /// An instruction that breaks a rule.
@@ -99,6 +101,10 @@ struct Computation<'a> {
 impl Computation<'_> {
     fn lanes(&self) -> u32 {
         self.instruction.channels.size.into()
+    }
+
+    fn is_align16(&self) -> bool {
+        !matches!(self.destination.region, DestinationRegion::Stride(_))
     }
 
     fn check(&self, generation: Generation) -> Result<(), Breach> {

@@ -20,11 +20,17 @@ pub(super) fn source(computation: &Computation, index: usize, source: &Source) -
         let alignment = if region == Region::Replicated { 1 } else { 16 };
         ternary(place, alignment)?;
     }
+    math(computation, place)?;
     match place {
         Place::Arf { register: Arf::Null, .. } => return Err(Rule::NullSource),
         Place::Arf { register: Arf::Accumulator(number), .. } => {
             require(index == 0, Rule::AccumulatorSource)?;
             accumulator(computation, number, ty)?;
+            if let Place::Arf { register: Arf::Accumulator(written), .. } =
+                computation.destination.place
+            {
+                require(written == number, Rule::TwoAccumulators)?;
+            }
         }
         _ => {}
     }
@@ -50,6 +56,7 @@ pub(super) fn destination(computation: &Computation) -> Check {
         require(computation.lanes() > 1, Rule::TernarySize)?;
         ternary(destination.place, (4 * destination.ty.bytes()).min(16))?;
     }
+    math(computation, destination.place)?;
     if instruction.options.accumulator_write
         || matches!(instruction.opcode, Opcode::Mac | Opcode::Mach)
     {
@@ -70,6 +77,12 @@ pub(super) fn destination(computation: &Computation) -> Check {
         }
         _ => Ok(()),
     }
+}
+
+fn math(computation: &Computation, place: Place) -> Check {
+    let is_barred =
+        matches!(place, Place::Indirect { .. } | Place::Arf { register: Arf::Accumulator(_), .. });
+    require(!is_barred || computation.instruction.opcode != Opcode::Math, Rule::MathOperand)
 }
 
 fn ternary(place: Place, alignment: u32) -> Check {

@@ -61,7 +61,7 @@ pub(super) fn source(
             require((1..=lanes).contains(&width.into()), Rule::WidthExceedsSize)?;
             let entries = lanes / u32::from(width);
             let fits = matches!(place, Place::Indirect { entry, .. } if u32::from(entry) + entries <= ADDRESS_ENTRIES);
-            require(fits && index == 0, Rule::AddressPerRow)?;
+            require(fits && index == 0 && lanes <= 16, Rule::AddressPerRow)?;
             lanes
         }
         Region::Swizzled { vertical, .. } => {
@@ -127,11 +127,12 @@ pub(super) fn destination(generation: Generation, computation: &Computation) -> 
 fn conversion(computation: &Computation, start: u32, pitch: u32) -> Check {
     let ty = computation.destination.ty;
     let first = computation.sources[0].ty();
+    let reads_half = || computation.sources.iter().any(|source| source.ty() == Type::Hf);
     if ty.bytes() == 1 && is_plain_move(computation) {
         return Ok(());
     }
     require(pitch > 1, Rule::PackedBytes)?;
-    if ty == Type::Hf && !first.is_float() || first == Type::Hf && !ty.is_float() {
+    if ty == Type::Hf && !first.is_float() || !ty.is_float() && reads_half() {
         return require(pitch == 4 && start.is_multiple_of(4), Rule::HalfConversion);
     }
     let execution = types::execution_bytes(computation);

@@ -24,7 +24,10 @@ pub(super) fn check(generation: Generation, instruction: &Instruction, send: &Se
         let is_high = |Grf(number)| number >= count - END_OF_THREAD_REGISTERS;
         require(payloads.all(is_high), Rule::EndOfThreadPayload)?;
     }
-    let Some(descriptors) = send.descriptors() else { return Ok(()) };
+    let Some(descriptors) = send.descriptors() else {
+        // Whatever a0 says, each payload has its first register.
+        return require(send.second_payload != Some(send.payload), Rule::PayloadsOverlap);
+    };
 
     let (second_length, response_length) =
         (descriptors.second_payload_length(), descriptors.response_length());

@@ -1,6 +1,6 @@
 //! Which types an opcode takes, and which may meet in one instruction.
 
-use super::{Check, Computation, Rule, require};
+use super::{Check, Computation, Rule, mixed_float, require};
 use crate::*;
 
 /// A set of types.
@@ -83,9 +83,13 @@ pub(super) fn check(computation: &Computation) -> Check {
     let widens = read.is_within(Types::BYTES_AND_HALF) && written.meets(Types::WIDE);
     require(!narrows && !widens, Rule::WideConversion)?;
 
+    if written.meets(Types::WIDE) && !read.is_within(Types::WIDE) && computation.is_align16() {
+        require(computation.lanes() <= 2, Rule::Align16Widening)?;
+    }
+
     let all = read.and(written);
-    if all.meets(Types::HALF) && all.meets(Types::SINGLE) && instruction.opcode != Opcode::Mov {
-        mixed_float(computation)?;
+    if all.meets(Types::HALF) && all.meets(Types::SINGLE) {
+        mixed_float::check(computation)?;
     }
     match (instruction.opcode, &instruction.operands) {
         (Opcode::Mul, _) if read.meets(Types::DWORDS) => {
@@ -96,19 +100,11 @@ pub(super) fn check(computation: &Computation) -> Check {
         (_, Operands::Math { function, .. }) if function.is_integer() => {
             require(computation.lanes() <= 8, Rule::DivideWidth)
         }
+        (Opcode::Math, _) if all.meets(Types::HALF) => {
+            require(computation.lanes() <= 8, Rule::HalfMathWidth)
+        }
         _ => Ok(()),
     }
-}
-
-fn mixed_float(computation: &Computation) -> Check {
-    let is_indirect =
-        |source: &Source| matches!(source, Source::Register { place: Place::Indirect { .. }, .. });
-    let writes_strided_halves = matches!(
-        computation.destination,
-        Destination { ty: Type::Hf, region: DestinationRegion::Stride(2..), .. }
-    );
-    let fits = computation.lanes() <= 8 || writes_strided_halves;
-    require(fits && !computation.sources.iter().any(is_indirect), Rule::MixedFloat)
 }
 
 /// The size of the type that an instruction computes in: that of its widest source, or a word.
