@@ -42,7 +42,7 @@ fn harness(criterion: &mut Criterion) {
     let (mut group, cases, pipeline) = (group(criterion, "harness"), cases(), Pipeline::standard());
     each(&mut group, "generate", &Vec::from_iter(0..PROGRAMS), Case::from_seed);
     each(&mut group, "interpret", &Vec::from_iter(&cases), |case| {
-        interpret::run(&case.kernel, &mut execute::launch(case, &case.arguments)).unwrap()
+        interpret::run(&case.kernel, &mut execute::launch(case, &case.arguments).unwrap()).unwrap()
     });
     each(&mut group, "check", &Vec::from_iter(&cases), |case| {
         check(case, &pipeline, WIDTHS).unwrap()

@@ -205,3 +205,40 @@ fn a_damaged_finding_is_refused_with_its_file() {
     assert!(stderr(&folder.genlab(&["reduce", path]), 2).contains("version 99"));
     assert!(stderr(&folder.genlab(&["check", "--inject", "none"]), 2).contains("no bug `none`"));
 }
+
+#[test]
+fn a_kernel_that_outruns_the_step_budget_is_endless() {
+    let folder = Folder::new();
+    for wait in ["", "barrier"] {
+        let program = format!(
+            "gir 1 kernel k(%n: i32) {{ entry: jump again(0:i32) again(%i: i32): {wait}
+             %next: i32 = add %i, 1:i32 %c: bool = ne %next, %n branch %c, again(%next), done done: return }}"
+        );
+        folder.write("k.gir", program);
+        folder.write("k.sim", "k.gir\nk\n64 1 1\n64 1 1\n<size=4> 1000");
+        stdout(&folder.genlab(&["check", "k.sim", "--step-budget=20000"]));
+        let said = stderr(&folder.genlab(&["check", "k.sim", "--step-budget=10000"]), 1);
+        assert!(said.contains("endless loop") && said.contains("--step-budget"), "{said}");
+    }
+}
+
+#[test]
+fn buffers_that_do_not_fit_are_refused_whichever_copy_is_too_many() {
+    let folder = Folder::new();
+    folder.write("k.gir", "gir 1 kernel k(%out: ptr.global) { entry: store %out, 1:i32 return }");
+    folder.write("k.sim", "k.gir\nk\n1 1 1\n1 1 1\n<size=100000000 long noinit>");
+    let mut refusals = 0;
+    for (command, mib) in
+        [("run --interpret", 200), ("check", 200), ("check", 300), ("check", 400), ("check", 500)]
+    {
+        let script = format!("ulimit -v {}; exec \"$0\" {command} --jobs 1 k.sim", mib << 10);
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_genlab")]).current_dir(folder.path(""));
+        let output = shell.output().unwrap();
+        if !output.status.success() {
+            assert!(stderr(&output, 2).contains("no memory for"), "{command} in {mib} MiB");
+            refusals += 1;
+        }
+    }
+    assert!(refusals >= 3);
+}

@@ -68,6 +68,18 @@ fn code_grows_linearly_on_a_small_stack() {
 }
 
 #[test]
+fn allocations_are_proved_at_the_limits_of_nesting() {
+    let ifs = chain(4000, |index| [if index < 2000 { 4000 - index } else { index + 1 }, index + 1]);
+    let loops = chain(250, |index| [if index < 125 { index + 1 } else { 249 - index }, index + 1]);
+    let mut options = genlab_compiler::Options::default();
+    options.grfs = 8;
+    for kernel in [ifs, loops] {
+        let pipeline = genlab_compiler::Pipeline::standard();
+        pipeline.compile(kernel, &options, |_, program| program.prove().unwrap()).unwrap();
+    }
+}
+
+#[test]
 fn nesting_past_the_limits_is_refused() {
     let refusal =
         |kernel| genlab_compiler::compile(kernel, &Default::default()).err().map(|e| e.to_string());

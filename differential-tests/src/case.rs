@@ -24,9 +24,14 @@ pub struct Case {
     pub more_inputs: Vec<Vec<Argument>>,
     /// How to compile it. A check tries each width in place of the one here.
     pub options: Options,
+    /// The steps that the interpreter gives a work-group before it counts as endless.
+    pub step_budget: u64,
 }
 
 impl Case {
+    /// A few seconds of the interpreter's time.
+    pub const DEFAULT_STEP_BUDGET: u64 = 1 << 25;
+
     /// A case from its parts.
     pub fn new(
         kernel: Kernel,
@@ -35,7 +40,8 @@ impl Case {
         arguments: Vec<Argument>,
         options: Options,
     ) -> Self {
-        Self { kernel, global_size, group_size, arguments, more_inputs: Vec::new(), options }
+        let (more_inputs, step_budget) = (Vec::new(), Self::DEFAULT_STEP_BUDGET);
+        Self { kernel, global_size, group_size, arguments, more_inputs, options, step_budget }
     }
 
     /// A kernel with the sizes and arguments of a launch file, under the default options.
@@ -67,13 +73,8 @@ impl Case {
     #[must_use]
     pub fn with_input(&self, position: usize) -> Self {
         let arguments = self.inputs().nth(position).expect("the case has this input").to_vec();
-        Self::new(
-            self.kernel.clone(),
-            self.global_size,
-            self.group_size,
-            arguments,
-            self.options.clone(),
-        )
+        let (kernel, options) = (self.kernel.clone(), self.options.clone());
+        Self { kernel, arguments, more_inputs: Vec::new(), options, ..*self }
     }
 
     /// The launch file, for a kernel that is saved as `program`.

@@ -40,31 +40,12 @@ pub(crate) fn prepare(
     memory: &mut Memory,
     step_budget: u64,
 ) -> Result<gen_sim::Launch, OutOfMemory> {
-    let unprotected = |argument: &Argument| match argument {
-        // The interpreter knows no `ro` or `wo`, so a kernel that ignores them is no compiler's fault.
-        Argument::Buffer(buffer) => {
-            memory.upload(&buffer.bytes, Protection::ReadWrite).map(gen_sim::Argument::Buffer)
-        }
-        other => upload(other, memory),
-    };
-    let arguments = arguments.iter().map(unprotected).collect::<Result<_, _>>()?;
+    let arguments =
+        arguments.iter().map(|argument| upload(argument, memory)).collect::<Result<_, _>>()?;
     let mut launch =
         gen_sim::Launch::new(NdRange::new(case.global_size, case.group_size), arguments);
     (launch.step_budget, launch.garbage_seed) = (step_budget, Some(GARBAGE_SEED));
     Ok(launch)
-}
-
-/// Runs one of a case's inputs on the simulator, and gives the arguments as they lie in `memory`.
-pub(crate) fn simulate(
-    case: &Case,
-    arguments: &[Argument],
-    executable: &Executable,
-    memory: &mut Memory,
-    step_budget: u64,
-) -> Result<Vec<gen_sim::Argument>, (FailureKind, String)> {
-    let launch = prepare(case, arguments, memory, step_budget)
-        .map_err(|error| (FailureKind::InvalidOutput, error.to_string()))?;
-    run(executable, memory, &launch).map(|()| launch.arguments)
 }
 
 pub(crate) fn run(
@@ -85,19 +66,21 @@ pub(crate) fn run(
 }
 
 /// A launch for the interpreter, of one of a case's inputs.
-pub fn launch(case: &Case, arguments: &[Argument]) -> interpret::Launch {
-    interpret::Launch::new(
-        case.global_size,
-        case.group_size,
-        arguments.iter().map(interpreted).collect(),
-    )
+///
+/// # Errors
+/// If there is no memory for a copy of its buffers.
+pub fn launch(case: &Case, arguments: &[Argument]) -> Result<interpret::Launch, interpret::Error> {
+    let arguments = arguments.iter().map(interpreted).collect::<Result<_, _>>()?;
+    let mut launch = interpret::Launch::new(case.global_size, case.group_size, arguments);
+    launch.step_budget = case.step_budget;
+    Ok(launch)
 }
 
-fn interpreted(argument: &Argument) -> interpret::Argument {
-    match argument {
+fn interpreted(argument: &Argument) -> Result<interpret::Argument, interpret::Error> {
+    Ok(match argument {
         Argument::Value(bytes, _) => interpret::Argument::Value(bytes.clone()),
         Argument::Null => interpret::Argument::Null,
         Argument::Local(bytes) => interpret::Argument::Local(*bytes),
-        Argument::Buffer(buffer) => interpret::Argument::Buffer(buffer.bytes.clone()),
-    }
+        Argument::Buffer(buffer) => interpret::Argument::buffer(&buffer.bytes)?,
+    })
 }

@@ -289,6 +289,15 @@ impl Kernel {
         }
     }
 
+    /// The type that a load, a store or an atomic moves.
+    pub fn accessed(&self, inst: &Inst) -> Option<Type> {
+        match inst.op {
+            Op::Load | Op::Atomic(_) => inst.result.map(|result| self.ty(result)),
+            Op::Store => Some(self.ty(inst.operands[1])),
+            _ => None,
+        }
+    }
+
     /// The size in instructions, counting terminators and not phis.
     pub fn instruction_count(&self) -> usize {
         self.blocks.values().map(|block| block.insts.len() + 1).sum()

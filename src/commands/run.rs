@@ -59,7 +59,7 @@ pub fn execute(arguments: &Arguments) -> Result {
 
 fn interpret(target: &Target) -> Result {
     let case = programs::case(&target.file)?;
-    let mut launch = execute::launch(&case, &case.arguments);
+    let mut launch = execute::launch(&case, &case.arguments).in_file(&target.file)?;
     launch.step_budget = target.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
     match interpret::run(&case.kernel, &mut launch) {
         Err(trap @ interpret::Error::Trapped { .. }) => return Err(Failure::finding(trap)),

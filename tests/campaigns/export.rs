@@ -8,7 +8,7 @@ use genlab_launch::{Argument, Buffer, Element, Format};
 use rayon::prelude::*;
 
 fn interpreted(case: &Case) -> Vec<Vec<u8>> {
-    let mut launch = execute::launch(case, &case.arguments);
+    let mut launch = execute::launch(case, &case.arguments).unwrap();
     interpret::run(&case.kernel, &mut launch).unwrap();
     let buffers = launch.arguments.into_iter().filter_map(|argument| match argument {
         interpret::Argument::Buffer(bytes) => Some(bytes),

@@ -32,7 +32,7 @@ fn each_fence_keeps_its_kind_and_its_place() {
         ("fence.local", "L"),
         ("barrier", "GB"),
         ("barrier.global", "GB"),
-        ("barrier.local", "LB"),
+        ("barrier.local", "B"),
         ("barrier.none", "B"),
         ("fence fence", "GG"),
         ("branch %c, then, join then: fence.global jump join join:", "G"),
@@ -55,7 +55,7 @@ fn opencl_c_gets_the_fences_that_it_asks_for() {
         ("mem_fence(CLK_GLOBAL_MEM_FENCE)", "G"),
         ("read_mem_fence(CLK_LOCAL_MEM_FENCE)", "L"),
         ("write_mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)", "G"),
-        ("barrier(CLK_LOCAL_MEM_FENCE)", "LB"),
+        ("barrier(CLK_LOCAL_MEM_FENCE)", "B"),
         ("barrier(CLK_GLOBAL_MEM_FENCE)", "GB"),
         ("atomic_inc(p)", "a"),
     ];

@@ -98,11 +98,8 @@ fn survey(kernel: &Kernel) -> Survey {
         let data = &kernel.blocks[block];
         for inst @ Inst { op, operands, result, .. } in &data.insts {
             let mut understood = 0;
-            match (
-                operands.first().and_then(|&pointer| places[pointer]),
-                op,
-                accessed(kernel, inst),
-            ) {
+            match (operands.first().and_then(|&pointer| places[pointer]), op, kernel.accessed(inst))
+            {
                 (Some((array, start)), Op::Offset, _) => {
                     if let Some((result, bytes)) = result.zip(kernel.as_constant(operands[1])) {
                         (places[result], understood) =
@@ -128,14 +125,6 @@ fn survey(kernel: &Kernel) -> Survey {
     }
     elements.sort_by_key(|&(place, _)| place);
     Survey { places, escaped, elements }
-}
-
-fn accessed(kernel: &Kernel, inst: &Inst) -> Option<Type> {
-    match inst.op {
-        Op::Load => inst.result.map(|result| kernel.ty(result)),
-        Op::Store => Some(kernel.ty(inst.operands[1])),
-        _ => None,
-    }
 }
 
 struct Access<'a> {

@@ -1,7 +1,9 @@
 //! `rebase`: reaches a buffer by 32-bit offsets where a pointer is known to come from one argument.
 //!
-//! A 64-bit address takes twice the registers and instructions. The offsets wrap at 32 bits, which
-//! changes no access that stays within a buffer of less than 4 GiB.
+//! A 64-bit address takes twice the registers and instructions. A surface holds less than 4 GiB,
+//! so an access that would end past that is out of bounds. It must stay so, and not wrap into its
+//! buffer: offsets are summed in 64 bits, and clamped to the one at which the access ends at 2^32.
+//! `simplify` then narrows what it can.
 
 use cranelift_entity::SecondaryMap;
 use genlab_ir::analysis::Cfg;
@@ -26,15 +28,18 @@ pub(crate) fn rebase(kernel: &mut Kernel) -> bool {
             let origin = inst.operands.first().and_then(|&pointer| origins[pointer]);
             match (origin, inst.op, inst.result) {
                 (Some((position, offset)), Op::Offset, Some(result)) => {
-                    let step = b.cast(Cast::Trunc, inst.operands[1], Scalar::I32);
+                    let step = inst.operands[1];
                     origins[result] = Some((
                         position,
                         Some(offset.map_or(step, |so_far| b.binary(Binary::Add, so_far, step))),
                     ));
                     changed = true;
                 }
-                (Some((position, offset)), Op::Load | Op::Store | Op::Atomic(_), _) => {
-                    let offset = offset.unwrap_or_else(|| b.kernel.constant(Scalar::I32, 0));
+                (Some((position, offset)), ..) if let Some(ty) = b.kernel.accessed(&inst) => {
+                    let offset = offset.unwrap_or_else(|| b.kernel.constant(Scalar::I64, 0));
+                    let clamped =
+                        b.binary_with(Binary::UMin, offset, (1 << 32) - u64::from(ty.bytes()));
+                    let offset = b.cast(Cast::Trunc, clamped, Scalar::I32);
                     inst.operands[0] =
                         b.bitcast(offset, Scalar::Pointer(Space::Argument(position)));
                     changed = true;

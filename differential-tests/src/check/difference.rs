@@ -1,8 +1,10 @@
 //! Describes the first wrong value, and finds the lane that should have stored it.
 
 use gen_isa::SimdWidth;
-use genlab_ir::interpret::{self, EventKind, Launch, Region};
-use genlab_ir::{Kernel, Op, Scalar, Site};
+use genlab_ir::interpret::{self, Access, Region};
+use genlab_ir::{Op, Scalar, Site};
+
+use super::Input;
 
 /// One work-item's store or atomic.
 #[derive(Clone, Copy)]
@@ -16,43 +18,31 @@ pub(crate) struct Store {
 
 impl Store {
     /// The last that the interpreter makes to a byte of the buffer at `position`.
-    pub fn last_to(
-        kernel: &Kernel,
-        mut input: Launch,
-        position: usize,
-        byte: usize,
-    ) -> Option<Self> {
+    pub fn last_to(input: Input<'_>, position: usize, byte: usize) -> Option<Self> {
         let mut last = None;
-        let trace = interpret::trace(kernel, &mut input, |event| {
-            if let EventKind::Access { region, offset, bytes } = event.kind
-                && region == Region::Buffer(position)
-                && event.inst.op != Op::Load
-                && (offset..offset + bytes).contains(&byte)
-                && let Some(&data) = event.inst.operands.last()
+        let trace = interpret::trace(&input.0.kernel, &mut input.launch().ok()?, |access| {
+            let Access { inst, site, work_item, item, region, offset, ty, .. } = access;
+            if region == Region::Buffer(position)
+                && inst.op != Op::Load
+                && (offset..offset + ty.bytes() as usize).contains(&byte)
             {
-                let (work_item, item, site) = (event.work_item, event.item, event.site);
-                last = Some(Self { element: kernel.ty(data).element(), work_item, item, site });
+                last = Some(Self { element: ty.element(), work_item, item, site });
             }
         });
         trace.ok().and(last)
     }
 }
 
-/// `expected` and `actual` are the buffer at `position` after `kernel` has run on `input`.
+/// `expected` and `actual` are the buffer at `position` after the run, and differ at `wrong`.
 pub(crate) fn describe(
-    kernel: &Kernel,
-    input: &Launch,
+    input: Input<'_>,
     simd: SimdWidth,
-    position: usize,
+    (position, wrong): (usize, usize),
     [expected, actual]: [&[u8]; 2],
 ) -> String {
+    let kernel = &input.0.kernel;
     let buffer = &kernel.parameters()[position].name;
-    let Some(wrong) = expected.iter().zip(actual).position(|(expected, actual)| expected != actual)
-    else {
-        return format!("`{buffer}` has another size");
-    };
-
-    let store = Store::last_to(kernel, input.clone(), position, wrong);
+    let store = Store::last_to(input, position, wrong);
     let size = store.map_or(1, |store| store.element.bytes() as usize);
     let start = wrong - wrong % size;
     let [expected, actual] = [expected, actual].map(|bytes| {

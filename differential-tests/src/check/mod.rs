@@ -4,6 +4,7 @@ mod difference;
 mod oracle;
 mod panics;
 mod passed;
+mod reference;
 mod watchdog;
 
 use std::ops::Range;
@@ -16,6 +17,7 @@ use crate::{Case, Failure, FailureKind, Waste};
 pub(crate) use difference::Store;
 use oracle::{Mismatch, Oracle};
 pub(crate) use panics::without_panic;
+pub(crate) use reference::{Input, Reference};
 use watchdog::Progress;
 pub(crate) use watchdog::Watchdog;
 
@@ -60,7 +62,7 @@ pub enum CheckError {
     /// The kernel or the options are not valid.
     #[error(transparent)]
     Input(#[from] Error),
-    /// The kernel has no result to compare with.
+    /// The kernel has no result to compare with, or no single one.
     #[error(transparent)]
     Interpreter(#[from] interpret::Error),
     /// The kernel is more than the compiler can take, for this reason.
@@ -126,7 +128,7 @@ fn check_passes(
         Ok(())
     });
     let verdict = Verdict { failure: outcome.err(), ..checker.verdict };
-    match checker.oracle.failed_input() {
+    match checker.oracle.failed_input()? {
         0 => Ok(verdict),
         input => {
             let alone = check_passes(&case.with_input(input), pipeline, widths, judged, progress)?;

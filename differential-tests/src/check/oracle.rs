@@ -7,8 +7,8 @@ use gen_sim::{Executable, Memory};
 use genlab_compiler::Runnable;
 use genlab_ir::interpret::{self, Argument, Launch, Statistics, Trap};
 
-use super::difference;
 use super::passed::{Loaded, Passed};
+use super::{Input, Reference, difference};
 use crate::{Case, FailureKind, Waste, execute};
 
 /// How many times longer than the original the IR may run before it counts as hung. One instruction
@@ -19,42 +19,51 @@ const MACHINE_SLOWDOWN: u64 = 8;
 
 pub(crate) type Mismatch = (FailureKind, String);
 
+/// Why a form of the program has not passed.
+enum Objection {
+    Compiler(Mismatch),
+    /// The case is at fault, or is too large to tell.
+    Case(interpret::Error),
+}
+
+impl From<interpret::Error> for Objection {
+    fn from(error: interpret::Error) -> Self {
+        Self::Case(error)
+    }
+}
+
 /// One input, and what the program makes of it.
 struct Trial<'c> {
-    arguments: &'c [genlab_launch::Argument],
-    input: Launch,
-    expected: Vec<Argument>,
-    statistics: Statistics,
+    input: Input<'c>,
+    reference: Reference,
 }
 
 pub(super) struct Oracle<'c> {
     case: &'c Case,
     trials: Vec<Trial<'c>>,
     passed: Passed,
-    failed_input: usize,
+    failed_input: Result<usize, interpret::Error>,
 }
 
 impl<'c> Oracle<'c> {
     pub fn new(case: &'c Case) -> Result<Self, interpret::Error> {
         let trial = |arguments| {
-            let mut input = execute::launch(case, arguments);
-            let mut output = input.clone();
-            let statistics = interpret::run(&case.kernel, &mut output)?;
-            input.step_budget = statistics.steps.saturating_add(100).saturating_mul(SLOWDOWN);
-            Ok(Trial { arguments, input, expected: output.arguments, statistics })
+            let input = Input(case, arguments);
+            Reference::new(input).map(|reference| Trial { input, reference })
         };
         let trials = case.inputs().map(trial).collect::<Result<_, _>>()?;
         let passed = Passed::new(case.kernel.clone());
-        Ok(Self { case, trials, passed, failed_input: 0 })
+        Ok(Self { case, trials, passed, failed_input: Ok(0) })
     }
 
     pub fn waste(&self) -> Waste {
-        let is_run = |block| self.trials.iter().any(|trial| trial.statistics.has_reached(block));
+        let is_run =
+            |block| self.trials.iter().any(|trial| trial.reference.statistics.has_reached(block));
         Waste::of(&self.case.kernel, is_run)
     }
 
-    /// The input of the last mismatch.
-    pub fn failed_input(&self) -> usize {
+    /// The input of the last mismatch, or why that says nothing of the compiler.
+    pub fn failed_input(self) -> Result<usize, interpret::Error> {
         self.failed_input
     }
 
@@ -80,16 +89,14 @@ impl<'c> Oracle<'c> {
                 return self.simulate(is_known, is_last);
             }
         };
-        let run = |launch: &mut Launch| match &runnable {
-            Runnable::Lockstep(kernel, lockstep) => {
-                interpret::run_in_lockstep(kernel, lockstep, launch)
-            }
-            _ => interpret::run(&self.passed.kernel, launch),
-        };
         for input in self.inputs(is_known, is_last) {
-            self.trials[input]
-                .interpret(self.case, simd, run)
-                .inspect_err(|_| self.failed_input = input)?;
+            let outcome = self.trials[input].interpret(simd, |launch| match &runnable {
+                Runnable::Lockstep(kernel, lockstep) => {
+                    interpret::run_in_lockstep(kernel, lockstep, launch)
+                }
+                _ => interpret::run(&self.passed.kernel, launch),
+            });
+            self.note(input, outcome)?;
         }
         Ok(())
     }
@@ -98,11 +105,20 @@ impl<'c> Oracle<'c> {
         for input in self.inputs(is_known, is_last) {
             let Loaded { executable, memory, .. } =
                 self.passed.code.as_mut().expect("code has just been seen");
-            self.trials[input]
-                .simulate(self.case, executable, memory)
-                .inspect_err(|_| self.failed_input = input)?;
+            let outcome = self.trials[input].simulate(executable, memory);
+            self.note(input, outcome)?;
         }
         Ok(())
+    }
+
+    fn note(&mut self, input: usize, outcome: Result<(), Objection>) -> Result<(), Mismatch> {
+        let (failed_input, mismatch) = match outcome {
+            Ok(()) => return Ok(()),
+            Err(Objection::Compiler(mismatch)) => (Ok(input), mismatch),
+            Err(Objection::Case(error)) => (Err(error), (FailureKind::Fault, String::new())),
+        };
+        self.failed_input = failed_input;
+        Err(mismatch)
     }
 
     fn inputs(&self, is_known: bool, is_last: bool) -> Range<usize> {
@@ -111,51 +127,60 @@ impl<'c> Oracle<'c> {
 }
 
 impl Trial<'_> {
+    fn step_budget(&self) -> u64 {
+        self.reference.statistics.steps.saturating_add(100).saturating_mul(SLOWDOWN)
+    }
+
     fn interpret(
         &self,
-        case: &Case,
         simd: SimdWidth,
         run: impl FnOnce(&mut Launch) -> Result<Statistics, interpret::Error>,
-    ) -> Result<(), Mismatch> {
-        let mut launch = self.input.clone();
-        run(&mut launch).map_err(|error| {
-            let is_hang = matches!(error, interpret::Error::Trapped { trap: Trap::StepBudget, .. });
-            (if is_hang { FailureKind::Hang } else { FailureKind::Fault }, error.to_string())
+    ) -> Result<(), Objection> {
+        let mut launch = self.input.launch()?;
+        launch.step_budget = self.step_budget();
+        run(&mut launch).map_err(|error| match error {
+            interpret::Error::OutOfMemory(_) => Objection::Case(error),
+            interpret::Error::Trapped { trap: Trap::StepBudget, .. } => {
+                self.stopped((FailureKind::Hang, error.to_string()))
+            }
+            _ => self.stopped((FailureKind::Fault, error.to_string())),
         })?;
-        self.compare_buffers(case, simd, |position| match &launch.arguments[position] {
+        self.compare_buffers(simd, |position| match &launch.arguments[position] {
             Argument::Buffer(bytes) => bytes,
             _ => &[],
         })
     }
 
-    fn simulate(
-        &self,
-        case: &Case,
-        executable: &Executable,
-        memory: &mut Memory,
-    ) -> Result<(), Mismatch> {
-        let step_budget = self.input.step_budget.saturating_mul(MACHINE_SLOWDOWN);
-        let arguments = execute::simulate(case, self.arguments, executable, memory, step_budget)?;
-        self.compare_buffers(case, executable.info().simd, |position| match arguments[position] {
+    fn simulate(&self, executable: &Executable, memory: &mut Memory) -> Result<(), Objection> {
+        let Input(case, arguments) = self.input;
+        let step_budget = self.step_budget().saturating_mul(MACHINE_SLOWDOWN);
+        let launch = execute::prepare(case, arguments, memory, step_budget)
+            .map_err(|full| interpret::Error::OutOfMemory(full.bytes))?;
+        execute::run(executable, memory, &launch).map_err(|mismatch| self.stopped(mismatch))?;
+        self.compare_buffers(executable.info().simd, |position| match launch.arguments[position] {
             gen_sim::Argument::Buffer(buffer) => memory.bytes(buffer),
             _ => &[],
         })
     }
 
+    /// For a run that did not reach its end.
+    fn stopped(&self, mismatch: Mismatch) -> Objection {
+        let blameless = self.reference.check_blameless(self.input);
+        blameless.map_or_else(Objection::Case, |()| Objection::Compiler(mismatch))
+    }
+
     fn compare_buffers<'b>(
         &self,
-        case: &Case,
         simd: SimdWidth,
         actual: impl Fn(usize) -> &'b [u8],
-    ) -> Result<(), Mismatch> {
-        for (position, expected) in self.expected.iter().enumerate() {
-            if let Argument::Buffer(expected) = expected
-                && expected != actual(position)
+    ) -> Result<(), Objection> {
+        for buffer @ (position, expected) in self.reference.buffers() {
+            if let Some(wrong) =
+                self.reference.wrong_bytes(self.input, buffer, actual(position))?.next()
             {
                 let buffers = [expected, actual(position)];
-                let detail =
-                    difference::describe(&case.kernel, &self.input, simd, position, buffers);
-                return Err((FailureKind::WrongResult, detail));
+                let detail = difference::describe(self.input, simd, (position, wrong), buffers);
+                return Err(Objection::Compiler((FailureKind::WrongResult, detail)));
             }
         }
         Ok(())

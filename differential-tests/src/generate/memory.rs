@@ -71,7 +71,14 @@ impl Layout {
 impl Generator<'_> {
     pub(super) fn prepare_memory(&mut self, global_id: Value, local_id: Value) {
         let Layout { buffer, stride, local, .. } = self.memory;
-        self.memory.share = self.builder().binary(Binary::Mul, global_id, stride);
+        let share = self.builder().binary(Binary::Mul, global_id, stride);
+        // An offset that is known to be small is itself the address, and any other is clamped first.
+        let is_masked = self.profile.variables % 3 != 0;
+        self.memory.share = if is_masked {
+            self.builder().binary_with(Binary::And, share, 0xFF_FFFF)
+        } else {
+            share
+        };
         self.memory.output = self.advance(buffer, self.memory.share);
         if self.profile.has_table {
             let seed = self.choices.word() | 1;

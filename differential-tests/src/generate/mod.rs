@@ -154,6 +154,7 @@ impl<'d> Generator<'d> {
         };
         let (arguments, more_inputs) = (input(0), (1..INPUTS).map(input).collect());
         Case {
+            step_budget: Case::DEFAULT_STEP_BUDGET,
             more_inputs,
             ..Case::new(kernel, profile.global_size, profile.group_size, arguments, options)
         }

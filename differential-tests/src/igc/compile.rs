@@ -74,11 +74,13 @@ impl Igc {
     /// Compiles one program in a file of its own, and runs it.
     ///
     /// # Errors
-    /// If the compiler cannot be run.
+    /// If the compiler cannot be run, or the program may itself be why its code goes wrong.
     pub fn check(&self, subject: &Subject) -> Result<Outcome, IgcError> {
         let program = subject.exported();
         let zebin = self.compile(&program)?;
-        Ok(zebin.and_then(|zebin| subject.simulate(&zebin, &program.kernel)))
+        let outcome = zebin.and_then(|zebin| subject.simulate(&zebin, &program.kernel));
+        outcome.as_ref().err().map(|symptom| subject.check_blameless(symptom)).transpose()?;
+        Ok(outcome)
     }
 
     /// Compiles the exports of some programs together, and runs each. If the compiler fails, they are

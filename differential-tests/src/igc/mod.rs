@@ -27,6 +27,9 @@ pub enum IgcError {
     /// The compiler cannot be run.
     #[error(transparent)]
     Ocloc(#[from] genlab_ocloc::OclocError),
+    /// The program is itself at fault, or has no single result.
+    #[error(transparent)]
+    Program(#[from] genlab_ir::interpret::Error),
     /// It was stopped from outside.
     #[error("ocloc was stopped: {0}")]
     Stopped(String),

@@ -1,13 +1,13 @@
 //! A case with the interpreter's results, and the comparison of Intel's code with them.
 
-use gen_isa::Zebin;
+use gen_isa::{Generation, Zebin};
 use gen_sim::{Executable, Launch, Memory, OutOfMemory, Program};
 use genlab_ir::{OpenClSource, Type, interpret};
-use genlab_launch::{Argument, Element};
+use genlab_launch::{Argument, Buffer, Element};
 
 use super::leads::Leads;
 use super::{Kind, Outcome, Symptom};
-use crate::check::{Store, without_panic};
+use crate::check::{Input, Reference, Store, without_panic};
 use crate::peers::Exported;
 use crate::{Case, FailureKind, execute};
 
@@ -28,29 +28,14 @@ pub struct Subject {
     references: Vec<Reference>,
 }
 
-/// What the interpreter makes of one input.
-#[derive(Clone, Debug)]
-struct Reference {
-    buffers: Vec<Vec<u8>>,
-    steps: u64,
-}
-
 impl Subject {
     /// Runs a case with a verified kernel on the interpreter.
     ///
     /// # Errors
     /// If it has no result.
     pub fn new(case: Case) -> Result<Self, interpret::Error> {
-        let reference = |arguments| {
-            let mut launch = execute::launch(&case, arguments);
-            let steps = interpret::run(&case.kernel, &mut launch)?.instructions;
-            let buffers = launch.arguments.into_iter().filter_map(|argument| match argument {
-                interpret::Argument::Buffer(bytes) => Some(bytes),
-                _ => None,
-            });
-            Ok(Reference { buffers: buffers.collect(), steps })
-        };
-        let references = case.inputs().map(reference).collect::<Result<_, interpret::Error>>()?;
+        let reference = |arguments| Reference::new(Input(&case, arguments));
+        let references = case.inputs().map(reference).collect::<Result<_, _>>()?;
         Ok(Self { case, original: None, neighbours: Vec::new(), references })
     }
 
@@ -114,6 +99,7 @@ impl Subject {
             let mut memory = Memory::new();
             let program = Program::load(zebin.clone(), &mut memory).map_err(unrunnable)?;
             let executable = program.executable(name).map_err(unrunnable)?;
+            check_rules(&executable)?;
             for input in 0..self.references.len() {
                 let launch = self.launch(input, &mut memory).map_err(unrunnable)?;
                 if let Err(symptom) = self.run(&executable, &mut memory, &launch, input) {
@@ -127,10 +113,28 @@ impl Subject {
         without_panic(|| Ok(simulate())).unwrap_or_else(|(_, message)| Err(unrunnable(message)))
     }
 
+    /// Fails if the program may itself be the cause of a symptom.
+    pub(super) fn check_blameless(&self, symptom: &Symptom) -> Result<(), interpret::Error> {
+        let (reference, input) = (&self.references[symptom.input], self.input(symptom.input));
+        match symptom.kind {
+            Kind::WrongResult => reference.leeway(input).map(drop),
+            Kind::Fault | Kind::Hang => reference.check_blameless(input),
+            Kind::IllegalCode
+            | Kind::Unsupported
+            | Kind::Refused
+            | Kind::CompilerCrash
+            | Kind::CompilerHang => Ok(()),
+        }
+    }
+
+    fn input(&self, input: usize) -> Input<'_> {
+        Input(&self.case, self.case.inputs().nth(input).expect("each reference has its input"))
+    }
+
     pub(super) fn launch(&self, input: usize, memory: &mut Memory) -> Result<Launch, OutOfMemory> {
-        let step_budget = self.references[input].steps.saturating_add(100).saturating_mul(SLOWDOWN);
-        let arguments = self.case.inputs().nth(input).expect("each reference has its input");
-        execute::prepare(&self.case, arguments, memory, step_budget)
+        let steps = self.references[input].statistics.instructions;
+        let step_budget = steps.saturating_add(100).saturating_mul(SLOWDOWN);
+        execute::prepare(&self.case, self.input(input).1, memory, step_budget)
     }
 
     pub(super) fn run(
@@ -152,36 +156,34 @@ impl Subject {
         self.differences(input, buffers).map_or(Ok(()), Err)
     }
 
-    /// The first values that are not the interpreter's, a line each. Any NaN is as good as another.
+    /// The first values that no right run gives, a line each.
     pub(super) fn differences<'a>(
         &self,
         input: usize,
         actual: impl Iterator<Item = &'a [u8]>,
     ) -> Option<Symptom> {
-        let buffers =
-            self.case.arguments.iter().enumerate().filter_map(
-                |(position, argument)| match argument {
-                    Argument::Buffer(buffer) => Some((position, buffer.format)),
-                    _ => None,
-                },
-            );
+        let reference = &self.references[input];
         let (mut lines, mut count, mut place) = (Vec::new(), 0, None);
-        for (((position, format), expected), actual) in
-            buffers.zip(&self.references[input].buffers).zip(actual)
-        {
+        for (buffer @ (position, expected), actual) in reference.buffers().zip(actual) {
+            let Argument::Buffer(Buffer { format, .. }) = self.case.arguments[position] else {
+                continue;
+            };
             let (name, size) =
                 (&self.case.kernel.parameters()[position].name, format.element.bytes());
-            let pairs = expected.chunks(size).zip(actual.chunks(size)).enumerate();
-            for (index, (right, wrong)) in pairs.filter(|(_, (right, wrong))| right != wrong) {
-                let [expected, actual] = [right, wrong].map(|bytes| show(format, bytes));
-                if expected != actual {
-                    let byte = right.iter().zip(wrong).take_while(|(x, y)| x == y).count();
-                    place.get_or_insert((position, index * size + byte));
-                    count += 1;
-                    lines.extend(
-                        (count <= SHOWN)
-                            .then(|| format!("{name}[{index}] is {actual}, not {expected}")),
-                    );
+            let bytes = match reference.wrong_bytes(self.input(input), buffer, actual) {
+                Ok(bytes) => bytes,
+                Err(error) => return Some(Symptom::new(Kind::WrongResult, error.to_string())),
+            };
+            let mut last = None;
+            for byte in bytes.filter(|byte| last.replace(byte / size) != Some(byte / size)) {
+                place.get_or_insert((position, byte));
+                count += 1;
+                if count <= SHOWN {
+                    let index = byte / size;
+                    let [expected, actual] = [expected, actual].map(|bytes| {
+                        show(format, bytes.chunks(size).nth(index).unwrap_or_default())
+                    });
+                    lines.push(format!("{name}[{index}] is {actual}, not {expected}"));
                 }
             }
         }
@@ -191,9 +193,21 @@ impl Subject {
 
     /// The element type of the last store that the interpreter makes to a byte of a buffer.
     pub(super) fn type_stored_at(&self, (position, byte): (usize, usize)) -> Option<Type> {
-        let input = execute::launch(&self.case, &self.case.arguments);
-        Store::last_to(&self.case.kernel, input, position, byte).map(|store| store.element.into())
+        Store::last_to(self.input(0), position, byte).map(|store| store.element.into())
     }
+}
+
+/// The simulator gives illegal code its plain meaning, which hardware need not.
+fn check_rules(executable: &Executable) -> Result<(), Symptom> {
+    let code = executable.instructions();
+    let violations = gen_isa::validate(Generation::Gen9, code);
+    let lines = violations.iter().take(SHOWN).map(|violation| {
+        let index = violation.instruction.0 as usize;
+        let text = code[index].to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        format!("{}\n  at instruction {index}: {text}", violation.reason())
+    });
+    let detail = lines.collect::<Vec<_>>().join("\n");
+    if violations.is_empty() { Ok(()) } else { Err(Symptom::new(Kind::IllegalCode, detail)) }
 }
 
 fn unrunnable(error: impl ToString) -> Symptom {
@@ -205,6 +219,8 @@ fn show(format: genlab_launch::Format, bytes: &[u8]) -> String {
     let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
     let unused = 64 - 8 * bytes.len();
     match format.element {
+        Element::Float if f32::from_bits(bits as u32).is_nan() => format!("NaN ({bits:#x})"),
+        Element::Double if f64::from_bits(bits).is_nan() => format!("NaN ({bits:#x})"),
         Element::Float => format!("{:?}", f32::from_bits(bits as u32)),
         Element::Double => format!("{:?}", f64::from_bits(bits)),
         _ if format.hex => format!("{bits:#0digits$x}", digits = 2 + 2 * bytes.len()),
@@ -220,6 +236,26 @@ mod tests {
     use genlab_compiler::compile;
 
     use super::*;
+
+    #[test]
+    fn code_that_breaks_a_rule_is_a_finding_although_it_runs() {
+        let text = "gir 1 kernel k() { entry: return }";
+        let case = Case::new(text.parse().unwrap(), [1; 3], [1; 3], Vec::new(), Default::default());
+        let legal = compile(case.kernel.clone(), &case.options).unwrap().zebin();
+        let subject = Subject::new(case).unwrap();
+        let kind_after = |first: &str| {
+            let assembly = gen_isa::Assembly::parse(first).unwrap();
+            let mut zebin = legal.clone();
+            zebin.kernels[0].code.splice(..0, assembly.encode(Generation::Gen9).unwrap());
+            subject.simulate(&zebin, "k").err().map(|symptom| symptom.kind)
+        };
+        assert_eq!(kind_after("mov (8|M0) r10.0<2>:w r20.0<8;8,1>:d"), None);
+        for illegal in
+            ["add (8|M0) r10.0<1>:w r20.0<8;8,1>:d 1:d", "mov (8|M0) r10.0<1>:q r20.0<8;8,1>:b"]
+        {
+            assert_eq!(kind_after(illegal), Some(Kind::IllegalCode), "{illegal}");
+        }
+    }
 
     #[test]
     fn a_kernel_that_the_binary_lacks_is_not_blamed_on_the_simulator() {

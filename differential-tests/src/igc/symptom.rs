@@ -34,6 +34,8 @@ pub enum Kind {
     Fault,
     /// The code does not end.
     Hang,
+    /// The code breaks a rule of the instruction set.
+    IllegalCode,
     /// The code needs something that the simulator lacks.
     Unsupported,
     /// The compiler rejects the program, or leaves the kernel out.
@@ -51,6 +53,7 @@ impl Kind {
             Self::WrongResult => "wrong-result",
             Self::Fault => "fault",
             Self::Hang => "hang",
+            Self::IllegalCode => "illegal-code",
             Self::Unsupported => "unsupported",
             Self::Refused => "refused",
             Self::CompilerCrash => "compiler-crash",

@@ -29,6 +29,9 @@ impl Upstream<'_> {
             Kind::Refused => {
                 "the compiler's fault, unless its message shows the program to be invalid".into()
             }
+            Kind::IllegalCode => {
+                "the compiler's fault, unless the rule does not hold for Gen9".into()
+            }
             Kind::Unsupported => {
                 "a limit of the simulator, unless `iga64 -d` shows illegal code".into()
             }
@@ -58,6 +61,7 @@ impl Display for Upstream<'_> {
             Kind::WrongResult => "wrong results",
             Kind::Fault => "code that faults",
             Kind::Hang => "code that does not end",
+            Kind::IllegalCode => "illegal code",
             Kind::Unsupported => "code that genlab cannot run",
             Kind::Refused => "a valid kernel is refused",
             Kind::CompilerCrash => "the compiler crashes",

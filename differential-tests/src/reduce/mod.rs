@@ -20,6 +20,8 @@ use genlab_launch::Argument;
 use crate::Case;
 use sound::Standard;
 
+const COPIES_TO_CHECK: usize = 6;
+
 type Edit = Box<dyn Fn(&mut Case)>;
 type Mutator = fn(&Case) -> Vec<Edit>;
 
@@ -61,7 +63,10 @@ pub(crate) fn shrinking_runs<T>(items: &[T]) -> impl Iterator<Item = &[T]> {
 /// `judge` is given up to `batch` candidates, and names one that still fails, the first if it can.
 pub fn reduce(case: &Case, batch: usize, judge: impl FnMut(&[Case]) -> Option<usize>) -> Case {
     let case = case.with_input(0);
-    let Some(standard) = Standard::of(&case) else { return case };
+    // Each candidate has its own copy of the buffers, and checking it makes a few more.
+    let bytes = Size::of(&case).input_bytes.saturating_mul(batch.saturating_add(COPIES_TO_CHECK));
+    let has_room = Vec::<u8>::new().try_reserve_exact(bytes).is_ok();
+    let Some(standard) = has_room.then(|| Standard::of(&case)).flatten() else { return case };
     let mut reducer = Reducer { case, standard, batch: batch.max(1), judge, cleans_up: false };
     loop {
         reducer.sweep(options::loosen, Goal::Different);

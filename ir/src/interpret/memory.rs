@@ -8,6 +8,15 @@ const fn offset_bits(space: Space) -> u32 {
     if matches!(space, Space::Global) { 40 } else { 20 }
 }
 
+/// Objects' numbers are multiplied by the first of these, so that no round offset leads from one
+/// object into another. The second is its inverse.
+const SCATTER: [u64; 2] = [0x9E_3779, 0xB382C9];
+
+/// The pointer to the start of an object.
+fn start_of(space: Space, object: usize) -> u64 {
+    ((object as u64 + 1) * SCATTER[0]) << offset_bits(space) & Scalar::Pointer(space).mask()
+}
+
 /// All local arrays, and every work-item's private ones, together.
 const MAX_ARRAY_BYTES: u64 = 1 << 30;
 
@@ -53,11 +62,7 @@ impl<'a> Memory<'a> {
                 }
                 (Argument::Buffer(bytes), Some(Space::Global)) => {
                     memory.buffers[position] = bytes;
-                    inputs.push((
-                        value,
-                        0,
-                        (memory.buffers.len() as u64) << offset_bits(Space::Global),
-                    ));
+                    inputs.push((value, 0, start_of(Space::Global, position)));
                 }
                 (Argument::Null, Some(Space::Global)) => inputs.push((value, 0, 0)),
                 (&mut Argument::Local(size), Some(Space::Local)) => {
@@ -75,8 +80,8 @@ impl<'a> Memory<'a> {
                 (Origin::Any, _) => inputs.extend((0..ty.len()).map(|i| (value, i, 0))),
                 (Origin::Table { .. }, _) => {
                     memory.tables.extend(kernel.table(value));
-                    let number = memory.buffers.len() + memory.tables.len();
-                    inputs.push((value, 0, (number as u64) << offset_bits(Space::Global)));
+                    let number = memory.buffers.len() + memory.tables.len() - 1;
+                    inputs.push((value, 0, start_of(Space::Global, number)));
                 }
                 (Origin::Array { bytes: size, .. }, Some(space)) => {
                     let copies = if space == Space::Private { group_size } else { 1 };
@@ -90,16 +95,16 @@ impl<'a> Memory<'a> {
     }
 
     fn add_array(&mut self, space: Space, size: u32, copies: u32) -> Result<u64, Error> {
-        let address = (self.arrays.len() as u64 + 1) << offset_bits(space);
+        let address = start_of(space, self.arrays.len());
         let len = u64::from(size) * u64::from(copies);
         let taken: u64 = self.arrays.iter().map(|array| array.bytes.len() as u64).sum();
         if size >> offset_bits(space) != 0
-            || address > Scalar::Pointer(space).mask()
+            || (self.arrays.len() as u64 + 1) << offset_bits(space) > Scalar::Pointer(space).mask()
             || taken + len > MAX_ARRAY_BYTES
         {
             return Err(Error::ArrayTooLarge);
         }
-        let [bytes, defined] = [(); 2].map(|()| vec![0; len as usize]);
+        let (bytes, defined) = (filled(0, len as usize)?, filled(0, len as usize)?);
         self.arrays.push(Array { space, size: size as usize, bytes, defined });
         Ok(address)
     }
@@ -150,15 +155,30 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
-    /// The region and the offset in it, unless the location is private or in a table.
-    pub fn shared(&self, at: Location) -> Option<(Region, usize)> {
-        match at.split() {
-            (Space::Global, object, offset) if object < self.buffers.len() => {
-                Some((Region::Buffer(object), offset))
+    /// The region that a location is in, and the offset in it.
+    pub fn region(&self, at: Location) -> (Region, usize) {
+        let (space, object, offset) = at.split();
+        let region = match space {
+            Space::Local => Region::Local(object),
+            Space::Private => Region::Private { array: object, item: at.item },
+            Space::Global | Space::Argument(_) if object < self.buffers.len() => {
+                Region::Buffer(object)
             }
-            (Space::Local, object, offset) => Some((Region::Local(object), offset)),
-            _ => None,
-        }
+            Space::Global | Space::Argument(_) => Region::Table,
+        };
+        (region, offset)
+    }
+
+    /// The size of the object that starts at a pointer; 0 if none does.
+    pub fn size_at(&self, space: Space, address: u64) -> usize {
+        let (space, object, _) =
+            Location { space, address, ty: Scalar::I8.into(), item: 0 }.split();
+        let size = match object.checked_sub(self.buffers.len()) {
+            _ if space != Space::Global => self.arrays.get(object).map(|array| array.size),
+            Some(table) => self.tables.get(table).map(|table| table.len()),
+            None => Some(self.buffers[object].len()),
+        };
+        size.unwrap_or(0)
     }
 
     #[inline(always)]
@@ -202,15 +222,24 @@ impl Location {
     /// The space, the object's number in it, and the offset.
     fn split(self) -> (Space, usize, usize) {
         let (space, address) = match self.space {
-            Space::Argument(position) => (
-                Space::Global,
-                self.address + ((u64::from(position) + 1) << offset_bits(Space::Global)),
-            ),
+            Space::Argument(position) => {
+                (Space::Global, self.address + start_of(Space::Global, position.into()))
+            }
             space => (space, self.address),
         };
-        let object = ((address >> offset_bits(space)) as usize).wrapping_sub(1);
+        let numbers = Scalar::Pointer(space).mask() >> offset_bits(space);
+        let object =
+            ((((address >> offset_bits(space)) * SCATTER[1]) & numbers) as usize).wrapping_sub(1);
         (space, object, (address & ((1 << offset_bits(space)) - 1)) as usize)
     }
+}
+
+/// `len` copies of `item`, if there is memory for them.
+pub(super) fn filled<T: Clone>(item: T, len: usize) -> Result<Vec<T>, Error> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(len).map_err(|_| Error::OutOfMemory(len * size_of::<T>()))?;
+    items.resize(len, item);
+    Ok(items)
 }
 
 enum Bytes<'m> {

@@ -7,14 +7,16 @@
 
 pub(crate) mod arithmetic;
 mod float;
+mod leeway;
 mod memory;
 mod plan;
 mod trace;
 mod trap;
 mod wave;
 
+pub use leeway::{Cause, Leeway};
 pub use plan::{Home, Lockstep};
-pub use trace::{Event, EventKind, Region};
+pub use trace::{Access, Region};
 pub use trap::{Error, Trap};
 
 use cranelift_entity::EntitySet;
@@ -22,7 +24,7 @@ use cranelift_entity::EntitySet;
 use crate::{Block, Kernel};
 use memory::Memory;
 use plan::Plan;
-use trace::Onlooker;
+use trace::{Onlooker, Tracer};
 use wave::{Group, Wave};
 
 /// The most work-items in a group.
@@ -43,6 +45,19 @@ pub enum Argument {
     Local(u32),
 }
 
+impl Argument {
+    /// A buffer with a copy of `bytes`.
+    ///
+    /// # Errors
+    /// If there is no memory for it.
+    pub fn buffer(bytes: &[u8]) -> Result<Self, Error> {
+        let mut copy = Vec::new();
+        copy.try_reserve_exact(bytes.len()).map_err(|_| Error::OutOfMemory(bytes.len()))?;
+        copy.extend_from_slice(bytes);
+        Ok(Self::Buffer(copy))
+    }
+}
+
 /// The work-items to run, and their arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -53,7 +68,7 @@ pub struct Launch {
     pub local_size: [u32; 3],
     /// One for each parameter. A run updates the buffers in place.
     pub arguments: Vec<Argument>,
-    /// The instructions that one wave of work-items may execute before the run counts as endless.
+    /// The instructions that the waves of one work-group may execute before the run counts as endless.
     pub step_budget: u64,
 }
 
@@ -90,16 +105,16 @@ pub fn run(kernel: &Kernel, launch: &mut Launch) -> Result<Statistics, Error> {
     execute(&Plan::reference(kernel), launch, None)
 }
 
-/// Runs a verified kernel, and tells `onlooker` of each [`Event`].
+/// Runs a verified kernel, and tells `onlooker` of each [`Access`].
 ///
 /// # Errors
 /// As [`run`].
 pub fn trace(
     kernel: &Kernel,
     launch: &mut Launch,
-    mut onlooker: impl FnMut(Event<'_>),
+    onlooker: impl FnMut(Access<'_>),
 ) -> Result<Statistics, Error> {
-    execute(&Plan::reference(kernel), launch, Some(&mut onlooker))
+    execute(&Plan::reference(kernel), launch, Some(&mut Tracer(kernel, onlooker)))
 }
 
 /// Runs a verified kernel in the storage and order that a compiler chose for it.
@@ -120,7 +135,7 @@ pub fn run_in_lockstep(
 fn execute(
     plan: &Plan<'_>,
     launch: &mut Launch,
-    onlooker: Option<Onlooker<'_>>,
+    mut onlooker: Option<&mut dyn Onlooker>,
 ) -> Result<Statistics, Error> {
     let Launch { global_size, local_size, step_budget, .. } = *launch;
     let items = local_size.iter().fold(1, |items: u32, &size| items.saturating_mul(size));
@@ -140,16 +155,28 @@ fn execute(
         .map(|first| Wave::new(plan, &inputs, first..items.min(first + plan.width)))
         .collect();
 
+    onlooker.iter_mut().for_each(|onlooker| onlooker.start(&inputs, &memory));
+
     let statistics = Statistics::default();
-    let mut group =
-        Group { id: [0; 3], barriers: 0, global_size, local_size, memory, statistics, onlooker };
+    let mut group = Group {
+        id: [0; 3],
+        steps_left: 0,
+        objection: None,
+        global_size,
+        local_size,
+        memory,
+        statistics,
+        onlooker,
+    };
     let [columns, rows, layers] = [0, 1, 2].map(|axis| global_size[axis] / local_size[axis]);
     for (z, y) in (0..layers).flat_map(|z| (0..rows).map(move |y| (z, y))) {
         for x in 0..columns {
             group.memory.start_group();
-            (group.id, group.barriers) = ([x, y, z], 0);
-            waves.iter_mut().for_each(|wave| wave.start(step_budget));
+            group.onlooker.iter_mut().for_each(|onlooker| onlooker.start_group());
+            (group.id, group.steps_left) = ([x, y, z], step_budget);
+            waves.iter_mut().for_each(Wave::start);
             run_group(&mut waves, &mut group)?;
+            group.objection.take().map_or(Ok(()), Err)?;
         }
     }
     Ok(group.statistics)
@@ -164,6 +191,6 @@ fn run_group(waves: &mut [Wave<'_>], group: &mut Group<'_, '_>) -> Result<(), Er
         for wave in waves.iter_mut() {
             wave.pass_barrier(barrier, group)?;
         }
-        group.barriers += 1;
+        group.onlooker.iter_mut().for_each(|onlooker| onlooker.pass_barrier(barrier));
     }
 }

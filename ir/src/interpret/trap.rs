@@ -1,5 +1,6 @@
 //! The ways in which a run stops early.
 
+use super::Cause;
 use crate::Site;
 
 /// Why a run did not finish.
@@ -22,6 +23,12 @@ pub enum Error {
     ArrayTooLarge,
     #[error("the values of one work-group need more than {} GiB", super::MAX_VALUE_GIB)]
     TooManyValues,
+    #[error("there is no memory for {0} bytes")]
+    OutOfMemory(usize),
+    #[error(
+        "kernel `{kernel}` cannot be checked: in work-item {work_item:?}, `{instruction}` depends on {cause}, which is unspecified"
+    )]
+    Unspecified { cause: Cause, kernel: String, work_item: [u32; 3], instruction: String },
     #[error("threads of {0} lanes are not supported")]
     Width(u32),
     #[error("kernel `{kernel}`, work-item {work_item:?}, {} at `{instruction}`: {trap}", site.block)]
@@ -41,15 +48,17 @@ pub enum Trap {
     IndexOutOfRange,
     #[error("access out of bounds")]
     OutOfBounds,
-    #[error("write to a table")]
+    #[error("write to read-only memory")]
     ReadOnly,
+    #[error("read of a write-only buffer")]
+    WriteOnly,
     #[error("misaligned access")]
     Misaligned,
     #[error("an undefined value decides a branch, an address or a result")]
     UndefinedValue,
     #[error("the work-item does not reach this barrier with the others")]
     DivergentBarrier,
-    #[error("the step budget is exhausted")]
+    #[error("the work-group does not end within its step budget")]
     StepBudget,
     #[error("a value that is stored once for the thread differs between its lanes")]
     NotUniform,

@@ -4,7 +4,7 @@ use rspirv::spirv::{Op, Word};
 
 use super::module::Shape;
 use super::{Leaves, Reader, Result, Source};
-use crate::{Binary, Cast, Compare, Edge, Scalar, Terminator, Type, Value};
+use crate::{Binary, Cast, Compare, Edge, Scalar, Space, Terminator, Type, Value};
 
 /// A copy of up to this many bytes is written out, so that its arrays can still be promoted.
 const UNROLLED_BYTES: u32 = 512;
@@ -104,6 +104,11 @@ impl Reader<'_> {
     ) -> Result<()> {
         for (&(offset, _), value) in self.module.leaves(ty)?.iter().zip(values) {
             self.store_leaf(pointer, offset, value, alignment | offset);
+            // A 32-bit pointer has eight bytes of memory, as if it had been cast to an integer.
+            if matches!(self.kernel.ty(value).space(), Some(Space::Local | Space::Private)) {
+                let rest = self.kernel.any(Scalar::I32);
+                self.store_leaf(pointer, offset + 4, rest, alignment | (offset + 4));
+            }
         }
         Ok(())
     }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use differential_tests::{Case, Saved, igc};
 
+use super::Arguments;
 use crate::failure::{Failure, Result};
-use crate::options::Tuning;
 use crate::{files, programs};
 
 /// How libFuzzer's names for the inputs that it saves begin.
@@ -20,8 +20,8 @@ pub fn is_launch_file(path: &Path) -> bool {
     Saved::folder_of(path).is_none() && !is_artifact(path)
 }
 
-/// A finding and an artifact bring their own options, which `tuning` overrides.
-pub fn load(path: &Path, tuning: &Tuning) -> Result<Case> {
+/// A finding and an artifact bring their own options, which the command's override.
+pub fn load(path: &Path, arguments: &Arguments) -> Result<Case> {
     let mut case = match Saved::folder_of(path) {
         Some(folder) if igc::Finding::is_in(folder) => {
             igc::Finding::load(folder).map_err(Failure::input)?.subject.case().clone()
@@ -30,6 +30,7 @@ pub fn load(path: &Path, tuning: &Tuning) -> Result<Case> {
         None if is_artifact(path) => Case::from_bytes(&files::read(path)?),
         None => programs::case(path)?,
     };
-    case.options = tuning.overrides().apply(case.options);
+    case.step_budget = arguments.step_budget;
+    case.options = arguments.tuning.overrides().apply(case.options);
     Ok(case)
 }

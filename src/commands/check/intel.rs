@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use differential_tests::igc::{Finding, Igc, IgcTarget, Subject, Switch, Switches};
+use differential_tests::igc::{Finding, Igc, IgcError, IgcTarget, Subject, Switch, Switches};
 use differential_tests::{Case, Saved};
 use genlab_ir::Kernel;
 use genlab_launch::LaunchFile;
@@ -52,9 +52,12 @@ pub fn check(arguments: &Arguments) -> Result {
     check_files(arguments, &target, |path| {
         let checked = match Saved::folder_of(path).filter(|folder| Finding::is_in(folder)) {
             Some(folder) => target.replay(Finding::load(folder).map_err(Failure::input)?),
-            None => target.check_one(subject(path)?),
+            None => target.check_one(subject(path, arguments)?),
         };
-        let mut checked = checked.in_file(path)?;
+        let mut checked = match checked {
+            Err(IgcError::Program(error)) => return Err(no_reference(path, &error)),
+            checked => checked.in_file(path)?,
+        };
         // Signatures are too coarse to let one of a user's files stand for another.
         if let Some((entry, _)) = &mut checked.failure {
             entry.signature += &format!(", in {}", path.display());
@@ -64,17 +67,17 @@ pub fn check(arguments: &Arguments) -> Result {
 }
 
 /// OpenCL C goes to the compiler as it was written, and anything else as its export.
-fn subject(path: &Path) -> Result<Subject> {
+fn subject(path: &Path, arguments: &Arguments) -> Result<Subject> {
     let interpret = |case| Subject::new(case).map_err(|error| no_reference(path, &error));
     if !cases::is_launch_file(path) {
-        return interpret(cases::load(path, &Tuning::default())?);
+        return interpret(cases::load(path, arguments)?);
     }
     let text = files::read_text(path)?;
     let file = LaunchFile::parse(&text).at_place_in(path)?;
     let launch = file.launch();
     let program = programs::find(path, &launch.program)?;
     if !program.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cl")) {
-        return interpret(cases::load(path, &Tuning::default())?);
+        return interpret(cases::load(path, arguments)?);
     }
 
     let source = Subject::uncontracted(&files::read_text(&program)?);
@@ -88,6 +91,7 @@ fn subject(path: &Path) -> Result<Subject> {
     let named = Program::Source { name: &program.to_string_lossy(), text: source.as_bytes() };
     let module = Ocloc::new().build_options(&includes).spirv(named).in_file(&program)?;
     let kernel = Kernel::from_spirv(&module.bytes, Some(&launch.kernel)).in_file(&program)?;
-    let case = Case::launched_by(&file, kernel).at_place_in(path)?;
+    let mut case = Case::launched_by(&file, kernel).at_place_in(path)?;
+    case.step_budget = arguments.step_budget;
     Ok(interpret(case)?.written_as(source, &includes))
 }

@@ -6,13 +6,15 @@ mod intel;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use differential_tests::ledger::{Checked, Ledger, OwnTarget, Stop, Target};
 use differential_tests::records::{Record, Shard};
-use differential_tests::{CheckError, Saved, WIDTHS, igc};
+use differential_tests::{Case, CheckError, Saved, WIDTHS, igc};
 use gen_isa::SimdWidth;
-use genlab_ir::interpret;
+use genlab_ir::interpret::{self, Trap};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::report::Summary;
 use crate::failure::{Blame, Failure, Result};
@@ -54,6 +56,9 @@ pub struct Arguments {
     /// [default: findings, without the state]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Take a file's kernel for endless once a work-group has run this many steps of the interpreter
+    #[arg(long, value_name = "N", default_value_t = Case::DEFAULT_STEP_BUDGET, requires = "files")]
+    step_budget: u64,
     /// Report findings unreduced
     #[arg(long)]
     no_reduce: bool,
@@ -101,7 +106,7 @@ fn check_ours(arguments: &Arguments) -> Result {
         return campaign::run(arguments, &target, &settings, "", Default::default());
     }
     check_files(arguments, &target, |path| {
-        match target.check_one(cases::load(path, &arguments.tuning)?, None) {
+        match target.check_one(cases::load(path, arguments)?, None) {
             Err(CheckError::Interpreter(error)) => Err(no_reference(path, &error)),
             outcome => outcome.in_file(path),
         }
@@ -117,7 +122,9 @@ fn check_files<T: Target>(
         (Instant::now(), Ledger::new(arguments.folder(), arguments.record(&[])));
     for path in &arguments.files {
         let origin = path.file_stem().unwrap_or_default().to_string_lossy();
-        ledger.count(target, check(path)?, &origin, |_| {}).map_err(stopped)?;
+        with_spinner(path, || {
+            ledger.count(target, check(path)?, &origin, |_| {}).map_err(stopped)
+        })?;
         if ledger.record().is_finished() {
             break;
         }
@@ -125,6 +132,29 @@ fn check_files<T: Target>(
     let summary = Summary { seconds: start.elapsed().as_secs_f64(), ..arguments.summary(&ledger) };
     summary.print(arguments.json)?;
     summary.verdict()
+}
+
+/// On a terminal, shows which file is being worked on once that has taken a second.
+fn with_spinner<T>(path: &Path, work: impl FnOnce() -> T) -> T {
+    let style = ProgressStyle::with_template("{spinner} checking {wide_msg} {elapsed}");
+    let spinner = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
+    if spinner.is_hidden() {
+        return work();
+    }
+    let spinner = spinner.with_message(path.display().to_string());
+    let (working, done) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let mut wait = Duration::from_secs(1);
+            while done.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                spinner.tick();
+                wait = Duration::from_millis(100);
+            }
+            spinner.finish_and_clear();
+        });
+        let _working = working;
+        work()
+    })
 }
 
 impl Arguments {
@@ -151,10 +181,12 @@ impl Arguments {
 /// A trap is the kernel's fault, and any other error the launch file's.
 fn no_reference(path: &Path, error: &interpret::Error) -> Failure {
     let message = format!("{}: {error}", path.display());
-    if matches!(error, interpret::Error::Trapped { .. }) {
-        Failure::finding(message)
-    } else {
-        Failure::input(message)
+    match error {
+        interpret::Error::Trapped { trap: Trap::StepBudget, .. } => Failure::finding(format_args!(
+            "{message}\nIt is an endless loop, unless it needs a greater `--step-budget`."
+        )),
+        interpret::Error::Trapped { .. } => Failure::finding(message),
+        _ => Failure::input(message),
     }
 }
 

@@ -176,7 +176,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn barrier(&mut self, fenced: Fenced) {
-        self.fence(fenced);
+        // Like Intel's compiler, this counts on the barrier itself to order local memory.
+        if fenced.covers(Space::Global) {
+            self.fence(fenced);
+        }
         let request = self.temporary(8, Type::Ud);
         let id = [self.header_dword(2), Operand::immediate(BARRIER_ID, Type::Ud)];
         self.emit(Inst::alu(Opcode::And, 8, request, &id).unmasked());

@@ -2,11 +2,13 @@
 //!
 //! Every instruction is rebuilt, in reverse post-order, through [`Simplifier::make`], which gives an
 //! existing value where a rule or an earlier instruction has one. A rule may make an undefined
-//! result defined, never the reverse, and none touches floating point. What a rule leaves unused is
+//! result defined, never the reverse, and none touches float arithmetic. What a rule leaves unused is
 //! for `dead-code` to remove.
 
 mod branches;
 mod fold;
+mod hoist;
+mod offsets;
 mod rules;
 
 use arrayvec::ArrayVec;
@@ -42,7 +44,7 @@ pub(crate) fn simplify(kernel: &mut Kernel) -> bool {
         }
         changed = true;
     }
-    changed | branches::merge_blocks(kernel)
+    changed | branches::merge_blocks(kernel) | hoist::hoist_invariants(kernel)
 }
 
 fn simplify_instructions(kernel: &mut Kernel) -> bool {

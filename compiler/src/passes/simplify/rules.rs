@@ -31,6 +31,13 @@ impl Simplifier<'_> {
             (Op::Cast(Cast::Trunc, _), _, Some((inner, inner_operands))) => {
                 self.truncate(inner, inner_operands, ty)
             }
+            (
+                Op::Cast(Cast::SToF | Cast::UToF, rounding),
+                _,
+                Some((Op::Cast(Cast::ZExt, _), &[x])),
+            ) if self.kernel.ty(x).element().is_integer() => {
+                Some(self.make(Op::Cast(Cast::UToF, rounding), &[x], ty))
+            }
             // It would trap if it ran, and is not valid IR now that its index is known.
             (Op::Extract | Op::Insert, &[vector, .., index], _)
                 if self
@@ -56,11 +63,11 @@ impl Simplifier<'_> {
         terminator
     }
 
-    fn definition(&self, value: Value) -> Option<(Op, ArrayVec<Value, 3>)> {
+    pub(super) fn definition(&self, value: Value) -> Option<(Op, ArrayVec<Value, 3>)> {
         self.definitions[value].clone()
     }
 
-    fn with_constant(&mut self, op: Binary, x: Value, bits: u64) -> Value {
+    pub(super) fn with_constant(&mut self, op: Binary, x: Value, bits: u64) -> Value {
         let ty = self.kernel.ty(x);
         let constant = self.kernel.constant(ty, bits);
         self.make(Op::Binary(op), &[x, constant], ty)
@@ -125,6 +132,11 @@ impl Simplifier<'_> {
                 &[x],
                 ty,
             )),
+            (Op::Binary(Binary::UMin), &[x, y])
+                if (from, ty) == (Scalar::I64, Scalar::I32.into()) =>
+            {
+                self.narrow_clamp(x, self.kernel.as_constant(y)?.try_into().ok()?)
+            }
             (Op::Binary(binary), &[x, y]) if (from, to) == (Scalar::I64, Scalar::I32) => {
                 let is_short_shift =
                     binary == Shl && self.kernel.as_constant(y).is_some_and(|count| count < 32);

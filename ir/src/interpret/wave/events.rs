@@ -1,57 +1,43 @@
-//! Tells the onlooker what an instruction has done.
+//! Tells the onlooker what the lanes of a wave have done.
 
 use super::Group;
+use super::cells::Rows;
 use super::step::Step;
-use crate::interpret::{Event, EventKind};
-use crate::{Op, Site};
+use crate::Site;
+use crate::interpret::Error;
+use crate::interpret::trace::{Executed, Onlooker};
 
 impl Step<'_> {
+    /// `rows` hold the result.
     #[cold]
-    pub fn announce(&self, site: Site, group: &mut Group<'_, '_>) {
+    pub fn announce(&self, site: Site, rows: &Rows, group: &mut Group<'_, '_>) {
+        let accessed = self.cells.plan.kernel.accessed(self.inst);
+        let mut locations = accessed.and_then(|ty| self.locations(ty).ok());
         for lane in self.active {
+            let location = locations.as_mut().and_then(Iterator::next);
+            let bits = |value, element| match self.inst.result == Some(value) {
+                true => rows.row(element).get(lane),
+                false => self.cells.read(value, element).get(lane),
+            };
             let item = self.first_item + lane as u32;
-            let nan_bits = self.shows_nan(lane).then_some(EventKind::NanBits);
-            for kind in nan_bits.into_iter().chain(self.access(lane, group)) {
-                let (work_item, barriers) = (group.global_id(item), group.barriers);
-                let event = Event {
-                    kind,
-                    inst: self.inst,
-                    site,
-                    work_item,
-                    group: group.id,
-                    item,
-                    barriers,
-                };
-                group.onlooker.iter_mut().for_each(|onlooker| onlooker(event));
-            }
+            let executed = Executed {
+                inst: self.inst,
+                site,
+                work_item: group.global_id(item),
+                item,
+                place: location.map(|(_, at)| group.memory.region(at)),
+                bits: &bits,
+            };
+            group.tell(|onlooker| onlooker.execute(&executed));
         }
     }
+}
 
-    fn access(&self, lane: usize, group: &Group<'_, '_>) -> Option<EventKind> {
-        let ty = match self.inst.op {
-            Op::Load | Op::Atomic(_) => self.cells.plan.kernel.ty(self.inst.result?),
-            Op::Store => self.ty(1),
-            _ => return None,
-        };
-        let (region, offset) =
-            group.memory.shared(self.locations(ty).ok()?.find(|&(other, _)| other == lane)?.1)?;
-        Some(EventKind::Access { region, offset, bytes: ty.bytes() as usize })
-    }
-
-    fn shows_nan(&self, lane: usize) -> bool {
-        let shown = match self.inst.op {
-            Op::Bitcast => 0,
-            Op::Store => 1,
-            _ => return false,
-        };
-        let ty = self.ty(shown);
-        let keeps_type =
-            self.inst.result.is_some_and(|result| self.cells.plan.kernel.ty(result) == ty);
-        let (magnitude, fraction_bits) =
-            (ty.element().sign_bit() - 1, ty.element().fraction_bits());
-        let is_nan = |bits: u64| bits & magnitude > magnitude >> fraction_bits << fraction_bits;
-        let mut elements =
-            (0..ty.len()).filter_map(|element| self.operand(shown, element).get(lane));
-        ty.element().is_float() && !keeps_type && elements.any(is_nan)
+impl Group<'_, '_> {
+    /// An onlooker that objects is told no more, and the run fails when the group has ended.
+    pub fn tell(&mut self, event: impl FnOnce(&mut dyn Onlooker) -> Result<(), Error>) {
+        if let Some(Err(objection)) = self.onlooker.as_deref_mut().map(|onlooker| event(onlooker)) {
+            (self.onlooker, self.objection) = (None, Some(objection));
+        }
     }
 }

@@ -16,7 +16,7 @@ use super::memory::{Inputs, Memory};
 use super::plan::{Lockstep, Plan};
 use super::trace::Onlooker;
 use super::{Error, Statistics, Trap};
-use crate::{Block, Edge, Inst, Op, Site, Terminator, Type, Value};
+use crate::{Edge, Inst, Op, Site, Terminator, Type, Value};
 use cells::{Cells, LaneTrap, Lanes, Rows};
 use step::Step;
 
@@ -25,11 +25,11 @@ pub(super) struct Group<'g, 'm> {
     pub id: [u32; 3],
     pub global_size: [u32; 3],
     pub local_size: [u32; 3],
-    /// How many the group has passed.
-    pub barriers: u32,
+    pub steps_left: u64,
     pub memory: Memory<'m>,
     pub statistics: Statistics,
-    pub onlooker: Option<Onlooker<'g>>,
+    pub onlooker: Option<&'g mut dyn Onlooker>,
+    pub objection: Option<Error>,
 }
 
 impl Group<'_, '_> {
@@ -59,7 +59,6 @@ pub(super) struct Wave<'p> {
     rows: Rows,
     /// The cells that the rows of a parallel copy go to.
     copies: Vec<usize>,
-    steps_left: u64,
 }
 
 impl<'p> Wave<'p> {
@@ -69,7 +68,7 @@ impl<'p> Wave<'p> {
             plan.cell(value, element).into_iter().for_each(|cell| cells.fill(cell, bits));
         }
         let ((waiting, at_barrier, copies), rows) = (Default::default(), Rows::new(Type::MAX_LEN));
-        Self { cells, items, waiting, at_barrier, released: None, rows, copies, steps_left: 0 }
+        Self { cells, items, waiting, at_barrier, released: None, rows, copies }
     }
 
     /// The most memory that a wave's values take.
@@ -77,8 +76,7 @@ impl<'p> Wave<'p> {
         plan.uniform.len() as u64 * size_of::<cells::Bits>() as u64
     }
 
-    pub fn start(&mut self, step_budget: u64) {
-        self.steps_left = step_budget;
+    pub fn start(&mut self) {
         self.waiting.push((0, self.all()));
     }
 
@@ -131,11 +129,11 @@ impl<'p> Wave<'p> {
         group.statistics.reached.insert(site.block);
         loop {
             let exhausted = (active.0.trailing_zeros() as usize, Trap::StepBudget);
-            self.steps_left = self.steps_left.checked_sub(1).ok_or(exhausted)?;
+            group.steps_left = group.steps_left.checked_sub(1).ok_or(exhausted)?;
             group.statistics.steps += 1;
             group.statistics.instructions += lanes;
             let Some(inst) = block.insts.get(site.index) else {
-                return self.leave(site.block, &block.terminator, active);
+                return self.leave(*site, &block.terminator, active, group);
             };
             if matches!(inst.op, Op::Barrier(_)) {
                 self.at_barrier.push((*site, active));
@@ -160,6 +158,7 @@ impl<'p> Wave<'p> {
         if let (Op::Insert, &[vector, x, index], Some(result)) =
             (inst.op, &inst.operands[..], inst.result)
             && let Some(slot) = kernel.as_constant(index)
+            && group.onlooker.is_none()
         {
             for i in 0..kernel.ty(result).len() {
                 self.start_copy((result, i), if i as u64 == slot { (x, 0) } else { (vector, i) });
@@ -169,7 +168,7 @@ impl<'p> Wave<'p> {
         let step = Step { cells: &self.cells, inst, active, first_item: self.items.start };
         step.run(group, &mut self.rows)?;
         if group.onlooker.is_some() {
-            step.announce(site, group);
+            step.announce(site, &self.rows, group);
         }
         let Some(result) = inst.result else { return Ok(()) };
         for element in 0..kernel.ty(result).len() {
@@ -182,13 +181,14 @@ impl<'p> Wave<'p> {
 
     fn leave(
         &mut self,
-        block: Block,
+        site: Site,
         terminator: &Terminator,
         active: Lanes,
+        group: &mut Group<'_, '_>,
     ) -> Result<(), LaneTrap> {
         let (chooser, cases) = match *terminator {
             Terminator::Return => return Ok(()),
-            Terminator::Jump(ref edge) => return self.take_edge(block, edge, active),
+            Terminator::Jump(ref edge) => return self.take_edge(site, edge, active, group),
             Terminator::Branch { condition, .. } => (condition, &[1][..]),
             Terminator::Switch { selector, ref cases, .. } => (selector, &cases[..]),
         };
@@ -202,17 +202,29 @@ impl<'p> Wave<'p> {
             choices.extend((lanes != 0).then_some((edge, Lanes(lanes))));
             remaining &= !lanes;
         }
-        choices.into_iter().try_for_each(|(edge, lanes)| self.take_edge(block, edge, lanes))
+        choices.into_iter().try_for_each(|(edge, lanes)| self.take_edge(site, edge, lanes, group))
     }
 
-    fn take_edge(&mut self, from: Block, edge: &Edge, lanes: Lanes) -> Result<(), LaneTrap> {
+    fn take_edge(
+        &mut self,
+        from: Site,
+        edge: &Edge,
+        lanes: Lanes,
+        group: &mut Group<'_, '_>,
+    ) -> Result<(), LaneTrap> {
+        if group.onlooker.is_some() {
+            for item in lanes.map(|lane| self.items.start + lane as u32) {
+                let work_item = group.global_id(item);
+                group.tell(|onlooker| onlooker.take_edge(from, edge, item, work_item));
+            }
+        }
         let plan = self.cells.plan;
         for (&phi, &argument) in plan.kernel.blocks[edge.target].phis.iter().zip(&edge.arguments) {
             (0..plan.kernel.ty(phi).len()).for_each(|i| self.start_copy((phi, i), (argument, i)));
         }
         self.finish_copies(lanes)?;
 
-        let turn = plan.turn(from, edge.target);
+        let turn = plan.turn(from.block, edge.target);
         match self.waiting.binary_search_by(|(other, _)| turn.cmp(other)) {
             Ok(index) => self.waiting[index].1.0 |= lanes.0,
             Err(index) => self.waiting.insert(index, (turn, lanes)),

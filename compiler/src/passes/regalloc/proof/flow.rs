@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Objection;
-use super::events::{Access, Event, NOTHING, Owner, Script};
+use super::events::{Access, Event, NOTHING, Owner, Script, Symbol};
 use super::state::State;
+use super::waiting::{Content, Losses, Time};
 
 /// `None` where no lane can be.
 type Group = Option<State>;
@@ -20,175 +21,206 @@ fn join(into: &mut Group, from: &Group) -> bool {
     }
 }
 
-#[derive(Clone)]
-struct Thread {
-    active: Group,
-    /// One for each open if. Two for each open loop: those that have left, then those that `cont`.
-    waiting: Vec<Group>,
+/// A group as it was when it began to wait.
+struct Waiting {
+    group: Group,
+    since: Time,
 }
 
-impl Thread {
-    fn join(&mut self, other: &Self) -> bool {
-        let pairs = self.waiting.iter_mut().zip(&other.waiting);
-        pairs.fold(join(&mut self.active, &other.active), |changed, (ours, theirs)| {
-            changed | join(ours, theirs)
-        })
-    }
+struct Loop {
+    /// Its first event.
+    start: usize,
+    /// Where its groups are among those that wait.
+    left: usize,
+    /// The reads in it that see waiting lanes, each with its position.
+    crossings: Vec<(usize, Content, Symbol)>,
+}
 
-    fn parked(&mut self) -> impl Iterator<Item = &mut State> {
-        self.waiting.iter_mut().flatten()
-    }
+struct Thread<'s> {
+    script: &'s Script,
+    active: Group,
+    /// One for each open if. Two for each open loop: those that have left, then those that `cont`.
+    waiting: Vec<Waiting>,
+    losses: Losses<'s>,
+    loops: Vec<Loop>,
+    /// At the start of each loop: the lanes that run it, and those that have left it.
+    headers: FxHashMap<usize, [Group; 2]>,
 }
 
 pub(super) fn follow(script: &Script) -> Result<(), Objection> {
     let mut thread = Thread {
+        script,
         active: Some(State::new(script.places, script.owners.len())),
         waiting: Vec::new(),
+        losses: Losses::new(script),
+        loops: Vec::new(),
+        headers: FxHashMap::default(),
     };
-    // The open loops: where each starts, and where its groups are in `waiting`.
-    let mut loops: Vec<(usize, usize)> = Vec::new();
-    let mut headers = FxHashMap::<usize, Thread>::default();
-    // The waiting groups before the first NoMask move of a symbol since the last branch.
-    let mut if_skipped: Option<Vec<Group>> = None;
-
     let mut next = 0;
-    while let Some((position, event)) = script.events.get(next) {
+    while let Some(&(position, ref event)) = script.events.get(next) {
         next += 1;
-        match event {
-            Event::Write { is_masked: false, access, .. } if script.roams(*access) => {
-                if_skipped.get_or_insert_with(|| thread.waiting.clone());
-            }
-            Event::Copy { first_lane: None, .. } => {
-                if_skipped.get_or_insert_with(|| thread.waiting.clone());
-            }
-            Event::Read { .. } | Event::Write { .. } | Event::Copy { .. } => {}
-            _ => thread
-                .waiting
-                .iter_mut()
-                .zip(if_skipped.take().unwrap_or_default())
-                .for_each(|(group, before)| _ = join(group, &before)),
+        if !matches!(event, Event::Read { .. } | Event::Write { .. } | Event::Copy { .. }) {
+            thread.losses.end_stretch();
         }
-
-        let (start, left) = loops.last().copied().unwrap_or_default();
         match *event {
-            Event::Read { access, crosses_lanes } => read(script, &thread, access, crosses_lanes)
-                .map_err(|reason| (*position, reason))?,
+            Event::Read { access, crosses_lanes } => {
+                thread.read(position, access, crosses_lanes)?
+            }
             Event::Write { access, is_masked, is_partial } => {
-                write(script, &mut thread, access, is_masked, is_partial)
+                thread.write(access, is_masked, is_partial)
             }
             Event::Copy { from, to, count, first_lane } => {
-                copy(script, &mut thread, [from, to], count, first_lane)
+                thread.copy([from, to], count, first_lane)
             }
-            Event::If => thread.waiting.push(thread.active.clone()),
-            Event::Else => std::mem::swap(
-                &mut thread.active,
-                thread.waiting.last_mut().expect("an if is open"),
-            ),
-            Event::EndIf => _ = join(&mut thread.active, &thread.waiting.pop().flatten()),
+            Event::If => thread.park(thread.active.clone()),
+            Event::Else => {
+                let others = thread.wake();
+                let done = std::mem::replace(&mut thread.active, others);
+                thread.park(done);
+            }
+            Event::EndIf => {
+                let others = thread.wake();
+                join(&mut thread.active, &others);
+            }
             Event::Leave { is_break, is_conditional } => {
-                join(&mut thread.waiting[left + usize::from(!is_break)], &thread.active);
+                thread.leave(is_break);
                 thread.active.take_if(|_| !is_conditional);
             }
-            Event::Loop => {
-                loops.push((next, thread.waiting.len()));
-                thread.waiting.extend([None, None]);
-                if let Some(earlier) = headers.get(&next) {
-                    thread.join(earlier);
-                }
-                headers.insert(next, thread.clone());
-            }
+            Event::Loop => thread.enter_loop(next),
             Event::While { is_conditional, ref local } => {
-                let continuing = thread.waiting[left + 1].take();
+                let continuing = thread.wake();
                 join(&mut thread.active, &continuing);
                 if is_conditional {
-                    join(&mut thread.waiting[left], &thread.active);
+                    thread.leave(true);
                 }
                 thread.active.iter_mut().for_each(|state| state.undefine(local.clone()));
-                let header = headers.get_mut(&start).expect("the loop was entered");
-                if header.join(&thread) {
-                    (thread, next) = (header.clone(), start);
-                } else {
-                    thread.active = thread.waiting.drain(left..).next().flatten();
-                    loops.pop();
-                }
+                next = thread.end_trip()?.unwrap_or(next);
             }
         }
     }
     Ok(())
 }
 
-fn read(
-    script: &Script,
-    thread: &Thread,
-    access: Access,
-    crosses_lanes: bool,
-) -> Result<(), String> {
-    let Some(active) = &thread.active else { return Ok(()) };
-    let is_plain = !crosses_lanes
-        || access.count == 1 && script.owners[access.symbol as usize] == Owner::THREAD;
-    if is_plain && active.holds_exactly(access) {
-        return Ok(());
+impl Thread<'_> {
+    fn park(&mut self, group: Group) {
+        self.waiting.push(Waiting { group, since: self.losses.now });
     }
-    for (place, symbol) in access.dwords() {
-        let sees_others = crosses_lanes && script.owners[symbol as usize] != Owner::THREAD;
-        let others = thread.waiting.iter().flatten().take_while(|_| sees_others);
-        if let Some(state) =
-            std::iter::once(active).chain(others).find(|state| !state.holds(place, symbol))
+
+    /// Takes the innermost group that waits.
+    fn wake(&mut self) -> Group {
+        let Waiting { mut group, since } = self.waiting.pop().expect("an if or a loop is open");
+        group.iter_mut().for_each(|state| self.losses.inflict(state, since));
+        group
+    }
+
+    fn leave(&mut self, is_break: bool) {
+        let left = self.loops.last().expect("a loop is open").left;
+        let Waiting { group, since } = &mut self.waiting[left + usize::from(!is_break)];
+        group.iter_mut().for_each(|state| self.losses.inflict(state, *since));
+        *since = self.losses.now;
+        join(group, &self.active);
+    }
+
+    fn enter_loop(&mut self, start: usize) {
+        self.loops.push(Loop { start, left: self.waiting.len(), crossings: Vec::new() });
+        join(&mut self.headers.entry(start).or_default()[0], &self.active);
+        self.start_trip(start);
+    }
+
+    fn start_trip(&mut self, start: usize) {
+        let [running, left] = self.headers[&start].clone();
+        self.active = running;
+        self.park(left);
+        self.park(None);
+    }
+
+    /// Gives the loop's first event if it must be followed again.
+    fn end_trip(&mut self) -> Result<Option<usize>, Objection> {
+        let (left, start) = (self.wake(), self.loops.last().expect("a loop is open").start);
+        let [running, gone] = self.headers.get_mut(&start).expect("the loop was entered");
+        if join(running, &self.active) | join(gone, &left) {
+            self.start_trip(start);
+            return Ok(Some(start));
+        }
+        self.active = left;
+        // On a later trip, lanes that wait outside have been through all of the loop.
+        let crossings = self.loops.pop().map(|done| done.crossings).unwrap_or_default();
+        crossings
+            .into_iter()
+            .try_for_each(|(position, content, symbol)| self.cross(position, content, symbol))?;
+        Ok(None)
+    }
+
+    fn read(
+        &mut self,
+        position: usize,
+        access: Access,
+        crosses_lanes: bool,
+    ) -> Result<(), Objection> {
+        let (script, Some(active)) = (self.script, &self.active) else { return Ok(()) };
+        if !active.holds_exactly(access)
+            && let Some((place, symbol)) =
+                access.dwords().find(|&(place, symbol)| !active.holds(place, symbol))
         {
-            let [wanted, found] = [symbol, state.places[place]].map(|symbol| script.name(symbol));
-            return Err(format!("where it reads {wanted}, some lane may find {found}"));
+            return Err(self.objection(position, symbol, active.places[place]));
         }
-    }
-    Ok(())
-}
-
-fn write(script: &Script, thread: &mut Thread, access: Access, is_masked: bool, is_partial: bool) {
-    let roams = script.roams(access);
-    let update = |state: &mut State, is_partial| {
-        state.write(access, is_partial);
-        if roams {
-            state.forget_copies(access);
-        }
-    };
-    thread.active.iter_mut().for_each(|state| update(state, is_partial));
-    if !is_masked {
-        // The thread may skip this, so it brings back nothing that waiting lanes have lost.
-        return thread.parked().for_each(|state| update(state, is_partial || !roams));
-    }
-    let owners = &script.owners[access.symbol as usize..][..access.span() as usize];
-    for state in thread.parked() {
-        let held = &mut state.places[access.place as usize..][..owners.len()];
-        if held.iter().fold(NOTHING, |any, symbol| any | symbol) == NOTHING {
-            continue;
-        }
-        for index in (0..owners.len()).step_by(access.step.into()) {
-            if script.owners[held[index] as usize] != owners[index] {
-                held[index] = NOTHING;
+        for (place, symbol) in access.dwords().take_while(|_| crosses_lanes) {
+            if script.owners[symbol as usize] != Owner::THREAD {
+                self.cross(position, self.losses.content_as(place, symbol), symbol)?;
             }
         }
+        Ok(())
     }
-}
 
-fn copy(
-    script: &Script,
-    thread: &mut Thread,
-    [from, to]: [u32; 2],
-    count: u8,
-    first_lane: Option<u8>,
-) {
-    let active = thread.active.iter_mut().map(|state| (state, true));
-    for (state, is_active) in
-        active.chain(thread.waiting.iter_mut().flatten().map(|state| (state, false)))
-    {
+    /// A read that also sees the lanes that wait.
+    fn cross(
+        &mut self,
+        position: usize,
+        content: Content,
+        symbol: Symbol,
+    ) -> Result<(), Objection> {
+        let finds = |Waiting { group, since }: &Waiting| {
+            group.as_ref().is_none_or(|state| self.losses.finds(content, symbol, state, *since))
+        };
+        if !self.waiting.iter().all(finds) {
+            return Err(self.objection(position, symbol, NOTHING));
+        }
+        self.loops
+            .last_mut()
+            .into_iter()
+            .for_each(|open| open.crossings.push((position, content, symbol)));
+        Ok(())
+    }
+
+    fn objection(&self, position: usize, wanted: Symbol, found: Symbol) -> Objection {
+        let [wanted, found] = [wanted, found].map(|symbol| self.script.name(symbol));
+        (position, format!("where it reads {wanted}, some lane may find {found}"))
+    }
+
+    fn write(&mut self, access: Access, is_masked: bool, is_partial: bool) {
+        if let Some(state) = &mut self.active {
+            state.write(access, is_partial);
+            if self.script.roams(access) {
+                state.forget_copies(access);
+            }
+        }
+        if !self.waiting.is_empty() {
+            self.losses.write(access, is_masked, is_partial);
+        }
+    }
+
+    fn copy(&mut self, [from, to]: [u32; 2], count: u8, first_lane: Option<u8>) {
         for index in 0..count {
             let [from, to] = [from, to].map(|first| (first + u32::from(index)) as usize);
-            let (new, old) = (state.places[from], state.places[to]);
-            let new = if script.roams[new as usize] { new } else { NOTHING };
-            let outcome = if is_active || first_lane.is_none() { new } else { old };
-            let follows_mask =
-                |lane| script.owners[outcome as usize] == Owner::lane(lane + index, 4);
-            state.places[to] =
-                if new == old || first_lane.is_none_or(follows_mask) { outcome } else { NOTHING };
+            let lane = first_lane.map(|first| first + index);
+            if !self.waiting.is_empty() {
+                self.losses.copy(from, to, lane);
+            }
+            let Some(State { places, .. }) = &mut self.active else { continue };
+            let new = if self.script.roams[places[from] as usize] { places[from] } else { NOTHING };
+            let follows_mask = |lane| self.script.owners[new as usize] == Owner::lane(lane, 4);
+            places[to] =
+                if new == places[to] || lane.is_none_or(follows_mask) { new } else { NOTHING };
         }
     }
 }

@@ -11,9 +11,9 @@
 //! | Instruction | For the active lanes | For waiting lanes |
 //! |---|---|---|
 //! | Masked write | The place holds the symbol, and its other copies are stale | The place is lost, unless its symbol belongs to the same lane as the write |
-//! | NoMask write | The same | As for the active lanes |
+//! | NoMask write | The same | The place is lost, unless it held the symbol. Its other copies are stale |
 //! | Predicated or sub-dword write | The same, but only if the place held the symbol before | As for any write |
-//! | NoMask fill or spill | The place holds what its source does | The same |
+//! | NoMask fill or spill | The place holds what its source does | The place is lost, unless it gets back what it had |
 //! | Masked spill | The same, if each dword belongs to the lane that moves it | As for a masked write |
 //!
 //! Where groups join, a place keeps a symbol only if it holds it for both. A symbol that a group has
@@ -22,12 +22,13 @@
 //! lanes gain nothing from it. Loops are repeated until no state changes.
 //!
 //! [`pairing`] checks that the placed code is the original plus moves, and reduces it to [`events`]:
-//! these reads, writes and copies. [`flow`] follows them.
+//! these reads, writes and copies. [`flow`] follows them, and [`waiting`] keeps their toll on waiting lanes.
 
 mod events;
 mod flow;
 mod pairing;
 mod state;
+mod waiting;
 
 use crate::Error;
 use crate::machine::{Assignment, Machine};

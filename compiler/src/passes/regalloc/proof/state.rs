@@ -20,7 +20,7 @@ impl State {
         state
     }
 
-    fn is_defined(&self, symbol: Symbol) -> bool {
+    pub fn is_defined(&self, symbol: Symbol) -> bool {
         self.defined[symbol as usize / 64] >> (symbol % 64) & 1 != 0
     }
 

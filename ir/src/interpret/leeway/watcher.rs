@@ -1,0 +1,290 @@
+//! Keeps the shades of a run's values and memory.
+
+use arrayvec::ArrayVec;
+use rustc_hash::FxHashMap;
+
+use super::pages::Pages;
+use super::races::{Contests, Manner, Races};
+use super::rules::{self, Extent, Known, Objects};
+use super::shade::{Byte, Cause, Meaning, Object, Shade};
+use crate::interpret::memory::Memory;
+use crate::interpret::trace::{Executed, Onlooker};
+use crate::interpret::{Error, Region};
+use crate::{Atomic, Binary, Edge, Kernel, Op, Origin, Site, Space, Type, Value};
+
+/// What OpenCL promises of a buffer's address.
+const BUFFER_ALIGNMENT: u32 = 128;
+
+pub(super) struct Watcher<'k> {
+    kernel: &'k Kernel,
+    objects: Objects,
+    /// Of the values that no instruction defines.
+    inputs: FxHashMap<Value, Shade>,
+    /// By work-item, value and element. Those with nothing open are left out.
+    values: FxHashMap<(u32, Value, usize), Shade>,
+    arrays: Pages<Byte>,
+    pub buffers: Pages<Byte>,
+    pub races: Races,
+}
+
+impl Onlooker for Watcher<'_> {
+    fn start(&mut self, inputs: &[(Value, usize, u64)], memory: &Memory<'_>) {
+        for &(value, _, start) in inputs {
+            let (ty, origin) = (self.kernel.ty(value), self.kernel.origin(value));
+            if origin == Origin::Any {
+                self.inputs.insert(
+                    value,
+                    Shade::new(ty.element(), u64::MAX, Meaning::Bits, Cause::Padding),
+                );
+            } else if let Some(space) = ty.space()
+                && start != 0
+                && self.kernel.as_constant(value).is_none()
+            {
+                let alignment = self.kernel.alignment(value).unwrap_or(BUFFER_ALIGNMENT);
+                let (pointer, open) = (ty.element(), u64::from(alignment).wrapping_neg());
+                let object = Object { start: value, is_buffer: space == Space::Global };
+                let size = memory.size_at(space, start) as u64;
+                self.objects.0.insert(object, Extent { pointer, start, size });
+                self.inputs.insert(
+                    value,
+                    Shade::new(pointer, open, Meaning::Address(object), Cause::Address),
+                );
+            }
+        }
+    }
+
+    fn start_group(&mut self) {
+        self.values.clear();
+        self.arrays.clear();
+        self.races.start_group();
+    }
+
+    fn pass_barrier(&mut self, Site { block, index }: Site) {
+        if let Op::Barrier(fenced) = self.kernel.blocks[block].insts[index].op {
+            self.races.pass_barrier(fenced);
+        }
+    }
+
+    fn execute(&mut self, step: &Executed<'_>) -> Result<(), Error> {
+        let Executed { inst, item, .. } = *step;
+        let mut loaded = ArrayVec::new();
+        if let Some((place, ty)) = step.place.zip(self.kernel.accessed(inst)) {
+            if self.objects.pointee(self.known(step, 0, 0)).is_none() {
+                self.require_fixed(step, 0, 0)?;
+            }
+            loaded = self.access(step, place, ty)?;
+        }
+        let Some(result) = inst.result else { return Ok(()) };
+        for element in 0..self.kernel.ty(result).len() {
+            let shade = match loaded.get(element) {
+                Some(&shade) => shade,
+                None => self.compute(step, result, element)?,
+            };
+            self.define(item, result, element, shade);
+        }
+        Ok(())
+    }
+
+    fn take_edge(
+        &mut self,
+        site: Site,
+        edge: &Edge,
+        item: u32,
+        work_item: [u32; 3],
+    ) -> Result<(), Error> {
+        let kernel = self.kernel;
+        let chooser = kernel.blocks[site.block].terminator.chooser();
+        if let Some(cause) = chooser.and_then(|value| self.shade(item, value, 0).cause()) {
+            return Err(self.unspecified(cause, site, work_item));
+        }
+        let mut copies = Vec::new();
+        for (&phi, &argument) in kernel.blocks[edge.target].phis.iter().zip(&edge.arguments) {
+            copies
+                .extend((0..kernel.ty(phi).len()).map(|i| (phi, i, self.shade(item, argument, i))));
+        }
+        copies.into_iter().for_each(|(phi, element, shade)| self.define(item, phi, element, shade));
+        Ok(())
+    }
+}
+
+impl<'k> Watcher<'k> {
+    /// `contests` are those that an earlier run has found.
+    pub fn new(kernel: &'k Kernel, contests: Contests) -> Self {
+        let (objects, inputs, values, arrays, buffers) = Default::default();
+        Self { kernel, objects, inputs, values, arrays, buffers, races: Races::knowing(contests) }
+    }
+
+    fn compute(&self, step: &Executed<'_>, result: Value, element: usize) -> Result<Shade, Error> {
+        let (operands, to) = (&step.inst.operands, self.kernel.ty(result).element());
+        let shade = |index: usize, element| self.shade(step.item, operands[index], element);
+        let known = |index| self.known(step, index, element);
+        // What is undefined traps before it can matter.
+        let Some(bits) = (step.bits)(result, element) else { return Ok(Shade::default()) };
+        let index = || {
+            self.require_fixed(step, operands.len() - 1, 0)?;
+            Ok(self.known(step, operands.len() - 1, 0).bits as usize)
+        };
+        let (open, meaning) = match step.inst.op {
+            Op::Query(..) => return Ok(Shade::default()),
+            Op::Extract => return Ok(shade(0, index()?)),
+            Op::Insert => {
+                return Ok(if index()? == element { shade(1, 0) } else { shade(0, element) });
+            }
+            Op::Bitcast => {
+                let [from, to] =
+                    [self.kernel.ty(operands[0]).element(), to].map(|ty| ty.bytes() as usize);
+                let byte = |at: usize| shade(0, at / from).0[at % from];
+                return Ok(Shade::from_fn(to, |index| byte(element * to + index)));
+            }
+            Op::Select => match known(0) {
+                Known { open: 0, bits, .. } => {
+                    return Ok(shade(if bits != 0 { 1 } else { 2 }, element));
+                }
+                _ => rules::either(known(1), known(2)),
+            },
+            Op::Unary(op) => rules::unary(op, known(0), bits),
+            Op::Binary(op) => {
+                if op.is_division() {
+                    self.require_fixed(step, 1, element)?;
+                }
+                rules::binary(op, known(0), known(1), bits)
+            }
+            Op::Offset => rules::binary(Binary::Add, known(0), known(1), bits),
+            Op::Fma => rules::rounded(&[0, 1, 2].map(known), to, bits),
+            Op::Compare(op) => self.objects.compare(op, known(0), known(1)),
+            Op::Cast(op, _) => self.objects.cast(op, known(0), to, bits),
+            Op::Load | Op::Store | Op::Atomic(_) | Op::Barrier(_) | Op::Fence(_) => {
+                unreachable!("these touch memory")
+            }
+        };
+        if open == 0 {
+            return Ok(Shade::default());
+        }
+        let causes = (0..operands.len())
+            .rev()
+            .map(|index| shade(index, self.within(operands[index], element)).cause());
+        // A NaN is all that an operation opens by itself.
+        Ok(Shade::new(to, open, meaning, causes.flatten().next().unwrap_or(Cause::Nan)))
+    }
+
+    /// Gives what a load or an atomic has read.
+    fn access(
+        &mut self,
+        step: &Executed<'_>,
+        (region, start): (Region, usize),
+        ty: Type,
+    ) -> Result<ArrayVec<Shade, { Type::MAX_LEN }>, Error> {
+        let (op, size) = (step.inst.op, ty.element().bytes() as usize);
+        let mut read = ArrayVec::new();
+        for element in 0..ty.len() {
+            let (mut old, written) = (Shade::default(), self.written(step, element));
+            for index in 0..size {
+                let offset = start + element * size + index;
+                let manner = written.map(|(bits, _)| match op {
+                    Op::Atomic(Atomic::Exchange) | Op::Store => {
+                        Manner::Store(bits.to_le_bytes()[index])
+                    }
+                    Op::Atomic(Atomic::CompareExchange) => Manner::Mixed,
+                    Op::Atomic(Atomic::Sub) => Manner::Accumulate(Atomic::Add),
+                    Op::Atomic(op) => Manner::Accumulate(op),
+                    op => unreachable!("`{op}` writes nothing"),
+                });
+                self.races.visit(region, offset, step.item, manner)?;
+                old.0[index] = self.memory(region).get(region, offset);
+            }
+            let mut new = written.map(|(_, data)| data);
+            if let (Op::Atomic(atomic), Some(data)) = (op, &mut new)
+                && atomic != Atomic::Exchange
+            {
+                let expected = self.shade(step.item, step.inst.operands[1], 0);
+                if let Some(cause) = old.cause().or(data.cause()).or(expected.cause()) {
+                    *data = Shade::from_fn(size, |_| Byte::opened(cause));
+                }
+            }
+            for (index, byte) in old.0[..size].iter_mut().enumerate() {
+                let offset = start + element * size + index;
+                let contest = self.races.contests.at(region, offset);
+                if let Some(Shade(new)) = new {
+                    let left = match (contest.content, contest.writes && *byte != new[index]) {
+                        (true, _) => Byte::opened(Cause::Race),
+                        (false, true) => new[index].or(*byte),
+                        (false, false) => new[index],
+                    };
+                    self.memory(region).set(region, offset, left)?;
+                }
+                if contest.reads || contest.writes && op != Op::Load {
+                    *byte = Byte::opened(Cause::Race);
+                }
+            }
+            read.push(old);
+        }
+        Ok(read)
+    }
+
+    /// The data that an access writes, or combines with what is there, unless it only reads.
+    fn written(&mut self, step: &Executed<'_>, element: usize) -> Option<(u64, Shade)> {
+        let (inst, bits) = (step.inst, step.bits);
+        let &data = inst.operands[1..].last()?;
+        if let (Op::Atomic(Atomic::CompareExchange), Some((region, start))) = (inst.op, step.place)
+        {
+            let is_sure = (start..start + 4)
+                .all(|offset| self.memory(region).get(region, offset).open == 0)
+                && self.shade(step.item, inst.operands[1], 0).open() == 0;
+            if is_sure && bits(inst.result?, 0) != bits(inst.operands[1], 0) {
+                return None;
+            }
+        }
+        Some((bits(data, element).unwrap_or(0), self.shade(step.item, data, element)))
+    }
+
+    fn memory(&mut self, region: Region) -> &mut Pages<Byte> {
+        if matches!(region, Region::Buffer(_)) { &mut self.buffers } else { &mut self.arrays }
+    }
+
+    fn shade(&self, item: u32, value: Value, element: usize) -> Shade {
+        let found = match self.kernel.is_computed(value) {
+            true => self.values.get(&(item, value, element)),
+            false => self.inputs.get(&value),
+        };
+        found.copied().unwrap_or_default()
+    }
+
+    fn define(&mut self, item: u32, value: Value, element: usize, shade: Shade) {
+        if shade == Shade::default() {
+            self.values.remove(&(item, value, element));
+        } else {
+            self.values.insert((item, value, element), shade);
+        }
+    }
+
+    /// A scalar beside vectors goes with each of their elements.
+    fn within(&self, value: Value, element: usize) -> usize {
+        if self.kernel.ty(value).is_vector() { element } else { 0 }
+    }
+
+    fn known(&self, step: &Executed<'_>, index: usize, element: usize) -> Known {
+        let value = step.inst.operands[index];
+        let (element, ty) = (self.within(value, element), self.kernel.ty(value).element());
+        Known::new(
+            ty,
+            (step.bits)(value, element).unwrap_or(0),
+            &self.shade(step.item, value, element),
+        )
+    }
+
+    fn require_fixed(
+        &self,
+        step: &Executed<'_>,
+        index: usize,
+        element: usize,
+    ) -> Result<(), Error> {
+        let cause = self.shade(step.item, step.inst.operands[index], element).cause();
+        cause.map_or(Ok(()), |cause| Err(self.unspecified(cause, step.site, step.work_item)))
+    }
+
+    fn unspecified(&self, cause: Cause, site: Site, work_item: [u32; 3]) -> Error {
+        let (kernel, instruction) =
+            (self.kernel.name.clone(), self.kernel.display_site(site).to_string());
+        Error::Unspecified { cause, kernel, work_item, instruction }
+    }
+}
