@@ -205,7 +205,7 @@ pub struct PayloadField {
 }
 
 /// What the driver writes into a field of the cross-thread data. Sizes are three `u32`s.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum PayloadContent {

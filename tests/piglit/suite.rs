@@ -29,12 +29,8 @@ const KNOWN_FAILURES: [&str; 8] = [
 ];
 
 /// The same for what only genlab's compiler fails.
-const KNOWN_OWN_FAILURES: [&str; 4] = [
-    "cl-api-get-kernel-info",
-    "cl-api-get-kernel-work-group-info",
-    "cl-api-link-program",
-    "amdgcn-f32-inline-immediates.cl",
-];
+const KNOWN_OWN_FAILURES: [&str; 4] =
+    ["cl-api-get-kernel-info", "cl-api-link-program", "amdgcn-f32-inline-immediates.cl"];
 
 pub struct Test {
     pub group: &'static str,

@@ -4,8 +4,10 @@
 mod common;
 mod objects;
 mod offsets;
+mod open;
 mod spirv;
 mod synchronization;
+mod unset;
 
 use std::process::Output;
 

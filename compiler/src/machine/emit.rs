@@ -31,7 +31,9 @@ impl Machine {
         assignment.registers.resize(machine.registers.len());
         let payload =
             machine.info.payload.iter().map(|field| field.offset + field.bytes).max().unwrap_or(0);
-        let mut next = machine.info.cross_thread_register() * GRF_BYTES + payload;
+        // The register after the payload may be one that must stay unwritten.
+        let grfs = machine.info.cross_thread_register() + payload.div_ceil(GRF_BYTES);
+        let mut next = (grfs + 1) * GRF_BYTES;
         let mut claim = |bytes: u32| {
             next = next.next_multiple_of(bytes.min(GRF_BYTES)) + bytes;
             next - bytes

@@ -297,7 +297,14 @@ impl Inst {
                 send.response.iter().for_each(|part| visit(&part.operand, Role::Write));
             }
             Operation::Carried(slice) => f(*slice, Role::Write),
-            _ => {}
+            Operation::If
+            | Operation::Else
+            | Operation::EndIf
+            | Operation::Loop
+            | Operation::While
+            | Operation::Break
+            | Operation::Continue
+            | Operation::End => {}
         }
     }
 
@@ -315,7 +322,15 @@ impl Inst {
                     .for_each(|part| f(&mut part.operand, Role::Read));
                 send.response.iter_mut().for_each(|part| f(&mut part.operand, Role::Write));
             }
-            _ => {}
+            Operation::Carried(_)
+            | Operation::If
+            | Operation::Else
+            | Operation::EndIf
+            | Operation::Loop
+            | Operation::While
+            | Operation::Break
+            | Operation::Continue
+            | Operation::End => {}
         }
     }
 

@@ -50,7 +50,7 @@ pub(crate) enum Binding {
     Free,
     /// Any GRF. Spilling it would gain nothing, since it only serves one instruction.
     Momentary,
-    /// Part of the thread's payload, where dispatch puts it.
+    /// Part of the thread's payload, where dispatch puts it, or the unwritten register after it.
     Payload(Grf),
 }
 

@@ -1,6 +1,7 @@
 //! Checks Intel's compiler: programs go to `ocloc` as OpenCL C, and its code runs on the simulator.
 
 mod compile;
+mod exact;
 mod finding;
 mod folder;
 mod judge;

@@ -6,7 +6,7 @@ use genlab_ir::{OpenClSource, Type, interpret};
 use genlab_launch::{Argument, Buffer, Element};
 
 use super::leads::Leads;
-use super::{Kind, Outcome, Symptom};
+use super::{Kind, Outcome, Symptom, exact};
 use crate::check::{Input, Reference, Store, without_panic};
 use crate::peers::Exported;
 use crate::{Case, FailureKind, execute};
@@ -57,12 +57,11 @@ impl Subject {
         self
     }
 
-    /// OpenCL C without the licence to fuse a product and a sum, which leaves it one right result.
+    /// OpenCL C without the licence to fuse a product and a sum, or to approximate a function that
+    /// the IR has, which leaves it one right result.
     pub fn uncontracted(source: &str) -> String {
-        format!(
-            "#pragma OPENCL FP_CONTRACT OFF\n#line 1\n{}",
-            source.trim_start_matches('\u{feff}')
-        )
+        let (exact, source) = (exact::definitions(source), source.trim_start_matches('\u{feff}'));
+        format!("#pragma OPENCL FP_CONTRACT OFF\n{exact}#line 1\n{source}")
     }
 
     /// The program as IR.

@@ -65,7 +65,7 @@ pub fn reduce(case: &Case, batch: usize, judge: impl FnMut(&[Case]) -> Option<us
     let case = case.with_input(0);
     // Each candidate has its own copy of the buffers, and checking it makes a few more.
     let bytes = Size::of(&case).input_bytes.saturating_mul(batch.saturating_add(COPIES_TO_CHECK));
-    let has_room = Vec::<u8>::new().try_reserve_exact(bytes).is_ok();
+    let has_room = genlab_ir::interpret::require_memory(bytes).is_ok();
     let Some(standard) = has_room.then(|| Standard::of(&case)).flatten() else { return case };
     let mut reducer = Reducer { case, standard, batch: batch.max(1), judge, cleans_up: false };
     loop {

@@ -199,7 +199,7 @@ fn cast(op: Cast, rounding: Rounding, from: Type, to: Type, x: &str) -> String {
     let x = match op {
         Cast::SExt if from.element() == Scalar::Bool => format!("-{}", grouped(x.into())),
         Cast::SExt | Cast::SToF => signed(from, x),
-        _ => x.into(),
+        Cast::Trunc | Cast::ZExt | Cast::UToF | Cast::FToS | Cast::FToU | Cast::FToF => x.into(),
     };
     match op {
         Cast::FToS => unsigned(to, &format!("SATURATE({}, {x})", signed_name(to))),

@@ -234,12 +234,23 @@ impl Location {
     }
 }
 
+/// Asks whether so many bytes could be allocated now.
+///
+/// # Errors
+/// If they could not.
+pub fn require_memory(bytes: usize) -> Result<(), Error> {
+    let mut trial = Vec::<u8>::new();
+    trial.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory(bytes))?;
+    // An allocation that nothing sees may be optimised away, and then never fails.
+    std::hint::black_box(trial);
+    Ok(())
+}
+
 /// `len` copies of `item`, if there is memory for them.
 pub(super) fn filled<T: Clone>(item: T, len: usize) -> Result<Vec<T>, Error> {
-    let mut items = Vec::new();
-    items.try_reserve_exact(len).map_err(|_| Error::OutOfMemory(len * size_of::<T>()))?;
-    items.resize(len, item);
-    Ok(items)
+    // `vec!` cannot fail, but leaves zeros untouched until they are used.
+    require_memory(len * size_of::<T>())?;
+    Ok(vec![item; len])
 }
 
 enum Bytes<'m> {

@@ -15,6 +15,7 @@ mod trap;
 mod wave;
 
 pub use leeway::{Cause, Leeway};
+pub use memory::require_memory;
 pub use plan::{Home, Lockstep};
 pub use trace::{Access, Region};
 pub use trap::{Error, Trap};

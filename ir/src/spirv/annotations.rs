@@ -95,19 +95,14 @@ fn is_understood(kind: Decoration, operands: &[Operand], on: Op) -> bool {
 impl Reader<'_> {
     pub(super) fn execution_modes(&mut self, entry: Word) -> Result<()> {
         use ExecutionMode::*;
-        self.spend(self.module.parsed.execution_modes.len())?;
-        for inst in &self.module.parsed.execution_modes {
-            let [Operand::IdRef(target), Operand::ExecutionMode(mode), operands @ ..] =
-                &inst.operands[..]
-            else {
-                continue;
-            };
+        for mode in self.module.modes.get(&entry).into_iter().flatten() {
+            self.spend(mode.len())?;
+            let [Operand::ExecutionMode(mode), operands @ ..] = mode else { continue };
             let size = |operand| {
                 u32::try_from(self.module.number(operand)?)
                     .map_err(|_| malformed(format_args!("{mode:?} is too large")))
             };
             match (mode, operands) {
-                _ if *target != entry => {}
                 (LocalSize | LocalSizeId, [x, y, z]) => {
                     self.kernel.group_size = Some([size(x)?, size(y)?, size(z)?]);
                 }

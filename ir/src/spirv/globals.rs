@@ -101,11 +101,8 @@ impl<'m> Reader<'m> {
             }
         };
         let array = self.kernel.add_array(Space::Private, layout.bytes);
-        let is_built_in =
-            source.operands.first() == Some(&Operand::StorageClass(StorageClass::Input));
-        if layout.has_padding && !is_built_in {
-            // A copy of the variable moves its padding too, and must not spread what is undefined.
-            self.fill_with_any(array, layout.bytes, layout.alignment);
+        if source.operands.first() != Some(&Operand::StorageClass(StorageClass::Input)) {
+            self.fill_padding(array, ty)?;
         }
         if let Some(content) = content {
             self.store(array, ty, content, layout.alignment)?;

@@ -140,34 +140,50 @@ impl Reader<'_> {
     }
 
     pub(super) fn copy_bytes(&mut self, to: Value, from: Value, bytes: u32, alignment: u32) {
-        self.for_each_unit(bytes, alignment, |reader, index, unit| {
+        let unit = unit_for(bytes, alignment);
+        self.repeat(bytes / unit.bytes(), bytes, |reader, index| {
             let [to, from] = [to, from].map(|pointer| reader.index(pointer, index, unit.bytes()));
             let value = reader.builder().load(from, unit);
             reader.builder().store(to, value);
         });
     }
 
-    pub(super) fn fill_with_any(&mut self, start: Value, bytes: u32, alignment: u32) {
-        self.for_each_unit(bytes, alignment, |reader, index, unit| {
-            let (pointer, any) =
-                (reader.index(start, index, unit.bytes()), reader.kernel.any(unit));
-            reader.builder().store(pointer, any);
+    /// Gives the padding of a variable some bits. A copy of the variable moves its padding too, and
+    /// must not spread what is undefined to the members beside it.
+    pub(super) fn fill_padding(&mut self, start: Value, ty: Word) -> Result<()> {
+        let (whole, mut ty) = (self.module.layout(ty)?, ty);
+        while let Shape::Array { element, .. } = self.module.layout(ty)?.shape {
+            ty = element;
+        }
+        let layout = self.module.layout(ty)?;
+        if layout.padding.is_empty() || whole.bytes == 0 {
+            return Ok(());
+        }
+        let unit = unit_for(layout.bytes, layout.alignment);
+        self.spend(layout.padding.len())?;
+        self.repeat(whole.bytes / layout.bytes, whole.bytes, |reader, index| {
+            let element = reader.index(start, index, layout.bytes);
+            for gap in &layout.padding {
+                // The units in which the gap would be copied.
+                let (first, end) = (gap.start / unit.bytes(), gap.end.div_ceil(unit.bytes()));
+                let start = reader.advance(element, (first * unit.bytes()).into());
+                reader.repeat(end - first, gap.len() as u32, |reader, index| {
+                    let (pointer, any) =
+                        (reader.index(start, index, unit.bytes()), reader.kernel.any(unit));
+                    reader.builder().store(pointer, any);
+                });
+            }
         });
+        Ok(())
     }
 
-    /// Covers `bytes` with the widest integers, up to dwords, that the alignment allows.
-    fn for_each_unit(
-        &mut self,
-        bytes: u32,
-        alignment: u32,
-        body: impl Fn(&mut Self, Value, Scalar),
-    ) {
-        let unit = Scalar::INTEGERS[(bytes | alignment).trailing_zeros().min(2) as usize];
-        let count = u64::from(bytes / unit.bytes());
-        if bytes <= UNROLLED_BYTES {
+    /// Appends `body` for each index below `count`, which together cover `bytes`.
+    fn repeat(&mut self, count: u32, bytes: u32, body: impl Fn(&mut Self, Value)) {
+        let count = u64::from(count);
+        if bytes <= UNROLLED_BYTES || count == 1 {
             for index in 0..count {
                 let index = self.kernel.constant(Scalar::I32, index);
-                body(self, index, unit);
+                body(self, index);
             }
             return;
         }
@@ -176,13 +192,18 @@ impl Reader<'_> {
             (self.kernel.add_phi(trip, Scalar::I32.into()), self.kernel.constant(Scalar::I32, 0));
         self.builder().jump(Edge { target: trip, arguments: vec![zero] });
         self.block = trip;
-        body(self, index, unit);
+        body(self, index);
         let mut b = self.builder();
         let next = b.binary_with(Binary::Add, index, 1);
         let has_more = b.compare_with(Compare::ULt, next, count);
         b.end(Terminator::branch(has_more, Edge { target: trip, arguments: vec![next] }, done));
         self.block = done;
     }
+}
+
+/// The widest integer, up to a dword, that covers `bytes` at their alignment.
+fn unit_for(bytes: u32, alignment: u32) -> Scalar {
+    Scalar::INTEGERS[(bytes | alignment).trailing_zeros().min(2) as usize]
 }
 
 /// The vector that an element must be moved as, if it is less aligned than its size.

@@ -21,7 +21,7 @@ mod synchronization;
 
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{FPRoundingMode, Op, Word};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Block, Builder, Kernel, Rounding, Term, Value, Variables, VerifyError};
 pub use declarations::Declarations;
@@ -73,7 +73,8 @@ impl Kernel {
     /// If the module is malformed, or the kernel uses something that the IR lacks.
     pub fn from_spirv(bytes: &[u8], name: Option<&str>) -> Result<Self> {
         let parsed = binary::load(bytes)?;
-        Self::read_entry_point(&Module::new(&parsed)?, name)
+        let module = Module::new(&parsed)?;
+        Self::read_entry_point(&module, module.entry_point(name)?)
     }
 
     /// Reads every kernel of a SPIR-V module.
@@ -83,17 +84,22 @@ impl Kernel {
     pub fn all_from_spirv(bytes: &[u8]) -> Result<Vec<Self>> {
         let parsed = binary::load(bytes)?;
         let module = Module::new(&parsed)?;
-        module.entry_points().map(|(name, _)| Self::read_entry_point(&module, Some(name))).collect()
+        let mut names = FxHashSet::default();
+        let read = |entry @ (name, _)| match names.insert(name) {
+            true => Self::read_entry_point(&module, entry),
+            false => Err(malformed(format_args!("two kernels are called `{name}`"))),
+        };
+        module.entry_points().map(read).collect()
     }
 
-    fn read_entry_point(module: &Module<'_>, name: Option<&str>) -> Result<Self> {
-        let (name, function) = module.entry_point(name)?;
+    fn read_entry_point(module: &Module<'_>, (name, id): (&str, Word)) -> Result<Self> {
+        let function = module.function(id)?;
 
         let mut kernel = Self::new(name);
         let (body, (variables, globals, locals)) = (kernel.add_block(), Default::default());
         let mut reader =
             Reader { module, kernel, block: body, variables, globals, locals, depth: 0 };
-        reader.execution_modes(function.def_id().unwrap_or(0))?;
+        reader.execution_modes(id)?;
         let arguments = reader.parameters(function)?;
         reader.call(function, arguments)?;
 

@@ -1,5 +1,7 @@
 //! An index of a module: its definitions, decorations, and the memory layout of its types.
 
+use std::ops::Range;
+
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{
     AddressingModel, Decoration, FunctionParameterAttribute, MemoryModel, Op, StorageClass, Word,
@@ -38,18 +40,22 @@ pub(super) struct Layout {
     pub alignment: u32,
     /// Each scalar or vector with its offset; `None` if there are too many.
     leaves: Option<Vec<(u32, Type)>>,
-    /// Whether some bytes belong to no leaf.
-    pub has_padding: bool,
+    /// The bytes that hold no member. With too many leaves to list, that is all if it is any.
+    pub padding: Vec<Range<u32>>,
 }
 
 pub(super) struct Module<'m> {
-    pub parsed: &'m dr::Module,
+    parsed: &'m dr::Module,
     /// For all of its kernels together.
     pub budget: Budget,
     definitions: FxHashMap<Word, &'m dr::Instruction>,
     functions: FxHashMap<Word, &'m dr::Function>,
     decorations: FxHashMap<Word, Vec<&'m [Operand]>>,
     names: FxHashMap<Word, &'m str>,
+    /// Each function's execution modes, with their operands.
+    pub modes: FxHashMap<Word, Vec<&'m [Operand]>>,
+    /// The OpenCL C types of each kernel's parameters, which LLVM's translator leaves in a string.
+    pub parameter_types: FxHashMap<&'m str, &'m str>,
     /// A type that the IR lacks is an error only where it is used.
     types: FxHashMap<Word, Result<Layout>>,
 }
@@ -75,8 +81,30 @@ impl<'m> Module<'m> {
             _ => None,
         };
         let names = parsed.debug_names.iter().filter_map(name).collect();
+        let mut modes = FxHashMap::<_, Vec<_>>::default();
+        for inst in &parsed.execution_modes {
+            if let [Operand::IdRef(function), mode @ ..] = &inst.operands[..] {
+                modes.entry(*function).or_default().push(mode);
+            }
+        }
+        let strings = parsed.debug_string_source.iter().flat_map(|inst| &inst.operands);
+        let type_list = |operand: &'m Operand| match operand {
+            Operand::LiteralString(text) => text.strip_prefix("kernel_arg_type.")?.split_once('.'),
+            _ => None,
+        };
+        let parameter_types = strings.filter_map(type_list).collect();
         let (budget, decorations, types) = Default::default();
-        let mut module = Self { parsed, budget, definitions, functions, decorations, names, types };
+        let mut module = Self {
+            parsed,
+            budget,
+            definitions,
+            functions,
+            decorations,
+            names,
+            modes,
+            parameter_types,
+            types,
+        };
 
         for inst in &parsed.annotations {
             match (inst.class.opcode, &inst.operands[..]) {
@@ -139,13 +167,12 @@ impl<'m> Module<'m> {
         })
     }
 
-    pub fn entry_point(&self, wanted: Option<&str>) -> Result<(&'m str, &'m dr::Function)> {
-        self.budget.spend(self.parsed.entry_points.len())?;
+    pub fn entry_point(&self, wanted: Option<&str>) -> Result<(&'m str, Word)> {
         let entries = self.entry_points();
         let mut matching =
             entries.clone().filter(|&(name, _)| wanted.is_none_or(|wanted| wanted == name));
         match (matching.next(), matching.next()) {
-            (Some((name, id)), None) => Ok((name, self.function(id)?)),
+            (Some(entry), None) => Ok(entry),
             _ => Err(SpirvError::NoSuchKernel(entries.map(|(name, _)| name.to_owned()).collect())),
         }
     }
@@ -297,21 +324,46 @@ impl<'m> Module<'m> {
         if bytes > MAX_TYPE_BYTES {
             return Err(unsupported("a type larger than 1 GiB"));
         }
-        let (mut leaves, mut has_padding, mut covered) = (Some(Vec::new()), false, 0);
+        let (mut leaves, mut padding, mut end) = (Some(Vec::new()), Vec::new(), 0);
+        let is_struct = matches!(shape, Shape::Struct(_));
         for &(start, member) in members {
             let inner = self.layout(member)?;
             let copied = leaves.as_ref().and(inner.leaves.as_deref()).map_or(0, size_of_val);
             self.budget.spend(1 + copied / 4)?;
-            (has_padding, covered) =
-                (has_padding || inner.has_padding, covered + u64::from(inner.bytes));
+            padding.extend(Some(end..start).filter(|gap| !gap.is_empty()));
+            end = start + inner.bytes;
+            // Clang spells some padding out, as bytes that reach the next aligned place.
+            if is_struct
+                && start > 0
+                && self.is_bytes(inner)
+                && inner.bytes < 1 << end.trailing_zeros()
+            {
+                padding.push(start..end);
+            } else {
+                let gaps = inner.padding.iter().take(if leaves.is_some() { usize::MAX } else { 1 });
+                padding.extend(gaps.map(|gap| start + gap.start..start + gap.end));
+                self.budget.spend(inner.padding.len())?;
+            }
             leaves = leaves.zip(inner.leaves.as_ref()).and_then(|(mut all, more)| {
                 all.extend(more.iter().map(|&(offset, ty)| (start + offset, ty)));
                 (all.len() as u64 <= MAX_LEAVES).then_some(all)
             });
         }
-        has_padding |= matches!(shape, Shape::Struct(_)) && covered < bytes;
-        Ok(Layout { shape, bytes: bytes as u32, alignment, leaves, has_padding })
+        let bytes = bytes as u32;
+        padding.extend(Some(end..bytes).filter(|gap| is_struct && !gap.is_empty()));
+        if leaves.is_none() {
+            padding = padding.first().map(|_| 0..bytes).into_iter().collect();
+        }
+        Ok(Layout { shape, bytes, alignment, leaves, padding })
     }
+
+    fn is_bytes(&self, layout: &Layout) -> bool {
+        matches!(layout.shape, Shape::Array { element, .. } if self.simple(element) == Ok(Scalar::I8.into()))
+    }
+}
+
+fn tail(padding: Range<u32>) -> Vec<Range<u32>> {
+    Some(padding).filter(|gap| !gap.is_empty()).into_iter().collect()
 }
 
 /// A vector of three takes the room of four.
@@ -322,7 +374,7 @@ fn simple(ty: Type) -> Layout {
         bytes,
         alignment: bytes,
         leaves: Some(vec![(0, ty)]),
-        has_padding: bytes > ty.bytes(),
+        padding: tail(ty.bytes()..bytes),
     }
 }
 
@@ -345,6 +397,6 @@ fn pointer(operands: &[Operand], pointee: Word) -> Result<Layout> {
         bytes: 8,
         alignment: 8,
         leaves,
-        has_padding: space != Space::Global,
+        padding: tail(Scalar::Pointer(space).bytes()..8),
     })
 }

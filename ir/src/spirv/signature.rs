@@ -1,7 +1,8 @@
 //! A kernel's parameters.
 
-use rspirv::dr::{self, Operand};
+use rspirv::dr;
 use rspirv::spirv::Word;
+use rustc_hash::FxHashSet;
 
 use super::module::Shape;
 use super::{Leaves, Reader, Result, Source, unsupported};
@@ -11,18 +12,16 @@ impl Reader<'_> {
     /// Declares the parameters, and gives the arguments for the call of the kernel's function.
     pub(super) fn parameters(&mut self, function: &dr::Function) -> Result<Vec<Leaves>> {
         let declared = self.declared_types();
-        let mut arguments = Vec::new();
+        let (mut arguments, mut taken) = (Vec::new(), FxHashSet::default());
         for (position, source) in function.parameters.iter().map(Source::from).enumerate() {
-            self.spend(position)?;
-            let is_usable = |name: &&str| {
-                crate::text::is_name(name)
-                    && self.kernel.parameters().iter().all(|p| p.name != *name)
-            };
+            self.spend(1)?;
+            let is_usable = |name: &&str| crate::text::is_name(name) && !taken.contains(*name);
             let name = self
                 .module
                 .name(source.id)
                 .filter(is_usable)
                 .map_or_else(|| format!("arg{position}"), str::to_owned);
+            taken.insert(name.clone());
             let source_type =
                 declared.get(position).cloned().or_else(|| self.pointer_type_name(source.ty));
 
@@ -51,17 +50,9 @@ impl Reader<'_> {
         Ok(arguments)
     }
 
-    /// The OpenCL C types, which LLVM's translator leaves in a string for the driver.
     fn declared_types(&self) -> Vec<String> {
-        let prefix = format!("kernel_arg_type.{}.", self.kernel.name);
-        let mut strings =
-            self.module.parsed.debug_string_source.iter().flat_map(|inst| &inst.operands);
-        let list = strings.find_map(|operand| match operand {
-            Operand::LiteralString(text) => {
-                text.strip_prefix(&prefix).filter(|list| !list.contains(['"', '\n']))
-            }
-            _ => None,
-        });
+        let list = self.module.parameter_types.get(&self.kernel.name[..]);
+        let list = list.filter(|list| !list.contains(['"', '\n']));
         list.into_iter().flat_map(|list| list.split_terminator(',')).map(str::to_owned).collect()
     }
 

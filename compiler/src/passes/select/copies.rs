@@ -26,9 +26,9 @@ impl Selector<'_> {
     pub(super) fn copy_elements(&mut self, copies: Vec<(Element, Element)>) {
         let mut moves = Vec::new();
         for &(to, from) in &copies {
-            if let (Some(target), Some(source)) = (self.home(to.0, to.1), self.bits(from.0, from.1))
-                && source != target.into()
-            {
+            let Some(target) = self.home(to.0, to.1) else { continue };
+            let source = self.bits(from.0, from.1).unwrap_or_else(|| self.unwritten(target.ty));
+            if source != target.into() {
                 let is_hidden = Bug::CopyOrderBlindToAliases.is_planted()
                     && copies.iter().all(|&(to, _)| to != from);
                 let reads = source.slice().filter(|_| !is_hidden).map(|slice| slice.register);

@@ -77,6 +77,7 @@ pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error
     selector.update_control_register(Opcode::Or, KEEP_DENORMALS);
     selector.bind_inputs()?;
     selector.walk();
+    selector.bind_unwritten();
     selector.emit(Inst::new(Operation::End, selector.width));
     for binding in &selector.machine.info.bindings {
         Limit::BINDING_TABLE.admit(usize::from(binding.index) + 1)?;

@@ -33,7 +33,10 @@ pub(super) struct Inputs {
     /// The arrays, the tables, and the local arguments.
     addresses: SecondaryMap<Value, Option<Operand>>,
     registers: FxHashMap<Grf, VReg>,
+    /// The offset of each field of the cross-thread data.
+    fields: FxHashMap<PayloadContent, u32>,
     private_base: Option<Slice>,
+    unwritten: Option<VReg>,
 }
 
 /// The kernel's description, before anything is laid out.
@@ -195,6 +198,22 @@ impl Selector<'_> {
         self.inputs.private_base.map_or(Operand::immediate(0, Type::Ud), Operand::from)
     }
 
+    /// A scalar that nothing writes. It stands for what is undefined, so that a sanitizer of the
+    /// machine code sees an unset variable, and not whatever had its register before.
+    pub(super) fn unwritten(&mut self, ty: Type) -> Operand {
+        let new = || self.machine.registers.push(Register::new(GRF_BYTES, Binding::Free));
+        Slice::new(*self.inputs.unwritten.get_or_insert_with(new), 0, ty).into()
+    }
+
+    /// Puts [`Self::unwritten`] just past the payload, once that is complete.
+    pub(super) fn bind_unwritten(&mut self) {
+        let Some(register) = self.inputs.unwritten else { return };
+        let info = &self.machine.info;
+        let bytes = info.payload.last().map_or(0, |last| last.offset + last.bytes);
+        let grf = Grf(info.cross_thread_register() + bytes.div_ceil(GRF_BYTES));
+        self.machine.registers[register].binding = Binding::Payload(grf);
+    }
+
     /// An element of a parameter, or the address of an array.
     pub(super) fn input(&mut self, value: Value, element: usize) -> Operand {
         let ty = self.kernel.ty(value);
@@ -250,9 +269,7 @@ impl Selector<'_> {
     /// An element of a field of the cross-thread data, which gets its place on first use.
     fn field(&mut self, content: PayloadContent, ty: Type, len: usize, element: usize) -> Operand {
         let info = &mut self.machine.info;
-        let known =
-            info.payload.iter().find(|field| field.content == content).map(|field| field.offset);
-        let start = known.unwrap_or_else(|| {
+        let start = *self.inputs.fields.entry(content).or_insert_with(|| {
             let end = info.payload.last().map_or(0, |last| last.offset + last.bytes);
             let offset = end.next_multiple_of(ty.bytes().max(4));
             info.payload.push(PayloadField { offset, bytes: ty.bytes() * len as u32, content });

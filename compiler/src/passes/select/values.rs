@@ -148,8 +148,8 @@ impl Selector<'_> {
         }
     }
 
-    /// An element as a type of its own size. Any bits will do for an undefined one.
+    /// An element as a type of its own size. An undefined one is [`Self::unwritten`].
     pub(super) fn source(&mut self, value: Value, element: usize, ty: Type) -> Operand {
-        self.bits(value, element).map_or(Operand::immediate(0, ty), |operand| operand.piece(ty, 0))
+        self.bits(value, element).unwrap_or_else(|| self.unwritten(ty)).piece(ty, 0)
     }
 }

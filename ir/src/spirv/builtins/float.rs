@@ -14,7 +14,7 @@ impl Reader<'_> {
         call: Source<'_>,
     ) -> Option<Result<Value>> {
         let mut unary = |op| self.formula(call, |[x]| x.unary(op));
-        Some(match function {
+        let result = match function {
             fabs => unary(FAbs),
             floor => unary(Floor),
             ceil => unary(Ceil),
@@ -73,7 +73,16 @@ impl Reader<'_> {
             fract => self.two_results(call, fraction, |x| x.unary(Floor)),
             fmod | remainder | remquo => self.remainder(function, call),
             _ => return None,
-        })
+        };
+        let picks_a_nan = matches!(
+            function,
+            maxmag | minmag | nan | ldexp | logb | frexp | modf | fract | fmod | remainder | remquo
+        );
+        Some(
+            result.map(|x| {
+                if picks_a_nan { self.builder().formula([x], |[x]| computed(x)) } else { x }
+            }),
+        )
     }
 
     /// A function that returns one result and stores the other through its second argument.
@@ -87,6 +96,11 @@ impl Reader<'_> {
         self.builder().store(pointer, value);
         self.formula(call, |[x]| returned(x))
     }
+}
+
+/// The same number, or some NaN. Which one a function gives is open, and the IR must not promise more.
+fn computed(x: Term<'_>) -> Term<'_> {
+    x * 1.0
 }
 
 fn float_like(integer: Scalar) -> Scalar {

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use gen_isa::GRF_BYTES;
+use gen_isa::{GRF_BYTES, Generation};
 
+use super::state::PAGE;
 use crate::machine::{Machine, VFlag, VReg};
 
 /// A dword of a virtual register, or a virtual flag. Later first mentions have higher numbers.
@@ -96,6 +97,8 @@ pub(super) struct Script {
     /// Each with the position of its instruction in the placed code.
     pub events: Vec<(usize, Event)>,
     pub places: usize,
+    /// The first place of the spill area.
+    pub first_slot: usize,
     /// One for each symbol.
     pub owners: Vec<Owner>,
     /// For each symbol, whether it may be in more than one place. Copies of any other count for nothing.
@@ -139,6 +142,30 @@ impl Script {
         roams.iter().fold(false, |any, &roams| any | roams)
     }
 
+    /// How many the spill area has.
+    pub fn pages(&self) -> usize {
+        (self.places - self.first_slot).div_ceil(PAGE)
+    }
+
+    /// The page that a place is in, if it is in the spill area.
+    pub fn page_of(&self, place: usize) -> Option<usize> {
+        Some(place.checked_sub(self.first_slot)? / PAGE)
+    }
+
+    /// For each page, the last event that reads it.
+    pub fn last_reads(&self) -> Vec<usize> {
+        let mut last = vec![0; self.pages()];
+        for (index, (_, event)) in self.events.iter().enumerate() {
+            if let Event::Copy { from, count, .. } = *event {
+                let ends = [from, from + u32::from(count) - 1];
+                ends.into_iter()
+                    .filter_map(|end| self.page_of(end as usize))
+                    .for_each(|page| last[page] = index);
+            }
+        }
+        last
+    }
+
     pub fn next_symbol(&self) -> Symbol {
         self.owners.len() as Symbol
     }
@@ -177,6 +204,8 @@ impl Script {
         });
         let used = rows.iter_mut().fold(0, |before, row| before + std::mem::replace(row, before));
         self.places = (used * ROW) as usize;
+        let first_slot = rows.get(1 + Generation::Gen9.grf_count() as usize).unwrap_or(&used);
+        self.first_slot = (first_slot * ROW) as usize;
         self.each_span(|place, _| *place = rows[(*place / ROW) as usize] * ROW + *place % ROW);
     }
 

@@ -10,10 +10,10 @@ use super::waiting::{Content, Losses, Time};
 /// `None` where no lane can be.
 type Group = Option<State>;
 
-fn join(into: &mut Group, from: &Group) -> bool {
+fn join(into: &mut Group, from: &Group, pages: &[usize]) -> bool {
     match (into.as_mut(), from) {
         (_, None) => false,
-        (Some(state), Some(other)) => state.join(other),
+        (Some(state), Some(other)) => state.join(other, pages),
         (None, _) => {
             into.clone_from(from);
             true
@@ -42,6 +42,10 @@ struct Thread<'s> {
     /// One for each open if. Two for each open loop: those that have left, then those that `cont`.
     waiting: Vec<Waiting>,
     losses: Losses<'s>,
+    /// The pages of the spill area that are still to be read.
+    pages: Vec<usize>,
+    /// The places of the spill area that each symbol has been in.
+    slots: FxHashMap<Symbol, Vec<usize>>,
     loops: Vec<Loop>,
     /// At the start of each loop: the lanes that run it, and those that have left it.
     headers: FxHashMap<usize, [Group; 2]>,
@@ -50,17 +54,21 @@ struct Thread<'s> {
 pub(super) fn follow(script: &Script) -> Result<(), Objection> {
     let mut thread = Thread {
         script,
-        active: Some(State::new(script.places, script.owners.len())),
+        active: Some(State::new(script)),
         waiting: Vec::new(),
         losses: Losses::new(script),
+        pages: (0..script.pages()).collect(),
+        slots: FxHashMap::default(),
         loops: Vec::new(),
         headers: FxHashMap::default(),
     };
-    let mut next = 0;
+    let (last_reads, mut next) = (script.last_reads(), 0);
     while let Some(&(position, ref event)) = script.events.get(next) {
         next += 1;
         if !matches!(event, Event::Read { .. } | Event::Write { .. } | Event::Copy { .. }) {
             thread.losses.end_stretch();
+            let earliest = thread.loops.first().map_or(next, |outermost| outermost.start);
+            thread.pages.retain(|&page| last_reads[page] >= earliest);
         }
         match *event {
             Event::Read { access, crosses_lanes } => {
@@ -80,7 +88,7 @@ pub(super) fn follow(script: &Script) -> Result<(), Objection> {
             }
             Event::EndIf => {
                 let others = thread.wake();
-                join(&mut thread.active, &others);
+                join(&mut thread.active, &others, &thread.pages);
             }
             Event::Leave { is_break, is_conditional } => {
                 thread.leave(is_break);
@@ -89,7 +97,7 @@ pub(super) fn follow(script: &Script) -> Result<(), Objection> {
             Event::Loop => thread.enter_loop(next),
             Event::While { is_conditional, ref local } => {
                 let continuing = thread.wake();
-                join(&mut thread.active, &continuing);
+                join(&mut thread.active, &continuing, &thread.pages);
                 if is_conditional {
                     thread.leave(true);
                 }
@@ -109,21 +117,21 @@ impl Thread<'_> {
     /// Takes the innermost group that waits.
     fn wake(&mut self) -> Group {
         let Waiting { mut group, since } = self.waiting.pop().expect("an if or a loop is open");
-        group.iter_mut().for_each(|state| self.losses.inflict(state, since));
+        group.iter_mut().for_each(|state| self.losses.inflict(state, since, &self.pages));
         group
     }
 
     fn leave(&mut self, is_break: bool) {
         let left = self.loops.last().expect("a loop is open").left;
         let Waiting { group, since } = &mut self.waiting[left + usize::from(!is_break)];
-        group.iter_mut().for_each(|state| self.losses.inflict(state, *since));
+        group.iter_mut().for_each(|state| self.losses.inflict(state, *since, &self.pages));
         *since = self.losses.now;
-        join(group, &self.active);
+        join(group, &self.active, &self.pages);
     }
 
     fn enter_loop(&mut self, start: usize) {
         self.loops.push(Loop { start, left: self.waiting.len(), crossings: Vec::new() });
-        join(&mut self.headers.entry(start).or_default()[0], &self.active);
+        join(&mut self.headers.entry(start).or_default()[0], &self.active, &self.pages);
         self.start_trip(start);
     }
 
@@ -138,7 +146,7 @@ impl Thread<'_> {
     fn end_trip(&mut self) -> Result<Option<usize>, Objection> {
         let (left, start) = (self.wake(), self.loops.last().expect("a loop is open").start);
         let [running, gone] = self.headers.get_mut(&start).expect("the loop was entered");
-        if join(running, &self.active) | join(gone, &left) {
+        if join(running, &self.active, &self.pages) | join(gone, &left, &self.pages) {
             self.start_trip(start);
             return Ok(Some(start));
         }
@@ -198,10 +206,15 @@ impl Thread<'_> {
     }
 
     fn write(&mut self, access: Access, is_masked: bool, is_partial: bool) {
-        if let Some(state) = &mut self.active {
-            state.write(access, is_partial);
-            if self.script.roams(access) {
-                state.forget_copies(access);
+        self.active.iter_mut().for_each(|state| state.write(access, is_partial));
+        if self.script.roams(access) {
+            self.active.iter_mut().for_each(|state| state.forget_copies(access));
+            for (_, symbol) in access.dwords() {
+                for &slot in self.slots.get(&symbol).into_iter().flatten() {
+                    self.losses.threaten(slot);
+                    let holder = self.active.as_mut().filter(|state| state.get(slot) == symbol);
+                    holder.into_iter().for_each(|state| state.set(slot, NOTHING));
+                }
             }
         }
         if !self.waiting.is_empty() {
@@ -216,11 +229,19 @@ impl Thread<'_> {
             if !self.waiting.is_empty() {
                 self.losses.copy(from, to, lane);
             }
-            let Some(State { places, .. }) = &mut self.active else { continue };
-            let new = if self.script.roams[places[from] as usize] { places[from] } else { NOTHING };
-            let follows_mask = |lane| self.script.owners[new as usize] == Owner::lane(lane, 4);
-            places[to] =
-                if new == places[to] || lane.is_none_or(follows_mask) { new } else { NOTHING };
+            let Some(state) = &mut self.active else { continue };
+            let new = Some(state.get(from)).filter(|&new| self.script.roams[new as usize]);
+            let follows_mask = |new, lane| self.script.owners[new as usize] == Owner::lane(lane, 4);
+            let moved = new.filter(|&new| {
+                new == state.get(to) || lane.is_none_or(|lane| follows_mask(new, lane))
+            });
+            state.set(to, moved.unwrap_or(NOTHING));
+            if let Some(symbol) = moved.filter(|_| to >= self.script.first_slot) {
+                let slots = self.slots.entry(symbol).or_default();
+                if !slots.contains(&to) {
+                    slots.push(to);
+                }
+            }
         }
     }
 }

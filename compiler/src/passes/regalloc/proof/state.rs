@@ -1,27 +1,54 @@
 //! What each place holds, for one group of lanes.
+//!
+//! States are copied and joined at every branch. The spill area may be far larger than the register
+//! file, and little of it changes between two branches, so they share it a page at a time.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use super::events::{self, Access, NOTHING, Symbol};
+use super::events::{self, Access, NOTHING, Script, Symbol};
 
 const ROW: usize = events::ROW as usize;
 
+/// The places in a page of the spill area.
+pub(super) const PAGE: usize = 16 * ROW;
+
 #[derive(Clone)]
 pub(super) struct State {
+    /// The flags and the GRFs, which are all that an [`Access`] reaches.
     pub places: Vec<Symbol>,
+    pub pages: Vec<Rc<[Symbol; PAGE]>>,
     /// A bit for each symbol, and a spare word.
     defined: Vec<u64>,
 }
 
 impl State {
-    pub fn new(places: usize, symbols: usize) -> Self {
-        let mut state = Self { places: vec![NOTHING; places], defined: vec![0; symbols / 64 + 2] };
+    pub fn new(script: &Script) -> Self {
+        let mut state = Self {
+            places: vec![NOTHING; script.first_slot],
+            pages: (0..script.pages()).map(|_| Rc::new([NOTHING; PAGE])).collect(),
+            defined: vec![0; script.owners.len() / 64 + 2],
+        };
         state.define(NOTHING);
         state
     }
 
+    pub fn get(&self, place: usize) -> Symbol {
+        match place.checked_sub(self.places.len()) {
+            Some(slot) => self.pages[slot / PAGE][slot % PAGE],
+            None => self.places[place],
+        }
+    }
+
+    pub fn set(&mut self, place: usize, symbol: Symbol) {
+        match place.checked_sub(self.places.len()) {
+            Some(slot) => Rc::make_mut(&mut self.pages[slot / PAGE])[slot % PAGE] = symbol,
+            None => self.places[place] = symbol,
+        }
+    }
+
     pub fn is_defined(&self, symbol: Symbol) -> bool {
-        self.defined[symbol as usize / 64] >> (symbol % 64) & 1 != 0
+        contains(&self.defined, symbol)
     }
 
     fn define(&mut self, symbol: Symbol) {
@@ -65,7 +92,7 @@ impl State {
         self.defined[word + 1] |= (bits >> 64) as u64;
     }
 
-    /// Forgets the symbols of `written` wherever else they are.
+    /// Forgets the symbols of `written` in any other register or flag.
     pub fn forget_copies(&mut self, written: Access) {
         let is_near = |symbol: &Symbol| symbol.wrapping_sub(written.symbol) < written.span();
         for (row, held) in self.places.as_chunks_mut::<ROW>().0.iter_mut().enumerate() {
@@ -79,28 +106,15 @@ impl State {
         }
     }
 
-    /// Takes in the lanes of `other`, and says whether that leaves less known.
-    pub fn join(&mut self, other: &Self) -> bool {
-        let mut has_changed = false;
-        for (row, theirs) in other.places.as_chunks::<ROW>().0.iter().enumerate() {
-            if self.places[row * ROW..][..ROW] == *theirs {
-                continue;
-            }
-            for (place, &theirs) in (row * ROW..).zip(theirs) {
-                let ours = self.places[place];
-                if ours != theirs {
-                    // If either would do, the one that came later is the one still needed.
-                    let only_in = |state: &Self, rest: &Self, symbol| {
-                        if state.is_defined(symbol) && !rest.is_defined(symbol) {
-                            symbol
-                        } else {
-                            NOTHING
-                        }
-                    };
-                    let kept = only_in(self, other, ours).max(only_in(other, self, theirs));
-                    has_changed |= kept != ours && ours != NOTHING && self.is_defined(ours);
-                    self.places[place] = kept;
-                }
+    /// Takes in the lanes of `other`, and says whether that leaves less known. Of the spill area, only
+    /// `pages` matter.
+    pub fn join(&mut self, other: &Self, pages: &[usize]) -> bool {
+        let defined = [&self.defined[..], &other.defined];
+        let mut has_changed = join_places(&mut self.places, &other.places, defined);
+        for &page in pages {
+            let (ours, theirs) = (&mut self.pages[page], &other.pages[page]);
+            if !Rc::ptr_eq(ours, theirs) && ours != theirs {
+                has_changed |= join_places(&mut Rc::make_mut(ours)[..], &theirs[..], defined);
             }
         }
         for (ours, theirs) in self.defined.iter_mut().zip(&other.defined) {
@@ -109,4 +123,26 @@ impl State {
         }
         has_changed
     }
+}
+
+fn contains(symbols: &[u64], symbol: Symbol) -> bool {
+    symbols[symbol as usize / 64] >> (symbol % 64) & 1 != 0
+}
+
+/// `here` and `there` are the symbols that are defined on each side.
+fn join_places(ours: &mut [Symbol], theirs: &[Symbol], [here, there]: [&[u64]; 2]) -> bool {
+    let only_in = |side, rest, symbol| {
+        if contains(side, symbol) && !contains(rest, symbol) { symbol } else { NOTHING }
+    };
+    let rows = ours.as_chunks_mut::<ROW>().0.iter_mut().zip(theirs.as_chunks::<ROW>().0);
+    let mut has_changed = false;
+    for (ours, theirs) in rows.filter(|(ours, theirs)| ours != theirs) {
+        for (ours, &theirs) in ours.iter_mut().zip(theirs).filter(|(ours, theirs)| ours != theirs) {
+            // If either would do, the one that came later is the one still needed.
+            let kept = only_in(here, there, *ours).max(only_in(there, here, theirs));
+            has_changed |= kept != *ours && *ours != NOTHING && contains(here, *ours);
+            *ours = kept;
+        }
+    }
+    has_changed
 }

@@ -5,8 +5,10 @@
 //! the symbol alone. So each stretch leaves its conditions on the places that it touched, and a group
 //! is held to them only when it runs again.
 
-use super::events::{Access, NOTHING, Owner, ROW, Script, Symbol};
-use super::state::State;
+use std::rc::Rc;
+
+use super::events::{Access, NOTHING, Owner, Script, Symbol};
+use super::state::{PAGE, State};
 
 /// The number of a stretch, in the order followed. 0 is before the first.
 pub(super) type Time = u32;
@@ -66,6 +68,8 @@ pub(super) struct Losses<'s> {
     pub now: Time,
     places: Vec<Place>,
     touched: Vec<u32>,
+    /// For each page of the spill area, the last stretch that may have taken something from it.
+    pages: Vec<Time>,
     /// For each symbol that roams, the last two stretches with a NoMask write of it, latest first.
     rewritten: Vec<[Time; 2]>,
 }
@@ -78,7 +82,14 @@ impl<'s> Losses<'s> {
             owner: Conditions { latest: Owner::THREAD, time: 0, other: 0 },
         };
         let (places, rewritten) = (vec![place; script.places], vec![[0; 2]; script.owners.len()]);
-        Self { script, now: 1, places, touched: Vec::new(), rewritten }
+        Self {
+            script,
+            now: 1,
+            places,
+            touched: Vec::new(),
+            pages: vec![0; script.pages()],
+            rewritten,
+        }
     }
 
     pub fn content(&self, place: usize) -> Content {
@@ -96,7 +107,13 @@ impl<'s> Losses<'s> {
         if is_current { Content { symbol: Some(symbol), ..content } } else { Content::LOST }
     }
 
+    /// Notes that a place may lose its symbol, as by a write of that symbol elsewhere.
+    pub fn threaten(&mut self, place: usize) {
+        self.script.page_of(place).into_iter().for_each(|page| self.pages[page] = self.now);
+    }
+
     fn set(&mut self, place: usize, content: Content) {
+        self.threaten(place);
         if self.places[place].content.replace(content).is_none() {
             self.touched.push(place as u32);
         }
@@ -174,21 +191,25 @@ impl<'s> Losses<'s> {
     }
 
     /// Takes from a state what it has lost `since` then. A stretch must just have ended.
-    pub fn inflict(&self, state: &mut State, since: Time) {
-        for (row, held) in state.places.as_chunks_mut::<{ ROW as usize }>().0.iter_mut().enumerate()
-        {
-            if *held != [NOTHING; ROW as usize] {
-                for (place, symbol) in (row * held.len()..).zip(held) {
-                    *symbol = if self.spares(place, *symbol, since) { *symbol } else { NOTHING };
-                }
+    pub fn inflict(&self, state: &mut State, since: Time, pages: &[usize]) {
+        let inflict = |first: usize, places: &mut [Symbol]| {
+            for (place, symbol) in (first..).zip(places).filter(|(_, symbol)| **symbol != NOTHING) {
+                *symbol = if self.spares(place, *symbol, since) { *symbol } else { NOTHING };
             }
+        };
+        inflict(0, &mut state.places);
+        for &page in pages.iter().filter(|&&page| self.pages[page] >= since) {
+            inflict(
+                self.script.first_slot + page * PAGE,
+                &mut Rc::make_mut(&mut state.pages[page])[..],
+            );
         }
     }
 
     /// Whether `content` is `symbol` for lanes that were in `state`, and have waited `since` then.
     pub fn finds(&self, content: Content, symbol: Symbol, state: &State, since: Time) -> bool {
         let was_kept = |source: u32| {
-            state.places[source as usize] == symbol && self.spares(source as usize, symbol, since)
+            state.get(source as usize) == symbol && self.spares(source as usize, symbol, since)
         };
         !state.is_defined(symbol)
             || content.symbol == Some(symbol)

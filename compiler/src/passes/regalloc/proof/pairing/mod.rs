@@ -222,6 +222,11 @@ impl Writer<'_> {
         let (Some(old), Some(new)) = (old.slice(), moved) else { return Ok(()) };
         let (address, bytes, pitch) =
             (self.address(new), old.extent(inst.channels.size), old.pitch());
+        let end = address + bytes.len() as u32;
+        require(
+            end <= Generation::Gen9.grf_count() * GRF_BYTES,
+            "an operand is past the last register",
+        )?;
         require(address % 4 == bytes.start % 4, "an operand has moved within its dword")?;
 
         let step = if pitch > 4 && old.ty.bytes() <= 4 { pitch / 4 } else { 1 };
