@@ -51,7 +51,9 @@ impl Target {
         let (path, source) = (&self.file, &program_path);
         let genlab_launch::Launch { kernel: name, global_size, group_size, .. } = file.launch();
         let start = Instant::now();
-        let (zebin, origin) = self.build.machine_code(source, name)?;
+        let built = self.build.machine_code(source, name)?;
+        let marked = (checks == Checks::Sanitize).then(|| built.1.for_sanitizer()).transpose();
+        let (zebin, origin) = marked.in_file(source)?.flatten().unwrap_or(built);
         let compile_time = start.elapsed();
         let kernel = zebin.kernel(name).in_file(source)?;
         if let Some(wanted) = self.build.simd.filter(|&wanted| wanted != kernel.info.simd) {

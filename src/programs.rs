@@ -119,7 +119,8 @@ impl Build {
             let compiled = genlab_compiler::compile(kernel, &self.tuning.options(self.simd)?);
             let mut zebin = compiled.map_err(|error| compile_failure(path, &error))?.zebin();
             zebin.spirv = spirv;
-            return Ok(described(zebin));
+            let (zebin, source) = described(zebin);
+            return Ok((zebin, source.with_explicit_synchronization()));
         }
         if self.tuning != Tuning::default() {
             return Err("the options of genlab's compiler do not apply to this program")

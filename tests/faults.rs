@@ -14,8 +14,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 /// Faults that leave no trace in the machine code. docs/debugging.md says why.
-const MISSED_WITH_IGC: &[&str] =
-    &["global-fence-only", "local-neighbour", "missing-default", "private-near"];
+const MISSED_WITH_IGC: &[&str] = &["local-neighbour", "missing-default", "private-near"];
 const MISSED_WITH_GENLAB: &[&str] = &["global-fence-only", "local-neighbour", "private-near"];
 
 fn launch_files(corpus: &str) -> Vec<PathBuf> {
@@ -225,4 +224,53 @@ cl.enqueue_copy(queue, bytearray(64), c)";
     };
     let found: Vec<_> = json["faults"].as_array().unwrap().iter().map(brief).collect();
     assert_eq!(found, ["\"data-race\" 5 6 0", "\"uninitialized\" 2 8 32"]);
+}
+
+#[test]
+#[ignore = "needs ocloc and PyOpenCL"]
+fn exec_holds_kernels_to_mappings_and_to_the_flags_of_sub_buffers() {
+    let script = "import numpy as np, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue, flags = cl.CommandQueue(context), cl.mem_flags
+names = 'beside_mapping reads_read_mapping writes_read_mapping reads_write_mapping after_unmap \\
+    within_flags to_read_only from_write_only past_sub_buffer'.split()
+text = 'kernel void %s(global int *to, global int *from, long i) { to[i] = from[i] + 1; }'
+program = cl.Program(context, ''.join(text % name for name in names)).build()
+run = lambda name, to, source, i: getattr(program, name)(queue, (1,), None, to, source, np.int64(i))
+a, b = (cl.Buffer(context, flags.COPY_HOST_PTR, hostbuf=np.zeros(64, np.int32)) for _ in range(2))
+read, _ = cl.enqueue_map_buffer(queue, a, cl.map_flags.READ, 16, 4, np.int32)
+written, _ = cl.enqueue_map_buffer(queue, b, cl.map_flags.WRITE, 32, 4, np.int32)
+written[:] = 5
+run('beside_mapping', a, b, 0)
+run('reads_read_mapping', b, a, 4)
+run('writes_read_mapping', a, b, 5)
+run('reads_write_mapping', a, b, 8)
+for view in read, written:
+    view.base.release(queue)
+run('after_unmap', b, a, 8)
+result = np.zeros(64, np.int32)
+cl.enqueue_copy(queue, result, b)
+assert result[8:10].tolist() == [7, 5], result
+ro, wo = a.get_sub_region(128, 16, flags.READ_ONLY), b.get_sub_region(128, 16, flags.WRITE_ONLY)
+run('within_flags', wo, ro, 3)
+run('to_read_only', ro, b, 0)
+run('from_write_only', a, wo, 0)
+run('past_sub_buffer', wo, a, 4)";
+    let folder = Folder::new();
+    let mut command =
+        folder.command(&["exec", "--json=faults.json", "/usr/bin/python3", "-c", script]);
+    let text = stderr(&command.env("XDG_CACHE_HOME", folder.path("")).output().unwrap(), 1);
+    assert!(!text.contains("Traceback"), "{text}");
+    let json: Value = serde_json::from_slice(&folder.read("faults.json")).unwrap();
+    let brief =
+        |fault: &Value| ["kernel", "kind"].map(|key| fault[key].as_str().unwrap()).join(" ");
+    let found: Vec<_> = json["faults"].as_array().unwrap().iter().map(brief).collect();
+    let expected = [
+        "writes_read_mapping mapped-buffer",
+        "reads_write_mapping mapped-buffer",
+        "to_read_only read-only",
+        "from_write_only write-only",
+        "past_sub_buffer out-of-bounds",
+    ];
+    assert_eq!(found, expected, "{text}");
 }

@@ -1,9 +1,11 @@
 //! What storage holds before a kernel writes it.
 
-/// A source of initial contents: zeros, or noise that depends only on a seed and on what is filled.
+/// A source of initial contents: one byte throughout, or noise that depends only on a seed and on what is filled.
 #[derive(Clone, Copy)]
 pub(crate) struct Garbage(Option<u64>);
 
+/// Large and negative as an integer or a float of any width, and so plain to see in a result.
+const PATTERN: u64 = u64::from_ne_bytes([0xCD; 8]);
 /// 2^64 divided by the golden ratio.
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 
@@ -21,11 +23,11 @@ impl Garbage {
     }
 
     pub fn dword(self) -> u32 {
-        self.0.map_or(0, |seed| (seed >> 32) as u32)
+        self.0.map_or(PATTERN as u32, |seed| (seed >> 32) as u32)
     }
 
     pub fn fill(self, words: &mut [u64]) {
-        let Some(mut state) = self.0 else { return words.fill(0) };
+        let Some(mut state) = self.0 else { return words.fill(PATTERN) };
         // No multiplication, so that this vectorises on any host: a fuzzer fills a great deal.
         for word in words {
             state = state.wrapping_add(GOLDEN);

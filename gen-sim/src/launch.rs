@@ -19,8 +19,8 @@ pub struct Launch {
     pub jobs: usize,
     /// The instructions that one work-group may run, all its threads together.
     pub step_budget: u64,
-    /// With a seed, registers, flags, undefined response bits, and scratch, private and local
-    /// memory hold noise until they are written. Without, they hold zeros.
+    /// Registers, flags, undefined response bits, and scratch, private and local memory hold garbage
+    /// until they are written. With a seed that is noise, and without it the byte 0xCD throughout.
     pub garbage_seed: Option<u64>,
     /// Which faults are looked for, and whether the first ends the launch.
     pub checks: Checks,
@@ -28,13 +28,29 @@ pub struct Launch {
     /// they may be left uninitialised. An argument with no entry, or an empty one, has none.
     pub padding: Vec<Vec<bool>>,
     /// Whether the lanes of a thread count as ordered from one instruction to the next, under
-    /// [`Checks::Sanitize`]. A kernel with sub-group barriers needs it: they leave no code.
+    /// [`Checks::Sanitize`]. A kernel needs it if it has sub-group barriers that left no code.
     pub trusts_lockstep: bool,
-    /// Whether each atomic counts as following a fence, under [`Checks::Sanitize`]. A kernel that
-    /// calls `mem_fence` may need it: a local fence leaves no code, and in some compilers none does.
+    /// Whether each atomic counts as following a fence for local memory, under [`Checks::Sanitize`].
+    /// A kernel needs it if it has such fences, and they left no code.
     pub trusts_atomics: bool,
+    /// Whether a kernel that requires a work-group of one thread, and has no barrier in its code, may
+    /// have had one in its source. Intel's compiler drops them. Its lanes are then trusted too.
+    pub may_have_lost_barriers: bool,
+    /// Whether the code has a [`Mark`](crate::Mark) wherever its source synchronises.
+    pub is_marked: bool,
+    /// What the host has mapped of the arguments' buffers.
+    pub mappings: Vec<Mapping>,
     /// Any number. Its faults carry it, since some come to light only after other launches.
     pub tag: u64,
+}
+
+/// Bytes that the host has mapped. A kernel must not write them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mapping {
+    /// Where they are.
+    pub part: Buffer,
+    /// Whether the host may write them. If so, a kernel must not read them either.
+    pub is_writable: bool,
 }
 
 /// How hard a launch looks for faults.
@@ -76,6 +92,9 @@ impl Launch {
             padding: Vec::new(),
             trusts_lockstep: false,
             trusts_atomics: false,
+            may_have_lost_barriers: true,
+            is_marked: false,
+            mappings: Vec::new(),
             tag: 0,
         }
     }

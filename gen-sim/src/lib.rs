@@ -19,13 +19,15 @@
 //! `fast` holds specialisations of it, which are chosen when an executable is prepared and must not
 //! be observable: [`Engine`] switches between the two, so that tests can compare them. The folder
 //! `timing` is the cycle model, and `sanitize` looks for races, uninitialised values and crosstalk
-//! between lanes. Both watch a launch and have no say in its results.
+//! between lanes. Both watch a launch and have no say in its results. `suspects` decides whether a
+//! read that broke a rule was used, and shares the rules in `flow` with the sanitizer.
 
 mod dispatch;
 mod eu;
 mod executable;
 mod fast;
 mod fault;
+mod flow;
 mod garbage;
 mod launch;
 mod memory;
@@ -34,16 +36,18 @@ mod program;
 mod range;
 mod sanitize;
 mod shadow;
+mod suspects;
 mod timing;
 
 pub use dispatch::{Progress, Session, ThreadView};
+pub use eu::mark::Mark;
 pub use executable::Executable;
 pub use fast::Engine;
 pub use fault::{
     Fault, FaultKind, Faults, MemoryAccess, Operation, Origin, Party, Race, Repeated, Site, Space,
     Unwritten, Use, WorkItem,
 };
-pub use launch::{Argument, Checks, Launch, LaunchError, RunError, Statistics};
+pub use launch::{Argument, Checks, Launch, LaunchError, Mapping, RunError, Statistics};
 pub use memory::{Buffer, Memory, OutOfMemory, Protection};
 pub use printf::{Printed, PrintfBuffer};
 pub use program::{LoadError, Program};

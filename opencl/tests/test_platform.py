@@ -41,6 +41,36 @@ def ocloc(folder, source):
     subprocess.run([*command, "-output_no_suffix"], cwd=folder, check=True)
 
 
+@pytest.mark.parametrize("row, plane", [(8, 20), (0, 10), (6, 16)])
+def test_a_slice_is_whole_rows(queue, row, plane):
+    data, host = upload(queue, np.zeros(256, np.int32)), np.zeros(1024, np.uint8)
+    place = dict(buffer_origin=(0, 0, 0), host_origin=(0, 0, 0), region=(4, 2, 2))
+    for side in ["buffer_pitches", "host_pitches"]:
+        for target, source in [(host, data), (data, host)]:
+            with pytest.raises(cl.LogicError, match="INVALID_VALUE"):
+                cl.enqueue_copy(queue, target, source, **place, **{side: (row, plane)})
+
+
+@pytest.mark.parametrize("pitches", [(16, 32), (8, 32)])
+def test_a_copy_within_one_buffer_has_one_pitch(queue, pitches):
+    data, other = (upload(queue, np.zeros(256, np.int32)) for _ in range(2))
+    place = dict(src_origin=(0, 0, 0), dst_origin=(512, 0, 0), region=(4, 2, 2))
+    cl.enqueue_copy(queue, other, data, **place, src_pitches=(8, 16), dst_pitches=pitches)
+    with pytest.raises(cl.LogicError, match="INVALID_VALUE"):
+        cl.enqueue_copy(queue, data, data, **place, src_pitches=(8, 16), dst_pitches=pitches)
+
+
+def test_an_unmap_keeps_what_commands_wrote_meanwhile(queue):
+    data = upload(queue, np.zeros(4, np.int32))
+    view, _ = cl.enqueue_map_buffer(queue, data, cl.map_flags.WRITE, 0, 4, np.int32)
+    view[0] = 1
+    cl.enqueue_fill_buffer(queue, data, np.int32(2), 4, 4)
+    cl.enqueue_copy(queue, data, data, src_offset=0, dst_offset=8, byte_count=4)
+    view[3] = 4
+    view.base.release(queue)
+    assert download(queue, data).tolist() == [1, 2, 1, 4]
+
+
 def test_a_user_event_holds_back_its_queue(queue):
     add = cl.Program(queue.context, ADD).build().add
     data, gate = upload(queue, np.zeros(1, np.int32)), cl.UserEvent(queue.context)

@@ -3,9 +3,10 @@
 //! A [`Source`] knows what a program was built from, and finds lines only when a fault needs them.
 //! A [`Report`] is the JSON form, and prints as a compiler's error does.
 
+mod marks;
 mod render;
 mod report;
 mod source;
 
 pub use report::{Access, Actor, Instruction, Kind, Location, Origin, Report, Reports};
-pub use source::{Input, Source};
+pub use source::{Input, MarkError, Source};

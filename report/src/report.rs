@@ -47,6 +47,7 @@ pub enum Kind {
     Misaligned,
     ReadOnly,
     WriteOnly,
+    MappedBuffer,
     NullPointer,
     FreedBuffer,
     BarrierDivergence,
@@ -253,6 +254,7 @@ impl Kind {
             FaultKind::Misaligned { .. } => Self::Misaligned,
             FaultKind::ReadOnly(_) => Self::ReadOnly,
             FaultKind::WriteOnly(_) => Self::WriteOnly,
+            FaultKind::Mapped(_) => Self::MappedBuffer,
             FaultKind::DivergentBarrier(_)
             | FaultKind::DifferentBarriers(_)
             | FaultKind::Deadlock { .. } => Self::BarrierDivergence,
@@ -271,6 +273,7 @@ impl Kind {
             Self::Misaligned => "misaligned",
             Self::ReadOnly => "read-only",
             Self::WriteOnly => "write-only",
+            Self::MappedBuffer => "mapped-buffer",
             Self::NullPointer => "null-pointer",
             Self::FreedBuffer => "freed-buffer",
             Self::BarrierDivergence => "barrier-divergence",
@@ -299,6 +302,10 @@ fn message(fault: &FaultKind) -> String {
 
 fn help(fault: &FaultKind, item: &WorkItem) -> Option<&'static str> {
     Some(match fault {
+        FaultKind::Mapped(_) => "unmap a buffer before a kernel uses it",
+        FaultKind::Race(race) if race.lacks_fence && race.is_local => {
+            "a barrier lies between them, but it needs CLK_LOCAL_MEM_FENCE to order local memory"
+        }
         FaultKind::Race(race) if race.lacks_fence => {
             "a barrier lies between them, but it needs CLK_GLOBAL_MEM_FENCE to order global memory"
         }

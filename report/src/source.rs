@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::{env, fs};
 
-use gen_isa::{Kernel, LineTable, SourceLine, Zebin};
+use gen_isa::{Kernel, LineTable, SourceLine, Zebin, ZebinError};
 use gen_sim::{Checks, Launch, Repeated, Site};
 use genlab_ir::Declarations;
-use genlab_ocloc::{Ocloc, Program};
+use genlab_ocloc::{Ocloc, OclocError, Program};
 
+use crate::marks::Module;
 use crate::{Location, Report, Reports};
 
 /// What Intel's compiler was given.
@@ -27,6 +28,30 @@ pub enum Input {
     Modules(Vec<Vec<u8>>),
 }
 
+/// How well machine code shows where its source synchronises.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Synchronization {
+    /// Some of it may have left no code.
+    #[default]
+    Unknown,
+    /// It has a mark for each such place.
+    Marked,
+    /// Its compiler emits code for them all.
+    Explicit,
+}
+
+/// Why a program could not be built for the sanitizer.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum MarkError {
+    #[error("in the build for the sanitizer: {0}")]
+    Compiler(#[from] OclocError),
+    #[error("in the build for the sanitizer: {0}")]
+    Binary(#[from] ZebinError),
+    #[error("in the build for the sanitizer: the front end's SPIR-V is cut short")]
+    CutShort,
+}
+
 /// What is known of a program besides its code.
 ///
 /// Intel's compiler is slower with line tables and they cannot be cached, so a program is built without
@@ -37,6 +62,7 @@ pub struct Source {
     kernels: Vec<Kernel>,
     spirv: Option<Vec<u8>>,
     recipe: Option<(Ocloc, Input)>,
+    synchronization: Synchronization,
     /// Where to look for a file that is not where the compiler saw it.
     folder: Option<PathBuf>,
     /// Files that are not on disk.
@@ -67,6 +93,14 @@ impl Input {
             }
         }
     }
+
+    /// Its modules, if they can be read. OpenCL C has the one that is given.
+    fn modules(&self, translated: Option<&[u8]>) -> Option<Vec<Module>> {
+        match self {
+            Self::Source { .. } => Some(vec![Module::read(translated?)?]),
+            Self::Modules(all) => all.iter().map(|one| Module::read(one)).collect(),
+        }
+    }
 }
 
 impl Source {
@@ -89,6 +123,44 @@ impl Source {
         Self { recipe: Some((ocloc, input)), ..self }
     }
 
+    /// Says that its compiler emits code for every barrier and fence, as genlab's does.
+    #[must_use]
+    pub fn with_explicit_synchronization(self) -> Self {
+        Self { synchronization: Synchronization::Explicit, ..self }
+    }
+
+    /// The code that a sanitized launch should run in place of this, and its source, if there is any:
+    /// Intel's compiler builds the program again if some of its synchronisation left no code.
+    ///
+    /// # Errors
+    /// If that build fails.
+    pub fn for_sanitizer(&self) -> Result<Option<(Zebin, Self)>, MarkError> {
+        let Some((ocloc, input)) = &self.recipe else { return Ok(None) };
+        let modules = input.modules(self.spirv.as_deref()).unwrap_or_default();
+        if !modules.iter().any(Module::needs_marks) {
+            return Ok(None);
+        }
+        // With lines from the start: a second build for them may not give the same code.
+        let ocloc = ocloc.clone().line_tables();
+        let translated = match input {
+            Input::Source { .. } => Some(input.with_program(|text| ocloc.spirv(text))?.bytes),
+            Input::Modules(_) => None,
+        };
+        let modules = input.modules(translated.as_deref()).ok_or(MarkError::CutShort)?;
+        let marked = Input::Modules(modules.iter().map(Module::marked).collect());
+        let compiled = marked.with_program(|program| ocloc.zebin(program))?;
+        let zebin = Zebin::read(&compiled.bytes)?;
+        let source = Self {
+            spirv: self.spirv.clone(),
+            debug_objects: compiled.debug_objects.into(),
+            synchronization: Synchronization::Marked,
+            folder: self.folder.clone(),
+            given_texts: self.given_texts.clone(),
+            ..Self::new(&zebin)
+        };
+        Ok(Some((zebin, source)))
+    }
+
     /// Gives the text of a file that is not on disk.
     #[must_use]
     pub fn with_text(mut self, name: &str, text: &[u8]) -> Self {
@@ -108,8 +180,14 @@ impl Source {
             let read = || self.spirv.as_deref().map(Declarations::read).unwrap_or_default();
             let declarations = self.declarations.get_or_init(read);
             launch.padding = declarations.padding(kernel);
-            launch.trusts_lockstep = declarations.has_sub_group_barriers;
-            launch.trusts_atomics = declarations.has_fences;
+            let uses = declarations.synchronization(kernel);
+            let is_unknown = self.synchronization == Synchronization::Unknown;
+            launch.is_marked = self.synchronization == Synchronization::Marked;
+            launch.trusts_lockstep = is_unknown && uses.is_some_and(|uses| uses.sub_group_barriers);
+            launch.trusts_atomics = is_unknown && uses.is_some_and(|uses| uses.local_fences);
+            // The barriers inside Intel's own library have no marks.
+            launch.may_have_lost_barriers = self.synchronization != Synchronization::Explicit
+                && uses.is_none_or(|uses| uses.group_functions || is_unknown && uses.barriers);
         }
     }
 
@@ -134,8 +212,8 @@ impl Source {
         let mut tables = self.tables.lock().expect("no holder panics");
         let rebuilt = || {
             let kernel = self.kernels.iter().find(|known| known.info.name == kernel)?;
-            let (ocloc, input) = self.recipe.as_ref()?;
             let objects = self.debug_objects.get_or_init(|| {
+                let Some((ocloc, input)) = &self.recipe else { return Vec::new() };
                 let compiled =
                     input.with_program(|program| ocloc.clone().line_tables().zebin(program));
                 compiled.map(|compiled| compiled.debug_objects).unwrap_or_default()

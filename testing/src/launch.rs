@@ -87,7 +87,10 @@ impl<'a> Launch<'a> {
     /// # Errors
     /// If the launch does not suit the kernel, the kernel faults, or some of what it prints is lost.
     pub fn run(self) -> Result<Outcome, Error> {
-        let Program { zebin, source } = self.program;
+        let (zebin, source) = match (self.program, self.checks) {
+            (Program { for_sanitizer: Some((zebin, source)), .. }, Checks::Sanitize)
+            | (Program { zebin, source, .. }, _) => (zebin, source),
+        };
         let mut memory = Memory::new();
         let loaded = gen_sim::Program::load(zebin.clone(), &mut memory).map_err(Error::launch)?;
         let executable = loaded.executable(self.name).map_err(Error::launch)?;

@@ -10,6 +10,8 @@ use crate::Error;
 pub struct Program {
     pub(crate) zebin: Zebin,
     pub(crate) source: Source,
+    /// What a sanitized launch runs, if that is other code.
+    pub(crate) for_sanitizer: Option<(Zebin, Source)>,
 }
 
 impl Program {
@@ -30,8 +32,9 @@ impl Program {
         let ocloc = Ocloc::new().build_options(options);
         let input = Input::Source { name: NAME.into(), text: text.into() };
         let compiled = input.with_program(|program| ocloc.zebin(program)).map_err(Error::build)?;
-        let Self { zebin, source } = Self::from_binary(&compiled.bytes)?;
-        Ok(Self { zebin, source: source.built_by(ocloc, input).with_text(NAME, text.as_bytes()) })
+        let Self { zebin, source, .. } = Self::from_binary(&compiled.bytes)?;
+        let source = source.built_by(ocloc, input).with_text(NAME, text.as_bytes());
+        Ok(Self { zebin, for_sanitizer: source.for_sanitizer().map_err(Error::build)?, source })
     }
 
     /// Compiles a kernel in genlab's IR with genlab's compiler, which needs no outside tool.
@@ -43,7 +46,8 @@ impl Program {
         let kernel = genlab_ir::Kernel::parse_file(text, NAME).map_err(Error::build)?;
         let zebin =
             genlab_compiler::compile(kernel, &Default::default()).map_err(Error::build)?.zebin();
-        Ok(Self { source: Source::new(&zebin).with_text(NAME, text.as_bytes()), zebin })
+        let source = Source::new(&zebin).with_text(NAME, text.as_bytes());
+        Ok(Self { zebin, source: source.with_explicit_synchronization(), for_sanitizer: None })
     }
 
     /// Reads a binary that `ocloc` or `genlab compile` wrote.
@@ -52,6 +56,6 @@ impl Program {
     /// If the bytes are not one.
     pub fn from_binary(bytes: &[u8]) -> Result<Self, Error> {
         let zebin = Zebin::read(bytes).map_err(Error::build)?;
-        Ok(Self { source: Source::new(&zebin), zebin })
+        Ok(Self { source: Source::new(&zebin), zebin, for_sanitizer: None })
     }
 }

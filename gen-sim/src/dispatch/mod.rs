@@ -4,6 +4,7 @@
 //! groups that ran there before. Groups are handed out in order, and a fault stops only the groups
 //! after it, so the fault reported is the one that a single worker would have met first.
 
+mod attempts;
 mod session;
 mod worker;
 
@@ -33,21 +34,23 @@ struct Queue {
 impl Executable {
     /// Runs the kernel to its end, or to its first fault.
     pub fn run(&self, memory: &mut Memory, launch: &Launch) -> Result<Statistics, RunError> {
-        let bindings = Bindings::new(&self.code, launch, memory)?;
-        let groups = bindings.group_count;
+        self.launch(memory, launch, |bindings| self.share_out(bindings))
+    }
+
+    fn share_out(&self, bindings: &Bindings) -> Result<Statistics, Failure> {
+        let (launch, groups) = (bindings.launch, bindings.group_count);
         let jobs = if launch.jobs == 0 { rayon::current_num_threads() } else { launch.jobs };
         let jobs =
             if launch.checks == Checks::Sanitize { 1 } else { (jobs as u64).min(groups).max(1) };
         let batch = (groups / jobs / BATCHES_PER_JOB).max(1);
         let queue = Queue { next: 0.into(), end: groups.into(), batch };
 
-        let outcome = if jobs == 1 {
-            self.work(&bindings, &queue)
+        if jobs == 1 {
+            self.work(bindings, &queue)
         } else {
-            let outcomes = (0..jobs).into_par_iter().map(|_| self.work(&bindings, &queue));
+            let outcomes = (0..jobs).into_par_iter().map(|_| self.work(bindings, &queue));
             outcomes.reduce(|| Ok(Statistics::default()), merge)
-        };
-        bindings.conclude(outcome)
+        }
     }
 
     fn work(&self, bindings: &Bindings, queue: &Queue) -> Result<Statistics, Failure> {

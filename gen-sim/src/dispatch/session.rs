@@ -3,7 +3,7 @@
 use gen_isa::{Arf, Label, Place, Region, Source, Surface, Type};
 
 use super::Worker;
-use crate::eu::{Bindings, Thread};
+use crate::eu::Thread;
 use crate::executable::Pause;
 use crate::{Argument, Executable, Fault, Launch, LaunchError, Memory, RunError, WorkItem};
 
@@ -46,7 +46,7 @@ impl Executable {
         launch: &Launch,
         drive: impl FnOnce(&mut Session) -> T,
     ) -> Result<T, LaunchError> {
-        let bindings = Bindings::new(&self.code, launch, memory)?;
+        let bindings = self.bind(launch, memory)?;
         let worker = Worker::new(self, &bindings)?;
         let mut session = Session { worker, threads: Vec::new(), group_start: 0 };
         if bindings.group_count > 0 {
@@ -103,7 +103,7 @@ impl Session<'_> {
         if *progress == Progress::Ended {
             return Ok(None);
         }
-        *progress = match thread.step(worker.executable, &mut worker.group) {
+        *progress = match thread.step(&mut worker.runner, &mut worker.group) {
             Ok(Some(Pause::Ended)) => Progress::Ended,
             Ok(Some(Pause::Blocked)) => Progress::AtBarrier,
             Ok(_) => Progress::Ready,

@@ -11,13 +11,12 @@ use crate::eu::bindings::MAX_SCRATCH_BYTES;
 use crate::eu::send::{BARRIER_DWORD, SCRATCH_DWORD};
 use crate::eu::tally::Tally;
 use crate::eu::{Barrier, Bindings, Group, Observer, Thread};
-use crate::executable::Pause;
-use crate::fast::regroup::HotBlocks;
+use crate::executable::{Pause, Runner};
 use crate::fault::{FaultKind, Trap};
 use crate::garbage::Garbage;
 use crate::memory::Storage;
 use crate::range::unflatten;
-use crate::sanitize::{Plans, Sanitizer};
+use crate::sanitize::Sanitizer;
 use crate::{Checks, Executable, LaunchError, OutOfMemory, RunError, Statistics};
 
 /// Instructions in one turn of a thread.
@@ -28,9 +27,8 @@ const LOOP_SEARCH: u64 = 1 << 22;
 const GROUP_ID_DWORDS: [usize; 3] = [1, 6, 7];
 
 pub(crate) struct Worker<'a> {
-    pub(super) executable: &'a Executable,
+    pub(super) runner: Runner<'a>,
     pub(super) group: Group<'a>,
-    hot_blocks: HotBlocks,
     /// The first of the work-groups that it is running in a row.
     pub(super) batch: u64,
     sanitizer: Option<Box<Sanitizer<'a>>>,
@@ -53,16 +51,13 @@ impl<'a> Worker<'a> {
             local: Storage::zeroed(bindings.local_bytes as usize)?,
             barrier: Barrier::new(0),
             tally: (checks != Checks::FirstFault).then(Tally::new).transpose()?.map(Box::new),
+            suspects: Default::default(),
+            used_reads: Default::default(),
             statistics: Statistics::default(),
         };
-        let sanitizer = || {
-            let thread = executable.thread()?;
-            let plans = executable.plans.get_or_init(|| Plans::new(&executable.code, &thread));
-            Ok(Sanitizer::new(&executable.code, plans, bindings))
-        };
+        let sanitizer = || Ok(Sanitizer::new(executable.survey(&executable.thread()?), bindings));
         Ok(Self {
-            executable,
-            hot_blocks: executable.hot_blocks(),
+            runner: Runner::new(executable),
             group,
             batch: 0,
             sanitizer: (checks == Checks::Sanitize).then(sanitizer).transpose()?,
@@ -91,6 +86,7 @@ impl<'a> Worker<'a> {
             Some(mut sanitizer) => {
                 let outcome =
                     self.take_turns(threads, budget, abandon, &mut (observer, &mut *sanitizer));
+                sanitizer.finish_group(&self.group);
                 self.sanitizer = Some(sanitizer);
                 outcome
             }
@@ -111,6 +107,8 @@ impl<'a> Worker<'a> {
     pub(super) fn start_group(&mut self, index: u64) -> u32 {
         let launch = self.group.bindings.launch;
         self.group.index = index;
+        self.group.suspects.get_mut().clear();
+        self.runner.follower.start_group();
         self.group_id = unflatten(index, launch.range.group_counts());
         self.garbage = Garbage::new(launch.garbage_seed).part(index);
         self.garbage.fill(self.group.local.words_mut());
@@ -153,13 +151,7 @@ impl<'a> Worker<'a> {
             };
             let before = self.group.statistics.instructions;
             let pause = thread
-                .run(
-                    self.executable,
-                    &mut self.group,
-                    &mut self.hot_blocks,
-                    limit.min(before + TIME_SLICE),
-                    observer,
-                )
+                .run(&mut self.runner, &mut self.group, limit.min(before + TIME_SLICE), observer)
                 .map_err(|trap| self.fault(&thread, trap))?;
             let after = self.group.statistics.instructions;
             idle_turns = if after == before { idle_turns + 1 } else { 0 };
@@ -185,7 +177,7 @@ impl<'a> Worker<'a> {
     }
 
     fn lanes(&self) -> u32 {
-        self.executable.info().simd.lanes()
+        self.group.code.info().simd.lanes()
     }
 
     fn group_size(&self) -> u32 {
@@ -194,7 +186,7 @@ impl<'a> Worker<'a> {
 
     /// Thread `index` of the group, with its payload in place.
     pub(super) fn start_thread(&mut self, index: u32) -> Result<Box<Thread>, OutOfMemory> {
-        let (executable, bindings) = (self.executable, self.group.bindings);
+        let (executable, bindings) = (self.runner.executable, self.group.bindings);
         let info = executable.info();
         let lanes = self.lanes();
         let first_item = index * lanes;

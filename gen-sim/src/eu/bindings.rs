@@ -1,14 +1,16 @@
 //! The driver's part of a launch: checking it, binding surfaces and laying out the payload.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
-use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent};
+use gen_isa::{ArgumentKind, GRF_BYTES, KernelInfo, PayloadContent, PayloadField};
 
 use super::KernelCode;
 use super::spaces::Window;
 use super::tally::Ledger;
+use super::views::{self, Views};
 use crate::launch::Failure;
-use crate::memory::{PRIVATE_BASE, Target};
+use crate::memory::{Journal, PRIVATE_BASE, Target};
 use crate::{Argument, Checks, Launch, LaunchError, Memory, NdRange, RunError};
 
 /// Work-items in a group. Gen9's driver offers 256; larger groups run all the same.
@@ -26,6 +28,7 @@ pub(crate) struct Bindings<'a> {
     pub memory: &'a Memory,
     /// By binding table index.
     pub surfaces: Vec<Window<'a>>,
+    pub views: Views<'a>,
     pub launch: &'a Launch,
     pub group_count: u64,
     pub local_bytes: u32,
@@ -35,13 +38,19 @@ pub(crate) struct Bindings<'a> {
     /// By argument, its distance from [`local_origin`].
     local_offsets: Vec<u32>,
     pub ledger: Ledger,
+    /// By instruction, whether the sanitizer waits to see a load used before it lets it race.
+    pub held_loads: Vec<bool>,
+    /// What the sanitizer has seen overwritten.
+    pub journal: Mutex<Journal>,
 }
 
 impl<'a> Bindings<'a> {
+    /// `is_read` says whether the code takes a field of its payload into account.
     pub fn new(
         code: &KernelCode,
         launch: &'a Launch,
         memory: &'a Memory,
+        is_read: impl Fn(&PayloadField) -> bool,
     ) -> Result<Self, LaunchError> {
         let info = code.info();
         let group_count = check_range(info, &launch.range)?;
@@ -59,10 +68,11 @@ impl<'a> Bindings<'a> {
         if bytes > MAX_PRIVATE_BYTES {
             return Err(LaunchError::PrivateMemory { bytes, limit: MAX_PRIVATE_BYTES });
         }
-        let place = |gap| place_local_arguments(info, &launch.arguments, gap);
+        let place = |gap, first| place_local_arguments(info, &launch.arguments, gap, first);
         let (local_offsets, local_bytes) = match launch.checks {
-            Checks::Sanitize => place(LOCAL_GAP_BYTES).or_else(|_| place(0))?,
-            _ => place(0)?,
+            Checks::Sanitize => place(LOCAL_GAP_BYTES, pinned_argument(info, launch, is_read))
+                .or_else(|_| place(0, None))?,
+            _ => place(0, None)?,
         };
 
         let room = (code.layout().grf_count() - info.cross_thread_register()) * GRF_BYTES;
@@ -82,9 +92,9 @@ impl<'a> Bindings<'a> {
             let index = usize::from(binding.index);
             surfaces.resize(surfaces.len().max(index + 1), Window::empty(0));
             if let Argument::Buffer(buffer) = argument(launch, binding.argument)?
-                && let Some((cells, protection)) = memory.cells(*buffer)
+                && let Some(window) = views::window(memory, launch, *buffer, 0)
             {
-                surfaces[index] = Window::buffer(cells, 0, buffer.address(), protection);
+                surfaces[index] = window;
             }
         }
         for (&index, &content) in &info.implicit_bindings {
@@ -102,6 +112,7 @@ impl<'a> Bindings<'a> {
         Ok(Self {
             memory,
             surfaces,
+            views: Views::new(memory, launch),
             launch,
             group_count,
             local_bytes,
@@ -109,6 +120,8 @@ impl<'a> Bindings<'a> {
             local_ids,
             local_offsets,
             ledger: Ledger::default(),
+            held_loads: Vec::new(),
+            journal: Mutex::default(),
         })
     }
 
@@ -207,24 +220,48 @@ fn local_origin(info: &KernelInfo) -> u32 {
     if info.has_absolute_local_offsets { 0 } else { info.local_bytes }
 }
 
+/// The local argument that must come first, with no gap before it.
+///
+/// Intel's compiler takes the first one that the kernel uses to start at [`local_origin`], and ignores
+/// its offset. It is among those whose offsets are not read, and the largest has room for it.
+fn pinned_argument(
+    info: &KernelInfo,
+    launch: &Launch,
+    is_read: impl Fn(&PayloadField) -> bool,
+) -> Option<u32> {
+    let is_placed = |index: u32| {
+        info.payload.iter().any(|field| {
+            matches!(field.content, PayloadContent::LocalOffset { argument, .. } if argument == index)
+                && is_read(field)
+        })
+    };
+    let sizes = (0..).zip(&launch.arguments).filter_map(|(index, argument)| match *argument {
+        Argument::Local(bytes) if !is_placed(index) => Some((index, bytes)),
+        _ => None,
+    });
+    sizes.min_by_key(|&(_, bytes)| std::cmp::Reverse(bytes)).map(|(index, _)| index)
+}
+
 /// The offset of each local argument from [`local_origin`], and the size of all local memory.
 fn place_local_arguments(
     info: &KernelInfo,
     arguments: &[Argument],
     gap: u32,
+    pinned: Option<u32>,
 ) -> Result<(Vec<u32>, u32), LaunchError> {
     let mut offsets = vec![0; arguments.len()];
     let origin = u64::from(local_origin(info));
     let mut end = u64::from(info.local_bytes) - origin;
-    for (index, given) in (0..).zip(arguments) {
-        let Argument::Local(bytes) = *given else { continue };
+    let others = (0..arguments.len() as u32).filter(|&index| Some(index) != pinned);
+    for index in pinned.into_iter().chain(others) {
+        let Argument::Local(bytes) = arguments[index as usize] else { continue };
         let alignment = info.payload.iter().find_map(|field| match field.content {
             PayloadContent::LocalOffset { argument, alignment } if argument == index => {
                 Some(alignment)
             }
             _ => None,
         });
-        end += if origin + end > 0 { gap.into() } else { 0 };
+        end += if origin + end > 0 && Some(index) != pinned { gap.into() } else { 0 };
         let offset = end.next_multiple_of(alignment.unwrap_or(1).max(1).into());
         offsets[index as usize] = offset as u32;
         end = offset + u64::from(bytes);

@@ -46,8 +46,9 @@ impl Group<'_> {
 
     /// An access in the terms of the kernel's source, as far as they are known.
     #[cold]
-    pub(crate) fn describe(&self, request: Request, window: Window) -> MemoryAccess {
+    pub(crate) fn describe(&self, thread: &Thread, request: Request) -> MemoryAccess {
         let Request { operation, surface, address, bytes, .. } = request;
+        let window = self.window(thread, surface, address);
         let mut offset = window.offset(address) as i64;
         if surface != Surface::Stateless64 {
             // A kernel that indexes below zero has wrapped around in the bits that count.
@@ -70,17 +71,17 @@ impl Group<'_> {
                 argument.map_or(Space::Local, |index| self.argument_space(index))
             }
             Surface::Stateless32 => Space::Scratch,
-            _ => self.space_at(address),
+            _ => self.space_at(address, window),
         };
         MemoryAccess { operation, bytes, space, offset, space_bytes }
     }
 
-    fn space_at(&self, pointer: u64) -> Space {
+    fn space_at(&self, pointer: u64, window: Window) -> Space {
         let arguments = (0..).zip(&self.bindings.launch.arguments);
         match self.bindings.memory.target(pointer) {
-            Target::Buffer { address, cells, .. } => self
+            Target::Buffer { address, .. } => self
                 .bindings
-                .argument_at(address, cells.len())
+                .argument_at(window.buffer_address, window.cells.len())
                 .map_or(Space::Buffer(address), |index| self.argument_space(index)),
             Target::Freed { address } => Space::Freed(address),
             Target::Private => Space::Private,

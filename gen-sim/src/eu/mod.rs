@@ -12,13 +12,18 @@ mod code;
 pub(crate) mod computation;
 pub(crate) mod envelope;
 pub(crate) mod float;
+pub(crate) mod mark;
 mod observer;
 pub(crate) mod operand;
 pub(crate) mod registers;
 pub(crate) mod send;
 pub(crate) mod spaces;
+pub(crate) mod suspect;
 pub(crate) mod tally;
 pub(crate) mod value;
+mod views;
+
+use std::cell::RefCell;
 
 use gen_isa::{Instruction, Label, Opcode, Operands};
 
@@ -37,6 +42,7 @@ use branch::{Branch, Jump};
 use channels::low_bits;
 use computation::Computation;
 use registers::Registers;
+use suspect::Suspect;
 use tally::Tally;
 
 /// What the threads of a work-group share.
@@ -49,6 +55,10 @@ pub(crate) struct Group<'a> {
     pub barrier: Barrier,
     /// `None` if the first fault stops the launch.
     pub tally: Option<Box<Tally>>,
+    /// What the instruction at hand has read and should not use.
+    pub suspects: RefCell<Vec<Suspect>>,
+    /// The race detector's held reads that have been used since it last looked.
+    pub used_reads: RefCell<Vec<u32>>,
     /// Running totals, over this group and those before it on the same host thread.
     pub statistics: Statistics,
 }
@@ -68,6 +78,8 @@ pub(crate) struct Thread {
     pub scratch: Storage,
     pub scratch_base: u32,
     pub private: Storage,
+    /// Whether it holds anything that a suspect read gave.
+    pub is_followed: bool,
     /// What it gets wherever the hardware leaves bits undefined.
     undefined: u32,
 }
@@ -97,6 +109,7 @@ impl Thread {
             scratch: Storage::zeroed(info.scratch_bytes as usize)?,
             scratch_base: 0,
             private: Storage::zeroed(info.stateless_private_bytes as usize)?,
+            is_followed: false,
             undefined: 0,
         })
     }
@@ -111,6 +124,7 @@ impl Thread {
         self.ip = Label(0);
         self.index = index;
         self.ticket = Ticket::default();
+        self.is_followed = false;
         self.undefined = garbage.dword();
         self.registers.reset(garbage.part(0));
         garbage.part(1).fill(self.scratch.words_mut());

@@ -9,6 +9,7 @@ use gen_isa::{
 use super::atomic::atomic;
 use super::channels::{Predication, channel_mask, set_bits};
 use super::envelope::{Envelope, Transfer};
+use super::mark::Mark;
 use super::registers::ADDRESS;
 use super::spaces::Request;
 use super::{Group, Thread};
@@ -39,6 +40,33 @@ pub(crate) fn descriptors(send: &Send, a0: &[u32; 8]) -> Result<Descriptors, Tra
         descriptor: bits(send.descriptor)?,
         extended: bits(send.extended_descriptor)?,
     })
+}
+
+/// Where the data of a block starts in its register.
+pub(crate) fn block_start(size: BlockSize) -> u32 {
+    if size == BlockSize::HighHalf { 16 } else { 0 }
+}
+
+/// Which dwords of a block or scratch message move, when a send of `size` has these `lanes`.
+///
+/// The mask repeats over a block that is wider than the send.
+pub(crate) fn block_dwords(
+    message: Message,
+    block: Request,
+    size: u8,
+    lanes: u32,
+) -> impl Iterator<Item = u32> + Clone {
+    let (first_lane, lanes) = match message {
+        Message::Scratch { dword_masked: true, .. } => (0, lanes),
+        Message::Block { access: Access::Write, surface, size, .. }
+            if surface != Surface::Stateless64 =>
+        {
+            (block_start(size) / 4, lanes)
+        }
+        _ => (0, u32::MAX),
+    };
+    (0..block.bytes / 4)
+        .filter(move |dword| lanes >> ((first_lane + dword) % u32::from(size)) & 1 != 0)
 }
 
 /// The one run of bytes that a block or scratch message names in its header.
@@ -75,6 +103,16 @@ impl Thread {
         instruction: &Instruction,
         send: &Send,
     ) -> Result<(), Trap> {
+        self.deliver(group, instruction, send)?;
+        if group.suspects.get_mut().is_empty() { Ok(()) } else { Err(Trap::for_suspects()) }
+    }
+
+    fn deliver(
+        &mut self,
+        group: &mut Group,
+        instruction: &Instruction,
+        send: &Send,
+    ) -> Result<(), Trap> {
         let descriptors = descriptors(send, &self.registers.read(ADDRESS))?;
         let layout = self.registers.layout;
         let envelope = Envelope::open(instruction, send, descriptors, layout)?;
@@ -91,6 +129,8 @@ impl Thread {
             return self.send_lanes(group, &envelope, surface, lanes, offset);
         }
         let header: [u32; 8] = self.registers.read(envelope.payload(0));
+        let dwords =
+            |block| block_dwords(envelope.message, block, instruction.channels.size, lanes);
         match (envelope.message, block_request(envelope.message, header)) {
             (Message::EndOfThread, _) => Ok(()),
             (Message::Barrier, _) => {
@@ -104,17 +144,15 @@ impl Thread {
                 }
                 Ok(())
             }
-            (Message::Block { size, .. }, Some(request)) => {
-                let start = if size == BlockSize::HighHalf { 16 } else { 0 };
-                self.send_block(group, &envelope, request, start)
+            (Message::Block { access: Access::Write, size, .. }, Some(request)) => {
+                self.store_dwords(group, &envelope, request, block_start(size), dwords(request))
             }
-            (Message::Scratch { dword_masked, .. }, Some(request)) => {
+            (Message::Block { size, .. }, Some(request)) => {
+                self.load_block(group, &envelope, request, block_start(size))
+            }
+            (Message::Scratch { .. }, Some(request)) => {
                 group.statistics.scratch_messages += 1;
-                // The mask repeats over a block that is wider than the send.
-                let size = u32::from(instruction.channels.size);
-                let dwords = (0..request.bytes / 4)
-                    .filter(|dword| !dword_masked || lanes >> (dword % size) & 1 != 0);
-                self.send_scratch(group, &envelope, request, dwords)
+                self.send_scratch(group, &envelope, request, dwords(request))
             }
             _ => Err(Trap::unsupported("this message")),
         }
@@ -196,21 +234,21 @@ impl Thread {
 
         let transfer = Transfer::of(envelope.message).expect("the message has addresses");
         let Transfer { access, surface, lanes, element_bytes: bytes, alignment, .. } = transfer;
-        for (block, element) in (0..).zip(set_bits(transfer.elements)) {
-            let address = address.wrapping_add((element * bytes).into());
-            let request = Request {
-                operation: operation(access),
-                surface,
-                address,
-                bytes,
-                alignment,
-                channel,
-            };
+        let element_at = |element: u32| address.wrapping_add((element * bytes).into());
+        let first = element_at(transfer.elements.trailing_zeros());
+        for (block, address) in (0..).zip(set_bits(transfer.elements).map(element_at)) {
+            let operation = operation(access);
+            let request = Request { operation, surface, address, bytes, alignment, channel };
             match access {
                 Access::Read => {
+                    let slot = (block * lanes + lane) * transfer.slot_bytes();
+                    let (destination, mut value) =
+                        (envelope.response.map(|first| first + slot), [0; 8]);
+                    group.load(self, (request, first), destination, &mut value)?;
                     responses[block as usize] =
-                        group.resolve_padded(self, request)?.read() | self.undefined_above(bytes)
+                        u64::from_le_bytes(value) | self.undefined_above(bytes);
                 }
+                Access::Write if Mark::of(group.bindings.launch, request).is_some() => {}
                 Access::Write => {
                     group.resolve(self, request)?.write(data(block, lanes, transfer.slot_bytes()))
                 }
@@ -225,28 +263,19 @@ impl Thread {
         self.undefined.checked_shl(8 * bytes).unwrap_or(0).into()
     }
 
-    fn send_block(
+    fn load_block(
         &mut self,
         group: &Group,
         envelope: &Envelope,
         request: Request,
         start: u32,
     ) -> Result<(), Trap> {
-        if request.operation == Operation::Write {
-            group.resolve(self, request)?;
-            return self.copy_dwords(group, envelope, request, start, 0..request.bytes / 4);
+        let destination = envelope.response.map(|first| first + start);
+        let block = &mut [0; 4 * GRF_BYTES as usize][..request.bytes as usize];
+        group.load(self, (request, request.address), destination, block)?;
+        if let Some(destination) = destination {
+            self.registers.slice_mut(destination, block.len()).copy_from_slice(block);
         }
-        // Intel's compiler widens uniform loads to a block, counting on zeros past the end.
-        group.resolve(self, Request { bytes: 1, ..request })?;
-        let Some(response) = envelope.response else { return Ok(()) };
-        let window = group.window(self, request.surface, request.address);
-        let (offset, len) = (window.offset(request.address) as usize, request.bytes as usize);
-        let mut block = [0; 4 * GRF_BYTES as usize];
-        for (index, byte) in block[..len].iter_mut().enumerate() {
-            *byte =
-                window.cells.get(offset.wrapping_add(index), 1).map_or(0, |cell| cell.read() as u8);
-        }
-        self.registers.slice_mut(response + start, len).copy_from_slice(&block[..len]);
         Ok(())
     }
 
@@ -254,44 +283,35 @@ impl Thread {
         &mut self,
         group: &Group,
         envelope: &Envelope,
-        request: Request,
-        dwords: impl Iterator<Item = u32> + Clone,
+        block: Request,
+        dwords: impl Iterator<Item = u32>,
     ) -> Result<(), Trap> {
-        // Intel's compiler merges fills into one of 2, 4 or 8 registers, which may run past the end.
-        let window = group.window(self, request.surface, request.address);
-        let room = (window.cells.len() as u64).saturating_sub(window.offset(request.address));
-        let bytes = match request.operation {
-            Operation::Read if room > 0 => room.min(request.bytes.into()) as u32,
-            _ => request.bytes,
-        };
-        group.resolve(self, Request { bytes, ..request })?;
-        if let Some(response) = envelope.response {
-            for dword in dwords.clone().filter(|dword| 4 * dword >= bytes) {
-                self.registers.write_element(response + 4 * dword, 4, 0);
+        if block.operation == Operation::Write {
+            return self.store_dwords(group, envelope, block, 0, dwords);
+        }
+        for byte in dwords.map(|dword| 4 * dword) {
+            let (destination, mut value) = (envelope.response.map(|first| first + byte), [0; 4]);
+            group.load(self, (block.dword_at(byte), block.address), destination, &mut value)?;
+            if let Some(destination) = destination {
+                self.registers.write(destination, value);
             }
         }
-        self.copy_dwords(group, envelope, request, 0, dwords.filter(|dword| 4 * dword < bytes))
+        Ok(())
     }
 
-    /// Moves some dwords of a block, whose data is `start` bytes into its registers.
-    fn copy_dwords(
-        &mut self,
+    /// Stores some dwords of a block, whose data is `start` bytes into its registers.
+    fn store_dwords(
+        &self,
         group: &Group,
         envelope: &Envelope,
         block: Request,
         start: u32,
         dwords: impl Iterator<Item = u32>,
     ) -> Result<(), Trap> {
+        group.resolve(self, block)?;
         for byte in dwords.map(|dword| 4 * dword) {
-            let address = block.address.wrapping_add(byte.into());
-            let cells =
-                group.resolve(self, Request { address, bytes: 4, alignment: 4, ..block })?;
-            if block.operation == Operation::Write {
-                cells.write(self.registers.read_element(envelope.data(start + byte), 4));
-            } else if let Some(response) = envelope.response {
-                let value = cells.read();
-                self.registers.write_element(response + start + byte, 4, value);
-            }
+            let value = self.registers.read_element(envelope.data(start + byte), 4);
+            group.resolve(self, block.dword_at(byte))?.write(value);
         }
         Ok(())
     }

@@ -1,10 +1,13 @@
 //! From a surface and an address to bytes, or to the fault that explains why not.
 
-use gen_isa::Surface;
+use std::ops::Range;
 
+use gen_isa::{Label, Surface};
+
+use super::suspect::{Breach, Charge, Suspect};
 use super::tally::Class;
 use super::{Group, Thread};
-use crate::fault::{FaultKind, MemoryAccess, Operation, Trap};
+use crate::fault::{FaultKind, Operation, Trap};
 use crate::memory::{Cells, PRIVATE_BASE, Protection, Target};
 
 /// The bits of a local address that count. Intel's compiler sets one above them as a tag.
@@ -23,6 +26,8 @@ pub(crate) struct Window<'a> {
     pub buffer_address: u64,
     /// Whether other host threads may be using it.
     pub shared: bool,
+    /// Whether the host has any of it mapped.
+    pub is_mapped: bool,
 }
 
 impl<'a> Window<'a> {
@@ -35,13 +40,27 @@ impl<'a> Window<'a> {
     #[inline]
     pub fn buffer(cells: Cells<'a>, base: u64, address: u64, protection: Protection) -> Self {
         let (address_bits, buffer_address) = (u64::MAX, address);
-        Self { cells, base, address_bits, protection, buffer_address, shared: true }
+        Self {
+            cells,
+            base,
+            address_bits,
+            protection,
+            buffer_address,
+            shared: true,
+            is_mapped: false,
+        }
     }
 
     /// No memory at all.
     #[inline]
     pub fn empty(base: u64) -> Self {
         Self::private(Cells::default(), base)
+    }
+
+    /// Whether an operation is allowed on all of it.
+    #[inline(always)]
+    pub fn is_open_to(&self, operation: Operation) -> bool {
+        self.protection.allows(operation) && !self.is_mapped
     }
 
     /// The distance of `address` from the first cell. Below it, that wraps around.
@@ -61,6 +80,19 @@ pub(crate) struct Request {
     pub alignment: u32,
     /// `None` for a block, which is the whole thread's.
     pub channel: Option<u32>,
+}
+
+impl Request {
+    /// One dword of a block.
+    pub fn dword_at(self, byte: u32) -> Self {
+        Self { address: self.address.wrapping_add(byte.into()), bytes: 4, alignment: 4, ..self }
+    }
+
+    /// The host aligns storage to 8 bytes only, which is all that atomics need.
+    fn is_aligned_in(self, cells: Cells) -> bool {
+        self.address.is_multiple_of(self.alignment.into())
+            && cells.is_aligned_to(self.alignment.min(8) as usize)
+    }
 }
 
 impl Group<'_> {
@@ -83,8 +115,9 @@ impl Group<'_> {
                 Window::private(thread.scratch.cells(), thread.scratch_base.into())
             }
             _ => match self.bindings.memory.target(address) {
-                Target::Buffer { address, cells, protection } => {
-                    Window::buffer(cells, address, address, protection)
+                Target::Buffer { address: start, cells, protection } => {
+                    let whole = Window::buffer(cells, start, start, protection);
+                    self.bindings.views.narrow(whole, address)
                 }
                 Target::Private => {
                     let cells = thread.private.cells();
@@ -99,7 +132,7 @@ impl Group<'_> {
         }
     }
 
-    /// The bytes that a request names. Every access of the general path comes through here.
+    /// The bytes that a store or an atomic of the general path names.
     pub(super) fn resolve<'a>(
         &'a self,
         thread: &'a Thread,
@@ -107,62 +140,113 @@ impl Group<'_> {
     ) -> Result<Cells<'a>, Trap> {
         let window = self.window(thread, request.surface, request.address);
         let offset = usize::try_from(window.offset(request.address)).unwrap_or(usize::MAX);
-        let Request { operation, alignment, .. } = request;
-        let survive = |class, kind: &dyn Fn(MemoryAccess) -> FaultKind| {
-            self.survive(thread, request, class, || kind(self.describe(request, window)))
-        };
+        let breach = |breach| self.breach(thread, thread.ip, request, breach);
+        let operation = request.operation;
         let Some(cells) = window.cells.get(offset, request.bytes as usize) else {
-            let sink = survive(Class::OutOfBounds, &FaultKind::OutOfBounds)?;
+            let sink = breach(Breach::OutOfBounds)?;
             // What straddles the end keeps the part that is inside.
             let inside = window.cells.get(offset, window.cells.len().saturating_sub(offset));
             let may_split = operation != Operation::Atomic && window.protection.allows(operation);
             return Ok(inside.filter(|_| may_split).unwrap_or(sink));
         };
-        // The host aligns storage to 8 bytes only, which is all that atomics need.
-        if !request.address.is_multiple_of(alignment.into())
-            || !cells.is_aligned_to(alignment.min(8) as usize)
-        {
-            return survive(Class::Misaligned, &|access| FaultKind::Misaligned {
-                access,
-                alignment,
-            });
+        if !request.is_aligned_in(cells) {
+            return self.misaligned(thread, request);
         }
-        match window.protection {
-            protection if protection.allows(operation) => Ok(cells),
-            Protection::ReadOnly => survive(Class::Protection, &FaultKind::ReadOnly),
-            // The hardware has no such protection, so the access goes through.
-            _ => survive(Class::Protection, &FaultKind::WriteOnly).map(|_| cells),
+        if window.protection == Protection::ReadOnly {
+            return breach(Breach::ReadOnly);
         }
+        // The hardware has neither of these protections, so the access goes through.
+        if !window.protection.allows(operation) {
+            breach(Breach::WriteOnly)?;
+        }
+        if self.mapped_parts(window, request).next().is_some() {
+            breach(Breach::Mapped)?;
+        }
+        Ok(cells)
     }
 
-    /// Notes a faulty access and gives it zeros to read or write, or stops the launch.
+    /// Performs a read of the general path, which is bound for the register address `destination`.
+    /// `first` is where its lane's read starts. What cannot be read is zeros.
+    pub(super) fn load(
+        &self,
+        thread: &Thread,
+        (request, first): (Request, u64),
+        destination: Option<u32>,
+        into: &mut [u8],
+    ) -> Result<(), Trap> {
+        let window = self.window(thread, request.surface, first);
+        let (offset, len) = (window.offset(request.address), window.cells.len() as u64);
+        let within = len.saturating_sub(offset).min(request.bytes.into()) as u32;
+        let inside = window.cells.get(offset as usize, within as usize).unwrap_or_default();
+        into.fill(0);
+        // A compiler widens a load anywhere, but hoists one above its guard only in local memory.
+        if within == 0 && window.offset(first) >= len && request.surface != Surface::Local {
+            return self.breach(thread, thread.ip, request, Breach::OutOfBounds).map(drop);
+        }
+        if within > 0 && !request.is_aligned_in(inside) {
+            return self.misaligned(thread, request).map(drop);
+        }
+        inside.read_into(into);
+
+        let suspect = |bytes: Range<u32>, breach| {
+            if let Some(destination) = destination.filter(|_| !bytes.is_empty()) {
+                let charge = Charge::Breach(breach);
+                self.suspects.borrow_mut().push(Suspect { request, destination, bytes, charge });
+            }
+        };
+        suspect(within..request.bytes, Breach::OutOfBounds);
+        if !window.protection.allows(Operation::Read) {
+            suspect(0..within, Breach::WriteOnly);
+        }
+        self.mapped_parts(window, request).for_each(|bytes| suspect(bytes, Breach::Mapped));
+        Ok(())
+    }
+
+    /// The bytes of a request that a mapping of the host's forbids.
+    fn mapped_parts(&self, window: Window, request: Request) -> impl Iterator<Item = Range<u32>> {
+        let mappings = if window.is_mapped { &self.bindings.launch.mappings[..] } else { &[] };
+        let start = window.buffer_address.wrapping_add(window.offset(request.address));
+        let position =
+            move |address: u64| address.saturating_sub(start).min(request.bytes.into()) as u32;
+        mappings
+            .iter()
+            .filter(move |mapping| mapping.is_writable || request.operation != Operation::Read)
+            .map(move |mapping| mapping.part.addresses())
+            .map(move |mapped| position(mapped.start)..position(mapped.end))
+            .filter(|bytes| !bytes.is_empty())
+    }
+
+    /// As [`Self::survive`], for an access by the instruction at `label`.
     #[cold]
+    pub(crate) fn breach(
+        &self,
+        thread: &Thread,
+        label: Label,
+        request: Request,
+        breach: Breach,
+    ) -> Result<Cells<'_>, Trap> {
+        let kind = || breach.by(self.describe(thread, request));
+        self.survive(thread, label, request, breach.class(), kind)
+    }
+
+    #[cold]
+    fn misaligned(&self, thread: &Thread, request: Request) -> Result<Cells<'_>, Trap> {
+        let alignment = request.alignment;
+        let kind = || FaultKind::Misaligned { access: self.describe(thread, request), alignment };
+        self.survive(thread, thread.ip, request, Class::Misaligned, kind)
+    }
+
+    /// Notes a faulty access and gives it somewhere to go, or stops the launch.
     fn survive(
         &self,
         thread: &Thread,
+        label: Label,
         request: Request,
         class: Class,
         kind: impl Fn() -> FaultKind,
     ) -> Result<Cells<'_>, Trap> {
-        let channel = thread.blame(request.channel);
-        self.note(thread, thread.ip, channel, class, &kind);
+        self.note(thread, label, thread.blame(request.channel), class, &kind);
         let sink = self.tally.as_ref().and_then(|tally| tally.sink(request.bytes as usize));
         sink.ok_or_else(|| kind().into())
-    }
-
-    /// Like [`Self::resolve`], but a read of dwords may end in the padding of a buffer's last dword,
-    /// and then gets only the bytes before it. Intel's compiler loads a `char3` that way.
-    pub(super) fn resolve_padded<'a>(
-        &'a self,
-        thread: &'a Thread,
-        request: Request,
-    ) -> Result<Cells<'a>, Trap> {
-        let window = self.window(thread, request.surface, request.address);
-        let (offset, len) = (window.offset(request.address), window.cells.len() as u64);
-        let is_padded = request.bytes >= 4
-            && offset.wrapping_add(request.bytes.into()) == len.next_multiple_of(4)
-            && offset < len;
-        let bytes = if is_padded { (len - offset) as u32 } else { request.bytes };
-        self.resolve(thread, Request { bytes, ..request })
     }
 }

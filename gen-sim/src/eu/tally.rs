@@ -11,6 +11,7 @@ use gen_isa::Label;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::suspect::Breach;
 use crate::OutOfMemory;
 use crate::fault::{Fault, Faults, Repeated};
 use crate::memory::{Cells, Storage};
@@ -30,9 +31,8 @@ pub(crate) struct Key {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Class {
-    OutOfBounds,
+    Breach(Breach),
     Misaligned,
-    Protection,
     Barrier,
     /// With the other party's instruction.
     Race(Label),

@@ -15,10 +15,11 @@ use crate::eu::registers::Registers;
 use crate::eu::{KernelCode, Thread};
 use crate::fast::regroup::HotBlocks;
 use crate::fast::{Step, StepBuilder, Steps};
-use crate::sanitize::Plans;
+use crate::flow::Plans;
+use crate::suspects::{Answers, Survey};
 use crate::{Engine, OutOfMemory, Site};
 
-pub(crate) use run::Pause;
+pub(crate) use run::{Pause, Runner};
 
 /// A kernel, decoded once and ready for any number of launches.
 pub struct Executable {
@@ -27,8 +28,8 @@ pub struct Executable {
     blocks: Vec<Block>,
     /// One for each instruction, and one for the end of the code.
     entries: Vec<Entry>,
-    /// Made by the first sanitized launch.
-    pub(crate) plans: OnceLock<Plans>,
+    /// Made when the sanitizer or a suspect read first needs them.
+    answers: OnceLock<Answers>,
 }
 
 #[derive(Clone, Copy)]
@@ -88,8 +89,8 @@ impl Executable {
     }
 
     pub(crate) fn new(code: KernelCode) -> Self {
-        let (steps, blocks, entries, plans) = Default::default();
-        Self { code, steps, blocks, entries, plans }.with_engine(Engine::default())
+        let (steps, blocks, entries, answers) = Default::default();
+        Self { code, steps, blocks, entries, answers }.with_engine(Engine::default())
     }
 
     fn prepare(&mut self, engine: Engine) {
@@ -163,8 +164,17 @@ impl Executable {
         self.steps.get(this.first_step..next.first_step)
     }
 
-    pub(crate) fn hot_blocks(&self) -> HotBlocks {
+    fn hot_blocks(&self) -> HotBlocks {
         self.steps.hot_blocks()
+    }
+
+    /// `thread` is any that can run it.
+    pub(crate) fn survey(&self, thread: &Thread) -> Survey<'_> {
+        let code = &self.code;
+        Survey {
+            code,
+            answers: self.answers.get_or_init(|| Answers::new(code, Plans::new(code, thread))),
+        }
     }
 
     /// A thread that can run it.

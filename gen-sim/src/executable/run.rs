@@ -7,6 +7,7 @@ use crate::eu::{Group, Observer, Thread, Unobserved};
 use crate::fast::regroup::HotBlocks;
 use crate::fast::run_block;
 use crate::fault::Trap;
+use crate::suspects::Follower;
 
 /// Why a thread stopped running.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,26 +19,66 @@ pub(crate) enum Pause {
     Preempted,
 }
 
+/// What one host thread keeps from one turn of a thread to the next.
+pub(crate) struct Runner<'a> {
+    pub executable: &'a Executable,
+    pub follower: Follower,
+    hot_blocks: HotBlocks,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(executable: &'a Executable) -> Self {
+        Self { executable, follower: Follower::default(), hot_blocks: executable.hot_blocks() }
+    }
+}
+
 impl Thread {
     /// Runs until the thread must pause, or the group's instruction count has passed `deadline`.
     ///
     /// After a trap, `ip` is the instruction at fault.
-    pub fn run<O: Observer>(
+    #[inline]
+    pub fn run(
         &mut self,
-        executable: &Executable,
+        runner: &mut Runner,
         group: &mut Group,
-        hot_blocks: &mut HotBlocks,
+        deadline: u64,
+        observer: &mut impl Observer,
+    ) -> Result<Pause, Trap> {
+        loop {
+            let outcome = match self.is_followed {
+                false => self.run_freely(runner, group, deadline, observer),
+                true => self.run_followed(runner, group, deadline, observer),
+            };
+            match outcome {
+                Err(trap) if trap.is_for_suspects() => {
+                    let is_last = group.code.instruction(self.ip).options.end_of_thread;
+                    self.admit_suspects(runner, group);
+                    if is_last {
+                        return Ok(Pause::Ended);
+                    }
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn run_freely<O: Observer>(
+        &mut self,
+        runner: &mut Runner,
+        group: &mut Group,
         deadline: u64,
         observer: &mut O,
     ) -> Result<Pause, Trap> {
+        let executable = runner.executable;
         loop {
             self.wake();
             let (steps, block) = executable.block_from(self.ip);
             group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
             if O::IS_WATCHING {
-                self.run_watched(executable, group, block, observer)?;
+                self.run_watched::<false>(runner, group, block, observer)?;
             } else {
-                run_block(steps, self, group, hot_blocks)?;
+                run_block(steps, self, group, &mut runner.hot_blocks)?;
             }
             if let Some(pause) = self.leave_block(group, block, observer)? {
                 return Ok(pause);
@@ -48,17 +89,60 @@ impl Thread {
         }
     }
 
-    /// Runs one instruction, and wakes the channels that wait at the next.
-    pub fn step(
+    /// As [`Self::run_freely`], for a thread that has held taint in this turn.
+    #[inline(never)]
+    fn run_followed<O: Observer>(
         &mut self,
-        executable: &Executable,
+        runner: &mut Runner,
         group: &mut Group,
-    ) -> Result<Option<Pause>, Trap> {
-        let label = self.ip;
+        deadline: u64,
+        observer: &mut O,
+    ) -> Result<Pause, Trap> {
+        let (executable, survey) = (runner.executable, runner.executable.survey(self));
+        while self.is_followed {
+            self.wake();
+            let (steps, block) = executable.block_from(self.ip);
+            group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
+            if runner.follower.must_watch(survey, self, block.end) {
+                self.run_watched::<true>(runner, group, block, observer)?;
+                runner.follower.review(self);
+            } else if O::IS_WATCHING {
+                self.run_watched::<false>(runner, group, block, observer)?;
+            } else {
+                run_block(steps, self, group, &mut runner.hot_blocks)?;
+            }
+            if let Some(pause) = self.leave_block(group, block, observer)? {
+                return Ok(pause);
+            }
+            if group.statistics.instructions > deadline {
+                return Ok(Pause::Preempted);
+            }
+        }
+        self.run_freely(runner, group, deadline, observer)
+    }
+
+    /// Hands over the suspects of the instruction at `ip`, and makes ready to go on from the next.
+    #[inline(never)]
+    fn admit_suspects(&mut self, runner: &mut Runner, group: &mut Group) {
+        let (label, survey) = (self.ip, runner.executable.survey(self));
+        runner.follower.admit(survey, group, self, label);
+        self.ip = Label(label.0 + 1);
+        group.statistics.instructions -=
+            u64::from(runner.executable.block_from(label).1.end.0 - self.ip.0);
+    }
+
+    /// Runs one instruction, and wakes the channels that wait at the next.
+    pub fn step(&mut self, runner: &mut Runner, group: &mut Group) -> Result<Option<Pause>, Trap> {
+        let (executable, label) = (runner.executable, self.ip);
         let (_, block) = executable.block_from(label);
         if label < block.end {
             group.statistics.instructions += 1;
-            executable.steps_of(label).iter().try_for_each(|step| step.run(self, group))?;
+            match self.run_instruction::<true>(runner, group, label, &mut Unobserved) {
+                Err(trap) if trap.is_for_suspects() => {
+                    runner.follower.admit(executable.survey(self), group, self, label);
+                }
+                outcome => outcome?,
+            }
         }
         self.ip = Label(label.0 + 1);
         let pause = if label == block.last {
@@ -118,21 +202,42 @@ impl Thread {
         Ok(None)
     }
 
-    /// Runs the steps of a block from `ip` on, and announces each instruction before it runs.
-    fn run_watched(
+    /// Runs the steps of a block from `ip` on, an instruction at a time.
+    fn run_watched<const FOLLOWS: bool>(
         &mut self,
-        executable: &Executable,
+        runner: &mut Runner,
         group: &mut Group,
         block: &Block,
         observer: &mut impl Observer,
     ) -> Result<(), Trap> {
         let must_wait = matches!(block.exit, Exit::Wait) && !group.barrier.is_open_to(self);
         let end = if must_wait { block.last } else { block.end };
-        for label in (self.ip.0..end.0).map(Label) {
-            observer.instruction(group, self, label);
-            for step in executable.steps_of(label) {
-                step.run(self, group)?;
-            }
+        (self.ip.0..end.0).try_for_each(|label| {
+            self.run_instruction::<FOLLOWS>(runner, group, Label(label), observer)
+        })
+    }
+
+    /// Announces an instruction, and runs its steps.
+    #[inline(always)]
+    fn run_instruction<const FOLLOWS: bool>(
+        &mut self,
+        runner: &mut Runner,
+        group: &mut Group,
+        label: Label,
+        observer: &mut impl Observer,
+    ) -> Result<(), Trap> {
+        let executable = runner.executable;
+        if FOLLOWS && self.is_followed {
+            runner.follower.instruction(executable.survey(self).plan(label), group, self, label)?;
+        }
+        observer.instruction(group, self, label);
+        for step in executable.steps_of(label) {
+            step.run(self, group)?;
+        }
+        // The sanitizer has suspects of its own, which the steps know nothing of.
+        if !group.suspects.get_mut().is_empty() {
+            self.ip = label;
+            return Err(Trap::for_suspects());
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ impl<'a, W: Word, A: Integer + Ord, const N: usize> Targets<'a, W, A, N> {
             .registers
             .read(step.sources[0] + enabled.trailing_zeros() * size_of::<A>() as u32);
         let window = group.window(thread, step.surface, first.widen());
-        let words = window.cells.words::<W>().filter(|_| window.protection.allows(operation))?;
+        let words = window.cells.words::<W>().filter(|_| window.is_open_to(operation))?;
         let last = words.len().checked_sub(reach)?;
 
         let (bits, base) = (A::cut(window.address_bits), A::cut(window.base));

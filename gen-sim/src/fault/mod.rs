@@ -62,7 +62,7 @@ pub enum FaultKind {
     /// The simulator does not have the message.
     #[error(transparent)]
     UnsupportedMessage(#[from] MessageError),
-    /// An access leaves its space.
+    /// An access leaves its space. If a compiler may have widened or hoisted it, its value is used.
     #[error("out-of-bounds {0}, which has {size} bytes", size = .0.space_bytes)]
     OutOfBounds(MemoryAccess),
     /// An indirect operand leaves the general registers, where Intel's compiler keeps small arrays.
@@ -75,9 +75,12 @@ pub enum FaultKind {
     /// A write or an atomic reaches a read-only buffer.
     #[error("{0}, which is read-only")]
     ReadOnly(MemoryAccess),
-    /// A read or an atomic reaches a write-only buffer.
+    /// An atomic, or a read whose value is used, reaches a write-only buffer.
     #[error("{0}, which is write-only")]
     WriteOnly(MemoryAccess),
+    /// A write reaches bytes that the host has mapped, or a read those that it has mapped for writing.
+    #[error("{0}, which the host has mapped")]
+    Mapped(MemoryAccess),
     /// A thread signals the barrier while this work-item of its own is elsewhere, or has returned.
     #[error("divergent barrier: work-item {} does not reach it", Id(.0.global))]
     DivergentBarrier(WorkItem),
@@ -119,8 +122,10 @@ pub struct Race {
     pub other: Party,
     /// What that did.
     pub other_operation: Operation,
-    /// Whether a barrier lies between them, which lacks a fence for global memory.
+    /// Whether a barrier lies between them, which lacks the fence for their memory.
     pub lacks_fence: bool,
+    /// Whether that memory is local.
+    pub is_local: bool,
 }
 
 /// What an uninitialised value decides.
@@ -176,6 +181,7 @@ impl FaultKind {
             | Self::Misaligned { access, .. }
             | Self::ReadOnly(access)
             | Self::WriteOnly(access)
+            | Self::Mapped(access)
             | Self::Uninitialized(Use::Result(access), _) => Some(access),
             Self::Race(race) => Some(&race.access),
             _ => None,
@@ -310,11 +316,12 @@ impl fmt::Display for Space {
     }
 }
 
-/// A fault as an instruction raises it, before the dispatcher adds the place.
+/// What stops a thread in the middle of a block. Nearly always it is a fault, as an instruction raises
+/// it before the dispatcher adds the place.
 ///
 /// It is boxed so that `Result<(), Trap>` comes back in a register.
 #[derive(Debug)]
-pub(crate) struct Trap(Box<(FaultKind, Option<u32>)>);
+pub(crate) struct Trap(Box<Option<(FaultKind, Option<u32>)>>);
 
 impl Trap {
     #[cold]
@@ -327,20 +334,29 @@ impl Trap {
         FaultKind::Unsupported(feature.into()).into()
     }
 
+    /// No fault: the instruction has run, and has left suspects to be followed from the next.
+    pub fn for_suspects() -> Self {
+        Self(Box::new(None))
+    }
+
+    pub fn is_for_suspects(&self) -> bool {
+        self.0.is_none()
+    }
+
     /// Blames one channel rather than the thread.
     pub fn in_channel(mut self, channel: u32) -> Self {
-        self.0.1 = Some(channel);
+        self.0.iter_mut().for_each(|fault| fault.1 = Some(channel));
         self
     }
 
     pub fn into_kind_and_channel(self) -> (FaultKind, Option<u32>) {
-        *self.0
+        self.0.expect("a thread's own loop takes in suspects")
     }
 }
 
 impl From<FaultKind> for Trap {
     #[cold]
     fn from(kind: FaultKind) -> Self {
-        Self(Box::new((kind, None)))
+        Self(Box::new(Some((kind, None))))
     }
 }

@@ -3,11 +3,14 @@
 //! The 64-bit space is cut into slots of a terabyte, with one buffer in the middle of each. An
 //! overrun in either direction therefore hits nothing, and still tells which buffer it missed.
 
+mod journal;
 mod storage;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Mutex;
 
+pub(crate) use journal::Journal;
 pub(crate) use storage::{Cells, Storage, Word};
 
 use crate::shadow::BufferShadows;
@@ -53,7 +56,7 @@ struct Allocation {
 }
 
 /// What kernels may do to a buffer. The host may always write it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Protection {
     /// Anything.
@@ -81,6 +84,7 @@ pub struct Buffer {
     slot: usize,
     offset: usize,
     len: usize,
+    protection: Protection,
 }
 
 /// The host or the device has no room for an allocation.
@@ -111,15 +115,31 @@ impl Buffer {
         self.len
     }
 
+    /// The addresses of its bytes.
+    pub fn addresses(self) -> Range<u64> {
+        self.address()..self.address() + self.len as u64
+    }
+
+    /// Whether both are of one allocation.
+    pub fn shares_allocation_with(self, other: Self) -> bool {
+        self.slot == other.slot
+    }
+
+    /// The same bytes, for a kernel that may do only this to them. One that is already limited stays so.
+    #[must_use]
+    pub fn limited_to(self, protection: Protection) -> Self {
+        if self.protection == Protection::ReadWrite { Self { protection, ..self } } else { self }
+    }
+
     /// Its bytes in its allocation.
-    fn range(self) -> std::ops::Range<usize> {
+    fn range(self) -> Range<usize> {
         self.offset..self.offset + self.len
     }
 
     /// The sub-buffer of `size` bytes at `offset`, if they are all inside.
     pub fn slice(self, offset: usize, size: usize) -> Option<Self> {
         let inside = offset.checked_add(size)? <= self.len;
-        inside.then(|| Self { slot: self.slot, offset: self.offset + offset, len: size })
+        inside.then(|| Self { offset: self.offset + offset, len: size, ..self })
     }
 }
 
@@ -145,7 +165,7 @@ impl Memory {
             slot = self.freed.pop_front().ok_or(full)?;
         }
         self.allocations[slot - FIRST_BUFFER_SLOT] = Some(Allocation { storage, protection });
-        Ok(Buffer { slot, offset: 0, len: size })
+        Ok(Buffer { slot, offset: 0, len: size, protection })
     }
 
     /// A new buffer that holds a copy of `bytes`.
@@ -187,6 +207,15 @@ impl Memory {
         self.shadows().copy((from.slot, from.range()), (to.slot, to.offset));
     }
 
+    /// Takes back what the latest sanitized launch wrote.
+    pub(crate) fn undo_launch(&mut self, journal: Journal) {
+        for (slot, offset, bytes) in journal.pages() {
+            let allocation = self.allocations[slot - FIRST_BUFFER_SLOT].as_mut().expect(STALE);
+            allocation.storage.bytes_mut()[offset..][..bytes.len()].copy_from_slice(&bytes);
+        }
+        self.shadows().undo_launch();
+    }
+
     fn allocation(&mut self, buffer: Buffer) -> &mut Allocation {
         self.allocations[buffer.slot - FIRST_BUFFER_SLOT].as_mut().expect(STALE)
     }
@@ -220,7 +249,7 @@ impl Memory {
     /// A buffer as kernels share it, if it is live.
     pub(crate) fn cells(&self, buffer: Buffer) -> Option<(Cells<'_>, Protection)> {
         let allocation = self.allocations.get(buffer.slot - FIRST_BUFFER_SLOT)?.as_ref()?;
-        Some((allocation.storage.cells().get(buffer.offset, buffer.len)?, allocation.protection))
+        Some((allocation.storage.cells().get(buffer.offset, buffer.len)?, buffer.protection))
     }
 
     #[inline]

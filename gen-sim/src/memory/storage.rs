@@ -90,6 +90,12 @@ impl<'a> Cells<'a> {
         self.0.iter().rev().fold(0, |value, byte| value << 8 | byte.read())
     }
 
+    /// Copies as many bytes as both have.
+    #[inline]
+    pub fn read_into(self, bytes: &mut [u8]) {
+        bytes.iter_mut().zip(self.0).for_each(|(byte, cell)| *byte = cell.load(Relaxed));
+    }
+
     pub fn to_vec(self) -> Vec<u8> {
         self.0.iter().map(|byte| byte.load(Relaxed)).collect()
     }

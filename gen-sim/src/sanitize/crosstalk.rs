@@ -16,9 +16,6 @@ use std::fmt;
 
 use gen_isa::{Channels, GRF_BYTES, Instruction, Label, Opcode, Operands, PredicateControl};
 
-use super::messages::lane_layout;
-use super::plan::source_slot;
-use super::rules::ignores_sources;
 use crate::dispatch::Worker;
 use crate::eu::channels::{FlagBits, Predication, channel_mask, set_bits};
 use crate::eu::computation::Computation;
@@ -26,8 +23,9 @@ use crate::eu::envelope::Envelope;
 use crate::eu::operand::Slot;
 use crate::eu::registers::ADDRESS;
 use crate::eu::send::descriptors;
-use crate::eu::{Bindings, Group, Observer, Thread};
+use crate::eu::{Group, Observer, Thread};
 use crate::fault::Trap;
+use crate::flow::{ignores_sources, lane_layout, source_slot};
 use crate::{Executable, Launch, LaunchError, Memory, Site, WorkItem};
 
 /// A read of something that changed while the reader was waiting.
@@ -73,7 +71,7 @@ impl Executable {
         memory: &mut Memory,
         launch: &Launch,
     ) -> Result<Vec<Crosstalk>, LaunchError> {
-        let bindings = Bindings::new(&self.code, launch, memory)?;
+        let bindings = self.bind(launch, memory)?;
         let (mut worker, mut listener) = (Worker::new(self, &bindings)?, Listener::default());
         let mut groups = 0..bindings.group_count;
         _ = groups.try_for_each(|index| worker.run_group(index, || false, &mut listener));

@@ -8,39 +8,31 @@
 //! - Work-groups run one after another, so an access by another group is always an earlier one.
 //! - Reading an undefined value is no fault, since compilers do it freely. Only an address, a branch,
 //!   `printf` and the host's own reads are uses.
-//! - A use that is reported defines what it used, so that one mistake makes one report.
 //! - An access that faults is left to the core, and changes no shadow but that of its response.
 
-mod access;
 mod crosstalk;
-mod history;
 mod messages;
-mod order;
-mod plan;
 mod races;
-mod registers;
 mod results;
-mod rules;
+mod undefined;
 mod uniform;
 
 use std::ops::Range;
 use std::sync::MutexGuard;
 
 use gen_isa::{GRF_BYTES, Grf, Label};
+use rustc_hash::FxHashMap;
 
 pub use crosstalk::{Crosstalk, CrosstalkKind};
-pub(crate) use plan::Plans;
 
-use crate::eu::Bindings;
-use crate::eu::KernelCode;
 use crate::eu::registers::CONTROL;
-use crate::eu::spaces::Request;
-use crate::eu::tally::Class;
-use crate::eu::{Group, Observer, Thread};
-use crate::fault::{FaultKind, Operation, Origin, Unwritten, Use};
-use crate::shadow::{BufferShadows, Provenance, Shadow};
-use plan::{Kind, Plan};
+use crate::eu::{Bindings, Group, Observer, Thread};
+use crate::flow::{Kind, Moment, Piece, Plan};
+use crate::memory::Journal;
+use crate::shadow::{BufferShadows, Shadow};
+use crate::suspects::Survey;
 use races::Races;
+use uniform::Candidates;
 
 pub(crate) struct Sanitizer<'a> {
     plans: &'a [Plan],
@@ -50,9 +42,12 @@ pub(crate) struct Sanitizer<'a> {
     /// The bytes of local memory between its arguments.
     local_gaps: Vec<Range<usize>>,
     buffers: MutexGuard<'a, BufferShadows>,
+    journal: MutexGuard<'a, Journal>,
     races: Races,
+    /// For each instruction with an indirect operand that has run.
+    candidates: FxHashMap<Label, Option<Candidates>>,
     /// The parts of the message at hand, kept for their storage.
-    pieces: Vec<access::Piece>,
+    pieces: Vec<Piece>,
 }
 
 #[derive(Default)]
@@ -64,34 +59,32 @@ struct ThreadShadows {
     rivals: Option<[u32; 2]>,
 }
 
-/// A thread that is about to run an instruction.
-#[derive(Clone, Copy)]
-struct Moment<'a> {
-    group: &'a Group<'a>,
-    thread: &'a Thread,
-    label: Label,
-    plan: &'a Plan,
-}
-
 impl<'a> Sanitizer<'a> {
-    pub fn new(code: &KernelCode, plans: &'a Plans, bindings: &'a Bindings) -> Box<Self> {
+    pub fn new(Survey { code, answers }: Survey<'a>, bindings: &'a Bindings) -> Box<Self> {
         let mut buffers = bindings.memory.shadows.lock().expect("no worker panics");
         buffers.start_launch();
+        let mut parts: Vec<_> =
+            bindings.local_arguments(code.info()).map(|(_, part)| part).collect();
+        parts.sort_by_key(|part| part.start);
         let mut end = code.info().local_bytes as usize;
-        let gap = |(_, part): (u32, Range<u32>)| {
-            std::mem::replace(&mut end, part.end as usize)..part.start as usize
-        };
-        let local_gaps =
-            bindings.local_arguments(code.info()).map(gap).filter(|gap| !gap.is_empty()).collect();
+        let gap =
+            |part: Range<u32>| std::mem::replace(&mut end, part.end as usize)..part.start as usize;
+        let local_gaps = parts.into_iter().map(gap).filter(|gap| !gap.is_empty()).collect();
         Box::new(Self {
             local_gaps,
-            plans: &plans.0,
+            plans: &answers.plans.0,
             threads: Vec::new(),
             local: Shadow::default(),
             buffers,
+            journal: bindings.journal.lock().expect("no worker panics"),
+            candidates: FxHashMap::default(),
             races: Races::new(code.info(), bindings.launch),
             pieces: Vec::new(),
         })
+    }
+
+    pub fn finish_group(&mut self, group: &Group) {
+        self.races.take_in_uses(group);
     }
 }
 
@@ -123,8 +116,9 @@ impl Observer for Sanitizer<'_> {
         let shadows = &mut self.threads[thread.index as usize];
         match &plan.kind {
             Kind::Direct(direct) => moment.compute_direct(direct, &mut shadows.registers),
-            Kind::Indirect(candidates) => {
-                if let Some(candidates) = candidates {
+            Kind::Indirect => {
+                let find = || Candidates::of(&group.code.instructions()[..=label.0 as usize]);
+                if let Some(candidates) = self.candidates.entry(label).or_insert_with(find) {
                     shadows.rivals = shadows.rivals.or(candidates.rivals(thread));
                 }
                 moment.compute(&mut shadows.registers);
@@ -133,36 +127,5 @@ impl Observer for Sanitizer<'_> {
             Kind::Branch => moment.branch(&mut shadows.registers),
             Kind::Inert => {}
         }
-    }
-}
-
-impl Moment<'_> {
-    #[cold]
-    fn report(self, channel: u32, usage: Use, provenance: Provenance) {
-        let (class, channel) =
-            (Class::Uninitialized(provenance.label), self.thread.blame(Some(channel)));
-        self.group.note(self.thread, self.label, channel, class, || {
-            FaultKind::Uninitialized(usage, self.origin(provenance))
-        });
-    }
-
-    fn origin(self, provenance: Provenance) -> Box<Origin> {
-        let Provenance { label, address, .. } = provenance;
-        let source = match provenance.surface {
-            None => Unwritten::Register(self.thread.registers.layout.grf_at(address as u32)),
-            Some(surface) => {
-                let operation = Operation::Read;
-                let request =
-                    Request { operation, surface, address, bytes: 1, alignment: 1, channel: None };
-                let access =
-                    self.group.describe(request, self.group.window(self.thread, surface, address));
-                let (space, offset) = (access.space, access.offset);
-                match provenance.is_inherited {
-                    true => Unwritten::Inherited { space, offset },
-                    false => Unwritten::Memory { space, offset },
-                }
-            }
-        };
-        Box::new(Origin { site: self.group.code.site(label), source })
     }
 }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::Moment;
+use super::undefined::{origin, report};
 use crate::eu::spaces::Request;
 use crate::fault::{FaultKind, Space, Use};
+use crate::flow::Moment;
 use crate::memory::locate;
-use crate::shadow::{BufferShadows, Pattern, Taint};
+use crate::shadow::{BufferShadows, Pattern, Undefined};
 
 impl BufferShadows {
     #[inline]
@@ -16,10 +17,10 @@ impl BufferShadows {
         request: Request,
         slot: usize,
         range: Range<usize>,
-        taint: Option<Taint>,
+        taint: Option<Undefined>,
     ) {
         match taint {
-            None => self.define(slot, range),
+            None => self.store_defined(slot, range),
             Some(taint) => self.store_tainted(moment, request, slot, range, taint),
         }
     }
@@ -30,23 +31,22 @@ impl BufferShadows {
         request: Request,
         slot: usize,
         range: Range<usize>,
-        taint: Taint,
+        taint: Undefined,
     ) {
         let Moment { group, thread, label, .. } = moment;
-        let (launch, provenance) = (group.bindings.launch, taint.provenance);
+        let (launch, provenance) = (group.bindings.launch, taint.cause);
         let channel = thread.blame(request.channel.filter(|_| !moment.instruction().no_mask));
         if launch.printf_buffer.is_some_and(|buffer| locate(buffer.address()).0 == slot) {
-            return moment.report(channel, Use::Printed, provenance);
+            return report(moment, channel, Use::Printed, provenance);
         }
         let pattern = self.pattern((label, provenance.label, slot), |number| {
-            let access =
-                group.describe(request, group.window(thread, request.surface, request.address));
+            let access = group.describe(thread, request);
             let padding = match access.space {
                 Space::Argument { index, .. } => launch.padding.get(index as usize).cloned(),
                 _ => None,
             };
             let padding = (padding.unwrap_or_default(), range.start as i64 - access.offset);
-            let kind = FaultKind::Uninitialized(Use::Result(access), moment.origin(provenance));
+            let kind = FaultKind::Uninitialized(Use::Result(access), origin(moment, provenance));
             Pattern {
                 fault: group.fault(thread.index, label, channel, kind),
                 launch: number,

@@ -9,7 +9,7 @@ use gen_isa::Label;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::{Provenance, Shadow, Taint};
+use super::{Provenance, Shadow, Taint, Undefined};
 use crate::NdRange;
 use crate::fault::{Fault, FaultKind, Repeated, Space, Unwritten, Use};
 
@@ -21,9 +21,11 @@ pub(crate) struct BufferShadows {
     launch: u64,
     /// Its patterns, by the store, the origin and the slot.
     patterns: FxHashMap<(Label, Label, usize), Arc<Pattern>>,
+    /// The shadows that it has changed, as they were before it.
+    saved: FxHashMap<usize, Option<BufferShadow>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct BufferShadow {
     shadow: Shadow,
     /// By dword, the latest store of an undefined value.
@@ -99,11 +101,34 @@ impl BufferShadows {
     pub fn start_launch(&mut self) {
         self.launch += 1;
         self.patterns.clear();
+        self.saved.clear();
+    }
+
+    /// Takes back what the latest launch changed.
+    pub fn undo_launch(&mut self) {
+        for (slot, saved) in self.saved.drain() {
+            self.by_slot.remove(&slot);
+            self.by_slot.extend(saved.map(|saved| (slot, saved)));
+        }
+    }
+
+    /// A shadow that the launch is about to change.
+    fn changing(&mut self, slot: usize) -> &mut BufferShadow {
+        self.saved.entry(slot).or_insert_with(|| self.by_slot.get(&slot).cloned());
+        self.by_slot.entry(slot).or_default()
+    }
+
+    /// Takes a work-item's store of a defined value.
+    #[inline]
+    pub fn store_defined(&mut self, slot: usize, range: Range<usize>) {
+        if self.by_slot.get(&slot).is_some_and(|buffer| !buffer.shadow.is_defined(range.clone())) {
+            self.changing(slot).shadow.define(range);
+        }
     }
 
     /// The taint of what a load reads. It enters as `here` says, unless this launch stored it.
     #[inline]
-    pub fn load(&self, slot: usize, range: Range<usize>, here: Provenance) -> Option<Taint> {
+    pub fn load(&self, slot: usize, range: Range<usize>, here: Provenance) -> Option<Undefined> {
         let buffer = self.by_slot.get(&slot)?;
         let taint = buffer.shadow.get(range.clone(), || here)?;
         let store = range
@@ -111,7 +136,7 @@ impl BufferShadows {
             .find_map(|byte| buffer.stores.get(&(byte / 4)));
         Some(match store {
             Some(store) if store.pattern.launch != self.launch => {
-                Taint { provenance: Provenance { is_inherited: true, ..here }, ..taint }
+                Taint { cause: Provenance { is_inherited: true, ..here }, ..taint }
             }
             _ => taint,
         })
@@ -131,13 +156,13 @@ impl BufferShadows {
     pub fn store_undefined(
         &mut self,
         (slot, range): (usize, Range<usize>),
-        taint: Taint,
+        taint: Undefined,
         pattern: Arc<Pattern>,
         item: u32,
         is_put_back: bool,
     ) {
-        let buffer = self.by_slot.entry(slot).or_default();
-        buffer.shadow.set(range.clone(), Some(taint));
+        let buffer = self.changing(slot);
+        buffer.shadow.put(range.clone(), Some(taint));
         for byte in range.clone().filter(|&byte| is_put_back || pattern.is_padding(byte)) {
             if buffer.shadow.was_given(byte) {
                 buffer.shadow.undefine(byte..byte + 1);
@@ -146,7 +171,7 @@ impl BufferShadows {
         let store = Store {
             item,
             distance: range.start as i64 - pattern.offset as i64,
-            origin_distance: taint.provenance.address.wrapping_sub(pattern.origin_address) as i32,
+            origin_distance: taint.cause.address.wrapping_sub(pattern.origin_address) as i32,
             pattern,
         };
         for byte in range.filter(|&byte| buffer.shadow.was_given(byte)) {

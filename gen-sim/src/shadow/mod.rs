@@ -4,6 +4,8 @@
 //! bytes that were *given* an undefined value have more than that, in a map by dword.
 
 mod buffers;
+mod bytes;
+mod taint;
 
 use std::ops::Range;
 
@@ -11,6 +13,8 @@ use gen_isa::{Label, Surface};
 use rustc_hash::FxHashMap;
 
 pub(crate) use buffers::{BufferShadows, Pattern};
+pub(crate) use bytes::{ByteSet, words};
+pub(crate) use taint::{Cause, Taint};
 
 /// Where an undefined value entered the kernel.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,25 +30,14 @@ pub(crate) struct Provenance {
     pub is_intact: bool,
 }
 
-/// The undefined bits of a value of up to eight bytes.
-#[derive(Clone, Copy)]
-pub(crate) struct Taint {
-    pub bits: u64,
-    pub provenance: Provenance,
-}
-
-impl Taint {
-    /// The taint of a result that was computed from this value.
-    pub fn derived(self, bits: u64) -> Option<Self> {
-        let provenance = Provenance { is_intact: false, ..self.provenance };
-        (bits != 0).then_some(Self { bits, provenance })
-    }
-
-    /// The taint of some of the same bits, wherever they have moved.
-    pub fn moved(self, bits: u64) -> Option<Self> {
-        (bits != 0).then_some(Self { bits, ..self })
+impl Cause for Provenance {
+    fn derived(self) -> Self {
+        Self { is_intact: false, ..self }
     }
 }
+
+/// The undefined bits of a value.
+pub(crate) type Undefined = Taint<Provenance>;
 
 /// What is known of a dword. `bits` counts only in its bytes that are marked as undefined.
 #[derive(Clone, Copy)]
@@ -56,57 +49,33 @@ struct Detail {
 }
 
 /// Bytes past its end are defined.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Shadow {
-    /// A bit for each byte that has any undefined bit.
-    undefined: Vec<u64>,
+    /// The bytes that have any undefined bit.
+    pub undefined: ByteSet,
     details: FxHashMap<usize, Detail>,
-}
-
-/// The words of a bit set that a range of bits covers, each with its part of the range.
-#[inline]
-pub(crate) fn words(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
-    let end = if range.is_empty() { 0 } else { range.end.div_ceil(64) };
-    (range.start / 64..end).map(move |word| {
-        let (low, high) = (range.start.saturating_sub(64 * word), (range.end - 64 * word).min(64));
-        (word, u64::MAX >> (64 - high) & u64::MAX << low)
-    })
 }
 
 impl Shadow {
     /// Becomes `len` bytes that were never written.
     pub fn reset(&mut self, len: usize) {
-        self.undefined.clear();
-        self.undefined.resize(len.div_ceil(64), u64::MAX);
+        self.undefined.fill(len);
         self.details.clear();
-    }
-
-    /// A bit for each of the 64 bytes from `64 * index`.
-    #[inline(always)]
-    pub fn word(&self, index: usize) -> u64 {
-        self.undefined.get(index).copied().unwrap_or(0)
-    }
-
-    #[inline(always)]
-    pub fn define_in_word(&mut self, index: usize, bytes: u64) {
-        if let Some(word) = self.undefined.get_mut(index) {
-            *word &= !bytes;
-        }
     }
 
     #[inline]
     pub fn is_defined(&self, range: Range<usize>) -> bool {
-        words(range).all(|(word, bytes)| self.word(word) & bytes == 0)
+        !self.undefined.has_any(range)
     }
 
     #[inline]
     pub fn define(&mut self, range: Range<usize>) {
-        words(range).for_each(|(word, bytes)| self.define_in_word(word, bytes));
+        self.undefined.remove(range);
     }
 
     /// Makes bytes as if they were never written.
     pub fn undefine(&mut self, range: Range<usize>) {
-        self.mark(range.clone());
+        self.undefined.insert(range.clone());
         if self.details.is_empty() {
             return;
         }
@@ -135,16 +104,14 @@ impl Shadow {
         {
             match source.detail(from) {
                 Some(&Detail { bits, provenance, .. }) => {
-                    self.scatter(to..to + 1, Taint { bits: bits[from % 4].into(), provenance });
+                    self.scatter(
+                        to..to + 1,
+                        Taint { bits: bits[from % 4].into(), cause: provenance },
+                    );
                 }
                 None => self.undefine(to..to + 1),
             }
         }
-    }
-
-    fn mark(&mut self, range: Range<usize>) {
-        self.undefined.resize(self.undefined.len().max(range.end.div_ceil(64)), 0);
-        words(range).for_each(|(word, bytes)| self.undefined[word] |= bytes);
     }
 
     /// Whether a byte holds an undefined value that something stored there.
@@ -158,11 +125,15 @@ impl Shadow {
 
     /// The taint of up to eight bytes. If they were never written, it enters as `unwritten` says.
     #[inline]
-    pub fn get(&self, range: Range<usize>, unwritten: impl Fn() -> Provenance) -> Option<Taint> {
+    pub fn get(
+        &self,
+        range: Range<usize>,
+        unwritten: impl Fn() -> Provenance,
+    ) -> Option<Undefined> {
         if self.is_defined(range.clone()) { None } else { self.gather(range, &unwritten) }
     }
 
-    fn gather(&self, range: Range<usize>, unwritten: &dyn Fn() -> Provenance) -> Option<Taint> {
+    fn gather(&self, range: Range<usize>, unwritten: &dyn Fn() -> Provenance) -> Option<Undefined> {
         let (mut bits, mut provenance) = ([0; 8], None);
         for (byte, bits) in
             range.zip(&mut bits).filter(|&(byte, _)| !self.is_defined(byte..byte + 1))
@@ -172,21 +143,21 @@ impl Shadow {
             provenance
                 .get_or_insert_with(|| detail.map_or_else(unwritten, |detail| detail.provenance));
         }
-        Some(Taint { bits: u64::from_le_bytes(bits), provenance: provenance? })
+        Some(Taint { bits: u64::from_le_bytes(bits), cause: provenance? })
     }
 
     /// Gives up to eight bytes a taint, or none.
     #[inline]
-    pub fn set(&mut self, range: Range<usize>, taint: Option<Taint>) {
+    pub fn put(&mut self, range: Range<usize>, taint: Option<Undefined>) {
         self.define(range.clone());
         if let Some(taint) = taint {
             self.scatter(range, taint);
         }
     }
 
-    fn scatter(&mut self, range: Range<usize>, Taint { bits, provenance }: Taint) {
+    fn scatter(&mut self, range: Range<usize>, Taint { bits, cause: provenance }: Undefined) {
         for (byte, bits) in range.zip(bits.to_le_bytes()).filter(|&(_, bits)| bits != 0) {
-            self.mark(byte..byte + 1);
+            self.undefined.insert(byte..byte + 1);
             let fresh = Detail { bits: [0; 4], provenance, given: 0 };
             let detail = self.details.entry(byte / 4).or_insert(fresh);
             detail.bits[byte % 4] = bits;

@@ -26,7 +26,6 @@ pub use device::{Device, DeviceError};
 pub use profile::{Bound, InstructionProfile, Profile, Timing, Traffic};
 pub use timeline::{StallSpan, ThreadSpan, Timeline};
 
-use crate::eu::Bindings;
 use crate::{Executable, Launch, Memory, RunError};
 use machine::Machine;
 
@@ -40,10 +39,7 @@ impl Executable {
         launch: &Launch,
         device: &Device,
     ) -> Result<Timing, RunError> {
-        let bindings = Bindings::new(&self.code, launch, memory)?;
-        let mut machine = Machine::new(self, &bindings, device, false)?;
-        bindings.conclude(machine.run().map_err(|error| (0, error)))?;
-        Ok(machine.timing())
+        self.replay(memory, launch, device, false, |machine| machine.timing())
     }
 
     /// Like [`Self::run_timed`], and also says where the cycles went.
@@ -53,9 +49,23 @@ impl Executable {
         launch: &Launch,
         device: &Device,
     ) -> Result<Profile, RunError> {
-        let bindings = Bindings::new(&self.code, launch, memory)?;
-        let mut machine = Machine::new(self, &bindings, device, true)?;
-        bindings.conclude(machine.run().map_err(|error| (0, error)))?;
-        Ok(machine.into_profile())
+        self.replay(memory, launch, device, true, |machine| machine.into_profile())
+    }
+
+    fn replay<T>(
+        &self,
+        memory: &mut Memory,
+        launch: &Launch,
+        device: &Device,
+        profiles: bool,
+        sum_up: fn(Machine) -> T,
+    ) -> Result<T, RunError> {
+        self.launch(memory, launch, |bindings| {
+            let replay = || {
+                let mut machine = Machine::new(self, bindings, device, profiles)?;
+                machine.run().map(|()| sum_up(machine))
+            };
+            replay().map_err(|error| (0, error))
+        })
     }
 }

@@ -58,6 +58,12 @@ fn every_work_item_runs_once_at_any_width_and_job_count() {
     }
 }
 
+/// Leaves the address of that dword in r16.
+fn clear_local_dword() -> String {
+    let store = send(1, dwords(gen_isa::Access::Write, Surface::Local));
+    format!("(W) mov (8|M0) r16.0<1>:d 0:w\n(W) mov (8|M0) r20.0<1>:d 0:w\n{store}{BARRIER}")
+}
+
 #[test]
 fn a_barrier_makes_local_writes_visible_to_every_thread() {
     let count = send(8, atomic(AtomicOperation::Increment, Surface::Local));
@@ -70,19 +76,20 @@ fn a_barrier_makes_local_writes_visible_to_every_thread() {
         send(1, atomic(AtomicOperation::Add, DATA)),
     );
     // Two groups of four threads, each of which sees all 2 x 4 x 8 increments.
-    let lines = format!("(W) mov (8|M0) r16.0<1>:d 0:w\n{lines}");
+    let lines = format!("{}\n{lines}", clear_local_dword());
     Rig::new().items(128, 64).run(&lines).expect_data([2 * 4 * 64]);
 }
 
 #[test]
 fn a_thread_that_spins_makes_way_for_the_one_it_waits_for() {
     let lines = format!(
-        "(W) mov (8|M0) r16.0<1>:d 0:w
+        "{}
         {}
         SPIN:
         {}
         (W) cmp (1|M0) (lt)f0.0 null<1>:d r24.0<0;1,0>:d 3:w
         (W&f0.0) jmpi SPIN",
+        clear_local_dword(),
         send(1, atomic(AtomicOperation::Increment, Surface::Local)),
         send(1, dwords(Read, Surface::Local)),
     );
@@ -93,7 +100,7 @@ fn a_thread_that_spins_makes_way_for_the_one_it_waits_for() {
 fn garbage_depends_on_the_seed_alone() {
     let lines = format!(
         "mov (8|M0) r28.0<1>:d r100.0<8;8,1>:d
-        (W) mov (1|M0) r29.0<1>:ud f1.0<0;1,0>:ud
+        (W) mov (1|M0) r29.0<1>:ud a0.0<0;1,0>:ud
         {}
         mov (8|M0) r30.0<1>:d r24.0<8;8,1>:d
         {TO_SCRATCH}
@@ -107,7 +114,7 @@ fn garbage_depends_on_the_seed_alone() {
         let state = rig.run(&lines);
         [28, 29, 30, 24].map(|register| state.get::<u32, 1>(register)[0])
     };
-    assert_eq!(unwritten(None), [0; 4]);
+    assert_eq!(unwritten(None), [0xCDCD_CDCD; 4]);
     assert_eq!(unwritten(Some(0)), unwritten(Some(0)));
     let [first, second] = [0, 1].map(|seed| unwritten(Some(seed)));
     assert!(first.iter().zip(second).all(|(&a, b)| a != b && a != 0), "{first:x?} {second:x?}");
@@ -148,7 +155,12 @@ fn the_payload_holds_sizes_values_and_local_offsets() {
     ];
     let mut launch = Launch::new(NdRange::new([6, 4], [2, 1]), arguments);
     launch.range.global_offset = [10, 20, 0];
-    Executable::from_instructions(&info, parse(&store)).run(&mut memory, &launch).unwrap();
+    Executable::from_instructions(
+        &info,
+        parse(&format!("(W) mov (8|M0) r125.0<1>:d 0:w\n{store}")),
+    )
+    .run(&mut memory, &launch)
+    .unwrap();
     assert_eq!(memory.bytes(buffer), bytemuck::bytes_of(&[10u32, 20, 3, 4, 2, 8, 0, 32]));
 }
 
@@ -202,8 +214,11 @@ fn a_debugger_finds_nothing_where_there_is_nothing() {
 #[test]
 fn a_sub_buffer_starts_at_its_offset_by_surface_and_by_address() {
     let increment = |surface| send(1, atomic(AtomicOperation::Increment, surface));
-    let lines =
-        format!("{}{TO_ADDRESSES}\n{}{END}", increment(DATA), increment(Surface::Stateless64));
+    let lines = format!(
+        "(W) mov (8|M0) r16.0<1>:d 0:w\n{}{TO_ADDRESSES}\n{}{END}",
+        increment(DATA),
+        increment(Surface::Stateless64)
+    );
     let executable = Executable::from_instructions(&info(SimdWidth::Simd8), parse(&lines));
     let mut memory = Memory::new();
     let whole = memory.allocate(12, Protection::ReadWrite).unwrap();

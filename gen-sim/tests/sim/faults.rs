@@ -24,7 +24,7 @@ fn a_report_names_the_kernel_work_item_and_instruction() {
         [
             "out-of-bounds 4-byte write at offset 260 of argument 1 (`data`), which has 256 bytes",
             "  in kernel `test`, work-group (0, 0, 0), work-item (100, 205, 0) (local id (0, 5, 0))",
-            "  at instruction 10: sends (8|M0) r24:ud r16 r20 0x4C 0x02026E01",
+            "  at instruction 12: sends (8|M0) r24:ud r16 r20 0x4C 0x02026E01",
         ],
     );
 }
@@ -230,7 +230,7 @@ fn a_launch_may_finish_before_it_reports_an_overrun() {
         let counts: Vec<_> = found.faults.iter().map(|fault| fault.count).collect();
         assert_eq!(
             (&found.faults[0].first, counts, found.is_finished),
-            (&stopped, vec![3, 2], true)
+            (&stopped, vec![3, 3], true)
         );
         Ok(Default::default())
     });

@@ -14,4 +14,5 @@ mod payload;
 mod printf;
 mod rig;
 mod sanitizer;
+mod suspects;
 mod timing;

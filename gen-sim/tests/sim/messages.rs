@@ -60,10 +60,10 @@ fn byte_scattered_messages_need_no_alignment_and_leave_upper_bytes_undefined() {
     let mut rig =
         Rig::new().data(&[1u8, 2, 3, 4, 5, 6]).set(16, &[1, 4]).set(20, &[0x0A0B_0C0D, -1]);
     rig.run(&send(2, message(Write))).expect_data([1u8, 0x0D, 0x0C, 4, 0xFF, 0xFF]);
-    rig.run(&send(2, message(Read))).expect(24, [0x0302, 0x0605]);
+    rig.run(&send(2, message(Read))).expect(24, [0xCDCD_0302_u32, 0xCDCD_0605]);
     rig.launch.garbage_seed = Some(1);
     let [low, high] = rig.run(&send(2, message(Read))).get::<u16, 2>(24);
-    assert!(low == 0x0302 && high != 0, "{low:#x} {high:#x}");
+    assert!(low == 0x0302 && high != 0xCDCD, "{low:#x} {high:#x}");
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn atomics_return_the_old_value_and_lanes_take_turns() {
 }
 
 #[test]
-fn block_reads_fill_their_half_and_read_zeros_past_the_end() {
+fn block_reads_fill_their_half_and_may_run_past_the_end() {
     let read =
         |size| send(1, Message::Block { access: Read, surface: DATA, size, dword_aligned: true });
     let rig = counting().set(24, &[-1; 8]);
@@ -152,14 +152,19 @@ fn block_reads_fill_their_half_and_read_zeros_past_the_end() {
         .expect(24, [-1, -1, -1, -1, 1, 2, 3, 4]);
     let rig = counting().set(24, &[-1; 8]);
     rig.set(16, &[0, 0, 248])
-        .run(&read(BlockSize::Registers(1)))
-        .expect(24, [62, 63, 0, 0, 0, 0, 0, 0]);
+        .run(
+            &(read(BlockSize::Registers(1))
+                + "mov (2|M0) r24.2<1>:d 7:w\nmov (4|M0) r24.4<1>:d 7:w"),
+        )
+        .expect(24, [62, 63, 7, 7, 7, 7, 7, 7]);
 }
 
 #[test]
 fn only_a_read_may_run_into_the_padding_of_the_last_dword() {
     let rig = Rig::new().data(&[1u8, 2, 3, 4, 5, 6, 7]).set(16, &[4]);
-    rig.run(&send(1, dwords(Read, DATA))).expect(24, [0x0007_0605]);
+    let read = send(1, dwords(Read, DATA));
+    rig.run(&format!("{read}shl (1|M0) r24.0<1>:d r24.0<0;1,0>:d 8:w")).expect(24, [0x0706_0500]);
+    rig.fault(&read);
     rig.fault(&send(1, dwords(Write, DATA)));
     let byte = Message::Scattered {
         access: Read,
@@ -198,9 +203,9 @@ fn only_a_fill_that_starts_inside_may_run_past_the_end_of_scratch() {
         format!("(W) mov (8|M0) r16.0<1>:ud r0.0<8;8,1>:ud\n(W) {}\n", send(8, message))
     };
     let (rig, last) = (Rig::new().set(20, &[1; 8]).set(25, &[-1; 8]), 15);
-    let state = rig.run(&(block(Write, last, 1) + &block(Read, last, 2)));
-    state.expect(24, [1; 8]);
-    state.expect(25, [0; 8]);
+    let merged = block(Write, last, 1) + &block(Read, last, 2);
+    rig.run(&format!("{merged}mov (8|M0) r25.0<1>:d 0:w")).expect(24, [1; 8]);
+    rig.fault(&merged);
     rig.fault(&block(Write, last, 2));
     rig.fault(&block(Read, last + 1, 1));
 }
@@ -209,4 +214,16 @@ fn only_a_fill_that_starts_inside_may_run_past_the_end_of_scratch() {
 fn the_descriptor_can_come_from_a0() {
     let lines = "(W) mov (1|M0) a0.0<1>:ud 0x02106E01:ud\nsend (8|M0) r24 r16 0xC a0.0";
     counting().set(16, &[8, 4]).run(lines).expect(24, [2, 1]);
+}
+
+#[test]
+fn a_block_write_leaves_the_dwords_of_disabled_channels() {
+    let rig = counting().set(16, &[0; 8]).set(20, &[-1; 16]);
+    let write = |size| {
+        let message = Message::Block { access: Write, surface: DATA, size, dword_aligned: false };
+        rig.run(&format!("(W) mov (1|M0) f0.0<1>:uw 0x25:uw\n(f0.0) {}", send(8, message)))
+    };
+    write(BlockSize::LowHalf).expect_data([-1, 1, -1, 3, 4, 5]);
+    write(BlockSize::HighHalf).expect_data([0, -1, 2, 3, 4, 5]);
+    write(BlockSize::Registers(2)).expect_data([-1, 1, -1, 3, 4, -1, 6, 7, -1, 9, -1, 11]);
 }

@@ -151,7 +151,7 @@ impl Rig {
         general
     }
 
-    /// A whole kernel that loads the registers, runs `lines` and stores them.
+    /// A whole kernel that loads the registers, clears the flags, runs `lines` and stores them.
     pub fn wrap(lines: &str) -> Vec<Instruction> {
         let blocks = |send: fn(usize) -> String| -> String {
             let header = |block| format!("\n(W) mov (1|M0) r125.2<1>:ud {}:ud\n", 8 * block);
@@ -160,7 +160,10 @@ impl Rig {
         let load = blocks(|register| format!("(W) send (8|M0) r{register} r125 0xA 0x02480400"));
         let store =
             blocks(|register| format!("(W) sends (8|M0) null r125 r{register} 0x10A 0x020A0400"));
-        parse(&format!("(W) mov (1|M0) cr0.0<1>:ud 0x4C0:ud {load}\n{lines}\n{store}{END}"))
+        let clear = "(W) mov (1|M0) f0.0<1>:ud 0:ud\n(W) mov (1|M0) f1.0<1>:ud 0:ud";
+        parse(&format!(
+            "{clear}\n(W) mov (1|M0) cr0.0<1>:ud 0x4C0:ud {load}\n{lines}\n{store}{END}"
+        ))
     }
 
     /// The outcome on each of [`ENGINES`]. Timing the code must not change it.

@@ -128,7 +128,9 @@ fn what_is_called_defined_does_not_depend_on_garbage() {
 #[test]
 fn lanes_of_one_thread_race_unless_a_barrier_or_their_values_say_otherwise() {
     let races = |lines: &[&str]| {
-        let found = faults(&lines.join("\n"));
+        let mut found = faults(&lines.join("\n"));
+        // Local memory may be read before it is written.
+        found.retain(|kind| !matches!(kind, FaultKind::Uninitialized(..)));
         assert!(found.iter().all(|kind| matches!(kind, FaultKind::Race(_))), "{found:?}");
         !found.is_empty()
     };
@@ -136,7 +138,10 @@ fn lanes_of_one_thread_race_unless_a_barrier_or_their_values_say_otherwise() {
         ("xor (8|M0) r16.0<1>:d r16.0<8;8,1>:d 4:w", "mov (8|M0) r16.0<1>:d 0:w");
     let fence = "(W) send (8|M0) r60 r0 0xA 0x0219E000";
     for surface in [Surface::Local, DATA] {
-        let (write, read) = (&*send(8, dwords(Write, surface)), &*send(8, dwords(Read, surface)));
+        let unused = send(8, dwords(Read, surface));
+        let used = format!("{unused}{}", BRANCH_ON_R20.replace("r20", "r24"));
+        let (write, read) = (&*send(8, dwords(Write, surface)), &*used);
+        assert!(!races(&[write, neighbours, &unused]) && !races(&[&unused, neighbours, write]));
         assert!(!races(&[write, read, write]));
         assert!(races(&[write, neighbours, read]));
         assert!(races(&[read, neighbours, write]));

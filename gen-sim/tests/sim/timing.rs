@@ -120,12 +120,12 @@ fn flags_and_the_accumulator_are_on_the_scoreboard() {
 fn an_indirect_operand_waits_for_the_register_that_it_reads() {
     let stalled = |register: u32| {
         let lines = format!(
-            "(W) mov (1|M0) a0.0<1>:uw {}:uw\n{READ_GLOBAL}
+            "(W) mov (1|M0) a0.0<1>:uw {}:uw\nmov (16|M0) r20.0<1>:d 0:w\n{READ_GLOBAL}
              mov (8|M0) r50.0<1>:d r[a0.0]<8;8,1>:d",
             32 * register
         );
         let profile = try_profile(&threads(1), "", &lines).unwrap();
-        profile.instructions[2].cycles.stalled(Stall::GlobalMemory)
+        profile.instructions[3].cycles.stalled(Stall::GlobalMemory)
     };
     assert!(stalled(30) > 300 && stalled(40) == 0);
 }
@@ -264,6 +264,7 @@ fn a_launch_that_outlasts_the_clock_is_refused() {
         memory = { l3_kib = 1, llc_kib = 1, dram_megabytes_per_second = 1 }";
     let lines = format!(
         "{}
+        (W) mov (1|M0) r40.0<1>:d 0:w
         LOOP: {READ_GLOBAL}
         xor (16|M0) r20.0<1>:ud r20.0<8;8,1>:ud 1024:uw
         (W) add (1|M0) r40.0<1>:d r40.0<0;1,0>:d 1:w

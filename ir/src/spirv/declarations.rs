@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{Decoration, Op, Scope, Word};
+use rspirv::dr::{Function, Instruction, Operand};
+use rspirv::spirv::{Decoration, MemorySemantics, Op, Scope, Word};
 
 use super::budget::Budget;
 
@@ -17,10 +17,20 @@ const WORDS_PER_TYPE: usize = 64;
 #[derive(Clone, Debug, Default)]
 pub struct Declarations {
     padding: HashMap<String, Vec<Vec<bool>>>,
-    /// Whether it has a barrier for a sub-group alone.
-    pub has_sub_group_barriers: bool,
-    /// Whether it has a fence apart from a barrier.
-    pub has_fences: bool,
+    synchronization: HashMap<String, Synchronization>,
+}
+
+/// The ways to synchronise that a kernel has, with the functions that it calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Synchronization {
+    /// Barriers for the work-group.
+    pub barriers: bool,
+    /// Barriers for a sub-group alone.
+    pub sub_group_barriers: bool,
+    /// Fences for local memory, alone or as part of an atomic.
+    pub local_fences: bool,
+    /// Functions that the whole work-group calls together, which may hold barriers.
+    pub group_functions: bool,
 }
 
 /// For each byte of a type, whether it is padding.
@@ -51,34 +61,29 @@ impl Declarations {
             Types { budget: Budget::default(), packed: packed.collect(), by_id: by_id.collect() };
         let functions: HashMap<_, _> =
             module.functions.iter().map(|function| (function.def_id(), function)).collect();
-        let kernel = |entry: &Instruction| {
-            let [_, Operand::IdRef(id), Operand::LiteralString(name), ..] = &entry.operands[..]
-            else {
-                return None;
-            };
-            let function = functions.get(&Some(*id))?;
-            types.budget.spend(WORDS_PER_TYPE * function.parameters.len()).ok()?;
+        let kernels = module.entry_points.iter().filter_map(|entry| match &entry.operands[..] {
+            [_, Operand::IdRef(id), Operand::LiteralString(name), ..] => Some((name, *id)),
+            _ => None,
+        });
+        let padding = |(name, id): (&String, Word)| {
+            let parameters = &functions.get(&Some(id))?.parameters;
+            types.budget.spend(WORDS_PER_TYPE * parameters.len()).ok()?;
             let padding = |parameter: &Instruction| types.pointee(parameter.result_type?);
-            Some((
-                name.clone(),
-                function
-                    .parameters
-                    .iter()
-                    .map(|parameter| padding(parameter).unwrap_or_default())
-                    .collect(),
-            ))
+            let all = parameters.iter().map(|parameter| padding(parameter).unwrap_or_default());
+            Some((name.clone(), all.collect()))
         };
-        let is_sub_group_barrier = |instruction: &Instruction| {
-            instruction.class.opcode == Op::ControlBarrier
-                && types.number(instruction.operands.first()) == Some(Scope::Subgroup as usize)
+        let synchronization = |(name, id): (&String, Word)| {
+            Some((name.clone(), types.synchronization(&functions, id)?))
         };
         Self {
-            padding: module.entry_points.iter().filter_map(kernel).collect(),
-            has_fences: module
-                .all_inst_iter()
-                .any(|instruction| instruction.class.opcode == Op::MemoryBarrier),
-            has_sub_group_barriers: module.all_inst_iter().any(is_sub_group_barrier),
+            padding: kernels.clone().filter_map(padding).collect(),
+            synchronization: kernels.filter_map(synchronization).collect(),
         }
+    }
+
+    /// `None` if that is not known.
+    pub fn synchronization(&self, kernel: &str) -> Option<Synchronization> {
+        self.synchronization.get(kernel).copied()
     }
 
     /// For each parameter of a kernel, which bytes of what it points to are padding. The entry is
@@ -89,6 +94,45 @@ impl Declarations {
 }
 
 impl Types<'_> {
+    fn synchronization(
+        &self,
+        functions: &HashMap<Option<Word>, &Function>,
+        kernel: Word,
+    ) -> Option<Synchronization> {
+        let mut found = Synchronization::default();
+        let (mut seen, mut work) = (HashSet::from([kernel]), vec![kernel]);
+        while let Some(id) = work.pop() {
+            for Instruction { class, operands, .. } in functions.get(&Some(id))?.all_inst_iter() {
+                self.budget.spend(1).ok()?;
+                let scope = operands.first().filter(|first| matches!(first, Operand::IdScope(_)));
+                let is_sub_group = self.number(scope) == Some(Scope::Subgroup as usize);
+                let semantics =
+                    operands.iter().find(|one| matches!(one, Operand::IdMemorySemantics(_)));
+                let has = |wanted: MemorySemantics| {
+                    self.number(semantics).is_none_or(|bits| bits as u32 & wanted.bits() != 0)
+                };
+                match class.opcode {
+                    Op::FunctionCall => {
+                        work.extend(operands.first()?.id_ref_any().filter(|&id| seen.insert(id)));
+                    }
+                    Op::ControlBarrier if is_sub_group => found.sub_group_barriers = true,
+                    Op::ControlBarrier => found.barriers = true,
+                    Op::MemoryBarrier => {
+                        found.local_fences |= has(MemorySemantics::WORKGROUP_MEMORY)
+                    }
+                    _ if semantics.is_some() => {
+                        use MemorySemantics as Order;
+                        found.local_fences |= has(Order::RELEASE
+                            | Order::ACQUIRE_RELEASE
+                            | Order::SEQUENTIALLY_CONSISTENT);
+                    }
+                    _ => found.group_functions |= scope.is_some() && !is_sub_group,
+                }
+            }
+        }
+        Some(found)
+    }
+
     fn pointee(&self, pointer: Word) -> Option<Vec<bool>> {
         let pointer = self.by_id.get(&pointer).filter(|ty| ty.class.opcode == Op::TypePointer)?;
         Some(self.layout(pointer.operands.get(1), MAX_DEPTH)?.padding)

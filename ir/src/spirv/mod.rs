@@ -24,7 +24,7 @@ use rspirv::spirv::{FPRoundingMode, Op, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Block, Builder, Kernel, Rounding, Term, Value, Variables, VerifyError};
-pub use declarations::Declarations;
+pub use declarations::{Declarations, Synchronization};
 use module::Module;
 
 /// How deeply calls and constants may nest. It also ends recursion, which OpenCL forbids.

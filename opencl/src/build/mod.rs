@@ -39,13 +39,20 @@ pub struct Product {
     pub binary: Binary,
     /// Its warnings.
     pub log: String,
-    /// How to have Intel's compiler build it again.
-    recipe: Option<(Ocloc, genlab_report::Input)>,
+    maker: Maker,
+}
+
+/// The compiler that made a binary.
+enum Maker {
+    Unknown,
+    Genlab,
+    /// With how to have it build the program again.
+    Intel(Box<Ocloc>, genlab_report::Input),
 }
 
 impl Product {
     pub fn new(binary: Binary, log: String) -> Self {
-        Self { binary, log, recipe: None }
+        Self { binary, log, maker: Maker::Unknown }
     }
 
     /// The way back from its code to the `text` that the application gave, if it gave any.
@@ -53,10 +60,11 @@ impl Product {
         let source = text
             .iter()
             .fold(Source::new(zebin), |source, text| source.with_text(SOURCE_NAME, text));
-        self.recipe
-            .iter()
-            .cloned()
-            .fold(source, |source, (ocloc, input)| source.built_by(ocloc, input))
+        match &self.maker {
+            Maker::Unknown => source,
+            Maker::Genlab => source.with_explicit_synchronization(),
+            Maker::Intel(ocloc, input) => source.built_by(Ocloc::clone(ocloc), input.clone()),
+        }
     }
 }
 
@@ -144,7 +152,7 @@ impl Builder {
         Ok(Product {
             binary: Binary::Executable(compiled.bytes),
             log: compiled.log,
-            recipe: Some((self.ocloc, input)),
+            maker: Maker::Intel(Box::new(self.ocloc), input),
         })
     }
 }

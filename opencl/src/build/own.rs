@@ -5,7 +5,7 @@ use genlab_compiler::Options;
 use genlab_ir::Kernel;
 use genlab_ocloc::{Ocloc, Program};
 
-use super::{Binary, Built, Failure, Input, Product, SOURCE_NAME, for_this_device};
+use super::{Binary, Built, Failure, Input, Maker, Product, SOURCE_NAME, for_this_device};
 use crate::Settings;
 
 pub fn options(settings: &Settings) -> Options {
@@ -31,7 +31,11 @@ pub fn executable(front_end: &Ocloc, input: Input, options: &Options) -> Built {
         genlab_compiler::compile(kernel, options).map_err(refusal)?.add_to(&mut zebin);
     }
     zebin.spirv = Some(module);
-    Ok(Product::new(Binary::Executable(zebin.write().map_err(refusal)?), log))
+    Ok(Product {
+        binary: Binary::Executable(zebin.write().map_err(refusal)?),
+        log,
+        maker: Maker::Genlab,
+    })
 }
 
 fn refusal(reason: impl std::fmt::Display) -> Failure {

@@ -14,6 +14,7 @@ use super::context::Context;
 use super::device::Device;
 use super::faults::FAULT_LOG;
 use super::info::Info;
+use super::mapping::{Mapping, in_step};
 use super::object::{Kind, Object, Ref};
 use super::queue::Command;
 use super::simulator::simulator;
@@ -44,15 +45,6 @@ enum Backing {
     },
 }
 
-#[derive(Clone, Copy)]
-struct Mapping {
-    mirror: HostPointer,
-    /// Where `part` starts in the mirror.
-    offset: usize,
-    part: gen_sim::Buffer,
-    is_writable: bool,
-}
-
 impl Kind for Buffer {
     const INVALID: cl_int = CL_INVALID_MEM_OBJECT;
 }
@@ -62,6 +54,14 @@ fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
     let groups = exclusive.into_iter().chain([CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR]);
     let conflicts = groups.filter(|group| (flags & group).count_ones() > 1);
     require(flags & !allowed == 0 && conflicts.count() == 0, CL_INVALID_VALUE)
+}
+
+fn protection(flags: cl_mem_flags) -> Protection {
+    match flags & KERNEL_ACCESS {
+        CL_MEM_READ_ONLY => Protection::ReadOnly,
+        CL_MEM_WRITE_ONLY => Protection::WriteOnly,
+        _ => Protection::ReadWrite,
+    }
 }
 
 impl Buffer {
@@ -76,12 +76,7 @@ impl Buffer {
         let needs_host = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0;
         require(needs_host == host.is_some(), CL_INVALID_HOST_PTR)?;
 
-        let protection = match flags & KERNEL_ACCESS {
-            CL_MEM_READ_ONLY => Protection::ReadOnly,
-            CL_MEM_WRITE_ONLY => Protection::WriteOnly,
-            _ => Protection::ReadWrite,
-        };
-        let contents = simulator().allocate(size, protection)?;
+        let contents = simulator().allocate(size, protection(flags))?;
         if let Some(host) = host {
             host.read(0, simulator().memory().bytes_mut(contents));
         } else if simulator().settings.sanitize {
@@ -162,7 +157,7 @@ impl Object<Buffer> {
         }
         let cl_buffer_region { origin, size } = region;
         require(size > 0, CL_INVALID_BUFFER_SIZE)?;
-        let contents = self.part(origin, size)?;
+        let contents = self.part(origin, size)?.limited_to(protection(flags));
         require(origin.is_multiple_of(ALIGNMENT), CL_MISALIGNED_SUB_BUFFER_OFFSET)?;
         let backing = Backing::Parent { parent: self.clone(), origin };
         Ok(Buffer::assemble(
@@ -192,18 +187,22 @@ impl Object<Buffer> {
         }
         let (mirror, origin) = self.mirror()?;
         let (offset, buffer) = (origin + offset, self.clone());
+        let mapping = Mapping { mirror, offset, part, is_writable: flags != CL_MAP_READ };
         enqueue(Command::new(CL_COMMAND_MAP_BUFFER, &self.context, move || {
             if !discards {
-                mirror.write(offset, simulator().memory().bytes(part));
+                // Another mapping may share the mirror, and hold what the application has written.
+                in_step(&mut simulator().memory(), &[part], |memory, _| {
+                    mirror.write(offset, memory.bytes(part));
+                });
             }
+            mapping.begin();
             if flags & CL_MAP_READ != 0 {
                 FAULT_LOG.check_results(&buffer.context, [part]);
             }
             Ok(())
         }))?;
-        let is_writable = flags != CL_MAP_READ;
-        self.mappings.lock().push(Mapping { mirror, offset, part, is_writable });
-        Ok(mirror.address() + offset)
+        self.mappings.lock().push(mapping);
+        Ok(mapping.address())
     }
 
     /// Hands the command to `enqueue`. The mapping stays if that fails.
@@ -212,14 +211,13 @@ impl Object<Buffer> {
         address: usize,
         enqueue: impl FnOnce(Command) -> Result,
     ) -> Result {
-        let is_there = |mapping: &mut Mapping| mapping.mirror.address() + mapping.offset == address;
+        let is_there = |mapping: &mut Mapping| mapping.address() == address;
         let mapping = self.mappings.lock().extract_if(.., is_there).next();
         let mapping = mapping.ok_or(CL_INVALID_VALUE)?;
-        let (Mapping { mirror, offset, part, is_writable }, keep_alive) = (mapping, self.clone());
+        let keep_alive = self.clone();
         enqueue(Command::new(CL_COMMAND_UNMAP_MEM_OBJECT, &self.context, move || {
-            if is_writable {
-                mirror.read(offset, simulator().memory().bytes_mut(part));
-            }
+            mapping.upload(&mut simulator().memory());
+            mapping.end();
             drop(keep_alive);
             Ok(())
         }))
@@ -251,6 +249,7 @@ impl Object<Buffer> {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        self.mappings.get_mut().drain(..).for_each(Mapping::end);
         self.destructors.get_mut().drain(..).rev().for_each(|callback| callback());
         if !matches!(self.backing, Backing::Parent { .. }) {
             simulator().free(self.contents);

@@ -10,6 +10,7 @@ mod faults;
 pub mod info;
 pub mod kernel;
 pub mod launch;
+mod mapping;
 pub mod object;
 pub mod program;
 pub mod queue;

@@ -270,7 +270,11 @@ impl State {
             for kernel in &zebin.unsupported_kernels {
                 state.log += &format!("\nwarning: {kernel}");
             }
-            let source = Arc::new(product.source(&zebin, text));
+            let source = product.source(&zebin, text);
+            let marked = simulator().settings.sanitize.then(|| source.for_sanitizer()).transpose();
+            let (zebin, source) =
+                marked.map_err(Failure::of_program)?.flatten().unwrap_or((zebin, source));
+            let source = Arc::new(source);
             let program = gen_sim::Program::load(zebin, &mut simulator().memory());
             state.loaded = Some(Arc::new(Loaded {
                 program: Some(program.map_err(Failure::of_program)?),

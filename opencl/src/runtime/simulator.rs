@@ -7,12 +7,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use gen_sim::{
-    Buffer, Checks, Device, Executable, Launch, Memory, PrintfBuffer, Protection, RunError,
+    Argument, Buffer, Checks, Device, Executable, Launch, Memory, PrintfBuffer, Protection,
+    RunError,
 };
 use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_PLATFORM_NOT_FOUND_KHR};
 use parking_lot::{Mutex, MutexGuard};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::mapping::in_step;
 use super::{Result, require};
 use crate::Settings;
 use crate::host::{self, diagnose};
@@ -100,13 +102,20 @@ impl Simulator {
         launch.jobs = self.threads.current_num_threads();
         launch.step_budget =
             self.settings.step_budget.unwrap_or(launch.checks.default_step_budget());
-        let outcome = self.threads.install(|| {
-            if self.settings.timing {
-                let timing = executable.run_timed(memory, &launch, &self.model)?;
-                self.cycles.fetch_add(timing.cycles, Relaxed);
-                return Ok(());
-            }
-            executable.run(memory, &launch).map(drop)
+        let buffers = launch.arguments.iter().filter_map(|argument| match argument {
+            Argument::Buffer(buffer) => Some(*buffer),
+            _ => None,
+        });
+        let outcome = in_step(memory, &buffers.collect::<Vec<_>>(), |memory, mappings| {
+            launch.mappings = mappings;
+            self.threads.install(|| {
+                if self.settings.timing {
+                    let timing = executable.run_timed(memory, &launch, &self.model)?;
+                    self.cycles.fetch_add(timing.cycles, Relaxed);
+                    return Ok(());
+                }
+                executable.run(memory, &launch).map(drop)
+            })
         });
         if let Some(printed) = printf.map(|buffer| buffer.finish(executable.info(), memory)) {
             _ = host::print(&printed.text);

@@ -6,6 +6,7 @@ use opencl_sys::*;
 
 use super::buffer::Buffer;
 use super::faults::FAULT_LOG;
+use super::mapping::in_step;
 use super::object::Ref;
 use super::queue::Command;
 use super::simulator::simulator;
@@ -41,6 +42,7 @@ impl Rectangle {
         let [width, height, depth] = Some(region).filter(|region| !region.contains(&0))?;
         let row_pitch = pitch(pitches[0], width)?;
         let slice_pitch = pitch(pitches[1], row_pitch.checked_mul(height)?)?;
+        slice_pitch.is_multiple_of(row_pitch).then_some(())?;
         let offset = |[x, y, z]: [usize; 3]| {
             x.checked_add(y.checked_mul(row_pitch)?)?.checked_add(z.checked_mul(slice_pitch)?)
         };
@@ -63,6 +65,11 @@ impl Rectangle {
         self.rows().map(|row| buffer.contents.slice(row.start, row.len()).expect("it was checked"))
     }
 
+    /// From its first byte to its last, in a buffer that it is inside.
+    fn span(self, buffer: &Buffer) -> gen_sim::Buffer {
+        buffer.contents.slice(self.start, self.end - self.start).expect("it was checked")
+    }
+
     fn check_inside(self, buffer: &Buffer) -> Result {
         require(self.end <= buffer.contents.size(), CL_INVALID_VALUE)
     }
@@ -76,11 +83,11 @@ pub fn read(
     from.check_inside(&buffer)?;
     buffer.allow_host_read()?;
     Ok(Command::new(kind, &buffer.context.clone(), move || {
-        let memory = simulator().memory();
-        for (from, to) in from.rows().zip(to.rows()) {
-            host.write(to.start, &memory.bytes(buffer.contents)[from]);
-        }
-        drop(memory);
+        in_step(&mut simulator().memory(), &[from.span(&buffer)], |memory, _| {
+            for (from, to) in from.rows().zip(to.rows()) {
+                host.write(to.start, &memory.bytes(buffer.contents)[from]);
+            }
+        });
         FAULT_LOG.check_results(&buffer.context, from.parts(&buffer));
         Ok(())
     }))
@@ -94,10 +101,11 @@ pub fn write(
     to.check_inside(&buffer)?;
     buffer.allow_host_write()?;
     Ok(Command::new(kind, &buffer.context.clone(), move || {
-        let mut memory = simulator().memory();
-        for (from, to) in from.rows().zip(to.parts(&buffer)) {
-            host.read(from.start, memory.bytes_mut(to));
-        }
+        in_step(&mut simulator().memory(), &[to.span(&buffer)], |memory, _| {
+            for (from, to) in from.rows().zip(to.parts(&buffer)) {
+                host.read(from.start, memory.bytes_mut(to));
+            }
+        });
         Ok(())
     }))
 }
@@ -108,14 +116,17 @@ pub fn copy(
     (target, to): (Ref<Buffer>, Rectangle),
 ) -> Result<Command> {
     require(source.context == target.context, CL_INVALID_CONTEXT)?;
+    let pitches = |rectangle: Rectangle| (rectangle.row_pitch, rectangle.slice_pitch);
+    require(source != target || pitches(from) == pitches(to), CL_INVALID_VALUE)?;
     from.check_inside(&source)?;
     to.check_inside(&target)?;
     let read = from.rows().map(|row| source.addresses(row));
     let written = to.rows().map(|row| target.addresses(row));
     require(!overlap(read, written), CL_MEM_COPY_OVERLAP)?;
     Ok(Command::new(kind, &source.context.clone(), move || {
-        let mut memory = simulator().memory();
-        from.parts(&source).zip(to.parts(&target)).for_each(|(from, to)| memory.copy(from, to));
+        in_step(&mut simulator().memory(), &[from.span(&source), to.span(&target)], |memory, _| {
+            from.parts(&source).zip(to.parts(&target)).for_each(|(from, to)| memory.copy(from, to));
+        });
         Ok(())
     }))
 }
@@ -127,10 +138,11 @@ pub fn fill(buffer: Ref<Buffer>, pattern: &[u8], offset: usize, size: usize) -> 
     let part = buffer.contents.slice(offset, size).ok_or(CL_INVALID_VALUE)?;
     let pattern = pattern.to_vec();
     Ok(Command::new(CL_COMMAND_FILL_BUFFER, &buffer.context.clone(), move || {
-        let mut memory = simulator().memory();
-        let bytes = memory.bytes_mut(part);
-        bytes.chunks_exact_mut(step).for_each(|place| place.copy_from_slice(&pattern));
-        drop((memory, buffer));
+        in_step(&mut simulator().memory(), &[part], |memory, _| {
+            let bytes = memory.bytes_mut(part);
+            bytes.chunks_exact_mut(step).for_each(|place| place.copy_from_slice(&pattern));
+        });
+        drop(buffer);
         Ok(())
     }))
 }

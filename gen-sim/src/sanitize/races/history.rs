@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gen_isa::Label;
 
-use crate::fault::Operation;
+use super::Touch;
 
 const PAGE_BYTES: usize = 512;
 
@@ -47,9 +47,9 @@ struct Page {
     shift: u32,
 }
 
-/// The accesses to one memory, in a plane for each operation. Pages exist from their first access.
+/// The accesses to one memory, in a plane for each [`Touch`]. Pages exist from their first access.
 #[derive(Default)]
-pub(super) struct History([Vec<Page>; 3]);
+pub(super) struct History([Vec<Page>; 4]);
 
 /// The parts of a range in each page.
 #[inline(always)]
@@ -65,11 +65,11 @@ impl History {
     #[inline(always)]
     pub fn visit(
         &self,
-        operation: Operation,
+        touch: Touch,
         range: Range<usize>,
         mut visit: impl FnMut(&Witnesses, Range<usize>),
     ) {
-        let plane = &self.0[operation as usize];
+        let plane = &self.0[touch as usize];
         if plane.is_empty() {
             return;
         }
@@ -91,12 +91,12 @@ impl History {
     #[inline(always)]
     pub fn record(
         &mut self,
-        operation: Operation,
+        touch: Touch,
         range: Range<usize>,
         stamp: Stamp,
         lasting: impl Fn(Stamp) -> bool,
     ) {
-        let plane = &mut self.0[operation as usize];
+        let plane = &mut self.0[touch as usize];
         for (index, part) in pages(range) {
             if plane.len() <= index {
                 plane.resize_with(index + 1, Page::default);

@@ -1,19 +1,34 @@
-//! Which bits of a lane's result are undefined, given those of its sources.
+//! Which bits of a lane's result are tainted, given those of its sources.
 //!
-//! A rule may call a bit undefined that is not, but must be exact for what compilers do to values
-//! that are partly undefined: masking, shifting, packing and choosing.
+//! A rule may call a bit tainted that is not, but must be exact for what compilers do to values
+//! that are partly tainted: masking, shifting, packing and choosing.
 
 use gen_isa::{Condition, Opcode, Source, Type};
 
 use crate::eu::computation::Computation;
 use crate::eu::value::extend;
-use crate::shadow::Taint;
+use crate::shadow::{Cause, Taint};
+
+/// The sources that a result takes its taint from.
+#[derive(Clone, Copy)]
+pub(super) struct Sources {
+    /// A bit for each.
+    pub mask: u32,
+    /// Whether the result is only a copy.
+    pub is_intact: bool,
+}
+
+impl Cause for Sources {
+    fn derived(self) -> Self {
+        Self { is_intact: false, ..self }
+    }
+}
 
 /// A source in one lane. An integer and its taint are both extended to 64 bits.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Input {
     value: u64,
-    pub taint: Option<Taint>,
+    pub taint: Option<Taint<Sources>>,
 }
 
 /// Carries only go up.
@@ -22,7 +37,7 @@ fn upwards(bits: u64) -> u64 {
 }
 
 impl Input {
-    pub fn new(source: Source, opcode: Opcode, bits: u64, taint: Option<Taint>) -> Self {
+    pub fn new(source: Source, opcode: Opcode, bits: u64, taint: Option<Taint<Sources>>) -> Self {
         let ty = source.ty();
         let modifiers = match source {
             Source::Register { modifiers, .. } if !ty.is_float() => modifiers,
@@ -44,27 +59,27 @@ impl Input {
         Self { value, taint }
     }
 
-    fn undefined(self) -> u64 {
+    fn tainted(self) -> u64 {
         self.taint.map_or(0, |taint| taint.bits)
     }
 
     /// The bits that are 1, or may be.
     fn possible(self) -> u64 {
-        self.value | self.undefined()
+        self.value | self.tainted()
     }
 
     /// The least and the greatest value that it may have.
     fn bounds(self, ty: Type) -> (i128, i128) {
         let wide = if ty.is_signed() { Type::Q } else { Type::Uq };
         let sign =
-            if ty.is_signed() { self.undefined() & u64::MAX << (8 * ty.bytes() - 1) } else { 0 };
-        let (least, greatest) = (self.value & !self.undefined() | sign, self.possible() & !sign);
+            if ty.is_signed() { self.tainted() & u64::MAX << (8 * ty.bytes() - 1) } else { 0 };
+        let (least, greatest) = (self.value & !self.tainted() | sign, self.possible() & !sign);
         (extend(least, wide), extend(greatest, wide))
     }
 }
 
 /// Whether the result is the same whatever the sources hold, because they are one register.
-pub(super) fn ignores_sources(computation: &Computation) -> bool {
+pub(crate) fn ignores_sources(computation: &Computation) -> bool {
     let &[a @ Source::Register { place, region, ty, mut modifiers }, b] = computation.sources
     else {
         return false;
@@ -75,10 +90,15 @@ pub(super) fn ignores_sources(computation: &Computation) -> bool {
 }
 
 /// The taint of a lane's result in the destination's type. `passes` is its predicate.
-pub(super) fn result(computation: &Computation, inputs: [Input; 3], passes: bool) -> Option<Taint> {
+pub(super) fn result(
+    computation: &Computation,
+    inputs: [Input; 3],
+    passes: bool,
+) -> Option<Taint<Sources>> {
     let Computation { instruction, destination, sources, .. } = *computation;
     let [a, b, c] = inputs;
-    let any = inputs.iter().find_map(|input| input.taint)?;
+    let mask = inputs.iter().flat_map(|input| input.taint).fold(0, |all, one| all | one.cause.mask);
+    let any = Taint { bits: u64::MAX, cause: Sources { mask, is_intact: false } };
     let chosen = |index: usize| {
         let (taint, from, to) = (inputs[index].taint?, sources[index].ty(), destination.ty);
         let keeps_bits = from == to || !from.is_float() && !to.is_float();
@@ -98,7 +118,7 @@ pub(super) fn result(computation: &Computation, inputs: [Input; 3], passes: bool
         _ => {}
     }
 
-    let (ua, ub) = (a.undefined(), b.undefined());
+    let (ua, ub) = (a.tainted(), b.tainted());
     let width = if computation.shifts_quadwords() { 64 } else { 32 };
     let count = (ub % width == 0).then_some(b.value % width);
     let factor = |bits: u64, other: Input| {
@@ -122,17 +142,17 @@ pub(super) fn result(computation: &Computation, inputs: [Input; 3], passes: bool
         (Opcode::Mul, _) => any.derived(factor(ua, b) | factor(ub, a)),
         (Opcode::Bfrev, _) => any.derived((ua as u32).reverse_bits().into()),
         (Opcode::Bfe, _) if ua | ub == 0 => {
-            any.derived(upwards(c.undefined() >> (b.value % 32) & ((1 << (a.value % 32)) - 1)))
+            any.derived(upwards(c.tainted() >> (b.value % 32) & ((1 << (a.value % 32)) - 1)))
         }
         (Opcode::Bfi2, _) if ua == 0 => {
             let shift = (a.value as u32).trailing_zeros() % 32;
-            any.derived(ub << shift & a.value | c.undefined() & !a.value)
+            any.derived(ub << shift & a.value | c.tainted() & !a.value)
         }
         _ => any.derived(u64::MAX),
     }
 }
 
-/// Whether the defined bits of two integers settle a comparison.
+/// Whether the clean bits of two integers settle a comparison.
 fn is_decided(condition: Condition, sources: &[Source], a: Input, b: Input) -> bool {
     if sources[0].ty().is_float() {
         return false;
@@ -140,9 +160,7 @@ fn is_decided(condition: Condition, sources: &[Source], a: Input, b: Input) -> b
     let ((a_least, a_greatest), (b_least, b_greatest)) =
         (a.bounds(sources[0].ty()), b.bounds(sources[1].ty()));
     match condition {
-        Condition::Eq | Condition::Ne => {
-            (a.value ^ b.value) & !(a.undefined() | b.undefined()) != 0
-        }
+        Condition::Eq | Condition::Ne => (a.value ^ b.value) & !(a.tainted() | b.tainted()) != 0,
         Condition::Lt | Condition::Ge => a_greatest < b_least || a_least >= b_greatest,
         Condition::Gt | Condition::Le => a_least > b_greatest || a_greatest <= b_least,
         _ => false,

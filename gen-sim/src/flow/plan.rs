@@ -1,11 +1,11 @@
-//! What the sanitizer needs of each instruction, worked out once for an executable.
+//! What following taint needs of each instruction, worked out once for an executable.
 
 use gen_isa::{
     Arf, Destination, Instruction, Opcode, Operands, Place, PredicateControl, Source, Type,
 };
 
+use super::footprint::Footprint;
 use super::rules::ignores_sources;
-use super::uniform::Candidates;
 use crate::eu::KernelCode;
 use crate::eu::Thread;
 use crate::eu::channels::{FlagBits, Predication, channel_mask};
@@ -13,25 +13,9 @@ use crate::eu::computation::Computation;
 use crate::eu::envelope::Envelope;
 use crate::eu::operand::{Slot, source_element, writable_lanes};
 use crate::fault::Trap;
-use crate::shadow::words;
-
-/// Bytes of the register file, as parts of the words of its [`Shadow`](crate::shadow::Shadow).
-#[derive(Default)]
-pub(super) struct Footprint(pub Vec<(usize, u64)>);
-
-impl Footprint {
-    fn add(&mut self, slot: Slot) {
-        for (word, bytes) in words(slot.range()) {
-            match self.0.iter_mut().find(|(known, _)| *known == word) {
-                Some((_, known)) => *known |= bytes,
-                None => self.0.push((word, bytes)),
-            }
-        }
-    }
-}
 
 /// One instruction.
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub channels: u32,
     pub predication: Predication,
     /// The flag that it names, if that exists.
@@ -39,11 +23,11 @@ pub(super) struct Plan {
     pub kind: Kind,
 }
 
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// Arithmetic whose operands are at fixed places.
     Direct(Direct),
     /// Arithmetic with an operand that a0 points to.
-    Indirect(Option<Candidates>),
+    Indirect,
     /// The envelope is there unless a0 describes the message.
     Send(Option<Envelope>),
     /// It goes by its predicate, and may save a return address.
@@ -53,7 +37,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Default)]
-pub(super) struct Direct {
+pub(crate) struct Direct {
     /// What any lane reads or writes. Flags count by whole bytes.
     pub read: Footprint,
     pub written: Footprint,
@@ -63,28 +47,23 @@ pub(super) struct Direct {
     pub writers: u32,
 }
 
-pub(crate) struct Plans(pub(super) Box<[Plan]>);
+pub(crate) struct Plans(pub Box<[Plan]>);
 
 impl Plans {
     pub fn new(code: &KernelCode, thread: &Thread) -> Self {
-        let code = code.instructions();
-        Self((1..=code.len()).map(|len| Plan::new(&code[..len], thread)).collect())
+        Self(code.instructions().iter().map(|instruction| Plan::new(instruction, thread)).collect())
     }
 }
 
 impl Plan {
-    /// The plan of the last instruction of `code`.
-    fn new(code: &[Instruction], thread: &Thread) -> Self {
-        let instruction = &code[code.len() - 1];
+    fn new(instruction: &Instruction, thread: &Thread) -> Self {
         let layout = thread.registers.layout;
         let (channels, predication) =
             (channel_mask(instruction.channels), Predication::of(instruction, layout));
         let kind = match (&instruction.operands, Computation::of(instruction)) {
             _ if channels.is_err() || predication.is_err() => Kind::Inert,
             (_, Some(computation)) if computation.check().is_err() => Kind::Inert,
-            (_, Some(computation)) if is_indirect(&computation) => {
-                Kind::Indirect(Candidates::of(code))
-            }
+            (_, Some(computation)) if is_indirect(&computation) => Kind::Indirect,
             (_, Some(computation)) => {
                 Direct::new(&computation, thread).map_or(Kind::Inert, Kind::Direct)
             }
@@ -155,7 +134,7 @@ fn is_indirect(computation: &Computation) -> bool {
 }
 
 /// The element that a lane reads, unless it is an immediate or a register that is always defined.
-pub(super) fn source_slot(
+pub(crate) fn source_slot(
     thread: &Thread,
     source: Source,
     lane: u32,

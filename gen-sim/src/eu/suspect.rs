@@ -1,0 +1,54 @@
+//! Reads that are faults only if their values are used.
+//!
+//! A compiler widens loads, and hoists them above their guards, so a right kernel reads bytes that its
+//! source never asked for. Such a read goes through, and leaves a [`Suspect`] for the follower.
+
+use std::ops::Range;
+
+use super::spaces::Request;
+use super::tally::Class;
+use crate::fault::{FaultKind, MemoryAccess};
+
+/// Some bytes that the instruction at hand has read, and should not use.
+pub(crate) struct Suspect {
+    pub request: Request,
+    /// Where the request's first byte goes in the registers.
+    pub destination: u32,
+    /// The bytes in question, counted from there.
+    pub bytes: Range<u32>,
+    pub charge: Charge,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Charge {
+    Breach(Breach),
+    /// It may race. It stands for a held read in each of `channels`, numbered on from `first`.
+    Race {
+        first: u32,
+        channels: u32,
+    },
+}
+
+/// A rule of its memory that an access breaks.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Breach {
+    OutOfBounds,
+    ReadOnly,
+    WriteOnly,
+    Mapped,
+}
+
+impl Breach {
+    pub fn class(self) -> Class {
+        Class::Breach(self)
+    }
+
+    pub fn by(self, access: MemoryAccess) -> FaultKind {
+        match self {
+            Self::OutOfBounds => FaultKind::OutOfBounds(access),
+            Self::ReadOnly => FaultKind::ReadOnly(access),
+            Self::WriteOnly => FaultKind::WriteOnly(access),
+            Self::Mapped => FaultKind::Mapped(access),
+        }
+    }
+}

@@ -1,0 +1,324 @@
+//! Data races: two work-items touch one byte, at least one writes, and nothing orders them.
+//!
+//! Two atomics never race, and nor do two stores of the same value. Lanes of one thread are different
+//! work-items like any others, although this build of the kernel happens to run them in step.
+
+mod handovers;
+mod held;
+mod history;
+mod order;
+mod pair;
+
+use gen_isa::{AtomicOperation, KernelInfo, Message, PredicateControl, Surface};
+use rustc_hash::FxHashMap;
+
+use crate::Launch;
+use crate::eu::Group;
+use crate::eu::channels::set_bits;
+use crate::eu::mark::Mark;
+use crate::eu::suspect::{Charge, Suspect};
+use crate::fault::Operation;
+use crate::flow::{Area, Landing, Moment, Piece};
+use held::{HeldRead, HeldReads};
+use history::{History, Stamp};
+use order::{Order, Space};
+use pair::{Current, Witness};
+
+pub(super) struct Races {
+    order: Order,
+    histories: Histories,
+    held: HeldReads,
+    shape: Shape,
+    /// The channels that the message at hand acts for, if it is under NoMask.
+    on_behalf_of: Option<u32>,
+}
+
+#[derive(Default)]
+struct Histories {
+    local: History,
+    buffers: FxHashMap<usize, History>,
+}
+
+/// How work-items are numbered.
+#[derive(Clone, Copy)]
+struct Shape {
+    lanes: u32,
+    group_size: u32,
+    /// The number of the running group's first work-item.
+    first_item: u32,
+    /// Whether the lanes of a thread are ordered from one message to the next.
+    is_lockstep: bool,
+}
+
+/// What an access does to its bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Touch {
+    Read,
+    Write,
+    Atomic,
+    /// An atomic that writes nothing.
+    Peek,
+}
+
+/// The last of `pieces`, which are those of a message so far.
+pub(super) struct Access<'a> {
+    pub touch: Touch,
+    pub landing: Landing<'a>,
+    pub pieces: &'a [Piece],
+}
+
+impl Touch {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::Atomic)
+    }
+
+    fn conflicts(self) -> &'static [Self] {
+        match self {
+            Self::Read => &[Self::Write, Self::Atomic],
+            Self::Write => &[Self::Write, Self::Atomic, Self::Read, Self::Peek],
+            Self::Atomic => &[Self::Write, Self::Read],
+            Self::Peek => &[Self::Write],
+        }
+    }
+
+    fn operation(self) -> Operation {
+        match self {
+            Self::Read => Operation::Read,
+            Self::Write => Operation::Write,
+            Self::Atomic | Self::Peek => Operation::Atomic,
+        }
+    }
+}
+
+impl Access<'_> {
+    fn piece(&self) -> &Piece {
+        &self.pieces[self.pieces.len() - 1]
+    }
+
+    fn space(&self) -> Space {
+        if self.landing.area == Area::Local { Space::Local } else { Space::Global }
+    }
+}
+
+impl Histories {
+    fn of(&mut self, area: Area) -> &mut History {
+        match area {
+            Area::Buffer(slot) => self.buffers.entry(slot).or_default(),
+            Area::Local | Area::Scratch | Area::Private => &mut self.local,
+        }
+    }
+}
+
+impl Shape {
+    /// Whether a witness races with all that follows, because it is of an earlier group.
+    fn lasts(self, area: Area, witness: Stamp) -> bool {
+        area != Area::Local && (1..self.first_item).contains(&witness.item)
+    }
+}
+
+impl Races {
+    pub fn new(info: &KernelInfo, launch: &Launch) -> Self {
+        let (lanes, group_size) = (info.simd.lanes(), launch.range.group_size());
+        let lost_barriers = launch.may_have_lost_barriers
+            && info.required_group_size.is_some()
+            && group_size <= lanes
+            && !info.uses_barrier;
+        let is_lockstep = launch.trusts_lockstep || lost_barriers;
+        let shape = Shape { lanes, group_size, first_item: 1, is_lockstep };
+        let (order, histories, held) = Default::default();
+        Self { order, histories, held, shape, on_behalf_of: None }
+    }
+
+    pub fn start_group(&mut self, index: u64) {
+        let Shape { lanes, group_size, .. } = self.shape;
+        self.shape.first_item = 1 + index as u32 * group_size;
+        self.order.start_group(index as u32, group_size.div_ceil(lanes));
+        self.held.clear();
+    }
+
+    pub fn start_message(&mut self, moment: Moment, message: Message) {
+        let (instruction, Moment { group, thread, .. }) = (moment.instruction(), moment);
+        self.take_in_uses(group);
+        self.order.catch_up(group.barrier.opened);
+        self.on_behalf_of = instruction.no_mask.then(|| {
+            // A uniform access in a branch that became a predicate is for the lanes that pass.
+            let flag = moment.plan.flag.map_or(0, |flag| flag.read(&thread.registers));
+            let passing = match instruction.predicate.map(|predicate| predicate.control) {
+                Some(PredicateControl::Any(_)) => flag,
+                Some(PredicateControl::All(_)) => !flag,
+                _ => 0,
+            };
+            [thread.active() & passing, thread.active()]
+                .into_iter()
+                .find(|&mask| mask != 0)
+                .unwrap_or(1)
+        });
+        match message {
+            Message::Barrier => self.order.signal(thread.index),
+            Message::Fence { commit } => {
+                if commit {
+                    self.order.fence(thread.index, Space::Global);
+                }
+                // The hardware has one fence, so only marks tell whether the source meant local memory.
+                if !group.bindings.launch.is_marked {
+                    self.order.fence(thread.index, Space::Local);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn mark(&mut self, moment: Moment, mark: Mark, surface: Surface) {
+        let space = if surface == Surface::Local { Space::Local } else { Space::Global };
+        let (thread, channels) = (moment.thread.index, moment.thread.active());
+        match mark {
+            Mark::Fence => self.order.fence(thread, space),
+            Mark::SubGroupBarrier { fences } => self.order.meet(thread, channels, space, fences),
+            Mark::Barrier { fences } => {
+                self.order.meet(thread, channels, space, fences);
+                if space == Space::Local && !fences {
+                    self.order.omit_local_fence(thread);
+                }
+            }
+        }
+    }
+
+    /// Reports the held reads that have been used, and enters them in the history.
+    #[inline]
+    pub fn take_in_uses(&mut self, group: &Group) {
+        for number in group.used_reads.borrow_mut().drain(..) {
+            let Some(HeldRead { stamp, area, range, accusation }) = self.held.release(number)
+            else {
+                continue;
+            };
+            if let Some((accusation, tally)) = accusation.zip(group.tally.as_ref()) {
+                tally.count(accusation.key, accusation.moment, || accusation.fault);
+            }
+            // Behind a barrier it would only push out a witness that still counts.
+            if area != Area::Local || stamp.time >= self.order.barrier {
+                let lasts = |witness| self.shape.lasts(area, witness);
+                self.histories.of(area).record(Touch::Read, range, stamp, lasts);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn access(&mut self, moment: Moment, access: &Access) {
+        let channels = match (access.piece().request.channel, self.on_behalf_of) {
+            (Some(channel), None) => 1 << channel,
+            (Some(_), Some(channels)) => channels,
+            (None, channels) => 1 << moment.thread.blame(channels.map(u32::trailing_zeros)),
+        };
+        if matches!(access.touch, Touch::Read | Touch::Write) {
+            self.order.touch(moment.thread.index);
+        }
+        let is_held = access.touch == Touch::Read
+            && moment.group.bindings.held_loads.get(moment.label.0 as usize) == Some(&true);
+        if is_held && let Some(first) = self.held.next_number() {
+            return self.hold(moment, access, channels, first);
+        }
+
+        let Self { order, shape, histories, held, .. } = self;
+        let Landing { area, ref range, .. } = access.landing;
+        let history = histories.of(area);
+        // Whoever made an earlier access is not both the first and the last.
+        let ends = [channels.trailing_zeros(), channels.ilog2()];
+        let ends = ends[..1 + usize::from(ends[0] != ends[1])].iter();
+        let ends = ends.map(|&channel| Current { order, shape: *shape, moment, access, channel });
+        let found = ends.clone().find_map(|current| Some((current, rival(history, current)?)));
+        for current in ends {
+            history
+                .record(access.touch, range.clone(), current.stamp(), |old| shape.lasts(area, old));
+            if access.touch.writes() && !held.is_empty() {
+                held.visit(area, range, |read, bytes| {
+                    let witness = Witness { stamp: read.stamp, touch: Touch::Read };
+                    read.accusation =
+                        current.races_with(witness, &bytes).then(|| current.accuse(witness));
+                });
+            }
+        }
+        if let Some((current, witness)) = found {
+            current.report(witness);
+        }
+    }
+
+    /// Holds a read for each of some channels, numbered on from `first`.
+    #[inline(never)]
+    fn hold(&mut self, moment: Moment, access: &Access, channels: u32, first: u32) {
+        let (Landing { area, range, .. }, piece) = (&access.landing, access.piece());
+        let Some(response) = piece.response else { return };
+        for channel in set_bits(channels) {
+            let current =
+                Current { order: &self.order, shape: self.shape, moment, access, channel };
+            let accusation =
+                rival(self.histories.of(*area), current).map(|rival| current.accuse(rival));
+            self.held.hold(HeldRead {
+                stamp: current.stamp(),
+                area: *area,
+                range: range.clone(),
+                accusation,
+            });
+        }
+        moment.group.suspects.borrow_mut().push(Suspect {
+            request: piece.request,
+            destination: response.address,
+            bytes: 0..range.len() as u32,
+            charge: Charge::Race { first, channels },
+        });
+    }
+
+    /// Reports that two channels store different values through one NoMask message.
+    pub fn report_rivals(&self, moment: Moment, access: &Access, channels: [u32; 2]) {
+        let [first, second] = channels.map(|channel| Current {
+            order: &self.order,
+            shape: self.shape,
+            moment,
+            access,
+            channel,
+        });
+        second.report(Witness { stamp: first.stamp(), touch: Touch::Write });
+    }
+
+    /// Takes an atomic message as a lock, a flag or a counter. `writers` are the pieces that write.
+    pub fn synchronize(
+        &mut self,
+        moment: Moment,
+        operation: AtomicOperation,
+        pieces: &[Piece],
+        writers: &[Piece],
+        returns: bool,
+    ) {
+        use AtomicOperation::{CompareExchange, Exchange};
+        let is_exchange = matches!(operation, Exchange | CompareExchange);
+        let (thread, launch) = (moment.thread.index, moment.group.bindings.launch);
+        let word = |order: &Order, same: &[Piece]| {
+            let Landing { area, range, .. } = moment.land(same[0].request)?;
+            order.word(area, range.start)
+        };
+        let is_same = |a: &Piece, b: &Piece| a.request.address == b.request.address;
+        for same in pieces.chunk_by(is_same).filter(|_| returns) {
+            word(&self.order, same).into_iter().for_each(|word| self.order.acquire(thread, word));
+        }
+        let Some(release) = self.order.prepare_release(thread, is_exchange, launch.trusts_atomics)
+        else {
+            return;
+        };
+        for same in writers.chunk_by(is_same) {
+            word(&self.order, same).into_iter().for_each(|word| self.order.release(word, release));
+        }
+    }
+}
+
+/// An earlier access that this one races with.
+#[inline(always)]
+fn rival(history: &History, current: Current) -> Option<Witness> {
+    let mut found = None;
+    for &touch in current.access.touch.conflicts() {
+        history.visit(touch, current.access.landing.range.clone(), |stamps, bytes| {
+            let mut witnesses = stamps.iter().map(|&stamp| Witness { stamp, touch });
+            found =
+                found.or_else(|| witnesses.find(|&witness| current.races_with(witness, &bytes)));
+        });
+    }
+    found
+}
