@@ -29,7 +29,7 @@ const KNOWN_FAILURES: [&str; 8] = [
 ];
 
 /// The same for what only genlab's compiler fails.
-const KNOWN_OWN_FAILURES: [&str; 4] =
+const KNOWN_OWN_FAILURES: [&str; 3] =
     ["cl-api-get-kernel-info", "cl-api-link-program", "amdgcn-f32-inline-immediates.cl"];
 
 pub struct Test {

@@ -44,3 +44,17 @@ fn a_branch_on_an_address_cannot_be_checked() {
         assert!(said.contains("cannot be checked") && said.contains("address"), "{said}");
     }
 }
+
+#[test]
+#[ignore = "needs ocloc"]
+fn an_assignment_to_components_touches_no_others() {
+    let program = "kernel void k(global int4 *out) {
+        global int3 *three = (global int3 *)(out + 1);
+        if (get_global_id(0)) { out->x = 1; out->wz = (int2)(2, 3); three->y = 4; }
+        else { out->y = 5; three->xz = (int2)(6, 7); }
+    }";
+    let folder = launch("k.cl", program, 2, "<size=32 int fill=9 wo dump>");
+    let run = folder.genlab(&["run", "k.sim", "--sanitize", "--compiler=genlab"]);
+    assert_eq!(crate::dumped(&run), [1, 5, 3, 2, 6, 4, 7, 9]);
+    stdout(&folder.genlab(CHECKS[0]));
+}

@@ -73,7 +73,7 @@ impl Generator<'_> {
         let Layout { buffer, stride, local, .. } = self.memory;
         let share = self.builder().binary(Binary::Mul, global_id, stride);
         // An offset that is known to be small is itself the address, and any other is clamped first.
-        let is_masked = self.profile.variables % 3 != 0;
+        let is_masked = !self.profile.variables.is_multiple_of(3);
         self.memory.share = if is_masked {
             self.builder().binary_with(Binary::And, share, 0xFF_FFFF)
         } else {

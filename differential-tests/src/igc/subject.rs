@@ -98,14 +98,19 @@ impl Subject {
             let mut memory = Memory::new();
             let program = Program::load(zebin.clone(), &mut memory).map_err(unrunnable)?;
             let executable = program.executable(name).map_err(unrunnable)?;
-            check_rules(&executable)?;
+            // What illegal code does tells more than that it is illegal, so that comes first.
+            let broken_rules = broken_rules(&executable);
             for input in 0..self.references.len() {
                 let launch = self.launch(input, &mut memory).map_err(unrunnable)?;
                 if let Err(symptom) = self.run(&executable, &mut memory, &launch, input) {
                     let symptom = Symptom { input, ..symptom };
                     let leads = Leads::of(self, &symptom, &executable, &mut memory).into();
-                    return Err(Symptom { leads, ..symptom });
+                    let detail = [&[symptom.detail][..], &broken_rules].concat().join("\n");
+                    return Err(Symptom { leads, detail, ..symptom });
                 }
+            }
+            if !broken_rules.is_empty() {
+                return Err(Symptom::new(Kind::IllegalCode, broken_rules.join("\n")));
             }
             Ok(gen_isa::spill_bytes(executable.instructions()))
         };
@@ -197,16 +202,15 @@ impl Subject {
 }
 
 /// The simulator gives illegal code its plain meaning, which hardware need not.
-fn check_rules(executable: &Executable) -> Result<(), Symptom> {
+fn broken_rules(executable: &Executable) -> Vec<String> {
     let code = executable.instructions();
     let violations = gen_isa::validate(Generation::Gen9, code);
     let lines = violations.iter().take(SHOWN).map(|violation| {
         let index = violation.instruction.0 as usize;
         let text = code[index].to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-        format!("{}\n  at instruction {index}: {text}", violation.reason())
+        format!("illegal code: {}\n  at instruction {index}: {text}", violation.reason())
     });
-    let detail = lines.collect::<Vec<_>>().join("\n");
-    if violations.is_empty() { Ok(()) } else { Err(Symptom::new(Kind::IllegalCode, detail)) }
+    lines.collect()
 }
 
 fn unrunnable(error: impl ToString) -> Symptom {

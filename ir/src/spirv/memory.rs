@@ -19,7 +19,17 @@ impl Reader<'_> {
             Op::Load => return self.load(pointer, source.ty, alignment),
             Op::Store => {
                 let value = self.leaves(source.id_at(1)?)?;
-                self.store(pointer, ty, value, alignment)?;
+                if let [vector] = value[..]
+                    && let Some(runs) = self.replaced_elements(pointer, vector)
+                {
+                    let size = self.kernel.ty(vector).element().bytes();
+                    for (first, part) in runs {
+                        let offset = first as u32 * size;
+                        self.store_leaf(pointer, offset, part, alignment | offset);
+                    }
+                } else {
+                    self.store(pointer, ty, value, alignment)?;
+                }
             }
             op => {
                 let bytes = if op == Op::CopyMemory {

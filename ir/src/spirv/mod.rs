@@ -8,6 +8,7 @@ mod annotations;
 mod binary;
 mod budget;
 mod builtins;
+mod components;
 mod composite;
 mod constants;
 mod control;

@@ -36,7 +36,9 @@ impl Step<'_> {
 impl Group<'_, '_> {
     /// An onlooker that objects is told no more, and the run fails when the group has ended.
     pub fn tell(&mut self, event: impl FnOnce(&mut dyn Onlooker) -> Result<(), Error>) {
-        if let Some(Err(objection)) = self.onlooker.as_deref_mut().map(|onlooker| event(onlooker)) {
+        if let Some(onlooker) = &mut self.onlooker
+            && let Err(objection) = event(*onlooker)
+        {
             (self.onlooker, self.objection) = (None, Some(objection));
         }
     }
