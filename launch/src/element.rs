@@ -115,13 +115,32 @@ impl Element {
 impl Format {
     /// The bits of `text`, if it is a number that fits.
     pub(crate) fn parse(self, text: &str) -> Option<u64> {
+        let is_zero = !text.split(['e', 'E']).take(1).flat_map(str::chars).any(|c| c > '0');
+        let fits = |x: f64| x.is_finite() && (x != 0.0 || is_zero);
         match self.element {
             Element::Float => {
-                text.parse::<f32>().ok().filter(|x| x.is_finite()).map(|x| x.to_bits().into())
+                text.parse::<f32>().ok().filter(|&x| fits(x.into())).map(|x| x.to_bits().into())
             }
-            Element::Double => text.parse::<f64>().ok().filter(|x| x.is_finite()).map(f64::to_bits),
+            Element::Double => text.parse().ok().filter(|&x| fits(x)).map(f64::to_bits),
             _ => self.parse_integer(text),
         }
+    }
+
+    fn is_float(self) -> bool {
+        matches!(self.element, Element::Float | Element::Double)
+    }
+
+    /// Whether `rest`, straight after a number, is the next one.
+    pub(crate) fn starts_another(self, rest: &str) -> bool {
+        rest.starts_with(['+', '-']) || self.is_float() && rest.starts_with('.')
+    }
+
+    /// Whether a number means the same with `rest` straight after it, as `2.5f` and `2.0` do.
+    pub(crate) fn is_mere_suffix(self, rest: &str) -> bool {
+        let fraction = rest.strip_prefix('.').filter(|_| !self.is_float());
+        let rest = fraction.map_or(rest, |digits| digits.trim_start_matches('0'));
+        let rest = rest.trim_start_matches(|c| "fFuUlL,;".contains(c));
+        rest.is_empty() || rest.starts_with("//")
     }
 
     /// How much of `text` a C++ stream would take as one number.
@@ -130,7 +149,7 @@ impl Format {
             text.trim_start_matches(|c: char| c.is_digit(radix))
         }
         let mut rest = unsigned(text);
-        if matches!(self.element, Element::Float | Element::Double) {
+        if self.is_float() {
             rest = after_digits(rest, 10);
             rest = rest.strip_prefix('.').map_or(rest, |fraction| after_digits(fraction, 10));
             rest = rest
@@ -146,6 +165,9 @@ impl Format {
 
     fn parse_integer(self, text: &str) -> Option<u64> {
         let (negative, digits) = (text.starts_with('-'), unsigned(text));
+        if digits.contains('+') {
+            return None;
+        }
         let magnitude = if self.hex {
             u64::from_str_radix(without_hex_prefix(digits), 16).ok()?
         } else {

@@ -59,7 +59,7 @@ impl Entry<'_> {
         };
         // The fourth element of a three-element vector is padding, and may be left out.
         let padding = if parameter.type_name.ends_with('3') { needed / 4 } else { 0 };
-        if size < needed - padding {
+        if size < needed - padding || !survives_cut(&bytes, needed as usize, parameter, element) {
             let problem = format!("`{}` takes {needed} bytes, not {size}", parameter.type_name);
             return Err(self.start.error(problem));
         }
@@ -125,8 +125,10 @@ impl Entry<'_> {
             last = unread.take().or_else(|| values.take_value()).ok_or_else(too_few)?;
             // Oclgrind reads from a stream, so `1-2` is two values, and the file may end in `2.5f`.
             let (number, rest) = last.split_at(format.number_len(last.text));
-            let may_go_on =
-                if found + 1 == count { is_last } else { rest.text.starts_with(['+', '-', '.']) };
+            let may_go_on = match found + 1 == count {
+                true => is_last && format.is_mere_suffix(rest.text),
+                false => format.starts_another(rest.text),
+            };
             let bits = match format.parse(number.text) {
                 Some(bits) if rest.text.is_empty() || may_go_on => bits,
                 _ => return Err(bad_value(last, format)),
@@ -138,6 +140,17 @@ impl Entry<'_> {
     }
 }
 
+/// Whether a value that is longer than its parameter, which Oclgrind cuts, loses nothing by that.
+fn survives_cut(bytes: &[u8], needed: usize, parameter: &Parameter, element: Element) -> bool {
+    let Some((kept, cut)) = bytes.split_at_checked(needed) else { return true };
+    // A `long` that fits an `int` has only copies of the sign to lose.
+    let is_signed = element.is_signed() && element.bytes() > needed;
+    let has_sign = Element::implied_by(parameter.type_name).is_none_or(Element::is_signed);
+    let is_negative = kept.last().is_some_and(|&byte| byte >= 0x80);
+    let idle = if is_signed && has_sign && is_negative { 0xFF } else { 0 };
+    cut.iter().all(|&byte| byte == idle)
+}
+
 /// Fails if any of `values` are left after the `count` that end in `last`.
 fn expect_end<'a>(
     mut values: Tokens<'a>,
@@ -145,9 +158,15 @@ fn expect_end<'a>(
     count: usize,
     is_last: bool,
 ) -> Result<()> {
+    let starts_as_number =
+        |text: &str| text.trim_start_matches(['+', '-', '.', ',']).starts_with(char::is_numeric);
+    let mut is_remark = false;
     while let Some(extra) = values.take_value() {
-        // Oclgrind ignores the rest of the line that the last argument ends on.
-        if !(is_last && extra.is_on_line_of(last)) {
+        // Oclgrind ignores the rest of the line that the last argument ends on. A remark may stand
+        // there, but a number was meant as a value.
+        is_remark |= extra.text.contains(char::is_alphabetic) && !starts_as_number(extra.text)
+            || extra.text.starts_with("//");
+        if !(is_last && extra.is_on_line_of(last)) || !is_remark && starts_as_number(extra.text) {
             return Err(extra.error(format!("expected {count} values, found more")));
         }
         last = extra;

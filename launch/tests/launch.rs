@@ -258,3 +258,40 @@ fn oclgrind_reads_and_dumps_the_same() {
         agree(&text, &vec!["int*"; arguments.len()]);
     }
 }
+
+#[test]
+fn a_value_is_never_taken_for_another() {
+    let last = |type_name, bytes, entry: &str| {
+        resolve(&format!("{HEAD}{entry}"), &[parameter(type_name, ParameterKind::Value(bytes))])
+    };
+    let wrong_integers = ["2.5", "1e-3", "1e3", "0x10", "1,5", "2-1", "4k", "2147483648", "-+1"];
+    let wrong_floats = ["2,5", "1e39", "1e-50", "0x1p3", "1/3", "1.5.2"];
+    for (type_name, values) in [("int", &wrong_integers[..]), ("float", &wrong_floats)] {
+        for value in values {
+            for (entry, place) in [
+                (format!("<size=4> {value}"), "4:10:"),
+                (format!("<size=4 fill={value}>"), "4:14:"),
+                (format!("<size=4 range=1:{value}:1>"), "4:17:"),
+            ] {
+                let error = last(type_name, 4, &entry).unwrap_err();
+                assert!(error.starts_with(place) && error.contains(value), "{entry}: {error}");
+            }
+        }
+    }
+    for (type_name, bytes, entry) in [
+        ("int2", 8, "<size=8> 2.5"),
+        ("int", 4, "<size=4> 1 2"),
+        ("int", 4, "<size=4 fill=1> 2"),
+        ("int", 4, "<size=8> 1 2"),
+        ("int", 4, "<size=8 long> 5000000000"),
+        ("int", 4, "<size=8 long> 3000000000"),
+        ("float", 4, "<size=8 double> 2.5"),
+    ] {
+        assert!(last(type_name, bytes, entry).unwrap_err().starts_with("4:"), "{entry}");
+    }
+    for entry in ["<size=4> -2.0", "<size=4> -2L;", "<size=4> -2 // 3 is more", "<size=8 long> -2"]
+    {
+        let [Argument::Value(bytes, _)] = &last("int", 4, entry).unwrap()[..] else { panic!() };
+        assert_eq!(bytes[..], (-2_i32).to_le_bytes(), "{entry}");
+    }
+}
