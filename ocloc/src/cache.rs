@@ -1,7 +1,8 @@
 //! Results on disk, named by a digest of all that they depend on.
 //!
-//! An entry is `DIGEST.bin`, a binary as `ocloc` wrote it, and `DIGEST.log`. The folder may be
-//! emptied at any time.
+//! An entry is `DIGEST.bin`, a binary as `ocloc` wrote it, `DIGEST.log`, and `DIGEST.sum`, a checksum
+//! of both. One that does not match its checksum counts as absent, so nothing needs to be synced, and
+//! the folder may be emptied at any time.
 
 use std::fs;
 use std::hash::{Hash, Hasher};
@@ -15,7 +16,7 @@ use crate::installation::files;
 use crate::process::Invocation;
 
 /// Part of every digest, so that a change of layout leaves older entries unread.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 pub(crate) struct Entry<'a> {
     folder: &'a Path,
@@ -24,19 +25,20 @@ pub(crate) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub fn new(folder: &'a Path, invocation: &Invocation, headers: &[u8]) -> Self {
-        let mut hasher = Sha256Hasher(Sha256::new());
-        (VERSION, files(), invocation, headers).hash(&mut hasher);
-        Self { folder, digest: format!("{:x}", hasher.0.finalize()) }
+        Self { folder, digest: digest((VERSION, files(), invocation, headers)) }
     }
 
     pub fn read(&self) -> Option<Compiled> {
         let bytes = fs::read(self.path("bin")).ok()?;
-        Some(Compiled::new(bytes, fs::read_to_string(self.path("log")).ok()?))
+        let compiled = Compiled::new(bytes, fs::read_to_string(self.path("log")).ok()?);
+        (fs::read_to_string(self.path("sum")).ok()? == self.checksum(&compiled)).then_some(compiled)
     }
 
     pub fn write(&self, compiled: &Compiled) -> io::Result<()> {
         fs::create_dir_all(self.folder)?;
-        for (extension, bytes) in [("log", compiled.log.as_bytes()), ("bin", &compiled.bytes)] {
+        let (log, sum) = (compiled.log.as_bytes(), self.checksum(compiled));
+        for (extension, bytes) in [("log", log), ("bin", &compiled.bytes), ("sum", sum.as_bytes())]
+        {
             let mut file = tempfile::NamedTempFile::new_in(self.folder)?;
             file.write_all(bytes)?;
             file.persist(self.path(extension))?;
@@ -44,9 +46,19 @@ impl<'a> Entry<'a> {
         Ok(())
     }
 
+    fn checksum(&self, compiled: &Compiled) -> String {
+        digest((&self.digest, &compiled.bytes, &compiled.log))
+    }
+
     fn path(&self, extension: &str) -> PathBuf {
         self.folder.join(&self.digest).with_extension(extension)
     }
+}
+
+fn digest(value: impl Hash) -> String {
+    let mut hasher = Sha256Hasher(Sha256::new());
+    value.hash(&mut hasher);
+    format!("{:x}", hasher.0.finalize())
 }
 
 struct Sha256Hasher(Sha256);

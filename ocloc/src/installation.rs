@@ -1,6 +1,8 @@
 //! Which compiler is installed.
 
+use std::collections::BTreeMap;
 use std::env;
+use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -26,29 +28,39 @@ pub(crate) fn files() -> Vec<(u64, Option<SystemTime>)> {
     libraries.chain(find(&programs, TOOL)).collect()
 }
 
-/// Text that changes when the compiler is upgraded, and is the same on each node of a cluster.
+/// Text that changes when the compiler is upgraded or steered by other `IGC_*` variables, and is the
+/// same on each node of a cluster.
 pub fn fingerprint() -> String {
-    files().iter().map(|(size, _)| size.to_string()).collect::<Vec<_>>().join("-")
+    let sizes: Vec<_> = files().iter().map(|(size, _)| size.to_string()).collect();
+    let version = tool_version().unwrap_or("of no known version".into());
+    let mut text = format!("{TOOL} {version} (files of {} bytes)", sizes.join(", "));
+    text.extend(
+        switches().iter().map(|(name, value)| format!(" {}={}", name.display(), value.display())),
+    );
+    text
+}
+
+/// The variables of the environment that steer the compiler.
+pub(crate) fn switches() -> BTreeMap<OsString, OsString> {
+    env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"IGC_")).collect()
+}
+
+fn tool_version() -> Option<String> {
+    let folder = tempfile::tempdir().ok()?;
+    Command::new(TOOL).args(["query", "OCL_DRIVER_VERSION"]).current_dir(&folder).output().ok()?;
+    let version = fs::read_to_string(folder.path().join("OCL_DRIVER_VERSION")).ok()?;
+    Some(version.trim_end_matches('\0').to_owned())
 }
 
 /// The names and versions of the compiler's parts, as far as the tool and Debian's packages tell.
 pub fn versions() -> Vec<(String, String)> {
-    let query = || {
-        let folder = tempfile::tempdir().ok()?;
-        Command::new(TOOL)
-            .args(["query", "OCL_DRIVER_VERSION"])
-            .current_dir(&folder)
-            .output()
-            .ok()?;
-        let version = fs::read_to_string(folder.path().join("OCL_DRIVER_VERSION")).ok()?;
-        Some((TOOL.to_owned(), version.trim_end_matches('\0').to_owned()))
-    };
     let mut dpkg = Command::new("dpkg-query");
     dpkg.args(["-W", "-f", "${Package} ${Version}\n", "libigc*", "intel-igc*", "intel-opencl-icd"]);
     let packages = dpkg.output().map(|output| output.stdout).unwrap_or_default();
     let packages = String::from_utf8_lossy(&packages);
     let packages = packages.lines().filter_map(|line| line.trim().split_once(' '));
-    query()
+    tool_version()
+        .map(|version| (TOOL.to_owned(), version))
         .into_iter()
         .chain(packages.map(|(name, version)| (name.into(), version.into())))
         .collect()

@@ -11,6 +11,8 @@
 //! ```
 
 mod cache;
+mod folders;
+mod headers;
 mod installation;
 mod process;
 mod watch;
@@ -21,12 +23,17 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use cache::Entry;
+pub use folders::include_option;
 pub use installation::{fingerprint, versions};
 use process::Invocation;
 use watch::Limits;
 
 /// The value of `GLIBC_TUNABLES` under [`Ocloc::poisoned_heap`].
 pub const POISONED_HEAP: &str = "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0";
+
+/// From 23.13 on, `ocloc` adds `.bin` to the name of a binary unless it ends so.
+const BINARY: &str = "output.out";
+const SPIRV: &str = "output.spv";
 
 const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_mib: 8192 };
 
@@ -168,7 +175,7 @@ impl Ocloc {
         self
     }
 
-    /// Adds a folder in which `#include` looks.
+    /// Adds a folder in which `#include` looks. The source counts as being in the first.
     pub fn include_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.include_folders.push(folder.into());
         self
@@ -232,7 +239,7 @@ impl Ocloc {
     pub fn spirv(&self, program: Program) -> Result<Compiled, OclocError> {
         match program {
             Program::Source { .. } => {
-                self.compile(program, &["-spv_only"], "output.spv")?.run(self.limits)
+                self.compile(program, &["-spv_only", "-output", "output"], SPIRV)?.run(self.limits)
             }
             Program::Spirv(module) => Ok(Compiled::new(module.into(), String::new())),
             Program::Linked(_) => {
@@ -242,7 +249,7 @@ impl Ocloc {
     }
 
     fn binary(&self, program: Program, format: &str) -> Result<Compiled, OclocError> {
-        let invocation = self.compile(program, &["--format", format], "output")?;
+        let invocation = self.compile(program, &["--format", format, "-output", BINARY], BINARY)?;
         let Some(folder) = self.cache.as_ref().filter(|_| !self.line_tables) else {
             return invocation.run(self.limits);
         };
@@ -276,7 +283,7 @@ impl Ocloc {
         product: &'static str,
     ) -> Result<Invocation, OclocError> {
         let mut invocation = Invocation::new("compile", product);
-        invocation.arguments(["-device", "skl", "-output", "output", "-output_no_suffix"]);
+        invocation.arguments(["-device", "skl", "-output_no_suffix"]);
         invocation.arguments(mode.iter().copied());
         match program {
             Program::Source { name, text } => invocation.input(named_source(name, text)),
@@ -287,13 +294,9 @@ impl Ocloc {
                 invocation.arguments(["-llvm_input"]).input(link.run(self.limits)?.bytes);
             }
         }
-        let mut options = self.build_options.clone();
-        for folder in &self.include_folders {
-            options.push(format!("-I \"{}\"", std::path::absolute(folder)?.display()));
-        }
-        if !options.is_empty() {
-            invocation.arguments(["-options", &options.join(" ")]);
-        }
+        invocation.build_options.clone_from(&self.build_options);
+        let folders = self.include_folders.iter().map(std::path::absolute);
+        invocation.include_folders = folders.collect::<io::Result<_>>()?;
         if !self.internal_options.is_empty() {
             invocation.arguments(["-internal_options", &self.internal_options.join(" ")]);
         }

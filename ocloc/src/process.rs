@@ -7,6 +7,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use crate::folders::Links;
+use crate::installation::switches;
 use crate::watch::{Limits, wait};
 use crate::{Compiled, OclocError};
 
@@ -15,11 +17,14 @@ pub(crate) const TOOL: &str = "ocloc";
 const NOT_FOUND: i32 = 127;
 
 /// All that the tool is told, apart from the folder that it works in.
-#[derive(Hash)]
+#[derive(Default, Hash)]
 pub(crate) struct Invocation {
     verb: &'static str,
     arguments: Vec<String>,
     inputs: Vec<Vec<u8>>,
+    pub build_options: Vec<String>,
+    /// Their paths are absolute.
+    pub include_folders: Vec<PathBuf>,
     /// The variables of its environment that steer it, such as `IGC_*`.
     switches: BTreeMap<OsString, OsString>,
     /// The file that it leaves.
@@ -33,10 +38,7 @@ pub(crate) struct Invocation {
 
 impl Invocation {
     pub fn new(verb: &'static str, product: &'static str) -> Self {
-        let is_switch = |(name, _): &(OsString, _)| name.as_encoded_bytes().starts_with(b"IGC_");
-        let switches = std::env::vars_os().filter(is_switch).collect();
-        let (arguments, inputs, dumps, is_for_diagnosis, working_folder) = Default::default();
-        Self { verb, arguments, inputs, switches, product, dumps, is_for_diagnosis, working_folder }
+        Self { verb, switches: switches(), product, ..Self::default() }
     }
 
     pub fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a str>) -> &mut Self {
@@ -63,6 +65,18 @@ impl Invocation {
             command.current_dir(folder);
         }
         command.arg(self.verb).args(&self.arguments).envs(&self.switches);
+        let (mut options, mut links) = (self.build_options.clone(), Links::default());
+        let is_placed = options.iter().any(|given| given.split(' ').any(|word| word == "-s"));
+        for (position, folder) in self.include_folders.iter().enumerate() {
+            let folder = links.name(folder)?;
+            // `#include "..."` looks beside the source first, which would be in the current folder.
+            options
+                .extend((position == 0 && !is_placed).then(|| format!("-s \"{folder}/<stdin>\"")));
+            options.push(format!("-I \"{folder}\""));
+        }
+        if !options.is_empty() {
+            command.arg("-options").arg(options.join(" "));
+        }
         match self.verb {
             "link" => command.arg("-out").arg(path(self.product)),
             _ => command.arg("-out_dir").arg(folder.path()),
@@ -86,13 +100,17 @@ impl Invocation {
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(OclocError::Missing),
             Err(error) => return Err(error.into()),
         };
-        let log = diagnostics(&fs::read(path("log"))?);
+        let log = links.rename_in_log(diagnostics(&fs::read(path("log"))?));
         match status.code() {
-            Some(0) => Ok(Compiled {
-                bytes: fs::read(path(self.product))?,
-                log,
-                debug_objects: debug_objects(folder.path())?,
-            }),
+            Some(0) => {
+                let bytes = fs::read(path(self.product)).map_err(|error| {
+                    io::Error::new(error.kind(), format!("it left no `{}`: {error}", self.product))
+                })?;
+                let mut compiled =
+                    Compiled { bytes, log, debug_objects: debug_objects(folder.path())? };
+                links.rename_in(&mut compiled);
+                Ok(compiled)
+            }
             Some(_) if blames_installation(&log) => Err(OclocError::Unusable { log }),
             Some(NOT_FOUND) if self.is_for_diagnosis => Err(OclocError::Missing),
             Some(_) => Err(OclocError::Rejected { log }),

@@ -38,6 +38,16 @@ pub(super) fn load(bytes: &[u8]) -> Result<dr::Module> {
                 kept.extend(inst);
             }
             (Some(Op::ExtInst), &[_, _, _, set, ..]) if debug_sets.contains(&set) => {}
+            // A file's name need not be UTF-8, as the parser demands.
+            (Some(Op::String), [_, id, text @ ..]) => {
+                let bytes: Vec<u8> = text.iter().flat_map(|word| word.to_le_bytes()).collect();
+                let mended = bytes.utf8_chunks().flat_map(|chunk| {
+                    chunk.valid().bytes().chain(chunk.invalid().iter().map(|_| b'?'))
+                });
+                let mended: Vec<u8> = mended.collect();
+                kept.extend([*first, *id]);
+                kept.extend(mended.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+            }
             // The parser has no place for this form, and reads its operands by the mode anyway.
             (Some(Op::ExecutionModeId), [_, operands @ ..]) => {
                 kept.push(first & !0xFFFF | Op::ExecutionMode as u32);
