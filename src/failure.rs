@@ -41,7 +41,9 @@ impl Display for Failure {
 
 /// Prints a line on standard error. Unlike `eprintln!`, it does not panic if nobody is listening.
 pub fn diagnose(line: impl Display) {
-    _ = writeln!(io::stderr(), "{line}");
+    // A message may quote a damaged file.
+    let line = line.to_string().replace('\0', "\\0");
+    crate::progress::aside(|| _ = writeln!(io::stderr(), "{line}"));
 }
 
 /// Turns a library's error into bad input that names its file.

@@ -4,7 +4,6 @@ use std::fs;
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::path::Path;
 
-use differential_tests::Case;
 use differential_tests::files::{self, Durability};
 
 use crate::failure::{Blame, Failure, Result};
@@ -17,6 +16,13 @@ pub fn read_text(path: &Path) -> Result<String> {
     files::read_text(path).in_file(path)
 }
 
+/// OpenCL C. Bytes that are not UTF-8 stay as they are, since a string may hold them.
+pub fn read_source(path: &Path) -> Result<Vec<u8>> {
+    let bytes = read(path)?;
+    let (text, is_utf16) = files::decode(&bytes).in_file(path)?;
+    Ok(if is_utf16 { text.into_owned().into() } else { bytes })
+}
+
 /// Writes a file that appears whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result {
     files::replace(path, bytes, Durability::Cached).in_file(path)
@@ -24,13 +30,6 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result {
 
 pub fn make_folder(path: &Path) -> Result {
     fs::create_dir_all(path).in_file(path)
-}
-
-/// Writes `STEM.gir` and the launch file `STEM.sim`.
-pub fn write_case(folder: &Path, stem: &str, case: &Case) -> Result {
-    let program = format!("{stem}.gir");
-    write(&folder.join(&program), case.kernel.to_string().as_bytes())?;
-    write(&folder.join(format!("{stem}.sim")), case.launch_file(&program).as_bytes())
 }
 
 /// Prints a command's results. A reader that stops early, such as `head`, is no error.

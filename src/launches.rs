@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use differential_tests::{execute, signature};
+use gen_isa::LineTable;
 use gen_sim::{
     Buffer, Checks, Executable, Launch, Memory, NdRange, OutOfMemory, PrintfBuffer, Program,
 };
@@ -11,8 +12,9 @@ use genlab_launch::{Argument, Format, LaunchFile};
 use genlab_report::Source;
 
 use crate::failure::{Blame, Result};
+use crate::outputs::Outputs;
 use crate::programs::Build;
-use crate::{files, programs};
+use crate::{files, programs, progress};
 
 /// A launch file, and how to compile and run its program.
 #[derive(clap::Args)]
@@ -43,18 +45,30 @@ pub struct Loaded {
 }
 
 impl Target {
+    /// Shows progress while `run` takes its time.
+    pub fn running<T>(&self, run: impl FnOnce() -> T) -> T {
+        progress::spinner(format_args!("running {}", self.file.display()), run)
+    }
+
     /// Compiles the program and uploads the arguments.
-    pub fn load(&self, checks: Checks) -> Result<Loaded> {
+    pub fn load(&self, checks: Checks, outputs: &Outputs) -> Result<Loaded> {
         let text = files::read_text(&self.file)?;
         let file = LaunchFile::parse(&text).at_place_in(&self.file)?;
         let program_path = programs::find(&self.file, &file.launch().program)?;
+        outputs.spare([&self.file])?;
+        programs::spare(&program_path, self.build.build_options.as_deref(), outputs)?;
         let (path, source) = (&self.file, &program_path);
         let genlab_launch::Launch { kernel: name, global_size, group_size, .. } = file.launch();
         let start = Instant::now();
-        let built = self.build.machine_code(source, name)?;
-        let marked = (checks == Checks::Sanitize).then(|| built.1.for_sanitizer()).transpose();
-        let (zebin, origin) = marked.in_file(source)?.flatten().unwrap_or(built);
+        let (zebin, origin) =
+            progress::spinner(format_args!("compiling {}", source.display()), || {
+                let built = self.build.machine_code(source, name)?;
+                let marked = (checks == Checks::Sanitize).then(|| built.1.for_sanitizer());
+                Ok(marked.transpose().in_file(source)?.flatten().unwrap_or(built))
+            })?;
         let compile_time = start.elapsed();
+        // Reports and profiles quote the files that a binary was built from.
+        outputs.spare(zebin.lines.values().flat_map(LineTable::files))?;
         let kernel = zebin.kernel(name).in_file(source)?;
         if let Some(wanted) = self.build.simd.filter(|&wanted| wanted != kernel.info.simd) {
             let (actual, wanted) = (kernel.info.simd.lanes(), wanted.lanes());

@@ -5,7 +5,9 @@ mod failure;
 mod files;
 mod launches;
 mod options;
+mod outputs;
 mod programs;
+mod progress;
 mod reports;
 
 use std::process::ExitCode;

@@ -105,6 +105,11 @@ pub fn device(name: Option<&Path>) -> Result<Device> {
     Device::from_toml(&files::read_text(name)?).at_place_in(name)
 }
 
+/// The file that `--device` names, if it names one.
+pub fn device_file(name: Option<&Path>) -> Option<&Path> {
+    name.filter(|name| name.to_str().and_then(Device::built_in).is_none())
+}
+
 /// Sizes the thread pool, and gives its size.
 pub fn start_threads(jobs: Option<NonZeroUsize>) -> Result<usize> {
     let mut pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));

@@ -14,6 +14,7 @@ use genlab_report::{Input, Source};
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::files;
 use crate::options::{Compiler, Tuning, simd_width};
+use crate::outputs::Outputs;
 
 /// Looks beside the launch file, then in the current folder, which is where Oclgrind looks.
 pub fn find(launch_file: &Path, program: &str) -> Result<PathBuf> {
@@ -42,7 +43,7 @@ fn ir_and_spirv(
         Some("spv") => Some(files::read(path)?),
         Some("cl") => {
             let source =
-                Program::Source { name: &path.to_string_lossy(), text: &files::read(path)? };
+                Program::Source { name: &path.to_string_lossy(), text: &files::read_source(path)? };
             let translated = front_end.line_tables().spirv(source).in_file(path)?;
             translated.log.lines().for_each(diagnose);
             Some(translated.bytes)
@@ -62,7 +63,18 @@ fn ir_and_spirv(
     }
 }
 
-fn ocloc_for(path: &Path) -> Ocloc {
+/// Fails if an output would replace the program at `path`, or a header of it.
+pub fn spare(path: &Path, build_options: Option<&str>, outputs: &Outputs) -> Result {
+    outputs.spare([path])?;
+    if outputs.replace_any() && extension(path).as_deref() == Some("cl") {
+        let ocloc = build_options.into_iter().fold(ocloc_for(path), Ocloc::build_options);
+        outputs.spare(ocloc.headers(&files::read_text(path)?))?;
+    }
+    Ok(())
+}
+
+/// Intel's compiler, looking for headers beside the program and then in the current folder.
+pub fn ocloc_for(path: &Path) -> Ocloc {
     Ocloc::new().include_folder(path.with_file_name(".")).include_folder(".")
 }
 
@@ -91,7 +103,7 @@ pub struct Build {
     pub simd: Option<SimdWidth>,
     /// OpenCL build options, such as -cl-opt-disable or -DN=4
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    build_options: Option<String>,
+    pub build_options: Option<String>,
     #[command(flatten)]
     tuning: Tuning,
 }
@@ -130,9 +142,12 @@ impl Build {
         let input = match extension.as_deref() {
             _ if is_binary => return Ok(described(Zebin::read(&bytes).in_file(path)?)),
             _ if is_assembly => {
-                return Ok(described(assemble(path, &String::from_utf8_lossy(&bytes))?));
+                return Ok(described(assemble(path, &files::read_text(path)?)?));
             }
-            Some("cl") => Input::Source { name: path.to_string_lossy().into_owned(), text: bytes },
+            Some("cl") => Input::Source {
+                name: path.to_string_lossy().into_owned(),
+                text: files::read_source(path)?,
+            },
             Some("spv") => Input::Modules(vec![bytes]),
             Some("gir") => return Err("Intel's compiler does not take .gir files").in_file(path),
             _ => {

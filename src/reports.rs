@@ -28,6 +28,10 @@ impl Checking {
         self.json == Some(None)
     }
 
+    pub fn output(&self) -> Option<&PathBuf> {
+        self.json.as_ref()?.as_ref()
+    }
+
     /// Prints what a kernel gave, unless standard output is for the JSON.
     pub fn print_results(
         &self,

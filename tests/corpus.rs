@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use common::{Folder, share, stderr, stdout};
+use common::sample::{sample, share};
+use common::{Folder, stderr, stdout};
 use genlab_compiler::Pipeline;
 use genlab_ir::Kernel;
 use genlab_ocloc::{Ocloc, Program};
@@ -84,8 +85,12 @@ fn the_kernels_give_their_results_under_every_option_and_after_every_pass() {
 fn the_benchmarks_give_their_results_under_every_option() {
     sources("bench").par_iter().enumerate().for_each(|(position, source)| {
         let variants = all_variants();
-        assert_expected(source, &by_ocloc(source), &share(&variants, position, 4));
-        assert_expected(source, &by_clang_unoptimised(source), &share(&variants[..2], position, 4));
+        assert_expected(source, &by_ocloc(source), &share(variants.clone(), position, 4));
+        assert_expected(
+            source,
+            &by_clang_unoptimised(source),
+            &share(variants[..2].to_vec(), position, 4),
+        );
     });
 }
 
@@ -125,7 +130,7 @@ fn corrupt_spirv_is_refused_or_compiled_but_never_panics() {
         .filter(|path| path.ends_with("calls.cl") || path.ends_with("shuffles.cl"))
     {
         let spirv = by_ocloc(source);
-        let refused = (0..spirv.len()).into_par_iter().step_by(23).filter(|&position| {
+        let refused = sample(0..spirv.len(), 23).into_par_iter().filter(|&position| {
             let mut corrupt = spirv.clone();
             corrupt[position] ^= 1 << (position / 4 % 5);
             let kernel = Kernel::from_spirv(&corrupt, None);

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use common::sample::seed;
 use common::{Folder, stderr};
 
 /// The places at which each file is damaged.
@@ -25,7 +26,9 @@ fn capped(folder: &Folder, arguments: &str) -> Output {
 fn assert_survives_damage(folder: &Folder, name: &str, whole: &[u8], arguments: &str) {
     folder.write(name, &whole[..whole.len() / 2]);
     assert!(stderr(&capped(folder, arguments), 2).contains(name));
-    for place in (0..PLACES).map(|step| whole.len() * step / PLACES) {
+    for place in
+        (0..PLACES).map(|step| (whole.len() * step / PLACES + seed() as usize) % whole.len())
+    {
         let mut flipped = whole.to_vec();
         flipped[place] ^= 0xff;
         for damaged in [&whole[..place], &flipped] {

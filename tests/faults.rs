@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use common::{Folder, stderr, stdout, stride};
+use common::sample::{programs, sample};
+use common::{Folder, stderr, stdout};
 use differential_tests::{Case, execute};
 use gen_isa::SimdWidth;
 use gen_sim::{Argument, Checks, Launch, Memory, NdRange, Program};
@@ -80,10 +81,7 @@ fn each_faulty_kernel_is_reported_at_its_line_and_its_twin_is_silent() {
     assert!(launches.len() >= 50);
     let cases: Vec<_> =
         launches.iter().flat_map(|launch| [(launch, "igc"), (launch, "genlab")]).collect();
-    cases
-        .par_iter()
-        .step_by(stride(7))
-        .for_each(|(launch, compiler)| check_fault(launch, compiler));
+    sample(cases, 7).par_iter().for_each(|(launch, compiler)| check_fault(launch, compiler));
 }
 
 #[test]
@@ -91,7 +89,7 @@ fn each_faulty_kernel_is_reported_at_its_line_and_its_twin_is_silent() {
 fn correct_kernels_are_silent() {
     let launches =
         [launch_files("faults/correct"), launch_files("kernels"), launch_files("bench")].concat();
-    launches.par_iter().step_by(stride(14)).for_each(|launch| {
+    sample(launches, 14).par_iter().for_each(|launch| {
         // Ours has neither sub-groups nor transcendental functions.
         let is_refused =
             launch.ends_with("sub-groups.sim") || launch.ends_with("library-calls.sim");
@@ -109,7 +107,7 @@ fn correct_kernels_are_silent() {
 #[test]
 fn generated_programs_are_silent() {
     let count = std::env::var("GENLAB_CASES").map_or(150, |count| count.parse().unwrap());
-    (0..count).into_par_iter().for_each(|seed: u64| {
+    programs(count).into_par_iter().for_each(|seed: u64| {
         let mut case = Case::from_seed(seed);
         for simd in [SimdWidth::Simd8, SimdWidth::Simd16] {
             case.options.simd = simd;

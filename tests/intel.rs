@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use common::{Folder, share, stdout};
+use common::sample::{programs, sample, share};
+use common::{Folder, stdout};
 use differential_tests::{Case, WIDTHS};
 use gen_isa::{Code, Compaction, Generation, Zebin, encode, validate};
 use genlab_ocloc::{Ocloc, Program};
@@ -29,7 +30,7 @@ fn launch_files() -> Vec<PathBuf> {
 fn the_benchmarks_print_what_is_expected_at_each_width() {
     launch_files().par_iter().enumerate().for_each(|(position, file)| {
         let expected = fs::read_to_string(file.with_extension("expected")).unwrap();
-        for width in share(&[&[][..], &["--simd", "8"], &["--simd", "16"]], position, 3) {
+        for width in share([&[][..], &["--simd", "8"], &["--simd", "16"]], position, 3) {
             let output = Folder::new().genlab(&[&["run", file.to_str().unwrap()], width].concat());
             assert!(stdout(&output) == expected, "{file:?} {width:?} prints something else");
         }
@@ -92,7 +93,7 @@ fn the_benchmarks_decode_validate_print_and_encode_as_intel_has_them() {
 #[test]
 #[ignore = "needs iga64"]
 fn generated_programs_validate_and_are_the_same_code_to_iga64() {
-    (0..300).into_par_iter().for_each(|seed| {
+    programs(300).into_par_iter().for_each(|seed| {
         let Case { kernel, mut options, .. } = Case::from_seed(seed);
         for &simd in WIDTHS {
             options.simd = simd;
@@ -155,7 +156,7 @@ fn both_containers_run_alike_and_print() {
             let printed = stdout(&folder.genlab(&["run", "k.sim"]));
             assert_eq!(printed, "text\t\\ -1,2 1,ff,3 A   2.2 0.5,1e+09 37\n", "{options}");
             // Damage is an error or another program, and never a panic.
-            for at in (0..binary.len()).step_by(4) {
+            for at in sample(0..binary.len(), 4) {
                 let mut damaged = binary.clone();
                 damaged[at] ^= 0xFF;
                 _ = Zebin::read(&damaged);

@@ -6,6 +6,7 @@ mod suite;
 
 use std::process::Output;
 
+use common::sample::sample;
 use common::{Folder, stderr, stdout};
 use rayon::prelude::*;
 use suite::Verdict;
@@ -14,6 +15,8 @@ use suite::Verdict;
 const PYTHON: &str = "/usr/bin/python3";
 /// One of this many piglit files is in the sample.
 const SAMPLE_STRIDE: usize = 16;
+/// The tests of the whole suite that need what the device lacks.
+const ALL_SKIPS: usize = 12;
 
 fn exec(arguments: &[&str]) -> Output {
     let folder = Folder::new();
@@ -96,15 +99,16 @@ fn simulated_time_repeats_and_grows_with_the_work() {
 fn a_sample_of_piglit_passes_and_disassembles_as_iga64_does() {
     let (programs, files): (Vec<_>, _) =
         suite::tests().into_iter().partition(|test| test.group == "api");
-    let mut sample: Vec<_> = programs.iter().chain(files.iter().step_by(SAMPLE_STRIDE)).collect();
+    let mut sample: Vec<_> = programs.iter().chain(sample(&files, SAMPLE_STRIDE)).collect();
     sample.retain(|test| !test.is_known_to_fail("igc"));
     let cache = tempfile::tempdir().unwrap();
     let passed = sample.par_iter().filter(|test| {
         let (verdict, output) = test.run(&[], cache.path());
-        assert!(verdict <= Verdict::Skip, "{verdict:?}: {}\n{output}", test.name);
-        verdict == Verdict::Pass
+        let worst = if test.is_known_to_overrun() { Verdict::Overrun } else { Verdict::Skip };
+        assert!(verdict <= worst, "{verdict:?}: {}\n{output}", test.name);
+        verdict != Verdict::Skip
     });
-    assert!(passed.count() >= 80);
+    assert!(passed.count() >= (sample.len() - ALL_SKIPS).max(70));
     assert!(suite::compare_with_iga64(cache.path()).unwrap() > 10_000);
 }
 

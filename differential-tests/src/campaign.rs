@@ -1,7 +1,6 @@
 //! A campaign in a few lines, with its findings in memory. The loop itself is the ledger's.
 
 use std::ops::Range;
-use std::path::Path;
 use std::time::Duration;
 
 use gen_isa::SimdWidth;
@@ -10,7 +9,7 @@ use parking_lot::Mutex;
 
 use crate::ledger::{Checked, Ledger, OwnTarget, Progress, Shrunk, Stop, Target};
 use crate::records::{Record, Shard, Tally};
-use crate::{Finding, Overrides, WIDTHS};
+use crate::{Contents, Finding, Overrides, WIDTHS};
 
 /// A run of generated programs.
 #[derive(Clone, Debug)]
@@ -58,7 +57,7 @@ impl Campaign {
         let mut record = Record::new(String::new(), Shard::WHOLE, self.seeds.start);
         (record.end_seed, record.max_findings) = (Some(self.seeds.end), self.max_findings);
         record.reduces = self.reduces;
-        let mut ledger = Ledger::new(Path::new(""), record);
+        let mut ledger = Ledger::new(None, record);
         ledger.run(&target, self.time, |step| {
             if let Progress::Counted(record) = step {
                 progress(&record.tally);
@@ -95,14 +94,14 @@ impl Target for InMemory<'_> {
         self.own.check(seeds)
     }
 
-    fn save(&self, finding: &Finding, _: &Path) -> Result<(), Stop> {
+    fn contents(&self, finding: &Finding) -> Contents {
         self.findings.lock().push(finding.clone());
-        Ok(())
+        Contents::default()
     }
 
-    fn reduce(&self, finding: &Finding, _: &Path) -> Result<Shrunk, Stop> {
+    fn reduce(&self, finding: &Finding) -> Result<Shrunk, Stop> {
         let finding = finding.reduced(self.pipeline);
-        let shrunk = Shrunk::from(&finding);
+        let shrunk = Shrunk::new(&finding, Contents::default());
         let mut findings = self.findings.lock();
         // It takes the place of the one just saved.
         findings.pop();

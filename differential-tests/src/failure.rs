@@ -35,6 +35,10 @@ impl Failure {
         format!("{} in {}{cause}", self.kind.name(), self.pass)
     }
 
+    pub(crate) fn line(kind: &str, pass: &str, lanes: u32, detail: &str) -> String {
+        format!("{kind} after `{pass}` at SIMD{lanes}: {detail}")
+    }
+
     pub(crate) fn endless_pass(pass: &'static str, simd: SimdWidth) -> Self {
         Self { pass, simd, kind: FailureKind::Hang, detail: ENDLESS_PASS.to_owned() }
     }
@@ -46,14 +50,7 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} after `{}` at SIMD{}: {}",
-            self.kind.name(),
-            self.pass,
-            self.simd.lanes(),
-            self.detail
-        )
+        f.write_str(&Self::line(self.kind.name(), self.pass, self.simd.lanes(), &self.detail))
     }
 }
 

@@ -1,8 +1,13 @@
 //! Reading within a limit, and writing whole or not at all.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
+use std::hash::Hasher;
 use std::io::{self, Read, Write};
 use std::path::Path;
+
+use encoding_rs::UTF_8;
+use rustc_hash::FxHasher;
 
 /// Far above any real input, and low enough that an endless one is refused quickly.
 const MAX_INPUT_BYTES: u64 = 1 << 30;
@@ -22,12 +27,39 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Reads UTF-8. Other bytes do no harm in a comment, and elsewhere a parser points at them.
+/// Reads UTF-8, or UTF-16 with a byte order mark. Other bytes do no harm in a comment, and elsewhere
+/// a parser points at them.
 ///
 /// # Errors
-/// As [`read`].
+/// As [`read`] and [`decode`].
 pub fn read_text(path: &Path) -> io::Result<String> {
-    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+    Ok(decode(&read(path)?)?.0.into_owned())
+}
+
+/// The text in some bytes, and whether it was UTF-16.
+///
+/// # Errors
+/// If it starts like text in wider units that has no mark.
+pub fn decode(bytes: &[u8]) -> io::Result<(Cow<'_, str>, bool)> {
+    let (text, encoding, _) = UTF_8.decode(bytes);
+    if text.chars().take(2).any(|letter| letter == '\0') {
+        return Err(io::Error::other("this is neither UTF-8, nor UTF-16 with a byte order mark"));
+    }
+    Ok((text, encoding != UTF_8))
+}
+
+/// A digest of a file of any size, which tells it from others by chance alone.
+///
+/// # Errors
+/// If it cannot be read.
+pub fn fingerprint(path: &Path) -> io::Result<u64> {
+    const PIECE: u64 = 1 << 20;
+    let (file, mut piece, mut hasher) = (File::open(path)?, Vec::new(), FxHasher::default());
+    while (&file).take(PIECE).read_to_end(&mut piece)? > 0 {
+        hasher.write(&piece);
+        piece.clear();
+    }
+    Ok(hasher.finish())
 }
 
 /// Whether a file must outlast a power cut, which costs milliseconds.

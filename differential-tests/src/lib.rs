@@ -43,7 +43,9 @@ pub use campaign::{Campaign, Report};
 pub use case::Case;
 pub use check::{CheckError, Verdict, WIDTHS, check, check_pass};
 pub use failure::{Failure, FailureKind};
-pub use finding::{Finding, FolderError, Saved};
+pub use finding::{Condition, Finding, FolderError, Saved};
+#[doc(hidden)]
+pub use finding::{Contents, UNREDUCED};
 pub use ledger::Stop;
 pub use overrides::Overrides;
 pub use records::{Entry, PassTally, Tally};

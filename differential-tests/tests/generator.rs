@@ -1,5 +1,8 @@
 //! Whatever the bytes, the generator gives a sound program and every pass keeps its meaning.
 
+#[path = "../../tests/common/sample.rs"]
+mod sample;
+
 use std::collections::HashSet;
 
 use differential_tests::{Campaign, Case, WIDTHS, check};
@@ -10,7 +13,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(sample::seed().into()), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn any_bytes_give_a_program_that_passes(bytes in prop::collection::vec(any::<u8>(), 0..1500)) {
@@ -28,7 +31,7 @@ proptest! {
 /// libFuzzer likes long runs of one byte, which make every choice the same way.
 #[test]
 fn repeated_bytes_give_programs_of_bounded_size() {
-    for byte in (0..=u8::MAX).step_by(5) {
+    for byte in sample::sample(0..=u8::MAX, 5) {
         let case = Case::from_bytes(&[byte; 4096]);
         assert!(case.kernel.instruction_count() < 10_000, "{byte}");
         assert_eq!(check(&case, &Pipeline::standard(), WIDTHS).unwrap().failure, None, "{byte}");

@@ -1,5 +1,8 @@
 //! Every known bug is found, blamed on its pass, and reduced to a program that only it breaks.
 
+#[path = "../../tests/common/sample.rs"]
+mod sample;
+
 use differential_tests::{Campaign, Case, Finding, Saved, WIDTHS, check};
 use genlab_compiler::{Bug, Pipeline, Program};
 use rayon::prelude::*;
@@ -33,7 +36,8 @@ fn a_sample_is_reduced_to_programs_that_only_the_bug_breaks() {
         assert_eq!((saved.planted, replay(&Pipeline::standard())), (Some(bug), Ok(None)), "{bug}");
         saved.case.kernel.instruction_count()
     };
-    let mut sizes: Vec<usize> = Bug::ALL.par_iter().step_by(5).map(reduced_size).collect();
+    let mut sizes: Vec<usize> =
+        sample::sample(Bug::ALL, 5).into_par_iter().map(reduced_size).collect();
     sizes.sort_unstable();
     assert!(sizes[sizes.len() / 2] <= 15, "{sizes:?}");
 }

@@ -1,5 +1,8 @@
 //! No pass is blamed for what the IR leaves open, and a real difference beside it is still found.
 
+#[path = "../../tests/common/sample.rs"]
+mod sample;
+
 use differential_tests::{Case, CheckError, FailureKind, WIDTHS, check, execute, reduce};
 use genlab_compiler::{Pass, Pipeline};
 use genlab_ir::interpret::{Cause, Error, Leeway, Trap};
@@ -196,7 +199,7 @@ fn leeway(case: &Case) -> Leeway {
 
 #[test]
 fn generated_programs_leave_nothing_open() {
-    for seed in 0..300 {
+    for seed in sample::programs(300) {
         assert!(leeway(&Case::from_seed(seed)).is_none(), "{seed}");
     }
 }

@@ -75,8 +75,8 @@ pub struct Source {
 
 /// As clang counts them, for which a lone carriage return ends one too.
 fn split_lines(text: &[u8]) -> Arc<[String]> {
-    let text = String::from_utf8_lossy(text);
-    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    let (text, ..) = encoding_rs::UTF_8.decode(text);
+    let lines = text.lines().flat_map(|line| line.split('\r'));
     lines.map(String::from).collect()
 }
 
@@ -235,13 +235,21 @@ impl Source {
         if let Some((name, text)) = self.given_texts.iter().find(|(name, _)| path.ends_with(name)) {
             return (name.clone(), Some(text.clone()));
         }
-        let moved =
-            || Some(self.folder.as_ref()?.join(path.file_name()?)).filter(|moved| moved.is_file());
-        let path =
-            if path.is_file() { path.to_owned() } else { moved().unwrap_or(path.to_owned()) };
+        // A line table leaves out the folder of the main source. A file that has moved, or whose name
+        // was not text, is known by the end of its path.
+        let parts: Vec<_> = path.iter().collect();
+        let ends = (0..parts.len()).map(|start| PathBuf::from_iter(&parts[start..]));
+        let beside = ends.filter_map(|end| Some(self.folder.as_ref()?.join(end)));
+        let mut places = (parts.len() > 1).then(|| path.to_owned()).into_iter().chain(beside);
+        let path = places.find(|place| place.is_file()).unwrap_or(path.to_owned());
         let here = env::current_dir().unwrap_or_default();
-        let name =
-            path.strip_prefix(here).unwrap_or(&path).components().as_path().display().to_string();
+        let name = path
+            .strip_prefix(here)
+            .unwrap_or(&path)
+            .components()
+            .collect::<PathBuf>()
+            .display()
+            .to_string();
         let mut texts = self.texts.lock().expect("no holder panics");
         let read =
             |path: &PathBuf| Some(split_lines(&fs::read(path.is_file().then_some(path)?).ok()?));

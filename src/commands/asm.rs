@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use gen_isa::{Assembly, Generation};
 
 use crate::failure::{Blame, Failure, Result};
+use crate::outputs::Outputs;
 use crate::{files, programs};
 
 #[derive(clap::Args)]
@@ -21,6 +22,7 @@ pub struct Arguments {
 
 pub fn execute(arguments: &Arguments) -> Result {
     let path = &arguments.file;
+    Outputs::new([&arguments.output])?.spare([path])?;
     let assembly = Assembly::parse(&files::read_text(path)?).at_place_in(path)?;
     if assembly.instructions().is_empty() {
         return Err("there are no instructions").in_file(path);

@@ -6,12 +6,11 @@ use std::time::{Duration, Instant};
 
 use differential_tests::Campaign;
 use genlab_compiler::{Bug, Pipeline};
-use indicatif::{ProgressBar, ProgressIterator};
 use serde::Serialize;
 
 use crate::failure::{Failure, Result};
-use crate::files;
 use crate::options::start_threads;
+use crate::{files, progress};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -49,10 +48,10 @@ struct Found {
 pub fn execute(arguments: &Arguments) -> Result {
     start_threads(Some(NonZeroUsize::MIN))?;
     let bugs = if arguments.bugs.is_empty() { Bug::ALL } else { &arguments.bugs };
-    let bar = ProgressBar::new(bugs.len() as u64);
-    let searches = bugs.iter().progress_with(bar.clone()).map(|&bug| search(bug, arguments));
-    let searches = searches.collect::<Result<Vec<_>>>()?;
-    bar.finish_and_clear();
+    let searches = progress::bar(bugs.len() as u64, |bar| {
+        let named = bar.wrap_iter(bugs.iter()).inspect(|bug| bar.set_message(bug.name()));
+        named.map(|&bug| search(bug, arguments)).collect::<Result<Vec<_>>>()
+    })?;
     files::print(|out| match arguments.json {
         true => writeln!(out, "{:#}", serde_json::json!({ "bugs": searches })),
         false => table(&searches, out),

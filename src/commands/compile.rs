@@ -7,7 +7,8 @@ use genlab_compiler::{Pipeline, Program};
 
 use crate::failure::{Blame, Failure, Result};
 use crate::options::{Tuning, simd_width};
-use crate::{files, programs};
+use crate::outputs::Outputs;
+use crate::{files, programs, progress};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,6 +34,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
+    programs::spare(&arguments.file, None, &Outputs::new(&arguments.output)?)?;
     let pipeline = Pipeline::standard();
     let options = arguments.tuning.options(arguments.simd)?;
     for name in
@@ -55,11 +57,11 @@ pub fn execute(arguments: &Arguments) -> Result {
             }
         }
     };
-    let outcome = pipeline.compile(
-        programs::ir(&arguments.file, arguments.kernel.as_deref())?,
-        &options,
-        observe,
-    );
+    let outcome =
+        progress::spinner(format_args!("compiling {}", arguments.file.display()), || {
+            let kernel = programs::ir(&arguments.file, arguments.kernel.as_deref())?;
+            Ok(pipeline.compile(kernel, &options, observe))
+        })?;
     // What came before a failure is what explains it.
     files::print(|out| std::io::Write::write_all(out, listing.as_bytes()))?;
     let compiled = outcome.map_err(|error| programs::compile_failure(&arguments.file, &error))?;

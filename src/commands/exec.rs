@@ -15,6 +15,7 @@ use genlab_report::Reports;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::options::{Compiler, simd_width};
+use crate::outputs::Outputs;
 use crate::reports::Checking;
 
 /// Where the platform's library may be, from the folder of this program: in cargo's output, beside
@@ -62,13 +63,21 @@ pub fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let (listing, fault_log) = (vendors.path().join("genlab.icd"), vendors.path().join("faults"));
     fs::write(&listing, library()?.as_os_str().as_encoded_bytes()).in_file(&listing)?;
 
+    let settings = settings(arguments, &fault_log)?;
+    let outputs = Outputs::new(arguments.checking.output())?;
+    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    outputs.spare(folders.iter().map(|folder| folder.join(&arguments.program)))?;
+    outputs.spare(settings.device.iter().chain([&arguments.program]))?;
+    // Such as the script that an interpreter is given.
+    outputs.spare(&arguments.rest)?;
+
     let mut command = Command::new(&arguments.program);
     if arguments.checking.takes_standard_output() {
         command.stdout(io::stderr());
     }
     let status = command
         .args(&arguments.rest)
-        .envs(settings(arguments, &fault_log)?.to_environment())
+        .envs(settings.to_environment())
         .env("OCL_ICD_VENDORS", vendors.path())
         .env_remove("OCL_ICD_FILENAMES")
         // A program that PyOpenCL loads from its own cache has lost its source.

@@ -1,12 +1,13 @@
 //! `genlab generate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use differential_tests::Case;
 use differential_tests::peers::Exported;
 
-use crate::failure::Result;
-use crate::files;
+use crate::failure::{Blame, Result};
+use crate::{files, progress};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,7 +25,7 @@ pub struct Arguments {
     out: PathBuf,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum Format {
     /// genlab's IR
     Gir,
@@ -32,19 +33,44 @@ enum Format {
     Cl,
 }
 
-pub fn execute(arguments: &Arguments) -> Result {
-    files::make_folder(&arguments.out)?;
-    for seed in (arguments.seed..=u64::MAX).zip(0..arguments.count).map(|(seed, _)| seed) {
-        let (stem, case) = (seed.to_string(), Case::from_seed(seed));
-        match arguments.format {
-            Format::Gir => files::write_case(&arguments.out, &stem, &case)?,
-            Format::Cl => {
-                let (exported, program) = (Exported::new(&case), format!("{stem}.cl"));
-                files::write(&arguments.out.join(&program), exported.source.as_bytes())?;
-                let launch_file = arguments.out.join(format!("{stem}.sim"));
-                files::write(&launch_file, exported.launch_file(&program).as_bytes())?;
+impl Format {
+    /// The program and its launch file, each with its name.
+    fn files(self, seed: u64, case: &Case) -> [(String, String); 2] {
+        let program;
+        let (source, launch) = match self {
+            Self::Gir => {
+                program = format!("{seed}.gir");
+                (case.kernel.to_string(), case.launch_file(&program))
             }
+            Self::Cl => {
+                program = format!("{seed}.cl");
+                let exported = Exported::new(case);
+                let launch = exported.launch_file(&program);
+                (exported.source, launch)
+            }
+        };
+        [(program, source), (format!("{seed}.sim"), launch)]
+    }
+}
+
+pub fn execute(&Arguments { seed, count, format, ref out }: &Arguments) -> Result {
+    files::make_folder(out)?;
+    let mut seeds = (seed..=u64::MAX).zip(0..count).map(|(seed, _)| seed);
+    progress::spinner("generating", || seeds.try_for_each(|seed| write(seed, format, out)))
+}
+
+/// Replaces only what the same seed gives, in either format.
+fn write(seed: u64, format: Format, folder: &Path) -> Result {
+    let case = Case::from_seed(seed);
+    let wanted = format.files(seed, &case);
+    for path in wanted.iter().map(|(name, _)| folder.join(name)).filter(|path| path.exists()) {
+        let found = files::read(&path)?;
+        let mut ours = Format::value_variants().iter().flat_map(|format| format.files(seed, &case));
+        if !ours.any(|(_, text)| text.as_bytes() == found) {
+            let problem = "this file was edited, or made by another release. Remove it, or choose \
+                           another `--out`";
+            return Err(problem).in_file(&path);
         }
     }
-    Ok(())
+    wanted.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text.as_bytes()))
 }

@@ -13,6 +13,7 @@ use genlab_launch::Argument;
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::launches::{Loaded, Target};
 use crate::options::{self, start_threads};
+use crate::outputs::Outputs;
 use crate::reports::{self, Checking};
 use crate::{files, programs};
 
@@ -61,7 +62,7 @@ fn interpret(target: &Target) -> Result {
     let case = programs::case(&target.file)?;
     let mut launch = execute::launch(&case, &case.arguments).in_file(&target.file)?;
     launch.step_budget = target.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
-    match interpret::run(&case.kernel, &mut launch) {
+    match target.running(|| interpret::run(&case.kernel, &mut launch)) {
         Err(trap @ interpret::Error::Trapped { .. }) => return Err(Failure::finding(trap)),
         outcome => outcome.in_file(&target.file)?,
     };
@@ -78,6 +79,8 @@ fn interpret(target: &Target) -> Result {
 
 fn simulate(arguments: &Arguments) -> Result {
     let target = &arguments.target;
+    let outputs = Outputs::new(arguments.stats.iter().chain(arguments.checking.output()))?;
+    outputs.spare(options::device_file(arguments.device.as_deref()))?;
     let is_timed = arguments.timing || arguments.device.is_some();
     let device = is_timed.then(|| options::device(arguments.device.as_deref())).transpose()?;
     let checking = &arguments.checking;
@@ -92,16 +95,16 @@ fn simulate(arguments: &Arguments) -> Result {
         compile_time,
         decode_time,
         ..
-    } = target.load(checks)?;
+    } = target.load(checks, &outputs)?;
     launch.jobs = start_threads(arguments.jobs)?;
 
     let start = Instant::now();
-    let outcome = match &device {
+    let outcome = target.running(|| match &device {
         None => executable.run(&mut memory, &launch).map(|statistics| (statistics, None)),
         Some(device) => executable
             .run_timed(&mut memory, &launch, device)
             .map(|timing| (timing.statistics, Some(timing.cycles))),
-    };
+    });
     let run_time = decode_time + start.elapsed();
     if let Some(printed) = printf.map(|buffer| buffer.finish(executable.info(), &mut memory)) {
         checking.print_results(|out| out.write_all(&printed.text))?;

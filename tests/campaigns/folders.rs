@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -70,9 +70,10 @@ fn an_interrupt_or_a_full_disk_loses_nothing() {
     let warning = folder.genlab(&words("report out")).stderr;
     assert!(String::from_utf8_lossy(&warning).contains("has reached seed"));
 
-    let (path, _) = Record::read_all(&folder.path("out")).unwrap().remove(0);
-    std::os::unix::fs::symlink("/dev/full", path.with_extension("new")).unwrap();
-    assert!(stderr(&check(&folder, "--out out").output().unwrap(), 2).contains("No space left"));
+    let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {CAMPAIGN} --out out");
+    let mut full = Command::new("sh");
+    full.args(["-c", &script, env!("CARGO_BIN_EXE_genlab")]).current_dir(folder.path(""));
+    assert!(stderr(&full.output().unwrap(), 2).contains("File too large"));
     assert_eq!(report(&check(&folder, "--out out").output().unwrap()), *UNBROKEN);
 }
 
@@ -100,6 +101,8 @@ fn shards_merge_to_the_report_of_the_whole() {
 #[test]
 fn campaigns_share_a_folder_and_bad_folders_are_named() {
     let folder = Folder::new();
+    folder.write("out/campaign-notes.json", "{}");
+    folder.write("out/campaign-2.json/notes", "");
     for count in [6, 2, 6] {
         let output = folder.genlab(&words(&format!("check --json --out out --count {count}")));
         assert_eq!(report(&output)["programs"], count);
@@ -127,4 +130,55 @@ fn a_record_of_version_1_opens() {
         (&stored["programs"], &stored["findings"][0]["pass"]),
         (&40.into(), &"if-opt".into())
     );
+}
+
+fn complaints(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
+#[test]
+fn a_campaign_resumes_under_another_build_only_when_told_to() {
+    let folder = Folder::new();
+    // Each copy is written by a process of its own, so that no thread here holds it open.
+    let copy = |name: &str, more: &str| {
+        let script = format!("cp \"$0\" {name} && printf '{more}' >>{name}");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_genlab")]).current_dir(folder.path(""));
+        assert!(shell.status().unwrap().success());
+    };
+    copy("same", "");
+    copy("other", "x");
+    let run = |program: &str, more: &str| {
+        let mut command = Command::new(folder.path(program));
+        command.args(words(&format!("{CAMPAIGN} {more}"))).current_dir(folder.path(""));
+        command.output().unwrap()
+    };
+    let mut child = midway(&folder);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let before = folder.tree("out");
+    assert!(stderr(&run("other", "--out out"), 2).contains("--mix-builds"));
+    assert!(folder.tree("out") == before);
+
+    before.iter().for_each(|(name, bytes)| folder.write(&format!("mixed/{name}"), bytes));
+    let resumed = run("same", "--out out");
+    assert!(!complaints(&resumed).contains("build") && report(&resumed) == *UNBROKEN);
+    assert_eq!(report(&run("other", "--out mixed --mix-builds")), *UNBROKEN);
+    run("same", "--out shards --shard 1/9 --no-reduce");
+    run("other", "--out shards --shard 2/9 --no-reduce");
+    for (name, is_mixed) in [("out", false), ("mixed", true), ("shards", true)] {
+        let said = complaints(&folder.genlab(&["report", name]));
+        assert_eq!(said.contains("different builds"), is_mixed, "{said}");
+    }
+}
+
+#[test]
+fn an_unfinished_campaign_of_the_first_release_resumes_with_a_warning() {
+    let (folder, name) = (Folder::new(), "campaign-f7710d817757.json");
+    let stored = format!("{}/corpora/campaign-v1/{name}", env!("CARGO_MANIFEST_DIR"));
+    let stored = fs::read_to_string(stored).unwrap();
+    folder.write(name, stored.replace("\"next_seed\": 40", "\"next_seed\": 38"));
+    let resumed = folder.run("check --json --count 40 --inject predicate-on-nomask --out .");
+    assert!(complaints(&resumed).contains("another build, genlab 0.1.0"));
+    assert_eq!(report(&resumed)["programs"], 42);
 }

@@ -1,6 +1,9 @@
 //! Running `genlab` in a folder of its own.
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod sample;
+
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -17,11 +20,31 @@ impl Folder {
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    /// Every file in and under a folder, by its path from there.
+    pub fn tree(&self, name: &str) -> BTreeMap<String, Vec<u8>> {
+        let (mut files, mut pending) = (BTreeMap::new(), vec![self.path(name)]);
+        while let Some(path) = pending.pop() {
+            if path.is_dir() {
+                pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+            } else {
+                let within = path.strip_prefix(self.path(name)).unwrap().display().to_string();
+                files.insert(within, fs::read(path).unwrap());
+            }
+        }
+        files
+    }
+
+    /// Runs genlab with the words of a line.
+    pub fn run(&self, line: &str) -> Output {
+        self.genlab(&line.split_whitespace().collect::<Vec<_>>())
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
@@ -33,17 +56,6 @@ impl Folder {
     pub fn genlab(&self, arguments: &[&str]) -> Output {
         self.command(arguments).output().unwrap()
     }
-}
-
-/// A slow test takes one of this many cases. `GENLAB_STRIDE=1` takes them all, which takes minutes.
-pub fn stride(default: usize) -> usize {
-    std::env::var("GENLAB_STRIDE").map_or(default, |stride| stride.parse().unwrap())
-}
-
-/// A share of `cases` for the program at `position`. Neighbouring programs have them all between them.
-pub fn share<T: Clone>(cases: &[T], position: usize, default_stride: usize) -> Vec<T> {
-    let stride = stride(default_stride);
-    cases.iter().skip(position % stride).step_by(stride).cloned().collect()
 }
 
 /// The results of a command that must have succeeded.

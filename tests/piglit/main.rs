@@ -48,7 +48,8 @@ fn main() -> ExitCode {
             println!("{output}");
         }
         has_regressed |= verdict == Verdict::Crash
-            || verdict == Verdict::Fail && !test.is_known_to_fail(&compiler);
+            || verdict == Verdict::Fail && !test.is_known_to_fail(&compiler)
+            || verdict == Verdict::Overrun && compiler == "igc" && !test.is_known_to_overrun();
         groups.entry(test.group).or_default().push(verdict);
     }
 

@@ -32,6 +32,10 @@ const KNOWN_FAILURES: [&str; 8] = [
 const KNOWN_OWN_FAILURES: [&str; 3] =
     ["cl-api-get-kernel-info", "cl-api-link-program", "amdgcn-f32-inline-immediates.cl"];
 
+/// These pass although a kernel of theirs goes out of bounds.
+const KNOWN_OVERRUNS: [&str; 4] =
+    ["/bswap.cl", "/clz-optimizations.cl", "/constant-load.cl", "/pyrit-wpa-psk.cl"];
+
 pub struct Test {
     pub group: &'static str,
     /// A path from [`ROOT`]: a program, or a file for `cl-program-tester`.
@@ -78,6 +82,10 @@ impl Test {
     pub fn is_known_to_fail(&self, compiler: &str) -> bool {
         let own = KNOWN_OWN_FAILURES.iter().filter(|_| compiler == "genlab");
         KNOWN_FAILURES.iter().chain(own).any(|name| self.name.ends_with(name))
+    }
+
+    pub fn is_known_to_overrun(&self) -> bool {
+        KNOWN_OVERRUNS.iter().any(|name| self.name.ends_with(name))
     }
 
     /// Gives the verdict, and all that the test printed.

@@ -1,7 +1,6 @@
 //! A finding as a folder, which replays without the generator.
 
 use std::fmt::Display;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use gen_isa::SimdWidth;
@@ -11,15 +10,17 @@ use genlab_launch::LaunchFile;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::{Contents, Finding, review};
 use crate::check::without_panic;
-use crate::files::{self, Durability};
-use crate::{Case, Overrides};
+use crate::{Case, Failure, Overrides, files};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 pub(crate) const DESCRIPTION: &str = "finding.json";
 pub(crate) const PROGRAM: &str = "program.gir";
 pub(crate) const LAUNCH_FILE: &str = "program.sim";
+pub(crate) const SOURCE: &str = "program.cl";
+/// Where a finding that is reduced in place keeps what it held.
+pub const UNREDUCED: &str = "unreduced";
 
 /// `finding.json`.
 #[derive(Serialize, Deserialize)]
@@ -36,6 +37,8 @@ struct Description {
     if_opt_limit: usize,
     inject: Option<String>,
     replay: String,
+    /// Tells whether the program has been edited since.
+    digest: Option<String>,
 }
 
 /// A file of a finding that could not be read or written.
@@ -52,7 +55,7 @@ impl FolderError {
         Self::at_place(path, format_args!(" {problem}"))
     }
 
-    fn at_place(path: &Path, problem: impl Display) -> Self {
+    pub(crate) fn at_place(path: &Path, problem: impl Display) -> Self {
         Self { path: path.to_owned(), problem: problem.to_string() }
     }
 }
@@ -63,15 +66,19 @@ impl Finding {
     /// # Errors
     /// If a file cannot be written.
     pub fn save(&self, folder: &Path, pipeline: &Pipeline) -> Result<(), FolderError> {
-        fs::create_dir_all(folder).map_err(|error| FolderError::new(folder, error))?;
-        write(&folder.join(PROGRAM), &self.case.kernel.to_string())?;
-        write(&folder.join(LAUNCH_FILE), &self.case.launch_file(PROGRAM))?;
+        self.contents(pipeline).write_in(folder)
+    }
+
+    pub(crate) fn contents(&self, pipeline: &Pipeline) -> Contents {
+        let mut contents = Contents::default();
+        contents.add(PROGRAM, self.case.kernel.to_string());
+        contents.add(LAUNCH_FILE, self.case.launch_file(PROGRAM));
         let mut options = self.case.options.clone();
         options.simd = self.failure.simd;
         for (name, listing) in
             ["before.txt", "after.txt"].into_iter().zip(self.listings(pipeline, &options))
         {
-            write(&folder.join(name), &listing)?;
+            contents.add(name, listing);
         }
 
         let inject = pipeline.planted().map(|bug| bug.name().to_owned());
@@ -93,8 +100,10 @@ impl Finding {
             if_opt_limit,
             inject,
             replay,
+            digest: Some(review::digest(&contents)),
         };
-        write(&folder.join(DESCRIPTION), &format!("{:#}\n", serde_json::json!(description)))
+        contents.describe(description);
+        contents
     }
 
     /// The program on either side of the guilty pass. In place of code that it never gave is why not.
@@ -134,6 +143,10 @@ pub struct Saved {
 }
 
 impl Saved {
+    /// The files that a replay reads, for either compiler.
+    #[doc(hidden)]
+    pub const INPUTS: [&str; 4] = [DESCRIPTION, PROGRAM, LAUNCH_FILE, SOURCE];
+
     /// The finding's folder, if `path` is one or its launch file.
     pub fn folder_of(path: &Path) -> Option<&Path> {
         let folder = if path.ends_with(LAUNCH_FILE) { path.parent()? } else { path };
@@ -164,10 +177,16 @@ impl Saved {
     }
 }
 
+/// The failure of a saved finding, in a line.
+pub(super) fn summary_in(folder: &Path) -> Result<String, FolderError> {
+    let Description { kind, pass, simd, detail, .. } = read_description(folder)?;
+    Ok(Failure::line(&kind, &pass, simd, &detail))
+}
+
 pub(crate) fn read_description<T: DeserializeOwned>(folder: &Path) -> Result<T, FolderError> {
     let path = folder.join(DESCRIPTION);
-    let json: serde_json::Value = serde_json::from_str(read(&path)?.trim_start_matches('\u{feff}'))
-        .map_err(|e| FolderError::new(&path, e))?;
+    let json: serde_json::Value =
+        serde_json::from_str(&read(&path)?).map_err(|e| FolderError::new(&path, e))?;
     let version = &json["version"];
     if *version != FORMAT_VERSION {
         let problem =
@@ -189,10 +208,4 @@ pub(crate) fn read_case(folder: &Path) -> Result<Case, FolderError> {
 
 pub(crate) fn read(path: &Path) -> Result<String, FolderError> {
     files::read_text(path).map_err(|error| FolderError::new(path, error))
-}
-
-/// Writes a file that appears whole or not at all.
-pub(crate) fn write(path: &Path, text: &str) -> Result<(), FolderError> {
-    files::replace(path, text.as_bytes(), Durability::Synced)
-        .map_err(|error| FolderError::new(path, error))
 }

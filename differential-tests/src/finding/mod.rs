@@ -1,6 +1,8 @@
 //! A failure together with a case that shows it.
 
+mod contents;
 pub(crate) mod folder;
+pub(crate) mod review;
 
 use std::sync::Arc;
 
@@ -8,7 +10,9 @@ use genlab_compiler::Pipeline;
 
 use crate::check::Watchdog;
 use crate::{Case, Failure, reduce};
-pub use folder::{FolderError, Saved};
+pub use contents::Contents;
+pub use folder::{FolderError, Saved, UNREDUCED};
+pub use review::Condition;
 
 /// A case that shows some failure.
 #[derive(Clone, Debug, PartialEq, Eq)]

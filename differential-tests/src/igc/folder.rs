@@ -1,23 +1,22 @@
 //! A finding in Intel's compiler as a folder, which replays without the generator.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::finding::Opinion;
-use super::upstream::Upstream;
+use super::upstream::{Upstream, verdict};
 use super::{Finding, Igc, IgcError, Kind, Subject, Switches, Symptom};
-use crate::FolderError;
 use crate::finding::folder::{
-    DESCRIPTION, FORMAT_VERSION, LAUNCH_FILE, PROGRAM, read, read_case, read_description, write,
+    FORMAT_VERSION, LAUNCH_FILE, PROGRAM, SOURCE, read, read_case, read_description,
 };
+use crate::finding::review;
 use crate::peers::Exported;
+use crate::{Contents, FolderError};
 
 /// What stands for the pass, since the compiler is checked as a whole.
 pub(super) const PASS: &str = "igc";
-const SOURCE: &str = "program.cl";
 
 /// `finding.json`.
 #[derive(Serialize, Deserialize)]
@@ -39,6 +38,19 @@ struct Description {
     cures: Option<Vec<String>>,
     opinions: BTreeMap<String, Opinion>,
     replay: String,
+    /// Tells whether the program has been edited since.
+    digest: Option<String>,
+}
+
+/// A failure in a line, with the verdict if it has been examined.
+pub(super) fn summary(
+    symptom: &Symptom,
+    switches: &Switches,
+    opinions: Option<&BTreeMap<String, Opinion>>,
+) -> String {
+    let verdict = opinions.map(|opinions| format!("; {}", verdict(symptom.kind, opinions)));
+    let (kind, headline) = (symptom.kind.name(), symptom.headline());
+    format!("{kind} (switches: {switches}): {headline}{}", verdict.unwrap_or_default())
 }
 
 impl Finding {
@@ -47,20 +59,20 @@ impl Finding {
         read_description::<serde_json::Value>(folder).is_ok_and(|json| json["compiler"] == PASS)
     }
 
-    /// Writes what it takes to replay it, which needs no call of the compiler.
-    ///
-    /// # Errors
-    /// If a file cannot be written.
-    pub fn save(&self, folder: &Path) -> Result<(), FolderError> {
-        self.write(folder, None, BTreeMap::new())
+    /// The failure of a saved finding, in a line.
+    pub(crate) fn summary_in(folder: &Path) -> Result<String, FolderError> {
+        let Description { kind, detail, switches, cures, opinions, .. } = read_description(folder)?;
+        Ok(summary(&Symptom::new(kind, detail), &switches, cures.and(Some(&opinions))))
     }
 
-    /// Looks for cures, asks the peers, and saves it with its code and a report to send upstream.
-    /// Gives the verdict on whose fault it is.
-    ///
-    /// # Errors
-    /// If the compiler cannot be run, or a file cannot be written.
-    pub fn examine_and_save(&self, igc: &Igc, folder: &Path) -> Result<String, IgcError> {
+    /// What it takes to replay it, which needs no call of the compiler.
+    pub(super) fn contents(&self) -> Contents {
+        self.described(None, BTreeMap::new())
+    }
+
+    /// Looks for cures and asks the peers. Gives its summary, and its files with its code and a report
+    /// to send upstream.
+    pub(super) fn examined(&self, igc: &Igc) -> Result<(String, Contents), IgcError> {
         let cures = self.cures(igc)?;
         let opinions =
             if self.symptom.kind.has_code() { self.opinions()? } else { BTreeMap::new() };
@@ -69,30 +81,29 @@ impl Finding {
             if is_hang { self.symptom.detail.clone() } else { self.listing(igc, &self.switches)? };
         let right = cures.first().map(|cure| self.listing(igc, &cure.switches)).transpose()?;
         let report = Upstream { finding: self, cures: &cures, opinions: &opinions, code: &wrong };
-        let verdict = report.verdict();
+        let report = report.to_string();
+        let summary = summary(&self.symptom, &self.switches, Some(&opinions));
 
-        fs::create_dir_all(folder).map_err(|error| FolderError::new(folder, error))?;
-        write(&folder.join("report.md"), &report.to_string())?;
-        write(&folder.join("wrong.asm"), &wrong)?;
+        let cures = cures.into_iter().map(|cure| cure.change).collect();
+        let mut contents = self.described(Some(cures), opinions);
+        contents.add("report.md", report);
+        contents.add("wrong.asm", wrong);
         match right {
-            Some(right) => write(&folder.join("cured.asm"), &right)?,
-            None => _ = fs::remove_file(folder.join("cured.asm")),
+            Some(right) => contents.add("cured.asm", right),
+            None => contents.withdraw("cured.asm"),
         }
-        self.write(folder, Some(cures.into_iter().map(|cure| cure.change).collect()), opinions)?;
-        Ok(verdict)
+        Ok((summary, contents))
     }
 
-    fn write(
+    fn described(
         &self,
-        folder: &Path,
         cures: Option<Vec<String>>,
         opinions: BTreeMap<String, Opinion>,
-    ) -> Result<(), FolderError> {
-        let program = self.subject.exported();
-        fs::create_dir_all(folder).map_err(|error| FolderError::new(folder, error))?;
-        write(&folder.join(SOURCE), &program.source)?;
-        write(&folder.join(PROGRAM), &self.subject.case.kernel.to_string())?;
-        write(&folder.join(LAUNCH_FILE), &program.launch_file(SOURCE))?;
+    ) -> Contents {
+        let (program, mut contents) = (self.subject.exported(), Contents::default());
+        contents.add(PROGRAM, self.subject.case.kernel.to_string());
+        contents.add(LAUNCH_FILE, program.launch_file(SOURCE));
+        contents.add(SOURCE, program.source);
         let description = Description {
             version: FORMAT_VERSION,
             compiler: PASS.into(),
@@ -110,11 +121,13 @@ impl Finding {
                 "genlab check --compiler igc {LAUNCH_FILE} --switches {}",
                 self.switches
             ),
+            digest: Some(review::digest(&contents)),
         };
-        write(&folder.join(DESCRIPTION), &format!("{:#}\n", serde_json::json!(description)))
+        contents.describe(description);
+        contents
     }
 
-    /// Reads a folder that [`Self::save`] wrote. The symptom is the one that was seen then.
+    /// Reads a finding's folder. The symptom is the one that was seen then.
     ///
     /// # Errors
     /// If a file is missing or malformed, or is from a later release.

@@ -37,9 +37,6 @@ pub enum IgcError {
     /// A temporary file cannot be handled.
     #[error("a temporary file: {0}")]
     Io(#[from] std::io::Error),
-    /// A finding cannot be written.
-    #[error(transparent)]
-    Folder(#[from] crate::FolderError),
     /// What it wrote cannot be read, as when the disk is full.
     #[error("cannot read what ocloc wrote: {0}")]
     Binary(#[from] gen_isa::ZebinError),

@@ -1,14 +1,13 @@
 //! Intel's compiler as the target of a campaign.
 
 use std::ops::Range;
-use std::path::Path;
 
 use super::compile::Manner;
-use super::folder::PASS;
+use super::folder::{PASS, summary};
 use super::{Finding, Igc, IgcError, Outcome, Subject, Switch, Switches};
-use crate::Case;
 use crate::ledger::{Checked, Shrunk, Stop, Target};
 use crate::records::{Entry, Tally};
+use crate::{Case, Contents};
 
 /// Intel's compiler, with the switches that a campaign tries.
 #[derive(Clone, Debug)]
@@ -83,19 +82,15 @@ impl Target for IgcTarget {
         Ok(results.collect::<Result<_, _>>()?)
     }
 
-    fn save(&self, finding: &Finding, folder: &Path) -> Result<(), Stop> {
-        Ok(finding.save(folder)?)
+    fn contents(&self, finding: &Finding) -> Contents {
+        finding.contents()
     }
 
-    fn reduce(&self, finding: &Finding, folder: &Path) -> Result<Shrunk, Stop> {
+    fn reduce(&self, finding: &Finding) -> Result<Shrunk, Stop> {
         let finding = finding.reduced(&self.igc)?;
-        let verdict = finding.examine_and_save(&self.igc, folder)?;
+        let (summary, contents) = finding.examined(&self.igc)?;
         let instructions = finding.subject.case.kernel.instruction_count();
-        Ok(Shrunk {
-            instructions,
-            summary: format!("{}; {verdict}", summary(&finding)),
-            detail: finding.symptom.detail,
-        })
+        Ok(Shrunk { instructions, summary, detail: finding.symptom.detail, contents })
     }
 }
 
@@ -103,10 +98,6 @@ impl Target for IgcTarget {
 pub(super) fn batch_of(seed: u64) -> Range<u64> {
     let start = seed - seed % IgcTarget::BATCH;
     start..start.saturating_add(IgcTarget::BATCH)
-}
-
-fn summary(Finding { symptom, switches, .. }: &Finding) -> String {
-    format!("{} (switches: {switches}): {}", symptom.kind.name(), symptom.headline())
 }
 
 fn checked(
@@ -129,7 +120,7 @@ fn checked(
         kind: finding.symptom.kind.name().into(),
         seed,
         instructions: finding.subject.case.kernel.instruction_count(),
-        summary: summary(&finding),
+        summary: summary(&finding.symptom, &finding.switches, None),
         detail: finding.symptom.detail.clone(),
         ..Entry::default()
     };

@@ -15,34 +15,30 @@ pub(super) struct Upstream<'a> {
     pub code: &'a str,
 }
 
-impl Upstream<'_> {
-    /// Whose fault it is, as far as the evidence goes.
-    pub fn verdict(&self) -> String {
-        let peers = |holds: fn(&Opinion) -> bool| {
-            let names = self.opinions.iter().filter(|(_, opinion)| holds(opinion));
-            names.map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(" and ")
-        };
-        let (agreeing, differing) =
-            (peers(|o| *o == Opinion::Agrees), peers(|o| matches!(o, Opinion::Differs(_))));
-        match self.finding.symptom.kind {
-            Kind::CompilerCrash | Kind::CompilerHang => "the compiler's fault".into(),
-            Kind::Refused => {
-                "the compiler's fault, unless its message shows the program to be invalid".into()
-            }
-            Kind::IllegalCode => {
-                "the compiler's fault, unless the rule does not hold for Gen9".into()
-            }
-            Kind::Unsupported => {
-                "a limit of the simulator, unless `iga64 -d` shows illegal code".into()
-            }
-            _ if !agreeing.is_empty() => format!(
-                "the interpreter is borne out by {agreeing}, so the compiler or the simulator is at fault"
-            ),
-            _ if !differing.is_empty() => format!(
-                "the interpreter is contradicted by {differing}, so suspect the program, its export or the interpreter"
-            ),
-            _ => "unconfirmed, since neither PoCL nor Oclgrind gave an opinion".into(),
+/// Whose fault it is, as far as the evidence goes.
+pub(super) fn verdict(kind: Kind, opinions: &BTreeMap<String, Opinion>) -> String {
+    let peers = |holds: fn(&Opinion) -> bool| {
+        let names = opinions.iter().filter(|(_, opinion)| holds(opinion));
+        names.map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(" and ")
+    };
+    let (agreeing, differing) =
+        (peers(|o| *o == Opinion::Agrees), peers(|o| matches!(o, Opinion::Differs(_))));
+    match kind {
+        Kind::CompilerCrash | Kind::CompilerHang => "the compiler's fault".into(),
+        Kind::Refused => {
+            "the compiler's fault, unless its message shows the program to be invalid".into()
         }
+        Kind::IllegalCode => "the compiler's fault, unless the rule does not hold for Gen9".into(),
+        Kind::Unsupported => {
+            "a limit of the simulator, unless `iga64 -d` shows illegal code".into()
+        }
+        _ if !agreeing.is_empty() => format!(
+            "the interpreter is borne out by {agreeing}, so the compiler or the simulator is at fault"
+        ),
+        _ if !differing.is_empty() => format!(
+            "the interpreter is contradicted by {differing}, so suspect the program, its export or the interpreter"
+        ),
+        _ => "unconfirmed, since neither PoCL nor Oclgrind gave an opinion".into(),
     }
 }
 
@@ -67,7 +63,11 @@ impl Display for Upstream<'_> {
             Kind::CompilerCrash => "the compiler crashes",
             Kind::CompilerHang => "the compiler does not end",
         };
-        writeln!(f, "# Gen9 (skl): {title}\n\nVerdict: {}.\n\n## Versions\n", self.verdict())?;
+        writeln!(
+            f,
+            "# Gen9 (skl): {title}\n\nVerdict: {}.\n\n## Versions\n",
+            verdict(symptom.kind, self.opinions)
+        )?;
         for (part, version) in genlab_ocloc::versions() {
             writeln!(f, "- {part}: {version}")?;
         }

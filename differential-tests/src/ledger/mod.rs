@@ -4,6 +4,7 @@
 //! - Batches start at multiples of their size and are counted in order, so a tally depends on the
 //!   seeds alone: not on threads, stops or shards.
 //! - A program is counted only once its finding, if it is new, has been saved.
+//! - A finding never takes the place of other files, whoever wrote them.
 //! - Nothing is kept for a program but sums, so memory stays flat.
 
 mod order;
@@ -16,7 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::records::{Entry, Record, RecordError, RecordFile, Tally};
-use crate::{CheckError, FolderError};
+use crate::{CheckError, Contents, FolderError};
 use order::in_order;
 pub use own::OwnTarget;
 
@@ -37,17 +38,14 @@ pub trait Target: Sync {
     /// If nothing can be said of one of them.
     fn check(&self, seeds: Range<u64>) -> Result<Vec<Checked<Self::Finding>>, Stop>;
 
-    /// Writes a finding as it is.
-    ///
-    /// # Errors
-    /// If it cannot be written.
-    fn save(&self, finding: &Self::Finding, folder: &Path) -> Result<(), Stop>;
+    /// The files of a finding as it is.
+    fn contents(&self, finding: &Self::Finding) -> Contents;
 
-    /// Reduces a finding, and writes that in its place.
+    /// Reduces a finding.
     ///
     /// # Errors
-    /// If the compiler cannot be run, or the result written.
-    fn reduce(&self, finding: &Self::Finding, folder: &Path) -> Result<Shrunk, Stop>;
+    /// If the compiler cannot be run.
+    fn reduce(&self, finding: &Self::Finding) -> Result<Shrunk, Stop>;
 }
 
 /// What came of one program.
@@ -59,7 +57,7 @@ pub struct Checked<F> {
     pub failure: Option<(Entry, F)>,
 }
 
-/// What reduction changes of an [`Entry`].
+/// A reduced finding: what changes of its [`Entry`], and its files.
 #[derive(Debug)]
 pub struct Shrunk {
     /// The size of the program, in IR instructions.
@@ -68,6 +66,8 @@ pub struct Shrunk {
     pub summary: String,
     /// The differing values, or the message.
     pub detail: String,
+    /// What its folder holds.
+    pub contents: Contents,
 }
 
 /// Why a campaign cannot go on.
@@ -105,34 +105,46 @@ pub struct Ledger {
     /// Set from anywhere, it ends a run as soon as may be.
     pub interrupt: Arc<AtomicBool>,
     record: Record,
-    folder: PathBuf,
+    folder: Option<PathBuf>,
     file: Option<RecordFile>,
     /// The findings' folders of other campaigns in the same place.
     taken: Vec<PathBuf>,
 }
 
 impl Ledger {
-    /// One that keeps only its findings in `folder`.
-    pub fn new(folder: &Path, record: Record) -> Self {
+    /// One that keeps only its findings, in `folder` if there is one.
+    pub fn new(folder: Option<&Path>, record: Record) -> Self {
         let (interrupt, taken) = Default::default();
-        Self { interrupt, record, folder: folder.into(), file: None, taken }
+        Self { interrupt, record, folder: folder.map(Path::to_owned), file: None, taken }
     }
 
     /// One that also keeps its record there, and takes up the one that is there already. If that has
     /// nothing left to do within `time`, but is another build's or has lost a finding, it starts afresh.
     ///
     /// # Errors
-    /// If the folder cannot be read or written, or the campaign is running.
-    pub fn open(folder: &Path, fresh: Record, time: Option<Duration>) -> Result<Self, RecordError> {
+    /// If the folder cannot be read or written, the campaign is running, or it is another build's and
+    /// `mixes_builds` is not set.
+    pub fn open(
+        folder: &Path,
+        fresh: Record,
+        time: Option<Duration>,
+        mixes_builds: bool,
+    ) -> Result<Self, RecordError> {
         let file = RecordFile::open(folder, &fresh)?;
         let is_stale = |old: &Record| {
             let is_over =
                 old.is_finished() || time.is_some_and(|time| old.seconds >= time.as_secs_f64());
             let is_whole =
                 old.tally.findings.iter().all(|entry| folder.join(&entry.folder).exists());
-            is_over && (old.build != fresh.build || !is_whole)
+            old.tally.programs == 0 || is_over && (old.build != fresh.build || !is_whole)
         };
-        let ledger = Self::new(folder, file.read()?.filter(|old| !is_stale(old)).unwrap_or(fresh));
+        let record = match file.read()?.filter(|old| !is_stale(old)) {
+            Some(old) => {
+                old.taken_over(fresh, mixes_builds).map_err(|problem| file.error(problem))?
+            }
+            None => fresh,
+        };
+        let ledger = Self::new(Some(folder), record);
         file.write(&ledger.record)?;
         let others =
             Record::read_all(folder)?.into_iter().flat_map(|(_, other)| other.tally.findings);
@@ -216,20 +228,13 @@ impl Ledger {
         target: &T,
         Checked { mut tally, failure }: Checked<T::Finding>,
         origin: &str,
-        mut progress: impl FnMut(Progress),
+        progress: impl FnMut(Progress),
     ) -> Result<(), Stop> {
         if let Some((mut entry, finding)) = failure {
             let known = &self.record.tally.findings;
             if known.iter().all(|other| other.signature != entry.signature) {
-                entry.folder = self.free_name(format!("{}-{origin}", entry.pass));
-                let folder = self.folder.join(&entry.folder);
-                target.save(&finding, &folder)?;
-                if self.record.reduces {
-                    progress(Progress::Reducing(&folder));
-                    let Shrunk { instructions, summary, detail } =
-                        target.reduce(&finding, &folder)?;
-                    entry = Entry { instructions, summary, detail, ..entry };
-                }
+                let stem = format!("{}-{origin}", entry.pass);
+                entry = self.save(target, &finding, entry, &stem, progress)?;
             }
             tally.findings.push(Entry {
                 programs: 1,
@@ -241,12 +246,31 @@ impl Ledger {
         Ok(())
     }
 
-    fn free_name(&self, mut name: String) -> PathBuf {
-        let taken = self.record.tally.findings.iter().map(|entry| &entry.folder).chain(&self.taken);
-        while taken.clone().any(|folder| folder.as_os_str() == name.as_str()) {
-            name.push('+');
+    /// A finding is on the disk as it is while it is reduced, since that may take long or never end.
+    fn save<T: Target>(
+        &self,
+        target: &T,
+        finding: &T::Finding,
+        entry: Entry,
+        stem: &str,
+        mut progress: impl FnMut(Progress),
+    ) -> Result<Entry, Stop> {
+        let own = self.record.tally.findings.iter().map(|entry| &entry.folder);
+        let is_taken = |name: &Path| own.clone().chain(&self.taken).any(|taken| taken == name);
+        let settle = |contents: &Contents| match &self.folder {
+            Some(parent) => contents.settle_in(parent, stem, is_taken),
+            None => Ok(stem.into()),
+        };
+        let mut original = target.contents(finding);
+        if !self.record.reduces {
+            return Ok(Entry { folder: settle(&original)?, ..entry });
         }
-        name.into()
+        original.mark_unfinished();
+        let name = settle(&original)?;
+        progress(Progress::Reducing(&self.folder.clone().unwrap_or_default().join(&name)));
+        let Shrunk { instructions, summary, detail, contents } = target.reduce(finding)?;
+        self.folder.iter().try_for_each(|parent| original.vacate(parent, &name))?;
+        Ok(Entry { instructions, summary, detail, folder: settle(&contents)?, ..entry })
     }
 
     fn checkpoint(&self) -> Result<(), RecordError> {

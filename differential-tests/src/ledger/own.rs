@@ -1,7 +1,6 @@
 //! genlab's compiler as the target of a campaign.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use gen_isa::SimdWidth;
@@ -10,7 +9,7 @@ use genlab_compiler::Pipeline;
 use super::{Checked, Shrunk, Stop, Target};
 use crate::check::Watchdog;
 use crate::records::{Entry, Tally};
-use crate::{Case, CheckError, Finding, Overrides, Verdict};
+use crate::{Case, CheckError, Contents, Finding, Overrides, Verdict};
 
 /// A pipeline, checked after every pass.
 pub struct OwnTarget<'a> {
@@ -92,23 +91,23 @@ impl Target for OwnTarget<'_> {
         Ok(results)
     }
 
-    fn save(&self, finding: &Finding, folder: &Path) -> Result<(), Stop> {
-        Ok(finding.save(folder, self.pipeline)?)
+    fn contents(&self, finding: &Finding) -> Contents {
+        finding.contents(self.pipeline)
     }
 
-    fn reduce(&self, finding: &Finding, folder: &Path) -> Result<Shrunk, Stop> {
+    fn reduce(&self, finding: &Finding) -> Result<Shrunk, Stop> {
         let finding = finding.reduced(self.pipeline);
-        self.save(&finding, folder)?;
-        Ok(Shrunk::from(&finding))
+        Ok(Shrunk::new(&finding, self.contents(&finding)))
     }
 }
 
-impl From<&Finding> for Shrunk {
-    fn from(Finding { case, failure, .. }: &Finding) -> Self {
+impl Shrunk {
+    pub(crate) fn new(Finding { case, failure, .. }: &Finding, contents: Contents) -> Self {
         Self {
             instructions: case.kernel.instruction_count(),
             summary: failure.to_string(),
             detail: failure.detail.clone(),
+            contents,
         }
     }
 }

@@ -8,19 +8,21 @@ mod shard;
 mod tally;
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::files;
+use crate::files::{self, Durability};
 pub use shard::Shard;
 pub use tally::{Entry, PassTally, Tally};
 
 /// The version of a record's file.
 const FORMAT_VERSION: u32 = 1;
 const PREFIX: &str = "campaign-";
+/// The hexadecimal digits that follow it in a record's name.
+const ID_DIGITS: usize = 12;
 
 /// The state of one campaign, or of one shard of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,8 +43,11 @@ pub struct Record {
     pub max_findings: Option<usize>,
     /// Whether its findings are reduced.
     pub reduces: bool,
-    /// What tells the build that started it from another.
+    /// What tells the build that last ran it from another.
     pub build: String,
+    /// Each build that has run it, in words. Release 0.1.0 kept none.
+    #[serde(default)]
+    pub builds: Vec<String>,
     /// How long it has run.
     pub seconds: f64,
     /// What it has found.
@@ -67,7 +72,7 @@ fn at<E: ToString>(path: &Path) -> impl FnOnce(E) -> RecordError {
 impl Record {
     /// A campaign that has not started.
     pub fn new(settings: String, shard: Shard, first_seed: u64) -> Self {
-        let (build, tally) = Default::default();
+        let (build, builds, tally) = Default::default();
         let (version, next_seed) = (FORMAT_VERSION, first_seed);
         Self {
             version,
@@ -79,9 +84,45 @@ impl Record {
             max_findings: None,
             reduces: true,
             build,
+            builds,
             seconds: 0.0,
             tally,
         }
+    }
+
+    /// Notes the build of genlab, and of the compiler under test, that is about to run it.
+    pub fn set_build(&mut self, description: String) {
+        self.build = format!("{:.16x}", Sha256::digest(&description));
+        self.builds = vec![description];
+    }
+
+    /// The builds that have run it, in words.
+    pub fn makers(&self) -> Vec<String> {
+        match self.builds.is_empty() {
+            true => vec![format!("genlab 0.1.0 (installation {})", self.build)],
+            false => self.builds.clone(),
+        }
+    }
+
+    /// As it goes on under the build of `fresh`. The digest of release 0.1.0 changed with a mere copy of
+    /// the program, so that its records cannot be held to one build.
+    pub(crate) fn taken_over(mut self, fresh: Self, mixes_builds: bool) -> Result<Self, String> {
+        if self.build == fresh.build {
+            return Ok(self);
+        }
+        if !mixes_builds && !self.builds.is_empty() {
+            return Err(format!(
+                "this campaign is unfinished, and was run by another build\n  then: {}\n  now:  {}\n\
+                 Finish it with that one, start afresh with another `--out`, or count the results of \
+                 both together with `--mix-builds`",
+                self.builds.join(", then "),
+                fresh.builds.concat(),
+            ));
+        }
+        self.builds = self.makers();
+        self.builds.retain(|build| !fresh.builds.contains(build));
+        self.builds.extend(fresh.builds);
+        Ok(Self { build: fresh.build, ..self })
     }
 
     /// Whether it has reached its last seed, or has as many findings as were asked for.
@@ -108,16 +149,27 @@ impl Record {
     /// The records in a folder, each with its file.
     ///
     /// # Errors
-    /// If one cannot be read.
+    /// If one cannot be read. A file that is not named as we name them counts only if it is a record.
     pub fn read_all(folder: &Path) -> Result<Vec<(PathBuf, Self)>, RecordError> {
         let entries = fs::read_dir(folder).map_err(at(folder))?.map(|entry| Ok(entry?.path()));
         let mut paths = entries.collect::<io::Result<Vec<_>>>().map_err(at(folder))?;
-        paths.retain(|path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            name.starts_with(PREFIX) && name.ends_with(".json")
-        });
         paths.sort();
-        paths.into_iter().map(|path| Self::read(&path).map(|record| (path, record))).collect()
+        let mut records = Vec::new();
+        for path in paths {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let Some(id) = name.strip_prefix(PREFIX).and_then(|rest| rest.strip_suffix(".json"))
+            else {
+                continue;
+            };
+            let is_ours =
+                id.len() == ID_DIGITS && id.bytes().all(|digit| digit.is_ascii_hexdigit());
+            match Self::read(&path) {
+                Ok(record) => records.push((path, record)),
+                Err(error) if is_ours => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(records)
     }
 
     fn read(path: &Path) -> Result<Self, RecordError> {
@@ -126,7 +178,7 @@ impl Record {
             version: u32,
         }
         let text = files::read_text(path).map_err(at(path))?;
-        let text = text.trim_start_matches('\u{feff}');
+        let text = text.as_str();
         match serde_json::from_str(text).map_err(at(path))? {
             Versioned { version: FORMAT_VERSION } => serde_json::from_str(text).map_err(at(path)),
             Versioned { version } => Err(at(path)(format!(
@@ -156,7 +208,7 @@ impl RecordFile {
         let identity =
             serde_json::json!([settings, shard, first_seed, end_seed, max_findings, reduces])
                 .to_string();
-        let path = folder.join(format!("{PREFIX}{:.12x}.json", Sha256::digest(identity)));
+        let path = folder.join(format!("{PREFIX}{:.ID_DIGITS$x}.json", Sha256::digest(identity)));
         let lock = File::create(path.with_extension("lock")).map_err(at(folder))?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => Err(at(folder)("this campaign is already running")),
@@ -181,14 +233,11 @@ impl RecordFile {
     /// # Errors
     /// If it cannot be written.
     pub fn write(&self, record: &Record) -> Result<(), RecordError> {
-        // One name for every draft, so that kills do not litter the folder.
-        let draft = self.path.with_extension("new");
-        let write = || {
-            let mut file = File::create(&draft)?;
-            file.write_all((serde_json::to_string_pretty(record)? + "\n").as_bytes())?;
-            file.sync_all()?;
-            fs::rename(&draft, &self.path)
-        };
-        write().inspect_err(|_| _ = fs::remove_file(&draft)).map_err(at(&self.path))
+        let text = serde_json::to_string_pretty(record).map_err(at(&self.path))? + "\n";
+        files::replace(&self.path, text.as_bytes(), Durability::Synced).map_err(at(&self.path))
+    }
+
+    pub(crate) fn error(&self, problem: String) -> RecordError {
+        at(&self.path)(problem)
     }
 }

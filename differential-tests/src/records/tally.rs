@@ -7,7 +7,7 @@ use genlab_ir::{BlockData, Kernel, Op, Terminator};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::Waste;
+use crate::{Condition, Waste};
 
 /// How many seeds an entry lists.
 const LISTED_SEEDS: usize = 20;
@@ -70,6 +70,9 @@ pub struct Entry {
     pub detail: String,
     /// The finding's folder. In a stored record, it is relative to the campaign's.
     pub folder: PathBuf,
+    /// The state of that folder, as [`Self::review`] found it.
+    #[serde(skip)]
+    pub condition: Condition,
 }
 
 impl Tally {

@@ -1,5 +1,6 @@
 //! DWARF line tables: which line of source each instruction came from.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -161,6 +162,11 @@ impl LineTable {
         let row = self.row_before(address).or(self.rows.first())?;
         let is_exact = row.column != 0 && row.addresses.contains(&address.into());
         Some((&row.line, is_exact.then_some(row.column)))
+    }
+
+    /// The files that it names, each once.
+    pub fn files(&self) -> BTreeSet<&Path> {
+        self.rows.iter().map(|row| row.line.file.as_path()).collect()
     }
 
     fn row_before(&self, address: u32) -> Option<&Row> {

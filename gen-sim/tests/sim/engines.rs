@@ -1,5 +1,8 @@
 //! Random instructions, legal or not, must do the same on every engine.
 
+#[path = "../../../tests/common/sample.rs"]
+mod sample;
+
 use gen_isa::*;
 use gen_sim::Executable;
 use rand::prelude::*;
@@ -217,8 +220,9 @@ fn agree<const N: usize>(
 /// `GENLAB_CASES` asks for a longer run than the usual one.
 fn assert_most_finish(cases: u64, case: impl Fn(u64, &mut Draw) -> bool) {
     let cases = std::env::var("GENLAB_CASES").map_or(cases, |text| text.parse().unwrap());
-    let finished =
-        (0..cases).filter(|&seed| case(seed, &mut Draw(StdRng::seed_from_u64(seed)))).count();
+    let finished = sample::programs(cases)
+        .filter(|&seed| case(seed, &mut Draw(StdRng::seed_from_u64(seed))))
+        .count();
     assert!(finished as u64 > cases / 2, "only {finished} of {cases} cases ran without a fault");
 }
 

@@ -1,37 +1,38 @@
 //! `check` on generated programs: progress, signals and resumption.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{env, io};
 
+use differential_tests::files;
 use differential_tests::ledger::{Ledger, Progress, Target};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
 use super::{Arguments, stopped};
-use crate::failure::{Failure, Result, diagnose};
+use crate::failure::{Blame, Failure, Result, diagnose};
+use crate::progress;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 const TICKS: u64 = 1000;
 
-/// `tools` tells the outside tools that are installed from others. A signal sets `interrupt`.
+/// `compiler` describes the one under test, if that is not ours. A signal sets `interrupt`.
 pub fn run(
     arguments: &Arguments,
     target: &impl Target,
     settings: &[String],
-    tools: &str,
+    compiler: Option<fn() -> String>,
     interrupt: Arc<AtomicBool>,
 ) -> Result {
     let time = arguments.time.or(arguments.count.is_none().then_some(DEFAULT_TIME));
     let mut record = arguments.record(settings);
     let mut ledger = match &arguments.out {
-        None => Ledger::new(arguments.folder(), record),
+        None => Ledger::new(Some(arguments.folder()), record),
         Some(folder) => {
-            record.build = format!("{:016x}", build(tools));
-            Ledger::open(folder, record, time).map_err(Failure::input)?
+            record.set_build(build(compiler)?);
+            Ledger::open(folder, record, time, arguments.mix_builds).map_err(Failure::input)?
         }
     };
     if let counted @ 1.. = ledger.record().tally.programs {
@@ -40,13 +41,15 @@ pub fn run(
             arguments.folder().display()
         ));
     }
+    if let [earlier @ .., _] = &ledger.record().builds[..] {
+        earlier.iter().for_each(|build| {
+            diagnose(format_args!("warning: a part of it was run by another build, {build}"))
+        });
+    }
     let signal = catch_signals(&interrupt).map_err(Failure::input)?;
     ledger.interrupt = interrupt;
 
-    let style =
-        ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {msg}").map_err(Failure::input)?;
-    let bar = ProgressBar::new(TICKS).with_style(style.progress_chars("=> "));
-    let outcome = ledger.run(target, time, |progress| match progress {
+    let show = |bar: &ProgressBar, step: Progress| match step {
         Progress::Counted(record) => {
             let seeds = record.next_seed.saturating_sub(record.first_seed) as f64;
             let by_count = arguments.count.map_or(0.0, |count| seeds / count as f64);
@@ -60,9 +63,9 @@ pub fn run(
         }
         Progress::Reducing(folder) => bar.set_message(format!("reducing {}", folder.display())),
         _ => {}
-    });
-    bar.finish_and_clear();
-    outcome.map_err(stopped)?;
+    };
+    progress::bar(TICKS, |bar| ledger.run(target, time, |step| show(bar, step)))
+        .map_err(stopped)?;
 
     let summary = arguments.summary(&ledger);
     summary.print(arguments.json)?;
@@ -89,12 +92,10 @@ fn catch_signals(interrupt: &Arc<AtomicBool>) -> io::Result<Arc<AtomicUsize>> {
     Ok(number)
 }
 
-/// Changes when genlab is rebuilt, or a tool upgraded.
-fn build(tools: &str) -> u64 {
-    let own = env::current_exe()
-        .and_then(fs::metadata)
-        .and_then(|file| Ok((file.len(), file.modified()?)));
-    let mut hasher = DefaultHasher::new();
-    (own.ok(), tools).hash(&mut hasher);
-    hasher.finish()
+/// Changes when genlab is rebuilt or the compiler upgraded, and not when either is copied.
+fn build(compiler: Option<fn() -> String>) -> Result<String> {
+    let program = env::current_exe().map_err(Failure::input)?;
+    let own = files::fingerprint(&program).in_file(&program)?;
+    let compiler = compiler.map(|describe| format!(" with {}", describe())).unwrap_or_default();
+    Ok(format!("genlab {} (build {own:016x}){compiler}", env!("CARGO_PKG_VERSION")))
 }

@@ -7,7 +7,7 @@ use differential_tests::igc::{Finding, Igc, IgcError, IgcTarget, Subject, Switch
 use differential_tests::{Case, Saved};
 use genlab_ir::Kernel;
 use genlab_launch::LaunchFile;
-use genlab_ocloc::{Ocloc, Program};
+use genlab_ocloc::{Ocloc, Program, include_option};
 
 use super::{Arguments, campaign, cases, check_files, no_reference};
 use crate::failure::{Blame, Failure, Result};
@@ -45,7 +45,7 @@ pub fn check(arguments: &Arguments) -> Result {
             arguments,
             &target,
             &settings,
-            &genlab_ocloc::fingerprint(),
+            Some(genlab_ocloc::fingerprint),
             interrupt,
         );
     }
@@ -54,15 +54,10 @@ pub fn check(arguments: &Arguments) -> Result {
             Some(folder) => target.replay(Finding::load(folder).map_err(Failure::input)?),
             None => target.check_one(subject(path, arguments)?),
         };
-        let mut checked = match checked {
-            Err(IgcError::Program(error)) => return Err(no_reference(path, &error)),
-            checked => checked.in_file(path)?,
-        };
-        // Signatures are too coarse to let one of a user's files stand for another.
-        if let Some((entry, _)) = &mut checked.failure {
-            entry.signature += &format!(", in {}", path.display());
+        match checked {
+            Err(IgcError::Program(error)) => Err(no_reference(path, &error)),
+            checked => checked.in_file(path),
         }
-        Ok(checked)
     })
 }
 
@@ -80,16 +75,19 @@ fn subject(path: &Path, arguments: &Arguments) -> Result<Subject> {
         return interpret(cases::load(path, arguments)?);
     }
 
-    let source = Subject::uncontracted(&files::read_text(&program)?);
-    let mut includes = String::new();
-    for folder in [&program.with_file_name("."), Path::new(".")]
-        .into_iter()
-        .filter(|_| source.contains("include"))
-    {
-        includes += &format!("-I \"{}\" ", std::path::absolute(folder).in_file(folder)?.display());
-    }
-    let named = Program::Source { name: &program.to_string_lossy(), text: source.as_bytes() };
-    let module = Ocloc::new().build_options(&includes).spirv(named).in_file(&program)?;
+    // A finding holds its headers, so that it outlives them. One that a macro names stays outside.
+    let (written, in_place) = (files::read_text(&program)?, programs::ocloc_for(&program));
+    let source = Subject::uncontracted(&in_place.with_headers(&written));
+    let folders = [program.with_file_name("."), ".".into()];
+    let needed = folders.iter().filter(|_| source.contains("include"));
+    let includes = needed.filter_map(|folder| include_option(folder)).collect::<Vec<_>>().join(" ");
+    let translate = |ocloc: Ocloc, text: &str| {
+        ocloc.spirv(Program::Source { name: &program.to_string_lossy(), text: text.as_bytes() })
+    };
+    // A mistake is shown in the file that has it.
+    let module = translate(Ocloc::new().build_options(&includes), &source)
+        .map_err(|error| translate(in_place, &written).err().unwrap_or(error))
+        .in_file(&program)?;
     let kernel = Kernel::from_spirv(&module.bytes, Some(&launch.kernel)).in_file(&program)?;
     let mut case = Case::launched_by(&file, kernel).at_place_in(path)?;
     case.step_budget = arguments.step_budget;

@@ -6,7 +6,6 @@ mod intel;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use differential_tests::ledger::{Checked, Ledger, OwnTarget, Stop, Target};
@@ -14,11 +13,11 @@ use differential_tests::records::{Record, Shard};
 use differential_tests::{Case, CheckError, Saved, WIDTHS, igc};
 use gen_isa::SimdWidth;
 use genlab_ir::interpret::{self, Trap};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::report::Summary;
 use crate::failure::{Blame, Failure, Result};
 use crate::options::{Compiler, Injection, Tuning, simd_width, start_threads};
+use crate::progress;
 
 const DEFAULT_FOLDER: &str = "findings";
 
@@ -56,6 +55,9 @@ pub struct Arguments {
     /// [default: findings, without the state]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Resume a campaign although another build of genlab, or of Intel's compiler, started it
+    #[arg(long, requires = "out")]
+    mix_builds: bool,
     /// Take a file's kernel for endless once a work-group has run this many steps of the interpreter
     #[arg(long, value_name = "N", default_value_t = Case::DEFAULT_STEP_BUDGET, requires = "files")]
     step_budget: u64,
@@ -103,7 +105,7 @@ fn check_ours(arguments: &Arguments) -> Result {
         settings.extend(arguments.simd.map(|simd| format!("--simd {}", simd.lanes())));
         settings.extend(pipeline.planted().map(|bug| format!("--inject {bug}")));
         settings.extend(arguments.tuning.overrides().spelled());
-        return campaign::run(arguments, &target, &settings, "", Default::default());
+        return campaign::run(arguments, &target, &settings, None, Default::default());
     }
     check_files(arguments, &target, |path| {
         match target.check_one(cases::load(path, arguments)?, None) {
@@ -119,11 +121,16 @@ fn check_files<T: Target>(
     check: impl Fn(&Path) -> Result<Checked<T::Finding>>,
 ) -> Result {
     let (start, mut ledger) =
-        (Instant::now(), Ledger::new(arguments.folder(), arguments.record(&[])));
+        (Instant::now(), Ledger::new(Some(arguments.folder()), arguments.record(&[])));
     for path in &arguments.files {
         let origin = path.file_stem().unwrap_or_default().to_string_lossy();
-        with_spinner(path, || {
-            ledger.count(target, check(path)?, &origin, |_| {}).map_err(stopped)
+        progress::spinner(format_args!("checking {}", path.display()), || {
+            let mut checked = check(path)?;
+            // Signatures are too coarse to let one of a user's files stand for another.
+            if let Some((entry, _)) = &mut checked.failure {
+                entry.signature += &format!(", in {}", path.display());
+            }
+            ledger.count(target, checked, &origin, |_| {}).map_err(stopped)
         })?;
         if ledger.record().is_finished() {
             break;
@@ -132,29 +139,6 @@ fn check_files<T: Target>(
     let summary = Summary { seconds: start.elapsed().as_secs_f64(), ..arguments.summary(&ledger) };
     summary.print(arguments.json)?;
     summary.verdict()
-}
-
-/// On a terminal, shows which file is being worked on once that has taken a second.
-fn with_spinner<T>(path: &Path, work: impl FnOnce() -> T) -> T {
-    let style = ProgressStyle::with_template("{spinner} checking {wide_msg} {elapsed}");
-    let spinner = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
-    if spinner.is_hidden() {
-        return work();
-    }
-    let spinner = spinner.with_message(path.display().to_string());
-    let (working, done) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            let mut wait = Duration::from_secs(1);
-            while done.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-                spinner.tick();
-                wait = Duration::from_millis(100);
-            }
-            spinner.finish_and_clear();
-        });
-        let _working = working;
-        work()
-    })
 }
 
 impl Arguments {

@@ -68,6 +68,11 @@ impl Input {
         let Some(editor) = &mut self.editor else {
             let line =
                 io::stdin().lock().split(b'\n').next().transpose().map_err(Failure::input)?;
+            if line.as_ref().is_some_and(|line| line.contains(&0)) {
+                return Err(Failure::input(
+                    "<stdin>: a script must be UTF-8, and this may be UTF-16",
+                ));
+            }
             return Ok(line.map(|line| String::from_utf8_lossy(&line).into_owned()));
         };
         match editor.readline(PROMPT) {

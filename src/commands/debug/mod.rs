@@ -15,6 +15,7 @@ use gen_sim::{Checks, Session};
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::files;
 use crate::launches::{Loaded, Target};
+use crate::outputs::Outputs;
 use breakpoints::Breakpoints;
 use command::Command;
 use control::{Debugger, Ending, Phase};
@@ -39,7 +40,7 @@ struct Conversation {
 
 pub fn execute(arguments: &Arguments) -> Result {
     let target = &arguments.target;
-    let mut loaded = target.load(Checks::AllFaults)?;
+    let mut loaded = target.load(Checks::AllFaults, &Outputs::default())?;
     let (breakpoints, displays, has_faulted, has_mistakes) = Default::default();
     let mut talk =
         Conversation { input: Input::new()?, breakpoints, displays, has_faulted, has_mistakes };
@@ -55,7 +56,7 @@ pub fn execute(arguments: &Arguments) -> Result {
             Ending::Quit => break,
             Ending::Restart(command) => {
                 (phase, first) = (Phase::Fresh, Some(command));
-                loaded = target.load(Checks::AllFaults)?;
+                loaded = target.load(Checks::AllFaults, &Outputs::default())?;
             }
             // The buffers can still be looked at, through a session that never moves.
             Ending::Finished => {

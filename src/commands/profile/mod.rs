@@ -13,6 +13,7 @@ use gen_sim::Checks;
 
 use crate::failure::{Blame, Result};
 use crate::launches::{Loaded, Target};
+use crate::outputs::Outputs;
 use crate::{files, options, reports};
 use report::Report;
 
@@ -36,10 +37,12 @@ pub struct Arguments {
 
 pub fn execute(arguments: &Arguments) -> Result {
     let target = &arguments.target;
+    let outputs = Outputs::new(arguments.html.iter().chain(&arguments.trace))?;
+    outputs.spare(options::device_file(arguments.device.as_deref()))?;
     let device = options::device(arguments.device.as_deref())?;
     let Loaded { program_path, program, executable, source, mut memory, launch, .. } =
-        target.load(Checks::AllFaults)?;
-    let outcome = executable.profile(&mut memory, &launch, &device);
+        target.load(Checks::AllFaults, &outputs)?;
+    let outcome = target.running(|| executable.profile(&mut memory, &launch, &device));
     let profile = outcome.map_err(|error| reports::failure(error, &source, &target.file))?;
 
     let kernel = program.zebin().kernel(&executable.info().name).in_file(&program_path)?;

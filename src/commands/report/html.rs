@@ -7,7 +7,7 @@ use html_escape::encode_text as escape;
 use indicatif::HumanCount;
 
 use super::diff::SideBySide;
-use super::summary::{Summary, percent};
+use super::summary::{Summary, percent, remark};
 use crate::files;
 
 /// The pairs of listings that a finding's folder may hold, with their titles.
@@ -18,6 +18,11 @@ const PAIRS: [[(&str, &str); 2]; 2] = [
 
 /// The files that are shown whole.
 const FILES: [&str; 4] = ["program.cl", "program.gir", "program.sim", "report.md"];
+
+/// The files of a finding that a report reads.
+pub fn shown_files() -> impl Iterator<Item = &'static str> {
+    PAIRS.into_iter().flatten().map(|(name, _)| name).chain(FILES).chain(["finding.json"])
+}
 
 pub struct Page<'a> {
     pub summary: &'a Summary,
@@ -136,8 +141,8 @@ fn finding(f: &mut Formatter, entry: &Entry) -> fmt::Result {
         escape(&folder),
         entry.instructions
     )?;
-    if !entry.folder.is_dir() {
-        writeln!(f, "<p class=bad>That folder is missing.</p>")?;
+    if let Some(remark) = remark(entry) {
+        writeln!(f, "<p class=bad>{remark}</p>")?;
     }
     for (name, text) in FILES.into_iter().filter_map(|name| Some((name, read(name)?))) {
         writeln!(f, "<details><summary>{name}</summary><pre>{}</pre></details>", escape(&text))?;

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::Summary;
+use super::summary::{Summary, remark};
 
 pub struct Suite<'a>(pub &'a Summary);
 
@@ -39,9 +39,10 @@ impl Display for Suite<'_> {
             let (programs, folder) = (entry.programs, escape(&entry.folder.to_string_lossy()));
             writeln!(f, r#"    <testcase classname="genlab.{pass}" name="{name}">"#)?;
             write!(f, r#"      <failure type="{kind}" message="{summary}">"#)?;
+            let remark = remark(entry).map(|remark| format!(". {remark}")).unwrap_or_default();
             writeln!(
                 f,
-                "{programs} program(s); the first is in {folder}</failure>\n    </testcase>"
+                "{programs} program(s); the first is in {folder}{remark}</failure>\n    </testcase>"
             )?;
         }
         writeln!(f, "  </testsuite>\n</testsuites>")

@@ -5,12 +5,14 @@ mod html;
 mod junit;
 mod summary;
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use differential_tests::records::Record;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::files;
+use crate::outputs::Outputs;
 pub use summary::Summary;
 
 #[derive(clap::Args)]
@@ -30,7 +32,8 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    let records = read(&arguments.folders)?;
+    let outputs = Outputs::new(arguments.junit.iter().chain(&arguments.html))?;
+    let records = read(&arguments.folders, &outputs)?;
     let mut summary = Summary::default();
     records.iter().for_each(|(path, record)| summary.add(path.parent().unwrap_or(path), record));
     let gaps = gaps(&records);
@@ -49,7 +52,7 @@ pub fn execute(arguments: &Arguments) -> Result {
 }
 
 /// Without the records that only repeat part of another, so that no program counts twice.
-fn read(folders: &[PathBuf]) -> Result<Vec<(PathBuf, Record)>> {
+fn read(folders: &[PathBuf], outputs: &Outputs) -> Result<Vec<(PathBuf, Record)>> {
     let mut records: Vec<(PathBuf, Record)> = Vec::new();
     for folder in folders {
         let found = Record::read_all(folder).map_err(Failure::input)?;
@@ -58,10 +61,15 @@ fn read(folders: &[PathBuf]) -> Result<Vec<(PathBuf, Record)>> {
                 .in_file(folder);
         }
         for (path, record) in found {
-            if records.iter().any(|(_, known)| known.covers(&record)) {
+            outputs.spare([&path])?;
+            for entry in &record.tally.findings {
+                outputs
+                    .spare(html::shown_files().map(|name| folder.join(&entry.folder).join(name)))?;
+            }
+            if records.iter().any(|(_, known)| makes_idle(known, &record, &path)) {
                 continue;
             }
-            records.retain(|(_, known)| !record.covers(known));
+            records.retain(|(path, known)| !makes_idle(&record, known, path));
             if let Some((other, _)) = records.iter().find(|(_, known)| known.overlaps(&record)) {
                 return Err(format!("it has some of the same seeds as {}", other.display()))
                     .in_file(&path);
@@ -70,6 +78,18 @@ fn read(folders: &[PathBuf]) -> Result<Vec<(PathBuf, Record)>> {
         }
     }
     Ok(records)
+}
+
+/// Whether `record` has all the seeds of `other`. Under another build, those were other results.
+fn makes_idle(record: &Record, other: &Record, its_path: &Path) -> bool {
+    let covers = record.covers(other);
+    if covers && record.build != other.build {
+        let path = its_path.display();
+        diagnose(format_args!(
+            "warning: {path} is left out, since another build ran the same seeds"
+        ));
+    }
+    covers
 }
 
 /// What keeps the report from being that of whole campaigns.
@@ -86,6 +106,15 @@ fn gaps(records: &[(PathBuf, Record)]) -> Vec<String> {
         let (present, count) = (records.iter().filter(is_sibling).count(), record.shard.count());
         if (present as u64) < count && !records[..position].iter().any(|other| is_sibling(&other)) {
             gaps.push(format!("only {present} of {count} shards are here"));
+        }
+    }
+    // The records of Intel's compiler name it too, so only like is compared with like.
+    for settings in records.iter().map(|(_, record)| &record.settings).collect::<BTreeSet<_>>() {
+        let alike = records.iter().filter(|(_, record)| record.settings == *settings);
+        let builds: BTreeSet<_> = alike.flat_map(|(_, record)| record.makers()).collect();
+        if builds.len() > 1 {
+            let builds = Vec::from_iter(builds).join("; ");
+            gaps.push(format!("`{settings}` was run by different builds: {builds}"));
         }
     }
     gaps

@@ -3,7 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
-use differential_tests::records::{PassTally, Record, Tally};
+use differential_tests::Condition;
+use differential_tests::records::{Entry, PassTally, Record, Tally};
 use serde_json::json;
 
 use crate::failure::{Failure, Result};
@@ -19,11 +20,26 @@ pub fn percent(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }
 
+/// What a reader must know of a finding's folder, if it is not as it was saved.
+pub fn remark(entry: &Entry) -> Option<&'static str> {
+    match entry.condition {
+        Condition::Edited => {
+            Some("The program was edited since; `genlab check` on the folder replays it.")
+        }
+        Condition::Damaged => Some("That folder is damaged."),
+        Condition::Missing => Some("That folder is missing."),
+        _ => None,
+    }
+}
+
 impl Summary {
-    /// Adds a campaign whose findings are in `folder`.
+    /// Adds a campaign whose findings are in `folder`, as they are now.
     pub fn add(&mut self, folder: &Path, record: &Record) {
         let mut tally = record.tally.clone();
-        tally.findings.iter_mut().for_each(|entry| entry.folder = folder.join(&entry.folder));
+        for entry in &mut tally.findings {
+            entry.folder = folder.join(&entry.folder);
+            entry.review();
+        }
         self.tally.add(tally);
         self.seconds += record.seconds;
     }
@@ -78,6 +94,7 @@ impl Summary {
                 "instructions": entry.instructions,
                 "detail": entry.detail,
                 "path": entry.folder.to_string_lossy(),
+                "condition": entry.condition,
                 "signature": entry.signature,
                 "programs": entry.programs,
                 "seeds": entry.seeds,
@@ -113,6 +130,7 @@ impl Display for Summary {
                 write!(f, ", the first of {} with {}", entry.programs, entry.signature)?;
             }
             writeln!(f, "\n  {}", entry.summary)?;
+            remark(entry).iter().try_for_each(|remark| writeln!(f, "  {remark}"))?;
         }
         Ok(())
     }
