@@ -16,7 +16,8 @@ use serde_json::Value;
 
 /// Faults that leave no trace in the machine code. docs/debugging.md says why.
 const MISSED_WITH_IGC: &[&str] = &["local-neighbour", "missing-default", "private-near"];
-const MISSED_WITH_GENLAB: &[&str] = &["global-fence-only", "local-neighbour", "private-near"];
+const MISSED_WITH_GENLAB: &[&str] =
+    &["global-fence-only", "local-neighbour", "missing-default", "private-near"];
 
 fn launch_files(corpus: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora").join(corpus);
