@@ -273,3 +273,37 @@ run('past_sub_buffer', wo, a, 4)";
     ];
     assert_eq!(found, expected, "{text}");
 }
+
+#[test]
+#[ignore = "needs ocloc"]
+fn a_write_only_buffer_may_have_single_components_written() {
+    let cases = [
+        ("char4", "out[i].y = i", true),
+        ("short4", "out[i].xz = (short2)(i, 1)", true),
+        ("float3", "out[i].y = i", true),
+        ("long2", "if (i & 1) out[i].x = i; else out[i].y = i", true),
+        ("int4", "out[i][i & 3] = i", true),
+        ("int4", "out[i].x = out[i].y", false),
+        ("int4", "out[i].x *= 2", false),
+        ("char4", "out[i] = out[i].yxzw", false),
+    ];
+    let kernel = |(index, (ty, body, _))| {
+        format!("kernel void k{index}(global {ty} *out) {{ int i = get_global_id(0); {body}; }}\n")
+    };
+    let text: String = cases.into_iter().enumerate().map(kernel).collect();
+    let program = genlab_ocloc::Program::Source { name: "k.cl", text: text.as_bytes() };
+    let folder = Folder::new();
+    for options in ["-cl-mad-enable", "-cl-opt-disable"] {
+        let ocloc = genlab_ocloc::Ocloc::new().build_options(options);
+        folder.write("k.bin", ocloc.zebin(program).unwrap().bytes);
+        for (index, (_, body, is_right)) in cases.into_iter().enumerate() {
+            folder.write(
+                "k.sim",
+                format!("k.bin\nk{index}\n16 1 1\n16 1 1\n<size=256 uchar fill=0 wo>"),
+            );
+            let found = faults(&folder.path("k.sim"), &[]);
+            assert_eq!(found.is_empty(), is_right, "{body} with {options}");
+            assert!(found.iter().all(|fault| fault["kind"] == "write-only"), "{found:?}");
+        }
+    }
+}

@@ -169,6 +169,8 @@ pub enum LaunchError {
     ArgumentCount { expected: usize, given: usize },
     #[error("argument {index} (`{name}`) must be {expected}")]
     WrongArgument { index: usize, name: String, expected: String },
+    #[error("argument {argument} is reached by 32-bit offsets, so it must be smaller than 4 GiB")]
+    SurfaceTooLarge { argument: u32 },
     #[error("the launch needs {bytes} bytes of local memory, and the device has {limit}")]
     LocalMemory { bytes: u64, limit: u32 },
     #[error(

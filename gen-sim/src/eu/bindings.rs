@@ -94,6 +94,9 @@ impl<'a> Bindings<'a> {
             if let Argument::Buffer(buffer) = argument(launch, binding.argument)?
                 && let Some(window) = views::window(memory, launch, *buffer, 0)
             {
+                if u32::try_from(buffer.size()).is_err() {
+                    return Err(LaunchError::SurfaceTooLarge { argument: binding.argument });
+                }
                 surfaces[index] = window;
             }
         }

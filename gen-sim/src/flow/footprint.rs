@@ -15,7 +15,13 @@ pub(crate) struct Footprint(Vec<(usize, u64)>);
 
 impl Footprint {
     pub fn add(&mut self, slot: Slot) {
-        self.extend(words(slot.range()));
+        for (word, bytes) in words(slot.range()) {
+            // The lanes of an operand come in order, and most share a word with the one before.
+            match self.0.last_mut() {
+                Some((last, known)) if *last == word => *known |= bytes,
+                _ => self.extend([(word, bytes)]),
+            }
+        }
     }
 
     pub fn words(&self) -> impl Iterator<Item = (usize, u64)> {

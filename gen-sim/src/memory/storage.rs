@@ -90,10 +90,16 @@ impl<'a> Cells<'a> {
         self.0.iter().rev().fold(0, |value, byte| value << 8 | byte.read())
     }
 
-    /// Copies as many bytes as both have.
+    /// Copies its bytes to the start of `bytes`, which has room for them.
     #[inline]
     pub fn read_into(self, bytes: &mut [u8]) {
-        bytes.iter_mut().zip(self.0).for_each(|(byte, cell)| *byte = cell.load(Relaxed));
+        let dwords = self.words::<AtomicU32>().unwrap_or_default();
+        let (whole, done) = (bytes.as_chunks_mut().0, 4 * dwords.len());
+        whole
+            .iter_mut()
+            .zip(dwords)
+            .for_each(|(four, cell)| *four = cell.load(Relaxed).to_le_bytes());
+        bytes.iter_mut().zip(self.0).skip(done).for_each(|(byte, cell)| *byte = cell.load(Relaxed));
     }
 
     pub fn to_vec(self) -> Vec<u8> {

@@ -26,22 +26,32 @@ pub(super) struct BadRead {
     pub label: Label,
     pub request: Request,
     pub breach: Breach,
-    /// Whether it has only been moved about since.
-    pub is_intact: bool,
+    /// While it has only been moved about, the address that the first byte of its value came from.
+    pub copy_of: Option<u64>,
 }
 
 impl BadRead {
     /// The element of `request` that holds one of its bytes.
     pub fn new(label: Label, request: Request, byte: u32, breach: Breach) -> Self {
+        let copy_of = Some(request.address.wrapping_add(byte.into()));
         let request = if request.channel.is_none() { request.dword_at(byte & !3) } else { request };
-        Self { label, request, breach, is_intact: true }
+        Self { label, request, breach, copy_of }
+    }
+}
+
+impl Doubt {
+    /// The same doubt, for a value that starts `bytes` further on.
+    pub fn advanced(self, bytes: i64) -> Self {
+        let Self::Bad(read) = self else { return self };
+        let copy_of = read.copy_of.map(|address| address.wrapping_add_signed(bytes));
+        Self::Bad(BadRead { copy_of, ..read })
     }
 }
 
 impl Cause for Doubt {
     fn derived(self) -> Self {
         match self {
-            Self::Bad(read) => Self::Bad(BadRead { is_intact: false, ..read }),
+            Self::Bad(read) => Self::Bad(BadRead { copy_of: None, ..read }),
             Self::Held(_) => self,
         }
     }
@@ -96,6 +106,7 @@ impl Doubts {
 
     pub fn both(&mut self, a: Doubt, b: Doubt) -> Doubt {
         match (a, b) {
+            (Doubt::Bad(one), Doubt::Bad(other)) if one.copy_of != other.copy_of => a.derived(),
             (Doubt::Bad(_), _) => a,
             (_, Doubt::Bad(_)) => b,
             (Doubt::Held(a), Doubt::Held(b)) => Doubt::Held(self.union(a, b)),

@@ -187,14 +187,8 @@ impl Tracking<'_> {
 
 /// To write one element of a vector, a compiler may load them all and store them back.
 fn puts_back(taint: Taint<Doubt>, store: &Piece) -> bool {
-    let Doubt::Bad(BadRead { breach: Breach::WriteOnly, is_intact: true, request, .. }) =
-        taint.cause
-    else {
-        return false;
-    };
-    let stored =
-        store.request.address..store.request.address.saturating_add(store.request.bytes.into());
-    request.surface == store.request.surface && stored.contains(&request.address)
+    matches!(taint.cause, Doubt::Bad(BadRead { breach: Breach::WriteOnly, request, copy_of, .. })
+        if (request.surface, copy_of) == (store.request.surface, Some(store.request.address)))
 }
 
 impl Tracker for Tracking<'_> {

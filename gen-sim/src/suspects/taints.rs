@@ -49,9 +49,10 @@ impl Taints {
             return None;
         }
         let (mut bits, mut cause) = ([0; 8], None);
-        for (byte, bits) in range.zip(&mut bits) {
+        for (position, (byte, bits)) in (0..).zip(range.zip(&mut bits)) {
             if let Some((own, doubt)) = self.byte(byte).filter(|&(_, doubt)| !doubts.is_used(doubt))
             {
+                let doubt = doubt.advanced(-position);
                 *bits = own;
                 cause = Some(cause.map_or(doubt, |cause| doubts.both(cause, doubt)));
             }
@@ -64,8 +65,9 @@ impl Taints {
     pub fn set(&mut self, range: Range<usize>, taint: Option<Taint<Doubt>>) {
         self.tainted.remove(range.clone());
         let Some(Taint { bits, cause }) = taint else { return };
-        for (byte, bits) in range.zip(bits.to_le_bytes()).filter(|&(_, bits)| bits != 0) {
-            self.put(byte, (bits, cause));
+        let bytes = (0..).zip(range.zip(bits.to_le_bytes()));
+        for (position, (byte, bits)) in bytes.filter(|&(_, (_, bits))| bits != 0) {
+            self.put(byte, (bits, cause.advanced(position)));
         }
     }
 

@@ -301,3 +301,13 @@ fn a_kernel_calls_shared_code_by_its_address() {
     let launch = Launch::new(NdRange::new([1], [1]), Vec::new());
     assert_eq!(executable.run(&mut memory, &launch).unwrap().instructions, 6);
 }
+
+#[test]
+fn a_surface_that_offsets_cannot_cover_is_refused() {
+    let mut memory = Memory::new();
+    let huge = memory.allocate(1 << 32, Protection::ReadWrite).unwrap();
+    let launch = Launch::new(NdRange::new([1], [1]), vec![Argument::Null, Argument::Buffer(huge)]);
+    let executable = Executable::from_instructions(&info(SimdWidth::Simd8), parse(END));
+    let error = executable.run(&mut memory, &launch).unwrap_err();
+    assert!(error.to_string().contains("smaller than 4 GiB"), "{error}");
+}

@@ -91,9 +91,11 @@ fn a_write_only_buffer_may_be_read_to_put_it_back() {
         rig.try_run(&format!("{read}{between}\n{write}{clear}"))
     };
     store_back("mov (1|M0) r21.0<1>:d r25.0<0;1,0>:d").unwrap().expect_data([9, 2, 3, 4]);
-    for between in
-        ["mov (1|M0) r21.0<1>:d r24.0<0;1,0>:d", "add (1|M0) r21.0<1>:d r25.0<0;1,0>:d 1:w"]
-    {
+    for between in [
+        "mov (1|M0) r21.0<1>:d r24.0<0;1,0>:d",
+        "add (1|M0) r21.0<1>:d r25.0<0;1,0>:d 1:w",
+        "mov (1|M0) r21.0<1>:d 0:w\nmov (1|M0) r21.0<1>:ub r25.1<0;1,0>:ub",
+    ] {
         let outcome = store_back(between);
         assert!(
             matches!(&outcome, Err(RunError::Fault(fault)) if matches!(fault.kind, FaultKind::WriteOnly(_)))
