@@ -44,7 +44,7 @@ def ocloc(folder, source):
 @pytest.mark.parametrize("row, plane", [(8, 20), (0, 10), (6, 16)])
 def test_a_slice_is_whole_rows(queue, row, plane):
     data, host = upload(queue, np.zeros(256, np.int32)), np.zeros(1024, np.uint8)
-    place = dict(buffer_origin=(0, 0, 0), host_origin=(0, 0, 0), region=(4, 2, 2))
+    place = {"buffer_origin": (0, 0, 0), "host_origin": (0, 0, 0), "region": (4, 2, 2)}
     for side in ["buffer_pitches", "host_pitches"]:
         for target, source in [(host, data), (data, host)]:
             with pytest.raises(cl.LogicError, match="INVALID_VALUE"):
@@ -54,7 +54,7 @@ def test_a_slice_is_whole_rows(queue, row, plane):
 @pytest.mark.parametrize("pitches", [(16, 32), (8, 32)])
 def test_a_copy_within_one_buffer_has_one_pitch(queue, pitches):
     data, other = (upload(queue, np.zeros(256, np.int32)) for _ in range(2))
-    place = dict(src_origin=(0, 0, 0), dst_origin=(512, 0, 0), region=(4, 2, 2))
+    place = {"src_origin": (0, 0, 0), "dst_origin": (512, 0, 0), "region": (4, 2, 2)}
     cl.enqueue_copy(queue, other, data, **place, src_pitches=(8, 16), dst_pitches=pitches)
     with pytest.raises(cl.LogicError, match="INVALID_VALUE"):
         cl.enqueue_copy(queue, data, data, **place, src_pitches=(8, 16), dst_pitches=pitches)

@@ -3,7 +3,9 @@
 //! A [`Source`] knows what a program was built from, and finds lines only when a fault needs them.
 //! A [`Report`] is the JSON form, and prints as a compiler's error does.
 
-mod marks;
+// Public for its fuzz target alone.
+#[doc(hidden)]
+pub mod marks;
 mod render;
 mod report;
 mod source;

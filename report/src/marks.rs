@@ -23,7 +23,7 @@ const RELEASING: MemorySemantics = MemorySemantics::RELEASE
     .union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
 
 /// A SPIR-V module, cut into instructions.
-pub(crate) struct Module {
+pub struct Module {
     words: Vec<Word>,
     /// The 32-bit constants, by id.
     constants: HashMap<Word, Word>,
@@ -116,7 +116,7 @@ impl Module {
         }
     }
 
-    /// The module with its marks.
+    /// The module with its marks, as bytes.
     pub fn marked(&self) -> Vec<u8> {
         let (mut out, mut ids) = (self.words[..HEADER_WORDS].to_vec(), None);
         for (op, words) in self.instructions() {

@@ -46,7 +46,7 @@ impl Thread {
     ) -> Result<Pause, Trap> {
         loop {
             let outcome = match self.is_followed {
-                false => self.run_freely(runner, group, deadline, observer),
+                false => self.run_blocks::<false, _>(runner, group, deadline, observer),
                 true => self.run_followed(runner, group, deadline, observer),
             };
             match outcome {
@@ -57,53 +57,40 @@ impl Thread {
                         return Ok(Pause::Ended);
                     }
                 }
-                outcome => return outcome,
+                Err(trap) => return Err(trap),
+                Ok(Some(pause)) => return Ok(pause),
+                Ok(None) => {}
             }
         }
     }
 
-    #[inline(always)]
-    fn run_freely<O: Observer>(
-        &mut self,
-        runner: &mut Runner,
-        group: &mut Group,
-        deadline: u64,
-        observer: &mut O,
-    ) -> Result<Pause, Trap> {
-        let executable = runner.executable;
-        loop {
-            self.wake();
-            let (steps, block) = executable.block_from(self.ip);
-            group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
-            if O::IS_WATCHING {
-                self.run_watched::<false>(runner, group, block, observer)?;
-            } else {
-                run_block(steps, self, group, &mut runner.hot_blocks)?;
-            }
-            if let Some(pause) = self.leave_block(group, block, observer)? {
-                return Ok(pause);
-            }
-            if group.statistics.instructions > deadline {
-                return Ok(Pause::Preempted);
-            }
-        }
-    }
-
-    /// As [`Self::run_freely`], for a thread that has held taint in this turn.
+    /// Out of line, so that it takes no registers from a plain run.
     #[inline(never)]
-    fn run_followed<O: Observer>(
+    fn run_followed(
+        &mut self,
+        runner: &mut Runner,
+        group: &mut Group,
+        deadline: u64,
+        observer: &mut impl Observer,
+    ) -> Result<Option<Pause>, Trap> {
+        self.run_blocks::<true, _>(runner, group, deadline, observer)
+    }
+
+    /// Runs until the thread must pause, or, if it `FOLLOWS`, until it holds no more taint.
+    #[inline(always)]
+    fn run_blocks<const FOLLOWS: bool, O: Observer>(
         &mut self,
         runner: &mut Runner,
         group: &mut Group,
         deadline: u64,
         observer: &mut O,
-    ) -> Result<Pause, Trap> {
-        let (executable, survey) = (runner.executable, runner.executable.survey(self));
-        while self.is_followed {
+    ) -> Result<Option<Pause>, Trap> {
+        let executable = runner.executable;
+        while !FOLLOWS || self.is_followed {
             self.wake();
             let (steps, block) = executable.block_from(self.ip);
             group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
-            if runner.follower.must_watch(survey, self, block.end) {
+            if FOLLOWS && runner.follower.must_watch(executable.survey(self), self, block.end) {
                 self.run_watched::<true>(runner, group, block, observer)?;
                 runner.follower.review(self);
             } else if O::IS_WATCHING {
@@ -112,13 +99,13 @@ impl Thread {
                 run_block(steps, self, group, &mut runner.hot_blocks)?;
             }
             if let Some(pause) = self.leave_block(group, block, observer)? {
-                return Ok(pause);
+                return Ok(Some(pause));
             }
             if group.statistics.instructions > deadline {
-                return Ok(Pause::Preempted);
+                return Ok(Some(Pause::Preempted));
             }
         }
-        self.run_freely(runner, group, deadline, observer)
+        Ok(None)
     }
 
     /// Hands over the suspects of the instruction at `ip`, and makes ready to go on from the next.

@@ -78,7 +78,7 @@ impl<'a> Sanitizer<'a> {
             buffers,
             journal: bindings.journal.lock().expect("no worker panics"),
             candidates: FxHashMap::default(),
-            races: Races::new(code.info(), bindings.launch),
+            races: Races::new(code.info(), bindings),
             pieces: Vec::new(),
         })
     }

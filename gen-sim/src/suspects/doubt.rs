@@ -144,19 +144,17 @@ impl Doubts {
         let mut parts = Box::new([None; 32]);
         for &(channel, doubt) in doubts {
             let Doubt::Held(node) = doubt else { return doubt };
-            // Under NoMask a lane acts for all channels. Keeping parts flat bounds `union`'s depth.
-            let all = self.parts(node).copied().map(|parts| parts.into_iter().flatten());
-            parts[channel as usize] = match all {
-                Some(_)
-                    if doubts.iter().all(
-                        |&(_, other)| matches!(other, Doubt::Held(other) if other == node),
-                    ) =>
-                {
-                    return doubt;
-                }
-                Some(all) => all.reduce(|a, b| self.union(a, b)),
-                None => Some(node),
-            };
+            parts[channel as usize] = Some(node);
+        }
+        let mut nodes = parts.iter().flatten();
+        if nodes.next().is_some_and(|first| nodes.all(|other| other == first)) {
+            return doubts[0].1;
+        }
+        // No part has parts of its own, which bounds the depth of `union`.
+        for part in &mut *parts {
+            if let Some(inner) = part.and_then(|node| self.parts(node).copied()) {
+                *part = inner.into_iter().flatten().reduce(|a, b| self.union(a, b));
+            }
         }
         Doubt::Held(self.add(Set::ByChannel(parts)))
     }

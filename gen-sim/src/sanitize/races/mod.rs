@@ -12,11 +12,10 @@ mod pair;
 use gen_isa::{AtomicOperation, KernelInfo, Message, PredicateControl, Surface};
 use rustc_hash::FxHashMap;
 
-use crate::Launch;
-use crate::eu::Group;
 use crate::eu::channels::set_bits;
 use crate::eu::mark::Mark;
 use crate::eu::suspect::{Charge, Suspect};
+use crate::eu::{Bindings, Group};
 use crate::fault::Operation;
 use crate::flow::{Area, Landing, Moment, Piece};
 use held::{HeldRead, HeldReads};
@@ -24,10 +23,16 @@ use history::{History, Stamp};
 use order::{Order, Space};
 use pair::{Current, Witness};
 
+/// A load that has been shown to race this often is taken as always used from then on. Its verdict is
+/// in, and holding it is slow.
+const ENOUGH_RACES: u32 = 1 << 12;
+
 pub(super) struct Races {
     order: Order,
     histories: Histories,
     held: HeldReads,
+    /// By instruction, how many more times its loads may race and still be held.
+    allowances: Vec<u32>,
     shape: Shape,
     /// The channels that the message at hand acts for, if it is under NoMask.
     on_behalf_of: Option<u32>,
@@ -117,7 +122,8 @@ impl Shape {
 }
 
 impl Races {
-    pub fn new(info: &KernelInfo, launch: &Launch) -> Self {
+    pub fn new(info: &KernelInfo, bindings: &Bindings) -> Self {
+        let launch = bindings.launch;
         let (lanes, group_size) = (info.simd.lanes(), launch.range.group_size());
         let lost_barriers = launch.may_have_lost_barriers
             && info.required_group_size.is_some()
@@ -126,7 +132,9 @@ impl Races {
         let is_lockstep = launch.trusts_lockstep || lost_barriers;
         let shape = Shape { lanes, group_size, first_item: 1, is_lockstep };
         let (order, histories, held) = Default::default();
-        Self { order, histories, held, shape, on_behalf_of: None }
+        let allowance = |&is_held: &bool| if is_held { ENOUGH_RACES } else { 0 };
+        let allowances = bindings.held_loads.iter().map(allowance).collect();
+        Self { order, histories, held, allowances, shape, on_behalf_of: None }
     }
 
     pub fn start_group(&mut self, index: u64) {
@@ -193,6 +201,8 @@ impl Races {
             };
             if let Some((accusation, tally)) = accusation.zip(group.tally.as_ref()) {
                 tally.count(accusation.key, accusation.moment, || accusation.fault);
+                let allowance = &mut self.allowances[stamp.label().0 as usize];
+                *allowance = allowance.saturating_sub(1);
             }
             // Behind a barrier it would only push out a witness that still counts.
             if area != Area::Local || stamp.time >= self.order.barrier {
@@ -213,7 +223,7 @@ impl Races {
             self.order.touch(moment.thread.index);
         }
         let is_held = access.touch == Touch::Read
-            && moment.group.bindings.held_loads.get(moment.label.0 as usize) == Some(&true);
+            && self.allowances.get(moment.label.0 as usize).is_some_and(|&left| left > 0);
         if is_held && let Some(first) = self.held.next_number() {
             return self.hold(moment, access, channels, first);
         }
