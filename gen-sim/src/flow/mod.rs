@@ -41,6 +41,10 @@ pub(crate) trait Tracker {
 
     fn report(&mut self, moment: Moment, channel: u32, usage: Use, cause: Self::Cause);
 
+    /// Takes an operand of a lane whose predicate has just been reported. If it was computed under
+    /// that predicate, its taint is the same mistake again.
+    fn excuse(&mut self, _slot: Slot) {}
+
     /// The cause of a value that has all of these. One of them is enough to make a report.
     fn all_of(&mut self, mut causes: impl Iterator<Item = Self::Cause>) -> Option<Self::Cause> {
         causes.next()

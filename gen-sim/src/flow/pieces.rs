@@ -61,7 +61,7 @@ impl<'a> Moment<'a> {
             let bits = descriptors(send, &registers.read(ADDRESS)).ok()?;
             Envelope::open(instruction, send, bits, registers.layout).ok()
         })?;
-        self.check_predicate(tracker, self.unmasked());
+        let reported = self.check_predicate(tracker, self.unmasked());
         let enabled = Some(self.unmasked() & self.passing()).filter(|&enabled| enabled != 0)?;
         pieces.clear();
         match (envelope.message, envelope.response) {
@@ -72,7 +72,7 @@ impl<'a> Moment<'a> {
             (Message::Block { .. } | Message::Scratch { .. }, _) => {
                 self.cut_block(&envelope, enabled, tracker, pieces);
             }
-            _ => self.cut_lanes(&envelope, enabled, tracker, pieces),
+            _ => self.cut_lanes(&envelope, [enabled, reported], tracker, pieces),
         }
         Some(envelope.message)
     }
@@ -99,11 +99,12 @@ impl<'a> Moment<'a> {
         Some(Landing { area, range: offset..offset + len, window, start })
     }
 
-    /// The pieces of a message with an address for each lane.
+    /// The pieces of a message with an address for each lane. The predicates of the `reported`
+    /// channels were tainted.
     fn cut_lanes(
         self,
         envelope: &Envelope,
-        enabled: u32,
+        [enabled, reported]: [u32; 2],
         tracker: &mut impl Tracker,
         pieces: &mut Vec<Piece>,
     ) {
@@ -114,10 +115,14 @@ impl<'a> Moment<'a> {
             let lane = channel - u32::from(self.instruction().channels.offset);
             let pointer =
                 Slot { address: envelope.payload(lane * address_bytes), bytes: address_bytes };
-            self.check(tracker, pointer, channel, Use::Address);
-            let first = self.thread.registers.read_element(pointer.address, address_bytes);
             let byte = |block: u32| (block * transfer.lanes + lane) * slot_bytes;
             let operand = |block: u32| Slot { address: envelope.data(byte(block)), bytes };
+            if reported >> channel & 1 != 0 {
+                let blocks = data_block.map_or(0, |first| first + transfer.elements.count_ones());
+                (0..blocks).map(operand).chain([pointer]).for_each(|slot| tracker.excuse(slot));
+            }
+            self.check(tracker, pointer, channel, Use::Address);
+            let first = self.thread.registers.read_element(pointer.address, address_bytes);
             for (block, element) in (0..).zip(set_bits(transfer.elements)) {
                 let (address, channel) =
                     (first.wrapping_add((element * bytes).into()), Some(channel));

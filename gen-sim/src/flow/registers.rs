@@ -230,10 +230,10 @@ impl Moment<'_> {
         own?.moved((doubtful.fold(0, |all, group| all | group) & self.plan.channels).into())
     }
 
-    /// Reports those of `channels` whose predicate is tainted.
+    /// Reports those of `channels` whose predicate is tainted, and gives them.
     #[inline]
-    pub(super) fn check_predicate(self, tracker: &mut impl Tracker, channels: u32) {
-        let Some(taint) = self.predicate_taint(tracker) else { return };
+    pub(super) fn check_predicate(self, tracker: &mut impl Tracker, channels: u32) -> u32 {
+        let Some(taint) = self.predicate_taint(tracker) else { return 0 };
         let doubtful = taint.bits as u32 & channels;
         for channel in set_bits(doubtful) {
             let cause = self.own(tracker, taint.cause, channel);
@@ -242,6 +242,7 @@ impl Moment<'_> {
         if let Some(flag) = self.plan.flag.filter(|_| doubtful != 0) {
             self.set_flags(tracker, flag, doubtful, None);
         }
+        doubtful
     }
 
     /// The part of a cause that concerns a channel. An instruction under NoMask, or under a

@@ -34,6 +34,10 @@ impl Tracker for Shadow {
         self.put(slot.range(), taint);
     }
 
+    fn excuse(&mut self, slot: Slot) {
+        self.define(slot.range());
+    }
+
     fn report(&mut self, moment: Moment, channel: u32, usage: Use, provenance: Provenance) {
         report(moment, channel, usage, provenance);
     }
