@@ -36,7 +36,7 @@ impl Thread {
     /// Runs until the thread must pause, or the group's instruction count has passed `deadline`.
     ///
     /// After a trap, `ip` is the instruction at fault.
-    #[inline]
+    #[inline(never)]
     pub fn run(
         &mut self,
         runner: &mut Runner,

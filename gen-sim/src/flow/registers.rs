@@ -164,8 +164,15 @@ impl Moment<'_> {
     }
 
     /// Puts an element to a use, which is reported if the element is tainted.
-    #[inline]
+    #[inline(always)]
     pub fn check(self, tracker: &mut impl Tracker, slot: Slot, channel: u32, usage: Use) {
+        if tracker.tainted().has_any(slot.range()) {
+            self.report_use(tracker, slot, channel, usage);
+        }
+    }
+
+    #[inline(never)]
+    fn report_use(self, tracker: &mut impl Tracker, slot: Slot, channel: u32, usage: Use) {
         if let Some(taint) = tracker.taint(self, slot) {
             let cause = self.own(tracker, taint.cause, channel);
             tracker.report(self, channel, usage, cause);

@@ -4,6 +4,7 @@ use gen_isa::{AtomicOperation, Message, Surface};
 
 use super::Sanitizer;
 use super::races::{Access, Touch};
+use crate::eu::channels::set_bits;
 use crate::eu::envelope::Envelope;
 use crate::eu::mark::Mark;
 use crate::eu::operand::Slot;
@@ -26,27 +27,27 @@ impl Sanitizer<'_> {
         {
             self.races.mark(moment, mark, request.surface);
         } else if let Message::Atomic { operation, returns, .. } = message {
-            let mut writers = Vec::new();
-            for (count, piece) in (1..).zip(&pieces) {
-                let writes = atomic_writes(moment, operation, piece, &writers);
-                writers.extend(writes.then_some(*piece));
+            let (keeps_old, mut writers) = (operation != AtomicOperation::Exchange, 0);
+            for count in 1..=pieces.len() {
+                let writes = atomic_writes(moment, operation, &pieces[..count], writers);
+                writers |= u32::from(writes) << (count - 1);
                 let touch = if writes { Touch::Atomic } else { Touch::Peek };
-                let keeps_old = operation != AtomicOperation::Exchange;
                 self.transfer(moment, &pieces[..count], touch, keeps_old);
             }
-            self.races.synchronize(moment, operation, &pieces, &writers, returns);
+            self.races.synchronize(moment, operation, &pieces, writers, returns);
+        } else if pieces.first().is_some_and(|piece| piece.data.is_some()) {
+            (1..=pieces.len())
+                .for_each(|count| self.transfer(moment, &pieces[..count], Touch::Write, false));
         } else {
-            for (count, piece) in (1..).zip(&pieces) {
-                let touch = if piece.data.is_some() { Touch::Write } else { Touch::Read };
-                self.transfer(moment, &pieces[..count], touch, false);
-            }
+            (1..=pieces.len())
+                .for_each(|count| self.transfer(moment, &pieces[..count], Touch::Read, false));
         }
         self.pieces = pieces;
     }
 
     /// Follows the last of `pieces`, which are those of a message so far. An atomic `keeps_old` if
-    /// what it leaves depends on what was there.
-    #[inline]
+    /// what it leaves depends on what was there. Each caller gets a copy for its own `touch`.
+    #[inline(always)]
     fn transfer(&mut self, moment: Moment, pieces: &[Piece], touch: Touch, keeps_old: bool) {
         let piece @ Piece { request, data, response, .. } = &pieces[pieces.len() - 1];
         let landing =
@@ -104,7 +105,7 @@ impl Sanitizer<'_> {
     }
 
     /// The part of a piece that comes before a gap between local arguments. The rest is out of bounds.
-    #[inline]
+    #[inline(always)]
     fn outside_gaps<'a>(
         &self,
         moment: Moment,
@@ -134,14 +135,15 @@ impl Sanitizer<'_> {
     }
 }
 
-/// Whether one lane's atomic writes, after the lanes before it that do. A compare-and-swap that
-/// fails does not, and an `or` of zero is how Intel's compiler spells an atomic load.
+/// Whether the last of an atomic's `pieces` writes, given a bit for each earlier one that does. A
+/// compare-and-swap that fails does not, and an `or` of zero is how Intel's compiler spells an atomic load.
 fn atomic_writes(
     moment: Moment,
     operation: AtomicOperation,
-    piece: &Piece,
-    writers: &[Piece],
+    pieces: &[Piece],
+    writers: u32,
 ) -> bool {
+    let piece = &pieces[pieces.len() - 1];
     let value = |slot: Option<Slot>| {
         slot.map(|slot| moment.thread.registers.read_element(slot.address, slot.bytes))
     };
@@ -151,8 +153,9 @@ fn atomic_writes(
     };
     match operation {
         AtomicOperation::CompareExchange => {
+            let earlier = set_bits(writers).map(|position| &pieces[position as usize]);
             let latest =
-                writers.iter().rfind(|other| other.request.address == piece.request.address);
+                earlier.filter(|other| other.request.address == piece.request.address).last();
             latest.map_or_else(in_memory, |latest| value(latest.data)) == value(piece.expected)
         }
         AtomicOperation::Or => value(piece.data) != Some(0),

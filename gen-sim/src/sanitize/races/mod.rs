@@ -77,13 +77,13 @@ impl Touch {
         matches!(self, Self::Write | Self::Atomic)
     }
 
-    fn conflicts(self) -> &'static [Self] {
-        match self {
-            Self::Read => &[Self::Write, Self::Atomic],
-            Self::Write => &[Self::Write, Self::Atomic, Self::Read, Self::Peek],
-            Self::Atomic => &[Self::Write, Self::Read],
-            Self::Peek => &[Self::Write],
-        }
+    fn is_atomic(self) -> bool {
+        matches!(self, Self::Atomic | Self::Peek)
+    }
+
+    #[inline(always)]
+    fn conflicts_with(self, other: Self) -> bool {
+        (self.writes() || other.writes()) && !(self.is_atomic() && other.is_atomic())
     }
 
     fn operation(self) -> Operation {
@@ -212,7 +212,7 @@ impl Races {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, moment: Moment, access: &Access) {
         let channels = match (access.piece().request.channel, self.on_behalf_of) {
             (Some(channel), None) => 1 << channel,
@@ -232,23 +232,21 @@ impl Races {
         let Landing { area, ref range, .. } = access.landing;
         let history = histories.of(area);
         // Whoever made an earlier access is not both the first and the last.
-        let ends = [channels.trailing_zeros(), channels.ilog2()];
-        let ends = ends[..1 + usize::from(ends[0] != ends[1])].iter();
-        let ends = ends.map(|&channel| Current { order, shape: *shape, moment, access, channel });
-        let found = ends.clone().find_map(|current| Some((current, rival(history, current)?)));
-        for current in ends {
-            history
-                .record(access.touch, range.clone(), current.stamp(), |old| shape.lasts(area, old));
-            if access.touch.writes() && !held.is_empty() {
-                held.visit(area, range, |read, bytes| {
-                    let witness = Witness { stamp: read.stamp, touch: Touch::Read };
-                    read.accusation =
-                        current.races_with(witness, &bytes).then(|| current.accuse(witness));
-                });
+        let (first, last) = (channels.trailing_zeros(), channels.ilog2());
+        let current = |channel| Current { order, shape: *shape, moment, access, channel };
+        let ends = &[first, last][..1 + usize::from(first != last)];
+        for &channel in ends {
+            if let Some(witness) = rival(history, current(channel)) {
+                current(channel).report(witness);
+                break;
             }
         }
-        if let Some((current, witness)) = found {
-            current.report(witness);
+        for &channel in ends {
+            let stamp = current(channel).stamp();
+            history.record(access.touch, range.clone(), stamp, |old| shape.lasts(area, old));
+            if access.touch.writes() && !held.is_empty() {
+                accuse_held_reads(held, current(channel));
+            }
         }
     }
 
@@ -289,13 +287,14 @@ impl Races {
         second.report(Witness { stamp: first.stamp(), touch: Touch::Write });
     }
 
-    /// Takes an atomic message as a lock, a flag or a counter. `writers` are the pieces that write.
+    /// Takes an atomic message as a lock, a flag or a counter. `writers` has a bit for each piece that
+    /// writes.
     pub fn synchronize(
         &mut self,
         moment: Moment,
         operation: AtomicOperation,
         pieces: &[Piece],
-        writers: &[Piece],
+        writers: u32,
         returns: bool,
     ) {
         use AtomicOperation::{CompareExchange, Exchange};
@@ -313,8 +312,10 @@ impl Races {
         else {
             return;
         };
-        for same in writers.chunk_by(is_same) {
-            word(&self.order, same).into_iter().for_each(|word| self.order.release(word, release));
+        for position in set_bits(writers).map(|position| position as usize) {
+            word(&self.order, &pieces[position..])
+                .into_iter()
+                .for_each(|word| self.order.release(word, release));
         }
     }
 }
@@ -323,12 +324,26 @@ impl Races {
 #[inline(always)]
 fn rival(history: &History, current: Current) -> Option<Witness> {
     let mut found = None;
-    for &touch in current.access.touch.conflicts() {
-        history.visit(touch, current.access.landing.range.clone(), |stamps, bytes| {
-            let mut witnesses = stamps.iter().map(|&stamp| Witness { stamp, touch });
-            found =
-                found.or_else(|| witnesses.find(|&witness| current.races_with(witness, &bytes)));
-        });
+    for touch in [Touch::Write, Touch::Atomic, Touch::Read, Touch::Peek] {
+        if touch.conflicts_with(current.access.touch) {
+            history.visit(touch, current.access.landing.range.clone(), |stamps, bytes| {
+                for witness in stamps.map(|stamp| Witness { stamp, touch }) {
+                    if found.is_none() && current.races_with(witness, &bytes) {
+                        found = Some(witness);
+                    }
+                }
+            });
+        }
     }
     found
+}
+
+/// Judges the held reads of what a write touches.
+#[inline(never)]
+fn accuse_held_reads(held: &mut HeldReads, write: Current) {
+    let Landing { area, range, .. } = &write.access.landing;
+    held.visit(*area, range, |read, bytes| {
+        let witness = Witness { stamp: read.stamp, touch: Touch::Read };
+        read.accusation = write.races_with(witness, &bytes).then(|| write.accuse(witness));
+    });
 }

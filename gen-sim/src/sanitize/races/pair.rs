@@ -29,10 +29,12 @@ pub(super) struct Witness {
 }
 
 impl Current<'_> {
+    #[inline(always)]
     pub fn item(self) -> u32 {
         self.shape.first_item + self.moment.thread.index * self.shape.lanes + self.channel
     }
 
+    #[inline(always)]
     pub fn stamp(self) -> Stamp {
         let is_by_thread = self.access.piece().request.channel.is_none();
         Stamp::new(self.item(), self.order.clock, self.moment.label, is_by_thread)
@@ -80,8 +82,7 @@ impl Current<'_> {
         }
         let is_in_step = is_own_thread
             && (shape.is_lockstep || self.stamp().is_by_thread() || stamp.is_by_thread());
-        let is_atomic = matches!(touch, Touch::Atomic | Touch::Peek);
-        let word = order.word(access.landing.area, bytes.start & !3).filter(|_| is_atomic);
+        let word = order.word(access.landing.area, bytes.start & !3).filter(|_| touch.is_atomic());
         let conflicts = match (touch, access.touch) {
             (Touch::Write, Touch::Write) => bytes.any(|byte| self.changes(byte, is_in_step)),
             _ => !is_in_step,
