@@ -52,6 +52,7 @@ impl<'a> Worker<'a> {
             barrier: Barrier::new(0),
             tally: (checks != Checks::FirstFault).then(Tally::new).transpose()?.map(Box::new),
             suspects: Default::default(),
+            unread: Default::default(),
             used_reads: Default::default(),
             statistics: Statistics::default(),
         };

@@ -26,6 +26,7 @@ mod views;
 use std::cell::RefCell;
 
 use gen_isa::{Instruction, Label, Opcode, Operands};
+use rustc_hash::FxHashSet;
 
 pub(crate) use barrier::Barrier;
 pub(crate) use bindings::Bindings;
@@ -41,6 +42,7 @@ use barrier::Ticket;
 use branch::{Branch, Jump};
 use channels::low_bits;
 use computation::Computation;
+use operand::Slot;
 use registers::Registers;
 use suspect::Suspect;
 use tally::Tally;
@@ -57,6 +59,8 @@ pub(crate) struct Group<'a> {
     pub tally: Option<Box<Tally>>,
     /// What the instruction at hand has read and should not use.
     pub suspects: RefCell<Vec<Suspect>>,
+    /// The bytes of its response that a send has been found to leave unread. They are no suspects.
+    pub unread: FxHashSet<(Label, Slot)>,
     /// The race detector's held reads that have been used since it last looked.
     pub used_reads: RefCell<Vec<u32>>,
     /// Running totals, over this group and those before it on the same host thread.

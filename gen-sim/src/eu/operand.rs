@@ -86,7 +86,7 @@ impl Thread {
 }
 
 /// The place of one element of a destination.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Slot {
     pub address: u32,
     pub bytes: u32,

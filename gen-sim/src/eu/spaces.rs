@@ -190,8 +190,10 @@ impl Group<'_> {
 
         let suspect = |bytes: Range<u32>, breach| {
             if let Some(destination) = destination.filter(|_| !bytes.is_empty()) {
-                let charge = Charge::Breach(breach);
-                self.suspects.borrow_mut().push(Suspect { request, destination, bytes, charge });
+                let found = Suspect { request, destination, bytes, charge: Charge::Breach(breach) };
+                if !self.unread.contains(&(thread.ip, found.slot())) {
+                    self.suspects.borrow_mut().push(found);
+                }
             }
         };
         suspect(within..request.bytes, Breach::OutOfBounds);

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::operand::Slot;
 use super::spaces::Request;
 use super::tally::Class;
 use crate::fault::{FaultKind, MemoryAccess};
@@ -17,6 +18,13 @@ pub(crate) struct Suspect {
     /// The bytes in question, counted from there.
     pub bytes: Range<u32>,
     pub charge: Charge,
+}
+
+impl Suspect {
+    /// Its bytes in the registers.
+    pub fn slot(&self) -> Slot {
+        Slot { address: self.destination + self.bytes.start, bytes: self.bytes.len() as u32 }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -61,11 +61,12 @@ impl Follower {
     /// Takes the suspects of the instruction at `label`, which has run.
     pub fn admit(&mut self, survey: Survey, group: &mut Group, thread: &mut Thread, label: Label) {
         let live = survey.live_response(label);
-        for Suspect { request, destination, bytes, charge } in group.suspects.get_mut().drain(..) {
-            if !live.has_any(Slot { address: destination + bytes.start, bytes: bytes.len() as u32 })
-            {
+        for suspect in group.suspects.get_mut().drain(..) {
+            if !live.has_any(suspect.slot()) {
+                group.unread.insert((label, suspect.slot()));
                 continue;
             }
+            let Suspect { request, destination, bytes, charge } = suspect;
             let index = thread.index as usize;
             self.threads.resize_with(self.threads.len().max(index + 1), Default::default);
             if !std::mem::replace(&mut thread.is_followed, true) {
