@@ -85,7 +85,11 @@ impl Test {
     }
 
     pub fn is_known_to_overrun(&self) -> bool {
-        KNOWN_OVERRUNS.iter().any(|name| self.name.ends_with(name))
+        // These copy eight elements of their input, which has seven.
+        let copies_too_much =
+            ["/vload-", "/vload_half-float-"].iter().any(|name| self.name.contains(name))
+                && self.name.ends_with("-local.cl");
+        copies_too_much || KNOWN_OVERRUNS.iter().any(|name| self.name.ends_with(name))
     }
 
     /// Gives the verdict, and all that the test printed.
