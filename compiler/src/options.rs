@@ -1,6 +1,6 @@
 //! The choices that a user has.
 
-use gen_isa::{Generation, SimdWidth};
+use gen_isa::{Isa, SimdWidth};
 
 /// How to compile. Every combination gives the same results.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ impl Default for Options {
         Self {
             simd: SimdWidth::Simd16,
             disabled: Vec::new(),
-            grfs: Generation::Gen9.grf_count(),
+            grfs: Isa::default().grf_count(),
             spill_policy: SpillPolicy::default(),
             if_opt_limit: 20,
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use gen_isa::Generation;
+use gen_isa::Isa;
 use genlab_ir::Kernel;
 
 use crate::passes::{
@@ -148,7 +148,7 @@ impl Pipeline {
                 return Err(Error::RequiredPass(name.clone()));
             }
         }
-        let is_possible = (1..=Generation::Gen9.grf_count()).contains(&options.grfs);
+        let is_possible = (1..=Isa::default().grf_count()).contains(&options.grfs);
         if is_possible { Ok(()) } else { Err(Error::RegisterCount(options.grfs)) }
     }
 

@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use gen_isa::{
-    Code, Generation, Instruction, KernelInfo, Listing, Operands, SimdWidth, Source, Type,
-};
+use gen_isa::{Code, Instruction, Isa, KernelInfo, Listing, Operands, SimdWidth, Source, Type};
 use genlab_ir::interpret::Lockstep;
 use genlab_ir::{Kernel, VerifyError};
 
@@ -157,8 +155,7 @@ impl fmt::Display for Program {
             Stage::Stored(stored) => stored.fmt(f),
             Stage::Virtual(machine) => machine.fmt(f),
             Stage::Allocated(allocated) => Listing(&allocated.instructions).fmt(f),
-            Stage::Encoded(compiled) => match Code::decode(Generation::Gen9, &compiled.kernel.code)
-            {
+            Stage::Encoded(compiled) => match Code::decode(Isa::default(), &compiled.kernel.code) {
                 Ok(code) => code.fmt(f),
                 Err(error) => writeln!(f, "// {error}"),
             },

@@ -1,6 +1,6 @@
 //! Large and deep kernels: the output stays in proportion, and no pass recurses.
 
-use gen_isa::{Code, Generation};
+use gen_isa::{Code, Isa};
 use genlab_ir::{
     Axis, Binary, Block, Builder, Compare, Edge, Kernel, Query, Scalar, Space, Terminator, Value,
 };
@@ -54,7 +54,7 @@ fn code_grows_linearly_on_a_small_stack() {
                 chain(count, |index| shape(index, count)),
                 &Default::default(),
             );
-            Code::decode(Generation::Gen9, &compiled.unwrap().kernel.code)
+            Code::decode(Isa::default(), &compiled.unwrap().kernel.code)
                 .unwrap()
                 .instructions()
                 .len()

@@ -1,6 +1,6 @@
 //! Whatever the bytes, the generator gives a sound program and every pass keeps its meaning.
 
-#[path = "../../tests/common/sample.rs"]
+#[path = "../../host/command/tests/common/sample.rs"]
 mod sample;
 
 use std::collections::HashSet;

@@ -1,6 +1,6 @@
 //! Every known bug is found, blamed on its pass, and reduced to a program that only it breaks.
 
-#[path = "../../tests/common/sample.rs"]
+#[path = "../../host/command/tests/common/sample.rs"]
 mod sample;
 
 use differential_tests::{Campaign, Case, Finding, Saved, WIDTHS, check};

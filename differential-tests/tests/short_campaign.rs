@@ -1,6 +1,6 @@
 //! The one judge of `cargo mutants`: see `.cargo/mutants.toml`.
 
-#[path = "../../tests/common/sample.rs"]
+#[path = "../../host/command/tests/common/sample.rs"]
 mod sample;
 
 use differential_tests::Campaign;

@@ -1,6 +1,6 @@
 //! No pass is blamed for what the IR leaves open, and a real difference beside it is still found.
 
-#[path = "../../tests/common/sample.rs"]
+#[path = "../../host/command/tests/common/sample.rs"]
 mod sample;
 
 use differential_tests::{Case, CheckError, FailureKind, WIDTHS, check, execute, reduce};

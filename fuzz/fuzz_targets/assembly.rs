@@ -2,14 +2,14 @@
 
 #![no_main]
 
-use gen_isa::{Assembly, Code, Generation, KernelInfo, validate};
+use gen_isa::{Assembly, Code, Isa, KernelInfo, validate};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     _ = KernelInfo::from_header(text);
     let Ok(assembly) = Assembly::parse(text) else { return };
-    validate(Generation::Gen9, assembly.instructions());
-    if let Ok(bytes) = assembly.encode(Generation::Gen9) {
-        let code = Code::decode(Generation::Gen9, &bytes).unwrap();
+    validate(Isa::default(), assembly.instructions());
+    if let Ok(bytes) = assembly.encode(Isa::default()) {
+        let code = Code::decode(Isa::default(), &bytes).unwrap();
         assert_eq!(code.instructions().len(), assembly.instructions().len());
     }
 });

@@ -2,20 +2,20 @@
 
 #![no_main]
 
-use gen_isa::{Assembly, Code, Compaction, Generation, Instruction, Listing, encode, validate};
+use gen_isa::{Assembly, Code, Compaction, Instruction, Isa, Listing, encode, validate};
 
 /// A compacted word can hold bits that mean nothing, without which it does not compact.
 fn decode(bytes: &[u8]) -> Option<Vec<Instruction>> {
-    let mut instructions = Code::decode(Generation::Gen9, bytes).ok()?.into_instructions();
+    let mut instructions = Code::decode(Isa::default(), bytes).ok()?.into_instructions();
     instructions.iter_mut().for_each(|instruction| instruction.options.compacted = false);
     Some(instructions)
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some(instructions) = decode(bytes) else { return };
-    validate(Generation::Gen9, &instructions);
+    validate(Isa::default(), &instructions);
     for compaction in [Compaction::AsMarked, Compaction::WherePossible] {
-        let again = encode(Generation::Gen9, &instructions, compaction).unwrap();
+        let again = encode(Isa::default(), &instructions, compaction).unwrap();
         assert_eq!(decode(&again).unwrap(), instructions);
     }
     let text = Listing(&instructions).to_string();

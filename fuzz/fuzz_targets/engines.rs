@@ -10,7 +10,7 @@ mod rig;
 
 use std::sync::LazyLock;
 
-use gen_isa::{Code, Generation, Grf, Instruction, Operands, Pipe, Place, SimdWidth, Source};
+use gen_isa::{Code, Grf, Instruction, Isa, Operands, Pipe, Place, SimdWidth, Source};
 use rig::Rig;
 
 static FRAME: LazyLock<Vec<Instruction>> = LazyLock::new(|| Rig::wrap(&rig::state_frame(3)));
@@ -37,7 +37,7 @@ fn confined(mut instruction: Instruction) -> Instruction {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((registers, code)) = bytes.split_at_checked(512) else { return };
-    let Ok(code) = Code::decode(Generation::Gen9, code) else { return };
+    let Ok(code) = Code::decode(Isa::default(), code) else { return };
     let straight =
         code.into_instructions().into_iter().filter(|new| new.opcode.pipe() != Pipe::Branch);
     let kernel = rig::filled(&FRAME, straight.map(confined));

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::Isa;
+
 /// The number of work-items in one thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum SimdWidth {
@@ -83,6 +85,8 @@ pub struct Kernel {
 pub struct KernelInfo {
     /// The name in the source.
     pub name: String,
+    /// The instruction set of its code.
+    pub isa: Isa,
     /// The dispatch width.
     pub simd: SimdWidth,
     /// The source-level arguments, in order.
@@ -120,9 +124,10 @@ pub struct KernelInfo {
 
 impl KernelInfo {
     /// A kernel that takes nothing and needs no memory.
-    pub fn new(name: impl Into<String>, simd: SimdWidth) -> Self {
+    pub fn new(name: impl Into<String>, isa: Isa, simd: SimdWidth) -> Self {
         Self {
             name: name.into(),
+            isa,
             simd,
             arguments: Vec::new(),
             local_id_dimensions: 0,

@@ -5,6 +5,7 @@
 
 mod encoding;
 mod instruction;
+mod isa;
 mod kernel;
 mod message;
 mod text;
@@ -19,6 +20,7 @@ pub use instruction::{
     Grf, Instruction, JumpTarget, Label, MathFunction, Modifiers, Opcode, Operands, Options, Pipe,
     Place, Predicate, PredicateControl, Region, Send, Source, Type,
 };
+pub use isa::{Generation, Isa};
 pub use kernel::{
     ArgumentInfo, ArgumentKind, Binding, Kernel, KernelInfo, PayloadContent, PayloadField,
     SimdWidth, WalkOrder,
@@ -33,28 +35,3 @@ pub use zebin::{
     DataKind, DataSection, LineTable, Relocation, RelocationKind, Section, SourceLine,
     UnsupportedKernel, Zebin, ZebinError,
 };
-
-/// A hardware generation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Generation {
-    /// Skylake to Comet Lake.
-    #[default]
-    Gen9,
-}
-
-impl Generation {
-    /// General registers in one thread.
-    pub const fn grf_count(self) -> u32 {
-        match self {
-            Self::Gen9 => 128,
-        }
-    }
-
-    /// 16-bit flag subregisters in one thread.
-    pub const fn flag_count(self) -> u32 {
-        match self {
-            Self::Gen9 => 4,
-        }
-    }
-}

@@ -6,7 +6,7 @@ use gen_isa::*;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
-const GEN9: Generation = Generation::Gen9;
+const GEN9: Isa = Isa::new(gen_isa::Generation::Gen9);
 const FORMS: &str = include_str!("data/forms.asm");
 
 fn assemble(text: &str) -> Result<Vec<u8>, String> {

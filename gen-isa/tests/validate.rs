@@ -127,7 +127,7 @@ const CASES: &[(Rule, &str)] = &[
 
 fn violations(text: &str) -> Vec<Violation> {
     let assembly = Assembly::parse(text).unwrap_or_else(|error| panic!("{text}\n{error}"));
-    validate(Generation::Gen9, assembly.instructions())
+    validate(Isa::default(), assembly.instructions())
 }
 
 /// The bad and the good kernel of a case. Square brackets of assembly text are written `«»`.

@@ -5,7 +5,7 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 fn sample() -> Zebin {
-    let mut info = KernelInfo::new("first", SimdWidth::Simd16);
+    let mut info = KernelInfo::new("first", gen_isa::Isa::default(), SimdWidth::Simd16);
     // Names that YAML would read as something else.
     info.arguments = [
         ("null", ArgumentKind::GlobalBuffer, "uint4*", 8),
@@ -36,7 +36,10 @@ fn sample() -> Zebin {
     (info.local_bytes, info.scratch_bytes, info.stateless_private_bytes) = (64, 1024, 256);
     info.required_group_size = Some([8, 2, 1]);
 
-    let second = Kernel { info: KernelInfo::new("second", SimdWidth::Simd8), code: vec![2; 8] };
+    let second = Kernel {
+        info: KernelInfo::new("second", gen_isa::Isa::default(), SimdWidth::Simd8),
+        code: vec![2; 8],
+    };
     let mut zebin = Zebin::new(vec![Kernel { info, code: vec![0xAA; 24] }, second]);
     zebin.data.push(DataSection { kind: DataKind::Constant, bytes: 5_u64.to_le_bytes().into() });
     let table = Some((Section::Data(0), 4));
@@ -60,7 +63,7 @@ fn sample() -> Zebin {
 #[test]
 fn each_kernel_keeps_its_own_lines() {
     let kernel = |name| gen_isa::Kernel {
-        info: gen_isa::KernelInfo::new(name, gen_isa::SimdWidth::Simd8),
+        info: gen_isa::KernelInfo::new(name, gen_isa::Isa::default(), gen_isa::SimdWidth::Simd8),
         code: vec![0; 96],
     };
     let mut zebin = Zebin::new(["a", "b", "c"].map(kernel).into());

@@ -49,7 +49,8 @@ fn best<I, O>(input: impl Fn() -> I, mut work: impl FnMut(I) -> O) -> Duration {
 }
 
 fn main() {
-    let (info, code) = (KernelInfo::new("startup", SimdWidth::Simd16), code());
+    let (info, code) =
+        (KernelInfo::new("startup", gen_isa::Isa::default(), SimdWidth::Simd16), code());
     let mut launch = Launch::new(NdRange::new([16 * THREADS], [16 * THREADS]), Vec::new());
     launch.garbage_seed = Some(1);
 

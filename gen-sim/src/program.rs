@@ -1,7 +1,7 @@
 //! Placing a zebin's program-scope data in device memory, and linking its kernels to it.
 
 use gen_isa::{
-    Code, DataKind, DecodeError, Generation, Kernel, PayloadContent, Section, Zebin, ZebinError,
+    Code, DataKind, DecodeError, Isa, Kernel, PayloadContent, Section, Zebin, ZebinError,
 };
 
 use crate::Executable;
@@ -44,7 +44,7 @@ impl Executable {
     ///
     /// A kernel that has relocations is loaded through a [`Program`] instead.
     pub fn from_kernel(kernel: &Kernel) -> Result<Self, LoadError> {
-        let code = Code::decode(Generation::Gen9, &kernel.code)
+        let code = Code::decode(Isa::default(), &kernel.code)
             .map_err(|error| LoadError::Decode { kernel: kernel.info.name.clone(), error })?;
         Ok(Self::new(KernelCode::decoded(&kernel.info, code)))
     }

@@ -3,9 +3,8 @@
 use arrayvec::ArrayVec;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gen_isa::{
-    Arf, Channels, Destination, DestinationRegion, Flag, GRF_BYTES, Generation, Grf, Instruction,
-    Label, Message, Modifiers, Opcode, Operands, Place, Predicate, PredicateControl, Region,
-    Source, Type,
+    Arf, Channels, Destination, DestinationRegion, Flag, GRF_BYTES, Grf, Instruction, Isa, Label,
+    Message, Modifiers, Opcode, Operands, Place, Predicate, PredicateControl, Region, Source, Type,
 };
 use genlab_ir::Position;
 
@@ -205,7 +204,7 @@ fn message(
 
 /// The last message must come from the top of the register file, where nothing is live by then.
 fn end_of_thread() -> [Instruction; 2] {
-    let last = Grf(Generation::Gen9.grf_count() - 1);
+    let last = Grf(Isa::default().grf_count() - 1);
     let place = Place::Grf { register: last, byte: 0 };
     let destination = Destination { place, region: DestinationRegion::Stride(1), ty: Type::Ud };
     let region = Region::Rows { vertical: 8, width: 8, horizontal: 1 };

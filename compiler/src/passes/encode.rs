@@ -1,6 +1,6 @@
 //! `encode`: validates the instructions and writes them as bytes, compacted where they can be.
 
-use gen_isa::{Code, Compaction, Generation, Instruction, Kernel, Label, LineTable, SourceLine};
+use gen_isa::{Code, Compaction, Instruction, Isa, Kernel, Label, LineTable, SourceLine};
 use genlab_ir::Position;
 
 use super::regalloc::Allocated;
@@ -13,10 +13,8 @@ pub(crate) fn encode(
         instruction: instructions[label.0 as usize].to_string(),
         reason,
     };
-    let mut code =
-        gen_isa::encode_legal(Generation::Gen9, &instructions, Compaction::WherePossible).map_err(
-            |error| illegal(&instructions, error.instruction, error.reason().to_string()),
-        )?;
+    let mut code = gen_isa::encode_legal(Isa::default(), &instructions, Compaction::WherePossible)
+        .map_err(|error| illegal(&instructions, error.instruction, error.reason().to_string()))?;
     if Bug::JumpOffsetOverflow.is_planted() {
         for (here, branch) in (0_u32..).zip(&mut instructions) {
             let cut = |target: u32| target.wrapping_sub(here).cast_signed() << 25 >> 25;
@@ -24,10 +22,9 @@ pub(crate) fn encode(
                 .labels_mut()
                 .for_each(|label| label.0 = here.saturating_add_signed(cut(label.0)));
         }
-        code = gen_isa::encode(Generation::Gen9, &instructions, Compaction::WherePossible)
-            .map_err(|error| {
-                illegal(&instructions, error.instruction, error.problem.to_string())
-            })?;
+        code = gen_isa::encode(Isa::default(), &instructions, Compaction::WherePossible).map_err(
+            |error| illegal(&instructions, error.instruction, error.problem.to_string()),
+        )?;
     }
     let lines = line_table(&code, &positions);
     Ok(Compiled { kernel: Kernel { info, code }, data, spill_bytes, lines })
@@ -35,7 +32,7 @@ pub(crate) fn encode(
 
 fn line_table(code: &[u8], positions: &[Option<Position>]) -> Option<LineTable> {
     positions.iter().flatten().next()?;
-    let (code, mut table) = (Code::decode(Generation::Gen9, code).ok()?, LineTable::default());
+    let (code, mut table) = (Code::decode(Isa::default(), code).ok()?, LineTable::default());
     for (span, position) in code.addresses().windows(2).zip(positions) {
         if let Some(Position { file, line, column, .. }) = position {
             table.push(span[0]..span[1], SourceLine::new(&**file, *line), *column);

@@ -5,7 +5,7 @@
 
 use std::fmt::Display;
 
-use gen_isa::{Code, Generation, Instruction, KernelInfo, Message, Operands};
+use gen_isa::{Code, Instruction, Isa, KernelInfo, Message, Operands};
 use gen_sim::{Executable, Memory, Program, Protection};
 use genlab_compiler::{Compiled, Unencoded};
 use genlab_ir::Kernel;
@@ -67,7 +67,7 @@ impl Passed {
     pub fn see_binary(&mut self, compiled: &Compiled) -> Result<bool, Mismatch> {
         let (zebin, info) = (compiled.zebin(), &compiled.kernel.info);
         if zebin.data.is_empty() {
-            let mut decoded = Code::decode(Generation::Gen9, &compiled.kernel.code)
+            let mut decoded = Code::decode(Isa::default(), &compiled.kernel.code)
                 .map_err(invalid)?
                 .into_instructions();
             decoded.iter_mut().for_each(|instruction| instruction.options.compacted = false);

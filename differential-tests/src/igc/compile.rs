@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use gen_isa::Zebin;
-use genlab_ocloc::{Ocloc, OclocError, Program};
+use genlab_toolchain::{Ocloc, OclocError, Program};
 
 use super::{IgcError, Kind, Subject, Switches, Symptom, prototypes};
 use crate::peers::Exported;

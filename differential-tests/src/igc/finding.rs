@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gen_isa::{Code, Generation};
+use gen_isa::{Code, Isa};
 use serde::{Deserialize, Serialize};
 
 use super::compile::Manner;
@@ -187,7 +187,7 @@ impl Finding {
             .code()
             .find(|(name, _)| *name == program.kernel)
             .map_or(&[][..], |(_, code)| code);
-        Ok(Code::decode(Generation::Gen9, code)
+        Ok(Code::decode(Isa::default(), code)
             .map_or_else(|e| format!("{e}\n"), |code| code.to_string()))
     }
 }

@@ -27,7 +27,7 @@ pub use target::IgcTarget;
 pub enum IgcError {
     /// The compiler cannot be run.
     #[error(transparent)]
-    Ocloc(#[from] genlab_ocloc::OclocError),
+    Ocloc(#[from] genlab_toolchain::OclocError),
     /// The program is itself at fault, or has no single result.
     #[error(transparent)]
     Program(#[from] genlab_ir::interpret::Error),

@@ -3,7 +3,7 @@
 //! They are switched off by their include guards, and a file declares only the built-in functions
 //! that it names. The front end then gives the back end the same module.
 
-use genlab_ocloc::Ocloc;
+use genlab_toolchain::Ocloc;
 
 const INTEGERS: &[&str] = &["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
 const FLOATS: &[&str] = &["half", "float", "double"];

@@ -1,6 +1,6 @@
 //! A case with the interpreter's results, and the comparison of Intel's code with them.
 
-use gen_isa::{Generation, Zebin};
+use gen_isa::{Isa, Zebin};
 use gen_sim::{Executable, Launch, Memory, OutOfMemory, Program};
 use genlab_ir::{OpenClSource, Type, interpret};
 use genlab_launch::{Argument, Buffer, Element};
@@ -204,7 +204,7 @@ impl Subject {
 /// The simulator gives illegal code its plain meaning, which hardware need not.
 fn broken_rules(executable: &Executable) -> Vec<String> {
     let code = executable.instructions();
-    let violations = gen_isa::validate(Generation::Gen9, code);
+    let violations = gen_isa::validate(Isa::default(), code);
     let lines = violations.iter().take(SHOWN).map(|violation| {
         let index = violation.instruction.0 as usize;
         let text = code[index].to_string().split_whitespace().collect::<Vec<_>>().join(" ");
@@ -249,7 +249,7 @@ mod tests {
         let kind_after = |first: &str| {
             let assembly = gen_isa::Assembly::parse(first).unwrap();
             let mut zebin = legal.clone();
-            zebin.kernels[0].code.splice(..0, assembly.encode(Generation::Gen9).unwrap());
+            zebin.kernels[0].code.splice(..0, assembly.encode(Isa::default()).unwrap());
             subject.simulate(&zebin, "k").err().map(|symptom| symptom.kind)
         };
         assert_eq!(kind_after("mov (8|M0) r10.0<2>:w r20.0<8;8,1>:d"), None);

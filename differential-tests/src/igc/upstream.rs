@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use genlab_ocloc::POISONED_HEAP;
+use genlab_toolchain::POISONED_HEAP;
 
 use super::finding::{Cure, Opinion};
 use super::{Finding, Kind};
@@ -68,7 +68,7 @@ impl Display for Upstream<'_> {
             "# Gen9 (skl): {title}\n\nVerdict: {}.\n\n## Versions\n",
             verdict(symptom.kind, self.opinions)
         )?;
-        for (part, version) in genlab_ocloc::versions() {
+        for (part, version) in genlab_toolchain::versions() {
             writeln!(f, "- {part}: {version}")?;
         }
         writeln!(f, "- genlab: {}\n\n## Command\n", env!("CARGO_PKG_VERSION"))?;

@@ -11,11 +11,11 @@ type Result<T> = std::result::Result<T, DecodeProblem>;
 /// Decodes the instruction that occupies `bytes` of its kernel. Labels come out as byte addresses.
 #[inline]
 pub(super) fn instruction(
-    generation: Generation,
+    isa: Isa,
     word: Word,
     bytes: std::ops::Range<u32>,
 ) -> Result<Instruction> {
-    let decoder = Decoder { generation, word, address: bytes.start, next_address: bytes.end };
+    let decoder = Decoder { isa, word, address: bytes.start, next_address: bytes.end };
     decoder.instruction()
 }
 
@@ -29,7 +29,7 @@ enum Mode {
 }
 
 struct Decoder {
-    generation: Generation,
+    isa: Isa,
     word: Word,
     address: u32,
     next_address: u32,
@@ -142,7 +142,7 @@ impl Decoder {
 
     #[inline(always)]
     fn grf(&self, field: Field) -> Result<Grf> {
-        self.lookup(field, |number| (number < self.generation.grf_count()).then_some(Grf(number)))
+        self.lookup(field, |number| (number < self.isa.grf_count()).then_some(Grf(number)))
     }
 
     #[inline(always)]

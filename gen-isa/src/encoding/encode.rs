@@ -12,11 +12,11 @@ type Result<T = ()> = std::result::Result<T, EncodeProblem>;
 /// Encodes an instruction. `distance` gives the value of a branch's field for a label.
 #[inline]
 pub(super) fn instruction(
-    generation: Generation,
+    isa: Isa,
     instruction: &Instruction,
     distance: &dyn Fn(Label) -> Result<i32>,
 ) -> Result<Word> {
-    let mut encoder = Encoder { generation, word: Word::default() };
+    let mut encoder = Encoder { isa, word: Word::default() };
     encoder.operands(instruction, distance)?;
     encoder.controls(instruction)?;
     Ok(encoder.word)
@@ -39,7 +39,7 @@ fn require(fits: bool, what: &'static str) -> Result {
 }
 
 struct Encoder {
-    generation: Generation,
+    isa: Isa,
     word: Word,
 }
 
@@ -156,7 +156,7 @@ impl Encoder {
 
     #[inline(always)]
     fn grf(&mut self, field: Field, Grf(number): Grf) -> Result {
-        self.put(field, (number < self.generation.grf_count()).then_some(number))
+        self.put(field, (number < self.isa.grf_count()).then_some(number))
     }
 
     #[inline(always)]

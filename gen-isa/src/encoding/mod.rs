@@ -7,7 +7,7 @@ mod fields;
 
 use std::ops::Range;
 
-use crate::{Generation, Instruction, Label, Opcode, Pipe};
+use crate::{Instruction, Isa, Label, Opcode, Pipe};
 use fields::Word;
 
 const NATIVE_BYTES: u32 = 16;
@@ -98,7 +98,7 @@ pub struct Code {
 
 impl Code {
     /// Decodes a kernel. Zero padding decodes as `illegal`, and half a word of it is dropped.
-    pub fn decode(generation: Generation, bytes: &[u8]) -> Result<Self, DecodeError> {
+    pub fn decode(isa: Isa, bytes: &[u8]) -> Result<Self, DecodeError> {
         if bytes.len() > MAX_CODE_BYTES {
             let problem = DecodeProblem::Unsupported("code of more than 64 MiB");
             return Err(DecodeError { address: 0, problem });
@@ -115,7 +115,7 @@ impl Code {
             }
             let at_address = |problem| DecodeError { address, problem };
             let (word, size) = first_word(rest).ok_or(at_address(DecodeProblem::Truncated))?;
-            let instruction = decode::instruction(generation, word, address..address + size);
+            let instruction = decode::instruction(isa, word, address..address + size);
             instructions.push(instruction.map_err(at_address)?);
             address += size;
         }
@@ -173,7 +173,7 @@ fn jump_origin(opcode: Opcode, bytes: Range<u32>) -> u32 {
 
 /// Encodes a kernel. What has bits is encoded, legal or not: legality is for `validate` to judge.
 pub fn encode(
-    generation: Generation,
+    isa: Isa,
     instructions: &[Instruction],
     compaction: Compaction,
 ) -> Result<Vec<u8>, EncodeError> {
@@ -186,7 +186,7 @@ pub fn encode(
     // A branch's size does not depend on its distances, so one pass settles every address.
     for (index, instruction) in instructions.iter().enumerate() {
         addresses.push(bytes.len() as u32);
-        let word = stored(generation, instruction, compaction, &|_| Ok(0)).map_err(blame(index))?;
+        let word = stored(isa, instruction, compaction, &|_| Ok(0)).map_err(blame(index))?;
         bytes.extend_from_slice(&word.0.to_le_bytes());
         if word.is_set(fields::COMPACTED) {
             bytes.truncate(bytes.len() - COMPACT_BYTES as usize);
@@ -204,8 +204,8 @@ pub fn encode(
             let target = addresses.get(label.0 as usize).ok_or(EncodeProblem::StrayTarget)?;
             Ok(target.wrapping_sub(origin) as i32)
         };
-        let word = stored(generation, &instructions[index], compaction, &distance)
-            .map_err(blame(index))?;
+        let word =
+            stored(isa, &instructions[index], compaction, &distance).map_err(blame(index))?;
         let slot = &mut bytes[start as usize..end as usize];
         slot.copy_from_slice(&word.0.to_le_bytes()[..slot.len()]);
     }
@@ -214,12 +214,12 @@ pub fn encode(
 
 /// The bits of an instruction in the form that it is stored in.
 fn stored(
-    generation: Generation,
+    isa: Isa,
     instruction: &Instruction,
     compaction: Compaction,
     distance: &dyn Fn(Label) -> Result<i32, EncodeProblem>,
 ) -> Result<Word, EncodeProblem> {
-    let native = encode::instruction(generation, instruction, distance)?;
+    let native = encode::instruction(isa, instruction, distance)?;
     let required = instruction.options.compacted;
     let wanted = compaction == Compaction::WherePossible
         && matches!(instruction.opcode.pipe(), Pipe::Fpu | Pipe::Math);
@@ -231,11 +231,8 @@ fn stored(
 }
 
 /// Whether an instruction can be encoded, wherever its labels lead.
-pub(crate) fn check(
-    generation: Generation,
-    instruction: &Instruction,
-) -> Result<(), EncodeProblem> {
-    stored(generation, instruction, Compaction::AsMarked, &|_| Ok(0)).map(drop)
+pub(crate) fn check(isa: Isa, instruction: &Instruction) -> Result<(), EncodeProblem> {
+    stored(isa, instruction, Compaction::AsMarked, &|_| Ok(0)).map(drop)
 }
 
 /// The bytes that an instruction takes under [`Compaction::AsMarked`].

@@ -5,8 +5,8 @@
 use super::comments::{self, HEADER_MARK, Header};
 use super::{AssemblyError, Position};
 use crate::{
-    ArgumentInfo, ArgumentKind, Binding, GRF_BYTES, Generation, KernelInfo, PayloadContent,
-    PayloadField, SimdWidth,
+    ArgumentInfo, ArgumentKind, Binding, GRF_BYTES, Isa, KernelInfo, PayloadContent, PayloadField,
+    SimdWidth,
 };
 
 /// Each of these has a half of a register, and the arguments follow.
@@ -37,7 +37,7 @@ impl KernelInfo {
     /// # Ok::<(), gen_isa::AssemblyError>(())
     /// ```
     pub fn from_header(text: &str) -> Result<Self, AssemblyError> {
-        let mut info = Self::new("", SimdWidth::Simd8);
+        let mut info = Self::new("", crate::Isa::default(), SimdWidth::Simd8);
         info.local_id_dimensions = 3;
         let mut seen = Vec::new();
         let text = comments::blanked(text, Header::Kept)?;
@@ -104,7 +104,7 @@ impl KernelInfo {
             };
             self.payload.push(PayloadField { offset, bytes: info.bytes, content });
             offset += info.bytes.next_multiple_of(GRF_BYTES);
-            if offset > Generation::Gen9.grf_count() * GRF_BYTES {
+            if offset > Isa::default().grf_count() * GRF_BYTES {
                 return Err("the arguments do not fit in the registers".into());
             }
             self.arguments.push(info);

@@ -11,7 +11,7 @@ mod print;
 
 pub use print::Listing;
 
-use crate::{Compaction, DestinationRegion, Generation, Instruction, Label, Opcode, Type};
+use crate::{Compaction, DestinationRegion, Instruction, Isa, Label, Opcode, Type};
 
 /// A place in assembly text. Both numbers count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,12 +65,12 @@ impl Assembly {
     /// Reads what `iga64` or this crate prints. Register numbers may exceed the hardware's.
     ///
     /// ```
-    /// use gen_isa::{Assembly, Code, Generation};
+    /// use gen_isa::{Assembly, Code, Isa};
     ///
     /// let line = "add (8|M0) r2.0<1>:d r3.0<8;8,1>:d 1:d {Compacted}";
-    /// let bytes = Assembly::parse(line)?.encode(Generation::Gen9)?;
+    /// let bytes = Assembly::parse(line)?.encode(Isa::default())?;
     /// assert_eq!(bytes.len(), 8);
-    /// assert_eq!(Code::decode(Generation::Gen9, &bytes)?.instructions()[0].to_string(), line);
+    /// assert_eq!(Code::decode(Isa::default(), &bytes)?.instructions()[0].to_string(), line);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn parse(text: &str) -> Result<Self, AssemblyError> {
@@ -91,8 +91,8 @@ impl Assembly {
     }
 
     /// The machine code, compacted where the text says so.
-    pub fn encode(&self, generation: Generation) -> Result<Vec<u8>, AssemblyError> {
-        crate::encode(generation, &self.instructions, Compaction::AsMarked).map_err(|error| {
+    pub fn encode(&self, isa: Isa) -> Result<Vec<u8>, AssemblyError> {
+        crate::encode(isa, &self.instructions, Compaction::AsMarked).map_err(|error| {
             AssemblyError::new(self.position(error.instruction), error.problem.to_string())
         })
     }

@@ -1,13 +1,13 @@
 //! Channels, flags, and which opcodes take a predicate, a condition or saturation.
 
 use super::{Check, Rule, require};
-use crate::{Generation, Instruction, Opcode, Pipe};
+use crate::{Instruction, Isa, Opcode, Pipe};
 
 const CHANNELS: u32 = 32;
 const FLAG_BITS: u32 = 16;
 
 #[inline]
-pub(super) fn check(generation: Generation, instruction: &Instruction) -> Check {
+pub(super) fn check(isa: Isa, instruction: &Instruction) -> Check {
     use Opcode::*;
     let Instruction { opcode, channels, flag, .. } = *instruction;
     let (size, offset) = (u32::from(channels.size), u32::from(channels.offset));
@@ -19,7 +19,7 @@ pub(super) fn check(generation: Generation, instruction: &Instruction) -> Check 
     require(is_aligned && offset + size <= CHANNELS, Rule::ChannelGroup)?;
     if predicated || conditional && !matches!(opcode, Sel | Csel) {
         let fits = flag.0 % 2 * FLAG_BITS + offset + size <= CHANNELS;
-        require(fits && flag.0 < generation.flag_count(), Rule::FlagBounds)?;
+        require(fits && flag.0 < isa.flag_count(), Rule::FlagBounds)?;
     }
 
     match opcode {

@@ -22,8 +22,8 @@ use std::fmt::{self, Display, Formatter};
 pub use rule::Rule;
 
 use crate::{
-    Compaction, Destination, DestinationRegion, EncodeProblem, Generation, Instruction, Label,
-    Opcode, Operands, Source, encode,
+    Compaction, Destination, DestinationRegion, EncodeProblem, Instruction, Isa, Label, Opcode,
+    Operands, Source, encode,
 };
 
 /// An instruction that breaks a rule.
@@ -107,26 +107,26 @@ impl Computation<'_> {
         !matches!(self.destination.region, DestinationRegion::Stride(_))
     }
 
-    fn check(&self, generation: Generation) -> Result<(), Breach> {
+    fn check(&self, isa: Isa) -> Result<(), Breach> {
         for (index, source) in self.sources.iter().enumerate() {
             operands::source(self, index, source)
-                .and_then(|()| regions::source(generation, self, index, source))
+                .and_then(|()| regions::source(isa, self, index, source))
                 .map_err(|rule| Breach { rule, detail: Detail::Source(index as u8) })?;
         }
         types::check(self)?;
         operands::destination(self)
-            .and_then(|()| regions::destination(generation, self))
+            .and_then(|()| regions::destination(isa, self))
             .map_err(|rule| Breach { rule, detail: Detail::Destination })
     }
 }
 
 /// Every instruction of a kernel that breaks a rule, in order, each with the first rule it breaks.
 /// Legal code gives none, and can be encoded.
-pub fn validate(generation: Generation, instructions: &[Instruction]) -> Vec<Violation> {
+pub fn validate(isa: Isa, instructions: &[Instruction]) -> Vec<Violation> {
     // Encoding comes last, because the rules say more clearly what is wrong.
     violations(instructions, |instruction| {
-        check(generation, instruction)?;
-        Ok(crate::encoding::check(generation, instruction)?)
+        check(isa, instruction)?;
+        Ok(crate::encoding::check(isa, instruction)?)
     })
 }
 
@@ -135,13 +135,13 @@ pub fn validate(generation: Generation, instructions: &[Instruction]) -> Vec<Vio
 /// # Errors
 /// A violation, if the code has any.
 pub fn encode_legal(
-    generation: Generation,
+    isa: Isa,
     instructions: &[Instruction],
     compaction: Compaction,
 ) -> Result<Vec<u8>, Violation> {
-    match violations(instructions, |instruction| check(generation, instruction)).first() {
+    match violations(instructions, |instruction| check(isa, instruction)).first() {
         Some(&violation) => Err(violation),
-        None => encode(generation, instructions, compaction).map_err(|error| {
+        None => encode(isa, instructions, compaction).map_err(|error| {
             let Breach { rule, detail } = error.problem.into();
             Violation { instruction: error.instruction, rule, detail }
         }),
@@ -169,17 +169,17 @@ fn violations(
 }
 
 /// The rules that one instruction can be held against alone.
-fn check(generation: Generation, instruction: &Instruction) -> Result<(), Breach> {
+fn check(isa: Isa, instruction: &Instruction) -> Result<(), Breach> {
     if !instruction.has_operands_of_its_form() {
         return Err(EncodeProblem::WrongOperands.into());
     }
-    controls::check(generation, instruction)?;
+    controls::check(isa, instruction)?;
     match &instruction.operands {
         Operands::Alu { destination, sources } | Operands::Math { destination, sources, .. } => {
-            Computation { instruction, destination, sources }.check(generation)?;
+            Computation { instruction, destination, sources }.check(isa)?;
         }
-        Operands::Send(send) => sends::check(generation, instruction, send)?,
-        Operands::Jump { link, target } => operands::jump(generation, *link, *target)?,
+        Operands::Send(send) => sends::check(isa, instruction, send)?,
+        Operands::Jump { link, target } => operands::jump(isa, *link, *target)?,
         Operands::None | Operands::Branch { .. } => {}
     }
     Ok(())

@@ -97,10 +97,10 @@ fn accumulator(computation: &Computation, number: u8, ty: Type) -> Check {
 }
 
 /// A return address is a pair of dwords, and a computed target one dword.
-pub(super) fn jump(generation: Generation, link: Option<Destination>, target: JumpTarget) -> Check {
+pub(super) fn jump(isa: Isa, link: Option<Destination>, target: JumpTarget) -> Check {
     let dwords = |place, ty: Type, count: u32| {
         require(matches!(ty, Type::D | Type::Ud), Rule::OperandType)?;
-        regions::bounds(generation, place, ty, count * ty.bytes())
+        regions::bounds(isa, place, ty, count * ty.bytes())
     };
     if let Some(link) = link {
         dwords(link.place, link.ty, 2)?;

@@ -7,12 +7,12 @@ const ADDRESS_ENTRIES: u32 = 16;
 
 /// Checks an operand that covers `extent` bytes from `place`.
 #[inline(always)]
-pub(super) fn bounds(generation: Generation, place: Place, ty: Type, extent: u32) -> Check {
+pub(super) fn bounds(isa: Isa, place: Place, ty: Type, extent: u32) -> Check {
     let (byte, room) = match place {
         Place::Grf { register, byte } => {
-            (byte, generation.grf_count().saturating_sub(register.0) * GRF_BYTES)
+            (byte, isa.grf_count().saturating_sub(register.0) * GRF_BYTES)
         }
-        Place::Arf { register, byte } => (byte, arf_bytes(generation, register)),
+        Place::Arf { register, byte } => (byte, arf_bytes(isa, register)),
         Place::Indirect { .. } => (0, u32::MAX),
     };
     let byte = u32::from(byte);
@@ -22,12 +22,12 @@ pub(super) fn bounds(generation: Generation, place: Place, ty: Type, extent: u32
 }
 
 /// Bytes that an operand can reach from the start of an architecture register.
-fn arf_bytes(generation: Generation, register: Arf) -> u32 {
+fn arf_bytes(isa: Isa, register: Arf) -> u32 {
     match register {
         Arf::Null => u32::MAX,
         Arf::Accumulator(0) => 2 * GRF_BYTES,
         Arf::Address | Arf::Accumulator(_) => GRF_BYTES,
-        Arf::Flag(number) if number >= generation.flag_count() / 2 => 0,
+        Arf::Flag(number) if number >= isa.flag_count() / 2 => 0,
         Arf::Flag(_) | Arf::ChannelEnable | Arf::InstructionPointer => 4,
         Arf::Control | Arf::Notification => 12,
         Arf::State => 16,
@@ -44,12 +44,7 @@ fn start(place: Place) -> Option<u32> {
 }
 
 #[inline]
-pub(super) fn source(
-    generation: Generation,
-    computation: &Computation,
-    index: usize,
-    source: &Source,
-) -> Check {
+pub(super) fn source(isa: Isa, computation: &Computation, index: usize, source: &Source) -> Check {
     let Source::Register { place, region, ty, .. } = *source else { return Ok(()) };
     let lanes = computation.lanes();
     let elements = match region {
@@ -71,7 +66,7 @@ pub(super) fn source(
         }
         Region::Extended { .. } => lanes,
     };
-    bounds(generation, place, ty, elements * ty.bytes())
+    bounds(isa, place, ty, elements * ty.bytes())
 }
 
 /// Checks an Align1 region, and gives the elements from its first to its last.
@@ -97,16 +92,16 @@ fn rows(place: Place, ty: Type, lanes: u32, region: [u32; 3]) -> Result<u32, Rul
 }
 
 #[inline]
-pub(super) fn destination(generation: Generation, computation: &Computation) -> Check {
+pub(super) fn destination(isa: Isa, computation: &Computation) -> Check {
     let Destination { place, region, ty } = *computation.destination;
     let lanes = computation.lanes();
     let DestinationRegion::Stride(stride) = region else {
-        return bounds(generation, place, ty, lanes * ty.bytes());
+        return bounds(isa, place, ty, lanes * ty.bytes());
     };
     require(stride != 0, Rule::DestinationStrideZero)?;
     let pitch = u32::from(stride) * ty.bytes();
     let extent = (lanes - 1) * pitch + ty.bytes();
-    bounds(generation, place, ty, extent)?;
+    bounds(isa, place, ty, extent)?;
 
     let start = start(place).unwrap_or(0);
     if let Some(&Source::Immediate { ty: vector @ (Type::V | Type::Uv | Type::Vf), .. }) =

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Check, Rule, require};
-use crate::{Descriptors, Generation, Grf, Instruction, Message, Send};
+use crate::{Descriptors, Grf, Instruction, Isa, Message, Send};
 
 /// The registers that stay with a thread until its last message has been read.
 const END_OF_THREAD_REGISTERS: u32 = 16;
@@ -16,8 +16,8 @@ fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
     a.start.max(b.start) < a.end.min(b.end)
 }
 
-pub(super) fn check(generation: Generation, instruction: &Instruction, send: &Send) -> Check {
-    let count = generation.grf_count();
+pub(super) fn check(isa: Isa, instruction: &Instruction, send: &Send) -> Check {
+    let count = isa.grf_count();
     let ends_thread = instruction.options.end_of_thread;
     if ends_thread {
         let mut payloads = [send.payload].into_iter().chain(send.second_payload);

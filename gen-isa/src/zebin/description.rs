@@ -1,7 +1,7 @@
 //! What the description of a kernel must meet, whichever container it comes from.
 
 use super::ZebinError;
-use crate::{GRF_BYTES, Generation, KernelInfo, PayloadContent, WalkOrder};
+use crate::{GRF_BYTES, Isa, KernelInfo, PayloadContent, WalkOrder};
 
 /// What keeps one kernel from being described.
 pub(super) enum Obstacle {
@@ -18,7 +18,7 @@ impl From<ZebinError> for Obstacle {
 
 /// Fails unless the hardware has as many registers as a kernel asks for.
 pub(super) fn check_register_count(count: u32) -> Result<(), Obstacle> {
-    if count > Generation::Gen9.grf_count() {
+    if count > Isa::default().grf_count() {
         return Err(Obstacle::Needs(format!("{count} registers")));
     }
     Ok(())
@@ -32,7 +32,7 @@ pub(super) fn walk_order(dimensions: [u32; 3]) -> Result<WalkOrder, Obstacle> {
 impl KernelInfo {
     /// Fails unless the cross-thread data fits in the registers.
     pub(super) fn check_payload_fits(&self) -> Result<(), Obstacle> {
-        let room = (Generation::Gen9.grf_count() - self.cross_thread_register()) * GRF_BYTES;
+        let room = (Isa::default().grf_count() - self.cross_thread_register()) * GRF_BYTES;
         if self.payload.iter().any(|field| field.offset.saturating_add(field.bytes) > room) {
             return Err(Obstacle::Needs("more argument bytes than the registers hold".into()));
         }

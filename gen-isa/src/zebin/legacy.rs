@@ -153,7 +153,7 @@ fn program_data(mut tokens: Reader) -> Result<Zebin, ZebinError> {
 
 fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<KernelInfo, Obstacle> {
     let needs = |what: &str| Err(Obstacle::Needs(what.into()));
-    let mut info = KernelInfo::new(name, SimdWidth::Simd8);
+    let mut info = KernelInfo::new(name, crate::Isa::default(), SimdWidth::Simd8);
     // The binding table lists surfaces by their offsets in the heap, and so do arguments.
     let (mut table, mut surfaces, mut implicit_surfaces) = (Vec::new(), Vec::new(), Vec::new());
     let mut private_bytes_per_lane = 0;

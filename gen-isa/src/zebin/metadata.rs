@@ -11,8 +11,8 @@ use super::description::{Obstacle, check_register_count, walk_order};
 use super::keys::{self, OtherKeys};
 use super::{SHARED_CODE, UnsupportedKernel, ZebinError};
 use crate::{
-    ArgumentInfo, ArgumentKind, Binding, GRF_BYTES, Generation, KernelInfo, PayloadContent,
-    PayloadField, SimdWidth, WalkOrder,
+    ArgumentInfo, ArgumentKind, Binding, GRF_BYTES, Isa, KernelInfo, PayloadContent, PayloadField,
+    SimdWidth, WalkOrder,
 };
 
 /// The version that is written. Any with the same major number is read.
@@ -244,7 +244,7 @@ impl KernelEntry {
         check_register_count(environment.grf_count)?;
         let simd = SimdWidth::from_lanes(environment.simd_size)
             .ok_or_else(|| Obstacle::Needs(format!("SIMD{}", environment.simd_size)))?;
-        let mut info = KernelInfo::new(&self.name, simd);
+        let mut info = KernelInfo::new(&self.name, crate::Isa::default(), simd);
         info.local_bytes = environment.slm_size;
         info.uses_barrier = environment.barrier_count > 0;
         info.has_absolute_local_offsets = match environment.slm_alloc_mode {
@@ -461,7 +461,7 @@ impl KernelEntry {
             },
             execution_env: Environment {
                 barrier_count: info.uses_barrier.into(),
-                grf_count: Generation::Gen9.grf_count(),
+                grf_count: Isa::default().grf_count(),
                 required_work_group_size: info.required_group_size,
                 simd_size: info.simd.lanes(),
                 slm_size: info.local_bytes,

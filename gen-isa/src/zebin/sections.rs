@@ -65,7 +65,7 @@ pub(super) fn check_sections(elf: &Elf) -> Result<(), ZebinError> {
     Ok(())
 }
 
-/// Refuses code for another generation, which could decode as the wrong instructions.
+/// Refuses code for another isa, which could decode as the wrong instructions.
 pub(super) fn check_device(elf: &Elf) -> Result<(), ZebinError> {
     let Some(section) = elf.section_by_name(NOTES_SECTION) else { return Ok(()) };
     let notes = section.elf_section_header().notes(LittleEndian, elf.data()).map_err(corrupt)?;

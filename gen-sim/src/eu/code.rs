@@ -1,7 +1,7 @@
 //! A kernel's instructions, their addresses, and the register files that they need.
 
 use gen_isa::{
-    Arf, Code, Generation, Instruction, JumpTarget, KernelInfo, Label, Operands, Place, Source,
+    Arf, Code, Instruction, Isa, JumpTarget, KernelInfo, Label, Operands, Place, Source,
 };
 
 use super::registers::Layout;
@@ -26,7 +26,7 @@ impl KernelCode {
     /// Machine code, which has the hardware's registers.
     pub fn decoded(info: &KernelInfo, code: Code) -> Self {
         let addresses = Some(code.addresses().into());
-        let layout = Layout::new(Generation::Gen9.grf_count(), Generation::Gen9.flag_count());
+        let layout = Layout::new(Isa::default().grf_count(), Isa::default().flag_count());
         Self { info: info.clone(), instructions: code.into_instructions(), addresses, layout }
     }
 
@@ -122,7 +122,7 @@ fn layout_for(instructions: &[Instruction]) -> Layout {
             _ => {}
         }
     }
-    let hardware = Generation::Gen9;
+    let hardware = Isa::default();
     Layout::new(
         last_grf.saturating_add(OPERAND_REACH).clamp(hardware.grf_count(), MAX_VIRTUAL_REGISTERS),
         last_flag.saturating_add(1).clamp(hardware.flag_count(), MAX_VIRTUAL_REGISTERS),

@@ -247,7 +247,7 @@ fn program_scope_data_is_relocated_and_outlives_a_launch() {
         send(1, atomic(AtomicOperation::Increment, surface)),
         send(1, dwords(Write, DATA)),
     );
-    let code = Assembly::parse(&lines).unwrap().encode(Generation::Gen9).unwrap();
+    let code = Assembly::parse(&lines).unwrap().encode(Isa::default()).unwrap();
     let mut zebin = Zebin::new(vec![Kernel { info: info(SimdWidth::Simd8), code }]);
     zebin.data = vec![
         DataSection { kind: DataKind::Constant, bytes: 4u64.to_le_bytes().to_vec() },
@@ -280,12 +280,12 @@ fn program_scope_data_is_relocated_and_outlives_a_launch() {
 #[test]
 fn a_kernel_calls_shared_code_by_its_address() {
     use gen_isa::*;
-    let assemble = |text: &str| Assembly::parse(text).unwrap().encode(Generation::Gen9).unwrap();
+    let assemble = |text: &str| Assembly::parse(text).unwrap().encode(Isa::default()).unwrap();
     let caller = "(W) mov (1) r10<1>:uq 0x0:uq
         (W) add (1) r10<1>:d -ip<0;1,0>:ud r10<0;1,0>:d
         (W) add (1) r10<1>:d r10<0;1,0>:d -48:d
         (W) jmpi r10.0";
-    let info = KernelInfo::new("k", SimdWidth::Simd8);
+    let info = KernelInfo::new("k", gen_isa::Isa::default(), SimdWidth::Simd8);
     let mut zebin = Zebin::new(vec![Kernel { info, code: assemble(caller) }]);
     let bytes = assemble(&format!("illegal\n{}", crate::rig::END));
     zebin.data.push(DataSection { kind: DataKind::SharedCode, bytes });

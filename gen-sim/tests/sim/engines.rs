@@ -1,6 +1,6 @@
 //! Random instructions, legal or not, must do the same on every engine.
 
-#[path = "../../../tests/common/sample.rs"]
+#[path = "../../../host/command/tests/common/sample.rs"]
 mod sample;
 
 use gen_isa::*;

@@ -1,7 +1,7 @@
 //! What stops a kernel, and what the report says.
 
 use gen_isa::Access::{Read, Write};
-use gen_isa::{Assembly, BlockSize, Generation, Kernel, Message, SimdWidth, Surface};
+use gen_isa::{Assembly, BlockSize, Isa, Kernel, Message, SimdWidth, Surface};
 use gen_sim::{
     Argument, Checks, Executable, FaultKind, Launch, Memory, NdRange, Protection, RunError,
 };
@@ -113,7 +113,7 @@ fn illegal_and_unsupported_instructions_say_why() {
 #[test]
 fn machine_code_has_the_limits_of_the_hardware() {
     let fault = |text: &str| {
-        let code = Assembly::parse(text).unwrap().encode(Generation::Gen9).unwrap();
+        let code = Assembly::parse(text).unwrap().encode(Isa::default()).unwrap();
         let executable = Executable::from_kernel(&Kernel { info: info(SimdWidth::Simd16), code });
         let launch = Launch::new(NdRange::new([16], [16]), vec![Argument::Null; 2]);
         match executable.unwrap().run(&mut Memory::new(), &launch) {

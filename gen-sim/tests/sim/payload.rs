@@ -1,7 +1,7 @@
 //! What a kernel's description changes about the registers and surfaces that it starts with.
 
 use gen_isa::{
-    ArgumentInfo, ArgumentKind, Assembly, DataKind, DataSection, Generation, Kernel, KernelInfo,
+    ArgumentInfo, ArgumentKind, Assembly, DataKind, DataSection, Isa, Kernel, KernelInfo,
     PayloadContent, PayloadField, SimdWidth, WalkOrder, Zebin,
 };
 use gen_sim::{Argument, Launch, Memory, NdRange, Program, Protection};
@@ -35,7 +35,7 @@ fn outcome(info: KernelInfo, arguments: &[Argument], lines: &str) -> [u32; 4] {
     let lines = format!(
         "(W) mov (8) r125:ud 0:ud\n{lines}\n(W) sends (8) null r125 r20 0x4A 0x020A0001{END}"
     );
-    let code = Assembly::parse(&lines).unwrap().encode(Generation::Gen9).unwrap();
+    let code = Assembly::parse(&lines).unwrap().encode(Isa::default()).unwrap();
     let mut zebin = Zebin::new(vec![Kernel { info, code }]);
     zebin.data = vec![
         DataSection { kind: DataKind::Constant, bytes: vec![3; 16] },

@@ -13,7 +13,7 @@ use Item::{Dword, Text};
 
 /// The output of a buffer that holds `items`, from a kernel that numbers these `literals`.
 fn output(literals: &[&[u8]], items: &[Item]) -> Printed {
-    let mut info = KernelInfo::new("k", SimdWidth::Simd8);
+    let mut info = KernelInfo::new("k", gen_isa::Isa::default(), SimdWidth::Simd8);
     info.payload.push(PayloadField { offset: 0, bytes: 8, content: PayloadContent::PrintfBuffer });
     info.printf_strings = (0..).zip(literals.iter().map(|literal| literal.to_vec())).collect();
     let (mut memory, mut bytes) = (Memory::new(), Vec::new());

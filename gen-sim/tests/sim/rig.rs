@@ -34,7 +34,7 @@ const REGISTER_BYTES: usize = 16 * 32;
 
 /// A kernel of two buffers, `registers` and `data`, which are surfaces 0 and 1.
 pub fn info(simd: SimdWidth) -> KernelInfo {
-    let mut info = KernelInfo::new("test", simd);
+    let mut info = KernelInfo::new("test", gen_isa::Isa::default(), simd);
     for (index, name) in (0..).zip(["registers", "data"]) {
         let kind = ArgumentKind::GlobalBuffer;
         info.arguments.push(ArgumentInfo::new(name.into(), kind, "uint*".into(), 8));

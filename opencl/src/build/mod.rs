@@ -10,8 +10,8 @@ use std::fs;
 use std::path::{Component, Path};
 
 use gen_isa::Zebin;
-use genlab_ocloc::{Ocloc, OclocError, Program};
 use genlab_report::Source;
+use genlab_toolchain::{Ocloc, OclocError, Program};
 
 pub use binary::{Binary, is_spirv};
 

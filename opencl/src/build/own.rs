@@ -3,7 +3,7 @@
 use gen_isa::Zebin;
 use genlab_compiler::Options;
 use genlab_ir::Kernel;
-use genlab_ocloc::{Ocloc, Program};
+use genlab_toolchain::{Ocloc, Program};
 
 use super::{Binary, Built, Failure, Input, Maker, Product, SOURCE_NAME, for_this_device};
 use crate::Settings;

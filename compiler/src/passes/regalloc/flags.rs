@@ -4,7 +4,7 @@
 //! scalar register, and passes through that one at each instruction that names it.
 
 use cranelift_entity::SecondaryMap;
-use gen_isa::{Generation, Type};
+use gen_isa::{Isa, Type};
 
 use crate::machine::{
     Binding, Inst, Interval, Intervals, Machine, Operand, Register, Slice, VFlag,
@@ -19,7 +19,7 @@ pub(super) fn allocate(
         intervals.flags.iter().filter_map(|(flag, &i)| Some((flag, i?))).collect();
     order.sort_by_key(|(_, interval)| interval.start);
 
-    let count = Generation::Gen9.flag_count();
+    let count = Isa::default().flag_count();
     let (assignment, spilled) = scan(&order, count);
     if spilled.is_empty() {
         return assignment;

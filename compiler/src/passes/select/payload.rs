@@ -41,7 +41,7 @@ pub(super) struct Inputs {
 
 /// The kernel's description, before anything is laid out.
 pub(super) fn describe(kernel: &Kernel, simd: SimdWidth) -> KernelInfo {
-    let mut info = KernelInfo::new(kernel.name.clone(), simd);
+    let mut info = KernelInfo::new(kernel.name.clone(), gen_isa::Isa::default(), simd);
     let mut insts = kernel.blocks.values().flat_map(|block| &block.insts);
     if insts.any(|inst| matches!(inst.op, Op::Query(Query::GlobalId | Query::LocalId, _))) {
         info.local_id_dimensions = 3;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use gen_isa::{GRF_BYTES, Generation};
+use gen_isa::{GRF_BYTES, Isa};
 
 use super::state::PAGE;
 use crate::machine::{Machine, VFlag, VReg};
@@ -204,7 +204,7 @@ impl Script {
         });
         let used = rows.iter_mut().fold(0, |before, row| before + std::mem::replace(row, before));
         self.places = (used * ROW) as usize;
-        let first_slot = rows.get(1 + Generation::Gen9.grf_count() as usize).unwrap_or(&used);
+        let first_slot = rows.get(1 + Isa::default().grf_count() as usize).unwrap_or(&used);
         self.first_slot = (first_slot * ROW) as usize;
         self.each_span(|place, _| *place = rows[(*place / ROW) as usize] * ROW + *place % ROW);
     }

@@ -2,7 +2,7 @@
 
 mod messages;
 
-use gen_isa::{GRF_BYTES, Generation, Message, Opcode};
+use gen_isa::{GRF_BYTES, Isa, Message, Opcode};
 
 use super::events::{Access, Event, Owner, ROW, Script, Symbol};
 use super::{Evidence, Objection};
@@ -100,7 +100,7 @@ impl Writer<'_> {
                 )?;
                 require(inst.no_mask || dword_masked, "its mask does not apply to dwords")?;
                 self.read_header();
-                let slot = (1 + Generation::Gen9.grf_count() + u32::from(offset)) * ROW;
+                let slot = (1 + Isa::default().grf_count() + u32::from(offset)) * ROW;
                 let data = send
                     .response
                     .iter()
@@ -224,7 +224,7 @@ impl Writer<'_> {
             (self.address(new), old.extent(inst.channels.size), old.pitch());
         let end = address + bytes.len() as u32;
         require(
-            end <= Generation::Gen9.grf_count() * GRF_BYTES,
+            end <= Isa::default().grf_count() * GRF_BYTES,
             "an operand is past the last register",
         )?;
         require(address % 4 == bytes.start % 4, "an operand has moved within its dword")?;

@@ -1,0 +1,106 @@
+//! Times each part of a check on the same generated programs: `cargo bench --bench parts`.
+//!
+//! Throughput is in programs. It needs no outside tool.
+
+use std::hint::black_box;
+
+use criterion::measurement::WallTime;
+use criterion::{BatchSize, BenchmarkGroup, Criterion, Throughput};
+use differential_tests::{Case, WIDTHS, check, execute};
+use gen_isa::{Code, Isa};
+use gen_sim::{Executable, Launch, Memory, NdRange};
+use genlab_compiler::{Compiled, Pipeline, Program};
+use genlab_ir::interpret;
+
+const PROGRAMS: u64 = 50;
+
+fn cases() -> Vec<Case> {
+    (0..PROGRAMS).map(Case::from_seed).collect()
+}
+
+fn group<'c>(criterion: &'c mut Criterion, name: &str) -> BenchmarkGroup<'c, WallTime> {
+    let mut group = criterion.benchmark_group(name);
+    group.throughput(Throughput::Elements(PROGRAMS)).sample_size(20);
+    group
+}
+
+/// Times `work` on a fresh copy of each input.
+fn each<T: Clone, U>(
+    group: &mut BenchmarkGroup<'_, WallTime>,
+    name: &str,
+    inputs: &[T],
+    work: impl Fn(T) -> U,
+) {
+    group.bench_function(name, |bencher| {
+        let all =
+            |inputs: Vec<T>| inputs.into_iter().for_each(|input| drop(black_box(work(input))));
+        bencher.iter_batched(|| inputs.to_vec(), all, BatchSize::LargeInput);
+    });
+}
+
+fn harness(criterion: &mut Criterion) {
+    let (mut group, cases, pipeline) = (group(criterion, "harness"), cases(), Pipeline::standard());
+    each(&mut group, "generate", &Vec::from_iter(0..PROGRAMS), Case::from_seed);
+    each(&mut group, "interpret", &Vec::from_iter(&cases), |case| {
+        interpret::run(&case.kernel, &mut execute::launch(case, &case.arguments).unwrap()).unwrap()
+    });
+    each(&mut group, "check", &Vec::from_iter(&cases), |case| {
+        check(case, &pipeline, WIDTHS).unwrap()
+    });
+}
+
+fn passes(criterion: &mut Criterion) {
+    let (mut group, cases) = (group(criterion, "passes"), cases());
+    let start = |case: &Case| Program::new(case.kernel.clone()).unwrap();
+    let mut programs: Vec<_> = cases.iter().map(|case| (start(case), &case.options)).collect();
+    for pass in Pipeline::standard().passes() {
+        let run = |(program, options)| (pass.run(program, options).unwrap().0, options);
+        each(&mut group, pass.name(), &programs, run);
+        programs = programs.into_iter().map(run).collect();
+        if pass.name() == "regalloc" {
+            each(&mut group, "prove", &Vec::from_iter(&programs), |(program, _)| {
+                program.prove().unwrap()
+            });
+        }
+    }
+}
+
+fn simulator(criterion: &mut Criterion) {
+    let (mut group, cases) = (group(criterion, "simulator"), cases());
+    let compile =
+        |case: &Case| genlab_compiler::compile(case.kernel.clone(), &case.options).unwrap();
+    let compiled: Vec<Compiled> = cases.iter().map(compile).collect();
+    let kernels: Vec<_> = compiled.iter().map(|compiled| &compiled.kernel).collect();
+    each(&mut group, "decode", &kernels, |kernel| {
+        Code::decode(Isa::default(), &kernel.code).unwrap()
+    });
+    each(&mut group, "decode and prepare", &kernels, |kernel| {
+        Executable::from_kernel(kernel).unwrap()
+    });
+
+    let mut memory = Memory::new();
+    let mut load = |(case, compiled): (&Case, &Compiled)| {
+        let program = gen_sim::Program::load(compiled.zebin(), &mut memory).unwrap();
+        let arguments =
+            case.arguments.iter().map(|argument| execute::upload(argument, &mut memory).unwrap());
+        let launch =
+            Launch::new(NdRange::new(case.global_size, case.group_size), arguments.collect());
+        (program.executable(&case.kernel.name).unwrap(), launch)
+    };
+    let launches: Vec<_> = cases.iter().zip(&compiled).map(&mut load).collect();
+    group.bench_function("execute", |bencher| {
+        bencher.iter(|| {
+            launches
+                .iter()
+                .for_each(|(executable, launch)| _ = executable.run(&mut memory, launch).unwrap())
+        });
+    });
+}
+
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    harness(&mut criterion);
+    passes(&mut criterion);
+    simulator(&mut criterion);
+    criterion.final_summary();
+}

@@ -1,0 +1,139 @@
+//! The kernels of `corpora/bench`. A run whose output is not the expected one is an error.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use differential_tests::Case;
+use differential_tests::peers::{Exported, pocl_seconds};
+use genlab_ir::Kernel;
+use genlab_launch::LaunchFile;
+use genlab_toolchain::{Ocloc, Program};
+
+use crate::Result;
+use crate::measure::{self, figure, genlab};
+
+/// The simulator's runs are short enough for noise to matter, so each is the best of a few.
+const REPEATS: usize = 5;
+/// A gain of under two is easily lost in the drift of a machine, so its runs are taken in pairs.
+const PAIRS: usize = 21;
+
+const TITLES: [&str; 6] = ["default", "SIMD8", "SIMD16", "PoCL ahead", "2 threads", "--timing"];
+
+pub fn report() -> Result {
+    print!("{:<12}{:>9}{:>10}{:>10}", "kernel", "Oclgrind", "genlab", "PoCL");
+    TITLES.iter().for_each(|title| print!("{title:>12}"));
+    let (launches, mut log_sums) = (launch_files()?, [0.0; TITLES.len()]);
+    for launch in &launches {
+        let (oclgrind, pocl) = (
+            cpu_seconds(&mut Command::new("oclgrind-kernel"), launch)?,
+            pocl_seconds(&as_source(launch)?)?,
+        );
+        let with = |options: &[&str]| run_seconds(launch, &[&["--jobs", "1"], options].concat());
+        let ours = with(&[])?;
+        let ratios = [
+            oclgrind / ours,
+            oclgrind / with(&["--simd", "8"])?,
+            oclgrind / with(&["--simd", "16"])?,
+            ours / pocl,
+            gain_from_second_thread(launch)?,
+            with(&["--timing"])? / ours,
+        ];
+        let name = launch.file_stem().unwrap_or_default().display();
+        print!("\n{name:<12}{oclgrind:>7.2} s{:>7.1} ms{:>7.1} ms", 1e3 * ours, 1e3 * pocl);
+        print_ratios(ratios);
+        log_sums.iter_mut().zip(ratios).for_each(|(sum, ratio)| *sum += ratio.ln());
+    }
+    print!("\n{:<41}", "geometric mean");
+    print_ratios(log_sums.map(|sum| (sum / launches.len() as f64).exp()));
+    println!(
+        "\n\nThe first three ratios are Oclgrind's CPU time over `run_seconds` at `--jobs 1`."
+    );
+    println!(
+        "The others are PoCL's lead, the gain from a second thread, and the cost of the cycle model."
+    );
+    Ok(())
+}
+
+fn print_ratios(ratios: [f64; TITLES.len()]) {
+    ratios.iter().for_each(|&ratio| print!("{ratio:>11.*}x", if ratio < 20.0 { 2 } else { 0 }));
+}
+
+pub fn report_sanitized() -> Result {
+    println!("{:<12}{:>10}{:>18}{:>18}", "kernel", "Oclgrind", "simulating", "whole command");
+    for launch in launch_files()? {
+        let whole = cpu_seconds(&mut genlab(&["run", "--sanitize"]), &launch)?;
+        let ours = run_seconds(&launch, &["--jobs", "1", "--sanitize"])?;
+        print!("{:<12}", launch.file_stem().unwrap_or_default().display());
+        match cpu_seconds(
+            Command::new("oclgrind-kernel").args(["--data-races", "--uninitialized"]),
+            &launch,
+        ) {
+            Ok(peer) => println!(
+                "{peer:>8.1} s{ours:>10.2} s{:>5.0}x{whole:>10.2} s{:>5.0}x",
+                peer / ours,
+                peer / whole
+            ),
+            Err(_) => println!("{:>10}{ours:>10.2} s{whole:>16.2} s", "fails"),
+        }
+    }
+    println!(
+        "\nOclgrind's CPU time, against `run_seconds` and against the CPU time of genlab and ocloc."
+    );
+    Ok(())
+}
+
+fn launch_files() -> Result<Vec<PathBuf>> {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let mut files = Vec::new();
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/corpora/bench"))? {
+        let path = entry?.path();
+        let is_wanted =
+            wanted.is_empty() || wanted.iter().any(|name| path.file_stem() == Some(name.as_ref()));
+        if is_wanted && path.extension() == Some("sim".as_ref()) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    if files.is_empty() { Err("no benchmark has that name".into()) } else { Ok(files) }
+}
+
+/// The launch, with its program as it was written.
+fn as_source(path: &Path) -> Result<Exported> {
+    let text = fs::read_to_string(path)?;
+    let file = LaunchFile::parse(&text)?;
+    let launch = file.launch();
+    let source = fs::read_to_string(path.with_file_name(&launch.program))?;
+    let spirv =
+        Ocloc::new().spirv(Program::Source { name: &launch.program, text: source.as_bytes() })?;
+    let kernel = Kernel::from_spirv(&spirv.bytes, Some(&launch.kernel))?;
+    let mut exported = Exported::new(&Case::launched_by(&file, kernel)?);
+    (exported.source, exported.kernel) = (source, launch.kernel.clone());
+    Ok(exported)
+}
+
+/// Runs a launch file from its own folder, and checks what is printed.
+fn cpu_seconds(command: &mut Command, launch: &Path) -> Result<f64> {
+    let (output, seconds) =
+        measure::run(command.arg(launch).current_dir(launch.with_file_name("")))?;
+    let is_right = output == fs::read(launch.with_extension("expected"))?;
+    if is_right { Ok(seconds) } else { Err(format!("{command:?} gave the wrong output").into()) }
+}
+
+fn run_seconds(launch: &Path, options: &[&str]) -> Result<f64> {
+    (0..REPEATS).try_fold(f64::INFINITY, |best, _| Ok(best.min(one_run(launch, options)?)))
+}
+
+/// The median over the pairs.
+fn gain_from_second_thread(launch: &Path) -> Result<f64> {
+    let pair = |_| Ok(one_run(launch, &["--jobs", "1"])? / one_run(launch, &["--jobs", "2"])?);
+    let mut gains = (0..PAIRS).map(pair).collect::<Result<Vec<_>>>()?;
+    gains.sort_by(f64::total_cmp);
+    Ok(gains[PAIRS / 2])
+}
+
+fn one_run(launch: &Path, options: &[&str]) -> Result<f64> {
+    let stats = tempfile::NamedTempFile::new()?;
+    cpu_seconds(genlab(&["run", "--stats"]).arg(stats.path()).args(options), launch)?;
+    figure(&fs::read(stats.path())?, "run_seconds")
+}

@@ -1,0 +1,16 @@
+//! The `genlab` command, used as its manual says.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod cli;
+mod corpus;
+mod damage;
+mod files;
+mod harness;
+mod intel;
+mod intel_silence;
+mod manual;
+mod opencl;
+mod profile;
+mod translation;

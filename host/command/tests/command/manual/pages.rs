@@ -1,0 +1,145 @@
+//! The commands, code and links in the README and in `docs/`.
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use rayon::prelude::*;
+
+use crate::common::Folder;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// A test has no time for a whole campaign, so a command that ends so is changed.
+const SHORTER_ENDS: [(&str, &str); 3] = [
+    ("genlab check", "--count 8"),
+    ("genlab bugs", "if-flag-assumed"),
+    ("opencl/examples", "-k arithmetic -p no:cacheprovider"),
+];
+const SUBSTITUTES: [(&str, &str); 6] = [
+    ("cargo run --release --", "genlab"),
+    ("--count 1000000", "--count 40"),
+    ("--count 100000 --no-reduce", "--count 8 --no-reduce"),
+    ("--time 2h", "--count 8"),
+    ("--time 8h", "--count 2"),
+    // Debian's is the one that sees `python3-pyopencl`.
+    ("python3", "/usr/bin/python3"),
+];
+/// These build or install, or need a cluster. The targets that cargo is given are still looked for.
+const NOT_RUN: [&str; 4] = ["cargo ", "apt ", "sbatch ", "packaging/build"];
+
+/// Where the code that the manual quotes is tested.
+const QUOTED: [&str; 3] = [
+    include_str!("../../../../testing/tests/kernels.rs"),
+    include_str!("../../../../../differential-tests/examples/own_pass.rs"),
+    include_str!("../../../../../gen-sim/src/lib.rs"),
+];
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let root = Path::new(ROOT);
+    let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let others = ["README.md", "ARCHITECTURE.md", "corpora/README.md"].map(|name| root.join(name));
+    let paths = docs.chain(others).filter(|path| path.extension().is_some_and(|e| e == "md"));
+    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+/// The lines within fences, each with its fence's language.
+fn fenced(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).flat_map(|block| {
+        let (language, lines) = block.split_once('\n').unwrap();
+        lines.lines().map(move |line| (language, line))
+    })
+}
+
+/// Each with the status that its comment promises.
+fn commands(page: &str) -> impl Iterator<Item = (String, i32)> {
+    let lines = fenced(page).filter_map(|(language, line)| match language {
+        "sh" => Some(line),
+        _ => line.strip_prefix("$ "),
+    });
+    lines.map(|line| {
+        let (command, comment) = line.split_once(" # ").unwrap_or((line, ""));
+        let mut command =
+            SUBSTITUTES.iter().fold(command.trim().to_owned(), |c, (old, new)| c.replace(old, new));
+        if let Some((_, more)) = SHORTER_ENDS.iter().find(|(end, _)| command.ends_with(end)) {
+            command += &format!(" {more}");
+        }
+        (command, comment.starts_with("exits with 1").into())
+    })
+}
+
+#[test]
+#[ignore = "needs ocloc, Oclgrind, PoCL, clinfo and PyOpenCL"]
+fn each_page_can_be_followed() {
+    let genlab = Path::new(env!("CARGO_BIN_EXE_genlab"));
+    let path = format!("{}:{}", genlab.with_file_name("").display(), env::var("PATH").unwrap());
+    let follow = |(page, text): &(PathBuf, String)| {
+        let folder = Folder::new();
+        for name in ["corpora", "opencl"] {
+            symlink(Path::new(ROOT).join(name), folder.path(name)).unwrap();
+        }
+        fs::create_dir_all(folder.path("fuzz/artifacts/spilling")).unwrap();
+        folder.write("fuzz/artifacts/spilling/crash-1", "any bytes are a program");
+        let runnable = commands(text).filter(|(c, _)| !NOT_RUN.iter().any(|tool| c.contains(tool)));
+        let run = |(command, status): (String, i32)| {
+            let mut shell = Command::new("bash");
+            shell.args(["-o", "pipefail", "-c", &command]).current_dir(folder.path(""));
+            shell.env("PATH", &path).env("XDG_CACHE_HOME", folder.path(""));
+            let output = shell.env("PYTHONDONTWRITEBYTECODE", "1").output().unwrap();
+            let complaint = String::from_utf8_lossy(&output.stderr);
+            assert_eq!(output.status.code(), Some(status), "{page:?}: {command}\n{complaint}");
+        };
+        runnable.map(run).count()
+    };
+    assert!(pages().par_iter().map(follow).sum::<usize>() > 25);
+}
+
+#[test]
+fn the_cargo_targets_that_are_named_exist() {
+    let metadata = ["metadata", "--no-deps", "--offline", "--format-version=1"];
+    let output = Command::new(env!("CARGO")).args(metadata).current_dir(ROOT).output().unwrap();
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let packages = metadata["packages"].as_array().unwrap().iter();
+    let targets: Vec<_> =
+        packages.flat_map(|package| package["targets"].as_array().unwrap()).collect();
+    for (page, text) in pages() {
+        let words: Vec<_> = text.split([' ', '\n', '`']).collect();
+        for pair in words.windows(2) {
+            if let Some(kind @ ("test" | "bench" | "example")) = pair[0].strip_prefix("--") {
+                let exists = targets.iter().any(|t| t["kind"][0] == kind && t["name"] == pair[1]);
+                assert!(exists, "{page:?}: {pair:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn quoted_rust_is_tested_code() {
+    for (page, text) in pages() {
+        for (_, line) in fenced(&text).filter(|&(language, _)| language == "rust") {
+            assert!(QUOTED.iter().any(|source| source.contains(line.trim())), "{page:?}: {line}");
+        }
+    }
+}
+
+#[test]
+fn links_lead_to_files_and_headings() {
+    let anchor = |heading: &str| {
+        let kept = heading.trim_start_matches(['#', ' ']).replace(' ', "-").to_lowercase();
+        kept.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
+    };
+    for (page, text) in pages() {
+        let links = text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0);
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, fragment) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{page:?}: {link}");
+            if !fragment.is_empty() {
+                let target = fs::read_to_string(target).unwrap();
+                let mut headings = target.lines().filter(|line| line.starts_with('#'));
+                assert!(headings.any(|heading| anchor(heading) == fragment), "{page:?}: {link}");
+            }
+        }
+    }
+}
