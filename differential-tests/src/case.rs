@@ -4,9 +4,7 @@ use std::fmt;
 
 use genlab_compiler::Options;
 use genlab_ir::Kernel;
-use genlab_launch::{Argument, Launch, LaunchError, LaunchFile};
-
-use crate::signature;
+use genlab_launch::{HostArgument, LaunchError, LaunchFile, Preamble};
 
 /// A kernel, its input, and the options to compile it with.
 #[derive(Clone, PartialEq, Eq)]
@@ -19,9 +17,9 @@ pub struct Case {
     /// Work-items of one work-group in each dimension.
     pub group_size: [u32; 3],
     /// One for each of the kernel's parameters.
-    pub arguments: Vec<Argument>,
+    pub arguments: Vec<HostArgument>,
     /// Further sets of arguments, which a launch file has no room for.
-    pub more_inputs: Vec<Vec<Argument>>,
+    pub more_inputs: Vec<Vec<HostArgument>>,
     /// How to compile it. A check tries each width in place of the one here.
     pub options: Options,
     /// The steps that the interpreter gives a work-group before it counts as endless.
@@ -37,7 +35,7 @@ impl Case {
         kernel: Kernel,
         global_size: [u32; 3],
         group_size: [u32; 3],
-        arguments: Vec<Argument>,
+        arguments: Vec<HostArgument>,
         options: Options,
     ) -> Self {
         let (more_inputs, step_budget) = (Vec::new(), Self::DEFAULT_STEP_BUDGET);
@@ -50,8 +48,9 @@ impl Case {
     /// If the file's entries do not suit the kernel's parameters.
     pub fn launched_by(file: &LaunchFile, kernel: Kernel) -> Result<Self, LaunchError> {
         let arguments = genlab_compiler::arguments(&kernel);
-        let parameters = signature::parameters(&arguments).expect("IR has no images or samplers");
-        let Launch { global_size, group_size, .. } = *file.launch();
+        let parameters =
+            genlab_runtime::parameters(&arguments).expect("IR has no images or samplers");
+        let Preamble { global_size, group_size, .. } = *file.launch();
         Ok(Self::new(
             kernel,
             global_size,
@@ -62,7 +61,7 @@ impl Case {
     }
 
     /// Every set of arguments, starting with [`Self::arguments`].
-    pub fn inputs(&self) -> impl Iterator<Item = &[Argument]> {
+    pub fn inputs(&self) -> impl Iterator<Item = &[HostArgument]> {
         std::iter::once(&self.arguments).chain(&self.more_inputs).map(Vec::as_slice)
     }
 
@@ -80,7 +79,7 @@ impl Case {
     /// The launch file, for a kernel that is saved as `program`.
     pub fn launch_file(&self, program: &str) -> String {
         let (global_size, group_size) = (self.global_size, self.group_size);
-        let launch = Launch {
+        let launch = Preamble {
             program: program.to_owned(),
             kernel: self.kernel.name.clone(),
             global_size,

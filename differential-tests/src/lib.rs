@@ -27,8 +27,6 @@ mod waste;
 #[doc(hidden)]
 pub mod execute;
 #[doc(hidden)]
-pub mod files;
-#[doc(hidden)]
 pub mod igc;
 #[doc(hidden)]
 pub mod ledger;
@@ -36,8 +34,6 @@ pub mod ledger;
 pub mod peers;
 #[doc(hidden)]
 pub mod records;
-#[doc(hidden)]
-pub mod signature;
 
 pub use campaign::{Campaign, Report};
 pub use case::Case;

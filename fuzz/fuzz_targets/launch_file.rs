@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use genlab_launch::{Argument, LaunchFile, Parameter, ParameterKind};
+use genlab_launch::{HostArgument, LaunchFile, Parameter, ParameterKind};
 
 const SIGNATURE: [Parameter<'_>; 4] = [
     Parameter { name: "a", type_name: "float4*", kind: ParameterKind::Global },
@@ -11,10 +11,10 @@ const SIGNATURE: [Parameter<'_>; 4] = [
     Parameter { name: "d", type_name: "char*", kind: ParameterKind::Local },
 ];
 
-fn content(argument: &Argument) -> &[u8] {
+fn content(argument: &HostArgument) -> &[u8] {
     match argument {
-        Argument::Value(bytes, _) => bytes,
-        Argument::Buffer(buffer) => &buffer.bytes,
+        HostArgument::Value(bytes, _) => bytes,
+        HostArgument::Buffer(buffer) => &buffer.bytes,
         _ => &[],
     }
 }

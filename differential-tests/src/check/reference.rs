@@ -7,13 +7,13 @@ use std::sync::OnceLock;
 
 use genlab_ir::Op;
 use genlab_ir::interpret::{self, Error, Leeway, Region, Statistics, Trap};
-use genlab_launch::{Access, Argument};
+use genlab_launch::{Access, HostArgument};
 
 use crate::{Case, execute};
 
 /// A case, and one of its [`Case::inputs`].
 #[derive(Clone, Copy)]
-pub(crate) struct Input<'c>(pub &'c Case, pub &'c [Argument]);
+pub(crate) struct Input<'c>(pub &'c Case, pub &'c [HostArgument]);
 
 impl Input<'_> {
     pub fn launch(self) -> Result<interpret::Launch, Error> {
@@ -23,9 +23,11 @@ impl Input<'_> {
     /// Fails if the program writes a read-only buffer, or reads a write-only one.
     pub fn check_protection(self) -> Result<(), Error> {
         let Self(case, arguments) = self;
-        let protection = |argument: &Argument| match argument {
-            Argument::Buffer(buffer) => buffer.access,
-            Argument::Value(..) | Argument::Null | Argument::Local(_) => Access::ReadWrite,
+        let protection = |argument: &HostArgument| match argument {
+            HostArgument::Buffer(buffer) => buffer.access,
+            HostArgument::Value(..) | HostArgument::Null | HostArgument::Local(_) => {
+                Access::ReadWrite
+            }
         };
         if arguments.iter().all(|argument| protection(argument) == Access::ReadWrite) {
             return Ok(());

@@ -9,11 +9,11 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use genlab_files::{self as files, Durability};
 use serde::Serialize;
 
 use super::FolderError;
 use super::folder::DESCRIPTION;
-use crate::files::{self, Durability};
 
 /// Marks the folder that a finding has while it is reduced, so that no finished one shares it.
 const UNFINISHED: &str = "unfinished.txt";

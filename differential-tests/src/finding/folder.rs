@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Contents, Finding, review};
 use crate::check::without_panic;
-use crate::{Case, Failure, Overrides, files};
+use crate::{Case, Failure, Overrides};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 pub(crate) const DESCRIPTION: &str = "finding.json";
@@ -207,5 +207,5 @@ pub(crate) fn read_case(folder: &Path) -> Result<Case, FolderError> {
 }
 
 pub(crate) fn read(path: &Path) -> Result<String, FolderError> {
-    files::read_text(path).map_err(|error| FolderError::new(path, error))
+    genlab_files::read_text(path).map_err(|error| FolderError::new(path, error))
 }

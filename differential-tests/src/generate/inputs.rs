@@ -2,7 +2,7 @@
 
 use arbitrary::Unstructured;
 use genlab_ir::{Kernel, Scalar, Space};
-use genlab_launch::{Argument, Buffer, Element, Format};
+use genlab_launch::{Buffer, Element, Format, HostArgument};
 
 use super::choices::{Choices, random_bytes};
 use super::memory::{COUNTER_BYTES, INPUT_BYTES, OWN_BYTES};
@@ -13,11 +13,16 @@ const BYTES_PER_INPUT: usize = 2 << 10;
 
 /// One argument for each parameter that the generator gives a kernel. `stride` is the size of a
 /// work-item's share of the output.
-pub(super) fn draw(seed: u64, kernel: &Kernel, profile: &Profile, stride: u32) -> Vec<Argument> {
+pub(super) fn draw(
+    seed: u64,
+    kernel: &Kernel,
+    profile: &Profile,
+    stride: u32,
+) -> Vec<HostArgument> {
     let bytes = random_bytes::<BYTES_PER_INPUT>(seed);
     let mut choices = Choices(Unstructured::new(&bytes));
     let hex = |element| Format { element, hex: true };
-    let buffer = |bytes, dump| Argument::Buffer(Buffer::new(bytes, hex(Element::Uint), dump));
+    let buffer = |bytes, dump| HostArgument::Buffer(Buffer::new(bytes, hex(Element::Uint), dump));
     let items: u32 = profile.global_size.iter().product();
     let argument = |parameter: &genlab_ir::Parameter| match (
         parameter.name.as_str(),
@@ -26,16 +31,18 @@ pub(super) fn draw(seed: u64, kernel: &Kernel, profile: &Profile, stride: u32) -
         ("in", _) => buffer(numbers(&mut choices, &profile.scalars, INPUT_BYTES), false),
         ("out", _) => buffer(vec![0xa5; (items * stride) as usize], true),
         ("counters", _) => buffer(numbers(&mut choices, &[Scalar::I32], COUNTER_BYTES), true),
-        ("stride", _) => Argument::Value(stride.to_le_bytes().into(), hex(Element::Uint)),
+        ("stride", _) => HostArgument::Value(stride.to_le_bytes().into(), hex(Element::Uint)),
         // Uniform branches test its bits.
-        ("n", _) => Argument::Value(choices.word().to_le_bytes()[..4].into(), hex(Element::Uint)),
+        ("n", _) => {
+            HostArgument::Value(choices.word().to_le_bytes()[..4].into(), hex(Element::Uint))
+        }
         (_, ty) if ty.space() == Some(Space::Local) => {
-            Argument::Local(profile.group_items() * OWN_BYTES)
+            HostArgument::Local(profile.group_items() * OWN_BYTES)
         }
         (_, ty) => {
             let element = [Element::Uchar, Element::Ushort, Element::Uint, Element::Ulong]
                 [ty.element().bytes().ilog2() as usize];
-            Argument::Value(numbers(&mut choices, &[ty.element()], ty.bytes()), hex(element))
+            HostArgument::Value(numbers(&mut choices, &[ty.element()], ty.bytes()), hex(element))
         }
     };
     kernel.parameters().iter().map(argument).collect()

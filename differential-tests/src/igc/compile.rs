@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use gen_isa::Zebin;
-use genlab_toolchain::{Ocloc, OclocError, Program};
+use gen_isa::{Isa, Zebin};
+use genlab_toolchain::{Input, Ocloc, OclocError};
 
 use super::{IgcError, Kind, Subject, Switches, Symptom, prototypes};
 use crate::peers::Exported;
@@ -129,7 +129,8 @@ impl Igc {
             names.map(|(i, s)| source.add(&format!("k{i}"), &s.case.kernel)).collect();
         // `-timestats` changes no code, and adds a table to a file after each kernel.
         let folder = tempfile::Builder::new().prefix("genlab-igc-").tempdir()?;
-        let ocloc = Ocloc::new().backend_options("-timestats").working_folder(folder.path());
+        let ocloc =
+            Ocloc::new(Isa::default()).backend_options("-timestats").working_folder(folder.path());
         let source: Arc<str> = source.to_string().into();
         let in_company = |position: usize, symptom| Symptom {
             company: Some((source.clone(), names[position].clone())),
@@ -156,10 +157,10 @@ impl Igc {
 
     pub(super) fn compile(&self, program: &Exported) -> Result<Result<Zebin, Symptom>, IgcError> {
         match program.build_options.as_str() {
-            "" => self.run(Ocloc::new(), &program.source),
-            options => {
-                self.with(Manner::Careful).run(Ocloc::new().build_options(options), &program.source)
-            }
+            "" => self.run(Ocloc::new(Isa::default()), &program.source),
+            options => self
+                .with(Manner::Careful)
+                .run(Ocloc::new(Isa::default()).build_options(options), &program.source),
         }
     }
 
@@ -185,29 +186,27 @@ impl Igc {
         }
         let ocloc = ocloc.timeout(self.timeout).memory_mib(MEMORY_MIB).for_diagnosis();
         let ocloc = self.switches.apply(ocloc);
-        Ok(Err(
-            match ocloc.zebin(Program::Source { name: "program.cl", text: source.as_bytes() }) {
-                Ok(compiled) => return Ok(Ok(Zebin::read(&compiled.bytes)?)),
-                Err(OclocError::Crashed { status, .. })
-                    if status
-                        .signal()
-                        .is_some_and(|s| STOP_SIGNALS.contains(&s) || s == FILE_TOO_LARGE) =>
-                {
-                    return Err(IgcError::Stopped(status.to_string()));
-                }
-                Err(OclocError::Crashed { status, log }) => Symptom::new(
-                    Kind::CompilerCrash,
-                    format!("{}\n{}", crash_site(&log).unwrap_or(status.to_string()), log)
-                        .trim()
-                        .into(),
-                ),
-                Err(error @ (OclocError::TimedOut(_) | OclocError::OutOfMemory(_))) => {
-                    Symptom::new(Kind::CompilerHang, error.to_string())
-                }
-                Err(OclocError::Rejected { log }) => Symptom::new(Kind::Refused, log),
-                Err(error) => return Err(error.into()),
-            },
-        ))
+        Ok(Err(match ocloc.zebin(&Input::opencl_c("program.cl", source)) {
+            Ok(compiled) => return Ok(Ok(Zebin::read(&compiled.bytes)?)),
+            Err(OclocError::Crashed { status, .. })
+                if status
+                    .signal()
+                    .is_some_and(|s| STOP_SIGNALS.contains(&s) || s == FILE_TOO_LARGE) =>
+            {
+                return Err(IgcError::Stopped(status.to_string()));
+            }
+            Err(OclocError::Crashed { status, log }) => Symptom::new(
+                Kind::CompilerCrash,
+                format!("{}\n{}", crash_site(&log).unwrap_or(status.to_string()), log)
+                    .trim()
+                    .into(),
+            ),
+            Err(error @ (OclocError::TimedOut(_) | OclocError::OutOfMemory(_))) => {
+                Symptom::new(Kind::CompilerHang, error.to_string())
+            }
+            Err(OclocError::Rejected { log }) => Symptom::new(Kind::Refused, log),
+            Err(error) => return Err(error.into()),
+        }))
     }
 }
 
@@ -234,7 +233,10 @@ mod tests {
             let zebin = igc.call(ocloc, source).unwrap().unwrap();
             zebin.code().map(|(_, code)| code.to_vec()).collect::<Vec<_>>()
         };
-        let brief = code(prototypes::without_headers(Ocloc::new()), &prototypes::declared(&source));
-        assert!(brief == code(Ocloc::new(), &source));
+        let brief = code(
+            prototypes::without_headers(Ocloc::new(Isa::default())),
+            &prototypes::declared(&source),
+        );
+        assert!(brief == code(Ocloc::new(Isa::default()), &source));
     }
 }

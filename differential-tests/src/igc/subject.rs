@@ -3,7 +3,7 @@
 use gen_isa::{Isa, Zebin};
 use gen_sim::{Executable, Launch, Memory, OutOfMemory, Program};
 use genlab_ir::{OpenClSource, Type, interpret};
-use genlab_launch::{Argument, Buffer, Element};
+use genlab_launch::{Buffer, Element, HostArgument};
 
 use super::leads::Leads;
 use super::{Kind, Outcome, Symptom, exact};
@@ -169,7 +169,7 @@ impl Subject {
         let reference = &self.references[input];
         let (mut lines, mut count, mut place) = (Vec::new(), 0, None);
         for (buffer @ (position, expected), actual) in reference.buffers().zip(actual) {
-            let Argument::Buffer(Buffer { format, .. }) = self.case.arguments[position] else {
+            let HostArgument::Buffer(Buffer { format, .. }) = self.case.arguments[position] else {
                 continue;
             };
             let (name, size) =

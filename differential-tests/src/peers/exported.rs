@@ -1,7 +1,7 @@
 //! A case as OpenCL C.
 
 use genlab_ir::OpenClSource;
-use genlab_launch::{Argument, Launch};
+use genlab_launch::{HostArgument, Preamble};
 
 use crate::Case;
 
@@ -20,7 +20,7 @@ pub struct Exported {
     /// Work-items of one work-group in each dimension.
     pub group_size: [u32; 3],
     /// The name and the argument of each parameter.
-    pub arguments: Vec<(String, Argument)>,
+    pub arguments: Vec<(String, HostArgument)>,
 }
 
 impl Exported {
@@ -46,7 +46,7 @@ impl Exported {
     /// The launch file, for a source that is saved as `program`.
     pub fn launch_file(&self, program: &str) -> String {
         let Self { global_size, group_size, .. } = *self;
-        let launch = Launch {
+        let launch = Preamble {
             program: program.into(),
             kernel: self.kernel.clone(),
             global_size,

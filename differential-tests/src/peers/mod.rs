@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use genlab_launch::{Argument, Buffer, Element, Format};
+use genlab_launch::{Buffer, Element, Format, HostArgument};
 use wait_timeout::ChildExt;
 
 pub use exported::Exported;
@@ -128,14 +128,14 @@ fn pocl(
     for (position, (_, argument)) in program.arguments.iter().enumerate() {
         let file = folder.join(position.to_string());
         command.arg(match argument {
-            Argument::Value(bytes, _) => fs::write(&file, bytes).map(|()| "value".into())?,
-            Argument::Buffer(buffer) => {
+            HostArgument::Value(bytes, _) => fs::write(&file, bytes).map(|()| "value".into())?,
+            HostArgument::Buffer(buffer) => {
                 fs::write(&file, &buffer.bytes)?;
                 buffers.push(file);
                 "buffer".into()
             }
-            Argument::Null => "null".into(),
-            Argument::Local(bytes) => bytes.to_string(),
+            HostArgument::Null => "null".into(),
+            HostArgument::Local(bytes) => bytes.to_string(),
         });
     }
     let [printed, _] = Peer::PoCL.execute(&mut command, folder)?;
@@ -145,7 +145,7 @@ fn pocl(
 fn oclgrind(program: &Exported, folder: &Path) -> Result<Vec<Vec<u8>>, PeerError> {
     let mut program = program.clone();
     for (_, argument) in &mut program.arguments {
-        if let Argument::Buffer(buffer) = argument {
+        if let HostArgument::Buffer(buffer) = argument {
             let bytes = std::mem::take(&mut buffer.bytes);
             *buffer = Buffer::new(bytes, Format { element: Element::Uchar, hex: false }, true);
         }

@@ -11,10 +11,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use genlab_files::{self as files, Durability};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::files::{self, Durability};
 pub use shard::Shard;
 pub use tally::{Entry, PassTally, Tally};
 

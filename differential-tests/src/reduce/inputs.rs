@@ -1,6 +1,6 @@
 //! Edits of the launch and its arguments.
 
-use genlab_launch::Argument;
+use genlab_launch::HostArgument;
 
 use super::{Edit, edit};
 use crate::Case;
@@ -43,7 +43,7 @@ pub(super) fn remove_parameters(case: &Case) -> Vec<Edit> {
 pub(super) fn shrink_buffers(case: &Case) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (position, argument) in case.arguments.iter().enumerate() {
-        let Argument::Buffer(buffer) = argument else { continue };
+        let HostArgument::Buffer(buffer) = argument else { continue };
         let unit = buffer.format.element.bytes();
         let sizes = (0..usize::BITS)
             .map(|shift| unit << shift)
@@ -83,10 +83,10 @@ pub(super) fn clear_bytes(case: &Case) -> Vec<Edit> {
     edits
 }
 
-fn bytes_of(argument: &mut Argument) -> Option<&mut Vec<u8>> {
+fn bytes_of(argument: &mut HostArgument) -> Option<&mut Vec<u8>> {
     match argument {
-        Argument::Value(bytes, _) => Some(bytes),
-        Argument::Buffer(buffer) => Some(&mut buffer.bytes),
+        HostArgument::Value(bytes, _) => Some(bytes),
+        HostArgument::Buffer(buffer) => Some(&mut buffer.bytes),
         _ => None,
     }
 }

@@ -15,7 +15,7 @@ mod types;
 mod values;
 
 use genlab_ir::{BlockData, Kernel, Op, Origin, Scalar};
-use genlab_launch::Argument;
+use genlab_launch::HostArgument;
 
 use crate::Case;
 use sound::Standard;
@@ -180,8 +180,8 @@ impl Size {
             matches!(kernel.origin(value), Origin::Constant(_) | Origin::Undef | Origin::Any)
         };
         let data = case.arguments.iter().flat_map(|argument| match argument {
-            Argument::Value(bytes, _) => &bytes[..],
-            Argument::Buffer(buffer) => &buffer.bytes,
+            HostArgument::Value(bytes, _) => &bytes[..],
+            HostArgument::Buffer(buffer) => &buffer.bytes,
             _ => &[],
         });
         let constants = uses().filter_map(|value| kernel.as_constant(value));

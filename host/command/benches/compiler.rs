@@ -8,8 +8,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use gen_isa::Isa;
 use genlab_compiler::{Pipeline, SpillPolicy};
-use genlab_toolchain::{Ocloc, Program};
+use genlab_toolchain::{Input, Ocloc};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
@@ -107,8 +108,10 @@ impl Subject {
     fn new(source: PathBuf) -> Result<Self> {
         let (folder, name) =
             (TempDir::new()?, source.file_name().unwrap_or_default().to_string_lossy());
-        let program = Program::Source { name: &name, text: &fs::read(&source)? };
-        let spirv = Ocloc::new().include_folder(source.with_file_name(".")).spirv(program)?;
+        let program = Input::opencl_c(&*name, fs::read(&source)?);
+        let spirv = Ocloc::new(Isa::default())
+            .include_folder(source.with_file_name("."))
+            .spirv(&program)?;
         fs::write(folder.path().join("k.spv"), spirv.bytes)?;
         let launch = fs::read_to_string(source.with_extension("sim"))?;
         fs::write(folder.path().join("k.sim"), launch.replacen(&*name, "k.spv", 1))?;

@@ -8,9 +8,10 @@ use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, Criterion, Throughput};
 use differential_tests::{Case, WIDTHS, check, execute};
 use gen_isa::{Code, Isa};
-use gen_sim::{Executable, Launch, Memory, NdRange};
+use gen_sim::{Checks, Executable, Memory, NdRange};
 use genlab_compiler::{Compiled, Pipeline, Program};
 use genlab_ir::interpret;
+use genlab_runtime::{LaunchOptions, bind};
 
 const PROGRAMS: u64 = 50;
 
@@ -81,10 +82,9 @@ fn simulator(criterion: &mut Criterion) {
     let mut memory = Memory::new();
     let mut load = |(case, compiled): (&Case, &Compiled)| {
         let program = gen_sim::Program::load(compiled.zebin(), &mut memory).unwrap();
-        let arguments =
-            case.arguments.iter().map(|argument| execute::upload(argument, &mut memory).unwrap());
-        let launch =
-            Launch::new(NdRange::new(case.global_size, case.group_size), arguments.collect());
+        let range = NdRange::new(case.global_size, case.group_size);
+        let options = LaunchOptions::new(Checks::FirstFault);
+        let launch = bind(range, &case.arguments, options, &mut memory).unwrap();
         (program.executable(&case.kernel.name).unwrap(), launch)
     };
     let launches: Vec<_> = cases.iter().zip(&compiled).map(&mut load).collect();

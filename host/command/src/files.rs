@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::path::Path;
 
-use differential_tests::files::{self, Durability};
+use genlab_files::{self as files, Durability};
 
 use crate::failure::{Blame, Failure, Result};
 

@@ -3,13 +3,11 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use differential_tests::{execute, signature};
 use gen_isa::LineTable;
-use gen_sim::{
-    Buffer, Checks, Executable, Launch, Memory, NdRange, OutOfMemory, PrintfBuffer, Program,
-};
-use genlab_launch::{Argument, Format, LaunchFile};
+use gen_sim::{Buffer, Checks, Executable, Launch, Memory, NdRange, PrintfBuffer, Program};
+use genlab_launch::{Format, HostArgument, LaunchFile};
 use genlab_report::Source;
+use genlab_runtime::{LaunchOptions, bind};
 
 use crate::failure::{Blame, Result};
 use crate::outputs::Outputs;
@@ -58,7 +56,7 @@ impl Target {
         outputs.spare([&self.file])?;
         programs::spare(&program_path, self.build.build_options.as_deref(), outputs)?;
         let (path, source) = (&self.file, &program_path);
-        let genlab_launch::Launch { kernel: name, global_size, group_size, .. } = file.launch();
+        let genlab_launch::Preamble { kernel: name, global_size, group_size, .. } = file.launch();
         let start = Instant::now();
         let (zebin, origin) =
             progress::spinner(format_args!("compiling {}", source.display()), || {
@@ -75,25 +73,24 @@ impl Target {
             return Err(format!("`{name}` is SIMD{actual}, not SIMD{wanted}")).in_file(source);
         }
 
-        let parameters = signature::parameters(&kernel.info.arguments).in_file(path)?;
+        let parameters = genlab_runtime::parameters(&kernel.info.arguments).in_file(path)?;
         let mut memory = Memory::new();
-        let (mut values, mut dumps) = (Vec::new(), Vec::new());
-        for (mut argument, parameter) in
-            file.resolve(&parameters).at_place_in(path)?.into_iter().zip(parameters)
+        let arguments = file.resolve(&parameters).at_place_in(path)?;
+        let dumped = arguments.iter().map(|argument| match argument {
+            HostArgument::Buffer(buffer) if buffer.dump => Some(buffer.format),
+            _ => None,
+        });
+        let formats: Vec<_> = dumped.collect();
+        let options = LaunchOptions { step_budget: self.step_budget, ..LaunchOptions::new(checks) };
+        let range = NdRange::new(*global_size, *group_size);
+        let mut launch = bind(range, arguments, options, &mut memory).in_file(path)?;
+        let mut dumps = Vec::new();
+        for ((format, argument), parameter) in formats.iter().zip(&launch.arguments).zip(parameters)
         {
-            let value = hand_over(&mut argument, &mut memory).in_file(path)?;
-            if let (Argument::Buffer(host), &gen_sim::Argument::Buffer(device)) = (argument, &value)
-            {
-                if host.uninitialized && checks == Checks::Sanitize {
-                    memory.mark_uninitialized(device);
-                }
-                dumps.extend(host.dump.then(|| (parameter.name.to_owned(), host.format, device)));
+            if let (Some(format), gen_sim::Argument::Buffer(buffer)) = (format, argument) {
+                dumps.push((parameter.name.to_owned(), *format, *buffer));
             }
-            values.push(value);
         }
-        let mut launch = Launch::new(NdRange::new(*global_size, *group_size), values);
-        launch.checks = checks;
-        launch.step_budget = self.step_budget.unwrap_or(checks.default_step_budget());
         origin.advise(name, &mut launch);
         let printf = PrintfBuffer::for_kernel(&kernel.info, &mut memory).in_file(path)?;
         launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
@@ -115,21 +112,4 @@ impl Target {
             decode_time,
         })
     }
-}
-
-/// Uploads an argument. A buffer's bytes are moved a piece at a time, so that it is never held twice.
-fn hand_over(
-    argument: &mut Argument,
-    memory: &mut Memory,
-) -> std::result::Result<gen_sim::Argument, OutOfMemory> {
-    const PIECE: usize = 4 << 20;
-    let Argument::Buffer(host) = argument else { return execute::upload(argument, memory) };
-    let device = memory.allocate(host.bytes.len(), execute::protection(host.access))?;
-    for piece in memory.bytes_mut(device).rchunks_mut(PIECE) {
-        let rest = host.bytes.len() - piece.len();
-        piece.copy_from_slice(&host.bytes[rest..]);
-        host.bytes.truncate(rest);
-        host.bytes.shrink_to_fit();
-    }
-    Ok(gen_sim::Argument::Buffer(device))
 }

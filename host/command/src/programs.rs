@@ -6,8 +6,8 @@ use differential_tests::Case;
 use gen_isa::{Assembly, Code, Isa, KernelInfo, Label, LineTable, SimdWidth, SourceLine, Zebin};
 use genlab_ir::Kernel;
 use genlab_launch::LaunchFile;
-use genlab_report::{Input, Source};
-use genlab_toolchain::{Ocloc, Program};
+use genlab_report::Source;
+use genlab_toolchain::{Input, Ocloc};
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::files;
@@ -26,8 +26,8 @@ fn extension(path: &Path) -> Option<String> {
 }
 
 /// The input of our compiler and of the interpreter: the kernel called `name`, or the only one.
-pub fn ir(path: &Path, name: Option<&str>) -> Result<Kernel> {
-    Ok(ir_and_spirv(path, name, ocloc_for(path))?.0)
+pub fn ir(isa: Isa, path: &Path, name: Option<&str>) -> Result<Kernel> {
+    Ok(ir_and_spirv(path, name, Ocloc::new(isa).beside(path))?.0)
 }
 
 /// Like [`ir`], with the module that the kernel was read from, if it was.
@@ -40,9 +40,8 @@ fn ir_and_spirv(
         Some("gir") => None,
         Some("spv") => Some(files::read(path)?),
         Some("cl") => {
-            let source =
-                Program::Source { name: &path.to_string_lossy(), text: &files::read_source(path)? };
-            let translated = front_end.line_tables().spirv(source).in_file(path)?;
+            let source = Input::opencl_c(path.to_string_lossy(), files::read_source(path)?);
+            let translated = front_end.line_tables().spirv(&source).in_file(path)?;
             translated.log.lines().for_each(diagnose);
             Some(translated.bytes)
         }
@@ -65,22 +64,19 @@ fn ir_and_spirv(
 pub fn spare(path: &Path, build_options: Option<&str>, outputs: &Outputs) -> Result {
     outputs.spare([path])?;
     if outputs.replace_any() && extension(path).as_deref() == Some("cl") {
-        let ocloc = build_options.into_iter().fold(ocloc_for(path), Ocloc::build_options);
+        let ocloc = build_options
+            .into_iter()
+            .fold(Ocloc::new(Isa::default()).beside(path), Ocloc::build_options);
         outputs.spare(ocloc.headers(&files::read_text(path)?))?;
     }
     Ok(())
 }
 
-/// Intel's compiler, looking for headers beside the program and then in the current folder.
-pub fn ocloc_for(path: &Path) -> Ocloc {
-    Ocloc::new().include_folder(path.with_file_name(".")).include_folder(".")
-}
-
 /// The launch file at `path`, with its program as IR.
-pub fn case(path: &Path) -> Result<Case> {
+pub fn case(isa: Isa, path: &Path) -> Result<Case> {
     let text = files::read_text(path)?;
     let file = LaunchFile::parse(&text).at_place_in(path)?;
-    let kernel = ir(&find(path, &file.launch().program)?, Some(&file.launch().kernel))?;
+    let kernel = ir(isa, &find(path, &file.launch().program)?, Some(&file.launch().kernel))?;
     Case::launched_by(&file, kernel).at_place_in(path)
 }
 
@@ -114,7 +110,10 @@ impl Build {
         let is_assembly = matches!(extension.as_deref(), Some("asm" | "s"));
         let default =
             if extension.as_deref() == Some("cl") { Compiler::Igc } else { Compiler::Genlab };
-        let mut ocloc = self.build_options.iter().fold(ocloc_for(path), Ocloc::build_options);
+        let mut ocloc = self
+            .build_options
+            .iter()
+            .fold(Ocloc::new(Isa::default()).beside(path), Ocloc::build_options);
         let described = |zebin: Zebin| {
             let source = Source::new(&zebin).beside(path);
             (zebin, source)
@@ -142,11 +141,11 @@ impl Build {
             _ if is_assembly => {
                 return Ok(described(assemble(path, &files::read_text(path)?)?));
             }
-            Some("cl") => Input::Source {
+            Some("cl") => Input::OpenClC {
                 name: path.to_string_lossy().into_owned(),
                 text: files::read_source(path)?,
             },
-            Some("spv") => Input::Modules(vec![bytes]),
+            Some("spv") => Input::Spirv(vec![bytes]),
             Some("gir") => return Err("Intel's compiler does not take .gir files").in_file(path),
             _ => {
                 return Err(
@@ -158,7 +157,7 @@ impl Build {
         if let Some(width) = self.simd {
             ocloc = ocloc.simd(width.lanes());
         }
-        let compiled = input.with_program(|program| ocloc.zebin(program)).in_file(path)?;
+        let compiled = ocloc.zebin(&input).in_file(path)?;
         compiled.log.lines().for_each(diagnose);
         let (zebin, source) = described(Zebin::read(&compiled.bytes).in_file(path)?);
         Ok((zebin, source.built_by(ocloc, input)))

@@ -8,9 +8,10 @@ use std::process::{Command, Output, Stdio};
 
 use common::sample::{programs, sample};
 use common::{Folder, stderr, stdout};
-use differential_tests::{Case, execute};
-use gen_isa::SimdWidth;
-use gen_sim::{Argument, Checks, Launch, Memory, NdRange, Program};
+use differential_tests::Case;
+use gen_isa::{Isa, SimdWidth};
+use gen_sim::{Argument, Checks, Memory, NdRange, Program};
+use genlab_runtime::{LaunchOptions, bind};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -117,13 +118,9 @@ fn generated_programs_are_silent() {
             let mut memory = Memory::new();
             let executable =
                 Program::load(zebin, &mut memory).unwrap().executable(&case.kernel.name).unwrap();
-            let arguments = case
-                .arguments
-                .iter()
-                .map(|argument| execute::upload(argument, &mut memory).unwrap());
-            let mut launch =
-                Launch::new(NdRange::new(case.global_size, case.group_size), arguments.collect());
-            launch.checks = Checks::Sanitize;
+            let range = NdRange::new(case.global_size, case.group_size);
+            let options = LaunchOptions::new(Checks::Sanitize);
+            let launch = bind(range, &case.arguments, options, &mut memory).unwrap();
             executable
                 .run(&mut memory, &launch)
                 .unwrap_or_else(|error| panic!("seed {seed}, {simd:?}: {error}"));
@@ -291,11 +288,11 @@ fn a_write_only_buffer_may_have_single_components_written() {
         format!("kernel void k{index}(global {ty} *out) {{ int i = get_global_id(0); {body}; }}\n")
     };
     let text: String = cases.into_iter().enumerate().map(kernel).collect();
-    let program = genlab_toolchain::Program::Source { name: "k.cl", text: text.as_bytes() };
+    let program = genlab_toolchain::Input::opencl_c("k.cl", text);
     let folder = Folder::new();
     for options in ["-cl-mad-enable", "-cl-opt-disable"] {
-        let ocloc = genlab_toolchain::Ocloc::new().build_options(options);
-        folder.write("k.bin", ocloc.zebin(program).unwrap().bytes);
+        let ocloc = genlab_toolchain::Ocloc::new(Isa::default()).build_options(options);
+        folder.write("k.bin", ocloc.zebin(&program).unwrap().bytes);
         for (index, (_, body, is_right)) in cases.into_iter().enumerate() {
             folder.write(
                 "k.sim",

@@ -4,7 +4,6 @@ use crate::Format;
 
 /// A scalar type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "OpenCL C's own names")]
 pub enum Element {
     Char,

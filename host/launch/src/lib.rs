@@ -4,13 +4,13 @@
 //! what its elements are. So reading has two steps, with the compiler run in between.
 //!
 //! ```
-//! use genlab_launch::{Argument, LaunchFile, Parameter, ParameterKind};
+//! use genlab_launch::{HostArgument, LaunchFile, Parameter, ParameterKind};
 //!
 //! let file = LaunchFile::parse("twice.cl twice  2 1 1  1 1 1\n<size=8 range=1:1:2 dump>")?;
 //! assert_eq!(file.launch().kernel, "twice");
 //!
 //! let data = Parameter { name: "data", type_name: "int*", kind: ParameterKind::Global };
-//! let [Argument::Buffer(buffer)] = &file.resolve(&[data])?[..] else { unreachable!() };
+//! let [HostArgument::Buffer(buffer)] = &file.resolve(&[data])?[..] else { unreachable!() };
 //! let mut dump = Vec::new();
 //! buffer.format.dump(&mut dump, data.name, &buffer.bytes)?;
 //! assert_eq!(dump, b"\nArgument 'data': 8 bytes\n  data[0] = 1\n  data[1] = 2\n\n");
@@ -27,9 +27,9 @@ mod write;
 pub use element::Element;
 pub use parse::LaunchFile;
 
-/// What to run, and over how many work-items.
+/// How a launch file opens: what to run, and over how many work-items.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Launch {
+pub struct Preamble {
     /// The path of the program, as written.
     pub program: String,
     /// The kernel's name.
@@ -53,7 +53,6 @@ pub struct Parameter<'a> {
 
 /// What a [`Parameter`] takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ParameterKind {
     /// A value of this many bytes.
     Value(u32),
@@ -65,9 +64,9 @@ pub enum ParameterKind {
     Local,
 }
 
-/// What is passed for a [`Parameter`].
+/// What is passed for a [`Parameter`], as the host holds it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Argument {
+pub enum HostArgument {
     /// A value: exactly the bytes of its parameter, and how they are written.
     Value(Vec<u8>, Format),
     /// A global or constant buffer.
@@ -80,7 +79,6 @@ pub enum Argument {
 
 /// A buffer argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Buffer {
     /// Its content before the run: a whole number of elements.
     pub bytes: Vec<u8>,
@@ -125,7 +123,6 @@ pub struct Format {
 /// What is wrong with a launch file. It prints as `LINE:COLUMN: MESSAGE`, to follow the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
-#[non_exhaustive]
 pub struct LaunchError {
     /// The line, from 1.
     pub line: usize,

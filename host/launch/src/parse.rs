@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use crate::tokens::{Token, Tokens};
-use crate::{Access, Element, Launch, LaunchError};
+use crate::{Access, Element, LaunchError, Preamble};
 
 /// The largest argument: a kernel reaches a buffer through 32-bit offsets.
 const MAX_BYTES: u32 = u32::MAX;
@@ -17,7 +17,7 @@ const MAX_WORK_ITEMS_LOG: u32 = 36;
 /// A launch file whose entries have not met their parameters yet.
 #[derive(Clone, Debug)]
 pub struct LaunchFile<'a> {
-    launch: Launch,
+    launch: Preamble,
     pub(crate) entries: Vec<Entry<'a>>,
     pub(crate) end: Token<'a>,
 }
@@ -80,12 +80,12 @@ impl<'a> LaunchFile<'a> {
     }
 
     /// What to run.
-    pub fn launch(&self) -> &Launch {
+    pub fn launch(&self) -> &Preamble {
         &self.launch
     }
 }
 
-fn launch(tokens: &mut Tokens) -> Result<Launch, LaunchError> {
+fn launch(tokens: &mut Tokens) -> Result<Preamble, LaunchError> {
     let mut name = |what| {
         let token = tokens.take_value().ok_or_else(|| tokens.take().expected(what))?;
         match token.text.strip_prefix('"').map(|quoted| quoted.strip_suffix('"')) {
@@ -120,7 +120,7 @@ fn launch(tokens: &mut Tokens) -> Result<Launch, LaunchError> {
         }
         *group = value;
     }
-    Ok(Launch { program, kernel, global_size, group_size })
+    Ok(Preamble { program, kernel, global_size, group_size })
 }
 
 fn entry<'a>(start: Token<'a>, tokens: &mut Tokens<'a>) -> Result<Entry<'a>, LaunchError> {

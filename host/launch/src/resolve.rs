@@ -3,13 +3,15 @@
 use crate::element::Number;
 use crate::parse::{Content, Entry};
 use crate::tokens::{Token, Tokens};
-use crate::{Argument, Buffer, Element, Format, LaunchError, LaunchFile, Parameter, ParameterKind};
+use crate::{
+    Buffer, Element, Format, HostArgument, LaunchError, LaunchFile, Parameter, ParameterKind,
+};
 
 type Result<T> = std::result::Result<T, LaunchError>;
 
 impl LaunchFile<'_> {
     /// The arguments for a kernel with these parameters, in order.
-    pub fn resolve(&self, parameters: &[Parameter]) -> Result<Vec<Argument>> {
+    pub fn resolve(&self, parameters: &[Parameter]) -> Result<Vec<HostArgument>> {
         let (kernel, count) = (&self.launch().kernel, parameters.len());
         if let Some(Parameter { name, .. }) = parameters.get(self.entries.len()) {
             return Err(self.end.error(format!("argument `{name}` of `{kernel}` is missing")));
@@ -28,17 +30,17 @@ impl LaunchFile<'_> {
 }
 
 impl Entry<'_> {
-    fn resolve(&self, parameter: &Parameter, is_last: bool) -> Result<Argument> {
+    fn resolve(&self, parameter: &Parameter, is_last: bool) -> Result<HostArgument> {
         self.check_options(parameter.kind)?;
         let header = &self.header;
         if let Some(Content::Null) = header.content {
             expect_end(self.values.clone(), self.header_end, 0, is_last)?;
-            return Ok(Argument::Null);
+            return Ok(HostArgument::Null);
         }
         let size = header.size.ok_or_else(|| self.start.error("`size=BYTES` is missing"))?;
         if parameter.kind == ParameterKind::Local {
             expect_end(self.values.clone(), self.header_end, 0, is_last)?;
-            return Ok(Argument::Local(size));
+            return Ok(HostArgument::Local(size));
         }
 
         let element = header.element.or_else(|| Element::implied_by(parameter.type_name));
@@ -51,7 +53,7 @@ impl Entry<'_> {
         let format = Format { element, hex: header.hex };
         let mut bytes = self.bytes(size as usize, format, is_last)?;
         let ParameterKind::Value(needed) = parameter.kind else {
-            return Ok(Argument::Buffer(Buffer {
+            return Ok(HostArgument::Buffer(Buffer {
                 uninitialized: matches!(header.content, Some(Content::Uninitialized)),
                 access: header.access.unwrap_or_default(),
                 ..Buffer::new(bytes, format, header.dump)
@@ -64,7 +66,7 @@ impl Entry<'_> {
             return Err(self.start.error(problem));
         }
         bytes.resize(needed as usize, 0);
-        Ok(Argument::Value(bytes, format))
+        Ok(HostArgument::Value(bytes, format))
     }
 
     fn check_options(&self, kind: ParameterKind) -> Result<()> {

@@ -2,18 +2,18 @@
 
 use crate::element::Number;
 use crate::tokens::ends_word;
-use crate::{Access, Argument, Buffer, Element, Format, Launch};
+use crate::{Access, Buffer, Element, Format, HostArgument, Preamble};
 
 const VALUES_PER_LINE: usize = 8;
 
-impl Launch {
+impl Preamble {
     /// A launch file that passes exactly these arguments, each with its name as a comment.
     ///
     /// The format has no spelling for an infinity or a NaN. An argument that holds one is written,
     /// and so dumped, as unsigned integers in hexadecimal.
     pub fn to_text<'a>(
         &self,
-        arguments: impl IntoIterator<Item = (&'a str, &'a Argument)>,
+        arguments: impl IntoIterator<Item = (&'a str, &'a HostArgument)>,
     ) -> String {
         let sizes = |sizes: [u32; 3]| sizes.map(|size| size.to_string()).join(" ");
         let mut text = format!(
@@ -26,10 +26,10 @@ impl Launch {
         for (name, argument) in arguments {
             // Every header names a type, because Oclgrind wants one wherever it cannot infer it.
             let entry = match argument {
-                Argument::Value(bytes, format) => entry(bytes, *format, "", false),
-                Argument::Buffer(buffer) => buffer_entry(buffer),
-                Argument::Null => "<null uchar>".into(),
-                Argument::Local(size) => format!("<size={size} uchar>"),
+                HostArgument::Value(bytes, format) => entry(bytes, *format, "", false),
+                HostArgument::Buffer(buffer) => buffer_entry(buffer),
+                HostArgument::Null => "<null uchar>".into(),
+                HostArgument::Local(size) => format!("<size={size} uchar>"),
             };
             text += &format!("\n# {}\n{entry}\n", name.escape_debug());
         }

@@ -10,16 +10,16 @@ fn parameter(type_name: &str, kind: ParameterKind) -> Parameter<'_> {
     Parameter { name: "p", type_name, kind }
 }
 
-fn resolve(text: &str, parameters: &[Parameter]) -> Result<Vec<Argument>, String> {
+fn resolve(text: &str, parameters: &[Parameter]) -> Result<Vec<HostArgument>, String> {
     LaunchFile::parse(text)
         .and_then(|file| file.resolve(parameters))
         .map_err(|error| error.to_string())
 }
 
-fn dumps(arguments: &[Argument], name: impl Fn(usize) -> String) -> String {
+fn dumps(arguments: &[HostArgument], name: impl Fn(usize) -> String) -> String {
     let mut out = Vec::new();
     for (index, argument) in arguments.iter().enumerate() {
-        if let Argument::Buffer(buffer) = argument {
+        if let HostArgument::Buffer(buffer) = argument {
             buffer.format.dump(&mut out, &name(index), &buffer.bytes).unwrap();
         }
     }
@@ -80,8 +80,9 @@ fn the_signature_decides_what_an_entry_is() {
     ];
     let arguments =
         resolve(&format!("{HEAD}<size=64>\n<null>\n<size=3> 1 2 3 ignored"), &parameters);
-    let value = Argument::Value(vec![1, 2, 3, 0], Format { element: Element::Uchar, hex: false });
-    assert_eq!(arguments.unwrap(), [Argument::Local(64), Argument::Null, value]);
+    let value =
+        HostArgument::Value(vec![1, 2, 3, 0], Format { element: Element::Uchar, hex: false });
+    assert_eq!(arguments.unwrap(), [HostArgument::Local(64), HostArgument::Null, value]);
 }
 
 #[test]
@@ -175,19 +176,19 @@ fn long_lines_are_read_and_endless_entries_refused() {
 }
 
 /// A dumped buffer of random bits in every format.
-fn random_buffers(seed: u64) -> Vec<Argument> {
+fn random_buffers(seed: u64) -> Vec<HostArgument> {
     let mut rng = SmallRng::seed_from_u64(seed);
     let formats =
         Element::ALL.iter().flat_map(|&element| [false, true].map(|hex| Format { element, hex }));
     let buffer = |format: Format| {
         let bytes = (0..rng.random_range(1..20) * format.element.bytes()).map(|_| rng.random());
-        Argument::Buffer(Buffer::new(bytes.collect(), format, true))
+        HostArgument::Buffer(Buffer::new(bytes.collect(), format, true))
     };
     formats.map(buffer).collect()
 }
 
-fn launch(program: &str) -> Launch {
-    Launch {
+fn launch(program: &str) -> Preamble {
+    Preamble {
         program: program.into(),
         kernel: "k".into(),
         global_size: [4, 2, 1],
@@ -197,9 +198,9 @@ fn launch(program: &str) -> Launch {
 
 #[test]
 fn written_files_read_back_bit_for_bit() {
-    let bytes = |arguments: &[Argument]| -> Vec<Vec<u8>> {
-        let bytes = |argument: &Argument| match argument {
-            Argument::Buffer(buffer) => buffer.bytes.clone(),
+    let bytes = |arguments: &[HostArgument]| -> Vec<Vec<u8>> {
+        let bytes = |argument: &HostArgument| match argument {
+            HostArgument::Buffer(buffer) => buffer.bytes.clone(),
             other => panic!("{other:?}"),
         };
         arguments.iter().map(bytes).collect()
@@ -291,7 +292,7 @@ fn a_value_is_never_taken_for_another() {
     }
     for entry in ["<size=4> -2.0", "<size=4> -2L;", "<size=4> -2 // 3 is more", "<size=8 long> -2"]
     {
-        let [Argument::Value(bytes, _)] = &last("int", 4, entry).unwrap()[..] else { panic!() };
+        let [HostArgument::Value(bytes, _)] = &last("int", 4, entry).unwrap()[..] else { panic!() };
         assert_eq!(bytes[..], (-2_i32).to_le_bytes(), "{entry}");
     }
 }

@@ -11,4 +11,4 @@ mod report;
 mod source;
 
 pub use report::{Access, Actor, Instruction, Kind, Location, Origin, Report, Reports};
-pub use source::{Input, MarkError, Source};
+pub use source::{MarkError, Source};

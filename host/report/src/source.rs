@@ -8,25 +8,10 @@ use std::{env, fs};
 use gen_isa::{Kernel, LineTable, SourceLine, Zebin, ZebinError};
 use gen_sim::{Checks, Launch, Repeated, Site};
 use genlab_ir::Declarations;
-use genlab_toolchain::{Ocloc, OclocError, Program};
+use genlab_toolchain::{Input, Ocloc, OclocError};
 
 use crate::marks::Module;
 use crate::{Location, Report, Reports};
-
-/// What Intel's compiler was given.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Input {
-    /// OpenCL C.
-    Source {
-        /// Its name in line tables.
-        name: String,
-        /// Its text.
-        text: Vec<u8>,
-    },
-    /// SPIR-V modules.
-    Modules(Vec<Vec<u8>>),
-}
 
 /// How well machine code shows where its source synchronises.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -80,26 +65,11 @@ fn split_lines(text: &[u8]) -> Arc<[String]> {
     lines.map(String::from).collect()
 }
 
-impl Input {
-    /// As `ocloc` takes it.
-    pub fn with_program<T>(&self, action: impl FnOnce(Program) -> T) -> T {
-        match self {
-            Self::Source { name, text } => action(Program::Source { name, text }),
-            Self::Modules(modules) => {
-                match &modules.iter().map(Vec::as_slice).collect::<Vec<_>>()[..] {
-                    [module] => action(Program::Spirv(module)),
-                    modules => action(Program::Linked(modules)),
-                }
-            }
-        }
-    }
-
-    /// Its modules, if they can be read. OpenCL C has the one that is given.
-    fn modules(&self, translated: Option<&[u8]>) -> Option<Vec<Module>> {
-        match self {
-            Self::Source { .. } => Some(vec![Module::read(translated?)?]),
-            Self::Modules(all) => all.iter().map(|one| Module::read(one)).collect(),
-        }
+/// Its modules, if they can be read. OpenCL C has the one that is given.
+fn modules(input: &Input, translated: Option<&[u8]>) -> Option<Vec<Module>> {
+    match input {
+        Input::Spirv(all) => all.iter().map(|one| Module::read(one)).collect(),
+        _ => Some(vec![Module::read(translated?)?]),
     }
 }
 
@@ -136,19 +106,19 @@ impl Source {
     /// If that build fails.
     pub fn for_sanitizer(&self) -> Result<Option<(Zebin, Self)>, MarkError> {
         let Some((ocloc, input)) = &self.recipe else { return Ok(None) };
-        let modules = input.modules(self.spirv.as_deref()).unwrap_or_default();
+        let modules = self::modules(input, self.spirv.as_deref()).unwrap_or_default();
         if !modules.iter().any(Module::needs_marks) {
             return Ok(None);
         }
         // With lines from the start: a second build for them may not give the same code.
         let ocloc = ocloc.clone().line_tables();
         let translated = match input {
-            Input::Source { .. } => Some(input.with_program(|text| ocloc.spirv(text))?.bytes),
-            Input::Modules(_) => None,
+            Input::OpenClC { .. } => Some(ocloc.spirv(input)?.bytes),
+            _ => None,
         };
-        let modules = input.modules(translated.as_deref()).ok_or(MarkError::CutShort)?;
-        let marked = Input::Modules(modules.iter().map(Module::marked).collect());
-        let compiled = marked.with_program(|program| ocloc.zebin(program))?;
+        let modules = self::modules(input, translated.as_deref()).ok_or(MarkError::CutShort)?;
+        let marked = Input::Spirv(modules.iter().map(Module::marked).collect());
+        let compiled = ocloc.zebin(&marked)?;
         let zebin = Zebin::read(&compiled.bytes)?;
         let source = Self {
             spirv: self.spirv.clone(),
@@ -214,8 +184,7 @@ impl Source {
             let kernel = self.kernels.iter().find(|known| known.info.name == kernel)?;
             let objects = self.debug_objects.get_or_init(|| {
                 let Some((ocloc, input)) = &self.recipe else { return Vec::new() };
-                let compiled =
-                    input.with_program(|program| ocloc.clone().line_tables().zebin(program));
+                let compiled = ocloc.clone().line_tables().zebin(input);
                 compiled.map(|compiled| compiled.debug_objects).unwrap_or_default()
             });
             objects.iter().find_map(|object| LineTable::read(object, kernel).ok()?).map(Arc::new)

@@ -1,8 +1,8 @@
 //! Kernels as machine code.
 
-use gen_isa::Zebin;
-use genlab_report::{Input, Source};
-use genlab_toolchain::Ocloc;
+use gen_isa::{Isa, Zebin};
+use genlab_report::Source;
+use genlab_toolchain::{Input, Ocloc};
 
 use crate::Error;
 
@@ -29,9 +29,9 @@ impl Program {
     /// If `ocloc` is missing, or rejects the program or the options.
     pub fn from_opencl_with_options(text: &str, options: &str) -> Result<Self, Error> {
         const NAME: &str = "program.cl";
-        let ocloc = Ocloc::new().build_options(options);
-        let input = Input::Source { name: NAME.into(), text: text.into() };
-        let compiled = input.with_program(|program| ocloc.zebin(program)).map_err(Error::build)?;
+        let ocloc = Ocloc::new(Isa::default()).build_options(options);
+        let input = Input::OpenClC { name: NAME.into(), text: text.into() };
+        let compiled = ocloc.zebin(&input).map_err(Error::build)?;
         let Self { zebin, source, .. } = Self::from_binary(&compiled.bytes)?;
         let source = source.built_by(ocloc, input).with_text(NAME, text.as_bytes());
         Ok(Self { zebin, for_sanitizer: source.for_sanitizer().map_err(Error::build)?, source })

@@ -8,10 +8,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use genlab_toolchain::{Ocloc, OclocError, Program};
+use gen_isa::Isa;
+use genlab_toolchain::{Input, Ocloc, OclocError};
 
-fn source(text: &str) -> Program<'_> {
-    Program::Source { name: "my \"kernel\".cl", text: text.as_bytes() }
+fn source(text: &str) -> Input {
+    Input::opencl_c("my \"kernel\".cl", text)
 }
 
 const KERNEL: &str = "kernel void k(global int *p) { p[get_global_id(0)] = VALUE; }";
@@ -23,10 +24,10 @@ fn contains(bytes: &[u8], text: &str) -> bool {
 #[test]
 #[ignore = "needs ocloc"]
 fn source_reaches_a_zebin_through_spirv_at_the_forced_width() {
-    let ocloc = Ocloc::new().build_options("-DVALUE=7").simd(8);
-    let module = ocloc.spirv(source(KERNEL)).unwrap().bytes;
+    let ocloc = Ocloc::new(Isa::default()).build_options("-DVALUE=7").simd(8);
+    let module = ocloc.spirv(&source(KERNEL)).unwrap().bytes;
     assert_eq!(module[..4], 0x0723_0203_u32.to_le_bytes());
-    let zebin = ocloc.zebin(Program::Spirv(&module)).unwrap();
+    let zebin = ocloc.zebin(&Input::Spirv(vec![module])).unwrap();
     assert!(contains(&zebin.bytes, "simd_size: 8"));
     assert_eq!(zebin.log, "");
 }
@@ -37,14 +38,15 @@ fn a_marked_source_includes_from_a_folder_with_spaces() {
     let folder = tempfile::Builder::new().prefix("mes en-têtes ").tempdir().unwrap();
     fs::write(folder.path().join("value.h"), "#define VALUE 7").unwrap();
     let text = format!("\u{feff}#include \"value.h\"\r\n{KERNEL}");
-    let zebin = Ocloc::new().include_folder(folder.path()).zebin(source(&text)).unwrap();
+    let zebin =
+        Ocloc::new(Isa::default()).include_folder(folder.path()).zebin(&source(&text)).unwrap();
     assert!(contains(&zebin.bytes, ".text.k"));
 }
 
 #[test]
 #[ignore = "needs ocloc"]
 fn an_error_names_the_file_and_line() {
-    let error = Ocloc::new().zebin(source(&format!("\n{KERNEL}"))).unwrap_err();
+    let error = Ocloc::new(Isa::default()).zebin(&source(&format!("\n{KERNEL}"))).unwrap_err();
     let OclocError::Rejected { log } = error else { panic!("{error}") };
     assert!(log.starts_with("my \"kernel\".cl:2:54: error: use of undeclared identifier"), "{log}");
 }
@@ -52,7 +54,8 @@ fn an_error_names_the_file_and_line() {
 #[test]
 #[ignore = "needs ocloc"]
 fn a_compilation_is_killed_when_its_time_is_up() {
-    let error = Ocloc::new().timeout(Duration::ZERO).zebin(source(KERNEL)).unwrap_err();
+    let error =
+        Ocloc::new(Isa::default()).timeout(Duration::ZERO).zebin(&source(KERNEL)).unwrap_err();
     assert!(matches!(error, OclocError::TimedOut(_)), "{error}");
 }
 
@@ -62,7 +65,7 @@ fn a_compilation_is_killed_when_it_takes_too_much_memory() {
     // Each macro doubles the tokens, which the front end keeps.
     let macros: String = (1..26).map(|n| format!("#define A{n} A{0} A{0}\n", n - 1)).collect();
     let text = format!("#define A0 1,\n{macros}constant int table[] = {{A25}};");
-    let error = Ocloc::new().memory_mib(100).zebin(source(&text)).unwrap_err();
+    let error = Ocloc::new(Isa::default()).memory_mib(100).zebin(&source(&text)).unwrap_err();
     assert!(matches!(error, OclocError::OutOfMemory(100)), "{error}");
 }
 
@@ -70,11 +73,11 @@ fn a_compilation_is_killed_when_it_takes_too_much_memory() {
 #[ignore = "needs ocloc"]
 fn the_cache_answers_until_an_option_or_a_header_changes() {
     let (headers, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let ocloc = Ocloc::new().include_folder(headers.path()).cache(cache.path());
+    let ocloc = Ocloc::new(Isa::default()).include_folder(headers.path()).cache(cache.path());
     let text = format!("#include \"value.h\"\n{KERNEL}");
     let build = |ocloc: &Ocloc, value: u32| {
         fs::write(headers.path().join("value.h"), format!("#define VALUE {value}")).unwrap();
-        ocloc.zebin(source(&text)).unwrap().bytes
+        ocloc.zebin(&source(&text)).unwrap().bytes
     };
     let first = build(&ocloc, 1);
     let written = inodes(cache.path());
@@ -92,9 +95,9 @@ fn inodes(cache: &Path) -> BTreeMap<PathBuf, u64> {
 #[ignore = "needs ocloc"]
 fn a_damaged_cache_entry_is_built_again() {
     let cache = tempfile::tempdir().unwrap();
-    let ocloc = Ocloc::new().build_options("-DVALUE=7").cache(cache.path());
+    let ocloc = Ocloc::new(Isa::default()).build_options("-DVALUE=7").cache(cache.path());
     let text = format!("#warning kept\n{KERNEL}");
-    let build = || ocloc.zebin(source(&text)).map(|built| (built.bytes, built.log)).unwrap();
+    let build = || ocloc.zebin(&source(&text)).map(|built| (built.bytes, built.log)).unwrap();
     let sound = build();
     assert_eq!(inodes(cache.path()).len(), 3);
     for path in inodes(cache.path()).keys() {
@@ -121,8 +124,11 @@ fn any_folder_serves_for_headers_under_its_own_name() {
             "#warning here\n#include \"../up.h\"\nint f(global int *p) { return p[9] / 3; }";
         fs::write(folder.join("f.h"), header).unwrap();
         let text = format!("#include <f.h>\n{KERNEL}");
-        let built =
-            Ocloc::new().include_folder(&folder).line_tables().zebin(source(&text)).unwrap();
+        let built = Ocloc::new(Isa::default())
+            .include_folder(&folder)
+            .line_tables()
+            .zebin(&source(&text))
+            .unwrap();
         assert!(built.log.contains(&format!("{}/f.h:1:2", folder.display())), "{}", built.log);
         let name = folder.as_os_str().as_bytes();
         assert!(
@@ -142,7 +148,7 @@ fn headers_are_found_and_put_in_place() {
     fs::write(path("sub dir/c.h"), "C").unwrap();
     fs::write(path("unused.h"), "").unwrap();
     let options = format!("-DX -I \"{}\"", path("sub dir").display());
-    let ocloc = Ocloc::new().include_folder(home.path()).build_options(options);
+    let ocloc = Ocloc::new(Isa::default()).include_folder(home.path()).build_options(options);
     let kept = "/*\n#include \"unused.h\"\n*/ \"/*\"\n#include \"absent.h\"\n";
     let text = format!("{kept}#include \"a.h\"\n#include <c.h> // c\n");
     assert_eq!(ocloc.headers(&text), ["a.h", "sub dir/b.h", "sub dir/c.h"].map(path).into());

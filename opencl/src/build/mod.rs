@@ -9,9 +9,9 @@ mod own;
 use std::fs;
 use std::path::{Component, Path};
 
-use gen_isa::Zebin;
+use gen_isa::{Isa, Zebin};
 use genlab_report::Source;
-use genlab_toolchain::{Ocloc, OclocError, Program};
+use genlab_toolchain::{Ocloc, OclocError};
 
 pub use binary::{Binary, is_spirv};
 
@@ -47,7 +47,7 @@ enum Maker {
     Unknown,
     Genlab,
     /// With how to have it build the program again.
-    Intel(Box<Ocloc>, genlab_report::Input),
+    Intel(Box<Ocloc>, genlab_toolchain::Input),
 }
 
 impl Product {
@@ -107,7 +107,7 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(settings: &Settings, options: &str) -> Self {
-        let mut ocloc = Ocloc::new();
+        let mut ocloc = Ocloc::new(Isa::default());
         if !options.trim().is_empty() {
             ocloc = ocloc.build_options(options.trim());
         }
@@ -132,8 +132,8 @@ impl Builder {
         for header in headers {
             header.write_in(folder.path())?;
         }
-        let source = Program::Source { name: SOURCE_NAME, text: &for_this_device(source) };
-        let compiled = self.ocloc.include_folder(folder.path()).line_tables().spirv(source)?;
+        let source = genlab_toolchain::Input::opencl_c(SOURCE_NAME, for_this_device(source));
+        let compiled = self.ocloc.include_folder(folder.path()).line_tables().spirv(&source)?;
         Ok(Product::new(Binary::Object(compiled.bytes), compiled.log))
     }
 
@@ -142,13 +142,13 @@ impl Builder {
             return own::executable(&self.ocloc, input, options);
         }
         let input = match input {
-            Input::Source(text) => genlab_report::Input::Source {
+            Input::Source(text) => genlab_toolchain::Input::OpenClC {
                 name: SOURCE_NAME.into(),
                 text: for_this_device(text),
             },
-            Input::Modules(modules) => genlab_report::Input::Modules(modules.into()),
+            Input::Modules(modules) => genlab_toolchain::Input::Spirv(modules.into()),
         };
-        let compiled = input.with_program(|program| self.ocloc.zebin(program))?;
+        let compiled = self.ocloc.zebin(&input)?;
         Ok(Product {
             binary: Binary::Executable(compiled.bytes),
             log: compiled.log,

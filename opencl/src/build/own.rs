@@ -3,7 +3,7 @@
 use gen_isa::Zebin;
 use genlab_compiler::Options;
 use genlab_ir::Kernel;
-use genlab_toolchain::{Ocloc, Program};
+use genlab_toolchain::Ocloc;
 
 use super::{Binary, Built, Failure, Input, Maker, Product, SOURCE_NAME, for_this_device};
 use crate::Settings;
@@ -20,7 +20,7 @@ pub fn executable(front_end: &Ocloc, input: Input, options: &Options) -> Built {
             let module = front_end
                 .clone()
                 .line_tables()
-                .spirv(Program::Source { name: SOURCE_NAME, text: &for_this_device(text) })?;
+                .spirv(&genlab_toolchain::Input::opencl_c(SOURCE_NAME, for_this_device(text)))?;
             (module.bytes, module.log)
         }
         Input::Modules([module]) => (module.clone(), String::new()),

@@ -5,7 +5,7 @@
 
 use std::error::Error;
 
-use gen_isa::Zebin;
+use gen_isa::{Isa, Zebin};
 use gen_sim::{Argument, Device, Launch, Memory, NdRange, Program, Protection};
 use genlab_toolchain::Ocloc;
 
@@ -91,9 +91,9 @@ impl Test {
                 (include_str!("../../../../corpora/calibration/bandwidth.cl"), String::new())
             }
         };
-        let source = genlab_toolchain::Program::Source { name: self.name, text: text.as_bytes() };
-        let ocloc = Ocloc::new().build_options(format!("-cl-mad-enable {options}"));
-        Ok(Zebin::read(&ocloc.zebin(source)?.bytes)?)
+        let source = genlab_toolchain::Input::opencl_c(self.name, text);
+        let ocloc = Ocloc::new(Isa::default()).build_options(format!("-cl-mad-enable {options}"));
+        Ok(Zebin::read(&ocloc.zebin(&source)?.bytes)?)
     }
 
     /// Billions of operations or bytes in a simulated second.

@@ -6,9 +6,10 @@ use std::process::Command;
 
 use differential_tests::Case;
 use differential_tests::peers::{Exported, pocl_seconds};
+use gen_isa::Isa;
 use genlab_ir::Kernel;
 use genlab_launch::LaunchFile;
-use genlab_toolchain::{Ocloc, Program};
+use genlab_toolchain::{Input, Ocloc};
 
 use crate::Result;
 use crate::measure::{self, figure, genlab};
@@ -104,8 +105,7 @@ fn as_source(path: &Path) -> Result<Exported> {
     let file = LaunchFile::parse(&text)?;
     let launch = file.launch();
     let source = fs::read_to_string(path.with_file_name(&launch.program))?;
-    let spirv =
-        Ocloc::new().spirv(Program::Source { name: &launch.program, text: source.as_bytes() })?;
+    let spirv = Ocloc::new(Isa::default()).spirv(&Input::opencl_c(&launch.program, &*source))?;
     let kernel = Kernel::from_spirv(&spirv.bytes, Some(&launch.kernel))?;
     let mut exported = Exported::new(&Case::launched_by(&file, kernel)?);
     (exported.source, exported.kernel) = (source, launch.kernel.clone());

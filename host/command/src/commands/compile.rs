@@ -59,7 +59,11 @@ pub fn execute(arguments: &Arguments) -> Result {
     };
     let outcome =
         progress::spinner(format_args!("compiling {}", arguments.file.display()), || {
-            let kernel = programs::ir(&arguments.file, arguments.kernel.as_deref())?;
+            let kernel = programs::ir(
+                gen_isa::Isa::default(),
+                &arguments.file,
+                arguments.kernel.as_deref(),
+            )?;
             Ok(pipeline.compile(kernel, &options, observe))
         })?;
     // What came before a failure is what explains it.

@@ -4,7 +4,8 @@ use std::io::Write;
 
 use differential_tests::Case;
 use differential_tests::peers::{Exported, Peer};
-use genlab_toolchain::{Ocloc, Program};
+use gen_isa::Isa;
+use genlab_toolchain::{Input, Ocloc};
 
 use super::exec;
 use crate::failure::Result;
@@ -35,9 +36,8 @@ pub fn execute() -> Result {
 }
 
 fn ocloc() -> Diagnosis {
-    let source =
-        Program::Source { name: "k.cl", text: b"kernel void k(global int *p) { *p = 0; }" };
-    Ocloc::new().zebin(source).map_err(|error| error.to_string())?;
+    let source = Input::opencl_c("k.cl", "kernel void k(global int *p) { *p = 0; }");
+    Ocloc::new(Isa::default()).zebin(&source).map_err(|error| error.to_string())?;
     let versions = genlab_toolchain::versions().into_iter();
     Ok(versions.map(|(part, version)| format!("{part} {version}")).collect::<Vec<_>>().join(", "))
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use differential_tests::execute;
 use gen_sim::{Checks, Launch, RunError};
 use genlab_ir::interpret;
-use genlab_launch::Argument;
+use genlab_launch::HostArgument;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::launches::{Loaded, Target};
@@ -59,7 +59,7 @@ pub fn execute(arguments: &Arguments) -> Result {
 }
 
 fn interpret(target: &Target) -> Result {
-    let case = programs::case(&target.file)?;
+    let case = programs::case(gen_isa::Isa::default(), &target.file)?;
     let mut launch = execute::launch(&case, &case.arguments).in_file(&target.file)?;
     launch.step_budget = target.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
     match target.running(|| interpret::run(&case.kernel, &mut launch)) {
@@ -69,7 +69,7 @@ fn interpret(target: &Target) -> Result {
     let mut results = case.arguments.iter().zip(&launch.arguments).zip(case.kernel.parameters());
     files::print(|out| {
         results.try_for_each(|(pair, parameter)| match pair {
-            (Argument::Buffer(input), interpret::Argument::Buffer(bytes)) if input.dump => {
+            (HostArgument::Buffer(input), interpret::Argument::Buffer(bytes)) if input.dump => {
                 input.format.dump(out, &parameter.name, bytes)
             }
             _ => Ok(()),

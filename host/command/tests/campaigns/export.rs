@@ -4,7 +4,7 @@ use differential_tests::igc::{Igc, Subject};
 use differential_tests::peers::{Exported, Peer, PeerError, pocl_seconds};
 use differential_tests::{Case, execute};
 use genlab_ir::interpret;
-use genlab_launch::{Argument, Buffer, Element, Format};
+use genlab_launch::{Buffer, Element, Format, HostArgument};
 use rayon::prelude::*;
 
 fn interpreted(case: &Case) -> Vec<Vec<u8>> {
@@ -53,11 +53,11 @@ fn generated_programs_give_the_same_results_on_oclgrind_in_silence() {
 fn stray_pointers_odd_vectors_and_reserved_names_keep_their_meaning() {
     let format = Format { element: Element::Uchar, hex: false };
     let arguments = vec![
-        Argument::Buffer(Buffer::new(vec![200, 100, 50, 25], format, false)),
-        Argument::Buffer(Buffer::new(vec![0; 256], format, true)),
-        Argument::Local(16),
-        Argument::Value((246..=255).collect(), format),
-        Argument::Value(vec![0x48, 0x42], format),
+        HostArgument::Buffer(Buffer::new(vec![200, 100, 50, 25], format, false)),
+        HostArgument::Buffer(Buffer::new(vec![0; 256], format, true)),
+        HostArgument::Local(16),
+        HostArgument::Value((246..=255).collect(), format),
+        HostArgument::Value(vec![0x48, 0x42], format),
     ];
     let kernel = include_str!("awkward.gir").parse().unwrap();
     let case = Case::new(kernel, [4, 1, 1], [4, 1, 1], arguments, Default::default());

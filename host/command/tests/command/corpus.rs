@@ -6,9 +6,10 @@ use std::process::Command;
 
 use crate::common::sample::{sample, share};
 use crate::common::{Folder, stderr, stdout};
+use gen_isa::Isa;
 use genlab_compiler::Pipeline;
 use genlab_ir::Kernel;
-use genlab_toolchain::{Ocloc, Program};
+use genlab_toolchain::{Input, Ocloc};
 use rayon::prelude::*;
 
 fn sources(corpus: &str) -> Vec<PathBuf> {
@@ -22,8 +23,12 @@ fn sources(corpus: &str) -> Vec<PathBuf> {
 }
 
 fn by_ocloc(source: &Path) -> Vec<u8> {
-    let program = Program::Source { name: "k.cl", text: &fs::read(source).unwrap() };
-    Ocloc::new().include_folder(source.with_file_name(".")).spirv(program).unwrap().bytes
+    let program = Input::opencl_c("k.cl", fs::read(source).unwrap());
+    Ocloc::new(Isa::default())
+        .include_folder(source.with_file_name("."))
+        .spirv(&program)
+        .unwrap()
+        .bytes
 }
 
 fn by_clang_unoptimised(source: &Path) -> Vec<u8> {

@@ -8,7 +8,7 @@ use crate::common::sample::{programs, sample, share};
 use crate::common::{Folder, stdout};
 use differential_tests::{Case, WIDTHS};
 use gen_isa::{Code, Compaction, Isa, Zebin, encode, validate};
-use genlab_toolchain::{Ocloc, Program};
+use genlab_toolchain::{Input, Ocloc};
 use rayon::prelude::*;
 
 const GEN9: Isa = Isa::new(gen_isa::Generation::Gen9);
@@ -72,15 +72,17 @@ fn check_code(bytes: &[u8], case: &str) -> Vec<u8> {
 #[ignore = "needs ocloc and iga64"]
 fn the_benchmarks_decode_validate_print_and_encode_as_intel_has_them() {
     let compilers = [
-        Ocloc::new().simd(8),
-        Ocloc::new().simd(16),
-        Ocloc::new().simd(32),
-        Ocloc::new().simd(16).backend_options("-noSCF -noifcvt -nosends -reservedGRFNum 64"),
+        Ocloc::new(Isa::default()).simd(8),
+        Ocloc::new(Isa::default()).simd(16),
+        Ocloc::new(Isa::default()).simd(32),
+        Ocloc::new(Isa::default())
+            .simd(16)
+            .backend_options("-noSCF -noifcvt -nosends -reservedGRFNum 64"),
     ];
     launch_files().par_iter().for_each(|file| {
         let text = &fs::read(file.with_extension("cl")).unwrap();
         for ocloc in &compilers {
-            let compiled = ocloc.zebin(Program::Source { name: "kernel.cl", text }).unwrap();
+            let compiled = ocloc.zebin(&Input::opencl_c("kernel.cl", text.clone())).unwrap();
             let zebin = Zebin::read(&compiled.bytes).unwrap();
             assert_eq!(Zebin::read(&zebin.write().unwrap()).as_ref(), Ok(&zebin));
             check_code(&zebin.kernels[0].code, &format!("{file:?} {ocloc:?}"));
@@ -115,8 +117,10 @@ fn source_and_spirv_run_with_constant_data_and_every_kind_of_argument() {
         }";
     let folder = Folder::new();
     folder.write("k.cl", text);
-    folder
-        .write("k.spv", Ocloc::new().spirv(Program::Source { name: "k.cl", text }).unwrap().bytes);
+    folder.write(
+        "k.spv",
+        Ocloc::new(Isa::default()).spirv(&Input::opencl_c("k.cl", text)).unwrap().bytes,
+    );
     for program in ["k.cl", "k.spv"] {
         let entries =
             "<size=8 noinit dump>\n<size=8>\n<size=8 int> 100 -1\n<size=4> 3 1\n<size=4> 0 0 0 20";
@@ -148,8 +152,8 @@ fn both_containers_run_alike_and_print() {
     );
     for options in ["-cl-std=CL2.0", "-cl-std=CL2.0 -cl-opt-disable"] {
         for container in [Ocloc::zebin, Ocloc::legacy] {
-            let ocloc = Ocloc::new().build_options(options);
-            let binary = container(&ocloc, Program::Source { name: "k.cl", text }).unwrap().bytes;
+            let ocloc = Ocloc::new(Isa::default()).build_options(options);
+            let binary = container(&ocloc, &Input::opencl_c("k.cl", text)).unwrap().bytes;
             folder.write("k.bin", &binary);
             let printed = stdout(&folder.genlab(&["run", "k.sim"]));
             assert_eq!(printed, "text\t\\ -1,2 1,ff,3 A   2.2 0.5,1e+09 37\n", "{options}");

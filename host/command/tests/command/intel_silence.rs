@@ -1,11 +1,12 @@
 //! The sanitizer on what Intel's compiler makes of generated programs, which are right by construction.
 
-use differential_tests::{Case, execute};
-use gen_isa::Zebin;
+use differential_tests::Case;
+use gen_isa::{Isa, Zebin};
 use gen_sim::{Argument, Checks, Launch, Memory, NdRange, Program};
 use genlab_ir::OpenClSource;
-use genlab_report::{Input, Source};
-use genlab_toolchain::Ocloc;
+use genlab_report::Source;
+use genlab_runtime::{LaunchOptions, bind};
+use genlab_toolchain::{Input, Ocloc};
 use rayon::prelude::*;
 
 /// Programs in one call of `ocloc`.
@@ -21,10 +22,10 @@ fn run(
     let mut memory = Memory::new();
     let program = Program::load(zebin.clone(), &mut memory).unwrap();
     let executable = program.executable(name).map_err(|error| error.to_string())?;
-    let arguments = case.arguments.iter().map(|one| execute::upload(one, &mut memory).unwrap());
-    let mut launch =
-        Launch::new(NdRange::new(case.global_size, case.group_size), arguments.collect());
-    launch.step_budget = 1 << 22;
+    let range = NdRange::new(case.global_size, case.group_size);
+    let options =
+        LaunchOptions { step_budget: Some(1 << 22), ..LaunchOptions::new(Checks::FirstFault) };
+    let mut launch = bind(range, &case.arguments, options, &mut memory).unwrap();
     prepare(&mut launch);
     executable.run(&mut memory, &launch).map_err(|error| error.to_string())?;
     let buffers = launch.arguments.iter().filter_map(|argument| match argument {
@@ -51,10 +52,12 @@ fn judge(seeds: &[u64]) -> Vec<Verdict> {
     let mut text = OpenClSource::default();
     let names: Vec<_> =
         cases.iter().map(|case| text.add(&case.kernel.name, &case.kernel)).collect();
-    let input = Input::Source { name: "generated.cl".into(), text: text.to_string().into() };
-    let ocloc =
-        Ocloc::new().poisoned_heap().timeout(std::time::Duration::from_secs(30)).memory_mib(2048);
-    let built = input.with_program(|program| ocloc.zebin(program)).ok().and_then(|compiled| {
+    let input = Input::OpenClC { name: "generated.cl".into(), text: text.to_string().into() };
+    let ocloc = Ocloc::new(Isa::default())
+        .poisoned_heap()
+        .timeout(std::time::Duration::from_secs(30))
+        .memory_mib(2048);
+    let built = ocloc.zebin(&input).ok().and_then(|compiled| {
         let zebin = Zebin::read(&compiled.bytes).ok()?;
         let source = Source::new(&zebin).built_by(ocloc, input.clone());
         Some(source.for_sanitizer().ok()?.unwrap_or((zebin, source)))

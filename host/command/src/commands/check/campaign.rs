@@ -95,7 +95,7 @@ fn catch_signals(interrupt: &Arc<AtomicBool>) -> io::Result<Arc<AtomicUsize>> {
 /// Changes when genlab is rebuilt or the compiler upgraded, and not when either is copied.
 fn build(compiler: Option<fn() -> String>) -> Result<String> {
     let program = env::current_exe().map_err(Failure::input)?;
-    let own = files::fingerprint(&program).in_file(&program)?;
+    let own = genlab_files::fingerprint(&program).in_file(&program)?;
     let compiler = compiler.map(|describe| format!(" with {}", describe())).unwrap_or_default();
     Ok(format!("genlab {} (build {own:016x}){compiler}", env!("CARGO_PKG_VERSION")))
 }

@@ -28,7 +28,7 @@ pub fn load(path: &Path, arguments: &Arguments) -> Result<Case> {
         }
         Some(folder) => Saved::load(folder).map_err(Failure::input)?.case,
         None if is_artifact(path) => Case::from_bytes(&files::read(path)?),
-        None => programs::case(path)?,
+        None => programs::case(gen_isa::Isa::default(), path)?,
     };
     case.step_budget = arguments.step_budget;
     case.options = arguments.tuning.overrides().apply(case.options);

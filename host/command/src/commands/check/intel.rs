@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use differential_tests::igc::{Finding, Igc, IgcError, IgcTarget, Subject, Switch, Switches};
 use differential_tests::{Case, Saved};
+use gen_isa::Isa;
 use genlab_ir::Kernel;
 use genlab_launch::LaunchFile;
-use genlab_toolchain::{Ocloc, Program, include_option};
+use genlab_toolchain::{Input, Ocloc, include_option};
 
 use super::{Arguments, campaign, cases, check_files, no_reference};
 use crate::failure::{Blame, Failure, Result};
@@ -76,16 +77,16 @@ fn subject(path: &Path, arguments: &Arguments) -> Result<Subject> {
     }
 
     // A finding holds its headers, so that it outlives them. One that a macro names stays outside.
-    let (written, in_place) = (files::read_text(&program)?, programs::ocloc_for(&program));
+    let (written, in_place) =
+        (files::read_text(&program)?, Ocloc::new(Isa::default()).beside(&program));
     let source = Subject::uncontracted(&in_place.with_headers(&written));
     let folders = [program.with_file_name("."), ".".into()];
     let needed = folders.iter().filter(|_| source.contains("include"));
     let includes = needed.filter_map(|folder| include_option(folder)).collect::<Vec<_>>().join(" ");
-    let translate = |ocloc: Ocloc, text: &str| {
-        ocloc.spirv(Program::Source { name: &program.to_string_lossy(), text: text.as_bytes() })
-    };
+    let translate =
+        |ocloc: Ocloc, text: &str| ocloc.spirv(&Input::opencl_c(program.to_string_lossy(), text));
     // A mistake is shown in the file that has it.
-    let module = translate(Ocloc::new().build_options(&includes), &source)
+    let module = translate(Ocloc::new(Isa::default()).build_options(&includes), &source)
         .map_err(|error| translate(in_place, &written).err().unwrap_or(error))
         .in_file(&program)?;
     let kernel = Kernel::from_spirv(&module.bytes, Some(&launch.kernel)).in_file(&program)?;

@@ -1,9 +1,10 @@
 //! An offset that does not fit 32 bits never wraps into its buffer.
 
 use differential_tests::{Case, execute};
-use gen_sim::{Launch, Memory, NdRange, Program};
+use gen_sim::{Checks, Memory, NdRange, Program};
 use genlab_ir::interpret;
-use genlab_launch::{Argument, LaunchFile};
+use genlab_launch::LaunchFile;
+use genlab_runtime::{LaunchOptions, bind};
 
 /// From the `i64` `%n`, and the `i32` `%i` that is its low half, to an offset `%o`.
 const OFFSETS: &[&str] = &[
@@ -71,9 +72,8 @@ fn compiled_code_faults_just_where_the_interpreter_traps() {
             let mut expected = execute::launch(&case, &case.arguments).unwrap();
             let is_right = interpret::run(&kernel, &mut expected).is_ok();
 
-            let upload = |argument: &Argument| execute::upload(argument, &mut memory).unwrap();
-            let launch =
-                Launch::new(NdRange::new([1], [1]), case.arguments.iter().map(upload).collect());
+            let (range, options) = (NdRange::new([1], [1]), LaunchOptions::new(Checks::FirstFault));
+            let launch = bind(range, &case.arguments, options, &mut memory).unwrap();
             assert_eq!(code.run(&mut memory, &launch).is_ok(), is_right, "{index} in {text}");
             if let (true, &gen_sim::Argument::Buffer(out)) = (is_right, &launch.arguments[0]) {
                 assert_eq!(

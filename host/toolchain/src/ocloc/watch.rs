@@ -4,7 +4,7 @@ use std::fs;
 use std::process::{Child, ExitStatus};
 use std::time::{Duration, Instant};
 
-use crate::OclocError;
+use super::output::OclocError;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 const LONGEST_GAP: Duration = Duration::from_secs(1);
@@ -12,14 +12,14 @@ const WEIGHING_INTERVAL: Duration = Duration::from_millis(100);
 
 /// What one call may take.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Limits {
+pub(super) struct Limits {
     pub time: Duration,
     pub memory_mib: u64,
 }
 
 /// Time in which the tool was ready to run and had no core does not count, so that a busy machine is
 /// not taken for a hang. Nor does a long gap between looks, in which we were suspended.
-pub(crate) fn wait(mut child: Child, limits: Limits) -> Result<ExitStatus, OclocError> {
+pub(super) fn wait(mut child: Child, limits: Limits) -> Result<ExitStatus, OclocError> {
     let (mut watched, mut last_look) = (Duration::ZERO, Instant::now());
     let mut next_weighing = WEIGHING_INTERVAL;
     let excess = loop {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::SystemTime;
 
-use crate::process::TOOL;
+pub(super) const TOOL: &str = "ocloc";
 
 /// The compiler proper, which is packaged and upgraded apart from the tool.
 const LIBRARIES: [&str; 3] = ["libocloc.so", "libigc.so.1", "libigdfcl.so.1"];
@@ -16,7 +16,7 @@ const LIBRARY_FOLDERS: [&str; 4] =
     ["/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
 
 /// The sizes and dates of the compiler's files.
-pub(crate) fn files() -> Vec<(u64, Option<SystemTime>)> {
+pub(super) fn files() -> Vec<(u64, Option<SystemTime>)> {
     let folders = |variable| env::split_paths(&env::var_os(variable).unwrap_or_default()).collect();
     let (programs, mut libraries): (Vec<_>, Vec<_>) = (folders("PATH"), folders("LD_LIBRARY_PATH"));
     libraries.extend(LIBRARY_FOLDERS.map(PathBuf::from));
@@ -41,7 +41,7 @@ pub fn fingerprint() -> String {
 }
 
 /// The variables of the environment that steer the compiler.
-pub(crate) fn switches() -> BTreeMap<OsString, OsString> {
+pub(super) fn switches() -> BTreeMap<OsString, OsString> {
     env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"IGC_")).collect()
 }
 

@@ -11,14 +11,14 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::Compiled;
-use crate::installation::files;
-use crate::process::Invocation;
+use super::installation::files;
+use super::output::OclocOutput;
+use super::process::Invocation;
 
 /// Part of every digest, so that a change of layout leaves older entries unread.
 const VERSION: u32 = 2;
 
-pub(crate) struct Entry<'a> {
+pub(super) struct Entry<'a> {
     folder: &'a Path,
     digest: String,
 }
@@ -28,13 +28,13 @@ impl<'a> Entry<'a> {
         Self { folder, digest: digest((VERSION, files(), invocation, headers)) }
     }
 
-    pub fn read(&self) -> Option<Compiled> {
+    pub fn read(&self) -> Option<OclocOutput> {
         let bytes = fs::read(self.path("bin")).ok()?;
-        let compiled = Compiled::new(bytes, fs::read_to_string(self.path("log")).ok()?);
+        let compiled = OclocOutput::new(bytes, fs::read_to_string(self.path("log")).ok()?);
         (fs::read_to_string(self.path("sum")).ok()? == self.checksum(&compiled)).then_some(compiled)
     }
 
-    pub fn write(&self, compiled: &Compiled) -> io::Result<()> {
+    pub fn write(&self, compiled: &OclocOutput) -> io::Result<()> {
         fs::create_dir_all(self.folder)?;
         let (log, sum) = (compiled.log.as_bytes(), self.checksum(compiled));
         for (extension, bytes) in [("log", log), ("bin", &compiled.bytes), ("sum", sum.as_bytes())]
@@ -46,7 +46,7 @@ impl<'a> Entry<'a> {
         Ok(())
     }
 
-    fn checksum(&self, compiled: &Compiled) -> String {
+    fn checksum(&self, compiled: &OclocOutput) -> String {
         digest((&self.digest, &compiled.bytes, &compiled.log))
     }
 

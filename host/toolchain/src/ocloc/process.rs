@@ -7,18 +7,20 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use crate::folders::Links;
-use crate::installation::switches;
-use crate::watch::{Limits, wait};
-use crate::{Compiled, OclocError};
+use gen_isa::Isa;
 
-pub(crate) const TOOL: &str = "ocloc";
+use super::folders::Links;
+use super::installation::{TOOL, switches};
+use super::output::{OclocError, OclocOutput};
+use super::watch::{Limits, wait};
+
 /// The exit status of `stdbuf` when there is no such tool.
 const NOT_FOUND: i32 = 127;
 
 /// All that the tool is told, apart from the folder that it works in.
 #[derive(Default, Hash)]
-pub(crate) struct Invocation {
+pub(super) struct Invocation {
+    isa: Isa,
     verb: &'static str,
     arguments: Vec<String>,
     inputs: Vec<Vec<u8>>,
@@ -37,8 +39,8 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
-    pub fn new(verb: &'static str, product: &'static str) -> Self {
-        Self { verb, switches: switches(), product, ..Self::default() }
+    pub fn new(isa: Isa, verb: &'static str, product: &'static str) -> Self {
+        Self { isa, verb, switches: switches(), product, ..Self::default() }
     }
 
     pub fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a str>) -> &mut Self {
@@ -54,7 +56,7 @@ impl Invocation {
         self.switches.insert(name.into(), value.into());
     }
 
-    pub fn run(&self, limits: Limits) -> Result<Compiled, OclocError> {
+    pub fn run(&self, limits: Limits) -> Result<OclocOutput, OclocError> {
         let folder = tempfile::Builder::new().prefix("genlab-ocloc-").tempdir()?;
         let path = |name: &str| folder.path().join(name);
         let mut command = Command::new(if self.is_for_diagnosis { "stdbuf" } else { TOOL });
@@ -107,11 +109,13 @@ impl Invocation {
                     io::Error::new(error.kind(), format!("it left no `{}`: {error}", self.product))
                 })?;
                 let mut compiled =
-                    Compiled { bytes, log, debug_objects: debug_objects(folder.path())? };
+                    OclocOutput { bytes, log, debug_objects: debug_objects(folder.path())? };
                 links.rename_in(&mut compiled);
                 Ok(compiled)
             }
-            Some(_) if blames_installation(&log) => Err(OclocError::Unusable { log }),
+            Some(_) if blames_installation(&log) => {
+                Err(OclocError::Unusable { isa: self.isa, log })
+            }
             Some(NOT_FOUND) if self.is_for_diagnosis => Err(OclocError::Missing),
             Some(_) => Err(OclocError::Rejected { log }),
             None => Err(OclocError::Crashed { status, log }),

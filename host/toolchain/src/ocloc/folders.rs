@@ -10,7 +10,7 @@ use std::{env, fs, io};
 
 use tempfile::TempDir;
 
-use crate::Compiled;
+use super::output::OclocOutput;
 
 /// Shorter than any file system's longest name.
 const NAME_BYTES: usize = 100;
@@ -26,7 +26,7 @@ fn plain(folder: &Path) -> Option<&str> {
 
 /// The links that stand in for folders during one run.
 #[derive(Default)]
-pub(crate) struct Links(Vec<Link>);
+pub(super) struct Links(Vec<Link>);
 
 struct Link {
     path: PathBuf,
@@ -64,7 +64,7 @@ impl Links {
     }
 
     /// The same for line tables. Slashes make up the length, so that nothing moves.
-    pub fn rename_in(&self, compiled: &mut Compiled) {
+    pub fn rename_in(&self, compiled: &mut OclocOutput) {
         for Link { path, folder, .. } in &self.0 {
             let link = path.as_os_str().as_encoded_bytes();
             let mut name = folder.as_os_str().as_encoded_bytes().to_vec();

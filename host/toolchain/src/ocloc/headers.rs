@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Ocloc;
+use super::Ocloc;
 
 /// Headers that include each other many times over are left to the compiler past this size.
 const MAX_INLINED_BYTES: usize = 16 << 20;

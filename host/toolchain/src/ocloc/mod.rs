@@ -1,0 +1,262 @@
+//! Runs `ocloc`, Intel's offline OpenCL compiler. It needs no GPU.
+//!
+//! Each call works in a temporary folder of its own, so calls may run side by side.
+//!
+//! ```no_run
+//! use gen_isa::Isa;
+//! use genlab_toolchain::{Input, Ocloc};
+//!
+//! let source = Input::opencl_c("zero.cl", "kernel void zero(global int *p) { *p = 0; }");
+//! let zebin = Ocloc::new(Isa::default()).simd(16).zebin(&source)?.bytes;
+//! # Ok::<(), genlab_toolchain::OclocError>(())
+//! ```
+
+mod cache;
+mod folders;
+mod headers;
+mod installation;
+mod output;
+mod process;
+mod watch;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use gen_isa::Isa;
+
+use crate::input::Input;
+use cache::Entry;
+pub use folders::include_option;
+pub use installation::{fingerprint, versions};
+pub use output::{OclocError, OclocOutput};
+use process::Invocation;
+use watch::Limits;
+
+/// The value of `GLIBC_TUNABLES` under [`Ocloc::poisoned_heap`].
+pub const POISONED_HEAP: &str = "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0";
+
+/// From 23.13 on, `ocloc` adds `.bin` to the name of a binary unless it ends so.
+const BINARY: &str = "output.out";
+const SPIRV: &str = "output.spv";
+
+const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_mib: 8192 };
+
+/// A choice of switches. `IGC_*` variables in the environment apply too, unless a switch sets them.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Ocloc {
+    isa: Isa,
+    simd: Option<u32>,
+    build_options: Vec<String>,
+    backend_options: Vec<String>,
+    internal_options: Vec<String>,
+    include_folders: Vec<PathBuf>,
+    cache: Option<PathBuf>,
+    limits: Limits,
+    line_tables: bool,
+    is_for_diagnosis: bool,
+    poisons_heap: bool,
+    working_folder: Option<PathBuf>,
+}
+
+impl Ocloc {
+    /// The compiler's own defaults for `isa`, with five minutes and 8 GiB to finish in.
+    pub fn new(isa: Isa) -> Self {
+        Self {
+            isa,
+            simd: None,
+            build_options: Vec::new(),
+            backend_options: Vec::new(),
+            internal_options: Vec::new(),
+            include_folders: Vec::new(),
+            cache: None,
+            limits: DEFAULT_LIMITS,
+            line_tables: false,
+            is_for_diagnosis: false,
+            poisons_heap: false,
+            working_folder: None,
+        }
+    }
+
+    /// Forces a dispatch width of 8, 16 or 32.
+    pub fn simd(mut self, lanes: u32) -> Self {
+        self.simd = Some(lanes);
+        self
+    }
+
+    /// Adds OpenCL build options, such as `-cl-opt-disable` or `-DN=4`.
+    pub fn build_options(mut self, options: impl Into<String>) -> Self {
+        self.build_options.push(options.into());
+        self
+    }
+
+    /// Adds options of the back end, such as `-noSCF` or `-reservedGRFNum 64`.
+    pub fn backend_options(mut self, options: impl Into<String>) -> Self {
+        self.backend_options.push(options.into());
+        self
+    }
+
+    /// Adds options that a driver gives the front end, such as `-ocl-version=120`.
+    pub fn internal_options(mut self, options: impl Into<String>) -> Self {
+        self.internal_options.push(options.into());
+        self
+    }
+
+    /// Adds a folder in which `#include` looks. The source counts as being in the first.
+    pub fn include_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include_folders.push(folder.into());
+        self
+    }
+
+    /// Looks for headers beside the source at `path`, and then in the current folder.
+    pub fn beside(self, path: &Path) -> Self {
+        self.include_folder(path.with_file_name(".")).include_folder(".")
+    }
+
+    /// Keeps results in this folder, by content, and reuses them. Processes may share it.
+    pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache = Some(folder.into());
+        self
+    }
+
+    /// Asks for [`OclocOutput::debug_objects`], which are never cached. Unlike `-g`, this does not aim
+    /// to keep variables alive, and works for several kernels, whose zebin loses its debug sections.
+    pub fn line_tables(mut self) -> Self {
+        self.line_tables = true;
+        self.build_options("-gline-tables-only")
+    }
+
+    /// Makes a crash tell where it was, and the same each time: `stdbuf`, of GNU coreutils, saves the
+    /// backtrace that `ocloc` would lose in its buffer, and addresses are not randomised.
+    pub fn for_diagnosis(mut self) -> Self {
+        self.is_for_diagnosis = true;
+        self
+    }
+
+    /// Has glibc overwrite what the compiler frees, so that a later use of it crashes, and in one place.
+    pub fn poisoned_heap(mut self) -> Self {
+        self.poisons_heap = true;
+        self
+    }
+
+    /// Runs the tool in this folder, where some options of the back end leave files.
+    pub fn working_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.working_folder = Some(folder.into());
+        self
+    }
+
+    /// Sets how long one call may take, apart from any wait for a core.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.limits.time = timeout;
+        self
+    }
+
+    /// Sets how much memory one call may hold. Only Linux keeps to it.
+    pub fn memory_mib(mut self, mib: u64) -> Self {
+        self.limits.memory_mib = mib;
+        self
+    }
+
+    /// Compiles to machine code in a zebin.
+    pub fn zebin(&self, input: &Input) -> Result<OclocOutput, OclocError> {
+        self.binary(input, "zebin")
+    }
+
+    /// Compiles to machine code in the legacy container, which is `ocloc`'s own default.
+    pub fn legacy(&self, input: &Input) -> Result<OclocOutput, OclocError> {
+        self.binary(input, "patchtokens")
+    }
+
+    /// Translates OpenCL C to SPIR-V. A module is returned as it is.
+    pub fn spirv(&self, input: &Input) -> Result<OclocOutput, OclocError> {
+        match input {
+            Input::Spirv(modules) => match &modules[..] {
+                [module] => Ok(OclocOutput::new(module.clone(), String::new())),
+                _ => Err(OclocError::Rejected { log: "it links to LLVM IR, not to SPIR-V".into() }),
+            },
+            _ => self.compile(input, &["-spv_only", "-output", "output"], SPIRV)?.run(self.limits),
+        }
+    }
+
+    fn binary(&self, input: &Input, format: &str) -> Result<OclocOutput, OclocError> {
+        let invocation = self.compile(input, &["--format", format, "-output", BINARY], BINARY)?;
+        let Some(folder) = self.cache.as_ref().filter(|_| !self.line_tables) else {
+            return invocation.run(self.limits);
+        };
+        // Only the front end knows which headers a source reads, so its output stands in for them.
+        let headers = match input {
+            Input::OpenClC { text, .. } if self.may_read_more_than(text) => {
+                self.spirv(input)?.bytes
+            }
+            _ => Vec::new(),
+        };
+        let entry = Entry::new(folder, &invocation, &headers);
+        if let Some(compiled) = entry.read() {
+            return Ok(compiled);
+        }
+        let compiled = invocation.run(self.limits)?;
+        // A cache that cannot be written, as in a read-only home, costs only time.
+        _ = entry.write(&compiled);
+        Ok(compiled)
+    }
+
+    /// Whether a source may depend on other files or on the clock.
+    fn may_read_more_than(&self, text: &[u8]) -> bool {
+        let text = String::from_utf8_lossy(text).into_owned() + &self.build_options.concat();
+        ["include", "import", "__DATE__", "__TIME"].iter().any(|word| text.contains(word))
+    }
+
+    fn compile(
+        &self,
+        input: &Input,
+        mode: &[&str],
+        product: &'static str,
+    ) -> Result<Invocation, OclocError> {
+        let mut invocation = Invocation::new(self.isa, "compile", product);
+        invocation.arguments(["-device", self.isa.device(), "-output_no_suffix"]);
+        invocation.arguments(mode.iter().copied());
+        match input {
+            Input::OpenClC { name, text } => invocation.input(named_source(name, text)),
+            Input::Spirv(modules) if modules.len() == 1 => {
+                invocation.arguments(["-spirv_input"]).input(modules[0].clone());
+            }
+            Input::Spirv(modules) => {
+                let mut link = Invocation::new(self.isa, "link", "output");
+                modules.iter().for_each(|module| link.input(module.clone()));
+                invocation.arguments(["-llvm_input"]).input(link.run(self.limits)?.bytes);
+            }
+            Input::Ir { .. } | Input::Assembly { .. } | Input::Binary(_) => {
+                return Err(OclocError::Rejected {
+                    log: "it takes only OpenCL C and SPIR-V".into(),
+                });
+            }
+        }
+        invocation.build_options.clone_from(&self.build_options);
+        let folders = self.include_folders.iter().map(std::path::absolute);
+        invocation.include_folders = folders.collect::<io::Result<_>>()?;
+        if !self.internal_options.is_empty() {
+            invocation.arguments(["-internal_options", &self.internal_options.join(" ")]);
+        }
+        if let Some(lanes) = self.simd {
+            invocation.switch("IGC_ForceOCLSIMDWidth", lanes.to_string());
+        }
+        if !self.backend_options.is_empty() {
+            invocation.switch("IGC_VISAOptions", self.backend_options.join(" "));
+        }
+        if self.poisons_heap {
+            invocation.switch("GLIBC_TUNABLES", POISONED_HEAP.into());
+        }
+        invocation.dumps = self.line_tables;
+        invocation.working_folder.clone_from(&self.working_folder);
+        invocation.is_for_diagnosis = self.is_for_diagnosis;
+        Ok(invocation)
+    }
+}
+
+/// The source under a `#line` directive, without which `ocloc` calls every file `1`.
+fn named_source(name: &str, text: &[u8]) -> Vec<u8> {
+    let name = name.replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " ");
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    [format!("#line 1 \"{name}\"\n").as_bytes(), text].concat()
+}
