@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{env, io};
 
-use differential_tests::files;
 use differential_tests::ledger::{Ledger, Progress, Target};
 use indicatif::ProgressBar;
 use signal_hook::consts::{SIGINT, SIGTERM};
