@@ -18,7 +18,7 @@ pub struct Compiled {
 impl Compiled {
     /// The binary, with the kernel's tables as its constant data.
     pub fn zebin(&self) -> Zebin {
-        let mut zebin = Zebin::new(Vec::new());
+        let mut zebin = Zebin::new(self.kernel.info.isa, Vec::new());
         self.clone().add_to(&mut zebin);
         zebin
     }

@@ -1,4 +1,4 @@
-//! A compiler from genlab's IR to Gen9 machine code.
+//! A compiler from genlab's IR to Gen machine code.
 //!
 //! The [`Pipeline`] is a plain list of passes. The [`Program`] between any two of them can be
 //! printed and run, which is how each pass is checked on its own.

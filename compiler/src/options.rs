@@ -6,6 +6,8 @@ use gen_isa::{Isa, SimdWidth};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
+    /// What to compile for.
+    pub isa: Isa,
     /// Work-items in a thread: 8 or 16.
     pub simd: SimdWidth,
     /// The names of optimisations to skip.
@@ -19,6 +21,18 @@ pub struct Options {
 }
 
 impl Options {
+    /// The defaults for an instruction set.
+    pub fn new(isa: Isa) -> Self {
+        Self {
+            isa,
+            simd: SimdWidth::Simd16,
+            disabled: Vec::new(),
+            grfs: isa.grf_count(),
+            spill_policy: SpillPolicy::default(),
+            if_opt_limit: 20,
+        }
+    }
+
     pub(crate) fn enables(&self, optimisation: &str) -> bool {
         self.disabled.iter().all(|name| name != optimisation)
     }
@@ -26,13 +40,7 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            simd: SimdWidth::Simd16,
-            disabled: Vec::new(),
-            grfs: Isa::default().grf_count(),
-            spill_policy: SpillPolicy::default(),
-            if_opt_limit: 20,
-        }
+        Self::new(Isa::default())
     }
 }
 

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use gen_isa::Isa;
 use genlab_ir::Kernel;
 
 use crate::passes::{
@@ -72,7 +71,7 @@ impl Pipeline {
             })
             .optional(),
             pass!("select", |Stored(stored), options| (
-                Stage::Virtual(select::select(&stored, options.simd)?),
+                Stage::Virtual(select::select(&stored, options.isa, options.simd)?),
                 true
             )),
             pass!("if-opt", |Virtual(mut machine), options| {
@@ -148,7 +147,7 @@ impl Pipeline {
                 return Err(Error::RequiredPass(name.clone()));
             }
         }
-        let is_possible = (1..=Isa::default().grf_count()).contains(&options.grfs);
+        let is_possible = (1..=options.isa.grf_count()).contains(&options.grfs);
         if is_possible { Ok(()) } else { Err(Error::RegisterCount(options.grfs)) }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gen_isa::{Code, Instruction, Isa, KernelInfo, Listing, Operands, SimdWidth, Source, Type};
+use gen_isa::{Code, Instruction, KernelInfo, Listing, Operands, SimdWidth, Source, Type};
 use genlab_ir::interpret::Lockstep;
 use genlab_ir::{Kernel, VerifyError};
 
@@ -154,11 +154,15 @@ impl fmt::Display for Program {
             Stage::Structured(structured) => structured.fmt(f),
             Stage::Stored(stored) => stored.fmt(f),
             Stage::Virtual(machine) => machine.fmt(f),
-            Stage::Allocated(allocated) => Listing(&allocated.instructions).fmt(f),
-            Stage::Encoded(compiled) => match Code::decode(Isa::default(), &compiled.kernel.code) {
-                Ok(code) => code.fmt(f),
-                Err(error) => writeln!(f, "// {error}"),
-            },
+            Stage::Allocated(allocated) => {
+                Listing(allocated.info.isa, &allocated.instructions).fmt(f)
+            }
+            Stage::Encoded(compiled) => {
+                match Code::decode(compiled.kernel.info.isa, &compiled.kernel.code) {
+                    Ok(code) => code.fmt(f),
+                    Err(error) => writeln!(f, "// {error}"),
+                }
+            }
         }
     }
 }

@@ -5,11 +5,13 @@
 use gen_isa::{Assembly, Code, Isa, KernelInfo, validate};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    _ = KernelInfo::from_header(text);
-    let Ok(assembly) = Assembly::parse(text) else { return };
-    validate(Isa::default(), assembly.instructions());
-    if let Ok(bytes) = assembly.encode(Isa::default()) {
-        let code = Code::decode(Isa::default(), &bytes).unwrap();
-        assert_eq!(code.instructions().len(), assembly.instructions().len());
+    for &isa in Isa::ALL {
+        _ = KernelInfo::from_header(isa, text);
+        let Ok(assembly) = Assembly::parse(isa, text) else { continue };
+        validate(isa, assembly.instructions());
+        if let Ok(bytes) = assembly.encode() {
+            let code = Code::decode(isa, &bytes).unwrap();
+            assert_eq!(code.instructions().len(), assembly.instructions().len());
+        }
     }
 });

@@ -46,5 +46,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     (rig.info, rig.launch.garbage_seed, rig.launch.step_budget) =
         (rig::info(SimdWidth::Simd32), Some(1), 1000);
     let [general, portable, native] = rig.run_each(&kernel);
-    assert!(portable == general && native == general, "{}", gen_isa::Listing(&kernel));
+    assert!(
+        portable == general && native == general,
+        "{}",
+        gen_isa::Listing(Isa::default(), &kernel)
+    );
 });

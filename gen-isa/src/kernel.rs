@@ -81,7 +81,6 @@ pub struct Kernel {
 
 /// How a kernel expects its threads to be set up: the content of its `.ze_info` entry.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct KernelInfo {
     /// The name in the source.
     pub name: String,
@@ -147,9 +146,14 @@ impl KernelInfo {
         }
     }
 
+    /// The registers that hold one dimension's local ids, which are words.
+    pub const fn local_id_registers(&self) -> u32 {
+        (2 * self.simd.lanes()).div_ceil(self.isa.grf_bytes())
+    }
+
     /// The register that holds the first local id of dimension `dimension`.
     pub const fn local_id_register(&self, dimension: u32) -> u32 {
-        1 + dimension * self.simd.lanes().div_ceil(16)
+        1 + dimension * self.local_id_registers()
     }
 
     /// The register where the cross-thread data starts. A driver sends at least one per-thread register.
@@ -163,7 +167,6 @@ impl KernelInfo {
 
 /// A kernel argument as the source declares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ArgumentInfo {
     /// The name in the source.
     pub name: String,
@@ -186,7 +189,6 @@ impl ArgumentInfo {
 
 /// What the host passes for an argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ArgumentKind {
     /// Bytes, copied into the cross-thread data.
     Value,
@@ -211,7 +213,6 @@ pub struct PayloadField {
 
 /// What the driver writes into a field of the cross-thread data. Sizes are three `u32`s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum PayloadContent {
     /// The global id of the first work-item.

@@ -1,7 +1,8 @@
 //! Intel Gen instructions as data.
 //!
 //! This crate says what an instruction *is*: its fields, its bits, its text and whether it is legal.
-//! What it *does* is defined in one place, the simulator.
+//! What it *does* is defined in one place, the simulator. What differs between generations is in
+//! the tables of an [`Isa`].
 
 mod encoding;
 mod instruction;
@@ -16,21 +17,21 @@ pub use encoding::{
     Code, Compaction, DecodeError, DecodeProblem, EncodeError, EncodeProblem, encode,
 };
 pub use instruction::{
-    Arf, Channels, Condition, Descriptor, Destination, DestinationRegion, Flag, Form, GRF_BYTES,
-    Grf, Instruction, JumpTarget, Label, MathFunction, Modifiers, Opcode, Operands, Options, Pipe,
+    Arf, Channels, Condition, Descriptor, Destination, DestinationRegion, Flag, Form, Grf,
+    Instruction, JumpTarget, Label, MathFunction, Modifiers, Opcode, Operands, Options, Pipe,
     Place, Predicate, PredicateControl, Region, Send, Source, Type,
 };
-pub use isa::{Generation, Isa};
+pub use isa::{Generation, Isa, Rule};
 pub use kernel::{
     ArgumentInfo, ArgumentKind, Binding, Kernel, KernelInfo, PayloadContent, PayloadField,
     SimdWidth, WalkOrder,
 };
 pub use message::{
-    Access, AtomicOperation, BlockSize, Descriptors, Lanes, Message, MessageError, MessageLengths,
-    Surface, spill_bytes,
+    Access, Addressing, AtomicOperation, Block, BlockAddress, Descriptors, MemoryOp, Message,
+    MessageError, MessageLengths, Shape, Surface, spill_bytes,
 };
 pub use text::{Assembly, AssemblyError, Listing, Position};
-pub use validate::{Rule, Violation, encode_legal, validate};
+pub use validate::{Violation, encode_legal, validate};
 pub use zebin::{
     DataKind, DataSection, LineTable, Relocation, RelocationKind, Section, SourceLine,
     UnsupportedKernel, Zebin, ZebinError,

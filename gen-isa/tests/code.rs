@@ -10,8 +10,8 @@ const GEN9: Isa = Isa::new(gen_isa::Generation::Gen9);
 const FORMS: &str = include_str!("data/forms.asm");
 
 fn assemble(text: &str) -> Result<Vec<u8>, String> {
-    Assembly::parse(text)
-        .and_then(|assembly| assembly.encode(GEN9))
+    Assembly::parse(GEN9, text)
+        .and_then(|assembly| assembly.encode())
         .map_err(|error| error.to_string())
 }
 
@@ -23,7 +23,7 @@ fn decode(bytes: &[u8]) -> Code {
 fn every_form_has_its_bits_and_its_text() {
     let bytes = assemble(FORMS).unwrap();
     let code = decode(&bytes);
-    assert_eq!(code.instructions(), Assembly::parse(FORMS).unwrap().instructions());
+    assert_eq!(code.instructions(), Assembly::parse(GEN9, FORMS).unwrap().instructions());
     insta::assert_snapshot!("listing", code);
     insta::assert_snapshot!("bits", words_of(&bytes));
 }
@@ -79,9 +79,9 @@ fn what_decodes_encodes_to_the_same_instruction() {
 fn what_prints_parses_to_the_same_instruction() {
     for instruction in mutants() {
         let mut original = [instruction];
-        let text = Listing(&original).to_string();
-        let parsed = Assembly::parse(&text).unwrap_or_else(|error| panic!("{text}{error}"));
-        assert_eq!(Listing(parsed.instructions()).to_string(), text);
+        let text = Listing(GEN9, &original).to_string();
+        let parsed = Assembly::parse(GEN9, &text).unwrap_or_else(|error| panic!("{text}{error}"));
+        assert_eq!(Listing(GEN9, parsed.instructions()).to_string(), text);
 
         // Text leaves out an unused flag, and the regions of `wait` and of jumps.
         let [instruction] = &mut original;
@@ -98,7 +98,7 @@ fn what_prints_parses_to_the_same_instruction() {
 fn compaction_moves_branch_targets() {
     let text = "top: add (8) r2.0<1>:d r3.0<8;8,1>:d 1:d\nadd (8) r2.0<1>:d r3.0<8;8,1>:d 4096:d\n\
                 (W) jmpi out\nwhile (8) top\nout:";
-    let assembly = Assembly::parse(text).unwrap();
+    let assembly = Assembly::parse(GEN9, text).unwrap();
     let code = decode(&encode(GEN9, assembly.instructions(), Compaction::WherePossible).unwrap());
     assert_eq!(code.addresses(), [0, 8, 24, 40, 56]);
     assert_eq!(code.instructions()[1..], assembly.instructions()[1..]);
@@ -109,7 +109,7 @@ fn compaction_moves_branch_targets() {
 #[test]
 fn registers_beyond_the_hardware_print_but_do_not_encode() {
     let text = "(f9.1) add (8|M0) r4000.0<1>:d r300.1<0;1,0>:d f7.0<0;1,0>:uw";
-    assert_eq!(Assembly::parse(text).unwrap().instructions()[0].to_string(), text);
+    assert_eq!(Assembly::parse(GEN9, text).unwrap().instructions()[0].to_string(), text);
     assert_eq!(assemble(text).unwrap_err(), "1:1: the destination's register cannot be encoded");
 }
 
@@ -123,10 +123,11 @@ fn text_as_people_save_it_assembles_like_clean_text() {
 
 #[test]
 fn a_header_reads_the_same_among_comments() {
-    let clean = KernelInfo::from_header("//! kernel k(global int *p)\n//! simd 16\n").unwrap();
+    let clean =
+        KernelInfo::from_header(GEN9, "//! kernel k(global int *p)\n//! simd 16\n").unwrap();
     let saved = "\u{feff}/*\r\n//! simd 8\r\n*/\r\n\t//! kernel\tk(global int *p) /* out */\r\n\
                  nop //! simd 32\r//! simd 16 // wide";
-    assert_eq!(KernelInfo::from_header(saved), Ok(clean));
+    assert_eq!(KernelInfo::from_header(GEN9, saved), Ok(clean));
 }
 
 #[test]
@@ -137,7 +138,7 @@ fn errors_in_a_header_give_their_place() {
         ("//! simd 8\n  //! simd 8", "2:7: `simd` is given twice"),
         ("//! kernel k()", "1:1: a kernel needs a line `//! simd 8|16|32`"),
     ] {
-        assert_eq!(KernelInfo::from_header(text).unwrap_err().to_string(), expected);
+        assert_eq!(KernelInfo::from_header(GEN9, text).unwrap_err().to_string(), expected);
     }
 }
 
@@ -211,10 +212,10 @@ fn damaged_code_and_text_never_panic() {
         let mut line = lines[rng.random_range(0..lines.len())].to_owned();
         let index = rng.random_range(0..line.len());
         line.replace_range(index..=index, noise[rng.random_range(0..noise.len())]);
-        if let Ok(assembly) = Assembly::parse(&line) {
+        if let Ok(assembly) = Assembly::parse(GEN9, &line) {
             let is_legal = validate(GEN9, assembly.instructions()).is_empty();
-            assert!(assembly.encode(GEN9).is_ok() || !is_legal, "{line}");
-            assert!(!Listing(assembly.instructions()).to_string().is_empty());
+            assert!(assembly.encode().is_ok() || !is_legal, "{line}");
+            assert!(!Listing(GEN9, assembly.instructions()).to_string().is_empty());
             parsed += 1;
         }
     }

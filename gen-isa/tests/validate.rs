@@ -126,7 +126,8 @@ const CASES: &[(Rule, &str)] = &[
 ];
 
 fn violations(text: &str) -> Vec<Violation> {
-    let assembly = Assembly::parse(text).unwrap_or_else(|error| panic!("{text}\n{error}"));
+    let assembly =
+        Assembly::parse(Isa::default(), text).unwrap_or_else(|error| panic!("{text}\n{error}"));
     validate(Isa::default(), assembly.instructions())
 }
 

@@ -40,7 +40,7 @@ fn sample() -> Zebin {
         info: KernelInfo::new("second", gen_isa::Isa::default(), SimdWidth::Simd8),
         code: vec![2; 8],
     };
-    let mut zebin = Zebin::new(vec![Kernel { info, code: vec![0xAA; 24] }, second]);
+    let mut zebin = Zebin::new(Isa::default(), vec![Kernel { info, code: vec![0xAA; 24] }, second]);
     zebin.data.push(DataSection { kind: DataKind::Constant, bytes: 5_u64.to_le_bytes().into() });
     let table = Some((Section::Data(0), 4));
     zebin.relocations = [
@@ -66,7 +66,7 @@ fn each_kernel_keeps_its_own_lines() {
         info: gen_isa::KernelInfo::new(name, gen_isa::Isa::default(), gen_isa::SimdWidth::Simd8),
         code: vec![0; 96],
     };
-    let mut zebin = Zebin::new(["a", "b", "c"].map(kernel).into());
+    let mut zebin = Zebin::new(Isa::default(), ["a", "b", "c"].map(kernel).into());
     for (name, first) in [("a", 3), ("c", 70)] {
         let mut table = gen_isa::LineTable::default();
         table.push(16..32, gen_isa::SourceLine::new("src/k.cl", first), 5);

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use gen_isa::{Assembly, Instruction, KernelInfo, SimdWidth};
+use gen_isa::{Assembly, Instruction, Isa, KernelInfo, SimdWidth};
 use gen_sim::{Engine, Executable, Launch, Memory, NdRange};
 
 const THREADS: u32 = 4;
@@ -34,7 +34,7 @@ fn code() -> Vec<Instruction> {
         .unwrap();
     }
     text += "(W) send (8|M0) null r127 0x27 0x02000010 {EOT}";
-    Assembly::parse(&text).unwrap().instructions().to_vec()
+    Assembly::parse(Isa::default(), &text).unwrap().instructions().to_vec()
 }
 
 /// The best of many timings of `work`, with its input made outside the clock.
@@ -49,8 +49,7 @@ fn best<I, O>(input: impl Fn() -> I, mut work: impl FnMut(I) -> O) -> Duration {
 }
 
 fn main() {
-    let (info, code) =
-        (KernelInfo::new("startup", gen_isa::Isa::default(), SimdWidth::Simd16), code());
+    let (info, code) = (KernelInfo::new("startup", Isa::default(), SimdWidth::Simd16), code());
     let mut launch = Launch::new(NdRange::new([16 * THREADS], [16 * THREADS]), Vec::new());
     launch.garbage_seed = Some(1);
 

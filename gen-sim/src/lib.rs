@@ -15,44 +15,45 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The folder `eu` defines what each instruction does, plainly and a lane at a time. The folder
-//! `fast` holds specialisations of it, which are chosen when an executable is prepared and must not
-//! be observable: [`Engine`] switches between the two, so that tests can compare them. The folder
-//! `timing` is the cycle model, and `sanitize` looks for races, uninitialised values and crosstalk
-//! between lanes. Both watch a launch and have no say in its results. `suspects` decides whether a
-//! read that broke a rule was used, and shares the rules in `flow` with the sanitizer.
+//! That is the way of OpenCL, and the folder `driver` has all of it. The device itself takes
+//! [`DeviceCode`], a [`Dispatch`] and a [`Memory`], whose buffers may lie wherever another driver
+//! wants them. `docs/simulator.md` has a map of the other folders.
 
+mod code;
 mod dispatch;
+mod driver;
 mod eu;
-mod executable;
 mod fast;
 mod fault;
 mod flow;
 mod garbage;
-mod launch;
+mod grid;
 mod memory;
-mod printf;
-mod program;
-mod range;
+mod outcome;
 mod sanitize;
+mod schedule;
 mod shadow;
 mod suspects;
 mod timing;
 
-pub use dispatch::{Progress, Session, ThreadView};
+pub use code::DeviceCode;
+pub use dispatch::{
+    Checks, Dispatch, Extent, Mapping, Notes, Object, Payload, Settings, SurfaceState,
+};
+pub use driver::{
+    Argument, Executable, Launch, LoadError, NdRange, Printed, PrintfBuffer, Program,
+};
 pub use eu::mark::Mark;
-pub use executable::Executable;
 pub use fast::Engine;
 pub use fault::{
     Fault, FaultKind, Faults, MemoryAccess, Operation, Origin, Party, Race, Repeated, Site, Space,
-    Unwritten, Use, WorkItem,
+    Unwritten, Use,
 };
-pub use launch::{Argument, Checks, Launch, LaunchError, Mapping, RunError, Statistics};
-pub use memory::{Buffer, Memory, OutOfMemory, Protection};
-pub use printf::{Printed, PrintfBuffer};
-pub use program::{LoadError, Program};
-pub use range::NdRange;
+pub use grid::{Grid, WorkItem};
+pub use memory::{Buffer, MapError, Memory, OutOfMemory, Protection};
+pub use outcome::{LaunchError, RunError, Statistics};
 pub use sanitize::{Crosstalk, CrosstalkKind};
+pub use schedule::{Progress, Session, ThreadView};
 pub use timing::{
     Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,
     ThreadSpan, Timeline, Timing, Traffic,

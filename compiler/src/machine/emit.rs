@@ -3,8 +3,8 @@
 use arrayvec::ArrayVec;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gen_isa::{
-    Arf, Channels, Destination, DestinationRegion, Flag, GRF_BYTES, Grf, Instruction, Isa, Label,
-    Message, Modifiers, Opcode, Operands, Place, Predicate, PredicateControl, Region, Source, Type,
+    Arf, Channels, Destination, DestinationRegion, Flag, Grf, Instruction, Isa, Label, Message,
+    Modifiers, Opcode, Operands, Place, Predicate, PredicateControl, Region, Source, Type,
 };
 use genlab_ir::Position;
 
@@ -13,8 +13,9 @@ use super::{
 };
 
 /// Where the virtual registers and flags are.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Assignment {
+    pub isa: Isa,
     /// Byte addresses in the register file.
     pub registers: SecondaryMap<VReg, u32>,
     pub flags: SecondaryMap<VFlag, u32>,
@@ -26,24 +27,26 @@ impl Machine {
     pub fn emit_unallocated(&self) -> Vec<Instruction> {
         let mut machine = self.clone();
         let vectors = Vectors::place(&mut machine, None, true);
-        let mut assignment = Assignment::default();
+        let (isa, grf_bytes) = (self.info.isa, self.grf_bytes());
+        let mut assignment =
+            Assignment { isa, registers: SecondaryMap::new(), flags: SecondaryMap::new() };
         assignment.registers.resize(machine.registers.len());
         let payload =
             machine.info.payload.iter().map(|field| field.offset + field.bytes).max().unwrap_or(0);
         // The register after the payload may be one that must stay unwritten.
-        let grfs = machine.info.cross_thread_register() + payload.div_ceil(GRF_BYTES);
-        let mut next = (grfs + 1) * GRF_BYTES;
+        let grfs = machine.info.cross_thread_register() + payload.div_ceil(grf_bytes);
+        let mut next = (grfs + 1) * grf_bytes;
         let mut claim = |bytes: u32| {
-            next = next.next_multiple_of(bytes.min(GRF_BYTES)) + bytes;
+            next = next.next_multiple_of(bytes.min(grf_bytes)) + bytes;
             next - bytes
         };
         let mut starts = SecondaryMap::<_, Option<u32>>::new();
         for (register, data) in &machine.registers {
             assignment.registers[register] = match (data.binding, vectors.homes[register]) {
-                (Binding::Payload(Grf(number)), _) => number * GRF_BYTES,
+                (Binding::Payload(Grf(number)), _) => number * grf_bytes,
                 (_, Some((vector, offset))) => {
-                    let bytes = vectors.grfs(vector, &machine) * GRF_BYTES;
-                    *starts[vector].get_or_insert_with(|| claim(bytes)) + offset * GRF_BYTES
+                    let bytes = vectors.grfs(vector, &machine) * grf_bytes;
+                    *starts[vector].get_or_insert_with(|| claim(bytes)) + offset * grf_bytes
                 }
                 (_, None) => claim(data.bytes),
             };
@@ -93,7 +96,7 @@ impl Machine {
                     continue;
                 }
                 Operation::End => {
-                    code.extend(end_of_thread());
+                    code.extend(end_of_thread(assignment.isa));
                     continue;
                 }
                 branch => blocks.branch(branch, &mut code),
@@ -127,7 +130,7 @@ impl Assignment {
     fn place(&self, operand: Operand) -> Place {
         match operand {
             Operand::Slice(slice) | Operand::Negated(slice) => {
-                Place::at_byte(self.registers[slice.register] + u32::from(slice.offset))
+                self.isa.place_at(self.registers[slice.register] + u32::from(slice.offset))
             }
             Operand::Flag(flag) => Place::Arf {
                 register: Arf::Flag(self.flags[flag] / 2),
@@ -154,7 +157,7 @@ impl Assignment {
                 (_, 0) if is_align16 => Region::Replicated,
                 _ if is_align16 => Region::align16_consecutive(ty),
                 (_, 1) if lanes > 1 => {
-                    let width = lanes.min((GRF_BYTES / ty.bytes()) as u8);
+                    let width = lanes.min((self.isa.grf_bytes() / ty.bytes()) as u8);
                     Region::Rows { vertical: width, width, horizontal: 1 }
                 }
                 (_, vertical) if lanes > 1 => Region::Rows { vertical, width: 1, horizontal: 0 },
@@ -187,36 +190,37 @@ impl Assignment {
             _ => None,
         };
         let payload = first(&send.payloads[0]).expect("a placed payload is in registers");
-        message(send.message, first(&send.response), payload, first(&send.payloads[1]))
+        message(self.isa, send.message, first(&send.response), payload, first(&send.payloads[1]))
     }
 }
 
 fn message(
+    isa: Isa,
     message: Message,
     response: Option<Grf>,
     payload: Grf,
     data: Option<Grf>,
 ) -> (Opcode, Operands) {
-    let send = gen_isa::Send::new(message, response, payload, data)
+    let send = gen_isa::Send::new(isa, message, response, payload, data)
         .expect("only messages that exist are selected");
     (if data.is_some() { Opcode::Sends } else { Opcode::Send }, Operands::Send(send))
 }
 
 /// The last message must come from the top of the register file, where nothing is live by then.
-fn end_of_thread() -> [Instruction; 2] {
-    let last = Grf(Isa::default().grf_count() - 1);
+fn end_of_thread(isa: Isa) -> [Instruction; 2] {
+    let last = Grf(isa.grf_count() - 1);
     let place = Place::Grf { register: last, byte: 0 };
     let destination = Destination { place, region: DestinationRegion::Stride(1), ty: Type::Ud };
     let region = Region::Rows { vertical: 8, width: 8, horizontal: 1 };
     let header = Source::Register {
-        place: Place::at_byte(0),
+        place: isa.place_at(0),
         region,
         ty: Type::Ud,
         modifiers: Modifiers::NONE,
     };
     let copy =
         (Opcode::Mov, Operands::Alu { destination, sources: [header].into_iter().collect() });
-    [copy, message(Message::EndOfThread, None, last, None)].map(|(opcode, operands)| {
+    [copy, message(isa, Message::EndOfThread, None, last, None)].map(|(opcode, operands)| {
         let mut instruction = Instruction::new(opcode, Channels::first(8), operands);
         instruction.no_mask = true;
         instruction.options.end_of_thread = opcode == Opcode::Send;

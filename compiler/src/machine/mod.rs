@@ -13,7 +13,7 @@ mod print;
 mod vectors;
 
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
-use gen_isa::{GRF_BYTES, Grf, KernelInfo};
+use gen_isa::{Grf, Isa, KernelInfo};
 use genlab_ir::Locations;
 
 use crate::Error;
@@ -55,19 +55,17 @@ pub(crate) enum Binding {
 }
 
 impl Register {
-    pub fn new(bytes: u32, binding: Binding) -> Self {
-        Self {
-            bytes: if bytes <= 8 { bytes.max(4) } else { bytes.next_multiple_of(GRF_BYTES) },
-            binding,
-        }
+    pub fn new(isa: Isa, bytes: u32, binding: Binding) -> Self {
+        let bytes = if bytes <= 8 { bytes.max(4) } else { bytes.next_multiple_of(isa.grf_bytes()) };
+        Self { bytes, binding }
     }
 
     pub fn is_scalar(self) -> bool {
-        self.bytes < GRF_BYTES
+        self.bytes <= 8
     }
 
-    pub fn grfs(self) -> u32 {
-        self.bytes.div_ceil(GRF_BYTES)
+    pub fn grfs(self, isa: Isa) -> u32 {
+        self.bytes.div_ceil(isa.grf_bytes())
     }
 }
 
@@ -84,7 +82,7 @@ pub(crate) struct Machine {
 
 impl Machine {
     pub fn new(info: KernelInfo) -> Self {
-        let header = Register::new(GRF_BYTES, Binding::Payload(Grf(0)));
+        let header = Register::new(info.isa, info.isa.grf_bytes(), Binding::Payload(Grf(0)));
         Self {
             info,
             registers: [header].into_iter().collect(),
@@ -116,6 +114,14 @@ impl Machine {
             });
         }
         Ok(())
+    }
+
+    pub fn new_register(&mut self, bytes: u32, binding: Binding) -> VReg {
+        self.registers.push(Register::new(self.info.isa, bytes, binding))
+    }
+
+    pub fn grf_bytes(&self) -> u32 {
+        self.info.isa.grf_bytes()
     }
 
     /// Lanes in a thread.

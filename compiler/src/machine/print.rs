@@ -57,7 +57,7 @@ impl Display for Inst {
                 };
                 let [response, address, data] =
                     [&send.response, &send.payloads[0], &send.payloads[1]].map(|p| vector(p));
-                write!(f, "send {channels} [{response}] [{address}] [{data}] // {:?}", send.message)
+                write!(f, "send {channels} [{response}] [{address}] [{data}] // {}", send.message)
             }
             Operation::Carried(slice) => write!(f, "// {} is carried", slice.register),
             marker => f.write_str(&lower_case(marker)),

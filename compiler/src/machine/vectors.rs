@@ -10,7 +10,7 @@
 //! The largest go first, so that a smaller one may find its parts already in order inside them.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use gen_isa::{GRF_BYTES, Type};
+use gen_isa::{Isa, Type};
 
 use super::{
     Binding, Inst, Intervals, Machine, Operand, Operation, Part, Position, Register, Send, Slice,
@@ -77,6 +77,7 @@ impl Vectors {
             let Operation::Send(send) = &mut inst.operation else { continue };
             let must_copy = which == 0 && shares_address(send);
             let mut placer = Placer {
+                isa: machine.info.isa,
                 vectors: &mut vectors,
                 registers: &mut machine.registers,
                 lanes: channels.size,
@@ -124,11 +125,12 @@ impl Vectors {
     pub fn grfs(&self, vector: Vector, machine: &Machine) -> u32 {
         self.members[vector]
             .last()
-            .map_or(0, |&(last, start)| start + machine.registers[last].grfs())
+            .map_or(0, |&(last, start)| start + machine.registers[last].grfs(machine.info.isa))
     }
 }
 
 struct Placer<'a> {
+    isa: Isa,
     vectors: &'a mut Vectors,
     registers: &'a mut PrimaryMap<VReg, Register>,
     lanes: u8,
@@ -159,14 +161,17 @@ impl Placer<'_> {
             let member =
                 self.could_join(*part).filter(|&register| start(Some(register)) + REACH >= latest);
             let member = member.unwrap_or_else(|| {
-                let temporary =
-                    self.registers.push(Register::new(part.grfs * GRF_BYTES, Binding::Momentary));
+                let temporary = self.registers.push(Register::new(
+                    self.isa,
+                    part.grfs * self.isa.grf_bytes(),
+                    Binding::Momentary,
+                ));
                 let slice = Slice::new(temporary, (self.lanes > 1).into(), part.operand.ty());
                 copies.push((slice, std::mem::replace(&mut part.operand, slice.into())));
                 temporary
             });
             // A scalar that joins takes up the whole of its part.
-            self.registers[member].bytes = part.grfs * GRF_BYTES;
+            self.registers[member].bytes = part.grfs * self.isa.grf_bytes();
             self.vectors.homes[member] = Some((vector, offset));
             self.vectors.members[vector].push((member, offset));
             offset += part.grfs;
@@ -178,14 +183,15 @@ impl Placer<'_> {
     fn packed(&self, part: Part) -> Option<Slice> {
         let Operand::Slice(slice) = part.operand else { return None };
         let is_packed = slice.stride == 1 || self.lanes == 1;
-        (is_packed && u32::from(slice.offset).is_multiple_of(GRF_BYTES)).then_some(slice)
+        (is_packed && u32::from(slice.offset).is_multiple_of(self.isa.grf_bytes())).then_some(slice)
     }
 
     fn is_in_place(&self, parts: &[Part]) -> bool {
         let place = |&part: &Part| {
             let slice = self.packed(part)?;
-            let first = u32::from(slice.offset) / GRF_BYTES;
-            let fits = (first + part.grfs) * GRF_BYTES <= self.registers[slice.register].bytes;
+            let first = u32::from(slice.offset) / self.isa.grf_bytes();
+            let fits =
+                (first + part.grfs) * self.isa.grf_bytes() <= self.registers[slice.register].bytes;
             fits.then(|| {
                 self.vectors.homes[slice.register].map(|(vector, start)| (vector, start + first))
             })
@@ -205,6 +211,6 @@ impl Placer<'_> {
         let is_homeless =
             self.vectors.homes[register].is_none() || Bug::AliasOfPayloadMember.is_planted();
         let is_movable = !matches!(data.binding, Binding::Payload(_)) && is_homeless;
-        (is_movable && !self.must_copy && data.grfs() <= part.grfs).then_some(register)
+        (is_movable && !self.must_copy && data.grfs(self.isa) <= part.grfs).then_some(register)
     }
 }

@@ -13,7 +13,7 @@ pub(crate) fn encode(
         instruction: instructions[label.0 as usize].to_string(),
         reason,
     };
-    let mut code = gen_isa::encode_legal(Isa::default(), &instructions, Compaction::WherePossible)
+    let mut code = gen_isa::encode_legal(info.isa, &instructions, Compaction::WherePossible)
         .map_err(|error| illegal(&instructions, error.instruction, error.reason().to_string()))?;
     if Bug::JumpOffsetOverflow.is_planted() {
         for (here, branch) in (0_u32..).zip(&mut instructions) {
@@ -22,17 +22,17 @@ pub(crate) fn encode(
                 .labels_mut()
                 .for_each(|label| label.0 = here.saturating_add_signed(cut(label.0)));
         }
-        code = gen_isa::encode(Isa::default(), &instructions, Compaction::WherePossible).map_err(
+        code = gen_isa::encode(info.isa, &instructions, Compaction::WherePossible).map_err(
             |error| illegal(&instructions, error.instruction, error.problem.to_string()),
         )?;
     }
-    let lines = line_table(&code, &positions);
+    let lines = line_table(info.isa, &code, &positions);
     Ok(Compiled { kernel: Kernel { info, code }, data, spill_bytes, lines })
 }
 
-fn line_table(code: &[u8], positions: &[Option<Position>]) -> Option<LineTable> {
+fn line_table(isa: Isa, code: &[u8], positions: &[Option<Position>]) -> Option<LineTable> {
     positions.iter().flatten().next()?;
-    let (code, mut table) = (Code::decode(Isa::default(), code).ok()?, LineTable::default());
+    let (code, mut table) = (Code::decode(isa, code).ok()?, LineTable::default());
     for (span, position) in code.addresses().windows(2).zip(positions) {
         if let Some(Position { file, line, column, .. }) = position {
             table.push(span[0]..span[1], SourceLine::new(&**file, *line), *column);

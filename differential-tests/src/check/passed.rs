@@ -5,7 +5,7 @@
 
 use std::fmt::Display;
 
-use gen_isa::{Code, Instruction, Isa, KernelInfo, Message, Operands};
+use gen_isa::{Code, Instruction, KernelInfo};
 use gen_sim::{Executable, Memory, Program, Protection};
 use genlab_compiler::{Compiled, Unencoded};
 use genlab_ir::Kernel;
@@ -67,9 +67,8 @@ impl Passed {
     pub fn see_binary(&mut self, compiled: &Compiled) -> Result<bool, Mismatch> {
         let (zebin, info) = (compiled.zebin(), &compiled.kernel.info);
         if zebin.data.is_empty() {
-            let mut decoded = Code::decode(Isa::default(), &compiled.kernel.code)
-                .map_err(invalid)?
-                .into_instructions();
+            let mut decoded =
+                Code::decode(info.isa, &compiled.kernel.code).map_err(invalid)?.into_instructions();
             decoded.iter_mut().for_each(|instruction| instruction.options.compacted = false);
             if self.is_loaded(info, &decoded, &[]) {
                 return Ok(true);
@@ -85,18 +84,12 @@ impl Passed {
     /// Room for spills is claimed just if the code spills. A spilled register may have parts that
     /// nothing writes, so the claim may be the larger.
     pub fn check_spill_bytes(&self, claimed: u32) -> Result<(), Mismatch> {
-        let code = self.code.as_ref().map_or(&[][..], |known| known.executable.instructions());
-        let is_scratch = |instruction: &Instruction| match &instruction.operands {
-            Operands::Send(send) => {
-                matches!(
-                    send.descriptors().map(|bits| bits.message()),
-                    Some(Ok(Message::Scratch { .. }))
-                )
-            }
-            _ => false,
-        };
-        let written = gen_isa::spill_bytes(code);
-        if written > claimed || claimed > 0 && !code.iter().any(is_scratch) {
+        let Some(Loaded { executable, .. }) = &self.code else { return Ok(()) };
+        let (isa, code) = (executable.info().isa, executable.instructions());
+        let spill =
+            |instruction: &Instruction| instruction.message(isa)?.memory_op()?.spill_offset();
+        let written = gen_isa::spill_bytes(isa, code);
+        if written > claimed || claimed > 0 && code.iter().find_map(spill).is_none() {
             return Err(invalid(format_args!(
                 "it claims {claimed} bytes of spills, and writes {written}"
             )));

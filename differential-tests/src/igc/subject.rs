@@ -112,7 +112,7 @@ impl Subject {
             if !broken_rules.is_empty() {
                 return Err(Symptom::new(Kind::IllegalCode, broken_rules.join("\n")));
             }
-            Ok(gen_isa::spill_bytes(executable.instructions()))
+            Ok(gen_isa::spill_bytes(executable.info().isa, executable.instructions()))
         };
         without_panic(|| Ok(simulate())).unwrap_or_else(|(_, message)| Err(unrunnable(message)))
     }
@@ -247,9 +247,9 @@ mod tests {
         let legal = compile(case.kernel.clone(), &case.options).unwrap().zebin();
         let subject = Subject::new(case).unwrap();
         let kind_after = |first: &str| {
-            let assembly = gen_isa::Assembly::parse(first).unwrap();
+            let assembly = gen_isa::Assembly::parse(Isa::default(), first).unwrap();
             let mut zebin = legal.clone();
-            zebin.kernels[0].code.splice(..0, assembly.encode(Isa::default()).unwrap());
+            zebin.kernels[0].code.splice(..0, assembly.encode().unwrap());
             subject.simulate(&zebin, "k").err().map(|symptom| symptom.kind)
         };
         assert_eq!(kind_after("mov (8|M0) r10.0<2>:w r20.0<8;8,1>:d"), None);

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::DecodeProblem;
-use super::fields::{self, *};
+use crate::isa::*;
 use crate::*;
 
 type Result<T> = std::result::Result<T, DecodeProblem>;
@@ -45,41 +45,42 @@ impl Decoder {
 
     #[inline(always)]
     fn instruction(&self) -> Result<Instruction> {
-        let word = self.word;
-        let opcode = self.lookup(OPCODE, |code| Opcode::from_code(code as u8))?;
+        let (word, layout) = (self.word, self.isa.encoding());
+        let opcode =
+            self.lookup(layout.opcode, |code| self.isa.definition().opcodes.opcode(code))?;
         let form = opcode.form();
         let operands = self.operands(opcode)?;
         let predicate = self.predicate()?;
         let condition = match &operands {
             Operands::Math { function, .. } if function.is_macro() => Some(Condition::EarlyOut),
-            Operands::Alu { .. } if word.is_set(CONDITION) => {
-                Some(self.lookup(CONDITION, fields::condition)?)
+            Operands::Alu { .. } if word.is_set(layout.condition) => {
+                Some(self.lookup(layout.condition, CONDITIONS.value)?)
             }
             _ => None,
         };
-        let shared_bit = word.is_set(ACCUMULATOR_WRITE);
+        let shared_bit = word.is_set(layout.accumulator_write);
         Ok(Instruction {
             opcode,
             channels: Channels {
-                size: self.lookup(EXECUTION_SIZE, execution_size)?,
-                offset: word.get(CHANNEL_OFFSET) as u8 * 4,
+                size: self.lookup(layout.execution_size, EXECUTION_SIZES.value)?,
+                offset: word.get(layout.channel_offset) as u8 * 4,
             },
-            no_mask: word.is_set(NO_MASK),
+            no_mask: word.is_set(layout.no_mask),
             predicate,
             condition,
-            flag: Flag(word.get(FLAG)),
-            saturate: word.is_set(SATURATE),
+            flag: Flag(word.get(layout.flag)),
+            saturate: word.is_set(layout.saturate),
             options: Options {
                 accumulator_write: shared_bit && !form.is_branch() && !form.is_send(),
                 branch_control: shared_bit && form.is_branch(),
                 no_source_dependency_set: shared_bit && form.is_send(),
                 compacted: self.next_address - self.address == super::COMPACT_BYTES,
-                end_of_thread: form.is_send() && word.is_set(send::END_OF_THREAD),
-                switch: word.is_set(SWITCH),
-                atomic: word.is_set(ATOMIC),
-                no_dependency_clear: word.is_set(NO_DEPENDENCY_CLEAR),
-                no_dependency_check: word.is_set(NO_DEPENDENCY_CHECK),
-                breakpoint: word.is_set(BREAKPOINT),
+                end_of_thread: form.is_send() && word.is_set(layout.send.end_of_thread),
+                switch: word.is_set(layout.switch),
+                atomic: word.is_set(layout.atomic),
+                no_dependency_clear: word.is_set(layout.no_dependency_clear),
+                no_dependency_check: word.is_set(layout.no_dependency_check),
+                breakpoint: word.is_set(layout.breakpoint),
             },
             operands,
         })
@@ -87,24 +88,27 @@ impl Decoder {
 
     #[inline(always)]
     fn predicate(&self) -> Result<Option<Predicate>> {
-        let code = self.word.get(PREDICATE);
+        let layout = self.isa.encoding();
+        let code = self.word.get(layout.predicate);
         if code == 0 {
             return Ok(None);
         }
-        if self.word.is_set(ALIGN16) && !predicate_suits_align16(code) {
+        if self.word.is_set(layout.align16) && !predicate_suits_align16(code) {
             return Err(DecodeProblem::Unsupported("an Align16 predicate on one component"));
         }
-        let control = self.lookup(PREDICATE, fields::predicate)?;
-        Ok(Some(Predicate { control, inverted: self.word.is_set(PREDICATE_INVERTED) }))
+        let control = self.lookup(layout.predicate, layout.predicates.value)?;
+        Ok(Some(Predicate { control, inverted: self.word.is_set(layout.predicate_inverted) }))
     }
 
     #[inline(always)]
     fn operands(&self, opcode: Opcode) -> Result<Operands> {
-        let mode = if self.word.is_set(ALIGN16) { Mode::Align16 } else { Mode::Align1 };
+        let layout = self.isa.encoding();
+        let mode = if self.word.is_set(layout.align16) { Mode::Align16 } else { Mode::Align1 };
         Ok(match opcode.form() {
             Form::Bare => Operands::None,
             Form::Unary
-                if opcode == Opcode::Wait && self.word.get(SOURCE_0.place.file) != FILE_ARF =>
+                if opcode == Opcode::Wait
+                    && self.word.get(layout.sources[0].place.file) != FILE_ARF =>
             {
                 return Err(DecodeProblem::Unsupported("`wait` without a notification register"));
             }
@@ -119,17 +123,20 @@ impl Decoder {
             Form::Math => self.math(mode)?,
             Form::Send => Operands::Send(self.send()?),
             Form::SplitSend => Operands::Send(self.split_send()?),
-            Form::BranchJip => Operands::Branch { jip: self.target(self.address, JIP)?, uip: None },
+            Form::BranchJip => {
+                Operands::Branch { jip: self.target(self.address, layout.jip)?, uip: None }
+            }
             Form::BranchJipUip => Operands::Branch {
-                jip: self.target(self.address, JIP)?,
-                uip: Some(self.target(self.address, UIP)?),
+                jip: self.target(self.address, layout.jip)?,
+                uip: Some(self.target(self.address, layout.uip)?),
             },
             Form::Jump => self.jump(opcode)?,
         })
     }
 
     fn math(&self, mode: Mode) -> Result<Operands> {
-        let function = self.lookup(MATH_FUNCTION, |code| {
+        let layout = self.isa.encoding();
+        let function = self.lookup(layout.math_function, |code| {
             MathFunction::ALL.iter().copied().find(|function| u32::from(function.code()) == code)
         })?;
         let mode = if function.is_macro() && mode == Mode::Align16 { Mode::Macro } else { mode };
@@ -147,7 +154,7 @@ impl Decoder {
 
     #[inline(always)]
     fn place(&self, fields: &PlaceFields, mode: Mode) -> Result<Place> {
-        let word = self.word;
+        let (word, layout) = (self.word, self.isa.encoding());
         let granule = if mode == Mode::Align1 { !0 } else { !15 };
         let byte = word.get(fields.byte) as u8 & granule as u8;
         match word.get(fields.file) {
@@ -159,7 +166,9 @@ impl Decoder {
             FILE_ARF if word.is_set(fields.indirect) => {
                 Err(DecodeProblem::Unsupported("an indirect architecture register"))
             }
-            FILE_ARF => Ok(Place::Arf { register: self.lookup(fields.register, arf)?, byte }),
+            FILE_ARF => {
+                Ok(Place::Arf { register: self.lookup(fields.register, layout.arfs.value)?, byte })
+            }
             value => Err(DecodeProblem::Reserved { field: fields.file.name, value }),
         }
     }
@@ -170,23 +179,29 @@ impl Decoder {
 
     #[inline(always)]
     fn destination(&self, mode: Mode) -> Result<Destination> {
+        let layout = self.isa.encoding();
         Ok(Destination {
-            place: self.place(&DESTINATION, mode)?,
+            place: self.place(&layout.destination, mode)?,
             region: match mode {
-                Mode::Align1 => DestinationRegion::Stride(self.lookup(DESTINATION_STRIDE, stride)?),
-                Mode::Align16 => DestinationRegion::WriteMask(self.word.get(WRITE_MASK) as u8),
-                Mode::Macro => DestinationRegion::Extended(self.mme(WRITE_MASK)?),
+                Mode::Align1 => DestinationRegion::Stride(
+                    self.lookup(layout.destination_stride, STRIDES.value)?,
+                ),
+                Mode::Align16 => {
+                    DestinationRegion::WriteMask(self.word.get(layout.write_mask) as u8)
+                }
+                Mode::Macro => DestinationRegion::Extended(self.mme(layout.write_mask)?),
             },
-            ty: self.lookup(DESTINATION.ty, register_type)?,
+            ty: self.lookup(layout.destination.ty, layout.register_types.value)?,
         })
     }
 
     #[inline(always)]
     fn sources(&self, binary: bool, mode: Mode) -> Result<ArrayVec<Source, 3>> {
+        let layout = self.isa.encoding();
         let mut sources = ArrayVec::new();
-        sources.push(self.source(&SOURCE_0, mode)?);
+        sources.push(self.source(&layout.sources[0], mode)?);
         if binary {
-            sources.push(self.source(&SOURCE_1, mode)?);
+            sources.push(self.source(&layout.sources[1], mode)?);
             match sources[..] {
                 [Source::Immediate { .. }, _] => {
                     return Err(DecodeProblem::Unsupported("an immediate before the last source"));
@@ -202,20 +217,20 @@ impl Decoder {
 
     #[inline(always)]
     fn source(&self, fields: &SourceFields, mode: Mode) -> Result<Source> {
-        let word = self.word;
+        let (word, layout) = (self.word, self.isa.encoding());
         if word.get(fields.place.file) == FILE_IMMEDIATE {
-            let ty = self.lookup(fields.place.ty, immediate_type)?;
+            let ty = self.lookup(fields.place.ty, layout.immediate_types.value)?;
             let bits = match ty.immediate_bits() {
-                64 => word.gather(&IMMEDIATE_64),
-                16 => u64::from(word.get(IMMEDIATE) as u16),
-                _ => word.get(IMMEDIATE).into(),
+                64 => word.gather(&layout.immediate_64),
+                16 => u64::from(word.get(layout.immediate) as u16),
+                _ => word.get(layout.immediate).into(),
             };
             return Ok(Source::Immediate { bits, ty });
         }
         Ok(Source::Register {
             place: self.place(&fields.place, mode)?,
             region: self.region(fields, mode)?,
-            ty: self.lookup(fields.place.ty, register_type)?,
+            ty: self.lookup(fields.place.ty, layout.register_types.value)?,
             modifiers: Modifiers {
                 abs: word.is_set(fields.abs),
                 negate: word.is_set(fields.negate),
@@ -225,12 +240,13 @@ impl Decoder {
 
     #[inline(always)]
     fn region(&self, fields: &SourceFields, mode: Mode) -> Result<Region> {
-        let vertical = || self.lookup(fields.vertical, stride);
+        let layout = self.isa.encoding();
+        let vertical = || self.lookup(fields.vertical, STRIDES.value);
         Ok(match mode {
             Mode::Align1 => {
-                let width = self.lookup(fields.width, width)?;
-                let horizontal = self.lookup(fields.horizontal, stride)?;
-                if self.word.get(fields.vertical) == ADDRESS_PER_ROW {
+                let width = self.lookup(fields.width, WIDTHS.value)?;
+                let horizontal = self.lookup(fields.horizontal, STRIDES.value)?;
+                if self.word.get(fields.vertical) == layout.address_per_row {
                     Region::AddressPerRow { width, horizontal }
                 } else {
                     Region::Rows { vertical: vertical()?, width, horizontal }
@@ -245,30 +261,30 @@ impl Decoder {
     }
 
     fn ternary(&self, is_macro: bool) -> Result<Operands> {
-        let word = self.word;
-        let ty = |field| self.lookup(field, |code| ternary::TYPES.get(code as usize).copied());
+        let (word, layout) = (self.word, self.isa.encoding());
+        let ty = |field| self.lookup(field, layout.ternary.types.value);
         let destination = Destination {
             place: Place::Grf {
-                register: self.grf(ternary::DESTINATION_REGISTER)?,
-                byte: word.get(ternary::DESTINATION_DWORD) as u8 * 4,
+                register: self.grf(layout.ternary.destination_register)?,
+                byte: word.get(layout.ternary.destination_dword) as u8 * 4,
             },
             region: if is_macro {
-                DestinationRegion::Extended(self.mme(ternary::WRITE_MASK)?)
+                DestinationRegion::Extended(self.mme(layout.ternary.write_mask)?)
             } else {
-                DestinationRegion::WriteMask(word.get(ternary::WRITE_MASK) as u8)
+                DestinationRegion::WriteMask(word.get(layout.ternary.write_mask) as u8)
             },
-            ty: ty(ternary::DESTINATION_TYPE)?,
+            ty: ty(layout.ternary.destination_type)?,
         };
-        let first = ty(ternary::SOURCE_TYPE)?;
-        let [second, third] = ternary::IS_HALF.map(|is_half| match first {
+        let first = ty(layout.ternary.source_type)?;
+        let [second, third] = layout.ternary.is_half.map(|is_half| match first {
             Type::F | Type::Hf if word.is_set(is_half) => Type::Hf,
             Type::F | Type::Hf => Type::F,
             _ => first,
         });
         let sources = [
-            self.ternary_source(&ternary::SOURCES[0], first, is_macro)?,
-            self.ternary_source(&ternary::SOURCES[1], second, is_macro)?,
-            self.ternary_source(&ternary::SOURCES[2], third, is_macro)?,
+            self.ternary_source(&layout.ternary.sources[0], first, is_macro)?,
+            self.ternary_source(&layout.ternary.sources[1], second, is_macro)?,
+            self.ternary_source(&layout.ternary.sources[2], third, is_macro)?,
         ];
         Ok(Operands::Alu { destination, sources: sources.into() })
     }
@@ -276,7 +292,7 @@ impl Decoder {
     #[inline(always)]
     fn ternary_source(
         &self,
-        fields: &ternary::SourceFields,
+        fields: &TernarySourceFields,
         ty: Type,
         is_macro: bool,
     ) -> Result<Source> {
@@ -312,53 +328,58 @@ impl Decoder {
     }
 
     fn send(&self) -> Result<Send> {
-        let word = self.word;
-        let extended = word.gather(&send::EXTENDED_HIGH) as u32;
-        let payload = self.message_register(&SOURCE_0.place)?;
+        let (word, layout) = (self.word, self.isa.encoding());
+        let extended = word.gather(&layout.send.extended_high) as u32;
+        let payload = self.message_register(&layout.sources[0].place)?;
         Ok(Send {
-            response: self.message_register(&DESTINATION)?,
-            response_type: self.lookup(DESTINATION.ty, register_type)?,
+            response: self.message_register(&layout.destination)?,
+            response_type: self.lookup(layout.destination.ty, layout.register_types.value)?,
             payload: payload.ok_or(DecodeProblem::Unsupported("a send with a null payload"))?,
-            payload_type: self.lookup(SOURCE_0.place.ty, register_type)?,
+            payload_type: self.lookup(layout.sources[0].place.ty, layout.register_types.value)?,
             second_payload: None,
             extended_descriptor: Descriptor::Immediate(
-                extended << 16 | word.get(send::SHARED_FUNCTION),
+                extended << 16 | word.get(layout.send.shared_function),
             ),
-            descriptor: self.descriptor(word.get(SOURCE_1.place.file) != FILE_IMMEDIATE),
+            descriptor: self.descriptor(word.get(layout.sources[1].place.file) != FILE_IMMEDIATE),
         })
     }
 
     fn split_send(&self) -> Result<Send> {
-        let word = self.word;
-        if word.is_set(DESTINATION.indirect) || word.is_set(SOURCE_0.place.indirect) {
+        let (word, layout) = (self.word, self.isa.encoding());
+        if word.is_set(layout.destination.indirect) || word.is_set(layout.sources[0].place.indirect)
+        {
             return Err(DecodeProblem::Unsupported("an indirect send operand"));
         }
         let optional = |present, field| word.is_set(present).then(|| self.grf(field)).transpose();
-        let extended_descriptor = if word.is_set(split_send::EXTENDED_IN_ADDRESS) {
-            Descriptor::Address(word.get(split_send::EXTENDED_ADDRESS) as u8)
+        let extended_descriptor = if word.is_set(layout.split_send.extended_in_address) {
+            Descriptor::Address(word.get(layout.split_send.extended_address) as u8)
         } else {
             Descriptor::Immediate(
-                word.get(split_send::EXTENDED_HIGH) << 16
-                    | word.get(split_send::SECOND_LENGTH) << 6
-                    | word.get(send::SHARED_FUNCTION),
+                word.get(layout.split_send.extended_high) << 16
+                    | word.get(layout.split_send.second_length) << 6
+                    | word.get(layout.send.shared_function),
             )
         };
         Ok(Send {
-            response: optional(split_send::HAS_RESPONSE, DESTINATION.register)?,
-            response_type: self.lookup(DESTINATION.ty, register_type)?,
-            payload: self.grf(SOURCE_0.place.register)?,
+            response: optional(layout.split_send.has_response, layout.destination.register)?,
+            response_type: self.lookup(layout.destination.ty, layout.register_types.value)?,
+            payload: self.grf(layout.sources[0].place.register)?,
             payload_type: Type::Ud,
-            second_payload: optional(split_send::HAS_SECOND_PAYLOAD, split_send::SECOND_PAYLOAD)?,
+            second_payload: optional(
+                layout.split_send.has_second_payload,
+                layout.split_send.second_payload,
+            )?,
             extended_descriptor,
-            descriptor: self.descriptor(word.is_set(split_send::DESCRIPTOR_IN_ADDRESS)),
+            descriptor: self.descriptor(word.is_set(layout.split_send.descriptor_in_address)),
         })
     }
 
     fn descriptor(&self, in_address: bool) -> Descriptor {
+        let layout = self.isa.encoding();
         if in_address {
             Descriptor::Address(0)
         } else {
-            Descriptor::Immediate(self.word.get(send::DESCRIPTOR))
+            Descriptor::Immediate(self.word.get(layout.send.descriptor))
         }
     }
 
@@ -368,14 +389,15 @@ impl Decoder {
     }
 
     fn jump(&self, opcode: Opcode) -> Result<Operands> {
-        let fields = if opcode == Opcode::Ret { &SOURCE_0 } else { &SOURCE_1 };
+        let layout = self.isa.encoding();
+        let fields = if opcode == Opcode::Ret { &layout.sources[0] } else { &layout.sources[1] };
         let target = match self.source(fields, Mode::Align1)? {
             Source::Immediate { .. } if opcode == Opcode::Ret => {
                 return Err(DecodeProblem::Unsupported("a return to an immediate"));
             }
             Source::Immediate { .. } => {
                 let origin = super::jump_origin(opcode, self.address..self.next_address);
-                JumpTarget::Label(self.target(origin, JIP)?)
+                JumpTarget::Label(self.target(origin, layout.jip)?)
             }
             register => JumpTarget::Register(register),
         };

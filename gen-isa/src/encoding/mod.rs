@@ -3,12 +3,11 @@
 mod compaction;
 mod decode;
 mod encode;
-mod fields;
 
 use std::ops::Range;
 
+use crate::isa::Word;
 use crate::{Instruction, Isa, Label, Opcode, Pipe};
-use fields::Word;
 
 const NATIVE_BYTES: u32 = 16;
 const COMPACT_BYTES: u32 = 8;
@@ -18,7 +17,6 @@ const MAX_CODE_BYTES: usize = 64 << 20;
 /// Why bytes are not machine code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("instruction at byte {address:#x}: {problem}")]
-#[non_exhaustive]
 pub struct DecodeError {
     /// Where the instruction starts.
     pub address: u32,
@@ -28,7 +26,6 @@ pub struct DecodeError {
 
 /// What is wrong with the bits of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum DecodeProblem {
     /// The code ends inside it.
     #[error("the code ends inside it")]
@@ -52,7 +49,6 @@ pub enum DecodeProblem {
 /// Why instructions have no machine code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("instruction {}: {problem}", instruction.0)]
-#[non_exhaustive]
 pub struct EncodeError {
     /// The first instruction at fault.
     pub instruction: Label,
@@ -62,7 +58,6 @@ pub struct EncodeError {
 
 /// Why an instruction has no bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum EncodeProblem {
     /// The named part has a value that its field cannot hold.
     #[error("the {0} cannot be encoded")]
@@ -80,7 +75,6 @@ pub enum EncodeProblem {
 
 /// Which instructions [`encode`] stores in 8 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Compaction {
     /// Exactly those marked `{Compacted}`.
     AsMarked,
@@ -91,6 +85,7 @@ pub enum Compaction {
 /// Decoded machine code. It prints as assembly text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code {
+    isa: Isa,
     instructions: Vec<Instruction>,
     /// One for each instruction, and one for the end.
     addresses: Vec<u32>,
@@ -114,7 +109,7 @@ impl Code {
                 break;
             }
             let at_address = |problem| DecodeError { address, problem };
-            let (word, size) = first_word(rest).ok_or(at_address(DecodeProblem::Truncated))?;
+            let (word, size) = first_word(isa, rest).ok_or(at_address(DecodeProblem::Truncated))?;
             let instruction = decode::instruction(isa, word, address..address + size);
             instructions.push(instruction.map_err(at_address)?);
             address += size;
@@ -127,7 +122,12 @@ impl Code {
                 label.0 = index.map_err(|_| DecodeError { address, problem })? as u32;
             }
         }
-        Ok(Self { instructions, addresses })
+        Ok(Self { isa, instructions, addresses })
+    }
+
+    /// The instruction set that it was decoded as.
+    pub fn isa(&self) -> Isa {
+        self.isa
     }
 
     /// The instructions, which [`Label`]s index. A label may also name the end of the code.
@@ -153,10 +153,10 @@ impl Code {
 
 /// The native form of the instruction that `bytes` start with, and its size as stored.
 #[inline]
-fn first_word(bytes: &[u8]) -> Option<(Word, u32)> {
+fn first_word(isa: Isa, bytes: &[u8]) -> Option<(Word, u32)> {
     let low = u64::from_le_bytes(*bytes.first_chunk()?);
-    Some(if Word(low.into()).is_set(fields::COMPACTED) {
-        (compaction::expand(low), COMPACT_BYTES)
+    Some(if Word(low.into()).is_set(isa.encoding().compacted) {
+        (compaction::expand(isa, low), COMPACT_BYTES)
     } else {
         (Word(u128::from_le_bytes(*bytes.first_chunk()?)), NATIVE_BYTES)
     })
@@ -188,7 +188,7 @@ pub fn encode(
         addresses.push(bytes.len() as u32);
         let word = stored(isa, instruction, compaction, &|_| Ok(0)).map_err(blame(index))?;
         bytes.extend_from_slice(&word.0.to_le_bytes());
-        if word.is_set(fields::COMPACTED) {
+        if word.is_set(isa.encoding().compacted) {
             bytes.truncate(bytes.len() - COMPACT_BYTES as usize);
         }
         if instruction.labels().next().is_some() {
@@ -223,7 +223,7 @@ fn stored(
     let required = instruction.options.compacted;
     let wanted = compaction == Compaction::WherePossible
         && matches!(instruction.opcode.pipe(), Pipe::Fpu | Pipe::Math);
-    match (required || wanted).then(|| compaction::compact(native)).flatten() {
+    match (required || wanted).then(|| compaction::compact(isa, native)).flatten() {
         Some(compact) => Ok(Word(compact.into())),
         None if required => Err(EncodeProblem::NotCompactable),
         None => Ok(native),

@@ -13,7 +13,6 @@ pub use operand::*;
 
 /// An instruction, independent of whether it is stored in 8 or 16 bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Instruction {
     /// The operation.
     pub opcode: Opcode,
@@ -128,7 +127,6 @@ pub struct Predicate {
 
 /// Which flag bits a lane looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum PredicateControl {
     /// Its own channel's.
     PerChannel,
@@ -160,7 +158,6 @@ pub enum Condition {
 
 /// Instruction options.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Options {
     /// `AccWrEn`: the accumulator is an implicit destination.
     pub accumulator_write: bool,
@@ -190,7 +187,6 @@ pub struct Label(pub u32);
 
 /// The operands of an instruction. [`Opcode::form`] says which an opcode takes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum Operands {
     /// `nop` and `illegal`.
@@ -218,7 +214,6 @@ pub enum JumpTarget {
 
 /// The operands of `send` and `sends`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Send {
     /// The first register of the response, or `None` for `null`.
     pub response: Option<Grf>,

@@ -1,8 +1,7 @@
-//! The one table of opcodes, and the one of math functions.
+//! The opcodes of every generation, and the math functions.
 
 /// The operands that an opcode takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Form {
     /// None.
     Bare,
@@ -10,7 +9,7 @@ pub enum Form {
     Unary,
     /// A destination and two sources.
     Binary,
-    /// A destination and three sources, in Align16.
+    /// A destination and three sources.
     Ternary,
     /// A function, a destination and the function's sources.
     Math,
@@ -40,7 +39,6 @@ impl Form {
 
 /// The unit of an EU that runs an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Pipe {
     /// Either FPU.
     Fpu,
@@ -53,10 +51,9 @@ pub enum Pipe {
 }
 
 macro_rules! opcodes {
-    ($($variant:ident $name:literal $code:literal $form:ident $pipe:ident;)*) => {
+    ($($variant:ident $name:literal $form:ident $pipe:ident;)*) => {
         /// An operation.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
         pub enum Opcode {
             $(#[doc = concat!("`", $name, "`")] $variant,)*
         }
@@ -81,91 +78,79 @@ macro_rules! opcodes {
             pub const fn pipe(self) -> Pipe {
                 match self { $(Self::$variant => Pipe::$pipe,)* }
             }
-
-            /// Bits 6:0 of the instruction.
-            #[inline]
-            pub(crate) const fn code(self) -> u8 {
-                match self { $(Self::$variant => $code,)* }
-            }
-
-            /// The inverse of [`Self::code`].
-            #[inline]
-            pub(crate) const fn from_code(code: u8) -> Option<Self> {
-                match code { $($code => Some(Self::$variant),)* _ => None }
-            }
         }
     };
 }
 
 opcodes! {
-    Illegal "illegal" 0 Bare Fpu;
-    Mov "mov" 1 Unary Fpu;
-    Sel "sel" 2 Binary Fpu;
-    Movi "movi" 3 Unary Fpu;
-    Not "not" 4 Unary Fpu;
-    And "and" 5 Binary Fpu;
-    Or "or" 6 Binary Fpu;
-    Xor "xor" 7 Binary Fpu;
-    Shr "shr" 8 Binary Fpu;
-    Shl "shl" 9 Binary Fpu;
-    Smov "smov" 10 Binary Fpu;
-    Asr "asr" 12 Binary Fpu;
-    Cmp "cmp" 16 Binary Fpu;
-    Cmpn "cmpn" 17 Binary Fpu;
-    Csel "csel" 18 Ternary Fpu;
-    Bfrev "bfrev" 23 Unary Fpu;
-    Bfe "bfe" 24 Ternary Fpu;
-    Bfi1 "bfi1" 25 Binary Fpu;
-    Bfi2 "bfi2" 26 Ternary Fpu;
-    Jmpi "jmpi" 32 Jump Branch;
-    Brd "brd" 33 BranchJip Branch;
-    If "if" 34 BranchJipUip Branch;
-    Brc "brc" 35 BranchJipUip Branch;
-    Else "else" 36 BranchJipUip Branch;
-    Endif "endif" 37 BranchJip Branch;
-    While "while" 39 BranchJip Branch;
-    Break "break" 40 BranchJipUip Branch;
-    Cont "cont" 41 BranchJipUip Branch;
-    Halt "halt" 42 BranchJipUip Branch;
-    Calla "calla" 43 Jump Branch;
-    Call "call" 44 Jump Branch;
-    Ret "ret" 45 Jump Branch;
-    Goto "goto" 46 BranchJipUip Branch;
-    Join "join" 47 BranchJip Branch;
-    Wait "wait" 48 Unary Branch;
-    Send "send" 49 Send Send;
-    Sendc "sendc" 50 Send Send;
-    Sends "sends" 51 SplitSend Send;
-    Sendsc "sendsc" 52 SplitSend Send;
-    Math "math" 56 Math Math;
-    Add "add" 64 Binary Fpu;
-    Mul "mul" 65 Binary Fpu;
-    Avg "avg" 66 Binary Fpu;
-    Frc "frc" 67 Unary Fpu;
-    Rndu "rndu" 68 Unary Fpu;
-    Rndd "rndd" 69 Unary Fpu;
-    Rnde "rnde" 70 Unary Fpu;
-    Rndz "rndz" 71 Unary Fpu;
-    Mac "mac" 72 Binary Fpu;
-    Mach "mach" 73 Binary Fpu;
-    Lzd "lzd" 74 Unary Fpu;
-    Fbh "fbh" 75 Unary Fpu;
-    Fbl "fbl" 76 Unary Fpu;
-    Cbit "cbit" 77 Unary Fpu;
-    Addc "addc" 78 Binary Fpu;
-    Subb "subb" 79 Binary Fpu;
-    Sad2 "sad2" 80 Binary Fpu;
-    Sada2 "sada2" 81 Binary Fpu;
-    Dp4 "dp4" 84 Binary Fpu;
-    Dph "dph" 85 Binary Fpu;
-    Dp3 "dp3" 86 Binary Fpu;
-    Dp2 "dp2" 87 Binary Fpu;
-    Line "line" 89 Binary Fpu;
-    Pln "pln" 90 Binary Fpu;
-    Mad "mad" 91 Ternary Fpu;
-    Lrp "lrp" 92 Ternary Fpu;
-    Madm "madm" 93 Ternary Fpu;
-    Nop "nop" 126 Bare Fpu;
+    Illegal "illegal" Bare Fpu;
+    Mov "mov" Unary Fpu;
+    Sel "sel" Binary Fpu;
+    Movi "movi" Unary Fpu;
+    Not "not" Unary Fpu;
+    And "and" Binary Fpu;
+    Or "or" Binary Fpu;
+    Xor "xor" Binary Fpu;
+    Shr "shr" Binary Fpu;
+    Shl "shl" Binary Fpu;
+    Smov "smov" Binary Fpu;
+    Asr "asr" Binary Fpu;
+    Cmp "cmp" Binary Fpu;
+    Cmpn "cmpn" Binary Fpu;
+    Csel "csel" Ternary Fpu;
+    Bfrev "bfrev" Unary Fpu;
+    Bfe "bfe" Ternary Fpu;
+    Bfi1 "bfi1" Binary Fpu;
+    Bfi2 "bfi2" Ternary Fpu;
+    Jmpi "jmpi" Jump Branch;
+    Brd "brd" BranchJip Branch;
+    If "if" BranchJipUip Branch;
+    Brc "brc" BranchJipUip Branch;
+    Else "else" BranchJipUip Branch;
+    Endif "endif" BranchJip Branch;
+    While "while" BranchJip Branch;
+    Break "break" BranchJipUip Branch;
+    Cont "cont" BranchJipUip Branch;
+    Halt "halt" BranchJipUip Branch;
+    Calla "calla" Jump Branch;
+    Call "call" Jump Branch;
+    Ret "ret" Jump Branch;
+    Goto "goto" BranchJipUip Branch;
+    Join "join" BranchJip Branch;
+    Wait "wait" Unary Branch;
+    Send "send" Send Send;
+    Sendc "sendc" Send Send;
+    Sends "sends" SplitSend Send;
+    Sendsc "sendsc" SplitSend Send;
+    Math "math" Math Math;
+    Add "add" Binary Fpu;
+    Mul "mul" Binary Fpu;
+    Avg "avg" Binary Fpu;
+    Frc "frc" Unary Fpu;
+    Rndu "rndu" Unary Fpu;
+    Rndd "rndd" Unary Fpu;
+    Rnde "rnde" Unary Fpu;
+    Rndz "rndz" Unary Fpu;
+    Mac "mac" Binary Fpu;
+    Mach "mach" Binary Fpu;
+    Lzd "lzd" Unary Fpu;
+    Fbh "fbh" Unary Fpu;
+    Fbl "fbl" Unary Fpu;
+    Cbit "cbit" Unary Fpu;
+    Addc "addc" Binary Fpu;
+    Subb "subb" Binary Fpu;
+    Sad2 "sad2" Binary Fpu;
+    Sada2 "sada2" Binary Fpu;
+    Dp4 "dp4" Binary Fpu;
+    Dph "dph" Binary Fpu;
+    Dp3 "dp3" Binary Fpu;
+    Dp2 "dp2" Binary Fpu;
+    Line "line" Binary Fpu;
+    Pln "pln" Binary Fpu;
+    Mad "mad" Ternary Fpu;
+    Lrp "lrp" Ternary Fpu;
+    Madm "madm" Ternary Fpu;
+    Nop "nop" Bare Fpu;
 }
 
 impl Opcode {
@@ -184,7 +169,6 @@ macro_rules! math_functions {
     ($($variant:ident $name:literal $code:literal $sources:literal;)*) => {
         /// The function of a `math` instruction.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
         pub enum MathFunction {
             $(#[doc = concat!("`math.", $name, "`")] $variant,)*
         }

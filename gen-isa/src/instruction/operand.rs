@@ -1,15 +1,11 @@
 //! Registers, regions, types and immediates.
 
-/// Bytes in a general register.
-pub const GRF_BYTES: u32 = 32;
-
 /// A general register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Grf(pub u32);
 
 /// The type of an operand's elements, named as in assembly text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the hardware's own names")]
 pub enum Type {
     Ub,
@@ -65,7 +61,6 @@ impl Type {
 
 /// An architecture register, with its number where there are several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Arf {
     /// `null`.
     Null,
@@ -104,11 +99,6 @@ pub enum Place {
 impl Place {
     /// The `null` register.
     pub const NULL: Self = Self::Arf { register: Arf::Null, byte: 0 };
-
-    /// The place `address` bytes into the general registers.
-    pub const fn at_byte(address: u32) -> Self {
-        Self::Grf { register: Grf(address / GRF_BYTES), byte: (address % GRF_BYTES) as u8 }
-    }
 }
 
 /// Which element each lane of a source reads. Strides count elements.

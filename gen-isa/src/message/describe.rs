@@ -2,14 +2,16 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Access, Message, Surface};
+use super::Message;
+use super::memory::{Access, MemoryOp, Shape, Surface};
 
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Read => "read",
-            Self::Write => "write",
-        })
+        match self {
+            Self::Read => f.write_str("read"),
+            Self::Write => f.write_str("write"),
+            Self::Atomic { operation, .. } => write!(f, "atomic {operation:?}"),
+        }
     }
 }
 
@@ -30,24 +32,29 @@ impl Display for Message {
             Self::EndOfThread => f.write_str("end of thread"),
             Self::Barrier => f.write_str("barrier"),
             Self::Fence { .. } => f.write_str("fence"),
-            Self::Untyped { access, surface, components, .. } => {
-                let enabled = "xyzw".chars().zip(0..).filter(|(_, bit)| components >> bit & 1 != 0);
-                let components: String = enabled.map(|(name, _)| name).collect();
-                write!(f, "untyped {access} of {components}, {surface}")
+            Self::Memory(op) => op.fmt(f),
+        }
+    }
+}
+
+impl Display for MemoryOp {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Self { access, surface, shape, .. } = *self;
+        let (Shape { element_bytes, elements, .. }, bytes) = (shape, shape.reach());
+        if let Some(start) = self.spill_offset() {
+            return write!(f, "scratch {access} of bytes {start}..{}", start + bytes);
+        }
+        match shape.count() {
+            _ if self.block().is_some() => write!(f, "block {access} of {bytes} bytes")?,
+            _ if elements == 1 => write!(f, "{access} of {bytes} bytes")?,
+            count if count == elements.trailing_ones() => {
+                write!(f, "{access} of {count} x {element_bytes} bytes")?;
             }
-            Self::Scattered { access, surface, element_bytes, count, .. } => {
-                write!(f, "scattered {access} of {count} x {element_bytes} bytes, {surface}")
-            }
-            Self::Atomic { operation, surface, bytes, .. } => {
-                write!(f, "atomic {operation:?} of {bytes} bytes, {surface}")
-            }
-            Self::Block { access, surface, size, .. } => {
-                write!(f, "block {access} of {} bytes, {surface}", size.bytes())
-            }
-            Self::Scratch { access, offset, registers, .. } => {
-                let end = u32::from(offset) + u32::from(registers);
-                write!(f, "scratch {access} of slots {offset}..{end}")
+            _ => {
+                let enabled = "xyzw".chars().zip(0..).filter(|(_, bit)| elements >> bit & 1 != 0);
+                write!(f, "{access} of {}", enabled.map(|(name, _)| name).collect::<String>())?;
             }
         }
+        write!(f, ", {surface}")
     }
 }

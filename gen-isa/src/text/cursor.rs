@@ -1,20 +1,24 @@
 //! A position in one line of assembly text, and the tokens that can be taken from there.
 
+use std::fmt::Display;
+
 use super::{AssemblyError, Position, immediate};
+use crate::Isa;
 
 pub(super) type Result<T> = std::result::Result<T, AssemblyError>;
 
 /// Always rests on a token or at the end of the line. Copy it to look ahead or to mark a place.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
+    pub isa: Isa,
     line_number: usize,
     line: &'a str,
     rest: &'a str,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(line_number: usize, line: &'a str) -> Self {
-        Self { line_number, line, rest: line.trim_start() }
+    pub fn new(isa: Isa, line_number: usize, line: &'a str) -> Self {
+        Self { isa, line_number, line, rest: line.trim_start() }
     }
 
     pub fn position(&self) -> Position {
@@ -26,7 +30,7 @@ impl<'a> Cursor<'a> {
         AssemblyError { position: self.position(), message: message.into() }
     }
 
-    pub fn expected(&self, what: &str) -> AssemblyError {
+    pub fn expected(&self, what: impl Display) -> AssemblyError {
         match self.rest.split_whitespace().next() {
             Some(found) => self.error(format!("expected {what}, found `{found:.40}`")),
             None => self.error(format!("expected {what}, found the end of the line")),
@@ -51,7 +55,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.eat(text) { Ok(()) } else { Err(self.expected(format_args!("`{text}`"))) }
     }
 
     pub fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
@@ -69,7 +73,7 @@ impl<'a> Cursor<'a> {
     /// Takes a word that `meaning` knows, or reports that `what` was expected.
     pub fn known<T>(
         &mut self,
-        what: &str,
+        what: impl Display,
         meaning: impl FnOnce(&'a str) -> Option<T>,
     ) -> Result<T> {
         let start = *self;

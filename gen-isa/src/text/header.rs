@@ -5,11 +5,10 @@
 use super::comments::{self, HEADER_MARK, Header};
 use super::{AssemblyError, Position};
 use crate::{
-    ArgumentInfo, ArgumentKind, Binding, GRF_BYTES, Isa, KernelInfo, PayloadContent, PayloadField,
-    SimdWidth,
+    ArgumentInfo, ArgumentKind, Binding, Isa, KernelInfo, PayloadContent, PayloadField, SimdWidth,
 };
 
-/// Each of these has a half of a register, and the arguments follow.
+/// Each of these has 16 bytes, and the arguments follow.
 const SIZES: [PayloadContent; 4] = [
     PayloadContent::GlobalOffset,
     PayloadContent::LocalSize,
@@ -32,12 +31,13 @@ impl KernelInfo {
     /// Reads the `//!` lines of hand-written assembly.
     ///
     /// ```
-    /// let info = gen_isa::KernelInfo::from_header("//! kernel scale(global float *data, float by)\n//! simd 16")?;
+    /// let text = "//! kernel scale(global float *data, float by)\n//! simd 16";
+    /// let info = gen_isa::KernelInfo::from_header(Default::default(), text)?;
     /// assert_eq!((&*info.name, info.arguments.len()), ("scale", 2));
     /// # Ok::<(), gen_isa::AssemblyError>(())
     /// ```
-    pub fn from_header(text: &str) -> Result<Self, AssemblyError> {
-        let mut info = Self::new("", crate::Isa::default(), SimdWidth::Simd8);
+    pub fn from_header(isa: Isa, text: &str) -> Result<Self, AssemblyError> {
+        let mut info = Self::new("", isa, SimdWidth::Simd8);
         info.local_id_dimensions = 3;
         let mut seen = Vec::new();
         let text = comments::blanked(text, Header::Kept)?;
@@ -86,7 +86,7 @@ impl KernelInfo {
         let mut offset = 0;
         for content in SIZES {
             self.payload.push(PayloadField { offset, bytes: 12, content });
-            offset += GRF_BYTES / 2;
+            offset += 16;
         }
         let declarations = arguments.split(',').filter(|_| !arguments.trim().is_empty());
         for (argument, declaration) in (0..).zip(declarations) {
@@ -103,8 +103,8 @@ impl KernelInfo {
                 }
             };
             self.payload.push(PayloadField { offset, bytes: info.bytes, content });
-            offset += info.bytes.next_multiple_of(GRF_BYTES);
-            if offset > Isa::default().grf_count() * GRF_BYTES {
+            offset += info.bytes.next_multiple_of(self.isa.grf_bytes());
+            if offset > self.isa.grf_count() * self.isa.grf_bytes() {
                 return Err("the arguments do not fit in the registers".into());
             }
             self.arguments.push(info);

@@ -15,7 +15,6 @@ use crate::{Compaction, DestinationRegion, Instruction, Isa, Label, Opcode, Type
 
 /// A place in assembly text. Both numbers count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Position {
     /// The line.
     pub line: usize,
@@ -40,7 +39,6 @@ impl std::fmt::Display for Position {
 /// Why text cannot be assembled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{position}: {message}")]
-#[non_exhaustive]
 pub struct AssemblyError {
     /// Where the trouble starts.
     pub position: Position,
@@ -57,6 +55,7 @@ impl AssemblyError {
 /// Instructions read from text, each with the place that it came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assembly {
+    isa: Isa,
     instructions: Vec<Instruction>,
     positions: Vec<Position>,
 }
@@ -67,14 +66,20 @@ impl Assembly {
     /// ```
     /// use gen_isa::{Assembly, Code, Isa};
     ///
+    /// let isa = Isa::default();
     /// let line = "add (8|M0) r2.0<1>:d r3.0<8;8,1>:d 1:d {Compacted}";
-    /// let bytes = Assembly::parse(line)?.encode(Isa::default())?;
+    /// let bytes = Assembly::parse(isa, line)?.encode()?;
     /// assert_eq!(bytes.len(), 8);
-    /// assert_eq!(Code::decode(Isa::default(), &bytes)?.instructions()[0].to_string(), line);
+    /// assert_eq!(Code::decode(isa, &bytes)?.instructions()[0].to_string(), line);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn parse(text: &str) -> Result<Self, AssemblyError> {
-        parse::assembly(text)
+    pub fn parse(isa: Isa, text: &str) -> Result<Self, AssemblyError> {
+        parse::assembly(isa, text)
+    }
+
+    /// The instruction set that it was read as.
+    pub fn isa(&self) -> Isa {
+        self.isa
     }
 
     /// The instructions, which [`Label`]s index.
@@ -91,8 +96,8 @@ impl Assembly {
     }
 
     /// The machine code, compacted where the text says so.
-    pub fn encode(&self, isa: Isa) -> Result<Vec<u8>, AssemblyError> {
-        crate::encode(isa, &self.instructions, Compaction::AsMarked).map_err(|error| {
+    pub fn encode(&self) -> Result<Vec<u8>, AssemblyError> {
+        crate::encode(self.isa, &self.instructions, Compaction::AsMarked).map_err(|error| {
             AssemblyError::new(self.position(error.instruction), error.problem.to_string())
         })
     }

@@ -10,11 +10,11 @@ use super::names::*;
 use super::{Assembly, AssemblyError, Position};
 use crate::*;
 
-pub(super) fn assembly(text: &str) -> Result<Assembly> {
+pub(super) fn assembly(isa: Isa, text: &str) -> Result<Assembly> {
     let text = comments::blanked(text, Header::Blanked)?;
-    let mut parser = Parser::default();
+    let mut parser = Parser { isa, ..Parser::default() };
     for (index, line) in text.lines().enumerate() {
-        let cursor = Cursor::new(index + 1, line);
+        let cursor = Cursor::new(isa, index + 1, line);
         parser.line(cursor)?;
         if parser.instructions.len().max(parser.labels.len()) > MAX_INSTRUCTIONS {
             return Err(cursor
@@ -36,6 +36,7 @@ enum Target<'a> {
 
 #[derive(Default)]
 struct Parser<'a> {
+    isa: Isa,
     instructions: Vec<Instruction>,
     positions: Vec<Position>,
     labels: HashMap<&'a str, Label>,
@@ -67,8 +68,10 @@ impl<'a> Parser<'a> {
         if cursor.eat("(") {
             mask(cursor, &mut instruction)?;
         }
-        let opcode = cursor.known("a Gen9 opcode", |word| {
-            Opcode::ALL.iter().copied().find(|opcode| opcode.name() == word)
+        let opcodes = &self.isa.definition().opcodes;
+        let opcode = cursor.known(format_args!("a {} opcode", self.isa), |word| {
+            let named = Opcode::ALL.iter().copied().find(|opcode| opcode.name() == word);
+            named.filter(|&opcode| opcodes.code(opcode).is_some())
         })?;
         instruction.opcode = opcode;
         let function = (opcode == Opcode::Math).then(|| math_function(cursor)).transpose()?;
@@ -168,7 +171,7 @@ impl<'a> Parser<'a> {
                 *label = resolved.map_err(|message| AssemblyError::new(*position, message))?;
             }
         }
-        Ok(Assembly { instructions: self.instructions, positions: self.positions })
+        Ok(Assembly { isa: self.isa, instructions: self.instructions, positions: self.positions })
     }
 }
 

@@ -18,7 +18,7 @@ struct Register<'a> {
 impl Register<'_> {
     fn place(&self, ty: Type) -> Result<Place> {
         let byte = u32::from(self.element) * ty.bytes() + u32::from(self.excess_bytes);
-        if byte >= GRF_BYTES {
+        if byte >= self.start.isa.grf_bytes() {
             return Err(self.start.error("the subregister lies past the end of the register"));
         }
         let byte = byte as u8;

@@ -54,7 +54,9 @@ impl Display for Instruction {
 /// A listing in iga64's syntax. A label is `L` and the byte address of its instruction.
 impl Display for Code {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        write_listing(f, self.instructions(), &|label| self.addresses()[label.0 as usize])
+        write_listing(f, self.isa(), self.instructions(), &|label| {
+            self.addresses()[label.0 as usize]
+        })
     }
 }
 
@@ -71,16 +73,17 @@ impl Code {
 
 /// Prints instructions that have no addresses yet, numbering labels by position.
 #[derive(Clone, Copy, Debug)]
-pub struct Listing<'a>(pub &'a [Instruction]);
+pub struct Listing<'a>(pub Isa, pub &'a [Instruction]);
 
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        write_listing(f, self.0, &|label| label.0)
+        write_listing(f, self.0, self.1, &|label| label.0)
     }
 }
 
 fn write_listing(
     f: &mut Formatter,
+    isa: Isa,
     instructions: &[Instruction],
     number: &dyn Fn(Label) -> u32,
 ) -> fmt::Result {
@@ -98,11 +101,7 @@ fn write_listing(
         let Line { mask, operation, operands } = Line::new(instruction, number);
         let operands: String = operands.iter().map(|operand| format!(" {operand:<18}")).collect();
         let line = format!("{mask:<9} {operation:<24}{operands}");
-        let message = match &instruction.operands {
-            Operands::Send(send) => send.descriptors().and_then(|bits| bits.message().ok()),
-            _ => None,
-        };
-        match message {
+        match instruction.message(isa) {
             Some(message) => writeln!(f, "{}  // {message}", line.trim_end())?,
             None => writeln!(f, "{}", line.trim_end())?,
         }

@@ -1,13 +1,14 @@
 //! Channels, flags, and which opcodes take a predicate, a condition or saturation.
 
 use super::{Check, Rule, require};
-use crate::{Instruction, Isa, Opcode, Pipe};
+use crate::isa::Takes;
+use crate::{Instruction, Isa, Opcode};
 
 const CHANNELS: u32 = 32;
 const FLAG_BITS: u32 = 16;
 
 #[inline]
-pub(super) fn check(isa: Isa, instruction: &Instruction) -> Check {
+pub(super) fn check(isa: Isa, takes: &Takes, instruction: &Instruction) -> Check {
     use Opcode::*;
     let Instruction { opcode, channels, flag, .. } = *instruction;
     let (size, offset) = (u32::from(channels.size), u32::from(channels.offset));
@@ -31,10 +32,7 @@ pub(super) fn check(isa: Isa, instruction: &Instruction) -> Check {
         Jmpi => require(instruction.no_mask && size == 1, Rule::ScalarJump)?,
         _ => {}
     }
-    require(!predicated || !matches!(opcode, Else | Endif | Csel | Nop), Rule::UnwantedPredicate)?;
-    let computes = matches!(opcode.pipe(), Pipe::Fpu | Pipe::Math) && opcode != Nop;
-    let is_plain = !computes || matches!(opcode, Bfe | Bfi1 | Bfi2 | Bfrev | Cbit | Fbh | Fbl);
-    require(!conditional || !is_plain, Rule::UnwantedCondition)?;
-    let saturates = !is_plain && !opcode.is_logic() && !matches!(opcode, Cmp | Cmpn);
-    require(saturates || !instruction.saturate, Rule::Saturation)
+    require(!predicated || takes.predicate, Rule::UnwantedPredicate)?;
+    require(!conditional || takes.condition, Rule::UnwantedCondition)?;
+    require(!instruction.saturate || takes.saturation, Rule::Saturation)
 }

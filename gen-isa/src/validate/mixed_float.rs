@@ -1,20 +1,20 @@
 //! Instructions that have both halves and floats among their operands, conversions included.
 
-use super::{Check, Computation, Rule, require};
+use super::{Check, Computation, Rule, require, require_on};
 use crate::*;
 
 pub(super) fn check(computation: &Computation) -> Check {
-    let Computation { instruction, destination, sources } = *computation;
+    let Computation { isa, instruction, destination, sources, .. } = *computation;
     let half_stride = match *destination {
         Destination { ty: Type::Hf, region: DestinationRegion::Stride(stride), .. } => Some(stride),
         _ => None,
     };
-    require(computation.lanes() <= 8 || half_stride > Some(1), Rule::MixedFloat)?;
+    require_on(isa, computation.lanes() <= 8 || half_stride > Some(1), Rule::MixedFloat)?;
 
     let mut reads_accumulator = instruction.opcode == Opcode::Mac;
     for source in sources {
         let Source::Register { place, region, ty, .. } = *source else { continue };
-        require(!matches!(place, Place::Indirect { .. }), Rule::MixedFloat)?;
+        require_on(isa, !matches!(place, Place::Indirect { .. }), Rule::MixedFloat)?;
         reads_accumulator |= matches!(place, Place::Arf { register: Arf::Accumulator(_), .. });
         match region {
             Region::Swizzled { vertical, .. } => require(vertical == 4, Rule::MixedAlign16)?,

@@ -2,8 +2,9 @@
 //!
 //! The hardware gives no error for most illegal instructions, and neither does Intel's assembler,
 //! so a compiler's output is held against these rules. They are those of Intel's manuals, Mesa's
-//! validator and `iga64` for Skylake, loosened where Intel's own compiler shows more to be allowed.
-//! `docs/hardware.md` has the source of each.
+//! validator and `iga64`, loosened where Intel's own compiler shows more to be allowed.
+//! `docs/hardware.md` has the source of each. A generation's tables say what each opcode takes, and
+//! which of the rules that come and go it has.
 //!
 //! Not checked: where indirect operands point, descriptors read from a0, messages that
 //! [`Message`](crate::Message) lacks, and hazards between instructions.
@@ -13,23 +14,20 @@ mod flow;
 mod mixed_float;
 mod operands;
 mod regions;
-mod rule;
 mod sends;
 mod types;
 
 use std::fmt::{self, Display, Formatter};
 
-pub use rule::Rule;
-
+use crate::isa::Takes;
 use crate::{
     Compaction, Destination, DestinationRegion, EncodeProblem, Instruction, Isa, Label, Opcode,
-    Operands, Source, encode,
+    Operands, Rule, Source, encode,
 };
 
 /// An instruction that breaks a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("instruction {}: {}", instruction.0, self.reason())]
-#[non_exhaustive]
 pub struct Violation {
     /// The instruction.
     pub instruction: Label,
@@ -91,8 +89,16 @@ fn require(holds: bool, rule: Rule) -> Check {
     if holds { Ok(()) } else { Err(rule) }
 }
 
+/// As [`require`], for a rule that not every generation has.
+#[inline(always)]
+fn require_on(isa: Isa, holds: bool, rule: Rule) -> Check {
+    require(holds || !isa.definition().own_rules.contains(&rule), rule)
+}
+
 /// An instruction that computes a destination from sources.
 struct Computation<'a> {
+    isa: Isa,
+    takes: &'a Takes,
     instruction: &'a Instruction,
     destination: &'a Destination,
     sources: &'a [Source],
@@ -107,22 +113,23 @@ impl Computation<'_> {
         !matches!(self.destination.region, DestinationRegion::Stride(_))
     }
 
-    fn check(&self, isa: Isa) -> Result<(), Breach> {
+    fn check(&self) -> Result<(), Breach> {
         for (index, source) in self.sources.iter().enumerate() {
             operands::source(self, index, source)
-                .and_then(|()| regions::source(isa, self, index, source))
+                .and_then(|()| regions::source(self, index, source))
                 .map_err(|rule| Breach { rule, detail: Detail::Source(index as u8) })?;
         }
         types::check(self)?;
         operands::destination(self)
-            .and_then(|()| regions::destination(isa, self))
+            .and_then(|()| regions::destination(self))
             .map_err(|rule| Breach { rule, detail: Detail::Destination })
     }
 }
 
 /// Every instruction of a kernel that breaks a rule, in order, each with the first rule it breaks.
 /// Legal code gives none, and can be encoded.
-pub fn validate(isa: Isa, instructions: &[Instruction]) -> Vec<Violation> {
+pub fn validate(isa: impl Into<Isa>, instructions: &[Instruction]) -> Vec<Violation> {
+    let isa = isa.into();
     // Encoding comes last, because the rules say more clearly what is wrong.
     violations(instructions, |instruction| {
         check(isa, instruction)?;
@@ -173,10 +180,12 @@ fn check(isa: Isa, instruction: &Instruction) -> Result<(), Breach> {
     if !instruction.has_operands_of_its_form() {
         return Err(EncodeProblem::WrongOperands.into());
     }
-    controls::check(isa, instruction)?;
+    let takes = isa.definition().opcodes.takes(instruction.opcode);
+    let takes = takes.ok_or(EncodeProblem::Unrepresentable("opcode"))?;
+    controls::check(isa, takes, instruction)?;
     match &instruction.operands {
         Operands::Alu { destination, sources } | Operands::Math { destination, sources, .. } => {
-            Computation { instruction, destination, sources }.check(isa)?;
+            Computation { isa, takes, instruction, destination, sources }.check()?;
         }
         Operands::Send(send) => sends::check(isa, instruction, send)?,
         Operands::Jump { link, target } => operands::jump(isa, *link, *target)?,

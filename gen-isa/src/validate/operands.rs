@@ -1,13 +1,11 @@
 //! Which kinds of operand may stand where.
 
-use super::{Check, Computation, Rule, regions, require};
+use super::{Check, Computation, Rule, regions, require, require_on};
 use crate::*;
-
-/// Integer dwords in the accumulator.
-const ACCUMULATOR_DWORDS: u32 = 8;
 
 #[inline]
 pub(super) fn source(computation: &Computation, index: usize, source: &Source) -> Check {
+    let Computation { isa, takes, instruction, .. } = *computation;
     let count = computation.sources.len();
     let (place, region, ty, modifiers) = match *source {
         Source::Immediate { ty, .. } => {
@@ -18,43 +16,34 @@ pub(super) fn source(computation: &Computation, index: usize, source: &Source) -
     };
     if count == 3 {
         let alignment = if region == Region::Replicated { 1 } else { 16 };
-        ternary(place, alignment)?;
+        ternary(isa, place, alignment)?;
     }
     math(computation, place)?;
     match place {
         Place::Arf { register: Arf::Null, .. } => return Err(Rule::NullSource),
         Place::Arf { register: Arf::Accumulator(number), .. } => {
-            require(index == 0, Rule::AccumulatorSource)?;
+            require_on(isa, index == 0, Rule::AccumulatorSource)?;
             accumulator(computation, number, ty)?;
             if let Place::Arf { register: Arf::Accumulator(written), .. } =
                 computation.destination.place
             {
-                require(written == number, Rule::TwoAccumulators)?;
+                require_on(isa, written == number, Rule::TwoAccumulators)?;
             }
         }
         _ => {}
     }
-    require(
-        modifiers == Modifiers::NONE || takes(computation.instruction, modifiers),
-        Rule::SourceModifier,
-    )
-}
-
-fn takes(instruction: &Instruction, modifiers: Modifiers) -> bool {
-    use Opcode::*;
-    match (instruction.opcode, &instruction.operands) {
-        (Addc | Subb | Bfe | Bfi1 | Bfi2 | Bfrev | Cbit | Fbh | Fbl, _) => false,
-        (_, Operands::Math { function, .. }) => !function.is_integer(),
-        (opcode, _) => !(opcode.is_logic() && modifiers.abs),
-    }
+    let divides =
+        matches!(instruction.operands, Operands::Math { function, .. } if function.is_integer());
+    require(!modifiers.negate || takes.negation && !divides, Rule::SourceModifier)?;
+    require(!modifiers.abs || takes.abs && !divides, Rule::SourceModifier)
 }
 
 #[inline]
 pub(super) fn destination(computation: &Computation) -> Check {
-    let Computation { instruction, destination, sources } = *computation;
+    let Computation { isa, instruction, destination, sources, .. } = *computation;
     if sources.len() == 3 {
-        require(computation.lanes() > 1, Rule::TernarySize)?;
-        ternary(destination.place, (4 * destination.ty.bytes()).min(16))?;
+        require_on(isa, computation.lanes() > 1, Rule::TernarySize)?;
+        ternary(isa, destination.place, (4 * destination.ty.bytes()).min(16))?;
     }
     math(computation, destination.place)?;
     if instruction.options.accumulator_write
@@ -73,7 +62,7 @@ pub(super) fn destination(computation: &Computation) -> Check {
             accumulator(computation, number, destination.ty)
         }
         Place::Arf { register: Arf::Control, .. } => {
-            require(instruction.options.switch, Rule::ControlNeedsSwitch)
+            require_on(isa, instruction.options.switch, Rule::ControlNeedsSwitch)
         }
         _ => Ok(()),
     }
@@ -82,18 +71,22 @@ pub(super) fn destination(computation: &Computation) -> Check {
 fn math(computation: &Computation, place: Place) -> Check {
     let is_barred =
         matches!(place, Place::Indirect { .. } | Place::Arf { register: Arf::Accumulator(_), .. });
-    require(!is_barred || computation.instruction.opcode != Opcode::Math, Rule::MathOperand)
+    require_on(
+        computation.isa,
+        !is_barred || computation.instruction.opcode != Opcode::Math,
+        Rule::MathOperand,
+    )
 }
 
-fn ternary(place: Place, alignment: u32) -> Check {
+fn ternary(isa: Isa, place: Place, alignment: u32) -> Check {
     let fits =
         matches!(place, Place::Grf { byte, .. } if u32::from(byte).is_multiple_of(alignment));
-    require(fits, Rule::TernaryOperand)
+    require_on(isa, fits, Rule::TernaryOperand)
 }
 
 fn accumulator(computation: &Computation, number: u8, ty: Type) -> Check {
-    let fits = number == 0 && computation.lanes() <= ACCUMULATOR_DWORDS;
-    require(fits || !matches!(ty, Type::D | Type::Ud), Rule::DwordAccumulator)
+    let fits = number == 0 && 4 * computation.lanes() <= computation.isa.grf_bytes();
+    require_on(computation.isa, fits || !matches!(ty, Type::D | Type::Ud), Rule::DwordAccumulator)
 }
 
 /// A return address is a pair of dwords, and a computed target one dword.

@@ -10,29 +10,15 @@ const ADDRESS_ENTRIES: u32 = 16;
 pub(super) fn bounds(isa: Isa, place: Place, ty: Type, extent: u32) -> Check {
     let (byte, room) = match place {
         Place::Grf { register, byte } => {
-            (byte, isa.grf_count().saturating_sub(register.0) * GRF_BYTES)
+            (byte, isa.grf_count().saturating_sub(register.0) * isa.grf_bytes())
         }
-        Place::Arf { register, byte } => (byte, arf_bytes(isa, register)),
+        Place::Arf { register, byte } => (byte, (isa.definition().arf_bytes)(register)),
         Place::Indirect { .. } => (0, u32::MAX),
     };
     let byte = u32::from(byte);
     require(byte & (ty.bytes() - 1) == 0, Rule::SubregisterAlignment)?;
-    require(byte + extent <= 2 * GRF_BYTES, Rule::SpansThreeRegisters)?;
-    require(byte < GRF_BYTES && byte + extent <= room, Rule::RegisterBounds)
-}
-
-/// Bytes that an operand can reach from the start of an architecture register.
-fn arf_bytes(isa: Isa, register: Arf) -> u32 {
-    match register {
-        Arf::Null => u32::MAX,
-        Arf::Accumulator(0) => 2 * GRF_BYTES,
-        Arf::Address | Arf::Accumulator(_) => GRF_BYTES,
-        Arf::Flag(number) if number >= isa.flag_count() / 2 => 0,
-        Arf::Flag(_) | Arf::ChannelEnable | Arf::InstructionPointer => 4,
-        Arf::Control | Arf::Notification => 12,
-        Arf::State => 16,
-        Arf::Timestamp => 20,
-    }
+    require(byte + extent <= 2 * isa.grf_bytes(), Rule::SpansThreeRegisters)?;
+    require(byte < isa.grf_bytes() && byte + extent <= room, Rule::RegisterBounds)
 }
 
 /// The byte of its register at which a direct operand starts.
@@ -44,13 +30,13 @@ fn start(place: Place) -> Option<u32> {
 }
 
 #[inline]
-pub(super) fn source(isa: Isa, computation: &Computation, index: usize, source: &Source) -> Check {
+pub(super) fn source(computation: &Computation, index: usize, source: &Source) -> Check {
     let Source::Register { place, region, ty, .. } = *source else { return Ok(()) };
-    let lanes = computation.lanes();
+    let (isa, lanes) = (computation.isa, computation.lanes());
     let elements = match region {
         Region::SCALAR | Region::Replicated => 1,
         Region::Rows { vertical, width, horizontal } => {
-            rows(place, ty, lanes, [vertical, width, horizontal].map(u32::from))?
+            rows(isa, place, ty, lanes, [vertical, width, horizontal].map(u32::from))?
         }
         Region::AddressPerRow { width, .. } => {
             require((1..=lanes).contains(&width.into()), Rule::WidthExceedsSize)?;
@@ -71,7 +57,7 @@ pub(super) fn source(isa: Isa, computation: &Computation, index: usize, source: 
 
 /// Checks an Align1 region, and gives the elements from its first to its last.
 #[inline(always)]
-fn rows(place: Place, ty: Type, lanes: u32, region: [u32; 3]) -> Result<u32, Rule> {
+fn rows(isa: Isa, place: Place, ty: Type, lanes: u32, region: [u32; 3]) -> Result<u32, Rule> {
     let [vertical, width, horizontal] = region;
     require((1..=lanes).contains(&width), Rule::WidthExceedsSize)?;
     require(lanes > 1 || vertical == 0 && horizontal == 0, Rule::ScalarStrides)?;
@@ -84,17 +70,17 @@ fn rows(place: Place, ty: Type, lanes: u32, region: [u32; 3]) -> Result<u32, Rul
 
     let (rows, row_elements) = (lanes >> width.ilog2(), (width - 1) * horizontal + 1);
     if let Some(start) = start(place).filter(|_| width > 1) {
-        let row_start = |row| (start + row * vertical * ty.bytes()) % GRF_BYTES;
-        let fits = |row| row_start(row) + row_elements * ty.bytes() <= GRF_BYTES;
+        let row_start = |row| (start + row * vertical * ty.bytes()) % isa.grf_bytes();
+        let fits = |row| row_start(row) + row_elements * ty.bytes() <= isa.grf_bytes();
         require((0..rows).all(fits), Rule::RowCrossesRegister)?;
     }
     Ok((rows - 1) * vertical + row_elements)
 }
 
 #[inline]
-pub(super) fn destination(isa: Isa, computation: &Computation) -> Check {
+pub(super) fn destination(computation: &Computation) -> Check {
     let Destination { place, region, ty } = *computation.destination;
-    let lanes = computation.lanes();
+    let (isa, lanes) = (computation.isa, computation.lanes());
     let DestinationRegion::Stride(stride) = region else {
         return bounds(isa, place, ty, lanes * ty.bytes());
     };
@@ -111,8 +97,8 @@ pub(super) fn destination(isa: Isa, computation: &Computation) -> Check {
         let suits = pitch == vector.bytes() || pitch == 4 && ty.bytes() == 4;
         require(suits && start.is_multiple_of(16), Rule::VectorImmediate)?;
     }
-    if computation.instruction.opcode == Opcode::Math && start + extent > GRF_BYTES {
-        require((GRF_BYTES - start).div_ceil(pitch) == lanes / 2, Rule::MathSplit)?;
+    if computation.instruction.opcode == Opcode::Math && start + extent > isa.grf_bytes() {
+        require((isa.grf_bytes() - start).div_ceil(pitch) == lanes / 2, Rule::MathSplit)?;
     }
     if lanes == 1 { Ok(()) } else { conversion(computation, start, pitch) }
 }

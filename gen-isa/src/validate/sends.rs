@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Check, Rule, require};
+use super::{Check, Rule, require, require_on};
 use crate::{Descriptors, Grf, Instruction, Isa, Message, Send};
 
 /// The registers that stay with a thread until its last message has been read.
@@ -39,20 +39,24 @@ pub(super) fn check(isa: Isa, instruction: &Instruction, send: &Send) -> Check {
     require(second_length == 0 || send.second_payload.is_some(), Rule::NullMessageRegister)?;
     require(response_length == 0 || send.response.is_some(), Rule::NullMessageRegister)?;
     require(!overlap(&payload, &second), Rule::PayloadsOverlap)?;
-    require(response.end < count || !overlap(&response, &payload), Rule::ResponseOverlapsAtEnd)?;
+    require_on(
+        isa,
+        response.end < count || !overlap(&response, &payload),
+        Rule::ResponseOverlapsAtEnd,
+    )?;
     require(!ends_thread || response_length == 0, Rule::EndOfThreadMessage)?;
 
-    descriptors.message().map_or(Ok(()), |message| suits(instruction, descriptors, message))
+    descriptors.message(isa).map_or(Ok(()), |message| suits(isa, instruction, descriptors, message))
 }
 
-fn suits(instruction: &Instruction, descriptors: Descriptors, message: Message) -> Check {
-    let lengths = message.lengths();
+fn suits(isa: Isa, instruction: &Instruction, descriptors: Descriptors, message: Message) -> Check {
+    let lengths = message.lengths(isa);
     let sent = descriptors.payload_length() + descriptors.second_payload_length();
     require(sent == lengths.address + lengths.data, Rule::PayloadLength)?;
     require(descriptors.response_length() == lengths.response, Rule::ResponseLength)?;
     require(descriptors.has_header() || !message.needs_header(), Rule::MissingHeader)?;
     let size = u32::from(instruction.channels.size);
-    require(message.lanes().is_none_or(|lanes| size <= lanes.count()), Rule::MessageLanes)?;
+    require(message.lanes().is_none_or(|lanes| size <= lanes), Rule::MessageLanes)?;
     let ends_thread = instruction.options.end_of_thread;
     require(ends_thread || message != Message::EndOfThread, Rule::EndOfThreadMessage)
 }

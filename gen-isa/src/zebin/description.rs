@@ -1,7 +1,32 @@
-//! What the description of a kernel must meet, whichever container it comes from.
+//! What the description of a device and a kernel must meet, whichever container it comes from.
 
 use super::ZebinError;
-use crate::{GRF_BYTES, Isa, KernelInfo, PayloadContent, WalkOrder};
+use crate::{Isa, KernelInfo, PayloadContent, WalkOrder};
+
+/// One of the numbers by which a binary names its device.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(super) enum DeviceId {
+    #[error("product family {0}")]
+    ProductFamily(u32),
+    #[error("core family {0}")]
+    CoreFamily(u32),
+    #[error("architecture {0}")]
+    Architecture(u32),
+}
+
+impl DeviceId {
+    pub fn isa(self) -> Result<Isa, ZebinError> {
+        let is_named = |isa: &Isa| match self {
+            Self::ProductFamily(id) => isa.definition().product_families.contains(&id),
+            Self::CoreFamily(id) => isa.definition().core_family == id,
+            Self::Architecture(id) => isa.definition().architecture == id,
+        };
+        Isa::ALL.iter().copied().find(is_named).ok_or_else(|| {
+            let known: Vec<_> = Isa::ALL.iter().map(Isa::to_string).collect();
+            ZebinError::Unsupported(format!("a device other than {} ({self})", known.join(" or ")))
+        })
+    }
+}
 
 /// What keeps one kernel from being described.
 pub(super) enum Obstacle {
@@ -17,8 +42,8 @@ impl From<ZebinError> for Obstacle {
 }
 
 /// Fails unless the hardware has as many registers as a kernel asks for.
-pub(super) fn check_register_count(count: u32) -> Result<(), Obstacle> {
-    if count > Isa::default().grf_count() {
+pub(super) fn check_register_count(isa: Isa, count: u32) -> Result<(), Obstacle> {
+    if count > isa.grf_count() {
         return Err(Obstacle::Needs(format!("{count} registers")));
     }
     Ok(())
@@ -32,7 +57,7 @@ pub(super) fn walk_order(dimensions: [u32; 3]) -> Result<WalkOrder, Obstacle> {
 impl KernelInfo {
     /// Fails unless the cross-thread data fits in the registers.
     pub(super) fn check_payload_fits(&self) -> Result<(), Obstacle> {
-        let room = (Isa::default().grf_count() - self.cross_thread_register()) * GRF_BYTES;
+        let room = (self.isa.grf_count() - self.cross_thread_register()) * self.isa.grf_bytes();
         if self.payload.iter().any(|field| field.offset.saturating_add(field.bytes) > room) {
             return Err(Obstacle::Needs("more argument bytes than the registers hold".into()));
         }

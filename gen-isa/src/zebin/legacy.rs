@@ -4,7 +4,7 @@
 //! header, a name, code, ready-made state heaps, and tokens of its own. A token is a kind, a size
 //! and dwords; the names here follow `patch_list.h` in Intel's compiler.
 
-use super::description::{Obstacle, check_register_count, walk_order};
+use super::description::{DeviceId, Obstacle, check_register_count, walk_order};
 use super::metadata::argument;
 use super::*;
 use crate::{Binding, KernelInfo, PayloadContent, PayloadField, SimdWidth};
@@ -85,10 +85,11 @@ pub(super) fn read(section: &[u8]) -> Result<Zebin, ZebinError> {
     if magic != MAGIC {
         return Err(corrupt("has the wrong magic number"));
     }
-    if (core, pointer_bytes) != (GEN9_CORE, 8) {
-        return Err(ZebinError::Unsupported("a device other than 64-bit Gen9".into()));
+    let isa = DeviceId::CoreFamily(core).isa()?;
+    if pointer_bytes != 8 {
+        return Err(ZebinError::Unsupported("a device without 64-bit pointers".into()));
     }
-    let mut zebin = program_data(Reader(file.bytes(token_bytes)?))?;
+    let mut zebin = Zebin { isa, ..program_data(Reader(file.bytes(token_bytes)?))? };
     for _ in 0..kernels {
         let [_checksum, _hash, _, name, tokens] = file.dwords()?;
         let [padded_code, general_state, dynamic_state, surface_state, code] = file.dwords()?;
@@ -99,7 +100,7 @@ pub(super) fn read(section: &[u8]) -> Result<Zebin, ZebinError> {
         if name == SHARED_CODE {
             continue;
         }
-        match describe(&name, surface_heap, tokens) {
+        match describe(isa, &name, surface_heap, tokens) {
             Ok(info) => zebin.kernels.push(Kernel { info, code }),
             Err(Obstacle::Needs(needs)) => {
                 zebin.unsupported_kernels.push(UnsupportedKernel { name, needs, code });
@@ -151,9 +152,14 @@ fn program_data(mut tokens: Reader) -> Result<Zebin, ZebinError> {
     Ok(zebin)
 }
 
-fn describe(name: &str, surface_heap: &[u8], mut tokens: Reader) -> Result<KernelInfo, Obstacle> {
+fn describe(
+    isa: Isa,
+    name: &str,
+    surface_heap: &[u8],
+    mut tokens: Reader,
+) -> Result<KernelInfo, Obstacle> {
     let needs = |what: &str| Err(Obstacle::Needs(what.into()));
-    let mut info = KernelInfo::new(name, crate::Isa::default(), SimdWidth::Simd8);
+    let mut info = KernelInfo::new(name, isa, SimdWidth::Simd8);
     // The binding table lists surfaces by their offsets in the heap, and so do arguments.
     let (mut table, mut surfaces, mut implicit_surfaces) = (Vec::new(), Vec::new(), Vec::new());
     let mut private_bytes_per_lane = 0;
@@ -270,7 +276,7 @@ fn add_environment(info: &mut KernelInfo, mut fields: Reader) -> Result<(), Obst
     let [.., scratch_spaces, _, initializer, finalizer] = fields.optional_dwords::<7>();
     let [_, _, registers, order] = fields.optional_dwords();
     let [_, systolic, ray_tracing, .., bindless] = fields.optional_dwords::<7>();
-    check_register_count(registers)?;
+    check_register_count(info.isa, registers)?;
     info.walk_order = walk_order([0, 2, 4].map(|shift| order >> shift & 3))?;
     refuse_any([
         (enqueues, "enqueues from the device"),

@@ -27,7 +27,6 @@ const LEGACY_HEADER_BYTES: usize = 28;
 
 /// A line of source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct SourceLine {
     /// The file, as the compiler named it.
     pub file: PathBuf,

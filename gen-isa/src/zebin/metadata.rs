@@ -11,8 +11,8 @@ use super::description::{Obstacle, check_register_count, walk_order};
 use super::keys::{self, OtherKeys};
 use super::{SHARED_CODE, UnsupportedKernel, ZebinError};
 use crate::{
-    ArgumentInfo, ArgumentKind, Binding, GRF_BYTES, Isa, KernelInfo, PayloadContent, PayloadField,
-    SimdWidth, WalkOrder,
+    ArgumentInfo, ArgumentKind, Binding, Isa, KernelInfo, PayloadContent, PayloadField, SimdWidth,
+    WalkOrder,
 };
 
 /// The version that is written. Any with the same major number is read.
@@ -207,7 +207,10 @@ fn invalid(kernel: &str, problem: String) -> Obstacle {
 }
 
 /// Describes each kernel, or says what it needs that cannot be described. Code is left empty.
-pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKernel>>, ZebinError> {
+pub(super) fn read(
+    isa: Isa,
+    yaml: &[u8],
+) -> Result<Vec<Result<KernelInfo, UnsupportedKernel>>, ZebinError> {
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! { max_nodes: MAX_NODES, max_events: 2 * MAX_NODES },
     };
@@ -224,7 +227,7 @@ pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKern
     let describe = |entry: &KernelEntry| {
         let name = entry.name.clone();
         let signature = document.kernels_misc_info.iter().find(|signature| signature.name == name);
-        match entry.describe(signature.map_or(&[], |signature| &signature.args_info)) {
+        match entry.describe(isa, signature.map_or(&[], |signature| &signature.args_info)) {
             Ok(info) => Ok(Ok(info)),
             Err(Obstacle::Needs(needs)) => {
                 Ok(Err(UnsupportedKernel { name, needs, code: Vec::new() }))
@@ -236,15 +239,15 @@ pub(super) fn read(yaml: &[u8]) -> Result<Vec<Result<KernelInfo, UnsupportedKern
 }
 
 impl KernelEntry {
-    fn describe(&self, arguments: &[ArgumentEntry]) -> Result<KernelInfo, Obstacle> {
+    fn describe(&self, isa: Isa, arguments: &[ArgumentEntry]) -> Result<KernelInfo, Obstacle> {
         if let Some(reason) = &self.user_attributes.invalid_kernel {
             return Err(Obstacle::Needs(format!("what its compiler lacked (`{reason}`)")));
         }
         let environment = &self.execution_env;
-        check_register_count(environment.grf_count)?;
+        check_register_count(isa, environment.grf_count)?;
         let simd = SimdWidth::from_lanes(environment.simd_size)
             .ok_or_else(|| Obstacle::Needs(format!("SIMD{}", environment.simd_size)))?;
-        let mut info = KernelInfo::new(&self.name, crate::Isa::default(), simd);
+        let mut info = KernelInfo::new(&self.name, isa, simd);
         info.local_bytes = environment.slm_size;
         info.uses_barrier = environment.barrier_count > 0;
         info.has_absolute_local_offsets = match environment.slm_alloc_mode {
@@ -259,7 +262,7 @@ impl KernelEntry {
         info.vector_type_hint = self.user_attributes.vec_type_hint.clone();
 
         for PayloadEntry { arg_type, offset, size, .. } in &self.per_thread_payload_arguments {
-            let dimensions = (1..=3).find(|dimensions| dimensions * local_id_bytes(simd) == *size);
+            let dimensions = (1..=3).find(|dimensions| dimensions * local_id_bytes(&info) == *size);
             info.local_id_dimensions = dimensions
                 .filter(|_| arg_type == "local_id" && offset.unwrap_or(0) == 0)
                 .ok_or_else(|| Obstacle::Needs(format!("{size} bytes a thread of `{arg_type}`")))?;
@@ -334,8 +337,8 @@ fn is_implicit_buffer(content: PayloadContent) -> bool {
 }
 
 /// The bytes that one dimension's local ids take.
-fn local_id_bytes(simd: SimdWidth) -> u32 {
-    simd.lanes().div_ceil(16) * GRF_BYTES
+fn local_id_bytes(info: &KernelInfo) -> u32 {
+    info.local_id_registers() * info.isa.grf_bytes()
 }
 
 impl PayloadEntry {
@@ -437,7 +440,7 @@ impl KernelEntry {
             ..PayloadEntry::holding(content, info)
         });
         let local_ids = (info.local_id_dimensions > 0).then(|| PayloadEntry {
-            size: info.local_id_dimensions * local_id_bytes(info.simd),
+            size: info.local_id_dimensions * local_id_bytes(info),
             ..PayloadEntry::new("local_id", None)
         });
         let memory = |kind: &str, usage: &str, size| {
@@ -461,7 +464,7 @@ impl KernelEntry {
             },
             execution_env: Environment {
                 barrier_count: info.uses_barrier.into(),
-                grf_count: Isa::default().grf_count(),
+                grf_count: info.isa.grf_count(),
                 required_work_group_size: info.required_group_size,
                 simd_size: info.simd.lanes(),
                 slm_size: info.local_bytes,

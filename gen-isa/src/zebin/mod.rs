@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub use lines::{LineTable, SourceLine};
 
-use crate::Kernel;
+use crate::{Isa, Kernel};
 
 const TEXT_PREFIX: &str = ".text.";
 const METADATA_SECTION: &str = ".ze_info";
@@ -23,14 +23,12 @@ const SHARED_CODE: &str = "Intel_Symbol_Table_Void_Program";
 const MACHINE_INTELGT: u16 = 205;
 const NOTES_SECTION: &str = ".note.intelgt.compat";
 const NOTE_PRODUCT_FAMILY: u32 = 1;
-const GEN9_CORE: u32 = 12;
-/// Skylake, Kaby Lake, Coffee Lake, Broxton and Gemini Lake.
-const GEN9_FAMILIES: [u32; 5] = [18, 19, 20, 22, 23];
 
 /// The content of a zebin file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Zebin {
+    /// The instruction set of all its code.
+    pub isa: Isa,
     /// The kernels that can be launched.
     pub kernels: Vec<Kernel>,
     /// The kernels that need something that [`crate::KernelInfo`] cannot describe.
@@ -48,7 +46,6 @@ pub struct Zebin {
 /// A kernel that cannot be launched. It does not keep the others in its file from running.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("kernel `{name}` needs {needs}, which is not supported")]
-#[non_exhaustive]
 pub struct UnsupportedKernel {
     /// The kernel's name.
     pub name: String,
@@ -69,7 +66,6 @@ pub struct DataSection {
 
 /// What a [`DataSection`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum DataKind {
     /// `constant` variables.
     Constant,
@@ -87,7 +83,6 @@ impl DataKind {
 
 /// A run of bytes in a [`Zebin`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Section {
     /// The code of this entry of [`Zebin::kernels`].
     Kernel(usize),
@@ -112,7 +107,6 @@ pub struct Relocation {
 
 /// The part of an address that a [`Relocation`] stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum RelocationKind {
     /// All 64 bits.
     Address = 1,
@@ -130,7 +124,6 @@ impl RelocationKind {
 
 /// Why a zebin cannot be read, written or used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum ZebinError {
     /// The file is something else.
     #[error("not a zebin: {0}")]
@@ -162,8 +155,8 @@ pub enum ZebinError {
 
 impl Zebin {
     /// A file of kernels that share nothing.
-    pub fn new(kernels: Vec<Kernel>) -> Self {
-        Self { kernels, ..Self::default() }
+    pub fn new(isa: Isa, kernels: Vec<Kernel>) -> Self {
+        Self { isa, kernels, ..Self::default() }
     }
 
     /// The position in [`Self::kernels`] of the kernel with this name.
@@ -238,6 +231,12 @@ impl Zebin {
             Section::Data(index) => self.data[index].kind == DataKind::SharedCode,
         }
     }
+}
+
+type Elf<'data> = object::read::elf::ElfFile64<'data, object::LittleEndian>;
+
+fn corrupt(error: impl ToString) -> ZebinError {
+    ZebinError::Corrupt(error.to_string())
 }
 
 /// The bytes that a reader may still allocate.

@@ -2,16 +2,15 @@
 
 use std::collections::HashMap;
 
-use object::read::elf::{ElfFile64, ElfSection64, FileHeader};
+use object::read::elf::{ElfSection64, FileHeader};
 use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
     SectionIndex, SectionKind,
 };
 
-use super::sections::{check_device, check_sections};
+use super::sections::{check_sections, read_isa};
 use super::*;
 
-pub(super) type Elf<'data> = ElfFile64<'data, LittleEndian>;
 type ElfSection<'data, 'file> = ElfSection64<'data, 'file, LittleEndian>;
 
 /// The ELF type of the container that `ocloc` writes without `--format zebin`.
@@ -26,10 +25,6 @@ const RELOCATION_NONE: RelocationFlags =
 
 /// Where the bytes of an ELF section went: a section of the [`Zebin`], and an offset in it.
 type Placement = (Section, u64);
-
-pub(super) fn corrupt(error: impl ToString) -> ZebinError {
-    ZebinError::Corrupt(error.to_string())
-}
 
 impl Zebin {
     /// Whether `bytes` start as an ELF file does, which raw machine code never does.
@@ -66,17 +61,17 @@ impl Zebin {
         if header.e_machine(LittleEndian).0 != MACHINE_INTELGT {
             return Err(ZebinError::NotZebin("it is not for an Intel GPU"));
         }
-        check_device(&elf)?;
+        let isa = read_isa(&elf)?;
         let has_code = elf.sections().any(|section| section.kind() == SectionKind::Text);
         let kernels = match elf.section_by_name(METADATA_SECTION) {
-            Some(metadata) => metadata::read(metadata.data().map_err(corrupt)?)?,
+            Some(metadata) => metadata::read(isa, metadata.data().map_err(corrupt)?)?,
             None if has_code => return Err(ZebinError::NotZebin("it has no .ze_info section")),
             None => Vec::new(),
         };
 
         check_sections(&elf)?;
 
-        let mut zebin = Self::default();
+        let mut zebin = Self::new(isa, Vec::new());
         let mut sections = Vec::new();
         let mut allowance = Allowance(MAX_GROWTH * bytes.len());
         for kernel in kernels {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use object::read::elf::SectionHeader;
 use object::{LittleEndian, Object, ObjectSection, elf};
 
-use super::read::{Elf, corrupt};
+use super::description::DeviceId;
 use super::*;
 
 const NOTE_CORE_FAMILY: u32 = 2;
@@ -65,24 +65,26 @@ pub(super) fn check_sections(elf: &Elf) -> Result<(), ZebinError> {
     Ok(())
 }
 
-/// Refuses code for another isa, which could decode as the wrong instructions.
-pub(super) fn check_device(elf: &Elf) -> Result<(), ZebinError> {
-    let Some(section) = elf.section_by_name(NOTES_SECTION) else { return Ok(()) };
+/// The instruction set that the notes name. An unknown one could decode as the wrong instructions.
+pub(super) fn read_isa(elf: &Elf) -> Result<Isa, ZebinError> {
+    let Some(section) = elf.section_by_name(NOTES_SECTION) else { return Ok(Isa::default()) };
     let notes = section.elf_section_header().notes(LittleEndian, elf.data()).map_err(corrupt)?;
+    let mut named = None;
     for note in notes.into_iter().flatten() {
         let note = note.map_err(corrupt)?;
         let value = note.desc().first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
-        let device = match note.n_type(LittleEndian).0 {
+        let id = match note.n_type(LittleEndian).0 {
             // A compiler fills in only some of the three.
             _ if value == 0 => continue,
-            NOTE_PRODUCT_FAMILY if !GEN9_FAMILIES.contains(&value) => {
-                format!("product family {value}")
-            }
-            NOTE_CORE_FAMILY if value != GEN9_CORE => format!("core family {value}"),
-            NOTE_PRODUCT_CONFIG if value >> 22 != 9 => format!("architecture {}", value >> 22),
+            NOTE_PRODUCT_FAMILY => DeviceId::ProductFamily(value),
+            NOTE_CORE_FAMILY => DeviceId::CoreFamily(value),
+            NOTE_PRODUCT_CONFIG => DeviceId::Architecture(value >> 22),
             _ => continue,
         };
-        return Err(ZebinError::Unsupported(format!("a device other than Gen9 ({device})")));
+        let isa = id.isa()?;
+        if named.replace(isa).is_some_and(|earlier| earlier != isa) {
+            return Err(corrupt("its notes name two generations"));
+        }
     }
-    Ok(())
+    Ok(named.unwrap_or_default())
 }

@@ -157,7 +157,7 @@ impl Zebin {
             metadata::write(&infos)?.into_bytes(),
         ));
         let notes = [
-            note(NOTE_PRODUCT_FAMILY, &GEN9_FAMILIES[0].to_le_bytes()),
+            note(NOTE_PRODUCT_FAMILY, &self.isa.definition().product_families[0].to_le_bytes()),
             note(NOTE_VERSION, format!("{}\0", metadata::VERSION).as_bytes()),
         ];
         parts.push(Part::new(NOTES_SECTION, elf::SHT_NOTE, notes.concat()));

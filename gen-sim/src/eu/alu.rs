@@ -3,14 +3,15 @@
 use arrayvec::ArrayVec;
 use gen_isa::{Arf, Condition, Opcode, Place, Source};
 
-use super::KernelCode;
+use super::Instructions;
 use super::Thread;
 use super::arithmetic::{Lane, Outcome};
 use super::channels::{FlagBits, Predication, channel_mask, set_bits};
 use super::computation::Computation;
 use super::float::Mode;
-use super::operand::{Slot, immediate_stride, writable_lanes};
+use super::operand::{immediate_stride, writable_lanes};
 use super::registers::CONTROL;
+use super::registers::Slot;
 use super::value::{Value, holds, range};
 use crate::fault::Trap;
 
@@ -25,7 +26,7 @@ struct Effect {
 impl Thread {
     pub(super) fn compute(
         &mut self,
-        code: &KernelCode,
+        code: &Instructions,
         computation: &Computation,
     ) -> Result<(), Trap> {
         let Computation { instruction, destination, .. } = *computation;
@@ -53,7 +54,7 @@ impl Thread {
         for channel in set_bits(enabled) {
             let passes = passing >> channel & 1 != 0;
             let effect = self.effect(code, computation, channel - offset, passes);
-            effects.push(effect.map_err(|trap| trap.in_channel(channel))?);
+            effects.push(effect.map_err(|trap| trap.in_channel(Some(channel)))?);
         }
         let mut flags = 0;
         for (channel, &Effect { destination, accumulator, flag }) in set_bits(enabled).zip(&effects)
@@ -77,7 +78,7 @@ impl Thread {
     /// What `lane` would write to the flag, were it to run.
     pub(crate) fn condition_in(
         &self,
-        code: &KernelCode,
+        code: &Instructions,
         computation: &Computation,
         lane: u32,
     ) -> Result<bool, Trap> {
@@ -86,7 +87,7 @@ impl Thread {
 
     fn effect(
         &self,
-        code: &KernelCode,
+        code: &Instructions,
         computation: &Computation,
         lane: u32,
         passes: bool,
@@ -102,7 +103,9 @@ impl Thread {
                 *operand = operand.modified(modifiers, instruction.opcode.is_logic());
             }
         }
-        let accumulator = computation.implicit_accumulator().map(|span| span.element(lane));
+        let accumulator = computation
+            .implicit_accumulator(self.registers.layout.isa)
+            .map(|span| span.element(lane));
         let accumulator = accumulator.transpose()?;
         let accumulated = accumulator.map_or(0, |address| self.registers.read(address));
 

@@ -25,7 +25,6 @@ fn updated<W: Word>(operation: AtomicOperation, old: u64, [a, b]: [u64; 2]) -> u
         UnsignedMin => old.min(a),
         CompareExchange if old == a => b,
         CompareExchange => old,
-        _ => unreachable!("the descriptor has no other operation"),
     }
 }
 

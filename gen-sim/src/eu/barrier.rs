@@ -6,6 +6,8 @@ use super::tally::Class;
 use super::{Group, Thread};
 use crate::fault::{FaultKind, Party, Trap};
 
+/// The dword of r0, and so of a barrier message, that names the work-group's barrier.
+pub(crate) const BARRIER_DWORD: u32 = 2;
 /// The bits of r0.2 that name a barrier.
 const ID_BITS: u32 = 0x8F00_0000;
 

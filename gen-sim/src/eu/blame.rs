@@ -1,27 +1,30 @@
 //! Saying who did something, and to what.
 
+use std::ops::Range;
+
 use gen_isa::{Label, Surface};
 
-use super::spaces::{Request, Window};
 use super::tally::{Class, Key};
+use super::window::{Request, Window};
 use super::{Group, Thread};
-use crate::Argument;
-use crate::fault::{Fault, FaultKind, MemoryAccess, Space, WorkItem};
+use crate::fault::{Fault, FaultKind, MemoryAccess, Space};
 use crate::memory::Target;
+use crate::{Extent, Object, WorkItem};
 
 impl Group<'_> {
     /// The work-item in a channel of one of this group's threads.
     pub(crate) fn work_item(&self, thread: u32, channel: u32) -> WorkItem {
-        let item = thread * self.code.info().simd.lanes() + channel;
-        self.bindings.launch.range.work_item(self.index, item, self.code.info().walk_order)
+        let grid = &self.bindings.dispatch.grid;
+        grid.work_item(self.index, thread * grid.simd.lanes() + channel)
     }
 
     #[cold]
     pub(crate) fn fault(&self, thread: u32, label: Label, channel: u32, kind: FaultKind) -> Fault {
+        let notes = &self.bindings.dispatch.notes;
         Fault {
             kind,
-            kernel: self.code.info().name.clone(),
-            tag: self.bindings.launch.tag,
+            kernel: notes.kernel.to_owned(),
+            tag: notes.tag,
             work_item: self.work_item(thread, channel),
             site: self.code.site(label),
         }
@@ -58,50 +61,62 @@ impl Group<'_> {
         let mut space_bytes = window.cells.len() as u64;
         let space = match surface {
             Surface::Bound(index) => {
-                let bindings = &self.code.info().bindings;
-                match bindings.iter().rfind(|binding| binding.index == index) {
-                    Some(binding) => self.argument_space(binding.argument),
-                    None if window.shared => Space::Buffer(window.buffer_address),
-                    None => Space::Unbound(index),
-                }
+                let unnamed = match window.shared {
+                    true => Space::Buffer(window.buffer_address),
+                    false => Space::Unbound(index),
+                };
+                self.objects()
+                    .find(|it| it.surface == Some(index))
+                    .and_then(named)
+                    .unwrap_or(unnamed)
             }
             Surface::Local => {
-                let (argument, range) = self.bindings.local_part_at(self.code.info(), offset);
-                (offset, space_bytes) = (offset - i64::from(range.start), range.len() as u64);
-                argument.map_or(Space::Local, |index| self.argument_space(index))
+                let nearest = self.local_object_at(offset);
+                if let Some((_, range)) = &nearest {
+                    (offset, space_bytes) = (offset - i64::from(range.start), range.len() as u64);
+                }
+                nearest.and_then(|(object, _)| named(object)).unwrap_or(Space::Local)
             }
             Surface::Stateless32 => Space::Scratch,
-            _ => self.space_at(address, window),
+            Surface::Stateless64 => self.space_at(address, window),
         };
         MemoryAccess { operation, bytes, space, offset, space_bytes }
     }
 
+    fn objects(&self) -> impl Iterator<Item = &Object<'_>> {
+        self.bindings.dispatch.notes.objects.iter()
+    }
+
+    /// The object in local memory that an offset is in or nearest to.
+    fn local_object_at(&self, offset: i64) -> Option<(&Object<'_>, Range<u32>)> {
+        self.bindings.dispatch.notes.local_objects().min_by_key(|(_, range)| {
+            (i64::from(range.start) - offset).max(offset + 1 - i64::from(range.end))
+        })
+    }
+
     fn space_at(&self, pointer: u64, window: Window) -> Space {
-        let arguments = (0..).zip(&self.bindings.launch.arguments);
         match self.bindings.memory.target(pointer) {
-            Target::Buffer { address, .. } => self
-                .bindings
-                .argument_at(window.buffer_address, window.cells.len())
-                .map_or(Space::Buffer(address), |index| self.argument_space(index)),
+            Target::Buffer { address, .. } => {
+                let bounds = (window.buffer_address, window.cells.len());
+                let fills_window = |object: &&Object| matches!(object.extent, Extent::Buffer(it) if (it.address(), it.size()) == bounds);
+                self.objects().find(fills_window).and_then(named).unwrap_or(Space::Buffer(address))
+            }
             Target::Freed { address } => Space::Freed(address),
             Target::Private => Space::Private,
             Target::Nothing => {
-                let mut nulls = arguments.filter(|(_, argument)| **argument == Argument::Null);
-                match (nulls.next(), nulls.next()) {
-                    (Some((index, _)), None) if pointer as u32 as u64 == pointer => {
-                        self.argument_space(index)
-                    }
-                    _ => Space::Null,
-                }
+                let mut nulls = self.objects().filter(|object| object.extent == Extent::Null);
+                let is_near = u32::try_from(pointer).is_ok();
+                let only = nulls.next().filter(|_| is_near && nulls.next().is_none());
+                only.and_then(named).unwrap_or(Space::Null)
             }
         }
     }
+}
 
-    fn argument_space(&self, index: u32) -> Space {
-        let name = self.code.info().arguments[index as usize].name.clone();
-        match self.bindings.launch.arguments[index as usize] {
-            Argument::Null => Space::NullArgument { index, name },
-            _ => Space::Argument { index, name },
-        }
-    }
+fn named(object: &Object) -> Option<Space> {
+    let (index, name) = object.name.map(|(index, name)| (index, name.to_owned()))?;
+    Some(match object.extent {
+        Extent::Null => Space::NullArgument { index, name },
+        Extent::Buffer(_) | Extent::Local(_) | Extent::Value(_) => Space::Argument { index, name },
+    })
 }

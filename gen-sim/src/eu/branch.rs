@@ -9,7 +9,7 @@ use gen_isa::{
     Destination, Instruction, JumpTarget, Label, Opcode, Operands, Region, Source, Type,
 };
 
-use super::KernelCode;
+use super::Instructions;
 use super::Thread;
 use super::channels::{Predication, channel_mask};
 use super::registers::Layout;
@@ -142,7 +142,7 @@ impl Thread {
 
     /// Runs the `jmpi`, `call` or `ret` at `self.ip`, and returns the next instruction.
     #[inline(always)]
-    pub fn jump(&mut self, code: &KernelCode, jump: &Jump) -> Result<Label, Trap> {
+    pub fn jump(&mut self, code: &Instructions, jump: &Jump) -> Result<Label, Trap> {
         let passing = jump.predication.passing(&self.registers);
         match jump.direct {
             _ if jump.is_scalar && passing >> jump.channels.trailing_zeros() & 1 == 0 => {
@@ -154,7 +154,7 @@ impl Thread {
     }
 
     /// The rest of [`Self::jump`]: calls, returns, and targets in registers.
-    fn leave(&mut self, code: &KernelCode, jump: &Jump, passing: u32) -> Result<Label, Trap> {
+    fn leave(&mut self, code: &Instructions, jump: &Jump, passing: u32) -> Result<Label, Trap> {
         let Jump { channels, is_scalar, .. } = *jump;
         let instruction = code.instruction(self.ip);
         let next = Label(self.ip.0 + 1);
@@ -204,7 +204,7 @@ impl Thread {
     /// A target in a register is a distance in bytes from `origin`.
     fn jump_target(
         &self,
-        code: &KernelCode,
+        code: &Instructions,
         target: JumpTarget,
         origin: u32,
     ) -> Result<Label, Trap> {

@@ -5,7 +5,7 @@
 
 use gen_isa::{Channels, Instruction, Predicate, PredicateControl};
 
-use super::operand::Slot;
+use super::registers::Slot;
 use super::registers::{Layout, Registers};
 use crate::fault::Trap;
 

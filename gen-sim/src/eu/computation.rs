@@ -1,7 +1,7 @@
 //! What can be said of an ALU or math instruction without running it.
 
 use gen_isa::{
-    Channels, Destination, GRF_BYTES, Instruction, MathFunction, Opcode, Operands, Source, Type,
+    Channels, Destination, Instruction, Isa, MathFunction, Opcode, Operands, Source, Type,
 };
 
 use super::float::Mode;
@@ -47,10 +47,10 @@ impl<'a> Computation<'a> {
     }
 
     /// The elements of the accumulator that its lanes use without naming them, if they do.
-    pub fn implicit_accumulator(&self) -> Option<Span> {
+    pub fn implicit_accumulator(&self, isa: Isa) -> Option<Span> {
         let ty = self.destination.ty;
-        let start = implicit_accumulator_byte(self.instruction.channels, ty);
-        self.uses_accumulator().then(|| accumulator_span(start, ty))
+        let start = implicit_accumulator_byte(isa, self.instruction.channels, ty);
+        self.uses_accumulator().then(|| accumulator_span(isa, start, ty))
     }
 
     fn uses_accumulator(&self) -> bool {
@@ -90,9 +90,9 @@ impl<'a> Computation<'a> {
 /// Where in acc0 and acc1 an instruction starts when it does not name them.
 ///
 /// Floats and halves take acc1 for every second registerful of channels. Other types have no acc1.
-pub(crate) fn implicit_accumulator_byte(channels: Channels, ty: Type) -> u32 {
+pub(crate) fn implicit_accumulator_byte(isa: Isa, channels: Channels, ty: Type) -> u32 {
     match ty {
-        Type::F | Type::Hf => (u32::from(channels.offset) * ty.bytes()) & GRF_BYTES,
+        Type::F | Type::Hf => (u32::from(channels.offset) * ty.bytes()) & isa.grf_bytes(),
         _ => 0,
     }
 }

@@ -1,34 +1,89 @@
-//! Where a message's addresses, data and response lie in the registers.
+//! Where a message's addresses, data and response lie in the registers, and what it asks of memory.
 
-use gen_isa::{Access, Descriptors, GRF_BYTES, Instruction, Message, Opcode, Send, Surface};
+use gen_isa::{
+    Access, BlockAddress, Channels, Descriptor, Descriptors, Instruction, MemoryOp, Message,
+    Opcode, Operands, Send, Surface,
+};
 
-use super::registers::Layout;
+use super::registers::{Layout, Registers, Slot};
+use super::window::Request;
 use crate::fault::{FaultKind, Trap};
+
+/// The dword of r0, and so of a header, that holds the address of the thread's scratch memory.
+pub(crate) const SCRATCH_DWORD: u32 = 5;
+/// The bits of that dword that are the address.
+pub(crate) const SCRATCH_ADDRESS_BITS: u32 = !0x3FF;
+
+/// The dwords of a0, which may hold a send's descriptors.
+pub(crate) type AddressRegister = [u32; 8];
 
 /// A message and the addresses of its registers, which are known to be there.
 #[derive(Clone, Copy)]
 pub(crate) struct Envelope {
     pub message: Message,
+    channels: Channels,
     payload: u32,
     payload_bytes: u32,
     second_payload: u32,
     /// Where the data starts in the payloads, after the header or the addresses.
     data: u32,
-    pub response: Option<u32>,
+    row_bytes: u32,
+    /// All its registers.
+    pub response: Option<Slot>,
+}
+
+/// An envelope whose message reaches memory. A block counts as the message of lane 0.
+#[derive(Clone, Copy)]
+pub(crate) struct Transfer<'a> {
+    pub op: &'a MemoryOp,
+    envelope: &'a Envelope,
+}
+
+/// One element of a message.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece {
+    pub request: Request,
+    /// The register that a store or an atomic takes its value from.
+    pub data: Option<Slot>,
+    /// The register that a compare-and-swap compares with.
+    pub expected: Option<Slot>,
+    /// The register that gets what was in memory.
+    pub response: Option<Slot>,
+}
+
+pub(crate) fn descriptors(send: &Send, a0: &AddressRegister) -> Result<Descriptors, Trap> {
+    let bits = |descriptor| match descriptor {
+        Descriptor::Immediate(bits) => Ok(bits),
+        Descriptor::Address(dword @ 0..8) => Ok(a0[usize::from(dword)]),
+        Descriptor::Address(_) => Err(Trap::illegal("a0 has no such dword")),
+    };
+    Ok(Descriptors {
+        descriptor: bits(send.descriptor)?,
+        extended: bits(send.extended_descriptor)?,
+    })
 }
 
 impl Envelope {
+    /// That of a sound send whose descriptors do not depend on a0.
+    pub fn fixed(instruction: &Instruction, layout: Layout) -> Option<Self> {
+        let Operands::Send(send) = &instruction.operands else { return None };
+        send.descriptors()?;
+        Self::open(instruction, &AddressRegister::default(), layout).ok()
+    }
+
     pub fn open(
         instruction: &Instruction,
-        send: &Send,
-        descriptors: Descriptors,
+        a0: &AddressRegister,
         layout: Layout,
     ) -> Result<Self, Trap> {
-        if !matches!(instruction.opcode, Opcode::Send | Opcode::Sends) {
+        let (Opcode::Send | Opcode::Sends, Operands::Send(send)) =
+            (instruction.opcode, &instruction.operands)
+        else {
             return Err(Trap::unsupported(format!("`{}`", instruction.opcode.name())));
-        }
-        let message = descriptors.message().map_err(FaultKind::from)?;
-        let needed = message.lengths();
+        };
+        let (descriptors, isa) = (descriptors(send, a0)?, layout.isa);
+        let message = descriptors.message(isa).map_err(FaultKind::from)?;
+        let needed = message.lengths(isa);
         let first = descriptors.payload_length();
         let second = send.second_payload.map_or(0, |_| descriptors.second_payload_length());
         if first + second < needed.address + needed.data {
@@ -37,24 +92,31 @@ impl Envelope {
         if send.response.is_some() && descriptors.response_length() < needed.response {
             return Err(Trap::illegal("the response is too short for the message"));
         }
-        if message.lanes().is_some_and(|lanes| lanes.count() < instruction.channels.size.into()) {
+        if message.lanes().is_some_and(|lanes| lanes < instruction.channels.size.into()) {
             return Err(Trap::illegal("the send has more lanes than its message"));
         }
         if message == Message::EndOfThread && !instruction.options.end_of_thread {
             return Err(Trap::illegal("a message to the thread spawner needs EOT"));
         }
         let response = send.response.map(|grf| layout.grfs(grf, descriptors.response_length()));
+        let bytes = needed.response * isa.grf_bytes();
         Ok(Self {
             message,
+            channels: instruction.channels,
             payload: layout.grfs(send.payload, first)?,
-            payload_bytes: first * GRF_BYTES,
+            payload_bytes: first * isa.grf_bytes(),
             second_payload: send.second_payload.map_or(Ok(0), |grf| layout.grfs(grf, second))?,
-            data: needed.address * GRF_BYTES,
-            response: response.transpose()?.filter(|_| needed.response > 0),
+            data: needed.address * isa.grf_bytes(),
+            row_bytes: message.memory_op().map_or(0, |op| op.row_bytes(isa)),
+            response: response
+                .transpose()?
+                .filter(|_| bytes > 0)
+                .map(|address| Slot { address, bytes }),
         })
     }
 
     /// The address of a byte of the two payloads, taken as one run.
+    #[inline]
     pub fn payload(&self, byte: u32) -> u32 {
         match byte.checked_sub(self.payload_bytes) {
             None => self.payload + byte,
@@ -62,47 +124,142 @@ impl Envelope {
         }
     }
 
-    /// The address of a byte of the data.
-    pub fn data(&self, byte: u32) -> u32 {
-        self.payload(self.data + byte)
+    #[inline]
+    pub fn transfer(&self) -> Option<Transfer<'_>> {
+        let Message::Memory(op) = &self.message else { return None };
+        Some(Transfer { op, envelope: self })
+    }
+
+    /// What a lane reads. Lane 0 stands for the thread, in a message that has no lanes.
+    pub fn reads(&self, lane: u32) -> Vec<Slot> {
+        let header = Slot { address: self.payload, bytes: self.data };
+        match self.transfer() {
+            _ if lane > 0 && self.message.lanes().is_none() => Vec::new(),
+            None => vec![header],
+            Some(transfer) => {
+                let data = (0..transfer.op.data_rows()).map(|row| transfer.data(lane, row));
+                let pointer = transfer.pointer(lane).filter(|_| transfer.op.block().is_none());
+                data.chain([pointer.unwrap_or(header)]).collect()
+            }
+        }
+    }
+
+    /// What it writes.
+    pub fn writes(&self, lane: u32) -> Vec<Slot> {
+        match self.transfer() {
+            _ if lane > 0 && self.message.lanes().is_none() => Vec::new(),
+            None => self.response.into_iter().collect(),
+            Some(transfer) => {
+                let rows = 0..transfer.op.response_rows();
+                rows.filter_map(|row| transfer.response(lane, row)).collect()
+            }
+        }
     }
 }
 
-/// A load or store with an address for each lane. Its data is one block of slots for each element.
-#[derive(Clone, Copy)]
-pub(crate) struct Transfer {
-    pub access: Access,
-    pub surface: Surface,
-    pub lanes: u32,
-    /// Bit `e` is set if element `e` after each address takes part.
-    pub elements: u32,
-    pub element_bytes: u32,
-    pub alignment: u32,
-}
+impl<'a> Transfer<'a> {
+    /// The lanes that have an address, when some channels are enabled.
+    #[inline]
+    pub fn lanes(self, enabled: u32) -> u32 {
+        if self.op.block().is_some() { 1 } else { enabled >> self.envelope.channels.offset }
+    }
 
-impl Transfer {
-    pub fn of(message: Message) -> Option<Self> {
-        let (access, surface, lanes, elements, element_bytes, alignment) = match message {
-            Message::Untyped { access, surface, lanes, components } => {
-                (access, surface, lanes, components.into(), 4, 4)
-            }
-            Message::Scattered { access, surface, lanes, element_bytes: 1, count } => {
-                (access, surface, lanes, 1, count.into(), 1)
-            }
-            Message::Scattered { access, surface, lanes, element_bytes, count } => (
-                access,
-                surface,
-                lanes,
-                (1 << count) - 1,
-                element_bytes.into(),
-                element_bytes.into(),
-            ),
-            _ => return None,
+    /// Where a lane's address is, unless that is fixed.
+    #[inline(always)]
+    pub fn pointer(self, lane: u32) -> Option<Slot> {
+        let bytes = self.op.surface.address_bytes();
+        let byte = match self.op.block().map(|block| block.address) {
+            None => lane * bytes,
+            Some(BlockAddress::InHeader { byte, .. }) => byte.into(),
+            Some(BlockAddress::Spill { .. }) => return None,
         };
-        Some(Self { access, surface, lanes: lanes.count(), elements, element_bytes, alignment })
+        Some(Slot { address: self.envelope.payload(byte), bytes })
     }
 
-    pub fn slot_bytes(&self) -> u32 {
-        self.element_bytes.max(4)
+    /// All that a lane reaches, from its address to the end of its last element.
+    #[inline(always)]
+    pub fn request(self, registers: &Registers, lane: u32) -> Request {
+        let MemoryOp { access, surface, shape, .. } = *self.op;
+        let pointer = self.pointer(lane);
+        let mut address =
+            pointer.map_or(0, |slot| registers.read_element(slot.address, slot.bytes));
+        if let Some(block) = self.op.block() {
+            address = match block.address {
+                BlockAddress::InHeader { unit, .. } => address * u64::from(unit),
+                BlockAddress::Spill { offset } => offset.into(),
+            };
+            if surface == Surface::Stateless32 {
+                let scratch: u32 = registers.read(self.envelope.payload(4 * SCRATCH_DWORD));
+                address += u64::from(scratch & SCRATCH_ADDRESS_BITS);
+            }
+        }
+        let channel = u32::from(self.envelope.channels.offset) + lane;
+        Request {
+            operation: access.into(),
+            surface,
+            address,
+            bytes: shape.reach(),
+            alignment: shape.alignment.into(),
+            channel: self.op.block().is_none().then_some(channel),
+        }
+    }
+
+    /// The elements of a lane that move, when some channels are enabled.
+    #[inline(always)]
+    pub fn pieces(
+        self,
+        registers: &Registers,
+        lane: u32,
+        enabled: u32,
+    ) -> impl Iterator<Item = Piece> + use<'a> {
+        let (whole, shape) = (self.request(registers, lane), self.op.shape);
+        let bytes = u32::from(shape.element_bytes);
+        let mut elements = shape.elements;
+        let next_element = move || {
+            let element = (elements != 0).then_some(elements.trailing_zeros())?;
+            elements &= elements - 1;
+            Some(element)
+        };
+        let moves = move |&(row, _): &(u32, u32)| {
+            let Channels { size, offset } = self.envelope.channels;
+            let channel = || u32::from(offset) + self.byte(0, row) / 4 % u32::from(size);
+            self.op.block().is_none_or(|block| !block.is_masked || enabled >> channel() & 1 != 0)
+        };
+        (0..).zip(std::iter::from_fn(next_element)).filter(moves).map(move |(row, element)| {
+            // An atomic stores its last operand.
+            let (data, expected) = match self.op.access {
+                Access::Read => (None, None),
+                Access::Write => (Some(row), None),
+                Access::Atomic { operation, .. } => {
+                    [1, 2].map(|back| operation.operand_count().checked_sub(back)).into()
+                }
+            };
+            let address = whole.address.wrapping_add((element * bytes).into());
+            Piece {
+                request: Request { address, bytes, alignment: whole.alignment.min(bytes), ..whole },
+                data: data.map(|row| self.data(lane, row)),
+                expected: expected.map(|row| self.data(lane, row)),
+                response: self.response(lane, row),
+            }
+        })
+    }
+
+    #[inline(always)]
+    pub fn data(self, lane: u32, row: u32) -> Slot {
+        let address = self.envelope.payload(self.envelope.data + self.byte(lane, row));
+        Slot { address, bytes: self.op.shape.element_bytes.into() }
+    }
+
+    #[inline(always)]
+    pub fn response(self, lane: u32, row: u32) -> Option<Slot> {
+        let address = self.envelope.response?.address + self.byte(lane, row);
+        Some(Slot { address, bytes: self.op.shape.slot_bytes() })
+    }
+
+    /// The distance of a slot from the start of the data or the response.
+    #[inline(always)]
+    fn byte(self, lane: u32, row: u32) -> u32 {
+        let start = self.op.block().map_or(0, |block| block.start.into());
+        start + row * self.envelope.row_bytes + lane * self.op.shape.slot_bytes()
     }
 }

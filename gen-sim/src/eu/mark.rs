@@ -2,8 +2,8 @@
 
 use gen_isa::Surface;
 
-use super::spaces::Request;
-use crate::{Launch, Operation};
+use super::window::Request;
+use crate::{Notes, Operation};
 
 /// Far past the end of local memory, and near the null pointer in global memory.
 const FIRST_ADDRESS: u32 = 0x0FFF_0000;
@@ -11,7 +11,7 @@ const FIRST_ADDRESS: u32 = 0x0FFF_0000;
 const PITCH: u32 = 0x100;
 
 /// A store that tells the sanitizer where the source synchronises. Only a launch that
-/// [is marked](Launch::is_marked) knows of them.
+/// [is marked](Notes::is_marked) knows of them.
 ///
 /// It goes to [`Self::address`] in local or in global memory, and speaks of that memory alone. So a
 /// compiler keeps it in order with the accesses that it concerns.
@@ -47,8 +47,8 @@ impl Mark {
     }
 
     #[inline]
-    pub(crate) fn of(launch: &Launch, request: Request) -> Option<Self> {
-        let may_be = launch.is_marked
+    pub(crate) fn of(notes: &Notes, request: Request) -> Option<Self> {
+        let may_be = notes.is_marked
             && request.operation == Operation::Write
             && matches!(request.surface, Surface::Local | Surface::Stateless64);
         may_be

@@ -4,52 +4,52 @@ mod alu;
 mod arithmetic;
 pub(crate) mod atomic;
 mod barrier;
-pub(crate) mod bindings;
+mod bindings;
 mod blame;
 pub(crate) mod branch;
 pub(crate) mod channels;
-mod code;
 pub(crate) mod computation;
 pub(crate) mod envelope;
 pub(crate) mod float;
+mod instructions;
 pub(crate) mod mark;
 mod observer;
 pub(crate) mod operand;
 pub(crate) mod registers;
-pub(crate) mod send;
-pub(crate) mod spaces;
+mod send;
+mod spaces;
 pub(crate) mod suspect;
 pub(crate) mod tally;
 pub(crate) mod value;
 mod views;
+pub(crate) mod window;
 
 use std::cell::RefCell;
 
 use gen_isa::{Instruction, Label, Opcode, Operands};
 use rustc_hash::FxHashSet;
 
-pub(crate) use barrier::Barrier;
+pub(crate) use barrier::{BARRIER_DWORD, Barrier};
 pub(crate) use bindings::Bindings;
-pub(crate) use code::KernelCode;
 pub(crate) use computation::shifts_quadwords;
+pub(crate) use instructions::Instructions;
 pub(crate) use observer::{Observer, Unobserved};
 
+use crate::Statistics;
 use crate::fault::Trap;
 use crate::garbage::Garbage;
 use crate::memory::Storage;
-use crate::{OutOfMemory, Statistics};
 use barrier::Ticket;
 use branch::{Branch, Jump};
 use channels::low_bits;
 use computation::Computation;
-use operand::Slot;
-use registers::Registers;
+use registers::{Registers, Slot};
 use suspect::Suspect;
 use tally::Tally;
 
 /// What the threads of a work-group share.
 pub(crate) struct Group<'a> {
-    pub code: &'a KernelCode,
+    pub code: &'a Instructions,
     pub bindings: &'a Bindings<'a>,
     /// Its position in the launch, x fastest.
     pub index: u64,
@@ -100,9 +100,9 @@ pub(crate) enum Gate {
 }
 
 impl Thread {
-    pub fn new(code: &KernelCode, registers: Registers) -> Result<Self, OutOfMemory> {
-        let info = code.info();
-        Ok(Self {
+    /// One with no scratch or private memory yet.
+    pub fn new(code: &Instructions, registers: Registers) -> Self {
+        Self {
             registers,
             ip: Label(0),
             gates: [0, u32::MAX, 0],
@@ -110,12 +110,12 @@ impl Thread {
             dispatched: 0,
             index: 0,
             ticket: Ticket::default(),
-            scratch: Storage::zeroed(info.scratch_bytes as usize)?,
+            scratch: Storage::default(),
             scratch_base: 0,
-            private: Storage::zeroed(info.stateless_private_bytes as usize)?,
+            private: Storage::default(),
             is_followed: false,
             undefined: 0,
-        })
+        }
     }
 
     /// Becomes thread `index` of a work-group, with `channels` work-items and no payload yet.
@@ -169,7 +169,7 @@ impl Thread {
             (Opcode::Nop, _) => return Ok(()),
             (Opcode::Illegal, _) => return Err(Trap::illegal("the opcode is `illegal`")),
             (Opcode::Wait, _) => return Err(Trap::unsupported("waiting on anything but n0.0")),
-            (_, Operands::Send(send)) => return self.send(group, instruction, send),
+            (_, Operands::Send(_)) => return self.send(group, instruction),
             (_, Operands::Alu { destination, sources }) => (None, *destination, sources),
             (_, Operands::Math { function, destination, sources }) => {
                 (Some(*function), *destination, sources)
@@ -178,7 +178,7 @@ impl Thread {
             (_, Operands::Jump { .. }) => {
                 return Jump::decode(instruction, self.registers.layout).map(drop);
             }
-            _ => {
+            (_, Operands::Branch { .. } | Operands::None) => {
                 let len = code.end().0 as usize;
                 return Branch::decode(instruction, label, len, self.registers.layout).map(drop);
             }

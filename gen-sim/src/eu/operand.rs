@@ -1,12 +1,10 @@
 //! Which element each lane reads and writes.
 
-use std::ops::Range;
+use gen_isa::{Arf, Destination, DestinationRegion, Grf, Place, Region, Source, Type};
 
-use gen_isa::{Arf, Destination, DestinationRegion, GRF_BYTES, Grf, Place, Region, Source, Type};
-
-use super::KernelCode;
+use super::Instructions;
 use super::Thread;
-use super::registers::{ACCUMULATOR_PITCH, ADDRESS, Span};
+use super::registers::{ADDRESS, ADDRESS_BYTES, Slot, Span};
 use super::value::Value;
 use crate::fault::{FaultKind, Trap};
 
@@ -14,7 +12,7 @@ impl Thread {
     /// The bits that `lane` reads from a source, before its modifiers.
     pub(crate) fn read_source(
         &self,
-        code: &KernelCode,
+        code: &Instructions,
         source: Source,
         lane: u32,
     ) -> Result<u64, Trap> {
@@ -72,34 +70,17 @@ impl Thread {
         let layout = self.registers.layout;
         match place {
             Place::Indirect { entry, offset } => {
-                let entries = Span { start: ADDRESS, end: ADDRESS + 32, pitch: 2 };
+                let entries = Span { start: ADDRESS, end: ADDRESS + ADDRESS_BYTES, pitch: 2 };
                 let base: u16 = self.registers.read(entries.element(u32::from(entry) + row)?);
                 let address = u32::from(base.wrapping_add_signed(offset));
-                let span = layout.grf_span(Grf(address / GRF_BYTES), address % GRF_BYTES, ty);
+                let grf_bytes = layout.isa.grf_bytes();
+                let span = layout.grf_span(Grf(address / grf_bytes), address % grf_bytes, ty);
                 span.map_err(|_| FaultKind::IndexOutOfBounds.into())
             }
             _ if row != 0 => Err(Trap::illegal("an address for each row of a direct operand")),
             Place::Grf { register, byte } => layout.grf_span(register, byte.into(), ty),
             Place::Arf { register, byte } => layout.arf_span(register, byte.into(), ty),
         }
-    }
-}
-
-/// The place of one element of a destination.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Slot {
-    pub address: u32,
-    pub bytes: u32,
-}
-
-impl Slot {
-    #[inline]
-    pub fn range(self) -> Range<usize> {
-        self.address as usize..(self.address + self.bytes) as usize
-    }
-
-    pub fn in_accumulator(address: u32) -> Self {
-        Self { address, bytes: ACCUMULATOR_PITCH }
     }
 }
 

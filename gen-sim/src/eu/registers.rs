@@ -6,15 +6,17 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use gen_isa::{Arf, GRF_BYTES, Grf, Type};
+use gen_isa::{Arf, Grf, Isa, Type};
 
 use crate::fault::Trap;
 use crate::garbage::Garbage;
 
 /// The address of a0.
 pub(crate) const ADDRESS: u32 = 0;
+pub(crate) const ADDRESS_BYTES: u32 = 32;
 /// The address of cr0.
-pub(crate) const CONTROL: u32 = 32;
+pub(crate) const CONTROL: u32 = ADDRESS + ADDRESS_BYTES;
+pub(crate) const CONTROL_BYTES: u32 = 12;
 /// Where writes to n0 and tm0 go. They have no effect that a kernel can see.
 const SINK: u32 = 64;
 /// The address of the accumulator, whose elements take [`ACCUMULATOR_PITCH`] bytes in any type.
@@ -31,10 +33,29 @@ const FLAGS: u32 = TEMPORARIES + 4 * VECTOR_BYTES;
 /// The sizes of the files that vary. Flags come first, then general registers, then constants.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Layout {
+    pub isa: Isa,
     /// 32-bit flag registers.
     flag_registers: u32,
     grf_start: u32,
     grf_count: u32,
+}
+
+/// The place of one element, or of a few.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Slot {
+    pub address: u32,
+    pub bytes: u32,
+}
+
+impl Slot {
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.address as usize..(self.address + self.bytes) as usize
+    }
+
+    pub fn in_accumulator(address: u32) -> Self {
+        Self { address, bytes: ACCUMULATOR_PITCH }
+    }
 }
 
 /// Where an operand starts, and how far its register file goes.
@@ -58,10 +79,10 @@ impl Span {
 }
 
 impl Layout {
-    pub fn new(grf_count: u32, flag_subregisters: u32) -> Self {
+    pub fn new(isa: Isa, grf_count: u32, flag_subregisters: u32) -> Self {
         let flag_registers = flag_subregisters.div_ceil(2);
         let grf_start = (FLAGS + 4 * flag_registers).next_multiple_of(size_of::<Line>() as u32);
-        Self { flag_registers, grf_start, grf_count }
+        Self { isa, flag_registers, grf_start, grf_count }
     }
 
     pub fn grf_count(self) -> u32 {
@@ -75,7 +96,7 @@ impl Layout {
 
     /// The general register that holds an address, if one does.
     pub fn grf_at(self, address: u32) -> Option<Grf> {
-        address.checked_sub(self.grf_start).map(|byte| Grf(byte / GRF_BYTES))
+        address.checked_sub(self.grf_start).map(|byte| Grf(byte / self.isa.grf_bytes()))
     }
 
     pub fn is_flag(self, address: u32) -> bool {
@@ -84,7 +105,7 @@ impl Layout {
 
     /// The address of the constants of fast steps.
     pub fn constants(self) -> u32 {
-        self.grf_start + self.grf_count * GRF_BYTES
+        self.grf_start + self.grf_count * self.isa.grf_bytes()
     }
 
     /// The address of `count` general registers from `first`.
@@ -93,7 +114,7 @@ impl Layout {
         if first.0.saturating_add(count) > self.grf_count {
             return Err(Trap::illegal("an operand runs past the last general register"));
         }
-        Ok(self.grf_start + first.0 * GRF_BYTES)
+        Ok(self.grf_start + first.0 * self.isa.grf_bytes())
     }
 
     /// The address of the 32-bit flag register `number`.
@@ -114,26 +135,33 @@ impl Layout {
     /// The elements of type `ty` from `byte` bytes into an architecture register.
     pub fn arf_span(self, register: Arf, byte: u32, ty: Type) -> Result<Span, Trap> {
         let (start, bytes) = match register {
-            Arf::Address => (ADDRESS, 32),
-            Arf::Control => (CONTROL, 12),
+            Arf::Address => (ADDRESS, ADDRESS_BYTES),
+            Arf::Control => (CONTROL, CONTROL_BYTES),
             Arf::Notification | Arf::Timestamp => (SINK, 32),
             Arf::Flag(number) => (self.flag_register(number)?, 4),
             Arf::Accumulator(number @ (0 | 1)) => {
-                return Ok(accumulator_span(u32::from(number) * GRF_BYTES + byte, ty));
+                return Ok(accumulator_span(
+                    self.isa,
+                    u32::from(number) * self.isa.grf_bytes() + byte,
+                    ty,
+                ));
             }
             Arf::Accumulator(_) => return Err(Trap::unsupported("an mme register as an operand")),
             Arf::State => return Err(Trap::unsupported("sr0 as an operand")),
-            _ => return Err(Trap::unsupported("writing this architecture register")),
+            Arf::Null | Arf::ChannelEnable | Arf::InstructionPointer => {
+                return Err(Trap::unsupported("writing this architecture register"));
+            }
         };
         Ok(Span { start: start + byte, end: start + bytes, pitch: ty.bytes() })
     }
 }
 
 /// The accumulator's elements of type `ty`, from the one that an operand names by `byte`.
-pub(crate) fn accumulator_span(byte: u32, ty: Type) -> Span {
+pub(crate) fn accumulator_span(isa: Isa, byte: u32, ty: Type) -> Span {
     let size = ty.bytes().max(2);
     // Dword integers have no acc1.
-    let elements = if size >= 4 && !ty.is_float() { 8 } else { 2 * GRF_BYTES / size };
+    let elements =
+        if size >= 4 && !ty.is_float() { isa.grf_bytes() / 4 } else { 2 * isa.grf_bytes() / size };
     let at = |element| ACCUMULATOR + element * ACCUMULATOR_PITCH;
     Span { start: at(byte / size), end: at(elements), pitch: ACCUMULATOR_PITCH }
 }

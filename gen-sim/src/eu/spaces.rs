@@ -4,96 +4,15 @@ use std::ops::Range;
 
 use gen_isa::{Label, Surface};
 
-use super::suspect::{Breach, Charge, Suspect};
-use super::tally::Class;
+use super::suspect::{Charge, Suspect};
+use super::tally::{Breach, Class};
+use super::window::{Request, Window};
 use super::{Group, Thread};
 use crate::fault::{FaultKind, Operation, Trap};
-use crate::memory::{Cells, PRIVATE_BASE, Protection, Target};
+use crate::memory::{Cells, Memory, Protection, Target};
 
 /// The bits of a local address that count. Intel's compiler sets one above them as a tag.
 const LOCAL_ADDRESS_BITS: u64 = (1 << 28) - 1;
-
-/// The memory that an address is in or near.
-#[derive(Clone, Copy)]
-pub(crate) struct Window<'a> {
-    pub cells: Cells<'a>,
-    /// The address of the first cell.
-    pub base: u64,
-    /// The bits of an address that count.
-    pub address_bits: u64,
-    pub protection: Protection,
-    /// The 64-bit address of the first cell, if it is in a buffer.
-    pub buffer_address: u64,
-    /// Whether other host threads may be using it.
-    pub shared: bool,
-    /// Whether the host has any of it mapped.
-    pub is_mapped: bool,
-}
-
-impl<'a> Window<'a> {
-    /// Memory that only one host thread uses.
-    #[inline]
-    fn private(cells: Cells<'a>, base: u64) -> Self {
-        Self { shared: false, ..Self::buffer(cells, base, 0, Protection::ReadWrite) }
-    }
-
-    #[inline]
-    pub fn buffer(cells: Cells<'a>, base: u64, address: u64, protection: Protection) -> Self {
-        let (address_bits, buffer_address) = (u64::MAX, address);
-        Self {
-            cells,
-            base,
-            address_bits,
-            protection,
-            buffer_address,
-            shared: true,
-            is_mapped: false,
-        }
-    }
-
-    /// No memory at all.
-    #[inline]
-    pub fn empty(base: u64) -> Self {
-        Self::private(Cells::default(), base)
-    }
-
-    /// Whether an operation is allowed on all of it.
-    #[inline(always)]
-    pub fn is_open_to(&self, operation: Operation) -> bool {
-        self.protection.allows(operation) && !self.is_mapped
-    }
-
-    /// The distance of `address` from the first cell. Below it, that wraps around.
-    #[inline(always)]
-    pub fn offset(&self, address: u64) -> u64 {
-        (address & self.address_bits).wrapping_sub(self.base)
-    }
-}
-
-/// One lane's access, as a message asks for it.
-#[derive(Clone, Copy)]
-pub(crate) struct Request {
-    pub operation: Operation,
-    pub surface: Surface,
-    pub address: u64,
-    pub bytes: u32,
-    pub alignment: u32,
-    /// `None` for a block, which is the whole thread's.
-    pub channel: Option<u32>,
-}
-
-impl Request {
-    /// One dword of a block.
-    pub fn dword_at(self, byte: u32) -> Self {
-        Self { address: self.address.wrapping_add(byte.into()), bytes: 4, alignment: 4, ..self }
-    }
-
-    /// The host aligns storage to 8 bytes only, which is all that atomics need.
-    fn is_aligned_in(self, cells: Cells) -> bool {
-        self.address.is_multiple_of(self.alignment.into())
-            && cells.is_aligned_to(self.alignment.min(8) as usize)
-    }
-}
 
 impl Group<'_> {
     #[inline(always)]
@@ -114,7 +33,7 @@ impl Group<'_> {
             Surface::Stateless32 => {
                 Window::private(thread.scratch.cells(), thread.scratch_base.into())
             }
-            _ => match self.bindings.memory.target(address) {
+            Surface::Stateless64 => match self.bindings.memory.target(address) {
                 Target::Buffer { address: start, cells, protection } => {
                     let whole = Window::buffer(cells, start, start, protection);
                     self.bindings.views.narrow(whole, address)
@@ -123,7 +42,7 @@ impl Group<'_> {
                     let cells = thread.private.cells();
                     Window::private(
                         cells,
-                        PRIVATE_BASE + u64::from(thread.index) * cells.len() as u64,
+                        Memory::PRIVATE_BASE + u64::from(thread.index) * cells.len() as u64,
                     )
                 }
                 Target::Freed { address } => Window::empty(address),
@@ -206,7 +125,7 @@ impl Group<'_> {
 
     /// The bytes of a request that a mapping of the host's forbids.
     fn mapped_parts(&self, window: Window, request: Request) -> impl Iterator<Item = Range<u32>> {
-        let mappings = if window.is_mapped { &self.bindings.launch.mappings[..] } else { &[] };
+        let mappings = if window.is_mapped { self.bindings.dispatch.notes.mappings } else { &[] };
         let start = window.buffer_address.wrapping_add(window.offset(request.address));
         let position =
             move |address: u64| address.saturating_sub(start).min(request.bytes.into()) as u32;
@@ -228,7 +147,7 @@ impl Group<'_> {
         breach: Breach,
     ) -> Result<Cells<'_>, Trap> {
         let kind = || breach.by(self.describe(thread, request));
-        self.survive(thread, label, request, breach.class(), kind)
+        self.survive(thread, label, request, Class::Breach(breach), kind)
     }
 
     #[cold]

@@ -5,10 +5,9 @@
 
 use std::ops::Range;
 
-use super::operand::Slot;
-use super::spaces::Request;
-use super::tally::Class;
-use crate::fault::{FaultKind, MemoryAccess};
+use super::registers::Slot;
+use super::tally::Breach;
+use super::window::Request;
 
 /// Some bytes that the instruction at hand has read, and should not use.
 pub(crate) struct Suspect {
@@ -35,28 +34,4 @@ pub(crate) enum Charge {
         first: u32,
         channels: u32,
     },
-}
-
-/// A rule of its memory that an access breaks.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Breach {
-    OutOfBounds,
-    ReadOnly,
-    WriteOnly,
-    Mapped,
-}
-
-impl Breach {
-    pub fn class(self) -> Class {
-        Class::Breach(self)
-    }
-
-    pub fn by(self, access: MemoryAccess) -> FaultKind {
-        match self {
-            Self::OutOfBounds => FaultKind::OutOfBounds(access),
-            Self::ReadOnly => FaultKind::ReadOnly(access),
-            Self::WriteOnly => FaultKind::WriteOnly(access),
-            Self::Mapped => FaultKind::Mapped(access),
-        }
-    }
 }

@@ -11,13 +11,11 @@ use gen_isa::Label;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::suspect::Breach;
+use super::window::Request;
 use crate::OutOfMemory;
-use crate::fault::{Fault, Faults, Repeated};
+use crate::fault::{Fault, FaultKind, Faults, MemoryAccess, Repeated};
 use crate::memory::{Cells, Storage};
 
-/// The widest access: a scratch block of eight registers.
-const SINK_BYTES: usize = 256;
 /// The faulty accesses that one work-group survives. A search that has left its buffer and finds
 /// only zeros would otherwise crawl through the whole step budget.
 const MAX_SURVIVED_ACCESSES: u32 = 1 << 22;
@@ -38,6 +36,26 @@ pub(crate) enum Class {
     Race(Label),
     /// With the instruction where the value came from.
     Uninitialized(Label),
+}
+
+/// A rule of its memory that an access breaks.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Breach {
+    OutOfBounds,
+    ReadOnly,
+    WriteOnly,
+    Mapped,
+}
+
+impl Breach {
+    pub fn by(self, access: MemoryAccess) -> FaultKind {
+        match self {
+            Self::OutOfBounds => FaultKind::OutOfBounds(access),
+            Self::ReadOnly => FaultKind::ReadOnly(access),
+            Self::WriteOnly => FaultKind::WriteOnly(access),
+            Self::Mapped => FaultKind::Mapped(access),
+        }
+    }
 }
 
 type Counts = IndexMap<Key, Repeated, FxBuildHasher>;
@@ -62,7 +80,7 @@ pub(crate) struct Tally {
 impl Tally {
     pub fn new() -> Result<Self, OutOfMemory> {
         let (counts, latest, survived_accesses) = Default::default();
-        Ok(Self { counts, latest, sink: Storage::zeroed(SINK_BYTES)?, survived_accesses })
+        Ok(Self { counts, latest, sink: Storage::zeroed(Request::MAX_BYTES)?, survived_accesses })
     }
 
     /// `moment` tells one lane's run of an instruction from every other.

@@ -4,14 +4,13 @@
 use std::marker::PhantomData;
 
 use arrayvec::ArrayVec;
-use gen_isa::GRF_BYTES;
 
 use super::operations::Integer;
 use super::vector::{blend, lanes, store};
 use super::{General, Routine, Step};
 use crate::eu::atomic::atomic;
 use crate::eu::channels::set_bits;
-use crate::eu::send::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
+use crate::eu::envelope::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
 use crate::eu::{Group, Thread};
 use crate::fault::{Operation, Trap};
 use crate::memory::Word;
@@ -183,8 +182,11 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Atomic<W
     }
 }
 
+/// What a spill or a fill moves at once: eight dwords.
+pub(super) const SCRATCH_VECTOR: u32 = size_of::<[u32; 8]>() as u32;
+
 /// Spills or fills the registers at the destination. The sources are the header, the
-/// offset in bytes, and the number of registers that the mask covers before it repeats, if it counts.
+/// offset in bytes, and the number of vectors that the mask covers before it repeats, if it counts.
 pub(super) struct Scratch<const SPILL: bool>;
 
 impl<const SPILL: bool> Routine for Scratch<SPILL> {
@@ -195,17 +197,17 @@ impl<const SPILL: bool> Routine for Scratch<SPILL> {
             return Ok(());
         }
         let base = thread.registers.read::<u32>(header + 4 * SCRATCH_DWORD) & SCRATCH_ADDRESS_BITS;
-        let range = offset as usize..(offset + u32::from(step.registers) * GRF_BYTES) as usize;
+        let range = offset as usize..(offset + u32::from(step.vectors) * SCRATCH_VECTOR) as usize;
         let Some(block) =
             thread.scratch.bytes_mut().get_mut(range).filter(|_| base == thread.scratch_base)
         else {
             return General::run(step, thread, group);
         };
         group.statistics.scratch_messages += 1;
-        for (register, saved) in (0..).zip(block.as_chunks_mut::<{ GRF_BYTES as usize }>().0) {
+        for (vector, saved) in (0..).zip(block.as_chunks_mut::<{ SCRATCH_VECTOR as usize }>().0) {
             let mask =
-                if period == 0 { u32::MAX } else { enabled >> (8 * (register & (period - 1))) };
-            let address = step.destination + register * GRF_BYTES;
+                if period == 0 { u32::MAX } else { enabled >> (8 * (vector & (period - 1))) };
+            let address = step.destination + vector * SCRATCH_VECTOR;
             let old: [u32; 8] = bytemuck::cast(*saved);
             if SPILL {
                 *saved = bytemuck::cast(blend(mask, thread.registers.read(address), old));

@@ -81,8 +81,8 @@ pub(crate) struct Step {
     predication: Predication,
     surface: Surface,
     atomic: AtomicOperation,
-    /// The length of a scratch block.
-    registers: u8,
+    /// The length of a scratch block, in vectors of eight dwords.
+    vectors: u8,
 }
 
 impl Step {
@@ -105,7 +105,7 @@ impl Step {
             predication: Predication::default(),
             surface: Surface::Local,
             atomic: AtomicOperation::Add,
-            registers: 0,
+            vectors: 0,
         }
     }
 

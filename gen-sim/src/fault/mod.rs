@@ -5,13 +5,13 @@ mod repeated;
 use std::borrow::Cow;
 use std::fmt;
 
-use gen_isa::{Grf, Instruction, Label, MessageError};
+use gen_isa::{Access, Grf, Instruction, Label, MessageError};
 
+use crate::WorkItem;
 pub use repeated::{Faults, Repeated};
 
 /// Something that a kernel must not do, and who did it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub struct Fault {
     /// What happened.
     pub kind: FaultKind,
@@ -27,7 +27,6 @@ pub struct Fault {
 
 /// An instruction in a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Site {
     /// Its position.
     pub label: Label,
@@ -35,18 +34,6 @@ pub struct Site {
     pub address: Option<u32>,
     /// The instruction, unless the thread ran off the end of the code.
     pub instruction: Option<Instruction>,
-}
-
-/// A place in a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct WorkItem {
-    /// The id of its work-group.
-    pub group: [u32; 3],
-    /// Its id within that group.
-    pub local: [u32; 3],
-    /// Its global id, with the launch's offset.
-    pub global: [u64; 3],
 }
 
 /// What went wrong.
@@ -104,7 +91,6 @@ pub enum FaultKind {
 
 /// The other work-item in a fault that takes two.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Party {
     /// Who it is.
     pub work_item: WorkItem,
@@ -114,7 +100,6 @@ pub struct Party {
 
 /// Two accesses to the same bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Race {
     /// The later one.
     pub access: MemoryAccess,
@@ -130,7 +115,6 @@ pub struct Race {
 
 /// What an uninitialised value decides.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Use {
     /// Where an access goes, or which element of a private array it takes.
     #[error("an address depends on an uninitialised value")]
@@ -148,7 +132,6 @@ pub enum Use {
 
 /// Where an uninitialised value came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Origin {
     /// The instruction that first read it.
     pub site: Site,
@@ -158,7 +141,6 @@ pub struct Origin {
 
 /// Storage that held no defined value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Unwritten {
     /// A general register, or else a flag, the accumulator or a0.
     #[error("a private variable that was never set{}", .0.map_or(String::new(), |grf| format!(" (register r{})", grf.0)))]
@@ -191,7 +173,6 @@ impl FaultKind {
 
 /// One lane's access to memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MemoryAccess {
     /// What it does.
     pub operation: Operation,
@@ -207,7 +188,6 @@ pub struct MemoryAccess {
 
 /// What an access does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Operation {
     /// A load.
     Read,
@@ -217,9 +197,19 @@ pub enum Operation {
     Atomic,
 }
 
+impl From<Access> for Operation {
+    #[inline]
+    fn from(access: Access) -> Self {
+        match access {
+            Access::Read => Self::Read,
+            Access::Write => Self::Write,
+            Access::Atomic { .. } => Self::Atomic,
+        }
+    }
+}
+
 /// A run of memory with bounds of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Space {
     /// The buffer or the local memory passed for a kernel argument.
     Argument {
@@ -343,9 +333,9 @@ impl Trap {
         self.0.is_none()
     }
 
-    /// Blames one channel rather than the thread.
-    pub fn in_channel(mut self, channel: u32) -> Self {
-        self.0.iter_mut().for_each(|fault| fault.1 = Some(channel));
+    /// Blames one channel, if there is one, rather than the thread.
+    pub fn in_channel(mut self, channel: Option<u32>) -> Self {
+        self.0.iter_mut().for_each(|fault| fault.1 = channel);
         self
     }
 

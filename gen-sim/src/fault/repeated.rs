@@ -6,7 +6,6 @@ use super::Fault;
 
 /// All that a launch did wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub struct Faults {
     /// In the order in which one host thread would first have met each. There is at least one.
     pub faults: Vec<Repeated>,
@@ -16,7 +15,6 @@ pub struct Faults {
 
 /// The faults of one sort at one instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Repeated {
     /// The first of them.
     pub first: Fault,

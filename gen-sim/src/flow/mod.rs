@@ -15,15 +15,17 @@ mod pieces;
 mod plan;
 mod registers;
 mod rules;
+mod touched;
 
 use gen_isa::{Instruction, Label};
 
-pub(crate) use footprint::{Footprint, Touched};
-pub(crate) use pieces::{Area, Landing, Piece, lane_layout};
+pub(crate) use footprint::Footprint;
+pub(crate) use pieces::{Area, Landing};
 pub(crate) use plan::{Kind, Plan, Plans, source_slot};
 pub(crate) use rules::ignores_sources;
+pub(crate) use touched::Touched;
 
-use crate::eu::operand::Slot;
+use crate::eu::registers::Slot;
 use crate::eu::{Group, Thread};
 use crate::fault::Use;
 use crate::shadow::{ByteSet, Cause, Taint};

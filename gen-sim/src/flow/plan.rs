@@ -6,12 +6,13 @@ use gen_isa::{
 
 use super::footprint::Footprint;
 use super::rules::ignores_sources;
-use crate::eu::KernelCode;
+use crate::eu::Instructions;
 use crate::eu::Thread;
 use crate::eu::channels::{FlagBits, Predication, channel_mask};
 use crate::eu::computation::Computation;
 use crate::eu::envelope::Envelope;
-use crate::eu::operand::{Slot, source_element, writable_lanes};
+use crate::eu::operand::{source_element, writable_lanes};
+use crate::eu::registers::Slot;
 use crate::fault::Trap;
 
 /// One instruction.
@@ -50,8 +51,8 @@ pub(crate) struct Direct {
 pub(crate) struct Plans(pub Box<[Plan]>);
 
 impl Plans {
-    pub fn new(code: &KernelCode, thread: &Thread) -> Self {
-        Self(code.instructions().iter().map(|instruction| Plan::new(instruction, thread)).collect())
+    pub fn new(code: &Instructions, thread: &Thread) -> Self {
+        Self(code.all().iter().map(|instruction| Plan::new(instruction, thread)).collect())
     }
 }
 
@@ -67,10 +68,7 @@ impl Plan {
             (_, Some(computation)) => {
                 Direct::new(&computation, thread).map_or(Kind::Inert, Kind::Direct)
             }
-            (Operands::Send(send), _) => Kind::Send(
-                send.descriptors()
-                    .and_then(|bits| Envelope::open(instruction, send, bits, layout).ok()),
-            ),
+            (Operands::Send(_), _) => Kind::Send(Envelope::fixed(instruction, layout)),
             (Operands::Branch { .. } | Operands::Jump { .. }, _) => Kind::Branch,
             _ => Kind::Inert,
         };
@@ -96,7 +94,7 @@ impl Direct {
         for lane in (0..instruction.channels.size.into()).filter(|lane| lanes >> lane & 1 != 0) {
             // A lane that leaves the register file faults only if it is enabled.
             let read = sources.iter().filter_map(|&source| source_slot(thread, source, lane).ok());
-            let accumulator = accumulator_slot(computation, lane);
+            let accumulator = accumulator_slot(computation, thread, lane);
             let accumulated = accumulator.filter(|_| reads_accumulator(instruction));
             read.flatten().chain(accumulated).for_each(|slot| direct.read.add(slot));
             let written = thread.locate(destination, lane).ok().flatten();
@@ -151,8 +149,16 @@ pub(crate) fn source_slot(
 }
 
 /// The element of the accumulator that a lane writes without naming it.
-pub(super) fn accumulator_slot(computation: &Computation, lane: u32) -> Option<Slot> {
-    computation.implicit_accumulator()?.element(lane).ok().map(Slot::in_accumulator)
+pub(super) fn accumulator_slot(
+    computation: &Computation,
+    thread: &Thread,
+    lane: u32,
+) -> Option<Slot> {
+    computation
+        .implicit_accumulator(thread.registers.layout.isa)?
+        .element(lane)
+        .ok()
+        .map(Slot::in_accumulator)
 }
 
 pub(super) fn reads_accumulator(instruction: &Instruction) -> bool {

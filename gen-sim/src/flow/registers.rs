@@ -8,8 +8,9 @@ use super::rules::{self, Input, Sources};
 use super::{Moment, Tracker};
 use crate::eu::channels::{FlagBits, low_bits, set_bits};
 use crate::eu::computation::Computation;
-use crate::eu::operand::{Slot, immediate_stride, source_element, writable_lanes};
+use crate::eu::operand::{immediate_stride, source_element, writable_lanes};
 use crate::eu::registers::ADDRESS;
+use crate::eu::registers::Slot;
 use crate::fault::{Trap, Use};
 use crate::shadow::{Cause, Taint};
 
@@ -70,7 +71,7 @@ impl Moment<'_> {
         }
         let mut flags = ArrayVec::<(u32, T::Cause), 32>::new();
         for Effect { channel, destination, result, flag } in effects {
-            let accumulator = accumulator_slot(&computation, channel - offset);
+            let accumulator = accumulator_slot(&computation, self.thread, channel - offset);
             accumulator.into_iter().chain(destination).for_each(|slot| tracker.set(slot, result));
             flags.extend(flag.map(|cause| (channel, cause)));
         }
@@ -118,8 +119,8 @@ impl Moment<'_> {
                 });
         }
         let throughout = |cause: T::Cause| Taint { bits: u64::MAX, cause: cause.derived() };
-        if let Some(slot) =
-            accumulator_slot(computation, lane).filter(|_| plan::reads_accumulator(instruction))
+        if let Some(slot) = accumulator_slot(computation, self.thread, lane)
+            .filter(|_| plan::reads_accumulator(instruction))
         {
             let both = [result, tracker.taint(self, slot)].into_iter().flatten();
             result = tracker.all_of(both.map(|taint| taint.cause)).map(throughout);

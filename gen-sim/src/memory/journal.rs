@@ -4,35 +4,37 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Memory, Target, slot_address};
+use super::{Memory, Target};
 
 const PAGE_BYTES: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Journal {
-    /// By slot and page.
-    pages: FxHashMap<(usize, usize), Vec<u8>>,
+    /// By allocation and page.
+    pages: FxHashMap<(u64, usize), Vec<u8>>,
     /// The page that was asked for last, which is nearly always the next one too.
-    latest: Option<(usize, usize)>,
+    latest: Option<(u64, usize)>,
 }
 
 impl Journal {
     /// Keeps a range of an allocation that is about to be written.
     #[inline]
-    pub fn save(&mut self, memory: &Memory, slot: usize, range: Range<usize>) {
+    pub fn save(&mut self, memory: &Memory, allocation: u64, range: Range<usize>) {
         for page in range.start / PAGE_BYTES..range.end.div_ceil(PAGE_BYTES) {
-            if self.latest.replace((slot, page)) != Some((slot, page))
-                && let Target::Buffer { cells, .. } = memory.target(slot_address(slot))
+            if self.latest.replace((allocation, page)) != Some((allocation, page))
+                && let Target::Buffer { cells, .. } = memory.target(allocation)
                 && let start = page * PAGE_BYTES
                 && let Some(cells) = cells.get(start, PAGE_BYTES.min(cells.len() - start))
             {
-                self.pages.entry((slot, page)).or_insert_with(|| cells.to_vec());
+                self.pages.entry((allocation, page)).or_insert_with(|| cells.to_vec());
             }
         }
     }
 
-    /// Each page that was kept, with its slot and its offset.
-    pub(super) fn pages(self) -> impl Iterator<Item = (usize, usize, Vec<u8>)> {
-        self.pages.into_iter().map(|((slot, page), bytes)| (slot, page * PAGE_BYTES, bytes))
+    /// Each page that was kept, with its allocation and its offset.
+    pub(super) fn into_pages(self) -> impl Iterator<Item = (u64, usize, Vec<u8>)> {
+        self.pages
+            .into_iter()
+            .map(|((allocation, page), bytes)| (allocation, page * PAGE_BYTES, bytes))
     }
 }

@@ -1,12 +1,13 @@
 //! Device memory: buffers that outlive a launch, and their addresses.
 //!
-//! The 64-bit space is cut into slots of a terabyte, with one buffer in the middle of each. An
-//! overrun in either direction therefore hits nothing, and still tells which buffer it missed.
+//! The 64-bit space is cut into slots of a terabyte, and [`Memory::allocate`] puts one buffer in the
+//! middle of each. An overrun in either direction therefore hits nothing, and still tells which buffer
+//! it missed. [`Memory::map`] puts one wherever a driver wants it. Either is known by its first address.
 
 mod journal;
 mod storage;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -22,8 +23,8 @@ const SLOTS: usize = 1 << (59 - SLOT_BITS);
 /// Slot 0 is around the null pointer, and slot 1 holds the threads' private memory.
 const FIRST_BUFFER_SLOT: usize = 2;
 
-/// The address of the first thread's stateless private memory.
-pub(crate) const PRIVATE_BASE: u64 = slot_address(1);
+/// Stateless private memory for one work-group, whose threads may all be live at once.
+pub(crate) const MAX_PRIVATE_BYTES: u64 = 1 << 30;
 
 const fn slot_address(slot: usize) -> u64 {
     (slot as u64) << SLOT_BITS
@@ -34,11 +35,6 @@ const fn slot_of(address: u64) -> usize {
     (address.wrapping_add(1 << (SLOT_BITS - 1)) >> SLOT_BITS) as usize
 }
 
-/// The slot of an address inside a buffer, and its offset in that allocation.
-pub(crate) const fn locate(address: u64) -> (usize, usize) {
-    (slot_of(address), (address - slot_address(slot_of(address))) as usize)
-}
-
 /// The buffers of one device.
 #[derive(Default)]
 pub struct Memory {
@@ -46,6 +42,8 @@ pub struct Memory {
     allocations: Vec<Option<Allocation>>,
     /// Oldest first. They are reused as late as possible, so that stale pointers fault.
     freed: VecDeque<usize>,
+    /// By address, those that are in no slot.
+    mapped: BTreeMap<u64, Allocation>,
     /// Which bytes are uninitialised. A sanitized launch holds the lock.
     pub(crate) shadows: Mutex<BufferShadows>,
 }
@@ -81,7 +79,8 @@ impl Protection {
 /// A buffer in a [`Memory`], or a part of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Buffer {
-    slot: usize,
+    /// The address of its allocation.
+    pub(crate) allocation: u64,
     offset: usize,
     len: usize,
     protection: Protection,
@@ -90,10 +89,23 @@ pub struct Buffer {
 /// The host or the device has no room for an allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("cannot allocate {bytes} bytes of device memory")]
-#[non_exhaustive]
 pub struct OutOfMemory {
     /// The size asked for.
     pub bytes: usize,
+}
+
+/// Why bytes cannot be placed at an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum MapError {
+    #[error(
+        "a buffer needs an address that is a multiple of 8 and not null, and at least one byte"
+    )]
+    Malformed,
+    #[error("the addresses from {0:#x} are taken")]
+    Taken(u64),
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
 }
 
 /// What a 64-bit address points at or near.
@@ -107,7 +119,7 @@ pub(crate) enum Target<'a> {
 impl Buffer {
     /// The address that kernels see.
     pub fn address(self) -> u64 {
-        slot_address(self.slot) + self.offset as u64
+        self.allocation + self.offset as u64
     }
 
     /// The size in bytes.
@@ -122,7 +134,7 @@ impl Buffer {
 
     /// Whether both are of one allocation.
     pub fn shares_allocation_with(self, other: Self) -> bool {
-        self.slot == other.slot
+        self.allocation == other.allocation
     }
 
     /// The same bytes, for a kernel that may do only this to them. One that is already limited stays so.
@@ -146,6 +158,9 @@ impl Buffer {
 const STALE: &str = "the buffer was freed, or belongs to another memory";
 
 impl Memory {
+    /// The address of the first thread's stateless private memory.
+    pub const PRIVATE_BASE: u64 = slot_address(1);
+
     /// A memory with no buffers.
     pub fn new() -> Self {
         Self::default()
@@ -158,14 +173,59 @@ impl Memory {
             return Err(full);
         }
         let storage = Storage::zeroed(size)?;
-        let mut slot = FIRST_BUFFER_SLOT + self.allocations.len();
-        if slot < SLOTS {
-            self.allocations.push(None);
-        } else {
-            slot = self.freed.pop_front().ok_or(full)?;
+        loop {
+            let mut slot = FIRST_BUFFER_SLOT + self.allocations.len();
+            if slot < SLOTS {
+                self.allocations.push(None);
+            } else {
+                slot = self.freed.pop_front().ok_or(full)?;
+            }
+            let allocation = slot_address(slot);
+            if self.mapped_within(allocation..allocation + 1 + size as u64).is_none() {
+                self.allocations[slot - FIRST_BUFFER_SLOT] =
+                    Some(Allocation { storage, protection });
+                return Ok(Buffer { allocation, offset: 0, len: size, protection });
+            }
         }
-        self.allocations[slot - FIRST_BUFFER_SLOT] = Some(Allocation { storage, protection });
-        Ok(Buffer { slot, offset: 0, len: size, protection })
+    }
+
+    /// A new buffer that holds a copy of `bytes`, at an address of the caller's choice.
+    pub fn map(
+        &mut self,
+        address: u64,
+        bytes: &[u8],
+        protection: Protection,
+    ) -> Result<Buffer, MapError> {
+        // The host aligns storage to 8 bytes, and an atomic needs the two alignments to agree.
+        let is_sound = address != 0 && address.is_multiple_of(8) && !bytes.is_empty();
+        let end = address.checked_add(bytes.len() as u64).filter(|_| is_sound);
+        let wanted = address..end.ok_or(MapError::Malformed)?;
+        let slots = slot_of(wanted.start)..=slot_of(wanted.end - 1);
+        let in_slots = slots.map(|slot| self.in_slot(slot_address(slot)).addresses());
+        let mut taken = in_slots.filter(|it| it.start < wanted.end && wanted.start < it.end);
+        if let Some(start) = self.mapped_within(wanted.clone()).or(taken.next().map(|it| it.start))
+        {
+            return Err(MapError::Taken(start));
+        }
+        let mut storage = Storage::zeroed(bytes.len())?;
+        storage.bytes_mut().copy_from_slice(bytes);
+        self.mapped.insert(address, Allocation { storage, protection });
+        Ok(Buffer { allocation: address, offset: 0, len: bytes.len(), protection })
+    }
+
+    /// The start of a mapped buffer that has any of these addresses.
+    fn mapped_within(&self, addresses: Range<u64>) -> Option<u64> {
+        let (&start, last) = self.mapped.range(..addresses.end).next_back()?;
+        (addresses.start < last.target(start).addresses().end).then_some(start)
+    }
+
+    /// The whole of the buffer that holds an address.
+    pub fn buffer_at(&self, pointer: u64) -> Option<Buffer> {
+        let Target::Buffer { address, cells, protection } = self.target(pointer) else {
+            return None;
+        };
+        let whole = Buffer { allocation: address, offset: 0, len: cells.len(), protection };
+        whole.addresses().contains(&pointer).then_some(whole)
     }
 
     /// A new buffer that holds a copy of `bytes`.
@@ -180,21 +240,25 @@ impl Memory {
     /// # Panics
     /// If the buffer is not live in this memory.
     pub fn free(&mut self, buffer: Buffer) {
-        self.allocations[buffer.slot - FIRST_BUFFER_SLOT].take().expect(STALE);
-        self.freed.push_back(buffer.slot);
-        self.shadows().forget(buffer.slot);
+        self.allocation(buffer.allocation).expect(STALE);
+        if self.mapped.remove(&buffer.allocation).is_none() {
+            let slot = slot_of(buffer.allocation);
+            self.allocations[slot - FIRST_BUFFER_SLOT] = None;
+            self.freed.push_back(slot);
+        }
+        self.shadows().forget(buffer.allocation);
     }
 
     /// Tells [`Checks::Sanitize`](crate::Checks::Sanitize) that a buffer's contents mean nothing
     /// until the host or a sanitized launch writes them.
     pub fn mark_uninitialized(&mut self, buffer: Buffer) {
-        self.shadows().undefine(buffer.slot, buffer.range());
+        self.shadows().undefine(buffer.allocation, buffer.range());
     }
 
     /// The stores of sanitized launches whose uninitialised values are still in a buffer. Bytes that
     /// nothing ever wrote are no kernel's fault.
     pub fn uninitialized_results(&mut self, buffer: Buffer) -> Vec<Repeated> {
-        self.shadows().results(buffer.slot, buffer.range())
+        self.shadows().results(buffer.allocation, buffer.range())
     }
 
     /// Copies a buffer to another of its size, with the knowledge of which bytes are uninitialised.
@@ -203,21 +267,36 @@ impl Memory {
     /// If either is not live in this memory, or their sizes differ.
     pub fn copy(&mut self, from: Buffer, to: Buffer) {
         let bytes = self.bytes(from).to_vec();
-        self.allocation(to).storage.bytes_mut()[to.range()].copy_from_slice(&bytes);
-        self.shadows().copy((from.slot, from.range()), (to.slot, to.offset));
+        self.storage_mut(to.allocation)[to.range()].copy_from_slice(&bytes);
+        self.shadows().copy((from.allocation, from.range()), (to.allocation, to.offset));
     }
 
     /// Takes back what the latest sanitized launch wrote.
     pub(crate) fn undo_launch(&mut self, journal: Journal) {
-        for (slot, offset, bytes) in journal.pages() {
-            let allocation = self.allocations[slot - FIRST_BUFFER_SLOT].as_mut().expect(STALE);
-            allocation.storage.bytes_mut()[offset..][..bytes.len()].copy_from_slice(&bytes);
+        for (allocation, offset, bytes) in journal.into_pages() {
+            self.storage_mut(allocation)[offset..][..bytes.len()].copy_from_slice(&bytes);
         }
         self.shadows().undo_launch();
     }
 
-    fn allocation(&mut self, buffer: Buffer) -> &mut Allocation {
-        self.allocations[buffer.slot - FIRST_BUFFER_SLOT].as_mut().expect(STALE)
+    fn allocation(&self, address: u64) -> Option<&Allocation> {
+        let slot = slot_of(address).wrapping_sub(FIRST_BUFFER_SLOT);
+        let in_slot = || {
+            self.allocations
+                .get(slot)?
+                .as_ref()
+                .filter(|_| address == slot_address(slot_of(address)))
+        };
+        self.mapped.get(&address).or_else(in_slot)
+    }
+
+    fn storage_mut(&mut self, address: u64) -> &mut [u8] {
+        self.allocation(address).expect(STALE);
+        let allocation = match self.mapped.get_mut(&address) {
+            Some(mapped) => Some(mapped),
+            None => self.allocations[slot_of(address) - FIRST_BUFFER_SLOT].as_mut(),
+        };
+        allocation.expect(STALE).storage.bytes_mut()
     }
 
     fn shadows(&mut self) -> &mut BufferShadows {
@@ -230,7 +309,7 @@ impl Memory {
     /// If the buffer is not live in this memory.
     #[allow(unsafe_code)]
     pub fn bytes(&self, buffer: Buffer) -> &[u8] {
-        let allocation = self.allocations[buffer.slot - FIRST_BUFFER_SLOT].as_ref().expect(STALE);
+        let allocation = self.allocation(buffer.allocation).expect(STALE);
         // SAFETY: cells are written only during a launch, which borrows the memory exclusively.
         let bytes = unsafe { allocation.storage.bytes() };
         &bytes[buffer.offset..][..buffer.len]
@@ -242,27 +321,60 @@ impl Memory {
     /// # Panics
     /// If the buffer is not live in this memory.
     pub fn bytes_mut(&mut self, buffer: Buffer) -> &mut [u8] {
-        self.shadows().define(buffer.slot, buffer.range());
-        &mut self.allocation(buffer).storage.bytes_mut()[buffer.range()]
+        self.shadows().define(buffer.allocation, buffer.range());
+        &mut self.storage_mut(buffer.allocation)[buffer.range()]
     }
 
     /// A buffer as kernels share it, if it is live.
     pub(crate) fn cells(&self, buffer: Buffer) -> Option<(Cells<'_>, Protection)> {
-        let allocation = self.allocations.get(buffer.slot - FIRST_BUFFER_SLOT)?.as_ref()?;
+        let allocation = self.allocation(buffer.allocation)?;
         Some((allocation.storage.cells().get(buffer.offset, buffer.len)?, buffer.protection))
     }
 
     #[inline]
     pub(crate) fn target(&self, pointer: u64) -> Target<'_> {
+        if self.mapped.is_empty() { self.in_slot(pointer) } else { self.nearest(pointer) }
+    }
+
+    #[inline]
+    fn in_slot(&self, pointer: u64) -> Target<'_> {
         let slot = slot_of(pointer);
         let address = slot_address(slot);
         match self.allocations.get(slot.wrapping_sub(FIRST_BUFFER_SLOT)) {
-            Some(Some(Allocation { storage, protection })) => {
-                Target::Buffer { address, cells: storage.cells(), protection: *protection }
-            }
+            Some(Some(allocation)) => allocation.target(address),
             Some(None) => Target::Freed { address },
-            None if address == PRIVATE_BASE => Target::Private,
+            None if address == Self::PRIVATE_BASE => Target::Private,
             None => Target::Nothing,
+        }
+    }
+
+    #[inline(never)]
+    fn nearest(&self, pointer: u64) -> Target<'_> {
+        let around =
+            [self.mapped.range(..=pointer).next_back(), self.mapped.range(pointer..).next()];
+        let mapped = around.into_iter().flatten().map(|(&start, mapped)| mapped.target(start));
+        let distance = |target: &Target| {
+            let Range { start, end } = target.addresses();
+            start.saturating_sub(pointer).max(pointer.saturating_add(1).saturating_sub(end))
+        };
+        mapped.chain([self.in_slot(pointer)]).min_by_key(distance).expect("there is always a slot")
+    }
+}
+
+impl Allocation {
+    #[inline]
+    fn target(&self, address: u64) -> Target<'_> {
+        Target::Buffer { address, cells: self.storage.cells(), protection: self.protection }
+    }
+}
+
+impl Target<'_> {
+    fn addresses(&self) -> Range<u64> {
+        match *self {
+            Self::Buffer { address, cells, .. } => address..address + cells.len() as u64,
+            Self::Freed { address } => address..address,
+            Self::Private => Memory::PRIVATE_BASE..Memory::PRIVATE_BASE + MAX_PRIVATE_BYTES,
+            Self::Nothing => 0..0,
         }
     }
 }

@@ -14,23 +14,20 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use gen_isa::{Channels, GRF_BYTES, Instruction, Label, Opcode, Operands, PredicateControl};
+use gen_isa::{Channels, Instruction, Label, Opcode, Operands, PredicateControl};
 
-use crate::dispatch::Worker;
 use crate::eu::channels::{FlagBits, Predication, channel_mask, set_bits};
 use crate::eu::computation::Computation;
 use crate::eu::envelope::Envelope;
-use crate::eu::operand::Slot;
 use crate::eu::registers::ADDRESS;
-use crate::eu::send::descriptors;
+use crate::eu::registers::Slot;
 use crate::eu::{Group, Observer, Thread};
 use crate::fault::Trap;
-use crate::flow::{ignores_sources, lane_layout, source_slot};
-use crate::{Executable, Launch, LaunchError, Memory, Site, WorkItem};
+use crate::flow::{ignores_sources, source_slot};
+use crate::{Site, WorkItem};
 
 /// A read of something that changed while the reader was waiting.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Crosstalk {
     /// What was changed, and how.
     pub kind: CrosstalkKind,
@@ -44,7 +41,6 @@ pub struct Crosstalk {
 
 /// What a waiting lane lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum CrosstalkKind {
     #[error("a waiting lane's register is written by another lane")]
@@ -60,22 +56,6 @@ impl fmt::Display for Crosstalk {
         let (Self { kind, writer, reader, .. }, [x, y, z]) = (self, self.work_item.global);
         writeln!(f, "{kind}: work-item ({x}, {y}, {z})")?;
         write!(f, "  waits during {writer}\n  and then runs {reader}")
-    }
-}
-
-impl Executable {
-    /// Runs a launch to its end or its first fault, and lists each pair of instructions once, in the
-    /// order met. Right code can do this too, so these are leads for a launch that goes wrong.
-    pub fn crosstalk(
-        &self,
-        memory: &mut Memory,
-        launch: &Launch,
-    ) -> Result<Vec<Crosstalk>, LaunchError> {
-        let bindings = self.bind(launch, memory)?;
-        let (mut worker, mut listener) = (Worker::new(self, &bindings)?, Listener::default());
-        let mut groups = 0..bindings.group_count;
-        _ = groups.try_for_each(|index| worker.run_group(index, || false, &mut listener));
-        Ok(listener.found)
     }
 }
 
@@ -135,10 +115,10 @@ impl History {
 }
 
 #[derive(Default)]
-struct Listener {
+pub(crate) struct Listener {
     /// By position in the work-group.
     threads: HashMap<u32, History>,
-    found: Vec<Crosstalk>,
+    pub found: Vec<Crosstalk>,
 }
 
 impl Observer for Listener {
@@ -230,23 +210,9 @@ fn operand_slots(computation: &Computation, thread: &Thread, lane: u32) -> Resul
 }
 
 fn message_slots(instruction: &Instruction, thread: &Thread, lane: u32) -> Result<Slots, Trap> {
-    let Operands::Send(send) = &instruction.operands else { return Ok(Slots::default()) };
-    let descriptors = descriptors(send, &thread.registers.read(ADDRESS))?;
-    let envelope = Envelope::open(instruction, send, descriptors, thread.registers.layout)?;
-    let Some((transfer, _, data_block)) = lane_layout(envelope.message) else {
-        let bytes = envelope.message.lengths().response * GRF_BYTES;
-        let whole = envelope.response.filter(|_| lane == 0).map(|address| Slot { address, bytes });
-        return Ok((Vec::new(), whole.into_iter().collect()));
-    };
-    let bytes = transfer.surface.address_bytes();
-    let (mut read, mut written) =
-        (vec![Slot { address: envelope.payload(lane * bytes), bytes }], Vec::new());
-    for block in 0..transfer.elements.count_ones() {
-        let byte = |block: u32| (block * transfer.lanes + lane) * transfer.slot_bytes();
-        let data = data_block.map(|first| envelope.data(byte(first + block)));
-        read.extend(data.map(|address| Slot { address, bytes: transfer.element_bytes }));
-        let response = envelope.response.map(|start| start + byte(block));
-        written.extend(response.map(|address| Slot { address, bytes: transfer.slot_bytes() }));
-    }
-    Ok((read, written))
+    let Operands::Send(_) = instruction.operands else { return Ok(Slots::default()) };
+    let registers = &thread.registers;
+    let envelope = Envelope::open(instruction, &registers.read(ADDRESS), registers.layout)?;
+    let read = envelope.message.lanes().map_or(Vec::new(), |_| envelope.reads(lane));
+    Ok((read, envelope.writes(lane)))
 }

@@ -1,32 +1,33 @@
 //! Following undefined values into and out of memory, and showing accesses to the race detector.
 
-use gen_isa::{AtomicOperation, Message, Surface};
+use gen_isa::{AtomicOperation, Surface};
 
 use super::Sanitizer;
 use super::races::{Access, Touch};
 use crate::eu::channels::set_bits;
-use crate::eu::envelope::Envelope;
+use crate::eu::envelope::{Envelope, Piece};
 use crate::eu::mark::Mark;
-use crate::eu::operand::Slot;
-use crate::eu::spaces::Request;
-use crate::eu::suspect::{Breach, Charge, Suspect};
+use crate::eu::registers::Slot;
+use crate::eu::suspect::{Charge, Suspect};
+use crate::eu::tally::Breach;
+use crate::eu::window::Request;
 use crate::fault::Operation;
-use crate::flow::{Area, Landing, Moment, Piece, Tracker};
+use crate::flow::{Area, Landing, Moment, Tracker};
 use crate::shadow::{Provenance, Shadow};
 
 impl Sanitizer<'_> {
     #[inline(never)]
-    pub(super) fn send(&mut self, moment: Moment, envelope: Option<Envelope>) {
+    pub(super) fn send(&mut self, moment: Moment, envelope: &Option<Envelope>) {
         let registers = &mut self.threads[moment.thread.index as usize].registers;
         let Some(message) = moment.cut(envelope, registers, &mut self.pieces) else { return };
         self.races.start_message(moment, message);
         let pieces = std::mem::take(&mut self.pieces);
-        let launch = moment.group.bindings.launch;
+        let access = message.memory_op().map(|op| op.access);
         if let Some(&Piece { request, .. }) = pieces.first()
-            && let Some(mark) = Mark::of(launch, request)
+            && let Some(mark) = Mark::of(&moment.group.bindings.dispatch.notes, request)
         {
             self.races.mark(moment, mark, request.surface);
-        } else if let Message::Atomic { operation, returns, .. } = message {
+        } else if let Some(gen_isa::Access::Atomic { operation, returns }) = access {
             let (keeps_old, mut writers) = (operation != AtomicOperation::Exchange, 0);
             for count in 1..=pieces.len() {
                 let writes = atomic_writes(moment, operation, &pieces[..count], writers);
@@ -35,7 +36,7 @@ impl Sanitizer<'_> {
                 self.transfer(moment, &pieces[..count], touch, keeps_old);
             }
             self.races.synchronize(moment, operation, &pieces, writers, returns);
-        } else if pieces.first().is_some_and(|piece| piece.data.is_some()) {
+        } else if access == Some(gen_isa::Access::Write) {
             (1..=pieces.len())
                 .for_each(|count| self.transfer(moment, &pieces[..count], Touch::Write, false));
         } else {
@@ -86,7 +87,7 @@ impl Sanitizer<'_> {
         };
         if touch != Touch::Write {
             let loaded = match area {
-                Area::Buffer(slot) => self.buffers.load(slot, range.clone(), here),
+                Area::Buffer(allocation) => self.buffers.load(allocation, range.clone(), here),
                 _ => shadow.get(range.clone(), || here),
             };
             response.iter().for_each(|&slot| shadows.registers.set(slot, loaded));
@@ -96,15 +97,15 @@ impl Sanitizer<'_> {
         }
         match area {
             _ if !touch.writes() || !is_writable => {}
-            Area::Buffer(slot) => {
-                self.journal.save(moment.group.bindings.memory, slot, range.clone());
-                self.buffers.store(moment, *request, slot, range, stored);
+            Area::Buffer(allocation) => {
+                self.journal.save(moment.group.bindings.memory, allocation, range.clone());
+                self.buffers.store(moment, *request, allocation, range, stored);
             }
             _ => shadow.put(range, stored),
         }
     }
 
-    /// The part of a piece that comes before a gap between local arguments. The rest is out of bounds.
+    /// The part of a piece that comes before a gap between local objects. The rest is out of bounds.
     #[inline(always)]
     fn outside_gaps<'a>(
         &self,

@@ -20,14 +20,16 @@ mod uniform;
 use std::ops::Range;
 use std::sync::MutexGuard;
 
-use gen_isa::{GRF_BYTES, Grf, Label};
+use gen_isa::{Grf, Label};
 use rustc_hash::FxHashMap;
 
+pub(crate) use crosstalk::Listener;
 pub use crosstalk::{Crosstalk, CrosstalkKind};
 
-use crate::eu::registers::CONTROL;
+use crate::eu::envelope::Piece;
+use crate::eu::registers::{CONTROL, CONTROL_BYTES};
 use crate::eu::{Bindings, Group, Observer, Thread};
-use crate::flow::{Kind, Moment, Piece, Plan};
+use crate::flow::{Kind, Moment, Plan};
 use crate::memory::Journal;
 use crate::shadow::{BufferShadows, Shadow};
 use crate::suspects::Survey;
@@ -39,7 +41,7 @@ pub(crate) struct Sanitizer<'a> {
     /// By position in the work-group.
     threads: Vec<ThreadShadows>,
     local: Shadow,
-    /// The bytes of local memory between its arguments.
+    /// The bytes of local memory between its objects.
     local_gaps: Vec<Range<usize>>,
     buffers: MutexGuard<'a, BufferShadows>,
     journal: MutexGuard<'a, Journal>,
@@ -60,13 +62,13 @@ struct ThreadShadows {
 }
 
 impl<'a> Sanitizer<'a> {
-    pub fn new(Survey { code, answers }: Survey<'a>, bindings: &'a Bindings) -> Box<Self> {
+    pub fn new(Survey { answers, .. }: Survey<'a>, bindings: &'a Bindings) -> Box<Self> {
         let mut buffers = bindings.memory.shadows.lock().expect("no worker panics");
         buffers.start_launch();
         let mut parts: Vec<_> =
-            bindings.local_arguments(code.info()).map(|(_, part)| part).collect();
+            bindings.dispatch.notes.local_objects().map(|(_, part)| part).collect();
         parts.sort_by_key(|part| part.start);
-        let mut end = code.info().local_bytes as usize;
+        let mut end = 0;
         let gap =
             |part: Range<u32>| std::mem::replace(&mut end, part.end as usize)..part.start as usize;
         let local_gaps = parts.into_iter().map(gap).filter(|gap| !gap.is_empty()).collect();
@@ -78,7 +80,7 @@ impl<'a> Sanitizer<'a> {
             buffers,
             journal: bindings.journal.lock().expect("no worker panics"),
             candidates: FxHashMap::default(),
-            races: Races::new(code.info(), bindings),
+            races: Races::new(bindings),
             pieces: Vec::new(),
         })
     }
@@ -90,22 +92,22 @@ impl<'a> Sanitizer<'a> {
 
 impl Observer for Sanitizer<'_> {
     fn started(&mut self, group: &Group, thread: &Thread) {
-        let (info, layout) = (group.code.info(), thread.registers.layout);
+        let (dispatch, layout) = (group.bindings.dispatch, thread.registers.layout);
         if thread.index == 0 {
-            self.local.reset(group.bindings.local_bytes as usize);
+            self.local.reset(dispatch.local_bytes as usize);
             self.races.start_group(group.index);
         }
         let index = thread.index as usize;
         self.threads.resize_with(self.threads.len().max(index + 1), Default::default);
         let shadows = &mut self.threads[index];
         shadows.rivals = None;
-        shadows.scratch.reset(info.scratch_bytes as usize);
-        shadows.private.reset(info.stateless_private_bytes as usize);
+        shadows.scratch.reset(dispatch.scratch_bytes as usize);
+        shadows.private.reset(dispatch.private_bytes as usize);
         shadows.registers.reset(layout.constants() as usize);
-        shadows.registers.define(CONTROL as usize..(CONTROL + GRF_BYTES) as usize);
+        shadows.registers.define(CONTROL as usize..(CONTROL + CONTROL_BYTES) as usize);
         let first = layout.grfs(Grf(0), 1).expect("r0 exists") as usize;
-        let payload = (info.cross_thread_register() * GRF_BYTES) as usize
-            + group.bindings.cross_thread_data.len().next_multiple_of(GRF_BYTES as usize);
+        let payload =
+            dispatch.payload_registers(layout.isa) as usize * layout.isa.grf_bytes() as usize;
         shadows.registers.define(first..first + payload);
     }
 
@@ -117,13 +119,13 @@ impl Observer for Sanitizer<'_> {
         match &plan.kind {
             Kind::Direct(direct) => moment.compute_direct(direct, &mut shadows.registers),
             Kind::Indirect => {
-                let find = || Candidates::of(&group.code.instructions()[..=label.0 as usize]);
+                let find = || Candidates::of(&group.code.all()[..=label.0 as usize]);
                 if let Some(candidates) = self.candidates.entry(label).or_insert_with(find) {
                     shadows.rivals = shadows.rivals.or(candidates.rivals(thread));
                 }
                 moment.compute(&mut shadows.registers);
             }
-            Kind::Send(envelope) => self.send(moment, *envelope),
+            Kind::Send(envelope) => self.send(moment, envelope),
             Kind::Branch => moment.branch(&mut shadows.registers),
             Kind::Inert => {}
         }

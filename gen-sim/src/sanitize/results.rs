@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::undefined::{origin, report};
-use crate::eu::spaces::Request;
+use crate::Dispatch;
+use crate::eu::window::Request;
 use crate::fault::{FaultKind, Space, Use};
 use crate::flow::Moment;
-use crate::memory::locate;
 use crate::shadow::{BufferShadows, Pattern, Undefined};
 
 impl BufferShadows {
@@ -15,13 +15,13 @@ impl BufferShadows {
         &mut self,
         moment: Moment,
         request: Request,
-        slot: usize,
+        allocation: u64,
         range: Range<usize>,
         taint: Option<Undefined>,
     ) {
         match taint {
-            None => self.store_defined(slot, range),
-            Some(taint) => self.store_tainted(moment, request, slot, range, taint),
+            None => self.store_defined(allocation, range),
+            Some(taint) => self.store_tainted(moment, request, allocation, range, taint),
         }
     }
 
@@ -29,20 +29,22 @@ impl BufferShadows {
         &mut self,
         moment: Moment,
         request: Request,
-        slot: usize,
+        allocation: u64,
         range: Range<usize>,
         taint: Undefined,
     ) {
         let Moment { group, thread, label, .. } = moment;
-        let (launch, provenance) = (group.bindings.launch, taint.cause);
+        let (Dispatch { grid, notes, .. }, provenance) = (group.bindings.dispatch, taint.cause);
         let channel = thread.blame(request.channel.filter(|_| !moment.instruction().no_mask));
-        if launch.printf_buffer.is_some_and(|buffer| locate(buffer.address()).0 == slot) {
+        if notes.printed.is_some_and(|buffer| buffer.allocation == allocation) {
             return report(moment, channel, Use::Printed, provenance);
         }
-        let pattern = self.pattern((label, provenance.label, slot), |number| {
+        let pattern = self.pattern((label, provenance.label, allocation), |number| {
             let access = group.describe(thread, request);
             let padding = match access.space {
-                Space::Argument { index, .. } => launch.padding.get(index as usize).cloned(),
+                Space::Argument { index, .. } => {
+                    notes.numbered(index).map(|it| it.padding.to_vec())
+                }
                 _ => None,
             };
             let padding = (padding.unwrap_or_default(), range.start as i64 - access.offset);
@@ -50,8 +52,7 @@ impl BufferShadows {
             Pattern {
                 fault: group.fault(thread.index, label, channel, kind),
                 launch: number,
-                range: launch.range,
-                walk_order: group.code.info().walk_order,
+                grid: *grid,
                 offset: range.start,
                 origin_address: provenance.address,
                 padding,
@@ -62,8 +63,8 @@ impl BufferShadows {
         let is_put_back = provenance.is_intact
             && !provenance.is_inherited
             && (provenance.surface, provenance.address) == (Some(request.surface), request.address);
-        let in_group = thread.index * group.code.info().simd.lanes() + channel;
-        let item = group.index as u32 * launch.range.group_size() + in_group;
-        self.store_undefined((slot, range), taint, pattern, item, is_put_back);
+        let in_group = thread.index * grid.simd.lanes() + channel;
+        let item = group.index as u32 * grid.group_items() + in_group;
+        self.store_undefined((allocation, range), taint, pattern, item, is_put_back);
     }
 }

@@ -1,8 +1,8 @@
 //! Uninitialised values as a kind of taint, and the reports of their uses.
 
-use crate::eu::operand::Slot;
-use crate::eu::spaces::Request;
+use crate::eu::registers::Slot;
 use crate::eu::tally::Class;
+use crate::eu::window::Request;
 use crate::fault::{FaultKind, Operation, Origin, Unwritten, Use};
 use crate::flow::{Kind, Moment, Tracker};
 use crate::shadow::{ByteSet, Provenance, Shadow, Undefined};

@@ -4,7 +4,7 @@
 //! fetches that lane's value through a0, and sends one scalar store. The others' values are still in
 //! the register that it picked from.
 
-use gen_isa::{Arf, GRF_BYTES, Grf, Instruction, Opcode, Place, Source};
+use gen_isa::{Arf, Grf, Instruction, Opcode, Place, Source};
 
 use crate::eu::Thread;
 use crate::eu::channels::set_bits;
@@ -67,8 +67,8 @@ impl Candidates {
     /// The first live channel, and one whose value differs.
     pub fn rivals(self, thread: &Thread) -> Option<[u32; 2]> {
         let end = self.start + thread.active().checked_ilog2()? * self.pitch + self.bytes;
-        let first =
-            thread.registers.layout.grfs(Grf(0), end.div_ceil(GRF_BYTES)).ok()? + self.start;
+        let layout = thread.registers.layout;
+        let first = layout.grfs(Grf(0), end.div_ceil(layout.isa.grf_bytes())).ok()? + self.start;
         let value =
             |channel: u32| thread.registers.read_element(first + channel * self.pitch, self.bytes);
         let winner = thread.active().trailing_zeros();

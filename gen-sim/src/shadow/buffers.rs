@@ -10,19 +10,19 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::{Provenance, Shadow, Taint, Undefined};
-use crate::NdRange;
+use crate::Grid;
 use crate::fault::{Fault, FaultKind, Repeated, Space, Unwritten, Use};
 
 /// A buffer with no entry is defined throughout.
 #[derive(Default)]
 pub(crate) struct BufferShadows {
-    by_slot: FxHashMap<usize, BufferShadow>,
+    by_allocation: FxHashMap<u64, BufferShadow>,
     /// The number of the latest sanitized launch.
     launch: u64,
-    /// Its patterns, by the store, the origin and the slot.
-    patterns: FxHashMap<(Label, Label, usize), Arc<Pattern>>,
+    /// Its patterns, by the store, the origin and the allocation.
+    patterns: FxHashMap<(Label, Label, u64), Arc<Pattern>>,
     /// The shadows that it has changed, as they were before it.
-    saved: FxHashMap<usize, Option<BufferShadow>>,
+    saved: FxHashMap<u64, Option<BufferShadow>>,
 }
 
 #[derive(Clone, Default)]
@@ -46,8 +46,7 @@ struct Store {
 pub(crate) struct Pattern {
     pub fault: Fault,
     pub launch: u64,
-    pub range: NdRange,
-    pub walk_order: gen_isa::WalkOrder,
+    pub grid: Grid,
     pub offset: usize,
     pub origin_address: u64,
     /// The bytes of each element that are padding, and where the first element starts.
@@ -55,23 +54,23 @@ pub(crate) struct Pattern {
 }
 
 impl BufferShadows {
-    pub fn forget(&mut self, slot: usize) {
-        self.by_slot.remove(&slot);
+    pub fn forget(&mut self, allocation: u64) {
+        self.by_allocation.remove(&allocation);
     }
 
-    pub fn undefine(&mut self, slot: usize, range: Range<usize>) {
-        self.by_slot.entry(slot).or_default().shadow.undefine(range);
+    pub fn undefine(&mut self, allocation: u64, range: Range<usize>) {
+        self.by_allocation.entry(allocation).or_default().shadow.undefine(range);
     }
 
-    pub fn define(&mut self, slot: usize, range: Range<usize>) {
-        if let Some(buffer) = self.by_slot.get_mut(&slot) {
+    pub fn define(&mut self, allocation: u64, range: Range<usize>) {
+        if let Some(buffer) = self.by_allocation.get_mut(&allocation) {
             buffer.shadow.define(range);
         }
     }
 
-    pub fn copy(&mut self, (from, range): (usize, Range<usize>), (to, start): (usize, usize)) {
+    pub fn copy(&mut self, (from, range): (u64, Range<usize>), (to, start): (u64, usize)) {
         let source =
-            self.by_slot.get(&from).filter(|source| !source.shadow.is_defined(range.clone()));
+            self.by_allocation.get(&from).filter(|source| !source.shadow.is_defined(range.clone()));
         let Some(source) = source else { return self.define(to, start..start + range.len()) };
         let copy = source.shadow.extract(range.clone());
         let moved = |byte: usize| byte - range.start + start;
@@ -79,13 +78,13 @@ impl BufferShadows {
             .live_stores(range.clone())
             .map(|(byte, store)| (moved(byte) / 4, store.clone()))
             .collect();
-        let target = self.by_slot.entry(to).or_default();
+        let target = self.by_allocation.entry(to).or_default();
         target.shadow.insert(start..start + range.len(), &copy);
         target.stores.extend(stores);
     }
 
-    pub fn results(&self, slot: usize, range: Range<usize>) -> Vec<Repeated> {
-        let Some(buffer) = self.by_slot.get(&slot) else { return Vec::new() };
+    pub fn results(&self, allocation: u64, range: Range<usize>) -> Vec<Repeated> {
+        let Some(buffer) = self.by_allocation.get(&allocation) else { return Vec::new() };
         let mut results = IndexMap::<_, (Repeated, u32)>::new();
         for (_, store) in buffer.live_stores(range) {
             results
@@ -106,30 +105,41 @@ impl BufferShadows {
 
     /// Takes back what the latest launch changed.
     pub fn undo_launch(&mut self) {
-        for (slot, saved) in self.saved.drain() {
-            self.by_slot.remove(&slot);
-            self.by_slot.extend(saved.map(|saved| (slot, saved)));
+        for (allocation, saved) in self.saved.drain() {
+            self.by_allocation.remove(&allocation);
+            self.by_allocation.extend(saved.map(|saved| (allocation, saved)));
         }
     }
 
     /// A shadow that the launch is about to change.
-    fn changing(&mut self, slot: usize) -> &mut BufferShadow {
-        self.saved.entry(slot).or_insert_with(|| self.by_slot.get(&slot).cloned());
-        self.by_slot.entry(slot).or_default()
+    fn changing(&mut self, allocation: u64) -> &mut BufferShadow {
+        self.saved
+            .entry(allocation)
+            .or_insert_with(|| self.by_allocation.get(&allocation).cloned());
+        self.by_allocation.entry(allocation).or_default()
     }
 
     /// Takes a work-item's store of a defined value.
     #[inline]
-    pub fn store_defined(&mut self, slot: usize, range: Range<usize>) {
-        if self.by_slot.get(&slot).is_some_and(|buffer| !buffer.shadow.is_defined(range.clone())) {
-            self.changing(slot).shadow.define(range);
+    pub fn store_defined(&mut self, allocation: u64, range: Range<usize>) {
+        if self
+            .by_allocation
+            .get(&allocation)
+            .is_some_and(|buffer| !buffer.shadow.is_defined(range.clone()))
+        {
+            self.changing(allocation).shadow.define(range);
         }
     }
 
     /// The taint of what a load reads. It enters as `here` says, unless this launch stored it.
     #[inline]
-    pub fn load(&self, slot: usize, range: Range<usize>, here: Provenance) -> Option<Undefined> {
-        let buffer = self.by_slot.get(&slot)?;
+    pub fn load(
+        &self,
+        allocation: u64,
+        range: Range<usize>,
+        here: Provenance,
+    ) -> Option<Undefined> {
+        let buffer = self.by_allocation.get(&allocation)?;
         let taint = buffer.shadow.get(range.clone(), || here)?;
         let store = range
             .filter(|&byte| buffer.shadow.was_given(byte))
@@ -142,11 +152,11 @@ impl BufferShadows {
         })
     }
 
-    /// The pattern of the stores by an instruction, from an origin, to a slot. `first` is given the
+    /// The pattern of the stores by an instruction, from an origin, to an allocation. `first` is given the
     /// number of this launch.
     pub fn pattern(
         &mut self,
-        key: (Label, Label, usize),
+        key: (Label, Label, u64),
         first: impl FnOnce(u64) -> Pattern,
     ) -> Arc<Pattern> {
         self.patterns.entry(key).or_insert_with(|| Arc::new(first(self.launch))).clone()
@@ -155,13 +165,13 @@ impl BufferShadows {
     /// Keeps a work-item's store of an undefined value, unless that only puts back what it had loaded.
     pub fn store_undefined(
         &mut self,
-        (slot, range): (usize, Range<usize>),
+        (allocation, range): (u64, Range<usize>),
         taint: Undefined,
         pattern: Arc<Pattern>,
         item: u32,
         is_put_back: bool,
     ) {
-        let buffer = self.changing(slot);
+        let buffer = self.changing(allocation);
         buffer.shadow.put(range.clone(), Some(taint));
         for byte in range.clone().filter(|&byte| is_put_back || pattern.is_padding(byte)) {
             if buffer.shadow.was_given(byte) {
@@ -202,9 +212,9 @@ impl Pattern {
 
 impl Store {
     fn fault(&self) -> Fault {
-        let Pattern { fault, range, walk_order, .. } = &*self.pattern;
-        let size = range.group_size();
-        let work_item = range.work_item((self.item / size).into(), self.item % size, *walk_order);
+        let Pattern { fault, grid, .. } = &*self.pattern;
+        let size = grid.group_items();
+        let work_item = grid.work_item((self.item / size).into(), self.item % size);
         let mut fault = Fault { work_item, ..fault.clone() };
         if let FaultKind::Uninitialized(Use::Result(access), origin) = &mut fault.kind {
             access.offset += self.distance;

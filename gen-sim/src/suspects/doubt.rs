@@ -7,8 +7,8 @@
 use gen_isa::Label;
 
 use crate::eu::channels::set_bits;
-use crate::eu::spaces::Request;
-use crate::eu::suspect::Breach;
+use crate::eu::tally::Breach;
+use crate::eu::window::Request;
 use crate::shadow::Cause;
 
 /// With this many nodes, a read that is joined to another counts as used.

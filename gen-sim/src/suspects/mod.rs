@@ -14,13 +14,17 @@ mod doubt;
 mod survey;
 mod taints;
 
+use std::ops::Range;
+
 use gen_isa::Label;
 
-use crate::eu::operand::Slot;
-use crate::eu::suspect::{Breach, Charge, Suspect};
+use crate::eu::envelope::Piece;
+use crate::eu::registers::Slot;
+use crate::eu::suspect::{Charge, Suspect};
+use crate::eu::tally::Breach;
 use crate::eu::{Group, Thread};
 use crate::fault::{Trap, Use};
-use crate::flow::{Area, Kind, Moment, Piece, Plan, Tracker};
+use crate::flow::{Area, Kind, Moment, Plan, Tracker};
 use crate::shadow::{ByteSet, Taint};
 use doubt::{BadRead, Doubt, Doubts};
 pub(crate) use survey::{Answers, Survey};
@@ -39,10 +43,16 @@ pub(crate) struct Follower {
 #[derive(Default)]
 struct ThreadTaints {
     registers: Taints,
-    scratch: Taints,
-    private: Taints,
+    own: OwnMemory,
     /// The words of the registers' set that are not empty, as of the last block that was watched.
     summary: Vec<(usize, u64)>,
+}
+
+/// The memory that no other thread sees, so that storing a value there is no use of it.
+#[derive(Default)]
+struct OwnMemory {
+    scratch: Taints,
+    private: Taints,
 }
 
 /// One thread's registers, for one instruction.
@@ -72,20 +82,16 @@ impl Follower {
             if !std::mem::replace(&mut thread.is_followed, true) {
                 self.threads[index].clear();
             }
-            let held = match charge {
+            let registers = &mut self.threads[index].registers;
+            let mut add = |byte: u32, doubt| registers.add((destination + byte) as usize, doubt);
+            match charge {
                 Charge::Race { first, channels } => {
-                    Some(self.doubts.of_held_reads(first, channels))
+                    let doubt = self.doubts.of_held_reads(first, channels);
+                    bytes.for_each(|byte| add(byte, doubt));
                 }
-                Charge::Breach(_) => None,
-            };
-            for byte in bytes {
-                let doubt = match charge {
-                    Charge::Race { .. } => held.expect("it was just made"),
-                    Charge::Breach(breach) => {
-                        Doubt::Bad(BadRead::new(label, request, byte, breach))
-                    }
-                };
-                self.threads[index].registers.add((destination + byte) as usize, doubt);
+                Charge::Breach(breach) => bytes.for_each(|byte| {
+                    add(byte, Doubt::Bad(BadRead::new(label, request, byte, breach)));
+                }),
             }
         }
         self.review(thread);
@@ -94,11 +100,10 @@ impl Follower {
     /// Takes stock of a thread's taint, and stops following it if there is none.
     pub fn review(&mut self, thread: &mut Thread) {
         if thread.is_followed {
-            let ThreadTaints { registers, scratch, private, summary } =
-                &mut self.threads[thread.index as usize];
+            let ThreadTaints { registers, own, summary } = &mut self.threads[thread.index as usize];
             summary.clear();
             summary.extend(registers.tainted.occupied_words());
-            thread.is_followed = !(summary.is_empty() && scratch.is_empty() && private.is_empty());
+            thread.is_followed = !(summary.is_empty() && own.is_empty());
         }
     }
 
@@ -106,7 +111,7 @@ impl Follower {
     pub fn must_watch(&self, survey: Survey, thread: &Thread, end: Label) -> bool {
         let (taints, run) = (&self.threads[thread.index as usize], survey.run(thread.ip, end));
         run.is_open
-            || run.sends && !(taints.scratch.is_empty() && taints.private.is_empty())
+            || run.sends && !taints.own.is_empty()
             || taints.summary.iter().any(|&(word, bytes)| run.touched.word(word) & bytes != 0)
     }
 
@@ -120,15 +125,14 @@ impl Follower {
         label: Label,
     ) -> Result<(), Trap> {
         let moment = Moment { group, thread, label, plan };
-        let ThreadTaints { registers, scratch, private, .. } =
-            &mut self.threads[thread.index as usize];
+        let ThreadTaints { registers, own, .. } = &mut self.threads[thread.index as usize];
         let mut tracking = Tracking { registers, doubts: &mut self.doubts, fatal: None };
         match &plan.kind {
             Kind::Direct(direct) => moment.compute_direct(direct, &mut tracking),
             Kind::Indirect => moment.compute(&mut tracking),
             Kind::Send(envelope) => {
-                if moment.cut(*envelope, &mut tracking, &mut self.pieces).is_some() {
-                    tracking.transfer(moment, &self.pieces, scratch, private);
+                if moment.cut(envelope, &mut tracking, &mut self.pieces).is_some() {
+                    tracking.transfer(moment, &self.pieces, own);
                 }
             }
             Kind::Branch => moment.branch(&mut tracking),
@@ -142,35 +146,36 @@ impl Follower {
 
 impl ThreadTaints {
     fn clear(&mut self) {
-        [&mut self.registers, &mut self.scratch, &mut self.private]
+        [&mut self.registers, &mut self.own.scratch, &mut self.own.private]
             .into_iter()
             .for_each(Taints::clear);
     }
 }
 
+impl OwnMemory {
+    fn is_empty(&self) -> bool {
+        self.scratch.is_empty() && self.private.is_empty()
+    }
+
+    fn holding(&mut self, moment: Moment, piece: &Piece) -> Option<(&mut Taints, Range<usize>)> {
+        let landing = moment.land(piece.request)?;
+        match landing.area {
+            Area::Scratch => Some((&mut self.scratch, landing.range)),
+            Area::Private => Some((&mut self.private, landing.range)),
+            Area::Local | Area::Buffer(_) => None,
+        }
+    }
+}
+
 impl Tracking<'_> {
-    fn transfer(
-        &mut self,
-        moment: Moment,
-        pieces: &[Piece],
-        scratch: &mut Taints,
-        private: &mut Taints,
-    ) {
-        let own_memory = [scratch, private];
-        let own_place = |piece: &Piece| {
-            let landing = moment.land(piece.request)?;
-            match landing.area {
-                Area::Scratch => Some((0, landing.range)),
-                Area::Private => Some((1, landing.range)),
-                Area::Local | Area::Buffer(_) => None,
-            }
-        };
+    fn transfer(&mut self, moment: Moment, pieces: &[Piece], own: &mut OwnMemory) {
         for piece in pieces {
             let channel = moment.thread.blame(piece.request.channel);
             for slot in piece.expected.into_iter().chain(piece.data) {
-                if let Some((memory, range)) = own_place(piece) {
-                    own_memory[memory].copy(range, self.registers, slot.address as usize);
+                if let Some((memory, range)) = own.holding(moment, piece) {
+                    memory.copy(range, self.registers, slot.address as usize);
                 } else if !self.taint(moment, slot).is_some_and(|taint| puts_back(taint, piece)) {
+                    // Any use will do: this tracker does not tell them apart.
                     moment.check(self, slot, channel, Use::Address);
                 }
             }
@@ -178,9 +183,9 @@ impl Tracking<'_> {
         // The response may overlap the payload, so it comes last.
         for (piece, slot) in pieces.iter().filter_map(|piece| Some((piece, piece.response?))) {
             self.set(slot, None);
-            if let Some((memory, range)) = own_place(piece) {
+            if let Some((memory, range)) = own.holding(moment, piece) {
                 let start = slot.address as usize;
-                self.registers.copy(start..start + range.len(), own_memory[memory], range.start);
+                self.registers.copy(start..start + range.len(), memory, range.start);
             }
         }
     }
@@ -217,7 +222,7 @@ impl Tracker for Tracking<'_> {
                 request.channel = own.or(Some(channel));
                 if let Err(trap) = group.breach(thread, label, request, breach) {
                     let channel = thread.blame(request.channel);
-                    self.fatal.get_or_insert((label, trap.in_channel(channel)));
+                    self.fatal.get_or_insert((label, trap.in_channel(Some(channel))));
                 }
             }
         }

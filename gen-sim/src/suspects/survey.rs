@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use gen_isa::{Instruction, Label, Opcode};
 use rustc_hash::FxHashMap;
 
-use crate::eu::KernelCode;
-use crate::eu::operand::Slot;
+use crate::eu::Instructions;
+use crate::eu::registers::Slot;
 use crate::flow::{Footprint, Kind, Plan, Plans, Touched};
 
 /// The answers so far, which an executable keeps.
@@ -28,14 +28,14 @@ pub(super) struct Run {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Survey<'a> {
-    pub code: &'a KernelCode,
+    pub code: &'a Instructions,
     pub answers: &'a Answers,
 }
 
 impl Answers {
-    pub fn new(code: &KernelCode, plans: Plans) -> Self {
-        let len = code.instructions().len();
-        let planned = code.instructions().iter().zip(&plans.0);
+    pub fn new(code: &Instructions, plans: Plans) -> Self {
+        let len = code.all().len();
+        let planned = code.all().iter().zip(&plans.0);
         Self {
             touched: planned.map(|(instruction, plan)| Touched::of(instruction, plan)).collect(),
             live_responses: (0..len).map(|_| OnceLock::new()).collect(),

@@ -5,9 +5,8 @@
 use std::ops::Range;
 
 use gen_isa::{
-    Arf, Destination, DestinationRegion, GRF_BYTES, Grf, Instruction, JumpTarget, Label,
-    MathFunction, Message, Opcode, Operands, Place, PredicateControl, Region, Send, Source,
-    Surface, Type,
+    Arf, Destination, DestinationRegion, Grf, Instruction, Isa, JumpTarget, Label, MathFunction,
+    Message, Opcode, Operands, Place, PredicateControl, Region, Send, Source, Surface, Type,
 };
 
 use super::Stall;
@@ -15,11 +14,8 @@ use super::device::Parameters;
 use super::scoreboard::{Entry, Stamp};
 use crate::Operation;
 use crate::eu::computation::implicit_accumulator_byte;
+use crate::eu::envelope::{AddressRegister, descriptors};
 use crate::eu::registers::Layout;
-use crate::eu::send::{descriptors, operation};
-
-/// The dwords of a0, which decide the registers of indirect operands and of some sends.
-pub(super) type AddressRegister = [u32; 8];
 
 /// The part of an EU that an instruction needs.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -41,12 +37,12 @@ pub(super) enum Effect {
     /// It waits for the barrier.
     Wait,
     /// The trace has its footprint.
-    Send(Errand),
+    Send(SendKind),
 }
 
 /// What a send is for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Errand {
+pub(super) enum SendKind {
     Access(MemoryMessage),
     Fence,
     Barrier,
@@ -120,7 +116,7 @@ impl Cost {
             Operands::Send(send) => builder.send(send),
             Operands::Branch { .. } => builder.branch(None, None),
             Operands::Jump { link, target } => builder.branch(*link, Some(*target)),
-            _ => {}
+            Operands::None => {}
         }
         let mut cost = builder.cost;
         cost.waits.sort_unstable();
@@ -159,9 +155,10 @@ impl Builder<'_> {
 
         sources.iter().for_each(|&source| self.read(source, lanes));
         self.write(destination, lanes, latency);
-        let start = implicit_accumulator_byte(self.instruction.channels, destination.ty);
+        let start =
+            implicit_accumulator_byte(self.layout.isa, self.instruction.channels, destination.ty);
         let bytes = if destination.ty.is_float() { lanes * destination.ty.bytes() } else { 0 };
-        let accumulators = || Entry::accumulators(start..start + bytes);
+        let accumulators = || Entry::accumulators(start..start + bytes, self.layout);
         if matches!(opcode, Opcode::Mac | Opcode::Mach) {
             self.cost.waits.extend(accumulators());
         }
@@ -223,7 +220,7 @@ impl Builder<'_> {
     }
 
     fn send(&mut self, send: &Send) {
-        (self.cost.unit, self.cost.effect) = (Unit::Send, Effect::Send(Errand::Other));
+        (self.cost.unit, self.cost.effect) = (Unit::Send, Effect::Send(SendKind::Other));
         self.cost.ends_thread = self.instruction.options.end_of_thread;
         if send.descriptors().is_none() {
             self.use_a0();
@@ -242,9 +239,9 @@ impl Builder<'_> {
             self.cost.payload.extend(payload.map(Entry::as_payload));
         }
 
-        let Ok(message) = descriptors.message() else { return };
-        let (errand, stall) = errand(message);
-        self.cost.effect = Effect::Send(errand);
+        let Ok(message) = descriptors.message(layout.isa) else { return };
+        let (kind, stall) = classify(layout.isa, message);
+        self.cost.effect = Effect::Send(kind);
         for entry in grfs(send.response, descriptors.response_length()) {
             self.cost.waits.extend([entry, entry.as_payload()]);
             self.cost.results.push((entry, Stamp::new(0, stall)));
@@ -304,6 +301,7 @@ impl Builder<'_> {
 
     /// The general registers that hold `bytes` bytes from a place, or from one row of an indirect one.
     fn grfs(&mut self, place: Place, row: u32, bytes: u32) -> Range<u32> {
+        let grf_bytes = self.layout.isa.grf_bytes();
         let (first, byte) = match place {
             Place::Grf { register, byte } => (register.0, byte.into()),
             Place::Indirect { entry, offset } => {
@@ -311,11 +309,11 @@ impl Builder<'_> {
                 let entries: [u16; 16] = bytemuck::cast(*self.a0);
                 let base = entries[(usize::from(entry) + row as usize) % entries.len()];
                 let address = u32::from(base.wrapping_add_signed(offset));
-                (address / GRF_BYTES, address % GRF_BYTES)
+                (address / grf_bytes, address % grf_bytes)
             }
             Place::Arf { .. } => return 0..0,
         };
-        first..first.saturating_add((byte + bytes).div_ceil(GRF_BYTES))
+        first..first.saturating_add((byte + bytes).div_ceil(grf_bytes))
     }
 
     fn use_a0(&mut self) {
@@ -336,30 +334,26 @@ impl Builder<'_> {
 }
 
 /// What a message is for, and the stall of an instruction that waits for its response.
-fn errand(message: Message) -> (Errand, Stall) {
-    let (operation, surface) = match message {
-        Message::Untyped { access, surface, .. }
-        | Message::Scattered { access, surface, .. }
-        | Message::Block { access, surface, .. } => (operation(access), surface),
-        Message::Scratch { access, .. } => (operation(access), Surface::Stateless32),
-        Message::Atomic { surface, .. } => (Operation::Atomic, surface),
-        Message::Fence { .. } => return (Errand::Fence, Stall::GlobalMemory),
-        Message::Barrier => return (Errand::Barrier, Stall::Barrier),
-        _ => return (Errand::Other, Stall::Send),
+fn classify(isa: Isa, message: Message) -> (SendKind, Stall) {
+    let op = match message {
+        Message::Memory(op) => op,
+        Message::Fence { .. } => return (SendKind::Fence, Stall::GlobalMemory),
+        Message::Barrier => return (SendKind::Barrier, Stall::Barrier),
+        Message::EndOfThread => return (SendKind::Other, Stall::Send),
     };
-    let stall = match surface {
+    let stall = match op.surface {
         Surface::Local => Stall::LocalMemory,
         Surface::Stateless32 => Stall::Scratch,
-        _ => Stall::GlobalMemory,
+        Surface::Bound(_) | Surface::Stateless64 => Stall::GlobalMemory,
     };
-    let lengths = message.lengths();
+    let lengths = message.lengths(isa);
     let message = MemoryMessage {
-        operation,
-        is_local: surface == Surface::Local,
-        is_spill: matches!(message, Message::Scratch { .. }),
-        bytes: lengths.data.max(lengths.response) * GRF_BYTES,
+        operation: op.access.into(),
+        is_local: op.surface == Surface::Local,
+        is_spill: op.spill_offset().is_some(),
+        bytes: lengths.data.max(lengths.response) * isa.grf_bytes(),
     };
-    (Errand::Access(message), stall)
+    (SendKind::Access(message), stall)
 }
 
 /// The furthest element from its address that a region reaches.
@@ -390,7 +384,7 @@ fn address_count(source: Source, lanes: u32) -> u32 {
     }
 }
 
-/// Before Gen11, an instruction with the region `<1;1,0>` cannot run beside another of its kind.
+/// An instruction with the region `<1;1,0>` cannot run beside another of its kind.
 fn forbids_coissue(source: Source) -> bool {
     const REGION: Region = Region::Rows { vertical: 1, width: 1, horizontal: 0 };
     matches!(source, Source::Register { region: REGION, .. })

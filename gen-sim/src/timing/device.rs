@@ -20,7 +20,6 @@ pub struct Device(pub(super) Parameters);
 /// Why a device file cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
-#[non_exhaustive]
 pub struct DeviceError {
     /// The line of the trouble, counted from 1.
     pub line: usize,
@@ -121,7 +120,7 @@ table! {
     issue: Issue = Issue::default();
     latency: Latency = Latency::default();
     memory: MemoryParameters = MemoryParameters::default();
-    dispatch: Dispatch = Dispatch::default();
+    dispatch: Dispatching = Dispatching::default();
 }
 
 table! {
@@ -192,7 +191,7 @@ table! {
 
 table! {
     /// The thread dispatcher.
-    Dispatch {
+    Dispatching {
         /// Between one thread and the next.
         interval_cycles = 4 in "small",
         /// From a free slot to the first instruction of the thread that takes it.

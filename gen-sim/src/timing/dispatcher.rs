@@ -5,9 +5,9 @@
 
 use gen_isa::Opcode;
 
-use super::Device;
+use super::device::Device;
 use crate::eu::Bindings;
-use crate::{Executable, LaunchError};
+use crate::{DeviceCode, Dispatch, LaunchError};
 
 /// Local memory is allocated in powers of two, from this size up.
 const MIN_LOCAL_BYTES: u32 = 1 << 10;
@@ -52,15 +52,15 @@ pub(super) struct Dispatcher<'a> {
 
 impl<'a> Dispatcher<'a> {
     pub fn new(
-        executable: &Executable,
+        code: &DeviceCode,
         bindings: &Bindings,
         device: &'a Device,
     ) -> Result<Self, LaunchError> {
-        let items = bindings.launch.range.group_size();
-        let threads_per_group = items.div_ceil(executable.info().simd.lanes());
-        let waits = executable.instructions().iter().any(|code| code.opcode == Opcode::Wait);
-        let is_pinned = waits || executable.info().uses_barrier || bindings.local_bytes > 0;
-        let limit = is_pinned.then(|| group_limit(device, threads_per_group, bindings.local_bytes));
+        let Dispatch { grid, uses_barrier, local_bytes, .. } = *bindings.dispatch;
+        let threads_per_group = grid.group_threads();
+        let waits = code.instructions().iter().any(|code| code.opcode == Opcode::Wait);
+        let is_pinned = waits || uses_barrier || local_bytes > 0;
+        let limit = is_pinned.then(|| group_limit(device, threads_per_group, local_bytes));
         Ok(Self {
             device,
             threads_per_group,

@@ -1,24 +1,22 @@
 //! What a message touches: cache lines, or banks of local memory.
 
 use arrayvec::ArrayVec;
-use gen_isa::{Message, Surface};
+use gen_isa::Surface;
 
 use super::cache::{LINE_BYTES, Line};
 use super::device::MAX_LOCAL_BANKS;
 use crate::eu::Bindings;
 use crate::eu::Thread;
-use crate::eu::channels::{low_bits, set_bits};
-use crate::eu::envelope::{Envelope, Transfer};
-use crate::eu::send::{block_request, operation};
-use crate::memory::PRIVATE_BASE;
-use crate::{Executable, Operation};
+use crate::eu::channels::set_bits;
+use crate::eu::envelope::Transfer;
+use crate::{Memory, Operation};
 
 /// The bytes that a message names. They have not been checked, and may be anywhere.
 pub(super) struct Footprint {
     pub surface: Surface,
     operation: Operation,
     /// One for each enabled lane, or one for a block.
-    addresses: ArrayVec<u64, 16>,
+    addresses: ArrayVec<u64, 32>,
     /// From an address to the end of its last element.
     bytes: u32,
     /// Bit `d` is set if dword `d` from each address takes part.
@@ -26,38 +24,21 @@ pub(super) struct Footprint {
 }
 
 impl Footprint {
-    /// The footprint of a message that is about to be sent, if it reaches memory.
+    /// The footprint of a message that is about to be sent for some channels.
     #[inline]
-    pub fn of(envelope: &Envelope, thread: &Thread, lanes: u32) -> Option<Self> {
-        let whole = |bytes: u32| u64::MAX >> (64 - bytes.div_ceil(4));
-        let (operation, surface, bytes, dwords) = match envelope.message {
-            Message::Atomic { surface, bytes, .. } => {
-                (Operation::Atomic, surface, bytes.into(), whole(bytes.into()))
-            }
-            Message::Untyped { access, surface, components, .. } => {
-                let bytes = 4 * (u8::BITS - components.leading_zeros());
-                (operation(access), surface, bytes, components.into())
-            }
-            Message::Scattered { access, surface, .. } => {
-                let Transfer { elements, element_bytes, .. } = Transfer::of(envelope.message)?;
-                let bytes = elements.count_ones() * element_bytes;
-                (operation(access), surface, bytes, whole(bytes))
-            }
-            message => {
-                let block = block_request(message, thread.registers.read(envelope.payload(0)))?;
-                return Some(Self {
-                    surface: block.surface,
-                    operation: block.operation,
-                    addresses: [block.address].into_iter().collect(),
-                    bytes: block.bytes,
-                    dwords: whole(block.bytes),
-                });
-            }
-        };
-        let size = surface.address_bytes();
-        let address = |lane| thread.registers.read_element(envelope.payload(lane * size), size);
-        let addresses = set_bits(lanes & low_bits(16)).map(address).collect();
-        Some(Self { surface, operation, addresses, bytes, dwords })
+    pub fn of(transfer: Transfer, thread: &Thread, enabled: u32) -> Self {
+        let (op, bytes) = (transfer.op, transfer.op.shape.reach());
+        let address = |lane| transfer.request(&thread.registers, lane).address;
+        Self {
+            surface: op.surface,
+            operation: op.access.into(),
+            addresses: set_bits(transfer.lanes(enabled)).map(address).collect(),
+            bytes,
+            dwords: match op.shape.element_bytes {
+                4 => op.shape.elements,
+                _ => u64::MAX >> (64 - bytes.div_ceil(4)),
+            },
+        }
     }
 
     /// The cycles that it takes in local memory: the most accesses that fall to one bank.
@@ -120,14 +101,14 @@ pub(super) struct AddressMap {
 }
 
 impl AddressMap {
-    pub fn new(executable: &Executable, bindings: &Bindings) -> Self {
-        let info = executable.info();
+    pub fn new(bindings: &Bindings) -> Self {
+        let dispatch = bindings.dispatch;
         let mut surfaces = [0; 256];
         for (address, window) in surfaces.iter_mut().zip(&bindings.surfaces) {
             *address = window.buffer_address;
         }
-        let scratch_bytes = u64::from(info.scratch_bytes).next_multiple_of(LINE_BYTES);
-        Self { surfaces, scratch_bytes, private_bytes: info.stateless_private_bytes.into() }
+        let scratch_bytes = u64::from(dispatch.scratch_bytes).next_multiple_of(LINE_BYTES);
+        Self { surfaces, scratch_bytes, private_bytes: dispatch.private_bytes.into() }
     }
 
     /// The lines that each hardware thread has to itself: its scratch, then its private memory.
@@ -141,8 +122,8 @@ impl AddressMap {
         match surface {
             Surface::Bound(index) => self.surfaces[usize::from(index)].wrapping_add(address),
             Surface::Stateless32 => own(address.wrapping_sub(thread.scratch_base.into())),
-            _ => {
-                let private = PRIVATE_BASE + u64::from(thread.index) * self.private_bytes;
+            Surface::Local | Surface::Stateless64 => {
+                let private = Memory::PRIVATE_BASE + u64::from(thread.index) * self.private_bytes;
                 match address.wrapping_sub(private) {
                     offset if offset < self.private_bytes => own(self.scratch_bytes + offset),
                     _ => address,

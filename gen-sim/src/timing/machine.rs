@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use super::cache::Line;
-use super::cost::{Cost, Effect, Errand, Unit};
+use super::cost::{Cost, Effect, SendKind, Unit};
 use super::dispatcher::{Dispatcher, Slot};
 use super::eu::{Eu, HardwareThread, NEVER};
 use super::memory::{MemorySystem, Service};
@@ -19,15 +19,15 @@ use super::profiler::Profiler;
 use super::scoreboard::Stamp;
 use super::trace::{Costs, Recorder, Trace};
 use super::{Device, Profile, Resource, Stall, ThreadSpan, Timing};
-use crate::dispatch::Worker;
 use crate::eu::Bindings;
-use crate::{Executable, LaunchError, RunError};
+use crate::schedule::Worker;
+use crate::{DeviceCode, LaunchError, RunError};
 
 /// Far enough below [`NEVER`] that no one step can pass it.
 const MAX_CYCLES: u64 = NEVER / 2;
 
 pub(super) struct Machine<'a> {
-    executable: &'a Executable,
+    code: &'a DeviceCode,
     worker: Worker<'a>,
     recorder: Recorder<'a>,
     /// The work-groups that have not run yet.
@@ -81,25 +81,25 @@ impl Agenda {
 
 impl<'a> Machine<'a> {
     pub fn new(
-        executable: &'a Executable,
+        code: &'a DeviceCode,
         bindings: &'a Bindings,
         device: &'a Device,
         profiles: bool,
     ) -> Result<Self, LaunchError> {
-        let recorder = Recorder::new(executable, bindings, &device.0, profiles);
+        let recorder = Recorder::new(code, bindings, &device.0, profiles);
         let eus = device.eus() as usize;
         let hardware = Hardware {
             device,
             eus: std::iter::repeat_with(Eu::new).take(eus).collect(),
             agenda: Agenda { due: vec![NEVER; eus], queue: BinaryHeap::new() },
-            dispatcher: Dispatcher::new(executable, bindings, device)?,
+            dispatcher: Dispatcher::new(code, bindings, device)?,
             memory: MemorySystem::new(device),
             lines_per_thread: recorder.addresses.lines_per_thread(),
             end: 0,
-            profiler: profiles.then(|| Profiler::new(executable, device)),
+            profiler: profiles.then(|| Profiler::new(code, device)),
         };
-        let (worker, groups) = (Worker::new(executable, bindings)?, 0..bindings.group_count);
-        Ok(Self { executable, worker, recorder, groups, unplaced: VecDeque::new(), hardware })
+        let (worker, groups) = (Worker::new(code, bindings)?, 0..bindings.group_count);
+        Ok(Self { code, worker, recorder, groups, unplaced: VecDeque::new(), hardware })
     }
 
     pub fn run(&mut self) -> Result<(), RunError> {
@@ -140,7 +140,7 @@ impl<'a> Machine<'a> {
             let (group, index, trace) = self.unplaced.pop_front().expect("it was just placed");
             let thread = self.hardware.thread(slot);
             let mut scoreboard = std::mem::take(&mut thread.scoreboard);
-            scoreboard.reset(self.executable.code.layout());
+            scoreboard.reset(self.code.instructions.layout());
             let (started, idle_since) = (start, start);
             *thread = HardwareThread {
                 trace,
@@ -224,7 +224,7 @@ impl Hardware<'_> {
             Effect::None => {}
             Effect::Branch => next = thread.trace.next_word(),
             Effect::Wait => thread.barriers_passed += 1,
-            Effect::Send(errand) => origin = self.send(slot, cost, errand, start),
+            Effect::Send(kind) => origin = self.send(slot, cost, kind, start),
         }
         let scoreboard = &mut self.thread(slot).scoreboard;
         for &(entry, ready) in &cost.results {
@@ -253,17 +253,17 @@ impl Hardware<'_> {
     }
 
     /// Sends a message, and returns when its response arrives.
-    fn send(&mut self, slot: Slot, cost: &Cost, errand: Errand, now: u64) -> u64 {
+    fn send(&mut self, slot: Slot, cost: &Cost, kind: SendKind, now: u64) -> u64 {
         let latency = &self.device.0.latency;
         let subslice = slot.eu % self.device.subslices() as usize;
         let thread = &mut self.eus[slot.eu].threads[slot.thread];
         let at_once = |finished| Service { accepted: now, finished };
-        let Service { accepted, finished } = match (errand, thread.trace.next_word()) {
-            (Errand::Other, _) | (_, 0) => at_once(now),
-            (Errand::Access(message), cycles) if message.is_local => {
+        let Service { accepted, finished } = match (kind, thread.trace.next_word()) {
+            (SendKind::Other, _) | (_, 0) => at_once(now),
+            (SendKind::Access(message), cycles) if message.is_local => {
                 self.memory.local(now, subslice, message, cycles)
             }
-            (Errand::Access(message), count) => {
+            (SendKind::Access(message), count) => {
                 let number = slot.eu * self.device.threads_per_eu() as usize + slot.thread;
                 let own = number as u64 * self.lines_per_thread;
                 let lines = thread.trace.next_lines(count).iter().map(|&Line(line)| {
@@ -271,8 +271,8 @@ impl Hardware<'_> {
                 });
                 self.memory.global(now, subslice, message, lines)
             }
-            (Errand::Fence, _) => at_once(thread.drained.max(now + u64::from(latency.fence))),
-            (Errand::Barrier, _) => {
+            (SendKind::Fence, _) => at_once(thread.drained.max(now + u64::from(latency.fence))),
+            (SendKind::Barrier, _) => {
                 let group = thread.group;
                 self.signal_barrier(group, now + u64::from(latency.barrier));
                 at_once(now)

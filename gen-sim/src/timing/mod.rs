@@ -26,41 +26,41 @@ pub use device::{Device, DeviceError};
 pub use profile::{Bound, InstructionProfile, Profile, Timing, Traffic};
 pub use timeline::{StallSpan, ThreadSpan, Timeline};
 
-use crate::{Executable, Launch, Memory, RunError};
+use crate::{DeviceCode, Dispatch, Memory, RunError};
 use machine::Machine;
 
-impl Executable {
+impl DeviceCode {
     /// Like [`Self::run`], and counts the cycles that the launch takes on a device.
     ///
-    /// It runs on the calling thread, whatever [`Launch::jobs`] says.
+    /// It runs on the calling thread, whatever its settings say.
     pub fn run_timed(
         &self,
+        dispatch: &Dispatch,
         memory: &mut Memory,
-        launch: &Launch,
         device: &Device,
     ) -> Result<Timing, RunError> {
-        self.replay(memory, launch, device, false, |machine| machine.timing())
+        self.replay(dispatch, memory, device, false, |machine| machine.timing())
     }
 
     /// Like [`Self::run_timed`], and also says where the cycles went.
     pub fn profile(
         &self,
+        dispatch: &Dispatch,
         memory: &mut Memory,
-        launch: &Launch,
         device: &Device,
     ) -> Result<Profile, RunError> {
-        self.replay(memory, launch, device, true, |machine| machine.into_profile())
+        self.replay(dispatch, memory, device, true, |machine| machine.into_profile())
     }
 
     fn replay<T>(
         &self,
+        dispatch: &Dispatch,
         memory: &mut Memory,
-        launch: &Launch,
         device: &Device,
         profiles: bool,
         sum_up: fn(Machine) -> T,
     ) -> Result<T, RunError> {
-        self.launch(memory, launch, |bindings| {
+        self.attempt(dispatch, memory, |bindings| {
             let replay = || {
                 let mut machine = Machine::new(self, bindings, device, profiles)?;
                 machine.run().map(|()| sum_up(machine))

@@ -8,7 +8,6 @@ const SATURATED: f64 = 0.7;
 
 /// How long a launch took.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Timing {
     /// The same as a plain run gives.
     pub statistics: Statistics,
@@ -18,7 +17,6 @@ pub struct Timing {
 
 /// All executions of one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct InstructionProfile {
     /// How often a thread ran it.
     pub executions: u64,
@@ -30,7 +28,6 @@ pub struct InstructionProfile {
 
 /// What went through the memory system.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Traffic {
     /// Messages to L3, those for scratch memory among them.
     pub global_messages: u64,
@@ -52,7 +49,6 @@ pub struct Traffic {
 
 /// What limits a kernel's speed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Bound {
     /// This resource is close to its peak.
     Throughput(Resource),
@@ -64,11 +60,10 @@ pub enum Bound {
 
 /// Where the cycles of a launch went.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Profile {
     /// How long it took.
     pub timing: Timing,
-    /// One for each of [`Executable::instructions`](crate::Executable::instructions).
+    /// One for each of [`DeviceCode::instructions`](crate::DeviceCode::instructions).
     pub instructions: Vec<InstructionProfile>,
     /// The share of the launch for which each resource was busy, the busiest first.
     pub utilisation: Vec<(Resource, f64)>,

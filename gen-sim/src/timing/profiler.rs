@@ -5,7 +5,7 @@ use super::dispatcher::Slot;
 use super::{
     Device, InstructionProfile, Profile, Resource, Stall, StallSpan, Timeline, Timing, Traffic,
 };
-use crate::Executable;
+use crate::DeviceCode;
 
 /// Gathers a [`Profile`] during the replay.
 pub(super) struct Profiler {
@@ -17,8 +17,8 @@ pub(super) struct Profiler {
 }
 
 impl Profiler {
-    pub fn new(executable: &Executable, device: &Device) -> Self {
-        let code = executable.instructions();
+    pub fn new(code: &DeviceCode, device: &Device) -> Self {
+        let code = code.instructions();
         Self {
             instructions: vec![InstructionProfile::default(); code.len()],
             masked_lanes: code

@@ -62,19 +62,17 @@ impl Entry {
     }
 
     /// The entries for a range of bytes from the start of acc0, and at least that of its start.
-    pub fn accumulators(bytes: Range<u32>) -> Vec<Self> {
-        match bytes {
-            Range { start: 32.., .. } => vec![Self::ACCUMULATORS[1]],
-            Range { end: ..=32, .. } => vec![Self::ACCUMULATORS[0]],
-            _ => Self::ACCUMULATORS.into(),
-        }
+    pub fn accumulators(bytes: Range<u32>, layout: Layout) -> Vec<Self> {
+        let acc1 = layout.isa.grf_bytes();
+        let [first, last] = [bytes.start >= acc1, bytes.start >= acc1 || bytes.end > acc1];
+        Self::ACCUMULATORS[first.into()..=last.into()].to_vec()
     }
 
     /// The entries for a range of bytes from the start of an architecture register.
     pub fn arf(register: Arf, bytes: Range<u32>, layout: Layout) -> Vec<Self> {
         match register {
             Arf::Address => vec![Self::ADDRESS],
-            Arf::Accumulator(0) => Self::accumulators(bytes),
+            Arf::Accumulator(0) => Self::accumulators(bytes, layout),
             Arf::Accumulator(1) => vec![Self::ACCUMULATORS[1]],
             Arf::Flag(number) => {
                 let flag = |half: u32| number.saturating_mul(2).saturating_add(half);

@@ -16,7 +16,6 @@ const MIN_STALL_CYCLES: u64 = 32;
 
 /// The course of a launch.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Timeline {
     /// The length of each interval of [`Self::activity`].
     pub interval_cycles: u64,
@@ -34,7 +33,6 @@ pub struct Timeline {
 
 /// The stay of one thread on an EU.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ThreadSpan {
     /// The EU.
     pub eu: u32,
@@ -50,7 +48,6 @@ pub struct ThreadSpan {
 
 /// One long stall.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct StallSpan {
     /// The EU.
     pub eu: u32,

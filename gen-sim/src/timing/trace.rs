@@ -2,19 +2,18 @@
 
 use std::collections::HashMap;
 
-use gen_isa::{Label, Operands, Surface};
+use gen_isa::{Label, Surface};
 
 use super::cache::Line;
-use super::cost::{AddressRegister, Cost, Effect};
+use super::cost::{Cost, Effect};
 use super::device::Parameters;
 use super::footprint::{AddressMap, Footprint};
 use crate::eu::Bindings;
 use crate::eu::channels::{Predication, channel_mask};
-use crate::eu::envelope::Envelope;
+use crate::eu::envelope::{AddressRegister, Envelope};
 use crate::eu::registers::ADDRESS;
-use crate::eu::send::descriptors;
 use crate::eu::{Group, Observer, Thread};
-use crate::{Executable, LaunchError};
+use crate::{DeviceCode, LaunchError};
 
 /// The most that the traces of all resident threads may take.
 const MAX_TRACE_BYTES: usize = 1 << 30;
@@ -83,7 +82,7 @@ struct Site {
 
 /// The observer that writes the traces of one work-group at a time.
 pub(super) struct Recorder<'a> {
-    executable: &'a Executable,
+    code: &'a DeviceCode,
     device: &'a Parameters,
     sites: Vec<Site>,
     pub costs: Costs,
@@ -98,35 +97,29 @@ pub(super) struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     pub fn new(
-        executable: &'a Executable,
+        code: &'a DeviceCode,
         bindings: &Bindings,
         device: &'a Parameters,
         counts_lanes: bool,
     ) -> Self {
-        let (instructions, layout) = (executable.instructions(), executable.code.layout());
+        let (instructions, layout) = (code.instructions(), code.instructions.layout());
         let (mut costs, mut sites) = (Vec::new(), Vec::new());
         for (label, instruction) in (0..).map(Label).zip(instructions) {
             let cost = Cost::of(instruction, label, &AddressRegister::default(), layout, device);
-            let envelope = match &instruction.operands {
-                Operands::Send(send) => send
-                    .descriptors()
-                    .and_then(|bits| Envelope::open(instruction, send, bits, layout).ok()),
-                _ => None,
-            };
             sites.push(Site {
                 is_traced: cost.depends_on_a0 || matches!(cost.effect, Effect::Send(_)),
                 channels: channel_mask(instruction.channels).unwrap_or(0),
                 predication: Predication::of(instruction, layout).unwrap_or_default(),
-                envelope,
+                envelope: Envelope::fixed(instruction, layout),
             });
             costs.push(cost);
         }
         Self {
-            executable,
+            code,
             device,
             sites,
             costs: Costs { costs, variants: HashMap::new() },
-            addresses: AddressMap::new(executable, bindings),
+            addresses: AddressMap::new(bindings),
             active_lanes: counts_lanes.then(|| vec![0; instructions.len()]),
             traces: Vec::new(),
             bytes: 0,
@@ -169,16 +162,15 @@ impl<'a> Recorder<'a> {
             return;
         }
         let (instruction, layout) =
-            (self.executable.code.instruction(label), self.executable.code.layout());
+            (self.code.instructions.instruction(label), self.code.instructions.layout());
         let mut envelope = self.sites[label.0 as usize].envelope;
         if self.costs.get(label.0).depends_on_a0 {
             let a0 = thread.registers.read(ADDRESS);
             let position =
                 self.costs.intern(Cost::of(instruction, label, &a0, layout, self.device));
             self.push(thread, position);
-            if let Operands::Send(send) = &instruction.operands {
-                let open = |bits| Envelope::open(instruction, send, bits, layout);
-                envelope = descriptors(send, &a0).and_then(open).ok();
+            if matches!(self.costs.get(label.0).effect, Effect::Send(_)) {
+                envelope = Envelope::open(instruction, &a0, layout).ok();
             }
         }
         if let Some(envelope) = envelope {
@@ -187,15 +179,16 @@ impl<'a> Recorder<'a> {
                 channels & thread.unmasked(instruction) & predication.passing(&thread.registers);
             let size = match enabled {
                 0 => 0,
-                _ => self.record_message(thread, &envelope, enabled >> instruction.channels.offset),
+                _ => self.record_message(thread, &envelope, enabled),
             };
             self.push(thread, size);
         }
     }
 
     /// Records the lines of a message, and returns its size.
-    fn record_message(&mut self, thread: &Thread, envelope: &Envelope, lanes: u32) -> u32 {
-        let Some(footprint) = Footprint::of(envelope, thread, lanes) else { return 1 };
+    fn record_message(&mut self, thread: &Thread, envelope: &Envelope, enabled: u32) -> u32 {
+        let Some(transfer) = envelope.transfer() else { return 1 };
+        let footprint = Footprint::of(transfer, thread, enabled);
         if footprint.surface == Surface::Local {
             return footprint.bank_cycles(self.device.memory.local_banks);
         }
@@ -212,7 +205,7 @@ impl Observer for Recorder<'_> {
     fn instruction(&mut self, _group: &Group, thread: &Thread, label: Label) {
         let site = &self.sites[label.0 as usize];
         if let Some(active_lanes) = &mut self.active_lanes {
-            let active = site.channels & thread.unmasked(self.executable.code.instruction(label));
+            let active = site.channels & thread.unmasked(self.code.instructions.instruction(label));
             active_lanes[label.0 as usize] += u64::from(active.count_ones());
         }
         if site.is_traced {

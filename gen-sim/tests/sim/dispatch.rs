@@ -4,11 +4,12 @@ use gen_isa::Access::{Read, Write};
 use gen_isa::*;
 use gen_sim::*;
 
+use crate::data_port;
 use crate::messages::{DATA, TO_ADDRESSES, TO_SCRATCH, dwords, send};
 use crate::rig::{BARRIER, END, Rig, info, parse};
 
 fn atomic(operation: AtomicOperation, surface: Surface) -> Message {
-    Message::Atomic { operation, surface, lanes: Lanes::Eight, bytes: 4, returns: true }
+    data_port::atomic(operation, surface, 8, 4, true)
 }
 
 #[test]
@@ -206,7 +207,8 @@ fn a_debugger_finds_nothing_where_there_is_nothing() {
     assert_eq!(empty, Ok((0, Ok(false))));
 
     let elements = executable.debug(&mut Memory::new(), &launch(8), |session| {
-        [1, 1 << 30].map(|index| session.thread(0).register(Place::at_byte(0), Type::Ud, index))
+        [1, 1 << 30]
+            .map(|index| session.thread(0).register(Isa::default().place_at(0), Type::Ud, index))
     });
     assert_eq!(elements, Ok([Some(0), None]));
 }
@@ -234,7 +236,7 @@ fn a_sub_buffer_starts_at_its_offset_by_surface_and_by_address() {
 #[test]
 fn program_scope_data_is_relocated_and_outlives_a_launch() {
     // The constant section holds a pointer to the second dword of the global section.
-    let (surface, lanes) = (Surface::Stateless64, Lanes::Eight);
+    let (surface, lanes) = (Surface::Stateless64, 8);
     let lines = format!(
         "(W) mov (1|M0) r16.0<1>:uq 0x6E10CA2E:uq
         {}
@@ -243,12 +245,12 @@ fn program_scope_data_is_relocated_and_outlives_a_launch() {
         (W) mov (1|M0) r20.0<1>:d r24.0<0;1,0>:d
         (W) mov (1|M0) r16.0<1>:d 0:w
         {}{END}",
-        send(1, Message::Scattered { access: Read, surface, lanes, element_bytes: 8, count: 1 }),
+        send(1, data_port::scattered(Read, surface, lanes, 8, 1)),
         send(1, atomic(AtomicOperation::Increment, surface)),
         send(1, dwords(Write, DATA)),
     );
-    let code = Assembly::parse(&lines).unwrap().encode(Isa::default()).unwrap();
-    let mut zebin = Zebin::new(vec![Kernel { info: info(SimdWidth::Simd8), code }]);
+    let code = Assembly::parse(Isa::default(), &lines).unwrap().encode().unwrap();
+    let mut zebin = Zebin::new(Isa::default(), vec![Kernel { info: info(SimdWidth::Simd8), code }]);
     zebin.data = vec![
         DataSection { kind: DataKind::Constant, bytes: 4u64.to_le_bytes().to_vec() },
         DataSection { kind: DataKind::Global, bytes: vec![0, 0, 0, 0, 40, 0, 0, 0] },
@@ -280,13 +282,13 @@ fn program_scope_data_is_relocated_and_outlives_a_launch() {
 #[test]
 fn a_kernel_calls_shared_code_by_its_address() {
     use gen_isa::*;
-    let assemble = |text: &str| Assembly::parse(text).unwrap().encode(Isa::default()).unwrap();
+    let assemble = |text: &str| Assembly::parse(Isa::default(), text).unwrap().encode().unwrap();
     let caller = "(W) mov (1) r10<1>:uq 0x0:uq
         (W) add (1) r10<1>:d -ip<0;1,0>:ud r10<0;1,0>:d
         (W) add (1) r10<1>:d r10<0;1,0>:d -48:d
         (W) jmpi r10.0";
     let info = KernelInfo::new("k", gen_isa::Isa::default(), SimdWidth::Simd8);
-    let mut zebin = Zebin::new(vec![Kernel { info, code: assemble(caller) }]);
+    let mut zebin = Zebin::new(Isa::default(), vec![Kernel { info, code: assemble(caller) }]);
     let bytes = assemble(&format!("illegal\n{}", crate::rig::END));
     zebin.data.push(DataSection { kind: DataKind::SharedCode, bytes });
     zebin.relocations.push(Relocation {

@@ -7,6 +7,7 @@ use gen_isa::*;
 use gen_sim::Executable;
 use rand::prelude::*;
 
+use crate::data_port;
 use crate::rig::{Rig, filled, state_frame};
 
 const INTEGERS: &[Type] = {
@@ -173,34 +174,29 @@ impl Draw {
     /// A message whose addresses are in r16, or for scratch blocks its header in r0.
     fn send(&mut self, surface: Surface) -> Option<Instruction> {
         let access = self.pick(&[Access::Read, Access::Write]);
-        let lanes = self.pick(&[Lanes::Eight, Lanes::Sixteen]);
+        let lanes = self.pick(&[8, 16]);
         let message = match self.0.random_range(0..4) {
-            0 => Message::Untyped {
-                access,
-                surface,
-                lanes,
-                components: self.pick(&[1, 1, 3, 5, 8, 15]),
-            },
+            0 => data_port::untyped(access, surface, lanes, self.pick(&[1, 1, 3, 5, 8, 15])),
             1 => {
                 let (element_bytes, count) = (self.pick(&[1, 1, 4, 8]), self.pick(&[1, 2, 4]));
-                Message::Scattered { access, surface, lanes, element_bytes, count }
+                data_port::scattered(access, surface, lanes, element_bytes, count)
             }
             2 => {
                 let (operation, bytes) = (self.pick(AtomicOperation::ALL), self.pick(&[4, 4, 8]));
-                Message::Atomic { operation, surface, lanes, bytes, returns: self.one_in(2) }
+                data_port::atomic(operation, surface, lanes, bytes, self.one_in(2))
             }
             _ => {
                 let (offset, registers) = (self.0.random_range(0..14), self.pick(&[1, 2, 4]));
-                Message::Scratch { access, offset, registers, dword_masked: self.one_in(2) }
+                data_port::scratch(access, offset, registers, self.one_in(2))
             }
         };
-        let is_scratch = matches!(message, Message::Scratch { .. });
+        let is_scratch = message.lanes().is_none();
         let payload = Grf(if is_scratch { 0 } else { 16 });
         let data = (is_scratch || self.one_in(2)).then_some(Grf(20));
         let response = Grf(self.pick(&[16, 20, 20, 20]));
-        let send = Send::new(message, Some(response), payload, data).ok()?;
+        let send = Send::new(Isa::default(), message, Some(response), payload, data).ok()?;
         let opcode = if data.is_some() { Opcode::Sends } else { Opcode::Send };
-        let size = self.pick(&[1, 4, 8, lanes.count() as u8, lanes.count() as u8]);
+        let size = self.pick(&[1, 4, 8, lanes, lanes]);
         Some(self.instruction(opcode, size, Operands::Send(send)))
     }
 }
@@ -213,7 +209,11 @@ fn agree<const N: usize>(
     instructions: [Instruction; N],
 ) -> bool {
     let [general, portable, native] = rig.run_each(&filled(frame, instructions.clone()));
-    assert!(portable == general && native == general, "seed {seed}:\n{}", Listing(&instructions));
+    assert!(
+        portable == general && native == general,
+        "seed {seed}:\n{}",
+        Listing(Isa::default(), &instructions)
+    );
     general.is_ok()
 }
 

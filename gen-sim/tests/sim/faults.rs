@@ -1,11 +1,12 @@
 //! What stops a kernel, and what the report says.
 
 use gen_isa::Access::{Read, Write};
-use gen_isa::{Assembly, BlockSize, Isa, Kernel, Message, SimdWidth, Surface};
+use gen_isa::{Assembly, Isa, Kernel, SimdWidth, Surface};
 use gen_sim::{
     Argument, Checks, Executable, FaultKind, Launch, Memory, NdRange, Protection, RunError,
 };
 
+use crate::data_port;
 use crate::messages::{DATA, TO_ADDRESSES, TO_SCRATCH, dwords, send};
 use crate::rig::{BARRIER, Rig, info};
 
@@ -113,7 +114,7 @@ fn illegal_and_unsupported_instructions_say_why() {
 #[test]
 fn machine_code_has_the_limits_of_the_hardware() {
     let fault = |text: &str| {
-        let code = Assembly::parse(text).unwrap().encode(Isa::default()).unwrap();
+        let code = Assembly::parse(Isa::default(), text).unwrap().encode().unwrap();
         let executable = Executable::from_kernel(&Kernel { info: info(SimdWidth::Simd16), code });
         let launch = Launch::new(NdRange::new([16], [16]), vec![Argument::Null; 2]);
         match executable.unwrap().run(&mut Memory::new(), &launch) {
@@ -244,8 +245,8 @@ fn a_block_that_wraps_around_the_address_space_is_survived() {
     let mut rig = Rig::new().set(16, &[-16i64]);
     rig.launch.checks = Checks::AllFaults;
     for access in [Read, Write] {
-        let (surface, size) = (Surface::Stateless64, BlockSize::Registers(1));
-        let lines = send(1, Message::Block { access, surface, size, dword_aligned: false });
+        let (surface, size) = (Surface::Stateless64, 0..32);
+        let lines = send(1, data_port::block(access, surface, size, false));
         let Err(RunError::Faults(found)) = rig.try_run(&lines) else { panic!() };
         assert!(matches!(found.faults[0].first.kind, FaultKind::OutOfBounds(_)), "{found}");
         assert!(found.is_finished);

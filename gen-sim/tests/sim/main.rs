@@ -2,7 +2,10 @@
 
 mod control_flow;
 mod crosstalk;
-mod devices;
+#[path = "../../../gen-isa/tests/common/data_port.rs"]
+mod data_port;
+mod device;
+mod device_files;
 mod dispatch;
 mod engines;
 mod faults;

@@ -1,8 +1,9 @@
 //! Loads, stores and atomics.
 
 use gen_isa::Access::{Read, Write};
-use gen_isa::{AtomicOperation, BlockSize, Lanes, Message, Surface};
+use gen_isa::{AtomicOperation, Message, Surface};
 
+use crate::data_port;
 use crate::rig::Rig;
 
 pub const DATA: Surface = Surface::Bound(1);
@@ -14,12 +15,12 @@ pub const TO_SCRATCH: &str = "(W) and (1|M0) r40.0<1>:ud r0.5<0;1,0>:ud 0xFFFFFC
 
 /// A send with its addresses or header in r16, its data in r20 and its response in r24.
 pub fn send(size: u32, message: Message) -> String {
-    let bits = message.split_descriptors().unwrap();
+    let bits = message.split_descriptors(gen_isa::Isa::default()).unwrap();
     format!("sends ({size}|M0) r24 r16 r20 {:#X} {:#X}\n", bits.extended, bits.descriptor)
 }
 
 pub fn dwords(access: gen_isa::Access, surface: Surface) -> Message {
-    Message::Untyped { access, surface, lanes: Lanes::Eight, components: 1 }
+    data_port::untyped(access, surface, 8, 1)
 }
 
 fn counting() -> Rig {
@@ -28,12 +29,7 @@ fn counting() -> Rig {
 
 #[test]
 fn untyped_components_are_packed_in_blocks() {
-    let message = |access| Message::Untyped {
-        access,
-        surface: DATA,
-        lanes: Lanes::Eight,
-        components: 0b1010,
-    };
+    let message = |access| data_port::untyped(access, DATA, 8, 0b1010);
     let state = counting().set(16, &[16, 0]).run(&send(2, message(Read)));
     state.expect(24, [5, 1, 0]);
     state.expect(25, [7, 3, 0]);
@@ -50,13 +46,7 @@ fn disabled_lanes_touch_neither_memory_nor_their_response() {
 
 #[test]
 fn byte_scattered_messages_need_no_alignment_and_leave_upper_bytes_undefined() {
-    let message = |access| Message::Scattered {
-        access,
-        surface: DATA,
-        lanes: Lanes::Eight,
-        element_bytes: 1,
-        count: 2,
-    };
+    let message = |access| data_port::scattered(access, DATA, 8, 1, 2);
     let mut rig =
         Rig::new().data(&[1u8, 2, 3, 4, 5, 6]).set(16, &[1, 4]).set(20, &[0x0A0B_0C0D, -1]);
     rig.run(&send(2, message(Write))).expect_data([1u8, 0x0D, 0x0C, 4, 0xFF, 0xFF]);
@@ -68,8 +58,8 @@ fn byte_scattered_messages_need_no_alignment_and_leave_upper_bytes_undefined() {
 
 #[test]
 fn a64_scattered_quadwords_go_element_by_element() {
-    let (surface, lanes) = (Surface::Stateless64, Lanes::Eight);
-    let message = Message::Scattered { access: Read, surface, lanes, element_bytes: 8, count: 2 };
+    let (surface, lanes) = (Surface::Stateless64, 8);
+    let message = data_port::scattered(Read, surface, lanes, 8, 2);
     let state = counting().set(16, &[16, 0]).run(&format!("{TO_ADDRESSES}\n{}", send(2, message)));
     state.expect(24, [4, 5, 0, 1]);
     state.expect(26, [6, 7, 2, 3]);
@@ -119,13 +109,7 @@ fn atomics_return_the_old_value_and_lanes_take_turns() {
         (CompareExchange, [6, 6], 22),
     ];
     for (operation, returned, left) in cases {
-        let message = |surface, bytes| Message::Atomic {
-            operation,
-            surface,
-            lanes: Lanes::Eight,
-            bytes,
-            returns: true,
-        };
+        let message = |surface, bytes| data_port::atomic(operation, surface, 8, bytes, true);
         let state = Rig::new()
             .data(&[6])
             .set(20, &[-3, 6])
@@ -144,18 +128,12 @@ fn atomics_return_the_old_value_and_lanes_take_turns() {
 
 #[test]
 fn block_reads_fill_their_half_and_may_run_past_the_end() {
-    let read =
-        |size| send(1, Message::Block { access: Read, surface: DATA, size, dword_aligned: true });
+    let read = |size| send(1, data_port::block(Read, DATA, size, true));
     let rig = counting().set(24, &[-1; 8]);
-    rig.set(16, &[0, 0, 4])
-        .run(&read(BlockSize::HighHalf))
-        .expect(24, [-1, -1, -1, -1, 1, 2, 3, 4]);
+    rig.set(16, &[0, 0, 4]).run(&read(16..32)).expect(24, [-1, -1, -1, -1, 1, 2, 3, 4]);
     let rig = counting().set(24, &[-1; 8]);
     rig.set(16, &[0, 0, 248])
-        .run(
-            &(read(BlockSize::Registers(1))
-                + "mov (2|M0) r24.2<1>:d 7:w\nmov (4|M0) r24.4<1>:d 7:w"),
-        )
+        .run(&(read(0..32) + "mov (2|M0) r24.2<1>:d 7:w\nmov (4|M0) r24.4<1>:d 7:w"))
         .expect(24, [62, 63, 7, 7, 7, 7, 7, 7]);
 }
 
@@ -166,21 +144,13 @@ fn only_a_read_may_run_into_the_padding_of_the_last_dword() {
     rig.run(&format!("{read}shl (1|M0) r24.0<1>:d r24.0<0;1,0>:d 8:w")).expect(24, [0x0706_0500]);
     rig.fault(&read);
     rig.fault(&send(1, dwords(Write, DATA)));
-    let byte = Message::Scattered {
-        access: Read,
-        surface: DATA,
-        lanes: Lanes::Eight,
-        element_bytes: 1,
-        count: 1,
-    };
+    let byte = data_port::scattered(Read, DATA, 8, 1, 1);
     rig.set(16, &[7]).fault(&send(1, byte));
 }
 
 #[test]
 fn a_masked_spill_writes_only_the_enabled_dwords() {
-    let scratch = |access, dword_masked| {
-        send(8, Message::Scratch { access, offset: 3, registers: 1, dword_masked })
-    };
+    let scratch = |access, dword_masked| send(8, data_port::scratch(access, 3, 1, dword_masked));
     let lines = format!(
         "(W) mov (8|M0) r16.0<1>:ud r0.0<8;8,1>:ud
         (W) {}
@@ -199,7 +169,7 @@ fn a_masked_spill_writes_only_the_enabled_dwords() {
 #[test]
 fn only_a_fill_that_starts_inside_may_run_past_the_end_of_scratch() {
     let block = |access, offset, registers| {
-        let message = Message::Scratch { access, offset, registers, dword_masked: false };
+        let message = data_port::scratch(access, offset, registers, false);
         format!("(W) mov (8|M0) r16.0<1>:ud r0.0<8;8,1>:ud\n(W) {}\n", send(8, message))
     };
     let (rig, last) = (Rig::new().set(20, &[1; 8]).set(25, &[-1; 8]), 15);
@@ -220,10 +190,10 @@ fn the_descriptor_can_come_from_a0() {
 fn a_block_write_leaves_the_dwords_of_disabled_channels() {
     let rig = counting().set(16, &[0; 8]).set(20, &[-1; 16]);
     let write = |size| {
-        let message = Message::Block { access: Write, surface: DATA, size, dword_aligned: false };
+        let message = data_port::block(Write, DATA, size, false);
         rig.run(&format!("(W) mov (1|M0) f0.0<1>:uw 0x25:uw\n(f0.0) {}", send(8, message)))
     };
-    write(BlockSize::LowHalf).expect_data([-1, 1, -1, 3, 4, 5]);
-    write(BlockSize::HighHalf).expect_data([0, -1, 2, 3, 4, 5]);
-    write(BlockSize::Registers(2)).expect_data([-1, 1, -1, 3, 4, -1, 6, 7, -1, 9, -1, 11]);
+    write(0..16).expect_data([-1, 1, -1, 3, 4, 5]);
+    write(16..32).expect_data([0, -1, 2, 3, 4, 5]);
+    write(0..64).expect_data([-1, 1, -1, 3, 4, -1, 6, 7, -1, 9, -1, 11]);
 }

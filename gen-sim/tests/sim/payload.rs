@@ -35,8 +35,8 @@ fn outcome(info: KernelInfo, arguments: &[Argument], lines: &str) -> [u32; 4] {
     let lines = format!(
         "(W) mov (8) r125:ud 0:ud\n{lines}\n(W) sends (8) null r125 r20 0x4A 0x020A0001{END}"
     );
-    let code = Assembly::parse(&lines).unwrap().encode(Isa::default()).unwrap();
-    let mut zebin = Zebin::new(vec![Kernel { info, code }]);
+    let code = Assembly::parse(Isa::default(), &lines).unwrap().encode().unwrap();
+    let mut zebin = Zebin::new(Isa::default(), vec![Kernel { info, code }]);
     zebin.data = vec![
         DataSection { kind: DataKind::Constant, bytes: vec![3; 16] },
         DataSection { kind: DataKind::Global, bytes: vec![5; 16] },

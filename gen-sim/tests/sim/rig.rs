@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use bytemuck::Pod;
 use gen_isa::{
-    ArgumentInfo, ArgumentKind, Assembly, Binding, Instruction, KernelInfo, Opcode, PayloadContent,
-    PayloadField, SimdWidth,
+    ArgumentInfo, ArgumentKind, Assembly, Binding, Instruction, Isa, KernelInfo, Opcode,
+    PayloadContent, PayloadField, SimdWidth,
 };
 use gen_sim::{
     Argument, Device, Engine, Executable, Fault, Launch, Memory, NdRange, Protection, RunError,
@@ -34,7 +34,7 @@ const REGISTER_BYTES: usize = 16 * 32;
 
 /// A kernel of two buffers, `registers` and `data`, which are surfaces 0 and 1.
 pub fn info(simd: SimdWidth) -> KernelInfo {
-    let mut info = KernelInfo::new("test", gen_isa::Isa::default(), simd);
+    let mut info = KernelInfo::new("test", Isa::default(), simd);
     for (index, name) in (0..).zip(["registers", "data"]) {
         let kind = ArgumentKind::GlobalBuffer;
         info.arguments.push(ArgumentInfo::new(name.into(), kind, "uint*".into(), 8));
@@ -50,7 +50,8 @@ pub fn info(simd: SimdWidth) -> KernelInfo {
 }
 
 pub fn parse(text: &str) -> Vec<Instruction> {
-    let assembly = Assembly::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let assembly =
+        Assembly::parse(Isa::default(), text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     assembly.instructions().to_vec()
 }
 

@@ -1,12 +1,13 @@
 //! Reads that are faults only if they are used. The rig stores r16 to r31, so what is left there is used.
 
 use gen_isa::Access::{Read, Write};
-use gen_isa::{BlockSize, Lanes, Message, Surface};
+use gen_isa::Surface;
 use gen_sim::{
     Argument, Checks, Executable, FaultKind, Launch, Mapping, Memory, NdRange, Operation,
     Protection, RunError,
 };
 
+use crate::data_port;
 use crate::messages::{DATA, TO_ADDRESSES, dwords, send};
 use crate::rig::{BARRIER, END, Rig, info, parse};
 
@@ -14,14 +15,14 @@ const BRANCH: &str = "(f0.0) if (8|M0) END END\nEND:\nendif (8|M0) NEXT\nNEXT:";
 
 /// Eight dwords from the start of a buffer that has three, moved to r40.
 fn widened() -> String {
-    let size = BlockSize::Registers(1);
-    let read = send(8, Message::Block { access: Read, surface: DATA, size, dword_aligned: true });
+    let size = 0..32;
+    let read = send(8, data_port::block(Read, DATA, size, true));
     format!("{read}(W) mov (8|M0) r40.0<1>:d r24.0<8;8,1>:d\n(W) mov (8|M0) r24.0<1>:d 0:w\n")
 }
 
 fn scratch(access: gen_isa::Access) -> String {
-    let message = Message::Scratch { access, offset: 1, registers: 1, dword_masked: false };
-    let bits = message.split_descriptors().unwrap();
+    let message = data_port::scratch(access, 1, 1, false);
+    let bits = message.split_descriptors(gen_isa::Isa::default()).unwrap();
     format!("(W) sends (8|M0) r41 r0 r40 {:#X} {:#X}\n", bits.extended, bits.descriptor)
 }
 
@@ -81,8 +82,7 @@ fn following_a_read_changes_no_count() {
 
 #[test]
 fn a_write_only_buffer_may_be_read_to_put_it_back() {
-    let pairs =
-        |access| Message::Untyped { access, surface: DATA, lanes: Lanes::Eight, components: 3 };
+    let pairs = |access| data_port::untyped(access, DATA, 8, 3);
     let store_back = |between: &str| {
         let mut rig = Rig::new().data(&[1, 2, 3, 4]).set(20, &[9]);
         rig.protection = Protection::WriteOnly;

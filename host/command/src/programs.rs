@@ -165,10 +165,10 @@ impl Build {
 }
 
 fn assemble(path: &Path, text: &str) -> Result<Zebin> {
-    let info = KernelInfo::from_header(text).at_place_in(path)?;
-    let assembly = Assembly::parse(text).at_place_in(path)?;
+    let info = KernelInfo::from_header(Isa::default(), text).at_place_in(path)?;
+    let assembly = Assembly::parse(Isa::default(), text).at_place_in(path)?;
     warn_of_violations(path, &assembly);
-    let code = assembly.encode(Isa::default()).at_place_in(path)?;
+    let code = assembly.encode().at_place_in(path)?;
     let mut lines = LineTable::default();
     let decoded = Code::decode(Isa::default(), &code).in_file(path)?;
     let spans = decoded.addresses().windows(2).take(assembly.instructions().len());
@@ -180,7 +180,7 @@ fn assemble(path: &Path, text: &str) -> Result<Zebin> {
         );
     }
     let name = info.name.clone();
-    let mut zebin = Zebin::new(vec![gen_isa::Kernel { info, code }]);
+    let mut zebin = Zebin::new(Isa::default(), vec![gen_isa::Kernel { info, code }]);
     zebin.lines.insert(name, lines);
     Ok(zebin)
 }

@@ -138,7 +138,6 @@ impl<'a> Launcher<'a> {
             Err(RunError::Fault(fault)) => (None, vec![(*fault).into()], false),
             Err(RunError::Faults(found)) => (None, found.faults, found.is_finished),
             Err(RunError::Launch(error)) => return Err(error),
-            Err(error) => unreachable!("{error}"),
         };
         for &position in self.results.iter().filter(|_| is_finished) {
             if let Argument::Buffer(buffer) = launch.arguments[position] {

@@ -23,7 +23,6 @@ fn parameter(argument: &ArgumentInfo) -> Result<Parameter<'_>, Unpassable> {
         ArgumentKind::GlobalBuffer => ParameterKind::Global,
         ArgumentKind::ConstantBuffer => ParameterKind::Constant,
         ArgumentKind::Local => ParameterKind::Local,
-        _ => return Err(Unpassable(format!("{type_name} {name}"))),
     };
     Ok(Parameter { name, type_name, kind })
 }

@@ -1,6 +1,6 @@
 //! genlab's compiler as the back end.
 
-use gen_isa::Zebin;
+use gen_isa::{Isa, Zebin};
 use genlab_compiler::Options;
 use genlab_ir::Kernel;
 use genlab_toolchain::Ocloc;
@@ -26,7 +26,7 @@ pub fn executable(front_end: &Ocloc, input: Input, options: &Options) -> Built {
         Input::Modules([module]) => (module.clone(), String::new()),
         Input::Modules(_) => return Err(refusal("linking several modules is not supported")),
     };
-    let mut zebin = Zebin::new(Vec::new());
+    let mut zebin = Zebin::new(Isa::default(), Vec::new());
     for kernel in Kernel::all_from_spirv(&module).map_err(refusal)? {
         genlab_compiler::compile(kernel, options).map_err(refusal)?.add_to(&mut zebin);
     }

@@ -1,6 +1,8 @@
 //! Which dwords of the register file are taken.
 
-use gen_isa::GRF_BYTES;
+use std::ops::Range;
+
+use gen_isa::Isa;
 
 const GRFS: usize = u128::BITS as usize;
 
@@ -12,20 +14,10 @@ pub(super) struct Span {
     pub bytes: u32,
 }
 
-impl Span {
-    fn grfs(self) -> std::ops::Range<usize> {
-        (self.address / GRF_BYTES) as usize
-            ..(self.address + self.bytes).div_ceil(GRF_BYTES) as usize
-    }
-
-    fn dwords(self) -> u8 {
-        u8::MAX >> (8 - self.bytes.min(GRF_BYTES) / 4) << (self.address % GRF_BYTES / 4)
-    }
-}
-
 pub(super) struct File {
+    isa: Isa,
     /// A bit for each taken dword of each GRF.
-    taken: [u8; GRFS],
+    taken: [u16; GRFS],
     /// A bit for each GRF that is wholly free.
     empty: u128,
     /// A bit for each GRF that is partly free.
@@ -34,45 +26,57 @@ pub(super) struct File {
 
 impl File {
     /// The first `grfs` registers, all free.
-    pub fn new(grfs: u32) -> Self {
-        Self { taken: [0; GRFS], empty: u128::MAX >> (u128::BITS - grfs), shared: 0 }
+    pub fn new(isa: Isa, grfs: u32) -> Self {
+        Self { isa, taken: [0; GRFS], empty: u128::MAX >> (u128::BITS - grfs), shared: 0 }
     }
 
     /// The address of some free space. Whole registers come from the bottom of the file and scalars
     /// from the top, so that scalars do not break up the runs that vectors need.
     pub fn find(&self, bytes: u32) -> Option<u32> {
-        if bytes >= GRF_BYTES {
+        let grf_bytes = self.isa.grf_bytes();
+        if bytes >= grf_bytes {
             let starts =
-                (0..bytes / GRF_BYTES).fold(u128::MAX, |starts, n| starts & self.empty >> n);
-            return (starts != 0).then(|| starts.trailing_zeros() * GRF_BYTES);
+                (0..bytes / grf_bytes).fold(u128::MAX, |starts, n| starts & self.empty >> n);
+            return (starts != 0).then(|| starts.trailing_zeros() * grf_bytes);
         }
         let mut candidates = self.shared;
         while let Some(grf) = candidates.checked_ilog2() {
-            let mut places = (grf * GRF_BYTES..(grf + 1) * GRF_BYTES).step_by(bytes as usize);
+            let mut places = (grf * grf_bytes..(grf + 1) * grf_bytes).step_by(bytes as usize);
             if let Some(address) = places.find(|&address| self.is_free(Span { address, bytes })) {
                 return Some(address);
             }
             candidates ^= 1 << grf;
         }
-        self.empty.checked_ilog2().map(|grf| grf * GRF_BYTES)
+        self.empty.checked_ilog2().map(|grf| grf * grf_bytes)
     }
 
     pub fn is_free(&self, span: Span) -> bool {
-        span.grfs().all(|grf| self.taken[grf] & span.dwords() == 0)
+        self.grfs(span).all(|grf| self.taken[grf] & self.dwords(span) == 0)
     }
 
     pub fn take(&mut self, span: Span) {
-        span.grfs().for_each(|grf| self.set(grf, self.taken[grf] | span.dwords()));
+        self.grfs(span).for_each(|grf| self.set(grf, self.taken[grf] | self.dwords(span)));
     }
 
     pub fn release(&mut self, span: Span) {
-        span.grfs().for_each(|grf| self.set(grf, self.taken[grf] & !span.dwords()));
+        self.grfs(span).for_each(|grf| self.set(grf, self.taken[grf] & !self.dwords(span)));
     }
 
-    fn set(&mut self, grf: usize, dwords: u8) {
+    fn grfs(&self, Span { address, bytes }: Span) -> Range<usize> {
+        let grf_bytes = self.isa.grf_bytes();
+        (address / grf_bytes) as usize..(address + bytes).div_ceil(grf_bytes) as usize
+    }
+
+    /// A bit for each dword that a span has of each of its GRFs.
+    fn dwords(&self, Span { address, bytes }: Span) -> u16 {
+        let grf_bytes = self.isa.grf_bytes();
+        u16::MAX >> (u16::BITS - bytes.min(grf_bytes) / 4) << (address % grf_bytes / 4)
+    }
+
+    fn set(&mut self, grf: usize, dwords: u16) {
+        let is_full = dwords.count_ones() == self.isa.grf_bytes() / 4;
         self.taken[grf] = dwords;
         self.empty = self.empty & !(1 << grf) | u128::from(dwords == 0) << grf;
-        self.shared =
-            self.shared & !(1 << grf) | u128::from(dwords != 0 && dwords != u8::MAX) << grf;
+        self.shared = self.shared & !(1 << grf) | u128::from(dwords != 0 && !is_full) << grf;
     }
 }

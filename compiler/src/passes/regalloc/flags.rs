@@ -4,11 +4,9 @@
 //! scalar register, and passes through that one at each instruction that names it.
 
 use cranelift_entity::SecondaryMap;
-use gen_isa::{Isa, Type};
+use gen_isa::Type;
 
-use crate::machine::{
-    Binding, Inst, Interval, Intervals, Machine, Operand, Register, Slice, VFlag,
-};
+use crate::machine::{Binding, Inst, Interval, Intervals, Machine, Operand, Slice, VFlag};
 
 /// Keeps `intervals` up to date.
 pub(super) fn allocate(
@@ -19,7 +17,7 @@ pub(super) fn allocate(
         intervals.flags.iter().filter_map(|(flag, &i)| Some((flag, i?))).collect();
     order.sort_by_key(|(_, interval)| interval.start);
 
-    let count = Isa::default().flag_count();
+    let count = machine.info.isa.flag_count();
     let (assignment, spilled) = scan(&order, count);
     if spilled.is_empty() {
         return assignment;
@@ -28,8 +26,7 @@ pub(super) fn allocate(
     let mut homes = SecondaryMap::<VFlag, Option<Slice>>::new();
     for flag in spilled {
         assignment[flag] = count - 1;
-        homes[flag] =
-            Some(Slice::new(machine.registers.push(Register::new(2, Binding::Free)), 0, Type::Uw));
+        homes[flag] = Some(Slice::new(machine.new_register(2, Binding::Free), 0, Type::Uw));
     }
 
     for (position, inst) in (0..).zip(std::mem::take(&mut machine.code)) {

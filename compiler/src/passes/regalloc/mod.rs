@@ -57,7 +57,8 @@ pub(crate) fn regalloc(mut machine: Machine, options: &Options) -> Result<Alloca
         );
         let outcome = scan::scan(&round, &vectors, &costs, options.grfs)?;
         if outcome.spilled.is_empty() {
-            let assignment = Assignment { registers: outcome.addresses, flags };
+            let assignment =
+                Assignment { isa: machine.info.isa, registers: outcome.addresses, flags };
             let instructions = round.emit(&assignment);
             let positions = round.positions(&assignment);
             let spill_bytes = round.info.scratch_bytes - machine.info.scratch_bytes;

@@ -3,7 +3,7 @@
 //! A vector gets all its registers when its first member starts, and gives them back member by member.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gen_isa::{GRF_BYTES, Grf};
+use gen_isa::Grf;
 
 use super::file::{File, Span};
 use super::policy::Costs;
@@ -52,8 +52,14 @@ pub(super) fn scan(
 
     let mut outcome = Outcome { addresses: SecondaryMap::new(), spilled: Vec::new() };
     outcome.addresses.resize(machine.registers.len());
-    let mut scan =
-        Scan { machine, costs, intervals, file: File::new(grfs), active: Vec::new(), outcome };
+    let mut scan = Scan {
+        machine,
+        costs,
+        intervals,
+        file: File::new(machine.info.isa, grfs),
+        active: Vec::new(),
+        outcome,
+    };
     let mut placed = EntitySet::new();
     for (start, _, register) in order {
         let horizon =
@@ -64,13 +70,14 @@ pub(super) fn scan(
         let fits = match (machine.registers[register].binding, vectors.homes[register]) {
             (Binding::Payload(Grf(number)), _) if number >= grfs => false,
             (Binding::Payload(Grf(number)), _) => {
-                scan.admit(&[(register, 0)], number * GRF_BYTES);
+                scan.admit(&[(register, 0)], number * machine.grf_bytes());
                 true
             }
             (_, Some((vector, _))) if !placed.insert(vector) => true,
-            (_, Some((vector, _))) => {
-                scan.place(&vectors.members[vector], vectors.grfs(vector, machine) * GRF_BYTES)
-            }
+            (_, Some((vector, _))) => scan.place(
+                &vectors.members[vector],
+                vectors.grfs(vector, machine) * machine.grf_bytes(),
+            ),
             (_, None) => scan.place(&[(register, 0)], machine.registers[register].bytes),
         };
         // What has been spilled so far may still make room in the next round.
@@ -124,7 +131,7 @@ impl Scan<'_> {
     fn admit(&mut self, members: &[(VReg, u32)], address: u32) {
         for &(register, offset) in members {
             let span = Span {
-                address: address + offset * GRF_BYTES,
+                address: address + offset * self.machine.grf_bytes(),
                 bytes: self.machine.registers[register].bytes,
             };
             let keeper =

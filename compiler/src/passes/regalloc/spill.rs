@@ -11,7 +11,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gen_isa::{Access, Channels, GRF_BYTES, Message, Type};
+use gen_isa::{Access, Channels, Isa, MemoryOp, Type};
 
 use crate::machine::{
     Binding, Inst, Intervals, Machine, Operation, Part, Position, Register, Role, Slice, VReg,
@@ -50,6 +50,7 @@ pub(super) fn rewrite(
         data: data.clone(),
         locations: locations.clone(),
     };
+    let isa = info.isa;
     let slots = assign_slots(&mut machine, intervals, spilled)?;
     if spilled.is_empty() {
         return Ok(Machine { code: code.clone(), ..machine });
@@ -69,7 +70,7 @@ pub(super) fn rewrite(
                 let window = window_for(&mut windows, &mut machine, *slice, inst.channels.size);
                 let is_first =
                     intervals.registers[slice.register].is_some_and(|i| i.start == position);
-                match (role, write_back(inst, *slice, registers[slice.register], is_first)) {
+                match (role, write_back(isa, inst, *slice, registers[slice.register], is_first)) {
                     (Role::Read, _) => window.needs_fill = true,
                     (Role::Write, None) => {
                         (window.needs_fill, window.spill) = (true, Some(Mask::None))
@@ -77,7 +78,7 @@ pub(super) fn rewrite(
                     (Role::Write, mask) => window.spill = mask,
                 }
                 slice.register = window.temporary;
-                slice.offset -= (window.grfs.start * GRF_BYTES) as u16;
+                slice.offset -= (window.grfs.start * isa.grf_bytes()) as u16;
                 if role == Role::Write && Bug::SpillDropsSubregister.is_planted() {
                     slice.offset = 0;
                 }
@@ -85,7 +86,7 @@ pub(super) fn rewrite(
         });
         let message = |window: &Window, access, mask| Inst {
             location: inst.location,
-            ..scratch(window, slots[window.register], access, mask)
+            ..scratch(isa, window, slots[window.register], access, mask)
         };
         let fills =
             windows.iter().filter(|w| w.needs_fill).map(|w| message(w, Access::Read, Mask::None));
@@ -102,14 +103,12 @@ fn window_for<'w>(
     slice: Slice,
     lanes: u8,
 ) -> &'w mut Window {
-    let bytes = slice.extent(lanes);
-    let grfs = bytes.start / GRF_BYTES..bytes.end.div_ceil(GRF_BYTES);
+    let (bytes, grf_bytes) = (slice.extent(lanes), machine.grf_bytes());
+    let grfs = bytes.start / grf_bytes..bytes.end.div_ceil(grf_bytes);
     let known =
         windows.iter().position(|window| window.register == slice.register && window.grfs == grfs);
     let index = known.unwrap_or_else(|| {
-        let temporary = machine
-            .registers
-            .push(Register::new(grfs.len() as u32 * GRF_BYTES, Binding::Momentary));
+        let temporary = machine.new_register(grfs.len() as u32 * grf_bytes, Binding::Momentary);
         windows.push(Window {
             register: slice.register,
             grfs,
@@ -123,7 +122,13 @@ fn window_for<'w>(
 }
 
 /// How a write can be spilled without a fill, if it can.
-fn write_back(inst: &Inst, slice: Slice, register: Register, is_first: bool) -> Option<Mask> {
+fn write_back(
+    isa: Isa,
+    inst: &Inst,
+    slice: Slice,
+    register: Register,
+    is_first: bool,
+) -> Option<Mask> {
     if is_first || slice.stride > 1 && Bug::PartialWriteSpilledWhole.is_planted() {
         return Some(Mask::None);
     }
@@ -140,18 +145,14 @@ fn write_back(inst: &Inst, slice: Slice, register: Register, is_first: bool) -> 
     }
     let is_dword_per_lane = slice.stride == 1
         && slice.ty.bytes() == 4
-        && u32::from(slice.offset).is_multiple_of(GRF_BYTES);
+        && u32::from(slice.offset).is_multiple_of(isa.grf_bytes());
     (is_dword_per_lane && inst.channels.offset == 0 && !inst.no_mask).then_some(Mask::Lanes)
 }
 
-fn scratch(window: &Window, slot: u32, access: Access, mask: Mask) -> Inst {
-    let (offset, grfs) = ((slot + window.grfs.start) as u16, window.grfs.len() as u32);
-    let message = Message::Scratch {
-        access,
-        offset,
-        registers: grfs as u8,
-        dword_masked: mask == Mask::Lanes,
-    };
+fn scratch(isa: Isa, window: &Window, slot: u32, access: Access, mask: Mask) -> Inst {
+    let grfs = window.grfs.len() as u32;
+    let [offset, bytes] = [slot + window.grfs.start, grfs].map(|grfs| grfs * isa.grf_bytes());
+    let message = MemoryOp::spill(access, offset, bytes, mask == Mask::Lanes).into();
     let whole =
         |register, grfs| vec![Part { operand: Slice::new(register, 1, Type::Ud).into(), grfs }];
     let (header, content) = (whole(VReg::HEADER, 1), whole(window.temporary, grfs));
@@ -178,12 +179,12 @@ fn assign_slots(
         .collect();
     order.sort_by_key(|(interval, _)| interval.start);
 
-    let mut slots = SecondaryMap::new();
-    let mut top = machine.info.scratch_bytes.div_ceil(GRF_BYTES);
+    let (isa, mut slots) = (machine.info.isa, SecondaryMap::new());
+    let mut top = machine.info.scratch_bytes.div_ceil(isa.grf_bytes());
     // For each size, the slots by the position at which they come free.
     let mut pools: [BinaryHeap<(Reverse<Position>, u32)>; 5] = Default::default();
     for (interval, register) in order {
-        let grfs = machine.registers[register].grfs();
+        let grfs = machine.registers[register].grfs(isa);
         let pool = &mut pools[grfs as usize];
         let needed_from =
             if Bug::SpillSlotSharedWhileLive.is_planted() { interval.end } else { interval.start };
@@ -198,10 +199,10 @@ fn assign_slots(
     if top > REACH && !spilled.is_empty() {
         return Err(Error::TooMuchMemory {
             what: "private and spill",
-            bytes: (top * GRF_BYTES).into(),
-            limit: REACH * GRF_BYTES,
+            bytes: (top * isa.grf_bytes()).into(),
+            limit: REACH * isa.grf_bytes(),
         });
     }
-    machine.info.scratch_bytes = top * GRF_BYTES;
+    machine.info.scratch_bytes = top * isa.grf_bytes();
     Ok(slots)
 }

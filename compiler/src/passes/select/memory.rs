@@ -4,8 +4,8 @@
 //! share of the thread's scratch memory, so it can be uniform, and gets its base at each access.
 
 use gen_isa::{
-    Access, Arf, AtomicOperation, Binding, Channels, Condition, GRF_BYTES, Lanes, Message, Opcode,
-    Surface, Type,
+    Access, Arf, AtomicOperation, Binding, Channels, Condition, Isa, MemoryOp, Message, Opcode,
+    Shape, Surface, Type,
 };
 use genlab_ir::{Atomic, Fenced, Space, Value};
 
@@ -20,6 +20,7 @@ const BARRIER_ID: u64 = 0x8F00_0000;
 /// Where the lanes of a message point.
 #[derive(Clone, Copy)]
 struct Address {
+    isa: Isa,
     start: Operand,
     surface: Surface,
     /// 1 for a uniform load.
@@ -27,13 +28,19 @@ struct Address {
 }
 
 impl Address {
-    fn layout(self) -> Lanes {
-        if self.lanes == 16 { Lanes::Sixteen } else { Lanes::Eight }
+    /// The lanes that its messages are laid out for: at least a registerful of dwords.
+    fn layout(self) -> u8 {
+        self.lanes.max((self.isa.grf_bytes() / 4) as u8)
+    }
+
+    fn message(self, access: Access, shape: Shape) -> Message {
+        MemoryOp::per_lane(access, self.surface, self.layout(), shape).into()
     }
 
     fn part(self, operand: impl Into<Operand>) -> Part {
         let operand = operand.into();
-        Part { operand, grfs: u32::from(self.lanes.max(8)) * operand.ty().bytes() / GRF_BYTES }
+        let bytes = u32::from(self.layout()) * operand.ty().bytes();
+        Part { operand, grfs: bytes / self.isa.grf_bytes() }
     }
 
     /// The type in which elements of type `ty` travel.
@@ -90,25 +97,17 @@ impl Selector<'_> {
 
     /// Moves consecutive `unit`s of memory, one to or from each operand, in as few messages as can be.
     fn transfer(&mut self, access: Access, address: Address, unit: Type, operands: Vec<Operand>) {
-        let (surface, lanes) = (address.surface, address.layout());
         let per_message = match unit.bytes() {
             4 => 4,
             8 => 2,
             _ => 1,
         };
         for (index, chunk) in operands.chunks(per_message).enumerate() {
-            let count = chunk.len() as u8;
-            let message = match unit.bytes() {
-                4 => Message::Untyped { access, surface, lanes, components: (1 << count) - 1 },
-                8 => Message::Scattered { access, surface, lanes, element_bytes: 8, count },
-                bytes => Message::Scattered {
-                    access,
-                    surface,
-                    lanes,
-                    element_bytes: 1,
-                    count: bytes as u8,
-                },
+            let shape = match unit.bytes() as u8 {
+                bytes @ (4 | 8) => Shape::aligned(bytes, chunk.len() as u32),
+                bytes => Shape::unaligned(bytes),
             };
+            let message = address.message(access, shape);
             let start = match (index * per_message) as u64 * u64::from(unit.bytes()) {
                 0 => address.start,
                 skipped => self
@@ -138,14 +137,8 @@ impl Selector<'_> {
         }
         let data: Vec<Operand> =
             operands[1..].iter().map(|&value| self.source(value, 0, Type::Ud)).collect();
-        let Address { surface, lanes, .. } = address;
-        let message = Message::Atomic {
-            operation: operation(op),
-            surface,
-            lanes: address.layout(),
-            bytes: 4,
-            returns: target.is_some(),
-        };
+        let access = Access::Atomic { operation: operation(op), returns: target.is_some() };
+        let (message, lanes) = (address.message(access, Shape::aligned(4, 1)), address.lanes);
         for offset in (0..self.width).step_by(lanes.into()) {
             let parts = |operands: &[Operand]| {
                 operands.iter().map(|operand| address.part(operand.skip(offset))).collect()
@@ -213,7 +206,7 @@ impl Selector<'_> {
             Some(Space::Global) => (start, Surface::Stateless64),
             None => unreachable!("an address is a pointer"),
         };
-        Address { start, surface, lanes }
+        Address { isa: self.machine.info.isa, start, surface, lanes }
     }
 
     /// The hardware ignores the bit that tells null from the first local array, so an address near

@@ -18,7 +18,7 @@ mod payload;
 mod values;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gen_isa::{Arf, Opcode, SimdWidth, Type};
+use gen_isa::{Arf, Isa, Opcode, SimdWidth, Type};
 use genlab_ir::{self as ir, Kernel, Location, Op, Value};
 
 use crate::limits::Limit;
@@ -46,7 +46,7 @@ struct Selector<'p> {
     conditions: SecondaryMap<Value, Option<Location>>,
 }
 
-pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error> {
+pub(crate) fn select(program: &Stored, isa: Isa, simd: SimdWidth) -> Result<Machine, Error> {
     let kernel = &program.code.kernel;
     let lanes = kernel.sub_group_size.unwrap_or(simd.lanes());
     let simd = SimdWidth::from_lanes(lanes).filter(|&simd| simd != SimdWidth::Simd32);
@@ -54,7 +54,7 @@ pub(crate) fn select(program: &Stored, simd: SimdWidth) -> Result<Machine, Error
     let mut machine = Machine {
         code: Vec::with_capacity(5 * kernel.instruction_count() / 2),
         locations: kernel.locations.clone(),
-        ..Machine::new(payload::describe(kernel, simd))
+        ..Machine::new(payload::describe(kernel, isa, simd))
     };
     machine.registers.reserve(2 * kernel.instruction_count());
     let (cells, flags, inputs, location, conditions) = Default::default();

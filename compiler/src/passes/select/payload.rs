@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
 use gen_isa::{
-    ArgumentInfo, ArgumentKind, GRF_BYTES, Grf, KernelInfo, Opcode, PayloadContent, PayloadField,
+    ArgumentInfo, ArgumentKind, Grf, Isa, KernelInfo, Opcode, PayloadContent, PayloadField,
     SimdWidth, Type,
 };
 use genlab_ir::{Axis, Kernel, Op, Origin, Query, Space, Value};
@@ -13,16 +13,13 @@ use rustc_hash::FxHashMap;
 use super::Selector;
 use super::values::{Usage, raw};
 use crate::Error;
-use crate::machine::{Binding, Inst, Operand, Register, Slice, VReg};
+use crate::machine::{Binding, Inst, Operand, Slice, VReg};
 
 /// The pointer to the start of local memory, and of a work-item's private memory, so that no object
 /// is at null. The hardware ignores this bit of a local address, and Intel's compiler sets it too.
 pub(super) const FIRST_OBJECT: u64 = 1 << 28;
 /// Stands for the address of the tables. It needs all 64 bits, and points at nothing.
 const UNRELOCATED: u64 = 0xDEAD << 48;
-const MAX_LOCAL_BYTES: u32 = 64 << 10;
-/// The most scratch memory that a thread can be given.
-const MAX_SCRATCH_BYTES: u32 = 2 << 20;
 /// The dwords of r0 that hold the group's id.
 const GROUP_ID: [u16; 3] = [1, 6, 7];
 /// The dword of r0, and its bits, that hold the address of the thread's scratch memory.
@@ -40,8 +37,8 @@ pub(super) struct Inputs {
 }
 
 /// The kernel's description, before anything is laid out.
-pub(super) fn describe(kernel: &Kernel, simd: SimdWidth) -> KernelInfo {
-    let mut info = KernelInfo::new(kernel.name.clone(), gen_isa::Isa::default(), simd);
+pub(super) fn describe(kernel: &Kernel, isa: Isa, simd: SimdWidth) -> KernelInfo {
+    let mut info = KernelInfo::new(kernel.name.clone(), isa, simd);
     let mut insts = kernel.blocks.values().flat_map(|block| &block.insts);
     if insts.any(|inst| matches!(inst.op, Op::Query(Query::GlobalId | Query::LocalId, _))) {
         info.local_id_dimensions = 3;
@@ -115,9 +112,13 @@ impl Selector<'_> {
                 limit,
             })
         };
-        self.machine.info.local_bytes = within("local", local, MAX_LOCAL_BYTES)?;
-        self.machine.info.scratch_bytes =
-            within("scratch", private * u64::from(self.width), MAX_SCRATCH_BYTES)?;
+        self.machine.info.local_bytes =
+            within("local", local, self.machine.info.isa.max_local_bytes())?;
+        self.machine.info.scratch_bytes = within(
+            "scratch",
+            private * u64::from(self.width),
+            self.machine.info.isa.max_scratch_bytes(),
+        )?;
         if private > 0 {
             self.inputs.private_base = Some(self.find_private_base(private));
         }
@@ -201,7 +202,7 @@ impl Selector<'_> {
     /// A scalar that nothing writes. It stands for what is undefined, so that a sanitizer of the
     /// machine code sees an unset variable, and not whatever had its register before.
     pub(super) fn unwritten(&mut self, ty: Type) -> Operand {
-        let new = || self.machine.registers.push(Register::new(GRF_BYTES, Binding::Free));
+        let new = || self.machine.new_register(self.machine.grf_bytes(), Binding::Free);
         Slice::new(*self.inputs.unwritten.get_or_insert_with(new), 0, ty).into()
     }
 
@@ -210,7 +211,7 @@ impl Selector<'_> {
         let Some(register) = self.inputs.unwritten else { return };
         let info = &self.machine.info;
         let bytes = info.payload.last().map_or(0, |last| last.offset + last.bytes);
-        let grf = Grf(info.cross_thread_register() + bytes.div_ceil(GRF_BYTES));
+        let grf = Grf(info.cross_thread_register() + bytes.div_ceil(info.isa.grf_bytes()));
         self.machine.registers[register].binding = Binding::Payload(grf);
     }
 
@@ -268,27 +269,24 @@ impl Selector<'_> {
 
     /// An element of a field of the cross-thread data, which gets its place on first use.
     fn field(&mut self, content: PayloadContent, ty: Type, len: usize, element: usize) -> Operand {
-        let info = &mut self.machine.info;
+        let (grf_bytes, info) = (self.machine.grf_bytes(), &mut self.machine.info);
         let start = *self.inputs.fields.entry(content).or_insert_with(|| {
             let end = info.payload.last().map_or(0, |last| last.offset + last.bytes);
             let offset = end.next_multiple_of(ty.bytes().max(4));
             info.payload.push(PayloadField { offset, bytes: ty.bytes() * len as u32, content });
             offset
         });
-        let byte = info.cross_thread_register() * GRF_BYTES + start + ty.bytes() * element as u32;
+        let byte = info.cross_thread_register() * grf_bytes + start + ty.bytes() * element as u32;
         Slice {
-            offset: (byte % GRF_BYTES) as u16,
-            ..Slice::new(self.payload_register(byte / GRF_BYTES), 0, ty)
+            offset: (byte % grf_bytes) as u16,
+            ..Slice::new(self.payload_register(byte / grf_bytes), 0, ty)
         }
         .into()
     }
 
     fn payload_register(&mut self, number: u32) -> VReg {
-        let new = Register::new(GRF_BYTES, Binding::Payload(Grf(number)));
-        *self
-            .inputs
-            .registers
-            .entry(Grf(number))
-            .or_insert_with(|| self.machine.registers.push(new))
+        let (bytes, grf) = (self.machine.grf_bytes(), Grf(number));
+        let new = || self.machine.new_register(bytes, Binding::Payload(grf));
+        *self.inputs.registers.entry(grf).or_insert_with(new)
     }
 }

@@ -6,7 +6,7 @@ use genlab_ir::analysis::Groups;
 use genlab_ir::{Kernel, Op, Origin, Scalar, Space, Value};
 
 use super::Selector;
-use crate::machine::{Binding, Operand, Register, Slice};
+use crate::machine::{Binding, Operand, Slice};
 
 /// How a value is used, from least to most demanding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,8 +114,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn spaced_temporary(&mut self, lanes: u8, ty: Type, pitch: u32) -> Slice {
-        let register =
-            self.machine.registers.push(Register::new(u32::from(lanes) * pitch, Binding::Free));
+        let register = self.machine.new_register(u32::from(lanes) * pitch, Binding::Free);
         Slice::new(register, if lanes == 1 { 0 } else { (pitch / ty.bytes()) as u8 }, ty)
     }
 

@@ -303,7 +303,7 @@ impl Lowering<'_> {
         if destination.ty.bytes() != 4 || self.width != Width::Eight {
             return None;
         }
-        let accumulator = accumulator_span(0, destination.ty).start;
+        let accumulator = accumulator_span(self.builder.layout.isa, 0, destination.ty).start;
         let reads_accumulator = |source: &Source| matches!(source, Source::Register { place, .. } if is_accumulator(*place));
         let lane = exact_dword(sources).filter(|_| !sources.iter().any(reads_accumulator))?;
         let [a, b] = self.fetch_all(sources, destination, lane)?;

@@ -135,7 +135,7 @@ pub(super) fn instruction(
 
     let (function, destination, sources) = match &instruction.operands {
         _ if !instruction.has_operands_of_its_form() => return None,
-        Operands::Send(send) => return lowering.send(send),
+        Operands::Send(_) => return lowering.send(),
         Operands::Alu { destination, sources } => (None, *destination, sources),
         Operands::Math { function, destination, sources } => {
             (Some(*function), *destination, sources)

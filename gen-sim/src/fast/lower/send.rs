@@ -2,80 +2,76 @@
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use gen_isa::{Access, GRF_BYTES, Lanes, Message, Send, Surface};
+use gen_isa::{Access, Addressing, MemoryOp, Surface};
 
 use super::{Lowering, RESULT, temporary};
-use crate::eu::envelope::{Envelope, Transfer};
+use crate::eu::envelope::Envelope;
 use crate::fast::Step;
-use crate::fast::memory::{Atomic, Gather, Scatter, Scratch};
+use crate::fast::memory::{Atomic, Gather, SCRATCH_VECTOR, Scatter, Scratch};
 
 /// The handler of a routine for a word in memory and its slot, by the message's surface and lanes.
 macro_rules! addressed {
     ($host:expr, $routine:ident<$word:ty, $slot:ty>, $surface:expr, $lanes:expr) => {
         match ($surface, $lanes) {
-            (Surface::Stateless64, Lanes::Eight) => {
-                $host.handler::<$routine<$word, u64, $slot, 8>>()
-            }
-            (Surface::Stateless64, Lanes::Sixteen) => {
-                $host.handler::<$routine<$word, u64, $slot, 16>>()
-            }
-            (_, Lanes::Eight) => $host.handler::<$routine<$word, u32, $slot, 8>>(),
-            (_, Lanes::Sixteen) => $host.handler::<$routine<$word, u32, $slot, 16>>(),
+            (Surface::Stateless64, 8) => $host.handler::<$routine<$word, u64, $slot, 8>>(),
+            (Surface::Stateless64, 16) => $host.handler::<$routine<$word, u64, $slot, 16>>(),
+            (_, 8) => $host.handler::<$routine<$word, u32, $slot, 8>>(),
+            (_, 16) => $host.handler::<$routine<$word, u32, $slot, 16>>(),
+            _ => return None,
         }
     };
 }
 
 impl Lowering<'_> {
-    pub(super) fn send(&mut self, send: &Send) -> Option<()> {
-        let envelope =
-            Envelope::open(self.instruction, send, send.descriptors()?, self.builder.layout)
-                .ok()?;
-        let host = self.builder.host;
-        let lengths = envelope.message.lengths();
+    pub(super) fn send(&mut self) -> Option<()> {
+        let (host, isa) = (self.builder.host, self.builder.layout.isa);
+        let envelope = Envelope::fixed(self.instruction, self.builder.layout)?;
+        let (transfer, lengths) = (envelope.transfer()?, envelope.message.lengths(isa));
+        let MemoryOp { access, surface, addressing, shape } = *transfer.op;
         // A routine reads each part of the payload as one run of registers.
         let whole = |first: u32, registers: u32| {
-            let [start, last] =
-                [first, first + registers.max(1) - 1].map(|grf| envelope.payload(grf * GRF_BYTES));
-            (last.checked_sub(start) == Some((registers.max(1) - 1) * GRF_BYTES)).then_some(start)
+            let [first, more] = [first, registers.max(1) - 1].map(|count| count * isa.grf_bytes());
+            let start = envelope.payload(first);
+            (envelope.payload(first + more) == start + more).then_some(start)
         };
         let (addresses, data) = (whole(0, lengths.address)?, whole(lengths.address, lengths.data)?);
+        let response = envelope.response.map(|slot| slot.address);
 
-        let step = match envelope.message {
-            Message::Scratch { access, offset, registers, dword_masked } => {
-                let period = match (dword_masked, self.instruction.channels.size) {
+        let step = match (addressing, access) {
+            (Addressing::Block(block), _) => {
+                let period = match (block.is_masked, self.instruction.channels.size) {
                     (false, _) => 0,
                     (true, size @ 8..) => u32::from(size) / 8,
                     (true, _) => return None,
                 };
                 let (destination, handler) = match access {
-                    Access::Read => (envelope.response?, host.handler::<Scratch<false>>()),
                     Access::Write => (data, host.handler::<Scratch<true>>()),
+                    _ => (response?, host.handler::<Scratch<false>>()),
                 };
-                let sources = [addresses, u32::from(offset) * GRF_BYTES, period];
-                Step { handler, destination, sources, registers, ..self.masked }
+                let sources = [addresses, transfer.op.spill_offset()?, period];
+                let vectors = (shape.reach() / SCRATCH_VECTOR) as u8;
+                Step { handler, destination, sources, vectors, ..self.masked }
             }
-            Message::Atomic { operation, surface, lanes, bytes, .. } => {
-                let handler = match bytes {
+            (Addressing::PerLane { lanes }, Access::Atomic { operation, .. }) => {
+                let handler = match shape.element_bytes {
                     4 => addressed!(host, Atomic<AtomicU32, u32>, surface, lanes),
-                    _ => addressed!(host, Atomic<AtomicU64, u64>, surface, lanes),
+                    8 => addressed!(host, Atomic<AtomicU64, u64>, surface, lanes),
+                    _ => return None,
                 };
                 // Operands that the message lacks are read from anywhere, and ignored.
                 let unused = temporary(RESULT).vector().address;
-                let operand = |index| match index < operation.operand_count() {
-                    true => data + index * lanes.count() * u32::from(bytes),
+                let operand = |row| match row < operation.operand_count() {
+                    true => transfer.data(0, row).address,
                     false => unused,
                 };
-                let destination = envelope.response.unwrap_or(unused);
+                let destination = response.unwrap_or(unused);
                 let sources = [addresses, operand(0), operand(1)];
                 Step { handler, destination, sources, surface, atomic: operation, ..self.masked }
             }
-            message => {
-                let Transfer { access, surface, elements, element_bytes, .. } =
-                    Transfer::of(message)?;
-                let lanes = message.lanes()?;
+            (Addressing::PerLane { lanes }, _) => {
                 macro_rules! sized {
                     ($routine:ident) => {
-                        match element_bytes {
+                        match shape.element_bytes {
                             1 => addressed!(host, $routine<AtomicU8, u32>, surface, lanes),
                             2 => addressed!(host, $routine<AtomicU16, u32>, surface, lanes),
                             4 => addressed!(host, $routine<AtomicU32, u32>, surface, lanes),
@@ -84,16 +80,11 @@ impl Lowering<'_> {
                     };
                 }
                 let (destination, handler) = match access {
-                    Access::Read => (envelope.response?, sized!(Gather)),
                     Access::Write => (0, sized!(Scatter)),
+                    _ => (response?, sized!(Gather)),
                 };
-                Step {
-                    handler,
-                    destination,
-                    sources: [addresses, data, elements],
-                    surface,
-                    ..self.masked
-                }
+                let sources = [addresses, data, u8::try_from(shape.elements).ok()?.into()];
+                Step { handler, destination, sources, surface, ..self.masked }
             }
         };
         self.push(step);

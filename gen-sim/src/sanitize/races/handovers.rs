@@ -21,7 +21,7 @@ const MAX_LINKS: usize = 1 << 16;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Word {
     Local { group: u32, offset: usize },
-    Buffer { slot: usize, offset: usize },
+    Buffer { allocation: u64, offset: usize },
 }
 
 /// Words, each with the number of releases in the launch when it was last acquired.

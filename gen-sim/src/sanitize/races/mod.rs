@@ -9,15 +9,17 @@ mod history;
 mod order;
 mod pair;
 
-use gen_isa::{AtomicOperation, KernelInfo, Message, PredicateControl, Surface};
+use gen_isa::{AtomicOperation, Message, PredicateControl, Surface};
 use rustc_hash::FxHashMap;
 
+use crate::Dispatch;
 use crate::eu::channels::set_bits;
+use crate::eu::envelope::Piece;
 use crate::eu::mark::Mark;
 use crate::eu::suspect::{Charge, Suspect};
 use crate::eu::{Bindings, Group};
 use crate::fault::Operation;
-use crate::flow::{Area, Landing, Moment, Piece};
+use crate::flow::{Area, Landing, Moment};
 use held::{HeldRead, HeldReads};
 use history::{History, Stamp};
 use order::{Order, Space};
@@ -41,7 +43,7 @@ pub(super) struct Races {
 #[derive(Default)]
 struct Histories {
     local: History,
-    buffers: FxHashMap<usize, History>,
+    buffers: FxHashMap<u64, History>,
 }
 
 /// How work-items are numbered.
@@ -108,7 +110,7 @@ impl Access<'_> {
 impl Histories {
     fn of(&mut self, area: Area) -> &mut History {
         match area {
-            Area::Buffer(slot) => self.buffers.entry(slot).or_default(),
+            Area::Buffer(address) => self.buffers.entry(address).or_default(),
             Area::Local | Area::Scratch | Area::Private => &mut self.local,
         }
     }
@@ -122,14 +124,10 @@ impl Shape {
 }
 
 impl Races {
-    pub fn new(info: &KernelInfo, bindings: &Bindings) -> Self {
-        let launch = bindings.launch;
-        let (lanes, group_size) = (info.simd.lanes(), launch.range.group_size());
-        let lost_barriers = launch.may_have_lost_barriers
-            && info.required_group_size.is_some()
-            && group_size <= lanes
-            && !info.uses_barrier;
-        let is_lockstep = launch.trusts_lockstep || lost_barriers;
+    pub fn new(bindings: &Bindings) -> Self {
+        let Dispatch { grid, notes, .. } = bindings.dispatch;
+        let (lanes, group_size, is_lockstep) =
+            (grid.simd.lanes(), grid.group_items(), notes.trusts_lockstep);
         let shape = Shape { lanes, group_size, first_item: 1, is_lockstep };
         let (order, histories, held) = Default::default();
         let allowance = |&is_held: &bool| if is_held { ENOUGH_RACES } else { 0 };
@@ -168,11 +166,11 @@ impl Races {
                     self.order.fence(thread.index, Space::Global);
                 }
                 // The hardware has one fence, so only marks tell whether the source meant local memory.
-                if !group.bindings.launch.is_marked {
+                if !group.bindings.dispatch.notes.is_marked {
                     self.order.fence(thread.index, Space::Local);
                 }
             }
-            _ => {}
+            Message::EndOfThread | Message::Memory(_) => {}
         }
     }
 
@@ -299,7 +297,7 @@ impl Races {
     ) {
         use AtomicOperation::{CompareExchange, Exchange};
         let is_exchange = matches!(operation, Exchange | CompareExchange);
-        let (thread, launch) = (moment.thread.index, moment.group.bindings.launch);
+        let (thread, notes) = (moment.thread.index, &moment.group.bindings.dispatch.notes);
         let word = |order: &Order, same: &[Piece]| {
             let Landing { area, range, .. } = moment.land(same[0].request)?;
             order.word(area, range.start)
@@ -308,7 +306,7 @@ impl Races {
         for same in pieces.chunk_by(is_same).filter(|_| returns) {
             word(&self.order, same).into_iter().for_each(|word| self.order.acquire(thread, word));
         }
-        let Some(release) = self.order.prepare_release(thread, is_exchange, launch.trusts_atomics)
+        let Some(release) = self.order.prepare_release(thread, is_exchange, notes.trusts_atomics)
         else {
             return;
         };

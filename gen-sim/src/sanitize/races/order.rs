@@ -5,7 +5,7 @@
 //!
 //! - A fence is for one [`Space`], and for what its own thread did before it.
 //! - A barrier orders the reads that came before it within its group, and the writes that were fenced.
-//!   Gen9 has no local fence, so a barrier counts as one unless a mark says that it lacks it.
+//!   A local fence may leave no code, so a barrier counts as one unless a mark says that it lacks it.
 //! - A mark of a barrier does the same for the lanes of one thread that reach it together.
 //! - Atomics order threads of any groups, as [`Handovers`].
 
@@ -182,7 +182,7 @@ impl Order {
     pub fn word(&self, area: Area, offset: usize) -> Option<Word> {
         match area {
             Area::Local => Some(Word::Local { group: self.group, offset }),
-            Area::Buffer(slot) => Some(Word::Buffer { slot, offset }),
+            Area::Buffer(allocation) => Some(Word::Buffer { allocation, offset }),
             Area::Scratch | Area::Private => None,
         }
     }

@@ -7,9 +7,10 @@ use gen_isa::Operands;
 use super::history::Stamp;
 use super::order::{Event, Order, Space};
 use super::{Access, Shape, Touch};
+use crate::eu::envelope::Piece;
 use crate::eu::tally::{Class, Key};
 use crate::fault::{Fault, FaultKind, Party, Race};
-use crate::flow::{Landing, Moment, Piece};
+use crate::flow::{Landing, Moment};
 
 /// An access that is being made, and what it is judged by.
 #[derive(Clone, Copy)]
@@ -128,12 +129,9 @@ impl Current<'_> {
 
     fn describe(self, Witness { stamp, touch }: Witness) -> FaultKind {
         let (Moment { group, thread, .. }, size) = (self.moment, self.shape.group_size);
-        let (range, position) = (group.bindings.launch.range, stamp.item - 1);
-        let work_item = range.work_item(
-            (position / size).into(),
-            position % size,
-            group.code.info().walk_order,
-        );
+        let position = stamp.item - 1;
+        let work_item =
+            group.bindings.dispatch.grid.work_item((position / size).into(), position % size);
         FaultKind::Race(Box::new(Race {
             access: group.describe(thread, self.access.piece().request),
             other: Party { work_item, site: group.code.site(stamp.label()) },

@@ -21,16 +21,16 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    let path = &arguments.file;
+    let (path, isa) = (&arguments.file, Isa::default());
     Outputs::new([&arguments.output])?.spare([path])?;
-    let assembly = Assembly::parse(&files::read_text(path)?).at_place_in(path)?;
+    let assembly = Assembly::parse(isa, &files::read_text(path)?).at_place_in(path)?;
     if assembly.instructions().is_empty() {
         return Err("there are no instructions").in_file(path);
     }
     let violations = programs::warn_of_violations(path, &assembly);
-    let code = assembly.encode(Isa::default()).at_place_in(path)?;
+    let code = assembly.encode().at_place_in(path)?;
     if arguments.strict && violations > 0 {
-        return Err(Failure::finding(format_args!("{} is not legal Gen9 code", path.display())));
+        return Err(Failure::finding(format_args!("{} is not legal {isa} code", path.display())));
     }
     files::write(&arguments.output, &code)
 }

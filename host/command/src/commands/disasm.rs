@@ -30,7 +30,7 @@ pub fn execute(arguments: &Arguments) -> Result {
     let mut listings = Vec::new();
     for (name, code) in zebin.code().filter(|(name, _)| wanted(name)) {
         let name = name.escape_debug();
-        let code = Code::decode(Isa::default(), code).map_err(|error| format!("`{name}`: {error}"));
+        let code = Code::decode(zebin.isa, code).map_err(|error| format!("`{name}`: {error}"));
         listings.push(format!("// {name}\n{}", code.in_file(path)?));
     }
     if let (Some(name), []) = (&arguments.kernel, &listings[..]) {

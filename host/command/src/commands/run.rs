@@ -131,7 +131,7 @@ fn simulate(arguments: &Arguments) -> Result {
         simd: executable.info().simd.lanes(),
         instructions: statistics.instructions,
         code_instructions: executable.instructions().len(),
-        spill_bytes: gen_isa::spill_bytes(executable.instructions()),
+        spill_bytes: gen_isa::spill_bytes(executable.info().isa, executable.instructions()),
         cycles,
     };
 

@@ -22,8 +22,8 @@ fn zebin(assembly: &str) -> Vec<u8> {
     info.arguments =
         vec![ArgumentInfo::new("data".into(), ArgumentKind::GlobalBuffer, "int*".into(), 8)];
     info.bindings = vec![Binding { index: 0, argument: 0 }];
-    let code = Assembly::parse(assembly).unwrap().encode(Isa::default()).unwrap();
-    Zebin::new(vec![Kernel { info, code }]).write().unwrap()
+    let code = Assembly::parse(Isa::default(), assembly).unwrap().encode().unwrap();
+    Zebin::new(Isa::default(), vec![Kernel { info, code }]).write().unwrap()
 }
 
 /// A folder whose `my tests/é.sim` runs `assembly` on `entry`.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use gen_isa::{GRF_BYTES, Isa};
+use gen_isa::Isa;
 
 use super::state::PAGE;
 use crate::machine::{Machine, VFlag, VReg};
@@ -14,8 +14,18 @@ pub(super) type Symbol = u32;
 /// What a place holds when it holds no symbol. It counts as defined.
 pub(super) const NOTHING: Symbol = 0;
 
-/// The places of a GRF. Row 0 is the flags, then come the GRFs, then the spill area.
-pub(super) const ROW: u32 = GRF_BYTES / 4;
+/// Places are kept and compared this many at a time. The first row is the flags.
+pub(super) const ROW: u32 = 8;
+
+/// The place of a byte of the register file.
+pub(super) fn register_place(address: u32) -> u32 {
+    ROW + address / 4
+}
+
+/// The place of a byte of scratch memory, which follows that.
+pub(super) fn scratch_place(isa: Isa, offset: u32) -> u32 {
+    register_place(isa.grf_count() * isa.grf_bytes() + offset)
+}
 
 /// The lanes whose bits a symbol holds. Two with one owner are written under the same mask bits.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -193,7 +203,7 @@ impl Script {
     }
 
     /// Drops the rows that nothing touches, since states are copied at every branch.
-    pub fn close_gaps(&mut self) {
+    pub fn close_gaps(&mut self, isa: Isa) {
         let mut rows: Vec<u32> = Vec::new();
         self.each_span(|&mut first, len| {
             let end = (first + len).div_ceil(ROW) as usize;
@@ -204,7 +214,7 @@ impl Script {
         });
         let used = rows.iter_mut().fold(0, |before, row| before + std::mem::replace(row, before));
         self.places = (used * ROW) as usize;
-        let first_slot = rows.get(1 + Isa::default().grf_count() as usize).unwrap_or(&used);
+        let first_slot = rows.get((scratch_place(isa, 0) / ROW) as usize).unwrap_or(&used);
         self.first_slot = (first_slot * ROW) as usize;
         self.each_span(|place, _| *place = rows[(*place / ROW) as usize] * ROW + *place % ROW);
     }

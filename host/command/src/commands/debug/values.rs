@@ -1,6 +1,6 @@
 //! Showing registers, arguments and memory.
 
-use gen_isa::{Arf, ArgumentKind, GRF_BYTES, Grf, Place, Surface, Type};
+use gen_isa::{Arf, ArgumentKind, Grf, Place, Surface, Type};
 use gen_sim::{Session, ThreadView};
 
 use super::listing::Listing;
@@ -129,6 +129,7 @@ impl Scene<'_> {
         }
         let (thread, name) = (self.thread.clone()?, expression.name.trim_start_matches('$'));
         let numbered = |prefix: &str| name.strip_prefix(prefix)?.parse::<u32>().ok();
+        let grf_bytes = self.listing.executable.info().isa.grf_bytes();
         let arf = |register| Place::Arf { register, byte: 0 };
         // Its place, its size, and the type that it has unless another is asked for.
         let (place, bytes, ty) = match (name, numbered("r"), numbered("f")) {
@@ -136,13 +137,13 @@ impl Scene<'_> {
             ("pc" | "ip", ..) => {
                 return Ok(format!("pc = {}", self.listing.address(thread.label())));
             }
-            ("a0", ..) => (arf(Arf::Address), GRF_BYTES, Type::Uw),
+            ("a0", ..) => (arf(Arf::Address), 16 * Type::Uw.bytes(), Type::Uw),
             ("cr0", ..) => (arf(Arf::Control), 12, Type::Ud),
             ("acc0" | "acc1", ..) => {
-                (arf(Arf::Accumulator((name == "acc1").into())), GRF_BYTES, Type::D)
+                (arf(Arf::Accumulator((name == "acc1").into())), grf_bytes, Type::D)
             }
             (_, Some(number), _) => {
-                (Place::Grf { register: Grf(number), byte: 0 }, GRF_BYTES, Type::D)
+                (Place::Grf { register: Grf(number), byte: 0 }, grf_bytes, Type::D)
             }
             (_, _, Some(number)) => (
                 arf(Arf::Flag(number)),
@@ -188,7 +189,7 @@ impl Scene<'_> {
             .find(|&&(_, long, _)| long == scalar.replace("unsigned ", "u"))
             .map_or(Type::Ub, |&(.., ty)| ty);
         let bytes =
-            self.session.argument_bytes(index).ok_or_else(|| format!("`{name}` is null"))?;
+            self.session.object_bytes(index as u32).ok_or_else(|| format!("`{name}` is null"))?;
         Ok(Some((bytes, ty)))
     }
 
@@ -203,14 +204,13 @@ impl Scene<'_> {
     /// The general registers that are not zero, the flags and the mask.
     pub fn registers(&self) -> Result<Vec<String>, Mistake> {
         let thread = self.thread.clone()?;
+        let isa = self.listing.executable.info().isa;
         let is_used = |&number: &u32| {
             let place = Place::Grf { register: Grf(number), byte: 0 };
-            (0..4)
+            (0..isa.grf_bytes() / 8)
                 .any(|index| thread.register(place, Type::Uq, index).is_some_and(|bits| bits != 0))
         };
-        let general = (0..gen_isa::Isa::default().grf_count())
-            .filter(is_used)
-            .map(|number| format!("$r{number}"));
+        let general = (0..isa.grf_count()).filter(is_used).map(|number| format!("$r{number}"));
         let names = general.chain(["$f0", "$f1", "$mask", "$pc"].map(String::from));
         names.map(|name| self.evaluate(&Expression::new("x", &name)?)).collect()
     }

@@ -61,7 +61,9 @@ impl<'a> Report<'a> {
         let row = |(label, instruction): (Label, &gen_isa::Instruction)| {
             let counts = profile.instructions[label.0 as usize];
             let message = match &instruction.operands {
-                Operands::Send(send) => send.descriptors().and_then(|bits| bits.message().ok()),
+                Operands::Send(send) => {
+                    send.descriptors().and_then(|bits| bits.message(code.isa()).ok())
+                }
                 _ => None,
             };
             let mean = counts.active_lanes as f64 / counts.executions as f64;
@@ -132,7 +134,8 @@ impl<'a> Report<'a> {
         let busy = utilisation.iter().map(|&(resource, share)| (resource.name(), share));
         let spent = states(&self.total).map(|(state, cycles)| (name(state), self.share(cycles)));
         let spills = (traffic.spill_bytes + traffic.fill_bytes > 0).then(|| {
-            let slots = BinaryBytes(gen_isa::spill_bytes(self.code.instructions()).into());
+            let slots =
+                BinaryBytes(gen_isa::spill_bytes(self.code.isa(), self.code.instructions()).into());
             let (out, back) = (BinaryBytes(traffic.spill_bytes), BinaryBytes(traffic.fill_bytes));
             format!("{out} spilled and {back} filled, in {slots} a thread")
         });

@@ -1,6 +1,6 @@
 //! Barriers and fences.
 
-use gen_isa::{Code, Isa, Message, Operands, Zebin};
+use gen_isa::{Access, Code, MemoryOp, Message, Operands, Zebin};
 
 use super::launch;
 use crate::common::{Folder, stderr, stdout};
@@ -10,15 +10,15 @@ use crate::common::{Folder, stderr, stdout};
 pub fn messages(folder: &Folder, file: &str) -> String {
     stdout(&folder.genlab(&["compile", file, "--simd=8", "-o", &format!("{file}.bin")]));
     let zebin = Zebin::read(&folder.read(&format!("{file}.bin"))).unwrap();
-    let code = Code::decode(Isa::default(), &zebin.kernels[0].code).unwrap();
+    let code = Code::decode(zebin.isa, &zebin.kernels[0].code).unwrap();
     let letter = |operands: &Operands| {
         let Operands::Send(send) = operands else { return None };
-        match send.descriptors()?.message().unwrap() {
+        match send.descriptors()?.message(zebin.isa).unwrap() {
             Message::Fence { commit } => Some(if commit { 'G' } else { 'L' }),
             Message::Barrier => Some('B'),
-            Message::Atomic { .. } => Some('a'),
+            Message::Memory(MemoryOp { access: Access::Atomic { .. }, .. }) => Some('a'),
             Message::EndOfThread => None,
-            _ => Some('m'),
+            Message::Memory(_) => Some('m'),
         }
     };
     code.instructions().iter().filter_map(|inst| letter(&inst.operands)).collect()

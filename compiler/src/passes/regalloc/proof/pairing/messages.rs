@@ -1,7 +1,7 @@
 //! Messages, whose parts may go through temporaries. Between a part and its temporary there must be
 //! plain moves, of every lane once.
 
-use gen_isa::{GRF_BYTES, Opcode};
+use gen_isa::Opcode;
 
 use super::{Outcome, Writer, require};
 use crate::machine::{Inst, Operand, Operation, Part, Role, Send, Slice, VReg};
@@ -80,10 +80,10 @@ impl Writer<'_> {
         for part in parts {
             let address =
                 self.address(part.operand.slice().ok_or("a part of a message is in no register")?);
-            let is_packed =
-                address.is_multiple_of(GRF_BYTES) && next.is_none_or(|next| next == address);
+            let is_packed = address.is_multiple_of(self.isa.grf_bytes())
+                && next.is_none_or(|next| next == address);
             require(is_packed, "the parts of a message are not in consecutive registers")?;
-            next = Some(address + part.grfs * GRF_BYTES);
+            next = Some(address + part.grfs * self.isa.grf_bytes());
         }
         Ok(())
     }

@@ -2,24 +2,20 @@
 
 mod messages;
 
-use gen_isa::{GRF_BYTES, Isa, Message, Opcode};
+use gen_isa::{Grf, Isa, Opcode};
 
-use super::events::{Access, Event, Owner, ROW, Script, Symbol};
+use super::events::{Access, Event, Owner, Script, Symbol, register_place, scratch_place};
 use super::{Evidence, Objection};
 use crate::machine::{Binding, Inst, Operand, Operation, Role, Slice, VFlag, VReg};
 
 pub(super) fn script(evidence: &Evidence) -> Result<Script, Objection> {
     let Evidence { original, placed, .. } = evidence;
     let script = Script::for_code(placed);
-    let mut writer = Writer { evidence, script, position: 0, open_loops: Vec::new() };
+    let mut writer =
+        Writer { isa: placed.info.isa, evidence, script, position: 0, open_loops: Vec::new() };
     for (register, data) in &original.registers {
         if let Binding::Payload(grf) = data.binding {
-            let access = Access {
-                symbol: writer.symbol(register),
-                place: (1 + grf.0) * ROW,
-                count: ROW as u8,
-                step: 1,
-            };
+            let access = writer.whole_grf(register, grf);
             writer.push(Event::Write { access, is_masked: false, is_partial: false });
         }
     }
@@ -32,7 +28,7 @@ pub(super) fn script(evidence: &Evidence) -> Result<Script, Objection> {
             })?,
         }
     }
-    writer.script.close_gaps();
+    writer.script.close_gaps(writer.isa);
     Ok(writer.script)
 }
 
@@ -43,6 +39,7 @@ fn require(holds: bool, otherwise: &'static str) -> Outcome {
 }
 
 struct Writer<'e> {
+    isa: Isa,
     evidence: &'e Evidence,
     script: Script,
     /// In the placed code.
@@ -87,28 +84,26 @@ impl Writer<'_> {
                 (self.place(sources[0])?, self.place(*destination)?, 1)
             }
             Operation::Send(send) => {
-                let Message::Scratch { access, offset, registers, dword_masked } = send.message
-                else {
-                    return Err("a message has been added");
-                };
-                let Evidence { original, placed, .. } = self.evidence;
-                let [start, end] =
-                    [offset, offset + u16::from(registers)].map(|grf| u32::from(grf) * GRF_BYTES);
+                let spill = send.message.memory_op().and_then(|op| Some((op, op.spill_offset()?)));
+                let (op, start) = spill.ok_or("a message has been added")?;
+                let (Evidence { original, placed, .. }, end) =
+                    (self.evidence, start + op.shape.reach());
+                let dword_masked = op.block().is_some_and(|block| block.is_masked);
                 require(
                     original.info.scratch_bytes <= start && end <= placed.info.scratch_bytes,
                     "it reaches outside the spill area",
                 )?;
                 require(inst.no_mask || dword_masked, "its mask does not apply to dwords")?;
                 self.read_header();
-                let slot = (1 + Isa::default().grf_count() + u32::from(offset)) * ROW;
+                let slot = scratch_place(self.isa, start);
                 let data = send
                     .response
                     .iter()
                     .chain(&send.payloads[1])
                     .next()
                     .ok_or("it moves nothing")?;
-                let (data, count) = (self.place(data.operand)?, registers * ROW as u8);
-                if access == gen_isa::Access::Read {
+                let (data, count) = (self.place(data.operand)?, op.shape.count() as u8);
+                if op.access == gen_isa::Access::Read {
                     (slot, data, count)
                 } else {
                     (data, slot, count)
@@ -224,7 +219,7 @@ impl Writer<'_> {
             (self.address(new), old.extent(inst.channels.size), old.pitch());
         let end = address + bytes.len() as u32;
         require(
-            end <= Isa::default().grf_count() * GRF_BYTES,
+            end <= self.isa.grf_count() * self.isa.grf_bytes(),
             "an operand is past the last register",
         )?;
         require(address % 4 == bytes.start % 4, "an operand has moved within its dword")?;
@@ -233,7 +228,7 @@ impl Writer<'_> {
         let count = (bytes.end.div_ceil(4) - bytes.start / 4).div_ceil(step);
         let access = Access {
             symbol: self.symbol(old.register) + bytes.start / 4,
-            place: ROW + address / 4,
+            place: register_place(address),
             count: count as u8,
             step: step as u8,
         };
@@ -264,7 +259,7 @@ impl Writer<'_> {
             return Ok(());
         };
         let half = inst.channels.size / 2;
-        if target.pitch() * u32::from(inst.channels.size) <= GRF_BYTES
+        if target.pitch() * u32::from(inst.channels.size) <= self.isa.grf_bytes()
             || old_source.register == old_target.register
         {
             return Ok(());
@@ -279,9 +274,13 @@ impl Writer<'_> {
     }
 
     fn read_header(&mut self) {
-        let access =
-            Access { symbol: self.symbol(VReg::HEADER), place: ROW, count: ROW as u8, step: 1 };
+        let access = self.whole_grf(VReg::HEADER, Grf(0));
         self.push(Event::Read { access, crosses_lanes: false });
+    }
+
+    fn whole_grf(&mut self, register: VReg, Grf(number): Grf) -> Access {
+        let (symbol, bytes) = (self.symbol(register), self.isa.grf_bytes());
+        Access { symbol, place: register_place(number * bytes), count: (bytes / 4) as u8, step: 1 }
     }
 
     fn address(&self, slice: Slice) -> u32 {
@@ -291,7 +290,7 @@ impl Writer<'_> {
     fn place(&self, operand: Operand) -> Result<u32, &'static str> {
         match operand {
             Operand::Flag(flag) => Ok(self.evidence.assignment.flags[flag]),
-            Operand::Slice(slice) => Ok(ROW + self.address(slice) / 4),
+            Operand::Slice(slice) => Ok(register_place(self.address(slice))),
             _ => Err("it transfers what is neither a register nor a flag"),
         }
     }

@@ -1,51 +1,27 @@
-//! Binding a launch, and running it again if the sanitizer must take a second look.
+//! Running a dispatch again if the sanitizer must take a second look.
 //!
 //! A load races only if its value is used, and following every load to its use would cost several
 //! times what the sanitizer does. So the first attempt takes all loads as used. If one of them races,
 //! the launch is undone, and the next attempt *holds* the loads of that instruction until they are
 //! used. One that they had hidden may then race, so the third and last attempt holds them all.
 
-use gen_isa::{GRF_BYTES, Grf, Label, PayloadField};
+use gen_isa::Label;
 
 use crate::eu::Bindings;
-use crate::eu::operand::Slot;
-use crate::launch::Failure;
-use crate::{
-    Argument, Checks, Executable, FaultKind, Launch, LaunchError, Memory, Operation, RunError,
-};
+use crate::outcome::GroupError;
+use crate::{DeviceCode, Dispatch, FaultKind, Memory, Operation, RunError};
 
-impl Executable {
-    pub(crate) fn bind<'a>(
-        &self,
-        launch: &'a Launch,
-        memory: &'a Memory,
-    ) -> Result<Bindings<'a>, LaunchError> {
-        let has_locals = launch.arguments.iter().any(|found| matches!(found, Argument::Local(_)));
-        let thread = (launch.checks == Checks::Sanitize && has_locals).then(|| self.thread());
-        let survey = thread.transpose()?.map(|thread| self.survey(&thread));
-        let is_read = |field: &PayloadField| {
-            let first = self.code.layout().grfs(Grf(self.info().cross_thread_register()), 1);
-            let slot = |first: u32| Slot {
-                address: first.saturating_add(field.offset),
-                bytes: field.bytes.min(GRF_BYTES),
-            };
-            survey
-                .zip(first.ok())
-                .is_none_or(|(survey, first)| survey.reads_before_writing(slot(first)))
-        };
-        Bindings::new(&self.code, launch, memory, is_read)
-    }
-
+impl DeviceCode {
     /// The outcome of a launch, which `attempt` runs from its start to its end.
-    pub(crate) fn launch<T>(
+    pub(crate) fn attempt<T>(
         &self,
+        dispatch: &Dispatch,
         memory: &mut Memory,
-        launch: &Launch,
-        attempt: impl Fn(&Bindings) -> Result<T, Failure>,
+        attempt: impl Fn(&Bindings) -> Result<T, GroupError>,
     ) -> Result<T, RunError> {
         let mut held_loads = Vec::new();
         loop {
-            let mut bindings = self.bind(launch, memory)?;
+            let mut bindings = Bindings::new(&self.instructions, dispatch, memory)?;
             bindings.held_loads = held_loads;
             let outcome = bindings.conclude(attempt(&bindings));
             let Bindings { held_loads: held, journal, .. } = bindings;

@@ -1,11 +1,8 @@
 //! Placing a zebin's program-scope data in device memory, and linking its kernels to it.
 
-use gen_isa::{
-    Code, DataKind, DecodeError, Isa, Kernel, PayloadContent, Section, Zebin, ZebinError,
-};
+use gen_isa::{Code, DataKind, DecodeError, Kernel, PayloadContent, Section, Zebin, ZebinError};
 
-use crate::Executable;
-use crate::eu::KernelCode;
+use super::executable::Executable;
 use crate::memory::{Buffer, Memory, OutOfMemory, Protection};
 
 /// A zebin whose data is in a [`Memory`]. Its `global` variables keep their values between launches.
@@ -18,7 +15,6 @@ pub struct Program {
 
 /// Why a program or one of its kernels cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum LoadError {
     /// The kernel is missing, or a symbol that it needs.
     #[error(transparent)]
@@ -44,9 +40,9 @@ impl Executable {
     ///
     /// A kernel that has relocations is loaded through a [`Program`] instead.
     pub fn from_kernel(kernel: &Kernel) -> Result<Self, LoadError> {
-        let code = Code::decode(Isa::default(), &kernel.code)
+        let code = Code::decode(kernel.info.isa, &kernel.code)
             .map_err(|error| LoadError::Decode { kernel: kernel.info.name.clone(), error })?;
-        Ok(Self::new(KernelCode::decoded(&kernel.info, code)))
+        Ok(Self::from_code(&kernel.info, code))
     }
 }
 
@@ -94,7 +90,9 @@ impl Program {
         for section in &self.zebin.data {
             let protection = match section.kind {
                 DataKind::Global => Protection::ReadWrite,
-                _ => Protection::ReadOnly,
+                DataKind::Constant | DataKind::Strings | DataKind::SharedCode => {
+                    Protection::ReadOnly
+                }
             };
             self.data.push(memory.allocate(section.bytes.len(), protection)?);
         }

@@ -5,19 +5,17 @@
 
 use std::collections::VecDeque;
 
-use gen_isa::{GRF_BYTES, Grf, Label};
+use gen_isa::{Grf, Label};
 
-use crate::eu::bindings::MAX_SCRATCH_BYTES;
-use crate::eu::send::{BARRIER_DWORD, SCRATCH_DWORD};
+use crate::code::{Pause, Runner};
+use crate::eu::envelope::SCRATCH_DWORD;
 use crate::eu::tally::Tally;
-use crate::eu::{Barrier, Bindings, Group, Observer, Thread};
-use crate::executable::{Pause, Runner};
+use crate::eu::{BARRIER_DWORD, Barrier, Bindings, Group, Observer, Thread};
 use crate::fault::{FaultKind, Trap};
 use crate::garbage::Garbage;
 use crate::memory::Storage;
-use crate::range::unflatten;
 use crate::sanitize::Sanitizer;
-use crate::{Checks, Executable, LaunchError, OutOfMemory, RunError, Statistics};
+use crate::{Checks, DeviceCode, Dispatch, LaunchError, OutOfMemory, RunError, Statistics};
 
 /// Instructions in one turn of a thread.
 const TIME_SLICE: u64 = 1 << 14;
@@ -42,13 +40,13 @@ pub(crate) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(executable: &'a Executable, bindings: &'a Bindings) -> Result<Self, OutOfMemory> {
-        let checks = bindings.launch.checks;
+    pub fn new(code: &'a DeviceCode, bindings: &'a Bindings) -> Result<Self, OutOfMemory> {
+        let checks = bindings.dispatch.settings.checks;
         let group = Group {
-            code: &executable.code,
+            code: &code.instructions,
             bindings,
             index: 0,
-            local: Storage::zeroed(bindings.local_bytes as usize)?,
+            local: Storage::zeroed(bindings.dispatch.local_bytes as usize)?,
             barrier: Barrier::new(0),
             tally: (checks != Checks::FirstFault).then(Tally::new).transpose()?.map(Box::new),
             suspects: Default::default(),
@@ -56,12 +54,12 @@ impl<'a> Worker<'a> {
             used_reads: Default::default(),
             statistics: Statistics::default(),
         };
-        let sanitizer = || Ok(Sanitizer::new(executable.survey(&executable.thread()?), bindings));
+        let sanitizer = || Sanitizer::new(code.survey(), bindings);
         Ok(Self {
-            runner: Runner::new(executable),
+            runner: Runner::new(code),
             group,
             batch: 0,
-            sanitizer: (checks == Checks::Sanitize).then(sanitizer).transpose()?,
+            sanitizer: (checks == Checks::Sanitize).then(sanitizer),
             group_id: [0; 3],
             garbage: Garbage::new(None),
             paused: VecDeque::new(),
@@ -81,7 +79,7 @@ impl<'a> Worker<'a> {
         observer: &mut impl Observer,
     ) -> Result<(), RunError> {
         let threads = self.start_group(index);
-        let budget = self.group.bindings.launch.step_budget;
+        let budget = self.group.bindings.dispatch.settings.step_budget;
         let mut outcome = match self.sanitizer.take() {
             None => self.take_turns(threads, budget, abandon, observer),
             Some(mut sanitizer) => {
@@ -106,14 +104,14 @@ impl<'a> Worker<'a> {
 
     /// Makes ready for the work-group at position `index`, and gives its number of threads.
     pub(super) fn start_group(&mut self, index: u64) -> u32 {
-        let launch = self.group.bindings.launch;
+        let Dispatch { grid, settings, .. } = self.group.bindings.dispatch;
         self.group.index = index;
         self.group.suspects.get_mut().clear();
         self.runner.follower.start_group();
-        self.group_id = unflatten(index, launch.range.group_counts());
-        self.garbage = Garbage::new(launch.garbage_seed).part(index);
+        self.group_id = grid.group_id(index);
+        self.garbage = Garbage::new(settings.garbage_seed).part(index);
         self.garbage.fill(self.group.local.words_mut());
-        let threads = self.group_size().div_ceil(self.lanes());
+        let threads = grid.group_threads();
         self.group.barrier = Barrier::new(threads);
         threads
     }
@@ -177,28 +175,23 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn lanes(&self) -> u32 {
-        self.group.code.info().simd.lanes()
-    }
-
-    fn group_size(&self) -> u32 {
-        self.group.bindings.launch.range.group_size()
+    fn new_thread(&self) -> Result<Box<Thread>, OutOfMemory> {
+        let dispatch = self.group.bindings.dispatch;
+        let mut thread = Box::new(self.runner.code.thread());
+        thread.scratch = Storage::zeroed(dispatch.scratch_bytes as usize)?;
+        thread.private = Storage::zeroed(dispatch.private_bytes as usize)?;
+        Ok(thread)
     }
 
     /// Thread `index` of the group, with its payload in place.
     pub(super) fn start_thread(&mut self, index: u32) -> Result<Box<Thread>, OutOfMemory> {
-        let (executable, bindings) = (self.runner.executable, self.group.bindings);
-        let info = executable.info();
-        let lanes = self.lanes();
-        let first_item = index * lanes;
-        let mut thread = self.spare.pop().map_or_else(|| executable.thread().map(Box::new), Ok)?;
-        thread.start(
-            index,
-            lanes.min(self.group_size() - first_item),
-            self.garbage.part(index.into()),
-        );
+        let Dispatch { grid, payload, .. } = self.group.bindings.dispatch;
+        let layout = self.group.code.layout();
+        let mut thread = self.spare.pop().map_or_else(|| self.new_thread(), Ok)?;
+        let items = grid.simd.lanes().min(grid.group_items() - index * grid.simd.lanes());
+        thread.start(index, items, self.garbage.part(index.into()));
         // With gaps between them, so that an overrun is not taken for another thread's address.
-        thread.scratch_base = (index + 1) * 2 * MAX_SCRATCH_BYTES;
+        thread.scratch_base = (index + 1) * 2 * layout.isa.max_scratch_bytes();
 
         let mut r0 = [0; 8];
         for (dword, id) in GROUP_ID_DWORDS.into_iter().zip(self.group_id) {
@@ -207,18 +200,13 @@ impl<'a> Worker<'a> {
         r0[BARRIER_DWORD as usize] = Barrier::ID;
         r0[SCRATCH_DWORD as usize] = thread.scratch_base | index;
 
-        let mut put = |register: u32, bytes: &[u8]| {
-            let registers = (bytes.len() as u32).div_ceil(GRF_BYTES);
-            let address = executable.code.layout().grfs(Grf(register), registers);
-            let address = address.expect("the payload was checked against the register file");
+        let mut put = |register: Grf, bytes: &[u8]| {
+            let address = layout.grfs(register, 0).expect("the payload was checked");
             thread.registers.slice_mut(address, bytes.len()).copy_from_slice(bytes);
         };
-        put(0, bytemuck::bytes_of(&r0));
-        for (axis, ids) in (0..info.local_id_dimensions).zip(&bindings.local_ids) {
-            let ids = &ids[first_item as usize..][..lanes as usize];
-            put(info.local_id_register(axis), bytemuck::cast_slice(ids));
-        }
-        put(info.cross_thread_register(), &bindings.cross_thread_data);
+        put(Grf(0), bytemuck::bytes_of(&r0));
+        let threads = grid.group_threads();
+        payload.iter().for_each(|part| put(part.register, part.share(index, threads)));
         Ok(thread)
     }
 

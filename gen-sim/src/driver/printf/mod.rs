@@ -21,7 +21,6 @@ pub struct PrintfBuffer(Buffer);
 
 /// What a launch printed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Printed {
     /// The output of each call, in the order in which the calls reserved their space.
     pub text: Vec<u8>,

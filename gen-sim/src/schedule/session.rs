@@ -3,9 +3,9 @@
 use gen_isa::{Arf, Label, Place, Region, Source, Surface, Type};
 
 use super::Worker;
-use crate::eu::Thread;
-use crate::executable::Pause;
-use crate::{Argument, Executable, Fault, Launch, LaunchError, Memory, RunError, WorkItem};
+use crate::code::Pause;
+use crate::eu::{Bindings, Thread};
+use crate::{DeviceCode, Dispatch, Extent, Fault, LaunchError, Memory, RunError, WorkItem};
 
 /// A launch that stands still until it is told to move. One work-group is live at a time.
 pub struct Session<'a> {
@@ -17,7 +17,6 @@ pub struct Session<'a> {
 
 /// Where a thread stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Progress {
     /// It can run.
     Ready,
@@ -35,18 +34,18 @@ pub struct ThreadView<'a> {
     progress: Progress,
 }
 
-impl Executable {
-    /// Starts a launch, and lends it to `drive` before its first instruction.
+impl DeviceCode {
+    /// Starts a dispatch, and lends it to `drive` before its first instruction.
     ///
-    /// The sanitizer does not watch it, and [`Launch::jobs`] has no effect. A launch of no
+    /// The sanitizer does not watch it, and it runs on the calling thread. A dispatch of no
     /// work-items has no threads.
     pub fn debug<T>(
         &self,
+        dispatch: &Dispatch,
         memory: &mut Memory,
-        launch: &Launch,
         drive: impl FnOnce(&mut Session) -> T,
     ) -> Result<T, LaunchError> {
-        let bindings = self.bind(launch, memory)?;
+        let bindings = Bindings::new(&self.instructions, dispatch, memory)?;
         let worker = Worker::new(self, &bindings)?;
         let mut session = Session { worker, threads: Vec::new(), group_start: 0 };
         if bindings.group_count > 0 {
@@ -93,7 +92,7 @@ impl Session<'_> {
     }
 
     /// Runs one instruction of a thread, if it can run. A fault that the launch's
-    /// [`checks`](Launch::checks) survive comes after its instruction, and any other before it.
+    /// [`checks`](crate::Checks) survive comes after its instruction, and any other before it.
     ///
     /// # Panics
     /// If there is no such thread.
@@ -110,7 +109,7 @@ impl Session<'_> {
             Err(trap) => return Err(worker.fault(thread, trap)),
         };
         let (group, is_ready) = (&worker.group, *progress == Progress::Ready);
-        let budget = group.bindings.launch.step_budget;
+        let budget = group.bindings.dispatch.settings.step_budget;
         if group.statistics.instructions - *group_start > budget {
             return Err(worker.fault(thread, crate::FaultKind::StepBudget(budget).into()));
         }
@@ -127,17 +126,14 @@ impl Session<'_> {
         Ok(worker.group.tally.as_mut().and_then(|tally| tally.take_first()).map(Box::new))
     }
 
-    /// The bytes of a buffer or local argument, as they are now.
-    pub fn argument_bytes(&self, index: usize) -> Option<Vec<u8>> {
+    /// The bytes of the [`Object`](crate::Object) with a number, as they are now.
+    pub fn object_bytes(&self, number: u32) -> Option<Vec<u8>> {
         let group = &self.worker.group;
-        let cells = match group.bindings.launch.arguments.get(index)? {
-            Argument::Value(bytes) => return Some(bytes.clone()),
-            Argument::Buffer(buffer) => group.bindings.memory.cells(*buffer)?.0,
-            _ => {
-                let mut arguments = group.bindings.local_arguments(group.code.info());
-                let (_, range) = arguments.find(|&(argument, _)| argument as usize == index)?;
-                group.local.cells().get(range.start as usize, range.len())?
-            }
+        let cells = match &group.bindings.dispatch.notes.numbered(number)?.extent {
+            Extent::Value(bytes) => return Some(bytes.to_vec()),
+            Extent::Buffer(buffer) => group.bindings.memory.cells(*buffer)?.0,
+            Extent::Local(range) => group.local.cells().get(range.start as usize, range.len())?,
+            Extent::Null => return None,
         };
         Some(cells.to_vec())
     }

@@ -1,4 +1,4 @@
-//! A kernel that is ready to run.
+//! Code that is ready to run.
 //!
 //! Code is cut into *blocks*, within which no channel parks or wakes. The body of a block is a flat
 //! list of steps, a few for each instruction, and its last instruction may be an [`Exit`].
@@ -8,22 +8,22 @@ mod run;
 use std::fmt;
 use std::sync::OnceLock;
 
-use gen_isa::{Arf, Instruction, KernelInfo, Label, Opcode, Operands, Place, Source};
+use gen_isa::{Arf, Code, Grf, Instruction, Isa, Label, Opcode, Operands, Place, Source};
 
 use crate::eu::branch::{Branch, Jump};
-use crate::eu::registers::Registers;
-use crate::eu::{KernelCode, Thread};
+use crate::eu::registers::{Registers, Slot};
+use crate::eu::{Instructions, Thread};
 use crate::fast::regroup::HotBlocks;
 use crate::fast::{Step, StepBuilder, Steps};
 use crate::flow::Plans;
 use crate::suspects::{Answers, Survey};
-use crate::{Engine, OutOfMemory, Site};
+use crate::{Engine, Site};
 
 pub(crate) use run::{Pause, Runner};
 
-/// A kernel, decoded once and ready for any number of launches.
-pub struct Executable {
-    pub(crate) code: KernelCode,
+/// Instructions, prepared once for any number of [dispatches](crate::Dispatch).
+pub struct DeviceCode {
+    pub(crate) instructions: Instructions,
     steps: Steps,
     blocks: Vec<Block>,
     /// One for each instruction, and one for the end of the code.
@@ -58,26 +58,26 @@ enum Exit {
     EndOfCode,
 }
 
-impl Executable {
-    /// Prepares code that was never encoded, with as many registers and flags as it names.
-    pub fn from_instructions(info: &KernelInfo, instructions: Vec<Instruction>) -> Self {
-        Self::new(KernelCode::unencoded(info, instructions))
+impl DeviceCode {
+    /// Prepares machine code, which runs within the hardware's limits.
+    pub fn new(code: Code) -> Self {
+        Self::of(Instructions::decoded(code))
     }
 
-    /// The same kernel on another engine.
+    /// Prepares code that was never encoded, with as many registers and flags as it names.
+    pub fn unencoded(isa: Isa, instructions: Vec<Instruction>) -> Self {
+        Self::of(Instructions::unencoded(isa, instructions))
+    }
+
+    /// The same code on another engine.
     pub fn with_engine(mut self, engine: Engine) -> Self {
         self.prepare(engine);
         self
     }
 
-    /// How the kernel is launched.
-    pub fn info(&self) -> &KernelInfo {
-        self.code.info()
-    }
-
-    /// Its code.
+    /// Its instructions.
     pub fn instructions(&self) -> &[Instruction] {
-        self.code.instructions()
+        self.instructions.all()
     }
 
     /// An instruction with its address. The label after the last stands for the end of the code.
@@ -85,12 +85,12 @@ impl Executable {
     /// # Panics
     /// If the label is beyond that.
     pub fn site(&self, label: Label) -> Site {
-        self.code.site(label)
+        self.instructions.site(label)
     }
 
-    pub(crate) fn new(code: KernelCode) -> Self {
+    fn of(instructions: Instructions) -> Self {
         let (steps, blocks, entries, answers) = Default::default();
-        Self { code, steps, blocks, entries, answers }.with_engine(Engine::default())
+        Self { instructions, steps, blocks, entries, answers }.with_engine(Engine::default())
     }
 
     fn prepare(&mut self, engine: Engine) {
@@ -103,7 +103,7 @@ impl Executable {
         }
         wakes[len] = true;
 
-        let mut steps = StepBuilder::new(engine, self.code.layout(), len);
+        let mut steps = StepBuilder::new(engine, self.instructions.layout(), len);
         let mut blocks = Vec::with_capacity(len / 8);
         let mut entries = Vec::with_capacity(len + 1);
         for (label, instruction) in (0..).map(Label).zip(self.instructions()) {
@@ -118,7 +118,7 @@ impl Executable {
                 blocks.push(Block { end_step: steps.len(), last: label, end, exit });
             }
         }
-        let end = self.code.end();
+        let end = self.instructions.end();
         entries.push(Entry { first_step: steps.len(), block: blocks.len() as u32 });
         blocks.push(Block { end_step: steps.len(), last: end, end, exit: Exit::EndOfCode });
         (self.steps, self.blocks, self.entries) = (steps.finish(), blocks, entries);
@@ -134,12 +134,12 @@ impl Executable {
                     instruction,
                     label,
                     self.instructions().len(),
-                    self.code.layout(),
+                    self.instructions.layout(),
                 );
                 branch.ok().map(Exit::Branch)
             }
             Operands::Jump { .. } => {
-                Jump::decode(instruction, self.code.layout()).ok().map(Exit::Jump)
+                Jump::decode(instruction, self.instructions.layout()).ok().map(Exit::Jump)
             }
             Operands::Send(_) => instruction.options.end_of_thread.then_some(Exit::EndOfThread),
             Operands::Alu { sources, .. } if instruction.opcode == Opcode::Wait => {
@@ -168,23 +168,32 @@ impl Executable {
         self.steps.hot_blocks()
     }
 
-    /// `thread` is any that can run it.
-    pub(crate) fn survey(&self, thread: &Thread) -> Survey<'_> {
-        let code = &self.code;
-        Survey {
-            code,
-            answers: self.answers.get_or_init(|| Answers::new(code, Plans::new(code, thread))),
-        }
+    pub(crate) fn survey(&self) -> Survey<'_> {
+        let code = &self.instructions;
+        let answers = || Answers::new(code, Plans::new(code, &self.thread()));
+        Survey { code, answers: self.answers.get_or_init(answers) }
+    }
+
+    /// Whether it reads any of the `bytes` at `offset` from a register before it writes them.
+    pub(crate) fn reads_payload(&self, register: Grf, offset: u32, bytes: u32) -> bool {
+        let layout = self.instructions.layout();
+        let Ok(start) = layout.grfs(register, 1) else { return true };
+        let (address, bytes) = (start.saturating_add(offset), bytes.min(layout.isa.grf_bytes()));
+        self.survey().reads_before_writing(Slot { address, bytes })
     }
 
     /// A thread that can run it.
-    pub(crate) fn thread(&self) -> Result<Thread, OutOfMemory> {
-        Thread::new(&self.code, Registers::new(self.code.layout(), self.steps.constants()))
+    pub(crate) fn thread(&self) -> Thread {
+        Thread::new(
+            &self.instructions,
+            Registers::new(self.instructions.layout(), self.steps.constants()),
+        )
     }
 }
 
-impl fmt::Debug for Executable {
+impl fmt::Debug for DeviceCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Executable").field("info", self.info()).finish_non_exhaustive()
+        let instructions = self.instructions().len();
+        f.debug_struct("DeviceCode").field("instructions", &instructions).finish_non_exhaustive()
     }
 }

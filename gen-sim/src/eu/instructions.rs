@@ -1,8 +1,6 @@
-//! A kernel's instructions, their addresses, and the register files that they need.
+//! Some instructions, their addresses, and the register files that they need.
 
-use gen_isa::{
-    Arf, Code, Instruction, Isa, JumpTarget, KernelInfo, Label, Operands, Place, Source,
-};
+use gen_isa::{Arf, Code, Instruction, Isa, JumpTarget, Label, Operands, Place, Source};
 
 use super::registers::Layout;
 use crate::Site;
@@ -14,37 +12,27 @@ const OPERAND_REACH: u32 = 32;
 /// Code that was never encoded behaves as if no instruction were compacted.
 const INSTRUCTION_BYTES: u32 = 16;
 
-pub(crate) struct KernelCode {
-    info: KernelInfo,
+pub(crate) struct Instructions {
     instructions: Vec<Instruction>,
     /// The byte address of each instruction and of the end, if the code was ever encoded.
     addresses: Option<Box<[u32]>>,
     layout: Layout,
 }
 
-impl KernelCode {
+impl Instructions {
     /// Machine code, which has the hardware's registers.
-    pub fn decoded(info: &KernelInfo, code: Code) -> Self {
+    pub fn decoded(code: Code) -> Self {
         let addresses = Some(code.addresses().into());
-        let layout = Layout::new(Isa::default().grf_count(), Isa::default().flag_count());
-        Self { info: info.clone(), instructions: code.into_instructions(), addresses, layout }
+        let layout = Layout::new(code.isa(), code.isa().grf_count(), code.isa().flag_count());
+        Self { instructions: code.into_instructions(), addresses, layout }
     }
 
     /// Code that has as many registers and flags as it names.
-    pub fn unencoded(info: &KernelInfo, instructions: Vec<Instruction>) -> Self {
-        Self {
-            info: info.clone(),
-            layout: layout_for(&instructions),
-            instructions,
-            addresses: None,
-        }
+    pub fn unencoded(isa: Isa, instructions: Vec<Instruction>) -> Self {
+        Self { layout: layout_for(isa, &instructions), instructions, addresses: None }
     }
 
-    pub fn info(&self) -> &KernelInfo {
-        &self.info
-    }
-
-    pub fn instructions(&self) -> &[Instruction] {
+    pub fn all(&self) -> &[Instruction] {
         &self.instructions
     }
 
@@ -85,7 +73,7 @@ impl KernelCode {
 }
 
 /// Files large enough for every register and flag that the code names.
-fn layout_for(instructions: &[Instruction]) -> Layout {
+fn layout_for(isa: Isa, instructions: &[Instruction]) -> Layout {
     let (mut last_grf, mut last_flag) = (0, 0);
     for instruction in instructions {
         last_flag = last_flag.max(instruction.flag.0);
@@ -119,12 +107,12 @@ fn layout_for(instructions: &[Instruction]) -> Layout {
                     visit(*place);
                 }
             }
-            _ => {}
+            Operands::None | Operands::Branch { .. } => {}
         }
     }
-    let hardware = Isa::default();
     Layout::new(
-        last_grf.saturating_add(OPERAND_REACH).clamp(hardware.grf_count(), MAX_VIRTUAL_REGISTERS),
-        last_flag.saturating_add(1).clamp(hardware.flag_count(), MAX_VIRTUAL_REGISTERS),
+        isa,
+        last_grf.saturating_add(OPERAND_REACH).clamp(isa.grf_count(), MAX_VIRTUAL_REGISTERS),
+        last_flag.saturating_add(1).clamp(isa.flag_count(), MAX_VIRTUAL_REGISTERS),
     )
 }

@@ -1,4 +1,4 @@
-//! Launching a kernel: sharing its work-groups out among host threads.
+//! Running a dispatch: sharing its work-groups out among host threads.
 //!
 //! What a group does depends on its position alone, never on the worker that runs it or on the
 //! groups that ran there before. Groups are handed out in order, and a fault stops only the groups
@@ -17,8 +17,11 @@ pub use session::{Progress, Session, ThreadView};
 pub(crate) use worker::Worker;
 
 use crate::eu::{Bindings, Unobserved};
-use crate::launch::Failure;
-use crate::{Checks, Executable, Launch, LaunchError, Memory, RunError, Statistics};
+use crate::outcome::GroupError;
+use crate::sanitize::Listener;
+use crate::{
+    Checks, Crosstalk, DeviceCode, Dispatch, LaunchError, Memory, RunError, Settings, Statistics,
+};
 
 /// Batches for each worker: enough to even out the load, and few enough not to contend.
 const BATCHES_PER_JOB: u64 = 64;
@@ -31,17 +34,31 @@ struct Queue {
     batch: u64,
 }
 
-impl Executable {
-    /// Runs the kernel to its end, or to its first fault.
-    pub fn run(&self, memory: &mut Memory, launch: &Launch) -> Result<Statistics, RunError> {
-        self.launch(memory, launch, |bindings| self.share_out(bindings))
+impl DeviceCode {
+    /// Runs a dispatch to its end, or to its first fault.
+    pub fn run(&self, dispatch: &Dispatch, memory: &mut Memory) -> Result<Statistics, RunError> {
+        self.attempt(dispatch, memory, |bindings| self.share_out(bindings))
     }
 
-    fn share_out(&self, bindings: &Bindings) -> Result<Statistics, Failure> {
-        let (launch, groups) = (bindings.launch, bindings.group_count);
-        let jobs = if launch.jobs == 0 { rayon::current_num_threads() } else { launch.jobs };
-        let jobs =
-            if launch.checks == Checks::Sanitize { 1 } else { (jobs as u64).min(groups).max(1) };
+    /// Runs a dispatch to its end or its first fault, and lists each pair of instructions once, in the
+    /// order met. Right code can do this too, so these are leads for a launch that goes wrong.
+    pub fn crosstalk(
+        &self,
+        dispatch: &Dispatch,
+        memory: &mut Memory,
+    ) -> Result<Vec<Crosstalk>, LaunchError> {
+        let bindings = Bindings::new(&self.instructions, dispatch, memory)?;
+        let (mut worker, mut listener) = (Worker::new(self, &bindings)?, Listener::default());
+        let mut groups = 0..bindings.group_count;
+        _ = groups.try_for_each(|index| worker.run_group(index, || false, &mut listener));
+        Ok(listener.found)
+    }
+
+    fn share_out(&self, bindings: &Bindings) -> Result<Statistics, GroupError> {
+        let (Settings { jobs, checks, .. }, groups) =
+            (bindings.dispatch.settings, bindings.group_count);
+        let jobs = if jobs == 0 { rayon::current_num_threads() } else { jobs };
+        let jobs = if checks == Checks::Sanitize { 1 } else { (jobs as u64).min(groups).max(1) };
         let batch = (groups / jobs / BATCHES_PER_JOB).max(1);
         let queue = Queue { next: 0.into(), end: groups.into(), batch };
 
@@ -53,7 +70,7 @@ impl Executable {
         }
     }
 
-    fn work(&self, bindings: &Bindings, queue: &Queue) -> Result<Statistics, Failure> {
+    fn work(&self, bindings: &Bindings, queue: &Queue) -> Result<Statistics, GroupError> {
         let worker = Worker::new(self, bindings);
         let mut worker = worker.map_err(|error| (0, LaunchError::from(error).into()))?;
         loop {
@@ -74,9 +91,9 @@ impl Executable {
 }
 
 fn merge(
-    a: Result<Statistics, Failure>,
-    b: Result<Statistics, Failure>,
-) -> Result<Statistics, Failure> {
+    a: Result<Statistics, GroupError>,
+    b: Result<Statistics, GroupError>,
+) -> Result<Statistics, GroupError> {
     match (a, b) {
         (Err(a), Err(b)) => Err(std::cmp::min_by_key(a, b, |failure| failure.0)),
         (a, b) => Ok(a? + b?),

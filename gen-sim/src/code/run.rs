@@ -2,7 +2,7 @@
 
 use gen_isa::Label;
 
-use super::{Block, Executable, Exit};
+use super::{Block, DeviceCode, Exit};
 use crate::eu::{Group, Observer, Thread, Unobserved};
 use crate::fast::regroup::HotBlocks;
 use crate::fast::run_block;
@@ -21,14 +21,14 @@ pub(crate) enum Pause {
 
 /// What one host thread keeps from one turn of a thread to the next.
 pub(crate) struct Runner<'a> {
-    pub executable: &'a Executable,
+    pub code: &'a DeviceCode,
     pub follower: Follower,
     hot_blocks: HotBlocks,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(executable: &'a Executable) -> Self {
-        Self { executable, follower: Follower::default(), hot_blocks: executable.hot_blocks() }
+    pub fn new(code: &'a DeviceCode) -> Self {
+        Self { code, follower: Follower::default(), hot_blocks: code.hot_blocks() }
     }
 }
 
@@ -85,12 +85,12 @@ impl Thread {
         deadline: u64,
         observer: &mut O,
     ) -> Result<Option<Pause>, Trap> {
-        let executable = runner.executable;
+        let code = runner.code;
         while !FOLLOWS || self.is_followed {
             self.wake();
-            let (steps, block) = executable.block_from(self.ip);
+            let (steps, block) = code.block_from(self.ip);
             group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
-            if FOLLOWS && runner.follower.must_watch(executable.survey(self), self, block.end) {
+            if FOLLOWS && runner.follower.must_watch(code.survey(), self, block.end) {
                 self.run_watched::<true>(runner, group, block, observer)?;
                 runner.follower.review(self);
             } else if O::IS_WATCHING {
@@ -111,22 +111,22 @@ impl Thread {
     /// Hands over the suspects of the instruction at `ip`, and makes ready to go on from the next.
     #[inline(never)]
     fn admit_suspects(&mut self, runner: &mut Runner, group: &mut Group) {
-        let (label, survey) = (self.ip, runner.executable.survey(self));
+        let (label, survey) = (self.ip, runner.code.survey());
         runner.follower.admit(survey, group, self, label);
         self.ip = Label(label.0 + 1);
         group.statistics.instructions -=
-            u64::from(runner.executable.block_from(label).1.end.0 - self.ip.0);
+            u64::from(runner.code.block_from(label).1.end.0 - self.ip.0);
     }
 
     /// Runs one instruction, and wakes the channels that wait at the next.
     pub fn step(&mut self, runner: &mut Runner, group: &mut Group) -> Result<Option<Pause>, Trap> {
-        let (executable, label) = (runner.executable, self.ip);
-        let (_, block) = executable.block_from(label);
+        let (code, label) = (runner.code, self.ip);
+        let (_, block) = code.block_from(label);
         if label < block.end {
             group.statistics.instructions += 1;
             match self.run_instruction::<true>(runner, group, label, &mut Unobserved) {
                 Err(trap) if trap.is_for_suspects() => {
-                    runner.follower.admit(executable.survey(self), group, self, label);
+                    runner.follower.admit(code.survey(), group, self, label);
                 }
                 outcome => outcome?,
             }
@@ -213,12 +213,12 @@ impl Thread {
         label: Label,
         observer: &mut impl Observer,
     ) -> Result<(), Trap> {
-        let executable = runner.executable;
+        let code = runner.code;
         if FOLLOWS && self.is_followed {
-            runner.follower.instruction(executable.survey(self).plan(label), group, self, label)?;
+            runner.follower.instruction(code.survey().plan(label), group, self, label)?;
         }
         observer.instruction(group, self, label);
-        for step in executable.steps_of(label) {
+        for step in code.steps_of(label) {
             step.run(self, group)?;
         }
         // The sanitizer has suspects of its own, which the steps know nothing of.

@@ -1,0 +1,57 @@
+//! Gen9. `docs/hardware.md` has the sources.
+
+mod compaction;
+mod encoding;
+mod opcodes;
+
+use super::bits::{Codes, codes};
+use super::definition::{Definition, Unit};
+use super::rule::Rule;
+use crate::Arf;
+
+const GRF_BYTES: u32 = 32;
+
+pub(super) const DEFINITION: Definition = Definition {
+    device: "skl",
+    // Skylake, Kaby Lake, Coffee Lake, Broxton and Gemini Lake.
+    product_families: &[18, 19, 20, 22, 23],
+    core_family: 12,
+    architecture: 9,
+
+    grf_bytes: GRF_BYTES,
+    grf_count: 128,
+    flag_count: 4,
+    arf_bytes: |register| match register {
+        Arf::Null => u32::MAX,
+        Arf::Accumulator(0) => 2 * GRF_BYTES,
+        Arf::Address | Arf::Accumulator(_) => GRF_BYTES,
+        Arf::Flag(2..) => 0,
+        Arf::Flag(_) | Arf::ChannelEnable | Arf::InstructionPointer => 4,
+        Arf::Control | Arf::Notification => 12,
+        Arf::State => 16,
+        Arf::Timestamp => 20,
+    },
+    max_local_bytes: 64 << 10,
+    max_scratch_bytes: 2 << 20,
+
+    opcodes: opcodes::OPCODES,
+    encoding: encoding::ENCODING,
+    compact_forms: compaction::FORMS,
+    units: codes! {
+        0x2 => [Unit::Sampler], 0x3 => [Unit::Gateway], 0x7 => [Unit::Spawner],
+        0xA => [Unit::DataPort0], 0xC => [Unit::DataPort1],
+    },
+    own_rules: &[
+        Rule::AccumulatorSource,
+        Rule::ControlNeedsSwitch,
+        Rule::DivideWidth,
+        Rule::DwordAccumulator,
+        Rule::HalfMathWidth,
+        Rule::MathOperand,
+        Rule::MixedFloat,
+        Rule::ResponseOverlapsAtEnd,
+        Rule::TernaryOperand,
+        Rule::TernarySize,
+        Rule::TwoAccumulators,
+    ],
+};

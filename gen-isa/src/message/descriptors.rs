@@ -1,0 +1,58 @@
+//! The bits of a send's descriptors that mean the same to every unit.
+
+/// The values of a send's two descriptors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Descriptors {
+    /// The message and its lengths.
+    pub descriptor: u32,
+    /// The shared function, and the length of the second payload.
+    pub extended: u32,
+}
+
+impl Descriptors {
+    /// `control` is bits 18:0, which only the unit understands. `None` if a length has no code.
+    pub(super) fn new(
+        unit: u32,
+        control: u32,
+        has_header: bool,
+        lengths: [u32; 3],
+    ) -> Option<Self> {
+        let [payload, second_payload, response] = lengths;
+        (payload <= 15 && second_payload <= 15 && response <= 16).then(|| Self {
+            descriptor: payload << 25 | response << 20 | u32::from(has_header) << 19 | control,
+            extended: second_payload << 6 | unit,
+        })
+    }
+
+    /// Registers in the first payload.
+    pub const fn payload_length(self) -> u32 {
+        self.bits(28, 25)
+    }
+
+    /// Registers in the second payload of `sends`.
+    pub const fn second_payload_length(self) -> u32 {
+        self.extended >> 6 & 0xF
+    }
+
+    /// Registers in the response.
+    pub const fn response_length(self) -> u32 {
+        self.bits(24, 20)
+    }
+
+    /// Whether the payload starts with a header.
+    pub const fn has_header(self) -> bool {
+        self.bit(19)
+    }
+
+    pub(super) const fn unit(self) -> u32 {
+        self.extended & 0xF
+    }
+
+    pub(super) const fn bits(self, high: u32, low: u32) -> u32 {
+        self.descriptor >> low & ((1 << (high - low + 1)) - 1)
+    }
+
+    pub(super) const fn bit(self, position: u32) -> bool {
+        self.bits(position, position) != 0
+    }
+}

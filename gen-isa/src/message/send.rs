@@ -1,0 +1,133 @@
+//! Between messages and the sends that carry them.
+
+use std::collections::BTreeSet;
+
+use super::descriptors::Descriptors;
+use super::memory::Access;
+use super::{Message, data_port};
+use crate::isa::Unit;
+use crate::{Descriptor, Grf, Instruction, Isa, Operands, Send, Type};
+
+const GATEWAY_BARRIER: u32 = 4;
+/// Ends the thread without releasing a URB handle, which compute threads do not hold.
+const SPAWNER_END_OF_THREAD: u32 = 0x10;
+
+/// Why descriptors and a [`Message`] do not correspond.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum MessageError {
+    /// The hardware may have this message, but [`Message`] does not.
+    #[error("{name} is not supported (descriptors {:#X} {:#010X})", bits.extended, bits.descriptor)]
+    Unsupported {
+        /// The kind of message.
+        name: &'static str,
+        /// The descriptors that ask for it.
+        bits: Descriptors,
+    },
+    /// The hardware has no such message.
+    #[error("the hardware has no message {0:?}")]
+    Unrepresentable(Message),
+}
+
+impl Descriptors {
+    /// The message that they ask for. Whether the lengths suit it is the validator's question.
+    pub fn message(self, isa: Isa) -> Result<Message, MessageError> {
+        let message = match (isa.definition().units.value)(self.unit()) {
+            Some(Unit::DataPort0) => data_port::decode_port_0(self),
+            Some(Unit::DataPort1) => data_port::decode_port_1(self).map(Message::Memory),
+            Some(Unit::Spawner) if !self.bit(0) => Ok(Message::EndOfThread),
+            Some(Unit::Spawner) => Err("spawning a thread"),
+            Some(Unit::Gateway) if self.bits(2, 0) == GATEWAY_BARRIER => Ok(Message::Barrier),
+            Some(Unit::Gateway) => Err("a gateway message other than the barrier"),
+            Some(Unit::Sampler) => Err("a sampler message"),
+            None => Err("a message to this shared function"),
+        };
+        let message = message.and_then(|message| match message.lanes() {
+            Some(_) if self.has_header() => Err("a header on a message with an address a lane"),
+            _ => Ok(message),
+        });
+        message.map_err(|name| MessageError::Unsupported { name, bits: self })
+    }
+}
+
+impl Message {
+    /// The descriptors for `send`, whose one payload holds the addresses and then the data.
+    pub fn descriptors(self, isa: Isa) -> Result<Descriptors, MessageError> {
+        self.encode(isa, 0).ok_or(MessageError::Unrepresentable(self))
+    }
+
+    /// The descriptors for `sends`, whose second payload holds the data.
+    pub fn split_descriptors(self, isa: Isa) -> Result<Descriptors, MessageError> {
+        self.encode(isa, self.lengths(isa).data).ok_or(MessageError::Unrepresentable(self))
+    }
+
+    fn encode(self, isa: Isa, second_payload: u32) -> Option<Descriptors> {
+        let (unit, control) = match self {
+            Self::EndOfThread => (Unit::Spawner, SPAWNER_END_OF_THREAD),
+            Self::Barrier => (Unit::Gateway, GATEWAY_BARRIER),
+            Self::Fence { commit } => data_port::encode_fence(commit),
+            Self::Memory(op) => data_port::encode(op)?,
+        };
+        let (unit, needed) = ((isa.definition().units.code)(unit)?, self.lengths(isa));
+        let lengths =
+            [needed.address + needed.data - second_payload, second_payload, needed.response];
+        // Decoding says which messages exist, so whatever does not come back is not one.
+        Descriptors::new(unit, control, self.needs_header(), lengths)
+            .filter(|encoded| encoded.message(isa) == Ok(self))
+    }
+}
+
+impl Send {
+    /// The operands that send `message`: for `sends` if there is a second payload, else for `send`.
+    pub fn new(
+        isa: Isa,
+        message: Message,
+        response: Option<Grf>,
+        payload: Grf,
+        second_payload: Option<Grf>,
+    ) -> Result<Self, MessageError> {
+        let Descriptors { descriptor, extended } = match second_payload {
+            Some(_) => message.split_descriptors(isa)?,
+            None => message.descriptors(isa)?,
+        };
+        Ok(Self {
+            response,
+            response_type: Type::Ud,
+            payload,
+            payload_type: Type::Ud,
+            second_payload,
+            extended_descriptor: Descriptor::Immediate(extended),
+            descriptor: Descriptor::Immediate(descriptor),
+        })
+    }
+
+    /// The descriptors, unless one is read from a0 when the send runs.
+    pub fn descriptors(&self) -> Option<Descriptors> {
+        match (self.descriptor, self.extended_descriptor) {
+            (Descriptor::Immediate(descriptor), Descriptor::Immediate(extended)) => {
+                Some(Descriptors { descriptor, extended })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Instruction {
+    /// What it sends, if that is known before it runs.
+    pub fn message(&self, isa: Isa) -> Option<Message> {
+        let Operands::Send(send) = &self.operands else { return None };
+        send.descriptors()?.message(isa).ok()
+    }
+}
+
+/// The bytes of each thread's scratch memory that `instructions` spill registers to.
+///
+/// This counts the slots that are written, since a kernel's scratch size also covers its private arrays.
+pub fn spill_bytes(isa: Isa, instructions: &[Instruction]) -> u32 {
+    let slots = |instruction: &Instruction| {
+        let op = instruction.message(isa)?.memory_op().filter(|op| op.access == Access::Write)?;
+        let start = op.spill_offset()?;
+        Some((start..start + op.shape.reach()).step_by(isa.grf_bytes() as usize))
+    };
+    let written: BTreeSet<_> = instructions.iter().filter_map(slots).flatten().collect();
+    written.len() as u32 * isa.grf_bytes()
+}

@@ -1,0 +1,16 @@
+//! A driver for OpenCL kernels: it turns a kernel's description and a [`Launch`] into a
+//! [`Dispatch`](crate::Dispatch).
+//!
+//! Nothing outside this folder knows of arguments, or of what a payload means.
+
+mod executable;
+mod launch;
+mod local;
+mod payload;
+mod printf;
+mod program;
+
+pub use executable::Executable;
+pub use launch::{Argument, Launch, NdRange};
+pub use printf::{Printed, PrintfBuffer};
+pub use program::{LoadError, Program};
