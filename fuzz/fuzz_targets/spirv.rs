@@ -4,7 +4,7 @@
 #![no_main]
 
 use genlab_ir::Kernel;
-use genlab_report::marks::Module;
+use genlab_toolchain::marks::Module;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for kernel in Kernel::all_from_spirv(bytes).unwrap_or_default() {

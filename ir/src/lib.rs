@@ -22,7 +22,7 @@ pub use kernel::{
 };
 pub use location::{Location, Locations, Position};
 pub use op::{Atomic, Axis, Binary, Cast, Compare, Fenced, Op, Query, Rounding, Unary};
-pub use spirv::{Declarations, SpirvError, Synchronization};
+pub use spirv::{Declarations, SpirvError, SyncPoint, Synchronization};
 pub use text::{Annotations, FORMAT_VERSION, ParseError};
 pub use types::{Scalar, Space, Type};
 pub use verify::{Flaw, VerifyError};

@@ -2,13 +2,10 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use gen_isa::SimdWidth;
-use gen_sim::{Device, DeviceError};
 
 const OWN_COMPILER: &str = "GENLAB_OWN_COMPILER";
 const SIMD: &str = "GENLAB_SIMD";
@@ -21,27 +18,18 @@ const DEVICE: &str = "GENLAB_DEVICE";
 const CACHE: &str = "GENLAB_CACHE";
 const FAULT_LOG: &str = "GENLAB_FAULT_LOG";
 
-/// A thousand times what a device file needs for every key that it can have.
-const MAX_DEVICE_FILE_BYTES: u64 = 1 << 20;
-
 /// Why settings cannot be used.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the variants and their fields")]
 pub enum SettingsError {
     #[error("{variable} is {value:?}, which is not a number")]
     NotANumber { variable: &'static str, value: OsString },
     #[error("{SIMD} is 8, 16 or 32")]
     SimdWidth,
-    #[error("{}: {error}", path.display())]
-    UnreadableDevice { path: PathBuf, error: io::Error },
-    #[error("{}:{error}", path.display())]
-    MalformedDevice { path: PathBuf, error: DeviceError },
 }
 
 /// How the device behaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Settings {
     /// Whether genlab's compiler builds kernels, in place of Intel's.
     pub uses_own_compiler: bool,
@@ -71,10 +59,6 @@ impl Settings {
     pub fn from_environment() -> Result<Self, SettingsError> {
         let width = |lanes| SimdWidth::from_lanes(lanes).ok_or(SettingsError::SimdWidth);
         let path = |value: OsString| (!value.is_empty()).then(|| PathBuf::from(value));
-        let default_cache = || {
-            let folder = env::var_os("XDG_CACHE_HOME").and_then(path);
-            Some(folder.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("genlab/builds"))
-        };
         Ok(Self {
             uses_own_compiler: number::<u8>(OWN_COMPILER)?.is_some_and(|value| value != 0),
             simd: number(SIMD)?.map(width).transpose()?,
@@ -84,21 +68,9 @@ impl Settings {
             sanitize: number::<u8>(SANITIZE)?.is_some_and(|value| value != 0),
             timing: number::<u8>(TIMING)?.is_some_and(|value| value != 0),
             device: env::var_os(DEVICE).and_then(path),
-            cache: env::var_os(CACHE).map_or_else(default_cache, path),
+            cache: genlab_toolchain::user_cache(),
             fault_log: env::var_os(FAULT_LOG).and_then(path),
         })
-    }
-
-    /// The machine that [`Self::device`] stands for.
-    pub fn load_device(&self) -> Result<Device, SettingsError> {
-        let Some(path) = &self.device else { return Ok(Device::default()) };
-        if let Some(device) = path.to_str().and_then(Device::built_in) {
-            return Ok(device);
-        }
-        let text = read_device_file(path)
-            .map_err(|error| SettingsError::UnreadableDevice { path: path.clone(), error })?;
-        Device::from_toml(&text)
-            .map_err(|error| SettingsError::MalformedDevice { path: path.clone(), error })
     }
 
     /// The variables that give another process these settings.
@@ -127,25 +99,4 @@ fn number<T: FromStr>(variable: &'static str) -> Result<Option<T>, SettingsError
     };
     let number = value.to_str().and_then(|text| text.parse().ok());
     number.map(Some).ok_or(SettingsError::NotANumber { variable, value })
-}
-
-fn read_device_file(path: &Path) -> io::Result<String> {
-    let text = io::read_to_string(File::open(path)?.take(MAX_DEVICE_FILE_BYTES + 1))?;
-    if text.len() as u64 > MAX_DEVICE_FILE_BYTES {
-        let problem = format!("a device file has at most {MAX_DEVICE_FILE_BYTES} bytes");
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, problem));
-    }
-    Ok(text)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_too_long_to_be_a_device_is_refused() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        file.as_file().set_len(MAX_DEVICE_FILE_BYTES + 1).unwrap();
-        assert_eq!(read_device_file(file.path()).unwrap_err().kind(), io::ErrorKind::FileTooLarge);
-    }
 }

@@ -120,6 +120,7 @@ impl Subject {
 
     fn run(&self, options: &[&str]) -> Result<Stats> {
         let mut genlab = Command::new(env!("CARGO_BIN_EXE_genlab"));
+        genlab.env("GENLAB_CACHE", "");
         genlab
             .args(["run", "k.sim", "--simd", "16", "--jobs", "1", "--stats", "stats.json"])
             .args(options);

@@ -16,13 +16,6 @@ pub fn read_text(path: &Path) -> Result<String> {
     files::read_text(path).in_file(path)
 }
 
-/// OpenCL C. Bytes that are not UTF-8 stay as they are, since a string may hold them.
-pub fn read_source(path: &Path) -> Result<Vec<u8>> {
-    let bytes = read(path)?;
-    let (text, is_utf16) = files::decode(&bytes).in_file(path)?;
-    Ok(if is_utf16 { text.into_owned().into() } else { bytes })
-}
-
 /// Writes a file that appears whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result {
     files::replace(path, bytes, Durability::Cached).in_file(path)

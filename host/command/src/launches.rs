@@ -1,22 +1,22 @@
 //! From a launch file to a kernel that is ready to run on the simulator.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use gen_isa::LineTable;
-use gen_sim::{Buffer, Checks, Executable, Launch, Memory, NdRange, PrintfBuffer, Program};
-use genlab_launch::{Format, HostArgument, LaunchFile};
-use genlab_report::Source;
-use genlab_runtime::{LaunchOptions, bind};
+use gen_isa::{Isa, LineTable};
+use gen_sim::{Argument, Launch, Memory, NdRange};
+use genlab_launch::{Format, HostArgument, LaunchFile, Preamble};
+use genlab_runtime::{LaunchOptions, LoadedKernel, LoadedProgram, Outcome, bind, parameters};
 
-use crate::failure::{Blame, Result};
+use crate::failure::{Blame, Result, diagnose};
 use crate::outputs::Outputs;
-use crate::programs::Build;
+use crate::programs::BuildOptions;
 use crate::{files, programs, progress};
 
 /// A launch file, and how to compile and run its program.
 #[derive(clap::Args)]
-pub struct Target {
+pub struct LaunchFileOptions {
     /// A launch file. The program that it names is OpenCL C (.cl), SPIR-V (.spv), IR (.gir),
     /// Gen assembly (.asm) or a binary
     #[arg(value_name = "FILE.sim")]
@@ -25,91 +25,86 @@ pub struct Target {
     #[arg(long, value_name = "N")]
     pub step_budget: Option<u64>,
     #[command(flatten)]
-    build: Build,
+    build: BuildOptions,
 }
 
-pub struct Loaded {
+/// A launch file whose program and arguments are on the device.
+pub struct Prepared {
     pub program_path: PathBuf,
-    pub program: Program,
-    pub executable: Executable,
-    pub source: Source,
+    pub program: LoadedProgram,
+    pub kernel: LoadedKernel,
     pub memory: Memory,
     pub launch: Launch,
-    pub printf: Option<PrintfBuffer>,
-    /// The buffers to print afterwards, with their names.
-    pub dumps: Vec<(String, Format, Buffer)>,
+    /// The arguments to print afterwards, by position, and how.
+    pub dumps: Vec<(usize, Format)>,
     pub compile_time: Duration,
     pub decode_time: Duration,
 }
 
-impl Target {
+impl LaunchFileOptions {
     /// Shows progress while `run` takes its time.
     pub fn running<T>(&self, run: impl FnOnce() -> T) -> T {
         progress::spinner(format_args!("running {}", self.file.display()), run)
     }
 
-    /// Compiles the program and uploads the arguments.
-    pub fn load(&self, checks: Checks, outputs: &Outputs) -> Result<Loaded> {
-        let text = files::read_text(&self.file)?;
-        let file = LaunchFile::parse(&text).at_place_in(&self.file)?;
-        let program_path = programs::find(&self.file, &file.launch().program)?;
-        outputs.spare([&self.file])?;
-        programs::spare(&program_path, self.build.build_options.as_deref(), outputs)?;
-        let (path, source) = (&self.file, &program_path);
-        let genlab_launch::Preamble { kernel: name, global_size, group_size, .. } = file.launch();
-        let start = Instant::now();
-        let (zebin, origin) =
-            progress::spinner(format_args!("compiling {}", source.display()), || {
-                let built = self.build.machine_code(source, name)?;
-                let marked = (checks == Checks::Sanitize).then(|| built.1.for_sanitizer());
-                Ok(marked.transpose().in_file(source)?.flatten().unwrap_or(built))
+    /// Compiles the program, and uploads it and the arguments.
+    pub fn prepare(&self, isa: Isa, sanitize: bool, outputs: &Outputs) -> Result<Prepared> {
+        let (path, text) = (&self.file, files::read_text(&self.file)?);
+        let file = LaunchFile::parse(&text).at_place_in(path)?;
+        let Preamble { program, kernel: name, global_size, group_size } = file.launch();
+        let program_path = programs::find(path, program)?;
+        outputs.spare([path])?;
+        let options =
+            LaunchOptions { step_budget: self.step_budget, ..LaunchOptions::finding_all(sanitize) };
+
+        let (mut memory, start) = (Memory::new(), Instant::now());
+        let program =
+            progress::spinner(format_args!("compiling {}", program_path.display()), || {
+                let build = self.build.build(isa, &program_path, name, outputs)?;
+                LoadedProgram::load(&build, options.checks, &mut memory).in_file(&program_path)
             })?;
         let compile_time = start.elapsed();
+        let kernel = program.kernel(name).in_file(&program_path)?;
+        let decode_time = start.elapsed() - compile_time;
         // Reports and profiles quote the files that a binary was built from.
-        outputs.spare(zebin.lines.values().flat_map(LineTable::files))?;
-        let kernel = zebin.kernel(name).in_file(source)?;
-        if let Some(wanted) = self.build.simd.filter(|&wanted| wanted != kernel.info.simd) {
-            let (actual, wanted) = (kernel.info.simd.lanes(), wanted.lanes());
-            return Err(format!("`{name}` is SIMD{actual}, not SIMD{wanted}")).in_file(source);
-        }
+        outputs.spare(program.zebin().lines.values().flat_map(LineTable::files))?;
 
-        let parameters = genlab_runtime::parameters(&kernel.info.arguments).in_file(path)?;
-        let mut memory = Memory::new();
+        let parameters = parameters(&kernel.executable.info().arguments).in_file(path)?;
         let arguments = file.resolve(&parameters).at_place_in(path)?;
-        let dumped = arguments.iter().map(|argument| match argument {
-            HostArgument::Buffer(buffer) if buffer.dump => Some(buffer.format),
+        let dump = |(position, argument): (usize, &HostArgument)| match argument {
+            HostArgument::Buffer(buffer) if buffer.dump => Some((position, buffer.format)),
             _ => None,
-        });
-        let formats: Vec<_> = dumped.collect();
-        let options = LaunchOptions { step_budget: self.step_budget, ..LaunchOptions::new(checks) };
+        };
+        let dumps = arguments.iter().enumerate().filter_map(dump).collect();
         let range = NdRange::new(*global_size, *group_size);
-        let mut launch = bind(range, arguments, options, &mut memory).in_file(path)?;
-        let mut dumps = Vec::new();
-        for ((format, argument), parameter) in formats.iter().zip(&launch.arguments).zip(parameters)
-        {
-            if let (Some(format), gen_sim::Argument::Buffer(buffer)) = (format, argument) {
-                dumps.push((parameter.name.to_owned(), *format, *buffer));
-            }
-        }
-        origin.advise(name, &mut launch);
-        let printf = PrintfBuffer::for_kernel(&kernel.info, &mut memory).in_file(path)?;
-        launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
-
-        let start = Instant::now();
-        let program = Program::load(zebin, &mut memory).in_file(source)?;
-        let executable = program.executable(name).in_file(source)?;
-        let decode_time = start.elapsed();
-        Ok(Loaded {
+        let launch = bind(range, arguments, options, &mut memory).in_file(path)?;
+        Ok(Prepared {
             program_path,
             program,
-            executable,
-            source: origin,
+            kernel,
             memory,
             launch,
-            printf,
             dumps,
             compile_time,
             decode_time,
         })
     }
+}
+
+impl Prepared {
+    /// Prints the buffers that the launch file asks for.
+    pub fn dump(&self, out: &mut impl Write) -> io::Result<()> {
+        for &(position, format) in &self.dumps {
+            if let Argument::Buffer(buffer) = self.launch.arguments[position] {
+                let name = &self.kernel.executable.info().arguments[position].name;
+                format.dump(out, name, self.memory.bytes(buffer))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Tells the user what a launch has to say besides its faults.
+pub fn warn<T>(outcome: &Outcome<T>) {
+    outcome.warning().into_iter().for_each(|warning| diagnose(format_args!("warning: {warning}")));
 }

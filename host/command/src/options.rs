@@ -2,15 +2,13 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
-use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use differential_tests::Overrides;
 use gen_isa::SimdWidth;
-use gen_sim::Device;
 use genlab_compiler::{Bug, Options, Pipeline, SpillPolicy};
 
-use crate::failure::{Blame, Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::files;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -89,25 +87,6 @@ impl Injection {
             Bug::ALL.iter().try_for_each(|bug| writeln!(out, "{bug}\t{}", bug.pass()))
         })
     }
-}
-
-/// The device that `--device` names: a built-in one, or else a file.
-pub fn device(name: Option<&Path>) -> Result<Device> {
-    let Some(name) = name else { return Ok(Device::default()) };
-    if let Some(device) = name.to_str().and_then(Device::built_in) {
-        return Ok(device);
-    }
-    if !name.exists() {
-        let known = Device::built_in_names().collect::<Vec<_>>().join(", ");
-        return Err(format!("there is no such file, nor a built-in device ({known})"))
-            .in_file(name);
-    }
-    Device::from_toml(&files::read_text(name)?).at_place_in(name)
-}
-
-/// The file that `--device` names, if it names one.
-pub fn device_file(name: Option<&Path>) -> Option<&Path> {
-    name.filter(|name| name.to_str().and_then(Device::built_in).is_none())
 }
 
 /// Sizes the thread pool, and gives its size.

@@ -1,10 +1,9 @@
 //! Telling of a kernel's faults, alike in every command that runs one.
 
 use std::io::{self, BufWriter, StdoutLock, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use gen_sim::RunError;
-use genlab_report::{Reports, Source};
+use genlab_report::Reports;
 
 use crate::failure::{Failure, Result, diagnose};
 use crate::files;
@@ -62,18 +61,8 @@ pub fn print(reports: &Reports) {
     }
 }
 
-/// A fault is a finding, and is printed. Any other error is the launch file's.
-pub fn failure(error: RunError, source: &Source, launch_file: &Path) -> Failure {
-    let reports = match error {
-        RunError::Faults(faults) => source.reports(&faults.faults),
-        RunError::Fault(fault) => source.reports(&[(*fault).into()]),
-        other => return Failure::input(format_args!("{}: {other}", launch_file.display())),
-    };
-    print(&reports);
-    summary(&reports)
-}
-
-fn summary(reports: &Reports) -> Failure {
+/// How a command ends after these faults.
+pub fn summary(reports: &Reports) -> Failure {
     let total: u64 = reports.faults.iter().map(|report| report.count).sum();
     Failure::finding(match (total, reports.faults.len()) {
         (1, _) => "a kernel faulted".to_owned(),

@@ -10,19 +10,28 @@ use encoding_rs::UTF_8;
 use rustc_hash::FxHasher;
 
 /// Far above any real input, and low enough that an endless one is refused quickly.
-const MAX_INPUT_BYTES: u64 = 1 << 30;
+const MAX_INPUT_MIB: u64 = 1 << 10;
 
 /// The bytes of a file.
 ///
 /// # Errors
 /// If it cannot be read, or is over the limit.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    read_at_most(path, MAX_INPUT_MIB)
+}
+
+/// The bytes of a file, with a limit of its own.
+///
+/// # Errors
+/// If it cannot be read, or is over that limit.
+pub fn read_at_most(path: &Path, mib: u64) -> io::Result<Vec<u8>> {
+    let (file, limit, mut bytes) = (File::open(path)?, mib << 20, Vec::new());
     // A device or a pipe has no size until it has been read.
-    if file.metadata()?.len() > MAX_INPUT_BYTES
-        || file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_INPUT_BYTES
+    if file.metadata()?.len() > limit
+        || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
     {
-        return Err(io::Error::other("the file is larger than 1 GiB"));
+        let size = if mib < 1 << 10 { format!("{mib} MiB") } else { format!("{} GiB", mib >> 10) };
+        return Err(io::Error::other(format!("the file is larger than {size}")));
     }
     Ok(bytes)
 }

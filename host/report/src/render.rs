@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::{Actor, Instruction, Kind, Location, Report};
+use crate::report::{Actor, Instruction, Kind, Location, Report};
 
 /// Source lines are cut to this width only when they are longer than any that a person writes.
 const WIDTH: usize = 240;

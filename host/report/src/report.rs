@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 /// The faults of a run, with repeats folded.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Reports {
     version: u32,
     /// In the order in which each first happened.
@@ -60,7 +59,6 @@ pub enum Kind {
 
 /// A work-item at an instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Actor {
     /// `None` if the program has no lines.
     #[serde(flatten)]
@@ -79,7 +77,6 @@ pub struct Actor {
 
 /// A place in the source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Location {
     /// The file, from the current folder if it is inside that.
     pub file: String,
@@ -93,7 +90,6 @@ pub struct Location {
 
 /// A Gen instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Instruction {
     /// Its position in the kernel.
     pub index: u32,
@@ -105,7 +101,6 @@ pub struct Instruction {
 
 /// An access to memory.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Access {
     /// What it aims at, in words.
     pub space: String,
@@ -121,7 +116,6 @@ pub struct Access {
 
 /// The first read of an uninitialised value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Origin {
     /// What was read, in words.
     pub message: String,

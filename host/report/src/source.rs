@@ -1,58 +1,44 @@
 //! From machine code back to the source that it was built from.
 
 use std::collections::HashMap;
+use std::panic::UnwindSafe;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::{env, fs};
 
-use gen_isa::{Kernel, LineTable, SourceLine, Zebin, ZebinError};
+use gen_isa::{Kernel, LineTable, SourceLine, Zebin};
 use gen_sim::{Checks, Launch, Repeated, Site};
 use genlab_ir::Declarations;
-use genlab_toolchain::{Input, Ocloc, OclocError};
 
-use crate::marks::Module;
-use crate::{Location, Report, Reports};
+use crate::report::{Location, Report, Reports};
 
 /// How well machine code shows where its source synchronises.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Synchronization {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SyncVisibility {
     /// Some of it may have left no code.
     #[default]
     Unknown,
     /// It has a mark for each such place.
     Marked,
-    /// Its compiler emits code for them all.
+    /// Its compiler emits code for them all, as genlab's does.
     Explicit,
 }
 
-/// Why a program could not be built for the sanitizer.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
-pub enum MarkError {
-    #[error("in the build for the sanitizer: {0}")]
-    Compiler(#[from] OclocError),
-    #[error("in the build for the sanitizer: {0}")]
-    Binary(#[from] ZebinError),
-    #[error("in the build for the sanitizer: the front end's SPIR-V is cut short")]
-    CutShort,
-}
+/// Makes ELF files that each hold one kernel's code and its lines.
+type MakeDebugObjects = Box<dyn FnOnce() -> Vec<Vec<u8>> + Send + UnwindSafe>;
 
 /// What is known of a program besides its code.
-///
-/// Intel's compiler is slower with line tables and they cannot be cached, so a program is built without
-/// them, and built again when a report first needs a line.
 #[derive(Default)]
 pub struct Source {
     /// The code that was run.
     kernels: Vec<Kernel>,
     spirv: Option<Vec<u8>>,
-    recipe: Option<(Ocloc, Input)>,
-    synchronization: Synchronization,
+    visibility: SyncVisibility,
     /// Where to look for a file that is not where the compiler saw it.
     folder: Option<PathBuf>,
     /// Files that are not on disk.
     given_texts: Vec<(String, Arc<[String]>)>,
-    debug_objects: OnceLock<Vec<Vec<u8>>>,
+    debug_objects: Option<LazyLock<Vec<Vec<u8>>, MakeDebugObjects>>,
     declarations: OnceLock<Declarations>,
     tables: Mutex<HashMap<String, Option<Arc<LineTable>>>>,
     texts: Mutex<HashMap<PathBuf, Option<Arc<[String]>>>>,
@@ -63,14 +49,6 @@ fn split_lines(text: &[u8]) -> Arc<[String]> {
     let (text, ..) = encoding_rs::UTF_8.decode(text);
     let lines = text.lines().flat_map(|line| line.split('\r'));
     lines.map(String::from).collect()
-}
-
-/// Its modules, if they can be read. OpenCL C has the one that is given.
-fn modules(input: &Input, translated: Option<&[u8]>) -> Option<Vec<Module>> {
-    match input {
-        Input::Spirv(all) => all.iter().map(|one| Module::read(one)).collect(),
-        _ => Some(vec![Module::read(translated?)?]),
-    }
 }
 
 impl Source {
@@ -87,48 +65,19 @@ impl Source {
         }
     }
 
-    /// Says how Intel's compiler built it.
+    /// Says how well its code shows where it synchronises.
     #[must_use]
-    pub fn built_by(self, ocloc: Ocloc, input: Input) -> Self {
-        Self { recipe: Some((ocloc, input)), ..self }
+    pub fn with_visibility(self, visibility: SyncVisibility) -> Self {
+        Self { visibility, ..self }
     }
 
-    /// Says that its compiler emits code for every barrier and fence, as genlab's does.
+    /// Says how to get the lines that the binary lacks. `make` is called when one is first needed.
     #[must_use]
-    pub fn with_explicit_synchronization(self) -> Self {
-        Self { synchronization: Synchronization::Explicit, ..self }
-    }
-
-    /// The code that a sanitized launch should run in place of this, and its source, if there is any:
-    /// Intel's compiler builds the program again if some of its synchronisation left no code.
-    ///
-    /// # Errors
-    /// If that build fails.
-    pub fn for_sanitizer(&self) -> Result<Option<(Zebin, Self)>, MarkError> {
-        let Some((ocloc, input)) = &self.recipe else { return Ok(None) };
-        let modules = self::modules(input, self.spirv.as_deref()).unwrap_or_default();
-        if !modules.iter().any(Module::needs_marks) {
-            return Ok(None);
-        }
-        // With lines from the start: a second build for them may not give the same code.
-        let ocloc = ocloc.clone().line_tables();
-        let translated = match input {
-            Input::OpenClC { .. } => Some(ocloc.spirv(input)?.bytes),
-            _ => None,
-        };
-        let modules = self::modules(input, translated.as_deref()).ok_or(MarkError::CutShort)?;
-        let marked = Input::Spirv(modules.iter().map(Module::marked).collect());
-        let compiled = ocloc.zebin(&marked)?;
-        let zebin = Zebin::read(&compiled.bytes)?;
-        let source = Self {
-            spirv: self.spirv.clone(),
-            debug_objects: compiled.debug_objects.into(),
-            synchronization: Synchronization::Marked,
-            folder: self.folder.clone(),
-            given_texts: self.given_texts.clone(),
-            ..Self::new(&zebin)
-        };
-        Ok(Some((zebin, source)))
+    pub fn with_debug_objects(
+        self,
+        make: impl FnOnce() -> Vec<Vec<u8>> + Send + UnwindSafe + 'static,
+    ) -> Self {
+        Self { debug_objects: Some(LazyLock::new(Box::new(make))), ..self }
     }
 
     /// Gives the text of a file that is not on disk.
@@ -151,12 +100,12 @@ impl Source {
             let declarations = self.declarations.get_or_init(read);
             launch.padding = declarations.padding(kernel);
             let uses = declarations.synchronization(kernel);
-            let is_unknown = self.synchronization == Synchronization::Unknown;
-            launch.is_marked = self.synchronization == Synchronization::Marked;
+            let is_unknown = self.visibility == SyncVisibility::Unknown;
+            launch.is_marked = self.visibility == SyncVisibility::Marked;
             launch.trusts_lockstep = is_unknown && uses.is_some_and(|uses| uses.sub_group_barriers);
             launch.trusts_atomics = is_unknown && uses.is_some_and(|uses| uses.local_fences);
             // The barriers inside Intel's own library have no marks.
-            launch.may_have_lost_barriers = self.synchronization != Synchronization::Explicit
+            launch.may_have_lost_barriers = self.visibility != SyncVisibility::Explicit
                 && uses.is_none_or(|uses| uses.group_functions || is_unknown && uses.barriers);
         }
     }
@@ -182,11 +131,7 @@ impl Source {
         let mut tables = self.tables.lock().expect("no holder panics");
         let rebuilt = || {
             let kernel = self.kernels.iter().find(|known| known.info.name == kernel)?;
-            let objects = self.debug_objects.get_or_init(|| {
-                let Some((ocloc, input)) = &self.recipe else { return Vec::new() };
-                let compiled = ocloc.clone().line_tables().zebin(input);
-                compiled.map(|compiled| compiled.debug_objects).unwrap_or_default()
-            });
+            let objects = self.debug_objects.as_deref()?;
             objects.iter().find_map(|object| LineTable::read(object, kernel).ok()?).map(Arc::new)
         };
         tables.entry(kernel.to_owned()).or_insert_with(rebuilt).clone()

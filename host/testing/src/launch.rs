@@ -1,9 +1,11 @@
 //! One run of a kernel, on the test's own slices.
 
 use bytemuck::Pod;
-use gen_sim::{Checks, Memory, NdRange, Printed, PrintfBuffer, Protection, RunError};
+use gen_sim::{Argument, Memory, NdRange, Printed, Protection};
+use genlab_runtime::{Binding, LaunchOptions, LoadError, LoadedProgram, bind};
 
-use crate::{Error, Program};
+use crate::error::Error;
+use crate::program::Program;
 
 /// A kernel with its arguments, which are given in the order of its parameters.
 #[must_use = "a launch does nothing until it is run"]
@@ -11,14 +13,14 @@ pub struct Launch<'a> {
     program: &'a Program,
     name: &'a str,
     range: NdRange,
-    arguments: Vec<Argument<'a>>,
-    checks: Checks,
+    arguments: Vec<Passed<'a>>,
+    sanitize: bool,
 }
 
-enum Argument<'a> {
-    Input(&'a [u8]),
-    Buffer(&'a mut [u8]),
-    Other(gen_sim::Argument),
+enum Passed<'a> {
+    /// A buffer that is copied back afterwards.
+    Result(&'a mut [u8]),
+    Other(Binding<'a>),
 }
 
 /// What a launch did, besides changing its buffers.
@@ -42,42 +44,42 @@ impl Program {
         group_size: [u32; D],
     ) -> Launch<'a> {
         let range = NdRange::new(global_size, group_size);
-        Launch { program: self, name, range, arguments: Vec::new(), checks: Checks::Sanitize }
+        Launch { program: self, name, range, arguments: Vec::new(), sanitize: true }
     }
 }
 
 impl<'a> Launch<'a> {
     /// Passes a buffer that the kernel may only read.
     pub fn input<T: Pod>(self, data: &'a [T]) -> Self {
-        self.with(Argument::Input(bytemuck::cast_slice(data)))
+        self.with(Passed::Other(Binding::slice(bytemuck::cast_slice(data), Protection::ReadOnly)))
     }
 
     /// Passes a buffer that holds the kernel's results afterwards.
     pub fn buffer<T: Pod>(self, data: &'a mut [T]) -> Self {
-        self.with(Argument::Buffer(bytemuck::cast_slice_mut(data)))
+        self.with(Passed::Result(bytemuck::cast_slice_mut(data)))
     }
 
     /// Passes a scalar, a vector as an array, or a struct.
     pub fn value<T: Pod>(self, value: T) -> Self {
-        self.with(Argument::Other(gen_sim::Argument::Value(bytemuck::bytes_of(&value).into())))
+        self.with(Passed::Other(Argument::Value(bytemuck::bytes_of(&value).into()).into()))
     }
 
     /// Passes local memory.
     pub fn local(self, bytes: u32) -> Self {
-        self.with(Argument::Other(gen_sim::Argument::Local(bytes)))
+        self.with(Passed::Other(Argument::Local(bytes).into()))
     }
 
     /// Passes a null pointer.
     pub fn null(self) -> Self {
-        self.with(Argument::Other(gen_sim::Argument::Null))
+        self.with(Passed::Other(Argument::Null.into()))
     }
 
     /// Leaves out the search for races and uninitialised values, which takes most of the time.
     pub fn unsanitized(self) -> Self {
-        Self { checks: Checks::AllFaults, ..self }
+        Self { sanitize: false, ..self }
     }
 
-    fn with(mut self, argument: Argument<'a>) -> Self {
+    fn with(mut self, argument: Passed<'a>) -> Self {
         self.arguments.push(argument);
         self
     }
@@ -87,55 +89,35 @@ impl<'a> Launch<'a> {
     /// # Errors
     /// If the launch does not suit the kernel, the kernel faults, or some of what it prints is lost.
     pub fn run(self) -> Result<Outcome, Error> {
-        let (zebin, source) = match (self.program, self.checks) {
-            (Program { for_sanitizer: Some((zebin, source)), .. }, Checks::Sanitize)
-            | (Program { zebin, source, .. }, _) => (zebin, source),
-        };
-        let mut memory = Memory::new();
-        let loaded = gen_sim::Program::load(zebin.clone(), &mut memory).map_err(Error::launch)?;
-        let executable = loaded.executable(self.name).map_err(Error::launch)?;
+        let (options, mut memory) = (LaunchOptions::finding_all(self.sanitize), Memory::new());
+        let loaded = LoadedProgram::load(&self.program.0, options.checks, &mut memory);
+        let loaded = loaded.map_err(|error| match error {
+            LoadError::Build(error) => Error::build(error),
+            LoadError::Device(error) => Error::launch(error),
+        })?;
+        let kernel = loaded.kernel(self.name).map_err(Error::launch)?;
 
-        let (mut arguments, mut results) = (Vec::new(), Vec::new());
-        for argument in self.arguments {
-            let mut upload =
-                |bytes, protection| memory.upload(bytes, protection).map_err(Error::launch);
-            arguments.push(match argument {
-                Argument::Input(bytes) => {
-                    gen_sim::Argument::Buffer(upload(bytes, Protection::ReadOnly)?)
-                }
-                Argument::Buffer(bytes) => {
-                    let buffer = upload(bytes, Protection::ReadWrite)?;
-                    results.push((buffer, bytes));
-                    gen_sim::Argument::Buffer(buffer)
-                }
-                Argument::Other(argument) => argument,
-            });
-        }
-        let printf =
-            PrintfBuffer::for_kernel(executable.info(), &mut memory).map_err(Error::launch)?;
-        let mut launch = gen_sim::Launch::new(self.range, arguments);
-        (launch.checks, launch.step_budget) = (self.checks, self.checks.default_step_budget());
-        launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
-        source.advise(self.name, &mut launch);
+        let bindings = self.arguments.iter().map(|passed| match passed {
+            Passed::Result(bytes) => Binding::slice(bytes, Protection::ReadWrite),
+            Passed::Other(binding) => binding.clone(),
+        });
+        let launch = bind(self.range, bindings, options, &mut memory).map_err(Error::launch)?;
+        let is_result = |&position: &usize| matches!(self.arguments[position], Passed::Result(_));
+        let results: Vec<_> = (0..self.arguments.len()).filter(is_result).collect();
+        let outcome = kernel.launcher().with_results(&results).run(&mut memory, &launch, None);
+        let outcome = outcome.map_err(Error::launch)?;
 
-        let (instructions, mut faults, is_finished) = match executable.run(&mut memory, &launch) {
-            Ok(statistics) => (statistics.instructions, Vec::new(), true),
-            Err(RunError::Faults(found)) => (0, found.faults, found.is_finished),
-            Err(error) => return Err(Error::launch(error)),
-        };
-        for &(buffer, _) in results.iter().filter(|_| is_finished) {
-            faults.extend(memory.uninitialized_results(buffer));
-        }
-        if !faults.is_empty() {
-            return Err(Error::Faults(source.reports(&faults).faults));
-        }
-        let output = printf.map(|buffer| buffer.finish(executable.info(), &mut memory));
-        let Printed { text: printed_bytes, is_cut_short, .. } = output.unwrap_or_default();
+        let figures = outcome.result.map_err(|faulted| Error::Faults(faulted.reports().faults))?;
+        let Printed { text: printed_bytes, is_cut_short, .. } = outcome.printed;
         if is_cut_short {
             return Err(Error::OutputLost(printed_bytes));
         }
-        results.into_iter().for_each(|(buffer, bytes)| bytes.copy_from_slice(memory.bytes(buffer)));
+        for pair in self.arguments.into_iter().zip(launch.arguments) {
+            if let (Passed::Result(bytes), Argument::Buffer(buffer)) = pair {
+                bytes.copy_from_slice(memory.bytes(buffer));
+            }
+        }
         let printed = String::from_utf8_lossy(&printed_bytes).into();
-        Ok(Outcome { instructions, printed, printed_bytes })
+        Ok(Outcome { instructions: figures.statistics.instructions, printed, printed_bytes })
     }
 }

@@ -1,4 +1,4 @@
-//! Runs a kernel from a Rust test, on a simulated Gen9 GPU.
+//! Runs a kernel from a Rust test, on a simulated Intel GPU.
 //!
 //! ```no_run
 //! use genlab_test::Program;

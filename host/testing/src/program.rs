@@ -1,18 +1,12 @@
 //! Kernels as machine code.
 
-use gen_isa::{Isa, Zebin};
-use genlab_report::Source;
-use genlab_toolchain::{Input, Ocloc};
+use gen_isa::Isa;
+use genlab_toolchain::{Build, Input, Toolchain};
 
-use crate::Error;
+use crate::error::Error;
 
-/// Gen9 machine code, with the way back to its source.
-pub struct Program {
-    pub(crate) zebin: Zebin,
-    pub(crate) source: Source,
-    /// What a sanitized launch runs, if that is other code.
-    pub(crate) for_sanitizer: Option<(Zebin, Source)>,
-}
+/// Machine code, with the way back to its source.
+pub struct Program(pub(crate) Build);
 
 impl Program {
     /// Compiles OpenCL C with Intel's compiler, which needs `ocloc`.
@@ -28,13 +22,7 @@ impl Program {
     /// # Errors
     /// If `ocloc` is missing, or rejects the program or the options.
     pub fn from_opencl_with_options(text: &str, options: &str) -> Result<Self, Error> {
-        const NAME: &str = "program.cl";
-        let ocloc = Ocloc::new(Isa::default()).build_options(options);
-        let input = Input::OpenClC { name: NAME.into(), text: text.into() };
-        let compiled = ocloc.zebin(&input).map_err(Error::build)?;
-        let Self { zebin, source, .. } = Self::from_binary(&compiled.bytes)?;
-        let source = source.built_by(ocloc, input).with_text(NAME, text.as_bytes());
-        Ok(Self { zebin, for_sanitizer: source.for_sanitizer().map_err(Error::build)?, source })
+        Self::build(Input::opencl_c("program.cl", text), options)
     }
 
     /// Compiles a kernel in genlab's IR with genlab's compiler, which needs no outside tool.
@@ -42,12 +30,7 @@ impl Program {
     /// # Errors
     /// If the text is not a valid kernel, or the compiler refuses it.
     pub fn from_ir(text: &str) -> Result<Self, Error> {
-        const NAME: &str = "program.gir";
-        let kernel = genlab_ir::Kernel::parse_file(text, NAME).map_err(Error::build)?;
-        let zebin =
-            genlab_compiler::compile(kernel, &Default::default()).map_err(Error::build)?.zebin();
-        let source = Source::new(&zebin).with_text(NAME, text.as_bytes());
-        Ok(Self { zebin, source: source.with_explicit_synchronization(), for_sanitizer: None })
+        Self::build(Input::Ir { name: "program.gir".into(), text: text.into() }, "")
     }
 
     /// Reads a binary that `ocloc` or `genlab compile` wrote.
@@ -55,7 +38,17 @@ impl Program {
     /// # Errors
     /// If the bytes are not one.
     pub fn from_binary(bytes: &[u8]) -> Result<Self, Error> {
-        let zebin = Zebin::read(bytes).map_err(Error::build)?;
-        Ok(Self { source: Source::new(&zebin), zebin, for_sanitizer: None })
+        Self::build(Input::Binary(bytes.into()), "")
+    }
+
+    /// The warnings of its build, in lines.
+    pub fn warnings(&self) -> &str {
+        &self.0.log
+    }
+
+    fn build(input: Input, options: &str) -> Result<Self, Error> {
+        let toolchain =
+            Toolchain { build_options: options.into(), ..Toolchain::new(Isa::default()) };
+        toolchain.build(input).map(Self).map_err(Error::build)
     }
 }

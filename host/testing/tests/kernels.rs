@@ -75,3 +75,17 @@ fn printed_output_is_exact_or_an_error() -> Result<(), Error> {
     assert!(matches!(say(30_000), Err(Error::OutputLost(kept)) if kept.starts_with(b"\xC3\xFF")));
     Ok(())
 }
+
+#[test]
+#[ignore = "needs ocloc"]
+fn a_program_has_its_warnings_and_serves_many_tests() -> Result<(), Error> {
+    fn shared(program: impl Send + Sync + std::panic::RefUnwindSafe) {
+        drop(program);
+    }
+    let program = Program::from_opencl("#warning mind\nkernel void k(read_only image2d_t i) {}")?;
+    let warnings = program.warnings();
+    assert!(warnings.contains("program.cl:1:2: warning: mind"), "{warnings}");
+    assert!(warnings.contains("\nwarning: kernel `k` needs"), "{warnings}");
+    shared(program);
+    Ok(())
+}

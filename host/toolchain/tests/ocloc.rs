@@ -74,7 +74,8 @@ fn a_compilation_is_killed_when_it_takes_too_much_memory() {
 fn the_cache_answers_until_an_option_or_a_header_changes() {
     let (headers, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let ocloc = Ocloc::new(Isa::default()).include_folder(headers.path()).cache(cache.path());
-    let text = format!("#include \"value.h\"\n{KERNEL}");
+    // Not even a directive that is split over lines hides its header.
+    let text = format!("#inc\\\nlude \"value.h\"\n{KERNEL}");
     let build = |ocloc: &Ocloc, value: u32| {
         fs::write(headers.path().join("value.h"), format!("#define VALUE {value}")).unwrap();
         ocloc.zebin(&source(&text)).unwrap().bytes

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use rspirv::dr::{Function, Instruction, Operand};
-use rspirv::spirv::{Decoration, MemorySemantics, Op, Scope, Word};
+use rspirv::spirv::{Decoration, Op, Scope, Word};
 
 use super::budget::Budget;
+use super::synchronization::SyncPoint;
 
 /// Elements that are larger, nested deeper or past the budget are taken to have no padding.
 const MAX_ELEMENT_BYTES: usize = 1 << 20;
@@ -104,29 +105,21 @@ impl Types<'_> {
         while let Some(id) = work.pop() {
             for Instruction { class, operands, .. } in functions.get(&Some(id))?.all_inst_iter() {
                 self.budget.spend(1).ok()?;
-                let scope = operands.first().filter(|first| matches!(first, Operand::IdScope(_)));
-                let is_sub_group = self.number(scope) == Some(Scope::Subgroup as usize);
-                let semantics =
-                    operands.iter().find(|one| matches!(one, Operand::IdMemorySemantics(_)));
-                let has = |wanted: MemorySemantics| {
-                    self.number(semantics).is_none_or(|bits| bits as u32 & wanted.bits() != 0)
-                };
-                match class.opcode {
-                    Op::FunctionCall => {
+                let constant = |operand| Some(self.number(operands.get(operand))? as u32);
+                match SyncPoint::of(class.opcode, constant) {
+                    Some(SyncPoint::Barrier { is_sub_group: true, .. }) => {
+                        found.sub_group_barriers = true
+                    }
+                    Some(SyncPoint::Barrier { .. }) => found.barriers = true,
+                    Some(SyncPoint::LocalFence) => found.local_fences = true,
+                    None if class.opcode == Op::FunctionCall => {
                         work.extend(operands.first()?.id_ref_any().filter(|&id| seen.insert(id)));
                     }
-                    Op::ControlBarrier if is_sub_group => found.sub_group_barriers = true,
-                    Op::ControlBarrier => found.barriers = true,
-                    Op::MemoryBarrier => {
-                        found.local_fences |= has(MemorySemantics::WORKGROUP_MEMORY)
+                    None => {
+                        found.group_functions |= class.opcode != Op::MemoryBarrier
+                            && matches!(operands.first(), Some(Operand::IdScope(_)))
+                            && constant(0) != Some(Scope::Subgroup as u32);
                     }
-                    _ if semantics.is_some() => {
-                        use MemorySemantics as Order;
-                        found.local_fences |= has(Order::RELEASE
-                            | Order::ACQUIRE_RELEASE
-                            | Order::SEQUENTIALLY_CONSISTENT);
-                    }
-                    _ => found.group_functions |= scope.is_some() && !is_sub_group,
                 }
             }
         }

@@ -27,6 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{Block, Builder, Kernel, Rounding, Term, Value, Variables, VerifyError};
 pub use declarations::{Declarations, Synchronization};
 use module::Module;
+pub use synchronization::SyncPoint;
 
 /// How deeply calls and constants may nest. It also ends recursion, which OpenCL forbids.
 const MAX_DEPTH: u32 = 64;

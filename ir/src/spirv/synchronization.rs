@@ -13,6 +13,48 @@ const RELEASES: MemorySemantics = MemorySemantics::RELEASE.union(BOTH_WAYS);
 const BOTH_WAYS: MemorySemantics =
     MemorySemantics::ACQUIRE_RELEASE.union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
 
+/// How one instruction orders work-items. Semantics that are not constant may be any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyncPoint {
+    /// A barrier.
+    Barrier {
+        /// Whether it is for a sub-group alone, and not for the work-group.
+        is_sub_group: bool,
+        /// Whether it orders local memory.
+        fences_local: bool,
+        /// Whether it orders global memory.
+        fences_global: bool,
+    },
+    /// A fence for local memory, alone or as part of an atomic that releases.
+    LocalFence,
+}
+
+impl SyncPoint {
+    /// `constant` gives the value of an operand, counted from after any result, if that is known.
+    pub fn of(op: Op, constant: impl Fn(usize) -> Option<u32>) -> Option<Self> {
+        let has = |operand, wanted: MemorySemantics| {
+            constant(operand).is_none_or(|bits| bits & wanted.bits() != 0)
+        };
+        match op {
+            Op::ControlBarrier => Some(Self::Barrier {
+                is_sub_group: constant(0) == Some(Scope::Subgroup as u32),
+                fences_local: has(2, MemorySemantics::WORKGROUP_MEMORY),
+                fences_global: has(2, MemorySemantics::CROSS_WORKGROUP_MEMORY),
+            }),
+            Op::MemoryBarrier => {
+                has(1, MemorySemantics::WORKGROUP_MEMORY).then_some(Self::LocalFence)
+            }
+            _ => (writes_atomically(op) && has(2, RELEASES)).then_some(Self::LocalFence),
+        }
+    }
+}
+
+fn writes_atomically(op: Op) -> bool {
+    (Op::AtomicStore as u32..=Op::AtomicXor as u32).contains(&(op as u32))
+        || matches!(op, Op::AtomicFlagTestAndSet | Op::AtomicFlagClear)
+        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+}
+
 impl Reader<'_> {
     pub(super) fn barrier(&mut self, source: Source<'_>) -> Result<()> {
         let scope = self.operand(source, 0)?;

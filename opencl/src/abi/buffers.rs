@@ -6,11 +6,11 @@ use opencl_sys::*;
 
 use super::pointers::{Opaque, enqueue, host, list, optional_slice, reply, store, triple};
 use crate::host::HostPointer;
-use crate::runtime::buffer::Buffer;
-use crate::runtime::context::Context;
-use crate::runtime::object::{Handle, Kind};
-use crate::runtime::require;
-use crate::runtime::transfer::{self, Rectangle};
+use crate::objects::buffer::Buffer;
+use crate::objects::context::Context;
+use crate::objects::object::{Handle, Kind};
+use crate::objects::require;
+use crate::objects::transfer::{self, Rectangle};
 
 type Notify = Option<unsafe extern "C" fn(Handle, *mut c_void)>;
 

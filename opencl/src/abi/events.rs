@@ -6,12 +6,13 @@ use std::ptr::{null, null_mut};
 use opencl_sys::*;
 
 use super::pointers::{Opaque, enqueue, list, properties, reply};
-use crate::runtime::context::Context;
-use crate::runtime::device::Device;
-use crate::runtime::event::Event;
-use crate::runtime::object::{Handle, Kind};
-use crate::runtime::queue::{Command, Queue};
-use crate::runtime::require;
+use crate::objects::context::Context;
+use crate::objects::device::Device;
+use crate::objects::event::Event;
+use crate::objects::object::{Handle, Kind};
+use crate::objects::queue::Queue;
+use crate::objects::require;
+use crate::objects::scheduler::{self, Command};
 
 type Notify = Option<unsafe extern "C" fn(Handle, cl_int, *mut c_void)>;
 
@@ -55,7 +56,7 @@ entry_points! {
     }
 
     fn clFinish(queue: Handle) {
-        Queue::get(queue).map(|queue| queue.finish())
+        Queue::get(queue).map(|queue| scheduler::finish(&queue))
     }
 
     fn clEnqueueMarkerWithWaitList(
@@ -90,7 +91,7 @@ entry_points! {
     }
 
     fn clSetUserEventStatus(event: Handle, status: cl_int) {
-        Event::get(event)?.set_user_status(status)
+        scheduler::set_user_status(&*Event::get(event)?, status)
     }
 
     fn clRetainEvent(event: Handle) {
@@ -102,7 +103,7 @@ entry_points! {
     }
 
     fn clWaitForEvents(count: cl_uint, events: *const Handle) {
-        Event::wait_for_all(&Event::get_all(list(events, count)?)?)
+        scheduler::wait_for_all(&Event::get_all(list(events, count)?)?)
     }
 
     fn clSetEventCallback(event: Handle, status: cl_int, notify: Notify, data: *mut c_void) {

@@ -5,22 +5,22 @@ use std::ffi::{c_char, c_void};
 use opencl_sys::*;
 
 use super::pointers::{enqueue, optional_slice, reply, store, text};
-use crate::runtime::device::Device;
-use crate::runtime::kernel::Kernel;
-use crate::runtime::launch::{self, Range};
-use crate::runtime::object::{Handle, Kind, Ref};
-use crate::runtime::program::Program;
-use crate::runtime::{Result, require};
+use crate::objects::device::Device;
+use crate::objects::kernel::Kernel;
+use crate::objects::launch::{self, Range};
+use crate::objects::object::{Handle, Kind, Ref};
+use crate::objects::program::ProgramObject;
+use crate::objects::{Result, require};
 
 entry_points! {
     fn clCreateKernel(program: Handle, name: *const c_char) -> Handle {
-        Kernel::create(&Program::get(program)?, &text(name).ok_or(CL_INVALID_VALUE)?)
+        Kernel::create(&ProgramObject::get(program)?, &text(name).ok_or(CL_INVALID_VALUE)?)
     }
 
     fn clCreateKernelsInProgram(
         program: Handle, room: cl_uint, handles: *mut Handle, count: *mut cl_uint,
     ) {
-        let program = Program::get(program)?;
+        let program = ProgramObject::get(program)?;
         let loaded = program.loaded()?;
         let names = loaded.kernel_names();
         if !handles.is_null() {

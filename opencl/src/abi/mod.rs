@@ -2,7 +2,7 @@
 //!
 //! Everything `unsafe` here has one reason: the application has promised, by the specification, that
 //! each pointer is null or points at what the arguments beside it describe. An entry point turns
-//! those pointers into Rust values through [`pointers`], and leaves the rest to the runtime.
+//! those pointers into Rust values through [`pointers`], and leaves the rest to the objects.
 #![allow(unsafe_code, non_snake_case, clippy::too_many_arguments)]
 
 /// Defines entry points, and an `install` that puts them in the dispatch table.
@@ -48,8 +48,8 @@ use std::ptr::null_mut;
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
-use crate::runtime::Result;
-use crate::runtime::object::{Handle, Kind, Ref};
+use crate::objects::Result;
+use crate::objects::object::{Handle, Kind, Ref};
 
 /// What an entry point returns, and the status beside it. Only a failed link has both.
 struct Created(Handle, Result);
@@ -106,7 +106,7 @@ unsafe extern "C" fn function_address(name: *const c_char) -> *mut c_void {
     if name.is_null() {
         return null_mut();
     }
-    crate::runtime::object::DISPATCH.get_or_init(dispatch_table);
+    crate::objects::object::DISPATCH.get_or_init(dispatch_table);
     // SAFETY: the application's promise.
     match unsafe { CStr::from_ptr(name) }.to_bytes() {
         b"clIcdGetPlatformIDsKHR" => platform::clGetPlatformIDs as _,

@@ -5,10 +5,10 @@ use std::ffi::{CString, c_char, c_void};
 use opencl_sys::*;
 
 use super::pointers::{Opaque, list, properties, reply, store};
-use crate::runtime::context::{Context, Listener};
-use crate::runtime::device::{DEVICE, Device, PLATFORM, Platform};
-use crate::runtime::object::{Handle, Kind};
-use crate::runtime::{Result, require, simulator};
+use crate::objects::context::{Context, Listener};
+use crate::objects::device::{DEVICE, Device, PLATFORM, Platform};
+use crate::objects::object::{Handle, Kind};
+use crate::objects::{Result, require, simulator};
 
 type Notify = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
 

@@ -6,11 +6,12 @@ use std::ffi::{CStr, c_char, c_void};
 use opencl_sys::*;
 
 use crate::host::HostPointer;
-use crate::runtime::event::Event;
-use crate::runtime::info::Info;
-use crate::runtime::object::{Handle, Kind};
-use crate::runtime::queue::{Command, Queue};
-use crate::runtime::{Result, require};
+use crate::objects::event::Event;
+use crate::objects::info::Info;
+use crate::objects::object::{Handle, Kind};
+use crate::objects::queue::Queue;
+use crate::objects::scheduler::{self, Command};
+use crate::objects::{Result, require};
 
 /// Stores through a pointer that may be null.
 pub unsafe fn store<T>(place: *mut T, value: T) {
@@ -72,8 +73,11 @@ pub unsafe fn enqueue(
     event: *mut Handle,
 ) -> Result {
     let wait_list = list(wait_list, waits).and_then(Event::get_all);
-    let done =
-        Queue::get(queue)?.enqueue(command, wait_list.or(Err(CL_INVALID_EVENT_WAIT_LIST))?)?;
+    let done = scheduler::enqueue(
+        &Queue::get(queue)?,
+        command,
+        wait_list.or(Err(CL_INVALID_EVENT_WAIT_LIST))?,
+    )?;
     if !event.is_null() {
         event.write(done.hand_out());
     }

@@ -6,11 +6,11 @@ use opencl_sys::*;
 
 use super::Created;
 use super::pointers::{host, list, optional_slice, reply, store, text};
-use crate::runtime::context::Context;
-use crate::runtime::device::Device;
-use crate::runtime::object::{Handle, Kind};
-use crate::runtime::program::Program;
-use crate::runtime::{Result, require};
+use crate::objects::context::Context;
+use crate::objects::device::Device;
+use crate::objects::object::{Handle, Kind};
+use crate::objects::program::ProgramObject;
+use crate::objects::{Result, require};
 
 type Notify = Option<unsafe extern "C" fn(Handle, *mut c_void)>;
 
@@ -31,11 +31,11 @@ entry_points! {
             // Many applications count the terminator in a length.
             while source.pop_if(|byte| *byte == 0).is_some() {}
         }
-        Ok(Program::from_source(context, source))
+        Ok(ProgramObject::from_source(context, source))
     }
 
     fn clCreateProgramWithIL(context: Handle, module: *const c_void, size: usize) -> Handle {
-        Program::from_spirv(
+        ProgramObject::from_spirv(
             Context::get(context)?,
             optional_slice(module.cast(), size).unwrap_or_default(),
         )
@@ -51,24 +51,24 @@ entry_points! {
             return Err(CL_INVALID_VALUE);
         };
         let program =
-            Program::from_binary(context, optional_slice(binary, size).unwrap_or_default());
+            ProgramObject::from_binary(context, optional_slice(binary, size).unwrap_or_default());
         store(statuses, program.as_ref().err().copied().unwrap_or(CL_SUCCESS));
         program
     }
 
     fn clRetainProgram(program: Handle) {
-        Program::retain(program)
+        ProgramObject::retain(program)
     }
 
     fn clReleaseProgram(program: Handle) {
-        Program::release(program)
+        ProgramObject::release(program)
     }
 
     fn clBuildProgram(
         handle: Handle, count: cl_uint, devices: *const Handle, options: *const c_char,
         notify: Notify, data: *mut c_void,
     ) {
-        let program = Program::get(handle)?;
+        let program = ProgramObject::get(handle)?;
         check_build(list(devices, count)?, notify, data)?;
         let outcome = program.build(&text(options).unwrap_or_default());
         notify.inspect(|notify| notify(handle, data));
@@ -80,10 +80,10 @@ entry_points! {
         header_count: cl_uint, headers: *const Handle, names: *mut *const c_char, notify: Notify,
         data: *mut c_void,
     ) {
-        let program = Program::get(handle)?;
+        let program = ProgramObject::get(handle)?;
         check_build(list(devices, count)?, notify, data)?;
         let headers = list(names, header_count)?.iter().zip(list(headers, header_count)?).map(
-            |(&name, &header)| Ok((text(name).ok_or(CL_INVALID_VALUE)?, Program::get(header)?)),
+            |(&name, &header)| Ok((text(name).ok_or(CL_INVALID_VALUE)?, ProgramObject::get(header)?)),
         );
         let headers = headers.collect::<Result<Vec<_>>>()?;
         let outcome = program.compile(&text(options).unwrap_or_default(), &headers);
@@ -97,9 +97,9 @@ entry_points! {
     ) -> Handle {
         let context = Context::get(context)?;
         check_build(list(devices, count)?, notify, data)?;
-        let inputs = Program::get_all(list(inputs, input_count)?)?;
+        let inputs = ProgramObject::get_all(list(inputs, input_count)?)?;
         let (program, outcome) =
-            Program::link(context, &text(options).unwrap_or_default(), &inputs)?;
+            ProgramObject::link(context, &text(options).unwrap_or_default(), &inputs)?;
         let handle = program.hand_out();
         notify.inspect(|notify| notify(handle, data));
         Ok(Created(handle, outcome))
@@ -108,7 +108,7 @@ entry_points! {
     fn clGetProgramInfo(
         program: Handle, name: cl_uint, room: usize, value: *mut c_void, size: *mut usize,
     ) {
-        let program = Program::get(program)?;
+        let program = ProgramObject::get(program)?;
         if name != CL_PROGRAM_BINARIES {
             return reply(program.info(name)?, room, value, size);
         }
@@ -128,7 +128,7 @@ entry_points! {
         program: Handle, device: Handle, name: cl_uint, room: usize, value: *mut c_void,
         size: *mut usize,
     ) {
-        let program = Program::get(program)?;
+        let program = ProgramObject::get(program)?;
         Device::get(device)?;
         reply(program.build_info(name)?, room, value, size)
     }

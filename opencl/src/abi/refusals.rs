@@ -8,7 +8,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
 use super::pointers::store;
-use crate::runtime::object::Handle;
+use crate::objects::object::Handle;
 
 /// The type of an entry in the table.
 trait Entry {

@@ -61,6 +61,7 @@ fn peak_mib(folder: &Path, arguments: &[&str]) -> Result<f64> {
     run(time
         .args(["-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_genlab")])
         .args(arguments)
+        .env("GENLAB_CACHE", "")
         .current_dir(folder))?;
     Ok(fs::read_to_string(folder.join("peak"))?.trim().parse::<f64>()? / 1024.0)
 }

@@ -9,7 +9,8 @@ use crate::Result;
 
 pub fn genlab(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_genlab"));
-    command.args(arguments);
+    // The compiler's time is part of what is measured.
+    command.args(arguments).env("GENLAB_CACHE", "");
     command
 }
 

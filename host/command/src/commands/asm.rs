@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use gen_isa::{Assembly, Isa};
+use genlab_toolchain::legality_warnings;
 
-use crate::failure::{Blame, Failure, Result};
+use crate::failure::{Blame, Failure, Result, diagnose};
+use crate::files;
 use crate::outputs::Outputs;
-use crate::{files, programs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,9 +28,10 @@ pub fn execute(arguments: &Arguments) -> Result {
     if assembly.instructions().is_empty() {
         return Err("there are no instructions").in_file(path);
     }
-    let violations = programs::warn_of_violations(path, &assembly);
+    let warnings = legality_warnings(isa, &path.to_string_lossy(), &assembly);
+    warnings.iter().for_each(diagnose);
     let code = assembly.encode().at_place_in(path)?;
-    if arguments.strict && violations > 0 {
+    if arguments.strict && !warnings.is_empty() {
         return Err(Failure::finding(format_args!("{} is not legal {isa} code", path.display())));
     }
     files::write(&arguments.output, &code)

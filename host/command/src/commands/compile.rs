@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use gen_isa::SimdWidth;
+use gen_isa::{Isa, SimdWidth};
 use genlab_compiler::{Pipeline, Program};
+use genlab_toolchain::Toolchain;
 
-use crate::failure::{Blame, Failure, Result};
+use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::options::{Tuning, simd_width};
 use crate::outputs::Outputs;
 use crate::{files, programs, progress};
@@ -34,9 +35,15 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    programs::spare(&arguments.file, None, &Outputs::new(&arguments.output)?)?;
+    let path = &arguments.file;
+    let input = programs::read_for_ir(path)?;
+    let toolchain = Toolchain {
+        simd: arguments.simd,
+        tuning: arguments.tuning.options(arguments.simd)?,
+        ..programs::toolchain(Isa::default(), path, arguments.kernel.as_deref())
+    };
+    programs::spare(&toolchain, &input, &Outputs::new(&arguments.output)?)?;
     let pipeline = Pipeline::standard();
-    let options = arguments.tuning.options(arguments.simd)?;
     for name in
         arguments.print_before.iter().chain(&arguments.print_after).filter(|&name| name != "all")
     {
@@ -57,18 +64,13 @@ pub fn execute(arguments: &Arguments) -> Result {
             }
         }
     };
-    let outcome =
-        progress::spinner(format_args!("compiling {}", arguments.file.display()), || {
-            let kernel = programs::ir(
-                gen_isa::Isa::default(),
-                &arguments.file,
-                arguments.kernel.as_deref(),
-            )?;
-            Ok(pipeline.compile(kernel, &options, observe))
-        })?;
+    let outcome = progress::spinner(format_args!("compiling {}", path.display()), || {
+        toolchain.compile(&input, observe)
+    });
     // What came before a failure is what explains it.
     files::print(|out| std::io::Write::write_all(out, listing.as_bytes()))?;
-    let compiled = outcome.map_err(|error| programs::compile_failure(&arguments.file, &error))?;
+    let build = outcome.map_err(|error| programs::failure(path, &error))?;
+    build.log.lines().for_each(diagnose);
     let Some(output) = &arguments.output else { return Ok(()) };
-    files::write(output, &compiled.zebin().write().in_file(output)?)
+    files::write(output, &build.binary().in_file(output)?)
 }

@@ -112,7 +112,7 @@ fn settings(arguments: &Arguments, fault_log: &Path) -> Result<Settings> {
         // The program may change its folder before it loads the platform.
         settings.device = Some(fs::canonicalize(device).unwrap_or_else(|_| device.clone()));
     }
-    settings.load_device().map_err(Failure::input)?;
+    genlab_runtime::load_device(settings.device.as_deref()).map_err(Failure::input)?;
     settings.fault_log = Some(fault_log.into());
     Ok(settings)
 }

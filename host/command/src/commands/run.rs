@@ -6,13 +6,16 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use differential_tests::execute;
-use gen_sim::{Checks, Launch, RunError};
+use gen_isa::Isa;
+use gen_sim::Launch;
 use genlab_ir::interpret;
 use genlab_launch::HostArgument;
+use genlab_report::Reports;
+use genlab_runtime::{Figures, device_file, load_device};
 
 use crate::failure::{Blame, Failure, Result, diagnose};
-use crate::launches::{Loaded, Target};
-use crate::options::{self, start_threads};
+use crate::launches::{self, LaunchFileOptions, Prepared};
+use crate::options::start_threads;
 use crate::outputs::Outputs;
 use crate::reports::{self, Checking};
 use crate::{files, programs};
@@ -37,7 +40,7 @@ pub struct Arguments {
     #[command(flatten)]
     checking: Checking,
     #[command(flatten)]
-    target: Target,
+    launch_file: LaunchFileOptions,
 }
 
 /// The JSON of `--stats`. Scripts read it, so a key is never renamed or removed.
@@ -55,16 +58,21 @@ struct Stats {
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    if arguments.interpret { interpret(&arguments.target) } else { simulate(arguments) }
+    let isa = Isa::default();
+    if arguments.interpret {
+        interpret(isa, &arguments.launch_file)
+    } else {
+        simulate(isa, arguments)
+    }
 }
 
-fn interpret(target: &Target) -> Result {
-    let case = programs::case(gen_isa::Isa::default(), &target.file)?;
-    let mut launch = execute::launch(&case, &case.arguments).in_file(&target.file)?;
-    launch.step_budget = target.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
-    match target.running(|| interpret::run(&case.kernel, &mut launch)) {
+fn interpret(isa: Isa, launch_file: &LaunchFileOptions) -> Result {
+    let case = programs::case(isa, &launch_file.file)?;
+    let mut launch = execute::launch(&case, &case.arguments).in_file(&launch_file.file)?;
+    launch.step_budget = launch_file.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
+    match launch_file.running(|| interpret::run(&case.kernel, &mut launch)) {
         Err(trap @ interpret::Error::Trapped { .. }) => return Err(Failure::finding(trap)),
-        outcome => outcome.in_file(&target.file)?,
+        outcome => outcome.in_file(&launch_file.file)?,
     };
     let mut results = case.arguments.iter().zip(&launch.arguments).zip(case.kernel.parameters());
     files::print(|out| {
@@ -77,57 +85,38 @@ fn interpret(target: &Target) -> Result {
     })
 }
 
-fn simulate(arguments: &Arguments) -> Result {
-    let target = &arguments.target;
+fn simulate(isa: Isa, arguments: &Arguments) -> Result {
+    let launch_file = &arguments.launch_file;
     let outputs = Outputs::new(arguments.stats.iter().chain(arguments.checking.output()))?;
-    outputs.spare(options::device_file(arguments.device.as_deref()))?;
+    outputs.spare(device_file(arguments.device.as_deref()))?;
     let is_timed = arguments.timing || arguments.device.is_some();
-    let device = is_timed.then(|| options::device(arguments.device.as_deref())).transpose()?;
+    let device = is_timed.then(|| load_device(arguments.device.as_deref()));
+    let device = device.transpose().map_err(Failure::input)?;
     let checking = &arguments.checking;
-    let checks = if checking.sanitize { Checks::Sanitize } else { Checks::AllFaults };
-    let Loaded {
-        executable,
-        source,
-        mut memory,
-        mut launch,
-        printf,
-        dumps,
-        compile_time,
-        decode_time,
-        ..
-    } = target.load(checks, &outputs)?;
+    let mut prepared = launch_file.prepare(isa, checking.sanitize, &outputs)?;
+    let Prepared { kernel, memory, launch, dumps, .. } = &mut prepared;
     launch.jobs = start_threads(arguments.jobs)?;
 
-    let start = Instant::now();
-    let outcome = target.running(|| match &device {
-        None => executable.run(&mut memory, &launch).map(|statistics| (statistics, None)),
-        Some(device) => executable
-            .run_timed(&mut memory, &launch, device)
-            .map(|timing| (timing.statistics, Some(timing.cycles))),
-    });
-    let run_time = decode_time + start.elapsed();
-    if let Some(printed) = printf.map(|buffer| buffer.finish(executable.info(), &mut memory)) {
-        checking.print_results(|out| out.write_all(&printed.text))?;
-        if printed.is_cut_short {
-            diagnose("warning: some of the kernel's printf output is lost");
+    let results: Vec<_> = dumps.iter().map(|&(position, _)| position).collect();
+    let (launcher, start) = (kernel.launcher().with_results(&results), Instant::now());
+    let outcome = launch_file.running(|| launcher.run(memory, launch, device.as_ref()));
+    let (outcome, run_time) = (outcome.in_file(&launch_file.file)?, start.elapsed());
+    checking.print_results(|out| out.write_all(&outcome.printed.text))?;
+    launches::warn(&outcome);
+    let Figures { statistics, cycles } = match outcome.result {
+        Ok(figures) => figures,
+        Err(faulted) => {
+            let found = faulted.reports();
+            reports::print(&found);
+            return checking.conclude(&found);
         }
-    }
-    let (mut faults, is_finished) = match &outcome {
-        Ok(_) => (Vec::new(), true),
-        Err(RunError::Faults(faults)) => (faults.faults.clone(), faults.is_finished),
-        Err(error) => return Err(error).in_file(&target.file),
     };
-    for &(.., buffer) in dumps.iter().filter(|_| is_finished) {
-        faults.extend(memory.uninitialized_results(buffer));
-    }
-    let found = source.reports(&faults);
-    reports::print(&found);
-    checking.conclude(&found)?;
+    checking.conclude(&Reports::default())?;
 
-    let (statistics, cycles) = outcome.in_file(&target.file)?;
+    let executable = &prepared.kernel.executable;
     let stats = Stats {
-        run_seconds: run_time.as_secs_f64(),
-        compile_seconds: compile_time.as_secs_f64(),
+        run_seconds: (prepared.decode_time + run_time).as_secs_f64(),
+        compile_seconds: prepared.compile_time.as_secs_f64(),
         simd: executable.info().simd.lanes(),
         instructions: statistics.instructions,
         code_instructions: executable.instructions().len(),
@@ -145,9 +134,5 @@ fn simulate(arguments: &Arguments) -> Result {
             (serde_json::to_string_pretty(&stats).in_file(path)? + "\n").as_bytes(),
         )?;
     }
-    checking.print_results(|out| {
-        dumps
-            .iter()
-            .try_for_each(|(name, format, buffer)| format.dump(out, name, memory.bytes(*buffer)))
-    })
+    checking.print_results(|out| prepared.dump(out))
 }

@@ -1,12 +1,13 @@
 //! The sanitizer on what Intel's compiler makes of generated programs, which are right by construction.
 
+use std::time::Duration;
+
 use differential_tests::Case;
 use gen_isa::{Isa, Zebin};
 use gen_sim::{Argument, Checks, Launch, Memory, NdRange, Program};
 use genlab_ir::OpenClSource;
-use genlab_report::Source;
 use genlab_runtime::{LaunchOptions, bind};
-use genlab_toolchain::{Input, Ocloc};
+use genlab_toolchain::{Build, Input, Toolchain};
 use rayon::prelude::*;
 
 /// Programs in one call of `ocloc`.
@@ -53,16 +54,17 @@ fn judge(seeds: &[u64]) -> Vec<Verdict> {
     let names: Vec<_> =
         cases.iter().map(|case| text.add(&case.kernel.name, &case.kernel)).collect();
     let input = Input::OpenClC { name: "generated.cl".into(), text: text.to_string().into() };
-    let ocloc = Ocloc::new(Isa::default())
-        .poisoned_heap()
-        .timeout(std::time::Duration::from_secs(30))
-        .memory_mib(2048);
-    let built = ocloc.zebin(&input).ok().and_then(|compiled| {
-        let zebin = Zebin::read(&compiled.bytes).ok()?;
-        let source = Source::new(&zebin).built_by(ocloc, input.clone());
-        Some(source.for_sanitizer().ok()?.unwrap_or((zebin, source)))
-    });
-    let Some((zebin, source)) = built else {
+    let toolchain = Toolchain {
+        cache: None,
+        adjust_ocloc: |ocloc| {
+            ocloc.poisoned_heap().timeout(Duration::from_secs(30)).memory_mib(2048)
+        },
+        ..Toolchain::new(Isa::default())
+    };
+    let built = toolchain.build(input).ok();
+    let Some(Build { zebin, source, .. }) =
+        built.as_ref().and_then(|built| built.for_sanitizer().ok())
+    else {
         let alone = seeds.chunks(1);
         return if seeds.len() == 1 {
             vec![Verdict::Miscompiled]
@@ -72,7 +74,7 @@ fn judge(seeds: &[u64]) -> Vec<Verdict> {
     };
     let verdict = |((seed, case), name): ((&u64, &Case), &String)| {
         let launch = |checks, garbage_seed| {
-            run(case, &zebin, name, |launch| {
+            run(case, zebin, name, |launch| {
                 launch.checks = Checks::Sanitize;
                 source.advise(name, launch);
                 (launch.checks, launch.garbage_seed) = (checks, garbage_seed);

@@ -20,7 +20,7 @@ const ALL_SKIPS: usize = 12;
 fn exec(arguments: &[&str]) -> Output {
     let folder = Folder::new();
     let mut command = folder.command(&[&["exec"], arguments].concat());
-    command.env("XDG_CACHE_HOME", folder.path("")).env("PYTHONDONTWRITEBYTECODE", "1");
+    command.env("GENLAB_CACHE", folder.path("cache")).env("PYTHONDONTWRITEBYTECODE", "1");
     command.output().unwrap()
 }
 

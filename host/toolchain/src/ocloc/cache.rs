@@ -1,22 +1,34 @@
-//! Results on disk, named by a digest of all that they depend on.
+//! Results on disk, named by a digest of the compiler and of all that it was told.
 //!
 //! An entry is `DIGEST.bin`, a binary as `ocloc` wrote it, `DIGEST.log`, and `DIGEST.sum`, a checksum
 //! of both. One that does not match its checksum counts as absent, so nothing needs to be synced, and
 //! the folder may be emptied at any time.
 
-use std::fs;
+use std::ffi::OsString;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
-use super::installation::files;
+use super::installation::stamps;
 use super::output::OclocOutput;
 use super::process::Invocation;
 
 /// Part of every digest, so that a change of layout leaves older entries unread.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
+
+/// The folder that `GENLAB_CACHE` names, or none if that is empty. By default it is among the user's
+/// other caches.
+pub fn user_cache() -> Option<PathBuf> {
+    let path = |value: OsString| (!value.is_empty()).then(|| PathBuf::from(value));
+    let default = || {
+        let caches = env::var_os("XDG_CACHE_HOME").and_then(path);
+        Some(caches.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("genlab/builds"))
+    };
+    env::var_os("GENLAB_CACHE").map_or_else(default, path)
+}
 
 pub(super) struct Entry<'a> {
     folder: &'a Path,
@@ -24,8 +36,8 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(folder: &'a Path, invocation: &Invocation, headers: &[u8]) -> Self {
-        Self { folder, digest: digest((VERSION, files(), invocation, headers)) }
+    pub fn new(folder: &'a Path, invocation: &Invocation) -> Self {
+        Self { folder, digest: digest((VERSION, stamps(), invocation)) }
     }
 
     pub fn read(&self) -> Option<OclocOutput> {
@@ -39,6 +51,7 @@ impl<'a> Entry<'a> {
         let (log, sum) = (compiled.log.as_bytes(), self.checksum(compiled));
         for (extension, bytes) in [("log", log), ("bin", &compiled.bytes), ("sum", sum.as_bytes())]
         {
+            // Only its owner may read such a file, which suits a copy of their program.
             let mut file = tempfile::NamedTempFile::new_in(self.folder)?;
             file.write_all(bytes)?;
             file.persist(self.path(extension))?;

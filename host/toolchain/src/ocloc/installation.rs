@@ -1,6 +1,6 @@
 //! Which compiler is installed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
 use std::fs;
@@ -14,24 +14,47 @@ pub(super) const TOOL: &str = "ocloc";
 const LIBRARIES: [&str; 3] = ["libocloc.so", "libigc.so.1", "libigdfcl.so.1"];
 const LIBRARY_FOLDERS: [&str; 4] =
     ["/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
+/// How the names of all its libraries start, in any release, with those that they load in turn.
+const LIBRARY_STEMS: [&str; 5] = ["libocloc", "libigc", "libigdfcl", "libiga", "libopencl-clang"];
 
-/// The sizes and dates of the compiler's files.
-pub(super) fn files() -> Vec<(u64, Option<SystemTime>)> {
-    let folders = |variable| env::split_paths(&env::var_os(variable).unwrap_or_default()).collect();
-    let (programs, mut libraries): (Vec<_>, Vec<_>) = (folders("PATH"), folders("LD_LIBRARY_PATH"));
-    libraries.extend(LIBRARY_FOLDERS.map(PathBuf::from));
-    let find = |folders: &[PathBuf], name| {
-        let file = folders.iter().find_map(|folder| folder.join(name).metadata().ok())?;
-        Some((file.len(), file.modified().ok()))
+fn folders(variable: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    env::split_paths(&env::var_os(variable).unwrap_or_default()).collect::<Vec<_>>().into_iter()
+}
+
+fn library_folders() -> impl Iterator<Item = PathBuf> {
+    folders("LD_LIBRARY_PATH").chain(LIBRARY_FOLDERS.map(PathBuf::from))
+}
+
+fn find(folders: impl Iterator<Item = PathBuf>, name: &str) -> Option<PathBuf> {
+    folders.map(|folder| folder.join(name)).find(|path| path.exists())
+}
+
+/// The place, size and date of each file that may be part of the compiler.
+pub(super) fn stamps() -> Vec<(PathBuf, u64, Option<SystemTime>)> {
+    let tool = find(folders("PATH"), TOOL).and_then(|tool| tool.canonicalize().ok());
+    let own_folder = tool.as_ref().map(|tool| tool.with_file_name("../lib"));
+    let libraries = library_folders().chain(own_folder).flat_map(|folder| {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let ours = entries.filter(|entry| {
+            let name = entry.file_name();
+            LIBRARY_STEMS.iter().any(|stem| name.as_encoded_bytes().starts_with(stem.as_bytes()))
+        });
+        ours.map(|entry| entry.path()).collect::<BTreeSet<_>>()
+    });
+    let stamp = |path: PathBuf| {
+        let file = path.metadata().ok()?;
+        Some((path, file.len(), file.modified().ok()))
     };
-    let libraries = LIBRARIES.into_iter().filter_map(|name| find(&libraries, name));
-    libraries.chain(find(&programs, TOOL)).collect()
+    libraries.chain(tool).filter_map(stamp).collect()
 }
 
 /// Text that changes when the compiler is upgraded or steered by other `IGC_*` variables, and is the
 /// same on each node of a cluster.
 pub fn fingerprint() -> String {
-    let sizes: Vec<_> = files().iter().map(|(size, _)| size.to_string()).collect();
+    let libraries = LIBRARIES.into_iter().filter_map(|name| find(library_folders(), name));
+    let files = libraries.chain(find(folders("PATH"), TOOL));
+    let sizes: Vec<_> =
+        files.filter_map(|file| Some(file.metadata().ok()?.len().to_string())).collect();
     let version = tool_version().unwrap_or("of no known version".into());
     let mut text = format!("{TOOL} {version} (files of {} bytes)", sizes.join(", "));
     text.extend(

@@ -1,15 +1,6 @@
 //! Runs `ocloc`, Intel's offline OpenCL compiler. It needs no GPU.
 //!
 //! Each call works in a temporary folder of its own, so calls may run side by side.
-//!
-//! ```no_run
-//! use gen_isa::Isa;
-//! use genlab_toolchain::{Input, Ocloc};
-//!
-//! let source = Input::opencl_c("zero.cl", "kernel void zero(global int *p) { *p = 0; }");
-//! let zebin = Ocloc::new(Isa::default()).simd(16).zebin(&source)?.bytes;
-//! # Ok::<(), genlab_toolchain::OclocError>(())
-//! ```
 
 mod cache;
 mod folders;
@@ -27,6 +18,7 @@ use gen_isa::Isa;
 
 use crate::input::Input;
 use cache::Entry;
+pub use cache::user_cache;
 pub use folders::include_option;
 pub use installation::{fingerprint, versions};
 pub use output::{OclocError, OclocOutput};
@@ -35,6 +27,13 @@ use watch::Limits;
 
 /// The value of `GLIBC_TUNABLES` under [`Ocloc::poisoned_heap`].
 pub const POISONED_HEAP: &str = "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0";
+
+/// The extensions of OpenCL C that the simulator runs.
+pub const KERNEL_EXTENSIONS: &str = "cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 \
+    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
+    cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
+    cl_khr_int64_base_atomics cl_khr_int64_extended_atomics \
+    cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_short cl_intel_subgroups_long";
 
 /// From 23.13 on, `ocloc` adds `.bin` to the name of a binary unless it ends so.
 const BINARY: &str = "output.out";
@@ -47,6 +46,7 @@ const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_m
 #[must_use]
 pub struct Ocloc {
     isa: Isa,
+    prelude: &'static str,
     simd: Option<u32>,
     build_options: Vec<String>,
     backend_options: Vec<String>,
@@ -65,6 +65,7 @@ impl Ocloc {
     pub fn new(isa: Isa) -> Self {
         Self {
             isa,
+            prelude: "",
             simd: None,
             build_options: Vec::new(),
             backend_options: Vec::new(),
@@ -100,6 +101,12 @@ impl Ocloc {
     /// Adds options that a driver gives the front end, such as `-ocl-version=120`.
     pub fn internal_options(mut self, options: impl Into<String>) -> Self {
         self.internal_options.push(options.into());
+        self
+    }
+
+    /// Puts whole lines before the source, without moving its own.
+    pub fn prelude(mut self, lines: &'static str) -> Self {
+        self.prelude = lines;
         self
     }
 
@@ -181,30 +188,43 @@ impl Ocloc {
 
     fn binary(&self, input: &Input, format: &str) -> Result<OclocOutput, OclocError> {
         let invocation = self.compile(input, &["--format", format, "-output", BINARY], BINARY)?;
-        let Some(folder) = self.cache.as_ref().filter(|_| !self.line_tables) else {
+        // The user's own switches may have the compiler read and write files, as for its dumps.
+        let is_cacheable = !self.line_tables && installation::switches().is_empty();
+        let Some(folder) = self.cache.as_ref().filter(|_| is_cacheable) else {
             return invocation.run(self.limits);
         };
-        // Only the front end knows which headers a source reads, so its output stands in for them.
-        let headers = match input {
-            Input::OpenClC { text, .. } if self.may_read_more_than(text) => {
-                self.spirv(input)?.bytes
-            }
-            _ => Vec::new(),
-        };
-        let entry = Entry::new(folder, &invocation, &headers);
-        if let Some(compiled) = entry.read() {
-            return Ok(compiled);
+        let entry = Entry::new(folder, &invocation);
+        if let Some(output) = entry.read().filter(|kept| self.is_current(kept, input)) {
+            return Ok(output);
         }
-        let compiled = invocation.run(self.limits)?;
+        let output = invocation.run(self.limits)?;
         // A cache that cannot be written, as in a read-only home, costs only time.
-        _ = entry.write(&compiled);
-        Ok(compiled)
+        _ = entry.write(&output);
+        Ok(output)
     }
 
-    /// Whether a source may depend on other files or on the clock.
+    /// Only the front end knows which headers a source reads. A binary holds the module that it was
+    /// made from, so it is current if the front end still gives that module, and the same warnings.
+    fn is_current(&self, kept: &OclocOutput, input: &Input) -> bool {
+        let is_held = |module: &[u8]| {
+            !module.is_empty() && kept.bytes.windows(module.len()).any(|part| part == module)
+        };
+        match input {
+            Input::OpenClC { text, .. } if self.may_read_more_than(text) => {
+                self.spirv(input).is_ok_and(|now| now.log == kept.log && is_held(&now.bytes))
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether a source may depend on other files, on the clock, or through `-g` on the current folder.
     fn may_read_more_than(&self, text: &[u8]) -> bool {
-        let text = String::from_utf8_lossy(text).into_owned() + &self.build_options.concat();
-        ["include", "import", "__DATE__", "__TIME"].iter().any(|word| text.contains(word))
+        let options = self.build_options.join(" ");
+        let text = String::from_utf8_lossy(text).into_owned() + &options;
+        // A word may be split over lines, or pasted together.
+        let letters: String = text.chars().filter(char::is_ascii_alphabetic).collect();
+        ["include", "import", "DATE", "TIME"].iter().any(|word| letters.contains(word))
+            || options.split_whitespace().any(|option| option.starts_with("-g"))
     }
 
     fn compile(
@@ -217,7 +237,9 @@ impl Ocloc {
         invocation.arguments(["-device", self.isa.device(), "-output_no_suffix"]);
         invocation.arguments(mode.iter().copied());
         match input {
-            Input::OpenClC { name, text } => invocation.input(named_source(name, text)),
+            Input::OpenClC { name, text } => {
+                invocation.input(named_source(self.prelude, name, text))
+            }
             Input::Spirv(modules) if modules.len() == 1 => {
                 invocation.arguments(["-spirv_input"]).input(modules[0].clone());
             }
@@ -235,8 +257,15 @@ impl Ocloc {
         invocation.build_options.clone_from(&self.build_options);
         let folders = self.include_folders.iter().map(std::path::absolute);
         invocation.include_folders = folders.collect::<io::Result<_>>()?;
-        if !self.internal_options.is_empty() {
-            invocation.arguments(["-internal_options", &self.internal_options.join(" ")]);
+        let mut internal_options = self.internal_options.clone();
+        // The front end's header does not compile as OpenCL C 1.1 with all of Intel's extensions.
+        if self.build_options.iter().any(|options| options.contains("-cl-std=CL1.1")) {
+            let standard = KERNEL_EXTENSIONS.split(' ').filter(|name| name.starts_with("cl_khr"));
+            let enabled: String = standard.map(|name| format!(",+{name}")).collect();
+            internal_options.push(format!("-ocl-version=120 -cl-ext=-all{enabled}"));
+        }
+        if !internal_options.is_empty() {
+            invocation.arguments(["-internal_options", &internal_options.join(" ")]);
         }
         if let Some(lanes) = self.simd {
             invocation.switch("IGC_ForceOCLSIMDWidth", lanes.to_string());
@@ -255,8 +284,8 @@ impl Ocloc {
 }
 
 /// The source under a `#line` directive, without which `ocloc` calls every file `1`.
-fn named_source(name: &str, text: &[u8]) -> Vec<u8> {
+fn named_source(prelude: &str, name: &str, text: &[u8]) -> Vec<u8> {
     let name = name.replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " ");
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    [format!("#line 1 \"{name}\"\n").as_bytes(), text].concat()
+    [format!("{prelude}#line 1 \"{name}\"\n").as_bytes(), text].concat()
 }

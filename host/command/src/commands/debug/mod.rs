@@ -3,6 +3,7 @@
 mod breakpoints;
 mod command;
 mod control;
+mod conversation;
 mod input;
 mod listing;
 mod mistake;
@@ -10,67 +11,57 @@ mod values;
 
 use std::io::Write;
 
-use gen_sim::{Checks, Session};
+use gen_isa::Isa;
+use gen_sim::Session;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
-use crate::files;
-use crate::launches::{Loaded, Target};
+use crate::launches::{self, LaunchFileOptions, Prepared};
 use crate::outputs::Outputs;
-use breakpoints::Breakpoints;
+use crate::{files, reports};
 use command::Command;
 use control::{Debugger, Ending, Phase};
+use conversation::Conversation;
 use input::Input;
 use listing::Listing;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    target: Target,
-}
-
-/// What outlives one run of the kernel.
-struct Conversation {
-    input: Input,
-    breakpoints: Breakpoints,
-    /// What to print at each stop.
-    displays: Vec<values::Expression>,
-    has_faulted: bool,
-    has_mistakes: bool,
+    launch_file: LaunchFileOptions,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    let target = &arguments.target;
-    let mut loaded = target.load(Checks::AllFaults, &Outputs::default())?;
+    let launch_file = &arguments.launch_file;
+    let prepare = || launch_file.prepare(Isa::default(), false, &Outputs::default());
+    let mut prepared = prepare()?;
     let (breakpoints, displays, has_faulted, has_mistakes) = Default::default();
     let mut talk =
         Conversation { input: Input::new()?, breakpoints, displays, has_faulted, has_mistakes };
     let (mut phase, mut first) = (Phase::Fresh, Some(Command::Frame));
     loop {
-        let Loaded { executable, source, memory, launch, printf, dumps, program_path, .. } =
-            &mut loaded;
-        let listing = Listing::new(executable, source, program_path);
+        let Prepared { kernel, memory, launch, program_path, .. } = &mut prepared;
+        let listing = Listing::new(&kernel.executable, &kernel.source, program_path);
         let converse = |session: &mut Session| {
             Debugger::new(session, launch, &listing, phase).converse(&mut talk, first.take())
         };
-        match executable.debug(memory, launch, converse).in_file(&target.file)?? {
+        let outcome =
+            kernel.launcher().debug(memory, launch, converse).in_file(&launch_file.file)?;
+        if matches!(outcome.result, Ok(Ok(Ending::Finished))) {
+            launches::warn(&outcome);
+        }
+        let printed = outcome.printed.text;
+        match outcome.result.map_err(|faulted| reports::summary(&faulted.reports()))?? {
             Ending::Quit => break,
             Ending::Restart(command) => {
                 (phase, first) = (Phase::Fresh, Some(command));
-                loaded = target.load(Checks::AllFaults, &Outputs::default())?;
+                prepared = prepare()?;
             }
             // The buffers can still be looked at, through a session that never moves.
             Ending::Finished => {
                 phase = Phase::Over;
-                let printed = printf.take().map(|buffer| buffer.finish(executable.info(), memory));
-                let printed = printed.unwrap_or_default();
-                if printed.is_cut_short {
-                    diagnose("warning: some of the kernel's printf output is lost");
-                }
                 files::print(|out| {
-                    out.write_all(&printed.text)?;
-                    for (name, format, buffer) in dumps {
-                        format.dump(out, name, memory.bytes(*buffer))?;
-                    }
+                    out.write_all(&printed)?;
+                    prepared.dump(out)?;
                     writeln!(out, "The kernel has finished.")
                 })?;
             }

@@ -6,15 +6,16 @@ mod report;
 mod text;
 mod trace;
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use gen_isa::{Code, Isa};
-use gen_sim::Checks;
+use genlab_runtime::{device_file, load_device};
 
-use crate::failure::{Blame, Result};
-use crate::launches::{Loaded, Target};
+use crate::failure::{Blame, Failure, Result};
+use crate::launches::{self, LaunchFileOptions, Prepared};
 use crate::outputs::Outputs;
-use crate::{files, options, reports};
+use crate::{files, reports};
 use report::Report;
 
 #[derive(clap::Args)]
@@ -32,23 +33,31 @@ pub struct Arguments {
     #[arg(long)]
     code_order: bool,
     #[command(flatten)]
-    target: Target,
+    launch_file: LaunchFileOptions,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    let target = &arguments.target;
+    let launch_file = &arguments.launch_file;
     let outputs = Outputs::new(arguments.html.iter().chain(&arguments.trace))?;
-    outputs.spare(options::device_file(arguments.device.as_deref()))?;
-    let device = options::device(arguments.device.as_deref())?;
-    let Loaded { program_path, program, executable, source, mut memory, launch, .. } =
-        target.load(Checks::AllFaults, &outputs)?;
-    let outcome = target.running(|| executable.profile(&mut memory, &launch, &device));
-    let profile = outcome.map_err(|error| reports::failure(error, &source, &target.file))?;
+    outputs.spare(device_file(arguments.device.as_deref()))?;
+    let device = load_device(arguments.device.as_deref()).map_err(Failure::input)?;
+    let Prepared { program_path, program, kernel, mut memory, launch, .. } =
+        launch_file.prepare(Isa::default(), false, &outputs)?;
+    let outcome = launch_file.running(|| kernel.launcher().profile(&mut memory, &launch, &device));
+    let outcome = outcome.in_file(&launch_file.file)?;
+    // Standard output is for the profile.
+    _ = io::stderr().write_all(&outcome.printed.text);
+    launches::warn(&outcome);
+    let profile = outcome.result.map_err(|faulted| {
+        let found = faulted.reports();
+        reports::print(&found);
+        reports::summary(&found)
+    })?;
 
-    let kernel = program.zebin().kernel(&executable.info().name).in_file(&program_path)?;
-    let code = Code::decode(Isa::default(), &kernel.code).in_file(&program_path)?;
-    let mut report = Report::new(&kernel.info, &code, &device, &profile);
-    report.group_by_line(&source, &program_path, arguments.code_order);
+    let built = program.zebin().kernel(&kernel.executable.info().name).in_file(&program_path)?;
+    let code = Code::decode(built.info.isa, &built.code).in_file(&program_path)?;
+    let mut report = Report::new(&built.info, &code, &device, &profile);
+    report.group_by_line(&kernel.source, &program_path, arguments.code_order);
 
     if let Some(path) = &arguments.html {
         files::write(path, html::Page(&report).to_string().as_bytes())?;

@@ -1,5 +1,6 @@
 //! Users' files: none is lost, and each is read wherever it is and however it was saved.
 
+mod cache;
 mod findings;
 mod inputs;
 mod outputs;

@@ -4,9 +4,9 @@ mod motion;
 
 use gen_sim::{Launch, Progress, Session, ThreadView};
 
-use super::Conversation;
 use super::breakpoints::Place;
 use super::command::{Command, HELP};
+use super::conversation::Conversation;
 use super::listing::Listing;
 use super::mistake::Mistake;
 use super::values::Scene;

@@ -4,8 +4,8 @@ use gen_isa::Label;
 use gen_sim::{Fault, Progress, RunError, Session, ThreadView};
 
 use super::{Debugger, Phase};
-use crate::commands::debug::Conversation;
 use crate::commands::debug::command::Command;
+use crate::commands::debug::conversation::Conversation;
 use crate::commands::debug::mistake::Mistake;
 
 /// Instructions in one turn of a thread, so that one which spins makes way for the others.

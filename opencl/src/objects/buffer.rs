@@ -16,7 +16,7 @@ use super::faults::FAULT_LOG;
 use super::info::Info;
 use super::mapping::{Mapping, in_step};
 use super::object::{Kind, Object, Ref};
-use super::queue::Command;
+use super::scheduler::Command;
 use super::simulator::simulator;
 use super::{Result, require};
 use crate::host::{ALIGNMENT, HostAllocation, HostPointer};

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Weak};
 
 use gen_isa::{ArgumentInfo, ArgumentKind, KernelInfo, ZebinError};
-use gen_sim::{Executable, LoadError};
-use genlab_report::Source;
+use gen_sim::{Argument, LoadError};
+use genlab_runtime::LoadedKernel;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
@@ -12,20 +12,20 @@ use super::buffer::Buffer;
 use super::device::MAX_GROUP_SIZE;
 use super::info::Info;
 use super::object::{Handle, Kind, Object, Ref};
-use super::program::{Loaded, Program};
+use super::program::{Loaded, ProgramObject};
 use super::{Result, require};
 
 pub struct Kernel {
-    pub program: Ref<Program>,
-    pub executable: Executable,
-    arguments: Mutex<Vec<Option<Argument>>>,
+    pub program: Ref<ProgramObject>,
+    pub code: LoadedKernel,
+    arguments: Mutex<Vec<Option<ArgumentSlot>>>,
     /// Keeps the program's data in place, and the program from being built again.
-    loaded: Arc<Loaded>,
+    _loaded: Arc<Loaded>,
 }
 
 #[derive(Clone)]
-enum Argument {
-    Plain(gen_sim::Argument),
+enum ArgumentSlot {
+    Plain(Argument),
     /// Setting an argument does not retain the buffer.
     Buffer(Weak<Object<Buffer>>),
 }
@@ -35,25 +35,21 @@ impl Kind for Kernel {
 }
 
 impl Kernel {
-    pub fn create(program: &Ref<Program>, name: &str) -> Result<Ref<Self>> {
+    pub fn create(program: &Ref<ProgramObject>, name: &str) -> Result<Ref<Self>> {
         let loaded = program.loaded()?;
-        let executable = loaded.program().executable(name).map_err(|error| match error {
+        let code = loaded.program().kernel(name).map_err(|error| match error {
             LoadError::Zebin(ZebinError::NoSuchKernel { .. }) => CL_INVALID_KERNEL_NAME,
             other => {
                 program.context.report(other);
                 CL_INVALID_KERNEL_DEFINITION
             }
         })?;
-        let arguments = vec![None; executable.info().arguments.len()].into();
-        Ok(Self { program: program.clone(), executable, arguments, loaded }.into_object())
+        let arguments = vec![None; code.executable.info().arguments.len()].into();
+        Ok(Self { program: program.clone(), code, arguments, _loaded: loaded }.into_object())
     }
 
     pub fn description(&self) -> &KernelInfo {
-        self.executable.info()
-    }
-
-    pub fn source(&self) -> &Arc<Source> {
-        &self.loaded.source
+        self.code.executable.info()
     }
 
     fn parameter(&self, index: u32) -> Result<&ArgumentInfo> {
@@ -72,21 +68,21 @@ impl Kernel {
             ArgumentKind::Local => {
                 require(value.is_none(), CL_INVALID_ARG_VALUE)?;
                 require(size > 0, CL_INVALID_ARG_SIZE)?;
-                Argument::Plain(gen_sim::Argument::Local(size.try_into().unwrap_or(u32::MAX)))
+                ArgumentSlot::Plain(Argument::Local(size.try_into().unwrap_or(u32::MAX)))
             }
             ArgumentKind::Value => {
                 let value = value.ok_or(CL_INVALID_ARG_VALUE)?;
                 require(size == parameter.bytes as usize, CL_INVALID_ARG_SIZE)?;
-                Argument::Plain(gen_sim::Argument::Value(value().into()))
+                ArgumentSlot::Plain(Argument::Value(value().into()))
             }
             _ => {
                 require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
                 match value.map_or(0, |value| bytemuck::pod_read_unaligned(value())) {
-                    0 => Argument::Plain(gen_sim::Argument::Null),
+                    0 => ArgumentSlot::Plain(Argument::Null),
                     address => {
                         let buffer = Buffer::get(std::ptr::without_provenance_mut(address))?;
                         require(buffer.context == self.program.context, CL_INVALID_MEM_OBJECT)?;
-                        Argument::Buffer(Arc::downgrade(&buffer))
+                        ArgumentSlot::Buffer(Arc::downgrade(&buffer))
                     }
                 }
             }
@@ -96,13 +92,13 @@ impl Kernel {
     }
 
     /// The arguments as they are now, and the buffers that must live while they are in use.
-    pub fn capture_arguments(&self) -> Result<(Vec<gen_sim::Argument>, Vec<Ref<Buffer>>)> {
+    pub fn capture_arguments(&self) -> Result<(Vec<Argument>, Vec<Ref<Buffer>>)> {
         let (mut values, mut buffers) = (Vec::new(), Vec::new());
         let arguments = self.arguments.lock().clone();
         for (argument, parameter) in arguments.into_iter().zip(&self.description().arguments) {
             match argument.ok_or(CL_INVALID_KERNEL_ARGS)? {
-                Argument::Plain(value) => values.push(value),
-                Argument::Buffer(buffer) => {
+                ArgumentSlot::Plain(value) => values.push(value),
+                ArgumentSlot::Buffer(buffer) => {
                     let Some(buffer) = buffer.upgrade() else {
                         let (argument, kernel) = (&parameter.name, &self.description().name);
                         self.program.context.report(format_args!(
@@ -110,7 +106,7 @@ impl Kernel {
                         ));
                         return Err(CL_INVALID_KERNEL_ARGS);
                     };
-                    values.push(gen_sim::Argument::Buffer(buffer.contents));
+                    values.push(Argument::Buffer(buffer.contents));
                     buffers.push(buffer);
                 }
             }
@@ -122,7 +118,7 @@ impl Kernel {
     pub fn local_bytes(&self) -> u64 {
         let arguments = self.arguments.lock();
         let sizes = arguments.iter().map(|argument| match argument {
-            Some(Argument::Plain(gen_sim::Argument::Local(bytes))) => *bytes,
+            Some(ArgumentSlot::Plain(Argument::Local(bytes))) => *bytes,
             _ => 0,
         });
         sizes.chain([self.description().local_bytes]).map(u64::from).sum()

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use gen_isa::Zebin;
-use genlab_report::Source;
+use genlab_runtime::LoadedProgram;
+use genlab_toolchain::Input;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
@@ -13,7 +13,8 @@ use super::info::Info;
 use super::object::{Kind, Object, Ref};
 use super::simulator::simulator;
 use super::{Result, require};
-use crate::build::{Binary, Builder, Built, Cause, Failure, Header, Input, Product, is_spirv};
+use crate::binary::{Binary, is_spirv};
+use crate::compiler::{self, Built, Cause, Failure, Header, Product};
 
 const CREATE_LIBRARY: &str = "-create-library";
 /// They only permit optimisations, which a linker is free to leave undone.
@@ -28,7 +29,7 @@ const LINK_OPTIONS: [&str; 8] = [
     "-cl-fast-relaxed-math",
 ];
 
-pub struct Program {
+pub struct ProgramObject {
     pub context: Ref<Context>,
     origin: Origin,
     state: Mutex<State>,
@@ -52,10 +53,7 @@ struct State {
 }
 
 /// An executable whose data is in device memory.
-pub struct Loaded {
-    program: Option<gen_sim::Program>,
-    pub source: Arc<Source>,
-}
+pub struct Loaded(Option<LoadedProgram>);
 
 /// The errors of one kind of build.
 struct Errors {
@@ -77,11 +75,11 @@ const LINK: Errors = Errors {
     no_compiler: CL_LINKER_NOT_AVAILABLE,
 };
 
-impl Kind for Program {
+impl Kind for ProgramObject {
     const INVALID: cl_int = CL_INVALID_PROGRAM;
 }
 
-impl Program {
+impl ProgramObject {
     pub fn from_source(context: Ref<Context>, source: Vec<u8>) -> Ref<Self> {
         Self::create(context, Origin::Source(source))
     }
@@ -97,9 +95,13 @@ impl Program {
             context.report(format_args!("the program's binary is refused: {}", failure.log));
             CL_INVALID_BINARY
         };
-        let binary = Binary::from_bytes(bytes).map_err(refuse)?;
+        let binary = Binary::from_bytes(bytes).map_err(Failure::of_program).map_err(refuse)?;
         // An executable is ready as it is, so building it is only a formality.
-        let state = State::built("", binary.clone().into(), None).map_err(refuse)?;
+        let product = match binary {
+            Binary::Executable(_) => executable("", Input::Binary(bytes.into())).map_err(refuse)?,
+            _ => binary.clone().into(),
+        };
+        let state = State::built("", product).map_err(refuse)?;
         let state = State { status: CL_BUILD_NONE, ..state }.into();
         Ok(Self { context, origin: Origin::Binary(binary), state }.into_object())
     }
@@ -110,19 +112,16 @@ impl Program {
     }
 
     pub fn build(&self, options: &str) -> Result {
-        let builder = Builder::new(&simulator().settings, options);
         let input = match &self.origin {
-            Origin::Source(text) => Input::Source(text),
-            Origin::Spirv(module) => Input::Modules(std::slice::from_ref(module)),
+            Origin::Source(text) => compiler::source(text),
+            Origin::Spirv(module) => Input::Spirv(vec![module.clone()]),
             Origin::Binary(binary) => match binary.modules() {
-                Some(modules) => Input::Modules(modules),
-                None => {
-                    return self.replace(options, BUILD, || Ok(binary.clone().into()));
-                }
+                Some(modules) => Input::Spirv(modules.into()),
+                None => Input::Binary(binary.to_bytes()),
             },
             Origin::Link => return Err(CL_INVALID_OPERATION),
         };
-        self.replace(options, BUILD, || builder.executable(input))
+        self.replace(options, BUILD, || executable(options, input))
     }
 
     pub fn compile(&self, options: &str, headers: &[(String, Ref<Self>)]) -> Result {
@@ -131,11 +130,10 @@ impl Program {
             _ => Err(CL_INVALID_OPERATION),
         });
         let headers = headers.collect::<Result<Vec<_>>>()?;
-        let builder = Builder::new(&simulator().settings, options);
         match &self.origin {
-            Origin::Source(text) => {
-                self.replace(options, COMPILE, || builder.object(text, &headers))
-            }
+            Origin::Source(text) => self.replace(options, COMPILE, || {
+                compiler::object(&simulator().toolchain(options), text, &headers)
+            }),
             Origin::Spirv(module) => {
                 self.replace(options, COMPILE, || Ok(Binary::Object(module.clone()).into()))
             }
@@ -163,7 +161,7 @@ impl Program {
             if words.contains(&CREATE_LIBRARY) {
                 return Ok(Binary::Library(modules).into());
             }
-            Builder::new(&simulator().settings, "").executable(Input::Modules(&modules))
+            executable("", Input::Spirv(modules))
         });
         Ok((program, outcome))
     }
@@ -176,11 +174,7 @@ impl Program {
         let previous = std::mem::replace(&mut *state, State::new(CL_BUILD_IN_PROGRESS, options));
         drop((state, previous));
 
-        let text = match &self.origin {
-            Origin::Source(text) => Some(&text[..]),
-            _ => None,
-        };
-        let (state, outcome) = match build().and_then(|built| State::built(options, built, text)) {
+        let (state, outcome) = match build().and_then(|built| State::built(options, built)) {
             Ok(state) => (state, Ok(())),
             Err(Failure { cause, log }) => {
                 let error = match cause {
@@ -230,7 +224,7 @@ impl Program {
     }
 }
 
-impl Object<Program> {
+impl Object<ProgramObject> {
     /// Every query but `CL_PROGRAM_BINARIES`, whose answer goes through the caller's pointers.
     pub fn info(&self, name: cl_program_info) -> Result<Info> {
         Ok(match (name, &self.origin) {
@@ -250,44 +244,32 @@ impl Object<Program> {
     }
 }
 
+fn executable(options: &str, input: Input) -> Built {
+    compiler::executable(&simulator().toolchain(options), input)
+}
+
 impl State {
     fn new(status: cl_build_status, options: &str) -> Self {
         Self { status, options: options.into(), log: String::new(), binary: None, loaded: None }
     }
 
-    fn built(
-        options: &str,
-        product: Product,
-        text: Option<&[u8]>,
-    ) -> std::result::Result<Self, Failure> {
-        let mut state = Self { log: product.log.clone(), ..Self::new(CL_BUILD_SUCCESS, options) };
-        if let Binary::Executable(bytes) = &product.binary {
-            let zebin = Zebin::read(bytes).map_err(Failure::of_program)?;
-            if let Some(undefined) = zebin.relocations.iter().find(|entry| entry.target.is_none()) {
-                let error = gen_isa::ZebinError::UndefinedSymbol(undefined.symbol.clone());
-                return Err(Failure::of_program(format_args!("error: {error}")));
-            }
-            for kernel in &zebin.unsupported_kernels {
-                state.log += &format!("\nwarning: {kernel}");
-            }
-            let source = product.source(&zebin, text);
-            let marked = simulator().settings.sanitize.then(|| source.for_sanitizer()).transpose();
-            let (zebin, source) =
-                marked.map_err(Failure::of_program)?.flatten().unwrap_or((zebin, source));
-            let source = Arc::new(source);
-            let program = gen_sim::Program::load(zebin, &mut simulator().memory());
-            state.loaded = Some(Arc::new(Loaded {
-                program: Some(program.map_err(Failure::of_program)?),
-                source,
-            }));
-        }
-        Ok(Self { binary: Some(product.binary), ..state })
+    fn built(options: &str, product: Product) -> std::result::Result<Self, Failure> {
+        let load = |build| {
+            LoadedProgram::load(&build, simulator().options.checks, &mut simulator().memory())
+        };
+        let loaded = product.build.map(load).transpose().map_err(Failure::of_program)?;
+        Ok(Self {
+            log: product.log,
+            binary: Some(product.binary),
+            loaded: loaded.map(|program| Arc::new(Loaded(Some(program)))),
+            ..Self::new(CL_BUILD_SUCCESS, options)
+        })
     }
 }
 
 impl Loaded {
-    pub fn program(&self) -> &gen_sim::Program {
-        self.program.as_ref().expect("the program is there until it is dropped")
+    pub fn program(&self) -> &LoadedProgram {
+        self.0.as_ref().expect("the program is there until it is dropped")
     }
 
     /// The kernels that can be launched.
@@ -298,7 +280,7 @@ impl Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        if let Some(program) = self.program.take() {
+        if let Some(program) = self.0.take() {
             program.unload(&mut simulator().memory());
         }
     }

@@ -1,16 +1,16 @@
-//! The platform and its one device, a Gen9 part without images.
+//! The platform and its one device, which has no images.
 
 use std::sync::LazyLock;
 
+use genlab_toolchain::KERNEL_EXTENSIONS;
 use opencl_sys::*;
 
 use super::info::Info;
 use super::object::{Kind, Ref};
 use super::simulator::simulator;
 use super::{Result, require};
-use crate::Settings;
-use crate::build::EXTENSIONS;
 use crate::host::ALIGNMENT;
+use crate::settings::Settings;
 
 pub const MAX_GROUP_SIZE: usize = 256;
 pub const LOCAL_BYTES: u64 = 64 << 10;
@@ -26,6 +26,9 @@ const FLOAT_FEATURES: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_ROUND_TO_INF
     | CL_FP_FMA;
 
+static EXTENSIONS: LazyLock<String> = LazyLock::new(|| {
+    format!("cl_khr_icd cl_khr_il_program cl_khr_create_command_queue {KERNEL_EXTENSIONS}")
+});
 pub static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| Platform.into_object());
 pub static DEVICE: LazyLock<Ref<Device>> = LazyLock::new(|| Device.into_object());
 
@@ -46,7 +49,7 @@ impl Platform {
             CL_PLATFORM_PROFILE => "FULL_PROFILE",
             CL_PLATFORM_VERSION => VERSION,
             CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_PLATFORM_ICD_SUFFIX_KHR => VENDOR,
-            CL_PLATFORM_EXTENSIONS => EXTENSIONS,
+            CL_PLATFORM_EXTENSIONS => &EXTENSIONS,
             _ => return Err(CL_INVALID_VALUE),
         }))
     }
@@ -71,7 +74,7 @@ impl Device {
     pub fn info(&self, name: cl_device_info) -> Result<Info> {
         let (uint, ulong, size) = (Info::of::<u32>, Info::of::<u64>, Info::of::<usize>);
         Ok(match name {
-            CL_DEVICE_NAME => Info::text("genlab Gen9 simulator"),
+            CL_DEVICE_NAME => Info::text(format!("genlab {} simulator", simulator().isa)),
             CL_DEVICE_VENDOR => Info::text(VENDOR),
             CL_DEVICE_VENDOR_ID => uint(0),
             CL_DEVICE_TYPE => ulong(CL_DEVICE_TYPE_GPU),
@@ -81,7 +84,7 @@ impl Device {
             CL_DRIVER_VERSION => Info::text(driver_version(&simulator().settings)),
             CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 "),
             CL_DEVICE_IL_VERSION_KHR => Info::text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2"),
-            CL_DEVICE_EXTENSIONS => Info::text(EXTENSIONS),
+            CL_DEVICE_EXTENSIONS => Info::text(&*EXTENSIONS),
             CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
             CL_DEVICE_AVAILABLE
             | CL_DEVICE_COMPILER_AVAILABLE

@@ -1,7 +1,5 @@
 //! What `CL_PROGRAM_BINARIES` gives and `clCreateProgramWithBinary` takes.
 
-use super::Failure;
-
 const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
 /// The version follows, and then the modules, each after its length as a `u64`.
 const LIBRARY_MAGIC: &[u8] = b"genlib\0";
@@ -23,16 +21,16 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 
 impl Binary {
     /// What is neither an object nor a library is taken for an executable, and judged by its loader.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Failure> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, &'static str> {
         if is_spirv(bytes) {
             return Ok(Self::Object(bytes.into()));
         }
         match bytes.strip_prefix(LIBRARY_MAGIC) {
             None => Ok(Self::Executable(bytes.into())),
-            Some([LIBRARY_VERSION, rest @ ..]) => read_modules(rest)
-                .map(Self::Library)
-                .ok_or_else(|| Failure::of_program("the library is cut short")),
-            Some(_) => Err(Failure::of_program("the library's version is not known")),
+            Some([LIBRARY_VERSION, rest @ ..]) => {
+                read_modules(rest).map(Self::Library).ok_or("the library is cut short")
+            }
+            Some(_) => Err("the library's version is not known"),
         }
     }
 
@@ -77,7 +75,7 @@ mod tests {
     fn a_library_reads_back_unless_it_is_cut_short_or_too_new() {
         let library = Binary::Library(vec![vec![1, 2, 3], vec![4]]);
         let bytes = library.to_bytes();
-        let read = |bytes: &[u8]| Binary::from_bytes(bytes).map_err(|failure| failure.log);
+        let read = Binary::from_bytes;
         assert!(bytes.starts_with(b"genlib\0\x01"));
         assert_eq!(read(&bytes), Ok(library));
         assert!(read(&bytes[..bytes.len() - 1]).unwrap_err().contains("cut short"));

@@ -14,7 +14,7 @@ mod mapping;
 pub mod object;
 pub mod program;
 pub mod queue;
-mod scheduler;
+pub mod scheduler;
 pub mod simulator;
 pub mod transfer;
 

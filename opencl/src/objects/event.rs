@@ -10,7 +10,7 @@ use super::info::Info;
 use super::object::{Kind, Object, Ref};
 use super::queue::Queue;
 use super::simulator::simulator;
-use super::{Result, require, scheduler};
+use super::{Result, require};
 
 /// It is told the status that it waited for, or the error that came in its place.
 pub type Callback = Box<dyn FnOnce(cl_int) + Send>;
@@ -18,7 +18,7 @@ pub type Callback = Box<dyn FnOnce(cl_int) + Send>;
 pub struct Event {
     pub context: Ref<Context>,
     /// `None` for a user event.
-    queue: Option<Ref<Queue>>,
+    pub queue: Option<Ref<Queue>>,
     command: cl_command_type,
     state: Mutex<State>,
     finished: Condvar,
@@ -75,12 +75,10 @@ impl Event {
         Ok(())
     }
 
-    pub fn set_user_status(&self, status: cl_int) -> Result {
+    pub(super) fn set_user_status(&self, status: cl_int) -> Result {
         require(self.queue.is_none(), CL_INVALID_EVENT)?;
         require(status <= CL_COMPLETE, CL_INVALID_VALUE)?;
-        self.advance(status)?;
-        scheduler::run_ready();
-        Ok(())
+        self.advance(status)
     }
 
     pub fn add_callback(&self, status: cl_int, callback: Callback) -> Result {
@@ -102,19 +100,10 @@ impl Event {
     }
 
     /// Blocks until the event finishes, and fails if it did.
-    pub fn wait(&self) -> Result {
-        // A callback may be waiting here, on the very thread that would run the next command.
-        scheduler::run_ready();
+    pub(super) fn block(&self) -> Result {
         let mut state = self.state.lock();
         self.finished.wait_while(&mut state, |state| state.status > CL_COMPLETE);
         require(state.status == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-    }
-
-    pub fn wait_for_all(events: &[Ref<Self>]) -> Result {
-        let first = events.first().ok_or(CL_INVALID_VALUE)?;
-        require(events.iter().all(|event| event.context == first.context), CL_INVALID_CONTEXT)?;
-        let outcomes: Vec<_> = events.iter().map(|event| event.wait()).collect();
-        outcomes.into_iter().collect()
     }
 
     pub fn profiling_info(&self, name: cl_profiling_info) -> Result<Info> {

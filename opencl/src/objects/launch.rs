@@ -1,13 +1,13 @@
 //! The command that runs a kernel.
 
-use gen_sim::{FaultKind, Launch, NdRange, RunError};
+use gen_sim::{FaultKind, NdRange};
 use opencl_sys::*;
 
 use super::device::{LOCAL_BYTES, MAX_GROUP_SIZE};
 use super::faults::FAULT_LOG;
 use super::kernel::Kernel;
 use super::object::Ref;
-use super::queue::Command;
+use super::scheduler::Command;
 use super::simulator::simulator;
 use super::{Result, require};
 
@@ -20,25 +20,21 @@ pub struct Range<'a> {
 
 pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Result<Command> {
     let (arguments, buffers) = kernel.capture_arguments()?;
-    let mut launch =
-        Launch::new(range.resolve(kernel.description().required_group_size)?, arguments);
+    let range = range.resolve(kernel.description().required_group_size)?;
     require(kernel.local_bytes() <= LOCAL_BYTES, CL_OUT_OF_RESOURCES)?;
-    launch.checks = simulator().checks();
-    kernel.source().advise(&kernel.description().name, &mut launch);
     Ok(Command::new(kind, &kernel.program.context.clone(), move || {
-        let (log, context) = (&FAULT_LOG, &kernel.program.context);
-        launch.tag = log.tag(kernel.source(), launch.checks);
-        let outcome = simulator().run(&kernel.executable, launch);
+        let context = &kernel.program.context;
+        let outcome = simulator().run(&kernel.code, range, arguments);
         drop(buffers);
         let faults = match outcome {
-            Ok(()) => return Ok(()),
-            Err(RunError::Faults(faults)) => faults,
+            Ok(None) => return Ok(()),
+            Ok(Some(faults)) => faults,
             Err(error) => {
-                log.record_refusal(context, error);
+                FAULT_LOG.record_refusal(context, error);
                 return Err(CL_OUT_OF_RESOURCES);
             }
         };
-        log.record(context, faults.faults.iter().map(|fault| kernel.source().report(fault)));
+        FAULT_LOG.record(context, faults.reports());
         // The hardware does not tell the application of the others either.
         let is_refused = |kind: &FaultKind| {
             matches!(kind, FaultKind::Misaligned { .. } | FaultKind::ReadOnly(_))
@@ -80,7 +76,7 @@ impl Range<'_> {
     }
 }
 
-/// Three dimensions, if each fits the 32 bits that Gen9 has for it.
+/// Three dimensions, if each fits the 32 bits that the hardware has for it.
 fn padded(sizes: &[usize], filler: u32) -> Option<[u32; 3]> {
     let mut padded = [filler; 3];
     for (place, &size) in padded.iter_mut().zip(sizes) {

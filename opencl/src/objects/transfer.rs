@@ -8,7 +8,7 @@ use super::buffer::Buffer;
 use super::faults::FAULT_LOG;
 use super::mapping::in_step;
 use super::object::Ref;
-use super::queue::Command;
+use super::scheduler::Command;
 use super::simulator::simulator;
 use super::{Result, require};
 use crate::host::HostPointer;

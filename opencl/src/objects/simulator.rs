@@ -6,18 +6,20 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use gen_sim::{
-    Argument, Buffer, Checks, Device, Executable, Launch, Memory, PrintfBuffer, Protection,
-    RunError,
-};
+use gen_isa::Isa;
+use gen_sim::{Argument, Buffer, Device, LaunchError, Memory, NdRange, Protection};
+use genlab_report::Reports;
+use genlab_runtime::{Faulted, LaunchOptions, LoadedKernel, ResultChecker, bind, load_device};
+use genlab_toolchain::Toolchain;
 use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_PLATFORM_NOT_FOUND_KHR};
 use parking_lot::{Mutex, MutexGuard};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::mapping::in_step;
 use super::{Result, require};
-use crate::Settings;
+use crate::compiler;
 use crate::host::{self, diagnose};
+use crate::settings::Settings;
 
 static SIMULATOR: LazyLock<Option<Simulator>> = LazyLock::new(|| {
     Simulator::new().inspect_err(|problem| diagnose(format_args!("error: {problem}"))).ok()
@@ -25,9 +27,13 @@ static SIMULATOR: LazyLock<Option<Simulator>> = LazyLock::new(|| {
 
 pub struct Simulator {
     pub settings: Settings,
+    pub isa: Isa,
     pub model: Device,
+    pub options: LaunchOptions,
     /// Held for the whole of a launch, so the device runs one kernel at a time.
     memory: Mutex<Memory>,
+    /// Locked only while `memory` is.
+    results: Mutex<ResultChecker>,
     allocated_bytes: Mutex<u64>,
     /// Kernels run here even with one job, clear of the stack size of the application's threads.
     threads: ThreadPool,
@@ -48,20 +54,28 @@ pub fn simulator() -> &'static Simulator {
 impl Simulator {
     fn new() -> std::result::Result<Self, Box<dyn Error>> {
         let settings = Settings::from_environment()?;
-        let threads = ThreadPoolBuilder::new().num_threads(settings.jobs).build();
+        let threads = ThreadPoolBuilder::new().num_threads(settings.jobs).build()?;
         Ok(Self {
-            model: settings.load_device()?,
+            isa: Isa::default(),
+            model: load_device(settings.device.as_deref())?,
+            options: LaunchOptions {
+                step_budget: settings.step_budget,
+                jobs: threads.current_num_threads(),
+                ..LaunchOptions::finding_all(settings.sanitize)
+            },
             settings,
             cycles: 0.into(),
             memory: Mutex::default(),
+            results: Mutex::default(),
             allocated_bytes: Mutex::new(0),
-            threads: threads?,
+            threads,
             started: Instant::now(),
         })
     }
 
-    pub fn checks(&self) -> Checks {
-        if self.settings.sanitize { Checks::Sanitize } else { Checks::AllFaults }
+    /// With the application's build options.
+    pub fn toolchain(&self, options: &str) -> Toolchain {
+        compiler::toolchain(self.isa, &self.settings, options)
     }
 
     pub fn memory(&self) -> MutexGuard<'_, Memory> {
@@ -90,39 +104,38 @@ impl Simulator {
     }
 
     /// Runs a kernel, and prints what it printed even if it then faulted.
-    pub fn run(
+    pub fn run<'k>(
         &self,
-        executable: &Executable,
-        mut launch: Launch,
-    ) -> std::result::Result<(), RunError> {
+        kernel: &'k LoadedKernel,
+        range: NdRange,
+        arguments: Vec<Argument>,
+    ) -> std::result::Result<Option<Faulted<'k>>, LaunchError> {
         let memory = &mut *self.memory();
-        let printf = PrintfBuffer::for_kernel(executable.info(), memory)
-            .map_err(gen_sim::LaunchError::from)?;
-        launch.printf_buffer = printf.as_ref().map(PrintfBuffer::buffer);
-        launch.jobs = self.threads.current_num_threads();
-        launch.step_budget =
-            self.settings.step_budget.unwrap_or(launch.checks.default_step_budget());
-        let buffers = launch.arguments.iter().filter_map(|argument| match argument {
+        let buffers = arguments.iter().filter_map(|argument| match argument {
             Argument::Buffer(buffer) => Some(*buffer),
             _ => None,
         });
-        let outcome = in_step(memory, &buffers.collect::<Vec<_>>(), |memory, mappings| {
+        let buffers: Vec<_> = buffers.collect();
+        let mut launch = bind(range, arguments, self.options, memory)?;
+        self.results.lock().watch(kernel, &mut launch);
+        let outcome = in_step(memory, &buffers, |memory, mappings| {
             launch.mappings = mappings;
-            self.threads.install(|| {
-                if self.settings.timing {
-                    let timing = executable.run_timed(memory, &launch, &self.model)?;
-                    self.cycles.fetch_add(timing.cycles, Relaxed);
-                    return Ok(());
-                }
-                executable.run(memory, &launch).map(drop)
-            })
-        });
-        if let Some(printed) = printf.map(|buffer| buffer.finish(executable.info(), memory)) {
-            _ = host::print(&printed.text);
-            if printed.is_cut_short {
-                diagnose("warning: some of the kernel's printf output is lost");
-            }
+            let model = self.settings.timing.then_some(&self.model);
+            self.threads.install(|| kernel.launcher().run(memory, &launch, model))
+        })?;
+        if !outcome.printed.text.is_empty() {
+            _ = host::print(&outcome.printed.text);
         }
-        outcome
+        outcome.warning().into_iter().for_each(|text| diagnose(format_args!("warning: {text}")));
+        if let Ok(figures) = &outcome.result {
+            self.cycles.fetch_add(figures.cycles.unwrap_or(0), Relaxed);
+        }
+        Ok(outcome.result.err())
+    }
+
+    /// The uninitialised values that kernels left in what the application is reading.
+    pub fn check_results(&self, parts: impl IntoIterator<Item = Buffer>) -> Reports {
+        let memory = &mut *self.memory();
+        self.results.lock().check(memory, parts)
     }
 }

@@ -9,6 +9,7 @@
 use std::collections::HashMap;
 
 use gen_sim::Mark;
+use genlab_ir::SyncPoint;
 use spirv::{ExecutionMode, MemoryAccess, MemorySemantics, Op, Scope, StorageClass, Word};
 
 const HEADER_WORDS: usize = 5;
@@ -17,10 +18,6 @@ const BOUND: usize = 3;
 /// The most work-items that one thread has.
 const WIDEST_THREAD: u64 = 32;
 const LOCAL: MemorySemantics = MemorySemantics::WORKGROUP_MEMORY;
-const GLOBAL: MemorySemantics = MemorySemantics::CROSS_WORKGROUP_MEMORY;
-const RELEASING: MemorySemantics = MemorySemantics::RELEASE
-    .union(MemorySemantics::ACQUIRE_RELEASE)
-    .union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
 
 /// A SPIR-V module, cut into instructions.
 pub struct Module {
@@ -94,26 +91,24 @@ impl Module {
             })
     }
 
-    /// The marks that go before an instruction. Semantics that are not constant may be any.
+    /// The marks that go before an instruction.
     fn marks(&self, op: Op, words: &[Word]) -> Option<Marks> {
-        let constant = |position: usize| self.constants.get(words.get(position)?).copied();
-        let has = |position: usize, wanted: MemorySemantics| {
-            constant(position).is_none_or(|bits| bits & wanted.bits() != 0)
+        // Operands follow the opcode, and in an atomic that has a result, its type and its id.
+        let first = match op {
+            Op::ControlBarrier | Op::MemoryBarrier | Op::AtomicStore | Op::AtomicFlagClear => 1,
+            _ => 3,
         };
-        let fence = Marks { local: Mark::Fence, global: None };
-        match op {
-            Op::ControlBarrier => {
-                let mark = |fences| match constant(1) == Some(Scope::Subgroup as Word) {
+        let constant = |operand: usize| self.constants.get(words.get(first + operand)?).copied();
+        Some(match SyncPoint::of(op, constant)? {
+            SyncPoint::Barrier { is_sub_group, fences_local, fences_global } => {
+                let mark = |fences| match is_sub_group {
                     true => Mark::SubGroupBarrier { fences },
                     false => Mark::Barrier { fences },
                 };
-                Some(Marks { local: mark(has(3, LOCAL)), global: Some(mark(has(3, GLOBAL))) })
+                Marks { local: mark(fences_local), global: Some(mark(fences_global)) }
             }
-            Op::MemoryBarrier => has(2, LOCAL).then_some(fence),
-            Op::AtomicStore | Op::AtomicFlagClear => has(3, RELEASING).then_some(fence),
-            _ if changes_atomically(op) => has(5, RELEASING).then_some(fence),
-            _ => None,
-        }
+            SyncPoint::LocalFence => Marks { local: Mark::Fence, global: None },
+        })
     }
 
     /// The module with its marks, as bytes.
@@ -175,9 +170,4 @@ impl Ids {
 fn emit(out: &mut Vec<Word>, op: Op, operands: &[Word]) {
     out.push((1 + operands.len() as Word) << 16 | op as Word);
     out.extend(operands);
-}
-
-fn changes_atomically(op: Op) -> bool {
-    (Op::AtomicExchange as Word..=Op::AtomicXor as Word).contains(&(op as Word))
-        || op == Op::AtomicFlagTestAndSet
 }
