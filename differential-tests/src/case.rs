@@ -48,8 +48,7 @@ impl Case {
     /// If the file's entries do not suit the kernel's parameters.
     pub fn launched_by(file: &LaunchFile, kernel: Kernel) -> Result<Self, LaunchError> {
         let arguments = genlab_compiler::arguments(&kernel);
-        let parameters =
-            genlab_runtime::parameters(&arguments).expect("IR has no images or samplers");
+        let parameters = genlab_runtime::parameters(&arguments);
         let Preamble { global_size, group_size, .. } = *file.launch();
         Ok(Self::new(
             kernel,

@@ -69,7 +69,7 @@ impl LaunchFileOptions {
         // Reports and profiles quote the files that a binary was built from.
         outputs.spare(program.zebin().lines.values().flat_map(LineTable::files))?;
 
-        let parameters = parameters(&kernel.executable.info().arguments).in_file(path)?;
+        let parameters = parameters(&kernel.executable.info().arguments);
         let arguments = file.resolve(&parameters).at_place_in(path)?;
         let dump = |(position, argument): (usize, &HostArgument)| match argument {
             HostArgument::Buffer(buffer) if buffer.dump => Some((position, buffer.format)),

@@ -34,4 +34,4 @@ pub use device::{DeviceFileError, device_file, load_device};
 pub use launch::{Faulted, Figures, Launcher, Outcome};
 pub use load::{LoadError, LoadedKernel, LoadedProgram};
 pub use results::ResultChecker;
-pub use signature::{Unpassable, parameters};
+pub use signature::parameters;

@@ -75,7 +75,7 @@ impl Kernel {
                 require(size == parameter.bytes as usize, CL_INVALID_ARG_SIZE)?;
                 ArgumentSlot::Plain(Argument::Value(value().into()))
             }
-            _ => {
+            ArgumentKind::GlobalBuffer | ArgumentKind::ConstantBuffer => {
                 require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
                 match value.map_or(0, |value| bytemuck::pod_read_unaligned(value())) {
                     0 => ArgumentSlot::Plain(Argument::Null),
@@ -135,7 +135,7 @@ impl Kernel {
                 ArgumentKind::GlobalBuffer => CL_KERNEL_ARG_ADDRESS_GLOBAL,
                 ArgumentKind::ConstantBuffer => CL_KERNEL_ARG_ADDRESS_CONSTANT,
                 ArgumentKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
-                _ => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+                ArgumentKind::Value => CL_KERNEL_ARG_ADDRESS_PRIVATE,
             }),
             CL_KERNEL_ARG_TYPE_QUALIFIER => {
                 let bits = parameter.qualifiers.iter().map(|word| match word.as_str() {

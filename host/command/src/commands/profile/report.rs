@@ -177,7 +177,7 @@ impl<'a> Report<'a> {
             Bound::Latency(stall) => {
                 format!("latency: {} stalls, with too few threads to hide them", stall.name())
             }
-            _ => "parallelism: too few threads to fill the device".into(),
+            Bound::Parallelism => "parallelism: too few threads to fill the device".into(),
         }
     }
 
