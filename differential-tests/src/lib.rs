@@ -1,4 +1,4 @@
-//! Checks every compiler pass against the IR interpreter.
+//! Checks compilers against the IR interpreter: ours after every pass, and others as a whole.
 //!
 //! A [`Case`] is a kernel with its input. [`check`] runs it as written, then again after each pass,
 //! and blames the first pass after which the buffers differ. A [`Campaign`] does that for a run of
@@ -13,37 +13,41 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod campaign;
-mod case;
-mod check;
-mod failure;
-mod finding;
+// Each module uses only those that come before it in this list:
+//
+// case       a kernel, its inputs, and a configuration of whichever compiler
+// generate   random cases
+// peers      PoCL and Oclgrind
+// oracle     the one comparison with the interpreter
+// compilers  the one interface to a compiler under test, and its implementations
+// seeds      the case that a seed or a fuzzer's bytes stand for
+// finding    a failure with its case, and its folder
+// reduce     makes a finding small
+// campaign   checks many seeds, and keeps the count
+// pipeline   all that in a few calls, for the author of a pass
+
 mod generate;
-mod overrides;
-mod reduce;
-mod waste;
+mod oracle;
+mod pipeline;
+mod seeds;
 
 // These serve the `genlab` command alone, and may change in any release.
 #[doc(hidden)]
-pub mod execute;
+pub mod campaign;
 #[doc(hidden)]
-pub mod igc;
+pub mod case;
 #[doc(hidden)]
-pub mod ledger;
+pub mod compilers;
+#[doc(hidden)]
+pub mod finding;
 #[doc(hidden)]
 pub mod peers;
 #[doc(hidden)]
-pub mod records;
+pub mod reduce;
 
-pub use campaign::{Campaign, Report};
-pub use case::Case;
-pub use check::{CheckError, Verdict, WIDTHS, check, check_pass};
-pub use failure::{Failure, FailureKind};
-pub use finding::{Condition, Finding, FolderError, Saved};
-#[doc(hidden)]
-pub use finding::{Contents, UNREDUCED};
-pub use ledger::Stop;
-pub use overrides::Overrides;
-pub use records::{Entry, PassTally, Tally};
-pub use reduce::reduce;
-pub use waste::Waste;
+pub use campaign::{Entry, FolderState, PassTally, Stop, Tally};
+pub use case::{Case, Configuration, SourceFile};
+pub use compilers::genlab::{Overrides, WIDTHS};
+pub use finding::{Finding, FolderError, Saved};
+pub use oracle::{CheckError, Failure, FailureKind, Verdict, Waste};
+pub use pipeline::{Campaign, Report, check, check_pass};

@@ -3,6 +3,7 @@
 #[path = "../../host/command/tests/common/sample.rs"]
 mod sample;
 
+use differential_tests::compilers::genlab::{options_of, planted_in};
 use differential_tests::{Campaign, Case, Finding, Saved, WIDTHS, check};
 use genlab_compiler::{Bug, Pipeline, Program};
 use rayon::prelude::*;
@@ -31,9 +32,12 @@ fn a_sample_is_reduced_to_programs_that_only_the_bug_breaks() {
         reduced.save(folder.path(), &pipeline).unwrap();
         let saved = Saved::load(folder.path()).unwrap();
         let replay = |pipeline| check(&saved.case, pipeline, WIDTHS).map(|verdict| verdict.failure);
-        let again = check(&saved.case, &pipeline, &[saved.case.options.simd]).unwrap().failure;
+        let configuration = &saved.case.configuration;
+        assert_eq!(options_of(configuration), options_of(&reduced.case.configuration), "{bug}");
+        let again = check(&saved.case, &pipeline, &[configuration.simd.unwrap()]).unwrap().failure;
         assert!(again.is_some_and(|failure| failure.is_like(&found.failure)), "{bug}");
-        assert_eq!((saved.planted, replay(&Pipeline::standard())), (Some(bug), Ok(None)), "{bug}");
+        assert_eq!(planted_in(configuration), Ok(Some(bug.name().into())));
+        assert_eq!(replay(&Pipeline::standard()), Ok(None), "{bug}");
         saved.case.kernel.instruction_count()
     };
     let mut sizes: Vec<usize> =
@@ -48,9 +52,10 @@ fn the_proof_alone_rejects_each_wrong_allocation() {
     for &bug in Bug::ALL.iter().filter(|bug| bug.pass() == "regalloc") {
         let pipeline = Pipeline::plant(bug);
         let is_rejected = |case: Case| {
+            let options = options_of(&case.configuration).unwrap();
             let mut program = Program::new(case.kernel).unwrap();
             for pass in &pipeline.passes()[..=pipeline.position("regalloc").unwrap()] {
-                let run = std::panic::AssertUnwindSafe(|| pass.run(program, &case.options));
+                let run = std::panic::AssertUnwindSafe(|| pass.run(program, &options));
                 let Ok(Ok((next, _))) = std::panic::catch_unwind(run) else { return false };
                 program = next;
             }
@@ -58,4 +63,13 @@ fn the_proof_alone_rejects_each_wrong_allocation() {
         };
         assert!((0..1000).map(Case::from_seed).any(is_rejected), "{bug}");
     }
+}
+
+#[test]
+fn a_finding_of_the_first_release_replays_under_its_own_options() {
+    let saved = Saved::load("../corpora/release-1/genlab-shards/alias-2".as_ref()).unwrap();
+    let verdict = check(&saved.case, &Pipeline::plant(Bug::AliasChainOffset), WIDTHS).unwrap();
+    assert!(verdict.failure.unwrap().detail.starts_with("byte 52 of `out` holds 0x45b88fb3"));
+    let rebase = Pipeline::standard().position("rebase").unwrap();
+    assert_eq!(verdict.changed[rebase], None, "it was saved with that pass disabled");
 }

@@ -3,7 +3,9 @@
 #[path = "../../host/command/tests/common/sample.rs"]
 mod sample;
 
-use differential_tests::{Case, CheckError, FailureKind, WIDTHS, check, execute, reduce};
+use differential_tests::compilers::genlab::Genlab;
+use differential_tests::reduce::shrink;
+use differential_tests::{Case, CheckError, FailureKind, WIDTHS, check};
 use genlab_compiler::{Pass, Pipeline};
 use genlab_ir::interpret::{Cause, Error, Leeway, Trap};
 use genlab_ir::{Kernel, Origin};
@@ -194,7 +196,7 @@ fn a_kernel_that_ignores_a_buffers_protection_is_itself_at_fault() {
 }
 
 fn leeway(case: &Case) -> Leeway {
-    Leeway::of(&case.kernel, || execute::launch(case, &case.arguments)).unwrap()
+    Leeway::of(&case.kernel, || case.interpreter_launch(&case.arguments)).unwrap()
 }
 
 #[test]
@@ -214,10 +216,11 @@ fn the_reducer_keeps_a_program_to_one_result() {
         let data = insts.filter(|inst| inst.result.is_none()).map(|inst| inst.operands[1]);
         data.filter(|&value| case.kernel.origin(value) == Origin::Computed).count()
     };
-    reduce(&case_with(body, ""), 1, |candidates| {
+    shrink(case_with(body, ""), &Genlab::new(Pipeline::standard()), 1, |candidates| {
         judged += 1;
         assert!(leeway(&candidates[0]).is_none(), "{:?}", candidates[0]);
-        (stores(&candidates[0]) == 2).then_some(0)
-    });
+        Ok((stores(&candidates[0]) == 2).then_some(0))
+    })
+    .unwrap();
     assert!(judged > 10);
 }

@@ -5,16 +5,16 @@
 //! good as our own, so a command that is run again leaves no copies.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use genlab_files::{self as files, Durability};
 use serde::Serialize;
 
-use super::FolderError;
-use super::folder::DESCRIPTION;
-
+/// The file that makes a folder a finding.
+pub(super) const DESCRIPTION: &str = "finding.json";
 /// Marks the folder that a finding has while it is reduced, so that no finished one shares it.
 const UNFINISHED: &str = "unfinished.txt";
 
@@ -26,8 +26,23 @@ pub struct Contents {
     withdrawn: BTreeSet<PathBuf>,
 }
 
-fn at(path: &Path) -> impl FnOnce(io::Error) -> FolderError {
-    move |error| FolderError::new(path, error)
+/// A file of a finding or of a campaign that could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[error("{}:{problem}", path.display())]
+pub struct FolderError {
+    path: PathBuf,
+    /// It starts with the line and column, or else with a space.
+    problem: String,
+}
+
+/// Names the file that a problem is with.
+pub(crate) fn at<E: Display>(path: &Path) -> impl FnOnce(E) -> FolderError {
+    move |problem| FolderError { path: path.into(), problem: format!(" {problem}") }
+}
+
+/// The same for a problem that starts with its line and column.
+pub(super) fn at_place_in<E: Display>(path: &Path) -> impl FnOnce(E) -> FolderError {
+    move |problem| FolderError { path: path.into(), problem: problem.to_string() }
 }
 
 fn draft_in(parent: &Path) -> Result<tempfile::TempDir, FolderError> {
@@ -35,25 +50,26 @@ fn draft_in(parent: &Path) -> Result<tempfile::TempDir, FolderError> {
 }
 
 impl Contents {
-    pub(crate) fn add(&mut self, name: &str, text: impl Into<Vec<u8>>) {
+    pub(super) fn add(&mut self, name: &str, text: impl Into<Vec<u8>>) {
         self.files.insert(name.into(), text.into());
     }
 
-    pub(crate) fn withdraw(&mut self, name: &str) {
+    pub(super) fn withdraw(&mut self, name: &str) {
         self.withdrawn.insert(name.into());
     }
 
-    pub(crate) fn mark_unfinished(&mut self) {
+    pub(crate) fn unfinished(mut self) -> Self {
         self.add(UNFINISHED, "genlab had not finished reducing this. `genlab reduce` does that.\n");
+        self
     }
 
     /// Adds `finding.json`, which completes a finding.
-    pub(crate) fn describe(&mut self, description: impl Serialize) {
+    pub(super) fn describe(&mut self, description: impl Serialize) {
         self.add(DESCRIPTION, format!("{:#}\n", serde_json::json!(description)));
         self.withdraw(UNFINISHED);
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&[u8]> {
+    pub(super) fn get(&self, name: &str) -> Option<&[u8]> {
         self.files.get(Path::new(name)).map(Vec::as_slice)
     }
 

@@ -1,132 +1,161 @@
-//! A finding as a folder, which replays without the generator.
+//! A finding as a folder, which replays without the generator: its one writer and its one reader.
 
-use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use gen_isa::SimdWidth;
-use genlab_compiler::{Bug, Options, Pipeline, Program, SpillPolicy};
 use genlab_ir::Kernel;
 use genlab_launch::LaunchFile;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
 
-use super::{Contents, Finding, review};
-use crate::check::without_panic;
-use crate::{Case, Failure, Overrides};
+use super::Finding;
+use super::contents::{Contents, DESCRIPTION, FolderError, at, at_place_in};
+use super::diagnosis::{Opinions, attribution};
+use super::upstream::Upstream;
+use crate::case::{Case, Configuration, Language, SourceFile};
+use crate::compilers::Checker;
+use crate::oracle::{Failure, FailureKind};
 
-pub(crate) const FORMAT_VERSION: u32 = 1;
-pub(crate) const DESCRIPTION: &str = "finding.json";
-pub(crate) const PROGRAM: &str = "program.gir";
-pub(crate) const LAUNCH_FILE: &str = "program.sim";
-pub(crate) const SOURCE: &str = "program.cl";
+const FORMAT_VERSION: u64 = 2;
+const PROGRAM: &str = "program.gir";
+const LAUNCH_FILE: &str = "program.sim";
+const SOURCE: &str = "program.cl";
 /// Where a finding that is reduced in place keeps what it held.
 pub const UNREDUCED: &str = "unreduced";
 
-/// `finding.json`.
+/// `finding.json`. Scripts read it, so a key is never renamed or removed.
 #[derive(Serialize, Deserialize)]
 struct Description {
-    version: u32,
+    version: u64,
+    compiler: String,
     pass: String,
-    kind: String,
+    kind: FailureKind,
     detail: String,
     seed: Option<u64>,
-    simd: u32,
-    disabled: Vec<String>,
-    grfs: u32,
-    spill_policy: String,
-    if_opt_limit: usize,
-    inject: Option<String>,
+    /// The kernel's name in `program.cl`, if the compiler takes that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kernel: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build_options: Option<String>,
+    #[serde(default, rename = "leads")]
+    hints: Vec<String>,
+    /// Absent until the finding has a diagnosis.
+    #[serde(rename = "cures")]
+    workarounds: Option<Vec<String>>,
+    #[serde(default)]
+    opinions: Opinions,
     replay: String,
     /// Tells whether the program has been edited since.
     digest: Option<String>,
+    /// All other keys.
+    #[serde(flatten)]
+    configuration: Configuration,
 }
 
-/// A file of a finding that could not be read or written.
-#[derive(Debug, thiserror::Error)]
-#[error("{}:{problem}", path.display())]
-pub struct FolderError {
-    path: PathBuf,
-    /// It starts with the line and column, or else with a space.
-    problem: String,
-}
-
-impl FolderError {
-    pub(crate) fn new(path: &Path, problem: impl Display) -> Self {
-        Self::at_place(path, format_args!(" {problem}"))
+impl Description {
+    /// Without what takes the finding's other files or its compiler.
+    fn new(Finding { compiler, failure, case, seed, diagnosis }: &Finding) -> Self {
+        let workarounds = diagnosis.as_ref().map(|diagnosis| &diagnosis.workarounds);
+        Self {
+            version: FORMAT_VERSION,
+            compiler: compiler.to_string(),
+            pass: failure.pass.into(),
+            kind: failure.kind,
+            detail: failure.detail.clone(),
+            seed: *seed,
+            kernel: None,
+            build_options: None,
+            hints: failure.hints(),
+            workarounds: workarounds.map(|all| all.iter().map(|one| one.change.clone()).collect()),
+            opinions: diagnosis.as_ref().map(|known| known.opinions.clone()).unwrap_or_default(),
+            replay: String::new(),
+            digest: None,
+            configuration: case.configuration.clone(),
+        }
     }
 
-    pub(crate) fn at_place(path: &Path, problem: impl Display) -> Self {
-        Self { path: path.to_owned(), problem: problem.to_string() }
+    fn read(folder: &Path) -> Result<Self, FolderError> {
+        let path = folder.join(DESCRIPTION);
+        let mut json: Value = serde_json::from_str(&read(&path)?).map_err(at(&path))?;
+        match json["version"].as_u64() {
+            Some(1) => migrate_from_version_1(&mut json),
+            Some(FORMAT_VERSION) => {}
+            _ => {
+                let version = &json["version"];
+                let problem = format!(
+                    "the format is version {version}, and this genlab reads up to {FORMAT_VERSION}"
+                );
+                return Err(at(&path)(problem));
+            }
+        }
+        Self::deserialize(json).map_err(at(&path))
+    }
+
+    /// The failure in a line.
+    fn summary(&self) -> String {
+        let Self { kind, pass, detail, configuration, .. } = self;
+        if configuration.simd.is_some() {
+            return Failure::line(*kind, pass, configuration.simd, detail);
+        }
+        let headline = detail.lines().next().unwrap_or_default();
+        let mut summary = format!("{} ({configuration}): {headline}", kind.name());
+        if self.workarounds.is_some() {
+            summary += &format!("; {}", attribution(*kind, configuration.isa, &self.opinions));
+        }
+        summary
+    }
+}
+
+/// Version 1 was for the default device, and named the compiler only if that was not ours.
+fn migrate_from_version_1(json: &mut Value) {
+    json["device"] = gen_isa::Isa::default().device().into();
+    if json["compiler"].is_null() {
+        json["compiler"] = "genlab".into();
     }
 }
 
 impl Finding {
-    /// Writes the folder. Each file appears whole, and `finding.json` last.
-    ///
-    /// # Errors
-    /// If a file cannot be written.
-    pub fn save(&self, folder: &Path, pipeline: &Pipeline) -> Result<(), FolderError> {
-        self.contents(pipeline).write_in(folder)
+    /// The failure in a line, as a report on its folder gives it.
+    #[doc(hidden)]
+    pub fn summary(&self) -> String {
+        Description::new(self).summary()
     }
 
-    pub(crate) fn contents(&self, pipeline: &Pipeline) -> Contents {
-        let mut contents = Contents::default();
-        contents.add(PROGRAM, self.case.kernel.to_string());
-        contents.add(LAUNCH_FILE, self.case.launch_file(PROGRAM));
-        let mut options = self.case.options.clone();
-        options.simd = self.failure.simd;
-        for (name, listing) in
-            ["before.txt", "after.txt"].into_iter().zip(self.listings(pipeline, &options))
-        {
-            contents.add(name, listing);
+    /// The files of its folder.
+    #[doc(hidden)]
+    pub fn contents(&self, checker: &Checker) -> Contents {
+        let (Self { failure, case, .. }, compiler) = (self, checker.compiler);
+        let (mut contents, mut description) = (Contents::default(), Description::new(self));
+        contents.add(PROGRAM, case.kernel.to_string());
+        match compiler.language() {
+            Language::Ir => contents.add(LAUNCH_FILE, case.launch_file(PROGRAM, &case.kernel.name)),
+            Language::OpenClC => {
+                let SourceFile { text, build_options, kernel } = case.opencl_c();
+                contents.add(LAUNCH_FILE, case.launch_file(SOURCE, &kernel));
+                contents.add(SOURCE, text);
+                (description.kernel, description.build_options) =
+                    (Some(kernel), Some(build_options));
+            }
         }
-
-        let inject = pipeline.planted().map(|bug| bug.name().to_owned());
-        let Options { grfs, if_opt_limit, .. } = options;
-        let (simd, spill_policy) = (options.simd.lanes(), options.spill_policy.name().to_owned());
-        let tuning = Overrides::from(&options).spelled().join(" ");
-        let mut replay = format!("genlab check {LAUNCH_FILE} --simd {simd} {tuning}");
-        replay.extend(inject.iter().map(|bug| format!(" --inject {bug}")));
-        let description = Description {
-            version: FORMAT_VERSION,
-            pass: self.failure.pass.to_owned(),
-            kind: self.failure.kind.name().to_owned(),
-            detail: self.failure.detail.clone(),
-            seed: self.seed,
-            simd,
-            disabled: options.disabled,
-            grfs,
-            spill_policy,
-            if_opt_limit,
-            inject,
-            replay,
-            digest: Some(review::digest(&contents)),
-        };
+        if let Some(stages) = &checker.stages {
+            let [before, after] = stages.listings(case, failure);
+            contents.add("before.txt", before);
+            contents.add("after.txt", after);
+        }
+        if let Some(diagnosis) = &self.diagnosis {
+            contents.add("report.md", Upstream { compiler, case, failure, diagnosis }.to_string());
+            contents.add("wrong.asm", &*diagnosis.wrong_code);
+            match &diagnosis.right_code {
+                Some(code) => contents.add("cured.asm", &**code),
+                None => contents.withdraw("cured.asm"),
+            }
+        }
+        let arguments = compiler.arguments(&case.configuration).join(" ");
+        description.replay =
+            format!("genlab check {LAUNCH_FILE} --compiler {} {arguments}", compiler.name());
+        description.digest = Some(digest(&contents));
         contents.describe(description);
         contents
-    }
-
-    /// The program on either side of the guilty pass. In place of code that it never gave is why not.
-    fn listings(&self, pipeline: &Pipeline, options: &Options) -> [String; 2] {
-        let mut listings = [(); 2].map(|()| format!("{}\n", self.failure));
-        _ = without_panic(|| {
-            let mut program = Program::new(self.case.kernel.clone()).ok();
-            for pass in pipeline.passes() {
-                let Some(before) = program.take() else { break };
-                if pass.name() != self.failure.pass {
-                    program = pass.run(before, options).ok().map(|(after, _)| after);
-                    continue;
-                }
-                listings[0] = before.to_string();
-                if !self.failure.is_endless_pass()
-                    && let Ok((after, _)) = pass.run(before, options)
-                {
-                    listings[1] = after.to_string();
-                }
-            }
-            Ok(())
-        });
-        listings
     }
 }
 
@@ -134,16 +163,16 @@ impl Finding {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Saved {
-    /// The case, with the options and the width at which it failed.
+    /// The name of the compiler that it is in.
+    pub compiler: String,
+    /// The case, with the configuration under which it failed.
     pub case: Case,
     /// The seed that it came from, if it was generated.
     pub seed: Option<u64>,
-    /// The bug that was planted, if any.
-    pub planted: Option<Bug>,
 }
 
 impl Saved {
-    /// The files that a replay reads, for either compiler.
+    /// The files that a replay reads.
     #[doc(hidden)]
     pub const INPUTS: [&str; 4] = [DESCRIPTION, PROGRAM, LAUNCH_FILE, SOURCE];
 
@@ -153,59 +182,68 @@ impl Saved {
         folder.join(DESCRIPTION).exists().then_some(folder)
     }
 
-    /// Reads a folder that [`Finding::save`] wrote.
+    /// The name of the compiler that a folder's finding is in, if that can be read.
+    #[doc(hidden)]
+    pub fn compiler_of(folder: &Path) -> Option<String> {
+        Description::read(folder).ok().map(|description| description.compiler)
+    }
+
+    /// Reads a finding's folder.
     ///
     /// # Errors
     /// If a file is missing or malformed, or is from a later release.
     pub fn load(folder: &Path) -> Result<Self, FolderError> {
-        let path = folder.join(DESCRIPTION);
-        let malformed = |problem: &dyn Display| FolderError::new(&path, problem);
-        let description: Description = read_description(folder)?;
-        let mut options = Options::default();
-        options.simd = SimdWidth::from_lanes(description.simd)
-            .ok_or_else(|| malformed(&"`simd` is not a width"))?;
-        let policy =
-            SpillPolicy::ALL.iter().find(|policy| policy.name() == description.spill_policy);
-        options.spill_policy =
-            *policy.ok_or_else(|| malformed(&"`spill_policy` is not a policy"))?;
-        (options.disabled, options.grfs, options.if_opt_limit) =
-            (description.disabled, description.grfs, description.if_opt_limit);
-        let planted =
-            description.inject.map(|name| name.parse()).transpose().map_err(|e| malformed(&e))?;
-
-        Ok(Self { case: Case { options, ..read_case(folder)? }, seed: description.seed, planted })
+        let Description { compiler, seed, kernel, build_options, configuration, .. } =
+            Description::read(folder)?;
+        let (program, path) = (read_program(folder)?, folder.join(LAUNCH_FILE));
+        let mut case = LaunchFile::parse(&read(&path)?)
+            .and_then(|file| Case::launched_by(&file, program))
+            .map_err(at_place_in(&path))?;
+        case.configuration = configuration;
+        // The text is kept, since a later exporter may write something that does not fail.
+        if let Some(kernel) = kernel {
+            let (text, build_options) =
+                (read(&folder.join(SOURCE))?, build_options.unwrap_or_default());
+            case.source = Some(SourceFile { text, build_options, kernel });
+        }
+        Ok(Self { compiler, case, seed })
     }
 }
 
-/// The failure of a saved finding, in a line.
-pub(super) fn summary_in(folder: &Path) -> Result<String, FolderError> {
-    let Description { kind, pass, simd, detail, .. } = read_description(folder)?;
-    Ok(Failure::line(&kind, &pass, simd, &detail))
+/// What a finding's folder holds now.
+pub(crate) struct Review {
+    pub instructions: usize,
+    pub summary: String,
+    pub detail: String,
+    /// Whether its program or launch file has changed. Release 0.1.0 kept nothing to tell by.
+    pub is_edited: Option<bool>,
 }
 
-pub(crate) fn read_description<T: DeserializeOwned>(folder: &Path) -> Result<T, FolderError> {
-    let path = folder.join(DESCRIPTION);
-    let json: serde_json::Value =
-        serde_json::from_str(&read(&path)?).map_err(|e| FolderError::new(&path, e))?;
-    let version = &json["version"];
-    if *version != FORMAT_VERSION {
-        let problem =
-            format!("the format is version {version}, and this genlab reads {FORMAT_VERSION}");
-        return Err(FolderError::new(&path, problem));
-    }
-    T::deserialize(json).map_err(|e| FolderError::new(&path, e))
+pub(crate) fn review(folder: &Path) -> Result<Review, FolderError> {
+    let description = Description::read(folder)?;
+    let instructions = read_program(folder)?.instruction_count();
+    let inputs = Contents::read(folder, |name| Saved::INPUTS.iter().any(|input| name == *input))?;
+    let is_edited = description.digest.as_ref().map(|stored| *stored != digest(&inputs));
+    Ok(Review {
+        instructions,
+        summary: description.summary(),
+        detail: description.detail,
+        is_edited,
+    })
 }
 
-/// The program and its launch file, under the default options.
-pub(crate) fn read_case(folder: &Path) -> Result<Case, FolderError> {
+/// Of the files that the failure was seen with.
+fn digest(contents: &Contents) -> String {
+    let names = Saved::INPUTS.iter().filter(|&&name| name != DESCRIPTION);
+    let files = names.filter_map(|name| contents.get(name));
+    format!("{:.16x}", files.fold(Sha256::new(), Digest::chain_update).finalize())
+}
+
+fn read_program(folder: &Path) -> Result<Kernel, FolderError> {
     let path = folder.join(PROGRAM);
-    let kernel: Kernel = read(&path)?.parse().map_err(|e| FolderError::at_place(&path, e))?;
-    let path = folder.join(LAUNCH_FILE);
-    let text = read(&path)?;
-    let case = LaunchFile::parse(&text).and_then(|file| Case::launched_by(&file, kernel));
-    case.map_err(|error| FolderError::at_place(&path, error))
+    read(&path)?.parse().map_err(at_place_in(&path))
 }
 
-pub(crate) fn read(path: &Path) -> Result<String, FolderError> {
-    genlab_files::read_text(path).map_err(|error| FolderError::new(path, error))
+fn read(path: &Path) -> Result<String, FolderError> {
+    genlab_files::read_text(path).map_err(at(path))
 }

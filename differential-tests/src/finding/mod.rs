@@ -1,42 +1,57 @@
-//! A failure together with a case that shows it.
+//! A failure together with a case that shows it, whichever compiler it is in.
 
 mod contents;
-pub(crate) mod folder;
-pub(crate) mod review;
+mod diagnosis;
+mod folder;
+mod signature;
+mod upstream;
 
-use std::sync::Arc;
-
-use genlab_compiler::Pipeline;
-
-use crate::check::Watchdog;
-use crate::{Case, Failure, reduce};
-pub use contents::Contents;
-pub use folder::{FolderError, Saved, UNREDUCED};
-pub use review::Condition;
+use crate::case::Case;
+use crate::compilers::{Checker, Purpose};
+use crate::oracle::{CheckError, Failure, FailureKind};
+pub(crate) use contents::at;
+pub use contents::{Contents, FolderError};
+pub(crate) use diagnosis::Diagnosis;
+pub(crate) use folder::{Review, review};
+pub use folder::{Saved, UNREDUCED};
 
 /// A case that shows some failure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
+    /// The name of the compiler.
+    pub compiler: &'static str,
     /// What went wrong.
     pub failure: Failure,
-    /// The case, with only the input that shows it.
+    /// The case, with the configuration and the one input that show it.
     pub case: Case,
     /// The seed that it came from, if it was generated.
     pub seed: Option<u64>,
+    /// A finding in a whole compiler has one once it is reduced.
+    pub(crate) diagnosis: Option<Diagnosis>,
 }
 
 impl Finding {
-    /// The smallest case that could be found to fail in the same way.
-    #[must_use]
-    pub fn reduced(&self, pipeline: &Pipeline) -> Self {
-        let widths = [self.failure.simd];
-        let watchdog = Watchdog::new(pipeline, &widths);
-        let mut failure = self.failure.clone();
-        let case = reduce(&self.case, 1, |candidates| {
-            let found = watchdog.check(&Arc::new(candidates[0].clone())).ok()?.failure?;
-            found.is_like(&self.failure).then(|| failure = found).map(|()| 0)
-        });
-        Self { failure, case, seed: self.seed }
+    /// The other kernels of a batch can change a kernel's code. They are kept only if they matter.
+    pub(crate) fn new(
+        checker: &Checker,
+        case: &Case,
+        mut failure: Failure,
+        seed: Option<u64>,
+    ) -> Result<Self, CheckError> {
+        let mut case = case.with_input(std::mem::take(&mut failure.evidence.input));
+        case.configuration.simd = failure.simd;
+        if failure.evidence.batch.is_some() {
+            match checker.check(case.clone(), Purpose::Confirm)?.failure {
+                // A compiler that uses freed memory may crash in one file, and go astray in another.
+                Some(alone)
+                    if alone.is_like(&failure) || alone.kind == FailureKind::CompilerCrash =>
+                {
+                    failure = alone;
+                }
+                _ => case.source.clone_from(&failure.evidence.batch),
+            }
+        }
+        Ok(Self { compiler: checker.compiler.name(), failure, case, seed, diagnosis: None })
     }
 }

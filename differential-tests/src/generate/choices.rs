@@ -5,13 +5,13 @@ use genlab_ir::Scalar;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
-pub(super) fn random_bytes<const COUNT: usize>(seed: u64) -> [u8; COUNT] {
+pub(crate) fn random_bytes<const COUNT: usize>(seed: u64) -> [u8; COUNT] {
     let mut bytes = [0; COUNT];
     Xoshiro256PlusPlus::seed_from_u64(seed).fill_bytes(&mut bytes);
     bytes
 }
 
-pub(super) struct Choices<'d>(pub Unstructured<'d>);
+pub(crate) struct Choices<'d>(pub Unstructured<'d>);
 
 impl Choices<'_> {
     pub fn between(&mut self, low: usize, high: usize) -> usize {

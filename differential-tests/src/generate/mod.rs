@@ -19,58 +19,20 @@ mod profile;
 mod statements;
 mod vector;
 
-use arbitrary::{Arbitrary, Unstructured};
-use genlab_compiler::{Options, Pipeline, SpillPolicy};
 use genlab_ir::{
     Axis, Binary, Block, Builder, Kernel, Query, Scalar, Type, Value, Variable, Variables,
 };
 
-use crate::Case;
-use choices::{Choices, random_bytes};
+use crate::case::Case;
+pub(crate) use choices::{Choices, random_bytes};
 use profile::Profile;
-
-/// More than the largest program draws.
-const BYTES_PER_SEED: usize = 8 << 10;
 
 /// With fewer, many a uniform branch would go one way only.
 const INPUTS: u64 = 3;
 
-/// The fewest registers that hold any generated kernel's arguments beside its widest message.
-pub(crate) const MIN_GRFS: usize = 28;
-
-impl Case {
-    /// Program number `seed`.
-    pub fn from_seed(seed: u64) -> Self {
-        Self::from_bytes(&random_bytes::<BYTES_PER_SEED>(seed))
-    }
-
-    /// The program that some bytes describe. Few bytes give a small one.
-    pub fn from_bytes(bytes: &[u8]) -> Self {
-        let mut choices = Choices(Unstructured::new(bytes));
-        let options = options(&mut choices);
-        Generator::new(choices).generate(options)
-    }
-}
-
-impl<'a> Arbitrary<'a> for Case {
-    fn arbitrary(source: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
-        source.bytes(source.len()).map(Self::from_bytes)
-    }
-}
-
-fn options(choices: &mut Choices<'_>) -> Options {
-    let mut options = Options::default();
-    let pipeline = Pipeline::standard();
-    options.disabled =
-        pipeline.optimisations().filter(|_| choices.percent(20)).map(str::to_owned).collect();
-    if choices.percent(40) {
-        options.grfs = choices.between(MIN_GRFS, 64) as u32;
-    }
-    options.spill_policy = choices.pick(SpillPolicy::ALL);
-    if choices.percent(20) {
-        options.if_opt_limit = choices.between(1, 100);
-    }
-    options
+/// The case that the rest of `choices` describe.
+pub(crate) fn generate(choices: Choices<'_>) -> Case {
+    Generator::new(choices).generate()
 }
 
 /// Whether a value is meant to be equal across lanes. The compiler is told nothing of this.
@@ -117,7 +79,7 @@ impl<'d> Generator<'d> {
         }
     }
 
-    fn generate(mut self, options: Options) -> Case {
+    fn generate(mut self) -> Case {
         let (input_seed, n) = (self.choices.word(), self.parameters());
         let (global_id, local_id) =
             (self.linear_id(Query::GlobalId), self.linear_id(Query::LocalId));
@@ -154,9 +116,8 @@ impl<'d> Generator<'d> {
         };
         let (arguments, more_inputs) = (input(0), (1..INPUTS).map(input).collect());
         Case {
-            step_budget: Case::DEFAULT_STEP_BUDGET,
             more_inputs,
-            ..Case::new(kernel, profile.global_size, profile.group_size, arguments, options)
+            ..Case::new(kernel, profile.global_size, profile.group_size, arguments)
         }
     }
 

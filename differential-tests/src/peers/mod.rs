@@ -1,7 +1,5 @@
 //! Other people's OpenCL implementations, as opinions on what a program should give.
 
-mod exported;
-
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -11,7 +9,7 @@ use std::time::Duration;
 use genlab_launch::{Buffer, Element, Format, HostArgument};
 use wait_timeout::ChildExt;
 
-pub use exported::Exported;
+use crate::case::{Case, SourceFile};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -21,8 +19,7 @@ const POCL_HOST: &str = include_str!("pocl.py");
 const NO_POCL: i32 = 77;
 
 /// An OpenCL implementation that needs no GPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Peer {
     /// The Portable Computing Language, on the CPU.
     PoCL,
@@ -32,7 +29,6 @@ pub enum Peer {
 
 /// Why a peer gave no result.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum PeerError {
     /// It is not installed.
     #[error("not installed; on Debian and Ubuntu, install {0}")]
@@ -55,15 +51,15 @@ impl Peer {
     /// Every peer.
     pub const ALL: &[Self] = &[Self::PoCL, Self::Oclgrind];
 
-    /// Runs a program, and gives the bytes of each argument that is a buffer, in order.
+    /// Runs a case as OpenCL C, and gives the bytes of each argument that is a buffer, in order.
     ///
     /// # Errors
     /// If the peer is missing, or does not get through the program in silence.
-    pub fn run(self, program: &Exported) -> Result<Vec<Vec<u8>>, PeerError> {
-        let folder = workplace(program)?;
+    pub fn run(self, case: &Case) -> Result<Vec<Vec<u8>>, PeerError> {
+        let (source, folder) = workplace(case)?;
         match self {
-            Self::PoCL => pocl(program, folder.path(), "once").map(|(buffers, _)| buffers),
-            Self::Oclgrind => oclgrind(program, folder.path()),
+            Self::PoCL => pocl(case, &source, folder.path(), "once").map(|(buffers, _)| buffers),
+            Self::Oclgrind => oclgrind(case, &source, folder.path()),
         }
     }
 
@@ -102,30 +98,34 @@ impl Peer {
 ///
 /// # Errors
 /// As [`Peer::run`].
-pub fn pocl_seconds(program: &Exported) -> Result<f64, PeerError> {
-    let (_, printed) = pocl(program, workplace(program)?.path(), "timed")?;
+pub fn pocl_seconds(case: &Case) -> Result<f64, PeerError> {
+    let (source, folder) = workplace(case)?;
+    let (_, printed) = pocl(case, &source, folder.path(), "timed")?;
     let seconds = printed.lines().last().and_then(|line| line.parse().ok());
     seconds.ok_or(PeerError::Complained(printed))
 }
 
-fn workplace(program: &Exported) -> io::Result<tempfile::TempDir> {
+/// A folder that holds the OpenCL C of a case.
+fn workplace(case: &Case) -> io::Result<(SourceFile, tempfile::TempDir)> {
+    let source = case.opencl_c();
     let folder = tempfile::Builder::new().prefix("genlab-peer-").tempdir()?;
-    fs::write(folder.path().join("program.cl"), &program.source)?;
-    Ok(folder)
+    fs::write(folder.path().join("program.cl"), &source.text)?;
+    Ok((source, folder))
 }
 
 /// Gives the buffers, and what the host printed.
 fn pocl(
-    program: &Exported,
+    case: &Case,
+    source: &SourceFile,
     folder: &Path,
     mode: &str,
 ) -> Result<(Vec<Vec<u8>>, String), PeerError> {
     let mut command = Command::new("python3");
-    command.args(["-I", "-c", POCL_HOST, mode, &program.kernel, &program.build_options]);
-    command.args(program.global_size.iter().chain(&program.group_size).map(u32::to_string));
+    command.args(["-I", "-c", POCL_HOST, mode, &source.kernel, &source.build_options]);
+    command.args(case.global_size.iter().chain(&case.group_size).map(u32::to_string));
     command.env("POCL_CACHE_DIR", folder).env("POCL_DEVICES", "basic");
     let mut buffers = Vec::new();
-    for (position, (_, argument)) in program.arguments.iter().enumerate() {
+    for (position, argument) in case.arguments.iter().enumerate() {
         let file = folder.join(position.to_string());
         command.arg(match argument {
             HostArgument::Value(bytes, _) => fs::write(&file, bytes).map(|()| "value".into())?,
@@ -142,18 +142,18 @@ fn pocl(
     Ok((buffers.iter().map(fs::read).collect::<io::Result<_>>()?, printed))
 }
 
-fn oclgrind(program: &Exported, folder: &Path) -> Result<Vec<Vec<u8>>, PeerError> {
-    let mut program = program.clone();
-    for (_, argument) in &mut program.arguments {
+fn oclgrind(case: &Case, source: &SourceFile, folder: &Path) -> Result<Vec<Vec<u8>>, PeerError> {
+    let mut case = case.clone();
+    for argument in &mut case.arguments {
         if let HostArgument::Buffer(buffer) = argument {
             let bytes = std::mem::take(&mut buffer.bytes);
             *buffer = Buffer::new(bytes, Format { element: Element::Uchar, hex: false }, true);
         }
     }
-    fs::write(folder.join("program.sim"), program.launch_file("program.cl"))?;
+    fs::write(folder.join("program.sim"), case.launch_file("program.cl", &source.kernel))?;
     let mut command = Command::new("oclgrind-kernel");
     command.args(["--data-races", "--num-threads", "1", "--max-errors", "1", "--build-options"]);
-    command.args([&format!("-w {}", program.build_options), "program.sim"]);
+    command.args([&format!("-w {}", source.build_options), "program.sim"]);
     let [dumps, log] = Peer::Oclgrind.execute(&mut command, folder)?;
     if !log.is_empty() {
         return Err(PeerError::Complained(log));

@@ -1,210 +1,97 @@
-//! Shrinks a case while a judge says that it still fails.
-//!
-//! Invariants:
-//! - Every case that the judge sees is [`sound`], so a difference is still the compiler's fault.
-//! - Every step makes the case smaller by [`Size`], so reduction ends.
-//!
-//! A mutator lists small edits, which need not be valid. Options are first set to what lets the
-//! program shrink furthest, and in the end put back to their defaults where they do not matter.
+//! Makes a finding small, whichever compiler it is in.
 
-mod control;
-mod inputs;
-mod options;
-mod sound;
-mod types;
-mod values;
+mod judge;
+mod other_kernels;
+mod shrink;
 
-use genlab_ir::{BlockData, Kernel, Op, Origin, Scalar};
-use genlab_launch::HostArgument;
+use std::sync::Arc;
 
-use crate::Case;
-use sound::Standard;
+use crate::case::Case;
+use crate::compilers::{Checker, Purpose};
+use crate::finding::{Diagnosis, Finding};
+use crate::oracle::{CheckError, FailureKind};
+use judge::Judge;
+pub use shrink::shrink;
 
-const COPIES_TO_CHECK: usize = 6;
-
-type Edit = Box<dyn Fn(&mut Case)>;
-type Mutator = fn(&Case) -> Vec<Edit>;
-
-/// Those that remove most come first.
-const MUTATORS: &[Mutator] = &[
-    values::remove_effects,
-    control::decide_branches,
-    control::return_early,
-    values::store_an_operand,
-    values::bypass,
-    control::merge_blocks,
-    control::skip_blocks,
-    values::replace_by_leaves,
-    inputs::shrink_launch,
-    values::store_through_atomic,
-    values::replace_operands,
-    control::hoist,
-    types::shorten_vectors,
-    types::use_plain_integers,
-    inputs::remove_parameters,
-];
-
-/// Simple data makes values coincide, which hides a wrong one from later edits. So these run last.
-const POLISH: &[Mutator] =
-    &[inputs::shrink_buffers, inputs::clear_bytes, values::simplify_constants];
-
-fn edit(change: impl Fn(&mut Case) + 'static) -> Edit {
-    Box::new(change)
-}
-
-/// What to try removing: all of `items`, then halves, then quarters, down to single ones.
-pub(crate) fn shrinking_runs<T>(items: &[T]) -> impl Iterator<Item = &[T]> {
-    let halved = |&size: &usize| (size > 1).then(|| size.div_ceil(2));
-    std::iter::successors(Some(items.len().max(1)), halved).flat_map(|size| items.chunks(size))
-}
-
-/// The smallest case found that `judge` accepts, with only the first input of `case`.
+/// The smallest case that could be found to fail in the same way, under the simplest configuration.
+/// If no single pass is blamed, the result also has a diagnosis.
 ///
-/// `judge` is given up to `batch` candidates, and names one that still fails, the first if it can.
-pub fn reduce(case: &Case, batch: usize, judge: impl FnMut(&[Case]) -> Option<usize>) -> Case {
-    let case = case.with_input(0);
-    // Each candidate has its own copy of the buffers, and checking it makes a few more.
-    let bytes = Size::of(&case).input_bytes.saturating_mul(batch.saturating_add(COPIES_TO_CHECK));
-    let has_room = genlab_ir::interpret::require_memory(bytes).is_ok();
-    let Some(standard) = has_room.then(|| Standard::of(&case)).flatten() else { return case };
-    let mut reducer = Reducer { case, standard, batch: batch.max(1), judge, cleans_up: false };
-    loop {
-        reducer.sweep(options::loosen, Goal::Different);
-        if !reducer.round(MUTATORS) {
-            break;
-        }
+/// # Errors
+/// If the compiler cannot be run.
+pub fn reduce(checker: &Checker, finding: Finding) -> Result<Finding, CheckError> {
+    let mut reduction = Reduction { checker: &checker.fresh(), best: finding };
+    if reduction.best.failure.is_of_one_pass() {
+        reduction.shrink_singly()?;
+    } else {
+        reduction.reduce_in_batches()?;
+        let Finding { case, failure, diagnosis, .. } = &mut reduction.best;
+        *diagnosis = Some(Diagnosis::new(checker, case, failure)?);
     }
-    reducer.sweep(options::restore, Goal::Different);
-    while reducer.round(POLISH) && reducer.round(MUTATORS) {}
-    reducer.case
+    Ok(reduction.best)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Goal {
-    Smaller,
-    /// For edits of the options, each of which goes one way only.
-    Different,
+#[derive(Clone)]
+struct Reduction<'a> {
+    checker: &'a Checker<'a>,
+    best: Finding,
 }
 
-struct Reducer<J> {
-    case: Case,
-    standard: Standard,
-    batch: usize,
-    judge: J,
-    /// Whether edits are followed by removing dead code, which some failures need.
-    cleans_up: bool,
-}
-
-impl<J: FnMut(&[Case]) -> Option<usize>> Reducer<J> {
-    /// Says whether the case got smaller.
-    fn round(&mut self, mutators: &[Mutator]) -> bool {
-        let before = Size::of(&self.case);
-        self.cleans_up = false;
-        self.sweep(|_| vec![edit(|case| _ = clean_up(&mut case.kernel))], Goal::Smaller);
-        self.cleans_up = !clean_up(&mut self.case.kernel.clone());
-        for &mutator in mutators {
-            self.sweep(mutator, Goal::Smaller);
-        }
-        Size::of(&self.case) < before
-    }
-
-    /// Tries each edit. After one that is kept, those that follow are listed anew.
-    fn sweep(&mut self, mutator: Mutator, goal: Goal) {
-        let (mut edits, mut next) = (mutator(&self.case), 0);
-        while next < edits.len() {
-            let size = Size::of(&self.case);
-            let (mut positions, mut candidates) = (Vec::new(), Vec::new());
-            while candidates.len() < self.batch && next < edits.len() {
-                let candidate = self.apply(&edits[next], goal);
-                let is_progress = match goal {
-                    Goal::Smaller => Size::of(&candidate) < size,
-                    Goal::Different => candidate.options != self.case.options,
-                };
-                if is_progress
-                    && self.standard.admits(&candidate)
-                    && options::leave_room(&candidate)
-                {
-                    positions.push(next);
-                    candidates.push(candidate);
-                }
-                next += 1;
-            }
-            if !candidates.is_empty()
-                && let Some(kept) = (self.judge)(&candidates)
-            {
-                self.case = candidates.swap_remove(kept);
-                (edits, next) = (mutator(&self.case), positions[kept]);
-            }
-        }
-    }
-
-    fn apply(&self, edit: &Edit, goal: Goal) -> Case {
-        let mut case = self.case.clone();
-        edit(&mut case);
-        if goal == Goal::Smaller {
-            case.kernel.remove_unreachable_blocks();
-            if self.cleans_up {
-                clean_up(&mut case.kernel);
-            }
-            case.kernel.renumber_values();
-        }
-        case
-    }
-}
-
-fn clean_up(kernel: &mut Kernel) -> bool {
-    kernel.remove_trivial_phis() | kernel.remove_dead_code()
-}
-
-/// Compared field by field.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Size {
-    instructions: usize,
-    phis_and_edges: usize,
-    work_items: u64,
-    /// Elements, and one more for each load and each value that is not `i32`.
-    type_weight: usize,
-    /// Uses of anything but a literal.
-    variable_uses: usize,
-    parameters: usize,
-    input_bytes: usize,
-    set_bits: u64,
-}
-
-impl Size {
-    fn of(case: &Case) -> Self {
-        let (kernel, blocks) = (&case.kernel, case.kernel.blocks.values());
-        let types = blocks.clone().flat_map(BlockData::definitions).map(|value| kernel.ty(value));
-        let uses = || kernel.blocks.values().flat_map(BlockData::uses);
-        let is_literal = |value| {
-            matches!(kernel.origin(value), Origin::Constant(_) | Origin::Undef | Origin::Any)
+impl Reduction<'_> {
+    /// Takes a case in place of the best, if the same goes wrong with it.
+    fn adopt(&mut self, case: Case, purpose: Purpose) -> Result<bool, CheckError> {
+        let case = Arc::new(case);
+        let verdict = self.checker.check_all(std::slice::from_ref(&case), purpose)?.pop();
+        let failure = verdict.and_then(|verdict| verdict.ok()?.failure);
+        let Some(failure) = failure.filter(|failure| failure.is_like(&self.best.failure)) else {
+            return Ok(false);
         };
-        let data = case.arguments.iter().flat_map(|argument| match argument {
-            HostArgument::Value(bytes, _) => &bytes[..],
-            HostArgument::Buffer(buffer) => &buffer.bytes,
-            _ => &[],
-        });
-        let constants = uses().filter_map(|value| kernel.as_constant(value));
-        let loads =
-            blocks.clone().flat_map(|block| &block.insts).filter(|inst| inst.op == Op::Load);
-        Self {
-            instructions: kernel.instruction_count(),
-            phis_and_edges: blocks
-                .map(|block| block.phis.len() + block.terminator.edges().len())
-                .sum(),
-            work_items: case.global_size.iter().map(|&size| u64::from(size)).product(),
-            type_weight: types
-                .map(|ty| ty.len() + usize::from(ty.element() != Scalar::I32))
-                .sum::<usize>()
-                + loads.count(),
-            variable_uses: uses().filter(|&value| !is_literal(value)).count(),
-            parameters: kernel.parameters().len(),
-            input_bytes: data.clone().count(),
-            set_bits: data
-                .map(|&byte| u64::from(byte))
-                .chain(constants)
-                .map(|bits| u64::from(bits.count_ones()))
-                .sum(),
+        (self.best.case, self.best.failure) = (Arc::unwrap_or_clone(case), failure);
+        Ok(true)
+    }
+
+    /// For a compiler that costs nothing to call.
+    fn shrink_singly(&mut self) -> Result<(), CheckError> {
+        let (case, compiler) = (self.best.case.clone(), self.checker.compiler);
+        let judge =
+            |cases: &[Case]| Ok(self.adopt(cases[0].clone(), Purpose::Search)?.then_some(0));
+        shrink(case, compiler, 1, judge).map(drop)
+    }
+
+    /// OpenCL C that fails only as it was written keeps its text, but for kernels that it does not need.
+    fn reduce_in_batches(&mut self) -> Result<(), CheckError> {
+        self.simplify_configuration()?;
+        // Each step towards a smaller hang would take the whole timeout.
+        if self.best.failure.kind == FailureKind::CompilerHang {
+            return Ok(());
         }
+        if self.best.case.source.is_some()
+            && !self.adopt(Case { source: None, ..self.best.case.clone() }, Purpose::Report)?
+        {
+            self.drop_other_kernels()?;
+            if !self.regenerate_other_kernels()? {
+                return Ok(());
+            }
+            // Every later call compiles them, so they go first.
+            self.shrink_other_kernels()?;
+        }
+
+        // The other candidates in a batch can change a kernel's code. That is rare, so it is first ignored.
+        let (checker, wanted) = (self.checker, &self.best.failure);
+        let mut smallest = Judge::hasty(checker, &self.best).shrink()?;
+        if !judge::shows(&checker.check(smallest.clone(), Purpose::Report), wanted)? {
+            smallest = Judge::careful(checker, &self.best).shrink()?;
+        }
+        self.adopt(smallest, Purpose::Report).map(drop)
+    }
+
+    /// Under unusual switches, a reduction would drift to the bugs that those have.
+    fn simplify_configuration(&mut self) -> Result<(), CheckError> {
+        let (compiler, mut needed) = (self.checker.compiler, 0);
+        while let Some(simpler) =
+            compiler.simplifications(&self.best.case.configuration).into_iter().nth(needed)
+        {
+            needed += usize::from(!self.adopt(self.best.case.under(simpler), Purpose::Report)?);
+        }
+        Ok(())
     }
 }

@@ -6,10 +6,11 @@ use std::hint::black_box;
 
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, Criterion, Throughput};
-use differential_tests::{Case, WIDTHS, check, execute};
-use gen_isa::{Code, Isa};
+use differential_tests::compilers::genlab::options_of;
+use differential_tests::{Case, WIDTHS, check};
+use gen_isa::Code;
 use gen_sim::{Checks, Executable, Memory, NdRange};
-use genlab_compiler::{Compiled, Pipeline, Program};
+use genlab_compiler::{Compiled, Options, Pipeline, Program};
 use genlab_ir::interpret;
 use genlab_runtime::{LaunchOptions, bind};
 
@@ -17,6 +18,10 @@ const PROGRAMS: u64 = 50;
 
 fn cases() -> Vec<Case> {
     (0..PROGRAMS).map(Case::from_seed).collect()
+}
+
+fn options(case: &Case) -> Options {
+    options_of(&case.configuration).unwrap()
 }
 
 fn group<'c>(criterion: &'c mut Criterion, name: &str) -> BenchmarkGroup<'c, WallTime> {
@@ -43,7 +48,8 @@ fn harness(criterion: &mut Criterion) {
     let (mut group, cases, pipeline) = (group(criterion, "harness"), cases(), Pipeline::standard());
     each(&mut group, "generate", &Vec::from_iter(0..PROGRAMS), Case::from_seed);
     each(&mut group, "interpret", &Vec::from_iter(&cases), |case| {
-        interpret::run(&case.kernel, &mut execute::launch(case, &case.arguments).unwrap()).unwrap()
+        interpret::run(&case.kernel, &mut case.interpreter_launch(&case.arguments).unwrap())
+            .unwrap()
     });
     each(&mut group, "check", &Vec::from_iter(&cases), |case| {
         check(case, &pipeline, WIDTHS).unwrap()
@@ -53,7 +59,8 @@ fn harness(criterion: &mut Criterion) {
 fn passes(criterion: &mut Criterion) {
     let (mut group, cases) = (group(criterion, "passes"), cases());
     let start = |case: &Case| Program::new(case.kernel.clone()).unwrap();
-    let mut programs: Vec<_> = cases.iter().map(|case| (start(case), &case.options)).collect();
+    let options: Vec<_> = cases.iter().map(options).collect();
+    let mut programs: Vec<_> = cases.iter().map(start).zip(&options).collect();
     for pass in Pipeline::standard().passes() {
         let run = |(program, options)| (pass.run(program, options).unwrap().0, options);
         each(&mut group, pass.name(), &programs, run);
@@ -69,11 +76,11 @@ fn passes(criterion: &mut Criterion) {
 fn simulator(criterion: &mut Criterion) {
     let (mut group, cases) = (group(criterion, "simulator"), cases());
     let compile =
-        |case: &Case| genlab_compiler::compile(case.kernel.clone(), &case.options).unwrap();
+        |case: &Case| genlab_compiler::compile(case.kernel.clone(), &options(case)).unwrap();
     let compiled: Vec<Compiled> = cases.iter().map(compile).collect();
     let kernels: Vec<_> = compiled.iter().map(|compiled| &compiled.kernel).collect();
     each(&mut group, "decode", &kernels, |kernel| {
-        Code::decode(Isa::default(), &kernel.code).unwrap()
+        Code::decode(kernel.info.isa, &kernel.code).unwrap()
     });
     each(&mut group, "decode and prepare", &kernels, |kernel| {
         Executable::from_kernel(kernel).unwrap()

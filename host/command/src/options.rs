@@ -49,12 +49,8 @@ fn spill_policy() -> impl TypedValueParser<Value = SpillPolicy> {
 
 impl Tuning {
     pub fn overrides(&self) -> Overrides {
-        let mut overrides = Overrides::default();
-        overrides.disabled.clone_from(&self.disable);
-        overrides.grfs = self.grfs;
-        overrides.spill_policy = self.spill_policy;
-        overrides.if_opt_limit = self.if_opt_limit;
-        overrides
+        let Self { ref disable, grfs, spill_policy, if_opt_limit } = *self;
+        Overrides { disabled: disable.clone(), grfs, spill_policy, if_opt_limit }
     }
 
     /// The compiler's defaults, with these and the width in their place.

@@ -9,6 +9,7 @@ use std::process::{Command, Output, Stdio};
 use common::sample::{programs, sample};
 use common::{Folder, stderr, stdout};
 use differential_tests::Case;
+use differential_tests::compilers::genlab::options_of;
 use gen_isa::{Isa, SimdWidth};
 use gen_sim::{Argument, Checks, Memory, NdRange, Program};
 use genlab_runtime::{LaunchOptions, bind};
@@ -110,11 +111,11 @@ fn correct_kernels_are_silent() {
 fn generated_programs_are_silent() {
     let count = std::env::var("GENLAB_CASES").map_or(150, |count| count.parse().unwrap());
     programs(count).into_par_iter().for_each(|seed: u64| {
-        let mut case = Case::from_seed(seed);
+        let case = Case::from_seed(seed);
+        let mut options = options_of(&case.configuration).unwrap();
         for simd in [SimdWidth::Simd8, SimdWidth::Simd16] {
-            case.options.simd = simd;
-            let zebin =
-                genlab_compiler::compile(case.kernel.clone(), &case.options).unwrap().zebin();
+            options.simd = simd;
+            let zebin = genlab_compiler::compile(case.kernel.clone(), &options).unwrap().zebin();
             let mut memory = Memory::new();
             let executable =
                 Program::load(zebin, &mut memory).unwrap().executable(&case.kernel.name).unwrap();

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use differential_tests::Case;
-use differential_tests::peers::{Exported, pocl_seconds};
+use differential_tests::peers::pocl_seconds;
+use differential_tests::{Case, SourceFile};
 use gen_isa::Isa;
 use genlab_ir::Kernel;
 use genlab_launch::LaunchFile;
@@ -100,16 +100,17 @@ fn launch_files() -> Result<Vec<PathBuf>> {
 }
 
 /// The launch, with its program as it was written.
-fn as_source(path: &Path) -> Result<Exported> {
+fn as_source(path: &Path) -> Result<Case> {
     let text = fs::read_to_string(path)?;
     let file = LaunchFile::parse(&text)?;
     let launch = file.launch();
     let source = fs::read_to_string(path.with_file_name(&launch.program))?;
     let spirv = Ocloc::new(Isa::default()).spirv(&Input::opencl_c(&launch.program, &*source))?;
     let kernel = Kernel::from_spirv(&spirv.bytes, Some(&launch.kernel))?;
-    let mut exported = Exported::new(&Case::launched_by(&file, kernel)?);
-    (exported.source, exported.kernel) = (source, launch.kernel.clone());
-    Ok(exported)
+    let mut case = Case::launched_by(&file, kernel)?;
+    let (build_options, kernel) = (String::new(), launch.kernel.clone());
+    case.source = Some(SourceFile { text: source, build_options, kernel });
+    Ok(case)
 }
 
 /// Runs a launch file from its own folder, and checks what is printed.

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use differential_tests::Case;
-use differential_tests::peers::{Exported, Peer};
+use differential_tests::peers::Peer;
 use gen_isa::Isa;
 use genlab_toolchain::{Input, Ocloc};
 
@@ -43,6 +43,6 @@ fn ocloc() -> Diagnosis {
 }
 
 fn peer(peer: Peer) -> Diagnosis {
-    let smallest = Exported::new(&Case::from_bytes(&[]));
+    let smallest = Case::from_bytes(&[]);
     peer.run(&smallest).map(|_| String::new()).map_err(|error| error.to_string())
 }

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use differential_tests::Case;
-use differential_tests::peers::Exported;
+use differential_tests::{Case, SourceFile};
 
 use crate::failure::{Blame, Result};
 use crate::{files, progress};
@@ -36,19 +35,15 @@ enum Format {
 impl Format {
     /// The program and its launch file, each with its name.
     fn files(self, seed: u64, case: &Case) -> [(String, String); 2] {
-        let program;
-        let (source, launch) = match self {
-            Self::Gir => {
-                program = format!("{seed}.gir");
-                (case.kernel.to_string(), case.launch_file(&program))
-            }
+        let (extension, source, kernel) = match self {
+            Self::Gir => ("gir", case.kernel.to_string(), case.kernel.name.clone()),
             Self::Cl => {
-                program = format!("{seed}.cl");
-                let exported = Exported::new(case);
-                let launch = exported.launch_file(&program);
-                (exported.source, launch)
+                let SourceFile { text, kernel, .. } = case.opencl_c();
+                ("cl", text, kernel)
             }
         };
+        let program = format!("{seed}.{extension}");
+        let launch = case.launch_file(&program, &kernel);
         [(program, source), (format!("{seed}.sim"), launch)]
     }
 }

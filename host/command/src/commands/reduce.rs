@@ -3,10 +3,13 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use differential_tests::igc::{self, Igc, IgcTarget};
-use differential_tests::ledger::{Checked, OwnTarget, Shrunk, Target};
-use differential_tests::{Contents, FolderError, Saved, UNREDUCED};
+use differential_tests::Saved;
+use differential_tests::campaign::Trial;
+use differential_tests::compilers::{Checker, Origin};
+use differential_tests::finding::{Contents, FolderError, UNREDUCED};
+use differential_tests::reduce::reduce;
 
+use super::check::compilers;
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::options::Injection;
 use crate::outputs::Outputs;
@@ -39,39 +42,22 @@ pub fn execute(arguments: &Arguments) -> Result {
         Outputs::new(within(out))?.spare(within(folder))?;
     }
 
-    let doing = format_args!("reducing {}", folder.display());
-    let (before, reduced) = progress::spinner(doing, || {
-        if igc::Finding::is_in(folder) {
-            let saved = igc::Finding::load(folder).map_err(Failure::input)?;
-            let target = IgcTarget::new(Igc::new(Default::default()));
-            return reduce(&target, target.replay(saved).in_file(folder)?, folder);
-        }
-        let saved = Saved::load(folder).map_err(Failure::input)?;
-        let pipeline = arguments.injection.pipeline(saved.planted);
-        let widths = [saved.case.options.simd];
-        let target = OwnTarget::new(&pipeline, &widths, Default::default());
-        reduce(&target, target.check_one(saved.case, saved.seed).in_file(folder)?, folder)
+    let saved = Saved::load(folder).map_err(Failure::input)?;
+    let compiler = compilers::of_finding(&saved, folder, &arguments.injection)?;
+    let (checker, before) = (Checker::new(&*compiler), saved.case.kernel.instruction_count());
+    let reduced = progress::spinner(format_args!("reducing {}", folder.display()), || {
+        let trial = Trial::of_case(&checker, saved.case, Origin::Finding, saved.seed);
+        let (_, finding) =
+            trial.in_file(folder)?.finding.ok_or("the program no longer fails").in_file(folder)?;
+        reduce(&checker, finding).map_err(Failure::input)
     })?;
-    let Shrunk { instructions, summary, contents, .. } = reduced;
     files::make_folder(out)?;
-    save(&contents, folder, out).map_err(Failure::input)?;
+    save(&reduced.contents(&checker), folder, out).map_err(Failure::input)?;
+    let after = reduced.case.kernel.instruction_count();
     files::print(|stdout| {
-        writeln!(
-            stdout,
-            "{}: {before} to {instructions} IR instructions\n  {summary}",
-            out.display()
-        )
+        writeln!(stdout, "{}: {before} to {after} IR instructions", out.display())?;
+        writeln!(stdout, "  {}", reduced.summary())
     })
-}
-
-/// Gives the size of the program before, too.
-fn reduce<T: Target>(
-    target: &T,
-    checked: Checked<T::Finding>,
-    folder: &Path,
-) -> Result<(usize, Shrunk)> {
-    let (entry, original) = checked.failure.ok_or("the program no longer fails").in_file(folder)?;
-    Ok((entry.instructions, target.reduce(&original).map_err(Failure::input)?))
 }
 
 /// Keeps a copy of whatever it replaces.

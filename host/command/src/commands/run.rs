@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use differential_tests::execute;
 use gen_isa::Isa;
 use gen_sim::Launch;
 use genlab_ir::interpret;
@@ -68,7 +67,7 @@ pub fn execute(arguments: &Arguments) -> Result {
 
 fn interpret(isa: Isa, launch_file: &LaunchFileOptions) -> Result {
     let case = programs::case(isa, &launch_file.file)?;
-    let mut launch = execute::launch(&case, &case.arguments).in_file(&launch_file.file)?;
+    let mut launch = case.interpreter_launch(&case.arguments).in_file(&launch_file.file)?;
     launch.step_budget = launch_file.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
     match launch_file.running(|| interpret::run(&case.kernel, &mut launch)) {
         Err(trap @ interpret::Error::Trapped { .. }) => return Err(Failure::finding(trap)),

@@ -1,14 +1,16 @@
 //! Exported programs, on three implementations of OpenCL C.
 
-use differential_tests::igc::{Igc, Subject};
-use differential_tests::peers::{Exported, Peer, PeerError, pocl_seconds};
-use differential_tests::{Case, execute};
+use differential_tests::Case;
+use differential_tests::campaign::Trial;
+use differential_tests::compilers::igc::Igc;
+use differential_tests::compilers::{Checker, Origin};
+use differential_tests::peers::{Peer, PeerError, pocl_seconds};
 use genlab_ir::interpret;
 use genlab_launch::{Buffer, Element, Format, HostArgument};
 use rayon::prelude::*;
 
 fn interpreted(case: &Case) -> Vec<Vec<u8>> {
-    let mut launch = execute::launch(case, &case.arguments).unwrap();
+    let mut launch = case.interpreter_launch(&case.arguments).unwrap();
     interpret::run(&case.kernel, &mut launch).unwrap();
     let buffers = launch.arguments.into_iter().filter_map(|argument| match argument {
         interpret::Argument::Buffer(bytes) => Some(bytes),
@@ -18,7 +20,7 @@ fn interpreted(case: &Case) -> Vec<Vec<u8>> {
 }
 
 fn agrees(peer: Peer, case: &Case) -> Result<bool, PeerError> {
-    Ok(peer.run(&Exported::new(case))? == interpreted(case))
+    Ok(peer.run(case)? == interpreted(case))
 }
 
 /// `EXPORT_SEEDS=0..500` asks for more than the sample that CI has time for.
@@ -60,10 +62,12 @@ fn stray_pointers_odd_vectors_and_reserved_names_keep_their_meaning() {
         HostArgument::Value(vec![0x48, 0x42], format),
     ];
     let kernel = include_str!("awkward.gir").parse().unwrap();
-    let case = Case::new(kernel, [4, 1, 1], [4, 1, 1], arguments, Default::default());
+    let case = Case::new(kernel, [4, 1, 1], [4, 1, 1], arguments);
     for &peer in Peer::ALL {
         assert!(agrees(peer, &case).unwrap(), "{peer:?}");
     }
-    assert!(pocl_seconds(&Exported::new(&case)).unwrap() > 0.0);
-    assert_eq!(Igc::new(Default::default()).check(&Subject::new(case).unwrap()).unwrap(), Ok(0));
+    assert!(pocl_seconds(&case).unwrap() > 0.0);
+    let igc = Igc { switches: Some(Default::default()), ..Igc::default() };
+    let trial = Trial::of_case(&Checker::new(&igc), case, Origin::File, None).unwrap();
+    assert_eq!((trial.finding, trial.tally.spilled), (None, 0));
 }

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use differential_tests::records::Record;
+use differential_tests::campaign::Record;
 use serde_json::Value;
 
 use crate::common::{Folder, stderr};
@@ -122,16 +122,6 @@ fn campaigns_share_a_folder_and_bad_folders_are_named() {
     assert!(stderr(&folder.genlab(&words("check --shard 5/4")), 2).contains("expected I/N"));
 }
 
-#[test]
-fn a_record_of_version_1_opens() {
-    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/corpora/campaign-v1");
-    let stored = report(&Folder::new().genlab(&["report", "--json", stored]));
-    assert_eq!(
-        (&stored["programs"], &stored["findings"][0]["pass"]),
-        (&40.into(), &"if-opt".into())
-    );
-}
-
 fn complaints(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).into()
 }
@@ -170,15 +160,4 @@ fn a_campaign_resumes_under_another_build_only_when_told_to() {
         let said = complaints(&folder.genlab(&["report", name]));
         assert_eq!(said.contains("different builds"), is_mixed, "{said}");
     }
-}
-
-#[test]
-fn an_unfinished_campaign_of_the_first_release_resumes_with_a_warning() {
-    let (folder, name) = (Folder::new(), "campaign-f7710d817757.json");
-    let stored = format!("{}/corpora/campaign-v1/{name}", env!("CARGO_MANIFEST_DIR"));
-    let stored = fs::read_to_string(stored).unwrap();
-    folder.write(name, stored.replace("\"next_seed\": 40", "\"next_seed\": 38"));
-    let resumed = folder.run("check --json --count 40 --inject predicate-on-nomask --out .");
-    assert!(complaints(&resumed).contains("another build, genlab 0.1.0"));
-    assert_eq!(report(&resumed)["programs"], 42);
 }

@@ -5,6 +5,7 @@ mod common;
 mod export;
 mod folders;
 mod intel;
+mod release_1;
 
 use std::process::Output;
 

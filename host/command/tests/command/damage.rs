@@ -59,7 +59,12 @@ fn findings_and_campaigns() {
         assert_survives_damage(&folder, name, whole, "check . --jobs 1 --no-reduce");
     }
     let record = "campaign-f7710d817757.json";
-    assert_survives_damage(&folder, record, &corpora(&format!("campaign-v1/{record}")), "report .");
+    assert_survives_damage(
+        &folder,
+        record,
+        &corpora(&format!("release-1/genlab-finished/{record}")),
+        "report .",
+    );
 }
 
 #[test]

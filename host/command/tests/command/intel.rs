@@ -6,6 +6,7 @@ use std::process::Command;
 
 use crate::common::sample::{programs, sample, share};
 use crate::common::{Folder, stdout};
+use differential_tests::compilers::genlab::options_of;
 use differential_tests::{Case, WIDTHS};
 use gen_isa::{Code, Compaction, Isa, Zebin, encode, validate};
 use genlab_toolchain::{Input, Ocloc};
@@ -94,7 +95,8 @@ fn the_benchmarks_decode_validate_print_and_encode_as_intel_has_them() {
 #[ignore = "needs iga64"]
 fn generated_programs_validate_and_are_the_same_code_to_iga64() {
     programs(300).into_par_iter().for_each(|seed| {
-        let Case { kernel, mut options, .. } = Case::from_seed(seed);
+        let Case { kernel, configuration, .. } = Case::from_seed(seed);
+        let mut options = options_of(&configuration).unwrap();
         for &simd in WIDTHS {
             options.simd = simd;
             let compiled = genlab_compiler::compile(kernel.clone(), &options).unwrap();

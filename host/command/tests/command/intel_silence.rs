@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use differential_tests::Case;
+use differential_tests::compilers::genlab::options_of;
 use gen_isa::{Isa, Zebin};
 use gen_sim::{Argument, Checks, Launch, Memory, NdRange, Program};
 use genlab_ir::OpenClSource;
@@ -81,7 +82,8 @@ fn judge(seeds: &[u64]) -> Vec<Verdict> {
             })
         };
         let Err(report) = launch(Checks::Sanitize, None) else { return Verdict::Silent };
-        let own = genlab_compiler::compile(case.kernel.clone(), &case.options).unwrap().zebin();
+        let options = options_of(&case.configuration).unwrap();
+        let own = genlab_compiler::compile(case.kernel.clone(), &options).unwrap().zebin();
         let expected = run(case, &own, &case.kernel.name, |_| {});
         match [None, Some(1), Some(2)]
             .map(|seed| launch(Checks::AllFaults, seed))

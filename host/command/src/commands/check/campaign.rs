@@ -5,48 +5,42 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{env, io};
 
-use differential_tests::ledger::{Ledger, Progress, Target};
+use differential_tests::campaign::{Ledger, Progress, Record, Runner};
+use differential_tests::compilers::{Checker, Compiler};
 use indicatif::ProgressBar;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
 use super::{Arguments, stopped};
+use crate::commands::report::Summary;
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::progress;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 const TICKS: u64 = 1000;
 
-/// `compiler` describes the one under test, if that is not ours. A signal sets `interrupt`.
-pub fn run(
-    arguments: &Arguments,
-    target: &impl Target,
-    settings: &[String],
-    compiler: Option<fn() -> String>,
-    interrupt: Arc<AtomicBool>,
-) -> Result {
+pub fn run(arguments: &Arguments, checker: &Checker, mut record: Record) -> Result {
     let time = arguments.time.or(arguments.count.is_none().then_some(DEFAULT_TIME));
-    let mut record = arguments.record(settings);
-    let mut ledger = match &arguments.out {
+    let ledger = match &arguments.out {
         None => Ledger::new(Some(arguments.folder()), record),
         Some(folder) => {
-            record.set_build(build(compiler)?);
+            record.set_build(build(checker.compiler)?);
             Ledger::open(folder, record, time, arguments.mix_builds).map_err(Failure::input)?
         }
     };
-    if let counted @ 1.. = ledger.record().tally.programs {
+    if let counted @ 1.. = ledger.record.tally.programs {
         diagnose(format_args!(
             "resuming in {}, after {counted} programs",
             arguments.folder().display()
         ));
     }
-    if let [earlier @ .., _] = &ledger.record().builds[..] {
+    if let [earlier @ .., _] = &ledger.record.builds[..] {
         earlier.iter().for_each(|build| {
             diagnose(format_args!("warning: a part of it was run by another build, {build}"))
         });
     }
-    let signal = catch_signals(&interrupt).map_err(Failure::input)?;
-    ledger.interrupt = interrupt;
+    let signal = catch_signals(&checker.interrupt).map_err(Failure::input)?;
+    let mut runner = Runner::new(checker, ledger);
 
     let show = |bar: &ProgressBar, step: Progress| match step {
         Progress::Counted(record) => {
@@ -61,18 +55,18 @@ pub fn run(
             ));
         }
         Progress::Reducing(folder) => bar.set_message(format!("reducing {}", folder.display())),
-        _ => {}
+        Progress::Found(_) => {}
     };
-    progress::bar(TICKS, |bar| ledger.run(target, time, |step| show(bar, step)))
-        .map_err(stopped)?;
+    progress::bar(TICKS, |bar| runner.run(time, |step| show(bar, step))).map_err(stopped)?;
 
-    let summary = arguments.summary(&ledger);
+    let (record, mut summary) = (runner.ledger.record, Summary::default());
+    summary.add(arguments.folder(), &record);
     summary.print(arguments.json)?;
     if let signal @ 1.. = signal.load(Ordering::Relaxed) {
         diagnose(match arguments.out {
             Some(_) => "interrupted; the same command resumes".into(),
             None => {
-                format!("interrupted; `--seed {}` goes on from here", ledger.record().next_seed)
+                format!("interrupted; `--seed {}` goes on from here", record.next_seed)
             }
         });
         low_level::emulate_default_handler(signal as i32).map_err(Failure::input)?;
@@ -92,9 +86,9 @@ fn catch_signals(interrupt: &Arc<AtomicBool>) -> io::Result<Arc<AtomicUsize>> {
 }
 
 /// Changes when genlab is rebuilt or the compiler upgraded, and not when either is copied.
-fn build(compiler: Option<fn() -> String>) -> Result<String> {
+fn build(compiler: &dyn Compiler) -> Result<String> {
     let program = env::current_exe().map_err(Failure::input)?;
     let own = genlab_files::fingerprint(&program).in_file(&program)?;
-    let compiler = compiler.map(|describe| format!(" with {}", describe())).unwrap_or_default();
+    let compiler = compiler.fingerprint().map(|other| format!(" with {other}")).unwrap_or_default();
     Ok(format!("genlab {} (build {own:016x}){compiler}", env!("CARGO_PKG_VERSION")))
 }

@@ -2,10 +2,14 @@
 
 use std::path::Path;
 
-use differential_tests::{Case, Saved, igc};
+use differential_tests::case::Language;
+use differential_tests::compilers::{Compiler, Origin};
+use differential_tests::{Case, Configuration, Saved, SourceFile};
+use gen_isa::Isa;
+use genlab_launch::LaunchFile;
+use genlab_toolchain::{Input, Toolchain, include_option};
 
-use super::Arguments;
-use crate::failure::{Failure, Result};
+use crate::failure::{Blame, Failure, Result};
 use crate::{files, programs};
 
 /// How libFuzzer's names for the inputs that it saves begin.
@@ -16,21 +20,54 @@ fn is_artifact(path: &Path) -> bool {
     path.extension().is_none() && ARTIFACTS.iter().any(|prefix| name.starts_with(prefix))
 }
 
-pub fn is_launch_file(path: &Path) -> bool {
-    Saved::folder_of(path).is_none() && !is_artifact(path)
+/// The case in a file, with its seed if it has one. A finding and an artifact bring their own
+/// configuration, and a finding its own device too.
+pub fn load(path: &Path, compiler: &dyn Compiler, isa: Isa) -> Result<(Case, Origin, Option<u64>)> {
+    if let Some(folder) = Saved::folder_of(path) {
+        let Saved { compiler: name, mut case, seed, .. } =
+            Saved::load(folder).map_err(Failure::input)?;
+        if name == compiler.name() {
+            return Ok((case, Origin::Finding, seed));
+        }
+        (case.configuration, case.source) = (Configuration::new(case.configuration.isa), None);
+        return Ok((case, Origin::File, seed));
+    }
+    let mut case = match compiler.language() {
+        _ if is_artifact(path) => Case::from_bytes(&files::read(path)?),
+        Language::Ir => programs::case(isa, path)?,
+        Language::OpenClC => with_its_text(isa, path)?,
+    };
+    case.configuration.isa = isa;
+    Ok((case, Origin::File, None))
 }
 
-/// A finding and an artifact bring their own options, which the command's override.
-pub fn load(path: &Path, arguments: &Arguments) -> Result<Case> {
-    let mut case = match Saved::folder_of(path) {
-        Some(folder) if igc::Finding::is_in(folder) => {
-            igc::Finding::load(folder).map_err(Failure::input)?.subject.case().clone()
-        }
-        Some(folder) => Saved::load(folder).map_err(Failure::input)?.case,
-        None if is_artifact(path) => Case::from_bytes(&files::read(path)?),
-        None => programs::case(gen_isa::Isa::default(), path)?,
+/// OpenCL C goes to the compiler as it was written, and anything else as its export.
+fn with_its_text(isa: Isa, path: &Path) -> Result<Case> {
+    let text = files::read_text(path)?;
+    let file = LaunchFile::parse(&text).at_place_in(path)?;
+    let launch = file.launch();
+    let program = programs::find(path, &launch.program)?;
+    if !program.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cl")) {
+        return programs::case(isa, path);
+    }
+
+    // A finding holds its headers, so that it outlives them. One that a macro names stays outside.
+    let in_place = programs::toolchain(isa, &program, Some(&launch.kernel));
+    let written = files::read_text(&program)?;
+    let whole = in_place.ocloc().with_headers(&written);
+    let folders = [program.with_file_name("."), ".".into()];
+    let needed = folders.iter().filter(|_| whole.contains("include"));
+    let includes = needed.filter_map(|folder| include_option(folder)).collect::<Vec<_>>().join(" ");
+    let source = SourceFile::exact(&whole, &includes, launch.kernel.clone());
+    let translate = |toolchain: &Toolchain, text: &str| {
+        toolchain.translate(&Input::opencl_c(program.to_string_lossy(), text))
     };
-    case.step_budget = arguments.step_budget;
-    case.options = arguments.tuning.overrides().apply(case.options);
+    let as_saved = Toolchain { file: None, build_options: includes, ..in_place.clone() };
+    // A mistake is shown in the file that has it.
+    let mut translation = translate(&as_saved, &source.text)
+        .map_err(|error| translate(&in_place, &written).err().unwrap_or(error))
+        .in_file(&program)?;
+    let mut case = Case::launched_by(&file, translation.kernels.remove(0)).at_place_in(path)?;
+    case.source = Some(source);
     Ok(case)
 }

@@ -2,22 +2,23 @@
 
 mod campaign;
 mod cases;
-mod intel;
+pub mod compilers;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use differential_tests::ledger::{Checked, Ledger, OwnTarget, Stop, Target};
-use differential_tests::records::{Record, Shard};
-use differential_tests::{Case, CheckError, Saved, WIDTHS, igc};
-use gen_isa::SimdWidth;
+use differential_tests::campaign::{Ledger, Record, Runner, Shard, Trial};
+use differential_tests::compilers::Checker;
+use differential_tests::{Case, CheckError, Saved, Stop};
+use gen_isa::{Isa, SimdWidth};
 use genlab_ir::interpret::{self, Trap};
 
 use super::report::Summary;
-use crate::failure::{Blame, Failure, Result};
-use crate::options::{Compiler, Injection, Tuning, simd_width, start_threads};
+use crate::failure::{Failure, Result};
+use crate::options::{Compiler, Injection, simd_width, start_threads};
 use crate::progress;
+use compilers::CompilerOptions;
 
 const DEFAULT_FOLDER: &str = "findings";
 
@@ -70,9 +71,7 @@ pub struct Arguments {
     #[command(flatten)]
     injection: Injection,
     #[command(flatten)]
-    tuning: Tuning,
-    #[command(flatten)]
-    intel: intel::Options,
+    options: CompilerOptions,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
@@ -80,63 +79,42 @@ pub fn execute(arguments: &Arguments) -> Result {
         return Injection::list();
     }
     start_threads(arguments.jobs)?;
-    let is_intels = |path: &PathBuf| Saved::folder_of(path).is_some_and(igc::Finding::is_in);
-    let default =
-        if arguments.files.iter().any(is_intels) { Compiler::Igc } else { Compiler::Genlab };
-    match arguments.compiler.unwrap_or(default) {
-        Compiler::Genlab => check_ours(arguments),
-        Compiler::Igc => intel::check(arguments),
+    let (name, pipeline) = (arguments.compiler()?, arguments.injection.pipeline(None));
+    let compiler = arguments.options.compiler(name, arguments.simd, pipeline)?;
+    let (checker, shard) = (Checker::new(&*compiler), arguments.shard.unwrap_or(Shard::WHOLE));
+    let mut record = Record::new(&*compiler, Isa::default(), shard, arguments.seed);
+    record.end_seed = arguments.count.map(|count| arguments.seed.saturating_add(count));
+    record.max_findings = arguments.max_findings.map(NonZeroUsize::get);
+    record.reduces = !arguments.no_reduce;
+    match arguments.files.is_empty() {
+        true => campaign::run(arguments, &checker, record),
+        false => check_files(arguments, &checker, record),
     }
 }
 
-fn check_ours(arguments: &Arguments) -> Result {
-    if arguments.intel != intel::Options::default() {
-        return Err(Failure::input("the options of Intel's compiler need `--compiler igc`"));
-    }
-    let widths = arguments.simd.map_or(WIDTHS.into(), |simd| vec![simd]);
-    if let Some(simd) = widths.iter().find(|simd| !WIDTHS.contains(simd)) {
-        return Err(Failure::input(genlab_compiler::Error::UnsupportedWidth(simd.lanes())));
-    }
-    arguments.tuning.options(None)?;
-    let pipeline = arguments.injection.pipeline(None);
-    let target = OwnTarget::new(&pipeline, &widths, arguments.tuning.overrides());
-    if arguments.files.is_empty() {
-        let mut settings = vec!["--compiler genlab".to_owned()];
-        settings.extend(arguments.simd.map(|simd| format!("--simd {}", simd.lanes())));
-        settings.extend(pipeline.planted().map(|bug| format!("--inject {bug}")));
-        settings.extend(arguments.tuning.overrides().spelled());
-        return campaign::run(arguments, &target, &settings, None, Default::default());
-    }
-    check_files(arguments, &target, |path| {
-        match target.check_one(cases::load(path, arguments)?, None) {
-            Err(CheckError::Interpreter(error)) => Err(no_reference(path, &error)),
-            outcome => outcome.in_file(path),
-        }
-    })
-}
-
-fn check_files<T: Target>(
-    arguments: &Arguments,
-    target: &T,
-    check: impl Fn(&Path) -> Result<Checked<T::Finding>>,
-) -> Result {
-    let (start, mut ledger) =
-        (Instant::now(), Ledger::new(Some(arguments.folder()), arguments.record(&[])));
+fn check_files(arguments: &Arguments, checker: &Checker, record: Record) -> Result {
+    let (start, isa, mut summary) = (Instant::now(), record.isa, Summary::default());
+    let mut runner = Runner::new(checker, Ledger::new(Some(arguments.folder()), record));
     for path in &arguments.files {
-        let origin = path.file_stem().unwrap_or_default().to_string_lossy();
         progress::spinner(format_args!("checking {}", path.display()), || {
-            let mut checked = check(path)?;
+            let (mut case, origin, seed) = cases::load(path, checker.compiler, isa)?;
+            case.step_budget = arguments.step_budget;
+            summary.devices.insert(case.configuration.isa.device());
+            let mut trial = Trial::of_case(checker, case, origin, seed)
+                .map_err(|error| unchecked(path, &error))?;
             // Signatures are too coarse to let one of a user's files stand for another.
-            if let Some((entry, _)) = &mut checked.failure {
-                entry.signature += &format!(", in {}", path.display());
+            if let Some((signature, _)) = &mut trial.finding {
+                *signature += &format!(", in {}", path.display());
             }
-            ledger.count(target, checked, &origin, |_| {}).map_err(stopped)
+            let name = path.file_stem().unwrap_or_default().to_string_lossy();
+            runner.count(trial, &name, |_| {}).map_err(stopped)
         })?;
-        if ledger.record().is_finished() {
+        if runner.ledger.record.is_finished() {
             break;
         }
     }
-    let summary = Summary { seconds: start.elapsed().as_secs_f64(), ..arguments.summary(&ledger) };
+    summary.add_tally(arguments.folder(), &runner.ledger.record.tally);
+    summary.seconds = start.elapsed().as_secs_f64();
     summary.print(arguments.json)?;
     summary.verdict()
 }
@@ -146,30 +124,31 @@ impl Arguments {
         self.out.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER))
     }
 
-    fn record(&self, settings: &[String]) -> Record {
-        let mut record =
-            Record::new(settings.join(" "), self.shard.unwrap_or(Shard::WHOLE), self.seed);
-        record.end_seed = self.count.map(|count| self.seed.saturating_add(count));
-        record.max_findings = self.max_findings.map(NonZeroUsize::get);
-        record.reduces = !self.no_reduce;
-        record
-    }
-
-    fn summary(&self, ledger: &Ledger) -> Summary {
-        let mut summary = Summary::default();
-        summary.add(self.folder(), ledger.record());
-        summary
+    /// The one that is asked for, or else the first but ours that a finding names.
+    fn compiler(&self) -> Result<Compiler> {
+        if let Some(compiler) = self.compiler {
+            return Ok(compiler);
+        }
+        for folder in self.files.iter().filter_map(|path| Saved::folder_of(path)) {
+            let name = Saved::compiler_of(folder).map(|name| compilers::named(&name, folder));
+            if let Some(other) = name.transpose()?.filter(|&name| name != Compiler::Genlab) {
+                return Ok(other);
+            }
+        }
+        Ok(Compiler::Genlab)
     }
 }
 
-/// A trap is the kernel's fault, and any other error the launch file's.
-fn no_reference(path: &Path, error: &interpret::Error) -> Failure {
+/// A trap is the kernel's fault, and any other error that of the launch file or the options.
+fn unchecked(path: &Path, error: &CheckError) -> Failure {
     let message = format!("{}: {error}", path.display());
     match error {
-        interpret::Error::Trapped { trap: Trap::StepBudget, .. } => Failure::finding(format_args!(
-            "{message}\nIt is an endless loop, unless it needs a greater `--step-budget`."
-        )),
-        interpret::Error::Trapped { .. } => Failure::finding(message),
+        CheckError::Interpreter(interpret::Error::Trapped { trap: Trap::StepBudget, .. }) => {
+            Failure::finding(format_args!(
+                "{message}\nIt is an endless loop, unless it needs a greater `--step-budget`."
+            ))
+        }
+        CheckError::Interpreter(interpret::Error::Trapped { .. }) => Failure::finding(message),
         _ => Failure::input(message),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use differential_tests::records::{Entry, PassTally, Record};
+use differential_tests::campaign::{Entry, PassTally, Record};
 use html_escape::encode_text as escape;
 use indicatif::HumanCount;
 
@@ -13,7 +13,7 @@ use crate::files;
 /// The pairs of listings that a finding's folder may hold, with their titles.
 const PAIRS: [[(&str, &str); 2]; 2] = [
     [("before.txt", "before the pass"), ("after.txt", "after it")],
-    [("cured.asm", "right, with the first cure"), ("wrong.asm", "wrong")],
+    [("cured.asm", "right, with the first switch that helps"), ("wrong.asm", "wrong")],
 ];
 
 /// The files that are shown whole.
@@ -64,7 +64,7 @@ impl Page<'_> {
     fn passes(&self, f: &mut Formatter) -> fmt::Result {
         writeln!(f, "<h2>Passes</h2>\n<div class=scroll><table>")?;
         writeln!(f, "<tr><th>pass<th>checked<th>changed<th><th>failed")?;
-        for (number, PassTally { name, checked, changed, failed, .. }) in
+        for (number, PassTally { name, checked, changed, failed }) in
             self.summary.tally.passes.iter().enumerate()
         {
             write!(
@@ -105,12 +105,18 @@ impl Page<'_> {
 
     fn campaigns(&self, f: &mut Formatter) -> fmt::Result {
         writeln!(f, "<h2>Campaigns</h2>\n<div class=scroll><table>")?;
-        writeln!(f, "<tr><th>settings<th>shard<th>from seed<th>up to<th>programs<th>seconds")?;
-        for Record { settings, shard, first_seed, next_seed, seconds, tally, .. } in self.records {
+        writeln!(
+            f,
+            "<tr><th>settings<th>device<th>shard<th>from seed<th>up to<th>programs<th>seconds"
+        )?;
+        for Record { settings, isa, shard, first_seed, next_seed, seconds, tally, .. } in
+            self.records
+        {
             write!(
                 f,
-                "<tr><td><code>{}</code><td>{shard}<td>{first_seed}<td>{next_seed}",
-                escape(settings)
+                "<tr><td><code>{}</code><td>{}<td>{shard}<td>{first_seed}<td>{next_seed}",
+                escape(settings),
+                isa.device()
             )?;
             writeln!(f, "<td>{}<td>{seconds:.0}", HumanCount(tally.programs))?;
         }

@@ -14,7 +14,7 @@ fn escape(text: &str) -> String {
 
 impl Display for Suite<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let Summary { tally, seconds } = self.0;
+        let Summary { tally, seconds, .. } = self.0;
         let sound = tally.passes.iter().filter(|pass| pass.failed == 0);
         let skipped = sound.clone().filter(|pass| pass.checked == 0).count();
         let failures = tally.findings.len();

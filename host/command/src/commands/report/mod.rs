@@ -8,7 +8,7 @@ mod summary;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use differential_tests::records::Record;
+use differential_tests::campaign::Record;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::files;
@@ -66,10 +66,10 @@ fn read(folders: &[PathBuf], outputs: &Outputs) -> Result<Vec<(PathBuf, Record)>
                 outputs
                     .spare(html::shown_files().map(|name| folder.join(&entry.folder).join(name)))?;
             }
-            if records.iter().any(|(_, known)| makes_idle(known, &record, &path)) {
+            if records.iter().any(|(_, known)| supersedes(known, &record, &path)) {
                 continue;
             }
-            records.retain(|(path, known)| !makes_idle(&record, known, path));
+            records.retain(|(path, known)| !supersedes(&record, known, path));
             if let Some((other, _)) = records.iter().find(|(_, known)| known.overlaps(&record)) {
                 return Err(format!("it has some of the same seeds as {}", other.display()))
                     .in_file(&path);
@@ -81,7 +81,7 @@ fn read(folders: &[PathBuf], outputs: &Outputs) -> Result<Vec<(PathBuf, Record)>
 }
 
 /// Whether `record` has all the seeds of `other`. Under another build, those were other results.
-fn makes_idle(record: &Record, other: &Record, its_path: &Path) -> bool {
+fn supersedes(record: &Record, other: &Record, its_path: &Path) -> bool {
     let covers = record.covers(other);
     if covers && record.build != other.build {
         let path = its_path.display();
@@ -100,8 +100,9 @@ fn gaps(records: &[(PathBuf, Record)]) -> Vec<String> {
             gaps.push(format!("{} has reached seed {} of {end}", path.display(), record.next_seed));
         }
         let is_sibling = |(_, other): &&(_, Record)| {
-            (&other.settings, other.first_seed, other.shard.count())
-                == (&record.settings, record.first_seed, record.shard.count())
+            other.is_comparable_to(record)
+                && (other.first_seed, other.shard.count())
+                    == (record.first_seed, record.shard.count())
         };
         let (present, count) = (records.iter().filter(is_sibling).count(), record.shard.count());
         if (present as u64) < count && !records[..position].iter().any(|other| is_sibling(&other)) {
@@ -111,7 +112,7 @@ fn gaps(records: &[(PathBuf, Record)]) -> Vec<String> {
     // The records of Intel's compiler name it too, so only like is compared with like.
     for settings in records.iter().map(|(_, record)| &record.settings).collect::<BTreeSet<_>>() {
         let alike = records.iter().filter(|(_, record)| record.settings == *settings);
-        let builds: BTreeSet<_> = alike.flat_map(|(_, record)| record.makers()).collect();
+        let builds: BTreeSet<_> = alike.flat_map(|(_, record)| record.all_builds()).collect();
         if builds.len() > 1 {
             let builds = Vec::from_iter(builds).join("; ");
             gaps.push(format!("`{settings}` was run by different builds: {builds}"));

@@ -1,10 +1,10 @@
 //! A tally as a table or as JSON, which is also how `check` ends.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
-use differential_tests::Condition;
-use differential_tests::records::{Entry, PassTally, Record, Tally};
+use differential_tests::campaign::{Entry, FolderState, PassTally, Record, Tally};
 use serde_json::json;
 
 use crate::failure::{Failure, Result};
@@ -14,6 +14,8 @@ pub struct Summary {
     /// Its findings' folders are relative to the current one.
     pub tally: Tally,
     pub seconds: f64,
+    /// Those that the programs were compiled for.
+    pub devices: BTreeSet<&'static str>,
 }
 
 pub fn percent(part: u64, whole: u64) -> f64 {
@@ -22,26 +24,31 @@ pub fn percent(part: u64, whole: u64) -> f64 {
 
 /// What a reader must know of a finding's folder, if it is not as it was saved.
 pub fn remark(entry: &Entry) -> Option<&'static str> {
-    match entry.condition {
-        Condition::Edited => {
+    match entry.state {
+        FolderState::Edited => {
             Some("The program was edited since; `genlab check` on the folder replays it.")
         }
-        Condition::Damaged => Some("That folder is damaged."),
-        Condition::Missing => Some("That folder is missing."),
-        _ => None,
+        FolderState::Damaged => Some("That folder is damaged."),
+        FolderState::Missing => Some("That folder is missing."),
+        FolderState::Saved => None,
     }
 }
 
 impl Summary {
     /// Adds a campaign whose findings are in `folder`, as they are now.
     pub fn add(&mut self, folder: &Path, record: &Record) {
-        let mut tally = record.tally.clone();
+        self.add_tally(folder, &record.tally);
+        self.seconds += record.seconds;
+        self.devices.insert(record.isa.device());
+    }
+
+    pub fn add_tally(&mut self, folder: &Path, tally: &Tally) {
+        let mut tally = tally.clone();
         for entry in &mut tally.findings {
             entry.folder = folder.join(&entry.folder);
             entry.review();
         }
         self.tally.add(tally);
-        self.seconds += record.seconds;
     }
 
     pub fn print(&self, as_json: bool) -> Result {
@@ -61,7 +68,7 @@ impl Summary {
     }
 
     pub(super) fn totals(&self) -> Vec<String> {
-        let Self { tally, seconds } = self;
+        let Self { tally, seconds, .. } = self;
         let Tally { programs, spilled, waste, instructions, .. } = *tally;
         let mut lines = vec![format!(
             "{programs} programs in {seconds:.1} s ({:.0} a second), {:.0} IR instructions on average; {:.0}% spilled",
@@ -82,25 +89,26 @@ impl Summary {
     /// Scripts read this, so a key is never renamed or removed.
     fn json(&self) -> serde_json::Value {
         let tally = &self.tally;
-        let passes =
-            tally.passes.iter().map(|PassTally { name, checked, changed, failed, .. }| {
-                (name.clone(), json!({"checked": checked, "changed": changed, "failed": failed}))
-            });
+        let passes = tally.passes.iter().map(|PassTally { name, checked, changed, failed }| {
+            (name.clone(), json!({"checked": checked, "changed": changed, "failed": failed}))
+        });
         let findings = tally.findings.iter().map(|entry| {
             json!({
                 "pass": entry.pass,
+                "device": entry.isa.device(),
                 "seed": entry.seed,
                 "kind": entry.kind,
                 "instructions": entry.instructions,
                 "detail": entry.detail,
                 "path": entry.folder.to_string_lossy(),
-                "condition": entry.condition,
+                "condition": entry.state,
                 "signature": entry.signature,
                 "programs": entry.programs,
                 "seeds": entry.seeds,
             })
         });
         json!({
+            "device": self.devices.first().filter(|_| self.devices.len() == 1),
             "programs": tally.programs,
             "seconds": self.seconds,
             "mean_instructions": tally.mean_instructions(),
@@ -116,7 +124,7 @@ impl Summary {
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         writeln!(f, "{:<12} {:>9} {:>9} {:>6} {:>7}", "pass", "checked", "changed", "", "failed")?;
-        for PassTally { name, checked, changed, failed, .. } in &self.tally.passes {
+        for PassTally { name, checked, changed, failed } in &self.tally.passes {
             let share = percent(*changed, *checked);
             writeln!(f, "{name:<12} {checked:>9} {changed:>9} {share:>5.0}% {failed:>7}")?;
         }

@@ -1,6 +1,6 @@
 //! An offset that does not fit 32 bits never wraps into its buffer.
 
-use differential_tests::{Case, execute};
+use differential_tests::Case;
 use gen_sim::{Checks, Memory, NdRange, Program};
 use genlab_ir::interpret;
 use genlab_launch::LaunchFile;
@@ -69,7 +69,7 @@ fn compiled_code_faults_just_where_the_interpreter_traps() {
             let file = format!("k.gir\nk\n1 1 1\n1 1 1\n{buffer} <size=8 long> {index} {buffer}");
             let case =
                 Case::launched_by(&LaunchFile::parse(&file).unwrap(), kernel.clone()).unwrap();
-            let mut expected = execute::launch(&case, &case.arguments).unwrap();
+            let mut expected = case.interpreter_launch(&case.arguments).unwrap();
             let is_right = interpret::run(&kernel, &mut expected).is_ok();
 
             let (range, options) = (NdRange::new([1], [1]), LaunchOptions::new(Checks::FirstFault));

@@ -1,0 +1,198 @@
+//! Compiles a case a pass at a time, and shows it to the oracle after each.
+
+use std::ops::Range;
+
+use gen_isa::SimdWidth;
+use genlab_compiler::{Error, Options, Pipeline, Program, Runnable};
+use parking_lot::Mutex;
+
+use super::options::options_of;
+use super::passed::Passed;
+use crate::case::{Case, Language};
+use crate::oracle::{
+    CheckError, Failure, FailureKind, Mismatch, Objection, Oracle, Verdict, catch_panic,
+};
+
+/// The first pass whose output depends on the width. Those before it run once for all widths.
+const FIRST_PER_WIDTH: &str = "select";
+
+/// The pass that a check is in, if any, and how many it has started.
+#[derive(Default)]
+pub(super) struct CurrentPass(pub Mutex<(Option<(&'static str, SimdWidth)>, u64)>);
+
+impl CurrentPass {
+    fn during<T>(&self, pass: &'static str, simd: SimdWidth, run: impl FnOnce() -> T) -> T {
+        let (_, started) = *self.0.lock();
+        *self.0.lock() = (Some((pass, simd)), started + 1);
+        let outcome = run();
+        self.0.lock().0 = None;
+        outcome
+    }
+}
+
+/// Checks a pipeline on the calling thread.
+pub(crate) struct PassChecker<'a> {
+    pipeline: &'a Pipeline,
+    widths: &'a [SimdWidth],
+    /// The passes after which the program is run. Later ones do not run.
+    pub judged: Range<usize>,
+}
+
+impl<'a> PassChecker<'a> {
+    pub fn new(pipeline: &'a Pipeline, widths: &'a [SimdWidth]) -> Self {
+        Self { pipeline, widths, judged: 0..pipeline.passes().len() }
+    }
+
+    /// The first input runs after every pass. The others run on the final code, and after every
+    /// pass only if that goes wrong.
+    pub fn check(&self, case: &Case) -> Result<Verdict, CheckError> {
+        self.check_watched(case, &CurrentPass::default())
+    }
+
+    pub(super) fn check_watched(
+        &self,
+        case: &Case,
+        current: &CurrentPass,
+    ) -> Result<Verdict, CheckError> {
+        let options = options_of(&case.configuration)?;
+        self.pipeline.check_options(&options).map_err(CheckError::input)?;
+        let program = Program::new(case.kernel.clone()).map_err(CheckError::input)?;
+        let split = self.pipeline.position(FIRST_PER_WIDTH).map_err(CheckError::input)?;
+        let (split, end) = (split.min(self.judged.end), self.judged.end);
+        let oracle = Oracle::new(case, Language::Ir)?;
+        let changed = vec![None; self.pipeline.passes().len()];
+        let verdict = Verdict { changed, waste: oracle.waste(), ..Verdict::default() };
+        let passed = Passed::new(case.kernel.clone());
+        let mut run = Run { checker: self, oracle, passed, options, current, verdict };
+
+        let outcome = run.passes(program, 0..split, self.widths).and_then(|shared| {
+            let copies = std::iter::repeat_n(shared, self.widths.len());
+            copies.zip(self.widths).try_for_each(|(program, &simd)| {
+                run.options.simd = simd;
+                run.passes(program, split..end, &[simd]).map(drop)
+            })
+        });
+        let Err((objection, pass, simd)) = outcome else { return Ok(run.verdict) };
+        let mut failure = objection.blame(pass, Some(simd))?;
+        if let input @ 1.. = failure.evidence.input {
+            let alone = self.check_watched(&case.with_input(input), current)?;
+            failure = alone.failure.unwrap_or(failure);
+            failure.evidence.input = input;
+        }
+        // The simulator has all that this compiler may use.
+        if failure.kind == FailureKind::Unsupported {
+            failure.kind = FailureKind::InvalidOutput;
+        }
+        Ok(Verdict { failure: Some(failure), ..run.verdict })
+    }
+}
+
+/// One case on its way through the pipeline.
+struct Run<'a> {
+    checker: &'a PassChecker<'a>,
+    oracle: Oracle<'a>,
+    passed: Passed,
+    options: Options,
+    current: &'a CurrentPass,
+    verdict: Verdict,
+}
+
+impl Run<'_> {
+    /// Fails with the first objection, and the pass and the width that it was raised at.
+    fn passes(
+        &mut self,
+        mut program: Program,
+        positions: Range<usize>,
+        widths: &[SimdWidth],
+    ) -> Result<Program, (Objection, &'static str, SimdWidth)> {
+        let PassChecker { pipeline, judged, .. } = self.checker;
+        for position in positions {
+            let pass = &pipeline.passes()[position];
+            if !pass.is_enabled(&self.options) {
+                continue;
+            }
+            let was_changed = self.verdict.changed[position].get_or_insert(false);
+            let simd = if let [only] = *widths { only } else { self.options.simd };
+            let (next, changed) = (self.current)
+                .during(pass.name(), simd, || attempt(|| pass.run(program, &self.options)))
+                .map_err(|mismatch| (mismatch.into(), pass.name(), simd))?;
+            (program, *was_changed) = (next, *was_changed | changed);
+            self.verdict.spilled |= program.spill_bytes() > 0;
+
+            for &simd in widths.iter().filter(|_| judged.contains(&position)) {
+                let is_last = position + 1 == judged.end;
+                let is_same_at_any_width = catch_panic(|| self.judge(&program, simd, is_last))
+                    .unwrap_or_else(|text| Err(Mismatch::new(FailureKind::Panic, text).into()))
+                    .map_err(|objection| (objection, pass.name(), simd))?;
+                if is_same_at_any_width {
+                    break;
+                }
+            }
+        }
+        Ok(program)
+    }
+
+    /// Runs the first input unless that has passed in this form, and if the form `is_last`, the
+    /// others too. Says whether the form is the same at any width.
+    fn judge(
+        &mut self,
+        program: &Program,
+        simd: SimdWidth,
+        is_last: bool,
+    ) -> Result<bool, Objection> {
+        let Self { oracle, passed, .. } = self;
+        let end = if is_last { oracle.inputs().end } else { 1 };
+        let inputs = |is_known: bool| usize::from(is_known)..end;
+        let runnable = program.runnable(simd);
+        let is_ir = matches!(runnable, Runnable::Ir(_));
+        match runnable {
+            Runnable::Ir(kernel) => {
+                oracle.check_ir(kernel, None, simd, inputs(passed.see_kernel(kernel)?))?;
+            }
+            Runnable::Lockstep(kernel, lockstep) => {
+                let is_known = passed.see_lockstep(kernel, &lockstep)?;
+                oracle.check_ir(kernel, Some(&lockstep), simd, inputs(is_known))?;
+            }
+            Runnable::Instructions(code) => {
+                let is_known = passed.see_instructions(code)?;
+                oracle.check_code(passed.code(), inputs(is_known))?;
+            }
+            Runnable::Binary(compiled) => {
+                let is_known = passed.see_binary(compiled)?;
+                oracle.check_binary(passed.code(), inputs(is_known))?;
+            }
+        }
+        // A wrong value tells more than a failed proof, so the proof comes second.
+        attempt(|| program.prove())?;
+        Ok(is_ir)
+    }
+}
+
+/// Runs a part of the compiler, which may fail or panic.
+pub(super) fn attempt<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Mismatch> {
+    match catch_panic(work) {
+        Ok(Ok(result)) => Ok(result),
+        Ok(Err(error)) if error.is_refusal() => Err(Mismatch::new(FailureKind::Refused, error)),
+        Ok(Err(error)) => Err(Mismatch::new(FailureKind::InvalidOutput, error)),
+        Err(message) => Err(Mismatch::new(FailureKind::Panic, message)),
+    }
+}
+
+/// The program on either side of the guilty pass. In place of code that it never gave is why not.
+pub(super) fn listings(pipeline: &Pipeline, case: &Case, failure: &Failure) -> [String; 2] {
+    let mut listings = [(); 2].map(|()| format!("{failure}\n"));
+    _ = catch_panic(|| {
+        let options = options_of(&case.configuration).ok()?;
+        let (earlier, rest) = pipeline.passes().split_at(pipeline.position(failure.pass).ok()?);
+        let mut program = Program::new(case.kernel.clone()).ok()?;
+        for pass in earlier {
+            (program, _) = pass.run(program, &options).ok()?;
+        }
+        listings[0] = program.to_string();
+        if !failure.is_endless_pass() {
+            listings[1] = rest[0].run(program, &options).ok()?.0.to_string();
+        }
+        Some(())
+    });
+    listings
+}

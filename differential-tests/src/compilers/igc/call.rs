@@ -1,0 +1,141 @@
+//! Calls `ocloc`, and tells a failure of the compiler from one of the machine.
+
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::time::Duration;
+
+use gen_isa::{Isa, Zebin};
+use genlab_toolchain::{Input, Ocloc, OclocError};
+
+use super::prototypes;
+use super::switches::Switches;
+use crate::case::{Case, SourceFile};
+use crate::compilers::{Binary, Compilation, CompileFailure, Purpose};
+use crate::oracle::{CheckError, FailureKind};
+
+/// SIGHUP, SIGINT and SIGTERM: someone is stopping the campaign.
+const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
+/// SIGXFSZ.
+const FILE_TOO_LARGE: i32 = 25;
+/// A batch needs an eighth of this. Some kernels make the compiler take all that a machine has.
+const MEMORY_MIB: u64 = 2048;
+/// A batch takes a few seconds. One that takes this long is split, which is no verdict yet.
+const BATCH_PATIENCE: Duration = Duration::from_secs(15);
+
+type Called = Result<Result<Zebin, CompileFailure>, CheckError>;
+
+pub(super) struct Call {
+    pub isa: Isa,
+    pub switches: Switches,
+    pub timeout: Duration,
+    pub purpose: Purpose,
+}
+
+impl Call {
+    pub fn compile_alone(self, case: &Case) -> Result<Compilation, CheckError> {
+        let (SourceFile { text, build_options, kernel }, ocloc) =
+            (case.opencl_c(), Ocloc::new(self.isa));
+        let zebin = match build_options.as_str() {
+            "" => self.compile_export(ocloc, &text),
+            // A user's own text may need anything in the headers.
+            options => self.run(ocloc.build_options(options).poisoned_heap(), &text),
+        };
+        Ok(zebin?.map(|zebin| Binary { zebin, kernels: vec![kernel] }))
+    }
+
+    pub fn compile_together(mut self, batch: &[&Case]) -> Result<Compilation, CheckError> {
+        if self.purpose == Purpose::Search {
+            self.timeout = self.timeout.min(BATCH_PATIENCE);
+        }
+        let (text, kernels) = Case::export_together(batch);
+        // `-timestats` changes no code, and adds a table to a file after each kernel.
+        let folder = tempfile::Builder::new().prefix("genlab-igc-").tempdir();
+        let folder =
+            folder.map_err(|error| CheckError::Tool(format!("a temporary file: {error}")))?;
+        let ocloc =
+            Ocloc::new(self.isa).backend_options("-timestats").working_folder(folder.path());
+        let zebin = self.compile_export(ocloc, &text)?.map_err(|failure| {
+            // The back end takes kernels in order, so suspect the first that it did not finish.
+            let tables = fs::read_to_string(folder.path().join("jit_time.txt")).unwrap_or_default();
+            let finished = tables.matches("IR_Build").count();
+            let suspect = finished.saturating_sub(batch[0].other_kernels.len());
+            CompileFailure { suspect: suspect.min(batch.len() - 1), ..failure }
+        });
+        Ok(zebin.map(|zebin| Binary { zebin, kernels }))
+    }
+
+    /// [`prototypes`] are quicker than the headers. With a poisoned heap, a use of freed memory
+    /// crashes at once and in one place.
+    fn compile_export(&self, ocloc: Ocloc, text: &str) -> Called {
+        let brief = match self.purpose {
+            Purpose::Search => Some(ocloc.clone()),
+            Purpose::Confirm => Some(ocloc.clone().poisoned_heap()),
+            Purpose::Report => None,
+        };
+        if let Some(brief) = brief.map(prototypes::without_headers) {
+            match self.run(brief, &prototypes::declared(text))? {
+                // Another release of the compiler may lay its headers out otherwise.
+                Err(failure) if failure.kind == FailureKind::Refused => {}
+                outcome => return Ok(outcome),
+            }
+        }
+        self.run(ocloc.poisoned_heap(), text)
+    }
+
+    fn run(&self, ocloc: Ocloc, text: &str) -> Called {
+        let ocloc = ocloc.timeout(self.timeout).memory_mib(MEMORY_MIB).for_diagnosis();
+        let is_from_outside = |signal| STOP_SIGNALS.contains(&signal) || signal == FILE_TOO_LARGE;
+        let (kind, detail) =
+            match self.switches.apply(ocloc).zebin(&Input::opencl_c("program.cl", text)) {
+                // It cannot be read when the disk is full.
+                Ok(output) => {
+                    let unreadable =
+                        |error| CheckError::Tool(format!("cannot read what ocloc wrote: {error}"));
+                    return Zebin::read(&output.bytes).map(Ok).map_err(unreadable);
+                }
+                Err(OclocError::Crashed { status, .. })
+                    if status.signal().is_some_and(is_from_outside) =>
+                {
+                    return Err(CheckError::Tool(format!("ocloc was stopped: {status}")));
+                }
+                Err(OclocError::Crashed { status, log }) => {
+                    let place = crash_site(&log).unwrap_or(status.to_string());
+                    (FailureKind::CompilerCrash, format!("{place}\n{log}").trim().into())
+                }
+                Err(error @ (OclocError::TimedOut(_) | OclocError::OutOfMemory(_))) => {
+                    (FailureKind::CompilerHang, error.to_string())
+                }
+                Err(OclocError::Rejected { log }) => (FailureKind::Refused, log),
+                Err(error) => return Err(CheckError::Tool(error.to_string())),
+            };
+        Ok(Err(CompileFailure { kind, detail, suspect: 0 }))
+    }
+}
+
+/// The innermost frame within the compiler, from lines like `[2]: /lib/libigc.so.1(+0x760e97) [0x7f50]`.
+fn crash_site(log: &str) -> Option<String> {
+    let (_, rest) = log.split_once("/libigc.so")?;
+    Some(format!("in libigc{}", rest.split_once('(')?.1.split_once(')')?.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs ocloc"]
+    fn brief_headers_give_the_same_code() {
+        let cases: Vec<_> = (0..24).map(Case::from_seed).collect();
+        let (text, _) = Case::export_together(&Vec::from_iter(&cases));
+        let (isa, switches) = Default::default();
+        let call =
+            Call { isa, switches, timeout: Duration::from_secs(60), purpose: Purpose::Report };
+        let code = |ocloc, text: &str| {
+            let zebin = call.run(ocloc, text).unwrap().unwrap();
+            zebin.code().map(|(_, code)| code.to_vec()).collect::<Vec<_>>()
+        };
+        let brief =
+            code(prototypes::without_headers(Ocloc::new(isa)), &prototypes::declared(&text));
+        assert!(brief == code(Ocloc::new(isa), &text));
+    }
+}

@@ -1,0 +1,180 @@
+//! The compilers under test. Each is one implementation of [`Compiler`], in a folder of its own.
+//!
+//! A compiler only compiles, and says what can be varied. Running, comparing, grouping, reducing
+//! and storing are the same for all of them.
+
+mod checker;
+pub mod genlab;
+pub mod igc;
+
+use std::sync::Arc;
+
+use gen_isa::Zebin;
+
+use crate::case::{Case, Configuration, Language};
+use crate::oracle::{CheckError, Failure, FailureKind, Verdict};
+pub use checker::Checker;
+
+/// A compiler under test, with whatever the user has fixed of it.
+///
+/// Only [`Self::configurations`] is given a configuration from elsewhere. Every other method gets
+/// those that this compiler has named.
+pub trait Compiler: Sync {
+    /// Its name after `--compiler`, and in findings.
+    fn name(&self) -> &'static str;
+
+    /// The form in which it takes programs.
+    fn language(&self) -> Language;
+
+    /// How many seeds are checked together, and so go to the same shard.
+    fn batch_size(&self) -> u64;
+
+    /// The arguments of `genlab check` that the user has fixed. They tell one campaign from another.
+    fn fixed_arguments(&self) -> Vec<String>;
+
+    /// The configurations to try a case under, in turn until it fails, given the one that it brings.
+    /// There is at least one, and for a batch just one.
+    ///
+    /// # Errors
+    /// If the case's own is needed, and is malformed.
+    fn configurations(
+        &self,
+        own: &Configuration,
+        origin: Origin,
+    ) -> Result<Vec<Configuration>, CheckError>;
+
+    /// The arguments of `genlab check` that ask for a configuration.
+    fn arguments(&self, configuration: &Configuration) -> Vec<String>;
+
+    /// A topic, and what a program exercised of it, for a campaign's report.
+    fn features(&self, configuration: &Configuration, spilled: bool) -> (&str, Vec<String>);
+
+    /// Compiles a batch to one binary. It has at least one case, and the first one's configuration.
+    ///
+    /// # Errors
+    /// If the compiler cannot be run. One that runs and fails gives a [`CompileFailure`].
+    fn compile(&self, batch: &[&Case], purpose: Purpose) -> Result<Compilation, CheckError>;
+
+    /// Its passes, if it can show the program after each. They are then checked in place of its binaries.
+    fn stages(&self) -> Option<Box<dyn Stages>> {
+        None
+    }
+
+    /// Each change of one switch in a configuration, for finding those that a failure depends on.
+    fn toggles(&self, _configuration: &Configuration) -> Vec<Toggle> {
+        Vec::new()
+    }
+
+    /// Configurations that are a step nearer to its defaults, of which a finding takes all that it can.
+    fn simplifications(&self, configuration: &Configuration) -> Vec<Configuration> {
+        let toggles = self.toggles(configuration).into_iter();
+        toggles.filter(|toggle| toggle.simplifies).map(|toggle| toggle.configuration).collect()
+    }
+
+    /// Configurations a step away under which a smaller program may fail, for use while reducing.
+    fn stresses(&self, _configuration: &Configuration) -> Vec<Configuration> {
+        Vec::new()
+    }
+
+    /// Whether a reduced case would compile once its bug is mended.
+    fn has_room_for(&self, _case: &Case) -> bool {
+        true
+    }
+
+    /// Whether it may rightly find a program too large, so that a refusal is no finding.
+    fn may_refuse(&self, _origin: Origin) -> bool {
+        false
+    }
+
+    /// Text that changes when it is upgraded, unless it is a part of genlab.
+    fn fingerprint(&self) -> Option<String> {
+        None
+    }
+
+    /// The names and versions of its parts, for a report to its makers.
+    fn versions(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
+    /// Shell lines that compile a finding's program without genlab. The last is the call itself.
+    fn command(&self, _case: &Case) -> String {
+        String::new()
+    }
+}
+
+/// The passes of a compiler that shows the oracle the program after each.
+pub trait Stages: Sync {
+    /// The passes, in the order of [`Verdict::changed`].
+    fn names(&self) -> Vec<&'static str>;
+
+    /// Checks each case after every pass.
+    fn check(&self, cases: &[Arc<Case>]) -> Vec<Result<Verdict, CheckError>>;
+
+    /// The program on either side of the guilty pass.
+    fn listings(&self, case: &Case, failure: &Failure) -> [String; 2];
+}
+
+/// Where a case comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The generator, in the batch of this number.
+    Batch(u64),
+    /// A user's file, or a finding in another compiler.
+    File,
+    /// A finding in this compiler.
+    Finding,
+}
+
+/// Why a compiler is called, which says what shortcuts it may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// To get through many programs. Any shortcut will do that leaves the code the same.
+    Search,
+    /// To try a failure again. A crash must also come in the same place each time.
+    Confirm,
+    /// To show what [`Compiler::command`] does. It takes none.
+    Report,
+}
+
+impl Purpose {
+    /// The quickest that shows a kind of failure again.
+    pub(crate) fn showing(kind: FailureKind) -> Self {
+        if kind.has_code() { Self::Search } else { Self::Report }
+    }
+}
+
+/// What a compiler makes of a batch.
+pub type Compilation = Result<Binary, CompileFailure>;
+
+/// The code of a batch.
+#[derive(Clone, Debug)]
+pub struct Binary {
+    /// The kernels.
+    pub zebin: Zebin,
+    /// The name that each case's kernel should have there.
+    pub kernels: Vec<String>,
+}
+
+/// Why a batch gave no code.
+#[derive(Clone, Debug)]
+pub struct CompileFailure {
+    /// How the compiler failed.
+    pub kind: FailureKind,
+    /// Its message. The first line can stand alone.
+    pub detail: String,
+    /// The position of the case that is likeliest to blame.
+    pub suspect: usize,
+}
+
+/// A configuration with one switch turned on or off.
+#[derive(Clone, Debug)]
+pub struct Toggle {
+    /// The switch.
+    pub switch: &'static str,
+    /// Whether it is turned on.
+    pub turns_on: bool,
+    /// Whether this removes something unusual.
+    pub simplifies: bool,
+    /// The result.
+    pub configuration: Configuration,
+}

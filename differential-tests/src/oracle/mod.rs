@@ -1,0 +1,256 @@
+//! The one place that compares results: any form of a case, from any compiler, with the interpreter's.
+//!
+//! Invariants:
+//! - Every comparison ends in [`Oracle::compare`], which allows what the IR leaves open and no more.
+//! - Every binary is validated, and all code runs with noise in what the hardware leaves undefined.
+//! - No compiler is blamed for a run that the program itself may have spoilt.
+
+mod difference;
+mod failure;
+mod hints;
+mod panics;
+mod reference;
+mod verdict;
+
+use std::ops::Range;
+
+use gen_isa::{SimdWidth, Zebin};
+use gen_sim::{Checks, Executable, FaultKind, Memory, NdRange, Program};
+use genlab_ir::Kernel;
+use genlab_ir::interpret::{self, Lockstep, Trap};
+use genlab_runtime::{LaunchOptions, Launcher, bind};
+
+use crate::case::{Case, Language};
+pub(crate) use difference::Store;
+pub(crate) use failure::Mismatch;
+pub use failure::{Failure, FailureKind};
+pub(crate) use panics::catch_panic;
+use reference::Reference;
+pub(crate) use reference::check_protection;
+pub use verdict::{CheckError, Verdict, Waste};
+
+/// How many times longer than the original the IR may run before it counts as hung. One instruction
+/// can become hundreds: a vector of 64-bit divisions.
+const IR_SLOWDOWN: u64 = 1000;
+/// The same for machine code, which runs in narrower threads, and may be spilled throughout.
+const CODE_SLOWDOWN: u64 = 8 * IR_SLOWDOWN;
+/// Fills what the hardware leaves undefined. It is fixed, so that a saved case fails as it did.
+const GARBAGE_SEED: u64 = 0x5eed;
+/// The most broken rules that a failure lists.
+const SHOWN_RULES: usize = 8;
+
+/// Why a form of the program has not passed.
+#[derive(Clone, Debug)]
+pub(crate) enum Objection {
+    Compiler(Mismatch),
+    /// The case is at fault, or is too large to tell.
+    Case(interpret::Error),
+}
+
+impl From<Mismatch> for Objection {
+    fn from(mismatch: Mismatch) -> Self {
+        Self::Compiler(mismatch)
+    }
+}
+
+impl From<interpret::Error> for Objection {
+    fn from(error: interpret::Error) -> Self {
+        Self::Case(error)
+    }
+}
+
+impl Objection {
+    /// The failure of a pass, unless the case is at fault.
+    pub fn blame(self, pass: &'static str, simd: Option<SimdWidth>) -> Result<Failure, CheckError> {
+        match self {
+            Self::Compiler(mismatch) => Ok(mismatch.blame(pass, simd)),
+            Self::Case(error) => Err(error.into()),
+        }
+    }
+}
+
+/// Machine code, and the memory that holds its tables.
+pub(crate) struct Loaded {
+    pub executable: Executable,
+    pub memory: Memory,
+}
+
+impl Loaded {
+    pub fn from_binary(zebin: Zebin, kernel: &str) -> Result<Self, Mismatch> {
+        if zebin.code().all(|(name, _)| name != kernel) {
+            let detail = "the build succeeds, but the binary lacks the kernel";
+            return Err(Mismatch::new(FailureKind::Refused, detail));
+        }
+        let mut memory = Memory::new();
+        let executable = Program::load(zebin, &mut memory)
+            .and_then(|program| program.executable(kernel))
+            .map_err(|error| Mismatch::new(FailureKind::Unsupported, error))?;
+        Ok(Self { executable, memory })
+    }
+
+    /// The simulator gives illegal code its plain meaning, which hardware need not.
+    fn broken_rules(&self) -> Vec<String> {
+        let code = self.executable.instructions();
+        let violations = gen_isa::validate(self.executable.info().isa, code);
+        let lines = violations.iter().take(SHOWN_RULES).map(|violation| {
+            let index = violation.instruction.0 as usize;
+            let text = code[index].to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+            format!("illegal code: {}\n  at instruction {index}: {text}", violation.reason())
+        });
+        lines.collect()
+    }
+}
+
+/// A case, with what the interpreter makes of each of its inputs.
+pub(crate) struct Oracle<'c> {
+    pub case: &'c Case,
+    language: Language,
+    references: Vec<Reference<'c>>,
+}
+
+impl<'c> Oracle<'c> {
+    /// Runs a case whose kernel is verified.
+    pub fn new(case: &'c Case, language: Language) -> Result<Self, interpret::Error> {
+        let references = case.inputs().enumerate();
+        let references =
+            references.map(|(input, arguments)| Reference::new(case, input, arguments));
+        Ok(Self { case, language, references: references.collect::<Result<_, _>>()? })
+    }
+
+    /// The positions of the case's inputs.
+    pub fn inputs(&self) -> Range<usize> {
+        0..self.references.len()
+    }
+
+    pub fn waste(&self) -> Waste {
+        let is_run = |block| self.references.iter().any(|run| run.statistics.has_reached(block));
+        Waste::of(&self.case.kernel, is_run)
+    }
+
+    /// Interprets verified IR, in the storage that a compiler chose if it has.
+    pub fn check_ir(
+        &self,
+        kernel: &Kernel,
+        lockstep: Option<&Lockstep>,
+        simd: SimdWidth,
+        inputs: Range<usize>,
+    ) -> Result<(), Objection> {
+        self.references[inputs].iter().try_for_each(|reference| {
+            let mut launch = self.case.interpreter_launch(reference.arguments)?;
+            launch.step_budget = reference.step_budget(IR_SLOWDOWN);
+            let outcome = match lockstep {
+                Some(lockstep) => interpret::run_in_lockstep(kernel, lockstep, &mut launch),
+                None => interpret::run(kernel, &mut launch),
+            };
+            outcome.map_err(|error| match error {
+                interpret::Error::OutOfMemory(_) => Objection::Case(error),
+                interpret::Error::Trapped { trap: Trap::StepBudget, .. } => {
+                    stopped(reference, FailureKind::Hang, error)
+                }
+                _ => stopped(reference, FailureKind::Fault, error),
+            })?;
+            let buffers = launch.arguments.iter().filter_map(reference::bytes_of);
+            self.compare(reference, Some(simd), buffers)
+        })
+    }
+
+    /// Simulates code, which may have more registers and flags than hardware has.
+    pub fn check_code(&self, code: &mut Loaded, inputs: Range<usize>) -> Result<(), Objection> {
+        let references = &self.references[inputs];
+        references.iter().try_for_each(|reference| self.simulate(reference, code, GARBAGE_SEED))
+    }
+
+    /// Simulates and validates a compiler's final code, and looks for why it goes wrong.
+    pub fn check_binary(&self, code: &mut Loaded, inputs: Range<usize>) -> Result<(), Objection> {
+        let broken_rules = code.broken_rules();
+        match self.check_code(code, inputs) {
+            // What illegal code does tells more than that it is illegal, so that comes first.
+            Err(Objection::Compiler(mut mismatch)) => {
+                self.add_hints(&mut mismatch, code);
+                mismatch.detail.extend(broken_rules.iter().map(|rule| format!("\n{rule}")));
+                Err(mismatch.into())
+            }
+            Ok(()) if !broken_rules.is_empty() => {
+                Err(Mismatch::new(FailureKind::IllegalCode, broken_rules.join("\n")).into())
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Checks the buffers, in order, that another implementation leaves for the first input.
+    pub fn check_buffers(&self, buffers: &[Vec<u8>]) -> Result<(), Objection> {
+        self.compare(&self.references[0], None, buffers.iter().map(Vec::as_slice))
+    }
+
+    fn bind(
+        &self,
+        reference: &Reference,
+        memory: &mut Memory,
+        garbage_seed: u64,
+    ) -> Result<gen_sim::Launch, interpret::Error> {
+        let options = LaunchOptions {
+            step_budget: Some(reference.step_budget(CODE_SLOWDOWN)),
+            garbage_seed: Some(garbage_seed),
+            ..LaunchOptions::new(Checks::FirstFault)
+        };
+        let range = NdRange::new(self.case.global_size, self.case.group_size);
+        bind(range, reference.arguments, options, memory)
+            .map_err(|full| interpret::Error::OutOfMemory(full.bytes))
+    }
+
+    fn simulate(
+        &self,
+        reference: &Reference,
+        Loaded { executable, memory }: &mut Loaded,
+        garbage_seed: u64,
+    ) -> Result<(), Objection> {
+        let launch = self.bind(reference, memory, garbage_seed)?;
+        let outcome = Launcher::new(executable)
+            .run(memory, &launch, None)
+            .map_err(|error| stopped(reference, FailureKind::Unsupported, error))?;
+        if let Err(faulted) = outcome.result {
+            let fault = &faulted.faults[0].first;
+            let is_hang = matches!(fault.kind, FaultKind::StepBudget(_));
+            let kind = if is_hang { FailureKind::Hang } else { FailureKind::Fault };
+            return Err(stopped(reference, kind, fault));
+        }
+        let buffers = launch.arguments.iter().filter_map(|argument| match argument {
+            gen_sim::Argument::Buffer(buffer) => Some(memory.bytes(*buffer)),
+            _ => None,
+        });
+        self.compare(reference, Some(executable.info().simd), buffers)
+    }
+
+    /// Fails if a buffer holds a byte that no right run leaves there.
+    fn compare<'b>(
+        &self,
+        reference: &Reference,
+        simd: Option<SimdWidth>,
+        actual: impl Iterator<Item = &'b [u8]>,
+    ) -> Result<(), Objection> {
+        let mut wrong = Vec::new();
+        for ((position, expected), actual) in reference.buffers().zip(actual) {
+            if expected != actual {
+                let leeway = reference.leeway()?;
+                let buffer = difference::Difference { position, expected, actual, leeway };
+                wrong.extend(buffer.wrong_bytes().next().map(|byte| (buffer, byte)));
+            }
+        }
+        let Some(&(first, byte)) = wrong.first() else { return Ok(()) };
+        let detail = match (self.language, simd) {
+            (Language::Ir, Some(simd)) => first.by_store(reference, byte, simd),
+            _ => difference::by_element(reference, wrong.iter().map(|&(buffer, _)| buffer)),
+        };
+        let mut mismatch = Mismatch::new(FailureKind::WrongResult, detail);
+        mismatch.evidence.input = reference.input;
+        mismatch.evidence.wrong_byte = Some((first.position, byte));
+        Err(mismatch.into())
+    }
+}
+
+/// For a run that did not reach its end.
+fn stopped(reference: &Reference, kind: FailureKind, why: impl ToString) -> Objection {
+    let mut mismatch = Mismatch::new(kind, why);
+    mismatch.evidence.input = reference.input;
+    reference.check_blameless().map_or_else(Objection::Case, |()| mismatch.into())
+}

@@ -1,0 +1,88 @@
+//! What the interpreter makes of one input, and what else a right compiler may make of it.
+//!
+//! Equal buffers need no more thought. Only once some run has gone otherwise is the program run again,
+//! to learn whether it is itself the cause.
+
+use std::cell::OnceCell;
+
+use genlab_ir::Op;
+use genlab_ir::interpret::{self, Error, Leeway, Region, Statistics, Trap};
+use genlab_launch::{Access, HostArgument};
+
+use crate::case::Case;
+
+pub(super) struct Reference<'c> {
+    pub case: &'c Case,
+    /// The position of `arguments` among the case's inputs.
+    pub input: usize,
+    pub arguments: &'c [HostArgument],
+    pub statistics: Statistics,
+    results: Vec<interpret::Argument>,
+    leeway: OnceCell<Result<Leeway, Error>>,
+}
+
+impl<'c> Reference<'c> {
+    pub fn new(case: &'c Case, input: usize, arguments: &'c [HostArgument]) -> Result<Self, Error> {
+        let mut launch = case.interpreter_launch(arguments)?;
+        let statistics = interpret::run(&case.kernel, &mut launch)?;
+        let (results, leeway) = (launch.arguments, OnceCell::new());
+        Ok(Self { case, input, arguments, statistics, results, leeway })
+    }
+
+    /// The steps after which a form that may be `slowdown` times slower has hung.
+    pub fn step_budget(&self, slowdown: u64) -> u64 {
+        self.statistics.steps.saturating_add(100).saturating_mul(slowdown)
+    }
+
+    /// Each buffer as the interpreter leaves it, after the position of its parameter.
+    pub fn buffers(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        let results = self.results.iter().enumerate();
+        results.filter_map(|(position, result)| Some((position, bytes_of(result)?)))
+    }
+
+    /// Fails if right runs of the program may take different paths.
+    pub fn leeway(&self) -> Result<&Leeway, Error> {
+        let launch = || self.case.interpreter_launch(self.arguments);
+        let leeway = self.leeway.get_or_init(|| Leeway::of(&self.case.kernel, launch));
+        leeway.as_ref().map_err(Clone::clone)
+    }
+
+    /// Fails if the program itself may be why some code faults or does not end.
+    pub fn check_blameless(&self) -> Result<(), Error> {
+        check_protection(self.case, self.arguments)?;
+        self.leeway().map(drop)
+    }
+}
+
+/// The content of an argument that is a buffer.
+pub(super) fn bytes_of(argument: &interpret::Argument) -> Option<&[u8]> {
+    match argument {
+        interpret::Argument::Buffer(bytes) => Some(bytes),
+        _ => None,
+    }
+}
+
+/// Fails if the program writes a read-only buffer, or reads a write-only one.
+pub(crate) fn check_protection(case: &Case, arguments: &[HostArgument]) -> Result<(), Error> {
+    let protection = |argument: &HostArgument| match argument {
+        HostArgument::Buffer(buffer) => buffer.access,
+        HostArgument::Value(..) | HostArgument::Null | HostArgument::Local(_) => Access::ReadWrite,
+    };
+    if arguments.iter().all(|argument| protection(argument) == Access::ReadWrite) {
+        return Ok(());
+    }
+    let (live, mut first) = (case.kernel.live_values(), None);
+    interpret::trace(&case.kernel, &mut case.interpreter_launch(arguments)?, |access| {
+        let (Region::Buffer(position), None) = (access.region, &first) else { return };
+        let is_used = access.inst.result.is_some_and(|result| live.contains(result));
+        let trap = match protection(&arguments[position]) {
+            Access::ReadOnly if access.inst.op != Op::Load => Trap::ReadOnly,
+            Access::WriteOnly if is_used => Trap::WriteOnly,
+            Access::ReadOnly | Access::WriteOnly | Access::ReadWrite => return,
+        };
+        let (kernel, work_item, site) = (case.kernel.name.clone(), access.work_item, access.site);
+        let instruction = case.kernel.display_site(site).to_string();
+        first = Some(Error::Trapped { trap, kernel, work_item, site, instruction });
+    })?;
+    first.map_or(Ok(()), Err)
+}

@@ -1,0 +1,122 @@
+//! Answers the shrinker with as few calls of the compiler as may be.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::shrink::shrink;
+use crate::case::Case;
+use crate::compilers::{Checker, Compilation, Purpose};
+use crate::finding::Finding;
+use crate::oracle::{CheckError, Failure, Verdict};
+
+/// Candidates that the shrinker offers at once. Only one is kept, so more would mostly be wasted.
+const CANDIDATES: usize = 12;
+
+/// Whether a candidate may stand for a failure. Fails only if the compiler cannot be run.
+pub(super) fn shows(
+    verdict: &Result<Verdict, CheckError>,
+    wanted: &Failure,
+) -> Result<bool, CheckError> {
+    match verdict {
+        // Crosstalk is so common that a reduction would often drift to it from a rarer bug.
+        Ok(Verdict { failure: Some(found), .. }) => Ok(found.is_like(wanted)
+            && (found.evidence.crosstalk.is_empty() || !wanted.evidence.crosstalk.is_empty())),
+        Err(error @ CheckError::Tool(_)) => Err(error.clone()),
+        _ => Ok(false),
+    }
+}
+
+pub(super) struct Judge<'a> {
+    checker: &'a Checker<'a>,
+    wanted: &'a Failure,
+    purpose: Purpose,
+    best: Arc<Case>,
+    /// What `best` compiles to, once an edit of the input alone has needed it.
+    compiled: Option<Compilation>,
+    /// The candidates that have been turned down, which later rounds offer again.
+    refused: HashSet<String>,
+}
+
+impl<'a> Judge<'a> {
+    /// One that compiles alone whatever fails among others.
+    pub fn careful(checker: &'a Checker, finding: &'a Finding) -> Self {
+        let (wanted, best) = (&finding.failure, Arc::new(finding.case.clone()));
+        Self {
+            checker,
+            wanted,
+            purpose: Purpose::Report,
+            best,
+            compiled: None,
+            refused: HashSet::new(),
+        }
+    }
+
+    /// One that believes what a batch's code shows.
+    pub fn hasty(checker: &'a Checker, finding: &'a Finding) -> Self {
+        Self { purpose: Purpose::showing(finding.failure.kind), ..Self::careful(checker, finding) }
+    }
+
+    pub fn shrink(mut self) -> Result<Case, CheckError> {
+        let (case, compiler) = (Case::clone(&self.best), self.checker.compiler);
+        shrink(case, compiler, CANDIDATES, |candidates| self.choose(candidates))
+    }
+
+    fn choose(&mut self, candidates: &[Case]) -> Result<Option<usize>, CheckError> {
+        let mut unknown = Vec::new();
+        for (position, case) in candidates.iter().enumerate() {
+            if self.refused.contains(&format!("{case:?}")) {
+                continue;
+            }
+            if case.configuration != self.best.configuration
+                || case.kernel.to_string() != self.best.kernel.to_string()
+            {
+                unknown.push((position, Arc::new(case.clone())));
+            } else if self.fails_with_same_code(case)? {
+                self.best = Arc::new(case.clone());
+                return Ok(Some(position));
+            }
+        }
+
+        unknown.sort_by_key(|(_, case)| case.kernel.instruction_count());
+        let (positions, cases): (Vec<_>, Vec<_>) = unknown.into_iter().unzip();
+        let suspects = self.suspects(&cases)?;
+        let cleared = (0..cases.len()).filter(|index| !suspects.contains(index));
+        self.refused.extend(cleared.map(|index| format!("{:?}", cases[index])));
+        for index in suspects {
+            let case = &cases[index];
+            if self.purpose == Purpose::Search
+                || shows(&self.checker.check(Arc::clone(case), self.purpose), self.wanted)?
+            {
+                (self.best, self.compiled) = (Arc::clone(case), None);
+                return Ok(Some(positions[index]));
+            }
+            self.refused.insert(format!("{case:?}"));
+        }
+        Ok(None)
+    }
+
+    fn fails_with_same_code(&mut self, case: &Case) -> Result<bool, CheckError> {
+        let compiled = match &mut self.compiled {
+            Some(compiled) => compiled,
+            empty => empty.insert(self.checker.compile(&[&self.best], self.purpose)?),
+        };
+        shows(&self.checker.check_compiled(case, compiled), self.wanted)
+    }
+
+    /// The positions of the cases that may fail as wanted, likeliest first.
+    fn suspects(&self, cases: &[Arc<Case>]) -> Result<Vec<usize>, CheckError> {
+        let all = 0..cases.len();
+        if self.wanted.kind.has_code() {
+            let verdicts = self.checker.check_all(cases, self.purpose)?;
+            return Ok(all.filter(|&i| shows(&verdicts[i], self.wanted) == Ok(true)).collect());
+        }
+        if cases.len() <= 1 {
+            return Ok(all.collect());
+        }
+        let batch: Vec<_> = cases.iter().map(Arc::as_ref).collect();
+        Ok(match self.checker.compile(&batch, self.purpose)? {
+            Ok(_) => Vec::new(),
+            Err(failure) => all.cycle().skip(failure.suspect).take(cases.len()).collect(),
+        })
+    }
+}

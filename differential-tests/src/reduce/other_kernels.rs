@@ -1,0 +1,104 @@
+//! Reduces the other kernels of a file, where a failure needs them: a pass that keeps state from one
+//! kernel to the next may spoil only the second. In an export each kernel is a paragraph.
+
+use genlab_ir::OpenClSource;
+
+use super::Reduction;
+use super::shrink::{shrink, shrinking_runs};
+use crate::case::{Case, SourceFile};
+use crate::compilers::Purpose;
+use crate::oracle::CheckError;
+
+const KERNEL: &str = "kernel void ";
+
+/// The name of the kernel in a paragraph.
+fn name_in(paragraph: &str) -> Option<&str> {
+    Some(paragraph.split_once(KERNEL)?.1.split_once('(')?.0)
+}
+
+fn paragraphs(file: &SourceFile) -> impl Iterator<Item = &str> {
+    file.text.trim_end().split("\n\n")
+}
+
+fn other_kernels_in(file: &SourceFile) -> impl Iterator<Item = &str> {
+    paragraphs(file).filter(|text| name_in(text).is_some_and(|name| name != file.kernel))
+}
+
+fn is_export_of(paragraph: &str, case: &Case) -> bool {
+    let mut source = OpenClSource::default();
+    source.add(name_in(paragraph).unwrap_or_default(), &case.kernel);
+    source.to_string().trim_end().ends_with(paragraph)
+}
+
+impl Reduction<'_> {
+    /// Removes the other kernels of the text that it can fail without.
+    pub(super) fn drop_other_kernels(&mut self) -> Result<(), CheckError> {
+        let file = self.best.case.opencl_c();
+        let mut kept: Vec<_> = paragraphs(&file).collect();
+        for run in shrinking_runs(&other_kernels_in(&file).collect::<Vec<_>>()) {
+            let fewer: Vec<_> = kept.iter().copied().filter(|text| !run.contains(text)).collect();
+            let source = Some(SourceFile { text: fewer.join("\n\n") + "\n", ..file.clone() });
+            let case = Case { source, ..self.best.case.clone() };
+            if fewer.len() < kept.len() && self.adopt(case, Purpose::Report)? {
+                kept = fewer;
+            }
+        }
+        Ok(())
+    }
+
+    /// Exchanges the text for IR, with other kernels from the seeds of its batch, if it then still fails.
+    pub(super) fn regenerate_other_kernels(&mut self) -> Result<bool, CheckError> {
+        let (file, size) = (self.best.case.opencl_c(), self.checker.compiler.batch_size());
+        let first = self.best.seed.map(|seed| seed - seed % size);
+        let seeds = first.into_iter().flat_map(|first| first..first.saturating_add(size));
+        let batch: Vec<_> = seeds.map(Case::from_seed).collect();
+        let case_of = |text| batch.iter().find(|case| is_export_of(text, case)).cloned();
+        let other_kernels = other_kernels_in(&file).filter_map(case_of).collect();
+        let case = Case { source: None, other_kernels, ..self.best.case.clone() };
+        Ok(!case.other_kernels.is_empty() && self.adopt(case, Purpose::Report)?)
+    }
+
+    /// Shrinks the IR of each. They are never run, so only their kernels count.
+    pub(super) fn shrink_other_kernels(&mut self) -> Result<(), CheckError> {
+        let (purpose, mut hasty) = (Purpose::showing(self.best.failure.kind), self.clone());
+        for (position, other) in self.best.case.other_kernels.iter().enumerate() {
+            let other = other.under(self.best.case.configuration.clone());
+            shrink(other, self.checker.compiler, 1, |candidates| {
+                let mut case = hasty.best.case.clone();
+                case.other_kernels[position] = candidates[0].clone();
+                let is_new = case.opencl_c() != hasty.best.case.opencl_c();
+                Ok((is_new && hasty.adopt(case, purpose)?).then_some(0))
+            })?;
+        }
+        self.adopt(hasty.best.case, Purpose::Report).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::compilers::Checker;
+    use crate::compilers::igc::Igc;
+    use crate::finding::{Finding, Saved};
+
+    #[test]
+    #[ignore = "needs ocloc"]
+    fn another_generated_kernel_is_reduced_too() {
+        let folder = Path::new("../corpora/igc/second-kernel-not-legalised");
+        let (mut case, igc) = (Saved::load(folder).unwrap().case, Igc::default());
+        let other_kernels = (0..8).map(Case::from_seed).collect();
+        case.source = Some(Case { source: None, other_kernels, ..case.clone() }.opencl_c());
+        let checker = &Checker::new(&igc);
+        let failure = checker.check(case.clone(), Purpose::Report).unwrap().failure.unwrap();
+        let best = Finding::new(checker, &case, failure, Some(8)).unwrap();
+
+        let mut reduction = Reduction { checker, best };
+        reduction.reduce_in_batches().unwrap();
+        let reduced = reduction.best.case;
+        let [other] = &reduced.other_kernels[..] else { panic!("{reduced:?}") };
+        assert!(other.kernel.instruction_count() < 30, "{}", other.kernel);
+        assert!(reduced.opencl_c().text.contains("kernel void neighbour0("));
+    }
+}

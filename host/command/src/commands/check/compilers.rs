@@ -1,0 +1,89 @@
+//! From the command line to a compiler under test. Nothing else in a command tells them apart.
+
+use std::path::Path;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use differential_tests::compilers::Compiler;
+use differential_tests::compilers::genlab::{Genlab, planted_in};
+use differential_tests::compilers::igc::{Igc, Switches};
+use differential_tests::{Saved, WIDTHS};
+use gen_isa::SimdWidth;
+use genlab_compiler::Pipeline;
+
+use crate::failure::{Blame, Failure, Result};
+use crate::options::{Compiler as Name, Injection, Tuning};
+
+/// What the user fixes of each compiler.
+#[derive(clap::Args, Default)]
+pub struct CompilerOptions {
+    #[command(flatten)]
+    tuning: Tuning,
+    #[command(flatten)]
+    intel: IntelOptions,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Options of Intel's compiler")]
+struct IntelOptions {
+    /// Use just these switches, such as simd16,no-schedule or none [default: varied]
+    #[arg(long, value_name = "LIST")]
+    switches: Option<Switches>,
+    /// A call of ocloc that takes longer than this has hung [default: 60s]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    compile_timeout: Option<Duration>,
+}
+
+impl CompilerOptions {
+    /// `pipeline` is that of genlab's compiler, with any bug that is planted.
+    pub fn compiler(
+        &self,
+        name: Name,
+        simd: Option<SimdWidth>,
+        pipeline: Pipeline,
+    ) -> Result<Box<dyn Compiler>> {
+        let Self { tuning, intel } = self;
+        if name != Name::Genlab && (*tuning != Tuning::default() || pipeline.planted().is_some()) {
+            return Err(Failure::input("the options of genlab's compiler do not apply to another"));
+        }
+        if name != Name::Igc && *intel != IntelOptions::default() {
+            return Err(Failure::input("the options of Intel's compiler need `--compiler igc`"));
+        }
+        Ok(match name {
+            Name::Genlab => {
+                if let Some(simd) = simd.filter(|simd| !WIDTHS.contains(simd)) {
+                    return Err(Failure::input(genlab_compiler::Error::UnsupportedWidth(
+                        simd.lanes(),
+                    )));
+                }
+                tuning.options(None)?;
+                let widths = simd.map_or(WIDTHS.into(), |simd| vec![simd]);
+                Box::new(Genlab { pipeline, widths, overrides: tuning.overrides() })
+            }
+            Name::Igc => Box::new(Igc {
+                simd,
+                switches: intel.switches.clone(),
+                timeout: intel.compile_timeout,
+            }),
+        })
+    }
+}
+
+/// The compiler that the finding in `folder` names.
+pub fn named(name: &str, folder: &Path) -> Result<Name> {
+    let unknown = |_| format!("this genlab has no compiler `{name}`");
+    Name::from_str(name, false).map_err(unknown).in_file(folder)
+}
+
+/// The compiler as it was when a finding was saved, unless another bug is asked for.
+pub fn of_finding(
+    saved: &Saved,
+    folder: &Path,
+    injection: &Injection,
+) -> Result<Box<dyn Compiler>> {
+    let configuration = &saved.case.configuration;
+    let planted = planted_in(configuration).in_file(folder)?;
+    let planted = planted.map(|bug| bug.parse()).transpose().in_file(folder)?;
+    let name = named(&saved.compiler, folder)?;
+    CompilerOptions::default().compiler(name, configuration.simd, injection.pipeline(planted))
+}
