@@ -138,3 +138,29 @@ impl Compiler for Igc {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::oracle::{FailureKind, Loaded, Mismatch, Oracle};
+
+    #[test]
+    #[ignore = "needs ocloc"]
+    fn code_that_gives_right_results_seldom_has_crosstalk() {
+        let has_crosstalk = |seed| {
+            let (igc, case) = (Igc::default(), Case::from_seed(seed));
+            let drawn = igc.configurations(&case.configuration, Origin::Batch(seed));
+            let case = case.under(drawn.unwrap().remove(0));
+            let binary = igc.compile(&[&case], Purpose::Report).unwrap().ok()?;
+            let mut code = Loaded::from_binary(binary.zebin, &binary.kernels[0]).ok()?;
+            let oracle = Oracle::new(&case, Language::OpenClC).unwrap();
+            oracle.check_binary(&mut code, oracle.inputs()).ok()?;
+            let mut mismatch = Mismatch::new(FailureKind::WrongResult, "");
+            oracle.add_hints(&mut mismatch, &mut code);
+            Some(!mismatch.evidence.crosstalk.is_empty())
+        };
+        let right: Vec<bool> = (0..32).filter_map(has_crosstalk).collect();
+        let flagged = right.iter().filter(|&&has_crosstalk| has_crosstalk).count();
+        assert!(right.len() > 25 && flagged <= 1, "{flagged} of {}", right.len());
+    }
+}
