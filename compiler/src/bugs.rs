@@ -1,17 +1,37 @@
 //! Real compilers' mistakes, which can be planted to show that the harness would find them.
 //!
-//! Each is a fail point: one test of [`Bug::is_planted`] at the place where our pass would go wrong
-//! in the same way. Nothing outside that pass can tell which is on.
+//! Each is a [`plant!`] in its pass: delete those lines, and the pass is sound and whole. They are
+//! compiled only with the feature `planted-bugs`. Nothing outside that pass can tell which is on.
 
 use std::cell::Cell;
 use std::fmt;
 use std::str::FromStr;
 
+use gen_isa::{Compaction, Instruction, Isa};
+
+use crate::Error;
+
+/// What a pass does wrong here while a bug is planted: `=> statement`, or `=> let name = value` to
+/// replace a variable. `if condition` may follow the bug's name.
+macro_rules! plant {
+    ($bug:ident $(if $condition:expr)? => let $name:ident = $value:expr) => {
+        let $name = if plant!(@is $bug) $(&& $condition)? { $value } else { $name };
+    };
+    ($bug:ident $(if $condition:expr)? => $mistake:expr) => {
+        if plant!(@is $bug) $(&& $condition)? {
+            $mistake;
+        }
+    };
+    (@is $bug:ident) => {
+        cfg!(feature = "planted-bugs") && $crate::Bug::$bug.is_planted()
+    };
+}
+pub(crate) use plant;
+
 macro_rules! bugs {
     ($($pass:literal { $($variant:ident $name:literal $mistake:literal,)* })*) => {
-        /// A mistake that [`Pipeline::plant`](crate::Pipeline::plant) puts into a pass.
+        /// A mistake that `Pipeline::plant` puts into a pass.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
         pub enum Bug { $($(#[doc = $mistake] $variant,)*)* }
 
         impl Bug {
@@ -105,6 +125,7 @@ impl Bug {
     }
 
     /// Runs a pass with this bug in it.
+    #[cfg(feature = "planted-bugs")]
     pub(crate) fn during<T>(self, pass: impl FnOnce() -> T) -> T {
         /// The bug may well make the pass panic.
         struct Uproot;
@@ -117,6 +138,18 @@ impl Bug {
         let _uproot = Uproot;
         pass()
     }
+}
+
+/// The mistake of [`Bug::JumpOffsetOverflow`].
+pub(crate) fn with_cut_jumps(isa: Isa, mut code: Vec<Instruction>) -> Result<Vec<u8>, Error> {
+    for (here, branch) in (0_u32..).zip(&mut code) {
+        let cut = |target: u32| target.wrapping_sub(here).cast_signed() << 25 >> 25;
+        branch.labels_mut().for_each(|label| label.0 = here.saturating_add_signed(cut(label.0)));
+    }
+    gen_isa::encode(isa, &code, Compaction::WherePossible).map_err(|error| Error::IllegalCode {
+        instruction: code[error.instruction.0 as usize].to_string(),
+        reason: error.problem.to_string(),
+    })
 }
 
 impl fmt::Display for Bug {

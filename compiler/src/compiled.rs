@@ -4,7 +4,6 @@ use gen_isa::{DataKind, DataSection, LineTable, Relocation, RelocationKind, Sect
 
 /// What the compiler makes of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Compiled {
     /// The machine code, and how to launch it.
     pub kernel: gen_isa::Kernel,

@@ -2,7 +2,6 @@
 
 /// Why a kernel was not compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum Error {
     #[error("invalid IR: {0}")]

@@ -1,6 +1,6 @@
 //! A compiler from genlab's IR to Gen machine code.
 //!
-//! The [`Pipeline`] is a plain list of passes. The [`Program`] between any two of them can be
+//! The [`Pipeline`] is a plain list of passes. The [`Intermediate`] between any two of them can be
 //! printed and run, which is how each pass is checked on its own.
 //!
 //! ```
@@ -18,22 +18,22 @@
 mod bugs;
 mod compiled;
 mod error;
+mod intermediate;
 mod limits;
 mod machine;
 mod options;
 mod passes;
 mod pipeline;
-mod program;
 mod stored;
 mod structured;
 
 pub use bugs::{Bug, UnknownBug};
 pub use compiled::Compiled;
 pub use error::Error;
+pub use intermediate::{Intermediate, Runnable, Unencoded};
 pub use options::{Options, SpillPolicy};
 pub use passes::select::arguments;
 pub use pipeline::{Pass, Pipeline};
-pub use program::{Program, Runnable, Unencoded};
 
 /// Runs the standard pipeline.
 ///

@@ -4,7 +4,6 @@ use gen_isa::{Isa, SimdWidth};
 
 /// How to compile. Every combination gives the same results.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Options {
     /// What to compile for.
     pub isa: Isa,
@@ -46,7 +45,6 @@ impl Default for Options {
 
 /// Which register to spill first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum SpillPolicy {
     /// The one whose interval ends last.
     FurthestEnd,

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use genlab_ir::Kernel;
 
+use crate::intermediate::{Intermediate, Stage};
 use crate::passes::{
     alias, encode, expand, if_opt, out_of_ssa, promote, rebase, regalloc, select, simplify,
     structurize,
 };
-use crate::program::{Program, Stage};
 use crate::{Bug, Compiled, Error, Options};
 
-type Run = dyn Fn(Program, &Options) -> Result<(Program, bool), Error> + Send + Sync;
+type Run = dyn Fn(Intermediate, &Options) -> Result<(Intermediate, bool), Error> + Send + Sync;
 
 /// One step of the pipeline.
 #[derive(Clone)]
@@ -28,10 +28,10 @@ macro_rules! pass {
         Pass {
             name: $name,
             is_optimisation: false,
-            run: Arc::new(|Program(stage), $options| match stage {
+            run: Arc::new(|Intermediate(stage), $options| match stage {
                 Stage::$stage($input) => {
                     let (stage, changed) = $body;
-                    Ok((Program(stage), changed))
+                    Ok((Intermediate(stage), changed))
                 }
                 _ => Err(Error::WrongStage),
             }),
@@ -92,6 +92,7 @@ impl Pipeline {
     }
 
     /// The standard pipeline with a known mistake in one pass.
+    #[cfg(feature = "planted-bugs")]
     pub fn plant(bug: Bug) -> Self {
         let mut pipeline = Self { planted: Some(bug), ..Self::standard() };
         for pass in pipeline.passes.iter_mut().filter(|pass| pass.name == bug.pass()) {
@@ -160,10 +161,10 @@ impl Pipeline {
         &self,
         kernel: Kernel,
         options: &Options,
-        mut observe: impl FnMut(usize, &Program),
+        mut observe: impl FnMut(usize, &Intermediate),
     ) -> Result<Compiled, Error> {
         self.check_options(options)?;
-        let mut program = Program::new(kernel)?;
+        let mut program = Intermediate::new(kernel)?;
         for (position, pass) in self.passes.iter().enumerate() {
             observe(position, &program);
             (program, _) = pass.run(program, options)?;
@@ -180,7 +181,7 @@ impl Pass {
     /// A pass that changes the program in place, and says whether it did.
     pub fn new(
         name: &'static str,
-        run: impl Fn(&mut Program) -> Result<bool, Error> + Send + Sync + 'static,
+        run: impl Fn(&mut Intermediate) -> Result<bool, Error> + Send + Sync + 'static,
     ) -> Self {
         let run = Arc::new(move |mut program, _: &Options| {
             run(&mut program).map(|changed| (program, changed))
@@ -216,7 +217,11 @@ impl Pass {
     ///
     /// # Errors
     /// If the program is at the wrong stage, or does not fit the hardware under these options.
-    pub fn run(&self, program: Program, options: &Options) -> Result<(Program, bool), Error> {
+    pub fn run(
+        &self,
+        program: Intermediate,
+        options: &Options,
+    ) -> Result<(Intermediate, bool), Error> {
         if self.is_enabled(options) { (self.run)(program, options) } else { Ok((program, false)) }
     }
 }

@@ -71,8 +71,7 @@ fn code_grows_linearly_on_a_small_stack() {
 fn allocations_are_proved_at_the_limits_of_nesting() {
     let ifs = chain(4000, |index| [if index < 2000 { 4000 - index } else { index + 1 }, index + 1]);
     let loops = chain(250, |index| [if index < 125 { index + 1 } else { 249 - index }, index + 1]);
-    let mut options = genlab_compiler::Options::default();
-    options.grfs = 8;
+    let options = genlab_compiler::Options { grfs: 8, ..Default::default() };
     for kernel in [ifs, loops] {
         let pipeline = genlab_compiler::Pipeline::standard();
         pipeline.compile(kernel, &options, |_, program| program.prove().unwrap()).unwrap();

@@ -5,7 +5,7 @@ mod sample;
 
 use differential_tests::compilers::genlab::{options_of, planted_in};
 use differential_tests::{Campaign, Case, Finding, Saved, WIDTHS, check};
-use genlab_compiler::{Bug, Pipeline, Program};
+use genlab_compiler::{Bug, Intermediate, Pipeline};
 use rayon::prelude::*;
 
 fn first_finding(pipeline: &Pipeline) -> Finding {
@@ -53,7 +53,7 @@ fn the_proof_alone_rejects_each_wrong_allocation() {
         let pipeline = Pipeline::plant(bug);
         let is_rejected = |case: Case| {
             let options = options_of(&case.configuration).unwrap();
-            let mut program = Program::new(case.kernel).unwrap();
+            let mut program = Intermediate::new(case.kernel).unwrap();
             for pass in &pipeline.passes()[..=pipeline.position("regalloc").unwrap()] {
                 let run = std::panic::AssertUnwindSafe(|| pass.run(program, &options));
                 let Ok(Ok((next, _))) = std::panic::catch_unwind(run) else { return false };

@@ -46,7 +46,6 @@ pub enum Origin {
 
 /// A kernel parameter.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Parameter {
     /// The name under which a buffer is dumped.
     pub name: String,
@@ -59,7 +58,6 @@ pub struct Parameter {
 
 /// An instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Inst {
     /// What it does.
     pub op: Op,
@@ -166,7 +164,6 @@ impl Terminator {
 
 /// The content of a block.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct BlockData {
     /// The values that incoming edges define.
     pub phis: Vec<Value>,

@@ -9,7 +9,6 @@ pub struct Location(NonZeroU32);
 
 /// What a [`Location`] stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Position {
     /// The file, as the front end named it.
     pub file: Arc<str>,

@@ -15,7 +15,6 @@ use crate::{
 /// Why a kernel is not valid, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}, instruction {}: {flaw}", site.block, site.index)]
-#[non_exhaustive]
 pub struct VerifyError {
     /// Where.
     pub site: Site,
@@ -25,7 +24,6 @@ pub struct VerifyError {
 
 /// A rule of the IR that is broken.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum Flaw {
     #[error("no path leads to this block")]

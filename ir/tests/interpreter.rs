@@ -1,20 +1,20 @@
 //! The interpreter, against values worked out from the definitions of the operations.
 
-use genlab_ir::interpret::{self, Argument, Error, Home, Launch, Lockstep, Trap};
+use genlab_ir::interpret::{self, Argument, Error, Home, Invocation, Lockstep, Trap};
 use genlab_ir::{Block, Kernel};
 
 fn kernel(body: &str) -> Kernel {
     format!("gir 1 kernel k(%out: ptr.global) {{ {body} }}").parse().unwrap()
 }
 
-fn launch(items: u32, bytes: usize) -> Launch {
+fn launch(items: u32, bytes: usize) -> Invocation {
     let mut launch =
-        Launch::new([items, 1, 1], [items, 1, 1], vec![Argument::Buffer(vec![0; bytes])]);
+        Invocation::new([items, 1, 1], [items, 1, 1], vec![Argument::Buffer(vec![0; bytes])]);
     launch.step_budget = 10_000;
     launch
 }
 
-fn output(launch: &Launch) -> &[u8] {
+fn output(launch: &Invocation) -> &[u8] {
     let [Argument::Buffer(bytes)] = &launch.arguments[..] else { unreachable!() };
     bytes
 }

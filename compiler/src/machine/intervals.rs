@@ -8,7 +8,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Binding, Machine, Operation, Role, VFlag, VReg};
-use crate::Bug;
+use crate::bugs::plant;
 
 /// The index of an instruction.
 pub(crate) type Position = u32;
@@ -58,9 +58,8 @@ impl Intervals {
                 interval.get_or_insert(Interval::at(position)).end = position;
             };
             inst.each_slice(|slice, role| {
-                if role == Role::Write && inst.is_partial() && Bug::MaskedWriteKills.is_planted() {
-                    registers[slice.register] = None;
-                }
+                plant!(MaskedWriteKills if role == Role::Write && inst.is_partial()
+                    => registers[slice.register] = None);
                 mention(&mut registers[slice.register]);
             });
             inst.flag.inspect(|&flag| mention(&mut flags[flag]));
@@ -77,15 +76,12 @@ impl Intervals {
 
         registers[VReg::HEADER] = Some(Interval::at(machine.code.len() as Position - 1));
         for (register, data) in &machine.registers {
-            match (data.binding, &mut registers[register]) {
-                (Binding::Payload(_), Some(interval)) => interval.start = 0,
-                (Binding::Momentary, Some(interval))
-                    if Bug::PayloadCopyPointInterval.is_planted() =>
-                {
-                    interval.start = interval.end
-                }
-                _ => {}
+            let Some(interval) = &mut registers[register] else { continue };
+            if let Binding::Payload(_) = data.binding {
+                interval.start = 0;
             }
+            plant!(PayloadCopyPointInterval if data.binding == Binding::Momentary
+                => interval.start = interval.end);
         }
         for interval in registers.values_mut().chain(flags.values_mut()).flatten() {
             let mentions = *interval;
@@ -101,12 +97,10 @@ impl Intervals {
                     .take_while(|extent| !extent.contains(mentions));
                 left.last().unwrap_or(mentions)
             };
-            if !Bug::LoopResultNotLiveThroughout.is_planted() {
-                interval.start = outermost_left(mentions.start).start;
-            }
-            if !Bug::ParkedLanesNotLive.is_planted() {
-                interval.end = outermost_left(mentions.end).end;
-            }
+            interval.start = outermost_left(mentions.start).start;
+            interval.end = outermost_left(mentions.end).end;
+            plant!(LoopResultNotLiveThroughout => interval.start = mentions.start);
+            plant!(ParkedLanesNotLive => interval.end = mentions.end);
         }
         Self { registers, flags, loops, innermost }
     }

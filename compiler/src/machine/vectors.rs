@@ -16,7 +16,7 @@ use super::{
     Binding, Inst, Intervals, Machine, Operand, Operation, Part, Position, Register, Send, Slice,
     VReg,
 };
-use crate::Bug;
+use crate::bugs::plant;
 
 /// A vector's registers are all held from the start of its earliest member. A value that starts this
 /// many instructions before the latest one costs more as a member than as a copy.
@@ -70,7 +70,7 @@ impl Vectors {
         vectors.homes.resize(machine.registers.len());
         let mut copies = Vec::new();
         for (_, position, which) in wanted {
-            let which = if which == 1 && Bug::PayloadOperandIndex.is_planted() { 0 } else { which };
+            plant!(PayloadOperandIndex if which == 1 => let which = 0);
             let inst = &mut machine.code[position as usize];
             let Inst { channels, no_mask, predicate, flag, .. } = *inst;
             let location = inst.location;
@@ -90,13 +90,10 @@ impl Vectors {
                     RESPONSE => {
                         Inst { predicate, flag, ..Inst::mov(channels.size, original, temporary) }
                     }
-                    _ if Bug::PayloadCopyWrongType.is_planted() => Inst::mov(
-                        channels.size,
-                        temporary.cast(Type::F),
-                        original.piece(Type::F, 0),
-                    ),
                     _ => Inst::mov(channels.size, temporary, original),
                 };
+                plant!(PayloadCopyWrongType if which != RESPONSE => let copy =
+                    Inst::mov(channels.size, temporary.cast(Type::F), original.piece(Type::F, 0)));
                 let before = position + u32::from(which == RESPONSE);
                 copies.push((
                     before,
@@ -208,8 +205,8 @@ impl Placer<'_> {
     fn could_join(&self, part: Part) -> Option<VReg> {
         let Slice { register, offset: 0, .. } = self.packed(part)? else { return None };
         let data = self.registers[register];
-        let is_homeless =
-            self.vectors.homes[register].is_none() || Bug::AliasOfPayloadMember.is_planted();
+        let is_homeless = self.vectors.homes[register].is_none();
+        plant!(AliasOfPayloadMember => let is_homeless = true);
         let is_movable = !matches!(data.binding, Binding::Payload(_)) && is_homeless;
         (is_movable && !self.must_copy && data.grfs(self.isa) <= part.grfs).then_some(register)
     }

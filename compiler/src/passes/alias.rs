@@ -17,7 +17,7 @@
 
 use genlab_ir::{Op, Value};
 
-use crate::Bug;
+use crate::bugs::plant;
 use crate::stored::Stored;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,21 +62,17 @@ impl Candidate {
     /// Says whether it moved anything.
     fn apply(&self, program: &mut Stored) -> bool {
         let Self { case, part, base, offset } = *self;
-        let is_unchecked = match case {
-            Case::Cast => Bug::ReuseIgnoresPhiClass.is_planted(),
-            Case::Element => Bug::ExtractAliasOfPayload.is_planted(),
-            Case::Insert => false,
-        };
         let ranges = |value| {
-            if is_unchecked && value == part { Vec::new() } else { program.liveness.ranges(value) }
+            plant!(ReuseIgnoresPhiClass if (case, value) == (Case::Cast, part)
+                => return Vec::new());
+            plant!(ExtractAliasOfPayload if (case, value) == (Case::Element, part)
+                => return Vec::new());
+            program.liveness.ranges(value)
         };
         let moved = program.storage.share(part, base, offset, ranges);
-        if case == Case::Insert
-            && !program.storage.is_at(part, base, offset)
-            && Bug::LiveInsertMarkedDead.is_planted()
-        {
-            program.storage.abandon(base, offset);
-        }
+        plant!(LiveInsertMarkedDead
+            if case == Case::Insert && !program.storage.is_at(part, base, offset)
+            => program.storage.abandon(base, offset));
         moved
     }
 }

@@ -11,7 +11,7 @@
 
 use gen_isa::{Arf, Opcode};
 
-use crate::Bug;
+use crate::bugs::plant;
 use crate::machine::{Inst, Interval, Intervals, Machine, Operand, Operation, Position, Sense};
 
 pub(crate) fn if_opt(machine: &mut Machine, limit: usize) -> bool {
@@ -27,23 +27,18 @@ pub(crate) fn if_opt(machine: &mut Machine, limit: usize) -> bool {
         let end = end_of_block(&machine.code, start, limit);
         let extent = Interval { start: start as Position + 1, end: end as Position };
         let is_sound = |inst: &Inst| {
-            can_predicate(inst) || can_speculate(inst, extent, &intervals) || is_overlooked(inst)
+            plant!(NestedIfNotRejected if matches!(inst.operation, Operation::If) => return true);
+            can_predicate(inst) || can_speculate(inst, extent, &intervals)
         };
         if matches!(machine.code[end].operation, Operation::EndIf)
             && machine.code[start + 1..end].iter().all(is_sound)
         {
-            let last = if Bug::PredicateLeaksPastEndif.is_planted() {
-                end_of_block(&machine.code, end, limit)
-            } else {
-                end
-            };
-            let predicate =
-                if Bug::IfFlagAssumed.is_planted() { Some(Sense::Set) } else { predicate };
-            for inst in machine.code[start + 1..last].iter_mut().filter(|inst| can_predicate(inst))
-            {
+            (is_kept[start], is_kept[end]) = (false, false);
+            plant!(PredicateLeaksPastEndif => let end = end_of_block(&machine.code, end, limit));
+            plant!(IfFlagAssumed => let predicate = Some(Sense::Set));
+            for inst in machine.code[start + 1..end].iter_mut().filter(|inst| can_predicate(inst)) {
                 (inst.predicate, inst.flag) = (predicate, flag);
             }
-            (is_kept[start], is_kept[end]) = (false, false);
         }
     }
     let before = machine.code.len();
@@ -55,22 +50,20 @@ pub(crate) fn if_opt(machine: &mut Machine, limit: usize) -> bool {
 /// The first marker after the one at `start`, or the first instruction past the limit.
 fn end_of_block(code: &[Inst], start: usize, limit: usize) -> usize {
     let is_straight = |inst: &&Inst| {
+        plant!(NestedIfNotRejected if matches!(inst.operation, Operation::If) => return true);
         matches!(inst.operation, Operation::Compute { .. } | Operation::Send(_))
-            || is_overlooked(inst)
     };
     start + 1 + code[start + 1..].iter().take(limit).take_while(is_straight).count()
 }
 
-fn is_overlooked(inst: &Inst) -> bool {
-    matches!(inst.operation, Operation::If) && Bug::NestedIfNotRejected.is_planted()
-}
-
 fn can_predicate(inst: &Inst) -> bool {
-    let obeys_mask = !inst.no_mask || Bug::PredicateOnNomask.is_planted();
-    let has_free_flag = (inst.condition.is_none() || Bug::PredicatedBodyWritesFlag.is_planted())
-        && (inst.predicate.is_none() || Bug::ExpansionClobbersPredicate.is_planted());
+    let Inst { no_mask, condition, predicate, .. } = *inst;
+    plant!(PredicateOnNomask => let no_mask = false);
+    plant!(PredicatedBodyWritesFlag => let condition = None);
+    plant!(ExpansionClobbersPredicate => let predicate = None);
+    let has_free_flag = condition.is_none() && predicate.is_none();
     // On `sel` a predicate would pick a source, not disable the lane.
-    obeys_mask && has_free_flag && !inst.is(Opcode::Sel)
+    !no_mask && has_free_flag && !inst.is(Opcode::Sel)
 }
 
 fn can_speculate(inst: &Inst, body: Interval, intervals: &Intervals) -> bool {
@@ -78,8 +71,9 @@ fn can_speculate(inst: &Inst, body: Interval, intervals: &Intervals) -> bool {
         |interval: Option<Interval>| interval.is_some_and(|interval| body.contains(interval));
     let writes_local_register = match inst.operation {
         Operation::Compute { destination: Operand::Slice(slice), .. } => {
-            is_local(intervals.registers[slice.register])
-                || inst.no_mask && Bug::NomaskRunsInSkippedArm.is_planted()
+            let is_dead_outside = is_local(intervals.registers[slice.register]);
+            plant!(NomaskRunsInSkippedArm if inst.no_mask => let is_dead_outside = true);
+            is_dead_outside
         }
         Operation::Compute { destination: Operand::Arf(Arf::Null, _), .. } => true,
         _ => false,

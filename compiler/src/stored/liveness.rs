@@ -12,7 +12,7 @@ use genlab_ir::analysis::Groups;
 use genlab_ir::{Block, Kernel, Value};
 
 use super::Uniformity;
-use crate::Bug;
+use crate::bugs::plant;
 use crate::structured::Nesting;
 
 /// An instruction's operands are live up to its point, and its result from there on.
@@ -69,8 +69,8 @@ impl Liveness {
     /// The ranges of a computed value, which may overlap. An unused one is still written.
     pub fn ranges(&mut self, value: Value) -> Vec<Range<Point>> {
         let Some((home, defined)) = self.definitions[value] else { return Vec::new() };
-        let is_uniform =
-            self.is_uniform[value.index()] && !Bug::UniformCopyInDivergentArm.is_planted();
+        let is_uniform = self.is_uniform[value.index()];
+        plant!(UniformCopyInDivergentArm => let is_uniform = false);
         let graph = if is_uniform { &self.thread_predecessors } else { &self.lane_predecessors };
         self.queries += 1;
 

@@ -14,7 +14,7 @@ use genlab_ir::{Inst, Kernel, Op, Origin, Scalar, Value};
 
 use super::Uniformity;
 use super::liveness::Point;
-use crate::Bug;
+use crate::bugs::plant;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Variable(u32);
@@ -41,10 +41,11 @@ impl Occupancy {
     }
 
     fn interferes_with(&self, residents: &Self) -> bool {
-        let scanned = if Bug::SwapCheckSkipped.is_planted() { 1 } else { usize::MAX };
-        self.0.iter().take(scanned).any(|(&start, &(end, bits))| {
+        let interferes = |(&start, &(end, bits))| {
             residents.overlapping(start..end).any(|(_, other)| other.1 != bits)
-        })
+        };
+        plant!(SwapCheckSkipped => return self.0.iter().take(1).any(interferes));
+        self.0.iter().any(interferes)
     }
 
     /// Whatever the range overlaps must hold the same bits.
@@ -235,11 +236,10 @@ impl Storage {
         let members = std::mem::take(&mut self.variables[small].members);
         let occupancy = std::mem::take(&mut self.variables[small].occupancy);
         for &member in &members {
-            let shift = |offset| {
-                if offset > 0 && Bug::AliasChainOffset.is_planted() { offset } else { shift }
-            };
-            self.places[member] =
-                self.places[member].map(|(_, offset)| (large, offset + shift(offset)));
+            self.places[member] = self.places[member].map(|(_, offset)| {
+                plant!(AliasChainOffset if offset > 0 => let shift = offset);
+                (large, offset + shift)
+            });
         }
         let data = &mut self.variables[large];
         data.members.extend(members);

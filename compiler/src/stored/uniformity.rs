@@ -11,7 +11,7 @@ use cranelift_entity::{EntityRef, EntitySet, entity_impl};
 use genlab_ir::analysis::Groups;
 use genlab_ir::{Block, Inst, Kernel, Op, Query, Space, Value};
 
-use crate::Bug;
+use crate::bugs::plant;
 use crate::structured::Nesting;
 
 /// Something that may diverge: a value, then being inside each if, then leaving each loop and
@@ -56,15 +56,14 @@ impl Uniformity {
         }
         for (id, data) in &nesting.loops {
             let [leaving, repeating] = [0, 1].map(|n| Node::new(first_loop + 2 * id.index() + n));
-            let seen = if Bug::LoopExitJoinTooNarrow.is_planted() { 1 } else { usize::MAX };
-            spreads.extend(
-                data.breaks.iter().rev().take(seen).map(|around| (inside(around.index()), leaving)),
-            );
+            let breaks = &data.breaks[..];
+            plant!(LoopExitJoinTooNarrow => let breaks = &breaks[breaks.len().saturating_sub(1)..]);
+            spreads.extend(breaks.iter().map(|around| (inside(around.index()), leaving)));
             spreads.extend(data.continues.iter().map(|around| (inside(around.index()), repeating)));
             spreads.push((repeating, leaving));
             spreads.extend(phis(data.exit).map(|phi| (leaving, phi)));
-            let header = (!Bug::UniformCopiesRunTwice.is_planted()).then_some(data.header);
-            spreads.extend(phis(header).map(|phi| (repeating, phi)));
+            plant!(UniformCopiesRunTwice => continue);
+            spreads.extend(phis(Some(data.header)).map(|phi| (repeating, phi)));
         }
 
         let spreads = Groups::new(first_loop + 2 * nesting.loops.len(), spreads.iter().copied());

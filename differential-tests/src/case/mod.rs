@@ -103,7 +103,7 @@ impl Case {
     pub fn interpreter_launch(
         &self,
         arguments: &[HostArgument],
-    ) -> Result<interpret::Launch, interpret::Error> {
+    ) -> Result<interpret::Invocation, interpret::Error> {
         let interpreted = |argument: &HostArgument| match argument {
             HostArgument::Value(bytes, _) => Ok(interpret::Argument::Value(bytes.clone())),
             HostArgument::Null => Ok(interpret::Argument::Null),
@@ -111,7 +111,7 @@ impl Case {
             HostArgument::Buffer(buffer) => interpret::Argument::buffer(&buffer.bytes),
         };
         let arguments = arguments.iter().map(interpreted).collect::<Result<_, _>>()?;
-        let mut launch = interpret::Launch::new(self.global_size, self.group_size, arguments);
+        let mut launch = interpret::Invocation::new(self.global_size, self.group_size, arguments);
         launch.step_budget = self.step_budget;
         Ok(launch)
     }

@@ -10,7 +10,7 @@ use differential_tests::compilers::genlab::options_of;
 use differential_tests::{Case, WIDTHS, check};
 use gen_isa::Code;
 use gen_sim::{Checks, Executable, Memory, NdRange};
-use genlab_compiler::{Compiled, Options, Pipeline, Program};
+use genlab_compiler::{Compiled, Intermediate, Options, Pipeline};
 use genlab_ir::interpret;
 use genlab_runtime::{LaunchOptions, bind};
 
@@ -58,7 +58,7 @@ fn harness(criterion: &mut Criterion) {
 
 fn passes(criterion: &mut Criterion) {
     let (mut group, cases) = (group(criterion, "passes"), cases());
-    let start = |case: &Case| Program::new(case.kernel.clone()).unwrap();
+    let start = |case: &Case| Intermediate::new(case.kernel.clone()).unwrap();
     let options: Vec<_> = cases.iter().map(options).collect();
     let mut programs: Vec<_> = cases.iter().map(start).zip(&options).collect();
     for pass in Pipeline::standard().passes() {

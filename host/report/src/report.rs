@@ -237,14 +237,18 @@ impl Report {
 }
 
 impl Kind {
+    // `FaultKind` is open to users, but a new one must not pass for `Unsupported` here.
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn of(fault: &FaultKind) -> Self {
         match fault {
-            FaultKind::OutOfBounds(MemoryAccess { space, .. }) => match space {
-                Space::Null | Space::NullArgument { .. } => Self::NullPointer,
-                Space::Freed(_) => Self::FreedBuffer,
-                _ => Self::OutOfBounds,
-            },
-            FaultKind::IndexOutOfBounds => Self::OutOfBounds,
+            FaultKind::OutOfBounds(MemoryAccess {
+                space: Space::Null | Space::NullArgument { .. },
+                ..
+            }) => Self::NullPointer,
+            FaultKind::OutOfBounds(MemoryAccess { space: Space::Freed(_), .. }) => {
+                Self::FreedBuffer
+            }
+            FaultKind::OutOfBounds(_) | FaultKind::IndexOutOfBounds => Self::OutOfBounds,
             FaultKind::Misaligned { .. } => Self::Misaligned,
             FaultKind::ReadOnly(_) => Self::ReadOnly,
             FaultKind::WriteOnly(_) => Self::WriteOnly,
@@ -256,7 +260,8 @@ impl Kind {
             FaultKind::Race(_) => Self::DataRace,
             FaultKind::Uninitialized(..) => Self::Uninitialized,
             FaultKind::IllegalInstruction(_) => Self::IllegalInstruction,
-            _ => Self::Unsupported,
+            FaultKind::Unsupported(_) | FaultKind::UnsupportedMessage(_) => Self::Unsupported,
+            _ => unreachable!("the lint keeps every kind listed"),
         }
     }
 

@@ -4,7 +4,7 @@ use std::convert::identity;
 use std::path::PathBuf;
 
 use gen_isa::{Isa, KernelInfo, SimdWidth, Zebin};
-use genlab_compiler::{Options, Pipeline, Program};
+use genlab_compiler::{Intermediate, Options, Pipeline};
 use genlab_ir::Kernel;
 use genlab_report::SyncVisibility;
 
@@ -133,7 +133,7 @@ impl Toolchain {
     pub fn compile(
         &self,
         input: &Input,
-        mut observe: impl FnMut(usize, &Program),
+        mut observe: impl FnMut(usize, &Intermediate),
     ) -> Result<Build, BuildError> {
         let Translation { kernels, spirv, log } = self.translate(input)?;
         let (mut options, mut zebin) = (self.tuning.clone(), Zebin::new(self.isa, Vec::new()));

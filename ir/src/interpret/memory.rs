@@ -1,7 +1,21 @@
 //! Buffers and arrays. A pointer is an object's number above an offset, so each has its own bounds.
 
-use super::{Argument, Error, Region, Trap};
+use super::{Argument, Error, Trap};
 use crate::{Kernel, Origin, Scalar, Space, Type, Value};
+
+/// An object in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the variants describe their fields")]
+pub enum Region {
+    /// The buffer of the parameter at this position.
+    Buffer(usize),
+    /// Any table.
+    Table,
+    /// One of the group's local arrays.
+    Local(usize),
+    /// One work-item's copy of a private array.
+    Private { array: usize, item: u32 },
+}
 
 /// The bits of a pointer that hold the offset.
 const fn offset_bits(space: Space) -> u32 {

@@ -14,18 +14,18 @@ mod trace;
 mod trap;
 mod wave;
 
-pub use leeway::{Cause, Leeway};
-pub use memory::require_memory;
+pub use leeway::Leeway;
+pub use memory::{Region, require_memory};
 pub use plan::{Home, Lockstep};
-pub use trace::{Access, Region};
-pub use trap::{Error, Trap};
+pub use trace::Access;
+pub use trap::{Cause, Error, Trap};
 
 use cranelift_entity::EntitySet;
 
 use crate::{Block, Kernel};
 use memory::Memory;
 use plan::Plan;
-use trace::{Onlooker, Tracer};
+use trace::{Observer, Tracer};
 use wave::{Group, Wave};
 
 /// The most work-items in a group.
@@ -61,8 +61,7 @@ impl Argument {
 
 /// The work-items to run, and their arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Launch {
+pub struct Invocation {
     /// Work-items along each axis.
     pub global_size: [u32; 3],
     /// Work-items along each axis of a group.
@@ -73,7 +72,7 @@ pub struct Launch {
     pub step_budget: u64,
 }
 
-impl Launch {
+impl Invocation {
     /// A launch with a budget of a billion steps.
     pub fn new(global_size: [u32; 3], local_size: [u32; 3], arguments: Vec<Argument>) -> Self {
         Self { global_size, local_size, arguments, step_budget: 1_000_000_000 }
@@ -82,11 +81,10 @@ impl Launch {
 
 /// What a run did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Statistics {
     /// Instructions executed, summed over work-items.
     pub instructions: u64,
-    /// Instructions executed, summed over waves: the unit of [`Launch::step_budget`].
+    /// Instructions executed, summed over waves: the unit of [`Invocation::step_budget`].
     pub steps: u64,
     reached: EntitySet<Block>,
 }
@@ -102,20 +100,20 @@ impl Statistics {
 ///
 /// # Errors
 /// If the launch does not fit the kernel, or a work-item traps.
-pub fn run(kernel: &Kernel, launch: &mut Launch) -> Result<Statistics, Error> {
+pub fn run(kernel: &Kernel, launch: &mut Invocation) -> Result<Statistics, Error> {
     execute(&Plan::reference(kernel), launch, None)
 }
 
-/// Runs a verified kernel, and tells `onlooker` of each [`Access`].
+/// Runs a verified kernel, and tells `observer` of each [`Access`].
 ///
 /// # Errors
 /// As [`run`].
 pub fn trace(
     kernel: &Kernel,
-    launch: &mut Launch,
-    onlooker: impl FnMut(Access<'_>),
+    launch: &mut Invocation,
+    observer: impl FnMut(Access<'_>),
 ) -> Result<Statistics, Error> {
-    execute(&Plan::reference(kernel), launch, Some(&mut Tracer(kernel, onlooker)))
+    execute(&Plan::reference(kernel), launch, Some(&mut Tracer(kernel, observer)))
 }
 
 /// Runs a verified kernel in the storage and order that a compiler chose for it.
@@ -125,7 +123,7 @@ pub fn trace(
 pub fn run_in_lockstep(
     kernel: &Kernel,
     lockstep: &Lockstep,
-    launch: &mut Launch,
+    launch: &mut Invocation,
 ) -> Result<Statistics, Error> {
     if !(1..=Lockstep::MAX_WIDTH).contains(&lockstep.width) {
         return Err(Error::Width(lockstep.width));
@@ -135,10 +133,10 @@ pub fn run_in_lockstep(
 
 fn execute(
     plan: &Plan<'_>,
-    launch: &mut Launch,
-    mut onlooker: Option<&mut dyn Onlooker>,
+    launch: &mut Invocation,
+    mut observer: Option<&mut dyn Observer>,
 ) -> Result<Statistics, Error> {
-    let Launch { global_size, local_size, step_budget, .. } = *launch;
+    let Invocation { global_size, local_size, step_budget, .. } = *launch;
     let items = local_size.iter().fold(1, |items: u32, &size| items.saturating_mul(size));
     let divides = |axis: usize| global_size[axis].is_multiple_of(local_size[axis]);
     if !(1..=MAX_GROUP_SIZE).contains(&items) || !(0..3).all(divides) {
@@ -156,7 +154,7 @@ fn execute(
         .map(|first| Wave::new(plan, &inputs, first..items.min(first + plan.width)))
         .collect();
 
-    onlooker.iter_mut().for_each(|onlooker| onlooker.start(&inputs, &memory));
+    observer.iter_mut().for_each(|observer| observer.start(&inputs, &memory));
 
     let statistics = Statistics::default();
     let mut group = Group {
@@ -167,13 +165,13 @@ fn execute(
         local_size,
         memory,
         statistics,
-        onlooker,
+        observer,
     };
     let [columns, rows, layers] = [0, 1, 2].map(|axis| global_size[axis] / local_size[axis]);
     for (z, y) in (0..layers).flat_map(|z| (0..rows).map(move |y| (z, y))) {
         for x in 0..columns {
             group.memory.start_group();
-            group.onlooker.iter_mut().for_each(|onlooker| onlooker.start_group());
+            group.observer.iter_mut().for_each(|observer| observer.start_group());
             (group.id, group.steps_left) = ([x, y, z], step_budget);
             waves.iter_mut().for_each(Wave::start);
             run_group(&mut waves, &mut group)?;
@@ -192,6 +190,6 @@ fn run_group(waves: &mut [Wave<'_>], group: &mut Group<'_, '_>) -> Result<(), Er
         for wave in waves.iter_mut() {
             wave.pass_barrier(barrier, group)?;
         }
-        group.onlooker.iter_mut().for_each(|onlooker| onlooker.pass_barrier(barrier));
+        group.observer.iter_mut().for_each(|observer| observer.pass_barrier(barrier));
     }
 }

@@ -16,7 +16,6 @@ pub struct Home {
 
 /// How hardware would run a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Lockstep {
     /// Lanes in a thread, from 1 to [`Self::MAX_WIDTH`].
     pub width: u32,

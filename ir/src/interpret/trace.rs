@@ -1,12 +1,11 @@
-//! What a run can tell an onlooker.
+//! What a run can tell an observer.
 
 use super::Error;
-use super::memory::Memory;
+use super::memory::{Memory, Region};
 use crate::{Edge, Inst, Kernel, Site, Type, Value};
 
 /// A load, store or atomic of one work-item.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Access<'k> {
     /// The instruction.
     pub inst: &'k Inst,
@@ -24,20 +23,6 @@ pub struct Access<'k> {
     pub ty: Type,
 }
 
-/// An object in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "the variants describe their fields")]
-pub enum Region {
-    /// The buffer of the parameter at this position.
-    Buffer(usize),
-    /// Any table.
-    Table,
-    /// One of the group's local arrays.
-    Local(usize),
-    /// One work-item's copy of a private array.
-    Private { array: usize, item: u32 },
-}
-
 /// An instruction that one work-item has just executed.
 pub(super) struct Executed<'a> {
     pub inst: &'a Inst,
@@ -51,7 +36,7 @@ pub(super) struct Executed<'a> {
 }
 
 /// Sees every step of a run, and may end it.
-pub(super) trait Onlooker {
+pub(super) trait Observer {
     /// `inputs` are the elements of the values that no instruction defines.
     fn start(&mut self, _inputs: &[(Value, usize, u64)], _memory: &Memory<'_>) {}
 
@@ -76,7 +61,7 @@ pub(super) trait Onlooker {
 /// Tells a function of each access.
 pub(super) struct Tracer<'k, F>(pub &'k Kernel, pub F);
 
-impl<F: FnMut(Access<'_>)> Onlooker for Tracer<'_, F> {
+impl<F: FnMut(Access<'_>)> Observer for Tracer<'_, F> {
     fn execute(&mut self, executed: &Executed<'_>) -> Result<(), Error> {
         let Executed { inst, site, work_item, item, place, .. } = *executed;
         if let Some(((region, offset), ty)) = place.zip(self.0.accessed(inst)) {

@@ -1,11 +1,9 @@
 //! The ways in which a run stops early.
 
-use super::Cause;
 use crate::Site;
 
 /// Why a run did not finish.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum Error {
     #[error(
@@ -37,7 +35,6 @@ pub enum Error {
 
 /// Something that a program may not do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum Trap {
     #[error("division by zero")]
@@ -62,4 +59,22 @@ pub enum Trap {
     StepBudget,
     #[error("a value that is stored once for the thread differs between its lanes")]
     NotUniform,
+}
+
+/// Something that the IR leaves open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, thiserror::Error)]
+pub enum Cause {
+    /// Which NaN an operation gives.
+    #[error("the bits of a computed NaN")]
+    Nan,
+    /// Where an object lies.
+    #[error("the address in a pointer")]
+    Address,
+    /// The order in which work-items reach some memory.
+    #[error("the order in which work-items reach the same memory")]
+    Race,
+    /// The bits of `any`.
+    #[default]
+    #[error("padding or unwritten memory")]
+    Padding,
 }

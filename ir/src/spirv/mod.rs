@@ -36,7 +36,6 @@ const MAX_VALUES: usize = 1 << 23;
 
 /// Why a module gives no kernel.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum SpirvError {
     #[error("malformed SPIR-V: {0}")]

@@ -3,7 +3,6 @@
 /// Why text is not a valid kernel, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
-#[non_exhaustive]
 pub struct ParseError {
     /// The line, from 1.
     pub line: usize,

@@ -5,9 +5,11 @@ use genlab_ir::analysis::Cfg;
 use genlab_ir::{Block, Kernel, Value};
 use rustc_hash::FxHashMap;
 
+use crate::bugs::plant;
 use crate::structured::{LoopId, Nesting};
 
 pub(super) fn close_loops(kernel: &mut Kernel, nesting: &Nesting) {
+    plant!(UniformEscapesDivergentLoop => return);
     let mut loop_of = SecondaryMap::<Value, Option<LoopId>>::new();
     for (block, data) in &kernel.blocks {
         data.definitions().for_each(|value| loop_of[value] = nesting.loop_of[block]);

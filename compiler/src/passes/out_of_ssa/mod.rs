@@ -13,16 +13,13 @@ mod close_loops;
 use cranelift_entity::SecondaryMap;
 use genlab_ir::{Op, Value};
 
-use crate::Bug;
 use crate::stored::{Liveness, Storage, Stored, Uniformity};
 use crate::structured::{LoopId, Nesting, Structured};
 
 /// Also says whether there was a phi to remove.
 pub(crate) fn out_of_ssa(mut code: Structured) -> (Stored, bool) {
     let nesting = Nesting::new(&code);
-    if !Bug::UniformEscapesDivergentLoop.is_planted() {
-        close_loops::close_loops(&mut code.kernel, &nesting);
-    }
+    close_loops::close_loops(&mut code.kernel, &nesting);
     let kernel = &code.kernel;
     let has_phis = kernel.blocks.values().any(|block| !block.phis.is_empty());
 

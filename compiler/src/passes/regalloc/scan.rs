@@ -7,8 +7,9 @@ use gen_isa::Grf;
 
 use super::file::{File, Span};
 use super::policy::Costs;
+use crate::Error;
+use crate::bugs::plant;
 use crate::machine::{Binding, Intervals, Machine, Position, VReg, Vectors};
-use crate::{Bug, Error};
 
 pub(super) struct Outcome {
     /// Only of use if nothing was spilled.
@@ -62,9 +63,8 @@ pub(super) fn scan(
     };
     let mut placed = EntitySet::new();
     for (start, _, register) in order {
-        let horizon =
-            start + u32::from(start > 0 && Bug::SplitInstructionReusesSource.is_planted());
-        while let Some(ended) = scan.active.pop_if(|resident| resident.end < horizon) {
+        plant!(SplitInstructionReusesSource if start > 0 => let start = start + 1);
+        while let Some(ended) = scan.active.pop_if(|resident| resident.end < start) {
             scan.file.release(ended.span);
         }
         let fits = match (machine.registers[register].binding, vectors.homes[register]) {
@@ -134,9 +134,10 @@ impl Scan<'_> {
                 address: address + offset * self.machine.grf_bytes(),
                 bytes: self.machine.registers[register].bytes,
             };
-            let keeper =
-                if Bug::OnlyFirstResultKeepsAlive.is_planted() { members[0].0 } else { register };
-            let end = self.intervals.registers[keeper].map_or(0, |interval| interval.end);
+            let end_of =
+                |member| self.intervals.registers[member].map_or(0, |interval| interval.end);
+            let end = end_of(register);
+            plant!(OnlyFirstResultKeepsAlive => let end = end_of(members[0].0));
             self.file.take(span);
             self.outcome.addresses[register] = span.address;
             let position = self.active.partition_point(|resident| resident.end > end);

@@ -13,10 +13,12 @@ use std::ops::Range;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use gen_isa::{Access, Channels, Isa, MemoryOp, Type};
 
+use crate::Error;
+use crate::bugs::plant;
 use crate::machine::{
-    Binding, Inst, Intervals, Machine, Operation, Part, Position, Register, Role, Slice, VReg,
+    Binding, Inst, Interval, Intervals, Machine, Operation, Part, Position, Register, Role, Slice,
+    VReg,
 };
-use crate::{Bug, Error};
 
 /// The GRFs of scratch memory that a block message's offset can reach.
 const REACH: u32 = 1 << 12;
@@ -79,9 +81,7 @@ pub(super) fn rewrite(
                 }
                 slice.register = window.temporary;
                 slice.offset -= (window.grfs.start * isa.grf_bytes()) as u16;
-                if role == Role::Write && Bug::SpillDropsSubregister.is_planted() {
-                    slice.offset = 0;
-                }
+                plant!(SpillDropsSubregister if role == Role::Write => slice.offset = 0);
             }
         });
         let message = |window: &Window, access, mask| Inst {
@@ -129,7 +129,8 @@ fn write_back(
     register: Register,
     is_first: bool,
 ) -> Option<Mask> {
-    if is_first || slice.stride > 1 && Bug::PartialWriteSpilledWhole.is_planted() {
+    plant!(PartialWriteSpilledWhole if slice.stride > 1 => return Some(Mask::None));
+    if is_first {
         return Some(Mask::None);
     }
     if inst.is_partial() {
@@ -138,11 +139,9 @@ fn write_back(
     if register.is_scalar() {
         return (slice.extent(1) == (0..register.bytes)).then_some(Mask::None);
     }
-    let is_send_or_upper_half =
-        matches!(inst.operation, Operation::Send(_)) || inst.channels.offset > 0;
-    if is_send_or_upper_half && !inst.no_mask && Bug::SpillMaskMismatch.is_planted() {
-        return Some(Mask::Lanes);
-    }
+    plant!(SpillMaskMismatch
+        if matches!(inst.operation, Operation::Send(_)) || inst.channels.offset > 0
+        => return (!inst.no_mask).then_some(Mask::Lanes));
     let is_dword_per_lane = slice.stride == 1
         && slice.ty.bytes() == 4
         && u32::from(slice.offset).is_multiple_of(isa.grf_bytes());
@@ -186,14 +185,13 @@ fn assign_slots(
     for (interval, register) in order {
         let grfs = machine.registers[register].grfs(isa);
         let pool = &mut pools[grfs as usize];
-        let needed_from =
-            if Bug::SpillSlotSharedWhileLive.is_planted() { interval.end } else { interval.start };
-        let is_reusable = pool.peek().is_some_and(|&(Reverse(end), _)| end < needed_from);
+        let Interval { start, end } = interval;
+        plant!(SpillSlotSharedWhileLive => let start = end);
+        plant!(SpillKeyTruncated => let end = end & 0xFF);
+        let is_reusable = pool.peek().is_some_and(|&(Reverse(freed), _)| freed < start);
         let reused = is_reusable.then(|| pool.pop()).flatten();
         top += if is_reusable { 0 } else { grfs };
         slots[register] = reused.map_or(top - grfs, |(_, slot)| slot);
-        let end =
-            if Bug::SpillKeyTruncated.is_planted() { interval.end & 0xFF } else { interval.end };
         pool.push((Reverse(end), slots[register]));
     }
     if top > REACH && !spilled.is_empty() {

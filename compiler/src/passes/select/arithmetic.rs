@@ -5,7 +5,7 @@ use genlab_ir::{self as ir, Binary, Compare, Op, Scalar, Unary, Value};
 
 use super::Selector;
 use super::values::{integer, numeric, raw};
-use crate::Bug;
+use crate::bugs::plant;
 use crate::machine::{Function, Inst, Operand, Sense, Slice, VFlag};
 
 impl Selector<'_> {
@@ -134,11 +134,12 @@ impl Selector<'_> {
                 let sign =
                     self.derive(Opcode::Asr, Type::Q, &[factor, Operand::immediate(63, Type::Uw)]);
                 let mut masked = |x| self.derive(Opcode::And, Type::Q, &[sign.into(), x]).into();
-                let correction = if Bug::ModifierFoldedIntoLogicOp.is_planted() {
-                    masked(negated(other))
-                } else {
-                    negated(masked(other))
-                };
+                plant!(ModifierFoldedIntoLogicOp => {
+                    let correction = masked(negated(other));
+                    high = self.derive(Opcode::Add, Type::Q, &[high, correction]).into();
+                    continue;
+                });
+                let correction = negated(masked(other));
                 high = self.derive(Opcode::Add, Type::Q, &[high, correction]).into();
             }
         }
@@ -217,13 +218,10 @@ impl Selector<'_> {
 
     fn comparands(&mut self, relation: Compare, inst: &ir::Inst, element: usize) -> [Operand; 2] {
         [inst.operands[0], inst.operands[1]].map(|value| {
-            let stays_unsigned = Bug::CompareImmediateSignedness.is_planted()
-                && self.kernel.as_constant(value).is_some();
-            self.source(
-                value,
-                element,
-                numeric(self.kernel.ty(value).element(), relation.is_signed() && !stays_unsigned),
-            )
+            let is_signed = relation.is_signed();
+            plant!(CompareImmediateSignedness if self.kernel.as_constant(value).is_some()
+                => let is_signed = false);
+            self.source(value, element, numeric(self.kernel.ty(value).element(), is_signed))
         })
     }
 
@@ -231,14 +229,11 @@ impl Selector<'_> {
     fn set_flag(&mut self, condition: Condition, sources: [Operand; 2], lanes: u8) -> VFlag {
         let flag = self.machine.flags.push(());
         let ty = if sources[0].ty().bytes() == 1 { Type::W } else { sources[0].ty() };
-        let bits = if Bug::UniformFlagOneBit.is_planted() { lanes } else { self.width };
+        let (bits, no_mask) = (self.width, lanes == 1);
+        plant!(UniformFlagOneBit => let bits = lanes);
+        plant!(VoteReadsInactiveLanes => let no_mask = false);
         let compare = Inst::alu(Opcode::Cmp, bits, Operand::null(ty), &sources);
-        self.emit(Inst {
-            no_mask: lanes == 1 && !Bug::VoteReadsInactiveLanes.is_planted(),
-            condition: Some(condition),
-            flag: Some(flag),
-            ..compare
-        });
+        self.emit(Inst { no_mask, condition: Some(condition), flag: Some(flag), ..compare });
         flag
     }
 }

@@ -7,7 +7,7 @@ use genlab_ir::Value;
 use rustc_hash::FxHashMap;
 
 use super::Selector;
-use crate::Bug;
+use crate::bugs::plant;
 use crate::machine::{Operand, Slice, VReg};
 
 /// An element of a value.
@@ -29,9 +29,9 @@ impl Selector<'_> {
             let Some(target) = self.home(to.0, to.1) else { continue };
             let source = self.bits(from.0, from.1).unwrap_or_else(|| self.unwritten(target.ty));
             if source != target.into() {
-                let is_hidden = Bug::CopyOrderBlindToAliases.is_planted()
-                    && copies.iter().all(|&(to, _)| to != from);
-                let reads = source.slice().filter(|_| !is_hidden).map(|slice| slice.register);
+                let reads = source.slice().map(|slice| slice.register);
+                plant!(CopyOrderBlindToAliases if copies.iter().all(|&(to, _)| to != from)
+                    => let reads = None);
                 moves.push(Move { target, source, reads });
             }
         }

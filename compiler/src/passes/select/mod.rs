@@ -21,10 +21,11 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use gen_isa::{Arf, Isa, Opcode, SimdWidth, Type};
 use genlab_ir::{self as ir, Kernel, Location, Op, Value};
 
+use crate::Error;
+use crate::bugs::plant;
 use crate::limits::Limit;
 use crate::machine::{Inst, Machine, Operand, Operation, Slice, VFlag, VReg};
 use crate::stored::{Cell, Stored, copied_element};
-use crate::{Bug, Error};
 pub use payload::arguments;
 use values::Usage;
 
@@ -119,11 +120,9 @@ impl Selector<'_> {
                 .for_each(|target| *target = self.temporary(self.lanes(*target), target.ty));
         }
         self.compute(inst, result, &targets);
-        if (inst.op, self.usage[result]) == (Op::Select, Usage::Tested)
-            && Bug::SelectResultAssumedInFlag.is_planted()
-        {
-            self.flags[result] = Some(self.machine.flags.push(()));
-        }
+        plant!(SelectResultAssumedInFlag
+            if (inst.op, self.usage[result]) == (Op::Select, Usage::Tested)
+            => self.flags[result] = Some(self.machine.flags.push(())));
         for (cell, target) in cells.into_iter().zip(targets).filter(|_| is_hazard) {
             self.mov(cell, target);
         }

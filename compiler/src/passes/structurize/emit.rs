@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::plan::Plan;
 use super::repair::Repair;
-use crate::Bug;
+use crate::bugs::plant;
 use crate::structured::{Nest, Structured};
 
 /// Whether nothing more is emitted in the innermost loop, so that falling through continues it.
@@ -169,9 +169,9 @@ impl Emitter<'_> {
         }
 
         let remaining = self.schedule(&self.plan.merges[block], tail);
-        let tail = if Bug::FalseSelfLoop.is_planted() { tail } else { remaining };
+        plant!(FalseSelfLoop => let remaining = tail);
         match data.terminator {
-            Terminator::Jump(edge) => self.tasks.push(Task::Edge(edge, tail)),
+            Terminator::Jump(edge) => self.tasks.push(Task::Edge(edge, remaining)),
             Terminator::Branch { condition, edges: [mut first, mut second] } => {
                 // A `break` comes first, so that selection can drop the if around the other arm.
                 let is_swapped = self.leaves_loop(second.target) && !self.leaves_loop(first.target);
@@ -179,15 +179,13 @@ impl Emitter<'_> {
                     std::mem::swap(&mut first, &mut second);
                 }
                 let condition = self.resolve(condition);
-                self.open_if(
-                    condition,
-                    (is_swapped && !Bug::IfPolarityAssumed.is_planted()).into(),
-                );
+                plant!(IfPolarityAssumed => let is_swapped = false);
+                self.open_if(condition, is_swapped.into());
                 self.tasks.extend([
                     Task::EndIf,
-                    Task::Edge(second, tail),
+                    Task::Edge(second, remaining),
                     Task::Else,
-                    Task::Edge(first, tail),
+                    Task::Edge(first, remaining),
                 ]);
             }
             // The one return. Other lanes may be bound for a loop that never ends, and must be
@@ -229,8 +227,8 @@ impl Emitter<'_> {
         });
         if let Some(outermost_left) = self.open_loops.get_mut(depth) {
             outermost_left.landing += usize::from(!is_back_edge);
-            outermost_left.continuing +=
-                usize::from(is_back_edge && !Bug::BackEdgeFromRegionExit.is_planted());
+            plant!(BackEdgeFromRegionExit => let is_back_edge = false);
+            outermost_left.continuing += usize::from(is_back_edge);
             self.break_loop(1);
         } else if !is_back_edge {
             self.pending += 1;

@@ -5,7 +5,7 @@ use genlab_ir::analysis::{Cfg, Dominators, Groups};
 use genlab_ir::{Block, Kernel};
 
 use super::loops::Loops;
-use crate::Bug;
+use crate::bugs::plant;
 
 /// A block goes in one of three places:
 /// - *inline*, at the one edge that leads to it;
@@ -36,9 +36,10 @@ impl Plan {
             let Some(dominator) = dominators.parent(block) else { continue };
             let left =
                 std::iter::successors(loops.innermost(dominator), |&inner| loops.around(inner));
-            let mut left = left.take_while(|&header| Some(header) != loops.around(block));
-            match if Bug::BreakRewriteStaleParent.is_planted() { left.next() } else { left.last() }
-            {
+            let left = left.take_while(|&header| Some(header) != loops.around(block));
+            let outermost = left.clone().last();
+            plant!(BreakRewriteStaleParent => let outermost = left.take(1).last());
+            match outermost {
                 Some(header) => followers.push((header, block)),
                 None if cfg.forward_edges(block).len() > 1 => merges.push((dominator, block)),
                 None => _ = inline.insert(block),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gen_isa::SimdWidth;
-use genlab_compiler::{Error, Options, Pipeline, Program, Runnable};
+use genlab_compiler::{Error, Intermediate, Options, Pipeline, Runnable};
 use parking_lot::Mutex;
 
 use super::options::options_of;
@@ -56,7 +56,7 @@ impl<'a> PassChecker<'a> {
     ) -> Result<Verdict, CheckError> {
         let options = options_of(&case.configuration)?;
         self.pipeline.check_options(&options).map_err(CheckError::input)?;
-        let program = Program::new(case.kernel.clone()).map_err(CheckError::input)?;
+        let program = Intermediate::new(case.kernel.clone()).map_err(CheckError::input)?;
         let split = self.pipeline.position(FIRST_PER_WIDTH).map_err(CheckError::input)?;
         let (split, end) = (split.min(self.judged.end), self.judged.end);
         let oracle = Oracle::new(case, Language::Ir)?;
@@ -101,10 +101,10 @@ impl Run<'_> {
     /// Fails with the first objection, and the pass and the width that it was raised at.
     fn passes(
         &mut self,
-        mut program: Program,
+        mut program: Intermediate,
         positions: Range<usize>,
         widths: &[SimdWidth],
-    ) -> Result<Program, (Objection, &'static str, SimdWidth)> {
+    ) -> Result<Intermediate, (Objection, &'static str, SimdWidth)> {
         let PassChecker { pipeline, judged, .. } = self.checker;
         for position in positions {
             let pass = &pipeline.passes()[position];
@@ -136,7 +136,7 @@ impl Run<'_> {
     /// others too. Says whether the form is the same at any width.
     fn judge(
         &mut self,
-        program: &Program,
+        program: &Intermediate,
         simd: SimdWidth,
         is_last: bool,
     ) -> Result<bool, Objection> {
@@ -184,7 +184,7 @@ pub(super) fn listings(pipeline: &Pipeline, case: &Case, failure: &Failure) -> [
     _ = catch_panic(|| {
         let options = options_of(&case.configuration).ok()?;
         let (earlier, rest) = pipeline.passes().split_at(pipeline.position(failure.pass).ok()?);
-        let mut program = Program::new(case.kernel.clone()).ok()?;
+        let mut program = Intermediate::new(case.kernel.clone()).ok()?;
         for pass in earlier {
             (program, _) = pass.run(program, &options).ok()?;
         }

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 
-use super::order::{Event, Ticks};
+use super::event::{Event, Ticks};
 
 /// A release passes on only the latest words that were acquired, or a hash table would cost the
 /// square of its size.

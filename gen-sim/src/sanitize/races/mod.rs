@@ -3,6 +3,7 @@
 //! Two atomics never race, and nor do two stores of the same value. Lanes of one thread are different
 //! work-items like any others, although this build of the kernel happens to run them in step.
 
+mod event;
 mod handovers;
 mod held;
 mod history;
@@ -20,9 +21,10 @@ use crate::eu::suspect::{Charge, Suspect};
 use crate::eu::{Bindings, Group};
 use crate::fault::Operation;
 use crate::flow::{Area, Landing, Moment};
+use event::Space;
 use held::{HeldRead, HeldReads};
 use history::{History, Stamp};
-use order::{Order, Space};
+use order::Order;
 use pair::{Current, Witness};
 
 /// A load that has been shown to race this often is taken as always used from then on. Its verdict is

@@ -9,28 +9,10 @@
 //! - A mark of a barrier does the same for the lanes of one thread that reach it together.
 //! - Atomics order threads of any groups, as [`Handovers`].
 
+use super::event::{Event, Space, Ticks};
 use super::handovers::{Acquired, Handovers, Release, Word};
 use crate::eu::channels::set_bits;
 use crate::flow::Area;
-
-/// The memory that a fence is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Space {
-    Local,
-    Global,
-}
-
-/// A tick for each [`Space`].
-pub(super) type Ticks = [u32; 2];
-
-/// An access by a thread of some work-group.
-#[derive(Clone, Copy)]
-pub(super) struct Event {
-    pub group: u32,
-    pub thread: u32,
-    pub time: u32,
-    pub space: Space,
-}
 
 #[derive(Default)]
 pub(super) struct Order {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use gen_isa::Operands;
 
+use super::event::{Event, Space};
 use super::history::Stamp;
-use super::order::{Event, Order, Space};
+use super::order::Order;
 use super::{Access, Shape, Touch};
 use crate::eu::envelope::Piece;
 use crate::eu::tally::{Class, Key};

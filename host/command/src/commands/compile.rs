@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use gen_isa::{Isa, SimdWidth};
-use genlab_compiler::{Pipeline, Program};
+use genlab_compiler::{Intermediate, Pipeline};
 use genlab_toolchain::Toolchain;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
@@ -51,7 +51,7 @@ pub fn execute(arguments: &Arguments) -> Result {
     }
 
     let mut listing = String::new();
-    let observe = |next: usize, program: &Program| {
+    let observe = |next: usize, program: &Intermediate| {
         let views = [
             ("after", &arguments.print_after, next.checked_sub(1)),
             ("before", &arguments.print_before, Some(next)),

@@ -21,11 +21,10 @@ mod watcher;
 use rustc_hash::FxHashMap;
 
 use super::plan::Plan;
-use super::{Error, Launch, Region, execute};
+use super::{Error, Invocation, Region, execute};
 use crate::Kernel;
 use pages::Pages;
 use races::Contests;
-pub use shade::Cause;
 use shade::{Byte, Meaning, Shade};
 use watcher::Watcher;
 
@@ -42,7 +41,10 @@ impl Leeway {
     ///
     /// # Errors
     /// As [`super::run`], and if something unspecified decides a branch, an address or a divisor.
-    pub fn of(kernel: &Kernel, input: impl Fn() -> Result<Launch, Error>) -> Result<Self, Error> {
+    pub fn of(
+        kernel: &Kernel,
+        input: impl Fn() -> Result<Invocation, Error>,
+    ) -> Result<Self, Error> {
         let plan = Plan::reference(kernel);
         let watch = |contests| {
             let mut watcher = Watcher::new(kernel, contests);

@@ -9,16 +9,16 @@ use super::pages::Pages;
 use crate::interpret::{Error, Region};
 use crate::{Atomic, Fenced, Space};
 
-/// Writes of one manner leave the same byte in any order, unless it is `Mixed`.
+/// Writes of one kind leave the same byte in any order, unless it is `Mixed`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Manner {
+pub(super) enum WriteKind {
     Store(u8),
     Accumulate(Atomic),
     #[default]
     Mixed,
 }
 
-impl Manner {
+impl WriteKind {
     fn and(self, other: Self) -> Self {
         if self == other { self } else { Self::Mixed }
     }
@@ -90,8 +90,8 @@ struct History {
     readers: Visitors,
     writers: Visitors,
     /// Of all writes, and of those since the barrier.
-    ever: Manner,
-    lately: Manner,
+    ever: WriteKind,
+    lately: WriteKind,
 }
 
 #[derive(Default)]
@@ -125,13 +125,13 @@ impl Races {
         }
     }
 
-    /// Records a write of some manner, or with `None` a read.
+    /// Records a write of some kind, or with `None` a read.
     pub fn visit(
         &mut self,
         region: Region,
         offset: usize,
         item: u32,
-        write: Option<Manner>,
+        write: Option<WriteKind>,
     ) -> Result<(), Error> {
         let memory = match region {
             Region::Buffer(_) => &mut self.global,
@@ -143,16 +143,15 @@ impl Races {
         let mut history = memory.histories.get(region, offset);
         let History { readers, writers, .. } = history;
         let mut found = Contest::default();
-        if let Some(manner) = write {
-            history.ever = if writers.first_group == 0 { manner } else { history.ever.and(manner) };
-            history.lately =
-                if writers.is_recent(now) { history.lately.and(manner) } else { manner };
+        if let Some(kind) = write {
+            history.ever = if writers.first_group == 0 { kind } else { history.ever.and(kind) };
+            history.lately = if writers.is_recent(now) { history.lately.and(kind) } else { kind };
             history.writers = writers.joined_by(now);
             let together =
                 if writers.is_of_another_group(now) { history.ever } else { history.lately };
             found.reads = readers.is_unordered(now);
             found.writes = writers.is_unordered(now) || history.writers.item == SEVERAL;
-            found.content = found.writes && together == Manner::Mixed;
+            found.content = found.writes && together == WriteKind::Mixed;
         } else {
             history.readers = readers.joined_by(now);
             found.reads = writers.is_unordered(now);

@@ -3,35 +3,8 @@
 //! It is kept a byte at a time, so that a NaN or an address is still known for one after it has been
 //! cut up, copied and put together again.
 
-use std::fmt;
-
+use crate::interpret::Cause;
 use crate::{Scalar, Value};
-
-/// Something that the IR leaves open.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Cause {
-    /// Which NaN an operation gives.
-    Nan,
-    /// Where an object lies.
-    Address,
-    /// The order in which work-items reach some memory.
-    Race,
-    /// The bits of `any`.
-    #[default]
-    Padding,
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Nan => "the bits of a computed NaN",
-            Self::Address => "the address in a pointer",
-            Self::Race => "the order in which work-items reach the same memory",
-            Self::Padding => "padding or unwritten memory",
-        })
-    }
-}
 
 /// A buffer, a table or an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

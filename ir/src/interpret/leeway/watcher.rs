@@ -4,12 +4,12 @@ use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 
 use super::pages::Pages;
-use super::races::{Contests, Manner, Races};
+use super::races::{Contests, Races, WriteKind};
 use super::rules::{self, Extent, Known, Objects};
-use super::shade::{Byte, Cause, Meaning, Object, Shade};
+use super::shade::{Byte, Meaning, Object, Shade};
 use crate::interpret::memory::Memory;
-use crate::interpret::trace::{Executed, Onlooker};
-use crate::interpret::{Error, Region};
+use crate::interpret::trace::{Executed, Observer};
+use crate::interpret::{Cause, Error, Region};
 use crate::{Atomic, Binary, Edge, Kernel, Op, Origin, Site, Space, Type, Value};
 
 /// What OpenCL promises of a buffer's address.
@@ -27,7 +27,7 @@ pub(super) struct Watcher<'k> {
     pub races: Races,
 }
 
-impl Onlooker for Watcher<'_> {
+impl Observer for Watcher<'_> {
     fn start(&mut self, inputs: &[(Value, usize, u64)], memory: &Memory<'_>) {
         for &(value, _, start) in inputs {
             let (ty, origin) = (self.kernel.ty(value), self.kernel.origin(value));
@@ -180,16 +180,16 @@ impl<'k> Watcher<'k> {
             let (mut old, written) = (Shade::default(), self.written(step, element));
             for index in 0..size {
                 let offset = start + element * size + index;
-                let manner = written.map(|(bits, _)| match op {
+                let kind = written.map(|(bits, _)| match op {
                     Op::Atomic(Atomic::Exchange) | Op::Store => {
-                        Manner::Store(bits.to_le_bytes()[index])
+                        WriteKind::Store(bits.to_le_bytes()[index])
                     }
-                    Op::Atomic(Atomic::CompareExchange) => Manner::Mixed,
-                    Op::Atomic(Atomic::Sub) => Manner::Accumulate(Atomic::Add),
-                    Op::Atomic(op) => Manner::Accumulate(op),
+                    Op::Atomic(Atomic::CompareExchange) => WriteKind::Mixed,
+                    Op::Atomic(Atomic::Sub) => WriteKind::Accumulate(Atomic::Add),
+                    Op::Atomic(op) => WriteKind::Accumulate(op),
                     op => unreachable!("`{op}` writes nothing"),
                 });
-                self.races.visit(region, offset, step.item, manner)?;
+                self.races.visit(region, offset, step.item, kind)?;
                 old.0[index] = self.memory(region).get(region, offset);
             }
             let mut new = written.map(|(_, data)| data);

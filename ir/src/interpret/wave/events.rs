@@ -1,11 +1,11 @@
-//! Tells the onlooker what the lanes of a wave have done.
+//! Tells the observer what the lanes of a wave have done.
 
 use super::Group;
 use super::cells::Rows;
 use super::step::Step;
 use crate::Site;
 use crate::interpret::Error;
-use crate::interpret::trace::{Executed, Onlooker};
+use crate::interpret::trace::{Executed, Observer};
 
 impl Step<'_> {
     /// `rows` hold the result.
@@ -28,18 +28,18 @@ impl Step<'_> {
                 place: location.map(|(_, at)| group.memory.region(at)),
                 bits: &bits,
             };
-            group.tell(|onlooker| onlooker.execute(&executed));
+            group.tell(|observer| observer.execute(&executed));
         }
     }
 }
 
 impl Group<'_, '_> {
-    /// An onlooker that objects is told no more, and the run fails when the group has ended.
-    pub fn tell(&mut self, event: impl FnOnce(&mut dyn Onlooker) -> Result<(), Error>) {
-        if let Some(onlooker) = &mut self.onlooker
-            && let Err(objection) = event(*onlooker)
+    /// An observer that objects is told no more, and the run fails when the group has ended.
+    pub fn tell(&mut self, event: impl FnOnce(&mut dyn Observer) -> Result<(), Error>) {
+        if let Some(observer) = &mut self.observer
+            && let Err(objection) = event(*observer)
         {
-            (self.onlooker, self.objection) = (None, Some(objection));
+            (self.observer, self.objection) = (None, Some(objection));
         }
     }
 }

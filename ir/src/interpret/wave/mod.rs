@@ -14,7 +14,7 @@ use arrayvec::ArrayVec;
 
 use super::memory::{Inputs, Memory};
 use super::plan::{Lockstep, Plan};
-use super::trace::Onlooker;
+use super::trace::Observer;
 use super::{Error, Statistics, Trap};
 use crate::{Edge, Inst, Op, Site, Terminator, Type, Value};
 use cells::{Cells, LaneTrap, Lanes, Rows};
@@ -28,7 +28,7 @@ pub(super) struct Group<'g, 'm> {
     pub steps_left: u64,
     pub memory: Memory<'m>,
     pub statistics: Statistics,
-    pub onlooker: Option<&'g mut dyn Onlooker>,
+    pub observer: Option<&'g mut dyn Observer>,
     pub objection: Option<Error>,
 }
 
@@ -158,7 +158,7 @@ impl<'p> Wave<'p> {
         if let (Op::Insert, &[vector, x, index], Some(result)) =
             (inst.op, &inst.operands[..], inst.result)
             && let Some(slot) = kernel.as_constant(index)
-            && group.onlooker.is_none()
+            && group.observer.is_none()
         {
             for i in 0..kernel.ty(result).len() {
                 self.start_copy((result, i), if i as u64 == slot { (x, 0) } else { (vector, i) });
@@ -167,7 +167,7 @@ impl<'p> Wave<'p> {
         }
         let step = Step { cells: &self.cells, inst, active, first_item: self.items.start };
         step.run(group, &mut self.rows)?;
-        if group.onlooker.is_some() {
+        if group.observer.is_some() {
             step.announce(site, &self.rows, group);
         }
         let Some(result) = inst.result else { return Ok(()) };
@@ -212,10 +212,10 @@ impl<'p> Wave<'p> {
         lanes: Lanes,
         group: &mut Group<'_, '_>,
     ) -> Result<(), LaneTrap> {
-        if group.onlooker.is_some() {
+        if group.observer.is_some() {
             for item in lanes.map(|lane| self.items.start + lane as u32) {
                 let work_item = group.global_id(item);
-                group.tell(|onlooker| onlooker.take_edge(from, edge, item, work_item));
+                group.tell(|observer| observer.take_edge(from, edge, item, work_item));
             }
         }
         let plan = self.cells.plan;

@@ -5,7 +5,6 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use gen_isa::Isa;
 
-use super::state::PAGE;
 use crate::machine::{Machine, VFlag, VReg};
 
 /// A dword of a virtual register, or a virtual flag. Later first mentions have higher numbers.
@@ -16,6 +15,8 @@ pub(super) const NOTHING: Symbol = 0;
 
 /// Places are kept and compared this many at a time. The first row is the flags.
 pub(super) const ROW: u32 = 8;
+/// The places in a page of the spill area.
+pub(super) const PAGE: usize = 16 * ROW as usize;
 
 /// The place of a byte of the register file.
 pub(super) fn register_place(address: u32) -> u32 {

@@ -6,12 +6,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::events::{self, Access, NOTHING, Script, Symbol};
+use super::events::{self, Access, NOTHING, PAGE, Script, Symbol};
 
 const ROW: usize = events::ROW as usize;
-
-/// The places in a page of the spill area.
-pub(super) const PAGE: usize = 16 * ROW;
 
 #[derive(Clone)]
 pub(super) struct State {

@@ -7,8 +7,8 @@
 
 use std::rc::Rc;
 
-use super::events::{Access, NOTHING, Owner, Script, Symbol};
-use super::state::{PAGE, State};
+use super::events::{Access, NOTHING, Owner, PAGE, Script, Symbol};
+use super::state::State;
 
 /// The number of a stretch, in the order followed. 0 is before the first.
 pub(super) type Time = u32;

@@ -14,7 +14,7 @@ use crate::{Compiled, Error};
 
 /// A kernel between two passes. It prints as IR, as virtual code or as assembly text.
 #[derive(Clone, Debug)]
-pub struct Program(pub(crate) Stage);
+pub struct Intermediate(pub(crate) Stage);
 
 #[derive(Clone, Debug)]
 pub(crate) enum Stage {
@@ -28,7 +28,6 @@ pub(crate) enum Stage {
 
 /// Code that has not been encoded. It may have more registers and flags than hardware has.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Unencoded<'p> {
     /// How to launch it.
     pub info: &'p KernelInfo,
@@ -63,7 +62,7 @@ pub enum Runnable<'p> {
     Binary(&'p Compiled),
 }
 
-impl Program {
+impl Intermediate {
     /// The start of the pipeline.
     ///
     /// # Errors
@@ -147,7 +146,7 @@ impl Program {
     }
 }
 
-impl fmt::Display for Program {
+impl fmt::Display for Intermediate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Stage::Ssa(kernel) => kernel.fmt(f),
