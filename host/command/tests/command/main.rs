@@ -14,4 +14,5 @@ mod intel_silence;
 mod manual;
 mod opencl;
 mod profile;
+mod structure;
 mod translation;

@@ -2,3 +2,4 @@
 
 mod install;
 mod pages;
+mod release;

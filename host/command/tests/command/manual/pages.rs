@@ -1,5 +1,6 @@
-//! The commands, code and links in the README and in `docs/`.
+//! The commands, code and links in the README and in `docs/`, and those of the last release.
 
+use std::collections::HashSet;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,7 +28,7 @@ const SUBSTITUTES: [(&str, &str); 6] = [
     ("python3", "/usr/bin/python3"),
 ];
 /// These build or install, or need a cluster. The targets that cargo is given are still looked for.
-const NOT_RUN: [&str; 4] = ["cargo ", "apt ", "sbatch ", "packaging/build"];
+const NOT_RUN: [&str; 5] = ["cargo ", "apt ", "sbatch ", "packaging/build", ".ci/run"];
 
 /// Where the code that the manual quotes is tested.
 const QUOTED: [&str; 3] = [
@@ -39,9 +40,16 @@ const QUOTED: [&str; 3] = [
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(ROOT);
     let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let others = ["README.md", "ARCHITECTURE.md", "corpora/README.md"].map(|name| root.join(name));
+    let others = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "corpora/README.md"]
+        .map(|name| root.join(name));
     let paths = docs.chain(others).filter(|path| path.extension().is_some_and(|e| e == "md"));
-    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+    let mut pages: Vec<_> =
+        paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect();
+    for page in super::release::MANUAL.split("\n## ").skip(1) {
+        let name = page.lines().next().unwrap();
+        pages.push((Path::new("release-1").join(name), page.to_owned()));
+    }
+    pages
 }
 
 /// The lines within fences, each with its fence's language.
@@ -92,7 +100,10 @@ fn each_page_can_be_followed() {
         };
         runnable.map(run).count()
     };
-    assert!(pages().par_iter().map(follow).sum::<usize>() > 25);
+    // Most of the release's pages have the commands that they have today.
+    let (mut pages, mut seen) = (pages(), HashSet::new());
+    pages.retain(|(_, text)| seen.insert(commands(text).collect::<Vec<_>>()));
+    assert!(pages.par_iter().map(follow).sum::<usize>() > 25);
 }
 
 #[test]
@@ -110,6 +121,19 @@ fn the_cargo_targets_that_are_named_exist() {
                 let exists = targets.iter().any(|t| t["kind"][0] == kind && t["name"] == pair[1]);
                 assert!(exists, "{page:?}: {pair:?}");
             }
+        }
+    }
+}
+
+#[test]
+fn the_scripts_that_are_named_exist() {
+    for (page, text) in pages() {
+        let commands: Vec<_> = commands(&text).collect();
+        let words = commands.iter().flat_map(|(command, _)| command.split(' '));
+        for script in
+            words.filter(|word| word.starts_with("slurm/") || word.starts_with("packaging/"))
+        {
+            assert!(Path::new(ROOT).join(script).exists(), "{page:?}: {script}");
         }
     }
 }
