@@ -21,7 +21,7 @@ use std::fmt;
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Cfg;
-use crate::{BlockData, Inst, Kernel, Op, Origin, Value};
+use crate::{BlockData, Inst, Kernel, Op, Value};
 use memory::Roots;
 use prelude::Definition;
 use spelling::grouped;
@@ -184,15 +184,10 @@ impl<'a> Writer<'a> {
 
     /// What stands in a value's variable.
     fn held(&mut self, value: Value) -> String {
-        let ty = self.kernel.ty(value);
-        match self.kernel.origin(value) {
-            Origin::Constant(bits) => self.constant(ty, bits),
-            Origin::Undef | Origin::Any => self.constant(ty, 0),
-            _ if self.roots.of(value) == Some(value) => "0".into(),
-            Origin::Computed
-            | Origin::Parameter(_)
-            | Origin::Array { .. }
-            | Origin::Table { .. } => self.texts[value].clone(),
+        match self.literal_bits(value) {
+            Some(bits) => self.constant(self.kernel.ty(value), bits),
+            None if self.roots.of(value) == Some(value) => "0".into(),
+            None => self.texts[value].clone(),
         }
     }
 

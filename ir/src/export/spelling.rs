@@ -86,6 +86,18 @@ impl Writer<'_> {
         self.vector(ty, &vec![literal(ty.element(), bits); copies])
     }
 
+    /// What is written for each element of a value that has no variable.
+    pub(super) fn literal_bits(&self, value: Value) -> Option<u64> {
+        match self.kernel.origin(value) {
+            Origin::Constant(bits) => Some(bits),
+            Origin::Undef | Origin::Any => Some(0),
+            Origin::Computed
+            | Origin::Parameter(_)
+            | Origin::Array { .. }
+            | Origin::Table { .. } => None,
+        }
+    }
+
     /// The value with these elements.
     pub(super) fn vector(&mut self, ty: Type, elements: &[String]) -> String {
         let (name, list) = (self.type_name(ty), elements.join(", "));
@@ -99,17 +111,16 @@ impl Writer<'_> {
     /// Element `index` of a vector, or a scalar itself.
     pub(super) fn element(&mut self, value: Value, index: usize) -> String {
         let ty = self.kernel.ty(value);
-        match self.kernel.origin(value) {
+        match self.literal_bits(value) {
             _ if !ty.is_vector() => self.value(value),
-            Origin::Constant(bits) => literal(ty.element(), bits),
-            Origin::Undef => literal(ty.element(), 0),
-            _ if is_native(ty) => format!("{}.s{index:x}", self.texts[value]),
-            _ => format!("{}.s[{index}]", self.texts[value]),
+            Some(bits) => literal(ty.element(), bits),
+            None if is_native(ty) => format!("{}.s{index:x}", self.texts[value]),
+            None => format!("{}.s[{index}]", self.texts[value]),
         }
     }
 
     pub(super) fn indexed(&mut self, vector: Value, index: Value) -> String {
-        let is_splat = matches!(self.kernel.origin(vector), Origin::Constant(_) | Origin::Undef);
+        let is_splat = self.literal_bits(vector).is_some();
         match self.kernel.as_constant(index).or(is_splat.then_some(0)) {
             Some(index) => self.element(vector, index as usize),
             None => {
@@ -129,5 +140,31 @@ impl Writer<'_> {
         } else {
             format!("((union {{ {from_name} from; {to_name} to; }}){{{x}}}).to")
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::OpenClSource;
+
+    fn export(literal: &str) -> String {
+        let text = format!(
+            "gir 2 kernel k(%p: ptr.global) {{
+            entry:
+              %x: i32 = extract {literal}:i32x4, 1:i32
+              store %p, %x
+              store %p, {literal}:i32x3
+              return
+            }}"
+        );
+        let mut source = OpenClSource::default();
+        source.add("k", &text.parse().unwrap());
+        source.to_string()
+    }
+
+    #[test]
+    fn the_elements_of_an_unspecified_vector_are_zeros() {
+        assert_eq!(export("any"), export("0"));
+        assert_eq!(export("undef"), export("0"));
     }
 }
