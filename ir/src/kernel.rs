@@ -263,6 +263,37 @@ impl Kernel {
         self.values.keys()
     }
 
+    /// Every instruction, block by block.
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    /// Every value that a phi or an instruction defines, block by block.
+    pub fn definitions(&self) -> impl Iterator<Item = Value> {
+        self.blocks.values().flat_map(BlockData::definitions)
+    }
+
+    /// Every value read, once for each time that it is.
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.blocks.values().flat_map(BlockData::uses)
+    }
+
+    /// Every value read, to change.
+    pub fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.blocks.values_mut().flat_map(BlockData::uses_mut)
+    }
+
+    /// Every edge, to change.
+    pub fn edges_mut(&mut self) -> impl Iterator<Item = &mut Edge> {
+        self.blocks.values_mut().flat_map(|block| block.terminator.edges_mut())
+    }
+
+    /// Each phi of an edge's target, with the value that the edge gives it.
+    #[inline]
+    pub fn copies(&self, edge: &Edge) -> impl Iterator<Item = (Value, Value)> {
+        self.blocks[edge.target].phis.iter().copied().zip(edge.arguments.iter().copied())
+    }
+
     /// The type of a value.
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].0
@@ -359,6 +390,11 @@ impl Kernel {
     /// Adds a block that returns.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
+    }
+
+    /// Adds several, in order.
+    pub fn add_blocks<const N: usize>(&mut self) -> [Block; N] {
+        std::array::from_fn(|_| self.add_block())
     }
 
     /// Adds an instruction at the end of a block.

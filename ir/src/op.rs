@@ -278,6 +278,11 @@ pub enum Op {
 }
 
 impl Op {
+    /// A conversion that rounds to nearest even, if at all.
+    pub const fn cast(cast: Cast) -> Self {
+        Self::Cast(cast, Rounding::NearestEven)
+    }
+
     /// Whether the instruction must run even when its result is unused.
     pub const fn has_effect(self) -> bool {
         !self.is_pure() && !matches!(self, Self::Load)
@@ -350,7 +355,7 @@ impl Op {
             None => (Unary::named(text).map(Self::Unary))
                 .or(Binary::named(text).map(Self::Binary))
                 .or(Compare::named(text).map(Self::Compare))
-                .or(Cast::named(text).map(|cast| Self::Cast(cast, Rounding::NearestEven)))
+                .or(Cast::named(text).map(Self::cast))
                 .or(Self::PLAIN.iter().find(|(_, name)| *name == text).map(|&(op, _)| op)),
         }
     }

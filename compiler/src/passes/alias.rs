@@ -37,8 +37,8 @@ struct Candidate {
 
 pub(crate) fn alias(program: &mut Stored) -> bool {
     let kernel = &program.code.kernel;
-    let insts = kernel.blocks.values().flat_map(|block| &block.insts);
-    let mut candidates: Vec<Candidate> = insts
+    let mut candidates: Vec<Candidate> = kernel
+        .insts()
         .filter_map(|inst| {
             let (case, part, base, offset) = match (inst.op, &inst.operands[..], inst.result?) {
                 (Op::Bitcast, &[x], result) => (Case::Cast, result, x, 0),

@@ -80,11 +80,11 @@ impl Annotations for Notes<'_> {
         let data = &kernel.blocks[site.block];
         let Some(inst) = data.insts.get(site.index) else {
             let edge = data.terminator.edges().first()?;
-            let pairs = kernel.blocks[edge.target].phis.iter().zip(&edge.arguments);
-            let copies: Vec<String> = (pairs
-                .filter(|&(&phi, &from)| !self.is_in_place(phi, 0, from)))
-            .map(|(&phi, &from)| format!("{} <- {}", self.place(phi), self.place(from)))
-            .collect();
+            let copies: Vec<String> = kernel
+                .copies(edge)
+                .filter(|&(phi, from)| !self.is_in_place(phi, 0, from))
+                .map(|(phi, from)| format!("{} <- {}", self.place(phi), self.place(from)))
+                .collect();
             return (!copies.is_empty()).then(|| copies.join(", "));
         };
         let result = inst.result?;

@@ -38,7 +38,7 @@ impl Uniformity {
         let mut pending = Vec::new();
         let mut spreads: Vec<(Node, Node)> =
             kernel.phi_inputs().into_iter().map(|(phi, input)| (node(input), node(phi))).collect();
-        for inst in kernel.blocks.values().flat_map(|block| &block.insts) {
+        for inst in kernel.insts() {
             let Some(result) = inst.result.map(node) else { continue };
             if diverges(kernel, inst) {
                 pending.push(result);
@@ -67,13 +67,7 @@ impl Uniformity {
         }
 
         let spreads = Groups::new(first_loop + 2 * nesting.loops.len(), spreads.iter().copied());
-        let mut divergent = EntitySet::new();
-        while let Some(node) = pending.pop() {
-            if divergent.insert(node) {
-                pending.extend(&spreads[node]);
-            }
-        }
-        Self { divergent }
+        Self { divergent: spreads.reached_from(pending) }
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {

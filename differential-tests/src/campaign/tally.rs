@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use gen_isa::Isa;
-use genlab_ir::{BlockData, Kernel, Op, Terminator};
+use genlab_ir::{Kernel, Op, Terminator};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -187,34 +187,25 @@ impl Tally {
             instructions: kernel.instruction_count() as u64,
             ..Self::default()
         };
-        let blocks = kernel.blocks.values();
-        let ops: FxHashSet<Op> =
-            blocks.clone().flat_map(|block| &block.insts).map(|inst| inst.op).collect();
-        tally.exercise(
-            "operations",
-            ops.into_iter().map(|op| match op {
-                Op::Query(query, _) => query.name().into(),
-                Op::Cast(cast, _) => cast.name().into(),
-                op => op.to_string(),
-            }),
-        );
-        tally.exercise(
-            "operations",
-            blocks.clone().filter_map(|block| match block.terminator {
-                Terminator::Branch { .. } => Some("branch"),
-                Terminator::Switch { .. } => Some("switch"),
-                _ => None,
-            }),
-        );
-        let types: FxHashSet<_> =
-            blocks.flat_map(BlockData::definitions).map(|value| kernel.ty(value)).collect();
-        tally.exercise(
-            "types",
-            types.into_iter().map(|ty| match ty.is_vector() {
-                true => format!("{} vectors", ty.element().times(1)),
-                false => ty.to_string(),
-            }),
-        );
+        let ops: FxHashSet<Op> = kernel.insts().map(|inst| inst.op).collect();
+        let ops = ops.into_iter().map(|op| match op {
+            Op::Query(query, _) => query.name().into(),
+            Op::Cast(cast, _) => cast.name().into(),
+            op => op.to_string(),
+        });
+        let terminators = kernel.blocks.values().filter_map(|block| match block.terminator {
+            Terminator::Branch { .. } => Some("branch"),
+            Terminator::Switch { .. } => Some("switch"),
+            Terminator::Return | Terminator::Jump(_) => None,
+        });
+        let types: FxHashSet<_> = kernel.definitions().map(|value| kernel.ty(value)).collect();
+        let types = types.into_iter().map(|ty| match ty.is_vector() {
+            true => format!("{} vectors", ty.element().times(1)),
+            false => ty.to_string(),
+        });
+        tally.exercise("operations", ops);
+        tally.exercise("operations", terminators);
+        tally.exercise("types", types);
         tally
     }
 

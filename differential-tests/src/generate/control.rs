@@ -1,9 +1,7 @@
 //! Control flow.
 
 use cranelift_entity::SecondaryMap;
-use genlab_ir::{
-    Binary, Block, BlockData, Compare, Edge, Kernel, Scalar, Terminator, Value, Variable,
-};
+use genlab_ir::{Binary, Block, Compare, Edge, Kernel, Scalar, Terminator, Value, Variable};
 
 use super::profile::Profile;
 use super::{Generator, Spread};
@@ -82,7 +80,7 @@ impl Generator<'_> {
 
     pub(super) fn if_else(&mut self) {
         let (condition, stays_converged) = self.condition_for_group();
-        let [first, second, join] = [(); 3].map(|()| self.kernel.add_block());
+        let [first, second, join] = self.kernel.add_blocks();
         let has_else = self.choices.percent(60);
         self.branch(condition, first, if has_else { second } else { join });
         for arm in [first, second].into_iter().take(1 + usize::from(has_else)) {
@@ -95,8 +93,8 @@ impl Generator<'_> {
     /// A uniform if around a divergent one, all of whose arms meet in one block. The uniform phis
     /// there take each other's inputs, and a thread may run the copies of two edges.
     pub(super) fn straddle(&mut self) {
-        let (ty, [outer, first, second, join]) =
-            (self.any_scalar().into(), [(); 4].map(|()| self.kernel.add_block()));
+        let ty = self.any_scalar().into();
+        let [outer, first, second, join] = self.kernel.add_blocks();
         let inputs: Vec<Value> =
             (0..3).map(|_| self.loose_operand(ty, Spread::Uniform, 2)).collect();
         let variables = [(); 2].map(|()| self.variables.declare(ty));
@@ -139,7 +137,7 @@ impl Generator<'_> {
         let limit =
             self.builder().binary_with(Binary::Or, limit, (spread == Spread::Uniform).into());
         let counter = self.counter();
-        let [header, body, latch, exit] = [(); 4].map(|()| self.kernel.add_block());
+        let [header, body, latch, exit] = self.kernel.add_blocks();
         let is_tested_first = self.choices.percent(50);
 
         self.go_on(header);
@@ -180,8 +178,8 @@ impl Generator<'_> {
         let reach = if self.profile.has_jumps && self.choices.percent(50) { usize::MAX } else { 2 };
         let target =
             self.choices.pick(&self.flow.exits[self.flow.exits.len().saturating_sub(reach)..]);
-        let (condition, [leaving, staying]) =
-            (self.condition(), [(); 2].map(|()| self.kernel.add_block()));
+        let condition = self.condition();
+        let [leaving, staying] = self.kernel.add_blocks();
         if self.choices.percent(50) {
             self.branch(condition, target, staying);
         } else {
@@ -267,7 +265,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn when(&mut self, condition: Value, fill: impl FnOnce(&mut Self)) {
-        let [arm, join] = [(); 2].map(|()| self.kernel.add_block());
+        let [arm, join] = self.kernel.add_blocks();
         if self.choices.percent(50) {
             self.branch(condition, join, arm)
         } else {
@@ -344,7 +342,7 @@ impl Generator<'_> {
 /// becomes a back edge, or a join of many arms.
 pub(super) fn skip_empty_blocks(kernel: &mut Kernel) {
     let mut uses = SecondaryMap::<Value, usize>::new();
-    kernel.blocks.values().flat_map(BlockData::uses).for_each(|value| uses[value] += 1);
+    kernel.uses().for_each(|value| uses[value] += 1);
     for block in kernel.blocks.keys().skip(1) {
         let data = kernel.blocks[block].clone();
         let (Terminator::Jump(onward), []) = (&data.terminator, &data.insts[..]) else { continue };
@@ -353,8 +351,7 @@ pub(super) fn skip_empty_blocks(kernel: &mut Kernel) {
             .iter()
             .all(|&phi| data.uses().filter(|&value| value == phi).count() == uses[phi])
         {
-            let edges = kernel.blocks.values_mut().flat_map(|data| data.terminator.edges_mut());
-            for edge in edges.filter(|edge| edge.target == block) {
+            for edge in kernel.edges_mut().filter(|edge| edge.target == block) {
                 *edge = data.edge_through(edge, onward);
                 edge.arguments.iter().for_each(|&value| uses[value] += 1);
             }

@@ -26,7 +26,7 @@ impl Generator<'_> {
             (b.binary(Binary::Add, half, half), b.binary_with(Binary::And, noise, 1));
         let bound = b.binary(Binary::Or, index, bit);
         let is_inside = b.compare_with(Compare::ULt, bound, ty.len() as u64);
-        let [arm, join] = [(); 2].map(|()| self.kernel.add_block());
+        let [arm, join] = self.kernel.add_blocks();
         self.branch(is_inside, arm, join);
         self.region(arm, false, |generator| {
             let element = generator.builder().inst(Op::Extract, &[vector, index], ty.element());
@@ -53,7 +53,8 @@ impl Generator<'_> {
 
     /// A loop that is tested at its end, and that some lanes start again from within, with no test.
     fn restarting_loop(&mut self) {
-        let (counter, [header, exit]) = (self.counter(), [(); 2].map(|()| self.kernel.add_block()));
+        let counter = self.counter();
+        let [header, exit] = self.kernel.add_blocks();
         self.go_on(header);
         let old = self.read(counter);
         let trips = self.builder().binary_with(Binary::Add, old, 1);

@@ -59,8 +59,7 @@ pub struct Waste {
 impl Waste {
     pub(crate) fn of(kernel: &Kernel, is_run: impl Fn(Block) -> bool) -> Self {
         let live = kernel.live_values();
-        let results =
-            kernel.blocks.values().flat_map(|block| &block.insts).filter_map(|inst| inst.result);
+        let results = kernel.insts().filter_map(|inst| inst.result);
         Self {
             dead_instructions: results.filter(|&result| !live.contains(result)).count() as u64,
             blocks: kernel.blocks.len() as u64,

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Index;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, EntitySet};
 
 /// Items grouped by key, each group in the order given.
 #[derive(Clone, Debug)]
@@ -33,6 +33,19 @@ impl<K: EntityRef, T: Copy> Groups<K, T> {
             *next += 1;
         });
         Self { starts, items, key: PhantomData }
+    }
+}
+
+impl<K: EntityRef> Groups<K, K> {
+    /// The keys in `pending` and all that they lead to, where each key leads to those in its group.
+    pub fn reached_from(&self, mut pending: Vec<K>) -> EntitySet<K> {
+        let mut reached = EntitySet::with_capacity(self.starts.len());
+        while let Some(key) = pending.pop() {
+            if reached.insert(key) {
+                pending.extend(&self[key]);
+            }
+        }
+        reached
     }
 }
 

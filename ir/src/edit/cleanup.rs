@@ -3,12 +3,12 @@
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
 use crate::analysis::{Cfg, Groups};
-use crate::{Block, BlockData, Kernel, Origin, Space, Type, Value};
+use crate::{Block, Kernel, Origin, Space, Type, Value};
 
 impl Kernel {
     /// Rewrites each use of a key of `replacements`, following chains to their end.
     pub fn replace_uses(&mut self, replacements: &mut SecondaryMap<Value, Option<Value>>) {
-        for value in self.blocks.values_mut().flat_map(BlockData::uses_mut) {
+        for value in self.uses_mut() {
             *value = resolve(replacements, *value);
         }
     }
@@ -73,20 +73,13 @@ impl Kernel {
                 }
             }
         }
-        let inputs = Groups::new(self.values.len(), inputs.iter().copied());
-        let mut live = EntitySet::with_capacity(self.values.len());
-        while let Some(value) = pending.pop() {
-            if live.insert(value) {
-                pending.extend(&inputs[value]);
-            }
-        }
-        live
+        Groups::new(self.values.len(), inputs.iter().copied()).reached_from(pending)
     }
 
     /// Removes the instructions and phis that are not live. Says whether there were any.
     pub fn remove_dead_code(&mut self) -> bool {
         let live = self.live_values();
-        if self.blocks.values().flat_map(BlockData::definitions).all(|value| live.contains(value)) {
+        if self.definitions().all(|value| live.contains(value)) {
             return false;
         }
         self.retain_phis(|phi| live.contains(phi));
@@ -116,9 +109,7 @@ impl Kernel {
         let value = self.parameters[position].value;
         let counts_positions =
             |&(ty, _): &(Type, _)| matches!(ty.space(), Some(Space::Argument(_)));
-        if self.blocks.values().flat_map(BlockData::uses).any(|used| used == value)
-            || self.values.values().any(counts_positions)
-        {
+        if self.uses().any(|used| used == value) || self.values.values().any(counts_positions) {
             return false;
         }
         self.parameters.remove(position);
@@ -132,14 +123,14 @@ impl Kernel {
     /// Numbers the values in order of definition, and forgets the unused constants and arrays.
     pub fn renumber_values(&mut self) {
         let mut used = EntitySet::with_capacity(self.values.len());
-        used.extend(self.blocks.values().flat_map(BlockData::uses));
+        used.extend(self.uses());
         let is_array = |&value: &Value| {
             matches!(self.origin(value), Origin::Array { .. } | Origin::Table { .. })
         };
         let order = (self.parameters.iter().map(|parameter| parameter.value))
             .chain(self.values().filter(is_array).filter(|&array| used.contains(array)))
-            .chain(self.blocks.values().flat_map(BlockData::definitions))
-            .chain(self.blocks.values().flat_map(BlockData::uses));
+            .chain(self.definitions())
+            .chain(self.uses());
         let mut renamed = vec![None; self.values.len()];
         let mut values = PrimaryMap::new();
         for value in order {
@@ -163,8 +154,7 @@ impl Kernel {
     pub fn phi_inputs(&self) -> Vec<(Value, Value)> {
         let mut inputs = Vec::new();
         for edge in self.blocks.values().flat_map(|block| block.terminator.edges()) {
-            let phis = &self.blocks[edge.target].phis;
-            inputs.extend(phis.iter().copied().zip(edge.arguments.iter().copied()));
+            inputs.extend(self.copies(edge));
         }
         inputs
     }

@@ -157,9 +157,8 @@ impl Writer<'_> {
     }
 
     fn edge(&mut self, body: &mut Body, edge: &Edge, next: Option<Block>) {
-        let phis = &self.kernel.blocks[edge.target].phis;
-        let copies = phis.iter().copied().zip(edge.arguments.iter().copied());
-        let copies: Vec<_> = copies.filter(|(phi, source)| phi != source).collect();
+        let copies: Vec<_> =
+            self.kernel.copies(edge).filter(|(phi, source)| phi != source).collect();
         let mut assignments = Vec::new();
         let mut saved = String::new();
         for (position, &(phi, source)) in copies.iter().enumerate() {

@@ -46,9 +46,7 @@ impl Roots {
                     };
                 }
                 for edge in block.terminator.edges() {
-                    for (&phi, &value) in
-                        kernel.blocks[edge.target].phis.iter().zip(&edge.arguments)
-                    {
+                    for (phi, value) in kernel.copies(edge) {
                         changed |= roots.meet(phi, roots.0[value]);
                     }
                 }

@@ -68,7 +68,7 @@ impl<'a> Writer<'a> {
     fn new(kernel: &'a Kernel, prelude: &'a mut BTreeSet<Definition>) -> Self {
         let cfg = Cfg::new(kernel);
         let mut uses = SecondaryMap::new();
-        kernel.blocks.values().flat_map(BlockData::uses).for_each(|value| uses[value] += 1);
+        kernel.uses().for_each(|value| uses[value] += 1);
         let roots = Roots::new(kernel, &cfg);
         Self { kernel, cfg, prelude, roots, texts: SecondaryMap::new(), uses, variables: 0 }
     }

@@ -6,6 +6,7 @@ use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, Scope, Word};
 
 use super::budget::Budget;
+use super::module::entry_points;
 use super::synchronization::SyncPoint;
 
 /// Elements that are larger, nested deeper or past the budget are taken to have no padding.
@@ -62,19 +63,16 @@ impl Declarations {
             Types { budget: Budget::default(), packed: packed.collect(), by_id: by_id.collect() };
         let functions: HashMap<_, _> =
             module.functions.iter().map(|function| (function.def_id(), function)).collect();
-        let kernels = module.entry_points.iter().filter_map(|entry| match &entry.operands[..] {
-            [_, Operand::IdRef(id), Operand::LiteralString(name), ..] => Some((name, *id)),
-            _ => None,
-        });
-        let padding = |(name, id): (&String, Word)| {
+        let kernels = entry_points(&module);
+        let padding = |(name, id): (&str, Word)| {
             let parameters = &functions.get(&Some(id))?.parameters;
             types.budget.spend(WORDS_PER_TYPE * parameters.len()).ok()?;
             let padding = |parameter: &Instruction| types.pointee(parameter.result_type?);
             let all = parameters.iter().map(|parameter| padding(parameter).unwrap_or_default());
-            Some((name.clone(), all.collect()))
+            Some((name.to_owned(), all.collect()))
         };
-        let synchronization = |(name, id): (&String, Word)| {
-            Some((name.clone(), types.synchronization(&functions, id)?))
+        let synchronization = |(name, id): (&str, Word)| {
+            Some((name.to_owned(), types.synchronization(&functions, id)?))
         };
         Self {
             padding: kernels.clone().filter_map(padding).collect(),

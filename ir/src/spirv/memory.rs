@@ -197,7 +197,7 @@ impl Reader<'_> {
             }
             return;
         }
-        let [trip, done] = [(); 2].map(|()| self.kernel.add_block());
+        let [trip, done] = self.kernel.add_blocks();
         let (index, zero) =
             (self.kernel.add_phi(trip, Scalar::I32.into()), self.kernel.constant(Scalar::I32, 0));
         self.builder().jump(Edge { target: trip, arguments: vec![zero] });

@@ -90,7 +90,7 @@ impl Kernel {
             true => Self::read_entry_point(&module, entry),
             false => Err(malformed(format_args!("two kernels are called `{name}`"))),
         };
-        module.entry_points().map(read).collect()
+        module::entry_points(&parsed).map(read).collect()
     }
 
     fn read_entry_point(module: &Module<'_>, (name, id): (&str, Word)) -> Result<Self> {

@@ -160,15 +160,8 @@ impl<'m> Module<'m> {
         self.budget.spend(size_of_val(decorations) / 4)
     }
 
-    pub fn entry_points(&self) -> impl Iterator<Item = (&'m str, Word)> + Clone {
-        self.parsed.entry_points.iter().filter_map(|entry| match &entry.operands[..] {
-            [_, Operand::IdRef(id), Operand::LiteralString(name), ..] => Some((name.as_str(), *id)),
-            _ => None,
-        })
-    }
-
     pub fn entry_point(&self, wanted: Option<&str>) -> Result<(&'m str, Word)> {
-        let entries = self.entry_points();
+        let entries = entry_points(self.parsed);
         let mut matching =
             entries.clone().filter(|&(name, _)| wanted.is_none_or(|wanted| wanted == name));
         match (matching.next(), matching.next()) {
@@ -360,6 +353,14 @@ impl<'m> Module<'m> {
     fn is_bytes(&self, layout: &Layout) -> bool {
         matches!(layout.shape, Shape::Array { element, .. } if self.simple(element) == Ok(Scalar::I8.into()))
     }
+}
+
+/// The name and the function of each kernel.
+pub(super) fn entry_points(parsed: &dr::Module) -> impl Iterator<Item = (&str, Word)> + Clone {
+    parsed.entry_points.iter().filter_map(|entry| match &entry.operands[..] {
+        [_, Operand::IdRef(id), Operand::LiteralString(name), ..] => Some((name.as_str(), *id)),
+        _ => None,
+    })
 }
 
 fn tail(padding: Range<u32>) -> Vec<Range<u32>> {

@@ -125,8 +125,7 @@ impl<'t> Parser<'t> {
         if let Some((_, usage)) = undefined.min_by_key(|&(value, _)| value) {
             return Err(self.tokens.error(usage, format!("{} is never defined", usage.text)));
         }
-        let edges = self.kernel.blocks.values_mut().flat_map(|block| block.terminator.edges_mut());
-        for (edge, &name) in edges.zip(&self.targets) {
+        for (edge, &name) in self.kernel.edges_mut().zip(&self.targets) {
             let missing = || self.tokens.error(name, format!("there is no block `{}`", name.text));
             edge.target = *self.blocks.get(name.text).ok_or_else(missing)?;
         }

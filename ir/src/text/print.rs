@@ -106,7 +106,7 @@ impl Kernel {
         let is_new = self.group_size.is_some()
             || self.sub_group_size.is_some()
             || self.values().any(is_new_value)
-            || self.blocks.values().flat_map(|block| &block.insts).any(is_new_op);
+            || self.insts().any(is_new_op);
         if is_new { 2 } else { 1 }
     }
 

@@ -39,7 +39,7 @@ fn unsigned(b: &mut Builder<'_>, x: Value, y: Value) -> [Value; 2] {
     // Division by zero has no meaning, but must not hang.
     let y = b.binary_with(Binary::UMax, y, 1);
 
-    let [header, body, done] = [(); 3].map(|()| b.kernel.add_block());
+    let [header, body, done] = b.kernel.add_blocks();
     let [quotient, remainder] = [(); 2].map(|()| b.kernel.add_phi(header, Scalar::I64.into()));
     let zero = b.constant_like(x, 0);
     b.jump(Edge { target: header, arguments: vec![zero, x] });

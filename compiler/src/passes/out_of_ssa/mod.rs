@@ -33,8 +33,7 @@ pub(crate) fn out_of_ssa(mut code: Structured) -> (Stored, bool) {
         let inserts = data.insts.iter().filter(|inst| inst.op == Op::Insert);
         copies.extend(inserts.filter_map(|inst| Some((depth, inst.result?, inst.operands[0]))));
         for edge in data.terminator.edges() {
-            let pairs = kernel.blocks[edge.target].phis.iter().zip(&edge.arguments);
-            copies.extend(pairs.map(|(&phi, &argument)| (depth, phi, argument)));
+            copies.extend(kernel.copies(edge).map(|(phi, argument)| (depth, phi, argument)));
         }
     }
     // One merge can rule out another, so the copies that would run most often go first.

@@ -56,8 +56,7 @@ impl Selector<'_> {
         let kernel = self.kernel;
         kernel.blocks[block].insts.iter().for_each(|inst| self.inst(inst));
         if let Terminator::Jump(edge) = &kernel.blocks[block].terminator {
-            let pairs = kernel.blocks[edge.target].phis.iter().zip(&edge.arguments);
-            let copies = pairs.flat_map(|(&phi, &from)| {
+            let copies = kernel.copies(edge).flat_map(|(phi, from)| {
                 (0..kernel.ty(phi).len()).map(move |i| ((phi, i), (from, i)))
             });
             self.copy_elements(copies.collect());

@@ -39,8 +39,8 @@ pub(super) struct Inputs {
 /// The kernel's description, before anything is laid out.
 pub(super) fn describe(kernel: &Kernel, isa: Isa, simd: SimdWidth) -> KernelInfo {
     let mut info = KernelInfo::new(kernel.name.clone(), isa, simd);
-    let mut insts = kernel.blocks.values().flat_map(|block| &block.insts);
-    if insts.any(|inst| matches!(inst.op, Op::Query(Query::GlobalId | Query::LocalId, _))) {
+    if kernel.insts().any(|inst| matches!(inst.op, Op::Query(Query::GlobalId | Query::LocalId, _)))
+    {
         info.local_id_dimensions = 3;
     }
     info.arguments = arguments(kernel);

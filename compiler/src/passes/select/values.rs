@@ -42,15 +42,14 @@ pub(super) fn usage(kernel: &Kernel) -> SecondaryMap<Value, Usage> {
 /// The local pointers that do not plainly come from an array or an argument, and so may be null.
 pub(super) fn stray_pointers(kernel: &Kernel) -> EntitySet<Value> {
     let is_local = |value: Value| kernel.ty(value).space() == Some(Space::Local);
-    let mut stray = EntitySet::new();
     if !kernel.values().any(is_local) {
-        return stray;
+        return EntitySet::new();
     }
     let is_literal = |value: Value| !kernel.is_computed(value) && kernel.alignment(value).is_none();
     let mut pending: Vec<Value> =
         kernel.values().filter(|&v| is_local(v) && is_literal(v)).collect();
     let mut inputs = kernel.phi_inputs();
-    for inst in kernel.blocks.values().flat_map(|block| &block.insts) {
+    for inst in kernel.insts() {
         let Some(result) = inst.result.filter(|&result| is_local(result)) else { continue };
         if matches!(inst.op, Op::Offset | Op::Select) {
             inputs.extend(inst.operands.iter().map(|&operand| (result, operand)));
@@ -59,12 +58,7 @@ pub(super) fn stray_pointers(kernel: &Kernel) -> EntitySet<Value> {
         }
     }
     let readers = Groups::new(kernel.values().len(), inputs.iter().map(|&(to, from)| (from, to)));
-    while let Some(pointer) = pending.pop() {
-        if stray.insert(pointer) {
-            pending.extend(&readers[pointer]);
-        }
-    }
-    stray
+    readers.reached_from(pending)
 }
 
 /// The type that holds the bits of a scalar, whatever they mean.

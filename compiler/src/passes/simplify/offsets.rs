@@ -3,7 +3,7 @@
 //! `trunc(umin(x, ceiling))` needs no clamp if `x` is known to be small. If `x` is a multiple of one
 //! 32-bit index plus a constant, the index is clamped in its place. Anything else stays in 64 bits.
 
-use genlab_ir::{Binary, Cast, Compare, Op, Query, Rounding, Scalar, Type, Value};
+use genlab_ir::{Binary, Cast, Compare, Op, Query, Scalar, Type, Value};
 
 use super::Simplifier;
 
@@ -25,9 +25,8 @@ impl Simplifier<'_> {
     /// `trunc(umin(x, ceiling))`, from an `i64` to an `i32`.
     pub(super) fn narrow_clamp(&mut self, x: Value, ceiling: u32) -> Option<Value> {
         let i32 = Type::from(Scalar::I32);
-        let cast = |cast| Op::Cast(cast, Rounding::NearestEven);
         if self.upper_bound(x, DEPTH) <= ceiling.into() {
-            return Some(self.make(cast(Cast::Trunc), &[x], i32));
+            return Some(self.make(Op::cast(Cast::Trunc), &[x], i32));
         }
         let Line { mut index, extend, scale, bias } = self.line(x, DEPTH)?;
         let (scale, bias, top) = (i128::from(scale), i128::from(bias), i128::from(ceiling));
@@ -39,7 +38,7 @@ impl Simplifier<'_> {
             return Some(self.kernel.constant(i32, ceiling.into()));
         }
         if self.kernel.ty(index) != i32 {
-            index = self.make(cast(extend), &[index], i32);
+            index = self.make(Op::cast(extend), &[index], i32);
         }
         let (steps, span) =
             (self.with_constant(Binary::Sub, index, first as u64), (last - first) as u64);
@@ -50,7 +49,7 @@ impl Simplifier<'_> {
         }
         let [span, ceiling] = [span, ceiling.into()].map(|bits| self.kernel.constant(i32, bits));
         let fits = self.make(Op::Compare(Compare::ULe), &[steps, span], Scalar::Bool.into());
-        let narrow = self.make(cast(Cast::Trunc), &[x], i32);
+        let narrow = self.make(Op::cast(Cast::Trunc), &[x], i32);
         Some(self.make(Op::Select, &[fits, narrow, ceiling], i32))
     }
 

@@ -1,7 +1,7 @@
 //! Algebraic rules. Each gives a value that equals the expression and costs no more.
 
 use arrayvec::ArrayVec;
-use genlab_ir::{Binary, Cast, Compare, Op, Rounding, Scalar, Terminator, Type, Unary, Value};
+use genlab_ir::{Binary, Cast, Compare, Op, Scalar, Terminator, Type, Unary, Value};
 
 use super::{Simplifier, fold};
 
@@ -123,12 +123,11 @@ impl Simplifier<'_> {
     /// Index arithmetic is written in 64 bits, and mostly needed in 32.
     fn truncate(&mut self, op: Op, operands: &[Value], ty: Type) -> Option<Value> {
         use Binary::{Add, And, Mul, Or, Shl, Sub, Xor};
-        let cast = |cast| Op::Cast(cast, Rounding::NearestEven);
         let (from, to) = (self.kernel.ty(*operands.first()?).element(), ty.element());
         match (op, operands) {
             (Op::Cast(Cast::ZExt | Cast::SExt, _), &[x]) if from == to => Some(x),
             (Op::Cast(Cast::ZExt | Cast::SExt | Cast::Trunc, _), &[x]) => Some(self.make(
-                if from.bits() < to.bits() { op } else { cast(Cast::Trunc) },
+                if from.bits() < to.bits() { op } else { Op::cast(Cast::Trunc) },
                 &[x],
                 ty,
             )),
@@ -141,7 +140,8 @@ impl Simplifier<'_> {
                 let is_short_shift =
                     binary == Shl && self.kernel.as_constant(y).is_some_and(|count| count < 32);
                 (is_short_shift || matches!(binary, Add | Sub | Mul | And | Or | Xor)).then(|| {
-                    let narrow = [x, y].map(|operand| self.make(cast(Cast::Trunc), &[operand], ty));
+                    let narrow =
+                        [x, y].map(|operand| self.make(Op::cast(Cast::Trunc), &[operand], ty));
                     self.make(op, &narrow, ty)
                 })
             }

@@ -96,7 +96,9 @@ fn skip_if_empty(kernel: &mut Kernel, block: Block) {
     if let (Terminator::Jump(onward), []) =
         (kernel.blocks[block].terminator.clone(), &kernel.blocks[block].phis[..])
     {
-        let edges = kernel.blocks.values_mut().flat_map(|data| data.terminator.edges_mut());
-        edges.filter(|edge| edge.target == block).for_each(|edge| *edge = onward.clone());
+        kernel
+            .edges_mut()
+            .filter(|edge| edge.target == block)
+            .for_each(|edge| *edge = onward.clone());
     }
 }

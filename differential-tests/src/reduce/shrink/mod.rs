@@ -13,7 +13,7 @@ mod sound;
 mod types;
 mod values;
 
-use genlab_ir::{BlockData, Kernel, Op, Origin, Scalar};
+use genlab_ir::{Kernel, Op, Origin, Scalar};
 use genlab_launch::HostArgument;
 
 use crate::case::{Case, Configuration};
@@ -191,9 +191,8 @@ struct Size {
 
 impl Size {
     fn of(case: &Case) -> Self {
-        let (kernel, blocks) = (&case.kernel, case.kernel.blocks.values());
-        let types = blocks.clone().flat_map(BlockData::definitions).map(|value| kernel.ty(value));
-        let uses = || kernel.blocks.values().flat_map(BlockData::uses);
+        let kernel = &case.kernel;
+        let types = kernel.definitions().map(|value| kernel.ty(value));
         let is_literal = |value| {
             matches!(kernel.origin(value), Origin::Constant(_) | Origin::Undef | Origin::Any)
         };
@@ -202,12 +201,13 @@ impl Size {
             HostArgument::Buffer(buffer) => &buffer.bytes,
             _ => &[],
         });
-        let constants = uses().filter_map(|value| kernel.as_constant(value));
-        let loads =
-            blocks.clone().flat_map(|block| &block.insts).filter(|inst| inst.op == Op::Load);
+        let constants = kernel.uses().filter_map(|value| kernel.as_constant(value));
+        let loads = kernel.insts().filter(|inst| inst.op == Op::Load);
         Self {
             instructions: kernel.instruction_count(),
-            phis_and_edges: blocks
+            phis_and_edges: kernel
+                .blocks
+                .values()
                 .map(|block| block.phis.len() + block.terminator.edges().len())
                 .sum(),
             work_items: case.global_size.iter().map(|&size| u64::from(size)).product(),
@@ -215,7 +215,7 @@ impl Size {
                 .map(|ty| ty.len() + usize::from(ty.element() != Scalar::I32))
                 .sum::<usize>()
                 + loads.count(),
-            variable_uses: uses().filter(|&value| !is_literal(value)).count(),
+            variable_uses: kernel.uses().filter(|&value| !is_literal(value)).count(),
             parameters: kernel.parameters().len(),
             input_bytes: data.clone().count(),
             set_bits: data

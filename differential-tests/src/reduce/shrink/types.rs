@@ -1,7 +1,7 @@
 //! Edits that give a web of values a simpler type.
 
 use cranelift_entity::EntitySet;
-use genlab_ir::{BlockData, Inst, Kernel, Op, Scalar, Type, Value};
+use genlab_ir::{Inst, Kernel, Op, Scalar, Type, Value};
 
 use super::{Edit, edit};
 use crate::case::Case;
@@ -24,16 +24,11 @@ fn retype_webs<A: PartialEq + 'static>(
     let kernel = &case.kernel;
     let mut meetings: Vec<Vec<Value>> =
         kernel.phi_inputs().into_iter().map(|pair| <[_; 2]>::from(pair).into()).collect();
-    meetings.extend(
-        kernel
-            .blocks
-            .values()
-            .flat_map(|block| &block.insts)
-            .map(|inst| data(inst).iter().copied().chain(inst.result).collect()),
-    );
+    meetings
+        .extend(kernel.insts().map(|inst| data(inst).iter().copied().chain(inst.result).collect()));
 
     let (mut edits, mut seen) = (Vec::new(), EntitySet::new());
-    for start in kernel.blocks.values().flat_map(BlockData::definitions) {
+    for start in kernel.definitions() {
         let ty = kernel.ty(start);
         let is_worthwhile =
             simpler(ty) != ty && simpler(ty).len() <= ty.len() && ty.space().is_none();

@@ -1,9 +1,6 @@
 //! Edits of instructions and their operands.
 
-use genlab_ir::{
-    Atomic, Axis, Block, BlockData, Cast, Compare, Inst, Kernel, Op, Query, Rounding, Scalar, Site,
-    Value,
-};
+use genlab_ir::{Atomic, Axis, Block, Cast, Compare, Inst, Kernel, Op, Query, Scalar, Site, Value};
 
 use super::{Edit, edit, shrinking_runs};
 use crate::case::Case;
@@ -12,7 +9,7 @@ use crate::case::Case;
 const STAND_INS: usize = 6;
 const SIMPLE_CONSTANTS: [u64; 4] = [0, 1, u64::MAX, 3];
 
-fn insts(kernel: &Kernel) -> impl DoubleEndedIterator<Item = (Site, &Inst)> {
+fn sited_insts(kernel: &Kernel) -> impl DoubleEndedIterator<Item = (Site, &Inst)> {
     kernel.blocks.iter().flat_map(|(block, data)| {
         data.insts.iter().enumerate().map(move |(index, inst)| (Site { block, index }, inst))
     })
@@ -34,10 +31,10 @@ pub(super) fn replace(kernel: &mut Kernel, old: Value, new: Value) {
 /// Removes runs of the instructions that nothing depends on.
 pub(super) fn remove_effects(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
-    let used: Vec<Value> = kernel.blocks.values().flat_map(BlockData::uses).collect();
+    let used: Vec<Value> = kernel.uses().collect();
     let is_root = |inst: &Inst| inst.result.is_none_or(|result| !used.contains(&result));
     let roots: Vec<Site> =
-        insts(kernel).rev().filter(|(_, inst)| is_root(inst)).map(|(site, _)| site).collect();
+        sited_insts(kernel).rev().filter(|(_, inst)| is_root(inst)).map(|(site, _)| site).collect();
     let runs = shrinking_runs(&roots).map(<[Site]>::to_vec);
     runs.map(|run| {
         edit(move |case| {
@@ -51,7 +48,7 @@ pub(super) fn remove_effects(case: &Case) -> Vec<Edit> {
 pub(super) fn store_an_operand(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let mut edits = Vec::new();
-    for (site, store) in insts(kernel).filter(|(_, inst)| inst.op == Op::Store) {
+    for (site, store) in sited_insts(kernel).filter(|(_, inst)| inst.op == Op::Store) {
         let mut ancestors = inputs_of(kernel, store.operands[1]);
         ancestors.extend(ancestors.clone().into_iter().flat_map(|value| inputs_of(kernel, value)));
         for value in ancestors.into_iter().rev().filter(|&value| kernel.is_computed(value)) {
@@ -71,7 +68,7 @@ pub(super) fn store_an_operand(case: &Case) -> Vec<Edit> {
 pub(super) fn store_through_atomic(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let mut edits = Vec::new();
-    for (site, store) in insts(kernel).filter(|(_, inst)| inst.op == Op::Store) {
+    for (site, store) in sited_insts(kernel).filter(|(_, inst)| inst.op == Op::Store) {
         let buffers = kernel.parameters().iter().map(|parameter| parameter.value);
         for buffer in buffers.filter(|&value| kernel.ty(value).space().is_some()) {
             let data = store.operands[1];
@@ -85,11 +82,9 @@ pub(super) fn store_through_atomic(case: &Case) -> Vec<Edit> {
                 };
                 let data = match ty.element() {
                     Scalar::I32 => data,
-                    Scalar::I8 | Scalar::I16 => {
-                        append(Op::Cast(Cast::ZExt, Rounding::NearestEven), &[data])
-                    }
-                    Scalar::I64 => append(Op::Cast(Cast::Trunc, Rounding::NearestEven), &[data]),
-                    _ => append(Op::Cast(Cast::FToS, Rounding::NearestEven), &[data]),
+                    Scalar::I8 | Scalar::I16 => append(Op::cast(Cast::ZExt), &[data]),
+                    Scalar::I64 => append(Op::cast(Cast::Trunc), &[data]),
+                    _ => append(Op::cast(Cast::FToS), &[data]),
                 };
                 append(Op::Atomic(Atomic::Add), &[buffer, data]);
                 kernel.blocks[site.block].insts.splice(site.index..=site.index, new);
@@ -101,8 +96,8 @@ pub(super) fn store_through_atomic(case: &Case) -> Vec<Edit> {
 
 /// What an instruction or a phi reads.
 fn inputs_of(kernel: &Kernel, value: Value) -> Vec<Value> {
-    match insts(kernel).find(|(_, inst)| inst.result == Some(value)) {
-        Some((_, inst)) => inst.operands.to_vec(),
+    match kernel.insts().find(|inst| inst.result == Some(value)) {
+        Some(inst) => inst.operands.to_vec(),
         None => kernel
             .phi_inputs()
             .into_iter()
@@ -112,8 +107,8 @@ fn inputs_of(kernel: &Kernel, value: Value) -> Vec<Value> {
 }
 
 /// Every computed value, last first, since a late one takes most with it.
-fn definitions(kernel: &Kernel) -> Vec<Value> {
-    let mut values: Vec<Value> = kernel.blocks.values().flat_map(BlockData::definitions).collect();
+fn last_definitions_first(kernel: &Kernel) -> Vec<Value> {
+    let mut values: Vec<Value> = kernel.definitions().collect();
     values.reverse();
     values
 }
@@ -126,7 +121,7 @@ fn substitution(old: Value, new: Value) -> Edit {
 pub(super) fn bypass(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let mut edits = Vec::new();
-    for old in definitions(kernel) {
+    for old in last_definitions_first(kernel) {
         let mut ancestors = Vec::new();
         for input in inputs_of(kernel, old) {
             let is_alike = kernel.ty(input) == kernel.ty(old);
@@ -143,7 +138,7 @@ pub(super) fn bypass(case: &Case) -> Vec<Edit> {
 pub(super) fn replace_by_leaves(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let mut edits = Vec::new();
-    for old in definitions(kernel) {
+    for old in last_definitions_first(kernel) {
         let ty = kernel.ty(old);
         edits.extend(SIMPLE_CONSTANTS.into_iter().filter(|_| ty.space().is_none()).map(|bits| {
             edit(move |Case { kernel, .. }| {
@@ -178,20 +173,21 @@ fn stand_ins(kernel: &Kernel, old: Value) -> impl Iterator<Item = Value> {
 
 fn replace_by_id(kernel: &mut Kernel, old: Value, variant: u64) {
     let query = Op::Query(Query::GlobalId, Axis::X);
-    let known = insts(kernel).find(|(_, inst)| inst.op == query).and_then(|(_, inst)| inst.result);
+    let known = kernel.insts().find(|inst| inst.op == query).and_then(|inst| inst.result);
     let id = known.filter(|&id| id != old).unwrap_or_else(|| kernel.add_value(Scalar::I32.into()));
     define_at_entry(kernel, id, 0, query, &[]);
     let id = kernel.blocks[Block::ENTRY].insts[0].result.unwrap_or(id);
-    let (cast, zero) =
-        (|cast| Op::Cast(cast, Rounding::NearestEven), kernel.constant(Scalar::I32, 0));
+    let zero = kernel.constant(Scalar::I32, 0);
     match (kernel.ty(old).element(), variant) {
         (Scalar::Bool, 0) => define_at_entry(kernel, old, 1, Op::Compare(Compare::Eq), &[id, zero]),
         (Scalar::Bool, _) => define_at_entry(kernel, old, 1, Op::Compare(Compare::Ne), &[id, zero]),
         (Scalar::I32, 0) => replace(kernel, old, id),
-        (Scalar::I64, 0) => define_at_entry(kernel, old, 1, cast(Cast::ZExt), &[id]),
-        (Scalar::I8 | Scalar::I16, 0) => define_at_entry(kernel, old, 1, cast(Cast::Trunc), &[id]),
+        (Scalar::I64, 0) => define_at_entry(kernel, old, 1, Op::cast(Cast::ZExt), &[id]),
+        (Scalar::I8 | Scalar::I16, 0) => {
+            define_at_entry(kernel, old, 1, Op::cast(Cast::Trunc), &[id])
+        }
         (scalar, 0) if scalar.is_float() => {
-            define_at_entry(kernel, old, 1, cast(Cast::UToF), &[id])
+            define_at_entry(kernel, old, 1, Op::cast(Cast::UToF), &[id])
         }
         _ => {}
     }
@@ -208,7 +204,7 @@ fn define_at_entry(kernel: &mut Kernel, old: Value, index: usize, op: Op, operan
 pub(super) fn replace_operands(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let mut edits = Vec::new();
-    for (position, old) in kernel.blocks.values().flat_map(BlockData::uses).enumerate() {
+    for (position, old) in kernel.uses().enumerate() {
         if kernel.is_computed(old)
             || kernel.ty(old).space().is_none() && kernel.as_constant(old).is_none()
         {
@@ -228,7 +224,7 @@ pub(super) fn replace_operands(case: &Case) -> Vec<Edit> {
 }
 
 pub(super) fn simplify_constants(case: &Case) -> Vec<Edit> {
-    let uses = case.kernel.blocks.values().flat_map(BlockData::uses).enumerate();
+    let uses = case.kernel.uses().enumerate();
     let constants = uses.filter(|&(_, value)| case.kernel.as_constant(value).is_some());
     constants
         .flat_map(|(position, old)| [0, 1].map(|bits| use_constant(position, old, bits)))
@@ -243,11 +239,7 @@ fn use_constant(position: usize, like: Value, bits: u64) -> Edit {
 }
 
 fn set_use(kernel: &mut Kernel, position: usize, new: Value) {
-    kernel
-        .blocks
-        .values_mut()
-        .flat_map(BlockData::uses_mut)
-        .skip(position)
-        .take(1)
-        .for_each(|value| *value = new);
+    if let Some(value) = kernel.uses_mut().nth(position) {
+        *value = new;
+    }
 }

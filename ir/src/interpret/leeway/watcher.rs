@@ -98,7 +98,7 @@ impl Observer for Watcher<'_> {
             return Err(self.unspecified(cause, site, work_item));
         }
         let mut copies = Vec::new();
-        for (&phi, &argument) in kernel.blocks[edge.target].phis.iter().zip(&edge.arguments) {
+        for (phi, argument) in kernel.copies(edge) {
             copies
                 .extend((0..kernel.ty(phi).len()).map(|i| (phi, i, self.shade(item, argument, i))));
         }

@@ -219,7 +219,7 @@ impl<'p> Wave<'p> {
             }
         }
         let plan = self.cells.plan;
-        for (&phi, &argument) in plan.kernel.blocks[edge.target].phis.iter().zip(&edge.arguments) {
+        for (phi, argument) in plan.kernel.copies(edge) {
             (0..plan.kernel.ty(phi).len()).for_each(|i| self.start_copy((phi, i), (argument, i)));
         }
         self.finish_copies(lanes)?;

@@ -26,8 +26,8 @@ impl Reader<'_> {
 
     /// The remainder and the quotient's low bits, for a quotient that is truncated or `to_nearest`.
     fn divide(&mut self, x: Value, y: Value, to_nearest: bool) -> (Value, Value) {
-        let ([header, step, done], ty) =
-            ([(); 3].map(|()| self.kernel.add_block()), self.kernel.ty(x));
+        let [header, step, done] = self.kernel.add_blocks();
+        let ty = self.kernel.ty(x);
         let [mut rest, multiple, mut quotient] =
             [ty, ty, Scalar::I32.into()].map(|ty| self.kernel.add_phi(header, ty));
         let mut b = self.builder();
