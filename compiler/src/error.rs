@@ -31,12 +31,12 @@ pub enum Error {
 impl Error {
     /// Whether the kernel or the options ask for too much, rather than the compiler being at fault.
     pub fn is_refusal(&self) -> bool {
-        !matches!(
-            self,
-            Self::InvalidIr(_)
-                | Self::WrongStage
-                | Self::IllegalCode { .. }
-                | Self::UnprovenAllocation { .. }
-        )
+        match self {
+            Self::UnsupportedWidth(_) | Self::RegisterCount(_) | Self::TooFewRegisters(_) => true,
+            Self::TooMuchMemory { .. } | Self::TooLarge { .. } => true,
+            Self::UnknownPass { .. } | Self::RequiredPass(_) => true,
+            Self::InvalidIr(_) | Self::WrongStage => false,
+            Self::IllegalCode { .. } | Self::UnprovenAllocation { .. } => false,
+        }
     }
 }

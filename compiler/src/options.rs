@@ -59,6 +59,11 @@ impl SpillPolicy {
     /// Every policy.
     pub const ALL: &[Self] = &[Self::FurthestEnd, Self::LoopDepth, Self::Weighted];
 
+    /// The one that has this [`Self::name`].
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|policy| policy.name() == name)
+    }
+
     /// The name on the command line.
     pub const fn name(self) -> &'static str {
         match self {

@@ -31,11 +31,8 @@ impl Machine {
         let mut assignment =
             Assignment { isa, registers: SecondaryMap::new(), flags: SecondaryMap::new() };
         assignment.registers.resize(machine.registers.len());
-        let payload =
-            machine.info.payload.iter().map(|field| field.offset + field.bytes).max().unwrap_or(0);
         // The register after the payload may be one that must stay unwritten.
-        let grfs = machine.info.cross_thread_register() + payload.div_ceil(grf_bytes);
-        let mut next = (grfs + 1) * grf_bytes;
+        let mut next = (machine.after_payload().0 + 1) * grf_bytes;
         let mut claim = |bytes: u32| {
             next = next.next_multiple_of(bytes.min(grf_bytes)) + bytes;
             next - bytes
@@ -270,10 +267,8 @@ impl Blocks {
         if let Operation::Break | Operation::Continue = operation {
             block.skipping.push(here);
             self.loops.last_mut().expect("a loop is open").push(here);
-            return (
-                if matches!(operation, Operation::Break) { Opcode::Break } else { Opcode::Cont },
-                unknown,
-            );
+            let is_break = matches!(operation, Operation::Break);
+            return (if is_break { Opcode::Break } else { Opcode::Cont }, unknown);
         }
 
         block.skipping.drain(..).for_each(|branch| aim(branch, Some(here), None));

@@ -79,6 +79,10 @@ impl Operand {
         Self::Immediate(bits & u64::MAX >> (64 - ty.immediate_bits()), ty)
     }
 
+    pub fn dword(bits: u64) -> Self {
+        Self::immediate(bits, Type::Ud)
+    }
+
     pub fn ty(self) -> Type {
         match self {
             Self::Slice(slice) | Self::Negated(slice) => slice.ty,

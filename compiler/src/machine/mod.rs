@@ -124,6 +124,12 @@ impl Machine {
         self.info.isa.grf_bytes()
     }
 
+    /// The first register that dispatch does not write.
+    pub fn after_payload(&self) -> Grf {
+        let bytes = self.info.payload.iter().map(|field| field.offset + field.bytes).max();
+        Grf(self.info.cross_thread_register() + bytes.unwrap_or(0).div_ceil(self.grf_bytes()))
+    }
+
     /// Lanes in a thread.
     pub fn width(&self) -> u8 {
         self.info.simd.lanes() as u8

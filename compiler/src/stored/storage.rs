@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use genlab_ir::interpret::Home;
-use genlab_ir::{Inst, Kernel, Op, Origin, Scalar, Value};
+use genlab_ir::{Inst, Kernel, Op, Origin, Value};
 
 use super::Uniformity;
 use super::liveness::Point;
@@ -258,7 +258,7 @@ pub(crate) fn copied_element(
     inst: &Inst,
     element: usize,
 ) -> Option<(Value, usize)> {
-    let bits = |value| Scalar::bits(kernel.ty(value).element());
+    let bits = |value| kernel.ty(value).element().bits();
     match (inst.op, &inst.operands[..]) {
         (Op::Bitcast, &[x]) if bits(x) == bits(inst.result?) => Some((x, element)),
         (Op::Extract, &[vector, index]) => Some((vector, kernel.as_constant(index)? as usize)),

@@ -41,9 +41,7 @@ pub struct Tuning {
 }
 
 fn spill_policy() -> impl TypedValueParser<Value = SpillPolicy> {
-    let named = |name: String| {
-        SpillPolicy::ALL.iter().copied().find(|policy| policy.name() == name).ok_or("unknown")
-    };
+    let named = |name: String| SpillPolicy::named(&name).ok_or("unknown");
     PossibleValuesParser::new(SpillPolicy::ALL.iter().map(|policy| policy.name())).try_map(named)
 }
 

@@ -183,8 +183,7 @@ impl Selector<'_> {
     /// A flag that holds an element of a boolean value.
     pub(super) fn test(&mut self, condition: Value, element: usize) -> VFlag {
         self.flags[condition].unwrap_or_else(|| {
-            let sources =
-                [self.source(condition, element, Type::Ud), Operand::immediate(0, Type::Ud)];
+            let sources = [self.source(condition, element, Type::Ud), Operand::dword(0)];
             self.set_flag(Condition::Ne, sources, self.lanes_of(condition))
         })
     }
@@ -209,11 +208,8 @@ impl Selector<'_> {
             return self.emit(Inst { condition: Some(condition(relation)), flag, ..compare });
         }
         let flag = self.set_flag(condition(relation), sources, lanes);
-        self.mov(target, Operand::immediate(0, Type::Ud));
-        self.emit(
-            Inst::mov(lanes, target, Operand::immediate(u64::MAX, Type::Ud))
-                .predicated(flag, Sense::Set),
-        );
+        self.mov(target, Operand::dword(0));
+        self.emit(Inst::mov(lanes, target, Operand::dword(u64::MAX)).predicated(flag, Sense::Set));
     }
 
     fn comparands(&mut self, relation: Compare, inst: &ir::Inst, element: usize) -> [Operand; 2] {

@@ -24,6 +24,11 @@ impl Selector<'_> {
         target
     }
 
+    /// [`Self::derive`] in the type of `x`, with a dword constant on the right.
+    pub(super) fn derive_with(&mut self, opcode: Opcode, x: Operand, bits: u64) -> Slice {
+        self.derive(opcode, x.ty(), &[x, Operand::dword(bits)])
+    }
+
     pub(super) fn emit(&mut self, mut inst: Inst) {
         inst.location = self.location;
         self.mend_immediates(&mut inst);
@@ -81,7 +86,7 @@ impl Selector<'_> {
                     Some(Operand::immediate(bits, Type::D))
                 }
                 Type::Uq if destination.ty() == ty && u32::try_from(bits).is_ok() => {
-                    Some(Operand::immediate(bits, Type::Ud))
+                    Some(Operand::dword(bits))
                 }
                 _ => (ty.bytes() < 8 || count == 1).then_some(*source),
             };
@@ -93,13 +98,8 @@ impl Selector<'_> {
 
     /// An immediate in a scalar register.
     fn materialize(&mut self, immediate: Operand) -> Slice {
-        let ty = immediate.ty();
-        self.derive(
-            Opcode::Mov,
-            integer(ty.bytes(), false),
-            &[immediate.piece(integer(ty.bytes(), false), 0)],
-        )
-        .cast(ty)
+        let bits = integer(immediate.ty().bytes(), false);
+        self.derive(Opcode::Mov, bits, &[immediate.piece(bits, 0)]).cast(immediate.ty())
     }
 }
 

@@ -55,12 +55,7 @@ impl Selector<'_> {
         let address = self.address(pointer, lanes);
         let carrier = address.carrier(ty);
         if carrier == ty {
-            return self.transfer(
-                Access::Read,
-                address,
-                ty,
-                targets.iter().map(|&target| target.into()).collect(),
-            );
+            return self.transfer(Access::Read, address, ty, targets);
         }
         let pieces: Vec<Slice> = targets
             .iter()
@@ -68,12 +63,7 @@ impl Selector<'_> {
             .filter_map(Operand::slice)
             .collect();
         let carriers: Vec<Slice> = pieces.iter().map(|_| self.temporary(lanes, carrier)).collect();
-        self.transfer(
-            Access::Read,
-            address,
-            pieces[0].ty,
-            carriers.iter().map(|&dword| dword.into()).collect(),
-        );
+        self.transfer(Access::Read, address, pieces[0].ty, &carriers);
         for (piece, dword) in pieces.into_iter().zip(carriers) {
             self.mov(piece, dword.piece(piece.ty, 0));
         }
@@ -92,11 +82,17 @@ impl Selector<'_> {
             let dword = self.temporary(self.width, Type::Ud);
             self.mov(dword, std::mem::replace(narrow, dword.into()));
         }
-        self.transfer(Access::Write, address, unit, data);
+        self.transfer(Access::Write, address, unit, &data);
     }
 
     /// Moves consecutive `unit`s of memory, one to or from each operand, in as few messages as can be.
-    fn transfer(&mut self, access: Access, address: Address, unit: Type, operands: Vec<Operand>) {
+    fn transfer(
+        &mut self,
+        access: Access,
+        address: Address,
+        unit: Type,
+        operands: &[impl Copy + Into<Operand>],
+    ) {
         let per_message = match unit.bytes() {
             4 => 4,
             8 => 2,
@@ -110,23 +106,13 @@ impl Selector<'_> {
             let message = address.message(access, shape);
             let start = match (index * per_message) as u64 * u64::from(unit.bytes()) {
                 0 => address.start,
-                skipped => self
-                    .derive(
-                        Opcode::Add,
-                        address.start.ty(),
-                        &[address.start, Operand::immediate(skipped, Type::Ud)],
-                    )
-                    .into(),
+                skipped => self.derive_with(Opcode::Add, address.start, skipped).into(),
             };
             let parts = chunk.iter().map(|&operand| address.part(operand)).collect();
             let (data, response) =
                 if access == Access::Read { (Vec::new(), parts) } else { (parts, Vec::new()) };
-            self.emit(Inst::send(
-                message,
-                address.lanes,
-                [vec![address.part(start)], data],
-                response,
-            ));
+            let payloads = [vec![address.part(start)], data];
+            self.emit(Inst::send(message, address.lanes, payloads, response));
         }
     }
 
@@ -174,10 +160,10 @@ impl Selector<'_> {
             self.fence(fenced);
         }
         let request = self.temporary(8, Type::Ud);
-        let id = [self.header_dword(2), Operand::immediate(BARRIER_ID, Type::Ud)];
+        let id = [self.header_dword(2), Operand::dword(BARRIER_ID)];
         self.emit(Inst::alu(Opcode::And, 8, request, &id).unmasked());
         let n0 = Operand::Arf(Arf::Notification, Type::Ud);
-        self.emit(Inst::mov(1, n0, Operand::immediate(0, Type::Ud)));
+        self.emit(Inst::mov(1, n0, Operand::dword(0)));
         self.emit(Inst::send(Message::Barrier, 1, [whole(request), Vec::new()], Vec::new()));
         self.emit(Inst::alu(Opcode::Wait, 1, n0, &[n0]));
         self.machine.info.uses_barrier = true;
@@ -214,7 +200,7 @@ impl Selector<'_> {
     fn keep_from_null(&mut self, address: Operand) -> Operand {
         let lanes = address.slice().map_or(1, |slice| self.lanes(slice));
         let target = self.temporary(lanes, Type::Ud);
-        let sources = [address, Operand::immediate(FIRST_OBJECT / 2, Type::Ud)];
+        let sources = [address, Operand::dword(FIRST_OBJECT / 2)];
         let greater = Inst::alu(Opcode::Sel, lanes, target, &sources);
         self.emit(Inst { condition: Some(Condition::Ge), ..greater });
         target.into()

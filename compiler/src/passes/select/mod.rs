@@ -145,11 +145,10 @@ impl Selector<'_> {
         let operands = &inst.operands[..];
         match inst.op {
             Op::Load => self.load(operands[0], targets),
-            Op::Atomic(op) => self.atomic(
-                op,
-                operands,
-                targets.first().copied().filter(|_| self.usage[result] != Usage::Unused),
-            ),
+            Op::Atomic(op) => {
+                let is_used = self.usage[result] != Usage::Unused;
+                self.atomic(op, operands, targets.first().copied().filter(|_| is_used));
+            }
             Op::Query(query, axis) => self.query(query, axis, targets[0]),
             Op::Bitcast => self.regroup(operands[0], targets),
             Op::Select => self.choose(operands, targets),
@@ -165,6 +164,6 @@ impl Selector<'_> {
 
     fn update_control_register(&mut self, opcode: Opcode, bits: u64) {
         let cr0 = Operand::Arf(Arf::Control, Type::Ud);
-        self.emit(Inst::alu(opcode, 1, cr0, &[cr0, Operand::immediate(bits, Type::Ud)]));
+        self.emit(Inst::alu(opcode, 1, cr0, &[cr0, Operand::dword(bits)]));
     }
 }

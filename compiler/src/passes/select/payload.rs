@@ -88,11 +88,7 @@ impl Selector<'_> {
             data.extend(bytes);
             strictest = strictest.max(alignment(kernel, value) as usize);
             data.resize((start + bytes.len().max(1)).next_multiple_of(strictest), 0);
-            let address = self.derive(
-                Opcode::Add,
-                Type::Uq,
-                &[base.into(), Operand::immediate(start as u64, Type::Ud)],
-            );
+            let address = self.derive_with(Opcode::Add, base.into(), start as u64);
             self.inputs.addresses[value] = Some(address.into());
         }
     }
@@ -105,39 +101,22 @@ impl Selector<'_> {
         let arguments =
             kernel.parameters().iter().map(|argument| alignment(kernel, argument.value));
         let local = local.next_multiple_of(arguments.max().unwrap_or(1).into());
-        let within = |what, bytes: u64, limit: u32| {
-            u32::try_from(bytes).ok().filter(|&bytes| bytes <= limit).ok_or(Error::TooMuchMemory {
-                what,
-                bytes,
-                limit,
-            })
+        let within = |what, bytes: u64, limit: u32| match bytes <= limit.into() {
+            true => Ok(bytes as u32),
+            false => Err(Error::TooMuchMemory { what, bytes, limit }),
         };
-        self.machine.info.local_bytes =
-            within("local", local, self.machine.info.isa.max_local_bytes())?;
-        self.machine.info.scratch_bytes = within(
-            "scratch",
-            private * u64::from(self.width),
-            self.machine.info.isa.max_scratch_bytes(),
-        )?;
+        let (scratch, info) = (private * u64::from(self.width), &mut self.machine.info);
+        info.local_bytes = within("local", local, info.isa.max_local_bytes())?;
+        info.scratch_bytes = within("scratch", scratch, info.isa.max_scratch_bytes())?;
         if private > 0 {
             self.inputs.private_base = Some(self.find_private_base(private));
         }
         for (argument, parameter) in (0..).zip(kernel.parameters()) {
             if kernel.ty(parameter.value).space() == Some(Space::Local) {
-                let offset = self.field(
-                    PayloadContent::LocalOffset {
-                        argument,
-                        alignment: alignment(kernel, parameter.value),
-                    },
-                    Type::Ud,
-                    1,
-                    0,
-                );
-                let address = self.derive(
-                    Opcode::Add,
-                    Type::Ud,
-                    &[offset, Operand::immediate(FIRST_OBJECT + local, Type::Ud)],
-                );
+                let alignment = alignment(kernel, parameter.value);
+                let offset =
+                    self.field(PayloadContent::LocalOffset { argument, alignment }, Type::Ud, 1, 0);
+                let address = self.derive_with(Opcode::Add, offset, FIRST_OBJECT + local);
                 self.inputs.addresses[parameter.value] = Some(address.into());
             }
         }
@@ -159,7 +138,7 @@ impl Selector<'_> {
         let mut end = 0_u64;
         for (array, bytes) in arrays {
             let start = end.next_multiple_of(alignment(kernel, array).into());
-            self.inputs.addresses[array] = Some(Operand::immediate(FIRST_OBJECT + start, Type::Ud));
+            self.inputs.addresses[array] = Some(Operand::dword(FIRST_OBJECT + start));
             end = start + u64::from(bytes);
         }
         end.next_multiple_of(Kernel::DEFAULT_ALIGNMENT.into())
@@ -175,28 +154,16 @@ impl Selector<'_> {
             );
         }
         let (dword, mask) = SCRATCH_ADDRESS;
-        let thread = self.derive(
-            Opcode::And,
-            Type::Ud,
-            &[self.header_dword(dword), Operand::immediate(mask, Type::Ud)],
-        );
-        let thread = self.derive(
-            Opcode::Add,
-            Type::Ud,
-            &[thread.into(), Operand::immediate(FIRST_OBJECT.wrapping_neg(), Type::Ud)],
-        );
+        let thread = self.derive_with(Opcode::And, self.header_dword(dword), mask);
+        let thread = self.derive_with(Opcode::Add, thread.into(), FIRST_OBJECT.wrapping_neg());
         let channels = self.derive(Opcode::Mov, Type::Ud, &[channels.into()]);
-        let item = self.derive(
-            Opcode::Mul,
-            Type::Ud,
-            &[channels.into(), Operand::immediate(bytes_per_item, Type::Ud)],
-        );
+        let item = self.derive_with(Opcode::Mul, channels.into(), bytes_per_item);
         self.derive(Opcode::Add, Type::Ud, &[item.into(), thread.into()])
     }
 
     /// What makes a private pointer an address in scratch memory. With no arrays, no access is valid anyway.
     pub(super) fn private_base(&self) -> Operand {
-        self.inputs.private_base.map_or(Operand::immediate(0, Type::Ud), Operand::from)
+        self.inputs.private_base.map_or(Operand::dword(0), Operand::from)
     }
 
     /// A scalar that nothing writes. It stands for what is undefined, so that a sanitizer of the
@@ -208,11 +175,10 @@ impl Selector<'_> {
 
     /// Puts [`Self::unwritten`] just past the payload, once that is complete.
     pub(super) fn bind_unwritten(&mut self) {
-        let Some(register) = self.inputs.unwritten else { return };
-        let info = &self.machine.info;
-        let bytes = info.payload.last().map_or(0, |last| last.offset + last.bytes);
-        let grf = Grf(info.cross_thread_register() + bytes.div_ceil(info.isa.grf_bytes()));
-        self.machine.registers[register].binding = Binding::Payload(grf);
+        if let Some(register) = self.inputs.unwritten {
+            self.machine.registers[register].binding =
+                Binding::Payload(self.machine.after_payload());
+        }
     }
 
     /// An element of a parameter, or the address of an array.
@@ -259,12 +225,8 @@ impl Selector<'_> {
     }
 
     fn local_id(&mut self, axis: Axis) -> Operand {
-        Slice::new(
-            self.payload_register(self.machine.info.local_id_register(axis as u32)),
-            1,
-            Type::Uw,
-        )
-        .into()
+        let register = self.payload_register(self.machine.info.local_id_register(axis as u32));
+        Slice::new(register, 1, Type::Uw).into()
     }
 
     /// An element of a field of the cross-thread data, which gets its place on first use.

@@ -6,7 +6,7 @@ use genlab_ir::analysis::Groups;
 use genlab_ir::{Kernel, Op, Origin, Scalar, Space, Value};
 
 use super::Selector;
-use crate::machine::{Binding, Operand, Slice};
+use crate::machine::{Binding, Operand, Slice, VReg};
 
 /// How a value is used, from least to most demanding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,6 +92,11 @@ fn lane_pitch(ty: Type) -> u32 {
     ty.bytes().max(2)
 }
 
+/// A register's elements for 1 lane, or for all and `pitch` bytes apart.
+fn spaced(register: VReg, lanes: u8, ty: Type, pitch: u32) -> Slice {
+    Slice::new(register, if lanes == 1 { 0 } else { (pitch / ty.bytes()) as u8 }, ty)
+}
+
 impl Selector<'_> {
     /// The lanes that an instruction needs to write a slice.
     pub(super) fn lanes(&self, slice: Slice) -> u8 {
@@ -109,7 +114,7 @@ impl Selector<'_> {
 
     pub(super) fn spaced_temporary(&mut self, lanes: u8, ty: Type, pitch: u32) -> Slice {
         let register = self.machine.new_register(u32::from(lanes) * pitch, Binding::Free);
-        Slice::new(register, if lanes == 1 { 0 } else { (pitch / ty.bytes()) as u8 }, ty)
+        spaced(register, lanes, ty, pitch)
     }
 
     /// The storage of an element of a computed value, unless the element is known to be undefined.
@@ -118,11 +123,7 @@ impl Selector<'_> {
         let (lanes, ty) = (self.lanes_of(value), raw(self.kernel.ty(value).element()));
         let register = self.cells[cell].unwrap_or_else(|| self.temporary(lanes, ty).register);
         self.cells[cell] = Some(register);
-        Some(Slice::new(
-            register,
-            if lanes == 1 { 0 } else { (lane_pitch(ty) / ty.bytes()) as u8 },
-            ty,
-        ))
+        Some(spaced(register, lanes, ty, lane_pitch(ty)))
     }
 
     /// The bits of an element, unless it is known to be undefined.
@@ -130,7 +131,7 @@ impl Selector<'_> {
         let scalar = self.kernel.ty(value).element();
         match self.kernel.origin(value) {
             Origin::Constant(bits) if scalar == Scalar::Bool => {
-                Some(Operand::immediate(bits.wrapping_neg(), Type::Ud))
+                Some(Operand::dword(bits.wrapping_neg()))
             }
             Origin::Constant(bits) => Some(Operand::immediate(bits, raw(scalar))),
             Origin::Any => Some(Operand::immediate(0, raw(scalar))),

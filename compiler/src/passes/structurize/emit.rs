@@ -190,10 +190,11 @@ impl Emitter<'_> {
             }
             // The one return. Other lanes may be bound for a loop that never ends, and must be
             // the only ones to enter it.
-            _ => {
+            Terminator::Return => {
                 self.set_flow(self.plan.first_numbers[0]);
                 self.pending += 1;
             }
+            Terminator::Switch { .. } => unreachable!("switches have been lowered"),
         }
     }
 

@@ -120,10 +120,8 @@ mod policy_name {
     pub fn deserialize<'de, D: Deserializer<'de>>(
         from: D,
     ) -> Result<Option<SpillPolicy>, D::Error> {
-        let named = |name: &str| {
-            let policy = SpillPolicy::ALL.iter().copied().find(|policy| policy.name() == name);
-            policy.ok_or_else(|| Error::custom(format_args!("there is no spill policy `{name}`")))
-        };
-        Option::<&str>::deserialize(from)?.map(named).transpose()
+        let unknown = |name| Error::custom(format_args!("there is no spill policy `{name}`"));
+        let name = Option::<&str>::deserialize(from)?;
+        name.map(|name| SpillPolicy::named(name).ok_or_else(|| unknown(name))).transpose()
     }
 }

@@ -232,7 +232,8 @@ impl Script {
                     f(from, (*count).into());
                     f(to, (*count).into());
                 }
-                _ => {}
+                Event::If | Event::Else | Event::EndIf => {}
+                Event::Loop | Event::Leave { .. } | Event::While { .. } => {}
             }
         }
     }
