@@ -174,9 +174,8 @@ impl Record {
             version: u32,
         }
         let text = files::read_text(path).map_err(at(path))?;
-        let text = text.as_str();
-        match serde_json::from_str(text).map_err(at(path))? {
-            Versioned { version: FORMAT_VERSION } => serde_json::from_str(text).map_err(at(path)),
+        match serde_json::from_str(&text).map_err(at(path))? {
+            Versioned { version: FORMAT_VERSION } => serde_json::from_str(&text).map_err(at(path)),
             Versioned { version } => Err(at(path)(format!(
                 "it has version {version}, and this genlab reads version {FORMAT_VERSION}"
             ))),

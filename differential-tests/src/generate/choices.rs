@@ -11,6 +11,11 @@ pub(crate) fn random_bytes<const COUNT: usize>(seed: u64) -> [u8; COUNT] {
     bytes
 }
 
+/// The weight of an option of [`Choices::weighted`] that is open only if something holds.
+pub(super) fn only_if(holds: bool, weight: usize) -> usize {
+    if holds { weight } else { 0 }
+}
+
 pub(crate) struct Choices<'d>(pub Unstructured<'d>);
 
 impl Choices<'_> {

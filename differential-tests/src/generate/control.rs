@@ -101,7 +101,7 @@ impl Generator<'_> {
         let assign = |generator: &mut Self| {
             for variable in variables {
                 let value = generator.choices.pick(&inputs);
-                generator.variables.write(generator.block, variable, value);
+                generator.write(variable, value);
             }
         };
         assign(self);
@@ -231,10 +231,8 @@ impl Generator<'_> {
                 if target <= position {
                     let (_, has_fuel) = generator.count(fuel, limit);
                     condition = generator.builder().binary(Binary::And, condition, has_fuel);
-                    generator.builder().end(Terminator::branch(condition, nodes[target], pair[1]));
-                } else {
-                    generator.branch(condition, nodes[target], pair[1]);
                 }
+                generator.branch(condition, nodes[target], pair[1]);
             });
         }
         self.flow.loops -= 1;
@@ -316,7 +314,7 @@ impl Generator<'_> {
     pub(super) fn counter(&mut self) -> Variable {
         let (counter, zero) =
             (self.variables.declare(Scalar::I32.into()), self.kernel.constant(Scalar::I32, 0));
-        self.variables.write(self.block, counter, zero);
+        self.write(counter, zero);
         counter
     }
 
@@ -324,7 +322,7 @@ impl Generator<'_> {
     fn count(&mut self, counter: Variable, limit: Value) -> (Value, Value) {
         let old = self.read(counter);
         let new = self.builder().binary_with(Binary::Add, old, 1);
-        self.variables.write(self.block, counter, new);
+        self.write(counter, new);
         (old, self.builder().compare(Compare::ULt, old, limit))
     }
 

@@ -1,6 +1,6 @@
 //! Statements of one shape each, which the general ones put together too seldom.
 
-use genlab_ir::{Binary, Compare, Op, Scalar, Terminator};
+use genlab_ir::{Binary, Compare, Op, Scalar};
 
 use super::memory::INPUT_STARTS;
 use super::{Generator, Spread};
@@ -41,11 +41,11 @@ impl Generator<'_> {
         let (noise, old) = (self.noise(Spread::PerLane), self.leaf(ty, Spread::PerLane));
         let offset = self.builder().binary_with(Binary::And, noise, (INPUT_STARTS - 4).into());
         let (variable, old) = (self.variables.declare(ty), self.builder().insert(old, offset, 0));
-        self.variables.write(self.block, variable, old);
+        self.write(variable, old);
         let condition = self.condition();
         self.when(condition, |generator| {
             let new = generator.load_input_at(ty, offset);
-            generator.variables.write(generator.block, variable, new);
+            generator.write(variable, new);
         });
         let value = self.read(variable);
         self.observe(value);
@@ -58,19 +58,19 @@ impl Generator<'_> {
         self.go_on(header);
         let old = self.read(counter);
         let trips = self.builder().binary_with(Binary::Add, old, 1);
-        self.variables.write(self.block, counter, trips);
+        self.write(counter, trips);
         let condition = self.condition();
         self.when(condition, |generator| {
             let (wanted, staying) = (generator.condition(), generator.kernel.add_block());
             let mut b = generator.builder();
             let is_first = b.compare_with(Compare::Eq, trips, 1);
             let restarts = b.binary(Binary::And, wanted, is_first);
-            b.end(Terminator::branch(restarts, header, staying));
+            generator.branch(restarts, header, staying);
             generator.block = staying;
             generator.observe(trips);
         });
         let has_more = self.builder().compare_with(Compare::ULt, trips, 3);
-        self.builder().end(Terminator::branch(has_more, header, exit));
+        self.branch(has_more, header, exit);
         self.block = exit;
     }
 }

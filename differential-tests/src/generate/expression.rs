@@ -2,6 +2,7 @@
 
 use genlab_ir::{Axis, Binary, Cast, Compare, Query, Rounding, Scalar, Type, Unary, Value};
 
+use super::choices::only_if;
 use super::{Generator, Spread};
 
 #[derive(Clone, Copy)]
@@ -29,19 +30,21 @@ impl Generator<'_> {
             return self.leaf(ty, spread);
         }
         let (is_bool, is_float) = (ty.element() == Scalar::Bool, ty.element().is_float());
-        let when = |holds: bool, weight| if holds { weight } else { 0 };
         let shape = self.choices.weighted(&[
-            (when(is_bool, 40), Shape::Compare),
+            (only_if(is_bool, 40), Shape::Compare),
             (if is_bool { 8 } else { 30 }, Shape::Binary),
             (5, Shape::Unary),
             (6, Shape::Select),
-            (when(!is_bool, 8), Shape::Convert),
-            (when(ty.element().is_integer() && ty.element().bytes() < 8, 4), Shape::Widened),
-            (when(!is_bool, 5), Shape::Bitcast),
-            (when(is_float, 6), Shape::Fma),
-            (when(!is_bool, 4), Shape::Load),
-            (when(self.profile.has_vectors, if ty.is_vector() { 40 } else { 10 }), Shape::Shuffle),
-            (when(ty == Scalar::I32.into(), 2), Shape::Query),
+            (only_if(!is_bool, 8), Shape::Convert),
+            (only_if(ty.element().is_integer() && ty.element().bytes() < 8, 4), Shape::Widened),
+            (only_if(!is_bool, 5), Shape::Bitcast),
+            (only_if(is_float, 6), Shape::Fma),
+            (only_if(!is_bool, 4), Shape::Load),
+            (
+                only_if(self.profile.has_vectors, if ty.is_vector() { 40 } else { 10 }),
+                Shape::Shuffle,
+            ),
+            (only_if(ty == Scalar::I32.into(), 2), Shape::Query),
         ]);
         let value = self.shaped(shape, ty, spread, depth);
         self.values.push((value, spread));

@@ -90,7 +90,7 @@ impl<'d> Generator<'d> {
         for _ in 0..self.profile.variables {
             let (ty, spread) = (self.any_type(), self.any_spread());
             let (variable, value) = (self.variables.declare(ty), self.initial_value(ty, spread));
-            self.variables.write(self.block, variable, value);
+            self.write(variable, value);
             self.state.push((variable, spread));
         }
 
@@ -150,6 +150,10 @@ impl<'d> Generator<'d> {
 
     fn read(&mut self, variable: Variable) -> Value {
         self.variables.read(&mut self.kernel, self.block, variable)
+    }
+
+    fn write(&mut self, variable: Variable, value: Value) {
+        self.variables.write(self.block, variable, value);
     }
 
     fn any_spread(&mut self) -> Spread {

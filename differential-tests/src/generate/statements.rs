@@ -2,6 +2,7 @@
 
 use genlab_ir::{Scalar, Value, Variable};
 
+use super::choices::only_if;
 use super::{Generator, Spread};
 
 #[derive(Clone, Copy)]
@@ -33,26 +34,28 @@ impl Generator<'_> {
     pub(super) fn statement(&mut self) {
         self.flow.statements_left = self.flow.statements_left.saturating_sub(1);
         let (flow, profile) = (&self.flow, &self.profile);
-        let when = |holds: bool, weight| if holds { weight } else { 0 };
         let has_arrays = profile.has_private_memory || profile.has_local_memory;
         let weights = [
             (34, Statement::Assign),
             (if flow.loops > 0 { 10 } else { 4 }, Statement::Rotate),
             (if flow.loops > 0 { 8 } else { 3 }, Statement::Overtake),
             (5, Statement::Observe),
-            (when(profile.has_vectors, 2), Statement::Repack),
+            (only_if(profile.has_vectors, 2), Statement::Repack),
             (2, Statement::Corner),
             (2, Statement::Conditions),
             (if has_arrays { 12 } else { 2 }, Statement::Store),
-            (when(profile.has_atomics, 10), Statement::Atomic),
-            (when(flow.is_converged, 14), Statement::Exchange),
+            (only_if(profile.has_atomics, 10), Statement::Atomic),
+            (only_if(flow.is_converged, 14), Statement::Exchange),
             (12, Statement::SmallIf),
-            (when(flow.can_nest(), 12), Statement::If),
-            (when(flow.can_nest(), 2), Statement::Straddle),
-            (when(flow.can_loop(), 12), Statement::Loop),
-            (when(!flow.exits.is_empty(), if flow.nesting > 0 { 14 } else { 1 }), Statement::Leave),
-            (when(flow.can_nest() && profile.has_jumps, 4), Statement::Switch),
-            (when(flow.can_loop() && profile.has_jumps, 7), Statement::Tangle),
+            (only_if(flow.can_nest(), 12), Statement::If),
+            (only_if(flow.can_nest(), 2), Statement::Straddle),
+            (only_if(flow.can_loop(), 12), Statement::Loop),
+            (
+                only_if(!flow.exits.is_empty(), if flow.nesting > 0 { 14 } else { 1 }),
+                Statement::Leave,
+            ),
+            (only_if(flow.can_nest() && profile.has_jumps, 4), Statement::Switch),
+            (only_if(flow.can_loop() && profile.has_jumps, 7), Statement::Tangle),
         ];
         let weights = weights
             .map(|(weight, statement)| (weight * profile.emphasis[statement as usize], statement));
@@ -103,7 +106,7 @@ impl Generator<'_> {
             let old = self.read(variable);
             value = self.mix(old, value);
         }
-        self.variables.write(self.block, variable, value);
+        self.write(variable, value);
     }
 
     /// Passes values along among variables of one type. Round a ring, in a loop, that makes a cycle
@@ -124,7 +127,7 @@ impl Generator<'_> {
             if ty.element() != Scalar::Bool && self.choices.percent(15) {
                 value = self.builder().bitcast(value, ty);
             }
-            self.variables.write(self.block, variable, value);
+            self.write(variable, value);
         }
     }
 

@@ -32,9 +32,6 @@ pub struct Genlab {
 }
 
 impl Genlab {
-    /// Its [`Compiler::name`].
-    pub const NAME: &str = "genlab";
-
     /// At both widths, and with nothing fixed.
     pub fn new(pipeline: Pipeline) -> Self {
         Self { pipeline, widths: WIDTHS.into(), overrides: Overrides::default() }
@@ -58,7 +55,7 @@ fn edited(configuration: &Configuration, change: impl FnOnce(&mut Options)) -> C
 
 impl Compiler for Genlab {
     fn name(&self) -> &'static str {
-        Self::NAME
+        "genlab"
     }
 
     fn language(&self) -> Language {

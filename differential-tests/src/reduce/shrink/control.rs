@@ -17,12 +17,8 @@ pub(super) fn decide_branches(case: &Case) -> Vec<Edit> {
     for (block, data) in
         case.kernel.blocks.iter().filter(|(_, data)| data.terminator.chooser().is_some())
     {
-        edits.extend(
-            data.terminator
-                .edges()
-                .iter()
-                .map(|edge| end_with(block, Terminator::Jump(edge.clone()))),
-        );
+        let jumps = data.terminator.edges().iter().cloned().map(Terminator::Jump);
+        edits.extend(jumps.map(|jump| end_with(block, jump)));
         if let Terminator::Switch { selector, cases, edges } = &data.terminator {
             edits.extend((0..cases.len()).map(|dropped| {
                 let (mut cases, mut edges) = (cases.clone(), edges.clone());

@@ -48,13 +48,7 @@ pub(super) fn shrink_buffers(case: &Case) -> Vec<Edit> {
         let sizes = (0..usize::BITS)
             .map(|shift| unit << shift)
             .take_while(|&size| size < buffer.bytes.len());
-        edits.extend(sizes.map(|size| {
-            edit(move |case| {
-                bytes_of(&mut case.arguments[position])
-                    .into_iter()
-                    .for_each(|bytes| bytes.truncate(size))
-            })
-        }));
+        edits.extend(sizes.map(|size| edit_bytes(position, move |bytes| bytes.truncate(size))));
     }
     edits
 }
@@ -70,23 +64,22 @@ pub(super) fn clear_bytes(case: &Case) -> Vec<Edit> {
         for (start, size) in
             sizes.flat_map(|size| (0..len).step_by(size).map(move |start| (start, size)))
         {
-            edits.push(edit(move |case| {
-                bytes_of(&mut case.arguments[position])
-                    .into_iter()
-                    .flatten()
-                    .skip(start)
-                    .take(size)
-                    .for_each(|byte| *byte = 0);
+            edits.push(edit_bytes(position, move |bytes| {
+                bytes[start..len.min(start + size)].fill(0)
             }));
         }
     }
     edits
 }
 
+fn edit_bytes(position: usize, change: impl Fn(&mut Vec<u8>) + 'static) -> Edit {
+    edit(move |case| bytes_of(&mut case.arguments[position]).into_iter().for_each(&change))
+}
+
 fn bytes_of(argument: &mut HostArgument) -> Option<&mut Vec<u8>> {
     match argument {
         HostArgument::Value(bytes, _) => Some(bytes),
         HostArgument::Buffer(buffer) => Some(&mut buffer.bytes),
-        _ => None,
+        HostArgument::Null | HostArgument::Local(_) => None,
     }
 }

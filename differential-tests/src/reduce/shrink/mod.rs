@@ -199,7 +199,7 @@ impl Size {
         let data = case.arguments.iter().flat_map(|argument| match argument {
             HostArgument::Value(bytes, _) => &bytes[..],
             HostArgument::Buffer(buffer) => &buffer.bytes,
-            _ => &[],
+            HostArgument::Null | HostArgument::Local(_) => &[],
         });
         let constants = kernel.uses().filter_map(|value| kernel.as_constant(value));
         let loads = kernel.insts().filter(|inst| inst.op == Op::Load);

@@ -15,6 +15,11 @@ fn sited_insts(kernel: &Kernel) -> impl DoubleEndedIterator<Item = (Site, &Inst)
     })
 }
 
+fn pointer_parameters(kernel: &Kernel) -> impl Iterator<Item = Value> {
+    let values = kernel.parameters().iter().map(|parameter| parameter.value);
+    values.filter(|&value| kernel.ty(value).space().is_some())
+}
+
 fn inst_at(case: &mut Case, site: Site) -> &mut Inst {
     &mut case.kernel.blocks[site.block].insts[site.index]
 }
@@ -69,8 +74,7 @@ pub(super) fn store_through_atomic(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let mut edits = Vec::new();
     for (site, store) in sited_insts(kernel).filter(|(_, inst)| inst.op == Op::Store) {
-        let buffers = kernel.parameters().iter().map(|parameter| parameter.value);
-        for buffer in buffers.filter(|&value| kernel.ty(value).space().is_some()) {
+        for buffer in pointer_parameters(kernel) {
             let data = store.operands[1];
             edits.push(edit(move |Case { kernel, .. }| {
                 let mut new = Vec::new();
@@ -152,12 +156,11 @@ pub(super) fn replace_by_leaves(case: &Case) -> Vec<Edit> {
                 .filter(|_| !ty.is_vector())
                 .map(|variant| edit(move |case| replace_by_id(&mut case.kernel, old, variant))),
         );
-        let buffers = kernel.parameters().iter().map(|parameter| parameter.value);
-        edits.extend(buffers.filter(|&value| kernel.ty(value).space().is_some()).take(1).map(
-            |buffer| {
-                edit(move |case| define_at_entry(&mut case.kernel, old, 0, Op::Load, &[buffer]))
-            },
-        ));
+        if let Some(buffer) = pointer_parameters(kernel).next() {
+            edits.push(edit(move |case| {
+                define_at_entry(&mut case.kernel, old, 0, Op::Load, &[buffer])
+            }));
+        }
     }
     edits
 }
