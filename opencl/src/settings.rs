@@ -58,18 +58,18 @@ impl Settings {
     /// The settings that this process's environment holds.
     pub fn from_environment() -> Result<Self, SettingsError> {
         let width = |lanes| SimdWidth::from_lanes(lanes).ok_or(SettingsError::SimdWidth);
-        let path = |value: OsString| (!value.is_empty()).then(|| PathBuf::from(value));
+
         Ok(Self {
-            uses_own_compiler: number::<u8>(OWN_COMPILER)?.is_some_and(|value| value != 0),
+            uses_own_compiler: flag(OWN_COMPILER)?,
             simd: number(SIMD)?.map(width).transpose()?,
             jobs: number(JOBS)?.unwrap_or(0),
             memory_bytes: number(MEMORY)?.unwrap_or(4 << 30),
             step_budget: number(STEP_BUDGET)?,
-            sanitize: number::<u8>(SANITIZE)?.is_some_and(|value| value != 0),
-            timing: number::<u8>(TIMING)?.is_some_and(|value| value != 0),
-            device: env::var_os(DEVICE).and_then(path),
+            sanitize: flag(SANITIZE)?,
+            timing: flag(TIMING)?,
+            device: value(DEVICE).map(PathBuf::from),
             cache: genlab_toolchain::user_cache(),
-            fault_log: env::var_os(FAULT_LOG).and_then(path),
+            fault_log: value(FAULT_LOG).map(PathBuf::from),
         })
     }
 
@@ -93,10 +93,17 @@ impl Settings {
     }
 }
 
+/// An empty variable counts as absent.
+fn value(variable: &str) -> Option<OsString> {
+    env::var_os(variable).filter(|value| !value.is_empty())
+}
+
+fn flag(variable: &'static str) -> Result<bool, SettingsError> {
+    Ok(number::<u8>(variable)?.is_some_and(|value| value != 0))
+}
+
 fn number<T: FromStr>(variable: &'static str) -> Result<Option<T>, SettingsError> {
-    let Some(value) = env::var_os(variable).filter(|value| !value.is_empty()) else {
-        return Ok(None);
-    };
+    let Some(value) = value(variable) else { return Ok(None) };
     let number = value.to_str().and_then(|text| text.parse().ok());
     number.map(Some).ok_or(SettingsError::NotANumber { variable, value })
 }

@@ -6,6 +6,7 @@ mod files;
 mod launches;
 mod options;
 mod outputs;
+mod page;
 mod programs;
 mod progress;
 mod reports;

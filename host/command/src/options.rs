@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use differential_tests::Overrides;
-use gen_isa::SimdWidth;
+use gen_isa::{Isa, SimdWidth};
 use genlab_compiler::{Bug, Options, Pipeline, SpillPolicy};
 
 use crate::failure::{Failure, Result};
@@ -51,10 +51,9 @@ impl Tuning {
         Overrides { disabled: disable.clone(), grfs, spill_policy, if_opt_limit }
     }
 
-    /// The compiler's defaults, with these and the width in their place.
-    pub fn options(&self, simd: Option<SimdWidth>) -> Result<Options> {
-        let mut options = self.overrides().apply(Options::default());
-        options.simd = simd.unwrap_or(options.simd);
+    /// The compiler's defaults, with these in their place.
+    pub fn options(&self, isa: Isa) -> Result<Options> {
+        let options = self.overrides().apply(Options::new(isa));
         Pipeline::standard().check_options(&options).map_err(Failure::input)?;
         Ok(options)
     }

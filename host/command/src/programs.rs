@@ -100,7 +100,7 @@ impl BuildOptions {
             return Err("OpenCL build options do not apply to this program").in_file(path);
         }
         if toolchain.compiler_for(&input) == Some(genlab_toolchain::Compiler::Genlab) {
-            toolchain.tuning = self.tuning.options(self.simd)?;
+            toolchain.tuning = self.tuning.options(isa)?;
         } else if self.tuning != Tuning::default() {
             return Err("the options of genlab's compiler do not apply to this program")
                 .in_file(path);

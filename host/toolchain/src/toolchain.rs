@@ -76,7 +76,7 @@ impl Toolchain {
             kernels: Kernels::All,
             simd: None,
             build_options: String::new(),
-            tuning: Options::default(),
+            tuning: Options::new(isa),
             file: None,
             cache: user_cache(),
             adjust_ocloc: identity,

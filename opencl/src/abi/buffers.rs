@@ -122,13 +122,8 @@ entry_points! {
         let rectangle = |origin, pitches| Rectangle::new(triple(origin)?, triple(region)?, pitches);
         let from = (Buffer::get(source)?, rectangle(source_origin, [source_row, source_slice])?);
         let to = (Buffer::get(target)?, rectangle(target_origin, [target_row, target_slice])?);
-        enqueue(
-            queue,
-            transfer::copy(CL_COMMAND_COPY_BUFFER_RECT, from, to)?,
-            waits,
-            wait_list,
-            event,
-        )
+        let command = transfer::copy(CL_COMMAND_COPY_BUFFER_RECT, from, to)?;
+        enqueue(queue, command, waits, wait_list, event)
     }
 
     fn clEnqueueFillBuffer(
@@ -136,13 +131,8 @@ entry_points! {
         size: usize, waits: cl_uint, wait_list: *const Handle, event: *mut Handle,
     ) {
         let pattern = optional_slice(pattern.cast(), pattern_size).unwrap_or_default();
-        enqueue(
-            queue,
-            transfer::fill(Buffer::get(buffer)?, pattern, offset, size)?,
-            waits,
-            wait_list,
-            event,
-        )
+        let command = transfer::fill(Buffer::get(buffer)?, pattern, offset, size)?;
+        enqueue(queue, command, waits, wait_list, event)
     }
 
     fn clEnqueueMigrateMemObjects(

@@ -86,26 +86,16 @@ entry_points! {
         let [offset, global, local] =
             [offset, global, local].map(|sizes| optional_slice(sizes, dimensions as usize));
         let range = Range { offset, global: global.ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?, local };
-        enqueue(
-            queue,
-            launch::command(CL_COMMAND_NDRANGE_KERNEL, kernel, range)?,
-            waits,
-            wait_list,
-            event,
-        )
+        let command = launch::command(CL_COMMAND_NDRANGE_KERNEL, kernel, range)?;
+        enqueue(queue, command, waits, wait_list, event)
     }
 
     fn clEnqueueTask(
         queue: Handle, kernel: Handle, waits: cl_uint, wait_list: *const Handle, event: *mut Handle,
     ) {
         let range = Range { offset: None, global: &[1], local: Some(&[1]) };
-        enqueue(
-            queue,
-            launch::command(CL_COMMAND_TASK, Kernel::get(kernel)?, range)?,
-            waits,
-            wait_list,
-            event,
-        )
+        let command = launch::command(CL_COMMAND_TASK, Kernel::get(kernel)?, range)?;
+        enqueue(queue, command, waits, wait_list, event)
     }
 }
 

@@ -12,13 +12,12 @@ use parking_lot::Mutex;
 
 use super::context::Context;
 use super::device::Device;
-use super::faults::FAULT_LOG;
 use super::info::Info;
 use super::mapping::{Mapping, in_step};
 use super::object::{Kind, Object, Ref};
 use super::scheduler::Command;
 use super::simulator::simulator;
-use super::{Result, require};
+use super::{Result, faults, require};
 use crate::host::{ALIGNMENT, HostAllocation, HostPointer};
 
 const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
@@ -197,7 +196,7 @@ impl Object<Buffer> {
             }
             mapping.begin();
             if flags & CL_MAP_READ != 0 {
-                FAULT_LOG.check_results(&buffer.context, [part]);
+                faults::check_results(&buffer.context, [part]);
             }
             Ok(())
         }))?;

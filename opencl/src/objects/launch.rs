@@ -4,12 +4,11 @@ use gen_sim::{FaultKind, NdRange};
 use opencl_sys::*;
 
 use super::device::{LOCAL_BYTES, MAX_GROUP_SIZE};
-use super::faults::FAULT_LOG;
 use super::kernel::Kernel;
 use super::object::Ref;
 use super::scheduler::Command;
 use super::simulator::simulator;
-use super::{Result, require};
+use super::{Result, faults, require};
 
 /// A range as the application gives it, with one entry for each of its 1 to 3 dimensions.
 pub struct Range<'a> {
@@ -26,21 +25,21 @@ pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Resu
         let context = &kernel.program.context;
         let outcome = simulator().run(&kernel.code, range, arguments);
         drop(buffers);
-        let faults = match outcome {
+        let faulted = match outcome {
             Ok(None) => return Ok(()),
-            Ok(Some(faults)) => faults,
+            Ok(Some(faulted)) => faulted,
             Err(error) => {
-                FAULT_LOG.record_refusal(context, error);
+                faults::record_refusal(context, error);
                 return Err(CL_OUT_OF_RESOURCES);
             }
         };
-        FAULT_LOG.record(context, faults.reports());
+        faults::record(context, faulted.reports());
         // The hardware does not tell the application of the others either.
         let is_refused = |kind: &FaultKind| {
             matches!(kind, FaultKind::Misaligned { .. } | FaultKind::ReadOnly(_))
         };
-        let is_harmed = faults.faults.iter().any(|fault| is_refused(&fault.first.kind));
-        require(faults.is_finished && !is_harmed, CL_OUT_OF_RESOURCES)
+        let is_harmed = faulted.faults.iter().any(|fault| is_refused(&fault.first.kind));
+        require(faulted.is_finished && !is_harmed, CL_OUT_OF_RESOURCES)
     }))
 }
 

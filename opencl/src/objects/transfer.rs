@@ -5,12 +5,11 @@ use std::ops::Range;
 use opencl_sys::*;
 
 use super::buffer::Buffer;
-use super::faults::FAULT_LOG;
 use super::mapping::in_step;
 use super::object::Ref;
 use super::scheduler::Command;
 use super::simulator::simulator;
-use super::{Result, require};
+use super::{Result, faults, require};
 use crate::host::HostPointer;
 
 /// Rows of bytes at regular distances, in order and apart from each other.
@@ -88,7 +87,7 @@ pub fn read(
                 host.write(to.start, &memory.bytes(buffer.contents)[from]);
             }
         });
-        FAULT_LOG.check_results(&buffer.context, from.parts(&buffer));
+        faults::check_results(&buffer.context, from.parts(&buffer));
         Ok(())
     }))
 }

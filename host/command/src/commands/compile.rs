@@ -35,12 +35,12 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    let path = &arguments.file;
+    let (path, isa) = (&arguments.file, Isa::default());
     let input = programs::read_for_ir(path)?;
     let toolchain = Toolchain {
         simd: arguments.simd,
-        tuning: arguments.tuning.options(arguments.simd)?,
-        ..programs::toolchain(Isa::default(), path, arguments.kernel.as_deref())
+        tuning: arguments.tuning.options(isa)?,
+        ..programs::toolchain(isa, path, arguments.kernel.as_deref())
     };
     programs::spare(&toolchain, &input, &Outputs::new(&arguments.output)?)?;
     let pipeline = Pipeline::standard();

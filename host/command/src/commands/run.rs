@@ -128,10 +128,8 @@ fn simulate(isa: Isa, arguments: &Arguments) -> Result {
         diagnose(format_args!("{cycles} cycles, {microseconds:.1} us on {}", device.name()));
     }
     if let Some(path) = &arguments.stats {
-        files::write(
-            path,
-            (serde_json::to_string_pretty(&stats).in_file(path)? + "\n").as_bytes(),
-        )?;
+        let json = serde_json::to_string_pretty(&stats).in_file(path)? + "\n";
+        files::write(path, json.as_bytes())?;
     }
     checking.print_results(|out| prepared.dump(out))
 }

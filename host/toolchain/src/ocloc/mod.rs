@@ -175,15 +175,9 @@ impl Ocloc {
         self.binary(input, "patchtokens")
     }
 
-    /// Translates OpenCL C to SPIR-V. A module is returned as it is.
+    /// Translates OpenCL C to SPIR-V.
     pub fn spirv(&self, input: &Input) -> Result<OclocOutput, OclocError> {
-        match input {
-            Input::Spirv(modules) => match &modules[..] {
-                [module] => Ok(OclocOutput::new(module.clone(), String::new())),
-                _ => Err(OclocError::Rejected { log: "it links to LLVM IR, not to SPIR-V".into() }),
-            },
-            _ => self.compile(input, &["-spv_only", "-output", "output"], SPIRV)?.run(self.limits),
-        }
+        self.compile(input, &["-spv_only", "-output", "output"], SPIRV)?.run(self.limits)
     }
 
     fn binary(&self, input: &Input, format: &str) -> Result<OclocOutput, OclocError> {

@@ -8,7 +8,7 @@ use differential_tests::compilers::Compiler;
 use differential_tests::compilers::genlab::{Genlab, planted_in};
 use differential_tests::compilers::igc::{Igc, Switches};
 use differential_tests::{Saved, WIDTHS};
-use gen_isa::SimdWidth;
+use gen_isa::{Isa, SimdWidth};
 use genlab_compiler::Pipeline;
 
 use crate::failure::{Blame, Failure, Result};
@@ -39,6 +39,7 @@ impl CompilerOptions {
     pub fn compiler(
         &self,
         name: Name,
+        isa: Isa,
         simd: Option<SimdWidth>,
         pipeline: Pipeline,
     ) -> Result<Box<dyn Compiler>> {
@@ -56,7 +57,7 @@ impl CompilerOptions {
                         simd.lanes(),
                     )));
                 }
-                tuning.options(None)?;
+                tuning.options(isa)?;
                 let widths = simd.map_or(WIDTHS.into(), |simd| vec![simd]);
                 Box::new(Genlab { pipeline, widths, overrides: tuning.overrides() })
             }
@@ -85,5 +86,6 @@ pub fn of_finding(
     let planted = planted_in(configuration).in_file(folder)?;
     let planted = planted.map(|bug| bug.parse()).transpose().in_file(folder)?;
     let name = named(&saved.compiler, folder)?;
-    CompilerOptions::default().compiler(name, configuration.simd, injection.pipeline(planted))
+    let pipeline = injection.pipeline(planted);
+    CompilerOptions::default().compiler(name, configuration.isa, configuration.simd, pipeline)
 }

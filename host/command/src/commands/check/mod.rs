@@ -80,9 +80,10 @@ pub fn execute(arguments: &Arguments) -> Result {
     }
     start_threads(arguments.jobs)?;
     let (name, pipeline) = (arguments.compiler()?, arguments.injection.pipeline(None));
-    let compiler = arguments.options.compiler(name, arguments.simd, pipeline)?;
+    let isa = Isa::default();
+    let compiler = arguments.options.compiler(name, isa, arguments.simd, pipeline)?;
     let (checker, shard) = (Checker::new(&*compiler), arguments.shard.unwrap_or(Shard::WHOLE));
-    let mut record = Record::new(&*compiler, Isa::default(), shard, arguments.seed);
+    let mut record = Record::new(&*compiler, isa, shard, arguments.seed);
     record.end_seed = arguments.count.map(|count| arguments.seed.saturating_add(count));
     record.max_findings = arguments.max_findings.map(NonZeroUsize::get);
     record.reduces = !arguments.no_reduce;

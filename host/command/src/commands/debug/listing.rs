@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use gen_isa::{Label, LineTable, SourceLine};
 use gen_sim::Executable;
-use genlab_report::Source;
+use genlab_report::{Instruction, Source};
 
 use super::breakpoints::Place;
 use super::mistake::Mistake;
@@ -60,16 +60,10 @@ impl<'a> Listing<'a> {
     }
 
     pub fn instruction(&self, label: Label, current: Label) -> String {
-        let text =
-            self.executable.site(label).instruction.map(|instruction| instruction.to_string());
-        let words: Vec<_> =
-            text.as_deref().unwrap_or("(the end of the code)").split_whitespace().collect();
-        format!(
-            "{} {:>6}  {}",
-            if label == current { "=>" } else { "  " },
-            self.address(label),
-            words.join(" ")
-        )
+        let text = Instruction::from(&self.executable.site(label)).text;
+        let text = text.as_deref().unwrap_or("(the end of the code)");
+        let mark = if label == current { "=>" } else { "  " };
+        format!("{mark} {:>6}  {text}", self.address(label))
     }
 
     /// The file that a bare line number is in: the program itself, or else the first that the code names.
@@ -79,35 +73,31 @@ impl<'a> Listing<'a> {
         Some(files.find(|file| file.file_name() == self.program.file_name()).unwrap_or(first))
     }
 
-    /// The instructions to stop at for a place. A line has one in each basic block that it has code in.
+    /// The instructions to stop at for a place.
     pub fn resolve(&self, place: &Place) -> Result<Vec<Label>, Mistake> {
         let only =
             |found: Option<Label>, missing: String| found.map(|label| vec![label]).ok_or(missing);
-        let (file, wanted) = match place {
-            Place::Kernel(name) => {
-                return only(
-                    (*name == self.executable.info().name).then_some(Label(0)),
-                    format!(
-                        "the kernel is not called `{name}`, and other functions go by their lines"
-                    ),
-                );
-            }
+        match place {
+            Place::Kernel(name) if *name == self.executable.info().name => Ok(vec![Label(0)]),
+            Place::Kernel(name) => Err(format!(
+                "the kernel is not called `{name}`, and other functions go by their lines"
+            )),
             Place::Byte(byte) => {
                 let found = self.labels().find(|&label| u64::from(self.address(label)) == *byte);
-                return only(found, format!("no instruction starts at byte {byte}"));
+                only(found, format!("no instruction starts at byte {byte}"))
             }
             Place::Instruction(index) => {
-                return only(
-                    self.labels().nth(*index as usize),
-                    format!("there is no instruction {index}"),
-                );
+                let found = self.labels().nth(*index as usize);
+                only(found, format!("there is no instruction {index}"))
             }
-            Place::Line { file, line } => {
-                (file.as_deref().map(Path::new).or(self.main_file()), *line)
-            }
-        };
+            Place::Line { file, line } => self.resolve_line(file.as_deref().map(Path::new), *line),
+        }
+    }
+
+    /// The first line from `wanted` on that has code gets an instruction in each basic block that has some.
+    fn resolve_line(&self, file: Option<&Path>, wanted: u64) -> Result<Vec<Label>, Mistake> {
         self.has_lines()?;
-        let file = file.ok_or(NO_LINES)?;
+        let file = file.or(self.main_file()).ok_or(NO_LINES)?;
         let number = |label| {
             self.line(label)
                 .filter(|line| line.file.ends_with(file))

@@ -88,7 +88,7 @@ impl Debugger<'_, '_> {
                 },
             };
             let outcome = command.and_then(|command| self.obey(command, talk));
-            let said = self.take_output();
+            let said = std::mem::take(&mut self.output);
             files::print(|out| said.iter().try_for_each(|line| writeln!(out, "{line}")))?;
             match outcome {
                 Ok(Some(ending)) => return Ok(ending),

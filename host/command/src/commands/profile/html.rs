@@ -8,17 +8,15 @@ use indicatif::HumanCount;
 
 use super::pictures::{self, class};
 use super::report::{Heading, Report, Row, name, stall_list, states};
+use crate::page;
 
 pub struct Page<'a>(pub &'a Report<'a>);
 
 impl Display for Page<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let report = self.0;
-        let title = report.title();
-        let (title, style) = (escape(&title), include_str!("page.css"));
-        writeln!(f, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>")?;
-        writeln!(f, "<meta name=viewport content='width=device-width, initial-scale=1'>")?;
-        writeln!(f, "<title>{title}</title>\n<style>\n{style}</style>\n<h1>{title}</h1>\n<dl>")?;
+        page::open(f, &report.title(), include_str!("page.css"))?;
+        writeln!(f, "<dl>")?;
         for (topic, line) in report.summary() {
             writeln!(f, "<dt>{topic}<dd>{}", escape(&line))?;
         }

@@ -8,7 +8,7 @@ use indicatif::HumanCount;
 
 use super::diff::SideBySide;
 use super::summary::{Summary, percent, remark};
-use crate::files;
+use crate::{files, page};
 
 /// The pairs of listings that a finding's folder may hold, with their titles.
 const PAIRS: [[(&str, &str); 2]; 2] = [
@@ -38,13 +38,7 @@ impl Display for Page<'_> {
             tally.findings.len(),
             HumanCount(tally.programs)
         );
-        writeln!(f, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>")?;
-        writeln!(f, "<meta name=viewport content='width=device-width, initial-scale=1'>")?;
-        writeln!(
-            f,
-            "<title>{title}</title>\n<style>\n{}</style>\n<h1>{title}</h1>",
-            include_str!("page.css")
-        )?;
+        page::open(f, &title, include_str!("page.css"))?;
         writeln!(f, "<p>{}", self.summary.totals().join("<br>"))?;
         self.gaps
             .iter()

@@ -39,7 +39,8 @@ pub struct Debugger<'a, 's> {
     thread: usize,
     /// By thread, whether the user has seen it where it stands, so that a breakpoint there lets it go.
     is_seen: Vec<bool>,
-    output: Vec<String>,
+    /// What the latest command has to say.
+    pub output: Vec<String>,
 }
 
 impl<'a, 's> Debugger<'a, 's> {
@@ -51,10 +52,6 @@ impl<'a, 's> Debugger<'a, 's> {
     ) -> Self {
         let is_seen = vec![false; session.threads().len()];
         Self { session, launch, listing, phase, thread: 0, is_seen, output: Vec::new() }
-    }
-
-    pub fn take_output(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.output)
     }
 
     pub(super) fn obey(
