@@ -326,6 +326,21 @@ impl Kernel {
         }
     }
 
+    /// The element that `inst` copies unchanged into `element` of its result, if that is all it does.
+    #[inline]
+    pub fn copied_element(&self, inst: &Inst, element: usize) -> Option<(Value, usize)> {
+        let bits = |value| self.ty(value).element().bits();
+        match (inst.op, &inst.operands[..]) {
+            (Op::Bitcast, &[x]) if bits(x) == bits(inst.result?) => Some((x, element)),
+            (Op::Extract, &[vector, index]) => Some((vector, self.as_constant(index)? as usize)),
+            (Op::Insert, &[vector, x, index]) => {
+                let is_replaced = self.as_constant(index)? == element as u64;
+                Some(if is_replaced { (x, 0) } else { (vector, element) })
+            }
+            _ => None,
+        }
+    }
+
     /// The size in instructions, counting terminators and not phis.
     pub fn instruction_count(&self) -> usize {
         self.blocks.values().map(|block| block.insts.len() + 1).sum()

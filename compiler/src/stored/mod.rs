@@ -15,7 +15,7 @@ use genlab_ir::{Annotations, Block, Op, Site, Value};
 
 use crate::structured::{Markers, Nesting, Structured};
 pub(crate) use liveness::Liveness;
-pub(crate) use storage::{Cell, Storage, copied_element};
+pub(crate) use storage::{Cell, Storage};
 pub(crate) use uniformity::Uniformity;
 
 #[derive(Clone, Debug)]

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use genlab_ir::interpret::Home;
-use genlab_ir::{Inst, Kernel, Op, Origin, Value};
+use genlab_ir::{Kernel, Origin, Value};
 
 use super::Uniformity;
 use super::liveness::Point;
@@ -89,7 +89,7 @@ impl Storage {
             for (value, inst) in block.phis.iter().map(|&phi| (phi, None)).chain(results) {
                 let (ty, first) = (kernel.ty(value), storage.originals.len());
                 for element in 0..ty.len() {
-                    let copied = inst.and_then(|inst| copied_element(kernel, inst, element));
+                    let copied = inst.and_then(|inst| kernel.copied_element(inst, element));
                     storage.originals.push(match copied {
                         Some((from, _)) if kernel.origin(from) == Origin::Undef => None,
                         Some((from, index)) if kernel.is_computed(from) => {
@@ -249,26 +249,5 @@ impl Storage {
                 .into_iter()
                 .for_each(|(start, (end, bits))| residents.add(start..end, bits));
         }
-    }
-}
-
-/// The element that `inst` copies unchanged into `element` of its result, if that is all it does.
-pub(crate) fn copied_element(
-    kernel: &Kernel,
-    inst: &Inst,
-    element: usize,
-) -> Option<(Value, usize)> {
-    let bits = |value| kernel.ty(value).element().bits();
-    match (inst.op, &inst.operands[..]) {
-        (Op::Bitcast, &[x]) if bits(x) == bits(inst.result?) => Some((x, element)),
-        (Op::Extract, &[vector, index]) => Some((vector, kernel.as_constant(index)? as usize)),
-        (Op::Insert, &[vector, x, index]) => {
-            Some(if kernel.as_constant(index)? == element as u64 {
-                (x, 0)
-            } else {
-                (vector, element)
-            })
-        }
-        _ => None,
     }
 }

@@ -48,12 +48,7 @@ impl Reader<'_> {
 /// Follows an element of a value back through the inserts and extracts among `insts`.
 fn source(kernel: &Kernel, insts: &[Inst], element: (Value, usize)) -> (Value, usize) {
     insts.iter().rev().fold(element, |(value, element), inst| {
-        let index = inst.operands.last().and_then(|&index| kernel.as_constant(index));
-        match (inst.op, &inst.operands[..], index.filter(|_| inst.result == Some(value))) {
-            (Op::Extract, &[vector, _], Some(index)) => (vector, index as usize),
-            (Op::Insert, &[_, x, _], Some(index)) if index == element as u64 => (x, 0),
-            (Op::Insert, &[vector, ..], Some(_)) => (vector, element),
-            _ => (value, element),
-        }
+        let is_followed = inst.result == Some(value) && inst.op != Op::Bitcast;
+        kernel.copied_element(inst, element).filter(|_| is_followed).unwrap_or((value, element))
     })
 }

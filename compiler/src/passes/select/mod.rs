@@ -25,7 +25,7 @@ use crate::Error;
 use crate::bugs::plant;
 use crate::limits::Limit;
 use crate::machine::{Inst, Machine, Operand, Operation, Slice, VFlag, VReg};
-use crate::stored::{Cell, Stored, copied_element};
+use crate::stored::{Cell, Stored};
 pub use payload::arguments;
 use values::Usage;
 
@@ -101,9 +101,9 @@ impl Selector<'_> {
             };
         };
         let elements = 0..self.kernel.ty(result).len();
-        if copied_element(self.kernel, inst, 0).is_some() {
+        if self.kernel.copied_element(inst, 0).is_some() {
             let sources =
-                elements.filter_map(|i| Some(((result, i), copied_element(self.kernel, inst, i)?)));
+                elements.filter_map(|i| Some(((result, i), self.kernel.copied_element(inst, i)?)));
             return self.copy_elements(sources.collect());
         }
         if let (Op::Compare(relation), Usage::Tested) = (inst.op, self.usage[result]) {
