@@ -10,6 +10,8 @@ mod output;
 mod process;
 mod watch;
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -47,7 +49,8 @@ const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_m
 pub struct Ocloc {
     isa: Isa,
     prelude: &'static str,
-    simd: Option<u32>,
+    /// Variables of its environment, which take the place of the user's.
+    switches: BTreeMap<OsString, OsString>,
     build_options: Vec<String>,
     backend_options: Vec<String>,
     internal_options: Vec<String>,
@@ -56,7 +59,6 @@ pub struct Ocloc {
     limits: Limits,
     line_tables: bool,
     is_for_diagnosis: bool,
-    poisons_heap: bool,
     working_folder: Option<PathBuf>,
 }
 
@@ -66,7 +68,7 @@ impl Ocloc {
         Self {
             isa,
             prelude: "",
-            simd: None,
+            switches: BTreeMap::new(),
             build_options: Vec::new(),
             backend_options: Vec::new(),
             internal_options: Vec::new(),
@@ -75,14 +77,13 @@ impl Ocloc {
             limits: DEFAULT_LIMITS,
             line_tables: false,
             is_for_diagnosis: false,
-            poisons_heap: false,
             working_folder: None,
         }
     }
 
     /// Forces a dispatch width of 8, 16 or 32.
     pub fn simd(mut self, lanes: u32) -> Self {
-        self.simd = Some(lanes);
+        self.switches.insert("IGC_ForceOCLSIMDWidth".into(), lanes.to_string().into());
         self
     }
 
@@ -143,7 +144,7 @@ impl Ocloc {
 
     /// Has glibc overwrite what the compiler frees, so that a later use of it crashes, and in one place.
     pub fn poisoned_heap(mut self) -> Self {
-        self.poisons_heap = true;
+        self.switches.insert("GLIBC_TUNABLES".into(), POISONED_HEAP.into());
         self
     }
 
@@ -232,15 +233,17 @@ impl Ocloc {
         invocation.arguments(mode.iter().copied());
         match input {
             Input::OpenClC { name, text } => {
-                invocation.input(named_source(self.prelude, name, text))
+                invocation.inputs.push(named_source(self.prelude, name, text))
             }
             Input::Spirv(modules) if modules.len() == 1 => {
-                invocation.arguments(["-spirv_input"]).input(modules[0].clone());
+                invocation.arguments(["-spirv_input"]);
+                invocation.inputs.clone_from(modules);
             }
             Input::Spirv(modules) => {
                 let mut link = Invocation::new(self.isa, "link", "output");
-                modules.iter().for_each(|module| link.input(module.clone()));
-                invocation.arguments(["-llvm_input"]).input(link.run(self.limits)?.bytes);
+                link.inputs.clone_from(modules);
+                invocation.arguments(["-llvm_input"]);
+                invocation.inputs.push(link.run(self.limits)?.bytes);
             }
             Input::Ir { .. } | Input::Assembly { .. } | Input::Binary(_) => {
                 return Err(OclocError::Rejected {
@@ -261,14 +264,10 @@ impl Ocloc {
         if !internal_options.is_empty() {
             invocation.arguments(["-internal_options", &internal_options.join(" ")]);
         }
-        if let Some(lanes) = self.simd {
-            invocation.switch("IGC_ForceOCLSIMDWidth", lanes.to_string());
-        }
+        invocation.switches.extend(self.switches.clone());
         if !self.backend_options.is_empty() {
-            invocation.switch("IGC_VISAOptions", self.backend_options.join(" "));
-        }
-        if self.poisons_heap {
-            invocation.switch("GLIBC_TUNABLES", POISONED_HEAP.into());
+            let options = self.backend_options.join(" ");
+            invocation.switches.insert("IGC_VISAOptions".into(), options.into());
         }
         invocation.dumps = self.line_tables;
         invocation.working_folder.clone_from(&self.working_folder);

@@ -23,12 +23,12 @@ pub(super) struct Invocation {
     isa: Isa,
     verb: &'static str,
     arguments: Vec<String>,
-    inputs: Vec<Vec<u8>>,
+    pub inputs: Vec<Vec<u8>>,
     pub build_options: Vec<String>,
     /// Their paths are absolute.
     pub include_folders: Vec<PathBuf>,
     /// The variables of its environment that steer it, such as `IGC_*`.
-    switches: BTreeMap<OsString, OsString>,
+    pub switches: BTreeMap<OsString, OsString>,
     /// The file that it leaves.
     product: &'static str,
     /// Whether the compiler leaves its intermediate files too, the debug objects among them.
@@ -43,17 +43,8 @@ impl Invocation {
         Self { isa, verb, switches: switches(), product, ..Self::default() }
     }
 
-    pub fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a str>) -> &mut Self {
+    pub fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a str>) {
         self.arguments.extend(arguments.into_iter().map(String::from));
-        self
-    }
-
-    pub fn input(&mut self, bytes: Vec<u8>) {
-        self.inputs.push(bytes);
-    }
-
-    pub fn switch(&mut self, name: &str, value: String) {
-        self.switches.insert(name.into(), value.into());
     }
 
     pub fn run(&self, limits: Limits) -> Result<OclocOutput, OclocError> {
