@@ -58,7 +58,6 @@ impl Settings {
     /// The settings that this process's environment holds.
     pub fn from_environment() -> Result<Self, SettingsError> {
         let width = |lanes| SimdWidth::from_lanes(lanes).ok_or(SettingsError::SimdWidth);
-
         Ok(Self {
             uses_own_compiler: flag(OWN_COMPILER)?,
             simd: number(SIMD)?.map(width).transpose()?,

@@ -94,7 +94,7 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// The first line from `wanted` on that has code gets an instruction in each basic block that has some.
+    /// For the first line from `wanted` on that has code: one in each basic block that it has code in.
     fn resolve_line(&self, file: Option<&Path>, wanted: u64) -> Result<Vec<Label>, Mistake> {
         self.has_lines()?;
         let file = file.or(self.main_file()).ok_or(NO_LINES)?;
