@@ -17,9 +17,10 @@ pub use encoding::{
     Code, Compaction, DecodeError, DecodeProblem, EncodeError, EncodeProblem, encode,
 };
 pub use instruction::{
-    Arf, Channels, Condition, Descriptor, Destination, DestinationRegion, Flag, Form, Grf,
-    Instruction, JumpTarget, Label, MathFunction, Modifiers, Opcode, Operands, Options, Pipe,
-    Place, Predicate, PredicateControl, Region, Send, Source, Type,
+    Annotation, Arf, Channels, Completion, Condition, Descriptor, Destination, DestinationRegion,
+    Distance, DistancePipe, Dpas, Flag, Form, Grf, InOrderPipe, Instruction, JumpTarget, Label,
+    MathFunction, Matrix, Modifiers, Opcode, Operands, Options, Pipe, Place, Precision, Predicate,
+    PredicateControl, Region, Route, Send, Source, SyncFunction, Token, TokenUse, Type, Unit,
 };
 pub use isa::{Generation, Isa, Rule};
 pub use kernel::{

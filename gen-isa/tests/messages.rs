@@ -24,7 +24,7 @@ fn known_descriptors_have_their_meaning_and_lengths() {
         (0x00C, 0x0400_85FE, "atomic Increment of 4 bytes, local memory"),
         (0x00C, 0x0404_85FF, "atomic Increment of 4 bytes, 64-bit address"),
     ] {
-        let bits = Descriptors { descriptor, extended };
+        let bits = Descriptors { descriptor, extended, route: None };
         let message = bits.message(GEN9).unwrap();
         assert_eq!(message.to_string(), meaning);
         let is_split = bits.second_payload_length() > 0;
@@ -41,7 +41,7 @@ fn every_message_that_decodes_encodes() {
     for extended in 0..16 {
         for control in 0..1 << 11 {
             for index in [0, 4, 254, 255] {
-                let bits = Descriptors { descriptor: control << 8 | index, extended };
+                let bits = Descriptors { descriptor: control << 8 | index, extended, route: None };
                 let Ok(message) = bits.message(GEN9) else { continue };
                 let lengths = message.lengths(GEN9);
                 if lengths.data.max(lengths.response) > 8 {
@@ -75,7 +75,9 @@ fn spills_are_counted_once_a_slot() {
 
 #[test]
 fn an_unsupported_message_is_named() {
-    let error = Descriptors { descriptor: 0x028D_8000, extended: 0x102 }.message(GEN9).unwrap_err();
+    let error = Descriptors { descriptor: 0x028D_8000, extended: 0x102, route: None }
+        .message(GEN9)
+        .unwrap_err();
     assert_eq!(
         error.to_string(),
         "a sampler message is not supported (descriptors 0x102 0x028D8000)"

@@ -3,8 +3,9 @@
 //! Compaction changes no meaning, so it works on bits alone. An instruction compacts exactly when
 //! expanding the result gives its bits back: no rule here says which fields may be dropped.
 
-use crate::isa::{CompactForm, FILE_IMMEDIATE, Word};
-use crate::{Form, Isa};
+use super::tables;
+use crate::isa::{CompactForm, Word};
+use crate::{Form, Type};
 
 impl CompactForm {
     #[inline(always)]
@@ -13,15 +14,16 @@ impl CompactForm {
             native.set(to, compact.get(from));
         }
         for list in self.indexed {
-            native.scatter(list.pieces, list.values[compact.get(list.index) as usize]);
+            native.scatter(list.pieces, list.values[compact.gather(list.index) as usize]);
         }
     }
 
     #[inline(always)]
     fn compact(&self, native: Word, compact: &mut Word) -> Option<()> {
         for list in self.indexed {
-            let wanted = native.gather(list.pieces);
-            compact.set(list.index, list.values.iter().position(|&value| value == wanted)? as u32);
+            let (wanted, stored) = (native.gather(list.pieces), Word(!0).gather(list.pieces));
+            let index = list.values.iter().position(|&value| value & stored == wanted)?;
+            compact.scatter(list.index, index as u64);
         }
         for &(to, from) in self.copied {
             compact.set(to, native.get(from));
@@ -30,50 +32,75 @@ impl CompactForm {
     }
 }
 
-fn is_ternary(isa: Isa, word: Word) -> bool {
-    let opcode = isa.definition().opcodes.opcode(word.get(isa.encoding().opcode));
-    opcode.is_some_and(|opcode| opcode.form() == Form::Ternary)
+/// The form of the opcode, which lies at one place in both sizes, unless it is never compacted.
+#[inline(always)]
+fn form<const G: usize>(word: Word) -> Option<Form> {
+    let tables = tables::<G>();
+    match tables.opcodes.opcode(word.get(tables.encoding.opcode)) {
+        Some(opcode) => (tables.compact_forms.exist_for)(opcode).then_some(opcode.form()),
+        // The decoder will name it.
+        None => Some(Form::Bare),
+    }
 }
 
-fn has_immediate(isa: Isa, native: Word) -> bool {
-    isa.encoding().sources.iter().any(|source| native.get(source.place.file) == FILE_IMMEDIATE)
+/// Which source is an immediate, and its type.
+#[inline(always)]
+fn immediate<const G: usize>(native: Word) -> Option<(usize, Type)> {
+    let layout = &tables::<G>().encoding;
+    let index = layout.sources.iter().position(|source| source.place.holds_immediate(native))?;
+    let ty = (layout.immediate_types.value)(native.get(layout.sources[index].place.ty));
+    Some((index, ty.unwrap_or(Type::Ud)))
 }
 
 /// The native instruction that a compacted one stands for.
-pub(super) fn expand(isa: Isa, compact: u64) -> Word {
-    let (forms, immediate) = (&isa.definition().compact_forms, isa.encoding().immediate);
+pub(super) fn expand<const G: usize>(compact: u64) -> Option<Word> {
+    let (forms, layout) = (&tables::<G>().compact_forms, &tables::<G>().encoding);
     let (compact, mut native) = (Word(compact.into()), Word::default());
-    if is_ternary(isa, compact) {
-        forms.ternary.expand(compact, &mut native);
-        return native;
+    match form::<G>(compact)? {
+        Form::Ternary => forms.ternary.expand(compact, &mut native),
+        Form::Dpas => forms.dpas.expand(compact, &mut native),
+        _ => {
+            forms.common.expand(compact, &mut native);
+            let Some((index, ty)) = immediate::<G>(native) else {
+                forms.registers.expand(compact, &mut native);
+                return Some(native);
+            };
+            match index {
+                0 => forms.immediates[0].expand(compact, &mut native),
+                _ => forms.immediates[1].expand(compact, &mut native),
+            }
+            let short = compact.gather(&forms.short_immediate) as u32;
+            // The immediate overlaps src1's subregister.
+            native = native.without(layout.immediate);
+            native.set(layout.immediate, (forms.lengthen)(ty, short));
+        }
     }
-    forms.common.expand(compact, &mut native);
-    if has_immediate(isa, native) {
-        let unused = u32::BITS - forms.short_immediate.iter().map(|part| part.width).sum::<u32>();
-        let value = (compact.gather(&forms.short_immediate) as i32) << unused >> unused;
-        // The immediate overlaps src1's subregister.
-        native = native.without(immediate);
-        native.set(immediate, value as u32);
-    } else {
-        forms.second_source.expand(compact, &mut native);
-    }
-    native
+    Some(native)
 }
 
 /// The compacted form of a native instruction, if it has one.
-pub(super) fn compact(isa: Isa, native: Word) -> Option<u64> {
-    let (forms, layout) = (&isa.definition().compact_forms, isa.encoding());
+pub(super) fn compact<const G: usize>(native: Word) -> Option<u64> {
+    let (forms, layout) = (&tables::<G>().compact_forms, &tables::<G>().encoding);
     let mut compact = Word::default();
-    if is_ternary(isa, native) {
-        forms.ternary.compact(native, &mut compact)?;
-    } else if has_immediate(isa, native) {
-        forms.common.compact(native.without(layout.immediate), &mut compact)?;
-        compact.scatter(&forms.short_immediate, native.get(layout.immediate).into());
-    } else {
-        forms.common.compact(native, &mut compact)?;
-        forms.second_source.compact(native, &mut compact)?;
+    match (form::<G>(native)?, immediate::<G>(native)) {
+        (Form::Ternary, _) => forms.ternary.compact(native, &mut compact)?,
+        (Form::Dpas, _) => forms.dpas.compact(native, &mut compact)?,
+        (_, Some((index, ty))) => {
+            let rest = native.without(layout.immediate);
+            forms.common.compact(rest, &mut compact)?;
+            match index {
+                0 => forms.immediates[0].compact(rest, &mut compact)?,
+                _ => forms.immediates[1].compact(rest, &mut compact)?,
+            }
+            let short = (forms.shorten)(ty, native.get(layout.immediate));
+            compact.scatter(&forms.short_immediate, short.into());
+        }
+        (_, None) => {
+            forms.common.compact(native, &mut compact)?;
+            forms.registers.compact(native, &mut compact)?;
+        }
     }
     compact.set(layout.compacted, true);
     let compact = compact.0 as u64;
-    (expand(isa, compact) == native).then_some(compact)
+    (expand::<G>(compact)? == native).then_some(compact)
 }

@@ -6,13 +6,41 @@ mod encode;
 
 use std::ops::Range;
 
-use crate::isa::Word;
+use crate::isa::{Definition, Word};
 use crate::{Instruction, Isa, Label, Opcode, Pipe};
 
 const NATIVE_BYTES: u32 = 16;
 const COMPACT_BYTES: u32 = 8;
 /// Far more than any kernel has. Decoded code takes ten times the room.
 const MAX_CODE_BYTES: usize = 64 << 20;
+
+/// The tables of generation `G`, as constants. Code that takes `G` is compiled once for each
+/// generation, so that its fields become shifts and masks.
+const fn tables<const G: usize>() -> &'static Definition {
+    const { Isa::ALL[G].definition() }
+}
+
+/// The entry points of one generation.
+struct Codec {
+    decode: fn(Isa, &[u8]) -> Result<Code, DecodeError>,
+    stored: fn(Isa, &Instruction, Compaction, Distances) -> Result<Word, EncodeProblem>,
+}
+
+/// Gives the value of a branch's field for a label.
+type Distances<'a> = &'a dyn Fn(Label) -> Result<i32, EncodeProblem>;
+
+const CODECS: [Codec; Isa::ALL.len()] =
+    [Codec::new::<0>(), Codec::new::<1>(), Codec::new::<2>(), Codec::new::<3>()];
+
+impl Codec {
+    const fn new<const G: usize>() -> Self {
+        Self { decode: Code::decode_as::<G>, stored: stored::<G> }
+    }
+
+    fn of(isa: Isa) -> &'static Self {
+        &CODECS[isa.generation() as usize]
+    }
+}
 
 /// Why bytes are not machine code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -94,6 +122,10 @@ pub struct Code {
 impl Code {
     /// Decodes a kernel. Zero padding decodes as `illegal`, and half a word of it is dropped.
     pub fn decode(isa: Isa, bytes: &[u8]) -> Result<Self, DecodeError> {
+        (Codec::of(isa).decode)(isa, bytes)
+    }
+
+    fn decode_as<const G: usize>(isa: Isa, bytes: &[u8]) -> Result<Self, DecodeError> {
         if bytes.len() > MAX_CODE_BYTES {
             let problem = DecodeProblem::Unsupported("code of more than 64 MiB");
             return Err(DecodeError { address: 0, problem });
@@ -109,8 +141,8 @@ impl Code {
                 break;
             }
             let at_address = |problem| DecodeError { address, problem };
-            let (word, size) = first_word(isa, rest).ok_or(at_address(DecodeProblem::Truncated))?;
-            let instruction = decode::instruction(isa, word, address..address + size);
+            let (word, size) = first_word::<G>(rest).map_err(at_address)?;
+            let instruction = decode::instruction::<G>(isa, word, address..address + size);
             instructions.push(instruction.map_err(at_address)?);
             address += size;
         }
@@ -153,19 +185,20 @@ impl Code {
 
 /// The native form of the instruction that `bytes` start with, and its size as stored.
 #[inline]
-fn first_word(isa: Isa, bytes: &[u8]) -> Option<(Word, u32)> {
-    let low = u64::from_le_bytes(*bytes.first_chunk()?);
-    Some(if Word(low.into()).is_set(isa.encoding().compacted) {
-        (compaction::expand(isa, low), COMPACT_BYTES)
-    } else {
-        (Word(u128::from_le_bytes(*bytes.first_chunk()?)), NATIVE_BYTES)
-    })
+fn first_word<const G: usize>(bytes: &[u8]) -> Result<(Word, u32), DecodeProblem> {
+    let low = u64::from_le_bytes(*bytes.first_chunk().ok_or(DecodeProblem::Truncated)?);
+    if Word(low.into()).is_set(tables::<G>().encoding.compacted) {
+        let lacks_form = DecodeProblem::Unsupported("a compacted form of this opcode");
+        return Ok((compaction::expand::<G>(low).ok_or(lacks_form)?, COMPACT_BYTES));
+    }
+    let whole = u128::from_le_bytes(*bytes.first_chunk().ok_or(DecodeProblem::Truncated)?);
+    Ok((Word(whole), NATIVE_BYTES))
 }
 
 /// The address that the distance in an instruction at `bytes` counts from.
-fn jump_origin(opcode: Opcode, bytes: Range<u32>) -> u32 {
+fn jump_origin(isa: Isa, opcode: Opcode, bytes: Range<u32>) -> u32 {
     match opcode {
-        Opcode::Jmpi => bytes.end,
+        Opcode::Jmpi if isa.jumps_from_next() => bytes.end,
         Opcode::Calla => 0,
         _ => bytes.start,
     }
@@ -182,6 +215,7 @@ pub fn encode(
     let mut bytes = Vec::with_capacity(instructions.len() * NATIVE_BYTES as usize);
     let mut addresses = Vec::with_capacity(instructions.len() + 1);
     let mut branches = Vec::new();
+    let stored = Codec::of(isa).stored;
 
     // A branch's size does not depend on its distances, so one pass settles every address.
     for (index, instruction) in instructions.iter().enumerate() {
@@ -199,7 +233,7 @@ pub fn encode(
 
     for index in branches {
         let (start, end) = (addresses[index], addresses[index + 1]);
-        let origin = jump_origin(instructions[index].opcode, start..end);
+        let origin = jump_origin(isa, instructions[index].opcode, start..end);
         let distance = |label: Label| {
             let target = addresses.get(label.0 as usize).ok_or(EncodeProblem::StrayTarget)?;
             Ok(target.wrapping_sub(origin) as i32)
@@ -213,17 +247,17 @@ pub fn encode(
 }
 
 /// The bits of an instruction in the form that it is stored in.
-fn stored(
+fn stored<const G: usize>(
     isa: Isa,
     instruction: &Instruction,
     compaction: Compaction,
-    distance: &dyn Fn(Label) -> Result<i32, EncodeProblem>,
+    distance: Distances,
 ) -> Result<Word, EncodeProblem> {
-    let native = encode::instruction(isa, instruction, distance)?;
+    let native = encode::instruction::<G>(isa, instruction, distance)?;
     let required = instruction.options.compacted;
     let wanted = compaction == Compaction::WherePossible
         && matches!(instruction.opcode.pipe(), Pipe::Fpu | Pipe::Math);
-    match (required || wanted).then(|| compaction::compact(isa, native)).flatten() {
+    match (required || wanted).then(|| compaction::compact::<G>(native)).flatten() {
         Some(compact) => Ok(Word(compact.into())),
         None if required => Err(EncodeProblem::NotCompactable),
         None => Ok(native),
@@ -232,7 +266,7 @@ fn stored(
 
 /// Whether an instruction can be encoded, wherever its labels lead.
 pub(crate) fn check(isa: Isa, instruction: &Instruction) -> Result<(), EncodeProblem> {
-    stored(isa, instruction, Compaction::AsMarked, &|_| Ok(0)).map(drop)
+    (Codec::of(isa).stored)(isa, instruction, Compaction::AsMarked, &|_| Ok(0)).map(drop)
 }
 
 /// The bytes that an instruction takes under [`Compaction::AsMarked`].

@@ -3,13 +3,19 @@
 //! Register and flag numbers are wider than any encoding, and branches name instructions rather than
 //! bytes, so that code can run before it has been allocated or encoded.
 
+mod dpas;
 mod opcode;
 mod operand;
+mod scoreboard;
+mod send;
 
 use arrayvec::ArrayVec;
 
+pub use dpas::*;
 pub use opcode::*;
 pub use operand::*;
+pub use scoreboard::*;
+pub use send::*;
 
 /// An instruction, independent of whether it is stored in 8 or 16 bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +34,10 @@ pub struct Instruction {
     pub flag: Flag,
     /// `(sat)`: clamps the result.
     pub saturate: bool,
+    /// What `bfn` computes: bit `src0 + 2 * src1 + 4 * src2` is the result. Otherwise 0.
+    pub truth_table: u8,
+    /// What it waits for, under a software scoreboard.
+    pub annotation: Annotation,
     /// The options in braces.
     pub options: Options,
     /// The operands, in the form that the opcode takes.
@@ -45,6 +55,8 @@ impl Instruction {
             condition: None,
             flag: Flag(0),
             saturate: false,
+            truth_table: 0,
+            annotation: Annotation::NONE,
             options: Options::default(),
             operands,
         }
@@ -74,7 +86,9 @@ impl Instruction {
     #[inline]
     pub fn has_operands_of_its_form(&self) -> bool {
         match (self.opcode.form(), &self.operands) {
-            (Form::Unary, Operands::Alu { sources, .. }) => sources.len() == 1,
+            (Form::Unary, Operands::Alu { sources, .. }) => {
+                sources.len() == 1 || sources.len() == 2 && self.opcode == Opcode::Movi
+            }
             (Form::Binary, Operands::Alu { sources, .. }) => sources.len() == 2,
             (Form::Ternary, Operands::Alu { sources, .. }) => sources.len() == 3,
             (Form::Math, Operands::Math { function, sources, .. }) => {
@@ -88,6 +102,8 @@ impl Instruction {
                 suits_opcode && link.is_some() == self.opcode.is_call()
             }
             (Form::Bare, Operands::None)
+            | (Form::Sync, Operands::Sync { .. })
+            | (Form::Dpas, Operands::Dpas(_))
             | (Form::Send | Form::SplitSend, Operands::Send(_))
             | (Form::BranchJip, Operands::Branch { uip: None, .. })
             | (Form::BranchJipUip, Operands::Branch { uip: Some(_), .. }) => true,
@@ -112,7 +128,7 @@ impl Channels {
     }
 }
 
-/// A 16-bit flag subregister: f0.0, f0.1, f1.0 and f1.1 are 0 to 3.
+/// A 16-bit flag subregister: f0.0, f0.1, f1.0 and f1.1 are 0 to 3, and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Flag(pub u32);
 
@@ -138,6 +154,10 @@ pub enum PredicateControl {
     Any(u8),
     /// `all2h` to `all32h`: every bit of its aligned group of this many.
     All(u8),
+    /// `any`: the bit of any channel of the instruction.
+    AnyChannel,
+    /// `all`: the bit of every channel of the instruction.
+    AllChannels,
 }
 
 /// A conditional modifier.
@@ -179,6 +199,12 @@ pub struct Options {
     pub no_source_dependency_set: bool,
     /// `Breakpoint`.
     pub breakpoint: bool,
+    /// `ExBSO`: the extended descriptor in a0 is all the offset of a bindless surface.
+    pub bindless_offset: bool,
+    /// `Serialize`: a pair of fused EUs send this message one after the other.
+    pub serialize: bool,
+    /// `NoAccSBSet`: the hardware does not track the accumulator that this writes.
+    pub no_accumulator_dependency_set: bool,
 }
 
 /// The position of an instruction in its kernel, counted in instructions.
@@ -195,6 +221,10 @@ pub enum Operands {
     Alu { destination: Destination, sources: ArrayVec<Source, 3> },
     /// `math.function`, with one or two sources.
     Math { function: MathFunction, destination: Destination, sources: ArrayVec<Source, 3> },
+    /// `dpas` and `dpasw`.
+    Dpas(Dpas),
+    /// `sync.function`, whose argument is `None` for `null`.
+    Sync { function: SyncFunction, argument: Option<Source> },
     /// `send` and `sends`.
     Send(Send),
     /// `if`, `else`, `endif`, `while`, `break`, `cont`, `halt`, `goto` and `join`.
@@ -210,32 +240,4 @@ pub enum JumpTarget {
     Label(Label),
     /// A byte distance, or for `ret` the saved address and mask.
     Register(Source),
-}
-
-/// The operands of `send` and `sends`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Send {
-    /// The first register of the response, or `None` for `null`.
-    pub response: Option<Grf>,
-    /// The type written on the destination. It has no effect.
-    pub response_type: Type,
-    /// The first register of the payload.
-    pub payload: Grf,
-    /// The type written on the payload of `send`. It has no effect.
-    pub payload_type: Type,
-    /// The first register of the second payload of `sends`, or `None` for `null`.
-    pub second_payload: Option<Grf>,
-    /// Shared function in bits 3:0, length of the second payload in 9:6. End of thread is an option.
-    pub extended_descriptor: Descriptor,
-    /// The message: see [`crate::Message`].
-    pub descriptor: Descriptor,
-}
-
-/// A message descriptor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Descriptor {
-    /// Part of the instruction.
-    Immediate(u32),
-    /// Read from this dword of a0.
-    Address(u8),
 }

@@ -5,7 +5,7 @@
 pub enum Form {
     /// None.
     Bare,
-    /// A destination and one source.
+    /// A destination and one source. Later generations give `movi` a second.
     Unary,
     /// A destination and two sources.
     Binary,
@@ -13,7 +13,11 @@ pub enum Form {
     Ternary,
     /// A function, a destination and the function's sources.
     Math,
-    /// A message with one payload.
+    /// The matrices of a systolic product.
+    Dpas,
+    /// A function and its argument.
+    Sync,
+    /// A message with one payload, or with two where a generation has no `sends`.
     Send,
     /// A message with two payloads.
     SplitSend,
@@ -48,6 +52,8 @@ pub enum Pipe {
     Branch,
     /// The send unit.
     Send,
+    /// The systolic array.
+    Systolic,
 }
 
 macro_rules! opcodes {
@@ -151,6 +157,16 @@ opcodes! {
     Lrp "lrp" Ternary Fpu;
     Madm "madm" Ternary Fpu;
     Nop "nop" Bare Fpu;
+    Sync "sync" Sync Branch;
+    Ror "ror" Binary Fpu;
+    Rol "rol" Binary Fpu;
+    Dp4a "dp4a" Ternary Fpu;
+    Add3 "add3" Ternary Fpu;
+    Bfn "bfn" Ternary Fpu;
+    Macl "macl" Binary Fpu;
+    Srnd "srnd" Binary Fpu;
+    Dpas "dpas" Dpas Systolic;
+    Dpasw "dpasw" Dpas Systolic;
 }
 
 impl Opcode {
@@ -182,7 +198,7 @@ macro_rules! math_functions {
                 match self { $(Self::$variant => $name,)* }
             }
 
-            /// Bits 27:24 of the instruction.
+            /// Its number in the instruction.
             #[inline]
             pub(crate) const fn code(self) -> u8 {
                 match self { $(Self::$variant => $code,)* }

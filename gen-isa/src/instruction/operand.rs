@@ -19,6 +19,12 @@ pub enum Type {
     Hf,
     F,
     Df,
+    /// bfloat16: the high half of a float.
+    Bf,
+    /// A float of which only 10 bits of the fraction count.
+    Tf32,
+    /// The high byte of a half.
+    Bf8,
     /// Immediates only: eight unsigned nibbles, read as words.
     Uv,
     /// Immediates only: eight signed nibbles, read as words.
@@ -31,9 +37,9 @@ impl Type {
     /// Bytes in one element, as an instruction sees it.
     pub const fn bytes(self) -> u32 {
         match self {
-            Self::Ub | Self::B => 1,
-            Self::Uw | Self::W | Self::Hf | Self::Uv | Self::V => 2,
-            Self::Ud | Self::D | Self::F | Self::Vf => 4,
+            Self::Ub | Self::B | Self::Bf8 => 1,
+            Self::Uw | Self::W | Self::Hf | Self::Bf | Self::Uv | Self::V => 2,
+            Self::Ud | Self::D | Self::F | Self::Tf32 | Self::Vf => 4,
             Self::Uq | Self::Q | Self::Df => 8,
         }
     }
@@ -50,7 +56,7 @@ impl Type {
 
     /// Whether elements are floating-point numbers.
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::Hf | Self::F | Self::Df | Self::Vf)
+        matches!(self, Self::Hf | Self::F | Self::Df | Self::Bf | Self::Tf32 | Self::Bf8 | Self::Vf)
     }
 
     /// Whether elements are signed integers.
@@ -66,8 +72,10 @@ pub enum Arf {
     Null,
     /// `a0`.
     Address,
-    /// `acc0` and `acc1`; 2 to 9 are `mme0` to `mme7`.
+    /// `acc0` and up.
     Accumulator(u8),
+    /// `mme0` to `mme7`, which hold the extra bits of the math macros.
+    Mme(u8),
     /// A 32-bit flag register, which holds subregisters `2n` and `2n + 1`.
     Flag(u32),
     /// `ce`.
@@ -82,6 +90,14 @@ pub enum Arf {
     InstructionPointer,
     /// `tm0`.
     Timestamp,
+    /// `msg0` and up.
+    MessageControl(u8),
+    /// `tdr0`.
+    ThreadDependency,
+    /// `fc0` and up.
+    FlowControl(u8),
+    /// `dbg0`.
+    Debug,
 }
 
 /// Where an operand starts.
@@ -113,7 +129,7 @@ pub enum Region {
     Swizzled { vertical: u8, swizzle: u8 },
     /// Align16, three sources: every lane reads the first element.
     Replicated,
-    /// Align16, `madm` and the math macros: consecutive elements, extended by `mme0` to `mme7`.
+    /// `madm` and the math macros: consecutive elements, extended by `mme0` to `mme7`.
     Extended { mme: Option<u8> },
 }
 
@@ -123,6 +139,28 @@ impl Region {
 
     /// `<2;2,1>`: the address and mask that `call` saves and `ret` reads.
     pub const RETURN_ADDRESS: Self = Self::Rows { vertical: 2, width: 2, horizontal: 1 };
+
+    /// `<vertical;horizontal>`, as src0 and src1 of three have it in Align1. The strides imply the width.
+    pub(crate) const fn ternary(vertical: u8, horizontal: u8) -> Self {
+        let width = match (vertical, horizontal) {
+            (0, 0) => 1,
+            (_, 0) => vertical,
+            _ => vertical / horizontal,
+        };
+        Self::Rows { vertical, width, horizontal }
+    }
+
+    /// `<stride;1,0>`, which src2 of three writes as `<stride>`.
+    pub const fn strided(stride: u8) -> Self {
+        Self::Rows { vertical: stride, width: 1, horizontal: 0 }
+    }
+
+    /// The one step from each of `lanes` lanes to the next, if an Align1 region has one.
+    pub fn stride(self, lanes: u32) -> Option<u8> {
+        let Self::Rows { vertical, width, horizontal } = self else { return None };
+        let is_even = lanes <= width.into() || width.checked_mul(horizontal) == Some(vertical);
+        if width == 1 { Some(vertical) } else { is_even.then_some(horizontal) }
+    }
 
     /// `.xyzw`: each lane of an Align16 group reads its own element.
     pub(crate) const IDENTITY_SWIZZLE: u8 = 0xE4;
@@ -150,7 +188,7 @@ pub enum DestinationRegion {
     Stride(u8),
     /// Align16: consecutive elements, under a four-bit write mask.
     WriteMask(u8),
-    /// Align16, `madm` and the math macros: consecutive elements, extended by `mme0` to `mme7`.
+    /// `madm` and the math macros: consecutive elements, extended by `mme0` to `mme7`.
     Extended(Option<u8>),
 }
 

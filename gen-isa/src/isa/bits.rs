@@ -5,21 +5,49 @@
 pub(crate) struct Field {
     low: u32,
     pub width: u32,
+    max: u32,
     pub name: &'static str,
 }
 
 /// Bits `high` down to `low`, as Intel's manuals write them.
 pub(crate) const fn bits(high: u32, low: u32, name: &'static str) -> Field {
-    Field { low, width: high - low + 1, name }
+    Field { low, width: high - low + 1, max: u32::MAX >> (31 - (high - low)), name }
 }
 
 pub(crate) const fn bit(position: u32, name: &'static str) -> Field {
     bits(position, position, name)
 }
 
+/// Bits of a value that the instruction does not store, and that therefore can only be zero.
+pub(crate) const fn zeros(width: u32, name: &'static str) -> Field {
+    Field { low: 0, width, max: 0, name }
+}
+
+/// A field that a generation lacks. It reads as zero, and holds nothing else.
+pub(crate) const fn absent(name: &'static str) -> Field {
+    zeros(0, name)
+}
+
+/// The bits of a value that is spread over `pieces`.
+#[inline(always)]
+pub(crate) fn width_of(pieces: &[Field]) -> u32 {
+    pieces.iter().map(|piece| piece.width).sum()
+}
+
 impl Field {
+    /// One that is absent, and that no error names.
+    pub const NONE: Self = absent("");
+
     pub const fn max(self) -> u32 {
-        u32::MAX >> (32 - self.width)
+        self.max
+    }
+
+    pub const fn exists(self) -> bool {
+        self.max != 0
+    }
+
+    pub const fn overlaps(self, other: Self) -> bool {
+        (self.max as u128) << self.low & (other.max as u128) << other.low != 0
     }
 }
 
@@ -83,3 +111,17 @@ macro_rules! codes {
     };
 }
 pub(super) use codes;
+
+/// Makes [`Codes`] from those of an earlier generation, and a list that adds to them or overrides them.
+macro_rules! more_codes {
+    ($earlier:expr; $($code:literal => [$($value:tt)+],)+) => {
+        Codes {
+            value: |code| match code { $($code => Some($($value)+),)+ _ => ($earlier.value)(code) },
+            code: |value| match value {
+                $($($value)+ => Some($code),)+
+                _ => ($earlier.code)(value).filter(|code| ![$($code),+].contains(code)),
+            },
+        }
+    };
+}
+pub(super) use more_codes;

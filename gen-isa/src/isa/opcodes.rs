@@ -4,11 +4,11 @@ use crate::{Opcode, Type};
 
 /// A set of types.
 #[derive(Clone, Copy)]
-pub(crate) struct Types(u16);
+pub(crate) struct Types(u32);
 
 impl Types {
     pub const NONE: Self = Self(0);
-    pub const ANY: Self = Self(u16::MAX);
+    pub const ANY: Self = Self(u32::MAX);
     pub const DWORDS: Self = Self::of(&[Type::D, Type::Ud]);
     pub const UP_TO_DWORDS: Self =
         Self::of(&[Type::B, Type::Ub, Type::W, Type::Uw, Type::V, Type::Uv]).and(Self::DWORDS);
@@ -20,9 +20,11 @@ impl Types {
     pub const DOUBLE: Self = Self::one(Type::Df);
     pub const UP_TO_SINGLE: Self = Self::SINGLE.and(Self::HALF);
     pub const FLOATS: Self = Self::UP_TO_SINGLE.and(Self::DOUBLE);
+    pub const BFLOAT: Self = Self::one(Type::Bf);
+    pub const WORDS: Self = Self::of(&[Type::W, Type::Uw]);
     pub const WIDE: Self = Self::QWORDS.and(Self::DOUBLE);
 
-    const fn of(types: &[Type]) -> Self {
+    pub const fn of(types: &[Type]) -> Self {
         match types {
             [] => Self::NONE,
             [first, rest @ ..] => Self::one(*first).and(Self::of(rest)),
@@ -30,11 +32,15 @@ impl Types {
     }
 
     pub const fn one(ty: Type) -> Self {
-        Self(1 << ty as u16)
+        Self(1 << ty as u32)
     }
 
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 
     pub fn meets(self, other: Self) -> bool {
@@ -59,6 +65,21 @@ pub(crate) struct Takes {
 }
 
 impl Takes {
+    pub const ARITHMETIC: Self = Self {
+        sources: Types::ANY,
+        destination: Types::ANY,
+        predicate: true,
+        condition: true,
+        saturation: true,
+        negation: true,
+        abs: true,
+    };
+    pub const COMPARISON: Self = Self { saturation: false, ..Self::ARITHMETIC };
+    pub const LOGIC: Self = Self { abs: false, ..Self::COMPARISON };
+    pub const CONTROL: Self = Self { condition: false, ..Self::COMPARISON };
+    pub const BITS: Self = Self { negation: false, abs: false, ..Self::CONTROL };
+    pub const CARRY: Self = Self { negation: false, abs: false, ..Self::ARITHMETIC };
+
     pub const fn types(self, sources: Types, destination: Types) -> Self {
         Self { sources, destination, ..self }
     }
@@ -75,8 +96,23 @@ pub(crate) struct Opcodes {
 
 impl Opcodes {
     /// Each row has some opcodes with their codes, and what they take.
-    pub const fn new(mut rows: &[(&[(Opcode, u8)], Takes)]) -> Self {
-        let mut table = Self { by_code: [None; _], by_opcode: [None; _] };
+    pub const fn new(rows: &[(&[(Opcode, u8)], Takes)]) -> Self {
+        Self { by_code: [None; _], by_opcode: [None; _] }.with(rows)
+    }
+
+    /// The table less some opcodes.
+    pub const fn without(mut self, mut opcodes: &[Opcode]) -> Self {
+        while let &[opcode, ref later @ ..] = opcodes {
+            let Some((code, _)) = self.by_opcode[opcode as usize].take() else { panic!() };
+            self.by_code[code as usize] = None;
+            opcodes = later;
+        }
+        self
+    }
+
+    /// The table with more rows.
+    pub const fn with(self, mut rows: &[(&[(Opcode, u8)], Takes)]) -> Self {
+        let mut table = self;
         while let &[(mut opcodes, takes), ref later_rows @ ..] = rows {
             while let &[(opcode, code), ref later @ ..] = opcodes {
                 assert!(table.by_code[code as usize].replace(opcode).is_none());

@@ -6,7 +6,7 @@ use super::descriptors::Descriptors;
 use super::memory::Access::{self, Read, Write};
 use super::memory::Surface::{self, Stateless64 as A64};
 use super::memory::{Addressing, Block, BlockAddress, MemoryOp, Shape};
-use crate::isa::Unit;
+use crate::Unit;
 
 /// Message types of the first data port.
 mod port_0 {

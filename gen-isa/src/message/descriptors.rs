@@ -1,12 +1,16 @@
 //! The bits of a send's descriptors that mean the same to every unit.
 
+use crate::{Isa, Route, Unit};
+
 /// The values of a send's two descriptors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Descriptors {
     /// The message and its lengths.
     pub descriptor: u32,
-    /// The shared function, and the length of the second payload.
+    /// The shared function and the length of the second payload, unless `route` has them.
     pub extended: u32,
+    /// That of the send.
+    pub route: Option<Route>,
 }
 
 impl Descriptors {
@@ -21,6 +25,7 @@ impl Descriptors {
         (payload <= 15 && second_payload <= 15 && response <= 16).then(|| Self {
             descriptor: payload << 25 | response << 20 | u32::from(has_header) << 19 | control,
             extended: second_payload << 6 | unit,
+            route: None,
         })
     }
 
@@ -29,9 +34,13 @@ impl Descriptors {
         self.bits(28, 25)
     }
 
-    /// Registers in the second payload of `sends`.
+    /// Registers in the second payload.
     pub const fn second_payload_length(self) -> u32 {
-        self.extended >> 6 & 0xF
+        match self.route {
+            Some(Route { second_length: Some(length), .. }) => length as u32,
+            Some(_) => self.extended >> 6 & 0x1F,
+            None => self.extended >> 6 & 0xF,
+        }
     }
 
     /// Registers in the response.
@@ -44,8 +53,12 @@ impl Descriptors {
         self.bit(19)
     }
 
-    pub(super) const fn unit(self) -> u32 {
-        self.extended & 0xF
+    /// Where the message goes, if that is a unit that the generation's table names.
+    pub fn unit(self, isa: Isa) -> Option<Unit> {
+        match self.route {
+            Some(route) => Some(route.unit),
+            None => (isa.definition().units.value)(self.extended & 0xF),
+        }
     }
 
     pub(super) const fn bits(self, high: u32, low: u32) -> u32 {

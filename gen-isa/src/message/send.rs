@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use super::descriptors::Descriptors;
 use super::memory::Access;
 use super::{Message, data_port};
-use crate::isa::Unit;
-use crate::{Descriptor, Grf, Instruction, Isa, Operands, Send, Type};
+use crate::{Descriptor, Grf, Instruction, Isa, Operands, Send, Type, Unit};
 
 const GATEWAY_BARRIER: u32 = 4;
 /// Ends the thread without releasing a URB handle, which compute threads do not hold.
@@ -31,7 +30,7 @@ pub enum MessageError {
 impl Descriptors {
     /// The message that they ask for. Whether the lengths suit it is the validator's question.
     pub fn message(self, isa: Isa) -> Result<Message, MessageError> {
-        let message = match (isa.definition().units.value)(self.unit()) {
+        let message = match self.unit(isa) {
             Some(Unit::DataPort0) => data_port::decode_port_0(self),
             Some(Unit::DataPort1) => data_port::decode_port_1(self).map(Message::Memory),
             Some(Unit::Spawner) if !self.bit(0) => Ok(Message::EndOfThread),
@@ -39,7 +38,7 @@ impl Descriptors {
             Some(Unit::Gateway) if self.bits(2, 0) == GATEWAY_BARRIER => Ok(Message::Barrier),
             Some(Unit::Gateway) => Err("a gateway message other than the barrier"),
             Some(Unit::Sampler) => Err("a sampler message"),
-            None => Err("a message to this shared function"),
+            _ => Err("a message to this shared function"),
         };
         let message = message.and_then(|message| match message.lanes() {
             Some(_) if self.has_header() => Err("a header on a message with an address a lane"),
@@ -85,7 +84,7 @@ impl Send {
         payload: Grf,
         second_payload: Option<Grf>,
     ) -> Result<Self, MessageError> {
-        let Descriptors { descriptor, extended } = match second_payload {
+        let Descriptors { descriptor, extended, route } = match second_payload {
             Some(_) => message.split_descriptors(isa)?,
             None => message.descriptors(isa)?,
         };
@@ -97,6 +96,7 @@ impl Send {
             second_payload,
             extended_descriptor: Descriptor::Immediate(extended),
             descriptor: Descriptor::Immediate(descriptor),
+            route,
         })
     }
 
@@ -104,7 +104,7 @@ impl Send {
     pub fn descriptors(&self) -> Option<Descriptors> {
         match (self.descriptor, self.extended_descriptor) {
             (Descriptor::Immediate(descriptor), Descriptor::Immediate(extended)) => {
-                Some(Descriptors { descriptor, extended })
+                Some(Descriptors { descriptor, extended, route: self.route })
             }
             _ => None,
         }

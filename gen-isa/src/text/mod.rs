@@ -7,7 +7,9 @@ mod immediate;
 mod names;
 mod parse;
 mod parse_operand;
+mod parse_send;
 mod print;
+mod truth_table;
 
 pub use print::Listing;
 
@@ -105,7 +107,7 @@ impl Assembly {
 
 /// Whether `(1|M0)` goes unwritten.
 fn is_implicitly_scalar(opcode: Opcode) -> bool {
-    matches!(opcode, Opcode::Nop | Opcode::Illegal | Opcode::Wait | Opcode::Jmpi)
+    matches!(opcode, Opcode::Nop | Opcode::Illegal | Opcode::Wait | Opcode::Jmpi | Opcode::Sync)
 }
 
 /// Whether the mnemonic can end in `.b`.

@@ -8,6 +8,7 @@ use super::comments::{self, Header};
 use super::cursor::{Cursor, Result, numbered};
 use super::names::*;
 use super::{Assembly, AssemblyError, Position};
+use crate::isa::{Sends, Ternary};
 use crate::*;
 
 pub(super) fn assembly(isa: Isa, text: &str) -> Result<Assembly> {
@@ -32,6 +33,16 @@ enum Target<'a> {
     Name(&'a str),
     /// Bytes from the branch, as `iga64 -n` prints them.
     Distance(i32),
+}
+
+/// What follows the `.` of a mnemonic, where that belongs to the operands.
+#[derive(Clone, Copy)]
+enum Suffix {
+    None,
+    Math(MathFunction),
+    Sync(SyncFunction),
+    Unit(Unit),
+    Dpas { depth: u8, repeat: u8 },
 }
 
 #[derive(Default)]
@@ -74,23 +85,24 @@ impl<'a> Parser<'a> {
             named.filter(|&opcode| opcodes.code(opcode).is_some())
         })?;
         instruction.opcode = opcode;
-        let function = (opcode == Opcode::Math).then(|| math_function(cursor)).transpose()?;
+        let suffix = suffix(cursor, &mut instruction)?;
         instruction.options.branch_control = super::has_branch_control(opcode) && cursor.eat(".b");
         let mut ahead = *cursor;
         let has_channels = ahead.eat("(") && ahead.is_at_digit();
         if has_channels || !super::is_implicitly_scalar(opcode) {
             instruction.channels = channels(cursor)?;
         }
-        if !cursor.starts_with("(sat)") && !cursor.starts_with("(abs)") && cursor.eat("(") {
+        let is_operand = opcode == Opcode::Sync || cursor.starts_with("(abs)");
+        if !cursor.starts_with("(sat)") && !is_operand && cursor.eat("(") {
             condition(cursor, &mut instruction)?;
         }
-        if function.is_some_and(MathFunction::is_macro) {
+        if matches!(suffix, Suffix::Math(function) if function.is_macro()) {
             instruction.condition.get_or_insert(Condition::EarlyOut);
         }
         instruction.saturate = cursor.eat("(sat)");
-        instruction.operands = self.operands(cursor, &mut instruction, function)?;
+        instruction.operands = self.operands(cursor, &mut instruction, suffix)?;
         if cursor.eat("{") {
-            options(cursor, &mut instruction.options)?;
+            options(cursor, &mut instruction)?;
         }
         Ok(instruction)
     }
@@ -99,28 +111,43 @@ impl<'a> Parser<'a> {
         &mut self,
         cursor: &mut Cursor<'a>,
         instruction: &mut Instruction,
-        function: Option<MathFunction>,
+        suffix: Suffix,
     ) -> Result<Operands> {
         let opcode = instruction.opcode;
-        if let Some(function) = function {
-            let (destination, sources) = computed(cursor, instruction, function.source_count())?;
-            return Ok(Operands::Math { function, destination, sources });
+        match suffix {
+            Suffix::None => {}
+            Suffix::Math(function) => {
+                let (destination, sources) =
+                    computed(cursor, instruction, function.source_count())?;
+                return Ok(Operands::Math { function, destination, sources });
+            }
+            Suffix::Sync(function) => {
+                return Ok(Operands::Sync { function, argument: cursor.sync_argument()? });
+            }
+            Suffix::Unit(unit) => return cursor.routed_send(unit).map(Operands::Send),
+            Suffix::Dpas { depth, repeat } => {
+                let (result, addend) = (cursor.matrix()?, cursor.matrix()?);
+                let (right, left) = (cursor.matrix()?, cursor.matrix()?);
+                return Ok(Operands::Dpas(Dpas { depth, repeat, result, addend, right, left }));
+            }
         }
         Ok(match opcode.form() {
-            Form::Bare | Form::Math => Operands::None,
+            Form::Bare | Form::Math | Form::Sync | Form::Dpas => Operands::None,
             Form::Unary if opcode == Opcode::Wait => wait(cursor)?,
-            form @ (Form::Unary | Form::Binary) => {
-                let count = if form == Form::Unary { 1 } else { 2 };
+            Form::Unary | Form::Binary => {
+                let count = self.isa.encoding().source_count(opcode);
                 let (destination, sources) = computed(cursor, instruction, count)?;
                 Operands::Alu { destination, sources }
             }
             Form::Ternary => {
                 let (mut destination, mut sources) = computed(cursor, instruction, 3)?;
-                destination_to_align16(&mut destination, &mut instruction.channels);
-                sources.iter_mut().for_each(source_to_align16);
+                if matches!(self.isa.encoding().ternary, Ternary::Align16(_)) {
+                    destination_to_align16(&mut destination, &mut instruction.channels);
+                    sources.iter_mut().for_each(source_to_align16);
+                }
                 Operands::Alu { destination, sources }
             }
-            Form::Send | Form::SplitSend => Operands::Send(send(cursor, instruction)?),
+            Form::Send | Form::SplitSend => Operands::Send(cursor.send(instruction)?),
             Form::BranchJip => Operands::Branch { jip: self.target(cursor)?, uip: None },
             Form::BranchJipUip => {
                 Operands::Branch { jip: self.target(cursor)?, uip: Some(self.target(cursor)?) }
@@ -191,11 +218,34 @@ fn mask(cursor: &mut Cursor, instruction: &mut Instruction) -> Result<()> {
     cursor.expect(")")
 }
 
-fn math_function(cursor: &mut Cursor) -> Result<MathFunction> {
+fn suffix(cursor: &mut Cursor, instruction: &mut Instruction) -> Result<Suffix> {
+    let (isa, opcode) = (cursor.isa, instruction.opcode);
+    let is_routed = opcode.form().is_send() && matches!(isa.encoding().sends, Sends::Routed(_));
+    if !is_routed
+        && opcode != Opcode::Bfn
+        && !matches!(opcode.form(), Form::Math | Form::Sync | Form::Dpas)
+    {
+        return Ok(Suffix::None);
+    }
     cursor.expect(".")?;
-    cursor.known("a math function", |word| {
-        MathFunction::ALL.iter().copied().find(|function| function.name() == word)
-    })
+    match opcode.form() {
+        Form::Math => cursor.known("a math function", |word| {
+            let mut functions = isa.encoding().math_functions.iter().copied();
+            functions.find(|function| function.name() == word).map(Suffix::Math)
+        }),
+        Form::Sync => cursor
+            .known("a function such as nop", |word| SYNC_FUNCTIONS.value(word).map(Suffix::Sync)),
+        Form::Dpas => cursor.known("a depth and a repeat count such as 8x4", |word| {
+            let (depth, repeat) = word.split_once('x')?;
+            Some(Suffix::Dpas { depth: depth.parse().ok()?, repeat: repeat.parse().ok()? })
+        }),
+        Form::Ternary => {
+            instruction.truth_table = cursor.truth_table()?;
+            Ok(Suffix::None)
+        }
+        _ => cursor
+            .known("a shared function such as dc1", |word| UNITS.value(word).map(Suffix::Unit)),
+    }
 }
 
 fn channels(cursor: &mut Cursor) -> Result<Channels> {
@@ -223,11 +273,30 @@ fn condition(cursor: &mut Cursor, instruction: &mut Instruction) -> Result<()> {
 }
 
 /// What follows `{`.
-fn options(cursor: &mut Cursor, options: &mut Options) -> Result<()> {
+fn options(cursor: &mut Cursor, instruction: &mut Instruction) -> Result<()> {
+    let Annotation { distance, token } = &mut instruction.annotation;
     while !cursor.eat("}") {
-        let (_, field) = cursor
-            .known("an option or `}`", |word| OPTIONS.iter().find(|(name, _)| *name == word))?;
-        *field(options) = true;
+        let (start, word) = (*cursor, cursor.word());
+        let is_second = if word.is_empty() && cursor.eat("$") {
+            let number = cursor.number("a token")?;
+            let usage = match cursor.eat(".") {
+                true => cursor.known("src or dst", |word| TOKEN_WAITS.value(word))?,
+                false => TokenUse::Set,
+            };
+            token.replace(Token { number, usage }).is_some()
+        } else if cursor.eat("@") {
+            let pipe =
+                DISTANCE_PIPES.value(word).ok_or_else(|| start.expected("A, F, I, L or M"))?;
+            distance.replace(Distance { count: cursor.number("a distance")?, pipe }).is_some()
+        } else {
+            let option = OPTIONS.iter().find(|(name, _)| *name == word);
+            let (_, field) = option.ok_or_else(|| start.expected("an option or `}`"))?;
+            *field(&mut instruction.options) = true;
+            false
+        };
+        if is_second {
+            return Err(start.error("an instruction has room for one distance and one token"));
+        }
         cursor.eat(",");
     }
     Ok(())
@@ -253,29 +322,6 @@ fn wait(cursor: &mut Cursor) -> Result<Operands> {
     };
     let destination = Destination { place, region: DestinationRegion::Stride(1), ty };
     Ok(Operands::Alu { destination, sources: [source].into_iter().collect() })
-}
-
-fn send(cursor: &mut Cursor, instruction: &mut Instruction) -> Result<Send> {
-    let is_split = instruction.opcode.form() == Form::SplitSend;
-    let (response, response_type) = cursor.message_register()?;
-    let start = *cursor;
-    let (payload, payload_type) = cursor.message_register()?;
-    let payload = payload.ok_or_else(|| start.expected("a general register"))?;
-    let second_payload = if is_split { cursor.message_register()?.0 } else { None };
-    let mut extended_descriptor = cursor.descriptor()?;
-    if let Descriptor::Immediate(bits) = &mut extended_descriptor {
-        instruction.options.end_of_thread = *bits & END_OF_THREAD_BIT != 0;
-        *bits &= !END_OF_THREAD_BIT;
-    }
-    Ok(Send {
-        response,
-        response_type,
-        payload,
-        payload_type: if is_split { Type::Ud } else { payload_type },
-        second_payload,
-        extended_descriptor,
-        descriptor: cursor.descriptor()?,
-    })
 }
 
 /// Gives a three-source destination written in Align1 style its real form. A single lane becomes

@@ -24,9 +24,20 @@ impl Register<'_> {
         let byte = byte as u8;
         Ok(match self.base {
             Place::Grf { register, .. } => Place::Grf { register, byte },
-            Place::Arf { register, .. } => Place::Arf { register, byte },
+            Place::Arf { register, .. } => Place::Arf { register: self.unaliased(register), byte },
             indirect => indirect,
         })
+    }
+
+    /// The numbers of the accumulators run on into the `mme` registers.
+    fn unaliased(&self, register: Arf) -> Arf {
+        let arfs = &self.start.isa.encoding().arfs;
+        let (Arf::Accumulator(number), Some(first)) = (register, (arfs.code)(Arf::Accumulator(0)))
+        else {
+            return register;
+        };
+        let alias = (arfs.value)(first + u32::from(number));
+        alias.filter(|alias| matches!(alias, Arf::Mme(_))).unwrap_or(register)
     }
 }
 
@@ -35,7 +46,9 @@ fn named_register(word: &str) -> Option<Place> {
         (SINGLE_REGISTERS.value(word))
             .or_else(|| numbered(word, "f").map(Arf::Flag))
             .or_else(|| numbered(word, "acc").map(Arf::Accumulator))
-            .or_else(|| FIRST_MME.checked_add(numbered(word, "mme")?).map(Arf::Accumulator))
+            .or_else(|| numbered(word, "mme").map(Arf::Mme))
+            .or_else(|| numbered(word, "msg").map(Arf::MessageControl))
+            .or_else(|| numbered(word, "fc").map(Arf::FlowControl))
     };
     match numbered(word, "r") {
         Some(number) => Some(Place::Grf { register: Grf(number), byte: 0 }),
@@ -115,6 +128,37 @@ impl<'a> Cursor<'a> {
         Ok(Destination { place: register.place(ty)?, region, ty })
     }
 
+    pub(super) fn matrix(&mut self) -> Result<Matrix> {
+        let register = self.register()?;
+        self.expect(":")?;
+        let precision = self.known("a type", |word| {
+            TYPES.value(word).map(Precision::Whole).or(SUB_BYTES.value(word))
+        })?;
+        Ok(Matrix { place: register.place(precision.ty())?, precision })
+    }
+
+    /// `null`, tokens as in `($1,$3)`, a number, or a register.
+    pub(super) fn sync_argument(&mut self) -> Result<Option<Source>> {
+        let mask = |bits| Ok(Some(Source::Immediate { bits, ty: Type::Ud }));
+        if self.is_at_digit() {
+            let bits: u32 = self.number("a number of 32 bits")?;
+            self.eat(":ud");
+            return mask(bits.into());
+        }
+        if !self.starts_with("(abs)") && self.eat("(") {
+            let mut bits = 0;
+            while !self.eat(")") {
+                self.expect("$")?;
+                bits |=
+                    self.known("a token below 32", |word| 1_u32.checked_shl(word.parse().ok()?))?;
+                self.eat(",");
+            }
+            return mask(bits.into());
+        }
+        let argument = self.source(Opcode::Sync, Region::SCALAR)?;
+        Ok(Some(argument).filter(|it| !matches!(it, Source::Register { place: Place::NULL, .. })))
+    }
+
     /// A source, with the region `implied` if none is written.
     pub(super) fn source(&mut self, opcode: Opcode, implied: Region) -> Result<Source> {
         let start = *self;
@@ -136,20 +180,27 @@ impl<'a> Cursor<'a> {
         let modifiers = Modifiers { negate: self.eat(negate), abs: self.eat("(abs)") };
         let register = self.register()?;
         let region = match register.mme {
-            Some(mme) => Region::Extended { mme },
+            Some(mme) => {
+                let written = *self;
+                let region = if self.eat("<") { self.region(false)? } else { implied };
+                if region != implied && region.stride(u32::MAX) != Some(1) {
+                    return Err(written.error("the operands of a math macro are consecutive"));
+                }
+                Region::Extended { mme }
+            }
             None if self.eat("<") => self.region(opcode.form() == Form::Ternary)?,
             None => implied,
         };
-        let ty = if opcode.form() == Form::Jump { self.type_or(Type::D)? } else { self.ty()? };
+        let ty = match opcode.form() {
+            Form::Jump => self.type_or(Type::D)?,
+            Form::Sync => self.type_or(Type::Ub)?,
+            _ => self.ty()?,
+        };
         Ok(Source::Register { place: register.place(ty)?, region, ty, modifiers })
     }
 
     /// What follows `<`. Three-source instructions leave out the width, and in src2 the vertical stride.
     fn region(&mut self, is_ternary: bool) -> Result<Region> {
-        let strided = |vertical, horizontal| match horizontal {
-            0 => Region::Rows { vertical, width: 1, horizontal },
-            _ => Region::Rows { vertical, width: vertical / horizontal, horizontal },
-        };
         if self.eat("rep>") {
             return Ok(Region::Replicated);
         }
@@ -157,13 +208,13 @@ impl<'a> Cursor<'a> {
         let region = if self.eat(",") {
             Region::AddressPerRow { width: first, horizontal: self.number("a stride")? }
         } else if is_ternary && self.starts_with(">") {
-            strided(first, 0)
+            Region::strided(first)
         } else {
             self.expect(";")?;
             if self.is_at_digit() {
                 let second = self.number("a width")?;
                 if is_ternary && self.starts_with(">") {
-                    strided(first, second)
+                    Region::ternary(first, second)
                 } else {
                     self.expect(",")?;
                     Region::Rows {
@@ -183,26 +234,6 @@ impl<'a> Cursor<'a> {
         };
         self.expect(">")?;
         Ok(region)
-    }
-
-    /// A whole general register or `null`, with a type that is `:ud` if none is written.
-    pub(super) fn message_register(&mut self) -> Result<(Option<Grf>, Type)> {
-        let start = *self;
-        match self.destination(Some(Type::Ud))? {
-            Destination { place: Place::NULL, ty, .. } => Ok((None, ty)),
-            Destination { place: Place::Grf { register, byte: 0 }, ty, .. } => {
-                Ok((Some(register), ty))
-            }
-            _ => Err(start.expected("a whole general register or null")),
-        }
-    }
-
-    pub(super) fn descriptor(&mut self) -> Result<Descriptor> {
-        Ok(if self.eat("a0.") {
-            Descriptor::Address(self.number("an address subregister")?)
-        } else {
-            Descriptor::Immediate(self.number("a descriptor")?)
-        })
     }
 
     /// Whether a register comes next, rather than a label. A label may be called `f1` or `a0`.

@@ -36,11 +36,47 @@ impl Display for Channels {
 impl Display for Arf {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match *self {
-            Self::Accumulator(number @ ..FIRST_MME) => write!(f, "acc{number}"),
-            Self::Accumulator(number) => write!(f, "mme{}", number - FIRST_MME),
+            Self::Accumulator(number) => write!(f, "acc{number}"),
+            Self::Mme(number) => write!(f, "mme{number}"),
+            Self::MessageControl(number) => write!(f, "msg{number}"),
+            Self::FlowControl(number) => write!(f, "fc{number}"),
             Self::Flag(number) => write!(f, "f{number}"),
             single => f.write_str(SINGLE_REGISTERS.name(single).unwrap_or("?")),
         }
+    }
+}
+
+impl Display for Precision {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match *self {
+            Self::Whole(ty) => ty.fmt(f),
+            part => f.write_str(SUB_BYTES.name(part).unwrap_or("?")),
+        }
+    }
+}
+
+impl Display for Unit {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(UNITS.name(*self).unwrap_or("?"))
+    }
+}
+
+impl Display for SyncFunction {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(SYNC_FUNCTIONS.name(*self).unwrap_or("?"))
+    }
+}
+
+impl Display for Distance {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "{}@{}", DISTANCE_PIPES.name(self.pipe).unwrap_or("?"), self.count)
+    }
+}
+
+impl Display for Token {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "${}", self.number)?;
+        TOKEN_WAITS.name(self.usage).map_or(Ok(()), |part| write!(f, ".{part}"))
     }
 }
 
@@ -134,7 +170,9 @@ impl Line {
         let set: Vec<_> = OPTIONS
             .iter()
             .filter(|(_, field)| *field(&mut options))
-            .map(|&(name, _)| name)
+            .map(|&(name, _)| name.to_owned())
+            .chain(instruction.annotation.distance.map(|distance| distance.to_string()))
+            .chain(instruction.annotation.token.map(|token| token.to_string()))
             .collect();
         if !set.is_empty() {
             operands.push(format!("{{{}}}", set.join(",")));
@@ -188,9 +226,14 @@ fn mask(instruction: &Instruction) -> String {
 fn operation(instruction: &Instruction) -> String {
     let Instruction { opcode, channels, flag, .. } = *instruction;
     let mut text = opcode.name().to_owned();
-    if let Operands::Math { function, .. } = instruction.operands {
-        text += &format!(".{}", function.name());
-    }
+    text += &match instruction.operands {
+        Operands::Math { function, .. } => format!(".{}", function.name()),
+        Operands::Sync { function, .. } => format!(".{function}"),
+        Operands::Dpas(Dpas { depth, repeat, .. }) => format!(".{depth}x{repeat}"),
+        Operands::Send(Send { route: Some(route), .. }) => format!(".{}", route.unit),
+        _ if opcode == Opcode::Bfn => format!(".{:#04X}", instruction.truth_table),
+        _ => String::new(),
+    };
     // Intel's compiler sets the bit on `while` too, where it means nothing and has no syntax.
     if instruction.options.branch_control && super::has_branch_control(opcode) {
         text += ".b";
@@ -215,6 +258,10 @@ fn operands(instruction: &Instruction, number: &dyn Fn(Label) -> u32) -> Vec<Str
             let sources = sources.iter().enumerate().map(|(index, one)| source(one, index, opcode));
             written.into_iter().chain(sources).collect()
         }
+        Operands::Dpas(dpas) => {
+            (0..).zip(dpas.matrices()).map(|(index, one)| matrix(one, index == 3)).collect()
+        }
+        Operands::Sync { function, argument } => vec![sync_argument(*function, *argument)],
         Operands::Send(send) => send_operands(send, instruction),
         Operands::Branch { .. } => instruction.labels().map(label).collect(),
         Operands::Jump { link, target } => {
@@ -229,13 +276,48 @@ fn operands(instruction: &Instruction, number: &dyn Fn(Label) -> u32) -> Vec<Str
     }
 }
 
+/// Only the last operand of `dpas` shows a subregister of 0.
+fn matrix(Matrix { place: start, precision }: Matrix, is_last: bool) -> String {
+    let start = place(start, precision.ty());
+    let start = start.strip_suffix(".0").filter(|_| !is_last).unwrap_or(&start);
+    format!("{start}:{precision}")
+}
+
+fn sync_argument(function: SyncFunction, argument: Option<Source>) -> String {
+    let takes_tokens = matches!(function, SyncFunction::AllRead | SyncFunction::AllWritten);
+    match argument {
+        None => "null".into(),
+        Some(Source::Immediate { bits: bits @ 1..=0xFFFF_FFFF, ty: Type::Ud }) if takes_tokens => {
+            let tokens = (0..u32::BITS).filter(|number| bits >> number & 1 != 0);
+            format!("({})", tokens.map(|number| format!("${number}")).collect::<Vec<_>>().join(","))
+        }
+        Some(Source::Immediate { bits, ty: Type::Ud }) => format!("{bits:#X}"),
+        Some(Source::Register {
+            place: start,
+            region: Region::SCALAR,
+            ty,
+            modifiers: Modifiers::NONE,
+        }) => {
+            format!("{}:{ty}", place(start, ty))
+        }
+        Some(other) => source(&other, 0, Opcode::Sync),
+    }
+}
+
 fn type_unless(implied: Type, ty: Type) -> String {
     if ty == implied { String::new() } else { format!(":{ty}") }
 }
 
 fn send_operands(send: &Send, instruction: &Instruction) -> Vec<String> {
     let register = |register: Option<Grf>| register.map_or("null".into(), |grf| grf.to_string());
-    let mut operands = if instruction.opcode.form() == Form::SplitSend {
+    let mut operands = if let Some(Route { second_length, .. }) = send.route {
+        let length = second_length.map_or(String::new(), |length| format!(":{length}"));
+        vec![
+            register(send.response),
+            send.payload.to_string(),
+            register(send.second_payload) + &length,
+        ]
+    } else if instruction.opcode.form() == Form::SplitSend {
         let response = format!("{}:{}", register(send.response), send.response_type);
         vec![response, send.payload.to_string(), register(send.second_payload)]
     } else {
@@ -244,10 +326,16 @@ fn send_operands(send: &Send, instruction: &Instruction) -> Vec<String> {
             send.payload.to_string() + &type_unless(Type::Ud, send.payload_type),
         ]
     };
-    let end_of_thread = if instruction.options.end_of_thread { END_OF_THREAD_BIT } else { 0 };
+    let shows_end = instruction.options.end_of_thread && send.route.is_none();
+    let end_of_thread = if shows_end { END_OF_THREAD_BIT } else { 0 };
     let extended = match send.extended_descriptor {
         Descriptor::Immediate(bits) => format!("{:#X}", bits | end_of_thread),
-        Descriptor::Address(dword) => format!("a0.{dword}"),
+        Descriptor::Address(dword) => {
+            match send.route.map_or(0, |route| route.extended_immediate) {
+                0 => format!("a0.{dword}"),
+                bits => format!("{bits:#X}:a0.{dword}"),
+            }
+        }
     };
     operands.push(match send.descriptor {
         Descriptor::Immediate(bits) => format!("{extended} {bits:#010X}"),
@@ -305,8 +393,16 @@ fn source(source: &Source, index: usize, opcode: Opcode) -> String {
     let negate = if modifiers.negate { negate } else { "" };
     let abs = if modifiers.abs { "(abs)" } else { "" };
     let short = (opcode.form() == Form::Ternary).then(|| ternary_region(start, region, ty, index));
-    let (start, region) = match (short.flatten(), region) {
-        (Some((start, region)), _) => (start, region.to_owned()),
+    let (start, region) = match (short, region) {
+        (Some(Some((start, region))), _) => (start, region.to_owned()),
+        (Some(None), Region::Rows { vertical, width: 1, horizontal: 0 }) if index == 2 => {
+            (start, vertical.to_string())
+        }
+        (Some(None), Region::Rows { vertical, horizontal, .. })
+            if index < 2 && region == Region::ternary(vertical, horizontal) =>
+        {
+            (start, format!("{vertical};{horizontal}"))
+        }
         (_, Region::Rows { vertical, width, horizontal }) => {
             (start, format!("{vertical};{width},{horizontal}"))
         }

@@ -189,7 +189,7 @@ fn check(isa: Isa, instruction: &Instruction) -> Result<(), Breach> {
         }
         Operands::Send(send) => sends::check(isa, instruction, send)?,
         Operands::Jump { link, target } => operands::jump(isa, *link, *target)?,
-        Operands::None | Operands::Branch { .. } => {}
+        Operands::None | Operands::Branch { .. } | Operands::Dpas(_) | Operands::Sync { .. } => {}
     }
     Ok(())
 }

@@ -10,8 +10,8 @@ pub(super) enum DeviceId {
     ProductFamily(u32),
     #[error("core family {0}")]
     CoreFamily(u32),
-    #[error("architecture {0}")]
-    Architecture(u32),
+    #[error("architecture {0}.{1}")]
+    Architecture(u32, u32),
 }
 
 impl DeviceId {
@@ -19,7 +19,11 @@ impl DeviceId {
         let is_named = |isa: &Isa| match self {
             Self::ProductFamily(id) => isa.definition().product_families.contains(&id),
             Self::CoreFamily(id) => isa.definition().core_family == id,
-            Self::Architecture(id) => isa.definition().architecture == id,
+            Self::Architecture(id, release) => {
+                let releases = isa.definition().releases;
+                isa.definition().architecture == id
+                    && releases.iter().any(|range| range.contains(&release))
+            }
         };
         Isa::ALL.iter().copied().find(is_named).ok_or_else(|| {
             let known: Vec<_> = Isa::ALL.iter().map(Isa::to_string).collect();

@@ -78,7 +78,7 @@ pub(super) fn read_isa(elf: &Elf) -> Result<Isa, ZebinError> {
             _ if value == 0 => continue,
             NOTE_PRODUCT_FAMILY => DeviceId::ProductFamily(value),
             NOTE_CORE_FAMILY => DeviceId::CoreFamily(value),
-            NOTE_PRODUCT_CONFIG => DeviceId::Architecture(value >> 22),
+            NOTE_PRODUCT_CONFIG => DeviceId::Architecture(value >> 22, value >> 14 & 0xFF),
             _ => continue,
         };
         let isa = id.isa()?;

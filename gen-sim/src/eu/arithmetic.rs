@@ -227,9 +227,8 @@ impl Lane<'_> {
     fn refusal(&self, wrong_sources: &'static str) -> Trap {
         use Opcode::*;
         match self.computation.instruction.opcode {
-            opcode @ (Movi | Sad2 | Sada2 | Dp2 | Dp3 | Dp4 | Dph | Line | Pln) => {
-                Trap::unsupported(format!("`{}`", opcode.name()))
-            }
+            opcode @ (Movi | Sad2 | Sada2 | Dp2 | Dp3 | Dp4 | Dph | Line | Pln | Ror | Rol
+            | Dp4a | Add3 | Bfn | Macl | Srnd) => Trap::unsupported(format!("`{}`", opcode.name())),
             _ => Trap::illegal(wrong_sources),
         }
     }

@@ -90,6 +90,9 @@ impl Predication {
         match predicate.control {
             PerChannel | Any(2 | 4 | 8 | 16 | 32) | All(2 | 4 | 8 | 16 | 32) => {}
             AnyVertical | AllVertical if instruction.flag.0 < 4 => {}
+            AnyChannel | AllChannels => {
+                return Err(Trap::unsupported("the predicates `any` and `all`"));
+            }
             _ => return Err(Trap::illegal("there is no such predicate")),
         }
         Ok(Self { predicate: Some(predicate), flag: FlagBits::of(instruction, layout)? })

@@ -70,6 +70,10 @@ impl<'a> Computation<'a> {
         if destination.ty.is_vector() {
             return Err(Trap::illegal("only an immediate can have a vector type"));
         }
+        let mut types = sources.iter().map(|source| source.ty()).chain([destination.ty]);
+        if let Some(ty) = types.find(|ty| matches!(ty, Type::Bf | Type::Tf32 | Type::Bf8)) {
+            return Err(Trap::unsupported(format!("the type :{ty}")));
+        }
         let typed = match (instruction.opcode, sources) {
             (Opcode::Smov, [source, Source::Immediate { .. }]) => std::slice::from_ref(source),
             (Opcode::Smov, _) => return Err(Trap::illegal("the lane mask must be an immediate")),

@@ -60,6 +60,7 @@ pub(crate) fn descriptors(send: &Send, a0: &AddressRegister) -> Result<Descripto
     Ok(Descriptors {
         descriptor: bits(send.descriptor)?,
         extended: bits(send.extended_descriptor)?,
+        route: send.route,
     })
 }
 

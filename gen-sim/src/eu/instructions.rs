@@ -107,7 +107,8 @@ fn layout_for(isa: Isa, instructions: &[Instruction]) -> Layout {
                     visit(*place);
                 }
             }
-            Operands::None | Operands::Branch { .. } => {}
+            Operands::Dpas(dpas) => dpas.matrices().iter().for_each(|matrix| visit(matrix.place)),
+            Operands::None | Operands::Branch { .. } | Operands::Sync { .. } => {}
         }
     }
     Layout::new(

@@ -169,6 +169,9 @@ impl Thread {
             (Opcode::Nop, _) => return Ok(()),
             (Opcode::Illegal, _) => return Err(Trap::illegal("the opcode is `illegal`")),
             (Opcode::Wait, _) => return Err(Trap::unsupported("waiting on anything but n0.0")),
+            (opcode, Operands::Dpas(_) | Operands::Sync { .. }) => {
+                return Err(Trap::unsupported(format!("`{}`", opcode.name())));
+            }
             (_, Operands::Send(_)) => return self.send(group, instruction),
             (_, Operands::Alu { destination, sources }) => (None, *destination, sources),
             (_, Operands::Math { function, destination, sources }) => {

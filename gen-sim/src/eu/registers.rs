@@ -146,7 +146,12 @@ impl Layout {
                     ty,
                 ));
             }
-            Arf::Accumulator(_) => return Err(Trap::unsupported("an mme register as an operand")),
+            Arf::Mme(_) => return Err(Trap::unsupported("an mme register as an operand")),
+            Arf::Accumulator(_)
+            | Arf::MessageControl(_)
+            | Arf::ThreadDependency
+            | Arf::FlowControl(_)
+            | Arf::Debug => return Err(Trap::unsupported(format!("{register} as an operand"))),
             Arf::State => return Err(Trap::unsupported("sr0 as an operand")),
             Arf::Null | Arf::ChannelEnable | Arf::InstructionPointer => {
                 return Err(Trap::unsupported("writing this architecture register"));

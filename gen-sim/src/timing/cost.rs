@@ -116,7 +116,7 @@ impl Cost {
             Operands::Send(send) => builder.send(send),
             Operands::Branch { .. } => builder.branch(None, None),
             Operands::Jump { link, target } => builder.branch(*link, Some(*target)),
-            Operands::None => {}
+            Operands::None | Operands::Dpas(_) | Operands::Sync { .. } => {}
         }
         let mut cost = builder.cost;
         cost.waits.sort_unstable();

@@ -1,9 +1,9 @@
 //! Gen9's 8-byte forms.
 
-use crate::isa::bits::{Field, bits};
-use crate::isa::encoding::{CompactForm, CompactForms, Indexed};
+use crate::isa::encoding::{CompactForm, CompactForms, Indexed, copied, span};
 
 pub(super) const FORMS: CompactForms = CompactForms {
+    exist_for: |_| true,
     ternary: CompactForm {
         copied: &[
             copied(7, 0, 0),
@@ -21,6 +21,7 @@ pub(super) const FORMS: CompactForms = CompactForms {
         ],
         indexed: &[TERNARY_CONTROL, TERNARY_SOURCES],
     },
+    dpas: CompactForm::EMPTY,
     common: CompactForm {
         copied: &[
             copied(7, 0, 0),
@@ -33,20 +34,15 @@ pub(super) const FORMS: CompactForms = CompactForms {
         // The one that most often has no entry comes first.
         indexed: &[TYPES, CONTROL, REGION_0, SUBREGISTERS],
     },
-    second_source: CompactForm { copied: &[copied(8, 56, 101)], indexed: &[REGION_1] },
-    short_immediate: [REGION_1.index, span(63, 56)],
+    registers: CompactForm { copied: &[copied(8, 56, 101)], indexed: &[REGION_1] },
+    immediates: [CompactForm::EMPTY; 2],
+    short_immediate: [REGION_1.index[0], span(63, 56)],
+    lengthen: |_, short| ((short as i32) << 19 >> 19) as u32,
+    shorten: |_, bits| bits,
 };
 
-const fn span(high: u32, low: u32) -> Field {
-    bits(high, low, "")
-}
-
-const fn copied(width: u32, compact: u32, native: u32) -> (Field, Field) {
-    (span(compact + width - 1, compact), span(native + width - 1, native))
-}
-
 const CONTROL: Indexed = Indexed {
-    index: span(12, 8),
+    index: &[span(12, 8)],
     pieces: &[span(33, 31), span(23, 12), span(10, 9), span(34, 34), span(8, 8)],
     values: &[
         0x2, 0x4000, 0x4001, 0x4002, 0x4003, 0x4004, 0x4005, 0x4007, 0x4008, 0x4009, 0x400d,
@@ -56,7 +52,7 @@ const CONTROL: Indexed = Indexed {
 };
 
 const TYPES: Indexed = Indexed {
-    index: span(17, 13),
+    index: &[span(17, 13)],
     pieces: &[span(63, 61), span(94, 89), span(46, 35)],
     values: &[
         0x40001, 0x40040, 0x40041, 0x400c1, 0x4015d, 0x405dd, 0x40741, 0x40745, 0x4075d, 0x41041,
@@ -67,7 +63,7 @@ const TYPES: Indexed = Indexed {
 };
 
 const SUBREGISTERS: Indexed = Indexed {
-    index: span(22, 18),
+    index: &[span(22, 18)],
     pieces: &[span(100, 96), span(68, 64), span(52, 48)],
     values: &[
         0x0, 0x1, 0x8, 0xf, 0x10, 0x80, 0x100, 0x180, 0x200, 0x210, 0x280, 0x1000, 0x1001, 0x1081,
@@ -81,18 +77,19 @@ const REGIONS: &[u64] = &[
     0x312, 0x320, 0x328, 0x338, 0x340, 0x342, 0x348, 0x350, 0x360, 0x368, 0x370, 0x371, 0x378,
     0x468, 0x469, 0x46a, 0x588,
 ];
-const REGION_0: Indexed = Indexed { index: span(34, 30), pieces: &[span(88, 77)], values: REGIONS };
+const REGION_0: Indexed =
+    Indexed { index: &[span(34, 30)], pieces: &[span(88, 77)], values: REGIONS };
 const REGION_1: Indexed =
-    Indexed { index: span(39, 35), pieces: &[span(120, 109)], values: REGIONS };
+    Indexed { index: &[span(39, 35)], pieces: &[span(120, 109)], values: REGIONS };
 
 const TERNARY_CONTROL: Indexed = Indexed {
-    index: span(9, 8),
+    index: &[span(9, 8)],
     pieces: &[span(36, 32), span(28, 8)],
     values: &[0x806001, 0x6001, 0x8001, 0x8021],
 };
 
 const TERNARY_SOURCES: Indexed = Indexed {
-    index: span(11, 10),
+    index: &[span(11, 10)],
     pieces: &[
         span(126, 125),
         span(105, 104),

@@ -5,34 +5,41 @@ mod encoding;
 mod opcodes;
 
 use super::bits::{Codes, codes};
-use super::definition::{Definition, Unit};
+use super::definition::{Definition, RegisterFile};
+use super::opcodes::Types;
 use super::rule::Rule;
-use crate::Arf;
+use crate::{Arf, Unit};
 
 const GRF_BYTES: u32 = 32;
 
 pub(super) const DEFINITION: Definition = Definition {
+    name: "Gen9",
     device: "skl",
     // Skylake, Kaby Lake, Coffee Lake, Broxton and Gemini Lake.
     product_families: &[18, 19, 20, 22, 23],
     core_family: 12,
     architecture: 9,
+    releases: &[0..=u32::MAX],
 
     grf_bytes: GRF_BYTES,
-    grf_count: 128,
+    register_files: &[RegisterFile { general: 128, accumulators: 2, tokens: 0 }],
     flag_count: 4,
     arf_bytes: |register| match register {
         Arf::Null => u32::MAX,
         Arf::Accumulator(0) => 2 * GRF_BYTES,
-        Arf::Address | Arf::Accumulator(_) => GRF_BYTES,
+        Arf::Address | Arf::Accumulator(_) | Arf::Mme(_) => GRF_BYTES,
         Arf::Flag(2..) => 0,
         Arf::Flag(_) | Arf::ChannelEnable | Arf::InstructionPointer => 4,
         Arf::Control | Arf::Notification => 12,
         Arf::State => 16,
         Arf::Timestamp => 20,
+        Arf::MessageControl(_) | Arf::ThreadDependency | Arf::FlowControl(_) | Arf::Debug => 0,
     },
     max_local_bytes: 64 << 10,
     max_scratch_bytes: 2 << 20,
+    simd_widths: &[8, 16, 32],
+    types: Types::INTEGERS.and(Types::FLOATS),
+    scoreboard: None,
 
     opcodes: opcodes::OPCODES,
     encoding: encoding::ENCODING,

@@ -150,7 +150,10 @@ impl Lowering<'_> {
         let Alu { function, destination, sources } = alu;
         let Instruction { opcode, condition, options, .. } = *self.instruction;
         let is_float = sources[0].ty().is_float();
+        let is_narrow_float = |ty| matches!(ty, Type::Bf | Type::Tf32 | Type::Bf8);
         if destination.ty.is_vector()
+            || is_narrow_float(destination.ty)
+            || sources.iter().any(|source| is_narrow_float(source.ty()))
             || sources.iter().any(|source| source.ty().is_float() != is_float)
             || options.accumulator_write && !matches!(opcode, Opcode::Mach | Opcode::Addc)
         {
