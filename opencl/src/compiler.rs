@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Component, Path};
 
 use gen_isa::{Isa, ZebinError};
-use genlab_toolchain::{Build, BuildError, Compiler, Input, OclocError, Toolchain};
+use genlab_toolchain::{Build, BuildError, Input, OclocError, Toolchain};
 
 use crate::binary::Binary;
 use crate::settings::Settings;
@@ -50,7 +50,8 @@ pub struct Header<'a> {
 /// With the application's build options.
 pub fn toolchain(isa: Isa, settings: &Settings, options: &str) -> Toolchain {
     Toolchain {
-        compiler: Some(if settings.uses_own_compiler { Compiler::Genlab } else { Compiler::Igc }),
+        compiler: Some(settings.compiler()),
+        ocloc: settings.ocloc.clone(),
         simd: settings.simd,
         build_options: options.into(),
         cache: settings.cache.clone(),
@@ -123,7 +124,7 @@ impl From<OclocError> for Failure {
                 Self { cause: Cause::Options, log }
             }
             OclocError::Rejected { log } => Self::of_program(log),
-            OclocError::Missing | OclocError::Unusable { .. } => {
+            _ if error.is_lack_of_tool() => {
                 Self { cause: Cause::NoCompiler, log: error.to_string() }
             }
             other => Self::of_program(other),

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use gen_isa::SimdWidth;
+use genlab_runtime::{Target, TargetError};
+use genlab_toolchain::{BuildError, Compiler, OCLOC_VARIABLE};
 
 const OWN_COMPILER: &str = "GENLAB_OWN_COMPILER";
 const SIMD: &str = "GENLAB_SIMD";
@@ -26,6 +28,10 @@ pub enum SettingsError {
     NotANumber { variable: &'static str, value: OsString },
     #[error("{SIMD} is 8, 16 or 32")]
     SimdWidth,
+    #[error(transparent)]
+    Device(#[from] TargetError),
+    #[error(transparent)]
+    Compiler(#[from] BuildError),
 }
 
 /// How the device behaves.
@@ -47,6 +53,8 @@ pub struct Settings {
     pub timing: bool,
     /// The name of a built-in device or the path of a device file, unless it is the default.
     pub device: Option<PathBuf>,
+    /// The `ocloc` to run, unless it is the newest for the device.
+    pub ocloc: Option<PathBuf>,
     /// The folder that keeps built programs, if any does.
     pub cache: Option<PathBuf>,
     /// A file to which each kernel fault adds a line of JSON, so that a launcher learns of it. A
@@ -67,9 +75,24 @@ impl Settings {
             sanitize: flag(SANITIZE)?,
             timing: flag(TIMING)?,
             device: value(DEVICE).map(PathBuf::from),
+            ocloc: value(OCLOC_VARIABLE).map(PathBuf::from),
             cache: genlab_toolchain::user_cache(),
             fault_log: value(FAULT_LOG).map(PathBuf::from),
         })
+    }
+
+    /// The device, if it can do all that the other settings ask.
+    pub fn target(&self) -> Result<Target, SettingsError> {
+        let target = Target::load(self.device.as_deref())?;
+        self.compiler().check_target(target.isa(), self.simd)?;
+        if self.timing {
+            target.machine()?;
+        }
+        Ok(target)
+    }
+
+    pub(crate) fn compiler(&self) -> Compiler {
+        if self.uses_own_compiler { Compiler::Genlab } else { Compiler::Igc }
     }
 
     /// The variables that give another process these settings.
@@ -86,6 +109,7 @@ impl Settings {
             (SANITIZE, u8::from(self.sanitize).to_string().into()),
             (TIMING, u8::from(self.timing).to_string().into()),
             (DEVICE, self.device.clone().unwrap_or_default().into()),
+            (OCLOC_VARIABLE, self.ocloc.clone().unwrap_or_default().into()),
             (CACHE, self.cache.clone().unwrap_or_default().into()),
             (FAULT_LOG, self.fault_log.clone().unwrap_or_default().into()),
         ]

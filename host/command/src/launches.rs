@@ -4,12 +4,15 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use gen_isa::{Isa, LineTable};
+use gen_isa::LineTable;
 use gen_sim::{Argument, Launch, Memory, NdRange};
 use genlab_launch::{Format, HostArgument, LaunchFile, Preamble};
-use genlab_runtime::{LaunchOptions, LoadedKernel, LoadedProgram, Outcome, bind, parameters};
+use genlab_runtime::{
+    LaunchOptions, LoadedKernel, LoadedProgram, Outcome, Target, bind, parameters,
+};
 
 use crate::failure::{Blame, Result, diagnose};
+use crate::options::{DeviceOption, OclocOption};
 use crate::outputs::Outputs;
 use crate::programs::BuildOptions;
 use crate::{files, programs, progress};
@@ -25,11 +28,16 @@ pub struct LaunchFileOptions {
     #[arg(long, value_name = "N")]
     pub step_budget: Option<u64>,
     #[command(flatten)]
+    pub device: DeviceOption,
+    #[command(flatten)]
+    pub ocloc: OclocOption,
+    #[command(flatten)]
     build: BuildOptions,
 }
 
 /// A launch file whose program and arguments are on the device.
 pub struct Prepared {
+    pub target: Target,
     pub program_path: PathBuf,
     pub program: LoadedProgram,
     pub kernel: LoadedKernel,
@@ -48,22 +56,29 @@ impl LaunchFileOptions {
     }
 
     /// Compiles the program, and uploads it and the arguments.
-    pub fn prepare(&self, isa: Isa, sanitize: bool, outputs: &Outputs) -> Result<Prepared> {
+    pub fn prepare(&self, sanitize: bool, outputs: &Outputs) -> Result<Prepared> {
         let (path, text) = (&self.file, files::read_text(&self.file)?);
         let file = LaunchFile::parse(&text).at_place_in(path)?;
         let Preamble { program, kernel: name, global_size, group_size } = file.launch();
         let program_path = programs::find(path, program)?;
-        outputs.spare([path])?;
+        let target = self.device.target()?;
+        outputs.spare(target.file().into_iter().chain([&**path]))?;
         let options =
             LaunchOptions { step_budget: self.step_budget, ..LaunchOptions::finding_all(sanitize) };
 
         let (mut memory, start) = (Memory::new(), Instant::now());
         let program =
             progress::spinner(format_args!("compiling {}", program_path.display()), || {
-                let build = self.build.build(isa, &program_path, name, outputs)?;
+                let build = self.build.build(
+                    &self.ocloc.toolchain(target.isa()),
+                    &program_path,
+                    name,
+                    outputs,
+                )?;
                 LoadedProgram::load(&build, options.checks, &mut memory).in_file(&program_path)
             })?;
         let compile_time = start.elapsed();
+        let target = target.running(program.zebin().isa).in_file(&program_path)?;
         let kernel = program.kernel(name).in_file(&program_path)?;
         let decode_time = start.elapsed() - compile_time;
         // Reports and profiles quote the files that a binary was built from.
@@ -79,6 +94,7 @@ impl LaunchFileOptions {
         let range = NdRange::new(*global_size, *group_size);
         let launch = bind(range, arguments, options, &mut memory).in_file(path)?;
         Ok(Prepared {
+            target,
             program_path,
             program,
             kernel,

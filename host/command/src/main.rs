@@ -48,14 +48,14 @@ enum Command {
     Report(report::Arguments),
     /// Write generated programs, each with its launch file
     Generate(generate::Arguments),
-    /// Compile a kernel to a zebin with genlab's compiler
+    /// Compile a kernel to a zebin with genlab's compiler or Intel's
     Compile(compile::Arguments),
     /// Print machine code in iga64's syntax
     Disasm(disasm::Arguments),
     /// Turn text in iga64's syntax into raw machine code
     Asm(asm::Arguments),
     /// Try the outside tools, and say which work and what each is for
-    Doctor,
+    Doctor(doctor::Arguments),
     /// Print a shell's completion script
     Completions(help::Completions),
     /// Write the man pages
@@ -79,7 +79,7 @@ fn main() -> ExitCode {
         Command::Compile(arguments) => compile::execute(&arguments),
         Command::Disasm(arguments) => disasm::execute(&arguments),
         Command::Asm(arguments) => asm::execute(&arguments),
-        Command::Doctor => doctor::execute(),
+        Command::Doctor(arguments) => doctor::execute(&arguments),
         Command::Completions(arguments) => help::completions(&arguments, Arguments::command()),
         Command::Man(arguments) => help::man(&arguments, Arguments::command()),
     };

@@ -2,11 +2,14 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use differential_tests::Overrides;
 use gen_isa::{Isa, SimdWidth};
 use genlab_compiler::{Bug, Options, Pipeline, SpillPolicy};
+use genlab_runtime::Target;
+use genlab_toolchain::Toolchain;
 
 use crate::failure::{Failure, Result};
 use crate::files;
@@ -17,6 +20,49 @@ pub enum Compiler {
     Genlab,
     /// Intel's, through ocloc
     Igc,
+}
+
+impl From<Compiler> for genlab_toolchain::Compiler {
+    fn from(compiler: Compiler) -> Self {
+        match compiler {
+            Compiler::Genlab => Self::Genlab,
+            Compiler::Igc => Self::Igc,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct DeviceOption {
+    #[arg(long, value_name = "NAME|FILE.toml", help = device_help())]
+    device: Option<PathBuf>,
+}
+
+fn device_help() -> String {
+    let (names, default) = (Target::names().join(", "), Target::default().isa().device());
+    format!("The GPU: {names}, or a device file [default: that of a binary, or else {default}]")
+}
+
+impl DeviceOption {
+    pub fn name(&self) -> Option<&Path> {
+        self.device.as_deref()
+    }
+
+    pub fn target(&self) -> Result<Target> {
+        Target::load(self.name()).map_err(Failure::input)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct OclocOption {
+    /// The ocloc to run [default: GENLAB_OCLOC, or else the newest that knows the device]
+    #[arg(long = "ocloc", id = "ocloc", value_name = "PATH")]
+    pub path: Option<PathBuf>,
+}
+
+impl OclocOption {
+    pub fn toolchain(&self, isa: Isa) -> Toolchain {
+        Toolchain { ocloc: self.path.clone(), ..Toolchain::new(isa) }
+    }
 }
 
 pub fn simd_width(text: &str) -> std::result::Result<SimdWidth, &'static str> {

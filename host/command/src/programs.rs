@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use differential_tests::Case;
-use gen_isa::{Isa, SimdWidth};
+use gen_isa::SimdWidth;
 use genlab_launch::LaunchFile;
 use genlab_toolchain::{Build, BuildError, Input, Kernels, Toolchain};
 
@@ -20,9 +20,9 @@ pub fn find(launch_file: &Path, program: &str) -> Result<PathBuf> {
 }
 
 /// For the program at `path`: its kernel called `name`, or its only one.
-pub fn toolchain(isa: Isa, path: &Path, name: Option<&str>) -> Toolchain {
+pub fn toolchain(base: &Toolchain, path: &Path, name: Option<&str>) -> Toolchain {
     let kernels = name.map_or(Kernels::Only, |name| Kernels::Named(name.into()));
-    Toolchain { file: Some(path.into()), kernels, ..Toolchain::new(isa) }
+    Toolchain { file: Some(path.into()), kernels, ..base.clone() }
 }
 
 /// A program that is to become IR.
@@ -42,11 +42,11 @@ pub fn spare(toolchain: &Toolchain, input: &Input, outputs: &Outputs) -> Result 
 }
 
 /// The launch file at `path`, with its program as IR.
-pub fn case(isa: Isa, path: &Path) -> Result<Case> {
+pub fn case(base: &Toolchain, path: &Path) -> Result<Case> {
     let text = files::read_text(path)?;
     let file = LaunchFile::parse(&text).at_place_in(path)?;
     let program = find(path, &file.launch().program)?;
-    let toolchain = toolchain(isa, &program, Some(&file.launch().kernel));
+    let toolchain = toolchain(base, &program, Some(&file.launch().kernel));
     let mut translation =
         toolchain.translate(&read_for_ir(&program)?).map_err(|error| failure(&program, &error))?;
     translation.log.lines().for_each(diagnose);
@@ -66,7 +66,8 @@ pub fn failure(path: &Path, error: &BuildError) -> Failure {
 /// How to compile a program that is not yet machine code.
 #[derive(clap::Args)]
 pub struct BuildOptions {
-    /// The compiler for a program that is not yet machine code [default: igc for OpenCL C, else genlab]
+    /// The compiler for a program that is not yet machine code [default: genlab for IR and
+    /// SPIR-V if it can build for the device, else igc]
     #[arg(long)]
     compiler: Option<Compiler>,
     /// The dispatch width [default: the compiler's choice]
@@ -81,18 +82,21 @@ pub struct BuildOptions {
 
 impl BuildOptions {
     /// Builds a kernel of the program at `path`, and prints the warnings.
-    pub fn build(&self, isa: Isa, path: &Path, kernel: &str, outputs: &Outputs) -> Result<Build> {
+    pub fn build(
+        &self,
+        base: &Toolchain,
+        path: &Path,
+        kernel: &str,
+        outputs: &Outputs,
+    ) -> Result<Build> {
         const KINDS: &str =
             "expected OpenCL C (.cl), SPIR-V (.spv), IR (.gir), assembly (.asm) or a binary";
         let input = Input::read(path).in_file(path)?.ok_or(KINDS).in_file(path)?;
         let mut toolchain = Toolchain {
-            compiler: self.compiler.map(|compiler| match compiler {
-                Compiler::Genlab => genlab_toolchain::Compiler::Genlab,
-                Compiler::Igc => genlab_toolchain::Compiler::Igc,
-            }),
+            compiler: self.compiler.map(Into::into),
             simd: self.simd,
             build_options: self.build_options.clone().unwrap_or_default(),
-            ..toolchain(isa, path, Some(kernel))
+            ..toolchain(base, path, Some(kernel))
         };
         spare(&toolchain, &input, outputs)?;
         if self.build_options.is_some() && !matches!(input, Input::OpenClC { .. } | Input::Spirv(_))
@@ -100,7 +104,7 @@ impl BuildOptions {
             return Err("OpenCL build options do not apply to this program").in_file(path);
         }
         if toolchain.compiler_for(&input) == Some(genlab_toolchain::Compiler::Genlab) {
-            toolchain.tuning = self.tuning.options(isa)?;
+            toolchain.tuning = self.tuning.options(base.isa)?;
         } else if self.tuning != Tuning::default() {
             return Err("the options of genlab's compiler do not apply to this program")
                 .in_file(path);

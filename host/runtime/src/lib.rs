@@ -23,15 +23,15 @@
 //! ```
 
 mod bind;
-mod device;
 mod launch;
 mod load;
 mod results;
 mod signature;
+mod target;
 
 pub use bind::{Binding, LaunchOptions, bind};
-pub use device::{DeviceFileError, device_file, load_device};
 pub use launch::{Faulted, Figures, Launcher, Outcome};
 pub use load::{LoadError, LoadedKernel, LoadedProgram};
 pub use results::ResultChecker;
 pub use signature::parameters;
+pub use target::{Target, TargetError};

@@ -22,8 +22,10 @@ pub enum BuildError {
     Binary(#[from] ZebinError),
     #[error(transparent)]
     Decode(#[from] DecodeError),
-    #[error("Intel's compiler does not take .gir files")]
-    IrForIntel,
+    #[error("genlab's compiler has no back end for {} ({}); use `--compiler igc`", .0.device(), .0)]
+    NoBackEnd(Isa),
+    #[error("{} ({isa}) has no SIMD{lanes}; its widths are {:?}", isa.device(), isa.simd_widths())]
+    NoSuchWidth { isa: Isa, lanes: u32 },
     #[error("expected OpenCL C (.cl), SPIR-V (.spv) or IR (.gir)")]
     NoIr,
     #[error("linking several modules is not supported")]

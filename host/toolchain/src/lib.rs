@@ -27,7 +27,7 @@ pub use build::Build;
 pub use error::BuildError;
 pub use input::Input;
 pub use ocloc::{
-    KERNEL_EXTENSIONS, Ocloc, OclocError, OclocOutput, POISONED_HEAP, fingerprint, include_option,
-    user_cache, versions,
+    Installation, KERNEL_EXTENSIONS, OCLOC_VARIABLE, Ocloc, OclocError, OclocOutput, POISONED_HEAP,
+    iga64, include_option, tools_folder, user_cache,
 };
 pub use toolchain::{Compiler, Kernels, Toolchain, Translation};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use gen_isa::{Isa, KernelInfo, SimdWidth, Zebin};
 use genlab_compiler::{Intermediate, Options, Pipeline};
-use genlab_ir::Kernel;
+use genlab_ir::{Kernel, OpenClSource};
 use genlab_report::SyncVisibility;
 
 use crate::assembly::assemble;
@@ -21,6 +21,33 @@ pub enum Compiler {
     Genlab,
     /// Intel's.
     Igc,
+}
+
+impl Compiler {
+    /// Ours if it can build for a device, and otherwise Intel's.
+    pub fn usual(isa: Isa) -> Self {
+        if isa.generation() == Options::default().isa.generation() {
+            Self::Genlab
+        } else {
+            Self::Igc
+        }
+    }
+
+    /// Succeeds if it can build for a device, and the device has the width.
+    ///
+    /// # Errors
+    /// If not.
+    pub fn check_target(self, isa: Isa, simd: Option<SimdWidth>) -> Result<(), BuildError> {
+        if self == Self::Genlab && Self::usual(isa) != self {
+            return Err(BuildError::NoBackEnd(isa));
+        }
+        match simd.map(SimdWidth::lanes) {
+            Some(lanes) if !isa.simd_widths().contains(&lanes) => {
+                Err(BuildError::NoSuchWidth { isa, lanes })
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// Which of a program's kernels are wanted. A build may hold others too.
@@ -39,8 +66,10 @@ pub enum Kernels {
 pub struct Toolchain {
     /// What to build for. A binary says its own.
     pub isa: Isa,
-    /// By default, Intel's for OpenCL C and ours for the rest.
+    /// By default, Intel's for OpenCL C and the [usual](Compiler::usual) one for the rest.
     pub compiler: Option<Compiler>,
+    /// The `ocloc` to run, if not the one that [`Ocloc`] finds.
+    pub ocloc: Option<PathBuf>,
     /// The kernels that matter.
     pub kernels: Kernels,
     /// The dispatch width, unless the compiler is to choose.
@@ -73,6 +102,7 @@ impl Toolchain {
         Self {
             isa,
             compiler: None,
+            ocloc: None,
             kernels: Kernels::All,
             simd: None,
             build_options: String::new(),
@@ -87,7 +117,7 @@ impl Toolchain {
     pub fn compiler_for(&self, input: &Input) -> Option<Compiler> {
         match input {
             Input::OpenClC { .. } => self.compiler.or(Some(Compiler::Igc)),
-            Input::Spirv(_) | Input::Ir { .. } => self.compiler.or(Some(Compiler::Genlab)),
+            Input::Spirv(_) | Input::Ir { .. } => self.compiler.or(Some(Compiler::usual(self.isa))),
             Input::Assembly { .. } | Input::Binary(_) => None,
         }
     }
@@ -96,6 +126,7 @@ impl Toolchain {
     pub fn ocloc(&self) -> Ocloc {
         let options = Some(self.build_options.trim()).filter(|options| !options.is_empty());
         let mut ocloc = options.into_iter().fold(Ocloc::new(self.isa), Ocloc::build_options);
+        ocloc = self.ocloc.iter().fold(ocloc, Ocloc::tool);
         ocloc = self.file.as_deref().into_iter().fold(ocloc, Ocloc::beside);
         ocloc = self.simd.map(SimdWidth::lanes).into_iter().fold(ocloc, Ocloc::simd);
         (self.adjust_ocloc)(self.cache.iter().fold(ocloc, Ocloc::cache))
@@ -114,8 +145,12 @@ impl Toolchain {
                 let source = describe(&zebin, input, file);
                 self.checked(Build::new(zebin, source, log))?
             }
-            (Some(Compiler::Igc), Input::Ir { .. }) => return Err(BuildError::IrForIntel),
             (Some(Compiler::Igc), input) => {
+                Compiler::Igc.check_target(self.isa, self.simd)?;
+                let (input, file) = match &input {
+                    Input::Ir { name, text } => (self.export(name, text)?, None),
+                    _ => (input, file),
+                };
                 self.checked(Build::by_ocloc(self.ocloc(), input, file)?)?
             }
             (_, input) => self.compile(&input, |_, _| {})?,
@@ -135,6 +170,7 @@ impl Toolchain {
         input: &Input,
         mut observe: impl FnMut(usize, &Intermediate),
     ) -> Result<Build, BuildError> {
+        Compiler::Genlab.check_target(self.isa, self.simd)?;
         let Translation { kernels, spirv, log } = self.translate(input)?;
         let (mut options, mut zebin) = (self.tuning.clone(), Zebin::new(self.isa, Vec::new()));
         options.simd = self.simd.unwrap_or(options.simd);
@@ -181,10 +217,21 @@ impl Toolchain {
         Ok(Translation { kernels: vec![kernel], spirv: None, log: String::new() })
     }
 
+    /// IR as Intel's compiler takes it.
+    fn export(&self, file: &str, text: &str) -> Result<Input, BuildError> {
+        let mut source = OpenClSource::default();
+        for kernel in self.parse(file, text)?.kernels {
+            source.add(&kernel.name, &kernel);
+        }
+        Ok(Input::opencl_c(format!("{file}.cl"), source.to_string()))
+    }
+
     /// For code that we had made, by a tool that may know fewer generations than we do.
     fn checked(&self, build: Build) -> Result<Build, BuildError> {
         let mut infos = build.zebin.kernels.iter().map(|kernel| &kernel.info);
-        if let Some(KernelInfo { name, isa, .. }) = infos.find(|info| info.isa != self.isa) {
+        if let Some(KernelInfo { name, isa, .. }) =
+            infos.find(|info| info.isa.generation() != self.isa.generation())
+        {
             return Err(BuildError::OtherIsa {
                 kernel: name.clone(),
                 actual: *isa,

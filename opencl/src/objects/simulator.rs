@@ -9,7 +9,7 @@ use std::time::Instant;
 use gen_isa::Isa;
 use gen_sim::{Argument, Buffer, Device, LaunchError, Memory, NdRange, Protection};
 use genlab_report::Reports;
-use genlab_runtime::{Faulted, LaunchOptions, LoadedKernel, ResultChecker, bind, load_device};
+use genlab_runtime::{Faulted, LaunchOptions, LoadedKernel, ResultChecker, bind};
 use genlab_toolchain::Toolchain;
 use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_PLATFORM_NOT_FOUND_KHR};
 use parking_lot::{Mutex, MutexGuard};
@@ -28,7 +28,8 @@ static SIMULATOR: LazyLock<Option<Simulator>> = LazyLock::new(|| {
 pub struct Simulator {
     pub settings: Settings,
     pub isa: Isa,
-    pub model: Device,
+    /// There is one whenever kernels are timed.
+    pub model: Option<Device>,
     pub options: LaunchOptions,
     /// Held for the whole of a launch, so the device runs one kernel at a time.
     memory: Mutex<Memory>,
@@ -54,10 +55,11 @@ pub fn simulator() -> &'static Simulator {
 impl Simulator {
     fn new() -> std::result::Result<Self, Box<dyn Error>> {
         let settings = Settings::from_environment()?;
+        let target = settings.target()?;
         let threads = ThreadPoolBuilder::new().num_threads(settings.jobs).build()?;
         Ok(Self {
-            isa: Isa::default(),
-            model: load_device(settings.device.as_deref())?,
+            isa: target.isa(),
+            model: target.machine().ok(),
             options: LaunchOptions {
                 step_budget: settings.step_budget,
                 jobs: threads.current_num_threads(),
@@ -82,10 +84,14 @@ impl Simulator {
         self.memory.lock()
     }
 
+    fn timed_model(&self) -> Option<&Device> {
+        self.model.as_ref().filter(|_| self.settings.timing)
+    }
+
     /// The device's clock, in nanoseconds. Under the cycle model, only kernels advance it.
     pub fn now(&self) -> u64 {
-        if self.settings.timing {
-            return (self.model.seconds(self.cycles.load(Relaxed)) * 1e9) as u64;
+        if let Some(model) = self.timed_model() {
+            return (model.seconds(self.cycles.load(Relaxed)) * 1e9) as u64;
         }
         self.started.elapsed().as_nanos() as u64
     }
@@ -120,7 +126,7 @@ impl Simulator {
         self.results.lock().watch(kernel, &mut launch);
         let outcome = in_step(memory, &buffers, |memory, mappings| {
             launch.mappings = mappings;
-            let model = self.settings.timing.then_some(&self.model);
+            let model = self.timed_model();
             self.threads.install(|| kernel.launcher().run(memory, &launch, model))
         })?;
         if !outcome.printed.text.is_empty() {

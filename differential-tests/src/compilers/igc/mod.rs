@@ -122,11 +122,14 @@ impl Compiler for Igc {
     }
 
     fn fingerprint(&self) -> Option<String> {
-        Some(genlab_toolchain::fingerprint())
+        Some(genlab_toolchain::Ocloc::new(Default::default()).installation().ok()?.fingerprint())
     }
 
     fn versions(&self) -> Vec<(String, String)> {
-        genlab_toolchain::versions()
+        genlab_toolchain::Ocloc::new(Default::default())
+            .installation()
+            .map(|tool| tool.versions())
+            .unwrap_or_default()
     }
 
     fn command(&self, case: &Case) -> String {

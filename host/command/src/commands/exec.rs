@@ -4,7 +4,7 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs, io};
 
@@ -12,9 +12,10 @@ use bytesize::ByteSize;
 use gen_isa::SimdWidth;
 use genlab_opencl::Settings;
 use genlab_report::Reports;
+use genlab_toolchain::Ocloc;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
-use crate::options::{Compiler, simd_width};
+use crate::options::{Compiler, DeviceOption, OclocOption, simd_width};
 use crate::outputs::Outputs;
 use crate::reports::Checking;
 
@@ -38,9 +39,10 @@ pub struct Arguments {
     /// Give the cycle model's time in event profiling
     #[arg(long)]
     timing: bool,
-    /// The machine to imitate: a built-in name or a device file
-    #[arg(long, value_name = "NAME|FILE")]
-    device: Option<PathBuf>,
+    #[command(flatten)]
+    device: DeviceOption,
+    #[command(flatten)]
+    ocloc: OclocOption,
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -108,11 +110,17 @@ fn settings(arguments: &Arguments, fault_log: &Path) -> Result<Settings> {
     settings.step_budget = arguments.step_budget.or(settings.step_budget);
     settings.sanitize |= arguments.checking.sanitize;
     settings.timing |= arguments.timing;
-    if let Some(device) = &arguments.device {
-        // The program may change its folder before it loads the platform.
-        settings.device = Some(fs::canonicalize(device).unwrap_or_else(|_| device.clone()));
+    // The program may change its folder before it loads the platform.
+    let anywhere = |path: &Path| path::absolute(path).in_file(path);
+    if let Some(name) = arguments.device.name() {
+        settings.device =
+            Some(arguments.device.target()?.file().map_or(Ok(name.into()), anywhere)?);
     }
-    genlab_runtime::load_device(settings.device.as_deref()).map_err(Failure::input)?;
+    settings.ocloc = arguments.ocloc.path.clone().or(settings.ocloc);
+    let isa = settings.target().map_err(Failure::input)?.isa();
+    if let Some(tool) = &mut settings.ocloc {
+        *tool = Ocloc::new(isa).tool(&*tool).installation().map_err(Failure::input)?.path().into();
+    }
     settings.fault_log = Some(fault_log.into());
     Ok(settings)
 }

@@ -5,12 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use gen_isa::Isa;
 use gen_sim::Launch;
 use genlab_ir::interpret;
 use genlab_launch::HostArgument;
 use genlab_report::Reports;
-use genlab_runtime::{Figures, device_file, load_device};
+use genlab_runtime::Figures;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::launches::{self, LaunchFileOptions, Prepared};
@@ -27,14 +26,11 @@ pub struct Arguments {
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Count the cycles that the launch would take
+    /// Count the cycles that the launch would take. A --device that is a particular machine implies it
     #[arg(long)]
     timing: bool,
-    /// Count them on hd530, uhd620, uhd630, iris540 or the device in a file [default: uhd630]
-    #[arg(long, value_name = "NAME|FILE.toml")]
-    device: Option<PathBuf>,
     /// Run the IR interpreter in place of the simulator
-    #[arg(long, conflicts_with_all = ["compiler", "simd", "build_options", "stats", "timing", "device", "Tuning", "Checking"])]
+    #[arg(long, conflicts_with_all = ["compiler", "simd", "build_options", "stats", "timing", "Tuning", "Checking"])]
     interpret: bool,
     #[command(flatten)]
     checking: Checking,
@@ -45,6 +41,7 @@ pub struct Arguments {
 /// The JSON of `--stats`. Scripts read it, so a key is never renamed or removed.
 #[derive(serde::Serialize)]
 struct Stats {
+    device: &'static str,
     simd: u32,
     instructions: u64,
     code_instructions: usize,
@@ -57,16 +54,15 @@ struct Stats {
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    let isa = Isa::default();
-    if arguments.interpret {
-        interpret(isa, &arguments.launch_file)
-    } else {
-        simulate(isa, arguments)
-    }
+    if arguments.interpret { interpret(&arguments.launch_file) } else { simulate(arguments) }
 }
 
-fn interpret(isa: Isa, launch_file: &LaunchFileOptions) -> Result {
-    let case = programs::case(isa, &launch_file.file)?;
+fn interpret(launch_file: &LaunchFileOptions) -> Result {
+    let target = launch_file.device.target()?;
+    if target.names_machine() {
+        return Err(Failure::input("the interpreter cannot be timed on a `--device`"));
+    }
+    let case = programs::case(&launch_file.ocloc.toolchain(target.isa()), &launch_file.file)?;
     let mut launch = case.interpreter_launch(&case.arguments).in_file(&launch_file.file)?;
     launch.step_budget = launch_file.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
     match launch_file.running(|| interpret::run(&case.kernel, &mut launch)) {
@@ -84,16 +80,14 @@ fn interpret(isa: Isa, launch_file: &LaunchFileOptions) -> Result {
     })
 }
 
-fn simulate(isa: Isa, arguments: &Arguments) -> Result {
+fn simulate(arguments: &Arguments) -> Result {
     let launch_file = &arguments.launch_file;
     let outputs = Outputs::new(arguments.stats.iter().chain(arguments.checking.output()))?;
-    outputs.spare(device_file(arguments.device.as_deref()))?;
-    let is_timed = arguments.timing || arguments.device.is_some();
-    let device = is_timed.then(|| load_device(arguments.device.as_deref()));
-    let device = device.transpose().map_err(Failure::input)?;
     let checking = &arguments.checking;
-    let mut prepared = launch_file.prepare(isa, checking.sanitize, &outputs)?;
-    let Prepared { kernel, memory, launch, dumps, .. } = &mut prepared;
+    let mut prepared = launch_file.prepare(checking.sanitize, &outputs)?;
+    let Prepared { target, kernel, memory, launch, dumps, .. } = &mut prepared;
+    let device = (arguments.timing || target.names_machine()).then(|| target.machine());
+    let device = device.transpose().map_err(Failure::input)?;
     launch.jobs = start_threads(arguments.jobs)?;
 
     let results: Vec<_> = dumps.iter().map(|&(position, _)| position).collect();
@@ -114,6 +108,7 @@ fn simulate(isa: Isa, arguments: &Arguments) -> Result {
 
     let executable = &prepared.kernel.executable;
     let stats = Stats {
+        device: prepared.target.isa().device(),
         run_seconds: (prepared.decode_time + run_time).as_secs_f64(),
         compile_seconds: prepared.compile_time.as_secs_f64(),
         simd: executable.info().simd.lanes(),

@@ -4,7 +4,6 @@
 //! of both. One that does not match its checksum counts as absent, so nothing needs to be synced, and
 //! the folder may be emptied at any time.
 
-use std::ffi::OsString;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,9 +11,7 @@ use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
-use super::installation::stamps;
 use super::output::OclocOutput;
-use super::process::Invocation;
 
 /// Part of every digest, so that a change of layout leaves older entries unread.
 const VERSION: u32 = 3;
@@ -22,12 +19,30 @@ const VERSION: u32 = 3;
 /// The folder that `GENLAB_CACHE` names, or none if that is empty. By default it is among the user's
 /// other caches.
 pub fn user_cache() -> Option<PathBuf> {
-    let path = |value: OsString| (!value.is_empty()).then(|| PathBuf::from(value));
-    let default = || {
-        let caches = env::var_os("XDG_CACHE_HOME").and_then(path);
-        Some(caches.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("genlab/builds"))
-    };
-    env::var_os("GENLAB_CACHE").map_or_else(default, path)
+    match env::var_os("GENLAB_CACHE") {
+        Some(_) => path_in("GENLAB_CACHE"),
+        None => Some(user_folder("XDG_CACHE_HOME", ".cache")?.join("genlab/builds")),
+    }
+}
+
+/// The value of a variable, unless it is empty.
+pub(super) fn path_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The folder that a variable names, or else the `usual` one in the user's home.
+pub(super) fn user_folder(variable: &str, usual: &str) -> Option<PathBuf> {
+    path_in(variable).or_else(|| Some(env::home_dir()?.join(usual)))
+}
+
+/// Writes a file in one step. Only its owner may read it, which suits a copy of their program.
+pub(super) fn keep(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
 }
 
 pub(super) struct Entry<'a> {
@@ -36,8 +51,8 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(folder: &'a Path, invocation: &Invocation) -> Self {
-        Self { folder, digest: digest((VERSION, stamps(), invocation)) }
+    pub fn new(folder: &'a Path, key: impl Hash) -> Self {
+        Self { folder, digest: digest((VERSION, key)) }
     }
 
     pub fn read(&self) -> Option<OclocOutput> {
@@ -47,14 +62,10 @@ impl<'a> Entry<'a> {
     }
 
     pub fn write(&self, compiled: &OclocOutput) -> io::Result<()> {
-        fs::create_dir_all(self.folder)?;
         let (log, sum) = (compiled.log.as_bytes(), self.checksum(compiled));
         for (extension, bytes) in [("log", log), ("bin", &compiled.bytes), ("sum", sum.as_bytes())]
         {
-            // Only its owner may read such a file, which suits a copy of their program.
-            let mut file = tempfile::NamedTempFile::new_in(self.folder)?;
-            file.write_all(bytes)?;
-            file.persist(self.path(extension))?;
+            keep(&self.path(extension), bytes)?;
         }
         Ok(())
     }
@@ -68,7 +79,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn digest(value: impl Hash) -> String {
+pub(super) fn digest(value: impl Hash) -> String {
     let mut hasher = Sha256Hasher(Sha256::new());
     value.hash(&mut hasher);
     format!("{:x}", hasher.0.finalize())

@@ -3,6 +3,7 @@
 //! Each call works in a temporary folder of its own, so calls may run side by side.
 
 mod cache;
+mod discovery;
 mod folders;
 mod headers;
 mod installation;
@@ -21,8 +22,9 @@ use gen_isa::Isa;
 use crate::input::Input;
 use cache::Entry;
 pub use cache::user_cache;
+pub use discovery::{OCLOC_VARIABLE, iga64, tools_folder};
 pub use folders::include_option;
-pub use installation::{fingerprint, versions};
+pub use installation::Installation;
 pub use output::{OclocError, OclocOutput};
 use process::Invocation;
 use watch::Limits;
@@ -48,6 +50,7 @@ const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_m
 #[must_use]
 pub struct Ocloc {
     isa: Isa,
+    tool: Option<PathBuf>,
     prelude: &'static str,
     /// Variables of its environment, which take the place of the user's.
     switches: BTreeMap<OsString, OsString>,
@@ -67,6 +70,7 @@ impl Ocloc {
     pub fn new(isa: Isa) -> Self {
         Self {
             isa,
+            tool: None,
             prelude: "",
             switches: BTreeMap::new(),
             build_options: Vec::new(),
@@ -79,6 +83,22 @@ impl Ocloc {
             is_for_diagnosis: false,
             working_folder: None,
         }
+    }
+
+    /// Runs this `ocloc`, and not that of `GENLAB_OCLOC`, or the newest that knows the device.
+    pub fn tool(mut self, path: impl Into<PathBuf>) -> Self {
+        self.tool = Some(path.into());
+        self
+    }
+
+    /// The `ocloc` that it runs.
+    pub fn installation(&self) -> Result<Installation, OclocError> {
+        discovery::choose(self.isa, self.tool.as_deref(), self.cache.as_deref())
+    }
+
+    /// Each `ocloc` that can be found for the device, the newest first.
+    pub fn installations(&self) -> Vec<Installation> {
+        discovery::all(self.isa, self.cache.as_deref())
     }
 
     /// Forces a dispatch width of 8, 16 or 32.
@@ -188,7 +208,7 @@ impl Ocloc {
         let Some(folder) = self.cache.as_ref().filter(|_| is_cacheable) else {
             return invocation.run(self.limits);
         };
-        let entry = Entry::new(folder, &invocation);
+        let entry = Entry::new(folder, (self.installation()?.digest(), &invocation));
         if let Some(output) = entry.read().filter(|kept| self.is_current(kept, input)) {
             return Ok(output);
         }
@@ -228,7 +248,8 @@ impl Ocloc {
         mode: &[&str],
         product: &'static str,
     ) -> Result<Invocation, OclocError> {
-        let mut invocation = Invocation::new(self.isa, "compile", product);
+        let tool = self.installation()?;
+        let mut invocation = Invocation::new(tool.path(), self.isa, "compile", product);
         invocation.arguments(["-device", self.isa.device(), "-output_no_suffix"]);
         invocation.arguments(mode.iter().copied());
         match input {
@@ -240,7 +261,7 @@ impl Ocloc {
                 invocation.inputs.clone_from(modules);
             }
             Input::Spirv(modules) => {
-                let mut link = Invocation::new(self.isa, "link", "output");
+                let mut link = Invocation::new(tool.path(), self.isa, "link", "output");
                 link.inputs.clone_from(modules);
                 invocation.arguments(["-llvm_input"]);
                 invocation.inputs.push(link.run(self.limits)?.bytes);

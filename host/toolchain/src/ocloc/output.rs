@@ -1,6 +1,7 @@
 //! What a run of the tool gives.
 
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -26,12 +27,17 @@ impl OclocOutput {
 /// Why there is no result.
 #[derive(Debug, thiserror::Error)]
 pub enum OclocError {
-    /// The tool is not on the `PATH`.
-    #[error("`ocloc` was not found; on Debian and Ubuntu, install the package `intel-opencl-icd`")]
-    Missing,
+    /// No tool that can be found knows the device.
+    #[error("no `ocloc` for {} was found; {}", .0.device(), advice(*.0))]
+    Missing(Isa),
+    /// The tool that the user named is not there.
+    #[error("`{}` was named as the `ocloc` to use, and is not a program", .0.display())]
+    NotAProgram(PathBuf),
     /// The tool can compile nothing: it lacks a library, or its release does not know the device.
-    #[error("this `ocloc` cannot compile for {isa}:\n{log}")]
+    #[error("{} cannot compile for {} ({isa}):\n{log}\nFor one that can, {}", tool.display(), isa.device(), advice(*isa))]
     Unusable {
+        /// The tool.
+        tool: PathBuf,
         /// What it was asked to compile for.
         isa: Isa,
         /// What it printed.
@@ -60,4 +66,19 @@ pub enum OclocError {
     /// The tool could not be started, or its files could not be handled.
     #[error("cannot run ocloc: {0}")]
     Io(#[from] io::Error),
+}
+
+impl OclocError {
+    /// Whether it is the tool that is wanting, whatever the program.
+    pub fn is_lack_of_tool(&self) -> bool {
+        matches!(self, Self::Missing(_) | Self::NotAProgram(_) | Self::Unusable { .. })
+    }
+}
+
+/// Intel's current compiler has dropped the generations that have no software scoreboard.
+fn advice(isa: Isa) -> &'static str {
+    match isa.has_software_scoreboard() {
+        true => "run `genlab doctor --get-tools`",
+        false => "on Debian 12 and Ubuntu, install the package `intel-opencl-icd`",
+    }
 }

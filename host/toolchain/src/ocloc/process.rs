@@ -3,23 +3,24 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use gen_isa::Isa;
 
 use super::folders::Links;
-use super::installation::{TOOL, switches};
+use super::installation::switches;
 use super::output::{OclocError, OclocOutput};
 use super::watch::{Limits, wait};
 
-/// The exit status of `stdbuf` when there is no such tool.
+/// The exit status of a wrapper or a loader that cannot start the tool.
 const NOT_FOUND: i32 = 127;
 
 /// All that the tool is told, apart from the folder that it works in.
 #[derive(Default, Hash)]
 pub(super) struct Invocation {
+    tool: PathBuf,
     isa: Isa,
     verb: &'static str,
     arguments: Vec<String>,
@@ -39,8 +40,8 @@ pub(super) struct Invocation {
 }
 
 impl Invocation {
-    pub fn new(isa: Isa, verb: &'static str, product: &'static str) -> Self {
-        Self { isa, verb, switches: switches(), product, ..Self::default() }
+    pub fn new(tool: &Path, isa: Isa, verb: &'static str, product: &'static str) -> Self {
+        Self { tool: tool.into(), isa, verb, switches: switches(), product, ..Self::default() }
     }
 
     pub fn arguments<'a>(&mut self, arguments: impl IntoIterator<Item = &'a str>) {
@@ -50,9 +51,10 @@ impl Invocation {
     pub fn run(&self, limits: Limits) -> Result<OclocOutput, OclocError> {
         let folder = tempfile::Builder::new().prefix("genlab-ocloc-").tempdir()?;
         let path = |name: &str| folder.path().join(name);
-        let mut command = Command::new(if self.is_for_diagnosis { "stdbuf" } else { TOOL });
+        let mut command =
+            Command::new(if self.is_for_diagnosis { Path::new("stdbuf") } else { &self.tool });
         if self.is_for_diagnosis {
-            command.args(["-oL", TOOL]);
+            command.arg("-oL").arg(&self.tool);
         }
         if let Some(folder) = &self.working_folder {
             command.current_dir(folder);
@@ -88,11 +90,7 @@ impl Invocation {
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         let child =
             if self.is_for_diagnosis { spawn_unrandomised(&mut command) } else { command.spawn() };
-        let status = match child {
-            Ok(child) => wait(child, limits)?,
-            Err(error) if error.kind() == ErrorKind::NotFound => return Err(OclocError::Missing),
-            Err(error) => return Err(error.into()),
-        };
+        let status = wait(child?, limits)?;
         let log = links.rename_in_log(diagnostics(&fs::read(path("log"))?));
         match status.code() {
             Some(0) => {
@@ -104,10 +102,9 @@ impl Invocation {
                 links.rename_in(&mut compiled);
                 Ok(compiled)
             }
-            Some(_) if blames_installation(&log) => {
-                Err(OclocError::Unusable { isa: self.isa, log })
+            Some(code) if code == NOT_FOUND || blames_installation(&log) => {
+                Err(OclocError::Unusable { tool: self.tool.clone(), isa: self.isa, log })
             }
-            Some(NOT_FOUND) if self.is_for_diagnosis => Err(OclocError::Missing),
             Some(_) => Err(OclocError::Rejected { log }),
             None => Err(OclocError::Crashed { status, log }),
         }
@@ -140,8 +137,7 @@ fn debug_objects(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
 
 /// These come before the program is read, so a diagnostic that quotes one does not open the log.
 fn blames_installation(log: &str) -> bool {
-    const OPENINGS: [&str; 6] = [
-        "ocloc: error while loading shared libraries",
+    const OPENINGS: [&str; 5] = [
         "Error! Loading of",
         "Error! Cannot load required functions",
         "Error! Incompatible interface",

@@ -5,7 +5,6 @@ use std::path::Path;
 use differential_tests::case::Language;
 use differential_tests::compilers::{Compiler, Origin};
 use differential_tests::{Case, Configuration, Saved, SourceFile};
-use gen_isa::Isa;
 use genlab_launch::LaunchFile;
 use genlab_toolchain::{Input, Toolchain, include_option};
 
@@ -22,7 +21,11 @@ fn is_artifact(path: &Path) -> bool {
 
 /// The case in a file, with its seed if it has one. A finding and an artifact bring their own
 /// configuration, and a finding its own device too.
-pub fn load(path: &Path, compiler: &dyn Compiler, isa: Isa) -> Result<(Case, Origin, Option<u64>)> {
+pub fn load(
+    path: &Path,
+    compiler: &dyn Compiler,
+    base: &Toolchain,
+) -> Result<(Case, Origin, Option<u64>)> {
     if let Some(folder) = Saved::folder_of(path) {
         let Saved { compiler: name, mut case, seed, .. } =
             Saved::load(folder).map_err(Failure::input)?;
@@ -34,25 +37,25 @@ pub fn load(path: &Path, compiler: &dyn Compiler, isa: Isa) -> Result<(Case, Ori
     }
     let mut case = match compiler.language() {
         _ if is_artifact(path) => Case::from_bytes(&files::read(path)?),
-        Language::Ir => programs::case(isa, path)?,
-        Language::OpenClC => with_its_text(isa, path)?,
+        Language::Ir => programs::case(base, path)?,
+        Language::OpenClC => with_its_text(base, path)?,
     };
-    case.configuration.isa = isa;
+    case.configuration.isa = base.isa;
     Ok((case, Origin::File, None))
 }
 
 /// OpenCL C goes to the compiler as it was written, and anything else as its export.
-fn with_its_text(isa: Isa, path: &Path) -> Result<Case> {
+fn with_its_text(base: &Toolchain, path: &Path) -> Result<Case> {
     let text = files::read_text(path)?;
     let file = LaunchFile::parse(&text).at_place_in(path)?;
     let launch = file.launch();
     let program = programs::find(path, &launch.program)?;
     if !program.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cl")) {
-        return programs::case(isa, path);
+        return programs::case(base, path);
     }
 
     // A finding holds its headers, so that it outlives them. One that a macro names stays outside.
-    let in_place = programs::toolchain(isa, &program, Some(&launch.kernel));
+    let in_place = programs::toolchain(base, &program, Some(&launch.kernel));
     let written = files::read_text(&program)?;
     let whole = in_place.ocloc().with_headers(&written);
     let folders = [program.with_file_name("."), ".".into()];

@@ -16,7 +16,7 @@ use genlab_ir::interpret::{self, Trap};
 
 use super::report::Summary;
 use crate::failure::{Failure, Result};
-use crate::options::{Compiler, Injection, simd_width, start_threads};
+use crate::options::{Compiler, Injection, OclocOption, simd_width, start_threads};
 use crate::progress;
 use compilers::CompilerOptions;
 
@@ -69,6 +69,8 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    ocloc: OclocOption,
+    #[command(flatten)]
     injection: Injection,
     #[command(flatten)]
     options: CompilerOptions,
@@ -95,10 +97,11 @@ pub fn execute(arguments: &Arguments) -> Result {
 
 fn check_files(arguments: &Arguments, checker: &Checker, record: Record) -> Result {
     let (start, isa, mut summary) = (Instant::now(), record.isa, Summary::default());
+    let base = arguments.ocloc.toolchain(isa);
     let mut runner = Runner::new(checker, Ledger::new(Some(arguments.folder()), record));
     for path in &arguments.files {
         progress::spinner(format_args!("checking {}", path.display()), || {
-            let (mut case, origin, seed) = cases::load(path, checker.compiler, isa)?;
+            let (mut case, origin, seed) = cases::load(path, checker.compiler, &base)?;
             case.step_budget = arguments.step_budget;
             summary.devices.insert(case.configuration.isa.device());
             let mut trial = Trial::of_case(checker, case, origin, seed)

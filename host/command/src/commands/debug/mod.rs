@@ -11,7 +11,6 @@ mod values;
 
 use std::io::Write;
 
-use gen_isa::Isa;
 use gen_sim::Session;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
@@ -32,7 +31,7 @@ pub struct Arguments {
 
 pub fn execute(arguments: &Arguments) -> Result {
     let launch_file = &arguments.launch_file;
-    let prepare = || launch_file.prepare(Isa::default(), false, &Outputs::default());
+    let prepare = || launch_file.prepare(false, &Outputs::default());
     let mut prepared = prepare()?;
     let (breakpoints, displays, has_faulted, has_mistakes) = Default::default();
     let mut talk =

@@ -9,8 +9,7 @@ mod trace;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use gen_isa::{Code, Isa};
-use genlab_runtime::{device_file, load_device};
+use gen_isa::Code;
 
 use crate::failure::{Blame, Failure, Result};
 use crate::launches::{self, LaunchFileOptions, Prepared};
@@ -20,9 +19,6 @@ use report::Report;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// hd530, uhd620, uhd630, iris540 or the device in a file [default: uhd630]
-    #[arg(long, value_name = "NAME|FILE.toml")]
-    device: Option<PathBuf>,
     /// Also write the profile as one web page, with a picture of thread activity over time
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -39,10 +35,9 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result {
     let launch_file = &arguments.launch_file;
     let outputs = Outputs::new(arguments.html.iter().chain(&arguments.trace))?;
-    outputs.spare(device_file(arguments.device.as_deref()))?;
-    let device = load_device(arguments.device.as_deref()).map_err(Failure::input)?;
-    let Prepared { program_path, program, kernel, mut memory, launch, .. } =
-        launch_file.prepare(Isa::default(), false, &outputs)?;
+    let Prepared { target, program_path, program, kernel, mut memory, launch, .. } =
+        launch_file.prepare(false, &outputs)?;
+    let device = target.machine().map_err(Failure::input)?;
     let outcome = launch_file.running(|| kernel.launcher().profile(&mut memory, &launch, &device));
     let outcome = outcome.in_file(&launch_file.file)?;
     // Standard output is for the profile.
