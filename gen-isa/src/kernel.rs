@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::Isa;
+use crate::{Isa, Walker};
 
 /// The number of work-items in one thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -11,7 +11,7 @@ pub enum SimdWidth {
     Simd8 = 8,
     /// Sixteen.
     Simd16 = 16,
-    /// Thirty-two, run as pairs of 16-wide instructions.
+    /// Thirty-two.
     Simd32 = 32,
 }
 
@@ -100,6 +100,13 @@ pub struct KernelInfo {
     pub bindings: Vec<Binding>,
     /// The binding table entries for buffers that are not arguments, each with its buffer's address.
     pub implicit_bindings: BTreeMap<u8, PayloadContent>,
+    /// The fields of the cross-thread data that say where a surface is in the bindless heap, each with
+    /// its buffer's address as the content.
+    pub bindless: Vec<PayloadField>,
+    /// Bytes of cross-thread data that a thread starts with, where it loads the rest itself.
+    pub inline_bytes: u32,
+    /// Whether it calls functions through a stack. They find the launch's sizes in memory.
+    pub has_stack_calls: bool,
     /// Bytes of static local memory. Local arguments follow them.
     pub local_bytes: u32,
     /// Whether a [`PayloadContent::LocalOffset`] counts from the start of local memory.
@@ -134,6 +141,9 @@ impl KernelInfo {
             payload: Vec::new(),
             bindings: Vec::new(),
             implicit_bindings: BTreeMap::new(),
+            bindless: Vec::new(),
+            inline_bytes: 0,
+            has_stack_calls: false,
             local_bytes: 0,
             has_absolute_local_offsets: false,
             scratch_bytes: 0,
@@ -156,12 +166,26 @@ impl KernelInfo {
         1 + dimension * self.local_id_registers()
     }
 
-    /// The register where the cross-thread data starts. A driver sends at least one per-thread register.
+    /// The register where the cross-thread data starts, once it is loaded.
     pub const fn cross_thread_register(&self) -> u32 {
-        match self.local_id_dimensions {
-            0 => 2,
-            dimensions => self.local_id_register(dimensions),
+        match (self.local_id_dimensions, self.isa.walker()) {
+            // Its driver sends at least one register for each thread.
+            (0, Walker::Gpgpu) => 2,
+            (dimensions, _) => self.local_id_register(dimensions),
         }
+    }
+
+    /// Bytes of cross-thread data. Intel's driver pads them to a multiple of eight dwords.
+    pub fn cross_thread_bytes(&self) -> u32 {
+        let fields = self.payload.iter().chain(&self.bindless);
+        let end = fields.map(|field| field.offset.saturating_add(field.bytes)).max().unwrap_or(0);
+        end.checked_next_multiple_of(size_of::<[u32; 8]>() as u32).unwrap_or(u32::MAX)
+    }
+
+    /// The room for the *implicit arguments*, which tell a function on the stack about the launch.
+    /// They come first in the indirect data.
+    pub const fn implicit_argument_bytes(&self) -> u32 {
+        if self.has_stack_calls { 192 } else { 0 }
     }
 }
 
@@ -239,6 +263,8 @@ pub enum PayloadContent {
     LocalOffset { argument: u32, alignment: u32 },
     /// The 64-bit address of stateless private memory.
     PrivateBase,
+    /// The 64-bit address of the [implicit arguments](KernelInfo::implicit_argument_bytes).
+    ImplicitArguments,
     /// The 64-bit address of the buffer that `printf` fills.
     PrintfBuffer,
     /// The 64-bit address of the program's `constant` variables.

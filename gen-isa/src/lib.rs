@@ -22,14 +22,14 @@ pub use instruction::{
     MathFunction, Matrix, Modifiers, Opcode, Operands, Options, Pipe, Place, Precision, Predicate,
     PredicateControl, Region, Route, Send, Source, SyncFunction, Token, TokenUse, Type, Unit,
 };
-pub use isa::{Generation, Isa, Rule};
+pub use isa::{Generation, Isa, Rule, Walker};
 pub use kernel::{
     ArgumentInfo, ArgumentKind, Binding, Kernel, KernelInfo, PayloadContent, PayloadField,
     SimdWidth, WalkOrder,
 };
 pub use message::{
     Access, Addressing, AtomicOperation, Block, BlockAddress, Descriptors, MemoryOp, Message,
-    MessageError, MessageLengths, Shape, Surface, spill_bytes,
+    MessageError, MessageLengths, Shape, Surface, Tile, spill_bytes,
 };
 pub use text::{Assembly, AssemblyError, Listing, Position};
 pub use validate::{Violation, encode_legal, validate};

@@ -25,7 +25,7 @@ fn known_descriptors_have_their_meaning_and_lengths() {
         (0x00C, 0x0404_85FF, "atomic Increment of 4 bytes, 64-bit address"),
     ] {
         let bits = Descriptors { descriptor, extended, route: None };
-        let message = bits.message(GEN9).unwrap();
+        let message = bits.message(GEN9, 16).unwrap();
         assert_eq!(message.to_string(), meaning);
         let is_split = bits.second_payload_length() > 0;
         assert_eq!(
@@ -42,14 +42,17 @@ fn every_message_that_decodes_encodes() {
         for control in 0..1 << 11 {
             for index in [0, 4, 254, 255] {
                 let bits = Descriptors { descriptor: control << 8 | index, extended, route: None };
-                let Ok(message) = bits.message(GEN9) else { continue };
+                let Ok(message) = bits.message(GEN9, 16) else { continue };
                 let lengths = message.lengths(GEN9);
                 if lengths.data.max(lengths.response) > 8 {
                     continue;
                 }
                 let (whole, split) =
                     (message.descriptors(GEN9).unwrap(), message.split_descriptors(GEN9).unwrap());
-                assert_eq!((whole.message(GEN9), split.message(GEN9)), (Ok(message), Ok(message)));
+                assert_eq!(
+                    (whole.message(GEN9, 16), split.message(GEN9, 16)),
+                    (Ok(message), Ok(message))
+                );
                 assert_eq!(whole.payload_length(), lengths.address + lengths.data);
                 assert_eq!(
                     (split.payload_length(), split.second_payload_length()),
@@ -76,7 +79,7 @@ fn spills_are_counted_once_a_slot() {
 #[test]
 fn an_unsupported_message_is_named() {
     let error = Descriptors { descriptor: 0x028D_8000, extended: 0x102, route: None }
-        .message(GEN9)
+        .message(GEN9, 16)
         .unwrap_err();
     assert_eq!(
         error.to_string(),

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use gen_isa::{Grf, Isa};
+use gen_isa::{Grf, Isa, Surface};
 
 use crate::memory::MAX_PRIVATE_BYTES;
 use crate::{Buffer, Grid, LaunchError};
@@ -18,8 +18,13 @@ pub struct Dispatch<'a> {
     pub grid: Grid,
     /// What they find in the registers after r0, which the device fills itself.
     pub payload: Vec<Payload>,
+    /// What they can load for themselves, at [`Memory::INDIRECT_DATA`](crate::Memory::INDIRECT_DATA)
+    /// and, under [`Walker::Compute`](gen_isa::Walker::Compute), at the address that r0 gives.
+    pub indirect_data: Vec<u8>,
     /// The binding table. An entry past its end is null.
     pub surfaces: Vec<SurfaceState>,
+    /// The heap of bindless surfaces, likewise.
+    pub bindless: Vec<SurfaceState>,
     /// Local memory for each group.
     pub local_bytes: u32,
     /// Scratch memory for each thread.
@@ -45,7 +50,7 @@ pub struct Payload {
     pub is_per_thread: bool,
 }
 
-/// An entry of the binding table.
+/// An entry of the binding table or of the bindless heap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SurfaceState {
     /// Every access is out of bounds.
@@ -109,8 +114,8 @@ pub struct Object<'a> {
     pub name: Option<(u32, &'a str)>,
     /// Where it is.
     pub extent: Extent<'a>,
-    /// The entry of the binding table that leads to it.
-    pub surface: Option<u8>,
+    /// The surface that leads to it.
+    pub surface: Option<Surface>,
     /// The bytes of each of its elements that may be left uninitialised.
     pub padding: &'a [bool],
 }

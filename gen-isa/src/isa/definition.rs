@@ -5,6 +5,7 @@ use super::encoding::{CompactForms, Encoding};
 use super::opcodes::{Opcodes, Types};
 use super::rule::Rule;
 use super::scoreboard::Scoreboard;
+use super::threads::Threads;
 use crate::{Arf, Unit};
 
 pub(crate) struct Definition {
@@ -31,6 +32,8 @@ pub(crate) struct Definition {
     pub types: Types,
     /// `None` where the hardware tracks dependencies.
     pub scoreboard: Option<Scoreboard>,
+
+    pub threads: Threads,
 
     pub opcodes: Opcodes,
     pub encoding: Encoding,

@@ -10,6 +10,7 @@ mod gen9;
 mod opcodes;
 mod rule;
 mod scoreboard;
+mod threads;
 mod xe2;
 mod xe_hpg;
 mod xe_lp;
@@ -21,6 +22,7 @@ pub(crate) use definition::Definition;
 pub(crate) use encoding::*;
 pub(crate) use opcodes::{Takes, Types};
 pub use rule::Rule;
+pub use threads::Walker;
 
 use crate::{Completion, Grf, InOrderPipe, Instruction, Opcode, Place, Type};
 

@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOperation {
     /// `old & operand`.
-    And = 1,
+    And,
     /// `old | operand`.
     Or,
     /// `old ^ operand`.
@@ -33,33 +33,31 @@ pub enum AtomicOperation {
     CompareExchange,
     /// Decrements, and returns the new value.
     PreDecrement,
+    /// `old`.
+    Load,
+    /// `old + operand`, as floating-point numbers.
+    FloatAdd,
+    /// `old - operand`, likewise.
+    FloatSubtract,
+    /// The greater, likewise.
+    FloatMax,
+    /// The lesser, likewise.
+    FloatMin,
+    /// [`Self::CompareExchange`], likewise.
+    FloatCompareExchange,
 }
 
 impl AtomicOperation {
-    /// Every operation, in the order of their codes.
-    pub const ALL: &[Self] = &[
-        Self::And,
-        Self::Or,
-        Self::Xor,
-        Self::Exchange,
-        Self::Increment,
-        Self::Decrement,
-        Self::Add,
-        Self::Subtract,
-        Self::ReverseSubtract,
-        Self::SignedMax,
-        Self::SignedMin,
-        Self::UnsignedMax,
-        Self::UnsignedMin,
-        Self::CompareExchange,
-        Self::PreDecrement,
-    ];
+    /// Whether it stores only if the old value equals its first operand.
+    pub const fn compares(self) -> bool {
+        matches!(self, Self::CompareExchange | Self::FloatCompareExchange)
+    }
 
     /// Values that each lane sends besides its address.
     pub const fn operand_count(self) -> u32 {
         match self {
-            Self::Increment | Self::Decrement | Self::PreDecrement => 0,
-            Self::CompareExchange => 2,
+            Self::Increment | Self::Decrement | Self::PreDecrement | Self::Load => 0,
+            _ if self.compares() => 2,
             _ => 1,
         }
     }

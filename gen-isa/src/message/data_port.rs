@@ -6,7 +6,7 @@ use super::descriptors::Descriptors;
 use super::memory::Access::{self, Read, Write};
 use super::memory::Surface::{self, Stateless64 as A64};
 use super::memory::{Addressing, Block, BlockAddress, MemoryOp, Shape};
-use crate::Unit;
+use crate::{Isa, Unit};
 
 /// Message types of the first data port.
 mod port_0 {
@@ -26,6 +26,7 @@ mod port_0 {
 mod port_1 {
     pub const UNTYPED_READ: u32 = 0x01;
     pub const ATOMIC: u32 = 0x02;
+    pub const WORD_ATOMIC: u32 = 0x03;
     pub const MEDIA_BLOCK_READ: u32 = 0x04;
     pub const TYPED_READ: u32 = 0x05;
     pub const TYPED_ATOMIC: u32 = 0x06;
@@ -35,12 +36,15 @@ mod port_1 {
     pub const A64_SCATTERED_READ: u32 = 0x10;
     pub const A64_UNTYPED_READ: u32 = 0x11;
     pub const A64_ATOMIC: u32 = 0x12;
+    pub const A64_WORD_ATOMIC: u32 = 0x13;
     pub const A64_BLOCK_READ: u32 = 0x14;
     pub const A64_BLOCK_WRITE: u32 = 0x15;
     pub const A64_UNTYPED_WRITE: u32 = 0x19;
     pub const A64_SCATTERED_WRITE: u32 = 0x1A;
     pub const FLOAT_ATOMIC: u32 = 0x1B;
+    pub const HALF_ATOMIC: u32 = 0x1C;
     pub const A64_FLOAT_ATOMIC: u32 = 0x1D;
+    pub const A64_HALF_ATOMIC: u32 = 0x1E;
 }
 
 const INDEX_NON_COHERENT: u8 = 253;
@@ -53,19 +57,48 @@ const HWORD: u32 = 32;
 
 /// By their codes: where a block starts in its register, and its bytes.
 const BLOCK_SIZES: [(u8, u32); 5] = [(0, 16), (OWORD, 16), (0, 32), (0, 64), (0, 128)];
+/// By their codes, from 1.
+const ATOMICS: [AtomicOperation; 15] = {
+    use AtomicOperation::*;
+    [
+        And,
+        Or,
+        Xor,
+        Exchange,
+        Increment,
+        Decrement,
+        Add,
+        Subtract,
+        ReverseSubtract,
+        SignedMax,
+        SignedMin,
+        UnsignedMax,
+        UnsignedMin,
+        CompareExchange,
+        PreDecrement,
+    ]
+};
+const FLOAT_ATOMICS: [AtomicOperation; 5] = {
+    use AtomicOperation::*;
+    [FloatMax, FloatMin, FloatCompareExchange, FloatAdd, FloatSubtract]
+};
 const A64_ELEMENT_BYTES: [u8; 3] = [1, 4, 8];
 
 /// The error names what is not supported.
 type Decoded<T = MemoryOp> = Result<T, &'static str>;
 
-pub(super) fn decode_port_0(bits: Descriptors) -> Decoded<Message> {
+pub(super) fn decode_port_0(isa: Isa, bits: Descriptors) -> Decoded<Message> {
     let op = match bits.bits(18, 14) {
         port_0::BLOCK_READ => block(bits, Read, surface(bits), false),
         port_0::DWORD_ALIGNED_BLOCK_READ => block(bits, Read, surface(bits), true),
         port_0::BLOCK_WRITE => block(bits, Write, surface(bits), false),
         port_0::BYTE_SCATTERED_READ => scattered(bits, Read, surface(bits), 1, bits.bit(8)),
         port_0::BYTE_SCATTERED_WRITE => scattered(bits, Write, surface(bits), 1, bits.bit(8)),
-        port_0::FENCE => return Ok(Message::Fence { commit: bits.bit(13) }),
+        port_0::FENCE => {
+            let is_local =
+                isa.definition().threads.has_local_fence && surface(bits) == Surface::Local;
+            return Ok(Message::Fence { commit: bits.bit(13), is_local });
+        }
         port_0::SCRATCH.. => {
             let (offset, bytes) = (bits.bits(11, 0) * HWORD, HWORD << bits.bits(13, 12));
             Ok(MemoryOp::spill(
@@ -90,8 +123,12 @@ pub(super) fn decode_port_1(bits: Descriptors) -> Decoded {
     };
     let a64_block = |access| match bits.bits(12, 11) {
         alignment @ (0 | 1) => block(bits, access, A64, alignment == 1),
-        _ => Err("an A64 dual or hword block message"),
+        3 => hword_block(bits, access),
+        _ => Err("an A64 dual block message"),
     };
+    let lanes = if bits.bit(12) { 8 } else { 16 };
+    let integer = |surface, lanes, bytes| atomic(bits, &ATOMICS, surface, lanes, bytes);
+    let float = |surface, lanes, bytes| atomic(bits, &FLOAT_ATOMICS, surface, lanes, bytes);
     match bits.bits(18, 14) {
         port_1::UNTYPED_READ => untyped(bits, Read, surface(bits)),
         port_1::UNTYPED_WRITE => untyped(bits, Write, surface(bits)),
@@ -101,13 +138,18 @@ pub(super) fn decode_port_1(bits: Descriptors) -> Decoded {
         port_1::A64_SCATTERED_WRITE => a64_scattered(Write),
         port_1::A64_BLOCK_READ => a64_block(Read),
         port_1::A64_BLOCK_WRITE => a64_block(Write),
-        port_1::ATOMIC => atomic(bits, surface(bits), if bits.bit(12) { 8 } else { 16 }, 4),
-        port_1::A64_ATOMIC => atomic(bits, A64, 8, if bits.bit(12) { 8 } else { 4 }),
+        port_1::ATOMIC => integer(surface(bits), lanes, 4),
+        port_1::WORD_ATOMIC => integer(surface(bits), lanes, 2),
+        port_1::A64_ATOMIC => integer(A64, 8, if bits.bit(12) { 8 } else { 4 }),
+        port_1::A64_WORD_ATOMIC => integer(A64, 8, 2),
+        port_1::FLOAT_ATOMIC => float(surface(bits), lanes, 4),
+        port_1::HALF_ATOMIC => float(surface(bits), lanes, 2),
+        port_1::A64_FLOAT_ATOMIC => float(A64, 8, if bits.bit(12) { 8 } else { 4 }),
+        port_1::A64_HALF_ATOMIC => float(A64, 8, 2),
         port_1::TYPED_READ | port_1::TYPED_WRITE | port_1::TYPED_ATOMIC => {
             Err("a typed (image) message")
         }
         port_1::MEDIA_BLOCK_READ | port_1::MEDIA_BLOCK_WRITE => Err("a media block message"),
-        port_1::FLOAT_ATOMIC | port_1::A64_FLOAT_ATOMIC => Err("a floating-point atomic"),
         _ => Err("this type of data port message"),
     }
 }
@@ -129,7 +171,7 @@ fn untyped(bits: Descriptors, access: Access, surface: Surface) -> Decoded {
     };
     let shape = match u64::from(!bits.bits(11, 8) & 0xF) {
         0 => return Err("an untyped message with no component"),
-        elements => Shape { element_bytes: 4, elements, alignment: 4 },
+        elements => Shape { elements, ..Shape::aligned(4, 1) },
     };
     Ok(MemoryOp::per_lane(access, surface, lanes, shape))
 }
@@ -150,9 +192,16 @@ fn scattered(
     Ok(MemoryOp::per_lane(access, surface, if sixteen { 16 } else { 8 }, shape))
 }
 
-fn atomic(bits: Descriptors, surface: Surface, lanes: u8, bytes: u8) -> Decoded {
+fn atomic(
+    bits: Descriptors,
+    operations: &[AtomicOperation],
+    surface: Surface,
+    lanes: u8,
+    bytes: u8,
+) -> Decoded {
     let index = bits.bits(11, 8).checked_sub(1).ok_or("a double-width compare-exchange")?;
-    let (operation, returns) = (AtomicOperation::ALL[index as usize], bits.bit(13));
+    let &operation = operations.get(index as usize).ok_or("a reserved atomic operation")?;
+    let returns = bits.bit(13);
     let access = Access::Atomic { operation, returns };
     Ok(MemoryOp::per_lane(access, surface, lanes, Shape::aligned(bytes, 1)))
 }
@@ -167,20 +216,39 @@ fn block(bits: Descriptors, access: Access, surface: Surface, dword_aligned: boo
     let block = Block { address, start, is_masked: access == Write && surface != A64 };
     let alignment = if dword_aligned { 4 } else { OWORD };
     let shape = Shape { alignment, ..Shape::aligned(4, bytes / 4) };
-    Ok(MemoryOp { access, surface, addressing: Addressing::Block(block), shape })
+    Ok(MemoryOp { access, surface, addressing: Addressing::Block(block), shape, offset: 0 })
 }
 
-pub(super) fn encode_fence(commit: bool) -> (Unit, u32) {
-    (Unit::DataPort0, port_0::FENCE << 14 | u32::from(commit) << 13)
+/// One to eight hwords at a 64-bit address.
+fn hword_block(bits: Descriptors, access: Access) -> Decoded {
+    let bytes = match bits.bits(10, 8) {
+        size @ 1..=4 => HWORD << (size - 1),
+        _ => return Err("a reserved block size"),
+    };
+    let address = BlockAddress::InHeader { byte: 0, unit: 1 };
+    let addressing = Addressing::Block(Block { address, start: 0, is_masked: false });
+    Ok(MemoryOp {
+        access,
+        surface: A64,
+        addressing,
+        shape: Shape::aligned(4, bytes / 4),
+        offset: 0,
+    })
+}
+
+pub(super) fn encode_fence(commit: bool, is_local: bool) -> (Unit, u32) {
+    let index = if is_local { INDEX_LOCAL } else { 0 };
+    (Unit::DataPort0, port_0::FENCE << 14 | u32::from(commit) << 13 | u32::from(index))
 }
 
 /// The only message that could be `op`. Decoding it says whether it is.
 pub(super) fn encode(op: MemoryOp) -> Option<(Unit, u32)> {
-    let MemoryOp { access, surface, addressing, shape } = op;
+    let MemoryOp { access, surface, addressing, shape, .. } = op;
     let index = match surface {
         Surface::Bound(index) => index,
         Surface::Local => INDEX_LOCAL,
         Surface::Stateless32 | A64 => INDEX_STATELESS,
+        Surface::Bindless(_) | Surface::Scratch(_) => return None,
     };
     let to =
         |unit, kind: u32, control: u32| Some((unit, kind << 14 | control << 8 | u32::from(index)));
@@ -199,7 +267,12 @@ pub(super) fn encode(op: MemoryOp) -> Option<(Unit, u32)> {
             Some((Unit::DataPort0, kind << 14 | size << 12 | (offset / HWORD)))
         }
         (Addressing::Block(Block { start, .. }), _) => {
-            let size = BLOCK_SIZES.iter().position(|&size| size == (start, shape.reach()))? as u32;
+            let Some(size) = BLOCK_SIZES.iter().position(|&size| size == (start, shape.reach()))
+            else {
+                let kind = either(port_1::A64_BLOCK_READ, port_1::A64_BLOCK_WRITE);
+                return port_1(kind, 3 << 3 | ((shape.reach() / HWORD).checked_ilog2()? + 1));
+            };
+            let size = size as u32;
             match (surface, shape.alignment == 4) {
                 (A64, dword_aligned) => {
                     let kind = either(port_1::A64_BLOCK_READ, port_1::A64_BLOCK_WRITE);
@@ -210,13 +283,22 @@ pub(super) fn encode(op: MemoryOp) -> Option<(Unit, u32)> {
             }
         }
         (_, Access::Atomic { operation, returns }) => {
-            let control = u32::from(returns) << 5 | operation as u32;
-            match surface {
-                A64 => {
-                    port_1(port_1::A64_ATOMIC, control | u32::from(shape.element_bytes == 8) << 4)
-                }
-                _ => port_1(port_1::ATOMIC, control | (1 - sixteen) << 4),
-            }
+            let position = |table: &[_]| table.iter().position(|&known| known == operation);
+            let is_float = position(&FLOAT_ATOMICS).is_some();
+            let code = position(&FLOAT_ATOMICS).or(position(&ATOMICS))? as u32 + 1;
+            let kind = match (surface == A64, is_float, shape.element_bytes == 2) {
+                (false, false, false) => port_1::ATOMIC,
+                (false, false, true) => port_1::WORD_ATOMIC,
+                (false, true, false) => port_1::FLOAT_ATOMIC,
+                (false, true, true) => port_1::HALF_ATOMIC,
+                (true, false, false) => port_1::A64_ATOMIC,
+                (true, false, true) => port_1::A64_WORD_ATOMIC,
+                (true, true, false) => port_1::A64_FLOAT_ATOMIC,
+                (true, true, true) => port_1::A64_HALF_ATOMIC,
+            };
+            let size =
+                if surface == A64 { u32::from(shape.element_bytes == 8) } else { 1 - sixteen };
+            port_1(kind, u32::from(returns) << 5 | size << 4 | code)
         }
         _ if shape.alignment == 4 && shape.elements <= 0xF => {
             let kind = match surface {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Message;
-use super::memory::{Access, MemoryOp, Shape, Surface};
+use super::memory::{Access, Addressing, MemoryOp, Shape, Surface};
 
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -19,6 +19,8 @@ impl Display for Surface {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             Self::Bound(index) => write!(f, "surface {index}"),
+            Self::Bindless(_) => f.write_str("bindless surface"),
+            Self::Scratch(_) => f.write_str("scratch memory"),
             Self::Local => f.write_str("local memory"),
             Self::Stateless32 => f.write_str("32-bit address"),
             Self::Stateless64 => f.write_str("64-bit address"),
@@ -31,7 +33,9 @@ impl Display for Message {
         match *self {
             Self::EndOfThread => f.write_str("end of thread"),
             Self::Barrier => f.write_str("barrier"),
+            Self::Fence { is_local: true, .. } => f.write_str("fence, local memory"),
             Self::Fence { .. } => f.write_str("fence"),
+            Self::Prefetch => f.write_str("prefetch"),
             Self::Memory(op) => op.fmt(f),
         }
     }
@@ -39,12 +43,20 @@ impl Display for Message {
 
 impl Display for MemoryOp {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let Self { access, surface, shape, .. } = *self;
+        let Self { access, surface, addressing, shape, offset } = *self;
         let (Shape { element_bytes, elements, .. }, bytes) = (shape, shape.reach());
         if let Some(start) = self.spill_offset() {
             return write!(f, "scratch {access} of bytes {start}..{}", start + bytes);
         }
         match shape.count() {
+            _ if let Addressing::Tile(tile) = addressing => {
+                let transposed = if tile.is_transposed { "transposed " } else { "" };
+                let interleaved = if tile.is_interleaved { "interleaved " } else { "" };
+                write!(
+                    f,
+                    "{transposed}{interleaved}2D block {access} of {element_bytes}-byte elements"
+                )?;
+            }
             _ if self.block().is_some() => write!(f, "block {access} of {bytes} bytes")?,
             _ if elements == 1 => write!(f, "{access} of {bytes} bytes")?,
             count if count == elements.trailing_ones() => {
@@ -55,6 +67,7 @@ impl Display for MemoryOp {
                 write!(f, "{access} of {}", enabled.map(|(name, _)| name).collect::<String>())?;
             }
         }
-        write!(f, ", {surface}")
+        write!(f, ", {surface}")?;
+        if offset == 0 { Ok(()) } else { write!(f, " {offset:+}") }
     }
 }

@@ -50,7 +50,15 @@ impl Descriptors {
 
     /// Whether the payload starts with a header.
     pub const fn has_header(self) -> bool {
-        self.bit(19)
+        self.bit(19) && !self.is_for_load_store_cache()
+    }
+
+    /// Whether the message is one of the load/store cache. Its data is all in the second payload.
+    pub const fn is_for_load_store_cache(self) -> bool {
+        matches!(
+            self.route,
+            Some(Route { unit: Unit::Ugm | Unit::Ugml | Unit::Slm | Unit::Tgm, .. })
+        )
     }
 
     /// Where the message goes, if that is a unit that the generation's table names.

@@ -2,10 +2,13 @@
 //!
 //! A message has an address for each lane, or one for a whole block, and moves some of the elements
 //! that follow each address. In the registers, an element takes a *slot* of at least a dword. The slots
-//! of one element lie side by side, lane after lane, and form a *row*.
+//! of one element lie side by side, lane after lane, and form a *row*. A [`Tile`] has a layout of its own.
 
 use super::atomic::AtomicOperation;
 use crate::Isa;
+
+/// A smaller block of scratch memory is a private variable that all lanes share.
+const SMALLEST_SPILL: u32 = 32;
 
 /// What a send does to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +21,8 @@ pub struct MemoryOp {
     pub addressing: Addressing,
     /// What lies at each.
     pub shape: Shape,
+    /// Bytes that are added to each address.
+    pub offset: i32,
 }
 
 /// What happens to an element.
@@ -37,15 +42,39 @@ pub enum Access {
 pub enum Surface {
     /// 32-bit offsets into the buffer at this binding table index.
     Bound(u8),
+    /// 32-bit offsets into the buffer whose state is this entry of the bindless heap.
+    Bindless(u16),
+    /// 32-bit offsets into the thread's scratch memory, if this is the entry of its state.
+    Scratch(u16),
     /// 32-bit offsets into shared local memory: index 254.
     Local,
-    /// 32-bit stateless addresses, which reach scratch memory: index 255.
+    /// 32-bit stateless addresses, which reach scratch memory and indirect data: index 255.
     Stateless32,
     /// 64-bit stateless addresses.
     Stateless64,
 }
 
 impl Surface {
+    /// The size of an entry in a heap of surface states.
+    pub const STATE_BYTES: u32 = 64;
+
+    /// The same kind of surface, with its state `offset` bytes into its heap. No driver fills the
+    /// last entry, so that stands for all that are further on.
+    #[inline(always)]
+    pub fn with_state_at(self, offset: u32) -> Self {
+        let entry = u16::try_from(offset / Self::STATE_BYTES).unwrap_or(u16::MAX);
+        match self {
+            Self::Bindless(_) => Self::Bindless(entry),
+            Self::Scratch(_) => Self::Scratch(entry),
+            Self::Bound(_) | Self::Local | Self::Stateless32 | Self::Stateless64 => self,
+        }
+    }
+
+    /// Whether the extended descriptor says where its state is.
+    pub const fn is_in_heap(self) -> bool {
+        matches!(self, Self::Bindless(_) | Self::Scratch(_))
+    }
+
     /// Bytes in one address.
     pub const fn address_bytes(self) -> u32 {
         if matches!(self, Self::Stateless64) { 8 } else { 4 }
@@ -58,8 +87,23 @@ impl Surface {
 pub enum Addressing {
     /// The payload starts with one for each of `lanes` lanes.
     PerLane { lanes: u8 },
-    /// The payload starts with a header, and the thread moves one run of bytes.
+    /// The thread moves one run of bytes.
     Block(Block),
+    /// The thread moves a rectangle of a matrix: a *2D block*. The payload describes both.
+    Tile(Tile),
+}
+
+/// What the descriptors say of a 2D block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tile {
+    /// Whether its columns become rows in the registers.
+    pub is_transposed: bool,
+    /// Whether neighbouring rows are interleaved to fill dwords, as `dpas` wants them (VNNI).
+    pub is_interleaved: bool,
+    /// Elements and rows that are added to its position.
+    pub shift: [i16; 2],
+    /// The most registers that it may take.
+    pub registers: u8,
 }
 
 /// One run of bytes, whose elements lie side by side in the registers too.
@@ -73,10 +117,12 @@ pub struct Block {
     pub is_masked: bool,
 }
 
-/// Where a block is. A 32-bit stateless address counts from the thread's scratch memory.
+/// Where a block is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum BlockAddress {
+    /// The address that the payload starts with. There is no header.
+    First,
     /// The number at `byte` of the header, in steps of `unit` bytes.
     InHeader { byte: u8, unit: u8 },
     /// A slot for spilled registers, at a fixed `offset` in bytes.
@@ -92,17 +138,20 @@ pub struct Shape {
     pub elements: u64,
     /// What the address must be a multiple of.
     pub alignment: u8,
+    /// Whether a response clears the rest of an element's slot, which is otherwise undefined.
+    pub is_zero_extended: bool,
 }
 
 impl Shape {
     /// From 1 to 64 elements in a row, each aligned to its size.
     pub const fn aligned(element_bytes: u8, count: u32) -> Self {
-        Self { element_bytes, elements: u64::MAX >> (u64::BITS - count), alignment: element_bytes }
+        let elements = u64::MAX >> (u64::BITS - count);
+        Self { element_bytes, elements, alignment: element_bytes, is_zero_extended: false }
     }
 
     /// One element, at any address.
     pub const fn unaligned(element_bytes: u8) -> Self {
-        Self { element_bytes, elements: 1, alignment: 1 }
+        Self { alignment: 1, ..Self::aligned(element_bytes, 1) }
     }
 
     /// How many elements take part.
@@ -127,26 +176,62 @@ impl Shape {
 impl MemoryOp {
     /// One with an address for each lane.
     pub const fn per_lane(access: Access, surface: Surface, lanes: u8, shape: Shape) -> Self {
-        Self { access, surface, addressing: Addressing::PerLane { lanes }, shape }
+        Self { access, surface, addressing: Addressing::PerLane { lanes }, shape, offset: 0 }
     }
 
     /// A spill or a fill of whole registers, at `offset` in the thread's scratch memory.
     pub const fn spill(access: Access, offset: u32, bytes: u32, is_masked: bool) -> Self {
         let block = Block { address: BlockAddress::Spill { offset }, start: 0, is_masked };
         let (addressing, shape) = (Addressing::Block(block), Shape::aligned(4, bytes / 4));
-        Self { access, surface: Surface::Stateless32, addressing, shape }
+        Self { access, surface: Surface::Stateless32, addressing, shape, offset: 0 }
     }
 
     /// The block, if it moves one.
     #[inline]
     pub const fn block(self) -> Option<Block> {
         match self.addressing {
-            Addressing::PerLane { .. } => None,
+            Addressing::PerLane { .. } | Addressing::Tile(_) => None,
             Addressing::Block(block) => Some(block),
         }
     }
 
-    /// Where it is in scratch memory, if it spills or fills registers.
+    /// Whether its address counts from the base that its header names.
+    #[inline]
+    pub const fn counts_from_header(self) -> bool {
+        matches!(self.surface, Surface::Stateless32) && self.has_header()
+    }
+
+    /// Whether its payload starts with a header.
+    #[inline]
+    pub const fn has_header(self) -> bool {
+        matches!(self.block(), Some(block) if !matches!(block.address, BlockAddress::First))
+    }
+
+    /// Whether it moves a 2D block.
+    #[inline]
+    pub const fn is_tile(self) -> bool {
+        matches!(self.addressing, Addressing::Tile(_))
+    }
+
+    /// The lanes that it is laid out for, if it has an address for each.
+    #[inline]
+    pub const fn lanes(self) -> Option<u32> {
+        match self.addressing {
+            Addressing::PerLane { lanes } => Some(lanes as u32),
+            Addressing::Block(_) | Addressing::Tile(_) => None,
+        }
+    }
+
+    /// Whether it moves whole registers to or from scratch memory, as a spill or a fill does.
+    #[inline]
+    pub const fn is_spill(self) -> bool {
+        self.spill_offset().is_some()
+            || matches!(self.surface, Surface::Scratch(_))
+                && self.block().is_some()
+                && self.shape.reach() >= SMALLEST_SPILL
+    }
+
+    /// Where it is in scratch memory, if it is a spill or a fill that says so itself.
     #[inline]
     pub const fn spill_offset(self) -> Option<u32> {
         match self.block() {
@@ -182,6 +267,7 @@ impl MemoryOp {
                 (lanes as u32 * self.shape.slot_bytes()).next_multiple_of(isa.grf_bytes())
             }
             Addressing::Block(_) => self.shape.slot_bytes(),
+            Addressing::Tile(tile) => tile.registers as u32 * isa.grf_bytes(),
         }
     }
 }

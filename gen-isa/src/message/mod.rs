@@ -4,26 +4,29 @@ mod atomic;
 mod data_port;
 mod describe;
 mod descriptors;
+mod load_store;
 mod memory;
 mod send;
 
 pub use atomic::AtomicOperation;
 pub use descriptors::Descriptors;
-pub use memory::{Access, Addressing, Block, BlockAddress, MemoryOp, Shape, Surface};
+pub use memory::{Access, Addressing, Block, BlockAddress, MemoryOp, Shape, Surface, Tile};
 pub use send::{MessageError, spill_bytes};
 
 use crate::Isa;
 
 /// The meaning of a send's descriptors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "the variant describes its field")]
+#[allow(missing_docs, reason = "the variant describes its fields")]
 pub enum Message {
     /// Tells the thread spawner that the thread is done.
     EndOfThread,
     /// Signals the work-group's barrier.
     Barrier,
-    /// Orders earlier accesses; `commit` asks for a reply.
-    Fence { commit: bool },
+    /// Orders earlier accesses, to local memory alone if it `is_local`. `commit` asks for a reply.
+    Fence { commit: bool, is_local: bool },
+    /// Brings memory into a cache, which no kernel can tell.
+    Prefetch,
     /// Loads, stores or changes memory.
     Memory(MemoryOp),
 }
@@ -55,17 +58,14 @@ impl Message {
     /// The lanes that it is laid out for, if it has an address for each.
     #[inline]
     pub fn lanes(self) -> Option<u32> {
-        match self.memory_op()?.addressing {
-            Addressing::PerLane { lanes } => Some(lanes.into()),
-            Addressing::Block(_) => None,
-        }
+        self.memory_op()?.lanes()
     }
 
     /// How many registers it takes and gives.
     #[inline]
     pub fn lengths(self, isa: Isa) -> MessageLengths {
         let Self::Memory(op) = self else {
-            let response = (self == Self::Fence { commit: true }).into();
+            let response = matches!(self, Self::Fence { commit: true, .. }).into();
             return MessageLengths { address: 1, data: 0, response };
         };
         let registers = |bytes: u32| bytes.div_ceil(isa.grf_bytes());
@@ -79,9 +79,9 @@ impl Message {
     /// Whether its payload starts with a header that the descriptor must announce.
     pub(crate) fn needs_header(self) -> bool {
         match self {
-            Self::EndOfThread | Self::Barrier => false,
+            Self::EndOfThread | Self::Barrier | Self::Prefetch => false,
             Self::Fence { .. } => true,
-            Self::Memory(op) => op.block().is_some(),
+            Self::Memory(op) => op.has_header(),
         }
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::descriptors::Descriptors;
 use super::memory::Access;
-use super::{Message, data_port};
-use crate::{Descriptor, Grf, Instruction, Isa, Operands, Send, Type, Unit};
+use super::{Message, data_port, load_store};
+use crate::{Descriptor, Grf, Instruction, Isa, Operands, Send, Type, Unit, Walker};
 
+const GATEWAY_END_OF_THREAD: u32 = 0;
 const GATEWAY_BARRIER: u32 = 4;
 /// Ends the thread without releasing a URB handle, which compute threads do not hold.
 const SPAWNER_END_OF_THREAD: u32 = 0x10;
@@ -28,14 +29,21 @@ pub enum MessageError {
 }
 
 impl Descriptors {
-    /// The message that they ask for. Whether the lengths suit it is the validator's question.
-    pub fn message(self, isa: Isa) -> Result<Message, MessageError> {
+    /// The message that they ask for in a send of `lanes` lanes. Whether the lengths suit it is the validator's question.
+    pub fn message(self, isa: Isa, lanes: u8) -> Result<Message, MessageError> {
         let message = match self.unit(isa) {
-            Some(Unit::DataPort0) => data_port::decode_port_0(self),
+            Some(Unit::Ugm | Unit::Slm) => load_store::decode(isa, self, lanes),
+            Some(Unit::Tgm) => Err("a typed (image) message"),
+            Some(Unit::DataPort0) => data_port::decode_port_0(isa, self),
             Some(Unit::DataPort1) => data_port::decode_port_1(self).map(Message::Memory),
             Some(Unit::Spawner) if !self.bit(0) => Ok(Message::EndOfThread),
             Some(Unit::Spawner) => Err("spawning a thread"),
             Some(Unit::Gateway) if self.bits(2, 0) == GATEWAY_BARRIER => Ok(Message::Barrier),
+            Some(Unit::Gateway)
+                if self.bits(2, 0) == GATEWAY_END_OF_THREAD && isa.walker() == Walker::Compute =>
+            {
+                Ok(Message::EndOfThread)
+            }
             Some(Unit::Gateway) => Err("a gateway message other than the barrier"),
             Some(Unit::Sampler) => Err("a sampler message"),
             _ => Err("a message to this shared function"),
@@ -45,6 +53,29 @@ impl Descriptors {
             _ => Ok(message),
         });
         message.map_err(|name| MessageError::Unsupported { name, bits: self })
+    }
+
+    /// Whether the payloads are as long as `message` needs. To the load/store cache, Intel's compiler
+    /// sends those of a narrow message as if it were wider.
+    pub(crate) fn payload_suits(self, isa: Isa, message: Message) -> bool {
+        let (needed, first, second) =
+            (message.lengths(isa), self.payload_length(), self.second_payload_length());
+        match self.is_for_load_store_cache() {
+            true => first >= needed.address && second >= needed.data,
+            false => first + second == needed.address + needed.data,
+        }
+    }
+
+    /// The same for the response. A 2D block's length is the descriptor's own.
+    pub(crate) fn response_suits(self, isa: Isa, message: Message) -> bool {
+        let (needed, given) = (message.lengths(isa).response, self.response_length());
+        given == needed
+            || self.is_for_load_store_cache() && given > needed && needed > 0
+            || message.memory_op().is_some_and(|op| op.is_tile() && op.access == Access::Read)
+    }
+
+    pub(crate) fn header_suits(self, message: Message) -> bool {
+        self.has_header() || !message.needs_header() || self.is_for_load_store_cache()
     }
 }
 
@@ -63,7 +94,8 @@ impl Message {
         let (unit, control) = match self {
             Self::EndOfThread => (Unit::Spawner, SPAWNER_END_OF_THREAD),
             Self::Barrier => (Unit::Gateway, GATEWAY_BARRIER),
-            Self::Fence { commit } => data_port::encode_fence(commit),
+            Self::Fence { commit, is_local } => data_port::encode_fence(commit, is_local),
+            Self::Prefetch => return None,
             Self::Memory(op) => data_port::encode(op)?,
         };
         let (unit, needed) = ((isa.definition().units.code)(unit)?, self.lengths(isa));
@@ -71,7 +103,7 @@ impl Message {
             [needed.address + needed.data - second_payload, second_payload, needed.response];
         // Decoding says which messages exist, so whatever does not come back is not one.
         Descriptors::new(unit, control, self.needs_header(), lengths)
-            .filter(|encoded| encoded.message(isa) == Ok(self))
+            .filter(|encoded| encoded.message(isa, 1) == Ok(self))
     }
 }
 
@@ -100,13 +132,14 @@ impl Send {
         })
     }
 
-    /// The descriptors, unless one is read from a0 when the send runs.
+    /// The descriptors, unless the message depends on a0. The place of a surface's state may, and is
+    /// then given as 0.
     pub fn descriptors(&self) -> Option<Descriptors> {
-        match (self.descriptor, self.extended_descriptor) {
-            (Descriptor::Immediate(descriptor), Descriptor::Immediate(extended)) => {
-                Some(Descriptors { descriptor, extended, route: self.route })
-            }
-            _ => None,
+        let Descriptor::Immediate(descriptor) = self.descriptor else { return None };
+        let with = |extended| Descriptors { descriptor, extended, route: self.route };
+        match self.extended_descriptor {
+            Descriptor::Immediate(extended) => Some(with(extended)),
+            Descriptor::Address(_) => Some(with(0)).filter(|&bits| load_store::names_state(bits)),
         }
     }
 }
@@ -115,7 +148,7 @@ impl Instruction {
     /// What it sends, if that is known before it runs.
     pub fn message(&self, isa: Isa) -> Option<Message> {
         let Operands::Send(send) = &self.operands else { return None };
-        send.descriptors()?.message(isa).ok()
+        send.descriptors()?.message(isa, self.channels.size).ok()
     }
 }
 
@@ -125,8 +158,9 @@ impl Instruction {
 pub fn spill_bytes(isa: Isa, instructions: &[Instruction]) -> u32 {
     let slots = |instruction: &Instruction| {
         let op = instruction.message(isa)?.memory_op().filter(|op| op.access == Access::Write)?;
-        let start = op.spill_offset()?;
-        Some((start..start + op.shape.reach()).step_by(isa.grf_bytes() as usize))
+        // The offset of a spill to the scratch surface is from a base that all of them share.
+        let start = op.is_spill().then(|| op.spill_offset().map_or(op.offset.into(), i64::from))?;
+        Some((start..start + i64::from(op.shape.reach())).step_by(isa.grf_bytes() as usize))
     };
     let written: BTreeSet<_> = instructions.iter().filter_map(slots).flatten().collect();
     written.len() as u32 * isa.grf_bytes()

@@ -46,15 +46,15 @@ pub(super) fn check(isa: Isa, instruction: &Instruction, send: &Send) -> Check {
     )?;
     require(!ends_thread || response_length == 0, Rule::EndOfThreadMessage)?;
 
-    descriptors.message(isa).map_or(Ok(()), |message| suits(isa, instruction, descriptors, message))
+    descriptors
+        .message(isa, instruction.channels.size)
+        .map_or(Ok(()), |message| suits(isa, instruction, descriptors, message))
 }
 
 fn suits(isa: Isa, instruction: &Instruction, descriptors: Descriptors, message: Message) -> Check {
-    let lengths = message.lengths(isa);
-    let sent = descriptors.payload_length() + descriptors.second_payload_length();
-    require(sent == lengths.address + lengths.data, Rule::PayloadLength)?;
-    require(descriptors.response_length() == lengths.response, Rule::ResponseLength)?;
-    require(descriptors.has_header() || !message.needs_header(), Rule::MissingHeader)?;
+    require(descriptors.payload_suits(isa, message), Rule::PayloadLength)?;
+    require(descriptors.response_suits(isa, message), Rule::ResponseLength)?;
+    require(descriptors.header_suits(message), Rule::MissingHeader)?;
     let size = u32::from(instruction.channels.size);
     require(message.lanes().is_none_or(|lanes| size <= lanes), Rule::MessageLanes)?;
     let ends_thread = instruction.options.end_of_thread;

@@ -45,12 +45,9 @@ impl From<ZebinError> for Obstacle {
     }
 }
 
-/// Fails unless the hardware has as many registers as a kernel asks for.
-pub(super) fn check_register_count(isa: Isa, count: u32) -> Result<(), Obstacle> {
-    if count > isa.grf_count() {
-        return Err(Obstacle::Needs(format!("{count} registers")));
-    }
-    Ok(())
+/// The instruction set with as many registers as a kernel asks for.
+pub(super) fn with_registers(isa: Isa, count: u32) -> Result<Isa, Obstacle> {
+    isa.with_registers(count).ok_or_else(|| Obstacle::Needs(format!("{count} registers")))
 }
 
 pub(super) fn walk_order(dimensions: [u32; 3]) -> Result<WalkOrder, Obstacle> {
@@ -62,7 +59,7 @@ impl KernelInfo {
     /// Fails unless the cross-thread data fits in the registers.
     pub(super) fn check_payload_fits(&self) -> Result<(), Obstacle> {
         let room = (self.isa.grf_count() - self.cross_thread_register()) * self.isa.grf_bytes();
-        if self.payload.iter().any(|field| field.offset.saturating_add(field.bytes) > room) {
+        if self.cross_thread_bytes() > room {
             return Err(Obstacle::Needs("more argument bytes than the registers hold".into()));
         }
         Ok(())
@@ -70,14 +67,15 @@ impl KernelInfo {
 
     /// An argument that the payload or the binding table names, and the kernel does not have.
     pub(super) fn unlisted_argument(&self) -> Option<u32> {
-        let in_payload = self.payload.iter().filter_map(|field| match field.content {
-            PayloadContent::Value { argument, .. }
-            | PayloadContent::BufferAddress { argument }
-            | PayloadContent::BufferOffset { argument }
-            | PayloadContent::BufferSize { argument }
-            | PayloadContent::LocalOffset { argument, .. } => Some(argument),
-            _ => None,
-        });
+        let in_payload =
+            self.payload.iter().chain(&self.bindless).filter_map(|field| match field.content {
+                PayloadContent::Value { argument, .. }
+                | PayloadContent::BufferAddress { argument }
+                | PayloadContent::BufferOffset { argument }
+                | PayloadContent::BufferSize { argument }
+                | PayloadContent::LocalOffset { argument, .. } => Some(argument),
+                _ => None,
+            });
         let mut used = in_payload.chain(self.bindings.iter().map(|binding| binding.argument));
         used.find(|&argument| argument as usize >= self.arguments.len())
     }

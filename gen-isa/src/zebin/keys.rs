@@ -48,6 +48,7 @@ pub(super) const ENVIRONMENT: Known = Known {
         "thread_scheduling_mode",
         // What the code contains. An instruction that cannot run faults when it is reached.
         "has_4gb_buffers",
+        "has_dpas",
         "has_fence_for_image_access",
         "has_global_atomics",
         "has_indirect_calls",
@@ -55,25 +56,23 @@ pub(super) const ENVIRONMENT: Known = Known {
         "has_no_stateless_write",
         "has_printf_calls",
         "has_sample",
-        "has_stack_calls",
         "indirect_stateless_count",
         // What `simd_size` and `per_thread_memory_buffers` say again.
         "private_size",
         "required_sub_group_size",
         "spill_size",
-        // Code finds that buffer by a payload argument or a relocation, which is refused.
+        // A driver may have the hardware make the local ids, and need not.
+        "generate_local_id",
+        "offset_to_skip_per_thread_data_load",
+        // Only stack calls and a debugger use the implicit arguments.
         "require_iab",
     ],
     refused: &[
         "actual_kernel_start_offset",
-        "generate_local_id",
         "has_bindless_image_read",
         "has_device_enqueue",
-        "has_dpas",
         "has_multi_scratch_spaces",
         "has_rtcalls",
-        "inline_data_payload_size",
-        "offset_to_skip_per_thread_data_load",
         "offset_to_skip_set_ffid_gp",
         "require_assert_buffer",
         "require_sync_buffer",

@@ -4,7 +4,7 @@
 //! header, a name, code, ready-made state heaps, and tokens of its own. A token is a kind, a size
 //! and dwords; the names here follow `patch_list.h` in Intel's compiler.
 
-use super::description::{DeviceId, Obstacle, check_register_count, walk_order};
+use super::description::{DeviceId, Obstacle, walk_order, with_registers};
 use super::metadata::argument;
 use super::*;
 use crate::{Binding, KernelInfo, PayloadContent, PayloadField, SimdWidth};
@@ -276,7 +276,7 @@ fn add_environment(info: &mut KernelInfo, mut fields: Reader) -> Result<(), Obst
     let [.., scratch_spaces, _, initializer, finalizer] = fields.optional_dwords::<7>();
     let [_, _, registers, order] = fields.optional_dwords();
     let [_, systolic, ray_tracing, .., bindless] = fields.optional_dwords::<7>();
-    check_register_count(info.isa, registers)?;
+    with_registers(info.isa, registers)?;
     info.walk_order = walk_order([0, 2, 4].map(|shift| order >> shift & 3))?;
     refuse_any([
         (enqueues, "enqueues from the device"),

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::description::{Obstacle, check_register_count, walk_order};
+use super::description::{Obstacle, walk_order, with_registers};
 use super::keys::{self, OtherKeys};
 use super::{SHARED_CODE, UnsupportedKernel, ZebinError};
 use crate::{
@@ -25,9 +25,11 @@ const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 
 /// Stands for an empty list of qualifiers.
 const NONE: &str = "NONE";
+/// The `addrmode` of a field that holds the place of a surface.
+const BINDLESS: &str = "bindless";
 
 /// The payload fields that belong to no argument.
-const IMPLICIT_FIELDS: [(&str, PayloadContent); 10] = [
+const IMPLICIT_FIELDS: [(&str, PayloadContent); 11] = [
     ("global_id_offset", PayloadContent::GlobalOffset),
     ("global_size", PayloadContent::GlobalSize),
     ("local_size", PayloadContent::LocalSize),
@@ -35,6 +37,7 @@ const IMPLICIT_FIELDS: [(&str, PayloadContent); 10] = [
     ("group_count", PayloadContent::GroupCount),
     ("work_dimensions", PayloadContent::WorkDimensions),
     ("private_base_stateless", PayloadContent::PrivateBase),
+    ("implicit_arg_buffer", PayloadContent::ImplicitArguments),
     ("printf_buffer", PayloadContent::PrintfBuffer),
     ("const_base", PayloadContent::ConstantData),
     ("global_base", PayloadContent::GlobalData),
@@ -107,6 +110,10 @@ struct Environment {
     #[serde(default, skip_serializing_if = "is_default")]
     barrier_count: u32,
     grf_count: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    has_stack_calls: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    inline_data_payload_size: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     required_work_group_size: Option<[u32; 3]>,
     simd_size: u32,
@@ -244,12 +251,17 @@ impl KernelEntry {
             return Err(Obstacle::Needs(format!("what its compiler lacked (`{reason}`)")));
         }
         let environment = &self.execution_env;
-        check_register_count(isa, environment.grf_count)?;
+        let isa = with_registers(isa, environment.grf_count)?;
         let simd = SimdWidth::from_lanes(environment.simd_size)
             .ok_or_else(|| Obstacle::Needs(format!("SIMD{}", environment.simd_size)))?;
         let mut info = KernelInfo::new(&self.name, isa, simd);
         info.local_bytes = environment.slm_size;
         info.uses_barrier = environment.barrier_count > 0;
+        info.has_stack_calls = environment.has_stack_calls;
+        info.inline_bytes = environment.inline_data_payload_size;
+        if info.inline_bytes > isa.walker().inline_bytes() {
+            return Err(Obstacle::Needs(format!("{} bytes of inline data", info.inline_bytes)));
+        }
         info.has_absolute_local_offsets = match environment.slm_alloc_mode {
             mode @ (0 | 1) => mode == 1,
             mode => return Err(Obstacle::Needs(format!("`slm_alloc_mode` {mode}"))),
@@ -285,7 +297,9 @@ impl KernelEntry {
                 (None, _) => {}
             }
             let field = |(offset, content)| PayloadField { offset, bytes: entry.size, content };
-            info.payload.extend(entry.offset.zip(content).map(field));
+            let fields =
+                if entry.addrmode == BINDLESS { &mut info.bindless } else { &mut info.payload };
+            fields.extend(entry.offset.zip(content).map(field));
         }
         info.check_payload_fits()?;
         for (position, entry) in arguments.iter().enumerate() {
@@ -347,7 +361,7 @@ impl PayloadEntry {
         if matches!(self.addrspace.as_str(), "image" | "sampler") {
             return Err(Obstacle::Needs("an image or a sampler".into()));
         }
-        if !matches!(self.addrmode.as_str(), "" | "stateless" | "stateful" | "slm") {
+        if !matches!(self.addrmode.as_str(), "" | "stateless" | "stateful" | BINDLESS | "slm") {
             return Err(Obstacle::Needs(format!("`{}` addressing", self.addrmode)));
         }
         if let Some(&(_, content)) = IMPLICIT_FIELDS.iter().find(|(name, _)| *name == self.arg_type)
@@ -356,7 +370,7 @@ impl PayloadEntry {
         }
         Ok(Some(match (self.arg_type.as_str(), self.addrmode.as_str(), self.arg_index) {
             ("arg_bypointer", "stateful", Some(_)) => return Ok(None),
-            ("arg_bypointer", "stateless", Some(argument))
+            ("arg_bypointer", "stateless" | BINDLESS, Some(argument))
             | ("buffer_address", _, Some(argument)) => PayloadContent::BufferAddress { argument },
             ("arg_bypointer", "slm", Some(argument)) => {
                 match self.slm_alignment.filter(|&given| given != 0).unwrap_or(16) {
@@ -408,7 +422,8 @@ pub(super) fn write(kernels: &[&KernelInfo]) -> Result<String, ZebinError> {
                 "the legacy way to number `printf` strings".into(),
             ));
         }
-        if info.payload.iter().any(|field| matches!(field.content, PayloadContent::Literal(_)))
+        let mut fields = info.payload.iter().chain(&info.bindless);
+        if fields.any(|field| matches!(field.content, PayloadContent::Literal(_)))
             || !info.implicit_bindings.values().copied().all(is_implicit_buffer)
         {
             return Err(ZebinError::Unsupported("a kernel that is already linked".into()));
@@ -427,11 +442,13 @@ pub(super) fn write(kernels: &[&KernelInfo]) -> Result<String, ZebinError> {
 
 impl KernelEntry {
     fn new(info: &KernelInfo) -> Self {
-        let fields = info.payload.iter().map(|field| PayloadEntry {
+        let entry = |field: &PayloadField| PayloadEntry {
             offset: Some(field.offset),
             size: field.bytes,
             ..PayloadEntry::holding(field.content, info)
-        });
+        };
+        let bindless = |field| PayloadEntry { addrmode: BINDLESS.into(), ..entry(field) };
+        let fields = info.payload.iter().map(entry).chain(info.bindless.iter().map(bindless));
         let bound = info.bindings.iter();
         let bound = bound.map(|binding| PayloadEntry::pointer(binding.argument, "stateful", info));
         let implicit = info.implicit_bindings.iter().map(|(&index, &content)| PayloadEntry {
@@ -465,6 +482,8 @@ impl KernelEntry {
             execution_env: Environment {
                 barrier_count: info.uses_barrier.into(),
                 grf_count: info.isa.grf_count(),
+                has_stack_calls: info.has_stack_calls,
+                inline_data_payload_size: info.inline_bytes,
                 required_work_group_size: info.required_group_size,
                 simd_size: info.simd.lanes(),
                 slm_size: info.local_bytes,

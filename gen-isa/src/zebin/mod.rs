@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub use lines::{LineTable, SourceLine};
 
-use crate::{Isa, Kernel};
+use crate::{Isa, Kernel, KernelInfo};
 
 const TEXT_PREFIX: &str = ".text.";
 const METADATA_SECTION: &str = ".ze_info";
@@ -205,8 +205,10 @@ impl Zebin {
         let has_addends = !self.is_code(section);
         for relocation in self.relocations.iter().filter(|entry| entry.section == section) {
             let undefined = || ZebinError::UndefinedSymbol(relocation.symbol.clone());
-            let (target, offset) = relocation.target.ok_or_else(undefined)?;
-            let mut value = address_of(target).wrapping_add(offset.into());
+            let mut value = match relocation.target {
+                Some((target, offset)) => address_of(target).wrapping_add(offset.into()),
+                None => self.driver_symbol(relocation).ok_or_else(undefined)?.into(),
+            };
             if relocation.kind == RelocationKind::High {
                 value >>= 32;
             }
@@ -219,6 +221,22 @@ impl Zebin {
             place.copy_from_slice(&value.to_le_bytes()[..place.len()]);
         }
         Ok(bytes)
+    }
+
+    /// The value of a symbol that the driver defines, for the code that loads a kernel's payload.
+    fn driver_symbol(&self, relocation: &Relocation) -> Option<u32> {
+        let value: fn(&KernelInfo) -> u32 = match relocation.symbol.as_str() {
+            "__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0" => KernelInfo::implicit_argument_bytes,
+            "__INTEL_PER_THREAD_OFF" => {
+                |info| info.cross_thread_bytes().saturating_sub(info.inline_bytes)
+            }
+            _ => return None,
+        };
+        Some(match relocation.section {
+            Section::Kernel(index) => value(&self.kernels[index].info),
+            // Shared code starts with a kernel that is never launched.
+            Section::Data(_) => 0,
+        })
     }
 
     /// Whether a section holds instructions.

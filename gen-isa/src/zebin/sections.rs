@@ -10,6 +10,7 @@ use super::*;
 
 const NOTE_CORE_FAMILY: u32 = 2;
 const NOTE_PRODUCT_CONFIG: u32 = 6;
+const NOTE_IMPLICIT_ARGUMENTS_VERSION: u32 = 8;
 
 /// Zeros take no room in a file, so its size does not limit them.
 const MAX_ZERO_BYTES: u64 = 256 << 20;
@@ -79,6 +80,11 @@ pub(super) fn read_isa(elf: &Elf) -> Result<Isa, ZebinError> {
             NOTE_PRODUCT_FAMILY => DeviceId::ProductFamily(value),
             NOTE_CORE_FAMILY => DeviceId::CoreFamily(value),
             NOTE_PRODUCT_CONFIG => DeviceId::Architecture(value >> 22, value >> 14 & 0xFF),
+            NOTE_IMPLICIT_ARGUMENTS_VERSION if value > 1 => {
+                return Err(ZebinError::Unsupported(format!(
+                    "version {value} of the implicit arguments"
+                )));
+            }
             _ => continue,
         };
         let isa = id.isa()?;

@@ -7,7 +7,7 @@ use gen_isa::{
 };
 
 pub fn untyped(access: Access, surface: Surface, lanes: u8, components: u64) -> Message {
-    let shape = Shape { element_bytes: 4, elements: components, alignment: 4 };
+    let shape = Shape { elements: components, ..Shape::aligned(4, 1) };
     MemoryOp::per_lane(access, surface, lanes, shape).into()
 }
 
@@ -37,7 +37,7 @@ pub fn block(access: Access, surface: Surface, bytes: Range<u8>, dword_aligned: 
     };
     let addressing = Addressing::Block(Block { address, start: bytes.start, is_masked });
     let shape = Shape { alignment, ..Shape::aligned(4, bytes.len() as u32 / 4) };
-    MemoryOp { access, surface, addressing, shape }.into()
+    MemoryOp { access, surface, addressing, shape, offset: 0 }.into()
 }
 
 /// The offset and the size count 32 bytes each.

@@ -8,11 +8,11 @@ mod run;
 use std::fmt;
 use std::sync::OnceLock;
 
-use gen_isa::{Arf, Code, Grf, Instruction, Isa, Label, Opcode, Operands, Place, Source};
+use gen_isa::{Code, Grf, Instruction, Isa, Label, Operands};
 
 use crate::eu::branch::{Branch, Jump};
 use crate::eu::registers::{Registers, Slot};
-use crate::eu::{Instructions, Thread};
+use crate::eu::{Instructions, Thread, is_wait};
 use crate::fast::regroup::HotBlocks;
 use crate::fast::{Step, StepBuilder, Steps};
 use crate::flow::Plans;
@@ -127,7 +127,6 @@ impl DeviceCode {
     /// The exit that an instruction is. A malformed one is left to fault on the general path.
     #[inline]
     fn exit(&self, instruction: &Instruction, label: Label) -> Option<Exit> {
-        const N0: Place = Place::Arf { register: Arf::Notification, byte: 0 };
         match &instruction.operands {
             Operands::Branch { .. } => {
                 let branch = Branch::decode(
@@ -142,10 +141,7 @@ impl DeviceCode {
                 Jump::decode(instruction, self.instructions.layout()).ok().map(Exit::Jump)
             }
             Operands::Send(_) => instruction.options.end_of_thread.then_some(Exit::EndOfThread),
-            Operands::Alu { sources, .. } if instruction.opcode == Opcode::Wait => {
-                matches!(sources[..], [Source::Register { place: N0, .. }]).then_some(Exit::Wait)
-            }
-            _ => None,
+            _ => is_wait(instruction).then_some(Exit::Wait),
         }
     }
 

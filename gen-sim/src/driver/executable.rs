@@ -1,10 +1,10 @@
 //! A kernel that is ready to launch.
 
-use gen_isa::{Code, Instruction, KernelInfo, Label};
+use gen_isa::{Code, Instruction, KernelInfo, Label, PayloadContent, Surface};
 
 use super::launch::{Argument, Launch};
 use super::local::LocalLayout;
-use super::payload::Fields;
+use super::payload::{FIRST_BINDLESS, Fields};
 use crate::{
     Crosstalk, Device, DeviceCode, Dispatch, Engine, Extent, LaunchError, Memory, Notes, Object,
     Profile, RunError, Session, Settings, Site, Statistics, SurfaceState, Timing,
@@ -108,10 +108,13 @@ impl Executable {
             && grid.group_threads() == 1
             && !info.uses_barrier;
         let Launch { jobs, step_budget, garbage_seed, checks, .. } = *launch;
+        let (payload, indirect_data) = fields.payload(&grid)?;
         Ok(Dispatch {
             grid,
-            payload: fields.payload(&grid)?,
+            payload,
+            indirect_data,
             surfaces: self.surfaces(fields, memory)?,
+            bindless: self.bindless(fields, memory)?,
             local_bytes: local.bytes,
             scratch_bytes: info.scratch_bytes,
             private_bytes: info.stateless_private_bytes,
@@ -131,24 +134,35 @@ impl Executable {
     }
 
     fn surfaces(&self, fields: Fields, memory: &Memory) -> Result<Vec<SurfaceState>, LaunchError> {
+        let info = &self.info;
+        let arguments = info
+            .bindings
+            .iter()
+            .map(|it| (it.index, PayloadContent::BufferAddress { argument: it.argument }));
+        let implicit = info.implicit_bindings.iter().map(|(&index, &content)| (index, content));
         let mut surfaces = Vec::new();
-        let mut bind = |index: u8, buffer: Option<_>| {
+        for (index, content) in arguments.chain(implicit) {
             surfaces.resize(surfaces.len().max(usize::from(index) + 1), SurfaceState::Null);
-            surfaces[usize::from(index)] = buffer.map_or(SurfaceState::Null, SurfaceState::Buffer);
-        };
-        for binding in &self.info.bindings {
-            let buffer = fields.argument(binding.argument)?.buffer();
-            if buffer.is_some_and(|buffer| u32::try_from(buffer.size()).is_err()) {
-                return Err(LaunchError::SurfaceTooLarge { argument: binding.argument });
-            }
-            bind(binding.index, buffer);
-        }
-        for (&index, &content) in &self.info.implicit_bindings {
-            let mut address = [0; 8];
-            fields.fill(&mut address, content)?;
-            bind(index, memory.buffer_at(u64::from_le_bytes(address)));
+            surfaces[usize::from(index)] = fields.surface(content, memory)?;
         }
         Ok(surfaces)
+    }
+
+    fn bindless(&self, fields: Fields, memory: &Memory) -> Result<Vec<SurfaceState>, LaunchError> {
+        let used = &self.info.bindless;
+        let unused =
+            (0..if used.is_empty() { 0 } else { FIRST_BINDLESS }).map(|_| Ok(SurfaceState::Null));
+        unused.chain(used.iter().map(|field| fields.surface(field.content, memory))).collect()
+    }
+
+    /// The surface through which the kernel reaches an argument.
+    fn surface_of(&self, argument: u32) -> Option<Surface> {
+        let bound = self.info.bindings.iter().find(|binding| binding.argument == argument);
+        let bindless = || {
+            let mut entries = (FIRST_BINDLESS..).zip(&self.info.bindless);
+            entries.find(|(_, field)| field.content == PayloadContent::BufferAddress { argument })
+        };
+        bound.map(|it| Surface::Bound(it.index)).or_else(|| Some(Surface::Bindless(bindless()?.0)))
     }
 
     /// The kernel's own local arrays, as one object, and then its arguments.
@@ -167,7 +181,7 @@ impl Executable {
                     Extent::Local(local.start(index)..local.start(index) + bytes)
                 }
             },
-            surface: info.bindings.iter().find(|it| it.argument == index).map(|it| it.index),
+            surface: self.surface_of(index),
             padding: launch.padding.get(index as usize).map_or(&[], Vec::as_slice),
         });
         (info.local_bytes > 0).then_some(arrays).into_iter().chain(arguments).collect()

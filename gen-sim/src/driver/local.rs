@@ -81,10 +81,16 @@ fn offset_fields(info: &KernelInfo, index: u32) -> impl Iterator<Item = (&Payloa
 /// Intel's compiler takes the first one that the kernel uses to start at the origin, and ignores its
 /// offset. It is among those whose offsets are not read, and the largest has room for it.
 fn pinned_argument(info: &KernelInfo, launch: &Launch, code: &DeviceCode) -> Option<u32> {
-    let first = Grf(info.cross_thread_register());
+    // What follows the inline data starts a register.
+    let place = |offset: u32| match offset.checked_sub(info.inline_bytes) {
+        Some(rest) => (info.inline_bytes.div_ceil(info.isa.grf_bytes()), rest),
+        None => (0, offset),
+    };
     let is_placed = |index| {
-        offset_fields(info, index)
-            .any(|(field, _)| code.reads_payload(first, field.offset, field.bytes))
+        offset_fields(info, index).any(|(field, _)| {
+            let (register, offset) = place(field.offset);
+            code.reads_payload(Grf(info.cross_thread_register() + register), offset, field.bytes)
+        })
     };
     let sizes = (0..).zip(&launch.arguments).filter_map(|(index, argument)| match *argument {
         Argument::Local(bytes) if !is_placed(index) => Some((index, bytes)),

@@ -1,10 +1,19 @@
 //! The bytes that a kernel expects in its registers: local ids, then sizes and arguments.
+//!
+//! A kernel that loads them itself finds them in the indirect data, in this order: the implicit
+//! arguments, the cross-thread data but for the inline part, and each thread's local ids.
 
-use gen_isa::{Grf, KernelInfo, PayloadContent};
+use std::ops::Range;
 
+use gen_isa::{Grf, KernelInfo, PayloadContent, PayloadField, Surface, Walker};
+
+use super::implicit;
 use super::launch::{Argument, Launch};
 use super::local::LocalLayout;
-use crate::{Grid, LaunchError, Memory, Payload};
+use crate::{Grid, LaunchError, Memory, Payload, SurfaceState};
+
+/// The entry of the heap for a kernel's first bindless surface. Zero stays null, like a forgotten one.
+pub(super) const FIRST_BINDLESS: u16 = 1;
 
 /// What the fields of a payload are filled from.
 #[derive(Clone, Copy)]
@@ -15,30 +24,80 @@ pub(super) struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    pub fn payload(self, grid: &Grid) -> Result<Vec<Payload>, LaunchError> {
-        let info = self.info;
-        let ends = info.payload.iter().map(|field| field.offset.saturating_add(field.bytes));
-        let len = ends.max().unwrap_or(0);
+    /// What is put in the registers, and the indirect data.
+    pub fn payload(self, grid: &Grid) -> Result<(Vec<Payload>, Vec<u8>), LaunchError> {
+        let (info, mut bytes) = (self.info, self.cross_thread_data()?);
+        let mut indirect = vec![0; info.implicit_argument_bytes() as usize];
+        let axes = 0..info.local_id_dimensions.min(3);
+        let payload = match info.isa.walker() {
+            Walker::Gpgpu => {
+                let ids = axes.map(|axis| Payload {
+                    register: Grf(info.local_id_register(axis)),
+                    bytes: local_ids(grid, axis),
+                    is_per_thread: true,
+                });
+                let register = Grf(info.cross_thread_register());
+                ids.chain([Payload { register, bytes, is_per_thread: false }]).collect()
+            }
+            Walker::Compute => {
+                indirect.extend(bytes.drain(bytes.len().min(info.inline_bytes as usize)..));
+                let pitch = info.local_id_registers() * info.isa.grf_bytes();
+                append_ids(&mut indirect, grid, axes, pitch);
+                // A load takes whole registers, whatever the kernel needs of the last.
+                indirect.resize(indirect.len() + info.isa.grf_bytes() as usize, 0);
+                vec![Payload { register: Grf(1), bytes, is_per_thread: false }]
+            }
+        };
+        if info.has_stack_calls {
+            let ids = Memory::INDIRECT_DATA + indirect.len() as u64;
+            append_ids(&mut indirect, grid, 0..3, 2 * grid.simd.lanes().max(implicit::FEWEST_IDS));
+            implicit::write(&mut indirect, self.launch, grid.simd, ids);
+        }
+        Ok((payload, indirect))
+    }
+
+    fn cross_thread_data(self) -> Result<Vec<u8>, LaunchError> {
+        let (info, len) = (self.info, self.info.cross_thread_bytes());
         // The device would refuse it too, but only after it had been allocated.
         if len > info.isa.grf_count() * info.isa.grf_bytes() {
             return Err(LaunchError::BadKernel("its payload does not fit in the registers"));
         }
         let mut bytes = vec![0; len as usize];
+        let range =
+            |field: &PayloadField| field.offset as usize..(field.offset + field.bytes) as usize;
         for field in &info.payload {
-            self.fill(&mut bytes[field.offset as usize..][..field.bytes as usize], field.content)?;
+            self.fill(&mut bytes[range(field)], field.content)?;
         }
-        let ids = (0..info.local_id_dimensions.min(3)).map(|axis| Payload {
-            register: Grf(info.local_id_register(axis)),
-            bytes: local_ids(grid, axis),
-            is_per_thread: true,
-        });
-        let register = Grf(info.cross_thread_register());
-        Ok(ids.chain([Payload { register, bytes, is_per_thread: false }]).collect())
+        for (entry, field) in (FIRST_BINDLESS..).zip(&info.bindless) {
+            let offset = u32::from(entry) * Surface::STATE_BYTES;
+            self.fill(&mut bytes[range(field)], PayloadContent::Literal(offset.into()))?;
+        }
+        Ok(bytes)
     }
 
     pub fn argument(self, index: u32) -> Result<&'a Argument, LaunchError> {
         let missing = LaunchError::BadKernel("it refers to an argument that it does not declare");
         self.launch.arguments.get(index as usize).ok_or(missing)
+    }
+
+    /// The surface of the buffer whose address is `content`.
+    pub fn surface(
+        self,
+        content: PayloadContent,
+        memory: &Memory,
+    ) -> Result<SurfaceState, LaunchError> {
+        let buffer = if let PayloadContent::BufferAddress { argument } = content {
+            let buffer = self.argument(argument)?.buffer();
+            if buffer.is_some_and(|buffer| u32::try_from(buffer.size()).is_err()) {
+                return Err(LaunchError::SurfaceTooLarge { argument });
+            }
+            buffer
+        } else {
+            let mut address = [0; 8];
+            self.fill(&mut address, content)?;
+            memory.buffer_at(u64::from_le_bytes(address))
+        };
+        Ok(buffer.map_or(SurfaceState::Null, SurfaceState::Buffer))
     }
 
     /// Fills as much of a field as its content covers, and leaves the rest zero.
@@ -81,6 +140,7 @@ impl<'a> Fields<'a> {
                 put(&self.local.offset(argument).to_le_bytes());
             }
             PayloadContent::PrivateBase => put(&Memory::PRIVATE_BASE.to_le_bytes()),
+            PayloadContent::ImplicitArguments => put(&Memory::INDIRECT_DATA.to_le_bytes()),
             PayloadContent::Literal(value) => put(&value.to_le_bytes()),
             PayloadContent::PrintfBuffer => {
                 let buffer = self.launch.printf_buffer.ok_or(LaunchError::NoPrintfBuffer)?;
@@ -91,6 +151,19 @@ impl<'a> Fields<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// Adds each thread's local ids in turn, with `pitch` bytes for each dimension.
+fn append_ids(data: &mut Vec<u8>, grid: &Grid, axes: Range<u32>, pitch: u32) {
+    let (pitch, bytes) = (pitch as usize, 2 * grid.simd.lanes() as usize);
+    let (start, thread_bytes) = (data.len(), axes.len() * pitch);
+    data.resize(start + grid.group_threads() as usize * thread_bytes, 0);
+    for axis in axes {
+        let threads = data[start..].chunks_mut(thread_bytes);
+        for (thread, ids) in threads.zip(local_ids(grid, axis).chunks(bytes)) {
+            thread[axis as usize * pitch..][..bytes].copy_from_slice(ids);
+        }
     }
 }
 

@@ -63,7 +63,8 @@ impl Program {
     pub fn executable(&self, name: &str) -> Result<Executable, LoadError> {
         let index = self.zebin.kernel_index(name)?;
         let mut info = self.zebin.kernels[index].info.clone();
-        let fields = info.payload.iter_mut().map(|field| &mut field.content);
+        let fields =
+            info.payload.iter_mut().chain(&mut info.bindless).map(|field| &mut field.content);
         for content in fields.chain(info.implicit_bindings.values_mut()) {
             let kind = match content {
                 PayloadContent::ConstantData => DataKind::Constant,

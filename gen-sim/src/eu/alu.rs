@@ -7,7 +7,7 @@ use super::Instructions;
 use super::Thread;
 use super::arithmetic::{Lane, Outcome};
 use super::channels::{FlagBits, Predication, channel_mask, set_bits};
-use super::computation::Computation;
+use super::computation::{Computation, accumulates_whole};
 use super::float::Mode;
 use super::operand::{immediate_stride, writable_lanes};
 use super::registers::CONTROL;
@@ -103,14 +103,14 @@ impl Thread {
                 *operand = operand.modified(modifiers, instruction.opcode.is_logic());
             }
         }
-        let accumulator = computation
-            .implicit_accumulator(self.registers.layout.isa)
-            .map(|span| span.element(lane));
+        let (layout, isa) = (self.registers.layout, self.registers.layout.isa);
+        let accumulator = computation.implicit_accumulator(layout).map(|span| span.slot(lane));
         let accumulator = accumulator.transpose()?;
-        let accumulated = accumulator.map_or(0, |address| self.registers.read(address));
+        let accumulated =
+            accumulator.map_or(0, |slot| self.registers.read_element(slot.address, slot.bytes));
 
         let Outcome { value, accumulate, flag } =
-            Lane { computation, mode, passes, accumulated }.evaluate(operands)?;
+            Lane { computation, isa, mode, passes, accumulated }.evaluate(operands)?;
 
         let result =
             if instruction.saturate { value.saturate(ty, mode) } else { value.convert(ty, mode) };
@@ -126,9 +126,9 @@ impl Thread {
             },
             (None, _) => false,
         };
-        // The accumulator keeps an integer whole.
-        let whole = match (value, result) {
-            (Value::Integer(_), Value::Integer(_)) if !instruction.saturate => value,
+        let result = result.stored_as(ty);
+        let whole = match value {
+            Value::Integer(_) if !ty.is_float() && accumulates_whole(instruction) => value,
             _ => result,
         };
         let into_accumulator =
@@ -138,7 +138,7 @@ impl Thread {
             destination: self
                 .locate(destination, lane)?
                 .map(|slot| (slot, if into_accumulator { whole } else { result })),
-            accumulator: accumulator.map(Slot::in_accumulator).zip(accumulate),
+            accumulator: accumulator.zip(accumulate),
             flag,
         })
     }

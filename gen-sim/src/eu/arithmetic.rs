@@ -2,16 +2,18 @@
 
 use std::cmp::Ordering;
 
-use gen_isa::{Condition, DestinationRegion, MathFunction, Opcode, Region, Source, Type};
+use gen_isa::{Condition, DestinationRegion, Isa, MathFunction, Opcode, Region, Source, Type};
 
+use super::channels::set_bits;
 use super::computation::Computation;
 use super::float::{Arithmetic, Float, Format, Mode};
-use super::value::{Value, holds, range};
+use super::value::{Value, extend, holds, range};
 use crate::fault::Trap;
 
 /// All that a lane's result depends on, apart from its sources.
 pub(super) struct Lane<'a> {
     pub computation: &'a Computation<'a>,
+    pub isa: Isa,
     pub mode: Mode,
     /// Whether it passes the predicate.
     pub passes: bool,
@@ -82,14 +84,33 @@ impl Lane<'_> {
             Opcode::Shl => a << count,
             Opcode::Shr => (a & ((1 << shift_width) - 1)) >> count,
             Opcode::Asr => a >> count,
+            Opcode::Rol | Opcode::Ror => {
+                let width = 8 * sources[0].ty().bytes();
+                let left = if instruction.opcode == Opcode::Rol { b } else { -b } as u32 % width;
+                let bits = a & ((1 << width) - 1);
+                extend((bits << left | bits >> (width - left)) as u64, sources[0].ty())
+            }
+            Opcode::Bfn => boolean_function(instruction.truth_table, [a, b, c]),
             Opcode::Add => a + b,
+            Opcode::Add3 => a + b + c,
+            Opcode::Mad => a.wrapping_add(b.wrapping_mul(c)),
+            Opcode::Dp4a => {
+                let byte = |dword: i128, source: Source, position: u32| {
+                    let ty = if source.ty().is_signed() { Type::B } else { Type::Ub };
+                    extend((dword >> (8 * position)) as u64, ty)
+                };
+                (0..4).fold(a, |sum, at| sum + byte(b, sources[1], at) * byte(c, sources[2], at))
+            }
             Opcode::Avg => (a + b + 1) >> 1,
             Opcode::Mul => a.wrapping_mul(b),
             Opcode::Mac => accumulated.wrapping_add(a.wrapping_mul(b)),
-            Opcode::Mach => {
+            Opcode::Mach | Opcode::Macl => {
                 // The `mul` before it left the product with the low word of `b`.
                 let product = accumulated.wrapping_add(a.wrapping_mul(b & !0xFFFF));
-                return accumulating(product >> 32, product);
+                if !self.computation.is_low_product(self.isa) {
+                    return accumulating(product >> 32, product);
+                }
+                product
             }
             Opcode::Addc => return accumulating(a + b, dword.overflowing_add(b as u32).1.into()),
             Opcode::Subb => return accumulating(a - b, (dword < b as u32).into()),
@@ -227,11 +248,23 @@ impl Lane<'_> {
     fn refusal(&self, wrong_sources: &'static str) -> Trap {
         use Opcode::*;
         match self.computation.instruction.opcode {
-            opcode @ (Movi | Sad2 | Sada2 | Dp2 | Dp3 | Dp4 | Dph | Line | Pln | Ror | Rol
-            | Dp4a | Add3 | Bfn | Macl | Srnd) => Trap::unsupported(format!("`{}`", opcode.name())),
+            opcode @ (Movi | Sad2 | Sada2 | Dp2 | Dp3 | Dp4 | Dph | Line | Pln | Srnd) => {
+                Trap::unsupported(format!("`{}`", opcode.name()))
+            }
             _ => Trap::illegal(wrong_sources),
         }
     }
+}
+
+/// `bfn`: each bit of the result is the one of `table` that the sources' bits number.
+fn boolean_function(table: u8, sources: [i128; 3]) -> i128 {
+    let matching = |row: u32| {
+        let agree = |all, (index, bits): (u32, i128)| {
+            all & if row >> index & 1 != 0 { bits } else { !bits }
+        };
+        (0..).zip(sources).fold(-1, agree)
+    };
+    set_bits(table.into()).fold(0, |result, row| result | matching(row))
 }
 
 /// `math.pow`, which is 2 to the `exponent * log2|base|`, and so a NaN where that is 0 times infinity.

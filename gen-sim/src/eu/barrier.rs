@@ -1,15 +1,32 @@
 //! A work-group's barrier. It counts threads, not channels.
 
-use gen_isa::Label;
+use gen_isa::{Arf, Instruction, Label, Opcode, Operands, Place, Source, SyncFunction, Walker};
 
+use super::start::BARRIER_ID;
 use super::tally::Class;
 use super::{Group, Thread};
 use crate::fault::{FaultKind, Party, Trap};
 
-/// The dword of r0, and so of a barrier message, that names the work-group's barrier.
-pub(crate) const BARRIER_DWORD: u32 = 2;
 /// The bits of r0.2 that name a barrier.
 const ID_BITS: u32 = 0x8F00_0000;
+/// Where a message counts threads instead, the bits that choose a named barrier and the thread's role.
+const NAME_AND_ROLE_BITS: u32 = 0xC0FF;
+
+/// Whether an instruction waits at the work-group's barrier.
+#[inline]
+pub(crate) fn is_wait(instruction: &Instruction) -> bool {
+    const N0: Place = Place::Arf { register: Arf::Notification, byte: 0 };
+    match &instruction.operands {
+        Operands::Alu { sources, .. } => {
+            instruction.opcode == Opcode::Wait
+                && matches!(sources[..], [Source::Register { place: N0, .. }])
+        }
+        Operands::Sync { function: SyncFunction::Barrier, argument } => {
+            matches!(argument, None | Some(Source::Immediate { bits: 0, .. }))
+        }
+        _ => false,
+    }
+}
 
 pub(crate) struct Barrier {
     threads: u32,
@@ -49,16 +66,24 @@ impl Group<'_> {
 }
 
 impl Barrier {
-    /// What threads find in r0.2. It is not zero, so that a message that forgets it is caught.
-    pub const ID: u32 = 0x0100_0000;
-
     pub fn new(threads: u32) -> Self {
         Self { threads, arrived: 0, opened: 0, first: (0, Label(0)) }
     }
 
-    pub fn signal(&mut self, thread: &mut Thread, id: u32) -> Result<(), Trap> {
-        if id & ID_BITS != Self::ID {
-            return Err(Trap::illegal("the message does not name the work-group's barrier"));
+    /// `dword` is the one of the message that describes the barrier.
+    pub fn signal(&mut self, thread: &mut Thread, dword: u32) -> Result<(), Trap> {
+        match thread.registers.layout.isa.walker() {
+            Walker::Gpgpu if dword & ID_BITS != BARRIER_ID => {
+                return Err(Trap::illegal("the message does not name the work-group's barrier"));
+            }
+            Walker::Compute if dword & NAME_AND_ROLE_BITS != 0 => {
+                return Err(Trap::unsupported("a named barrier"));
+            }
+            // It gives the number of producers, and that of consumers.
+            Walker::Compute if dword >> 16 != self.threads * 0x0101 => {
+                return Err(Trap::illegal("the message does not count the work-group's threads"));
+            }
+            Walker::Gpgpu | Walker::Compute => {}
         }
         if thread.ticket.signalled > self.opened {
             return Err(Trap::illegal(

@@ -6,7 +6,7 @@ use super::Instructions;
 use super::tally::Ledger;
 use super::views::{self, Views};
 use super::window::Window;
-use crate::memory::Journal;
+use crate::memory::{Journal, Storage};
 use crate::outcome::GroupError;
 use crate::{Checks, Dispatch, LaunchError, Memory, RunError, SurfaceState};
 
@@ -16,6 +16,9 @@ pub(crate) struct Bindings<'a> {
     pub dispatch: &'a Dispatch<'a>,
     /// By binding table index.
     pub surfaces: Vec<Window<'a>>,
+    /// By entry of the heap.
+    pub bindless: Vec<Window<'a>>,
+    pub indirect_data: Storage,
     pub views: Views<'a>,
     pub group_count: u64,
     pub ledger: Ledger,
@@ -35,12 +38,18 @@ impl<'a> Bindings<'a> {
             SurfaceState::Null => None,
             SurfaceState::Buffer(buffer) => views::window(memory, &dispatch.notes, buffer, 0),
         };
-        let surfaces = dispatch.surfaces.iter().map(window);
+        let windows = |states: &[SurfaceState]| {
+            states.iter().map(|state| window(state).unwrap_or(Window::empty(0))).collect()
+        };
+        let mut indirect_data = Storage::zeroed(dispatch.indirect_data.len())?;
+        indirect_data.bytes_mut().copy_from_slice(&dispatch.indirect_data);
         Ok(Self {
             memory,
             dispatch,
             group_count: dispatch.check(code.layout().isa, code.layout().grf_count())?,
-            surfaces: surfaces.map(|window| window.unwrap_or(Window::empty(0))).collect(),
+            surfaces: windows(&dispatch.surfaces),
+            bindless: windows(&dispatch.bindless),
+            indirect_data,
             views: Views::new(memory, &dispatch.notes),
             ledger: Ledger::default(),
             held_loads: Vec::new(),

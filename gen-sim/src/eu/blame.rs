@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use gen_isa::{Label, Surface};
 
+use super::start::SCRATCH_STATE;
 use super::tally::{Class, Key};
 use super::window::{Request, Window};
 use super::{Group, Thread};
@@ -60,15 +61,15 @@ impl Group<'_> {
         }
         let mut space_bytes = window.cells.len() as u64;
         let space = match surface {
-            Surface::Bound(index) => {
-                let unnamed = match window.shared {
-                    true => Space::Buffer(window.buffer_address),
-                    false => Space::Unbound(index),
+            _ if window.is_indirect_data() => Space::IndirectData,
+            Surface::Bound(_) | Surface::Bindless(_) => {
+                let unnamed = match (window.shared, surface) {
+                    (true, _) => Space::Buffer(window.buffer_address),
+                    (false, Surface::Bound(index)) => Space::Unbound(index),
+                    (false, _) => Space::NoSurface,
                 };
-                self.objects()
-                    .find(|it| it.surface == Some(index))
-                    .and_then(named)
-                    .unwrap_or(unnamed)
+                let object = self.objects().find(|it| it.surface == Some(surface));
+                object.and_then(named).unwrap_or(unnamed)
             }
             Surface::Local => {
                 let nearest = self.local_object_at(offset);
@@ -77,7 +78,8 @@ impl Group<'_> {
                 }
                 nearest.and_then(|(object, _)| named(object)).unwrap_or(Space::Local)
             }
-            Surface::Stateless32 => Space::Scratch,
+            Surface::Scratch(SCRATCH_STATE) | Surface::Stateless32 => Space::Scratch,
+            Surface::Scratch(_) => Space::NoSurface,
             Surface::Stateless64 => self.space_at(address, window),
         };
         MemoryAccess { operation, bytes, space, offset, space_bytes }

@@ -162,7 +162,8 @@ impl Thread {
 
         match (instruction.opcode, &instruction.operands) {
             (Opcode::Jmpi, &Operands::Jump { target, .. }) => {
-                self.jump_target(code, target, code.address_of(next))
+                let origin = if code.layout().isa.jumps_from_next() { next } else { self.ip };
+                self.jump_target(code, target, code.address_of(origin))
             }
             (Opcode::Call | Opcode::Calla, &Operands::Jump { link: Some(link), target }) => {
                 if !is_scalar && self.active() & !staying == 0 {

@@ -75,6 +75,20 @@ impl FlagBits {
     }
 }
 
+/// An instruction's predicate, with `any` and `all` as the groups that they stand for.
+#[inline]
+pub(crate) fn predicate_of(instruction: &Instruction) -> Option<Predicate> {
+    use PredicateControl::*;
+    let predicate = instruction.predicate?;
+    let control = match (predicate.control, instruction.channels.size) {
+        (AnyChannel | AllChannels, 1) => PerChannel,
+        (AnyChannel, size) => Any(size),
+        (AllChannels, size) => All(size),
+        (control, _) => control,
+    };
+    Some(Predicate { control, ..predicate })
+}
+
 /// An instruction's predicate, or its lack of one, ready to be evaluated.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Predication {
@@ -86,13 +100,10 @@ impl Predication {
     #[inline]
     pub fn of(instruction: &Instruction, layout: Layout) -> Result<Self, Trap> {
         use PredicateControl::*;
-        let Some(predicate) = instruction.predicate else { return Ok(Self::default()) };
+        let Some(predicate) = predicate_of(instruction) else { return Ok(Self::default()) };
         match predicate.control {
             PerChannel | Any(2 | 4 | 8 | 16 | 32) | All(2 | 4 | 8 | 16 | 32) => {}
             AnyVertical | AllVertical if instruction.flag.0 < 4 => {}
-            AnyChannel | AllChannels => {
-                return Err(Trap::unsupported("the predicates `any` and `all`"));
-            }
             _ => return Err(Trap::illegal("there is no such predicate")),
         }
         Ok(Self { predicate: Some(predicate), flag: FlagBits::of(instruction, layout)? })

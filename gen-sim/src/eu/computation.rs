@@ -5,7 +5,7 @@ use gen_isa::{
 };
 
 use super::float::Mode;
-use super::registers::{Span, accumulator_span};
+use super::registers::{Layout, Span};
 use crate::fault::Trap;
 
 /// An ALU or math instruction, with its operands at hand.
@@ -47,18 +47,29 @@ impl<'a> Computation<'a> {
     }
 
     /// The elements of the accumulator that its lanes use without naming them, if they do.
-    pub fn implicit_accumulator(&self, isa: Isa) -> Option<Span> {
+    pub fn implicit_accumulator(&self, layout: Layout) -> Option<Span> {
         let ty = self.destination.ty;
-        let start = implicit_accumulator_byte(isa, self.instruction.channels, ty);
-        self.uses_accumulator().then(|| accumulator_span(isa, start, ty))
+        let start = implicit_accumulator_byte(layout.isa, self.instruction.channels, ty);
+        self.uses_accumulator().then(|| layout.accumulator_span(start, ty))
     }
 
     fn uses_accumulator(&self) -> bool {
         self.instruction.options.accumulator_write
             || matches!(
                 self.instruction.opcode,
-                Opcode::Mac | Opcode::Mach | Opcode::Addc | Opcode::Subb
+                Opcode::Mac | Opcode::Mach | Opcode::Macl | Opcode::Addc | Opcode::Subb
             )
+    }
+
+    /// Whether it finishes a product, and gives its low half. Where `macl` has no opcode of its own, it
+    /// is a `mach` that does not write the accumulator.
+    pub fn is_low_product(&self, isa: Isa) -> bool {
+        match self.instruction.opcode {
+            Opcode::Mach => {
+                isa.spells_macl_as_mach() && !self.instruction.options.accumulator_write
+            }
+            opcode => opcode == Opcode::Macl,
+        }
     }
 
     /// Refuses operands that have no meaning in any lane.
@@ -69,10 +80,6 @@ impl<'a> Computation<'a> {
         }
         if destination.ty.is_vector() {
             return Err(Trap::illegal("only an immediate can have a vector type"));
-        }
-        let mut types = sources.iter().map(|source| source.ty()).chain([destination.ty]);
-        if let Some(ty) = types.find(|ty| matches!(ty, Type::Bf | Type::Tf32 | Type::Bf8)) {
-            return Err(Trap::unsupported(format!("the type :{ty}")));
         }
         let typed = match (instruction.opcode, sources) {
             (Opcode::Smov, [source, Source::Immediate { .. }]) => std::slice::from_ref(source),
@@ -89,6 +96,13 @@ impl<'a> Computation<'a> {
     pub fn shifts_quadwords(&self) -> bool {
         shifts_quadwords(self.destination.ty, self.sources[0].ty())
     }
+}
+
+/// Whether the accumulator gets an integer result with all its bits, and not only those of its type.
+pub(crate) fn accumulates_whole(instruction: &Instruction) -> bool {
+    use Opcode::*;
+    let moves_bits = matches!(instruction.opcode, Bfn | Shr | Asr | Ror | Rol | Sel | Csel);
+    !(instruction.saturate || instruction.opcode.is_logic() || moves_bits)
 }
 
 /// Where in acc0 and acc1 an instruction starts when it does not name them.

@@ -1,18 +1,14 @@
 //! Where a message's addresses, data and response lie in the registers, and what it asks of memory.
 
 use gen_isa::{
-    Access, BlockAddress, Channels, Descriptor, Descriptors, Instruction, MemoryOp, Message,
+    Access, BlockAddress, Channels, Descriptor, Descriptors, Instruction, Isa, MemoryOp, Message,
     Opcode, Operands, Send, Surface,
 };
 
-use super::registers::{Layout, Registers, Slot};
+use super::registers::{ADDRESS, Layout, Registers, Slot};
+use super::start::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
 use super::window::Request;
 use crate::fault::{FaultKind, Trap};
-
-/// The dword of r0, and so of a header, that holds the address of the thread's scratch memory.
-pub(crate) const SCRATCH_DWORD: u32 = 5;
-/// The bits of that dword that are the address.
-pub(crate) const SCRATCH_ADDRESS_BITS: u32 = !0x3FF;
 
 /// The dwords of a0, which may hold a send's descriptors.
 pub(crate) type AddressRegister = [u32; 8];
@@ -30,6 +26,8 @@ pub(crate) struct Envelope {
     row_bytes: u32,
     /// All its registers.
     pub response: Option<Slot>,
+    /// The dword of a0 that says where its surface's state is.
+    pub handle: Option<Slot>,
 }
 
 /// An envelope whose message reaches memory. A block counts as the message of lane 0.
@@ -65,7 +63,7 @@ pub(crate) fn descriptors(send: &Send, a0: &AddressRegister) -> Result<Descripto
 }
 
 impl Envelope {
-    /// That of a sound send whose descriptors do not depend on a0.
+    /// That of a sound send whose message does not depend on a0.
     pub fn fixed(instruction: &Instruction, layout: Layout) -> Option<Self> {
         let Operands::Send(send) = &instruction.operands else { return None };
         send.descriptors()?;
@@ -83,23 +81,28 @@ impl Envelope {
             return Err(Trap::unsupported(format!("`{}`", instruction.opcode.name())));
         };
         let (descriptors, isa) = (descriptors(send, a0)?, layout.isa);
-        let message = descriptors.message(isa).map_err(FaultKind::from)?;
+        let message =
+            descriptors.message(isa, instruction.channels.size).map_err(FaultKind::from)?;
         let needed = message.lengths(isa);
         let first = descriptors.payload_length();
         let second = send.second_payload.map_or(0, |_| descriptors.second_payload_length());
-        if first + second < needed.address + needed.data {
+        let data = if descriptors.is_for_load_store_cache() { first } else { needed.address };
+        if data < needed.address || first + second < data + needed.data {
             return Err(Trap::illegal("the payload is too short for the message"));
         }
-        if send.response.is_some() && descriptors.response_length() < needed.response {
+        let is_tile = message.memory_op().is_some_and(MemoryOp::is_tile);
+        if send.response.is_some() && descriptors.response_length() < needed.response && !is_tile {
             return Err(Trap::illegal("the response is too short for the message"));
         }
         if message.lanes().is_some_and(|lanes| lanes < instruction.channels.size.into()) {
             return Err(Trap::illegal("the send has more lanes than its message"));
         }
         if message == Message::EndOfThread && !instruction.options.end_of_thread {
-            return Err(Trap::illegal("a message to the thread spawner needs EOT"));
+            return Err(Trap::illegal("a message that ends the thread needs EOT"));
         }
-        let response = send.response.map(|grf| layout.grfs(grf, descriptors.response_length()));
+        let response = send
+            .response
+            .map(|grf| layout.grfs(grf, descriptors.response_length().max(needed.response)));
         let bytes = needed.response * isa.grf_bytes();
         Ok(Self {
             message,
@@ -107,12 +110,18 @@ impl Envelope {
             payload: layout.grfs(send.payload, first)?,
             payload_bytes: first * isa.grf_bytes(),
             second_payload: send.second_payload.map_or(Ok(0), |grf| layout.grfs(grf, second))?,
-            data: needed.address * isa.grf_bytes(),
+            data: data * isa.grf_bytes(),
             row_bytes: message.memory_op().map_or(0, |op| op.row_bytes(isa)),
             response: response
                 .transpose()?
                 .filter(|_| bytes > 0)
                 .map(|address| Slot { address, bytes }),
+            handle: match (send.extended_descriptor, message.memory_op()) {
+                (Descriptor::Address(dword), Some(op)) if op.surface.is_in_heap() => {
+                    Some(Slot { address: ADDRESS + 4 * u32::from(dword), bytes: 4 })
+                }
+                _ => None,
+            },
         })
     }
 
@@ -123,6 +132,16 @@ impl Envelope {
             None => self.payload + byte,
             Some(rest) => self.second_payload + rest,
         }
+    }
+
+    /// Where the addresses and the data start, if each is one run of registers.
+    pub fn runs(&self, isa: Isa) -> Option<(u32, u32)> {
+        let run = |start: u32, registers: u32| {
+            let more = (registers.max(1) - 1) * isa.grf_bytes();
+            Some(self.payload(start)).filter(|first| self.payload(start + more) == first + more)
+        };
+        let lengths = self.message.lengths(isa);
+        Some((run(0, lengths.address)?, run(self.data, lengths.data)?))
     }
 
     #[inline]
@@ -137,10 +156,18 @@ impl Envelope {
         match self.transfer() {
             _ if lane > 0 && self.message.lanes().is_none() => Vec::new(),
             None => vec![header],
+            Some(transfer) if transfer.op.is_tile() => {
+                let data = Slot { bytes: self.row_bytes, ..transfer.data(0, 0) };
+                (transfer.op.data_rows() > 0)
+                    .then_some(data)
+                    .into_iter()
+                    .chain([transfer.description()])
+                    .collect()
+            }
             Some(transfer) => {
                 let data = (0..transfer.op.data_rows()).map(|row| transfer.data(lane, row));
-                let pointer = transfer.pointer(lane).filter(|_| transfer.op.block().is_none());
-                data.chain([pointer.unwrap_or(header)]).collect()
+                let pointer = transfer.pointer(lane).filter(|_| !transfer.op.has_header());
+                data.chain([pointer.unwrap_or(header)]).chain(self.handle).collect()
             }
         }
     }
@@ -149,11 +176,11 @@ impl Envelope {
     pub fn writes(&self, lane: u32) -> Vec<Slot> {
         match self.transfer() {
             _ if lane > 0 && self.message.lanes().is_none() => Vec::new(),
-            None => self.response.into_iter().collect(),
-            Some(transfer) => {
+            Some(transfer) if !transfer.op.is_tile() => {
                 let rows = 0..transfer.op.response_rows();
                 rows.filter_map(|row| transfer.response(lane, row)).collect()
             }
+            _ => self.response.into_iter().collect(),
         }
     }
 }
@@ -162,7 +189,18 @@ impl<'a> Transfer<'a> {
     /// The lanes that have an address, when some channels are enabled.
     #[inline]
     pub fn lanes(self, enabled: u32) -> u32 {
-        if self.op.block().is_some() { 1 } else { enabled >> self.envelope.channels.offset }
+        if self.op.lanes().is_none() { 1 } else { enabled >> self.envelope.channels.offset }
+    }
+
+    /// Where its payload starts.
+    pub fn start(self) -> u32 {
+        self.envelope.payload
+    }
+
+    #[inline(always)]
+    pub fn surface(self, registers: &Registers) -> Surface {
+        let in_heap = |handle: Slot| self.op.surface.with_state_at(registers.read(handle.address));
+        self.envelope.handle.map_or(self.op.surface, in_heap)
     }
 
     /// Where a lane's address is, unless that is fixed.
@@ -171,6 +209,7 @@ impl<'a> Transfer<'a> {
         let bytes = self.op.surface.address_bytes();
         let byte = match self.op.block().map(|block| block.address) {
             None => lane * bytes,
+            Some(BlockAddress::First) => 0,
             Some(BlockAddress::InHeader { byte, .. }) => byte.into(),
             Some(BlockAddress::Spill { .. }) => return None,
         };
@@ -180,16 +219,21 @@ impl<'a> Transfer<'a> {
     /// All that a lane reaches, from its address to the end of its last element.
     #[inline(always)]
     pub fn request(self, registers: &Registers, lane: u32) -> Request {
-        let MemoryOp { access, surface, shape, .. } = *self.op;
-        let pointer = self.pointer(lane);
+        let MemoryOp { access, shape, offset, .. } = *self.op;
+        let (surface, pointer) = (self.surface(registers), self.pointer(lane));
         let mut address =
             pointer.map_or(0, |slot| registers.read_element(slot.address, slot.bytes));
+        if offset != 0 {
+            address = address.wrapping_add_signed(offset.into())
+                & u64::MAX >> (64 - 8 * surface.address_bytes());
+        }
         if let Some(block) = self.op.block() {
             address = match block.address {
+                BlockAddress::First => address,
                 BlockAddress::InHeader { unit, .. } => address * u64::from(unit),
                 BlockAddress::Spill { offset } => offset.into(),
             };
-            if surface == Surface::Stateless32 {
+            if self.op.counts_from_header() {
                 let scratch: u32 = registers.read(self.envelope.payload(4 * SCRATCH_DWORD));
                 address += u64::from(scratch & SCRATCH_ADDRESS_BITS);
             }
@@ -201,7 +245,7 @@ impl<'a> Transfer<'a> {
             address,
             bytes: shape.reach(),
             alignment: shape.alignment.into(),
-            channel: self.op.block().is_none().then_some(channel),
+            channel: self.op.lanes().map(|_| channel),
         }
     }
 

@@ -17,10 +17,11 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    /// That of a type, or the one that it is [cut](cut_bits) from.
     pub fn of(ty: Type) -> Option<Self> {
         match ty {
-            Type::Hf => Some(Self::Half),
-            Type::F | Type::Vf => Some(Self::Single),
+            Type::Hf | Type::Bf8 => Some(Self::Half),
+            Type::F | Type::Vf | Type::Bf | Type::Tf32 => Some(Self::Single),
             Type::Df => Some(Self::Double),
             _ => None,
         }
@@ -48,6 +49,16 @@ impl Format {
     }
 }
 
+/// How many low bits of its format's fraction a type lacks.
+pub(crate) const fn cut_bits(ty: Type) -> u32 {
+    match ty {
+        Type::Bf8 => 8,
+        Type::Tf32 => 13,
+        Type::Bf => 16,
+        _ => 0,
+    }
+}
+
 /// A number as a register holds it.
 #[derive(Clone, Copy)]
 pub(crate) struct Float {
@@ -56,6 +67,17 @@ pub(crate) struct Float {
 }
 
 impl Float {
+    /// Rounded to nearest, so that the low `count` bits are zero.
+    pub fn cut(self, count: u32) -> Self {
+        let Self { bits, format } = self;
+        let bits = match count {
+            0 => bits,
+            _ if self.value().is_nan() => format.nan(),
+            _ => (bits + (1 << (count - 1)) - 1 + (bits >> count & 1)) >> count << count,
+        };
+        Self { bits, format }
+    }
+
     pub fn value(self) -> f64 {
         match self.format {
             Format::Half => f16::from_bits(self.bits as u16).into(),

@@ -15,21 +15,24 @@ mod instructions;
 pub(crate) mod mark;
 mod observer;
 pub(crate) mod operand;
+pub(crate) mod product;
 pub(crate) mod registers;
 mod send;
 mod spaces;
+pub(crate) mod start;
 pub(crate) mod suspect;
 pub(crate) mod tally;
+mod tile;
 pub(crate) mod value;
 mod views;
 pub(crate) mod window;
 
 use std::cell::RefCell;
 
-use gen_isa::{Instruction, Label, Opcode, Operands};
+use gen_isa::{Instruction, Label, Opcode, Operands, SyncFunction};
 use rustc_hash::FxHashSet;
 
-pub(crate) use barrier::{BARRIER_DWORD, Barrier};
+pub(crate) use barrier::{Barrier, is_wait};
 pub(crate) use bindings::Bindings;
 pub(crate) use computation::shifts_quadwords;
 pub(crate) use instructions::Instructions;
@@ -166,11 +169,12 @@ impl Thread {
         let code = group.code;
         let instruction = code.instruction(label);
         let (function, destination, sources) = match (instruction.opcode, &instruction.operands) {
-            (Opcode::Nop, _) => return Ok(()),
+            _ if does_nothing(instruction) => return Ok(()),
             (Opcode::Illegal, _) => return Err(Trap::illegal("the opcode is `illegal`")),
             (Opcode::Wait, _) => return Err(Trap::unsupported("waiting on anything but n0.0")),
-            (opcode, Operands::Dpas(_) | Operands::Sync { .. }) => {
-                return Err(Trap::unsupported(format!("`{}`", opcode.name())));
+            (_, Operands::Dpas(dpas)) => return self.multiply(instruction, dpas),
+            (_, Operands::Sync { .. }) => {
+                return Err(Trap::unsupported("waiting for the host or at a named barrier"));
             }
             (_, Operands::Send(_)) => return self.send(group, instruction),
             (_, Operands::Alu { destination, sources }) => (None, *destination, sources),
@@ -188,4 +192,15 @@ impl Thread {
         };
         self.compute(code, &Computation { instruction, function, destination, sources })
     }
+}
+
+/// Whether an instruction at most waits for earlier ones. Here those have always finished.
+#[inline]
+pub(crate) fn does_nothing(instruction: &Instruction) -> bool {
+    use SyncFunction::*;
+    instruction.opcode == Opcode::Nop
+        || matches!(
+            instruction.operands,
+            Operands::Sync { function: Nop | AllRead | AllWritten | Flush | Fence, .. }
+        )
 }

@@ -20,8 +20,12 @@ impl Thread {
             Source::Immediate { bits, ty } => return Ok(immediate_element(bits, ty, lane)),
             Source::Register { place, region, ty, .. } => (place, region, ty),
         };
-        if let Place::Arf { register, .. } = place {
+        if let Place::Arf { register, byte } = place {
             match register {
+                Arf::State | Arf::MessageControl(0) => {
+                    let element = source_element(region, ty, lane)?.1;
+                    return self.read_state(register, u32::from(byte) + element * ty.bytes(), ty);
+                }
                 Arf::Null => return Ok(self.undefined.into()),
                 Arf::ChannelEnable => return Ok(self.active().into()),
                 Arf::InstructionPointer => return Ok(code.address_of(self.ip).into()),
@@ -32,6 +36,18 @@ impl Thread {
         }
         let (row, element) = source_element(region, ty, lane)?;
         Ok(self.registers.read_element(self.element(place, row, ty, element)?.address, ty.bytes()))
+    }
+
+    /// Some of sr0 or msg0, which say where the thread runs and which channels it was given. Each
+    /// work-group has the first hardware threads of the first subslice.
+    fn read_state(&self, register: Arf, byte: u32, ty: Type) -> Result<u64, Trap> {
+        let dword = match (register, byte / 4) {
+            (Arf::State, 0) => self.registers.layout.isa.thread_state(self.index),
+            (Arf::State, 2 | 3) => self.dispatched,
+            (Arf::MessageControl(_), 0) => 0,
+            _ => return Err(Trap::unsupported("reading this part of sr0 or msg0")),
+        };
+        Ok(u64::from(dword >> (8 * (byte % 4))) & u64::MAX >> (64 - 8 * ty.bytes()))
     }
 
     /// Where `lane` writes its result, or `None` for the null register.
@@ -57,8 +73,7 @@ impl Thread {
         ty: Type,
         index: u32,
     ) -> Result<Slot, Trap> {
-        let span = self.span(place, row, ty)?;
-        Ok(Slot { address: span.element(index)?, bytes: span.pitch })
+        self.span(place, row, ty)?.slot(index)
     }
 
     pub(super) fn store(&mut self, slot: Slot, value: Value) {

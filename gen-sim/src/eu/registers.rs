@@ -11,29 +11,28 @@ use gen_isa::{Arf, Grf, Isa, Type};
 use crate::fault::Trap;
 use crate::garbage::Garbage;
 
+/// The most that a fast step touches at one address: 32 lanes of 8 bytes.
+pub(crate) const VECTOR_BYTES: u32 = 256;
+/// The address of four vectors that carry values between the fast steps of one instruction.
+pub(crate) const TEMPORARIES: u32 = 0;
 /// The address of a0.
-pub(crate) const ADDRESS: u32 = 0;
+pub(crate) const ADDRESS: u32 = TEMPORARIES + 4 * VECTOR_BYTES;
 pub(crate) const ADDRESS_BYTES: u32 = 32;
 /// The address of cr0.
 pub(crate) const CONTROL: u32 = ADDRESS + ADDRESS_BYTES;
 pub(crate) const CONTROL_BYTES: u32 = 12;
 /// Where writes to n0 and tm0 go. They have no effect that a kernel can see.
-const SINK: u32 = 64;
-/// The address of the accumulator, whose elements take [`ACCUMULATOR_PITCH`] bytes in any type.
-const ACCUMULATOR: u32 = 128;
-/// The accumulator keeps a whole 64-bit product in each integer element.
+const SINK: u32 = ADDRESS + 64;
+/// The address of the accumulators.
+const ACCUMULATORS: u32 = ADDRESS + 128;
+/// An accumulator keeps a whole 64-bit product in each integer element.
 pub(crate) const ACCUMULATOR_PITCH: u32 = 8;
-/// The most that a fast step touches at one address: 16 lanes of 8 bytes.
-pub(crate) const VECTOR_BYTES: u32 = 128;
-/// The address of four vectors that carry values between the fast steps of one instruction.
-pub(crate) const TEMPORARIES: u32 = ACCUMULATOR + 32 * ACCUMULATOR_PITCH;
-/// The address of f0.
-const FLAGS: u32 = TEMPORARIES + 4 * VECTOR_BYTES;
 
-/// The sizes of the files that vary. Flags come first, then general registers, then constants.
+/// The sizes of the files that vary. Accumulators come first, then flags, general registers and constants.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Layout {
     pub isa: Isa,
+    flag_start: u32,
     /// 32-bit flag registers.
     flag_registers: u32,
     grf_start: u32,
@@ -51,10 +50,6 @@ impl Slot {
     #[inline]
     pub fn range(self) -> Range<usize> {
         self.address as usize..(self.address + self.bytes) as usize
-    }
-
-    pub fn in_accumulator(address: u32) -> Self {
-        Self { address, bytes: ACCUMULATOR_PITCH }
     }
 }
 
@@ -76,13 +71,20 @@ impl Span {
             _ => Err(Trap::illegal("an operand runs past the end of its register file")),
         }
     }
+
+    #[inline]
+    pub fn slot(self, index: u32) -> Result<Slot, Trap> {
+        Ok(Slot { address: self.element(index)?, bytes: self.pitch })
+    }
 }
 
 impl Layout {
     pub fn new(isa: Isa, grf_count: u32, flag_subregisters: u32) -> Self {
         let flag_registers = flag_subregisters.div_ceil(2);
-        let grf_start = (FLAGS + 4 * flag_registers).next_multiple_of(size_of::<Line>() as u32);
-        Self { isa, flag_registers, grf_start, grf_count }
+        let flag_start = ACCUMULATORS + Bank::END * isa.accumulator_count() * isa.grf_bytes();
+        let grf_start =
+            (flag_start + 4 * flag_registers).next_multiple_of(size_of::<Line>() as u32);
+        Self { isa, flag_start, flag_registers, grf_start, grf_count }
     }
 
     pub fn grf_count(self) -> u32 {
@@ -100,7 +102,7 @@ impl Layout {
     }
 
     pub fn is_flag(self, address: u32) -> bool {
-        (FLAGS..FLAGS + 4 * self.flag_registers).contains(&address)
+        (self.flag_start..self.flag_start + 4 * self.flag_registers).contains(&address)
     }
 
     /// The address of the constants of fast steps.
@@ -123,13 +125,23 @@ impl Layout {
         if number >= self.flag_registers {
             return Err(Trap::illegal("there is no such flag register"));
         }
-        Ok(FLAGS + 4 * number)
+        Ok(self.flag_start + 4 * number)
     }
 
     /// The elements of type `ty` from `byte` bytes past the start of a general register.
     #[inline]
     pub fn grf_span(self, register: Grf, byte: u32, ty: Type) -> Result<Span, Trap> {
         Ok(Span { start: self.grfs(register, 1)? + byte, end: self.constants(), pitch: ty.bytes() })
+    }
+
+    /// The accumulators' elements of type `ty`, from the one that an operand names by `byte`.
+    #[inline]
+    pub fn accumulator_span(self, byte: u32, ty: Type) -> Span {
+        let (Bank { start, element_bytes, pitch }, isa) = (Bank::of(ty), self.isa);
+        let all = isa.accumulator_count() * isa.grf_bytes();
+        let has_only_first = matches!(ty, Type::D | Type::Ud) && !isa.has_dword_accumulators();
+        let at = |byte| ACCUMULATORS + start * all + byte / element_bytes * pitch;
+        Span { start: at(byte), end: at(if has_only_first { isa.grf_bytes() } else { all }), pitch }
     }
 
     /// The elements of type `ty` from `byte` bytes into an architecture register.
@@ -139,21 +151,16 @@ impl Layout {
             Arf::Control => (CONTROL, CONTROL_BYTES),
             Arf::Notification | Arf::Timestamp => (SINK, 32),
             Arf::Flag(number) => (self.flag_register(number)?, 4),
-            Arf::Accumulator(number @ (0 | 1)) => {
-                return Ok(accumulator_span(
-                    self.isa,
-                    u32::from(number) * self.isa.grf_bytes() + byte,
-                    ty,
-                ));
+            Arf::Accumulator(number) => {
+                return Ok(
+                    self.accumulator_span(u32::from(number) * self.isa.grf_bytes() + byte, ty)
+                );
             }
             Arf::Mme(_) => return Err(Trap::unsupported("an mme register as an operand")),
-            Arf::Accumulator(_)
-            | Arf::MessageControl(_)
-            | Arf::ThreadDependency
-            | Arf::FlowControl(_)
-            | Arf::Debug => return Err(Trap::unsupported(format!("{register} as an operand"))),
-            Arf::State => return Err(Trap::unsupported("sr0 as an operand")),
-            Arf::Null | Arf::ChannelEnable | Arf::InstructionPointer => {
+            Arf::MessageControl(_) | Arf::ThreadDependency | Arf::FlowControl(_) | Arf::Debug => {
+                return Err(Trap::unsupported(format!("{register} as an operand")));
+            }
+            Arf::State | Arf::Null | Arf::ChannelEnable | Arf::InstructionPointer => {
                 return Err(Trap::unsupported("writing this architecture register"));
             }
         };
@@ -161,14 +168,26 @@ impl Layout {
     }
 }
 
-/// The accumulator's elements of type `ty`, from the one that an operand names by `byte`.
-pub(crate) fn accumulator_span(isa: Isa, byte: u32, ty: Type) -> Span {
-    let size = ty.bytes().max(2);
-    // Dword integers have no acc1.
-    let elements =
-        if size >= 4 && !ty.is_float() { isa.grf_bytes() / 4 } else { 2 * isa.grf_bytes() / size };
-    let at = |element| ACCUMULATOR + element * ACCUMULATOR_PITCH;
-    Span { start: at(byte / size), end: at(elements), pitch: ACCUMULATOR_PITCH }
+/// What the accumulators hold for one kind of type. The hardware's elements are wider than their
+/// types, so what was written as one kind is undefined when it is read as another.
+struct Bank {
+    /// Where it starts, in multiples of the accumulators' nominal size.
+    start: u32,
+    element_bytes: u32,
+    pitch: u32,
+}
+
+impl Bank {
+    const END: u32 = 7;
+
+    fn of(ty: Type) -> Self {
+        let (start, element_bytes, pitch) = match ty.bytes() {
+            bytes if ty.is_float() || bytes == 8 => (0, bytes, bytes),
+            4 => (1, 4, ACCUMULATOR_PITCH),
+            _ => (3, 2, ACCUMULATOR_PITCH),
+        };
+        Self { start, element_bytes, pitch }
+    }
 }
 
 /// A cache line, so that no general register straddles two.
@@ -193,8 +212,8 @@ impl Registers {
 
     /// Forgets the previous thread.
     pub fn reset(&mut self, garbage: Garbage) {
-        let words = self.layout.constants() as usize / 8;
-        garbage.fill(&mut bytemuck::cast_slice_mut(&mut self.lines)[..words]);
+        let words = ADDRESS as usize / 8..self.layout.constants() as usize / 8;
+        garbage.fill(&mut bytemuck::cast_slice_mut(&mut self.lines)[words]);
         self.write(CONTROL, [0u32; 3]);
     }
 

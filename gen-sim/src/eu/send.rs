@@ -1,16 +1,16 @@
 //! Carrying out a message. Each completes at once.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering, fence};
 
 use arrayvec::ArrayVec;
-use gen_isa::{Access, Instruction, Message};
+use gen_isa::{Access, Instruction, MemoryOp, Message};
 
 use super::atomic::atomic;
-use super::barrier::BARRIER_DWORD;
 use super::channels::{Predication, channel_mask, set_bits};
 use super::envelope::{Envelope, Piece, Transfer};
 use super::mark::Mark;
 use super::registers::{ADDRESS, Slot};
+use super::start::BARRIER_DWORD;
 use super::window::Request;
 use super::{Group, Thread};
 use crate::fault::Trap;
@@ -31,6 +31,7 @@ impl Thread {
             & Predication::of(instruction, layout)?.passing(&self.registers);
         match (envelope.transfer(), envelope.message) {
             _ if enabled == 0 => {}
+            (Some(transfer), _) if transfer.op.is_tile() => self.move_tile(group, transfer)?,
             (Some(transfer), _) => self.transfer(group, transfer, enabled)?,
             (_, Message::Barrier) => {
                 group.check_arrival(self);
@@ -44,7 +45,7 @@ impl Thread {
                     self.registers.write(address as u32, self.undefined);
                 }
             }
-            (_, Message::EndOfThread | Message::Memory(_)) => {}
+            (_, Message::EndOfThread | Message::Prefetch | Message::Memory(_)) => {}
         }
         if group.suspects.get_mut().is_empty() { Ok(()) } else { Err(Trap::for_suspects()) }
     }
@@ -57,7 +58,7 @@ impl Thread {
         enabled: u32,
     ) -> Result<(), Trap> {
         let op = transfer.op;
-        group.statistics.scratch_messages += u64::from(op.spill_offset().is_some());
+        group.statistics.scratch_messages += u64::from(op.is_spill());
         // A block is judged as a whole, before any of it moves.
         if let Some(block) = op.block() {
             let whole = transfer.request(&self.registers, 0);
@@ -74,7 +75,7 @@ impl Thread {
             let first =
                 transfer.request(&self.registers, lane).address.wrapping_add(skipped.into());
             for piece in transfer.pieces(&self.registers, lane, enabled) {
-                let old = self.access(group, op.access, &piece, first);
+                let old = self.access(group, op, &piece, first);
                 let old = old.map_err(|trap| trap.in_channel(piece.request.channel))?;
                 responses.extend(piece.response.map(|slot| (slot, old)));
             }
@@ -86,21 +87,22 @@ impl Thread {
     }
 
     /// Performs one piece, and gives its response. `first` is the address of its lane's first.
-    fn access(
+    pub(super) fn access(
         &self,
         group: &Group,
-        access: Access,
+        op: &MemoryOp,
         piece: &Piece,
         first: u64,
     ) -> Result<u64, Trap> {
         let (request, value) =
             (piece.request, |slot: Slot| self.registers.read_element(slot.address, slot.bytes));
-        Ok(match access {
+        let padding = self.padding(request.bytes, op.shape.is_zero_extended);
+        Ok(match op.access {
             Access::Read => {
                 let mut bytes = [0; 8];
                 let destination = piece.response.map(|slot| slot.address);
                 group.load(self, (request, first), destination, &mut bytes)?;
-                u64::from_le_bytes(bytes) | self.undefined_above(request.bytes)
+                u64::from_le_bytes(bytes) | padding
             }
             Access::Write if Mark::of(&group.bindings.dispatch.notes, request).is_some() => 0,
             Access::Write => {
@@ -111,19 +113,26 @@ impl Thread {
                 let cells = group.resolve(self, request)?;
                 let mut given = piece.expected.into_iter().chain(piece.data).map(value);
                 let operands = [(); 2].map(|()| given.next().unwrap_or(0));
-                match (cells.words::<AtomicU64>(), cells.words::<AtomicU32>()) {
-                    (Some([word]), _) => atomic(word, true, operation, operands),
-                    (_, Some([word])) => atomic(word, true, operation, operands),
-                    _ => unreachable!("the request was for one aligned word"),
-                }
+                let words = (
+                    cells.words::<AtomicU64>(),
+                    cells.words::<AtomicU32>(),
+                    cells.words::<AtomicU16>(),
+                );
+                padding
+                    | match words {
+                        (Some([word]), ..) => atomic(word, true, operation, operands),
+                        (_, Some([word]), _) => atomic(word, true, operation, operands),
+                        (.., Some([word])) => atomic(word, true, operation, operands),
+                        _ => unreachable!("the request was for one aligned word"),
+                    }
             }
         })
     }
 
     /// What a response holds in the rest of a dword after `bytes` bytes.
     #[inline(always)]
-    pub(crate) fn undefined_above(&self, bytes: u32) -> u64 {
-        self.undefined.checked_shl(8 * bytes).unwrap_or(0).into()
+    pub(crate) fn padding(&self, bytes: u32, is_zero_extended: bool) -> u64 {
+        if is_zero_extended { 0 } else { self.undefined.checked_shl(8 * bytes).unwrap_or(0).into() }
     }
 
     fn load_block(

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use gen_isa::{Label, Surface};
 
+use super::start::{FIRST_SCRATCH, INDIRECT_DATA_OFFSET, SCRATCH_STATE};
 use super::suspect::{Charge, Suspect};
 use super::tally::{Breach, Class};
 use super::window::{Request, Window};
@@ -22,14 +23,24 @@ impl Group<'_> {
         surface: Surface,
         address: u64,
     ) -> Window<'a> {
+        let entry = |table: &[Window<'a>], index: u16| {
+            table.get(usize::from(index)).copied().unwrap_or(Window::empty(0))
+        };
+        let indirect_data = || self.bindings.indirect_data.cells();
         match surface {
-            Surface::Bound(index) => {
-                self.bindings.surfaces.get(usize::from(index)).copied().unwrap_or(Window::empty(0))
-            }
+            Surface::Bound(index) => entry(&self.bindings.surfaces, index.into()),
+            Surface::Bindless(index) => entry(&self.bindings.bindless, index),
+            Surface::Scratch(SCRATCH_STATE) => Window::private(thread.scratch.cells(), 0),
+            Surface::Scratch(_) => Window::empty(0),
             Surface::Local => Window {
                 address_bits: LOCAL_ADDRESS_BITS,
                 ..Window::private(self.local.cells(), 0)
             },
+            Surface::Stateless32
+                if address < u64::from(FIRST_SCRATCH / 2) && indirect_data().len() > 0 =>
+            {
+                Window::indirect_data(indirect_data(), INDIRECT_DATA_OFFSET.into())
+            }
             Surface::Stateless32 => {
                 Window::private(thread.scratch.cells(), thread.scratch_base.into())
             }
@@ -37,6 +48,9 @@ impl Group<'_> {
                 Target::Buffer { address: start, cells, protection } => {
                     let whole = Window::buffer(cells, start, start, protection);
                     self.bindings.views.narrow(whole, address)
+                }
+                Target::Private if address >= Memory::INDIRECT_DATA => {
+                    Window::indirect_data(indirect_data(), Memory::INDIRECT_DATA)
                 }
                 Target::Private => {
                     let cells = thread.private.cells();

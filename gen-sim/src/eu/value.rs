@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use gen_isa::{Condition, Modifiers, Type};
 
-use super::float::{Float, Format, Mode};
+use super::float::{Float, Format, Mode, cut_bits};
 use crate::fault::Trap;
 
 /// Integers are wide enough that no operation overflows before its result is cut to size.
@@ -33,6 +33,11 @@ pub(crate) fn range(ty: Type) -> RangeInclusive<i128> {
     if ty.is_signed() { -count / 2..=count / 2 - 1 } else { 0..=count - 1 }
 }
 
+/// The cut bits that take no room in a register.
+fn missing_bits(ty: Type) -> u32 {
+    if ty == Type::Tf32 { 0 } else { cut_bits(ty) }
+}
+
 fn clamp(value: i128, ty: Type) -> i128 {
     let (min, max) = range(ty).into_inner();
     value.clamp(min, max)
@@ -56,8 +61,20 @@ pub(crate) fn holds(condition: Condition, order: Option<Ordering>) -> Result<boo
 impl Value {
     pub fn from_bits(bits: u64, ty: Type) -> Self {
         match Format::of(ty) {
-            Some(format) => Self::Float(Float { bits, format }),
+            Some(format) => {
+                let bits = bits << missing_bits(ty) >> cut_bits(ty) << cut_bits(ty);
+                Self::Float(Float { bits, format })
+            }
             None => Self::Integer(extend(bits, ty)),
+        }
+    }
+
+    /// The inverse of [`Self::from_bits`], for a value that has been converted to `ty`.
+    pub fn stored_as(self, ty: Type) -> Self {
+        if missing_bits(ty) == 0 {
+            self
+        } else {
+            Self::Integer((self.bits() >> missing_bits(ty)).into())
         }
     }
 
@@ -92,11 +109,15 @@ impl Value {
     pub fn convert(self, ty: Type, mode: Mode) -> Self {
         match (self, Format::of(ty)) {
             (Self::Integer(value), None) => Self::Integer(extend(value as u64, ty)),
-            (Self::Integer(value), Some(format)) => Self::Float(mode.round_integer(value, format)),
+            (Self::Integer(value), Some(format)) => {
+                Self::Float(mode.round_integer(value, format).cut(cut_bits(ty)))
+            }
             (Self::Float(float), None) => Self::Integer(clamp(float.value() as i128, ty)),
-            (Self::Float(float), Some(format)) if format == float.format => self,
+            (Self::Float(float), Some(format)) if format == float.format => {
+                Self::Float(float.cut(cut_bits(ty)))
+            }
             (Self::Float(float), Some(format)) => {
-                Self::Float(mode.keeping(format).round(float.value(), format))
+                Self::Float(mode.keeping(format).round(float.value(), format).cut(cut_bits(ty)))
             }
         }
     }

@@ -31,6 +31,17 @@ impl<'a> Window<'a> {
         Self { shared: false, ..Self::buffer(cells, base, 0, Protection::ReadWrite) }
     }
 
+    /// What a dispatch gives its threads to read.
+    #[inline]
+    pub fn indirect_data(cells: Cells<'a>, base: u64) -> Self {
+        Self { protection: Protection::ReadOnly, ..Self::private(cells, base) }
+    }
+
+    #[inline(always)]
+    pub fn is_indirect_data(&self) -> bool {
+        !self.shared && self.protection == Protection::ReadOnly
+    }
+
     /// A whole allocation.
     #[inline]
     pub fn buffer(cells: Cells<'a>, base: u64, address: u64, protection: Protection) -> Self {
@@ -79,8 +90,8 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    /// The widest: a block of 64 dwords.
-    pub const MAX_BYTES: usize = 256;
+    /// The widest: a block of 64 quadwords.
+    pub const MAX_BYTES: usize = 512;
 
     /// One dword of a block.
     pub fn dword_at(self, byte: u32) -> Self {

@@ -1,7 +1,9 @@
 //! The routines that send messages. They find one window for a whole message, and check all its
 //! lanes at once. `W` is the element in memory, `A` the address, and `S` the slot in a register.
+//! The sources are the addresses, the data, and an offset for each address.
 
 use std::marker::PhantomData;
+use std::sync::atomic::AtomicU32;
 
 use arrayvec::ArrayVec;
 
@@ -10,10 +12,11 @@ use super::vector::{blend, lanes, store};
 use super::{General, Routine, Step};
 use crate::eu::atomic::atomic;
 use crate::eu::channels::set_bits;
-use crate::eu::envelope::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
+use crate::eu::start::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
+use crate::eu::window::Request;
 use crate::eu::{Group, Thread};
 use crate::fault::{Operation, Trap};
-use crate::memory::Word;
+use crate::memory::{Cells, Word};
 
 /// The words that a message reaches, and each lane's index in them. Disabled lanes have index 0.
 struct Targets<'a, W, A, const N: usize> {
@@ -34,15 +37,14 @@ impl<'a, W: Word, A: Integer + Ord, const N: usize> Targets<'a, W, A, N> {
         operation: Operation,
     ) -> Option<Self> {
         let addresses: [A; N] = thread.registers.read(step.sources[0]);
-        let first: A = thread
-            .registers
-            .read(step.sources[0] + enabled.trailing_zeros() * size_of::<A>() as u32);
-        let window = group.window(thread, step.surface, first.widen());
+        let first = address::<A>(step, thread, enabled.trailing_zeros());
+        let window = group.window(thread, step.surface(thread), first);
         let words = window.cells.words::<W>().filter(|_| window.is_open_to(operation))?;
         let last = words.len().checked_sub(reach)?;
 
         let (bits, base) = (A::cut(window.address_bits), A::cut(window.base));
-        let offsets = lanes(|lane| (addresses[lane] & bits).wrapping_sub(base));
+        let back = negated_offset::<A>(step);
+        let offsets = lanes(|lane| (addresses[lane].wrapping_sub(back) & bits).wrapping_sub(base));
         let offsets: [A; N] = blend(enabled, offsets, [A::cut(0); N]);
         let indices: [A; N] = lanes(|lane| offsets[lane] >> size_of::<W>().ilog2() as u8);
         let (mut any_bits, mut highest) = (base, A::cut(0));
@@ -71,19 +73,31 @@ impl<'a, W: Word, A: Integer + Ord, const N: usize> Targets<'a, W, A, N> {
     }
 }
 
+/// The address of a lane.
+#[inline(always)]
+fn address<A: Integer>(step: &Step, thread: &Thread, lane: u32) -> u64 {
+    let given: A = thread.registers.read(step.sources[0] + lane * size_of::<A>() as u32);
+    given.wrapping_sub(negated_offset(step)).widen()
+}
+
+#[inline(always)]
+fn negated_offset<A: Integer>(step: &Step) -> A {
+    A::cut(-i64::from(step.sources[2].cast_signed()) as u64)
+}
+
 /// Words from a lane's address to the end of its last element.
 #[inline(always)]
 fn reach(elements: u32) -> usize {
     (u32::BITS - elements.leading_zeros()) as usize
 }
 
-/// Reads memory. The sources are the addresses, nothing, and the mask of elements.
+/// Reads memory. If it is `special`, it clears the rest of each slot.
 pub(super) struct Gather<W, A, S, const N: usize>(PhantomData<(W, A, S)>);
 
 impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Gather<W, A, S, N> {
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-        let (enabled, elements) = (step.enabled(thread), step.sources[2]);
+        let (enabled, elements) = (step.enabled(thread), step.elements.into());
         if enabled == 0 {
             return Ok(());
         }
@@ -97,7 +111,7 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Gather<W
         ) else {
             return General::run(step, thread, group);
         };
-        let undefined = thread.undefined_above(size_of::<W>() as u32);
+        let undefined = thread.padding(size_of::<W>() as u32, step.special);
 
         if elements == 1 {
             let block = targets.gather::<S>(0, undefined);
@@ -116,13 +130,14 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Gather<W
     }
 }
 
-/// Writes memory. The sources are the addresses, the data, and the mask of elements.
+/// Writes memory.
 pub(super) struct Scatter<W, A, S, const N: usize>(PhantomData<(W, A, S)>);
 
 impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Scatter<W, A, S, N> {
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-        let (enabled, [_, data, elements]) = (step.enabled(thread), step.sources);
+        let (enabled, data, elements) =
+            (step.enabled(thread), step.sources[1], step.elements.into());
         if enabled == 0 {
             return Ok(());
         }
@@ -154,7 +169,7 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Scatter<
     }
 }
 
-/// Changes memory. The sources are the addresses and the two operands.
+/// Changes memory. It reads two operands, however many it takes.
 pub(super) struct Atomic<W, A, S, const N: usize>(PhantomData<(W, A, S)>);
 
 impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Atomic<W, A, S, N> {
@@ -170,7 +185,9 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Atomic<W
             return General::run(step, thread, group);
         };
         let first: [S; N] = thread.registers.read(step.sources[1]);
-        let second: [S; N] = thread.registers.read(step.sources[2]);
+        let second: [S; N] = thread
+            .registers
+            .read(step.sources[1] + size_of::<[S; N]>() as u32 * u32::from(step.atomic.compares()));
         let mut responses = [S::cut(0); N];
         for lane in set_bits(enabled).map(|lane| lane as usize % N) {
             let operands = [first[lane].widen(), second[lane].widen()];
@@ -179,6 +196,58 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Atomic<W
         }
         store(&mut thread.registers, step.destination, enabled, responses);
         Ok(())
+    }
+}
+
+/// Moves a block of dwords to or from the registers at the destination, whichever lanes run. The
+/// second source is a mask of the address bits that must be zero. It is `special` if it spills or fills.
+pub(super) struct Block<A, const STORE: bool>(PhantomData<A>);
+
+impl<A: Integer, const STORE: bool> Routine for Block<A, STORE> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        if step.enabled(thread) == 0 {
+            return Ok(());
+        }
+        let (address, dwords) = (address::<A>(step, thread, 0), usize::from(step.elements));
+        let window = group.window(thread, step.surface(thread), address);
+        let is_sound = window.is_open_to(if STORE { Operation::Write } else { Operation::Read })
+            && address & u64::from(step.sources[1]) == 0;
+        let cells = usize::try_from(window.offset(address))
+            .ok()
+            .and_then(|at| window.cells.get(at, 4 * dwords));
+        let Some(words) = cells.and_then(Cells::words::<AtomicU32>).filter(|_| is_sound) else {
+            return General::run(step, thread, group);
+        };
+        if STORE {
+            let values = thread.registers.slice(step.destination, 4 * dwords).as_chunks().0;
+            words
+                .iter()
+                .zip(values)
+                .for_each(|(word, &value)| word.write(u32::from_le_bytes(value).into()));
+        } else {
+            let values: ArrayVec<u32, { Request::MAX_BYTES / 4 }> =
+                words.iter().map(|word| word.read() as u32).collect();
+            thread
+                .registers
+                .slice_mut(step.destination, 4 * dwords)
+                .copy_from_slice(bytemuck::cast_slice(&values));
+        }
+        group.statistics.scratch_messages += u64::from(step.special);
+        Ok(())
+    }
+}
+
+/// A [`Block`] read whose header names a base, if that is zero. Its address is the header's third dword.
+pub(super) struct HeaderBlock;
+
+impl Routine for HeaderBlock {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        match thread.registers.read::<u32>(step.sources[0] + 4 * (SCRATCH_DWORD - 2)) {
+            0 => Block::<u32, false>::run(step, thread, group),
+            _ => General::run(step, thread, group),
+        }
     }
 }
 
@@ -197,7 +266,7 @@ impl<const SPILL: bool> Routine for Scratch<SPILL> {
             return Ok(());
         }
         let base = thread.registers.read::<u32>(header + 4 * SCRATCH_DWORD) & SCRATCH_ADDRESS_BITS;
-        let range = offset as usize..(offset + u32::from(step.vectors) * SCRATCH_VECTOR) as usize;
+        let range = offset as usize..(offset + 4 * u32::from(step.elements)) as usize;
         let Some(block) =
             thread.scratch.bytes_mut().get_mut(range).filter(|_| base == thread.scratch_base)
         else {

@@ -1,6 +1,6 @@
 //! The fast path: instructions as short runs of specialised *steps*.
 //!
-//! A step does one simple thing to a whole vector of 1, 8 or 16 packed lanes. The usual instruction
+//! A step does one simple thing to a whole vector of 1, 8, 16 or 32 packed lanes. The usual instruction
 //! is a single step. Whatever is irregular about one (a stride, a narrow type, a modifier, a
 //! predicate, a condition) becomes a step of its own, before or after, through a temporary. So a few
 //! routines cover every combination, and none of them looks at a type or a region when it runs.
@@ -27,7 +27,7 @@ use std::ops::Range;
 use gen_isa::{AtomicOperation, Instruction, Label, Surface};
 
 use crate::eu::channels::{FlagBits, Predication};
-use crate::eu::registers::Layout;
+use crate::eu::registers::{ADDRESS, Layout};
 use crate::eu::{Gate, Group, Thread};
 use crate::fault::Trap;
 use host::{Handler, Host};
@@ -75,18 +75,21 @@ pub(crate) struct Step {
     whole_if: u64,
     /// How many bits into its cell an element lies, as in a strided region.
     inset: u8,
-    /// Whether a comparison gives the opposite of its relation.
-    inverted: bool,
+    /// A choice between two ways, which its routine explains.
+    special: bool,
     flag: FlagBits,
     predication: Predication,
     surface: Surface,
+    /// The dword of a0 that says where the surface's state is, if one does.
+    handle: u8,
     atomic: AtomicOperation,
-    /// The length of a scratch block, in vectors of eight dwords.
-    vectors: u8,
+    /// A mask of the elements at each lane's address, or the length of a block in dwords.
+    elements: u8,
 }
 
 impl Step {
     const NEVER_WHOLE: u64 = 1 << u32::BITS;
+    const NO_HANDLE: u8 = u8::MAX;
 
     /// A step that runs its instruction by the general path.
     fn general(host: Host, label: Label) -> Self {
@@ -100,12 +103,13 @@ impl Step {
             first_channel: 0,
             whole_if: Self::NEVER_WHOLE,
             inset: 0,
-            inverted: false,
+            special: false,
             flag: FlagBits::default(),
             predication: Predication::default(),
             surface: Surface::Local,
             atomic: AtomicOperation::Add,
-            vectors: 0,
+            handle: Self::NO_HANDLE,
+            elements: 0,
         }
     }
 
@@ -118,6 +122,17 @@ impl Step {
     #[inline(always)]
     fn enabled(&self, thread: &Thread) -> u32 {
         thread.gates[self.gate as usize] >> self.first_channel & self.lanes
+    }
+
+    /// The surface of a message.
+    #[inline(always)]
+    fn surface(&self, thread: &Thread) -> Surface {
+        match self.handle {
+            Self::NO_HANDLE => self.surface,
+            dword => {
+                self.surface.with_state_at(thread.registers.read(ADDRESS + 4 * u32::from(dword)))
+            }
+        }
     }
 
     /// A quicker test than [`Self::enabled`] for the usual case, which it may also deny.

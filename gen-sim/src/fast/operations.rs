@@ -131,10 +131,15 @@ operations! {
     Or [u32 => u32, u64 => u64] (a, b) a | b;
     Xor [u32 => u32, u64 => u64] (a, b) a ^ b;
     Add [u32 => u32, u64 => u64] (a, b) a.wrapping_add(b);
+    AddThree [u32 => u32, u64 => u64] (a, b, c) a.wrapping_add(b).wrapping_add(c);
+    AddProduct [u32 => u32, u64 => u64] (a, b, c) a.wrapping_add(b.wrapping_mul(c));
     Subtract [u32 => u32, u64 => u64] (a, b) a.wrapping_sub(b);
     Multiply [u32 => u32, u64 => u64] (a, b) a.wrapping_mul(b);
     WideMultiply [u32 => u64, i32 => i64] (a, b) Self::Output::from(a) * Self::Output::from(b);
     Carry [u32 => u64] (a, b) a.overflowing_add(b).1.into();
+    Borrow [u32 => u64] (a, b) (a < b).into();
+    RotateLeft [u32 => u32] (a, b) a.rotate_left(b);
+    RotateRight [u32 => u32] (a, b) a.rotate_right(b);
     ShiftLeft [u32 => u32, u64 => u64] (a, b) a.wrapping_shl(b as _);
     ShiftRight [u32 => u32, u64 => u64, i32 => i32, i64 => i64] (a, b) a.wrapping_shr(b as _);
     Min [u32 => u32, u64 => u64, i32 => i32, i64 => i64] (a, b) a.min(b);

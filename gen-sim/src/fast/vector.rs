@@ -44,7 +44,7 @@ static SPREAD_MASKS: [[i8; 8]; 256] = {
 /// `chosen` in the lanes of `mask`, and `other` in the rest.
 #[inline(always)]
 pub(super) fn blend<T: Lane, const N: usize>(mask: u32, chosen: [T; N], other: [T; N]) -> [T; N] {
-    let masks = [mask as u8, (mask >> 8) as u8].map(|byte| &SPREAD_MASKS[usize::from(byte)]);
+    let masks = mask.to_le_bytes().map(|byte| &SPREAD_MASKS[usize::from(byte)]);
     lanes(|lane| T::mix(masks[lane / 8][lane % 8], chosen[lane], other[lane]))
 }
 
@@ -120,7 +120,8 @@ impl<O: Operation, const N: usize, const SCALAR: bool> Routine for Map<O, N, SCA
     }
 }
 
-/// Writes a relation between two sources to a flag. With one lane, its answer goes to every lane.
+/// Writes a relation between two sources to a flag, or its opposite if the step is `special`. With one
+/// lane, its answer goes to every lane.
 pub(super) struct Compare<R, const N: usize, const SCALAR: bool>(PhantomData<R>);
 
 impl<R: Relation, const N: usize, const SCALAR: bool> Routine for Compare<R, N, SCALAR> {
@@ -136,7 +137,7 @@ impl<R: Relation, const N: usize, const SCALAR: bool> Routine for Compare<R, N, 
         for (index, &four) in results.as_chunks().0.iter().enumerate() {
             holding |= sign_bits(four) << (4 * index);
         }
-        let values = if step.inverted { !holding } else { holding };
+        let values = if step.special { !holding } else { holding };
         let enabled = step.enabled(thread);
         step.flag.write(
             &mut thread.registers,
@@ -201,31 +202,61 @@ impl<C: Integer, T: Integer, const N: usize> Routine for Pack<C, T, N> {
     }
 }
 
-/// `mach` of two dwords of type `T`. The third source is the accumulator.
-pub(super) struct MultiplyHigh<T>(PhantomData<T>);
+/// `mach` of dwords of types `A` and `B`, or `macl` unless it gives the `HIGH` half. The third source
+/// is the accumulator.
+pub(super) struct FinishProduct<A, B, const N: usize, const HIGH: bool>(PhantomData<(A, B)>);
 
-impl<T: Integer> Routine for MultiplyHigh<T> {
-    const FOOTPRINT: Option<Footprint> =
-        Some(Footprint { sources: [32, 32, 64], destination: 32, updates_last_source: true });
+impl<A: Integer, B: Integer, const N: usize, const HIGH: bool> Routine
+    for FinishProduct<A, B, N, HIGH>
+{
+    const FOOTPRINT: Option<Footprint> = Some(Footprint {
+        sources: [4 * N, 4 * N, 8 * N],
+        destination: 4 * N,
+        updates_last_source: HIGH,
+    });
 
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
         let enabled = step.enabled(thread);
         let registers = &mut thread.registers;
         let [a, b, accumulator] = step.sources;
-        let (a, b): ([T; 8], [T; 8]) = (registers.read(a), registers.read(b));
-        let partial: [u64; 8] = registers.read(accumulator);
-        let products: [u64; 8] = lanes(|lane| {
-            let high_word = b[lane] & T::cut(!0xFFFF);
+        let (a, b): ([A; N], [B; N]) = (registers.read(a), registers.read(b));
+        let partial: [u64; N] = registers.read(accumulator);
+        let products: [u64; N] = lanes(|lane| {
+            let high_word = b[lane] & B::cut(!0xFFFF);
             partial[lane].wrapping_add(a[lane].widen().wrapping_mul(high_word.widen()))
         });
-        store(registers, accumulator, enabled, products);
-        store::<u32, 8>(
-            registers,
-            step.destination,
-            enabled,
-            lanes(|lane| (products[lane] >> 32) as u32),
-        );
+        if HIGH {
+            store(registers, accumulator, enabled, products);
+        }
+        let halves: [u32; N] = lanes(|lane| (products[lane] >> if HIGH { 32 } else { 0 }) as u32);
+        store(registers, step.destination, enabled, halves);
+        Ok(())
+    }
+}
+
+/// `bfn`. Its table is in `elements`.
+pub(super) struct BooleanFunction<T, const N: usize, const SCALAR: bool>(PhantomData<T>);
+
+impl<T: Integer, const N: usize, const SCALAR: bool> Routine for BooleanFunction<T, N, SCALAR> {
+    const FOOTPRINT: Option<Footprint> = {
+        let bytes = size_of::<[T; N]>();
+        footprint::<[T; N]>([bytes, bytes, if SCALAR { size_of::<T>() } else { bytes }])
+    };
+
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
+        let source = |index: usize| {
+            load::<T, N>(&thread.registers, step.sources[index], SCALAR && index == 2)
+        };
+        let (a, b, c) = (source(0), source(1), source(2));
+        let rows: [T; 8] = lanes(|row| T::cut(u64::from(step.elements >> row & 1).wrapping_neg()));
+        let pick = |by: T, zero: T, one: T| zero ^ (zero ^ one) & by;
+        let results: [T; N] = lanes(|lane| {
+            let by_a = |pair: usize| pick(a[lane], rows[2 * pair], rows[2 * pair + 1]);
+            pick(c[lane], pick(b[lane], by_a(0), by_a(1)), pick(b[lane], by_a(2), by_a(3)))
+        });
+        deliver(step, thread, results);
         Ok(())
     }
 }

@@ -233,6 +233,10 @@ pub enum Space {
     Null,
     /// A binding table entry that the kernel does not declare.
     Unbound(u8),
+    /// A surface state that the driver did not fill.
+    NoSurface,
+    /// What the kernel loads its payload from.
+    IndirectData,
     /// The work-group's local memory.
     Local,
     /// The thread's scratch memory.
@@ -299,6 +303,8 @@ impl fmt::Display for Space {
             Self::Freed(address) => write!(f, "the freed buffer at {address:#x}"),
             Self::Null => f.write_str("the null pointer"),
             Self::Unbound(index) => write!(f, "unbound surface {index}"),
+            Self::NoSurface => f.write_str("a surface that does not exist"),
+            Self::IndirectData => f.write_str("the payload of the launch"),
             Self::Local => f.write_str("local memory"),
             Self::Scratch => f.write_str("the thread's scratch memory"),
             Self::Private => f.write_str("the thread's private memory"),

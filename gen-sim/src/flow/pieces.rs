@@ -54,11 +54,18 @@ impl<'a> Moment<'a> {
         let enabled = Some(self.unmasked() & self.passing()).filter(|&enabled| enabled != 0)?;
         pieces.clear();
         let Some(transfer) = envelope.transfer() else {
-            for address in envelope.response.into_iter().flat_map(Slot::range).step_by(8) {
-                tracker.set(Slot { address: address as u32, bytes: 8 }, None);
-            }
+            clean(tracker, envelope.response);
             return Some(envelope.message);
         };
+        if let Some(handle) = envelope.handle {
+            self.check(tracker, handle, enabled.trailing_zeros(), Use::Address);
+        }
+        if transfer.op.is_tile() {
+            in_quadwords(transfer.description())
+                .for_each(|slot| self.check(tracker, slot, 0, Use::Address));
+            clean(tracker, transfer.tile_pieces(registers, pieces).ok()?);
+            return Some(envelope.message);
+        }
         for lane in set_bits(transfer.lanes(enabled)) {
             let channel =
                 envelope.message.lanes().map(|_| u32::from(instruction.channels.offset) + lane);
@@ -73,19 +80,20 @@ impl<'a> Moment<'a> {
         Some(envelope.message)
     }
 
-    /// `None` if the access is wholly out of bounds, or misaligned.
+    /// `None` if the access is wholly out of bounds or misaligned, or reads what is always defined.
     #[inline(always)]
     pub fn land(self, request: Request) -> Option<Landing<'a>> {
         let Request { surface, address, .. } = request;
         let window = self.group.window(self.thread, surface, address);
         let start = usize::try_from(window.offset(address)).ok()?;
         let len = window.cells.len().saturating_sub(start).min(request.bytes as usize);
-        if len == 0 || address & u64::from(request.alignment - 1) != 0 {
+        if len == 0 || window.is_indirect_data() || address & u64::from(request.alignment - 1) != 0
+        {
             return None;
         }
         let (area, offset) = match surface {
             Surface::Local => (Area::Local, start),
-            Surface::Stateless32 => (Area::Scratch, start),
+            Surface::Stateless32 | Surface::Scratch(_) => (Area::Scratch, start),
             _ if !window.shared => (Area::Private, start),
             _ => {
                 let base = (window.buffer_address - window.allocation) as usize;
@@ -94,4 +102,12 @@ impl<'a> Moment<'a> {
         };
         Some(Landing { area, range: offset..offset + len, window, start })
     }
+}
+
+fn in_quadwords(slot: Slot) -> impl Iterator<Item = Slot> {
+    slot.range().step_by(8).map(|address| Slot { address: address as u32, bytes: 8 })
+}
+
+fn clean(tracker: &mut impl Tracker, registers: Option<Slot>) {
+    registers.into_iter().flat_map(in_quadwords).for_each(|slot| tracker.set(slot, None));
 }

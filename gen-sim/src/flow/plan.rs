@@ -12,6 +12,7 @@ use crate::eu::channels::{FlagBits, Predication, channel_mask};
 use crate::eu::computation::Computation;
 use crate::eu::envelope::Envelope;
 use crate::eu::operand::{source_element, writable_lanes};
+use crate::eu::product::Product;
 use crate::eu::registers::Slot;
 use crate::fault::Trap;
 
@@ -68,6 +69,10 @@ impl Plan {
             (_, Some(computation)) => {
                 Direct::new(&computation, thread).map_or(Kind::Inert, Kind::Direct)
             }
+            (Operands::Dpas(dpas), _) => Product::new(instruction, dpas, layout)
+                .map_or(Kind::Inert, |product| {
+                    Kind::Direct(Direct::of_product(&product, instruction))
+                }),
             (Operands::Send(_), _) => Kind::Send(Envelope::fixed(instruction, layout)),
             (Operands::Branch { .. } | Operands::Jump { .. }, _) => Kind::Branch,
             _ => Kind::Inert,
@@ -82,6 +87,15 @@ impl Plan {
 }
 
 impl Direct {
+    fn of_product(product: &Product, instruction: &Instruction) -> Self {
+        let writers = channel_mask(instruction.channels).unwrap_or(0);
+        let mut direct = Self { writers, writes_whole_bytes: true, ..Self::default() };
+        let sources = product.addend.into_iter().chain([product.right, product.left]);
+        sources.for_each(|matrix| direct.read.add(matrix));
+        direct.written.add(product.result);
+        direct
+    }
+
     fn new(computation: &Computation, thread: &Thread) -> Result<Self, Trap> {
         let Computation { instruction, destination, sources, .. } = *computation;
         let mut direct = Self::default();
@@ -98,6 +112,7 @@ impl Direct {
             let accumulated = accumulator.filter(|_| reads_accumulator(instruction));
             read.flatten().chain(accumulated).for_each(|slot| direct.read.add(slot));
             let written = thread.locate(destination, lane).ok().flatten();
+            let accumulator = accumulator.filter(|_| writes_accumulator(computation, thread));
             written.into_iter().chain(accumulator).for_each(|slot| direct.written.add(slot));
         }
         direct.writers = channel_mask(instruction.channels)? & lanes << instruction.channels.offset;
@@ -148,21 +163,24 @@ pub(crate) fn source_slot(
     Ok(Some(Slot { bytes: ty.bytes(), ..thread.element(place, row, ty, element)? }))
 }
 
-/// The element of the accumulator that a lane writes without naming it.
+/// The element of the accumulator that a lane uses without naming it.
 pub(super) fn accumulator_slot(
     computation: &Computation,
     thread: &Thread,
     lane: u32,
 ) -> Option<Slot> {
-    computation
-        .implicit_accumulator(thread.registers.layout.isa)?
-        .element(lane)
-        .ok()
-        .map(Slot::in_accumulator)
+    computation.implicit_accumulator(thread.registers.layout)?.slot(lane).ok()
+}
+
+pub(super) fn writes_accumulator(computation: &Computation, thread: &Thread) -> bool {
+    let instruction = computation.instruction;
+    instruction.options.accumulator_write
+        || !(instruction.opcode == Opcode::Mac
+            || computation.is_low_product(thread.registers.layout.isa))
 }
 
 pub(super) fn reads_accumulator(instruction: &Instruction) -> bool {
-    matches!(instruction.opcode, Opcode::Mac | Opcode::Mach)
+    matches!(instruction.opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl)
 }
 
 /// Where a `call` saves its address and mask.

@@ -1,14 +1,15 @@
 //! Following taint through registers and flags, to branches and indices.
 
 use arrayvec::ArrayVec;
-use gen_isa::{Label, Opcode, Place, PredicateControl, Region, Source};
+use gen_isa::{Dpas, Label, Opcode, Operands, Place, PredicateControl, Region, Source};
 
 use super::plan::{self, Direct, accumulator_slot, source_slot};
 use super::rules::{self, Input, Sources};
 use super::{Moment, Tracker};
-use crate::eu::channels::{FlagBits, low_bits, set_bits};
+use crate::eu::channels::{FlagBits, low_bits, predicate_of, set_bits};
 use crate::eu::computation::Computation;
 use crate::eu::operand::{immediate_stride, source_element, writable_lanes};
+use crate::eu::product::Product;
 use crate::eu::registers::ADDRESS;
 use crate::eu::registers::Slot;
 use crate::fault::{Trap, Use};
@@ -47,6 +48,9 @@ impl Moment<'_> {
     #[inline(never)]
     pub fn compute<T: Tracker>(self, tracker: &mut T) {
         let instruction = self.instruction();
+        if let Operands::Dpas(dpas) = &instruction.operands {
+            return self.multiply(dpas, tracker);
+        }
         let computation = Computation::of(instruction).expect("it was planned as arithmetic");
         let offset = u32::from(instruction.channels.offset);
         let (passing, doubt) = (self.passing(), self.predicate_taint(tracker));
@@ -71,7 +75,8 @@ impl Moment<'_> {
         }
         let mut flags = ArrayVec::<(u32, T::Cause), 32>::new();
         for Effect { channel, destination, result, flag } in effects {
-            let accumulator = accumulator_slot(&computation, self.thread, channel - offset);
+            let accumulator = accumulator_slot(&computation, self.thread, channel - offset)
+                .filter(|_| plan::writes_accumulator(&computation, self.thread));
             accumulator.into_iter().chain(destination).for_each(|slot| tracker.set(slot, result));
             flags.extend(flag.map(|cause| (channel, cause)));
         }
@@ -80,6 +85,24 @@ impl Moment<'_> {
             let taint = (bits != 0).then(|| Taint { bits, cause: tracker.by_channel(&flags) });
             self.set_flags(tracker, flag, enabled, taint);
         }
+    }
+
+    /// An element of a product is tainted throughout if its row, its column or its addend is at all.
+    fn multiply<T: Tracker>(self, dpas: &Dpas, tracker: &mut T) {
+        let instruction = self.instruction();
+        let product = Product::new(instruction, dpas, self.thread.registers.layout);
+        let Ok(product) = product else { return };
+        let mut effects = Vec::new();
+        for lane in set_bits(self.unmasked() >> instruction.channels.offset) {
+            for row in 0..product.rows() {
+                let taints = product.inputs(row, lane).filter_map(|slot| tracker.taint(self, slot));
+                let causes: Vec<_> = taints.map(|taint| taint.cause).collect();
+                let cause = tracker.all_of(causes.into_iter());
+                let taint = cause.map(|cause| Taint { bits: u64::MAX, cause: cause.derived() });
+                effects.push((product.element(product.result, row, lane), taint));
+            }
+        }
+        effects.into_iter().for_each(|(slot, taint)| tracker.set(slot, taint));
     }
 
     /// `doubt` is why the lane's predicate is tainted.
@@ -213,7 +236,7 @@ impl Moment<'_> {
     /// The channels whose predicate is tainted.
     fn predicate_taint<T: Tracker>(self, tracker: &mut T) -> Option<Taint<T::Cause>> {
         use PredicateControl::*;
-        let (predicate, flag) = (self.instruction().predicate?, self.plan.flag?);
+        let (predicate, flag) = (predicate_of(self.instruction())?, self.plan.flag?);
         let channels = match predicate.control {
             Any(_) | All(_) => u32::MAX >> flag.shift,
             _ => self.plan.channels,

@@ -108,7 +108,8 @@ pub(super) fn result(
         (Opcode::Mov | Opcode::Smov, _) => return chosen(0),
         (Opcode::Sel, None) => return chosen(usize::from(!passes)),
         (Opcode::Csel, Some(condition @ (Condition::Eq | Condition::Ne))) if c.taint.is_none() => {
-            let is_zero = c.value << (65 - 8 * sources[2].ty().bytes()) == 0;
+            let (ty, sign) = (sources[2].ty(), u32::from(sources[2].ty().is_float()));
+            let is_zero = c.value << (64 + sign - 8 * ty.bytes()) == 0;
             return chosen(usize::from(is_zero != (condition == Condition::Eq)));
         }
         (Opcode::Cmp, Some(condition)) if is_decided(condition, sources, a, b) => return None,
@@ -138,6 +139,36 @@ pub(super) fn result(
         (Opcode::Add, _) => {
             let least = (a.value & !ua).wrapping_add(b.value & !ub);
             any.derived(ua | ub | least ^ a.possible().wrapping_add(b.possible()))
+        }
+        (Opcode::Add3, _) => {
+            let sum =
+                |part: fn(Input) -> u64| inputs.map(part).into_iter().fold(0, u64::wrapping_add);
+            let carries = sum(|input| input.value & !input.tainted()) ^ sum(Input::possible);
+            // With three, a carry of two can leave a bit the same in both.
+            any.derived(
+                ua | ub | c.tainted() | carries | carries >> 1 & upwards(ua | ub | c.tainted()),
+            )
+        }
+        (Opcode::Mad, _) => any.derived(upwards(ua) | factor(ub, c) | factor(c.tainted(), b)),
+        (Opcode::Bfn, _) => {
+            // The bits at which the sources could pick a row of the table that holds `result`.
+            let may_be = |result: bool| {
+                let rows = (0..8).filter(|row| (instruction.truth_table >> row & 1 != 0) == result);
+                let picking = |row: u32| {
+                    let fits = |(index, input): (u32, Input)| {
+                        input.tainted()
+                            | if row >> index & 1 != 0 { input.value } else { !input.value }
+                    };
+                    (0..).zip(inputs).map(fits).fold(u64::MAX, |all, bits| all & bits)
+                };
+                rows.map(picking).fold(0, |any, bits| any | bits)
+            };
+            any.derived(may_be(true) & may_be(false))
+        }
+        (Opcode::Rol | Opcode::Ror, Some(_)) if sources[0].ty().bytes() == 4 => {
+            let count =
+                if instruction.opcode == Opcode::Rol { b.value } else { b.value.wrapping_neg() };
+            any.derived((ua as u32).rotate_left(count as u32).into())
         }
         (Opcode::Mul, _) => any.derived(factor(ua, b) | factor(ub, a)),
         (Opcode::Bfrev, _) => any.derived((ua as u32).reverse_bits().into()),

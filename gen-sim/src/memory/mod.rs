@@ -20,7 +20,7 @@ use crate::{Operation, Repeated};
 const SLOT_BITS: u32 = 40;
 /// Addresses stay below 2^59, because generic pointers keep a tag in the bits above.
 const SLOTS: usize = 1 << (59 - SLOT_BITS);
-/// Slot 0 is around the null pointer, and slot 1 holds the threads' private memory.
+/// Slot 0 is around the null pointer, and slot 1 holds the threads' private memory and indirect data.
 const FIRST_BUFFER_SLOT: usize = 2;
 
 /// Stateless private memory for one work-group, whose threads may all be live at once.
@@ -160,6 +160,8 @@ const STALE: &str = "the buffer was freed, or belongs to another memory";
 impl Memory {
     /// The address of the first thread's stateless private memory.
     pub const PRIVATE_BASE: u64 = slot_address(1);
+    /// Where a kernel finds [its dispatch's indirect data](crate::Dispatch::indirect_data).
+    pub const INDIRECT_DATA: u64 = Self::PRIVATE_BASE + (1 << (SLOT_BITS - 2));
 
     /// A memory with no buffers.
     pub fn new() -> Self {

@@ -153,12 +153,13 @@ fn atomic_writes(
         Some(window.cells.get(start, range.len())?.read())
     };
     match operation {
-        AtomicOperation::CompareExchange => {
+        _ if operation.compares() => {
             let earlier = set_bits(writers).map(|position| &pieces[position as usize]);
             let latest =
                 earlier.filter(|other| other.request.address == piece.request.address).last();
             latest.map_or_else(in_memory, |latest| value(latest.data)) == value(piece.expected)
         }
+        AtomicOperation::Load => false,
         AtomicOperation::Or => value(piece.data) != Some(0),
         _ => true,
     }

@@ -183,9 +183,10 @@ impl ThreadView<'_> {
     /// The bytes from an address to the end of its space, or to `limit`. A 32-bit stateless address
     /// counts from the start of the thread's scratch memory.
     pub fn memory(self, surface: Surface, address: u64, limit: usize) -> Vec<u8> {
+        let base = if surface == Surface::Stateless32 { self.thread.scratch_base } else { 0 };
+        let address = address.saturating_add(base.into());
         let window = self.session.worker.group.window(self.thread, surface, address);
-        let offset = if surface == Surface::Stateless32 { address } else { window.offset(address) };
-        let offset = usize::try_from(offset).unwrap_or(usize::MAX);
+        let offset = usize::try_from(window.offset(address)).unwrap_or(usize::MAX);
         let len = window.cells.len().saturating_sub(offset).min(limit);
         window.cells.get(offset, len).map_or(Vec::new(), |cells| cells.to_vec())
     }

@@ -8,9 +8,9 @@ use std::collections::VecDeque;
 use gen_isa::{Grf, Label};
 
 use crate::code::{Pause, Runner};
-use crate::eu::envelope::SCRATCH_DWORD;
+use crate::eu::start::{self, SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
 use crate::eu::tally::Tally;
-use crate::eu::{BARRIER_DWORD, Barrier, Bindings, Group, Observer, Thread};
+use crate::eu::{Barrier, Bindings, Group, Observer, Thread};
 use crate::fault::{FaultKind, Trap};
 use crate::garbage::Garbage;
 use crate::memory::Storage;
@@ -21,8 +21,6 @@ use crate::{Checks, DeviceCode, Dispatch, LaunchError, OutOfMemory, RunError, St
 const TIME_SLICE: u64 = 1 << 14;
 /// The instructions for which a group that has used up its budget is watched, to find its loop.
 const LOOP_SEARCH: u64 = 1 << 22;
-/// The dwords of r0 that hold the work-group's id.
-const GROUP_ID_DWORDS: [usize; 3] = [1, 6, 7];
 
 pub(crate) struct Worker<'a> {
     pub(super) runner: Runner<'a>,
@@ -190,22 +188,15 @@ impl<'a> Worker<'a> {
         let mut thread = self.spare.pop().map_or_else(|| self.new_thread(), Ok)?;
         let items = grid.simd.lanes().min(grid.group_items() - index * grid.simd.lanes());
         thread.start(index, items, self.garbage.part(index.into()));
-        // With gaps between them, so that an overrun is not taken for another thread's address.
-        thread.scratch_base = (index + 1) * 2 * layout.isa.max_scratch_bytes();
-
-        let mut r0 = [0; 8];
-        for (dword, id) in GROUP_ID_DWORDS.into_iter().zip(self.group_id) {
-            r0[dword] = id;
-        }
-        r0[BARRIER_DWORD as usize] = Barrier::ID;
-        r0[SCRATCH_DWORD as usize] = thread.scratch_base | index;
+        let threads = grid.group_threads();
+        let r0 = start::header(layout.isa.walker(), self.group_id, index, threads);
+        thread.scratch_base = r0[SCRATCH_DWORD as usize] & SCRATCH_ADDRESS_BITS;
 
         let mut put = |register: Grf, bytes: &[u8]| {
             let address = layout.grfs(register, 0).expect("the payload was checked");
             thread.registers.slice_mut(address, bytes.len()).copy_from_slice(bytes);
         };
         put(Grf(0), bytemuck::bytes_of(&r0));
-        let threads = grid.group_threads();
         payload.iter().for_each(|part| put(part.register, part.share(index, threads)));
         Ok(thread)
     }

@@ -2,11 +2,11 @@
 
 use std::sync::OnceLock;
 
-use gen_isa::{Instruction, Label, Opcode};
+use gen_isa::{Instruction, Label, Message, Opcode, Surface, Walker};
 use rustc_hash::FxHashMap;
 
-use crate::eu::Instructions;
 use crate::eu::registers::Slot;
+use crate::eu::{Instructions, does_nothing};
 use crate::flow::{Footprint, Kind, Plan, Plans, Touched};
 
 /// The answers so far, which an executable keeps.
@@ -54,7 +54,24 @@ impl<'a> Survey<'a> {
     pub fn reads_before_writing(self, slot: Slot) -> bool {
         let touches =
             |touched: &&Touched| touched.read.has_any(slot) || touched.written.has_any(slot);
-        self.answers.touched.iter().find(touches).is_some_and(|first| first.read.has_any(slot))
+        self.answers.touched[self.prologue()..]
+            .iter()
+            .find(touches)
+            .is_some_and(|first| first.read.has_any(slot))
+    }
+
+    /// How many instructions it starts with to load its payload. They all run under NoMask.
+    fn prologue(self) -> usize {
+        let isa = self.code.layout().isa;
+        let leading = self.code.all().iter().take_while(|it| it.no_mask || does_nothing(it));
+        let loads = (1..).zip(leading).filter_map(|(count, it)| Some((count, it.message(isa)?)));
+        let is_payload = |message: &Message| {
+            isa.walker() == Walker::Compute
+                && message
+                    .memory_op()
+                    .is_some_and(|op| op.surface == Surface::Stateless32 && !op.is_spill())
+        };
+        loads.take_while(|(_, message)| is_payload(message)).last().map_or(0, |(count, _)| count)
     }
 
     /// The instructions from `start` to `end`, which is the end of its block.

@@ -15,6 +15,7 @@ use super::scoreboard::{Entry, Stamp};
 use crate::Operation;
 use crate::eu::computation::implicit_accumulator_byte;
 use crate::eu::envelope::{AddressRegister, descriptors};
+use crate::eu::is_wait;
 use crate::eu::registers::Layout;
 
 /// The part of an EU that an instruction needs.
@@ -106,7 +107,7 @@ impl Cost {
         let mut builder = Builder { cost, instruction, a0, layout, device };
         builder.predicate();
         match &instruction.operands {
-            _ if instruction.opcode == Opcode::Wait => {
+            _ if is_wait(instruction) => {
                 (builder.cost.unit, builder.cost.effect) = (Unit::Branch, Effect::Wait);
             }
             Operands::Alu { destination, sources } => builder.compute(None, *destination, sources),
@@ -239,7 +240,9 @@ impl Builder<'_> {
             self.cost.payload.extend(payload.map(Entry::as_payload));
         }
 
-        let Ok(message) = descriptors.message(layout.isa) else { return };
+        let Ok(message) = descriptors.message(layout.isa, self.instruction.channels.size) else {
+            return;
+        };
         let (kind, stall) = classify(layout.isa, message);
         self.cost.effect = Effect::Send(kind);
         for entry in grfs(send.response, descriptors.response_length()) {
@@ -339,18 +342,18 @@ fn classify(isa: Isa, message: Message) -> (SendKind, Stall) {
         Message::Memory(op) => op,
         Message::Fence { .. } => return (SendKind::Fence, Stall::GlobalMemory),
         Message::Barrier => return (SendKind::Barrier, Stall::Barrier),
-        Message::EndOfThread => return (SendKind::Other, Stall::Send),
+        Message::EndOfThread | Message::Prefetch => return (SendKind::Other, Stall::Send),
     };
     let stall = match op.surface {
         Surface::Local => Stall::LocalMemory,
-        Surface::Stateless32 => Stall::Scratch,
-        Surface::Bound(_) | Surface::Stateless64 => Stall::GlobalMemory,
+        Surface::Stateless32 | Surface::Scratch(_) => Stall::Scratch,
+        Surface::Bound(_) | Surface::Bindless(_) | Surface::Stateless64 => Stall::GlobalMemory,
     };
     let lengths = message.lengths(isa);
     let message = MemoryMessage {
         operation: op.access.into(),
         is_local: op.surface == Surface::Local,
-        is_spill: op.spill_offset().is_some(),
+        is_spill: op.is_spill(),
         bytes: lengths.data.max(lengths.response) * isa.grf_bytes(),
     };
     (SendKind::Access(message), stall)

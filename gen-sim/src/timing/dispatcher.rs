@@ -3,10 +3,8 @@
 //! Work-groups start in order. One with a barrier or local memory waits until a subslice has room
 //! for all of it. The threads of any other go one by one to whichever EU has the fewest.
 
-use gen_isa::Opcode;
-
 use super::device::Device;
-use crate::eu::Bindings;
+use crate::eu::{Bindings, is_wait};
 use crate::{DeviceCode, Dispatch, LaunchError};
 
 /// Local memory is allocated in powers of two, from this size up.
@@ -58,7 +56,7 @@ impl<'a> Dispatcher<'a> {
     ) -> Result<Self, LaunchError> {
         let Dispatch { grid, uses_barrier, local_bytes, .. } = *bindings.dispatch;
         let threads_per_group = grid.group_threads();
-        let waits = code.instructions().iter().any(|code| code.opcode == Opcode::Wait);
+        let waits = code.instructions().iter().any(is_wait);
         let is_pinned = waits || uses_barrier || local_bytes > 0;
         let limit = is_pinned.then(|| group_limit(device, threads_per_group, local_bytes));
         Ok(Self {

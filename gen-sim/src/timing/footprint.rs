@@ -30,13 +30,13 @@ impl Footprint {
         let (op, bytes) = (transfer.op, transfer.op.shape.reach());
         let address = |lane| transfer.request(&thread.registers, lane).address;
         Self {
-            surface: op.surface,
+            surface: transfer.surface(&thread.registers),
             operation: op.access.into(),
             addresses: set_bits(transfer.lanes(enabled)).map(address).collect(),
             bytes,
             dwords: match op.shape.element_bytes {
                 4 => op.shape.elements,
-                _ => u64::MAX >> (64 - bytes.div_ceil(4)),
+                _ => u64::MAX >> (64 - bytes.div_ceil(4).min(64)),
             },
         }
     }
@@ -96,6 +96,7 @@ impl Footprint {
 pub(super) struct AddressMap {
     /// By binding table index.
     surfaces: [u64; 256],
+    bindless: Vec<u64>,
     scratch_bytes: u64,
     private_bytes: u64,
 }
@@ -108,7 +109,8 @@ impl AddressMap {
             *address = window.buffer_address;
         }
         let scratch_bytes = u64::from(dispatch.scratch_bytes).next_multiple_of(LINE_BYTES);
-        Self { surfaces, scratch_bytes, private_bytes: dispatch.private_bytes.into() }
+        let bindless = bindings.bindless.iter().map(|window| window.buffer_address).collect();
+        Self { surfaces, bindless, scratch_bytes, private_bytes: dispatch.private_bytes.into() }
     }
 
     /// The lines that each hardware thread has to itself: its scratch, then its private memory.
@@ -121,6 +123,13 @@ impl AddressMap {
         let own = |offset: u64| (Line::THREAD_OWN.0 * LINE_BYTES).wrapping_add(offset);
         match surface {
             Surface::Bound(index) => self.surfaces[usize::from(index)].wrapping_add(address),
+            Surface::Bindless(entry) => {
+                self.bindless.get(usize::from(entry)).unwrap_or(&0).wrapping_add(address)
+            }
+            Surface::Scratch(_) => own(address),
+            Surface::Stateless32 if address < thread.scratch_base.into() => {
+                Memory::INDIRECT_DATA + address
+            }
             Surface::Stateless32 => own(address.wrapping_sub(thread.scratch_base.into())),
             Surface::Local | Surface::Stateless64 => {
                 let private = Memory::PRIVATE_BASE + u64::from(thread.index) * self.private_bytes;

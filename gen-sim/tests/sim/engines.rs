@@ -8,7 +8,7 @@ use gen_sim::Executable;
 use rand::prelude::*;
 
 use crate::data_port;
-use crate::rig::{Rig, filled, state_frame};
+use crate::rig::{Rig, SHOW_ACCUMULATORS, filled, info_on, parse_on, state_frame};
 
 const INTEGERS: &[Type] = {
     use Type::*;
@@ -44,7 +44,31 @@ const EDGES: &[u32] = &[
     0x0010_0000,
 ];
 
-struct Draw(StdRng);
+const ATOMICS: &[AtomicOperation] = {
+    use AtomicOperation::*;
+    &[
+        And,
+        Or,
+        Xor,
+        Exchange,
+        Increment,
+        Decrement,
+        Add,
+        Subtract,
+        ReverseSubtract,
+        SignedMax,
+        SignedMin,
+        UnsignedMax,
+        UnsignedMin,
+        CompareExchange,
+        PreDecrement,
+        FloatAdd,
+        FloatMax,
+        FloatCompareExchange,
+    ]
+};
+
+struct Draw(StdRng, Isa);
 
 impl Draw {
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -60,23 +84,27 @@ impl Draw {
     }
 
     fn rig(&mut self) -> Rig {
-        let mut rig = Rig::new().items(32, 32);
-        rig.info = crate::rig::info(SimdWidth::Simd32);
+        let mut rig = Rig::on(self.1).items(32, 32);
+        rig.info = info_on(self.1, SimdWidth::Simd32);
         rig.launch.garbage_seed = Some(self.0.random());
         let mode = if self.one_in(4) { self.0.random::<u32>() & 0x4F0 } else { 0x4C0 };
         let active = if self.one_in(2) { u32::MAX } else { self.0.random() };
         let control = [mode, active, self.0.random(), self.0.random()];
-        let values: Vec<u32> = (0..120).map(|_| self.dword()).collect();
+        let values: Vec<u32> = (0..15 * self.1.grf_bytes() / 4).map(|_| self.dword()).collect();
         let data: Vec<u32> = (0..64).map(|_| self.dword()).collect();
         rig.set(16, &values).set(31, &control).data(&data)
     }
 
     fn place(&mut self, ty: Type) -> Place {
-        let element = if self.one_in(2) { 0 } else { self.0.random_range(0..32 / ty.bytes()) };
+        let element = if self.one_in(2) {
+            0
+        } else {
+            self.0.random_range(0..self.1.grf_bytes() / ty.bytes())
+        };
         let byte = (element * ty.bytes()) as u8;
         match self.0.random_range(0..30) {
             0 => Place::NULL,
-            1 => Place::Arf { register: Arf::Accumulator(0), byte: 0 },
+            1 | 3 => Place::Arf { register: Arf::Accumulator(self.pick(&[0, 0, 1, 2])), byte: 0 },
             2 => Place::Arf { register: Arf::Flag(self.pick(&[0, 1])), byte: byte % 4 },
             _ => Place::Grf { register: Grf(self.0.random_range(16..24)), byte },
         }
@@ -113,7 +141,7 @@ impl Draw {
             true => &[Mov, Mov, Sel, Cmp, Add, Mul, Mad, Math, Math, Rndd, Rndu, Rnde, Rndz, Csel],
             false => &[
                 Mov, Mov, Mov, Sel, Sel, Cmp, Cmp, Add, Add, Mul, Mach, Addc, Not, And, Or, Xor,
-                Shl, Shr, Asr, Math, Lzd, Fbl, Cbit, Bfrev,
+                Shl, Shr, Asr, Math, Lzd, Fbl, Cbit, Bfrev, Subb, Macl, Mad, Add3, Bfn, Rol, Ror,
             ],
         };
         let opcode = self.pick(opcodes);
@@ -152,7 +180,9 @@ impl Draw {
             instruction.condition = Some(self.pick(&[Eq, Ne, Lt, Lt, Le, Gt, Ge, Ge, Unordered]));
         }
         instruction.saturate = self.one_in(10);
-        instruction.options.accumulator_write = matches!(opcode, Mach | Addc) || self.one_in(40);
+        instruction.truth_table = if opcode == Bfn { self.0.random() } else { 0 };
+        instruction.options.accumulator_write =
+            self.one_in(if matches!(opcode, Mach | Addc | Subb) { 2 } else { 40 });
         instruction
     }
 
@@ -165,10 +195,45 @@ impl Draw {
         instruction.flag =
             Flag(self.pick(if offset + size > 16 { &[0, 2] } else { &[0, 1, 2, 3] }));
         if self.one_in(3) {
-            let control = self.pick(&[PerChannel, PerChannel, PerChannel, Any(4), All(2)]);
+            let control =
+                self.pick(&[PerChannel, PerChannel, PerChannel, Any(4), All(2), AnyChannel]);
             instruction.predicate = Some(Predicate { control, inverted: self.one_in(2) });
         }
         instruction
+    }
+
+    /// A message to the load/store cache, whose addresses are in r16. It is bindless, or for global
+    /// or local memory, or for the scratch surface.
+    fn load_or_store(&mut self, surface: Surface) -> Instruction {
+        let (unit, addressing, extended) = match surface {
+            Surface::Bindless(_) => ("ugm", 1 << 29 | 2 << 7, "a0.1"),
+            Surface::Scratch(_) => ("ugm", 2 << 29 | 2 << 7, "a0.2"),
+            Surface::Local => ("slm", 2 << 7, self.pick(&["0x0", "0x0", "0x8000", "0xFFFFC000"])),
+            _ => ("ugm", 3 << 7, self.pick(&["0x0", "0x0", "0x8000", "0xFFFFC000"])),
+        };
+        let atomic = self.0.random_range(8..0x1B);
+        let operation: u32 = self.pick(&[0, 0, 2, 4, 4, 6, atomic, atomic]);
+        let (is_block, is_vector) = (
+            operation % 4 == 0 && operation < 8 && self.one_in(3),
+            operation < 8 && self.one_in(2),
+        );
+        let element =
+            if is_block || is_vector { self.pick(&[2, 2, 3]) } else { self.pick(&[2, 2, 3, 4, 5]) };
+        let vector =
+            if is_vector { self.0.random_range(1..4) } else { 0 } | u32::from(is_block) << 3;
+        let size =
+            if is_block { 1 } else { self.pick(&[1, 8, 16, 16, self.1.grf_bytes() as u8 / 2]) };
+        let response = if matches!(operation, 4 | 6) || self.one_in(10) { 0 } else { 16 };
+        let descriptor =
+            addressing | 4 << 25 | response << 20 | vector << 12 | element << 9 | operation;
+        let text = format!(
+            "send.{unit} ({size}|M0) r{} r16 r20:16 {extended} {descriptor:#X}",
+            self.pick(&[16, 20])
+        );
+        let options =
+            if surface.is_in_heap() && self.1.grf_bytes() == 32 { " {ExBSO}" } else { "" };
+        let operands = parse_on(self.1, &(text + options)).remove(0).operands;
+        self.instruction(Opcode::Send, size, operands)
     }
 
     /// A message whose addresses are in r16, or for scratch blocks its header in r0.
@@ -182,7 +247,7 @@ impl Draw {
                 data_port::scattered(access, surface, lanes, element_bytes, count)
             }
             2 => {
-                let (operation, bytes) = (self.pick(AtomicOperation::ALL), self.pick(&[4, 4, 8]));
+                let (operation, bytes) = (self.pick(ATOMICS), self.pick(&[4, 4, 8]));
                 data_port::atomic(operation, surface, lanes, bytes, self.one_in(2))
             }
             _ => {
@@ -212,26 +277,28 @@ fn agree<const N: usize>(
     assert!(
         portable == general && native == general,
         "seed {seed}:\n{}",
-        Listing(Isa::default(), &instructions)
+        Listing(rig.info.isa, &instructions)
     );
     general.is_ok()
 }
 
 /// `GENLAB_CASES` asks for a longer run than the usual one.
-fn assert_most_finish(cases: u64, case: impl Fn(u64, &mut Draw) -> bool) {
+fn assert_most_finish(isa: Isa, cases: u64, case: impl Fn(u64, &mut Draw) -> bool) {
     let cases = std::env::var("GENLAB_CASES").map_or(cases, |text| text.parse().unwrap());
     let finished = sample::programs(cases)
-        .filter(|&seed| case(seed, &mut Draw(StdRng::seed_from_u64(seed))))
+        .filter(|&seed| case(seed, &mut Draw(StdRng::seed_from_u64(seed), isa)))
         .count();
     assert!(finished as u64 > cases / 2, "only {finished} of {cases} cases ran without a fault");
 }
 
 #[test]
 fn arithmetic_is_the_same_on_every_engine() {
-    let frame = Rig::wrap(&state_frame(2));
-    assert_most_finish(20_000, |seed, draw| {
-        agree(seed, &draw.rig(), &frame, [draw.alu(), draw.alu()])
-    });
+    for &isa in Isa::ALL {
+        let frame = Rig::wrap_on(isa, &state_frame(2));
+        assert_most_finish(isa, 6_000, |seed, draw| {
+            agree(seed, &draw.rig(), &frame, [draw.alu(), draw.alu()])
+        });
+    }
 }
 
 #[test]
@@ -249,7 +316,7 @@ fn messages_are_the_same_on_every_engine() {
     let frames = surfaces.map(|(surface, to_addresses)| {
         (surface, Rig::wrap(&format!("{to_addresses}\n{}", state_frame(2))))
     });
-    assert_most_finish(5_000, |seed, draw| {
+    assert_most_finish(Isa::default(), 4_000, |seed, draw| {
         let (surface, frame) = frames.choose(&mut draw.0).unwrap();
         let mut offsets: [u32; 16] = std::array::from_fn(|_| 8 * draw.0.random_range(0..24));
         if draw.one_in(4) {
@@ -263,14 +330,38 @@ fn messages_are_the_same_on_every_engine() {
     });
 }
 
+#[test]
+fn loads_and_stores_are_the_same_on_every_engine() {
+    let surfaces = [
+        (Surface::Bindless(0), "(W) mov (1|M0) a0.1<1>:ud r8.2<0;1,0>:ud"),
+        (Surface::Scratch(0), "(W) shr (1|M0) a0.2<1>:ud r0.5<0;1,0>:ud 4:ud"),
+        (Surface::Local, ""),
+        (Surface::Stateless64, "(W) add (32|M0) r16.0<1>:uq r16.0<1;1,0>:ud r8.0<0;1,0>:uq"),
+    ];
+    for isa in [Generation::XeHpg, Generation::Xe2].map(Isa::new) {
+        let frames = surfaces.map(|(surface, to_addresses)| {
+            (surface, Rig::wrap_on(isa, &format!("{to_addresses}\n{}", state_frame(1))))
+        });
+        assert_most_finish(isa, 2_000, |seed, draw| {
+            let (surface, frame) = frames.choose(&mut draw.0).unwrap();
+            let mut offsets: [u32; 32] = std::array::from_fn(|_| 8 * draw.0.random_range(1..24));
+            if draw.one_in(4) {
+                offsets[draw.pick(&[0, 5])] =
+                    draw.pick(&[1, 2, 4, 248, 252, 255, 256, 512, u32::MAX - 3]);
+            }
+            agree(seed, &draw.rig().set(16, &offsets), frame, [draw.load_or_store(*surface)])
+        });
+    }
+}
+
 /// The portable engine regroups every block, as the native one does with those that are hot.
 #[test]
 fn long_blocks_are_the_same_on_every_engine() {
     const LEN: usize = 24;
-    let frame =
-        Rig::wrap(&format!("{}(W) mov (8|M0) r28.0<1>:q acc0.0<4;4,1>:q", "nop\n".repeat(LEN)));
-    let alone = Rig::wrap("nop");
-    assert_most_finish(300, |seed, draw| {
+    let isa = Isa::ALL[sample::programs(1).next().unwrap() as usize % Isa::ALL.len()];
+    let frame = Rig::wrap_on(isa, &format!("{}{SHOW_ACCUMULATORS}", "nop\n".repeat(LEN)));
+    let alone = Rig::wrap_on(isa, "nop");
+    assert_most_finish(isa, 300, |seed, draw| {
         let rig = draw.rig();
         let runs_alone = |instruction: &Instruction| {
             let code = filled(&alone, [instruction.clone()]);

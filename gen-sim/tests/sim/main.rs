@@ -19,3 +19,4 @@ mod rig;
 mod sanitizer;
 mod suspects;
 mod timing;
+mod xe;

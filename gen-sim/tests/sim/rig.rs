@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use bytemuck::Pod;
 use gen_isa::{
     ArgumentInfo, ArgumentKind, Assembly, Binding, Instruction, Isa, KernelInfo, Opcode,
-    PayloadContent, PayloadField, SimdWidth,
+    PayloadContent, PayloadField, SimdWidth, Walker,
 };
 use gen_sim::{
     Argument, Device, Engine, Executable, Fault, Launch, Memory, NdRange, Protection, RunError,
@@ -30,33 +30,54 @@ static SMALL_CACHES: LazyLock<Device> =
     LazyLock::new(|| Device::from_toml("memory = { l3_kib = 1, llc_kib = 2 }").unwrap());
 
 const FIRST_REGISTER: usize = 16;
-const REGISTER_BYTES: usize = 16 * 32;
+const REGISTERS: usize = 16;
+
+/// Leaves each kind of accumulator in r26 to r29, where the last has the high halves of the dwords.
+pub const SHOW_ACCUMULATORS: &str = "
+    (W) mov (16|M0) r26.0<1>:w acc0.0<1;1,0>:w
+    (W) mov (8|M0) r27.0<1>:f acc0.0<1;1,0>:f
+    (W) mov (8|M0) r28.0<1>:d acc0.0<1;1,0>:d
+    (W) mach (8|M0) r29.0<1>:d r28.0<0;1,0>:d 0:d {AccWrEn}";
 
 /// A kernel of two buffers, `registers` and `data`, which are surfaces 0 and 1.
 pub fn info(simd: SimdWidth) -> KernelInfo {
-    let mut info = KernelInfo::new("test", Isa::default(), simd);
+    info_on(Isa::default(), simd)
+}
+
+/// Where a kernel would load its own payload, it has only `data`'s address and bindless surface, in r1.
+pub fn info_on(isa: Isa, simd: SimdWidth) -> KernelInfo {
+    let mut info = KernelInfo::new("test", isa, simd);
     for (index, name) in (0..).zip(["registers", "data"]) {
         let kind = ArgumentKind::GlobalBuffer;
         info.arguments.push(ArgumentInfo::new(name.into(), kind, "uint*".into(), 8));
         info.bindings.push(Binding { index, argument: index.into() });
     }
-    info.local_id_dimensions = 3;
-    let offset = (8 - info.cross_thread_register()) * 32;
     let content = PayloadContent::BufferAddress { argument: 1 };
-    info.payload.push(PayloadField { offset, bytes: 8, content });
+    if isa.walker() == Walker::Gpgpu {
+        info.local_id_dimensions = 3;
+        let offset = (8 - info.cross_thread_register()) * 32;
+        info.payload.push(PayloadField { offset, bytes: 8, content });
+    } else {
+        info.inline_bytes = 32;
+        info.payload.push(PayloadField { offset: 0, bytes: 8, content });
+        info.bindless.push(PayloadField { offset: 8, bytes: 4, content });
+    }
     info.local_bytes = 256;
     info.scratch_bytes = 512;
     info
 }
 
 pub fn parse(text: &str) -> Vec<Instruction> {
-    let assembly =
-        Assembly::parse(Isa::default(), text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    parse_on(Isa::default(), text)
+}
+
+pub fn parse_on(isa: Isa, text: &str) -> Vec<Instruction> {
+    let assembly = Assembly::parse(isa, text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     assembly.instructions().to_vec()
 }
 
 /// `slots` times `nop`, under the accumulator in r30 and the float mode, execution mask and flags in
-/// r31. Afterwards, r31 shows the flags and r28 the accumulator.
+/// r31. Afterwards, r31 shows the flags and r26 to r29 the accumulators.
 pub fn state_frame(slots: usize) -> String {
     format!(
         "(W) mov (8|M0) acc0.0<1>:d r30.0<8;8,1>:d
@@ -71,7 +92,7 @@ pub fn state_frame(slots: usize) -> String {
         AFTER:
         (W) mov (1|M0) r31.0<1>:ud f0.0<0;1,0>:ud
         (W) mov (1|M0) r31.1<1>:ud f1.0<0;1,0>:ud
-        (W) mov (8|M0) r28.0<1>:q acc0.0<4;4,1>:q",
+        {SHOW_ACCUMULATORS}",
         "nop\n".repeat(slots),
     )
 }
@@ -96,6 +117,7 @@ pub struct Rig {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
+    grf_bytes: usize,
     registers: Vec<u8>,
     data: Vec<u8>,
     pub statistics: Statistics,
@@ -104,13 +126,24 @@ pub struct State {
 impl Rig {
     /// One thread of 16 work-items, with denormals kept and 256 bytes of data.
     pub fn new() -> Self {
+        Self::on(Isa::default())
+    }
+
+    pub fn on(isa: Isa) -> Self {
+        let grf_bytes = isa.grf_bytes() as usize;
         let state = State {
-            registers: vec![0; REGISTER_BYTES],
+            grf_bytes,
+            registers: vec![0; REGISTERS * grf_bytes],
             data: vec![0; 256],
             statistics: Statistics::default(),
         };
         let launch = Launch::new(NdRange::new([16], [16]), Vec::new());
-        Self { info: info(SimdWidth::Simd16), launch, protection: Protection::ReadWrite, state }
+        Self {
+            info: info_on(isa, SimdWidth::Simd16),
+            launch,
+            protection: Protection::ReadWrite,
+            state,
+        }
     }
 
     pub fn items(mut self, global: u32, local: u32) -> Self {
@@ -120,7 +153,7 @@ impl Rig {
 
     pub fn set<T: Pod>(mut self, register: usize, values: &[T]) -> Self {
         let bytes: &[u8] = bytemuck::cast_slice(values);
-        self.state.registers[(register - FIRST_REGISTER) * 32..][..bytes.len()]
+        self.state.registers[(register - FIRST_REGISTER) * self.state.grf_bytes..][..bytes.len()]
             .copy_from_slice(bytes);
         self
     }
@@ -146,7 +179,7 @@ impl Rig {
 
     #[track_caller]
     pub fn try_run(&self, lines: &str) -> Result<State, RunError> {
-        let [general, portable, native] = self.run_each(&Self::wrap(lines));
+        let [general, portable, native] = self.run_each(&Self::wrap_on(self.info.isa, lines));
         assert!(portable == general, "the portable engine disagrees with the general one");
         assert!(native == general, "the native engine disagrees with the general one");
         general
@@ -154,17 +187,55 @@ impl Rig {
 
     /// A whole kernel that loads the registers, clears the flags, runs `lines` and stores them.
     pub fn wrap(lines: &str) -> Vec<Instruction> {
-        let blocks = |send: fn(usize) -> String| -> String {
-            let header = |block| format!("\n(W) mov (1|M0) r125.2<1>:ud {}:ud\n", 8 * block);
-            (0..4).map(|block| header(block) + &send(FIRST_REGISTER + 4 * block)).collect()
+        Self::wrap_on(Isa::default(), lines)
+    }
+
+    pub fn wrap_on(isa: Isa, lines: &str) -> Vec<Instruction> {
+        // Each moves four registers, from `{r}` on.
+        let (address, unit, load, store, end) = match (isa.has_software_scoreboard(), isa.walker())
+        {
+            (false, _) => (
+                "r125.2",
+                16,
+                "send (8|M0) {r} r125 0xA 0x02480400",
+                "sends (8|M0) null r125 {r} 0x10A 0x020A0400",
+                END,
+            ),
+            (true, Walker::Gpgpu) => (
+                "r125.2",
+                16,
+                "send.dc0 (8|M0) {r} r125 null 0x0 0x02480400",
+                "send.dc0 (8|M0) null r125 {r} 0x100 0x020A0400",
+                "\n(W) send.ts (1|M0) null r127 null 0x0 0x02000010 {EOT}",
+            ),
+            (true, Walker::Compute) => (
+                "r125.0",
+                1,
+                "send.ugm (1|M0) {r} r125 null:0 0x0 0x6240{size}500",
+                "send.ugm (1|M0) null r125 {r}:4 0x0 0x6200{size}504",
+                "\n(W) send.gtwy (1|M0) null r127 null:0 0x0 0x02000010 {EOT}",
+            ),
         };
-        let load = blocks(|register| format!("(W) send (8|M0) r{register} r125 0xA 0x02480400"));
-        let store =
-            blocks(|register| format!("(W) sends (8|M0) null r125 r{register} 0x10A 0x020A0400"));
-        let clear = "(W) mov (1|M0) f0.0<1>:ud 0:ud\n(W) mov (1|M0) f1.0<1>:ud 0:ud";
-        parse(&format!(
-            "{clear}\n(W) mov (1|M0) cr0.0<1>:ud 0x4C0:ud {load}\n{lines}\n{store}{END}"
-        ))
+        let [load, store] = [load, store].map(|send| -> String {
+            let send = send.replace("{size}", if isa.grf_bytes() == 32 { "E" } else { "F" });
+            let block = |block: u32| {
+                let send = send.replace("{r}", &format!("r{}", FIRST_REGISTER as u32 + 4 * block));
+                format!(
+                    "\n(W) mov (1|M0) {address}<1>:ud {}:ud\n(W) {send}",
+                    4 * block * isa.grf_bytes() / unit
+                )
+            };
+            (0..4).map(block).collect()
+        });
+        let mut start =
+            "(W) mov (1|M0) f0.0<1>:ud 0:ud\n(W) mov (1|M0) f1.0<1>:ud 0:ud\n".to_owned();
+        if isa.walker() == Walker::Compute {
+            start += "(W) mov (4|M0) r8.0<1>:ud r1.0<1;1,0>:ud\n";
+        }
+        parse_on(
+            isa,
+            &format!("{start}(W) mov (1|M0) cr0.0<1>:ud 0x4C0:ud {load}\n{lines}\n{store}{end}"),
+        )
     }
 
     /// The outcome on each of [`ENGINES`]. Timing the code must not change it.
@@ -192,14 +263,14 @@ impl Rig {
         launch.arguments = vec![Argument::Buffer(registers), Argument::Buffer(data)];
         let statistics = run(&mut memory, &launch)?;
         let [registers, data] = [registers, data].map(|buffer| memory.bytes(buffer).to_vec());
-        Ok(State { registers, data, statistics })
+        Ok(State { registers, data, statistics, grf_bytes: self.state.grf_bytes })
     }
 }
 
 impl State {
     /// The first `N` elements from a register on.
     pub fn get<T: Pod, const N: usize>(&self, register: usize) -> [T; N] {
-        let bytes = &self.registers[(register - FIRST_REGISTER) * 32..];
+        let bytes = &self.registers[(register - FIRST_REGISTER) * self.grf_bytes..];
         bytemuck::pod_read_unaligned(&bytes[..size_of::<[T; N]>()])
     }
 

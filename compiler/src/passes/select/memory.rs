@@ -140,7 +140,13 @@ impl Selector<'_> {
     pub(super) fn fence(&mut self, fenced: Fenced) {
         let header = Slice::new(VReg::HEADER, 1, Type::Ud);
         let send = |commit, reply| {
-            Inst::send(Message::Fence { commit }, 8, [whole(header), Vec::new()], reply).unmasked()
+            Inst::send(
+                Message::Fence { commit, is_local: false },
+                8,
+                [whole(header), Vec::new()],
+                reply,
+            )
+            .unmasked()
         };
         match fenced {
             Fenced::Neither => {}

@@ -8,6 +8,7 @@ use super::bits::{Codes, codes};
 use super::definition::{Definition, RegisterFile};
 use super::opcodes::Types;
 use super::rule::Rule;
+use super::threads::{Threads, Walker};
 use crate::{Arf, Unit};
 
 const GRF_BYTES: u32 = 32;
@@ -40,6 +41,16 @@ pub(super) const DEFINITION: Definition = Definition {
     simd_widths: &[8, 16, 32],
     types: Types::INTEGERS.and(Types::FLOATS),
     scoreboard: None,
+
+    threads: Threads {
+        walker: Walker::Gpgpu,
+        id_bits: 0xFF07,
+        has_dword_accumulators: false,
+        spells_macl_as_mach: false,
+        has_local_fence: false,
+        has_tiles: false,
+        has_message_offsets: false,
+    },
 
     opcodes: opcodes::OPCODES,
     encoding: encoding::ENCODING,

@@ -8,6 +8,7 @@ use super::bits::{Codes, bits, codes};
 use super::definition::{Definition, RegisterFile};
 use super::opcodes::{Opcodes, Takes, Types};
 use super::scoreboard::{Issue, Scoreboard};
+use super::threads::Threads;
 use super::{xe_hpg, xe_lp};
 use crate::DistancePipe::{All, Inferred, Named};
 use crate::InOrderPipe::{Float, Integer, Long, Math};
@@ -37,6 +38,14 @@ pub(super) const DEFINITION: Definition = Definition {
     simd_widths: &[16, 32],
     types: Types::ANY,
     scoreboard: Some(SCOREBOARD),
+
+    threads: Threads {
+        id_bits: 0x377,
+        spells_macl_as_mach: false,
+        has_tiles: true,
+        has_message_offsets: true,
+        ..xe_hpg::DEFINITION.threads
+    },
 
     opcodes: OPCODES,
     encoding: encoding::ENCODING,

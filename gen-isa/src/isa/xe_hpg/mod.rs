@@ -8,6 +8,7 @@ use super::definition::{Definition, RegisterFile};
 use super::encoding::{Encoding, RoutedSendFields, Sends};
 use super::opcodes::{Opcodes, Takes, Types};
 use super::scoreboard::{Issue, Scoreboard};
+use super::threads::{Threads, Walker};
 use super::xe_lp;
 use super::xe_lp::opcodes::{UNMODIFIED, WORDS_AND_DWORDS};
 use crate::DistancePipe::{All, Inferred, Named};
@@ -32,6 +33,12 @@ pub(super) const DEFINITION: Definition = Definition {
     max_scratch_bytes: 256 << 10,
     types: xe_lp::DEFINITION.types.and(Types::BFLOAT),
     scoreboard: Some(SCOREBOARD),
+
+    threads: Threads {
+        walker: Walker::Compute,
+        has_dword_accumulators: true,
+        ..xe_lp::DEFINITION.threads
+    },
 
     opcodes: OPCODES,
     encoding: ENCODING,

@@ -7,8 +7,10 @@ pub(super) mod opcodes;
 
 use super::bits::{Codes, bits, codes};
 use super::definition::{Definition, RegisterFile};
+use super::gen9;
 use super::opcodes::Types;
 use super::scoreboard::{Issue, Scoreboard};
+use super::threads::Threads;
 use crate::DistancePipe::Inferred;
 use crate::TokenUse::{AwaitDestination, AwaitSources, Set};
 use crate::{Arf, InOrderPipe, Unit};
@@ -31,6 +33,13 @@ pub(super) const DEFINITION: Definition = Definition {
     simd_widths: &[8, 16, 32],
     types: Types::UP_TO_DWORDS.and(Types::UP_TO_SINGLE),
     scoreboard: Some(SCOREBOARD),
+
+    threads: Threads {
+        id_bits: 0x3FB7,
+        spells_macl_as_mach: true,
+        has_local_fence: true,
+        ..gen9::DEFINITION.threads
+    },
 
     opcodes: opcodes::OPCODES,
     encoding: encoding::ENCODING,

@@ -6,7 +6,7 @@
 use gen_isa::{Condition, MathFunction, Opcode, Type};
 
 use super::integer::exact_lane;
-use super::operand::in_general_register;
+use super::operand::plain;
 use super::{Alu, Lowering, Output, scalar_last, unsigned};
 use crate::fast::operations::*;
 
@@ -29,9 +29,7 @@ impl Lowering<'_> {
             _ => {}
         }
 
-        let output = Output::Masked(
-            self.destination(in_general_register(destination)?)?.packed(ty.bytes())?,
-        );
+        let output = Output::Masked(self.destination(plain(destination)?)?.packed(ty.bytes())?);
         if opcode == Opcode::Mov {
             return self.conversion(alu, output);
         }

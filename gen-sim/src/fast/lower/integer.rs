@@ -6,14 +6,15 @@
 
 use gen_isa::{Condition, Destination, MathFunction, Modifiers, Opcode, Source, Type};
 
-use super::operand::{Strided, is_accumulator, is_null, modifiers};
+use super::operand::{Strided, is_accumulator, is_null, modifiers, plain};
 use super::{Alu, Lowering, Output, RESULT, Vector, Width, scalar_last, temporary, unsigned};
-use crate::eu::registers::accumulator_span;
+use crate::eu::computation::{Computation, accumulates_whole};
 use crate::eu::shifts_quadwords;
 use crate::eu::value::{extend, range};
 use crate::fast::Step;
+use crate::fast::host::Handler;
 use crate::fast::operations::*;
-use crate::fast::vector::MultiplyHigh;
+use crate::fast::vector::{BooleanFunction, FinishProduct};
 
 /// The narrowest lane of at least `bytes` that holds every value of the sources, once modified.
 pub(super) fn exact_lane(sources: &[Source], mut bytes: u32) -> Option<Type> {
@@ -54,9 +55,12 @@ impl Lowering<'_> {
         let instruction = self.instruction;
         let mut condition = instruction.condition;
         let mut stored = destination.ty.bytes();
-        if is_accumulator(destination.place) {
-            let keeps_whole = matches!(instruction.opcode, Opcode::Mov | Opcode::Add | Opcode::Mul);
-            if !keeps_whole || condition.is_some() || instruction.saturate {
+        if is_accumulator(destination.place) && instruction.saturate {
+            return None;
+        }
+        if is_accumulator(destination.place) && accumulates_whole(instruction) {
+            use Opcode::{Add, Add3, Mad, Mov, Mul};
+            if !matches!(instruction.opcode, Mov | Add | Add3 | Mul | Mad) {
                 return None;
             }
             stored = 8;
@@ -74,7 +78,12 @@ impl Lowering<'_> {
                 None => self.choose(alu, unsigned(widest))?,
             },
             Opcode::Shl | Opcode::Shr | Opcode::Asr => self.shift(alu)?,
-            Opcode::Mach | Opcode::Addc if condition.is_none() => return self.accumulating(alu),
+            Opcode::Mach | Opcode::Macl | Opcode::Addc | Opcode::Subb if condition.is_none() => {
+                return self.accumulating(alu);
+            }
+            Opcode::Rol | Opcode::Ror if sources[0].ty().bytes() != 4 || widest != 4 => {
+                return None;
+            }
             Opcode::Math => self.divide(alu).filter(|_| stored <= 4)?,
             Opcode::Lzd | Opcode::Fbl | Opcode::Cbit | Opcode::Bfrev if widest == 4 => {
                 self.scan(alu)?
@@ -183,6 +192,14 @@ impl Lowering<'_> {
                 }
                 Some(())
             }
+            (Opcode::Rol | Opcode::Ror, _) => {
+                let operands: [_; 2] = this.fetch_all(sources, destination, lane)?;
+                match opcode {
+                    Opcode::Rol => this.map::<RotateLeft<u32>>(output, &operands),
+                    _ => this.map::<RotateRight<u32>>(output, &operands),
+                }
+                Some(())
+            }
             (_, [_, _]) => {
                 let operands = scalar_last(this.fetch_all(sources, destination, lane)?);
                 with_lane!(lane, [Ud Uq], |T| match opcode {
@@ -191,6 +208,20 @@ impl Lowering<'_> {
                     Opcode::And => this.map::<And<T>>(output, &operands),
                     Opcode::Or => this.map::<Or<T>>(output, &operands),
                     Opcode::Xor => this.map::<Xor<T>>(output, &operands),
+                    _ => return None,
+                })
+            }
+            (_, [_, _, _]) => {
+                let [a, b, c] = this.fetch_all(sources, destination, lane)?;
+                let [second, third] = scalar_last([b, c]);
+                with_lane!(lane, [Ud Uq], |T| match opcode {
+                    Opcode::Add3 => this.map::<AddThree<T>>(output, &[a, second, third]),
+                    Opcode::Mad => this.map::<AddProduct<T>>(output, &[a, second, third]),
+                    Opcode::Bfn if lane == Type::Ud => {
+                        let (sources, scalar) = this.arrange(&[a, b, c], 4);
+                        let (handler, elements) = (shaped!(this, BooleanFunction<u32>, scalar), this.instruction.truth_table);
+                        this.push(Step { handler, sources, elements, ..this.writing(output) });
+                    }
                     _ => return None,
                 })
             }
@@ -298,26 +329,60 @@ impl Lowering<'_> {
         self.pack(self.destination(destination)?, wide.vector(), lane)
     }
 
-    /// `mach` and `addc`, which also write the accumulator.
+    /// The opcodes that use the accumulator without naming it.
     fn accumulating(&mut self, Alu { destination, sources, .. }: Alu) -> Option<()> {
-        if destination.ty.bytes() != 4 || self.width != Width::Eight {
+        let (layout, computation) = (self.builder.layout, Computation::of(self.instruction)?);
+        let accumulator = computation.implicit_accumulator(layout)?;
+        accumulator.element(u32::from(self.instruction.channels.size) - 1).ok()?;
+        let is_low = computation.is_low_product(layout.isa);
+        let names_accumulator = |source: &Source| matches!(source, Source::Register { place, .. } if is_accumulator(*place));
+        if destination.ty.bytes() != 4
+            || sources.iter().any(names_accumulator)
+            || is_low && self.instruction.options.accumulator_write
+        {
             return None;
         }
-        let accumulator = accumulator_span(self.builder.layout.isa, 0, destination.ty).start;
-        let reads_accumulator = |source: &Source| matches!(source, Source::Register { place, .. } if is_accumulator(*place));
-        let lane = exact_dword(sources).filter(|_| !sources.iter().any(reads_accumulator))?;
-        let [a, b] = self.fetch_all(sources, destination, lane)?;
-        let operands = [self.spread(a, 0, 4), self.spread(b, 1, 4)];
-        let target = self.destination(destination)?.packed(4)?;
-        if self.instruction.opcode == Opcode::Addc {
-            self.map::<Carry<u32, u64>>(Output::Masked(accumulator), &operands);
-            self.map::<Add<u32>>(Output::Masked(target), &operands);
-        } else {
-            let handler =
-                with_lane!(lane, [Ud D], |T| self.builder.host.handler::<MultiplyHigh<T>>())?;
-            let sources = [operands[0].address, operands[1].address, accumulator];
-            self.push(Step { handler, destination: target, sources, ..self.masked });
+        let types = [exact_dword(&sources[..1])?, exact_dword(&sources[1..])?];
+        let mut operands = [Vector { address: 0, scalar: false }; 2];
+        for (number, operand) in (0..).zip(&mut operands) {
+            let vector =
+                self.fetch(sources[number as usize], number, destination, types[number as usize])?;
+            *operand = self.spread(vector, number, 4);
         }
+        let carries = Output::Masked(accumulator.start);
+        self.deliver(plain(destination).or(is_null(destination).then_some(destination))?, Type::Ud, |this, output| {
+            match this.instruction.opcode {
+                Opcode::Addc => {
+                    this.map::<Carry<u32, u64>>(carries, &operands);
+                    this.map::<Add<u32>>(output, &operands);
+                }
+                Opcode::Subb => {
+                    this.map::<Borrow<u32, u64>>(carries, &operands);
+                    this.map::<Subtract<u32>>(output, &operands);
+                }
+                _ => {
+                    let handler = match is_low {
+                        true => this.finish_product::<u32, u32, false>(),
+                        false => with_lane!(types[0], [Ud D], |A| with_lane!(types[1], [Ud D], |B| this.finish_product::<A, B, true>())?)?,
+                    };
+                    // It is masked even into a temporary, since it may write the accumulator too.
+                    let sources = [operands[0].address, operands[1].address, accumulator.start];
+                    let destination = output.vector().address;
+                    this.push(Step { handler: handler?, destination, sources, ..this.masked });
+                }
+            }
+            Some(())
+        })?;
         Some(())
+    }
+
+    fn finish_product<A: Integer, B: Integer, const HIGH: bool>(&self) -> Option<Handler> {
+        let host = self.builder.host;
+        Some(match self.width {
+            Width::One => host.handler::<FinishProduct<A, B, 1, HIGH>>(),
+            Width::Eight => host.handler::<FinishProduct<A, B, 8, HIGH>>(),
+            Width::Sixteen => host.handler::<FinishProduct<A, B, 16, HIGH>>(),
+            Width::ThirtyTwo => return None,
+        })
     }
 }

@@ -31,6 +31,8 @@ macro_rules! shaped {
             (Width::Eight, true) => host.handler::<$routine<$parameter, 8, true>>(),
             (Width::Sixteen, false) => host.handler::<$routine<$parameter, 16, false>>(),
             (Width::Sixteen, true) => host.handler::<$routine<$parameter, 16, true>>(),
+            (Width::ThirtyTwo, false) => host.handler::<$routine<$parameter, 32, false>>(),
+            (Width::ThirtyTwo, true) => host.handler::<$routine<$parameter, 32, true>>(),
         }
     }};
 }
@@ -45,10 +47,11 @@ use gen_isa::{Condition, Destination, Instruction, MathFunction, Opcode, Operand
 use super::operations::{AtLeast, AtMost, Equal, Greater, Less, Move, Operation, Relation};
 use super::vector::{Compare, Map, Predicate, Select};
 use super::{Step, StepBuilder};
-use crate::eu::Gate;
 use crate::eu::channels::{FlagBits, Predication, channel_mask, low_bits};
+use crate::eu::float::cut_bits;
 use crate::eu::operand::writable_lanes;
 use crate::eu::registers::{TEMPORARIES, VECTOR_BYTES};
+use crate::eu::{Gate, does_nothing};
 
 /// The lanes that steps compute. An execution size of 2 or 4 runs as 8, under a mask.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +59,7 @@ enum Width {
     One = 1,
     Eight = 8,
     Sixteen = 16,
+    ThirtyTwo = 32,
 }
 
 /// A source that a step can read: packed lanes, or one element for them all.
@@ -118,8 +122,11 @@ pub(super) fn instruction(
         1 => Width::One,
         2..=8 => Width::Eight,
         16 => Width::Sixteen,
-        _ => return None,
+        _ => Width::ThirtyTwo,
     };
+    if does_nothing(instruction) {
+        return Some(());
+    }
     let masked = Step {
         lanes: low_bits(size),
         gate: if instruction.no_mask { Gate::Open } else { Gate::Active },
@@ -150,12 +157,12 @@ impl Lowering<'_> {
         let Alu { function, destination, sources } = alu;
         let Instruction { opcode, condition, options, .. } = *self.instruction;
         let is_float = sources[0].ty().is_float();
-        let is_narrow_float = |ty| matches!(ty, Type::Bf | Type::Tf32 | Type::Bf8);
+        let mut types = sources.iter().map(|source| source.ty()).chain([destination.ty]);
         if destination.ty.is_vector()
-            || is_narrow_float(destination.ty)
-            || sources.iter().any(|source| is_narrow_float(source.ty()))
+            || types.any(|ty| cut_bits(ty) > 0)
             || sources.iter().any(|source| source.ty().is_float() != is_float)
-            || options.accumulator_write && !matches!(opcode, Opcode::Mach | Opcode::Addc)
+            || options.accumulator_write
+                && !matches!(opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb)
         {
             return None;
         }
@@ -196,7 +203,7 @@ impl Lowering<'_> {
             return Some(());
         }
         // The destination gets the flag bits that were just written, spread to all ones or zeros.
-        let destination = operand::in_general_register(destination)?;
+        let destination = operand::plain(destination)?;
         let lane = unsigned(destination.ty.bytes().max(4));
         self.masked.predication = Predication::per_channel(self.masked.flag);
         let [ones, zeros] = [u64::MAX, 0].map(|bits| self.constant(bits));
@@ -232,7 +239,12 @@ impl Lowering<'_> {
             true => self.builder.host.handler::<Compare<R, 1, false>>(),
             false => shaped!(self, Compare<R>, b.scalar),
         };
-        self.push(Step { handler, sources: [a.address, b.address, 0], inverted, ..self.masked });
+        self.push(Step {
+            handler,
+            sources: [a.address, b.address, 0],
+            special: inverted,
+            ..self.masked
+        });
     }
 
     fn select(&mut self, output: Output, lane: Type, a: Vector, b: Vector) -> Option<()> {

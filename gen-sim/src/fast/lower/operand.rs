@@ -4,6 +4,7 @@ use gen_isa::{Arf, Destination, DestinationRegion, Modifiers, Place, Region, Sou
 
 use super::{Lowering, Output, RESULT, Vector, Width, temporary, unsigned};
 use crate::eu::channels::low_bits;
+use crate::eu::computation::accumulates_whole;
 use crate::eu::float::Format;
 use crate::eu::operand::{immediate_element, immediate_stride};
 use crate::eu::value::Value;
@@ -65,8 +66,10 @@ pub(super) fn is_accumulator(place: Place) -> bool {
     matches!(place, Place::Arf { register: Arf::Accumulator(_), .. })
 }
 
-pub(super) fn in_general_register(destination: Destination) -> Option<Destination> {
-    matches!(destination.place, Place::Grf { .. }).then_some(destination)
+/// Refuses the registers whose elements are not just the bits of their type.
+pub(super) fn plain(destination: Destination) -> Option<Destination> {
+    let is_float_accumulator = is_accumulator(destination.place) && destination.ty.is_float();
+    (is_float_accumulator || matches!(destination.place, Place::Grf { .. })).then_some(destination)
 }
 
 pub(super) fn modifiers(source: Source) -> Modifiers {
@@ -83,6 +86,7 @@ macro_rules! repacking {
             Width::One => $host.handler::<$routine<C, T, 1>>(),
             Width::Eight => $host.handler::<$routine<C, T, 8>>(),
             Width::Sixteen => $host.handler::<$routine<C, T, 16>>(),
+            Width::ThirtyTwo => $host.handler::<$routine<C, T, 32>>(),
         })?)
     };
 }
@@ -201,6 +205,15 @@ impl Lowering<'_> {
         compute: impl FnOnce(&mut Self, Output) -> Option<()>,
     ) -> Option<Vector> {
         let target = if is_null(destination) { None } else { Some(self.destination(destination)?) };
+        let is_extended = target.is_some_and(|target| target.ty != destination.ty)
+            && !accumulates_whole(self.instruction);
+        if is_extended && destination.ty.bytes() < 8 {
+            let (accumulator, result) = (target?.packed(8)?, temporary(RESULT));
+            compute(self, result)?;
+            let low_part = Strided::low_part(result.vector(), lane, destination.ty);
+            self.unpack(Output::Masked(accumulator), low_part, Type::Q)?;
+            return Some(result.vector());
+        }
         let direct = target.and_then(|target| target.packed(lane.bytes()));
         let output = direct.map_or(temporary(RESULT), Output::Masked);
         compute(self, output)?;
@@ -273,9 +286,8 @@ impl Lowering<'_> {
         match place {
             // The general path checks the new mode.
             Place::Arf { register: Arf::Control, .. } => None,
-            Place::Arf { register: Arf::Accumulator(_), .. } if ty.is_float() => None,
             // An integer fills its whole element of the accumulator.
-            Place::Arf { register: Arf::Accumulator(_), .. } => {
+            Place::Arf { register: Arf::Accumulator(_), .. } if !ty.is_float() => {
                 Some(Strided { ty: Type::Q, ..self.strided(place, stride.into(), ty)? })
             }
             _ => self.strided(place, stride.into(), ty),

@@ -1,23 +1,26 @@
-//! Messages with an address for each lane, and scratch blocks.
+//! Messages with an address for each lane, and blocks.
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use gen_isa::{Access, Addressing, MemoryOp, Surface};
+use gen_isa::{Access, Addressing, BlockAddress, MemoryOp, Surface};
 
 use super::{Lowering, RESULT, temporary};
 use crate::eu::envelope::Envelope;
+use crate::eu::registers::ADDRESS;
 use crate::fast::Step;
-use crate::fast::memory::{Atomic, Gather, SCRATCH_VECTOR, Scatter, Scratch};
+use crate::fast::host::Handler;
+use crate::fast::memory::{Atomic, Block, Gather, HeaderBlock, Scatter, Scratch};
 
 /// The handler of a routine for a word in memory and its slot, by the message's surface and lanes.
 macro_rules! addressed {
     ($host:expr, $routine:ident<$word:ty, $slot:ty>, $surface:expr, $lanes:expr) => {
         match ($surface, $lanes) {
-            (Surface::Stateless64, 8) => $host.handler::<$routine<$word, u64, $slot, 8>>(),
+            (Surface::Stateless64, ..=8) => $host.handler::<$routine<$word, u64, $slot, 8>>(),
             (Surface::Stateless64, 16) => $host.handler::<$routine<$word, u64, $slot, 16>>(),
-            (_, 8) => $host.handler::<$routine<$word, u32, $slot, 8>>(),
+            (Surface::Stateless64, _) => $host.handler::<$routine<$word, u64, $slot, 32>>(),
+            (_, ..=8) => $host.handler::<$routine<$word, u32, $slot, 8>>(),
             (_, 16) => $host.handler::<$routine<$word, u32, $slot, 16>>(),
-            _ => return None,
+            _ => $host.handler::<$routine<$word, u32, $slot, 32>>(),
         }
     };
 }
@@ -26,68 +29,109 @@ impl Lowering<'_> {
     pub(super) fn send(&mut self) -> Option<()> {
         let (host, isa) = (self.builder.host, self.builder.layout.isa);
         let envelope = Envelope::fixed(self.instruction, self.builder.layout)?;
-        let (transfer, lengths) = (envelope.transfer()?, envelope.message.lengths(isa));
-        let MemoryOp { access, surface, addressing, shape } = *transfer.op;
-        // A routine reads each part of the payload as one run of registers.
-        let whole = |first: u32, registers: u32| {
-            let [first, more] = [first, registers.max(1) - 1].map(|count| count * isa.grf_bytes());
-            let start = envelope.payload(first);
-            (envelope.payload(first + more) == start + more).then_some(start)
-        };
-        let (addresses, data) = (whole(0, lengths.address)?, whole(lengths.address, lengths.data)?);
+        let op @ MemoryOp { access, surface, addressing, shape, offset } = *envelope.transfer()?.op;
+        let (addresses, data) = envelope.runs(isa)?;
         let response = envelope.response.map(|slot| slot.address);
+        let handle =
+            envelope.handle.map_or(Step::NO_HANDLE, |slot| ((slot.address - ADDRESS) / 4) as u8);
+        let step = Step {
+            surface,
+            handle,
+            sources: [addresses, data, offset.cast_unsigned()],
+            ..self.masked
+        };
 
-        let step = match (addressing, access) {
-            (Addressing::Block(block), _) => {
-                let period = match (block.is_masked, self.instruction.channels.size) {
-                    (false, _) => 0,
-                    (true, size @ 8..) => u32::from(size) / 8,
-                    (true, _) => return None,
+        let step = match addressing {
+            Addressing::Tile(_) => return None,
+            Addressing::PerLane { lanes } => {
+                let destination = match access {
+                    Access::Read => response?,
+                    // An atomic that returns nothing still writes somewhere.
+                    _ => response.unwrap_or(temporary(RESULT).vector().address),
                 };
-                let (destination, handler) = match access {
-                    Access::Write => (data, host.handler::<Scratch<true>>()),
-                    _ => (response?, host.handler::<Scratch<false>>()),
+                let atomic = if let Access::Atomic { operation, .. } = access {
+                    operation
+                } else {
+                    step.atomic
                 };
-                let sources = [addresses, transfer.op.spill_offset()?, period];
-                let vectors = (shape.reach() / SCRATCH_VECTOR) as u8;
-                Step { handler, destination, sources, vectors, ..self.masked }
-            }
-            (Addressing::PerLane { lanes }, Access::Atomic { operation, .. }) => {
-                let handler = match shape.element_bytes {
-                    4 => addressed!(host, Atomic<AtomicU32, u32>, surface, lanes),
-                    8 => addressed!(host, Atomic<AtomicU64, u64>, surface, lanes),
-                    _ => return None,
-                };
-                // Operands that the message lacks are read from anywhere, and ignored.
-                let unused = temporary(RESULT).vector().address;
-                let operand = |row| match row < operation.operand_count() {
-                    true => transfer.data(0, row).address,
-                    false => unused,
-                };
-                let destination = response.unwrap_or(unused);
-                let sources = [addresses, operand(0), operand(1)];
-                Step { handler, destination, sources, surface, atomic: operation, ..self.masked }
-            }
-            (Addressing::PerLane { lanes }, _) => {
-                macro_rules! sized {
-                    ($routine:ident) => {
-                        match shape.element_bytes {
-                            1 => addressed!(host, $routine<AtomicU8, u32>, surface, lanes),
-                            2 => addressed!(host, $routine<AtomicU16, u32>, surface, lanes),
-                            4 => addressed!(host, $routine<AtomicU32, u32>, surface, lanes),
-                            _ => addressed!(host, $routine<AtomicU64, u64>, surface, lanes),
-                        }
-                    };
+                let (elements, special) =
+                    (u8::try_from(shape.elements).ok()?, shape.is_zero_extended);
+                Step {
+                    handler: self.per_lane(op, lanes)?,
+                    destination,
+                    atomic,
+                    elements,
+                    special,
+                    ..step
                 }
-                let (destination, handler) = match access {
-                    Access::Write => (0, sized!(Scatter)),
-                    _ => (response?, sized!(Gather)),
+            }
+            Addressing::Block(block) => {
+                let is_store = access == Access::Write;
+                let destination = if is_store { data } else { response? } + u32::from(block.start);
+                let step = Step { destination, elements: (shape.reach() / 4) as u8, ..step };
+                let pointer = match block.address {
+                    BlockAddress::Spill { offset } => {
+                        return self.spill(step, offset, is_store, block.is_masked);
+                    }
+                    _ if block.is_masked => return None,
+                    BlockAddress::First => addresses,
+                    BlockAddress::InHeader { byte, unit: 1 } => addresses + u32::from(byte),
+                    BlockAddress::InHeader { .. } => return None,
                 };
-                let sources = [addresses, data, u8::try_from(shape.elements).ok()?.into()];
-                Step { handler, destination, sources, surface, ..self.masked }
+                let handler = match (surface, is_store) {
+                    (_, false) if op.counts_from_header() => host.handler::<HeaderBlock>(),
+                    _ if op.counts_from_header() => return None,
+                    (Surface::Stateless64, true) => host.handler::<Block<u64, true>>(),
+                    (Surface::Stateless64, false) => host.handler::<Block<u64, false>>(),
+                    (_, true) => host.handler::<Block<u32, true>>(),
+                    (_, false) => host.handler::<Block<u32, false>>(),
+                };
+                let sources = [pointer, u32::from(shape.alignment) - 1, offset.cast_unsigned()];
+                Step { handler, sources, special: op.is_spill(), ..step }
             }
         };
         self.push(step);
+        Some(())
+    }
+
+    fn per_lane(
+        &self,
+        MemoryOp { access, surface, shape, .. }: MemoryOp,
+        lanes: u8,
+    ) -> Option<Handler> {
+        let host = self.builder.host;
+        macro_rules! sized {
+            ($routine:ident) => {
+                match shape.element_bytes {
+                    1 => addressed!(host, $routine<AtomicU8, u32>, surface, lanes),
+                    2 => addressed!(host, $routine<AtomicU16, u32>, surface, lanes),
+                    4 => addressed!(host, $routine<AtomicU32, u32>, surface, lanes),
+                    _ => addressed!(host, $routine<AtomicU64, u64>, surface, lanes),
+                }
+            };
+        }
+        Some(match (access, shape.element_bytes) {
+            (Access::Read, _) => sized!(Gather),
+            (Access::Write, _) => sized!(Scatter),
+            (Access::Atomic { .. }, 4) => addressed!(host, Atomic<AtomicU32, u32>, surface, lanes),
+            (Access::Atomic { .. }, 8) => addressed!(host, Atomic<AtomicU64, u64>, surface, lanes),
+            (Access::Atomic { .. }, _) => return None,
+        })
+    }
+
+    fn spill(&mut self, step: Step, offset: u32, is_store: bool, is_masked: bool) -> Option<()> {
+        let period = match (is_masked, self.instruction.channels.size) {
+            (false, _) => 0,
+            (true, size @ 8..) => u32::from(size) / 8,
+            (true, _) => return None,
+        };
+        let host = self.builder.host;
+        let handler = if is_store {
+            host.handler::<Scratch<true>>()
+        } else {
+            host.handler::<Scratch<false>>()
+        };
+        self.push(Step { handler, sources: [step.sources[0], offset, period], ..step });
         Some(())
     }
 }

@@ -14,6 +14,7 @@ use gen_isa::{AtomicOperation, Message, PredicateControl, Surface};
 use rustc_hash::FxHashMap;
 
 use crate::Dispatch;
+use crate::eu::channels::predicate_of;
 use crate::eu::channels::set_bits;
 use crate::eu::envelope::Piece;
 use crate::eu::mark::Mark;
@@ -151,7 +152,7 @@ impl Races {
         self.on_behalf_of = instruction.no_mask.then(|| {
             // A uniform access in a branch that became a predicate is for the lanes that pass.
             let flag = moment.plan.flag.map_or(0, |flag| flag.read(&thread.registers));
-            let passing = match instruction.predicate.map(|predicate| predicate.control) {
+            let passing = match predicate_of(instruction).map(|predicate| predicate.control) {
                 Some(PredicateControl::Any(_)) => flag,
                 Some(PredicateControl::All(_)) => !flag,
                 _ => 0,
@@ -163,16 +164,16 @@ impl Races {
         });
         match message {
             Message::Barrier => self.order.signal(thread.index),
-            Message::Fence { commit } => {
-                if commit {
+            Message::Fence { commit, is_local } => {
+                if commit && !is_local {
                     self.order.fence(thread.index, Space::Global);
                 }
-                // The hardware has one fence, so only marks tell whether the source meant local memory.
+                // One fence may serve both, so only marks tell whether the source meant local memory.
                 if !group.bindings.dispatch.notes.is_marked {
                     self.order.fence(thread.index, Space::Local);
                 }
             }
-            Message::EndOfThread | Message::Memory(_) => {}
+            Message::EndOfThread | Message::Prefetch | Message::Memory(_) => {}
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use gen_isa::{Code, KernelInfo, Label, Operands, SourceLine};
+use gen_isa::{Code, KernelInfo, Label, SourceLine};
 use gen_sim::{Bound, Cycles, Device, Profile, Stall};
 use genlab_report::Source;
 use indicatif::{BinaryBytes, HumanCount};
@@ -60,12 +60,7 @@ impl<'a> Report<'a> {
     ) -> Self {
         let row = |(label, instruction): (Label, &gen_isa::Instruction)| {
             let counts = profile.instructions[label.0 as usize];
-            let message = match &instruction.operands {
-                Operands::Send(send) => {
-                    send.descriptors().and_then(|bits| bits.message(code.isa()).ok())
-                }
-                _ => None,
-            };
+            let message = instruction.message(code.isa());
             let mean = counts.active_lanes as f64 / counts.executions as f64;
             Row {
                 address: code.addresses()[label.0 as usize],

@@ -13,11 +13,11 @@ pub fn messages(folder: &Folder, file: &str) -> String {
     let code = Code::decode(zebin.isa, &zebin.kernels[0].code).unwrap();
     let letter = |operands: &Operands| {
         let Operands::Send(send) = operands else { return None };
-        match send.descriptors()?.message(zebin.isa).unwrap() {
-            Message::Fence { commit } => Some(if commit { 'G' } else { 'L' }),
+        match send.descriptors()?.message(zebin.isa, 1).unwrap() {
+            Message::Fence { commit, .. } => Some(if commit { 'G' } else { 'L' }),
             Message::Barrier => Some('B'),
             Message::Memory(MemoryOp { access: Access::Atomic { .. }, .. }) => Some('a'),
-            Message::EndOfThread => None,
+            Message::EndOfThread | Message::Prefetch => None,
             Message::Memory(_) => Some('m'),
         }
     };
