@@ -182,8 +182,10 @@ fn other_sections_and_devices_are_refused_by_name() {
             &[sizes, b"IntelGT\0".into(), value].concat(),
         )
     };
-    for (kind, gen9, gen12) in [(1, 18, 29), (2, 12, 18), (6, 9 << 22 | 9, 12 << 22)] {
+    // Meteor Lake, Ponte Vecchio, and Meteor Lake again.
+    for (kind, gen9, other) in [(1, 18, 1272), (2, 12, 3080), (6, 9 << 22 | 9, 12 << 22 | 70 << 14)]
+    {
         assert!(noted(kind, gen9).is_ok() && noted(kind, 0).is_ok());
-        assert!(noted(kind, gen12).unwrap_err().contains("other than Gen9"));
+        assert!(noted(kind, other).unwrap_err().contains("other than Gen9"));
     }
 }

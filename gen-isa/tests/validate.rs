@@ -1,5 +1,6 @@
 //! Each rule, with code that breaks it and the nearest code that does not.
 
+use gen_isa::Generation::{Xe2, XeHpg, XeLp};
 use gen_isa::Rule::*;
 use gen_isa::*;
 
@@ -59,8 +60,8 @@ const CASES: &[(Rule, &str)] = &[
     (OperandType, "math.sqt (4) r1:f r2:[df/f]"),
     (MixedSources, "add (8) r1:f r2:[d/f] r3:f"),
     (MixedFloat, "add ([16/8]) r2:f r4:hf r6:f"),
-    (MixedFloat, "mov ([16/8]) r2:f r4:hf"),
-    (MixedFloat, "mov (16) r2<[1/2]>:hf r4:f"),
+    (MixedMove, "mov ([16/8]) r2:f r4:hf"),
+    (MixedMove, "mov (16) r2<[1/2]>:hf r4:f"),
     (MixedFloat, "mov (8) r2:f [r«a0.0»/r4]<8;8,1>:hf"),
     (MixedMath, "math.sqt (8) r2:f r4<[8;8,1/16;8,2]>:hf"),
     (MixedMath, "math.pow (8) r2:hf r3:f r4<[1/2];1,0>:hf"),
@@ -76,7 +77,7 @@ const CASES: &[(Rule, &str)] = &[
     (MathOperand, "math.inv (8) r2:f [acc0/r3]:f"),
     (MathOperand, "math.inv (8) [r«a0.0»/r2]<1>:f r3:f"),
     (AddressPerRow, "mov ([32/16]) r1:w r«a0.0»<2,1>:w"),
-    (CarryNeedsAccumulator, "mach (8) r1:ud r2:ud r3:ud [/{AccWrEn}]"),
+    (MachNeedsAccumulator, "mach (8) r1:ud r2:ud r3:ud [/{AccWrEn}]"),
     (PayloadsOverlap, "sends (8) null r2 r[2/3] 0x4C a0.0"),
     (WideConversion, "mov (4) r1:df r2:[b/w]"),
     (WideConversion, "mov (1) r1:[hf/f] r2:df"),
@@ -125,10 +126,75 @@ const CASES: &[(Rule, &str)] = &[
     (ScalarJump, "[/(W)] jmpi end"),
 ];
 
+const END: &str = "(W) send (8) null r127 0x27 0x02000010";
+const XE: &[Generation] = &[XeLp, XeHpg, Xe2];
+const FROM_HPG: &[Generation] = &[XeHpg, Xe2];
+
+/// Cases of later generations, each with those that it holds in.
+const LATER_CASES: &[(&[Generation], Rule, &str)] = &[
+    (XE, Encodable, "mov (8) r1:d 0:d {@[8/7]}"),
+    (XE, RegisterBounds, "mov (8) acc[4/0]:f 0.0:f"),
+    (XE, RegisterBounds, "mad (8) r1:f r[128/127]:f r3:f r4:f"),
+    (XE, ImmediatePosition, "mad (8) r1:w [r2:w 1/1:w r2]:w r3:w"),
+    (XE, ImmediatePosition, "bfi2 (8) r1:ud [1:uw/r4:ud] r2:ud r3:ud"),
+    (XE, MathImmediate, "math.inv (8) r1:f [1.0/r2]:f SET"),
+    (XE, MathOperand, "math.inv (8) r1:f [acc0/r2]:f SET"),
+    (XE, TernaryRegister, "mad (1) r1:w [f0/acc0]:w r2:w r3:w"),
+    (XE, ByteSource, "add (8) r1:d [r2:d r3:b/r3:b r2:d]"),
+    (XE, EqualSizes, "csel (8) (eq)f0.0 r1:d r2:d r3:d r4:[w/d]"),
+    (XE, EqualSizes, "rol (8) r1:ud r2:[uw/ud] 1:uw"),
+    (XE, DwordFactor, "mul (8) r1:d r2:d r3:[d/w]"),
+    (XE, DwordFactor, "mad (8) r1:d r2:d r3:d r4:[d/w]"),
+    (XE, FactorModifier, "mul (8) r1:d [r2:d -/-r2:d ]r3:w"),
+    (XE, MissingToken, "send.dc0 (8) r1 r2 r3 a0.2 a0.0 [/{$1}]"),
+    (XE, UnwantedToken, "mov (8) r1:d 0:d {$1[/.dst]}"),
+    (XE, TokenBounds, "sync.allrd ($[16/15])"),
+    (XE, SyncArgument, "sync.[nop/allwr] 0x3"),
+    (&[XeLp, XeHpg], MissingType, "mov (4) r1:[q/d] 0:d"),
+    (&[XeLp, XeHpg], MissingType, "mov (1) r1:f r2:[df/f]"),
+    (&[XeLp, XeHpg], MissingToken, "math.inv (8) r1:f r2:f [/{$1}]"),
+    (&[XeLp, XeHpg], NamedBarrier, "sync.bar [0x1/null]"),
+    (&[XeLp, XeHpg], UnwantedAccumulator, "sync.nop null [{AccWrEn}/]"),
+    (&[XeLp, XeHpg], CarryNeedsAccumulator, "addc (8) r1:ud r2:ud r3:ud [/{AccWrEn}]"),
+    (&[XeLp], MissingType, "mov (8) r1:f r2:[bf/hf]"),
+    (&[XeLp], MixedFloat, "add ([16/8]) r1:f r4:hf r6:f"),
+    (&[XeLp], DivideWidth, "math.iqot ([16/8]) r1:d r4:d r6:d {$1}"),
+    (FROM_HPG, FloatRegion, "mov (4) r1:f r2.[1/0]:f"),
+    (FROM_HPG, FloatRegion, "mad (4) r1:f r2:f r3:f r4<[2/0]>:f"),
+    (FROM_HPG, FloatRegion, "mov (8) r1:f r2<[1/2];1,0>:w"),
+    (FROM_HPG, FloatRegister, "mov (1) r1:[f/ud] f0:ud"),
+    (FROM_HPG, AddressPerRowType, "mov (8) r1:d r«a0.0»<1,0>:[f/d]"),
+    (FROM_HPG, MathTypes, "math.inv (8) r1:f r2<[2;1,0>:hf/1;1,0>:f] SET"),
+    (FROM_HPG, BfloatMix, "mov (8) r1:bf r2:[bf/f]"),
+    (FROM_HPG, BfloatFactor, "mul (8) r1:f [r2:f r3:bf/r3:bf r2:f]"),
+    (FROM_HPG, BfloatRegion, "add (8) r1:f r2<[0/1];1,0>:bf r3:f"),
+    (FROM_HPG, BfloatRegion, "mov (4) r1.[2/1]<2>:bf r2:f"),
+    (&[XeHpg], BfloatMix, "mov ([16/8]) r1:bf r2:f"),
+    (&[XeHpg], DpasShape, "dpas.8x1 ([16/8]) r1:d r1:d r8:b r20:b {$1}"),
+    (&[XeHpg], DpasNarrowSum, "dpas.8x1 (8) r1:[hf/f] r1:f r8:hf r20:hf {$1}"),
+    (&[XeHpg], RegisterBounds, "dpas[/w].8x8 (8) r1:d r1:d r10:b r124:b {$1}"),
+    (&[Xe2], DpasShape, "dpas.[4/8]x1 (16) r1:d r1:d r8:b r20:b {$1}"),
+    (&[Xe2], DpasTypes, "dpas.8x1 (16) r1:f r1:f r8:hf r20:[bf/hf] {$1}"),
+    (&[Xe2], DpasTypes, "dpas.8x1 (16) r1:[w/d] null:d r8:u4 r20:b {$1}"),
+    (&[Xe2], DpasOperand, "dpas.8x1 (16) r1:f r1:f r8:hf r20.[8/16]:hf {$1}"),
+    (&[Xe2], RegisterBounds, "dpas.8x8 (16) r[121/120]:f null:f r8:hf r20:hf {$1}"),
+    (&[Xe2], FloatRegion, "mov (8) r1:q r2<[1/2];1,0>:d"),
+    (&[Xe2], SubDwordRegion, "mov (8) r1:w r2.[2/1]<2;1,0>:w"),
+    (&[Xe2], SubDwordRegion, "mov (8) r1:w r2<[4/2];1,0>:w"),
+    (&[Xe2], SubDwordRegion, "mov (8) r1.[2/17]:ub r2.4<4;1,0>:ub"),
+    (&[Xe2], ShortFloatConversion, "mov (8) r1:tf32 r2:[d/f]"),
+    (&[Xe2], TokenBounds, "nop {$[16/15].dst}"),
+    (&[Xe2], UnwantedToken, "math.inv (8) r1:f r2:f [{$1}/]"),
+    (&[Xe2], SendAnnotation, "send.dc0 (8) r1 r2 r3 a0.2 a0.0 {Atomic,[$1.dst/$1]}"),
+];
+
+fn violations_in(isa: Isa, text: &str) -> Vec<Violation> {
+    let assembly = Assembly::parse(isa, text).unwrap_or_else(|error| panic!("{text}\n{error}"));
+    validate(isa, assembly.instructions())
+}
+
 fn violations(text: &str) -> Vec<Violation> {
-    let assembly =
-        Assembly::parse(Isa::default(), text).unwrap_or_else(|error| panic!("{text}\n{error}"));
-    validate(Isa::default(), assembly.instructions())
+    violations_in(Isa::default(), text)
 }
 
 /// The bad and the good kernel of a case. Square brackets of assembly text are written `«»`.
@@ -138,7 +204,7 @@ fn kernels(case: &str) -> [String; 2] {
     <[&str; 2]>::from(choices.split_once('/').unwrap()).map(|choice| {
         let body = format!("{before}{choice}{after}").replace(";;", "\n");
         let body = body.replace('«', "[").replace('»', "]");
-        format!("{body}\nend: (W) send (8) null r127 0x27 0x02000010\npast:")
+        format!("{body}\nend: {END}\npast:")
     })
 }
 
@@ -152,8 +218,22 @@ fn each_rule_tells_bad_code_from_good() {
 }
 
 #[test]
+fn each_later_rule_tells_bad_code_from_good() {
+    for &(generations, rule, case) in LATER_CASES {
+        for &generation in generations {
+            // `SET` stands for the token that `math` needs while it runs out of order.
+            let case = case.replace("SET", if generation == Xe2 { "" } else { "{$1}" });
+            let [bad, good] = kernels(&case).map(|text| text.replace(END, "(W) jmpi end"));
+            let first = |text| violations_in(generation.into(), text).first().map(|it| it.rule);
+            assert_eq!([first(&bad), first(&good)], [Some(rule), None], "{generation:?}: {case}");
+        }
+    }
+}
+
+#[test]
 fn each_rule_has_a_case() {
-    let untested = Rule::ALL.iter().filter(|&rule| CASES.iter().all(|(tested, _)| tested != rule));
+    let tested = CASES.iter().map(|case| case.0).chain(LATER_CASES.iter().map(|case| case.1));
+    let untested = Rule::ALL.iter().filter(|&&rule| tested.clone().all(|tested| tested != rule));
     assert_eq!(untested.collect::<Vec<_>>(), [&FallsOffEnd], "which has a test of its own");
 }
 
@@ -162,6 +242,7 @@ fn code_must_not_run_off_its_end() {
     let end = "send (8) null r127 0x27 0x02000010";
     assert_eq!(violations(&format!("{end}\nnop\nillegal")), []);
     assert_eq!(violations(&format!("(f0.0) {end}"))[0].rule, FallsOffEnd);
+    assert_eq!(violations(&format!("{end}\n(W) mov (8) null:ud 0x1234:ud")), []);
     assert_eq!(violations("mov (8) r1:d 0:d\nillegal")[0].rule, FallsOffEnd);
 }
 

@@ -3,7 +3,7 @@
 use super::bits::Codes;
 use super::encoding::{CompactForms, Encoding};
 use super::opcodes::{Opcodes, Types};
-use super::rule::Rule;
+use super::rule::Rules;
 use super::scoreboard::Scoreboard;
 use super::threads::Threads;
 use crate::{Arf, Unit};
@@ -41,7 +41,7 @@ pub(crate) struct Definition {
     /// By the number that a send gives them.
     pub units: Codes<Unit>,
     /// Those that it has, of the rules that not every generation has.
-    pub own_rules: &'static [Rule],
+    pub own_rules: Rules,
 }
 
 /// What a thread has of each kind of register. Threads with more are fewer.

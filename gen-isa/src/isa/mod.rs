@@ -200,6 +200,12 @@ impl Isa {
         Place::Grf { register: Grf(address / bytes), byte: (address % bytes) as u8 }
     }
 
+    /// Whether it has a rule, of those that not every generation has.
+    #[inline]
+    pub(crate) const fn has_rule(self, rule: Rule) -> bool {
+        self.definition().own_rules.contains(rule)
+    }
+
     fn register_file(self) -> &'static definition::RegisterFile {
         let files = self.definition().register_files;
         files.iter().find(|file| file.general == self.grf_count()).unwrap_or(&files[0])

@@ -156,9 +156,9 @@ impl<'a> Parser<'a> {
                 let link =
                     opcode.is_call().then(|| cursor.destination(Some(Type::D))).transpose()?;
                 let target = if opcode == Opcode::Ret {
-                    JumpTarget::Register(cursor.source(opcode, Region::RETURN_ADDRESS)?)
+                    JumpTarget::Register(cursor.source(opcode, 1, Region::RETURN_ADDRESS)?)
                 } else if cursor.is_at_register() {
-                    JumpTarget::Register(cursor.source(opcode, Region::SCALAR)?)
+                    JumpTarget::Register(cursor.source(opcode, 1, Region::SCALAR)?)
                 } else {
                     JumpTarget::Label(self.target(cursor)?)
                 };
@@ -307,16 +307,16 @@ fn computed(
     instruction: &Instruction,
     source_count: usize,
 ) -> Result<(Destination, ArrayVec<Source, 3>)> {
-    let vertical = u8::from(instruction.channels.size > 1);
-    let implied = Region::Rows { vertical, width: 1, horizontal: 0 };
+    let lanes = instruction.channels.size;
+    let implied = Region::strided((lanes > 1).into());
     let destination = cursor.destination(None)?;
-    let sources = (0..source_count).map(|_| cursor.source(instruction.opcode, implied));
+    let sources = (0..source_count).map(|_| cursor.source(instruction.opcode, lanes, implied));
     Ok((destination, sources.collect::<Result<_>>()?))
 }
 
 fn wait(cursor: &mut Cursor) -> Result<Operands> {
     let start = *cursor;
-    let source = cursor.source(Opcode::Wait, Region::SCALAR)?;
+    let source = cursor.source(Opcode::Wait, 1, Region::SCALAR)?;
     let Source::Register { place, ty, .. } = source else {
         return Err(start.expected("a notification register"));
     };

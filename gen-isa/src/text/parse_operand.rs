@@ -129,11 +129,18 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn matrix(&mut self) -> Result<Matrix> {
-        let register = self.register()?;
+        let mut register = self.register()?;
         self.expect(":")?;
         let precision = self.known("a type", |word| {
             TYPES.value(word).map(Precision::Whole).or(SUB_BYTES.value(word))
         })?;
+        if precision.bits() < 8 && matches!(register.base, Place::Grf { .. }) {
+            let per_byte = (8 / precision.bits()) as u8;
+            if !register.element.is_multiple_of(per_byte) {
+                return Err(register.start.error("the subregister lies inside a byte"));
+            }
+            register.element /= per_byte;
+        }
         Ok(Matrix { place: register.place(precision.ty())?, precision })
     }
 
@@ -155,12 +162,12 @@ impl<'a> Cursor<'a> {
             }
             return mask(bits.into());
         }
-        let argument = self.source(Opcode::Sync, Region::SCALAR)?;
+        let argument = self.source(Opcode::Sync, 1, Region::SCALAR)?;
         Ok(Some(argument).filter(|it| !matches!(it, Source::Register { place: Place::NULL, .. })))
     }
 
     /// A source, with the region `implied` if none is written.
-    pub(super) fn source(&mut self, opcode: Opcode, implied: Region) -> Result<Source> {
+    pub(super) fn source(&mut self, opcode: Opcode, lanes: u8, implied: Region) -> Result<Source> {
         let start = *self;
         let (negate, wrong_negate) = if opcode.is_logic() { ("~", "-") } else { ("-", "~") };
         let mut unsigned = *self;
@@ -183,7 +190,7 @@ impl<'a> Cursor<'a> {
             Some(mme) => {
                 let written = *self;
                 let region = if self.eat("<") { self.region(false)? } else { implied };
-                if region != implied && region.stride(u32::MAX) != Some(1) {
+                if lanes > 1 && region.stride(lanes.into()) != Some(1) {
                     return Err(written.error("the operands of a math macro are consecutive"));
                 }
                 Region::Extended { mme }

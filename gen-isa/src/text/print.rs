@@ -278,7 +278,12 @@ fn operands(instruction: &Instruction, number: &dyn Fn(Label) -> u32) -> Vec<Str
 
 /// Only the last operand of `dpas` shows a subregister of 0.
 fn matrix(Matrix { place: start, precision }: Matrix, is_last: bool) -> String {
-    let start = place(start, precision.ty());
+    let start = match start {
+        Place::Grf { register, byte } if precision.bits() < 8 => {
+            format!("{register}.{}", u32::from(byte) * 8 / precision.bits())
+        }
+        _ => place(start, precision.ty()),
+    };
     let start = start.strip_suffix(".0").filter(|_| !is_last).unwrap_or(&start);
     format!("{start}:{precision}")
 }

@@ -1,8 +1,8 @@
 //! Channels, flags, and which opcodes take a predicate, a condition or saturation.
 
-use super::{Check, Rule, require};
+use super::{Check, Rule, require, require_on};
 use crate::isa::Takes;
-use crate::{Instruction, Isa, Opcode};
+use crate::{Instruction, Isa, Opcode, Operands};
 
 const CHANNELS: u32 = 32;
 const FLAG_BITS: u32 = 16;
@@ -26,12 +26,15 @@ pub(super) fn check(isa: Isa, takes: &Takes, instruction: &Instruction) -> Check
     match opcode {
         Cmp | Cmpn | Csel => require(conditional, Rule::MissingCondition)?,
         Sel => require(predicated != conditional, Rule::Selector)?,
-        Addc | Subb | Mach => {
-            require(instruction.options.accumulator_write, Rule::CarryNeedsAccumulator)?
+        Addc | Subb => {
+            require_on(isa, instruction.options.accumulator_write, Rule::CarryNeedsAccumulator)?
         }
+        Mach => require_on(isa, instruction.options.accumulator_write, Rule::MachNeedsAccumulator)?,
         Jmpi => require(instruction.no_mask && size == 1, Rule::ScalarJump)?,
         _ => {}
     }
+    let computes = matches!(instruction.operands, Operands::Alu { .. } | Operands::Math { .. });
+    require_on(isa, computes || !instruction.options.accumulator_write, Rule::UnwantedAccumulator)?;
     require(!predicated || takes.predicate, Rule::UnwantedPredicate)?;
     require(!conditional || takes.condition, Rule::UnwantedCondition)?;
     require(!instruction.saturate || takes.saturation, Rule::Saturation)

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::{Check, Rule, require};
-use crate::{Instruction, Label, Opcode, Operands};
+use crate::{Instruction, Label, Opcode, Operands, Place};
 
 /// An `if` whose `endif` has not been reached.
 struct OpenIf {
@@ -52,7 +52,14 @@ impl<'a> Flow<'a> {
             let jumps = matches!(last.opcode, Opcode::Jmpi | Opcode::Ret);
             last.predicate.is_none() && (jumps || last.options.end_of_thread)
         };
-        let last = self.instructions.iter().rfind(|last| last.opcode != Opcode::Nop);
+        // Intel's compiler signs its code with moves of a hash to `null`.
+        let is_filler = |last: &Instruction| match &last.operands {
+            Operands::Alu { destination, .. } => {
+                last.opcode == Opcode::Mov && destination.place == Place::NULL
+            }
+            _ => last.opcode == Opcode::Nop,
+        };
+        let last = self.instructions.iter().rfind(|last| !is_filler(last));
         require(last.is_some_and(leaves), Rule::FallsOffEnd)
     }
 

@@ -9,7 +9,9 @@ pub(super) fn check(computation: &Computation) -> Check {
         Destination { ty: Type::Hf, region: DestinationRegion::Stride(stride), .. } => Some(stride),
         _ => None,
     };
-    require_on(isa, computation.lanes() <= 8 || half_stride > Some(1), Rule::MixedFloat)?;
+    let too_wide =
+        if instruction.opcode == Opcode::Mov { Rule::MixedMove } else { Rule::MixedFloat };
+    require_on(isa, 4 * computation.lanes() <= isa.grf_bytes() || half_stride > Some(1), too_wide)?;
 
     let mut reads_accumulator = instruction.opcode == Opcode::Mac;
     for source in sources {

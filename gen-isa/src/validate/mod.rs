@@ -9,7 +9,11 @@
 //! Not checked: where indirect operands point, descriptors read from a0, messages that
 //! [`Message`](crate::Message) lacks, and hazards between instructions.
 
+mod annotations;
+mod bfloat;
 mod controls;
+mod crossbar;
+mod dpas;
 mod flow;
 mod mixed_float;
 mod operands;
@@ -19,7 +23,7 @@ mod types;
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::isa::Takes;
+use crate::isa::{Takes, Ternary};
 use crate::{
     Compaction, Destination, DestinationRegion, EncodeProblem, Instruction, Isa, Label, Opcode,
     Operands, Rule, Source, encode,
@@ -92,7 +96,7 @@ fn require(holds: bool, rule: Rule) -> Check {
 /// As [`require`], for a rule that not every generation has.
 #[inline(always)]
 fn require_on(isa: Isa, holds: bool, rule: Rule) -> Check {
-    require(holds || !isa.definition().own_rules.contains(&rule), rule)
+    require(holds || !isa.has_rule(rule), rule)
 }
 
 /// An instruction that computes a destination from sources.
@@ -109,6 +113,11 @@ impl Computation<'_> {
         self.instruction.channels.size.into()
     }
 
+    /// Whether it has three sources, in a generation that lays those out in Align1.
+    fn is_align1_ternary(&self) -> bool {
+        self.sources.len() == 3 && matches!(self.isa.encoding().ternary, Ternary::Align1(_))
+    }
+
     fn is_align16(&self) -> bool {
         !matches!(self.destination.region, DestinationRegion::Stride(_))
     }
@@ -122,7 +131,14 @@ impl Computation<'_> {
         types::check(self)?;
         operands::destination(self)
             .and_then(|()| regions::destination(self))
-            .map_err(|rule| Breach { rule, detail: Detail::Destination })
+            .map_err(|rule| Breach { rule, detail: Detail::Destination })?;
+        if self.isa.has_rule(Rule::FloatRegion) {
+            for (index, source) in self.sources.iter().enumerate() {
+                crossbar::source(self, index, source)
+                    .map_err(|rule| Breach { rule, detail: Detail::Source(index as u8) })?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -189,7 +205,11 @@ fn check(isa: Isa, instruction: &Instruction) -> Result<(), Breach> {
         }
         Operands::Send(send) => sends::check(isa, instruction, send)?,
         Operands::Jump { link, target } => operands::jump(isa, *link, *target)?,
-        Operands::None | Operands::Branch { .. } | Operands::Dpas(_) | Operands::Sync { .. } => {}
+        Operands::Dpas(operands) => dpas::check(isa, instruction, operands)?,
+        Operands::None | Operands::Branch { .. } | Operands::Sync { .. } => {}
+    }
+    if isa.has_software_scoreboard() {
+        annotations::check(isa, instruction)?;
     }
     Ok(())
 }

@@ -9,7 +9,12 @@ pub(super) fn source(computation: &Computation, index: usize, source: &Source) -
     let count = computation.sources.len();
     let (place, region, ty, modifiers) = match *source {
         Source::Immediate { ty, .. } => {
-            require(index + 1 == count && count < 3, Rule::ImmediatePosition)?;
+            let has_room = match computation.is_align1_ternary() {
+                true => index != 1 && instruction.opcode != Opcode::Bfi2,
+                false => index + 1 == count && count < 3,
+            };
+            require(has_room, Rule::ImmediatePosition)?;
+            require_on(isa, index != 0 || instruction.opcode != Opcode::Math, Rule::MathImmediate)?;
             return require(ty.bytes() > 1 && (ty.bytes() < 8 || count == 1), Rule::ImmediateType);
         }
         Source::Register { place, region, ty, modifiers } => (place, region, ty, modifiers),
@@ -19,8 +24,11 @@ pub(super) fn source(computation: &Computation, index: usize, source: &Source) -
         ternary(isa, place, alignment)?;
     }
     math(computation, place)?;
+    require_on(isa, index == 0 || ty.bytes() > 1, Rule::ByteSource)?;
     match place {
-        Place::Arf { register: Arf::Null, .. } => return Err(Rule::NullSource),
+        Place::Arf { register: Arf::Null, .. } => {
+            require(instruction.opcode == Opcode::Movi && index == 1, Rule::NullSource)?;
+        }
         Place::Arf { register: Arf::Accumulator(number), .. } => {
             require_on(isa, index == 0, Rule::AccumulatorSource)?;
             accumulator(computation, number, ty)?;
@@ -73,7 +81,7 @@ fn math(computation: &Computation, place: Place) -> Check {
         matches!(place, Place::Indirect { .. } | Place::Arf { register: Arf::Accumulator(_), .. });
     require_on(
         computation.isa,
-        !is_barred || computation.instruction.opcode != Opcode::Math,
+        !is_barred || !matches!(computation.instruction.opcode, Opcode::Math | Opcode::Madm),
         Rule::MathOperand,
     )
 }
@@ -81,10 +89,16 @@ fn math(computation: &Computation, place: Place) -> Check {
 fn ternary(isa: Isa, place: Place, alignment: u32) -> Check {
     let fits =
         matches!(place, Place::Grf { byte, .. } if u32::from(byte).is_multiple_of(alignment));
-    require_on(isa, fits, Rule::TernaryOperand)
+    require_on(isa, fits, Rule::TernaryOperand)?;
+    let is_data = matches!(
+        place,
+        Place::Grf { .. } | Place::Arf { register: Arf::Accumulator(_) | Arf::Null, .. }
+    );
+    require_on(isa, is_data, Rule::TernaryRegister)
 }
 
 fn accumulator(computation: &Computation, number: u8, ty: Type) -> Check {
+    require(u32::from(number) < computation.isa.accumulator_count(), Rule::RegisterBounds)?;
     let fits = number == 0 && 4 * computation.lanes() <= computation.isa.grf_bytes();
     require_on(computation.isa, fits || !matches!(ty, Type::D | Type::Ud), Rule::DwordAccumulator)
 }

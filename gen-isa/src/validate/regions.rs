@@ -22,7 +22,7 @@ pub(super) fn bounds(isa: Isa, place: Place, ty: Type, extent: u32) -> Check {
 }
 
 /// The byte of its register at which a direct operand starts.
-fn start(place: Place) -> Option<u32> {
+pub(super) fn start(place: Place) -> Option<u32> {
     match place {
         Place::Grf { byte, .. } | Place::Arf { byte, .. } => Some(byte.into()),
         Place::Indirect { .. } => None,
@@ -35,6 +35,17 @@ pub(super) fn source(computation: &Computation, index: usize, source: &Source) -
     let (isa, lanes) = (computation.isa, computation.lanes());
     let elements = match region {
         Region::SCALAR | Region::Replicated => 1,
+        // The strides imply the width, which may be more than the lanes.
+        Region::Rows { vertical, width, horizontal } if computation.is_align1_ternary() => {
+            require(width != 0, Rule::WidthExceedsSize)?;
+            extent(
+                isa,
+                place,
+                ty,
+                lanes,
+                [vertical.into(), lanes.min(width.into()), horizontal.into()],
+            )?
+        }
         Region::Rows { vertical, width, horizontal } => {
             rows(isa, place, ty, lanes, [vertical, width, horizontal].map(u32::from))?
         }
@@ -67,7 +78,13 @@ fn rows(isa: Isa, place: Place, ty: Type, lanes: u32, region: [u32; 3]) -> Resul
         width < lanes || horizontal == 0 || vertical == width * horizontal,
         Rule::SingleRowStride,
     )?;
+    extent(isa, place, ty, lanes, region)
+}
 
+/// The elements from the first of a region to its last, if no row leaves its register.
+#[inline(always)]
+fn extent(isa: Isa, place: Place, ty: Type, lanes: u32, region: [u32; 3]) -> Result<u32, Rule> {
+    let [vertical, width, horizontal] = region;
     let (rows, row_elements) = (lanes >> width.ilog2(), (width - 1) * horizontal + 1);
     if let Some(start) = start(place).filter(|_| width > 1) {
         let row_start = |row| (start + row * vertical * ty.bytes()) % isa.grf_bytes();
@@ -118,6 +135,9 @@ fn conversion(computation: &Computation, start: u32, pitch: u32) -> Check {
     }
     let execution = types::execution_bytes(computation);
     if execution <= ty.bytes() {
+        return Ok(());
+    }
+    if ty == Type::Bf {
         return Ok(());
     }
     if ty == Type::Hf && pitch == 2 {

@@ -22,9 +22,11 @@ pub(super) fn check(isa: Isa, instruction: &Instruction, send: &Send) -> Check {
     if ends_thread {
         let mut payloads = [send.payload].into_iter().chain(send.second_payload);
         let is_high = |Grf(number)| number >= count - END_OF_THREAD_REGISTERS;
-        require(payloads.all(is_high), Rule::EndOfThreadPayload)?;
+        require_on(isa, payloads.all(is_high), Rule::EndOfThreadPayload)?;
     }
     let Some(descriptors) = send.descriptors() else {
+        let second_length = send.route.and_then(|route| route.second_length).unwrap_or(0);
+        require(second_length == 0 || send.second_payload.is_some(), Rule::NullMessageRegister)?;
         // Whatever a0 says, each payload has its first register.
         return require(send.second_payload != Some(send.payload), Rule::PayloadsOverlap);
     };

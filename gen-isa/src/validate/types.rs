@@ -1,6 +1,6 @@
 //! Which types an opcode takes, and which may meet in one instruction.
 
-use super::{Check, Computation, Rule, mixed_float, require, require_on};
+use super::{Check, Computation, Rule, bfloat, mixed_float, require, require_on};
 use crate::isa::Types;
 use crate::*;
 
@@ -21,8 +21,19 @@ pub(super) fn check(computation: &Computation) -> Check {
     let read = sources.iter().fold(Types::NONE, |types, source| types.and(Types::one(source.ty())));
     let written = Types::one(destination.ty);
 
+    let all = read.and(written);
+    require(all.is_within(isa.definition().types), Rule::MissingType)?;
     let (may_read, may_write) = allowed(computation);
     require(read.is_within(may_read) && written.is_within(may_write), Rule::OperandType)?;
+    if all.meets(Types::of(&[Type::Tf32, Type::Bf8])) {
+        let pair = (destination.ty, sources[0].ty());
+        let converts =
+            matches!(pair, (Type::Tf32, Type::F) | (Type::Bf8, Type::Hf) | (Type::Hf, Type::Bf8));
+        return require(converts, Rule::ShortFloatConversion);
+    }
+    if all.meets(Types::BFLOAT) {
+        return bfloat::check(computation, all);
+    }
     let kinds = [Types::INTEGERS, Types::UP_TO_SINGLE, Types::DOUBLE];
     let mixing = if sources.len() == 3 { read.and(written) } else { read };
     require(kinds.into_iter().any(|kind| mixing.is_within(kind)), Rule::MixedSources)?;
@@ -34,15 +45,24 @@ pub(super) fn check(computation: &Computation) -> Check {
         require(computation.lanes() <= 2, Rule::Align16Widening)?;
     }
 
-    let all = read.and(written);
+    if instruction.opcode == Opcode::Math {
+        require_on(isa, all.is_within(written), Rule::MathTypes)?;
+    }
     if all.meets(Types::HALF) && all.meets(Types::SINGLE) {
         mixed_float::check(computation)?;
     }
     match (instruction.opcode, &instruction.operands) {
         (Opcode::Mul, _) if read.meets(Types::DWORDS) => {
             require(Types::one(sources[0].ty()).meets(Types::DWORDS), Rule::MultiplyOrder)?;
+            factors(isa, sources)?;
             let is_tested = instruction.saturate || instruction.condition.is_some();
             require(!is_tested || written.meets(Types::QWORDS), Rule::TruncatedProduct)
+        }
+        (Opcode::Mad, _) if read.meets(Types::DWORDS) => factors(isa, &sources[1..]),
+        (Opcode::Csel | Opcode::Ror | Opcode::Rol, _) => {
+            let sized = if instruction.opcode == Opcode::Csel { sources } else { &sources[..1] };
+            let is_even = sized.iter().all(|source| source.ty().bytes() == destination.ty.bytes());
+            require_on(isa, is_even, Rule::EqualSizes)
         }
         (_, Operands::Math { function, .. }) if function.is_integer() => {
             require_on(isa, computation.lanes() <= 8, Rule::DivideWidth)
@@ -52,6 +72,14 @@ pub(super) fn check(computation: &Computation) -> Check {
         }
         _ => Ok(()),
     }
+}
+
+/// The two factors of an integer product, where the multiplier is 32 bits by 16.
+fn factors(isa: Isa, factors: &[Source]) -> Check {
+    require_on(isa, factors[1].ty().bytes() < 4, Rule::DwordFactor)?;
+    let is_modified =
+        matches!(factors[1], Source::Register { modifiers, .. } if modifiers != Modifiers::NONE);
+    require_on(isa, !is_modified || factors[0].ty().bytes() < 4, Rule::FactorModifier)
 }
 
 /// The size of the type that an instruction computes in: that of its widest source, or a word.

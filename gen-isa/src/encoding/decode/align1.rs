@@ -10,6 +10,9 @@ impl<const G: usize> Decoder<G> {
     pub(super) fn align1(&self, fields: &Align1Fields, opcode: Opcode) -> Result<Operands> {
         self.unused(&fields.reserved)?;
         let is_macro = opcode == Opcode::Madm;
+        if is_macro {
+            self.unused(&[fields.destination_stride])?;
+        }
         let destination = Destination {
             place: self.direct(&fields.destination, is_macro)?,
             region: match is_macro {
@@ -42,7 +45,6 @@ impl<const G: usize> Decoder<G> {
         }
         let horizontal = self.lookup(fields.horizontal, STRIDES.value)?;
         let region = match fields.vertical {
-            _ if opcode == Opcode::Madm => Region::Extended { mme: self.mme(fields.place.mme)? },
             Some(vertical) => {
                 let vertical = (common.vertical_strides.value)(word.gather(&vertical) as u32);
                 let vertical = vertical.filter(|&vertical| vertical >= horizontal);
@@ -51,6 +53,10 @@ impl<const G: usize> Decoder<G> {
                 Region::ternary(vertical.ok_or(lacks_width)?, horizontal)
             }
             None => Region::strided(horizontal),
+        };
+        let region = match opcode {
+            Opcode::Madm => self.extended(region, fields.place.mme)?,
+            _ => region,
         };
         let modifiers = match opcode {
             Opcode::Bfn => Modifiers::NONE,

@@ -7,6 +7,9 @@ use crate::encoding::DecodeProblem;
 use crate::isa::*;
 use crate::*;
 
+const STRIDED_MACRO: DecodeProblem =
+    DecodeProblem::Unsupported("a strided operand of a math macro");
+
 impl<const G: usize> Decoder<G> {
     #[inline(always)]
     pub(super) fn grf(&self, field: Field) -> Result<Grf> {
@@ -62,6 +65,12 @@ impl<const G: usize> Decoder<G> {
                 Mode::Align16 => {
                     DestinationRegion::WriteMask(self.word.get(layout.write_mask) as u8)
                 }
+                Mode::Macro
+                    if !layout.align16.exists()
+                        && self.word.get(layout.destination_stride) != 1 =>
+                {
+                    return Err(STRIDED_MACRO);
+                }
                 Mode::Macro => DestinationRegion::Extended(self.mme(layout.destination.mme)?),
             },
             ty: self.lookup(layout.destination.ty, layout.register_types.value)?,
@@ -114,6 +123,15 @@ impl<const G: usize> Decoder<G> {
         })
     }
 
+    /// The region of a math macro's source in Align1, where its fields could say more than is supported.
+    pub(super) fn extended(&self, rows: Region, mme: Field) -> Result<Region> {
+        let lanes = self.lookup(Self::LAYOUT.execution_size, EXECUTION_SIZES.value)?;
+        if lanes > 1 && rows.stride(lanes.into()) != Some(1) {
+            return Err(STRIDED_MACRO);
+        }
+        Ok(Region::Extended { mme: self.mme(mme)? })
+    }
+
     #[inline(always)]
     fn rows(&self, fields: &SourceFields) -> Result<Region> {
         let width = self.lookup(fields.width, WIDTHS.value)?;
@@ -137,17 +155,10 @@ impl<const G: usize> Decoder<G> {
                 vertical: self.lookup(fields.vertical, STRIDES.value)?,
                 swizzle: self.word.gather(&fields.swizzle) as u8,
             },
-            Mode::Macro => {
-                if !layout.align16.exists() {
-                    let lanes = self.lookup(layout.execution_size, EXECUTION_SIZES.value)?;
-                    if lanes > 1 && self.rows(fields)?.stride(lanes.into()) != Some(1) {
-                        return Err(DecodeProblem::Unsupported(
-                            "a strided operand of a math macro",
-                        ));
-                    }
-                }
+            Mode::Macro if layout.align16.exists() => {
                 Region::Extended { mme: self.mme(fields.place.mme)? }
             }
+            Mode::Macro => self.extended(self.rows(fields)?, fields.place.mme)?,
         })
     }
 }

@@ -7,7 +7,7 @@ mod opcodes;
 use super::bits::{Codes, codes};
 use super::definition::{Definition, RegisterFile};
 use super::opcodes::Types;
-use super::rule::Rule;
+use super::rule::{Rule, Rules};
 use super::threads::{Threads, Walker};
 use crate::{Arf, Unit};
 
@@ -59,17 +59,21 @@ pub(super) const DEFINITION: Definition = Definition {
         0x2 => [Unit::Sampler], 0x3 => [Unit::Gateway], 0x7 => [Unit::Spawner],
         0xA => [Unit::DataPort0], 0xC => [Unit::DataPort1],
     },
-    own_rules: &[
+    own_rules: Rules::of(&[
         Rule::AccumulatorSource,
+        Rule::CarryNeedsAccumulator,
         Rule::ControlNeedsSwitch,
         Rule::DivideWidth,
         Rule::DwordAccumulator,
+        Rule::EndOfThreadPayload,
         Rule::HalfMathWidth,
+        Rule::MachNeedsAccumulator,
         Rule::MathOperand,
         Rule::MixedFloat,
+        Rule::MixedMove,
         Rule::ResponseOverlapsAtEnd,
         Rule::TernaryOperand,
         Rule::TernarySize,
         Rule::TwoAccumulators,
-    ],
+    ]),
 };

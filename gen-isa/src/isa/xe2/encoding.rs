@@ -42,7 +42,11 @@ pub(super) const ENCODING: Encoding = Encoding {
         1 => [PredicateControl::PerChannel],
         2 => [PredicateControl::AnyChannel], 3 => [PredicateControl::AllChannels],
     },
-    arfs: more_codes! { BEFORE.arfs; 0x32 => [Arf::Flag(2)], 0x33 => [Arf::Flag(3)], },
+    arfs: more_codes! { BEFORE.arfs;
+        0x32 => [Arf::Flag(2)], 0x33 => [Arf::Flag(3)],
+        0x50 => [Arf::MessageControl(0)], 0x51 => [Arf::MessageControl(1)],
+        0xD0 => [Arf::FlowControl(0)], 0xD1 => [Arf::FlowControl(1)], 0xD2 => [Arf::FlowControl(2)],
+    },
     sync_functions: &[
         (0, SyncFunction::Nop),
         (2, SyncFunction::AllRead),

@@ -7,16 +7,19 @@ mod encoding;
 use super::bits::{Codes, bits, codes};
 use super::definition::{Definition, RegisterFile};
 use super::opcodes::{Opcodes, Takes, Types};
+use super::rule::{Rule, Rules};
 use super::scoreboard::{Issue, Scoreboard};
 use super::threads::Threads;
+use super::xe_lp::opcodes::UNMODIFIED;
 use super::{xe_hpg, xe_lp};
 use crate::DistancePipe::{All, Inferred, Named};
 use crate::InOrderPipe::{Float, Integer, Long, Math};
-use crate::Opcode::{Dpasw, Macl, Srnd};
+use crate::Opcode::{Dpasw, Lzd, Macl, Srnd};
 use crate::TokenUse::{AwaitDestination, AwaitSources, Set};
-use crate::Type;
+use crate::{Type, Unit};
 
 const GRF_BYTES: u32 = 64;
+const DROPPED_UNIT: Unit = Unit::ReadOnlyDataPort;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "Xe2",
@@ -50,14 +53,35 @@ pub(super) const DEFINITION: Definition = Definition {
     opcodes: OPCODES,
     encoding: encoding::ENCODING,
     compact_forms: compaction::FORMS,
-    own_rules: &[],
+    units: Codes {
+        value: |code| (xe_hpg::DEFINITION.units.value)(code).filter(|&unit| unit != DROPPED_UNIT),
+        code: |unit| (xe_hpg::DEFINITION.units.code)(unit).filter(|_| unit != DROPPED_UNIT),
+    },
+    own_rules: Rules::of(&[
+        Rule::AddressPerRowType,
+        Rule::ByteSource,
+        Rule::DwordFactor,
+        Rule::EqualSizes,
+        Rule::FactorModifier,
+        Rule::FloatRegion,
+        Rule::FloatRegister,
+        Rule::MathImmediate,
+        Rule::MathOperand,
+        Rule::MathTypes,
+        Rule::MixedFloat,
+        Rule::SendAnnotation,
+        Rule::SubDwordRegion,
+        Rule::TernaryRegister,
+        Rule::UnwantedAccumulator,
+    ]),
     ..xe_hpg::DEFINITION
 };
 
 #[rustfmt::skip]
-const OPCODES: Opcodes = xe_hpg::DEFINITION.opcodes.without(&[Dpasw]).with(&[
-    (&[(Macl, 83)], Takes::ARITHMETIC.only(Types::UP_TO_DWORDS)),
-    (&[(Srnd, 84)], Takes { predicate: false, ..Takes::BITS.types(Types::ANY, Types::of(&[Type::Hf, Type::Bf8])) }),
+const OPCODES: Opcodes = xe_hpg::DEFINITION.opcodes.without(&[Dpasw, Lzd]).with(&[
+    (&[(Lzd, 74)], UNMODIFIED.only(Types::UP_TO_DWORDS)),
+    (&[(Macl, 83)], Takes::CONTROL.only(Types::UP_TO_DWORDS)),
+    (&[(Srnd, 84)], Takes { predicate: false, ..Takes::BITS.types(Types::UP_TO_SINGLE, Types::of(&[Type::Hf, Type::Bf8])) }),
 ]);
 
 const SCOREBOARD: Scoreboard = Scoreboard {

@@ -3,10 +3,11 @@
 
 mod compaction;
 
-use super::bits::{Codes, bit, bits, more_codes, zeros};
+use super::bits::{Codes, Field, bit, bits, more_codes, zeros};
 use super::definition::{Definition, RegisterFile};
-use super::encoding::{Encoding, RoutedSendFields, Sends};
+use super::encoding::{Encoding, RoutedSendFields, Sends, Ternary};
 use super::opcodes::{Opcodes, Takes, Types};
+use super::rule::{Rule, Rules};
 use super::scoreboard::{Issue, Scoreboard};
 use super::threads::{Threads, Walker};
 use super::xe_lp;
@@ -47,7 +48,25 @@ pub(super) const DEFINITION: Definition = Definition {
         0x1 => [Unit::Ugml], 0x7 => [Unit::BindlessDispatch], 0x8 => [Unit::RayTracing],
         0xD => [Unit::Tgm], 0xE => [Unit::Slm], 0xF => [Unit::Ugm],
     },
-    own_rules: &[],
+    own_rules: Rules::of(&[
+        Rule::AddressPerRowType,
+        Rule::ByteSource,
+        Rule::CarryNeedsAccumulator,
+        Rule::DpasNarrowSum,
+        Rule::DwordFactor,
+        Rule::EndOfThreadPayload,
+        Rule::EqualSizes,
+        Rule::FactorModifier,
+        Rule::FloatRegion,
+        Rule::FloatRegister,
+        Rule::MathImmediate,
+        Rule::MathOperand,
+        Rule::MathTypes,
+        Rule::MixedFloat,
+        Rule::NamedBarrier,
+        Rule::TernaryRegister,
+        Rule::UnwantedAccumulator,
+    ]),
     ..xe_lp::DEFINITION
 };
 
@@ -55,11 +74,12 @@ pub(super) const DEFINITION: Definition = Definition {
 const OPCODES: Opcodes = xe_lp::opcodes::OPCODES.with(&[
     (&[(Add3, 82)], Takes::ARITHMETIC.only(WORDS_AND_DWORDS)),
     (&[(Bfn, 107)], UNMODIFIED.only(WORDS_AND_DWORDS)),
-    (&[(Madm, 93)], Takes::ARITHMETIC.only(Types::SINGLE.and(Types::DOUBLE))),
+    (&[(Madm, 93)], Takes::CONTROL.only(Types::SINGLE.and(Types::DOUBLE))),
     (&[(Dpas, 89), (Dpasw, 90)], Takes { predicate: false, ..Takes::BITS }),
 ]);
 
 const ENCODING: Encoding = Encoding {
+    ternary: Ternary::Align1(&xe_lp::encoding::ternary(Field::NONE)),
     sends: Sends::Routed(&SEND),
     register_types: more_codes! { xe_lp::encoding::ENCODING.register_types; 13 => [Type::Bf], },
     math_functions: &[Inv, Log, Exp, Sqrt, Rsqrt, Sin, Cos, Invm, Rsqrtm],

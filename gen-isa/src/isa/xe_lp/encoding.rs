@@ -37,7 +37,14 @@ pub(in crate::isa) const ENCODING: Encoding = Encoding {
     destination_stride: bits(49, 48, "destination's stride"),
     write_mask: absent("write mask"),
     sources: [source(0, 4, Field::NONE), source(1, 4, Field::NONE)],
-    ternary: Ternary::Align1(&ternary(Field::NONE)),
+    ternary: Ternary::Align1(&Align1Fields {
+        destination: DirectFields {
+            byte: [bits(55, 54, "destination's subregister"), zeros(3, "")],
+            ..ternary(Field::NONE).destination
+        },
+        reserved: [bit(49, "reserved bit 49"), bits(53, 51, "reserved bits 53:51")],
+        ..ternary(Field::NONE)
+    }),
     sends: Sends::Routed(&SEND),
     branches: Branches::Bare,
     reserved: bit(7, "reserved bit 7"),
@@ -63,10 +70,9 @@ pub(in crate::isa) const ENCODING: Encoding = Encoding {
         0x28 => [Arf::Mme(0)], 0x29 => [Arf::Mme(1)], 0x2A => [Arf::Mme(2)], 0x2B => [Arf::Mme(3)],
         0x2C => [Arf::Mme(4)], 0x2D => [Arf::Mme(5)], 0x2E => [Arf::Mme(6)], 0x2F => [Arf::Mme(7)],
         0x30 => [Arf::Flag(0)], 0x31 => [Arf::Flag(1)], 0x40 => [Arf::ChannelEnable],
-        0x50 => [Arf::MessageControl(0)], 0x51 => [Arf::MessageControl(1)], 0x70 => [Arf::State],
-        0x80 => [Arf::Control], 0x90 => [Arf::Notification], 0xA0 => [Arf::InstructionPointer],
-        0xB0 => [Arf::ThreadDependency], 0xC0 => [Arf::Timestamp], 0xD0 => [Arf::FlowControl(0)],
-        0xD1 => [Arf::FlowControl(1)], 0xD2 => [Arf::FlowControl(2)], 0xF0 => [Arf::Debug],
+        0x70 => [Arf::State], 0x80 => [Arf::Control], 0x90 => [Arf::Notification],
+        0xA0 => [Arf::InstructionPointer], 0xB0 => [Arf::ThreadDependency], 0xC0 => [Arf::Timestamp],
+        0xF0 => [Arf::Debug],
     },
     math_functions: &[
         Inv,

@@ -9,6 +9,7 @@ use super::bits::{Codes, bits, codes};
 use super::definition::{Definition, RegisterFile};
 use super::gen9;
 use super::opcodes::Types;
+use super::rule::{Rule, Rules};
 use super::scoreboard::{Issue, Scoreboard};
 use super::threads::Threads;
 use crate::DistancePipe::Inferred;
@@ -50,7 +51,22 @@ pub(super) const DEFINITION: Definition = Definition {
         0x8 => [Unit::MotionEstimation], 0x9 => [Unit::ReadOnlyDataPort], 0xA => [Unit::DataPort0],
         0xB => [Unit::PixelInterpolator], 0xC => [Unit::DataPort1], 0xD => [Unit::CheckAndRefinement],
     },
-    own_rules: &[],
+    own_rules: Rules::of(&[
+        Rule::ByteSource,
+        Rule::CarryNeedsAccumulator,
+        Rule::DivideWidth,
+        Rule::DwordFactor,
+        Rule::EndOfThreadPayload,
+        Rule::EqualSizes,
+        Rule::FactorModifier,
+        Rule::HalfMathWidth,
+        Rule::MathImmediate,
+        Rule::MathOperand,
+        Rule::NamedBarrier,
+        Rule::MixedFloat,
+        Rule::TernaryRegister,
+        Rule::UnwantedAccumulator,
+    ]),
 };
 
 pub(super) const SCOREBOARD: Scoreboard = Scoreboard {

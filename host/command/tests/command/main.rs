@@ -16,3 +16,4 @@ mod opencl;
 mod profile;
 mod structure;
 mod translation;
+mod xe_code;

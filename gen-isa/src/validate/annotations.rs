@@ -1,0 +1,46 @@
+//! What one instruction may say to the software scoreboard. Whether it says enough is not asked here.
+
+use super::{Check, Rule, require, require_on};
+use crate::*;
+
+pub(super) fn check(isa: Isa, instruction: &Instruction) -> Check {
+    let token = instruction.annotation.token;
+    require(
+        token.is_none_or(|token| u32::from(token.number) < isa.token_count()),
+        Rule::TokenBounds,
+    )?;
+    if let Operands::Sync { function, argument: Some(argument) } = instruction.operands {
+        match (function, argument) {
+            (SyncFunction::AllRead | SyncFunction::AllWritten, Source::Immediate { bits, .. }) => {
+                require(bits >> isa.token_count() == 0, Rule::TokenBounds)?;
+            }
+            (
+                SyncFunction::Barrier,
+                Source::Immediate { .. }
+                | Source::Register {
+                    place: Place::Arf { register: Arf::Flag(_), .. },
+                    region: Region::SCALAR,
+                    modifiers: Modifiers::NONE,
+                    ..
+                },
+            ) => {
+                require_on(isa, false, Rule::NamedBarrier)?;
+            }
+            _ => return Err(Rule::SyncArgument),
+        }
+    }
+
+    let sets_token = token.is_some_and(|token| token.usage == TokenUse::Set);
+    if isa.completion(instruction) != Completion::OutOfOrder {
+        return require(!sets_token, Rule::UnwantedToken);
+    }
+    let waits = instruction.annotation != Annotation::NONE;
+    require_on(
+        isa,
+        sets_token || !waits || !instruction.opcode.form().is_send(),
+        Rule::SendAnnotation,
+    )?;
+    // The token of the last in a chain stands for them all, and nothing waits for a thread's end.
+    let is_exempt = instruction.options.atomic || instruction.options.end_of_thread;
+    require(sets_token || is_exempt, Rule::MissingToken)
+}
