@@ -1,6 +1,6 @@
 //! What one instruction may say to the software scoreboard. Whether it says enough is not asked here.
 
-use super::{Check, Rule, require, require_on};
+use super::{Check, Rule, regions, require, require_on};
 use crate::*;
 
 pub(super) fn check(isa: Isa, instruction: &Instruction) -> Check {
@@ -10,24 +10,7 @@ pub(super) fn check(isa: Isa, instruction: &Instruction) -> Check {
         Rule::TokenBounds,
     )?;
     if let Operands::Sync { function, argument: Some(argument) } = instruction.operands {
-        match (function, argument) {
-            (SyncFunction::AllRead | SyncFunction::AllWritten, Source::Immediate { bits, .. }) => {
-                require(bits >> isa.token_count() == 0, Rule::TokenBounds)?;
-            }
-            (
-                SyncFunction::Barrier,
-                Source::Immediate { .. }
-                | Source::Register {
-                    place: Place::Arf { register: Arf::Flag(_), .. },
-                    region: Region::SCALAR,
-                    modifiers: Modifiers::NONE,
-                    ..
-                },
-            ) => {
-                require_on(isa, false, Rule::NamedBarrier)?;
-            }
-            _ => return Err(Rule::SyncArgument),
-        }
+        sync_argument(isa, function, argument)?;
     }
 
     let sets_token = token.is_some_and(|token| token.usage == TokenUse::Set);
@@ -43,4 +26,21 @@ pub(super) fn check(isa: Isa, instruction: &Instruction) -> Check {
     // The token of the last in a chain stands for them all, and nothing waits for a thread's end.
     let is_exempt = instruction.options.atomic || instruction.options.end_of_thread;
     require(sets_token || is_exempt, Rule::MissingToken)
+}
+
+fn sync_argument(isa: Isa, function: SyncFunction, argument: Source) -> Check {
+    match (function, argument) {
+        (SyncFunction::AllRead | SyncFunction::AllWritten, Source::Immediate { bits, .. }) => {
+            return require(bits >> isa.token_count() == 0, Rule::TokenBounds);
+        }
+        (SyncFunction::Barrier, Source::Immediate { .. }) => {}
+        (SyncFunction::Barrier, Source::Register { place, region, ty, modifiers }) => {
+            let is_flag = matches!(place, Place::Arf { register: Arf::Flag(_), .. });
+            let is_plain = region == Region::SCALAR && modifiers == Modifiers::NONE;
+            require(is_flag && is_plain, Rule::SyncArgument)?;
+            regions::bounds(isa, place, ty, ty.bytes())?;
+        }
+        _ => return Err(Rule::SyncArgument),
+    }
+    require_on(isa, false, Rule::NamedBarrier)
 }
