@@ -121,6 +121,8 @@ pub struct KernelInfo {
     pub required_group_size: Option<[u32; 3]>,
     /// From `work_group_size_hint`.
     pub group_size_hint: Option<[u32; 3]>,
+    /// From `intel_reqd_sub_group_size`.
+    pub required_sub_group_size: Option<u32>,
     /// From `vec_type_hint`.
     pub vector_type_hint: Option<String>,
     /// The strings that `printf` records name by number, as in the legacy container. Without any,
@@ -151,6 +153,7 @@ impl KernelInfo {
             uses_barrier: false,
             required_group_size: None,
             group_size_hint: None,
+            required_sub_group_size: None,
             vector_type_hint: None,
             printf_strings: BTreeMap::new(),
         }

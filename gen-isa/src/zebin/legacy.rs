@@ -333,6 +333,8 @@ fn add_parameter(payload: &mut Vec<PayloadField>, fields: [u32; 5]) -> Result<()
 fn add_hints(info: &mut KernelInfo, attributes: &str) {
     let value = |name| Some(attributes.split_once(name)?.1.split_once(')')?.0);
     info.vector_type_hint = value("vec_type_hint(").map(String::from);
+    info.required_sub_group_size =
+        value("intel_reqd_sub_group_size(").and_then(|size| size.parse().ok());
     info.group_size_hint = value("work_group_size_hint(").and_then(|sizes| {
         let sizes: Option<Vec<u32>> = sizes.split(',').map(|size| size.parse().ok()).collect();
         sizes?.try_into().ok()

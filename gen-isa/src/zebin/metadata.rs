@@ -97,6 +97,8 @@ struct Attributes {
     #[serde(skip_serializing_if = "Option::is_none")]
     vec_type_hint: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    intel_reqd_sub_group_size: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     work_group_size_hint: Option<[u32; 3]>,
     /// Why the compiler gave up on the kernel.
     #[serde(skip_serializing)]
@@ -271,6 +273,7 @@ impl KernelEntry {
         info.walk_order =
             walk_order(environment.work_group_walk_order_dimensions.unwrap_or_default())?;
         info.group_size_hint = self.user_attributes.work_group_size_hint;
+        info.required_sub_group_size = self.user_attributes.intel_reqd_sub_group_size;
         info.vector_type_hint = self.user_attributes.vec_type_hint.clone();
 
         for PayloadEntry { arg_type, offset, size, .. } in &self.per_thread_payload_arguments {
@@ -475,6 +478,7 @@ impl KernelEntry {
         Self {
             name: info.name.clone(),
             user_attributes: Attributes {
+                intel_reqd_sub_group_size: info.required_sub_group_size,
                 vec_type_hint: info.vector_type_hint.clone(),
                 work_group_size_hint: info.group_size_hint,
                 ..Attributes::default()
