@@ -47,6 +47,7 @@ impl Writer<'_> {
         let read = |x: &String| if reads_halves { format!("FROM_HALF({x})") } else { x.clone() };
         let operands: Vec<_> = operands.iter().map(read).collect();
         let result = match (op, &operands[..]) {
+            (Op::Unary(Unary::FSqrt), [x]) => self.root(to, x),
             (Op::Unary(op), [x]) => unary(op, to, x),
             (Op::Binary(op), [x, y]) if op.is_float() => self.float(op, to, x, y),
             (Op::Binary(op), [x, y]) => integer(op, to, x, y),
@@ -69,11 +70,11 @@ impl Writer<'_> {
             Binary::FAdd => infix(x, "+", y),
             Binary::FSub => infix(x, "-", y),
             Binary::FMul => infix(x, "*", y),
-            Binary::FDiv if ty.element() == Scalar::F64 => infix(x, "/", y),
-            Binary::FDiv => from_double(
-                ty,
-                format!("{} / (2.0 * {}) * 2.0", to_double(ty, x), to_double(ty, y)),
-            ),
+            Binary::FDiv if ty.element().bytes() >= self.widest.bytes() => infix(x, "/", y),
+            Binary::FDiv => {
+                let ([x, y], two) = ([x, y].map(|it| self.widened(ty, it)), self.scale("2.0"));
+                narrowed(ty, format!("{x} / ({two} * {y}) * {two}"))
+            }
             Binary::FMin | Binary::FMax => {
                 let wide = if ty.element() == Scalar::F64 { Scalar::F64 } else { Scalar::F32 };
                 let (name, float, bits) =
@@ -84,15 +85,27 @@ impl Writer<'_> {
             _ => unreachable!("`{}` takes integers", op.name()),
         }
     }
+
+    fn root(&self, ty: Type, x: &str) -> String {
+        if ty.element().bytes() >= self.widest.bytes() {
+            return format!("sqrt({x})");
+        }
+        let [four, half] = ["4.0", "0.5"].map(|number| self.scale(number));
+        narrowed(ty, format!("sqrt({four} * {}) * {half}", self.widened(ty, x)))
+    }
+
+    /// OpenCL may approximate quotients and roots of any but the widest float. Callers scale by a
+    /// power of two, which is exact, and keeps LLVM from narrowing the operation again.
+    fn widened(&self, ty: Type, x: &str) -> String {
+        converted(ty.with_element(self.widest), x)
+    }
+
+    fn scale(&self, number: &str) -> String {
+        format!("{number}{}", if self.widest == Scalar::F32 { "f" } else { "" })
+    }
 }
 
-/// OpenCL may approximate quotients and roots of anything narrower than `double`. Callers scale by a
-/// power of two, which is exact, and keeps LLVM from narrowing the operation again.
-fn to_double(ty: Type, x: &str) -> String {
-    converted(ty.with_element(Scalar::F64), x)
-}
-
-fn from_double(ty: Type, x: String) -> String {
+fn narrowed(ty: Type, x: String) -> String {
     if ty.element() == Scalar::F16 { x } else { converted(ty, &x) }
 }
 
@@ -136,8 +149,7 @@ fn unary(op: Unary, ty: Type, x: &str) -> String {
         Unary::Not if ty.element() == Scalar::Bool => format!("!{}", grouped(x.into())),
         Unary::Not => cut(ty, format!("~{}", grouped(x.into()))),
         Unary::FNeg => format!("-{}", grouped(x.into())),
-        Unary::FSqrt if ty.element() == Scalar::F64 => format!("sqrt({x})"),
-        Unary::FSqrt => from_double(ty, format!("sqrt(4.0 * {}) * 0.5", to_double(ty, x))),
+        Unary::FSqrt => unreachable!("a root depends on the device"),
         Unary::FTrunc => format!("trunc({x})"),
         Unary::Clz | Unary::Popcount | Unary::FAbs | Unary::Floor | Unary::Ceil | Unary::Rint => {
             format!("{}({x})", op.name())

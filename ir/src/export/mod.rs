@@ -5,7 +5,8 @@
 //! - Integers are unsigned, and narrow ones are cut back after promotion, so nothing overflows.
 //! - A pointer is an integer until it is used, so none ever points outside its object (`memory`).
 //! - Every access may alias any other, and is aligned only to its element.
-//! - Floats are never contracted, and what OpenCL may approximate is computed in `double`.
+//! - Floats are never contracted, and what OpenCL may approximate is computed in `double`. A device
+//!   without that type needs [an option](OpenClSource::build_option) in its place.
 //! - Control flow is `goto`, so any graph can be written (`control`).
 
 mod arithmetic;
@@ -21,7 +22,7 @@ use std::fmt;
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Cfg;
-use crate::{BlockData, Inst, Kernel, Op, Value};
+use crate::{Binary, BlockData, Inst, Kernel, Op, Scalar, Unary, Value};
 use memory::Roots;
 use prelude::Definition;
 use spelling::grouped;
@@ -32,21 +33,38 @@ const LONGEST_IN_PLACE: usize = 48;
 /// An OpenCL C file of any number of kernels. It prints as its text.
 #[derive(Clone, Debug, Default)]
 pub struct OpenClSource {
+    lacks_doubles: bool,
+    needs_exact_division: bool,
     prelude: BTreeSet<Definition>,
     kernels: String,
 }
 
 impl OpenClSource {
+    /// An empty one, for a device that has doubles, as by default, or for one that has none.
+    pub fn new(has_doubles: bool) -> Self {
+        Self { lacks_doubles: !has_doubles, ..Self::default() }
+    }
+
+    /// The option that it must be built with. Only quotients and roots without doubles need one.
+    pub fn build_option(&self) -> Option<&'static str> {
+        self.needs_exact_division.then_some("-cl-fp32-correctly-rounded-divide-sqrt")
+    }
+
     /// Appends a verified kernel as `name`, and gives what OpenCL C lets it be called.
     pub fn add(&mut self, name: &str, kernel: &Kernel) -> String {
         let name = names::identifier(name);
-        self.kernels += &Writer::new(kernel, &mut self.prelude).function(&name);
+        let mut ops = kernel.blocks.values().flat_map(|block| &block.insts).map(|inst| inst.op);
+        self.needs_exact_division |= self.lacks_doubles
+            && ops.any(|op| matches!(op, Op::Binary(Binary::FDiv) | Op::Unary(Unary::FSqrt)));
+        let widest = if self.lacks_doubles { Scalar::F32 } else { Scalar::F64 };
+        self.kernels += &Writer::new(kernel, widest, &mut self.prelude).function(&name);
         name
     }
 }
 
 impl fmt::Display for OpenClSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.build_option().iter().try_for_each(|option| writeln!(f, "// Build with {option}."))?;
         self.prelude.iter().try_for_each(|definition| writeln!(f, "{definition}"))?;
         f.write_str(&self.kernels)
     }
@@ -55,6 +73,8 @@ impl fmt::Display for OpenClSource {
 /// Writes one kernel.
 struct Writer<'a> {
     kernel: &'a Kernel,
+    /// The widest float that the device has.
+    widest: Scalar,
     cfg: Cfg,
     prelude: &'a mut BTreeSet<Definition>,
     roots: Roots,
@@ -65,12 +85,12 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(kernel: &'a Kernel, prelude: &'a mut BTreeSet<Definition>) -> Self {
+    fn new(kernel: &'a Kernel, widest: Scalar, prelude: &'a mut BTreeSet<Definition>) -> Self {
         let cfg = Cfg::new(kernel);
         let mut uses = SecondaryMap::new();
         kernel.uses().for_each(|value| uses[value] += 1);
         let roots = Roots::new(kernel, &cfg);
-        Self { kernel, cfg, prelude, roots, texts: SecondaryMap::new(), uses, variables: 0 }
+        Self { kernel, widest, cfg, prelude, roots, texts: SecondaryMap::new(), uses, variables: 0 }
     }
 
     fn function(mut self, name: &str) -> String {
