@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Component, Path};
 
 use gen_isa::{Isa, ZebinError};
-use genlab_toolchain::{Build, BuildError, Input, OclocError, Toolchain};
+use genlab_runtime::Target;
+use genlab_toolchain::{Build, BuildError, EMULATE_DOUBLES, Input, OclocError, Toolchain};
 
 use crate::binary::Binary;
 use crate::settings::Settings;
@@ -53,7 +54,10 @@ pub fn toolchain(isa: Isa, settings: &Settings, options: &str) -> Toolchain {
         compiler: Some(settings.compiler()),
         ocloc: settings.ocloc.clone(),
         simd: settings.simd,
-        build_options: options.into(),
+        build_options: match settings.emulates_doubles_on(isa) {
+            true => format!("{options} {EMULATE_DOUBLES}"),
+            false => options.into(),
+        },
         cache: settings.cache.clone(),
         adjust_ocloc: |ocloc| ocloc.prelude(DEVICE_MACROS),
         ..Toolchain::new(isa)
@@ -79,6 +83,7 @@ pub fn object(toolchain: &Toolchain, text: &[u8], headers: &[Header]) -> Built {
 /// Links, so a symbol that is not defined is an error even if no kernel that needs it is launched.
 pub fn executable(toolchain: &Toolchain, input: Input) -> Built {
     let build = toolchain.build(input)?;
+    Target::from(toolchain.isa).running(build.zebin.isa).map_err(Failure::of_program)?;
     if let Some(undefined) = build.zebin.relocations.iter().find(|entry| entry.target.is_none()) {
         let error = ZebinError::UndefinedSymbol(undefined.symbol.clone());
         return Err(Failure::of_program(format_args!("error: {error}")));

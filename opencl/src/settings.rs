@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use gen_isa::SimdWidth;
+use gen_isa::{Isa, SimdWidth};
 use genlab_runtime::{Target, TargetError};
-use genlab_toolchain::{BuildError, Compiler, OCLOC_VARIABLE};
+use genlab_toolchain::{BuildError, Capabilities, Compiler, OCLOC_VARIABLE};
 
 const OWN_COMPILER: &str = "GENLAB_OWN_COMPILER";
 const SIMD: &str = "GENLAB_SIMD";
@@ -17,6 +17,8 @@ const STEP_BUDGET: &str = "GENLAB_STEP_BUDGET";
 const TIMING: &str = "GENLAB_TIMING";
 const SANITIZE: &str = "GENLAB_SANITIZE";
 const DEVICE: &str = "GENLAB_DEVICE";
+/// The name is that of Intel's driver.
+const EMULATES_DOUBLES: &str = "NEO_FP64_EMULATION";
 const CACHE: &str = "GENLAB_CACHE";
 const FAULT_LOG: &str = "GENLAB_FAULT_LOG";
 
@@ -53,6 +55,8 @@ pub struct Settings {
     pub timing: bool,
     /// The name of a built-in device or the path of a device file, unless it is the default.
     pub device: Option<PathBuf>,
+    /// Whether doubles are emulated, on a device that offers that.
+    pub emulates_doubles: bool,
     /// The `ocloc` to run, unless it is the newest for the device.
     pub ocloc: Option<PathBuf>,
     /// The folder that keeps built programs, if any does.
@@ -75,6 +79,7 @@ impl Settings {
             sanitize: flag(SANITIZE)?,
             timing: flag(TIMING)?,
             device: value(DEVICE).map(PathBuf::from),
+            emulates_doubles: flag(EMULATES_DOUBLES)?,
             ocloc: value(OCLOC_VARIABLE).map(PathBuf::from),
             cache: genlab_toolchain::user_cache(),
             fault_log: value(FAULT_LOG).map(PathBuf::from),
@@ -89,6 +94,10 @@ impl Settings {
             target.machine()?;
         }
         Ok(target)
+    }
+
+    pub(crate) fn emulates_doubles_on(&self, isa: Isa) -> bool {
+        self.emulates_doubles && Capabilities::of(isa).emulates_doubles
     }
 
     pub(crate) fn compiler(&self) -> Compiler {
@@ -109,6 +118,7 @@ impl Settings {
             (SANITIZE, u8::from(self.sanitize).to_string().into()),
             (TIMING, u8::from(self.timing).to_string().into()),
             (DEVICE, self.device.clone().unwrap_or_default().into()),
+            (EMULATES_DOUBLES, u8::from(self.emulates_doubles).to_string().into()),
             (OCLOC_VARIABLE, self.ocloc.clone().unwrap_or_default().into()),
             (CACHE, self.cache.clone().unwrap_or_default().into()),
             (FAULT_LOG, self.fault_log.clone().unwrap_or_default().into()),

@@ -67,8 +67,7 @@ impl Trial {
     ) -> Result<Vec<Self>, Stop> {
         let origin = Origin::Batch(seeds.start / checker.compiler.batch_size());
         let configured = |seed| {
-            let mut case = Case::from_seed(seed);
-            case.configuration.isa = isa;
+            let mut case = Case::from_seed_on(isa, seed);
             case.configuration =
                 checker.compiler.configurations(&case.configuration, origin)?.swap_remove(0);
             Ok(Arc::new(case))

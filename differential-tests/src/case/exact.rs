@@ -2,7 +2,12 @@
 
 const OPENING: &str = "\
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define GENLAB_FLOATS(EACH) EACH(half) EACH(float) EACH(double)
+#else
+#define GENLAB_FLOATS(EACH) EACH(half) EACH(float)
+#endif
 #define GENLAB_EXACT static inline __attribute__((overloadable, unused))
 ";
 
@@ -13,7 +18,7 @@ const MIX: &str = "\
 #define GENLAB_MIX_N(T, N) GENLAB_MIX(T##N, T##N) GENLAB_MIX(T##N, T)
 #define GENLAB_MIXES(T) GENLAB_MIX(T, T) GENLAB_MIX_N(T, 2) GENLAB_MIX_N(T, 3) \\
     GENLAB_MIX_N(T, 4) GENLAB_MIX_N(T, 8) GENLAB_MIX_N(T, 16)
-GENLAB_MIXES(half) GENLAB_MIXES(float) GENLAB_MIXES(double)
+GENLAB_FLOATS(GENLAB_MIXES)
 #define mix(x, y, a) genlab_mix(x, y, a)
 ";
 
@@ -21,7 +26,7 @@ const DOT: &str = "\
 #define GENLAB_DOT(T, V, SUM) GENLAB_EXACT T genlab_dot(V x, V y) { V p = x * y; return SUM; }
 #define GENLAB_DOTS(T) GENLAB_DOT(T, T, p) GENLAB_DOT(T, T##2, p.x + p.y) \\
     GENLAB_DOT(T, T##3, p.x + p.y + p.z) GENLAB_DOT(T, T##4, p.x + p.y + p.z + p.w)
-GENLAB_DOTS(half) GENLAB_DOTS(float) GENLAB_DOTS(double)
+GENLAB_FLOATS(GENLAB_DOTS)
 #define dot(x, y) genlab_dot(x, y)
 ";
 

@@ -130,21 +130,36 @@ impl Case {
         self.source.clone().unwrap_or_else(|| {
             let mut file = self.export_other_kernels();
             let kernel = file.add(&self.kernel.name, &self.kernel);
-            SourceFile::exported(file.to_string(), kernel)
+            SourceFile::exported(&file, kernel)
         })
     }
 
-    /// One file with the exports of a batch, after the other kernels of the first. Gives its text,
+    /// One file with the exports of a batch, after the other kernels of the first. Gives the file,
     /// and the name of each kernel.
-    pub fn export_together(batch: &[&Self]) -> (String, Vec<String>) {
+    pub fn export_together(batch: &[&Self]) -> (OpenClSource, Vec<String>) {
         let mut file = batch[0].export_other_kernels();
         let cases = batch.iter().enumerate();
         let names = cases.map(|(i, case)| file.add(&format!("k{i}"), &case.kernel)).collect();
-        (file.to_string(), names)
+        (file, names)
+    }
+
+    /// The start of a file for its device.
+    pub(crate) fn empty_export(&self) -> OpenClSource {
+        OpenClSource::new(self.configuration.isa.has_type(gen_isa::Type::Df))
+    }
+
+    /// The same case for another device. An export that this one cannot build is made anew.
+    #[must_use]
+    pub fn moved_to(mut self, isa: gen_isa::Isa) -> Self {
+        self.configuration.isa = isa;
+        let source = self.source.take();
+        let needed = self.opencl_c().build_options;
+        self.source = source.filter(|source| source.build_options.contains(&needed));
+        self
     }
 
     fn export_other_kernels(&self) -> OpenClSource {
-        let mut file = OpenClSource::default();
+        let mut file = self.empty_export();
         for (position, other) in self.other_kernels.iter().enumerate() {
             file.add(&format!("neighbour{position}"), &other.kernel);
         }

@@ -1,5 +1,7 @@
 //! A case as OpenCL C.
 
+use genlab_ir::OpenClSource;
+
 use super::exact;
 
 /// The form in which a compiler takes a case, and so the terms in which its failures are told.
@@ -23,9 +25,13 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    /// Exported IR, which needs no build options.
-    pub(crate) fn exported(text: String, kernel: String) -> Self {
-        Self { text, build_options: String::new(), kernel }
+    /// Exported IR.
+    pub(crate) fn exported(file: &OpenClSource, kernel: String) -> Self {
+        Self {
+            text: file.to_string(),
+            build_options: file.build_option().unwrap_or_default().into(),
+            kernel,
+        }
     }
 
     /// A user's text, without the licence to fuse a product and a sum, or to approximate a function

@@ -114,8 +114,8 @@ impl<'a> Checker<'a> {
         let run_in_batch = |compiled: &Compilation, position: usize| {
             let mut outcome = run(batch[position], compiled, position);
             if let Err(Objection::Compiler(mismatch)) = &mut outcome {
-                let (text, mut names) = Case::export_together(&cases);
-                let file = SourceFile::exported(text, names.swap_remove(position));
+                let (together, mut names) = Case::export_together(&cases);
+                let file = SourceFile::exported(&together, names.swap_remove(position));
                 mismatch.evidence.batch = Some(file);
             }
             outcome

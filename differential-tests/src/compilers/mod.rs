@@ -9,7 +9,7 @@ pub mod igc;
 
 use std::sync::Arc;
 
-use gen_isa::Zebin;
+use gen_isa::{Isa, Zebin};
 
 use crate::case::{Case, Configuration, Language};
 use crate::oracle::{CheckError, Failure, FailureKind, Verdict};
@@ -87,12 +87,12 @@ pub trait Compiler: Sync {
     }
 
     /// Text that changes when it is upgraded, unless it is a part of genlab.
-    fn fingerprint(&self) -> Option<String> {
+    fn fingerprint(&self, _isa: Isa) -> Option<String> {
         None
     }
 
-    /// The names and versions of its parts, for a report to its makers.
-    fn versions(&self) -> Vec<(String, String)> {
+    /// The names and versions of the parts that build for a device, for a finding.
+    fn versions(&self, _isa: Isa) -> Vec<(String, String)> {
         Vec::new()
     }
 

@@ -98,7 +98,10 @@ fn listing(checker: &Checker, case: &Case) -> Result<String, CheckError> {
         Err(failure) => return Ok(failure.detail + "\n"),
     };
     let code = binary.zebin.code().find(|(name, _)| *name == binary.kernels[0]);
-    let code = Code::decode(case.configuration.isa, code.map_or(&[], |(_, code)| code));
+    let code = Code::decode(
+        case.configuration.isa.with_most_registers(),
+        code.map_or(&[], |(_, code)| code),
+    );
     Ok(code.map_or_else(|error| format!("{error}\n"), |code| code.to_string()))
 }
 

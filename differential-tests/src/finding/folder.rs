@@ -1,5 +1,6 @@
 //! A finding as a folder, which replays without the generator: its one writer and its one reader.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use genlab_ir::Kernel;
@@ -44,6 +45,9 @@ struct Description {
     workarounds: Option<Vec<String>>,
     #[serde(default)]
     opinions: Opinions,
+    /// Those of the compiler's parts, by name, unless it is ours.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    versions: BTreeMap<String, String>,
     replay: String,
     /// Tells whether the program has been edited since.
     digest: Option<String>,
@@ -68,6 +72,7 @@ impl Description {
             hints: failure.hints(),
             workarounds: workarounds.map(|all| all.iter().map(|one| one.change.clone()).collect()),
             opinions: diagnosis.as_ref().map(|known| known.opinions.clone()).unwrap_or_default(),
+            versions: BTreeMap::new(),
             replay: String::new(),
             digest: None,
             configuration: case.configuration.clone(),
@@ -153,6 +158,7 @@ impl Finding {
         let arguments = compiler.arguments(&case.configuration).join(" ");
         description.replay =
             format!("genlab check {LAUNCH_FILE} --compiler {} {arguments}", compiler.name());
+        description.versions.extend(compiler.versions(case.configuration.isa));
         description.digest = Some(digest(&contents));
         contents.describe(description);
         contents
@@ -169,6 +175,8 @@ pub struct Saved {
     pub case: Case,
     /// The seed that it came from, if it was generated.
     pub seed: Option<u64>,
+    /// The versions of the compiler's parts when it was found, by name, as far as they are known.
+    pub versions: BTreeMap<String, String>,
 }
 
 impl Saved {
@@ -182,10 +190,10 @@ impl Saved {
         folder.join(DESCRIPTION).exists().then_some(folder)
     }
 
-    /// The name of the compiler that a folder's finding is in, if that can be read.
+    /// The name of the compiler that a folder's finding is in, and its versions, if that can be read.
     #[doc(hidden)]
-    pub fn compiler_of(folder: &Path) -> Option<String> {
-        Description::read(folder).ok().map(|description| description.compiler)
+    pub fn compiler_of(folder: &Path) -> Option<(String, BTreeMap<String, String>)> {
+        Description::read(folder).ok().map(|found| (found.compiler, found.versions))
     }
 
     /// Reads a finding's folder.
@@ -193,7 +201,7 @@ impl Saved {
     /// # Errors
     /// If a file is missing or malformed, or is from a later release.
     pub fn load(folder: &Path) -> Result<Self, FolderError> {
-        let Description { compiler, seed, kernel, build_options, configuration, .. } =
+        let Description { compiler, seed, kernel, build_options, configuration, versions, .. } =
             Description::read(folder)?;
         let (program, path) = (read_program(folder)?, folder.join(LAUNCH_FILE));
         let mut case = LaunchFile::parse(&read(&path)?)
@@ -206,7 +214,7 @@ impl Saved {
                 (read(&folder.join(SOURCE))?, build_options.unwrap_or_default());
             case.source = Some(SourceFile { text, build_options, kernel });
         }
-        Ok(Self { compiler, case, seed })
+        Ok(Self { compiler, case, seed, versions })
     }
 }
 

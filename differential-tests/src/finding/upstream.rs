@@ -38,7 +38,7 @@ impl Display for Upstream<'_> {
         writeln!(f, "# {isa} ({}): {title}\n", isa.device())?;
         writeln!(f, "Verdict: {}.\n", attribution(failure.kind, isa, &diagnosis.opinions))?;
         writeln!(f, "## Versions\n")?;
-        for (part, version) in compiler.versions() {
+        for (part, version) in compiler.versions(isa) {
             writeln!(f, "- {part}: {version}")?;
         }
         writeln!(f, "- genlab: {}\n\n## Command\n", env!("CARGO_PKG_VERSION"))?;

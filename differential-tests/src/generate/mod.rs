@@ -31,8 +31,8 @@ use profile::Profile;
 const INPUTS: u64 = 3;
 
 /// The case that the rest of `choices` describe.
-pub(crate) fn generate(choices: Choices<'_>) -> Case {
-    Generator::new(choices).generate()
+pub(crate) fn generate(choices: Choices<'_>, has_doubles: bool) -> Case {
+    Generator::new(choices, has_doubles).generate()
 }
 
 /// Whether a value is meant to be equal across lanes. The compiler is told nothing of this.
@@ -59,8 +59,8 @@ struct Generator<'d> {
 }
 
 impl<'d> Generator<'d> {
-    fn new(mut choices: Choices<'d>) -> Self {
-        let profile = Profile::new(&mut choices);
+    fn new(mut choices: Choices<'d>, has_doubles: bool) -> Self {
+        let profile = Profile::new(&mut choices, has_doubles);
         let mut kernel = Kernel::new("generated");
         let memory = memory::Layout::new(&mut kernel, &profile);
         let flow = control::Flow::new(&profile);

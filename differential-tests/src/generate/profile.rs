@@ -22,6 +22,8 @@ pub(super) struct Profile {
     pub scalars: Vec<Scalar>,
     /// How many in a hundred variables and conditions are uniform.
     pub uniform_percent: usize,
+    /// Whether the device has them.
+    pub has_doubles: bool,
     pub has_vectors: bool,
     /// Switches, jumps out of several loops, early returns and irreducible graphs.
     pub has_jumps: bool,
@@ -35,7 +37,7 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    pub fn new(choices: &mut Choices<'_>) -> Self {
+    pub fn new(choices: &mut Choices<'_>, has_doubles: bool) -> Self {
         let [rows, layers] =
             choices.weighted(&[(12, [1, 1]), (2, [2, 1]), (1, [3, 1]), (1, [2, 2])]);
         let most = if choices.percent(6) { 40 } else { 20 };
@@ -44,7 +46,8 @@ impl Profile {
         global_size[choices.weighted(&[(4, 0), (1, 1), (1, 2)])] *=
             choices.weighted(&[(4, 1), (1, 2)]);
         let mut scalars = vec![Scalar::I32; 2];
-        let others = [Scalar::I8, Scalar::I16, Scalar::I64, Scalar::F16, Scalar::F32, Scalar::F64];
+        let widest = if has_doubles { Scalar::F64 } else { Scalar::F32 };
+        let others = [Scalar::I8, Scalar::I16, Scalar::I64, Scalar::F16, Scalar::F32, widest];
         scalars.extend(others.into_iter().filter(|_| choices.percent(25)));
         if choices.percent(30) {
             scalars.extend([choices.pick(&others); 4]);
@@ -62,6 +65,7 @@ impl Profile {
             statements: choices.between(4, 22),
             scalars,
             uniform_percent: choices.pick(&[10, 30, 60]),
+            has_doubles,
             has_vectors: choices.percent(60),
             has_jumps: choices.percent(65),
             has_private_memory: choices.percent(45),

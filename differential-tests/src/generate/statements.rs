@@ -138,7 +138,7 @@ impl Generator<'_> {
         let (old, ty) = (self.read(variable), self.variables.ty(variable));
         let as_float = match ty.element() {
             Scalar::I32 => Some(Scalar::F32),
-            Scalar::I64 => Some(Scalar::F64),
+            Scalar::I64 if self.profile.has_doubles => Some(Scalar::F64),
             _ => None,
         };
         let (element, is_cast) = (self.choices.below(ty.len()), self.choices.percent(60));

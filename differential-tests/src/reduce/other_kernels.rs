@@ -1,8 +1,6 @@
 //! Reduces the other kernels of a file, where a failure needs them: a pass that keeps state from one
 //! kernel to the next may spoil only the second. In an export each kernel is a paragraph.
 
-use genlab_ir::OpenClSource;
-
 use super::Reduction;
 use super::shrink::{shrink, shrinking_runs};
 use crate::case::{Case, SourceFile};
@@ -25,7 +23,7 @@ fn other_kernels_in(file: &SourceFile) -> impl Iterator<Item = &str> {
 }
 
 fn is_export_of(paragraph: &str, case: &Case) -> bool {
-    let mut source = OpenClSource::default();
+    let mut source = case.empty_export();
     source.add(name_in(paragraph).unwrap_or_default(), &case.kernel);
     source.to_string().trim_end().ends_with(paragraph)
 }
@@ -49,9 +47,10 @@ impl Reduction<'_> {
     /// Exchanges the text for IR, with other kernels from the seeds of its batch, if it then still fails.
     pub(super) fn regenerate_other_kernels(&mut self) -> Result<bool, CheckError> {
         let (file, size) = (self.best.case.opencl_c(), self.checker.compiler.batch_size());
+        let isa = self.best.case.configuration.isa;
         let first = self.best.seed.map(|seed| seed - seed % size);
         let seeds = first.into_iter().flat_map(|first| first..first.saturating_add(size));
-        let batch: Vec<_> = seeds.map(Case::from_seed).collect();
+        let batch: Vec<_> = seeds.map(|seed| Case::from_seed_on(isa, seed)).collect();
         let case_of = |text| batch.iter().find(|case| is_export_of(text, case)).cloned();
         let other_kernels = other_kernels_in(&file).filter_map(case_of).collect();
         let case = Case { source: None, other_kernels, ..self.best.case.clone() };

@@ -39,6 +39,12 @@ pub enum TargetError {
     OtherCode { code: Isa, device: Isa },
 }
 
+impl From<Isa> for Target {
+    fn from(isa: Isa) -> Self {
+        Self { isa: Some(isa), ..Self::default() }
+    }
+}
+
 impl Target {
     /// The built-in names: one for each instruction set, and then those of particular machines.
     pub fn names() -> Vec<&'static str> {
@@ -53,7 +59,7 @@ impl Target {
     pub fn load(name: Option<&Path>) -> Result<Self, TargetError> {
         let Some(path) = name else { return Ok(Self::default()) };
         if let Some(isa) = path.to_str().and_then(Isa::of_device) {
-            return Ok(Self { isa: Some(isa), ..Self::default() });
+            return Ok(isa.into());
         }
         let (machine, file) = match path.to_str().and_then(Device::built_in) {
             Some(machine) => (machine, None),

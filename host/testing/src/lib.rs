@@ -22,4 +22,4 @@ mod program;
 pub use error::Error;
 pub use genlab_report::{Kind, Report};
 pub use launch::{Launch, Outcome};
-pub use program::Program;
+pub use program::{Device, Program};

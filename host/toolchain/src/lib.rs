@@ -14,6 +14,7 @@
 
 mod assembly;
 mod build;
+mod capabilities;
 mod error;
 mod input;
 // Public for its fuzz target alone.
@@ -24,10 +25,11 @@ mod toolchain;
 
 pub use assembly::legality_warnings;
 pub use build::Build;
+pub use capabilities::{Capabilities, EMULATE_DOUBLES};
 pub use error::BuildError;
 pub use input::Input;
 pub use ocloc::{
-    Installation, KERNEL_EXTENSIONS, OCLOC_VARIABLE, Ocloc, OclocError, OclocOutput, POISONED_HEAP,
-    iga64, include_option, tools_folder, user_cache,
+    Installation, OCLOC_VARIABLE, Ocloc, OclocError, OclocOutput, POISONED_HEAP, iga64,
+    include_option, tools_folder, user_cache,
 };
 pub use toolchain::{Compiler, Kernels, Toolchain, Translation};

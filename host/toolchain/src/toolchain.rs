@@ -3,7 +3,7 @@
 use std::convert::identity;
 use std::path::PathBuf;
 
-use gen_isa::{Isa, KernelInfo, SimdWidth, Zebin};
+use gen_isa::{Isa, KernelInfo, SimdWidth, Type, Zebin};
 use genlab_compiler::{Intermediate, Options, Pipeline};
 use genlab_ir::{Kernel, OpenClSource};
 use genlab_report::SyncVisibility;
@@ -147,11 +147,10 @@ impl Toolchain {
             }
             (Some(Compiler::Igc), input) => {
                 Compiler::Igc.check_target(self.isa, self.simd)?;
-                let (input, file) = match &input {
-                    Input::Ir { name, text } => (self.export(name, text)?, None),
-                    _ => (input, file),
-                };
-                self.checked(Build::by_ocloc(self.ocloc(), input, file)?)?
+                self.checked(match &input {
+                    Input::Ir { name, text } => self.build_export(name, text)?,
+                    _ => Build::by_ocloc(self.ocloc(), input, file)?,
+                })?
             }
             (_, input) => self.compile(&input, |_, _| {})?,
         };
@@ -217,13 +216,14 @@ impl Toolchain {
         Ok(Translation { kernels: vec![kernel], spirv: None, log: String::new() })
     }
 
-    /// IR as Intel's compiler takes it.
-    fn export(&self, file: &str, text: &str) -> Result<Input, BuildError> {
-        let mut source = OpenClSource::default();
+    /// Intel's compiler takes IR as OpenCL C.
+    fn build_export(&self, file: &str, text: &str) -> Result<Build, BuildError> {
+        let mut source = OpenClSource::new(self.isa.has_type(Type::Df));
         for kernel in self.parse(file, text)?.kernels {
             source.add(&kernel.name, &kernel);
         }
-        Ok(Input::opencl_c(format!("{file}.cl"), source.to_string()))
+        let ocloc = source.build_option().into_iter().fold(self.ocloc(), Ocloc::build_options);
+        Build::by_ocloc(ocloc, Input::opencl_c(format!("{file}.cl"), source.to_string()), None)
     }
 
     /// For code that we had made, by a tool that may know fewer generations than we do.

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use genlab_toolchain::KERNEL_EXTENSIONS;
+use gen_isa::Type;
+use genlab_toolchain::Capabilities;
 use opencl_sys::*;
 
 use super::info::Info;
@@ -12,8 +13,6 @@ use super::{Result, require};
 use crate::host::ALIGNMENT;
 use crate::settings::Settings;
 
-pub const MAX_GROUP_SIZE: usize = 256;
-pub const LOCAL_BYTES: u64 = 64 << 10;
 pub const QUEUE_PROPERTIES: cl_command_queue_properties = CL_QUEUE_PROFILING_ENABLE;
 
 const VENDOR: &str = "genlab";
@@ -27,7 +26,8 @@ const FLOAT_FEATURES: cl_device_fp_config = CL_FP_DENORM
     | CL_FP_FMA;
 
 static EXTENSIONS: LazyLock<String> = LazyLock::new(|| {
-    format!("cl_khr_icd cl_khr_il_program cl_khr_create_command_queue {KERNEL_EXTENSIONS}")
+    let of_kernels = Vec::from_iter(Capabilities::extensions(simulator().isa)).join(" ");
+    format!("cl_khr_icd cl_khr_il_program cl_khr_create_command_queue {of_kernels}")
 });
 pub static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| Platform.into_object());
 pub static DEVICE: LazyLock<Ref<Device>> = LazyLock::new(|| Device.into_object());
@@ -65,6 +65,10 @@ impl Device {
         require(types & OURS != 0, CL_DEVICE_NOT_FOUND)
     }
 
+    pub fn max_group_items() -> usize {
+        Capabilities::of(simulator().isa).max_group_items as usize
+    }
+
     /// The least that the specification allows, and within reach of a message's 32-bit offset.
     pub fn max_buffer_bytes() -> u64 {
         let total = simulator().settings.memory_bytes;
@@ -73,8 +77,16 @@ impl Device {
 
     pub fn info(&self, name: cl_device_info) -> Result<Info> {
         let (uint, ulong, size) = (Info::of::<u32>, Info::of::<u64>, Info::of::<usize>);
+        let isa = simulator().isa;
+        let doubles = match isa.has_type(Type::Df) {
+            true => FLOAT_FEATURES,
+            false if simulator().settings.emulates_doubles_on(isa) => {
+                FLOAT_FEATURES | CL_FP_SOFT_FLOAT
+            }
+            false => 0,
+        };
         Ok(match name {
-            CL_DEVICE_NAME => Info::text(format!("genlab {} simulator", simulator().isa)),
+            CL_DEVICE_NAME => Info::text(format!("genlab {isa} simulator")),
             CL_DEVICE_VENDOR => Info::text(VENDOR),
             CL_DEVICE_VENDOR_ID => uint(0),
             CL_DEVICE_TYPE => ulong(CL_DEVICE_TYPE_GPU),
@@ -103,8 +115,11 @@ impl Device {
                 uint(simulator().model.as_ref().map_or(0, gen_sim::Device::clock_mhz))
             }
             CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
-            CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[MAX_GROUP_SIZE; 3]),
-            CL_DEVICE_MAX_WORK_GROUP_SIZE => size(MAX_GROUP_SIZE),
+            CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[Self::max_group_items(); 3]),
+            CL_DEVICE_MAX_WORK_GROUP_SIZE => size(Self::max_group_items()),
+            CL_DEVICE_SUB_GROUP_SIZES_INTEL => {
+                Info::list(&Vec::from_iter(isa.simd_widths().iter().map(|&lanes| lanes as usize)))
+            }
             CL_DEVICE_MAX_PARAMETER_SIZE => size(2048),
             CL_DEVICE_MAX_CONSTANT_ARGS => uint(8),
             CL_DEVICE_PRINTF_BUFFER_SIZE => size(gen_sim::PrintfBuffer::BYTES),
@@ -116,10 +131,12 @@ impl Device {
             CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
             | CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG
             | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
-            | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT
-            | CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-            | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => uint(1),
-            CL_DEVICE_HALF_FP_CONFIG | CL_DEVICE_DOUBLE_FP_CONFIG => ulong(FLOAT_FEATURES),
+            | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => uint(1),
+            CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
+                uint((doubles != 0).into())
+            }
+            CL_DEVICE_HALF_FP_CONFIG => ulong(FLOAT_FEATURES),
+            CL_DEVICE_DOUBLE_FP_CONFIG => ulong(doubles),
             CL_DEVICE_SINGLE_FP_CONFIG => {
                 ulong(FLOAT_FEATURES | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
             }
@@ -133,9 +150,11 @@ impl Device {
             CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => uint(ALIGNMENT as u32),
             CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => uint(CL_READ_WRITE_CACHE),
             CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => uint(64),
-            CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => ulong(512 << 10),
+            CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => {
+                ulong(u64::from(Capabilities::of(isa).cache_kib) << 10)
+            }
             CL_DEVICE_LOCAL_MEM_TYPE => uint(CL_LOCAL),
-            CL_DEVICE_LOCAL_MEM_SIZE => ulong(LOCAL_BYTES),
+            CL_DEVICE_LOCAL_MEM_SIZE => ulong(isa.max_local_bytes().into()),
 
             CL_DEVICE_IMAGE_SUPPORT => Info::flag(false),
             CL_DEVICE_MAX_READ_IMAGE_ARGS

@@ -5,11 +5,11 @@ use std::sync::{Arc, Weak};
 use gen_isa::{ArgumentInfo, ArgumentKind, KernelInfo, ZebinError};
 use gen_sim::{Argument, LoadError};
 use genlab_runtime::LoadedKernel;
+use genlab_toolchain::Capabilities;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::buffer::Buffer;
-use super::device::MAX_GROUP_SIZE;
 use super::info::Info;
 use super::object::{Handle, Kind, Object, Ref};
 use super::program::{Loaded, ProgramObject};
@@ -154,7 +154,10 @@ impl Kernel {
         let info = self.description();
         let lanes = info.simd.lanes();
         Ok(match name {
-            CL_KERNEL_WORK_GROUP_SIZE => Info::of(MAX_GROUP_SIZE),
+            CL_KERNEL_WORK_GROUP_SIZE => Info::of(Capabilities::max_group_items_of(info) as usize),
+            CL_KERNEL_SPILL_MEM_SIZE_INTEL => Info::of::<u64>(
+                gen_isa::spill_bytes(info.isa, self.code.executable.instructions()).into(),
+            ),
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
                 Info::list(&info.required_group_size.unwrap_or_default().map(|size| size as usize))
             }
@@ -168,6 +171,9 @@ impl Kernel {
     }
 
     pub fn sub_group_info(&self, name: cl_kernel_sub_group_info, group: &[usize]) -> Result<Info> {
+        if name == CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL {
+            return Ok(Info::of(self.description().required_sub_group_size.unwrap_or(0) as usize));
+        }
         require((1..=3).contains(&group.len()), CL_INVALID_VALUE)?;
         let items = group.iter().fold(1usize, |items, &size| items.saturating_mul(size));
         let lanes = self.description().simd.lanes() as usize;
@@ -185,6 +191,7 @@ impl Kernel {
         let attributes = [
             sizes("reqd_work_group_size", info.required_group_size),
             sizes("work_group_size_hint", info.group_size_hint),
+            info.required_sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})")),
             info.vector_type_hint.as_ref().map(|hint| format!("vec_type_hint({hint})")),
         ];
         attributes.into_iter().flatten().collect::<Vec<_>>().join(" ")

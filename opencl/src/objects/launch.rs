@@ -1,9 +1,11 @@
 //! The command that runs a kernel.
 
+use gen_isa::KernelInfo;
 use gen_sim::{FaultKind, NdRange};
+use genlab_toolchain::Capabilities;
 use opencl_sys::*;
 
-use super::device::{LOCAL_BYTES, MAX_GROUP_SIZE};
+use super::device::Device;
 use super::kernel::Kernel;
 use super::object::Ref;
 use super::scheduler::Command;
@@ -19,8 +21,8 @@ pub struct Range<'a> {
 
 pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Result<Command> {
     let (arguments, buffers) = kernel.capture_arguments()?;
-    let range = range.resolve(kernel.description().required_group_size)?;
-    require(kernel.local_bytes() <= LOCAL_BYTES, CL_OUT_OF_RESOURCES)?;
+    let range = range.resolve(kernel.description())?;
+    require(kernel.local_bytes() <= simulator().isa.max_local_bytes().into(), CL_OUT_OF_RESOURCES)?;
     Ok(Command::new(kind, &kernel.program.context.clone(), move || {
         let context = &kernel.program.context;
         let outcome = simulator().run(&kernel.code, range, arguments);
@@ -44,7 +46,9 @@ pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Resu
 }
 
 impl Range<'_> {
-    fn resolve(&self, required: Option<[u32; 3]>) -> Result<NdRange> {
+    fn resolve(&self, kernel: &KernelInfo) -> Result<NdRange> {
+        let (required, most) =
+            (kernel.required_group_size, Capabilities::max_group_items_of(kernel));
         let global = padded(self.global, 1).filter(|sizes| !sizes.contains(&0));
         let global = global.ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?;
         let fits =
@@ -53,18 +57,18 @@ impl Range<'_> {
         let local = match self.local {
             Some(local) => {
                 require(
-                    local.iter().all(|&size| size <= MAX_GROUP_SIZE),
+                    local.iter().all(|&size| size <= Device::max_group_items()),
                     CL_INVALID_WORK_ITEM_SIZE,
                 )?;
                 padded(local, 1).ok_or(CL_INVALID_WORK_ITEM_SIZE)?
             }
             None => {
                 require(required.is_none(), CL_INVALID_WORK_GROUP_SIZE)?;
-                largest_group(global)
+                largest_group(global, most)
             }
         };
         let is_valid = (0..3).all(|axis| global[axis].is_multiple_of(local[axis]))
-            && local.iter().product::<u32>() as usize <= MAX_GROUP_SIZE
+            && local.iter().product::<u32>() as usize <= Device::max_group_items()
             && required.is_none_or(|required| required == local);
         require(is_valid, CL_INVALID_WORK_GROUP_SIZE)?;
 
@@ -85,8 +89,7 @@ fn padded(sizes: &[usize], filler: u32) -> Option<[u32; 3]> {
 }
 
 /// A group that divides `global`, and is as long as it can be in x, then y, then z.
-fn largest_group(global: [u32; 3]) -> [u32; 3] {
-    let mut room = MAX_GROUP_SIZE as u32;
+fn largest_group(global: [u32; 3], mut room: u32) -> [u32; 3] {
     global.map(|size| {
         let divisor = (1..=room).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1);
         room /= divisor;

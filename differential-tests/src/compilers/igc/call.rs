@@ -26,6 +26,7 @@ type Called = Result<Result<Zebin, CompileFailure>, CheckError>;
 
 pub(super) struct Call {
     pub isa: Isa,
+    pub ocloc: Ocloc,
     pub switches: Switches,
     pub timeout: Duration,
     pub purpose: Purpose,
@@ -33,12 +34,13 @@ pub(super) struct Call {
 
 impl Call {
     pub fn compile_alone(self, case: &Case) -> Result<Compilation, CheckError> {
-        let (SourceFile { text, build_options, kernel }, ocloc) =
-            (case.opencl_c(), Ocloc::new(self.isa));
-        let zebin = match build_options.as_str() {
-            "" => self.compile_export(ocloc, &text),
+        let SourceFile { text, build_options, kernel } = case.opencl_c();
+        let options = Some(&*build_options).filter(|options| !options.is_empty());
+        let ocloc = options.into_iter().fold(self.ocloc.clone(), Ocloc::build_options);
+        let zebin = match case.source {
             // A user's own text may need anything in the headers.
-            options => self.run(ocloc.build_options(options).poisoned_heap(), &text),
+            Some(_) if options.is_some() => self.run(ocloc.poisoned_heap(), &text),
+            _ => self.compile_export(ocloc, &text),
         };
         Ok(zebin?.map(|zebin| Binary { zebin, kernels: vec![kernel] }))
     }
@@ -47,14 +49,14 @@ impl Call {
         if self.purpose == Purpose::Search {
             self.timeout = self.timeout.min(BATCH_PATIENCE);
         }
-        let (text, kernels) = Case::export_together(batch);
+        let (file, kernels) = Case::export_together(batch);
         // `-timestats` changes no code, and adds a table to a file after each kernel.
         let folder = tempfile::Builder::new().prefix("genlab-igc-").tempdir();
         let folder =
             folder.map_err(|error| CheckError::Tool(format!("a temporary file: {error}")))?;
-        let ocloc =
-            Ocloc::new(self.isa).backend_options("-timestats").working_folder(folder.path());
-        let zebin = self.compile_export(ocloc, &text)?.map_err(|failure| {
+        let ocloc = file.build_option().into_iter().fold(self.ocloc.clone(), Ocloc::build_options);
+        let ocloc = ocloc.backend_options("-timestats").working_folder(folder.path());
+        let zebin = self.compile_export(ocloc, &file.to_string())?.map_err(|failure| {
             // The back end takes kernels in order, so suspect the first that it did not finish.
             let tables = fs::read_to_string(folder.path().join("jit_time.txt")).unwrap_or_default();
             let finished = tables.matches("IR_Build").count();
@@ -72,8 +74,8 @@ impl Call {
             Purpose::Confirm => Some(ocloc.clone().poisoned_heap()),
             Purpose::Report => None,
         };
-        if let Some(brief) = brief.map(prototypes::without_headers) {
-            match self.run(brief, &prototypes::declared(text))? {
+        if let Some(brief) = brief.map(|ocloc| prototypes::without_headers(self.isa, ocloc)) {
+            match self.run(brief, &prototypes::declared(self.isa, text))? {
                 // Another release of the compiler may lay its headers out otherwise.
                 Err(failure) if failure.kind == FailureKind::Refused => {}
                 outcome => return Ok(outcome),
@@ -125,17 +127,21 @@ mod tests {
     #[test]
     #[ignore = "needs ocloc"]
     fn brief_headers_give_the_same_code() {
-        let cases: Vec<_> = (0..24).map(Case::from_seed).collect();
-        let (text, _) = Case::export_together(&Vec::from_iter(&cases));
-        let (isa, switches) = Default::default();
-        let call =
-            Call { isa, switches, timeout: Duration::from_secs(60), purpose: Purpose::Report };
-        let code = |ocloc, text: &str| {
-            let zebin = call.run(ocloc, text).unwrap().unwrap();
-            zebin.code().map(|(_, code)| code.to_vec()).collect::<Vec<_>>()
-        };
-        let brief =
-            code(prototypes::without_headers(Ocloc::new(isa)), &prototypes::declared(&text));
-        assert!(brief == code(Ocloc::new(isa), &text));
+        for &isa in Isa::ALL {
+            let cases: Vec<_> = (0..12).map(|seed| Case::from_seed_on(isa, seed)).collect();
+            let text = Case::export_together(&Vec::from_iter(&cases)).0.to_string();
+            let (ocloc, switches, timeout) =
+                (Ocloc::new(isa), Switches::default(), Duration::from_secs(60));
+            let call = Call { isa, ocloc, switches, timeout, purpose: Purpose::Report };
+            let code = |ocloc, text: &str| {
+                let zebin = call.run(ocloc, text).unwrap().unwrap();
+                zebin.code().map(|(_, code)| code.to_vec()).collect::<Vec<_>>()
+            };
+            let brief = prototypes::without_headers(isa, Ocloc::new(isa));
+            assert!(
+                code(brief, &prototypes::declared(isa, &text)) == code(Ocloc::new(isa), &text),
+                "{isa}"
+            );
+        }
     }
 }

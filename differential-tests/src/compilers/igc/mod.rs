@@ -4,10 +4,11 @@ mod call;
 mod prototypes;
 mod switches;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use gen_isa::SimdWidth;
-use genlab_toolchain::POISONED_HEAP;
+use gen_isa::{Isa, SimdWidth};
+use genlab_toolchain::{Ocloc, POISONED_HEAP};
 use serde::{Deserialize, Serialize};
 
 use super::{Compilation, Compiler, Origin, Purpose, Toggle};
@@ -26,6 +27,16 @@ pub struct Igc {
     pub switches: Option<Switches>,
     /// How long one call may take before it counts as hung, if not a minute.
     pub timeout: Option<Duration>,
+    /// The `ocloc` to run, if the user has named one.
+    pub ocloc: Option<PathBuf>,
+    /// Otherwise, the releases to take in place of the newest: those of findings that are replayed.
+    pub releases: Vec<String>,
+}
+
+impl Igc {
+    fn ocloc(&self, isa: Isa) -> Ocloc {
+        self.ocloc.iter().fold(Ocloc::new(isa).preferring(&self.releases), Ocloc::tool)
+    }
 }
 
 /// What a configuration holds for it.
@@ -65,18 +76,21 @@ impl Compiler for Igc {
         origin: Origin,
     ) -> Result<Vec<Configuration>, CheckError> {
         let choices = match (&self.switches, origin) {
-            (Some(fixed), _) => vec![fixed.clone()],
-            (None, Origin::Batch(number)) => vec![Switches::drawn(number)],
+            (Some(fixed), _) => vec![fixed.checked_for(own.isa).map_err(CheckError::input)?],
+            (None, Origin::Batch(number)) => vec![Switches::drawn(own.isa, number)],
             (None, Origin::Finding) => {
-                vec![own.settings::<Settings>().map_err(CheckError::input)?.switches]
+                // It may have been found on another device.
+                let Settings { switches } = own.settings().map_err(CheckError::input)?;
+                vec![switches.iter().filter(|switch| switch.matters_on(own.isa)).collect()]
             }
             (None, Origin::File) => {
-                let drawn = Switch::all().filter(|switch| switch.is_drawn());
+                let drawn = Switch::of(own.isa).filter(|switch| switch.is_drawn());
                 let each = drawn.map(|switch| Switches::default().with(switch));
                 std::iter::once(Switches::default()).chain(each).collect()
             }
         };
         let width = self.simd.and_then(|simd| Switch::width(simd.lanes()));
+        Switches::from_iter(width).checked_for(own.isa).map_err(CheckError::input)?;
         let configuration = |choice: &Switches| {
             let switches = choice.iter().chain(width).collect();
             Configuration::new(own.isa).with(Settings { switches })
@@ -99,7 +113,7 @@ impl Compiler for Igc {
         let configuration = &batch[0].configuration;
         let (isa, switches) = (configuration.isa, switches_of(configuration));
         let timeout = self.timeout.unwrap_or(Duration::from_secs(60));
-        let call = Call { isa, switches, timeout, purpose };
+        let call = Call { isa, ocloc: self.ocloc(isa), switches, timeout, purpose };
         match batch {
             [case] => call.compile_alone(case),
             _ => call.compile_together(batch),
@@ -118,22 +132,19 @@ impl Compiler for Igc {
                 configuration: configuration.clone().with(Settings { switches }),
             }
         };
-        Switch::all().map(toggle).collect()
+        Switch::of(configuration.isa).map(toggle).collect()
     }
 
-    fn fingerprint(&self) -> Option<String> {
-        Some(genlab_toolchain::Ocloc::new(Default::default()).installation().ok()?.fingerprint())
+    fn fingerprint(&self, isa: Isa) -> Option<String> {
+        Some(self.ocloc(isa).installation().ok()?.fingerprint())
     }
 
-    fn versions(&self) -> Vec<(String, String)> {
-        genlab_toolchain::Ocloc::new(Default::default())
-            .installation()
-            .map(|tool| tool.versions())
-            .unwrap_or_default()
+    fn versions(&self, isa: Isa) -> Vec<(String, String)> {
+        self.ocloc(isa).installation().map(|tool| tool.versions()).unwrap_or_default()
     }
 
     fn command(&self, case: &Case) -> String {
-        let build_options = case.source.as_ref().map_or("", |source| &source.build_options);
+        let build_options = &case.opencl_c().build_options;
         let call = switches_of(&case.configuration).command(case.configuration.isa, build_options);
         format!(
             "# The first variable only makes a use of freed memory crash at once.\n\

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use gen_isa::Isa;
 use genlab_toolchain::Ocloc;
@@ -16,30 +17,32 @@ use serde::{Deserialize, Serialize};
 pub struct Switch(usize);
 
 /// How a switch reaches the compiler.
-#[derive(Clone, Copy)]
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
 enum Mechanism {
     Width(u32),
-    Backend(&'static str),
-    Build(&'static str),
+    Backend(String),
+    Build(String),
 }
 
-/// Each switch's name, its mechanism, and how many batches in a hundred draw it.
-const SWITCHES: [(&str, Mechanism, u32); 14] = [
-    ("simd8", Mechanism::Width(8), 45),
-    ("simd16", Mechanism::Width(16), 40),
-    ("simd32", Mechanism::Width(32), 7),
-    ("few-registers", Mechanism::Backend("-reservedGRFNum 64"), 15),
-    ("force-spills", Mechanism::Backend("-forcespills"), 6),
-    ("no-structured-flow", Mechanism::Backend("-noSCF"), 25),
-    ("no-if-conversion", Mechanism::Backend("-noifcvt"), 25),
-    ("no-scalar-jumps", Mechanism::Backend("-noScalarJmp"), 15),
-    ("no-schedule", Mechanism::Backend("-noschedule"), 25),
-    ("no-preschedule", Mechanism::Backend("-nopresched"), 25),
-    ("no-compaction", Mechanism::Backend("-nocompaction"), 15),
-    ("no-split-sends", Mechanism::Backend("-nosends"), 10),
-    ("stateless", Mechanism::Build("-cl-intel-greater-than-4GB-buffer-required"), 15),
-    ("no-optimisation", Mechanism::Build("-cl-opt-disable"), 0),
-];
+/// A line of `switches.toml`, which says what the fields mean.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    name: String,
+    via: Mechanism,
+    percent: u32,
+    #[serde(default)]
+    off: Vec<String>,
+}
+
+static SWITCHES: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    #[derive(Deserialize)]
+    struct Table {
+        switches: Vec<Row>,
+    }
+    toml::from_str::<Table>(include_str!("switches.toml")).expect("tests read it").switches
+});
 
 impl Switch {
     /// Every switch.
@@ -47,20 +50,29 @@ impl Switch {
         (0..SWITCHES.len()).map(Self)
     }
 
+    /// Those that matter on a device.
+    pub(super) fn of(isa: Isa) -> impl Iterator<Item = Self> {
+        Self::all().filter(move |switch| switch.matters_on(isa))
+    }
+
+    pub(super) fn matters_on(self, isa: Isa) -> bool {
+        SWITCHES[self.0].off.iter().all(|device| device != isa.device())
+    }
+
     /// The switch that forces a dispatch width.
     pub fn width(lanes: u32) -> Option<Self> {
         Self::all()
-            .find(|switch| matches!(switch.mechanism(), Mechanism::Width(own) if own == lanes))
+            .find(|switch| matches!(switch.mechanism(), Mechanism::Width(own) if *own == lanes))
     }
 
     /// Its name on the command line and in reports.
     pub fn name(self) -> &'static str {
-        SWITCHES[self.0].0
+        &SWITCHES[self.0].name
     }
 
     /// Whether campaigns try it.
     pub(super) fn is_drawn(self) -> bool {
-        SWITCHES[self.0].2 > 0
+        SWITCHES[self.0].percent > 0
     }
 
     /// Whether it is anything but one of the two narrow widths, of which most batches force one.
@@ -68,8 +80,8 @@ impl Switch {
         !matches!(self.mechanism(), Mechanism::Width(8 | 16))
     }
 
-    fn mechanism(self) -> Mechanism {
-        SWITCHES[self.0].1
+    fn mechanism(self) -> &'static Mechanism {
+        &SWITCHES[self.0].via
     }
 
     fn is_width(self) -> bool {
@@ -83,7 +95,10 @@ impl FromStr for Switch {
     fn from_str(name: &str) -> Result<Self, String> {
         let known = Self::all().find(|switch| switch.name() == name);
         known.ok_or_else(|| {
-            format!("`{name}` is not one of none, {}", SWITCHES.map(|(name, ..)| name).join(", "))
+            format!(
+                "`{name}` is not one of none, {}",
+                Vec::from_iter(Self::all().map(Self::name)).join(", ")
+            )
         })
     }
 }
@@ -108,17 +123,26 @@ pub struct Switches(BTreeSet<Switch>);
 
 impl Switches {
     /// The random choice with this number.
-    pub(super) fn drawn(number: u64) -> Self {
+    pub(super) fn drawn(isa: Isa, number: u64) -> Self {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(number);
         let (mut switches, mut width) = (Self::default(), random.random_range(0..100));
-        for (switch, (_, _, percent)) in Switch::all().zip(SWITCHES) {
+        for (switch, &Row { percent, .. }) in Switch::all().zip(&*SWITCHES) {
             let roll = if switch.is_width() { width } else { random.random_range(0..100) };
-            if roll < percent {
+            if roll < percent && switch.matters_on(isa) {
                 switches.0.insert(switch);
             }
             width = width.wrapping_sub(percent);
         }
         switches
+    }
+
+    /// These, if they all matter on a device.
+    pub(super) fn checked_for(&self, isa: Isa) -> Result<Self, String> {
+        let Some(other) = self.iter().find(|switch| !switch.matters_on(isa)) else {
+            return Ok(self.clone());
+        };
+        let own: Vec<_> = Switch::of(isa).map(Switch::name).collect();
+        Err(format!("{} has no switch `{}`, only {}", isa.device(), other.name(), own.join(", ")))
     }
 
     /// Each of them.
@@ -144,7 +168,7 @@ impl Switches {
 
     pub(super) fn apply(&self, ocloc: Ocloc) -> Ocloc {
         self.iter().fold(ocloc, |ocloc, switch| match switch.mechanism() {
-            Mechanism::Width(lanes) => ocloc.simd(lanes),
+            Mechanism::Width(lanes) => ocloc.simd(*lanes),
             Mechanism::Backend(option) => ocloc.backend_options(option),
             Mechanism::Build(option) => ocloc.build_options(option),
         })
@@ -157,7 +181,7 @@ impl Switches {
         for switch in self.iter() {
             match switch.mechanism() {
                 Mechanism::Width(lanes) => words.push(format!("IGC_ForceOCLSIMDWidth={lanes}")),
-                Mechanism::Backend(option) => backend.push(option),
+                Mechanism::Backend(option) => backend.push(&**option),
                 Mechanism::Build(option) => build.push(option),
             }
         }

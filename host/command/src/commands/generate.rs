@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use differential_tests::{Case, SourceFile};
+use gen_isa::Isa;
 
 use crate::failure::{Blame, Result};
+use crate::options::DeviceOption;
 use crate::{files, progress};
 
 #[derive(clap::Args)]
@@ -22,6 +24,8 @@ pub struct Arguments {
     /// The folder for N.gir or N.cl, and N.sim, which is made if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    device: DeviceOption,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,21 +52,22 @@ impl Format {
     }
 }
 
-pub fn execute(&Arguments { seed, count, format, ref out }: &Arguments) -> Result {
+pub fn execute(&Arguments { seed, count, format, ref out, ref device }: &Arguments) -> Result {
+    let isa = device.target()?.isa();
     files::make_folder(out)?;
     let mut seeds = (seed..=u64::MAX).zip(0..count).map(|(seed, _)| seed);
-    progress::spinner("generating", || seeds.try_for_each(|seed| write(seed, format, out)))
+    progress::spinner("generating", || seeds.try_for_each(|seed| write(isa, seed, format, out)))
 }
 
 /// Replaces only what the same seed gives, in either format.
-fn write(seed: u64, format: Format, folder: &Path) -> Result {
-    let case = Case::from_seed(seed);
+fn write(isa: Isa, seed: u64, format: Format, folder: &Path) -> Result {
+    let case = Case::from_seed_on(isa, seed);
     let wanted = format.files(seed, &case);
     for path in wanted.iter().map(|(name, _)| folder.join(name)).filter(|path| path.exists()) {
         let found = files::read(&path)?;
         let mut ours = Format::value_variants().iter().flat_map(|format| format.files(seed, &case));
         if !ours.any(|(_, text)| text.as_bytes() == found) {
-            let problem = "this file was edited, or made by another release. Remove it, or choose \
+            let problem = "this file was edited, or made for another device or by another release. Remove it, or choose \
                            another `--out`";
             return Err(problem).in_file(&path);
         }

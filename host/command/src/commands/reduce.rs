@@ -11,7 +11,7 @@ use differential_tests::reduce::reduce;
 
 use super::check::compilers;
 use crate::failure::{Blame, Failure, Result, diagnose};
-use crate::options::Injection;
+use crate::options::{Injection, OclocOption};
 use crate::outputs::Outputs;
 use crate::{files, progress};
 
@@ -26,6 +26,8 @@ pub struct Arguments {
     /// Where the result goes [default: FINDING, whose old content is kept in FINDING/unreduced]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    ocloc: OclocOption,
     #[command(flatten)]
     injection: Injection,
 }
@@ -43,7 +45,8 @@ pub fn execute(arguments: &Arguments) -> Result {
     }
 
     let saved = Saved::load(folder).map_err(Failure::input)?;
-    let compiler = compilers::of_finding(&saved, folder, &arguments.injection)?;
+    let compiler = compilers::of_finding(&saved, folder, &arguments.injection, &arguments.ocloc)?;
+    compilers::compare_versions(&saved, folder, &*compiler);
     let (checker, before) = (Checker::new(&*compiler), saved.case.kernel.instruction_count());
     let reduced = progress::spinner(format_args!("reducing {}", folder.display()), || {
         let trial = Trial::of_case(&checker, saved.case, Origin::Finding, saved.seed);

@@ -22,6 +22,9 @@ struct Arguments {
     /// As for `genlab exec`
     #[arg(long)]
     simd: Option<u32>,
+    /// As for `genlab exec`
+    #[arg(long, default_value = "skl")]
+    device: String,
     /// Also compare `genlab disasm` with `iga64` on every binary that the suite has built
     #[arg(long)]
     iga64: bool,
@@ -31,11 +34,11 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { filter, compiler, simd, iga64, verbose } = Arguments::parse();
-    let mut options = vec![format!("--compiler={compiler}")];
+    let Arguments { filter, compiler, simd, device, iga64, verbose } = Arguments::parse();
+    let mut options = vec![format!("--compiler={compiler}"), format!("--device={device}")];
     options.extend(simd.map(|lanes| format!("--simd={lanes}")));
 
-    let cache = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("piglit-builds");
+    let cache = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("piglit-builds").join(&device);
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     let mut has_regressed = false;
     let filter = filter.unwrap_or_default();

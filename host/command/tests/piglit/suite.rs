@@ -9,6 +9,10 @@ use gen_isa::Zebin;
 const GENLAB: &str = env!("CARGO_BIN_EXE_genlab");
 const ROOT: &str = "/usr/lib/x86_64-linux-gnu/piglit";
 
+/// What `iga64` calls each device.
+const IGA_PLATFORMS: [(&str, &str); 4] =
+    [("skl", "9"), ("tgllp", "12p1"), ("dg2", "12p71"), ("bmg", "2")];
+
 /// Each group's name, and the folder of files for `cl-program-tester` that it stands for.
 const FILE_GROUPS: [(&str, &str); 3] = [
     ("execute", "tests/cl/program/execute"),
@@ -123,8 +127,8 @@ impl Test {
 /// the first difference.
 pub fn compare_with_iga64(cache: &Path) -> Result<usize, String> {
     let raw = tempfile::NamedTempFile::new().unwrap();
-    let listing = |program: &str, arguments: &[&str]| -> Vec<String> {
-        let output = Command::new(program).args(arguments).arg(raw.path()).output().expect(program);
+    let listing = |program: &Path, arguments: &[&str]| -> Vec<String> {
+        let output = Command::new(program).args(arguments).arg(raw.path()).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let text = String::from_utf8(output.stdout).unwrap();
         let code = text.lines().filter_map(|line| line.split("//").next());
@@ -141,7 +145,10 @@ pub fn compare_with_iga64(cache: &Path) -> Result<usize, String> {
             continue;
         }
         fs::write(raw.path(), code).unwrap();
-        let (ours, theirs) = (listing(GENLAB, &["disasm"]), listing("iga64", &["-p=9", "-d"]));
+        let (device, iga64) = (zebin.isa.device(), genlab_toolchain::iga64(zebin.isa).unwrap());
+        let (_, platform) = IGA_PLATFORMS.iter().find(|(name, _)| *name == device).unwrap();
+        let ours = listing(GENLAB.as_ref(), &["disasm", "--device", device]);
+        let theirs = listing(&iga64, &[&format!("-p={platform}"), "-d"]);
         let mut pairs = (0..ours.len().max(theirs.len())).map(|at| (ours.get(at), theirs.get(at)));
         if let Some((ours, theirs)) = pairs.find(|(ours, theirs)| ours != theirs) {
             return Err(format!("{}: {ours:?} is {theirs:?} to iga64", path.display()));

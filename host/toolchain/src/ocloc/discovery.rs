@@ -1,5 +1,6 @@
 //! Which of a user's several `ocloc`s to run. No release serves every device.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 use std::sync::Mutex;
@@ -15,8 +16,8 @@ use super::output::OclocError;
 pub const OCLOC_VARIABLE: &str = "GENLAB_OCLOC";
 const TOOL: &str = "ocloc";
 
-/// A device, and the tool that the user named for it.
-type Wish = (Isa, Option<PathBuf>);
+/// A device, the tool that the user named, and the releases to prefer.
+type Wish = (Isa, Option<PathBuf>, Vec<String>);
 
 /// A process keeps to its first choice, and so looks only once.
 static CHOSEN: Mutex<Vec<(Wish, Installation)>> = Mutex::new(Vec::new());
@@ -33,7 +34,7 @@ pub fn tools_folder() -> Option<PathBuf> {
 /// # Errors
 /// If there is no such `ocloc`.
 pub fn iga64(isa: Isa) -> Result<PathBuf, OclocError> {
-    let beside = choose(isa, None, None)?.path().with_file_name("iga64");
+    let beside = choose(isa, None, &[], None)?.path().with_file_name("iga64");
     Ok(if beside.exists() { beside } else { "iga64".into() })
 }
 
@@ -41,9 +42,11 @@ pub fn iga64(isa: Isa) -> Result<PathBuf, OclocError> {
 pub(super) fn choose(
     isa: Isa,
     named: Option<&Path>,
+    releases: &[String],
     cache: Option<&Path>,
 ) -> Result<Installation, OclocError> {
-    let wish = (isa, named.map(Path::to_owned).or_else(|| path_in(OCLOC_VARIABLE)));
+    let wish =
+        (isa, named.map(Path::to_owned).or_else(|| path_in(OCLOC_VARIABLE)), releases.into());
     let mut chosen = CHOSEN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
     if let Some((_, known)) = chosen.iter().find(|(other, _)| *other == wish) {
         return Ok(known.clone());
@@ -53,22 +56,19 @@ pub(super) fn choose(
             let path = locate(name).ok_or_else(|| OclocError::NotAProgram(name.clone()))?;
             Installation::at(path, isa, cache)?
         }
-        None => newest(isa, cache)?,
+        None => best(isa, releases, cache).ok_or(OclocError::Missing(isa))?,
     };
     chosen.push((wish, found.clone()));
     Ok(found)
 }
 
-/// Every one that can be found and knows the device: the newest first, and then as on the `PATH`.
-pub(super) fn all(isa: Isa, cache: Option<&Path>) -> Vec<Installation> {
+/// Among those that know the device: one of `releases`, or else the newest, and the first of equals.
+fn best(isa: Isa, releases: &[String], cache: Option<&Path>) -> Option<Installation> {
     let surveyed = candidates().filter_map(|path| Installation::at(path, isa, cache).ok());
-    let mut able: Vec<_> = surveyed.filter(|one| !one.lacks_device()).collect();
-    able.sort_by_key(|one| std::cmp::Reverse(one.release()));
-    able
-}
-
-fn newest(isa: Isa, cache: Option<&Path>) -> Result<Installation, OclocError> {
-    all(isa, cache).into_iter().next().ok_or(OclocError::Missing(isa))
+    let is_preferred = |one: &Installation| releases.iter().any(|it| one.version() == Some(it));
+    surveyed
+        .filter(|one| !one.lacks_device())
+        .min_by_key(|one| Reverse((is_preferred(one), one.release())))
 }
 
 /// As a shell finds a command.
@@ -86,14 +86,12 @@ fn search_path() -> impl Iterator<Item = PathBuf> {
 
 /// Each `ocloc`, and each like Debian's `ocloc-26.27.1`, once whatever links lead to it.
 fn candidates() -> impl Iterator<Item = PathBuf> {
-    let is_tool =
-        |name: &str| match name.strip_prefix(TOOL).map(|rest| rest.strip_prefix('-').ok_or(rest)) {
-            Some(Ok(release)) => {
-                release.starts_with(|c: char| c.is_ascii_digit()) || release.starts_with("legacy")
-            }
-            Some(Err(rest)) => rest.is_empty(),
-            None => false,
-        };
+    let is_release =
+        |it: &str| it.starts_with(|c: char| c.is_ascii_digit()) || it.starts_with("legacy");
+    let is_tool = move |name: &str| match name.split_once('-') {
+        Some((stem, release)) => stem == TOOL && is_release(release),
+        None => name == TOOL,
+    };
     let folders = search_path().chain(tools_folder().map(|tools| tools.join("bin")));
     let tools = folders.filter_map(|folder| path::absolute(folder).ok()).flat_map(move |folder| {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();

@@ -19,6 +19,7 @@ use std::time::Duration;
 
 use gen_isa::Isa;
 
+use crate::capabilities::{Capabilities, EMULATE_DOUBLES};
 use crate::input::Input;
 use cache::Entry;
 pub use cache::user_cache;
@@ -32,13 +33,6 @@ use watch::Limits;
 /// The value of `GLIBC_TUNABLES` under [`Ocloc::poisoned_heap`].
 pub const POISONED_HEAP: &str = "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0";
 
-/// The extensions of OpenCL C that the simulator runs.
-pub const KERNEL_EXTENSIONS: &str = "cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 \
-    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
-    cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
-    cl_khr_int64_base_atomics cl_khr_int64_extended_atomics \
-    cl_intel_subgroups cl_intel_subgroups_char cl_intel_subgroups_short cl_intel_subgroups_long";
-
 /// From 23.13 on, `ocloc` adds `.bin` to the name of a binary unless it ends so.
 const BINARY: &str = "output.out";
 const SPIRV: &str = "output.spv";
@@ -51,6 +45,7 @@ const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_m
 pub struct Ocloc {
     isa: Isa,
     tool: Option<PathBuf>,
+    releases: Vec<String>,
     prelude: &'static str,
     /// Variables of its environment, which take the place of the user's.
     switches: BTreeMap<OsString, OsString>,
@@ -71,6 +66,7 @@ impl Ocloc {
         Self {
             isa,
             tool: None,
+            releases: Vec::new(),
             prelude: "",
             switches: BTreeMap::new(),
             build_options: Vec::new(),
@@ -91,14 +87,15 @@ impl Ocloc {
         self
     }
 
-    /// The `ocloc` that it runs.
-    pub fn installation(&self) -> Result<Installation, OclocError> {
-        discovery::choose(self.isa, self.tool.as_deref(), self.cache.as_deref())
+    /// Unless a tool is named, takes one of these releases in place of a newer, if it can be found.
+    pub fn preferring(mut self, releases: &[String]) -> Self {
+        self.releases = releases.into();
+        self
     }
 
-    /// Each `ocloc` that can be found for the device, the newest first.
-    pub fn installations(&self) -> Vec<Installation> {
-        discovery::all(self.isa, self.cache.as_deref())
+    /// The `ocloc` that it runs.
+    pub fn installation(&self) -> Result<Installation, OclocError> {
+        discovery::choose(self.isa, self.tool.as_deref(), &self.releases, self.cache.as_deref())
     }
 
     /// Forces a dispatch width of 8, 16 or 32.
@@ -191,7 +188,7 @@ impl Ocloc {
         self.binary(input, "zebin")
     }
 
-    /// Compiles to machine code in the legacy container, which is `ocloc`'s own default.
+    /// Compiles to machine code in the legacy container, which only older releases write.
     pub fn legacy(&self, input: &Input) -> Result<OclocOutput, OclocError> {
         self.binary(input, "patchtokens")
     }
@@ -278,9 +275,15 @@ impl Ocloc {
         let mut internal_options = self.internal_options.clone();
         // The front end's header does not compile as OpenCL C 1.1 with all of Intel's extensions.
         if self.build_options.iter().any(|options| options.contains("-cl-std=CL1.1")) {
-            let standard = KERNEL_EXTENSIONS.split(' ').filter(|name| name.starts_with("cl_khr"));
+            let standard =
+                Capabilities::extensions(self.isa).filter(|name| name.starts_with("cl_khr"));
             let enabled: String = standard.map(|name| format!(",+{name}")).collect();
             internal_options.push(format!("-ocl-version=120 -cl-ext=-all{enabled}"));
+        }
+        // Intel's driver takes this from its environment, and `ocloc` leaves the extension off.
+        if self.build_options.iter().any(|options| options.contains(EMULATE_DOUBLES)) {
+            internal_options
+                .push(format!("{EMULATE_DOUBLES} -cl-ext=+cl_khr_fp64,+__opencl_c_fp64"));
         }
         if !internal_options.is_empty() {
             invocation.arguments(["-internal_options", &internal_options.join(" ")]);

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use gen_isa::Isa;
 
+use crate::capabilities::{Capabilities, EMULATE_DOUBLES};
+
 /// The result of a compilation.
 #[derive(Clone, Debug)]
 pub struct OclocOutput {
@@ -49,6 +51,14 @@ pub enum OclocError {
         /// Its diagnostics.
         log: String,
     },
+    /// The program computes with doubles, and the device cannot.
+    #[error("{} ({isa}) has no double precision{}:\n{log}", isa.device(), remedy(*isa))]
+    NoDoubles {
+        /// What it was asked to compile for.
+        isa: Isa,
+        /// The compiler's diagnostics.
+        log: String,
+    },
     /// The compiler was ended by a signal.
     #[error("ocloc crashed ({status}):\n{log}")]
     Crashed {
@@ -81,4 +91,9 @@ fn advice(isa: Isa) -> &'static str {
         true => "run `genlab doctor --get-tools`",
         false => "on Debian 12 and Ubuntu, install the package `intel-opencl-icd`",
     }
+}
+
+fn remedy(isa: Isa) -> String {
+    let remedy = format!(", unless the build option `{EMULATE_DOUBLES}` emulates it");
+    if Capabilities::of(isa).emulates_doubles { remedy } else { String::new() }
 }

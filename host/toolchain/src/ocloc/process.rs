@@ -7,7 +7,7 @@ use std::io::{self};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use gen_isa::Isa;
+use gen_isa::{Isa, Type};
 
 use super::folders::Links;
 use super::installation::switches;
@@ -105,6 +105,9 @@ impl Invocation {
             Some(code) if code == NOT_FOUND || blames_installation(&log) => {
                 Err(OclocError::Unusable { tool: self.tool.clone(), isa: self.isa, log })
             }
+            Some(_) if !self.isa.has_type(Type::Df) && blames_doubles(&log) => {
+                Err(OclocError::NoDoubles { isa: self.isa, log })
+            }
             Some(_) => Err(OclocError::Rejected { log }),
             None => Err(OclocError::Crashed { status, log }),
         }
@@ -145,6 +148,12 @@ fn blames_installation(log: &str) -> bool {
         "Could not determine device target",
     ];
     OPENINGS.iter().any(|opening| log.starts_with(opening))
+}
+
+/// As the front end or the back end says it.
+fn blames_doubles(log: &str) -> bool {
+    let mut errors = log.lines().filter(|line| line.contains("error: "));
+    errors.any(|line| line.contains("cl_khr_fp64") || line.contains("Double type is not supported"))
 }
 
 /// What `ocloc` printed about the program, without what it prints about itself.

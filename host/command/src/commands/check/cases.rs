@@ -6,8 +6,10 @@ use differential_tests::case::Language;
 use differential_tests::compilers::{Compiler, Origin};
 use differential_tests::{Case, Configuration, Saved, SourceFile};
 use genlab_launch::LaunchFile;
+use genlab_runtime::Target;
 use genlab_toolchain::{Input, Toolchain, include_option};
 
+use super::compilers;
 use crate::failure::{Blame, Failure, Result};
 use crate::{files, programs};
 
@@ -20,15 +22,20 @@ fn is_artifact(path: &Path) -> bool {
 }
 
 /// The case in a file, with its seed if it has one. A finding and an artifact bring their own
-/// configuration, and a finding its own device too.
+/// configuration, and a finding its own device too, unless another is named.
 pub fn load(
     path: &Path,
     compiler: &dyn Compiler,
+    target: &Target,
     base: &Toolchain,
 ) -> Result<(Case, Origin, Option<u64>)> {
     if let Some(folder) = Saved::folder_of(path) {
-        let Saved { compiler: name, mut case, seed, .. } =
-            Saved::load(folder).map_err(Failure::input)?;
+        let mut saved = Saved::load(folder).map_err(Failure::input)?;
+        if target.is_named() {
+            saved.case = saved.case.moved_to(target.isa());
+        }
+        compilers::compare_versions(&saved, folder, compiler);
+        let Saved { compiler: name, mut case, seed, .. } = saved;
         if name == compiler.name() {
             return Ok((case, Origin::Finding, seed));
         }
@@ -36,7 +43,7 @@ pub fn load(
         return Ok((case, Origin::File, seed));
     }
     let mut case = match compiler.language() {
-        _ if is_artifact(path) => Case::from_bytes(&files::read(path)?),
+        _ if is_artifact(path) => Case::from_bytes_on(base.isa, &files::read(path)?),
         Language::Ir => programs::case(base, path)?,
         Language::OpenClC => with_its_text(base, path)?,
     };

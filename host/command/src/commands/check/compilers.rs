@@ -1,5 +1,6 @@
 //! From the command line to a compiler under test. Nothing else in a command tells them apart.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,8 +12,8 @@ use differential_tests::{Saved, WIDTHS};
 use gen_isa::{Isa, SimdWidth};
 use genlab_compiler::Pipeline;
 
-use crate::failure::{Blame, Failure, Result};
-use crate::options::{Compiler as Name, Injection, Tuning};
+use crate::failure::{Blame, Failure, Result, diagnose};
+use crate::options::{Compiler as Name, Injection, OclocOption, Tuning};
 
 /// What the user fixes of each compiler.
 #[derive(clap::Args, Default)]
@@ -35,13 +36,15 @@ struct IntelOptions {
 }
 
 impl CompilerOptions {
-    /// `pipeline` is that of genlab's compiler, with any bug that is planted.
+    /// `pipeline` is that of genlab's compiler, with any bug that is planted. `intels` says which
+    /// `ocloc` to run.
     pub fn compiler(
         &self,
         name: Name,
         isa: Isa,
         simd: Option<SimdWidth>,
         pipeline: Pipeline,
+        intels: Igc,
     ) -> Result<Box<dyn Compiler>> {
         let Self { tuning, intel } = self;
         if name != Name::Genlab && (*tuning != Tuning::default() || pipeline.planted().is_some()) {
@@ -50,6 +53,7 @@ impl CompilerOptions {
         if name != Name::Igc && *intel != IntelOptions::default() {
             return Err(Failure::input("the options of Intel's compiler need `--compiler igc`"));
         }
+        genlab_toolchain::Compiler::from(name).check_target(isa, simd).map_err(Failure::input)?;
         Ok(match name {
             Name::Genlab => {
                 if let Some(simd) = simd.filter(|simd| !WIDTHS.contains(simd)) {
@@ -65,6 +69,7 @@ impl CompilerOptions {
                 simd,
                 switches: intel.switches.clone(),
                 timeout: intel.compile_timeout,
+                ..intels
             }),
         })
     }
@@ -81,11 +86,39 @@ pub fn of_finding(
     saved: &Saved,
     folder: &Path,
     injection: &Injection,
+    ocloc: &OclocOption,
 ) -> Result<Box<dyn Compiler>> {
     let configuration = &saved.case.configuration;
     let planted = planted_in(configuration).in_file(folder)?;
     let planted = planted.map(|bug| bug.parse()).transpose().in_file(folder)?;
     let name = named(&saved.compiler, folder)?;
     let pipeline = injection.pipeline(planted);
-    CompilerOptions::default().compiler(name, configuration.isa, configuration.simd, pipeline)
+    CompilerOptions::default().compiler(
+        name,
+        configuration.isa,
+        configuration.simd,
+        pipeline,
+        intels(ocloc, [&saved.versions]),
+    )
+}
+
+/// With the `ocloc` that the user names, or else with those that some findings were made by.
+pub fn intels<'a>(
+    ocloc: &OclocOption,
+    findings: impl IntoIterator<Item = &'a BTreeMap<String, String>>,
+) -> Igc {
+    let releases = findings.into_iter().filter_map(|versions| versions.get("ocloc").cloned());
+    Igc { ocloc: ocloc.path.clone(), releases: releases.collect(), ..Igc::default() }
+}
+
+/// Says so if a finding is about to go through another release than it came from.
+pub fn compare_versions(saved: &Saved, folder: &Path, compiler: &dyn Compiler) {
+    for (part, now) in compiler.versions(saved.case.configuration.isa) {
+        if let Some(then) = saved.versions.get(&part).filter(|&then| *then != now) {
+            diagnose(format_args!(
+                "note: {} was found with {part} {then}, and this is {now}",
+                folder.display()
+            ));
+        }
+    }
 }

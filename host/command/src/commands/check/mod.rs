@@ -13,10 +13,11 @@ use differential_tests::compilers::Checker;
 use differential_tests::{Case, CheckError, Saved, Stop};
 use gen_isa::{Isa, SimdWidth};
 use genlab_ir::interpret::{self, Trap};
+use genlab_runtime::Target;
 
 use super::report::Summary;
-use crate::failure::{Failure, Result};
-use crate::options::{Compiler, Injection, OclocOption, simd_width, start_threads};
+use crate::failure::{Blame, Failure, Result};
+use crate::options::{Compiler, DeviceOption, Injection, OclocOption, simd_width, start_threads};
 use crate::progress;
 use compilers::CompilerOptions;
 
@@ -43,7 +44,7 @@ pub struct Arguments {
     /// Check only share I of N of the programs, numbered from 0 or from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// The compiler to check [default: genlab, unless a finding says otherwise]
+    /// The compiler to check [default: a finding's own, or genlab if it can build for the device, else igc]
     #[arg(long)]
     compiler: Option<Compiler>,
     /// Check at this width alone; 32 is for Intel's compiler [default: each]
@@ -69,6 +70,8 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    device: DeviceOption,
+    #[command(flatten)]
     ocloc: OclocOption,
     #[command(flatten)]
     injection: Injection,
@@ -81,9 +84,16 @@ pub fn execute(arguments: &Arguments) -> Result {
         return Injection::list();
     }
     start_threads(arguments.jobs)?;
-    let (name, pipeline) = (arguments.compiler()?, arguments.injection.pipeline(None));
-    let isa = Isa::default();
-    let compiler = arguments.options.compiler(name, isa, arguments.simd, pipeline)?;
+    let target = arguments.device.target()?;
+    let folders = arguments.files.iter().filter_map(|path| Saved::folder_of(path));
+    let findings = folders.filter_map(|folder| Some((folder, Saved::compiler_of(folder)?)));
+    let findings: Vec<_> = findings.collect();
+    let (isa, pipeline) = (target.isa(), arguments.injection.pipeline(None));
+    let name =
+        arguments.compiler(isa, findings.iter().map(|(folder, (name, _))| (*folder, &**name)))?;
+    let intels =
+        compilers::intels(&arguments.ocloc, findings.iter().map(|(_, (_, versions))| versions));
+    let compiler = arguments.options.compiler(name, isa, arguments.simd, pipeline, intels)?;
     let (checker, shard) = (Checker::new(&*compiler), arguments.shard.unwrap_or(Shard::WHOLE));
     let mut record = Record::new(&*compiler, isa, shard, arguments.seed);
     record.end_seed = arguments.count.map(|count| arguments.seed.saturating_add(count));
@@ -91,17 +101,26 @@ pub fn execute(arguments: &Arguments) -> Result {
     record.reduces = !arguments.no_reduce;
     match arguments.files.is_empty() {
         true => campaign::run(arguments, &checker, record),
-        false => check_files(arguments, &checker, record),
+        false => check_files(arguments, &target, &checker, record),
     }
 }
 
-fn check_files(arguments: &Arguments, checker: &Checker, record: Record) -> Result {
+fn check_files(
+    arguments: &Arguments,
+    target: &Target,
+    checker: &Checker,
+    record: Record,
+) -> Result {
     let (start, isa, mut summary) = (Instant::now(), record.isa, Summary::default());
     let base = arguments.ocloc.toolchain(isa);
     let mut runner = Runner::new(checker, Ledger::new(Some(arguments.folder()), record));
     for path in &arguments.files {
         progress::spinner(format_args!("checking {}", path.display()), || {
-            let (mut case, origin, seed) = cases::load(path, checker.compiler, &base)?;
+            let (mut case, origin, seed) = cases::load(path, checker.compiler, target, &base)?;
+            let name = compilers::named(checker.compiler.name(), path)?;
+            genlab_toolchain::Compiler::from(name)
+                .check_target(case.configuration.isa, arguments.simd)
+                .in_file(path)?;
             case.step_budget = arguments.step_budget;
             summary.devices.insert(case.configuration.isa.device());
             let mut trial = Trial::of_case(checker, case, origin, seed)
@@ -128,18 +147,25 @@ impl Arguments {
         self.out.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER))
     }
 
-    /// The one that is asked for, or else the first but ours that a finding names.
-    fn compiler(&self) -> Result<Compiler> {
+    /// The one that is asked for, or else the first but ours that a finding names, or else the usual.
+    fn compiler<'a>(
+        &self,
+        isa: Isa,
+        findings: impl Iterator<Item = (&'a Path, &'a str)>,
+    ) -> Result<Compiler> {
         if let Some(compiler) = self.compiler {
             return Ok(compiler);
         }
-        for folder in self.files.iter().filter_map(|path| Saved::folder_of(path)) {
-            let name = Saved::compiler_of(folder).map(|name| compilers::named(&name, folder));
-            if let Some(other) = name.transpose()?.filter(|&name| name != Compiler::Genlab) {
-                return Ok(other);
+        for (folder, name) in findings {
+            match compilers::named(name, folder)? {
+                Compiler::Genlab => {}
+                other => return Ok(other),
             }
         }
-        Ok(Compiler::Genlab)
+        Ok(match genlab_toolchain::Compiler::usual(isa) {
+            genlab_toolchain::Compiler::Genlab => Compiler::Genlab,
+            genlab_toolchain::Compiler::Igc => Compiler::Igc,
+        })
     }
 }
 

@@ -161,7 +161,7 @@ fn info(text: &str) -> Result<Command, Mistake> {
         Some("args") => Ok(Command::Arguments),
         Some("breakpoints") => Ok(Command::Breakpoints),
         Some("threads") => Ok(Command::Threads),
-        Some("flags") => print(&["$f0.0", "$f0.1", "$f1.0", "$f1.1"]),
+        Some("flags") => print(&["$flags"]),
         Some("mask" | "lanes") => print(&["$mask"]),
         Some(_) => match &words.collect::<Vec<_>>()[..] {
             [] => Ok(Command::Registers),

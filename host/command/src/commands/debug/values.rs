@@ -129,7 +129,8 @@ impl Scene<'_> {
         }
         let (thread, name) = (self.thread.clone()?, expression.name.trim_start_matches('$'));
         let numbered = |prefix: &str| name.strip_prefix(prefix)?.parse::<u32>().ok();
-        let grf_bytes = self.listing.executable.info().isa.grf_bytes();
+        let isa = self.listing.executable.info().isa;
+        let grf_bytes = isa.grf_bytes();
         let arf = |register| Place::Arf { register, byte: 0 };
         // Its place, its size, and the type that it has unless another is asked for.
         let (place, bytes, ty) = match (name, numbered("r"), numbered("f")) {
@@ -137,10 +138,16 @@ impl Scene<'_> {
             ("pc" | "ip", ..) => {
                 return Ok(format!("pc = {}", self.listing.address(thread.label())));
             }
+            ("flags", ..) => {
+                let names =
+                    (0..isa.flag_count()).map(|half| format!("$f{}.{}", half / 2, half % 2));
+                let lines = names.map(|name| self.evaluate(&Expression::new("", &name)?));
+                return Ok(lines.collect::<Result<Vec<_>, _>>()?.join("\n"));
+            }
             ("a0", ..) => (arf(Arf::Address), 16 * Type::Uw.bytes(), Type::Uw),
             ("cr0", ..) => (arf(Arf::Control), 12, Type::Ud),
-            ("acc0" | "acc1", ..) => {
-                (arf(Arf::Accumulator((name == "acc1").into())), grf_bytes, Type::D)
+            _ if let Some(number) = numbered("acc").filter(|&it| it < isa.accumulator_count()) => {
+                (arf(Arf::Accumulator(number as _)), grf_bytes, Type::D)
             }
             (_, Some(number), _) => {
                 (Place::Grf { register: Grf(number), byte: 0 }, grf_bytes, Type::D)
@@ -211,7 +218,8 @@ impl Scene<'_> {
                 .any(|index| thread.register(place, Type::Uq, index).is_some_and(|bits| bits != 0))
         };
         let general = (0..isa.grf_count()).filter(is_used).map(|number| format!("$r{number}"));
-        let names = general.chain(["$f0", "$f1", "$mask", "$pc"].map(String::from));
+        let flags = (0..isa.flag_count() / 2).map(|number| format!("$f{number}"));
+        let names = general.chain(flags).chain(["$mask", "$pc"].map(String::from));
         names.map(|name| self.evaluate(&Expression::new("x", &name)?)).collect()
     }
 
