@@ -1,11 +1,12 @@
 #!/bin/bash
 # One campaign as a job array, with a shard for each task:
 #
-#     sbatch --array=1-16 slurm/campaign.sbatch DIR --compiler igc --count 1000000
+#     sbatch --array=1-16 slurm/campaign.sbatch DIR --device dg2 --count 1000000
 #     genlab report DIR
 #
 # All that follows DIR goes to `genlab check`. The nodes must share DIR, and have genlab on their
-# PATH or at $GENLAB. A task that is requeued or submitted again goes on where it stopped. To submit
+# PATH or at $GENLAB. They need the same ocloc too, as in a shared $GENLAB_TOOLS.
+# A task that is requeued or submitted again goes on where it stopped. To submit
 # only some tasks again, set SHARDS to the size of the whole array.
 #
 #SBATCH --job-name=genlab

@@ -89,3 +89,18 @@ fn a_program_has_its_warnings_and_serves_many_tests() -> Result<(), Error> {
     shared(program);
     Ok(())
 }
+
+#[test]
+#[ignore = "needs both releases of ocloc"]
+fn each_device_has_its_own_narrowest_sub_group() -> Result<(), Error> {
+    let source = "__attribute__((intel_reqd_sub_group_size(8))) kernel void k() {}";
+    let refusing = genlab_test::Device::all().filter(|device| device.build_opencl(source).is_err());
+    assert_eq!(Vec::from_iter(refusing.map(|device| device.name())), ["bmg"]);
+
+    let program = genlab_test::Device::named("dg2")?
+        .build_opencl("kernel void k(global int *p) { *p = 7; }")?;
+    let mut data = [0];
+    program.launch("k", [1], [1]).buffer(&mut data).run()?;
+    assert_eq!(data, [7]);
+    Ok(())
+}

@@ -5,7 +5,7 @@
 //! kept in the cache for as long as the files stay as they were.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -86,11 +86,12 @@ impl Installation {
         self.survey.lacks_device
     }
 
-    /// The names and versions of its parts, as far as the tool and the names of its files tell.
+    /// The names and versions of its parts, as far as the tool, Debian's packages and its files' names tell.
     pub fn versions(&self) -> Vec<(String, String)> {
         let igc = self.loaded_libraries().into_values().find_map(|file| {
             let file = file.canonicalize().ok()?;
-            Some(file.file_name()?.to_str()?.strip_prefix("libigc.so.")?.to_owned())
+            let in_name = file.file_name()?.to_str()?.strip_prefix("libigc.so.")?;
+            Some(package_version(&file).unwrap_or_else(|| in_name.into()))
         });
         let parts = [("ocloc", self.survey.version.clone()), ("IGC", igc)].into_iter();
         parts.filter_map(|(part, version)| Some((part.into(), version?))).collect()
@@ -203,6 +204,15 @@ fn started_by(program: &Path) -> (BTreeSet<PathBuf>, BTreeMap<String, OsString>)
         }
     }
     (programs, variables)
+}
+
+fn package_version(file: &Path) -> Option<String> {
+    let ask = |question: &[&OsStr]| {
+        let output = Command::new("dpkg-query").args(question).output().ok()?;
+        String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
+    };
+    let owner = ask(&["--search".as_ref(), file.as_ref()])?;
+    ask(&["--show", "--showformat=${Version}", owner.split_once(": ")?.0].map(OsStr::new))
 }
 
 pub(super) fn is_program(path: &Path) -> bool {

@@ -18,11 +18,14 @@ fn shell(folder: &Folder, script: &str) -> Output {
 #[test]
 fn the_command_alone_says_how_to_get_the_rest() {
     let folder = Folder::new();
-    let doctor = stdout(&shell(&folder, r#"cp "$GENLAB" . && PATH= ./genlab doctor"#));
-    for advice in ["intel-opencl-icd", "-p genlab-opencl", "`oclgrind`", "pocl-opencl-icd"] {
+    let doctor =
+        stdout(&shell(&folder, r#"cp "$GENLAB" . && PATH= GENLAB_TOOLS=none ./genlab doctor"#));
+    for advice in
+        ["intel-opencl-icd", "--get-tools", "-p genlab-opencl", "`oclgrind`", "pocl-opencl-icd"]
+    {
         assert!(doctor.contains(advice), "{doctor}");
     }
-    assert_eq!(doctor.matches("\nmissing ").count(), 4);
+    assert_eq!(doctor.matches("\nmissing ").count(), 7);
     assert!(stderr(&shell(&folder, "./genlab exec true"), 2).contains("-p genlab-opencl"));
 }
 
@@ -38,7 +41,7 @@ fn both_packages_work_where_they_are_unpacked() {
 
     assert!(stdout(&shell(&folder, "tar\\ é/bin/genlab exec -- clinfo -l")).contains("genlab"));
     let doctor = stdout(&shell(&folder, "deb/usr/bin/genlab doctor"));
-    assert_eq!(doctor.matches("\nfound ").count(), 4, "{doctor}");
+    assert_eq!(doctor.matches("\nfound ").count(), 7, "{doctor}");
     let page = stdout(&shell(&folder, "zcat deb/usr/share/man/man1/genlab-check.1.gz"));
     assert!(page.contains("inject"), "{page}");
     let completion = ". deb/usr/share/bash-completion/completions/genlab && complete -p genlab";

@@ -28,7 +28,8 @@ const SUBSTITUTES: [(&str, &str); 6] = [
     ("python3", "/usr/bin/python3"),
 ];
 /// These build or install, or need a cluster. The targets that cargo is given are still looked for.
-const NOT_RUN: [&str; 5] = ["cargo ", "apt ", "sbatch ", "packaging/build", ".ci/run"];
+const NOT_RUN: [&str; 6] =
+    ["--get-tools", "cargo ", "apt ", "sbatch ", "packaging/build", ".ci/run"];
 
 /// Where the code that the manual quotes is tested.
 const QUOTED: [&str; 3] = [
