@@ -1,4 +1,4 @@
-//! How a generation's threads run: what starts them, their accumulators, and what memory does for them.
+//! How a generation's threads run: what starts them, where the same instruction acts differently, and what memory does for them.
 
 use super::Isa;
 
@@ -10,6 +10,8 @@ pub(crate) struct Threads {
     pub has_dword_accumulators: bool,
     /// Whether a `mach` that does not write the accumulator is a `macl`.
     pub spells_macl_as_mach: bool,
+    /// Whether a forward `goto` takes the channels that pass its predicate, and not those that fail.
+    pub goto_takes_passing: bool,
     /// Whether the data port has a fence for local memory alone.
     pub has_local_fence: bool,
     /// Whether the load/store cache takes 2D blocks.
@@ -54,6 +56,11 @@ impl Isa {
     /// Whether a `mach` that does not write the accumulator is a `macl`.
     pub const fn spells_macl_as_mach(self) -> bool {
         self.definition().threads.spells_macl_as_mach
+    }
+
+    /// Whether a forward `goto` takes the channels that pass its predicate, and not those that fail.
+    pub const fn goto_takes_passing(self) -> bool {
+        self.definition().threads.goto_takes_passing
     }
 
     /// What the hardware thread with this number reads in sr0.0.

@@ -79,6 +79,9 @@ impl Branch {
             }
             (Opcode::Cont | Opcode::Halt, Some(uip)) => parking(passing, uip, next, jip),
             (Opcode::Goto, Some(uip)) if backward => parking(failing, next, uip, next),
+            (Opcode::Goto, Some(uip)) if layout.isa.goto_takes_passing() => {
+                parking(passing, uip, next, jip)
+            }
             (Opcode::Goto, Some(uip)) => parking(failing, uip, next, jip),
             _ => return Err(Trap::illegal("the opcode does not take these operands")),
         };

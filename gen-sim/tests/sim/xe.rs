@@ -72,6 +72,19 @@ fn each_generation_spells_the_halves_of_a_product_in_its_own_way() {
 }
 
 #[test]
+fn a_forward_goto_takes_the_channels_that_pass() {
+    let state = Rig::on(LP).run(
+        "(W) mov (1|M0) f0.0<1>:uw 5:uw
+        (f0.0) goto (16|M0) SKIPPED SKIPPED
+        mov (4|M0) r20.0<1>:d 1:d
+        SKIPPED:
+        join (16|M0) AFTER
+        AFTER:",
+    );
+    state.expect(20, [0, 1, 0, 1]);
+}
+
+#[test]
 fn accumulators_of_different_types_keep_apart() {
     let state = Rig::on(XE2).items(32, 32).run(
         "(W) mov (32|M0) acc0.0<1>:w 7:w
@@ -151,7 +164,11 @@ fn a_load_widens_bytes_with_zeros_and_adds_its_offset() {
 #[test]
 fn a_bindless_surface_is_the_one_that_a0_names() {
     let store = "send.ugm (1|M0) null r16 r17:1 a0.0 0x22000504 {ExBSO}";
-    let rig = || Rig::on(HPG).set(16, &[4u32]).set(17, &[9u32]);
+    let rig = || {
+        let mut rig = Rig::on(HPG).set(16, &[4u32]).set(17, &[9u32]);
+        rig.info.bindings.retain(|binding| binding.argument == 0);
+        rig
+    };
     let known = "(W) mov (1|M0) a0.0<1>:ud r8.2<0;1,0>:ud";
     rig().run(&format!("{known}\n{store}")).expect_data([0u32, 9]);
     let space = |fault: gen_sim::Fault| match fault.kind {

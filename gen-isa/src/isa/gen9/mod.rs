@@ -47,6 +47,7 @@ pub(super) const DEFINITION: Definition = Definition {
         id_bits: 0xFF07,
         has_dword_accumulators: false,
         spells_macl_as_mach: false,
+        goto_takes_passing: false,
         has_local_fence: false,
         has_tiles: false,
         has_message_offsets: false,

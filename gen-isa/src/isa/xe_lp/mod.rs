@@ -38,6 +38,7 @@ pub(super) const DEFINITION: Definition = Definition {
     threads: Threads {
         id_bits: 0x3FB7,
         spells_macl_as_mach: true,
+        goto_takes_passing: true,
         has_local_fence: true,
         ..gen9::DEFINITION.threads
     },
