@@ -12,7 +12,7 @@ fn decode(isa: Isa, bytes: &[u8]) -> Option<Vec<Instruction>> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    for &isa in Isa::ALL {
+    for isa in Isa::ALL.iter().map(|isa| isa.with_most_registers()) {
         let Some(instructions) = decode(isa, bytes) else { continue };
         validate(isa, &instructions);
         for compaction in [Compaction::AsMarked, Compaction::WherePossible] {
