@@ -10,7 +10,7 @@ use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
 use super::{Allowance, ZebinError};
-use crate::Kernel;
+use crate::{Code, Instruction, Isa, Kernel, Opcode, Operands, Place};
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type Elf<'a> = ElfFile64<'a, object::LittleEndian>;
@@ -91,29 +91,48 @@ fn corrupt(error: impl std::fmt::Display) -> ZebinError {
     ZebinError::Corrupt(format!("line table: {error}"))
 }
 
+/// Either may be padded. Intel's compiler signs code with a hash of its input, in moves to `null`.
+fn is_same_code(isa: Isa, one: &[u8], other: &[u8]) -> bool {
+    let len = one.len().min(other.len());
+    let is_signature = |it: &Instruction| {
+        matches!(it.operands, Operands::Alu { destination, .. } if destination.place == Place::NULL)
+            && it.opcode == Opcode::Mov
+            && it.condition.is_none()
+    };
+    one[..len] == other[..len]
+        || matches!([one, other].map(|code| Code::decode(isa, &code[..len])), [Ok(one), Ok(other)]
+            if one.addresses() == other.addresses()
+                && (one.instructions().iter().zip(other.instructions()))
+                    .all(|(a, b)| a == b || is_signature(a) && is_signature(b)))
+}
+
 impl LineTable {
     /// Reads a binary, or a debug object of Intel's compiler, if it has lines for this very code.
     pub fn read(elf: &[u8], kernel: &Kernel) -> Result<Option<Self>, ZebinError> {
         let elf = Elf::parse(elf).map_err(corrupt)?;
         let Some(legacy) = elf.section_by_name(LEGACY_SECTION) else {
-            return Self::read_object(&elf, &format!(".text.{}", kernel.info.name), &kernel.code);
+            return Self::read_object(&elf, &format!(".text.{}", kernel.info.name), kernel);
         };
         match legacy_object(legacy.data().map_err(corrupt)?, &kernel.info.name) {
             None | Some([]) => Ok(None),
             Some(object) => {
-                Self::read_object(&Elf::parse(object).map_err(corrupt)?, ".text", &kernel.code)
+                Self::read_object(&Elf::parse(object).map_err(corrupt)?, ".text", kernel)
             }
         }
     }
 
-    fn read_object(elf: &Elf, text_name: &str, code: &[u8]) -> Result<Option<Self>, ZebinError> {
+    fn read_object(
+        elf: &Elf,
+        text_name: &str,
+        kernel: &Kernel,
+    ) -> Result<Option<Self>, ZebinError> {
         let (Some(text), Some(lines)) =
             (elf.section_by_name(text_name), elf.section_by_name(".debug_line"))
         else {
             return Ok(None);
         };
-        // Either of them may be padded.
-        if text.data().map_err(corrupt)?.iter().zip(code).any(|(theirs, ours)| theirs != ours) {
+        let code = &kernel.code;
+        if !is_same_code(kernel.info.isa, text.data().map_err(corrupt)?, code) {
             return Ok(None);
         }
 

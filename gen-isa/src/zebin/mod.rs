@@ -223,6 +223,12 @@ impl Zebin {
         Ok(bytes)
     }
 
+    /// A symbol that is used, and that neither the binary nor the driver defines.
+    pub fn undefined_symbol(&self) -> Option<&str> {
+        let mut outside = self.relocations.iter().filter(|entry| entry.target.is_none());
+        outside.find(|entry| self.driver_symbol(entry).is_none()).map(|entry| &*entry.symbol)
+    }
+
     /// The value of a symbol that the driver defines, for the code that loads a kernel's payload.
     fn driver_symbol(&self, relocation: &Relocation) -> Option<u32> {
         let value: fn(&KernelInfo) -> u32 = match relocation.symbol.as_str() {

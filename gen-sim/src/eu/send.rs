@@ -63,7 +63,9 @@ impl Thread {
         if let Some(block) = op.block() {
             let whole = transfer.request(&self.registers, 0);
             if op.access == Access::Write {
-                group.resolve(self, whole)?;
+                if Mark::of(&group.bindings.dispatch.notes, whole).is_none() {
+                    group.resolve(self, whole)?;
+                }
             } else if !block.is_masked {
                 return self.load_block(group, whole, transfer.response(0, 0));
             }
