@@ -84,8 +84,8 @@ pub fn object(toolchain: &Toolchain, text: &[u8], headers: &[Header]) -> Built {
 pub fn executable(toolchain: &Toolchain, input: Input) -> Built {
     let build = toolchain.build(input)?;
     Target::from(toolchain.isa).running(build.zebin.isa).map_err(Failure::of_program)?;
-    if let Some(undefined) = build.zebin.relocations.iter().find(|entry| entry.target.is_none()) {
-        let error = ZebinError::UndefinedSymbol(undefined.symbol.clone());
+    if let Some(undefined) = build.zebin.undefined_symbol() {
+        let error = ZebinError::UndefinedSymbol(undefined.into());
         return Err(Failure::of_program(format_args!("error: {error}")));
     }
     let binary = Binary::Executable(build.binary()?.into_owned());

@@ -46,7 +46,7 @@ fn faults(launch: &Path, options: &[&str]) -> Vec<Value> {
 }
 
 /// Holds one kernel of `corpora/faults` to its comments, and its twin to silence.
-fn check_fault(launch: &Path, compiler: &str) {
+fn check_fault(launch: &Path, compiler: &str, device: &str) {
     let source = fs::read_to_string(launch.with_extension("cl")).unwrap();
     let marked = |mark: &str| {
         (1..)
@@ -54,10 +54,10 @@ fn check_fault(launch: &Path, compiler: &str) {
             .find_map(|(number, line): (u64, _)| Some((number, line.split_once(mark)?.1)))
     };
     let (line, kind) = marked("// fault: ").unwrap();
-    let options = ["--compiler", compiler, "--step-budget", "100000"];
+    let options = ["--compiler", compiler, "--device", device, "--step-budget", "100000"];
     let missed = if compiler == "igc" { MISSED_WITH_IGC } else { MISSED_WITH_GENLAB };
     let found = faults(launch, &options);
-    let context = format!("{launch:?} with {compiler}: {found:#?}");
+    let context = format!("{launch:?} with {compiler} on {device}: {found:#?}");
     if missed.iter().any(|name| launch.file_stem() == Some(name.as_ref())) {
         assert!(found.is_empty(), "no longer missed: {context}");
     } else {
@@ -84,7 +84,20 @@ fn each_faulty_kernel_is_reported_at_its_line_and_its_twin_is_silent() {
     assert!(launches.len() >= 50);
     let cases: Vec<_> =
         launches.iter().flat_map(|launch| [(launch, "igc"), (launch, "genlab")]).collect();
-    sample(cases, 7).par_iter().for_each(|(launch, compiler)| check_fault(launch, compiler));
+    sample(cases, 7).par_iter().for_each(|(launch, compiler)| check_fault(launch, compiler, "skl"));
+}
+
+#[test]
+#[ignore = "needs the current ocloc"]
+fn faults_have_their_lines_on_the_later_devices() {
+    let mut launches = launch_files("faults");
+    // The second needs the marked build.
+    launches.retain(|path| {
+        path.ends_with("missing-guard.sim") || path.ends_with("global-fence-only.sim")
+    });
+    ["tgllp", "dg2", "bmg"].par_iter().for_each(|device| {
+        launches.iter().for_each(|launch| check_fault(launch, "igc", device));
+    });
 }
 
 #[test]
