@@ -74,8 +74,10 @@ impl Call {
             Purpose::Confirm => Some(ocloc.clone().poisoned_heap()),
             Purpose::Report => None,
         };
-        if let Some(brief) = brief.map(|ocloc| prototypes::without_headers(self.isa, ocloc)) {
-            match self.run(brief, &prototypes::declared(self.isa, text))? {
+        if let Some(brief) =
+            brief.filter(|_| prototypes::serve(self.isa)).map(prototypes::without_headers)
+        {
+            match self.run(brief, &prototypes::declared(text))? {
                 // Another release of the compiler may lay its headers out otherwise.
                 Err(failure) if failure.kind == FailureKind::Refused => {}
                 outcome => return Ok(outcome),
@@ -127,8 +129,8 @@ mod tests {
     #[test]
     #[ignore = "needs ocloc"]
     fn brief_headers_give_the_same_code() {
-        for &isa in Isa::ALL {
-            let cases: Vec<_> = (0..12).map(|seed| Case::from_seed_on(isa, seed)).collect();
+        for &isa in Isa::ALL.iter().filter(|&&isa| prototypes::serve(isa)) {
+            let cases: Vec<_> = (0..24).map(|seed| Case::from_seed_on(isa, seed)).collect();
             let text = Case::export_together(&Vec::from_iter(&cases)).0.to_string();
             let (ocloc, switches, timeout) =
                 (Ocloc::new(isa), Switches::default(), Duration::from_secs(60));
@@ -137,9 +139,9 @@ mod tests {
                 let zebin = call.run(ocloc, text).unwrap().unwrap();
                 zebin.code().map(|(_, code)| code.to_vec()).collect::<Vec<_>>()
             };
-            let brief = prototypes::without_headers(isa, Ocloc::new(isa));
+            let brief = prototypes::without_headers(Ocloc::new(isa));
             assert!(
-                code(brief, &prototypes::declared(isa, &text)) == code(Ocloc::new(isa), &text),
+                code(brief, &prototypes::declared(&text)) == code(Ocloc::new(isa), &text),
                 "{isa}"
             );
         }

@@ -3,7 +3,7 @@
 //! They are switched off by their include guards, and a file declares only the built-in functions
 //! that it names. The front end then gives the back end the same module.
 
-use gen_isa::{Isa, Type};
+use gen_isa::Isa;
 use genlab_toolchain::Ocloc;
 
 const INTEGERS: &[&str] = &["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
@@ -40,16 +40,21 @@ void __attribute__((overloadable, convergent)) barrier(cl_mem_fence_flags);
 void __attribute__((overloadable)) mem_fence(cl_mem_fence_flags);
 ";
 
+/// The current compiler, which builds for the devices with a scoreboard, reads its headers in a
+/// seventh of a second, and cannot do without them.
+pub(super) fn serve(isa: Isa) -> bool {
+    !isa.has_software_scoreboard()
+}
+
 /// Intel's header goes on past its guard. What is left of it without extensions needs only `uint`.
-pub(super) fn without_headers(isa: Isa, ocloc: Ocloc) -> Ocloc {
-    let doubles = if isa.has_type(Type::Df) { ",+cl_khr_fp64" } else { "" };
-    ocloc.build_options("-D_OPENCL_H_ -D_OPENCL_CTH_ -Duint=int").internal_options(format!(
-        "-cl-ext=-all,+cl_khr_fp16{doubles},+cl_intel_required_subgroup_size"
-    ))
+pub(super) fn without_headers(ocloc: Ocloc) -> Ocloc {
+    ocloc
+        .build_options("-D_OPENCL_H_ -D_OPENCL_CTH_ -Duint=int")
+        .internal_options("-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+cl_intel_required_subgroup_size")
 }
 
 /// An exported file, after the declarations that it needs [`without_headers`].
-pub(super) fn declared(isa: Isa, source: &str) -> String {
+pub(super) fn declared(source: &str) -> String {
     let mut text = String::from(OPENING);
     for query in QUERIES {
         text += &format!("size_t PURE get_{query}(uint);\n");
@@ -63,8 +68,6 @@ pub(super) fn declared(isa: Isa, source: &str) -> String {
         }
     }
     text.extend(conversions(source).chain(atomics()));
-    let exists = |line: &&str| isa.has_type(Type::Df) || !line.contains("double");
-    let text: String = text.split_inclusive('\n').filter(exists).collect();
     format!("{text}#undef PURE\n#line 1\n{source}")
 }
 
