@@ -14,6 +14,7 @@ use differential_tests::{Case, CheckError, Saved, Stop};
 use gen_isa::{Isa, SimdWidth};
 use genlab_ir::interpret::{self, Trap};
 use genlab_runtime::Target;
+use genlab_toolchain::Toolchain;
 
 use super::report::Summary;
 use crate::failure::{Blame, Failure, Result};
@@ -112,7 +113,7 @@ fn check_files(
     record: Record,
 ) -> Result {
     let (start, isa, mut summary) = (Instant::now(), record.isa, Summary::default());
-    let base = arguments.ocloc.toolchain(isa);
+    let base = Toolchain { cache: None, ..arguments.ocloc.toolchain(isa) };
     let mut runner = Runner::new(checker, Ledger::new(Some(arguments.folder()), record));
     for path in &arguments.files {
         progress::spinner(format_args!("checking {}", path.display()), || {
