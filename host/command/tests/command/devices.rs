@@ -13,6 +13,13 @@ use crate::common::{Folder, stderr, stdout};
 /// Those that only Intel's current compiler builds for.
 const LATER: [&str; 3] = ["tgllp", "dg2", "bmg"];
 
+/// Intel's compiler gives other results for these on any device. `corpora/README.md` says why.
+const WRONG_WITH_IGC: [&str; 2] = ["builtins64.sim", "double_rounding.sim"];
+const WITH_DOUBLES: [&str; 5] =
+    ["double_arithmetic", "double_exponents", "float_to_int", "int_to_float", "remainders"];
+/// OpenCL lets a compiler approximate `/` and `sqrt` otherwise.
+const EXACT: &str = "--build-options=-cl-fp32-correctly-rounded-divide-sqrt";
+
 fn corpus(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora").join(name)
 }
@@ -81,15 +88,19 @@ fn the_corpora_give_their_results() {
     let files = ["bench", "kernels"].into_iter().flat_map(|name| corpus(name).read_dir().unwrap());
     let mut launches: Vec<_> = files.map(|entry| entry.unwrap().path()).collect();
     launches.retain(|path| path.extension() == Some("sim".as_ref()));
+    launches.retain(|path| !WRONG_WITH_IGC.iter().any(|name| path.ends_with(name)));
     launches.sort();
     let shares = LATER.iter().enumerate().flat_map(|(position, &device)| {
         share(&launches, position, 6).into_iter().map(move |launch| (device, launch))
     });
     shares.collect::<Vec<_>>().par_iter().for_each(|(device, launch)| {
-        let output =
-            Folder::new().command(&["run", "--device", device]).arg(launch).output().unwrap();
-        let source = fs::read_to_string(launch.with_extension("cl")).unwrap();
-        if source.contains("double") && !Isa::of_device(device).unwrap().has_type(Type::Df) {
+        let output = Folder::new()
+            .command(&["run", EXACT, "--device", device])
+            .arg(launch)
+            .output()
+            .unwrap();
+        let has_doubles = WITH_DOUBLES.iter().any(|name| launch.file_stem() == Some(name.as_ref()));
+        if has_doubles && !Isa::of_device(device).unwrap().has_type(Type::Df) {
             assert!(stderr(&output, 2).contains("has no double precision"), "{launch:?}");
         } else {
             let expected = fs::read(launch.with_extension("expected")).unwrap();
