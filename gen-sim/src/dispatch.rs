@@ -6,7 +6,7 @@ use std::ops::Range;
 use gen_isa::{Grf, Isa, Surface};
 
 use crate::memory::MAX_PRIVATE_BYTES;
-use crate::{Buffer, Grid, LaunchError};
+use crate::{Buffer, Grid, Lateness, LaunchError};
 
 /// Work-items in a group. A driver may offer fewer.
 const MAX_GROUP_ITEMS: u32 = 1024;
@@ -67,6 +67,8 @@ pub struct Settings {
     pub step_budget: u64,
     pub garbage_seed: Option<u64>,
     pub checks: Checks,
+    pub checks_waits: bool,
+    pub lateness: Option<Lateness>,
 }
 
 /// How hard a launch looks for faults.
@@ -81,7 +83,7 @@ pub enum Checks {
     /// that has no meaning reads zeros and writes nothing. Every work-item of a group must reach the
     /// same barrier.
     AllFaults,
-    /// It also looks for races and uninitialised values, on one host thread. Ask
+    /// It also looks for races, uninitialised values and missing waits, on one host thread. Ask
     /// [`Memory::uninitialized_results`](crate::Memory::uninitialized_results) afterwards.
     Sanitize,
 }
@@ -152,7 +154,14 @@ impl Checks {
 impl Default for Settings {
     fn default() -> Self {
         let checks = Checks::default();
-        Self { jobs: 1, step_budget: checks.default_step_budget(), garbage_seed: None, checks }
+        Self {
+            jobs: 1,
+            step_budget: checks.default_step_budget(),
+            garbage_seed: None,
+            checks,
+            checks_waits: false,
+            lateness: None,
+        }
     }
 }
 

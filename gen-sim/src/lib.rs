@@ -32,6 +32,7 @@ mod memory;
 mod outcome;
 mod sanitize;
 mod schedule;
+mod scoreboard;
 mod shadow;
 mod suspects;
 mod timing;
@@ -46,14 +47,15 @@ pub use driver::{
 pub use eu::mark::Mark;
 pub use fast::Engine;
 pub use fault::{
-    Fault, FaultKind, Faults, MemoryAccess, Operation, Origin, Party, Race, Repeated, Site, Space,
-    Unwritten, Use,
+    Dependence, Fault, FaultKind, Faults, MemoryAccess, MissingWait, Operation, Origin, Party,
+    Race, Repeated, Site, Space, Unwritten, Use, Wait,
 };
 pub use grid::{Grid, WorkItem};
 pub use memory::{Buffer, MapError, Memory, OutOfMemory, Protection};
 pub use outcome::{LaunchError, RunError, Statistics};
 pub use sanitize::{Crosstalk, CrosstalkKind};
 pub use schedule::{Progress, Session, ThreadView};
+pub use scoreboard::Lateness;
 pub use timing::{
     Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,
     ThreadSpan, Timeline, Timing, Traffic,

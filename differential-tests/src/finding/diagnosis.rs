@@ -117,7 +117,7 @@ pub(super) fn attribution(kind: FailureKind, isa: Isa, opinions: &Opinions) -> S
         FailureKind::Refused => {
             "the compiler's fault, unless its message shows the program to be invalid".into()
         }
-        FailureKind::IllegalCode => {
+        FailureKind::IllegalCode | FailureKind::MissingWait => {
             format!("the compiler's fault, unless the rule does not hold for {isa}")
         }
         FailureKind::Unsupported => {

@@ -30,6 +30,7 @@ impl Display for Upstream<'_> {
             FailureKind::Fault => "code that faults",
             FailureKind::Hang => "code that does not end",
             FailureKind::IllegalCode | FailureKind::InvalidOutput => "illegal code",
+            FailureKind::MissingWait => "code that lacks a scoreboard wait",
             FailureKind::Unsupported => "code that genlab cannot run",
             FailureKind::Refused => "a valid kernel is refused",
             FailureKind::CompilerCrash | FailureKind::Panic => "the compiler crashes",

@@ -26,6 +26,8 @@ pub enum FailureKind {
     InvalidOutput,
     /// A binary gives the right results, but breaks a rule of the instruction set.
     IllegalCode,
+    /// A binary does not wait for an instruction that hardware may still be running.
+    MissingWait,
     /// A binary needs something that the simulator lacks.
     Unsupported,
     /// A pass, or the run after it, panicked.
@@ -47,6 +49,7 @@ impl FailureKind {
             Self::Hang => "hang",
             Self::InvalidOutput => "invalid-output",
             Self::IllegalCode => "illegal-code",
+            Self::MissingWait => "missing-wait",
             Self::Unsupported => "unsupported",
             Self::Panic => "panic",
             Self::Refused => "refused",
@@ -59,7 +62,7 @@ impl FailureKind {
     pub(crate) const fn has_code(self) -> bool {
         match self {
             Self::WrongResult | Self::Fault | Self::Hang => true,
-            Self::IllegalCode | Self::Unsupported => true,
+            Self::IllegalCode | Self::MissingWait | Self::Unsupported => true,
             Self::InvalidOutput | Self::Panic | Self::Refused => false,
             Self::CompilerCrash | Self::CompilerHang => false,
         }
@@ -147,6 +150,7 @@ impl Failure {
             FailureKind::Fault
             | FailureKind::InvalidOutput
             | FailureKind::IllegalCode
+            | FailureKind::MissingWait
             | FailureKind::Unsupported
             | FailureKind::CompilerHang => {
                 // A kernel has one name in its batch, and another alone.

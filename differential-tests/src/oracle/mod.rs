@@ -204,14 +204,21 @@ impl<'c> Oracle<'c> {
         Loaded { executable, memory }: &mut Loaded,
         garbage_seed: u64,
     ) -> Result<(), Objection> {
-        let launch = self.bind(reference, memory, garbage_seed)?;
+        let mut launch = self.bind(reference, memory, garbage_seed)?;
+        launch.checks_waits = true;
         let outcome = Launcher::new(executable)
             .run(memory, &launch, None)
             .map_err(|error| stopped(reference, FailureKind::Unsupported, error))?;
         if let Err(faulted) = outcome.result {
             let fault = &faulted.faults[0].first;
-            let is_hang = matches!(fault.kind, FaultKind::StepBudget(_));
-            let kind = if is_hang { FailureKind::Hang } else { FailureKind::Fault };
+            let kind = match fault.kind {
+                FaultKind::StepBudget(_) => FailureKind::Hang,
+                FaultKind::MissingWait(_) => FailureKind::MissingWait,
+                FaultKind::Unsupported(_) | FaultKind::UnsupportedMessage(_) => {
+                    FailureKind::Unsupported
+                }
+                _ => FailureKind::Fault,
+            };
             return Err(stopped(reference, kind, fault));
         }
         let buffers = launch.arguments.iter().filter_map(|argument| match argument {

@@ -107,7 +107,8 @@ impl Executable {
             && info.required_group_size.is_some()
             && grid.group_threads() == 1
             && !info.uses_barrier;
-        let Launch { jobs, step_budget, garbage_seed, checks, .. } = *launch;
+        let Launch { jobs, step_budget, garbage_seed, checks, checks_waits, lateness, .. } =
+            *launch;
         let (payload, indirect_data) = fields.payload(&grid)?;
         Ok(Dispatch {
             grid,
@@ -119,7 +120,7 @@ impl Executable {
             scratch_bytes: info.scratch_bytes,
             private_bytes: info.stateless_private_bytes,
             uses_barrier: info.uses_barrier,
-            settings: Settings { jobs, step_budget, garbage_seed, checks },
+            settings: Settings { jobs, step_budget, garbage_seed, checks, checks_waits, lateness },
             notes: Notes {
                 kernel: &info.name,
                 tag: launch.tag,

@@ -2,7 +2,7 @@
 
 use gen_isa::{ArgumentKind, KernelInfo};
 
-use crate::{Buffer, Checks, Grid, LaunchError, Mapping, Memory, Settings};
+use crate::{Buffer, Checks, Grid, Lateness, LaunchError, Mapping, Memory, Settings};
 
 /// One run of a kernel.
 #[derive(Clone, Debug)]
@@ -24,6 +24,12 @@ pub struct Launch {
     pub garbage_seed: Option<u64>,
     /// Which faults are looked for, and whether the first ends the launch.
     pub checks: Checks,
+    /// Whether a wait that a software scoreboard is not told of is a fault. Under [`Checks::Sanitize`]
+    /// it always is. Under [`Checks::FirstFault`] its work-group first runs to its end.
+    pub checks_waits: bool,
+    /// Delays some instructions for as long as their annotations allow, so that a missing wait shows in
+    /// the results. That is very slow, and nothing else then observes the threads.
+    pub lateness: Option<Lateness>,
     /// By argument, the bytes of its buffer's elements that are padding. Under [`Checks::Sanitize`],
     /// they may be left uninitialised. An argument with no entry, or an empty one, has none.
     pub padding: Vec<Vec<bool>>,
@@ -78,7 +84,8 @@ impl Launch {
 
     /// A launch with the default options.
     pub fn new(range: NdRange, arguments: Vec<Argument>) -> Self {
-        let Settings { jobs, step_budget, garbage_seed, checks } = Settings::default();
+        let Settings { jobs, step_budget, garbage_seed, checks, checks_waits, lateness } =
+            Settings::default();
         Self {
             range,
             arguments,
@@ -87,6 +94,8 @@ impl Launch {
             step_budget,
             garbage_seed,
             checks,
+            checks_waits,
+            lateness,
             padding: Vec::new(),
             trusts_lockstep: false,
             trusts_atomics: false,

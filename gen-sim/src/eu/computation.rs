@@ -55,10 +55,19 @@ impl<'a> Computation<'a> {
 
     fn uses_accumulator(&self) -> bool {
         self.instruction.options.accumulator_write
-            || matches!(
-                self.instruction.opcode,
-                Opcode::Mac | Opcode::Mach | Opcode::Macl | Opcode::Addc | Opcode::Subb
-            )
+            || self.reads_accumulator()
+            || matches!(self.instruction.opcode, Opcode::Addc | Opcode::Subb)
+    }
+
+    /// Whether it reads the accumulator without naming it.
+    pub fn reads_accumulator(&self) -> bool {
+        matches!(self.instruction.opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl)
+    }
+
+    /// Whether it writes the accumulator without naming it.
+    pub fn writes_accumulator(&self, isa: Isa) -> bool {
+        let only_reads = self.instruction.opcode == Opcode::Mac || self.is_low_product(isa);
+        self.instruction.options.accumulator_write || self.uses_accumulator() && !only_reads
     }
 
     /// Whether it finishes a product, and gives its low half. Where `macl` has no opcode of its own, it

@@ -145,7 +145,7 @@ impl Thread {
     }
 
     #[inline(always)]
-    fn set_active(&mut self, channels: u32) {
+    pub fn set_active(&mut self, channels: u32) {
         self.gates[Gate::Active as usize] = channels;
     }
 

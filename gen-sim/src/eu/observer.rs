@@ -40,6 +40,24 @@ impl<A: Observer, B: Observer> Observer for (&mut A, &mut B) {
     }
 }
 
+impl<A: Observer> Observer for Option<Box<A>> {
+    const IS_WATCHING: bool = A::IS_WATCHING;
+
+    fn started(&mut self, group: &Group, thread: &Thread) {
+        self.iter_mut().for_each(|observer| observer.started(group, thread));
+    }
+
+    #[inline]
+    fn instruction(&mut self, group: &Group, thread: &Thread, label: Label) {
+        self.iter_mut().for_each(|observer| observer.instruction(group, thread, label));
+    }
+
+    #[inline]
+    fn branched(&mut self, thread: &Thread, next: Label) {
+        self.iter_mut().for_each(|observer| observer.branched(thread, next));
+    }
+}
+
 /// The observer of a plain run.
 pub(crate) struct Unobserved;
 

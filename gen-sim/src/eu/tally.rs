@@ -36,6 +36,8 @@ pub(crate) enum Class {
     Race(Label),
     /// With the instruction where the value came from.
     Uninitialized(Label),
+    /// With the instruction that is not waited for.
+    MissingWait(Label),
 }
 
 /// A rule of its memory that an access breaks.

@@ -1,6 +1,7 @@
 //! What a kernel did wrong, and where.
 
 mod repeated;
+mod wait;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -9,6 +10,7 @@ use gen_isa::{Access, Grf, Instruction, Label, MessageError};
 
 use crate::WorkItem;
 pub use repeated::{Faults, Repeated};
+pub use wait::{Dependence, MissingWait, Wait};
 
 /// Something that a kernel must not do, and who did it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -87,6 +89,9 @@ pub enum FaultKind {
     /// A value that nothing defined is put to a use that matters.
     #[error("{0}")]
     Uninitialized(Use, Box<Origin>),
+    /// The code does not wait for an instruction that hardware may still be running.
+    #[error("missing wait: {0}")]
+    MissingWait(Box<MissingWait>),
 }
 
 /// The other work-item in a fault that takes two.
@@ -251,7 +256,11 @@ impl fmt::Display for Fault {
         writeln!(f, "{}", self.kind)?;
         write!(f, "  in kernel `{}`, work-group {}, ", self.kernel, Id(group))?;
         writeln!(f, "work-item {} (local id {})", Id(global), Id(local))?;
-        write!(f, "  at {}", self.site)
+        write!(f, "  at {}", self.site)?;
+        match &self.kind {
+            FaultKind::MissingWait(missing) => write!(f, "\n  after {}", missing.earlier),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -31,6 +31,19 @@ impl Footprint {
         self.0.binary_search_by_key(&index, |&(word, _)| word)
     }
 
+    /// Forgets what lies below an address, which is a multiple of 64.
+    pub fn keep_from(&mut self, address: u32) {
+        self.0.retain(|&(word, _)| word >= address as usize / 64);
+    }
+
+    /// The address of the first byte that both have.
+    pub fn first_shared(&self, other: &Self) -> Option<u32> {
+        self.words().find_map(|(word, bytes)| {
+            let shared = bytes & other.word(word);
+            (shared != 0).then(|| 64 * word as u32 + shared.trailing_zeros())
+        })
+    }
+
     pub fn has_any(&self, slot: Slot) -> bool {
         words(slot.range()).any(|(word, bytes)| self.word(word) & bytes != 0)
     }

@@ -109,10 +109,11 @@ impl Direct {
             // A lane that leaves the register file faults only if it is enabled.
             let read = sources.iter().filter_map(|&source| source_slot(thread, source, lane).ok());
             let accumulator = accumulator_slot(computation, thread, lane);
-            let accumulated = accumulator.filter(|_| reads_accumulator(instruction));
+            let accumulated = accumulator.filter(|_| computation.reads_accumulator());
             read.flatten().chain(accumulated).for_each(|slot| direct.read.add(slot));
             let written = thread.locate(destination, lane).ok().flatten();
-            let accumulator = accumulator.filter(|_| writes_accumulator(computation, thread));
+            let accumulator =
+                accumulator.filter(|_| computation.writes_accumulator(thread.registers.layout.isa));
             written.into_iter().chain(accumulator).for_each(|slot| direct.written.add(slot));
         }
         direct.writers = channel_mask(instruction.channels)? & lanes << instruction.channels.offset;
@@ -170,17 +171,6 @@ pub(super) fn accumulator_slot(
     lane: u32,
 ) -> Option<Slot> {
     computation.implicit_accumulator(thread.registers.layout)?.slot(lane).ok()
-}
-
-pub(super) fn writes_accumulator(computation: &Computation, thread: &Thread) -> bool {
-    let instruction = computation.instruction;
-    instruction.options.accumulator_write
-        || !(instruction.opcode == Opcode::Mac
-            || computation.is_low_product(thread.registers.layout.isa))
-}
-
-pub(super) fn reads_accumulator(instruction: &Instruction) -> bool {
-    matches!(instruction.opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl)
 }
 
 /// Where a `call` saves its address and mask.

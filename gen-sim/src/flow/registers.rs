@@ -76,7 +76,7 @@ impl Moment<'_> {
         let mut flags = ArrayVec::<(u32, T::Cause), 32>::new();
         for Effect { channel, destination, result, flag } in effects {
             let accumulator = accumulator_slot(&computation, self.thread, channel - offset)
-                .filter(|_| plan::writes_accumulator(&computation, self.thread));
+                .filter(|_| computation.writes_accumulator(self.thread.registers.layout.isa));
             accumulator.into_iter().chain(destination).for_each(|slot| tracker.set(slot, result));
             flags.extend(flag.map(|cause| (channel, cause)));
         }
@@ -143,7 +143,7 @@ impl Moment<'_> {
         }
         let throughout = |cause: T::Cause| Taint { bits: u64::MAX, cause: cause.derived() };
         if let Some(slot) = accumulator_slot(computation, self.thread, lane)
-            .filter(|_| plan::reads_accumulator(instruction))
+            .filter(|_| computation.reads_accumulator())
         {
             let both = [result, tracker.taint(self, slot)].into_iter().flatten();
             result = tracker.all_of(both.map(|taint| taint.cause)).map(throughout);

@@ -15,7 +15,10 @@ use crate::fault::{FaultKind, Trap};
 use crate::garbage::Garbage;
 use crate::memory::Storage;
 use crate::sanitize::Sanitizer;
-use crate::{Checks, DeviceCode, Dispatch, LaunchError, OutOfMemory, RunError, Statistics};
+use crate::scoreboard::{Checker, Replay};
+use crate::{
+    Checks, DeviceCode, Dispatch, LaunchError, OutOfMemory, RunError, Settings, Statistics,
+};
 
 /// Instructions in one turn of a thread.
 const TIME_SLICE: u64 = 1 << 14;
@@ -28,6 +31,8 @@ pub(crate) struct Worker<'a> {
     /// The first of the work-groups that it is running in a row.
     pub(super) batch: u64,
     sanitizer: Option<Box<Sanitizer<'a>>>,
+    scoreboard: Option<Box<Checker<'a>>>,
+    replay: Option<Replay>,
     group_id: [u32; 3],
     garbage: Garbage,
     /// The threads that have started and not ended, in the order of their next turns.
@@ -39,7 +44,9 @@ pub(crate) struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(code: &'a DeviceCode, bindings: &'a Bindings) -> Result<Self, OutOfMemory> {
-        let checks = bindings.dispatch.settings.checks;
+        let Settings { checks, checks_waits, lateness, .. } = bindings.dispatch.settings;
+        let has_waits = code.instructions.layout().isa.has_software_scoreboard();
+        let checks_waits = has_waits && (checks_waits || checks == Checks::Sanitize);
         let group = Group {
             code: &code.instructions,
             bindings,
@@ -58,6 +65,9 @@ impl<'a> Worker<'a> {
             group,
             batch: 0,
             sanitizer: (checks == Checks::Sanitize).then(sanitizer),
+            scoreboard: checks_waits
+                .then(|| Box::new(Checker::new(&code.survey().answers.plans.0))),
+            replay: lateness.filter(|_| has_waits).map(Replay::new),
             group_id: [0; 3],
             garbage: Garbage::new(None),
             paused: VecDeque::new(),
@@ -78,14 +88,15 @@ impl<'a> Worker<'a> {
     ) -> Result<(), RunError> {
         let threads = self.start_group(index);
         let budget = self.group.bindings.dispatch.settings.step_budget;
-        let mut outcome = match self.sanitizer.take() {
-            None => self.take_turns(threads, budget, abandon, observer),
-            Some(mut sanitizer) => {
-                let outcome =
-                    self.take_turns(threads, budget, abandon, &mut (observer, &mut *sanitizer));
-                sanitizer.finish_group(&self.group);
-                self.sanitizer = Some(sanitizer);
-                outcome
+        let mut outcome = match (self.sanitizer.take(), self.scoreboard.take()) {
+            (None, None) => self.take_turns(threads, budget, abandon, observer),
+            (mut sanitizer, mut scoreboard) => {
+                let checkers = &mut (&mut scoreboard, &mut sanitizer);
+                let outcome = self.take_turns(threads, budget, abandon, &mut (observer, checkers));
+                sanitizer.iter_mut().for_each(|sanitizer| sanitizer.finish_group(&self.group));
+                let missing_wait = scoreboard.as_mut().and_then(|checker| checker.first.take());
+                (self.sanitizer, self.scoreboard) = (sanitizer, scoreboard);
+                outcome.and(missing_wait.map_or(Ok(()), |fault| Err(Box::new(fault).into())))
             }
         };
         if let Some(tally) = &mut self.group.tally {
@@ -147,9 +158,13 @@ impl<'a> Worker<'a> {
                 },
             };
             let before = self.group.statistics.instructions;
-            let pause = thread
-                .run(&mut self.runner, &mut self.group, limit.min(before + TIME_SLICE), observer)
-                .map_err(|trap| self.fault(&thread, trap))?;
+            let (runner, group, deadline) =
+                (&mut self.runner, &mut self.group, limit.min(before + TIME_SLICE));
+            let pause = match &mut self.replay {
+                None => thread.run(runner, group, deadline, observer),
+                Some(replay) => replay.run(&mut thread, runner, group, deadline),
+            };
+            let pause = pause.map_err(|trap| self.fault(&thread, trap))?;
             let after = self.group.statistics.instructions;
             idle_turns = if after == before { idle_turns + 1 } else { 0 };
             if after > limit {

@@ -213,10 +213,8 @@ impl Draw {
         };
         let atomic = self.0.random_range(8..0x1B);
         let operation: u32 = self.pick(&[0, 0, 2, 4, 4, 6, atomic, atomic]);
-        let (is_block, is_vector) = (
-            operation % 4 == 0 && operation < 8 && self.one_in(3),
-            operation < 8 && self.one_in(2),
-        );
+        let (is_block, is_vector) =
+            (matches!(operation, 0 | 4) && self.one_in(3), operation < 8 && self.one_in(2));
         let element =
             if is_block || is_vector { self.pick(&[2, 2, 3]) } else { self.pick(&[2, 2, 3, 4, 5]) };
         let vector =

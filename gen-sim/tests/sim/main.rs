@@ -17,6 +17,7 @@ mod payload;
 mod printf;
 mod rig;
 mod sanitizer;
+mod scoreboard;
 mod suspects;
 mod timing;
 mod xe;

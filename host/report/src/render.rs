@@ -58,6 +58,9 @@ impl Report {
             None if self.kind == Kind::EndlessLoop => {
                 format!("work-item {} goes round again", Id(actor.work_item))
             }
+            None if self.kind == Kind::MissingWait => {
+                format!("instruction {} is from here", actor.instruction.index)
+            }
             None if self.origin.is_some() => format!("used by work-item {}", Id(actor.work_item)),
             None => format!("work-item {} is here", Id(actor.work_item)),
         };
@@ -83,7 +86,13 @@ impl Report {
             "in kernel `{}`, {}\nat {}",
             self.kernel, self.actor, self.actor.instruction
         )];
-        if let Some(other) = &self.other {
+        if let Some(other) = self.other.as_ref().filter(|_| self.kind == Kind::MissingWait) {
+            notes.push(format!(
+                "it does not wait for {}{}",
+                other.instruction,
+                at(&other.location)
+            ));
+        } else if let Some(other) = &self.other {
             let deed = other.operation.as_deref().unwrap_or("barrier");
             notes.push(format!(
                 "the other {deed} is{}, by {other}\nat {}",

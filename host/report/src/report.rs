@@ -28,7 +28,7 @@ pub struct Report {
     pub actor: Actor,
     /// The access at fault, if it is one.
     pub access: Option<Access>,
-    /// The other party to a race, or to a barrier.
+    /// The other party to a race or to a barrier, or the instruction that is not waited for.
     pub other: Option<Actor>,
     /// Where an uninitialised value came from.
     pub origin: Option<Origin>,
@@ -53,6 +53,7 @@ pub enum Kind {
     EndlessLoop,
     DataRace,
     Uninitialized,
+    MissingWait,
     IllegalInstruction,
     Unsupported,
 }
@@ -175,6 +176,7 @@ impl Report {
             FaultKind::Race(race) => {
                 Some(actor(&race.other.work_item, &race.other.site, Some(race.other_operation)))
             }
+            FaultKind::MissingWait(missing) => Some(actor(work_item, &missing.earlier, None)),
             FaultKind::DifferentBarriers(other) => Some(actor(&other.work_item, &other.site, None)),
             _ => None,
         };
@@ -259,6 +261,7 @@ impl Kind {
             FaultKind::StepBudget(_) => Self::EndlessLoop,
             FaultKind::Race(_) => Self::DataRace,
             FaultKind::Uninitialized(..) => Self::Uninitialized,
+            FaultKind::MissingWait(_) => Self::MissingWait,
             FaultKind::IllegalInstruction(_) => Self::IllegalInstruction,
             FaultKind::Unsupported(_) | FaultKind::UnsupportedMessage(_) => Self::Unsupported,
             _ => unreachable!("the lint keeps every kind listed"),
@@ -278,6 +281,7 @@ impl Kind {
             Self::BarrierDivergence => "barrier-divergence",
             Self::EndlessLoop => "endless-loop",
             Self::DataRace => "data-race",
+            Self::MissingWait => "missing-wait",
             Self::Uninitialized => "uninitialized",
             Self::IllegalInstruction => "illegal-instruction",
             Self::Unsupported => "unsupported",
@@ -312,6 +316,9 @@ fn help(fault: &FaultKind, item: &WorkItem) -> Option<&'static str> {
             "they are in different work-groups, which no barrier can order"
         }
         FaultKind::Race(_) => "they are in one work-group, with no barrier between them",
+        FaultKind::MissingWait(_) => {
+            "this is a bug in the compiler or the assembly, not in the kernel's source"
+        }
         FaultKind::StepBudget(_) => "if the loop does end, raise --step-budget",
         FaultKind::Uninitialized(Use::Result(_), origin)
             if matches!(origin.source, Unwritten::Memory { space: Space::Local, .. }) =>

@@ -18,4 +18,5 @@ mod profile;
 mod structure;
 mod tools;
 mod translation;
+mod waits;
 mod xe_code;
