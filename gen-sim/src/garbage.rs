@@ -22,6 +22,11 @@ impl Garbage {
         }))
     }
 
+    /// What [`Self::fill`] goes on with after some words.
+    pub fn after(self, words: u64) -> Self {
+        Self(self.0.map(|state| state.wrapping_add(words.wrapping_mul(GOLDEN))))
+    }
+
     pub fn dword(self) -> u32 {
         self.0.map_or(PATTERN as u32, |seed| (seed >> 32) as u32)
     }

@@ -28,7 +28,7 @@ pub(super) fn check(isa: Isa, instruction: &Instruction, send: &Send) -> Check {
         let second_length = send.route.and_then(|route| route.second_length).unwrap_or(0);
         require(second_length == 0 || send.second_payload.is_some(), Rule::NullMessageRegister)?;
         // Whatever a0 says, each payload has its first register.
-        return require(send.second_payload != Some(send.payload), Rule::PayloadsOverlap);
+        return require_on(isa, send.second_payload != Some(send.payload), Rule::PayloadsOverlap);
     };
 
     let (second_length, response_length) =
@@ -40,7 +40,7 @@ pub(super) fn check(isa: Isa, instruction: &Instruction, send: &Send) -> Check {
     require(!payload.is_empty(), Rule::PayloadLength)?;
     require(second_length == 0 || send.second_payload.is_some(), Rule::NullMessageRegister)?;
     require(response_length == 0 || send.response.is_some(), Rule::NullMessageRegister)?;
-    require(!overlap(&payload, &second), Rule::PayloadsOverlap)?;
+    require_on(isa, !overlap(&payload, &second), Rule::PayloadsOverlap)?;
     require_on(
         isa,
         response.end < count || !overlap(&response, &payload),
@@ -58,7 +58,10 @@ fn suits(isa: Isa, instruction: &Instruction, descriptors: Descriptors, message:
     require(descriptors.response_suits(isa, message), Rule::ResponseLength)?;
     require(descriptors.header_suits(message), Rule::MissingHeader)?;
     let size = u32::from(instruction.channels.size);
-    require(message.lanes().is_none_or(|lanes| size <= lanes), Rule::MessageLanes)?;
+    let is_transposed =
+        message.memory_op().is_some_and(|op| op.lanes().is_none() && !op.has_header());
+    let lanes = message.lanes().or(is_transposed.then_some(1));
+    require(lanes.is_none_or(|lanes| size <= lanes), Rule::MessageLanes)?;
     let ends_thread = instruction.options.end_of_thread;
     require(ends_thread || message != Message::EndOfThread, Rule::EndOfThreadMessage)
 }

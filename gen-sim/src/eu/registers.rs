@@ -212,8 +212,14 @@ impl Registers {
 
     /// Forgets the previous thread.
     pub fn reset(&mut self, garbage: Garbage) {
-        let words = ADDRESS as usize / 8..self.layout.constants() as usize / 8;
-        garbage.fill(&mut bytemuck::cast_slice_mut(&mut self.lines)[words]);
+        // Stored findings rest on the noise in flags and general registers, so that stays the same
+        // whatever lies before them.
+        const FIRST_FLAG_WORD: u64 = 112;
+        let [start, flags, end] = [ADDRESS, self.layout.flag_start, self.layout.constants()]
+            .map(|byte| byte as usize / 8);
+        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.lines);
+        garbage.fill(&mut words[start..flags]);
+        garbage.after(FIRST_FLAG_WORD).fill(&mut words[flags..end]);
         self.write(CONTROL, [0u32; 3]);
     }
 

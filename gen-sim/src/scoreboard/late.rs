@@ -12,8 +12,8 @@ use gen_isa::{
     TokenUse,
 };
 
-use super::depth;
 use super::usage::Queue;
+use super::{depth, is_jump};
 use crate::code::{Pause, Runner};
 use crate::eu::channels::{Predication, channel_mask, set_bits};
 use crate::eu::computation::Computation;
@@ -69,6 +69,10 @@ impl Replay {
                 thread.ip = Label(label.0 + 1);
             } else if let Some(pause) = thread.step(runner, group)? {
                 return Ok(pause);
+            }
+            if is_jump(label, thread.ip) && self.lateness.pipe.is_some() {
+                Backlog { delayed: &mut self.threads[thread.index as usize], thread, group }
+                    .finish_all()?;
             }
             // Taint would not follow what is held back.
             thread.is_followed = false;
@@ -129,7 +133,7 @@ impl Backlog<'_, '_> {
     ) -> Result<(), Trap> {
         let isa = self.thread.registers.layout.isa;
         if instruction.options.end_of_thread {
-            return (0..self.delayed.len()).try_for_each(|_| self.finish(0));
+            return self.finish_all();
         }
         if let Some(pipe) = late_pipe {
             let counts_here = |named| match named {
@@ -213,6 +217,10 @@ impl Backlog<'_, '_> {
         thread.ip = now.0;
         thread.set_active(now.1);
         Ok(())
+    }
+
+    fn finish_all(&mut self) -> Result<(), Trap> {
+        (0..self.delayed.len()).try_for_each(|_| self.finish(0))
     }
 
     fn finish(&mut self, position: usize) -> Result<(), Trap> {

@@ -6,8 +6,8 @@
 //!
 //! # Invariants
 //!
-//! - An instruction is *in flight* from its issue until a wait covers it, or until so many others have
-//!   followed it through its pipe that it must have left.
+//! - An instruction is *in flight* from its issue until a wait covers it. One that runs in order also
+//!   ends once enough others have followed it through its pipe, or once the thread has jumped.
 //! - A read waits for every write in flight. A write waits for every read and write in flight, except
 //!   those that its own queue keeps in order.
 //! - Operands count in all their lanes, enabled or not, as they do for a compiler.
@@ -40,6 +40,12 @@ const MAX_DISTANCE: usize = 7;
 /// How many instructions a pipe can hold.
 const fn depth(pipe: InOrderPipe) -> usize {
     if matches!(pipe, InOrderPipe::Long) { 14 } else { 10 }
+}
+
+/// Whether a thread goes on elsewhere than at the next instruction. That takes so long that the pipes
+/// run empty.
+const fn is_jump(from: Label, to: Label) -> bool {
+    to.0 != from.0 + 1
 }
 
 pub(crate) struct Checker<'a> {
@@ -119,6 +125,13 @@ impl Observer for Checker<'_> {
             }
         }
         in_flight.issue(instruction, usage, channels);
+    }
+
+    #[inline]
+    fn branched(&mut self, thread: &Thread, next: Label) {
+        if is_jump(thread.ip, next) {
+            self.threads[thread.index as usize].in_order.iter_mut().for_each(VecDeque::clear);
+        }
     }
 }
 

@@ -79,6 +79,14 @@ fn an_instruction_has_left_its_pipe_once_ten_have_followed() {
 }
 
 #[test]
+fn a_jump_empties_the_pipes_but_frees_no_token() {
+    let (write, read) = (mov("r20.0", "r16.0", "d"), mov("r24.0", "r20.0", "d"));
+    assert_eq!(verdict(HPG, &[&write, "(W) jmpi ON\nnop\nON:", &read]), None);
+    needs(HPG, &[&write, "(W) jmpi ON\nON:", &read], "I@2", "r20");
+    needs(HPG, &[&format!("{LOAD} {{$3}}"), "(W) jmpi ON\nnop\nON:", &read], "$3.dst", "r20");
+}
+
+#[test]
 fn only_other_pipes_wait_to_overwrite() {
     let (write, read) = (mov("r20.0", "r16.0", "d"), mov("r22.0", "r20.0", "d"));
     assert_eq!(verdict(HPG, &[&read, &write, &write]), None);

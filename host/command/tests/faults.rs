@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use common::sample::{programs, sample};
+use common::sample::{programs, sample, share};
 use common::{Folder, stderr, stdout};
 use differential_tests::Case;
 use differential_tests::compilers::genlab::options_of;
@@ -18,6 +18,9 @@ use serde_json::Value;
 
 /// Faults that leave no trace in the machine code. docs/debugging.md says why.
 const MISSED_WITH_IGC: &[&str] = &["local-neighbour", "missing-default", "private-near"];
+/// The current compiler deletes the first access, and the load/store cache takes the second.
+const MISSED_ON_LATER_DEVICES: &[(&str, &[&str])] =
+    &[("private-far", &["tgllp", "dg2", "bmg"]), ("packed-header", &["dg2", "bmg"])];
 const MISSED_WITH_GENLAB: &[&str] =
     &["global-fence-only", "local-neighbour", "missing-default", "private-near"];
 
@@ -58,7 +61,9 @@ fn check_fault(launch: &Path, compiler: &str, device: &str) {
     let missed = if compiler == "igc" { MISSED_WITH_IGC } else { MISSED_WITH_GENLAB };
     let found = faults(launch, &options);
     let context = format!("{launch:?} with {compiler} on {device}: {found:#?}");
-    if missed.iter().any(|name| launch.file_stem() == Some(name.as_ref())) {
+    let here = MISSED_ON_LATER_DEVICES.iter().filter(|(_, devices)| devices.contains(&device));
+    let mut missed = missed.iter().chain(here.map(|(name, _)| name));
+    if missed.any(|name| launch.file_stem() == Some(name.as_ref())) {
         assert!(found.is_empty(), "no longer missed: {context}");
     } else {
         assert!(found.len() == 1 && found[0]["kind"] == kind, "{context}");
@@ -90,14 +95,12 @@ fn each_faulty_kernel_is_reported_at_its_line_and_its_twin_is_silent() {
 #[test]
 #[ignore = "needs the current ocloc"]
 fn faults_have_their_lines_on_the_later_devices() {
-    let mut launches = launch_files("faults");
-    // The second needs the marked build.
-    launches.retain(|path| {
-        path.ends_with("missing-guard.sim") || path.ends_with("global-fence-only.sim")
-    });
-    ["tgllp", "dg2", "bmg"].par_iter().for_each(|device| {
-        launches.iter().for_each(|launch| check_fault(launch, "igc", device));
-    });
+    let launches = launch_files("faults");
+    for (position, device) in ["tgllp", "dg2", "bmg"].into_iter().enumerate() {
+        share(&launches, position, 9)
+            .par_iter()
+            .for_each(|launch| check_fault(launch, "igc", device));
+    }
 }
 
 #[test]

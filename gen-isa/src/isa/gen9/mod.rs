@@ -72,6 +72,7 @@ pub(super) const DEFINITION: Definition = Definition {
         Rule::MathOperand,
         Rule::MixedFloat,
         Rule::MixedMove,
+        Rule::PayloadsOverlap,
         Rule::ResponseOverlapsAtEnd,
         Rule::TernaryOperand,
         Rule::TernarySize,

@@ -41,6 +41,8 @@ pub(super) struct Races {
     shape: Shape,
     /// The channels that the message at hand acts for, if it is under NoMask.
     on_behalf_of: Option<u32>,
+    /// Whether it moves a block that all those channels share.
+    is_uniform_block: bool,
 }
 
 #[derive(Default)]
@@ -135,7 +137,15 @@ impl Races {
         let (order, histories, held) = Default::default();
         let allowance = |&is_held: &bool| if is_held { ENOUGH_RACES } else { 0 };
         let allowances = bindings.held_loads.iter().map(allowance).collect();
-        Self { order, histories, held, allowances, shape, on_behalf_of: None }
+        Self {
+            order,
+            histories,
+            held,
+            allowances,
+            shape,
+            on_behalf_of: None,
+            is_uniform_block: false,
+        }
     }
 
     pub fn start_group(&mut self, index: u64) {
@@ -161,6 +171,12 @@ impl Races {
                 .into_iter()
                 .find(|&mask| mask != 0)
                 .unwrap_or(1)
+        });
+        // One that is too small to have a part for each lane is no block read or write of the source.
+        self.is_uniform_block = message.memory_op().is_some_and(|op| {
+            op.block().is_some()
+                && !op.has_header()
+                && op.shape.reach() < group.bindings.dispatch.grid.simd.lanes()
         });
         match message {
             Message::Barrier => self.order.signal(thread.index),
@@ -218,6 +234,7 @@ impl Races {
         let channels = match (access.piece().request.channel, self.on_behalf_of) {
             (Some(channel), None) => 1 << channel,
             (Some(_), Some(channels)) => channels,
+            (None, Some(channels)) if self.is_uniform_block => channels,
             (None, channels) => 1 << moment.thread.blame(channels.map(u32::trailing_zeros)),
         };
         if matches!(access.touch, Touch::Read | Touch::Write) {
