@@ -140,6 +140,11 @@ impl Mode {
         self.0 & (Self::ROUNDING | keep) == keep
     }
 
+    /// Whether `format` is rounded toward zero, and otherwise behaves as on the host.
+    pub fn only_truncates(self, format: Format) -> bool {
+        Self(self.0 ^ Self::ROUNDING).matches_host(format)
+    }
+
     fn rounding(self) -> Round {
         match (self.0 & Self::ROUNDING) >> 4 {
             0 => Round::NearestTiesToEven,

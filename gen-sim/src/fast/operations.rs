@@ -13,6 +13,11 @@ pub(super) trait Lane: Pod {
     const FORMATS: &'static [Format] = &[];
     /// `chosen` if `mask` is all ones, and `other` if it is zero.
     fn mix(mask: i8, chosen: Self, other: Self) -> Self;
+
+    /// A double rounded toward zero, if this is a narrower float.
+    fn truncated(_precise: f64) -> Option<Self> {
+        None
+    }
 }
 
 pub(super) trait Integer:
@@ -63,6 +68,7 @@ integers!(u8, u16, u32, u64, i32, i64);
 trait Real {
     /// The value, with any NaN replaced by the one that the general path returns.
     fn canonical(self) -> Self;
+    fn wide(self) -> f64;
 }
 
 macro_rules! reals {
@@ -74,9 +80,21 @@ macro_rules! reals {
             fn mix(mask: i8, chosen: Self, other: Self) -> Self {
                 Self::from_bits(Lane::mix(mask, chosen.to_bits(), other.to_bits()))
             }
+
+            #[inline(always)]
+            fn truncated(precise: f64) -> Option<Self> {
+                let nearest = (precise as Self).canonical();
+                let bits = nearest.to_bits() - if nearest.wide().abs() > precise.abs() { 1 } else { 0 };
+                (size_of::<Self>() < size_of::<f64>()).then(|| Self::from_bits(bits))
+            }
         }
 
         impl Real for $ty {
+            #[inline(always)]
+            fn wide(self) -> f64 {
+                self as f64
+            }
+
             #[inline(always)]
             fn canonical(self) -> Self {
                 // On the bits, since the optimiser is free to swap one NaN for another.
@@ -90,6 +108,15 @@ macro_rules! reals {
 
 reals!(f32: Format::Single, f64: Format::Double);
 
+/// A sum that is never further from zero than the exact one, so that it can be truncated again.
+#[inline(always)]
+fn inward_sum(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let part_of_b = sum - a;
+    let error = (a - (sum - part_of_b)) + (b - part_of_b);
+    f64::from_bits(sum.to_bits() - u64::from(error * sum < 0.0))
+}
+
 /// A function of up to three lanes.
 pub(super) trait Operation {
     type Input: Pod;
@@ -98,15 +125,32 @@ pub(super) trait Operation {
     /// The formats that cr0 must treat as the host does.
     const FORMATS: &'static [Format];
     fn apply(operands: [Self::Input; 3]) -> Self::Output;
+
+    /// The same while cr0 rounds toward zero, as it does wherever Intel's compiler divides integers.
+    /// Whether there is an answer depends on the types alone.
+    fn toward_zero(_operands: [Self::Input; 3]) -> Option<Self::Output> {
+        None
+    }
 }
 
-/// Each line is a name, the types it comes in as `input => output`, and a closure.
+/// Each line is a name, the types it comes in as `input => output`, and a closure. A second body is for
+/// rounding toward zero.
 macro_rules! operations {
-    ($($name:ident [$($input:ty => $output:ty),+] $operands:tt $body:expr;)*) => {$(
+    ($($name:ident [$($input:ty => $output:ty),+] $operands:tt $body:expr $(, $truncated:expr)?;)*) => {$(
         pub(super) struct $name<I, O = I>(PhantomData<(I, O)>);
-        $(operations!(@one $name $input, $output, $operands $body);)+
+        operations!(@each $name [$($input => $output),+] $operands $body, [$($truncated)?]);
     )*};
-    (@one $name:ident $input:ty, $output:ty, ($($operand:ident),+) $body:expr) => {
+    (@each $name:ident [$($input:ty => $output:ty),+] $operands:tt $body:expr, $truncated:tt) => {
+        $(operations!(@one $name $input, $output, $operands $body, $truncated);)+
+    };
+    (@toward_zero $input:ty, $output:ty, $operands:tt []) => {};
+    (@toward_zero $input:ty, $output:ty, ($($operand:ident),+) [$truncated:expr]) => {
+        #[inline(always)]
+        fn toward_zero([$($operand,)+ ..]: [$input; 3]) -> Option<$output> {
+            $truncated
+        }
+    };
+    (@one $name:ident $input:ty, $output:ty, ($($operand:ident),+) $body:expr, $truncated:tt) => {
         impl Operation for $name<$input, $output> {
             type Input = $input;
             type Output = $output;
@@ -120,6 +164,8 @@ macro_rules! operations {
             fn apply([$($operand,)+ ..]: [$input; 3]) -> $output {
                 $body
             }
+
+            operations!(@toward_zero $input, $output, ($($operand),+) $truncated);
         }
     };
 }
@@ -155,9 +201,14 @@ operations! {
     CountBits [u32 => u32] (a) a.count_ones();
     ReverseBits [u32 => u32] (a) a.reverse_bits();
 
-    FloatAdd [f32 => f32, f64 => f64] (a, b) (a + b).canonical();
-    FloatMultiply [f32 => f32, f64 => f64] (a, b) (a * b).canonical();
-    MultiplyAdd [f32 => f32, f64 => f64] (a, b, c) b.mul_add(c, a).canonical();
+    FloatAdd [f32 => f32, f64 => f64] (a, b) (a + b).canonical(),
+        Lane::truncated(inward_sum(a.wide(), b.wide()));
+    FloatMultiply [f32 => f32, f64 => f64] (a, b) (a * b).canonical(),
+        Lane::truncated(a.wide() * b.wide());
+    MultiplyAdd [f32 => f32, f64 => f64] (a, b, c) b.mul_add(c, a).canonical(),
+        Lane::truncated(inward_sum(a.wide(), b.wide() * c.wide()));
+    // `math` always rounds to nearest.
+    Reciprocal [f32 => f32, f64 => f64] (a) (1.0 / a).canonical(), Some((1.0 / a).canonical());
     Divide [f32 => f32, f64 => f64] (a, b) (a / b).canonical();
     SquareRoot [f32 => f32, f64 => f64] (a) a.sqrt().canonical();
     FloatMin [f32 => f32, f64 => f64] (a, b)
@@ -172,7 +223,10 @@ operations! {
     Convert [
         i32 => f32, u32 => f32, i64 => f32, u64 => f32, i32 => f64, u32 => f64, i64 => f64, u64 => f64,
         f32 => i32, f32 => u32, f32 => i64, f32 => u64, f64 => i32, f64 => u32, f64 => i64, f64 => u64
-    ] (a) a as Self::Output;
+    ] (a) a as Self::Output, match Self::Output::FORMATS {
+        [] => Some(a as Self::Output),
+        _ => Lane::truncated(a as f64).filter(|_| size_of_val(&a) == 4),
+    };
 }
 
 /// A test of two lanes.

@@ -4,13 +4,14 @@
 
 use std::marker::PhantomData;
 
+use arrayvec::ArrayVec;
 use bytemuck::Pod;
 
 use super::host::sign_bits;
 use super::operations::{Integer, Lane, Operation, Relation};
 use super::regroup::Footprint;
 use super::{General, Routine, Step};
-use crate::eu::channels::low_bits;
+use crate::eu::channels::{low_bits, set_bits};
 use crate::eu::float::Format;
 use crate::eu::registers::Registers;
 use crate::eu::{Gate, Group, Thread};
@@ -107,7 +108,7 @@ impl<O: Operation, const N: usize, const SCALAR: bool> Routine for Map<O, N, SCA
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         if mode_differs(O::FORMATS, thread) {
-            return General::run(step, thread, group);
+            return map_in_other_mode::<O>(step, thread, group, SCALAR);
         }
         let mut sources = [[bytemuck::Zeroable::zeroed(); N]; 3];
         for (index, source) in sources.iter_mut().enumerate().take(O::ARITY) {
@@ -118,6 +119,39 @@ impl<O: Operation, const N: usize, const SCALAR: bool> Routine for Map<O, N, SCA
         deliver(step, thread, results);
         Ok(())
     }
+}
+
+/// [`Map`], a lane at a time. If it must hand over its instruction, it shuts [`Gate::Predicated`] to the
+/// steps that would have finished the job.
+#[inline(never)]
+fn map_in_other_mode<O: Operation>(
+    step: &Step,
+    thread: &mut Thread,
+    group: &mut Group,
+    is_last_scalar: bool,
+) -> Result<(), Trap> {
+    let registers = &thread.registers;
+    let result = |lane: u32| {
+        O::toward_zero(std::array::from_fn(|index| {
+            let is_scalar = index >= O::ARITY || is_last_scalar && index + 1 == O::ARITY;
+            registers.read(
+                step.sources[index]
+                    + if is_scalar { 0 } else { lane * size_of::<O::Input>() as u32 },
+            )
+        }))
+    };
+    let (enabled, mode) = (step.enabled(thread), thread.mode());
+    let truncates = O::FORMATS.iter().all(|&format| mode.only_truncates(format));
+    let results: Option<ArrayVec<_, 32>> =
+        truncates.then(|| set_bits(enabled).map(result).collect()).flatten();
+    let Some(results) = results else {
+        thread.gates[Gate::Predicated as usize] = 0;
+        return General::run(step, thread, group);
+    };
+    for (lane, result) in set_bits(enabled).zip(results) {
+        thread.registers.write(step.destination + lane * size_of::<O::Output>() as u32, result);
+    }
+    Ok(())
 }
 
 /// Writes a relation between two sources to a flag, or its opposite if the step is `special`. With one

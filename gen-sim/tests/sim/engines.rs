@@ -87,7 +87,11 @@ impl Draw {
         let mut rig = Rig::on(self.1).items(32, 32);
         rig.info = info_on(self.1, SimdWidth::Simd32);
         rig.launch.garbage_seed = Some(self.0.random());
-        let mode = if self.one_in(4) { self.0.random::<u32>() & 0x4F0 } else { 0x4C0 };
+        let mode = if self.one_in(4) {
+            self.0.random::<u32>() & 0x4F0
+        } else {
+            self.pick(&[0x4C0, 0x4C0, 0x4F0])
+        };
         let active = if self.one_in(2) { u32::MAX } else { self.0.random() };
         let control = [mode, active, self.0.random(), self.0.random()];
         let values: Vec<u32> = (0..15 * self.1.grf_bytes() / 4).map(|_| self.dword()).collect();
@@ -141,7 +145,8 @@ impl Draw {
             true => &[Mov, Mov, Sel, Cmp, Add, Mul, Mad, Math, Math, Rndd, Rndu, Rnde, Rndz, Csel],
             false => &[
                 Mov, Mov, Mov, Sel, Sel, Cmp, Cmp, Add, Add, Mul, Mach, Addc, Not, And, Or, Xor,
-                Shl, Shr, Asr, Math, Lzd, Fbl, Cbit, Bfrev, Subb, Macl, Mad, Add3, Bfn, Rol, Ror,
+                Shl, Shr, Asr, Math, Lzd, Fbl, Cbit, Bfrev, Csel, Subb, Macl, Mad, Add3, Bfn, Rol,
+                Ror,
             ],
         };
         let opcode = self.pick(opcodes);
@@ -167,7 +172,11 @@ impl Draw {
             _ => function.source_count(),
         };
         let types: Vec<_> = (0..count).map(|_| ty(self)).collect();
-        let sources = types.into_iter().map(|ty| self.source(ty)).collect();
+        let mut sources: Vec<_> = types.into_iter().map(|ty| self.source(ty)).collect();
+        if opcode == Csel && self.one_in(2) {
+            sources[1] = sources[0];
+        }
+        let sources = sources.into_iter().collect();
         let operands = match opcode {
             Math => Operands::Math { function, destination, sources },
             _ => Operands::Alu { destination, sources },

@@ -1,14 +1,19 @@
 //! Floating-point instructions and conversions.
 //!
-//! A step that depends on cr0 may hand its instruction to the general path, so it must be the one
-//! that writes the destination. Moves and selections do not depend on it, even for halves.
+//! A step that depends on cr0 may hand its instruction to the general path. So either it writes the
+//! destination, or the step that does is behind the gate which it then shuts. Moves and selections do
+//! not depend on cr0, even for halves.
 
 use gen_isa::{Condition, MathFunction, Opcode, Type};
 
 use super::integer::exact_lane;
 use super::operand::plain;
-use super::{Alu, Lowering, Output, scalar_last, unsigned};
+use super::{Alu, Lowering, Output, RESULT, scalar_last, temporary, unsigned};
+use crate::eu::Gate;
+use crate::eu::channels::Predication;
+use crate::fast::Step;
 use crate::fast::operations::*;
+use crate::fast::vector::Predicate;
 
 impl Lowering<'_> {
     pub(super) fn float(&mut self, alu: Alu) -> Option<()> {
@@ -29,11 +34,32 @@ impl Lowering<'_> {
             _ => {}
         }
 
-        let output = Output::Masked(self.destination(plain(destination)?)?.packed(ty.bytes())?);
+        let target = self.destination(plain(destination)?)?;
+        if let Some(address) = target.packed(ty.bytes()) {
+            return self.arithmetic(alu, Output::Masked(address));
+        }
+        if is_macro {
+            return None;
+        }
+        if instruction.predicate.is_none() || opcode == Opcode::Sel {
+            let (handler, predication) =
+                (self.builder.host.handler::<Predicate>(), Predication::default());
+            self.push(Step { handler, predication, ..self.masked });
+            (self.masked.gate, self.masked.whole_if) = (Gate::Predicated, Step::NEVER_WHOLE);
+        }
+        let result = temporary(RESULT).vector();
+        self.arithmetic(alu, Output::Masked(result.address))?;
+        self.pack(target, result, bits)
+    }
+
+    fn arithmetic(&mut self, alu: Alu, output: Output) -> Option<()> {
+        let Alu { function, destination, sources } = alu;
+        let instruction = self.instruction;
+        let (opcode, ty) = (instruction.opcode, destination.ty);
         if opcode == Opcode::Mov {
             return self.conversion(alu, output);
         }
-        if !uniform || !matches!(ty, Type::F | Type::Df) {
+        if sources.iter().any(|source| source.ty() != ty) || !matches!(ty, Type::F | Type::Df) {
             return None;
         }
         let operands: [_; 3] = self.fetch_all(sources, destination, ty)?;
@@ -57,15 +83,11 @@ impl Lowering<'_> {
                 },
                 (_, Some(MathFunction::Fdiv | MathFunction::Invm)) => self.map::<Divide<T>>(output, &[a, b]),
                 (_, Some(MathFunction::Sqrt | MathFunction::Rsqrtm)) => self.map::<SquareRoot<T>>(output, &[a]),
-                (_, Some(MathFunction::Inv)) => {
-                    let a = self.fetch(sources[0], 1, destination, ty)?;
-                    let one = self.constant(T::to_bits(1.0) as _);
-                    self.map::<Divide<T>>(output, &[one, a]);
-                }
+                (_, Some(MathFunction::Inv)) => self.map::<Reciprocal<T>>(output, &[a]),
                 _ => return None,
             }),
         }?;
-        if is_macro {
+        if function.is_some_and(MathFunction::is_macro) {
             // The early-out flag is set in every lane.
             let zero = self.constant(0);
             self.compare(Condition::Eq, Type::Ud, zero, zero)?;

@@ -40,6 +40,10 @@ pub(super) fn exact_lane(sources: &[Source], mut bytes: u32) -> Option<Type> {
     })
 }
 
+fn is_relation(condition: Condition) -> bool {
+    !matches!(condition, Condition::Overflow | Condition::EarlyOut)
+}
+
 fn is_plain(source: Source) -> bool {
     modifiers(source) == Modifiers::default()
 }
@@ -71,6 +75,11 @@ impl Lowering<'_> {
         let (lane, result) = match instruction.opcode {
             _ if instruction.saturate => return self.saturated(alu),
             Opcode::Mov if condition.is_none() => {
+                return self.move_bits(destination, sources[0], unsigned(widest));
+            }
+            // Intel's compiler puts one before each branch of a fused pair of EUs, to write nothing new.
+            Opcode::Csel if sources[0] == sources[1] && condition.is_some_and(is_relation) => {
+                self.source(sources[2])?;
                 return self.move_bits(destination, sources[0], unsigned(widest));
             }
             Opcode::Sel => match condition.take() {

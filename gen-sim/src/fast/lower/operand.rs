@@ -1,11 +1,14 @@
 //! Bringing sources to packed lanes, and results from them.
 
-use gen_isa::{Arf, Destination, DestinationRegion, Modifiers, Place, Region, Source, Type};
+use gen_isa::{
+    Arf, Destination, DestinationRegion, Instruction, Modifiers, Opcode, Operands, Place, Region,
+    Source, Type,
+};
 
 use super::{Lowering, Output, RESULT, Vector, Width, temporary, unsigned};
 use crate::eu::channels::low_bits;
 use crate::eu::computation::accumulates_whole;
-use crate::eu::float::Format;
+use crate::eu::float::{Format, Mode};
 use crate::eu::operand::{immediate_element, immediate_stride};
 use crate::eu::value::Value;
 use crate::fast::Step;
@@ -284,14 +287,29 @@ impl Lowering<'_> {
             _ => 1,
         };
         match place {
-            // The general path checks the new mode.
-            Place::Arf { register: Arf::Control, .. } => None,
+            Place::Arf { register: Arf::Control, .. } if !self.keeps_mode_supported(place) => None,
             // An integer fills its whole element of the accumulator.
             Place::Arf { register: Arf::Accumulator(_), .. } if !ty.is_float() => {
                 Some(Strided { ty: Type::Q, ..self.strided(place, stride.into(), ty)? })
             }
             _ => self.strided(place, stride.into(), ty),
         }
+    }
+
+    /// Whether it only changes bits of cr0 that are modelled. The general path checks any other write.
+    fn keeps_mode_supported(&self, cr0: Place) -> bool {
+        let Instruction { opcode, channels, ref operands, .. } = *self.instruction;
+        let Operands::Alu { sources, .. } = operands else { return false };
+        let [old @ Source::Register { place, ty: Type::Ud, .. }, Source::Immediate { bits, ty }] =
+            sources[..]
+        else {
+            return false;
+        };
+        (place, channels.size, modifiers(old)) == (cr0, 1, Modifiers::NONE)
+            && (opcode == Opcode::And
+                || matches!(opcode, Opcode::Or | Opcode::Xor)
+                    && !ty.is_vector()
+                    && Mode(bits as u32).unsupported().is_none())
     }
 
     #[inline]

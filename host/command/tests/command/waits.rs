@@ -16,6 +16,9 @@ use rayon::prelude::*;
 
 use crate::common::sample::{sample, share};
 
+/// What a sample of a kernel's annotations may take in each kind of run.
+const STEPS_FOR_EACH_KERNEL: usize = 100_000;
+
 /// The first work-group of a launch file, on one device.
 struct Trial {
     executable: Executable,
@@ -113,7 +116,9 @@ fn judge(path: &Path, isa: Isa) -> [[u32; 2]; 2] {
         .iter()
         .enumerate()
         .flat_map(|(index, it)| weakened(it).into_iter().map(move |weaker| (index, weaker)));
-    for (index, (weaker, is_distance)) in sample(removals, 23) {
+    let removals: Vec<_> = removals.collect();
+    let stride = 1 + removals.len() * trial.launch.step_budget as usize / STEPS_FOR_EACH_KERNEL;
+    for (index, (weaker, is_distance)) in sample(removals, stride) {
         let mut changed = code.clone();
         changed[index] = weaker;
         let executable = Executable::from_instructions(&info, changed);
