@@ -68,6 +68,8 @@ pub enum LaunchError {
     PrivateMemory { bytes: u64, limit: u64 },
     #[error("a work-group needs {needed} {what} on one subslice, and the device has {limit}")]
     GroupDoesNotFit { what: &'static str, needed: u32, limit: u32 },
+    #[error("this is code for {code}, and the device that is timed runs {device}")]
+    OtherDevice { code: gen_isa::Isa, device: gen_isa::Isa },
     #[error("the threads run too long to be timed: their traces need more than {limit} bytes")]
     TooLongToTime { limit: usize },
     #[error("the launch takes more than {limit} cycles, which is too long to be timed")]

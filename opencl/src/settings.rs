@@ -90,9 +90,6 @@ impl Settings {
     pub fn target(&self) -> Result<Target, SettingsError> {
         let target = Target::load(self.device.as_deref())?;
         self.compiler().check_target(target.isa(), self.simd)?;
-        if self.timing {
-            target.machine()?;
-        }
         Ok(target)
     }
 

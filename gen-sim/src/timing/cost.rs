@@ -5,29 +5,20 @@
 use std::ops::Range;
 
 use gen_isa::{
-    Arf, Destination, DestinationRegion, Grf, Instruction, Isa, JumpTarget, Label, MathFunction,
-    Message, Opcode, Operands, Place, PredicateControl, Region, Send, Source, Surface, Type,
+    Arf, Completion, Destination, DestinationRegion, DistancePipe, Grf, InOrderPipe, Instruction,
+    Isa, JumpTarget, Label, MathFunction, Message, Opcode, Operands, Place, PredicateControl, Send,
+    Source, Surface, SyncFunction, TokenUse, Walker,
 };
 
 use super::Stall;
-use super::device::Parameters;
-use super::scoreboard::{Entry, Stamp};
+use super::parameters::{Parameters, Unit};
+use super::rate::{Rate, address_count, last_element};
+use super::scoreboard::{Entry, InOrder, Stamp};
 use crate::Operation;
 use crate::eu::computation::implicit_accumulator_byte;
 use crate::eu::envelope::{AddressRegister, descriptors};
 use crate::eu::is_wait;
 use crate::eu::registers::Layout;
-
-/// The part of an EU that an instruction needs.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) enum Unit {
-    #[default]
-    EitherFpu,
-    /// The FPU that also does extended math and 64-bit types.
-    MathFpu,
-    Branch,
-    Send,
-}
 
 /// What an instruction does beyond using its unit and its registers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -81,6 +72,8 @@ pub(super) struct Cost {
     pub results: Vec<(Entry, Stamp)>,
     /// The entries that a send holds until it has read them.
     pub payload: Vec<Entry>,
+    /// `None` where the hardware keeps the scoreboard.
+    pub order: Option<InOrder>,
 }
 
 impl Cost {
@@ -93,7 +86,7 @@ impl Cost {
     ) -> Self {
         let cost = Self {
             label,
-            unit: Unit::EitherFpu,
+            unit: device.pipes.integer,
             effect: Effect::None,
             ends_thread: false,
             depends_on_a0: false,
@@ -103,8 +96,10 @@ impl Cost {
             waits: Vec::new(),
             results: Vec::new(),
             payload: Vec::new(),
+            order: None,
         };
-        let mut builder = Builder { cost, instruction, a0, layout, device };
+        let mut builder =
+            Builder { cost, instruction, a0, layout, device, latency: 0, response: None };
         builder.predicate();
         match &instruction.operands {
             _ if is_wait(instruction) => {
@@ -117,7 +112,13 @@ impl Cost {
             Operands::Send(send) => builder.send(send),
             Operands::Branch { .. } => builder.branch(None, None),
             Operands::Jump { link, target } => builder.branch(*link, Some(*target)),
-            Operands::None | Operands::Dpas(_) | Operands::Sync { .. } => {}
+            Operands::Dpas(dpas) => builder.take(Rate::of_dpas(dpas, builder.lanes(), device)),
+            Operands::Sync { function, argument } => builder.sync(*function, *argument),
+            Operands::None => {}
+        }
+        if layout.isa.has_software_scoreboard() {
+            builder.distances();
+            builder.token();
         }
         let mut cost = builder.cost;
         cost.waits.sort_unstable();
@@ -132,9 +133,18 @@ struct Builder<'a> {
     a0: &'a AddressRegister,
     layout: Layout,
     device: &'a Parameters,
+    /// From the end of its issue until its result can be used.
+    latency: u32,
+    /// Of a send that has a response, the stall of whoever waits for it.
+    response: Option<Stall>,
 }
 
 impl Builder<'_> {
+    fn take(&mut self, Rate { unit, busy, held, conflict, latency }: Rate) {
+        (self.cost.unit, self.cost.conflict) = (unit, conflict);
+        (self.cost.busy, self.cost.held, self.latency) = (busy, held, latency);
+    }
+
     fn compute(
         &mut self,
         function: Option<MathFunction>,
@@ -143,16 +153,8 @@ impl Builder<'_> {
     ) {
         let Instruction { opcode, condition, options, .. } = *self.instruction;
         let lanes = self.lanes();
-        let (unit, cycles, latency) = match function {
-            Some(function) => self.math_rate(function),
-            None => self.alu_rate(destination, sources),
-        };
-        // The registers are read through one address in a cycle.
-        let addresses = sources.iter().map(|&source| address_count(source, lanes)).max();
-        let conflict = if has_bank_conflict(sources) { lanes.div_ceil(8) } else { 0 };
-        let busy = cycles.max(addresses.unwrap_or(1)).max(self.cost.busy) + conflict;
-        (self.cost.unit, self.cost.conflict) = (unit, conflict);
-        (self.cost.busy, self.cost.held) = (busy, busy);
+        self.take(Rate::of(self.instruction, function, destination, sources, self.device));
+        let latency = self.latency;
 
         sources.iter().for_each(|&source| self.read(source, lanes));
         self.write(destination, lanes, latency);
@@ -160,53 +162,17 @@ impl Builder<'_> {
             implicit_accumulator_byte(self.layout.isa, self.instruction.channels, destination.ty);
         let bytes = if destination.ty.is_float() { lanes * destination.ty.bytes() } else { 0 };
         let accumulators = || Entry::accumulators(start..start + bytes, self.layout);
-        if matches!(opcode, Opcode::Mac | Opcode::Mach) {
+        if matches!(opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl) {
             self.cost.waits.extend(accumulators());
         }
-        if options.accumulator_write || matches!(opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb)
-        {
+        let is_mach = opcode == Opcode::Mach && !self.layout.isa.spells_macl_as_mach();
+        if options.accumulator_write || is_mach || matches!(opcode, Opcode::Addc | Opcode::Subb) {
             self.produce(accumulators(), self.device.latency.accumulator, Stall::Accumulator);
         }
         if condition.is_some() && !matches!(opcode, Opcode::Sel | Opcode::Csel) {
             let latency = latency.max(self.device.latency.flag);
             self.produce(Entry::flags(self.flags(), self.layout), latency, Stall::Flag);
         }
-    }
-
-    /// The unit, the cycles on it and the latency of anything but `math`.
-    fn alu_rate(&self, destination: Destination, sources: &[Source]) -> (Unit, u32, u32) {
-        let Parameters { issue, latency, .. } = self.device;
-        let opcode = self.instruction.opcode;
-        let is_null = matches!(destination.place, Place::Arf { register: Arf::Null, .. });
-        let written = if is_null { 0 } else { destination.ty.bytes() };
-        // Bytes are computed as words.
-        let bytes = sources.iter().map(|source| source.ty().bytes()).fold(written.max(2), u32::max);
-        let multiplies_dwords = matches!(opcode, Opcode::Mul | Opcode::Mac | Opcode::Mach)
-            && sources.iter().all(|source| matches!(source.ty(), Type::D | Type::Ud));
-        let bytes = match opcode {
-            _ if multiplies_dwords => 8,
-            Opcode::Lrp | Opcode::Pln => 2 * bytes,
-            _ => bytes,
-        };
-        let cycles = (self.lanes() * bytes).div_ceil(issue.fpu_bytes_per_cycle);
-        let has_quadwords = written == 8 || sources.iter().any(|source| source.ty().bytes() == 8);
-        let is_alone = self.lanes() > 1 && sources.iter().any(|&source| forbids_coissue(source));
-        let unit = if has_quadwords || is_alone { Unit::MathFpu } else { Unit::EitherFpu };
-        let is_wide = has_quadwords || multiplies_dwords;
-        (unit, cycles, if is_wide { latency.wide_alu } else { latency.alu })
-    }
-
-    fn math_rate(&self, function: MathFunction) -> (Unit, u32, u32) {
-        let Parameters { issue, latency, .. } = self.device;
-        let one_pass = self.lanes().div_ceil(issue.math_lanes_per_cycle);
-        let (cycles, latency) = match function {
-            _ if function.is_integer() => {
-                (self.lanes().div_ceil(8) * issue.integer_divide_cycles, latency.integer_divide)
-            }
-            MathFunction::Pow | MathFunction::Fdiv => (2 * one_pass, latency.pow),
-            _ => (one_pass, latency.math),
-        };
-        (Unit::MathFpu, cycles, latency)
     }
 
     fn branch(&mut self, link: Option<Destination>, target: Option<JumpTarget>) {
@@ -216,7 +182,8 @@ impl Builder<'_> {
             self.read(source, 1);
         }
         if let Some(link) = link {
-            self.write(link, 1, self.device.latency.alu);
+            self.latency = self.device.latency.alu;
+            self.write(link, 1, self.latency);
         }
     }
 
@@ -227,28 +194,96 @@ impl Builder<'_> {
             self.use_a0();
         }
         let Ok(descriptors) = descriptors(send, self.a0) else { return };
-        let layout = self.layout;
-        let grfs = |first: Option<Grf>, count: u32| {
-            Entry::grfs(first.map_or(0..0, |grf| grf.0..grf.0.saturating_add(count)), layout)
-        };
-        let payload = grfs(Some(send.payload), descriptors.payload_length())
-            .chain(grfs(send.second_payload, descriptors.second_payload_length()));
-        // A register leaves in each cycle, while the thread goes on.
-        self.cost.busy = self.cost.busy.max(payload.clone().count() as u32);
-        self.cost.waits.extend(payload.clone());
-        if !self.instruction.options.no_source_dependency_set {
-            self.cost.payload.extend(payload.map(Entry::as_payload));
+        let payload = [
+            (Some(send.payload), descriptors.payload_length()),
+            (send.second_payload, descriptors.second_payload_length()),
+        ];
+        for (first, count) in payload.into_iter().filter(|(first, _)| first.is_some()) {
+            let entries = self.tracked(run(first, count));
+            self.cost.waits.extend(entries.clone());
+            if !self.instruction.options.no_source_dependency_set {
+                self.cost.payload.extend(entries.map(Entry::as_payload));
+            }
         }
+        // A register leaves in each cycle, while the thread goes on.
+        let registers = payload.map(|(first, count)| run(first, count).len() as u32);
+        self.cost.busy = self.cost.busy.max(registers.iter().sum());
 
-        let Ok(message) = descriptors.message(layout.isa, self.instruction.channels.size) else {
-            return;
-        };
-        let (kind, stall) = classify(layout.isa, message);
+        let isa = self.layout.isa;
+        let Ok(message) = descriptors.message(isa, self.instruction.channels.size) else { return };
+        let (kind, stall) = classify(isa, message);
         self.cost.effect = Effect::Send(kind);
-        for entry in grfs(send.response, descriptors.response_length()) {
+        let response = run(send.response, descriptors.response_length());
+        self.response = (!response.is_empty()).then_some(stall);
+        for entry in self.tracked(response) {
             self.cost.waits.extend([entry, entry.as_payload()]);
             self.cost.results.push((entry, Stamp::new(0, stall)));
         }
+    }
+
+    fn sync(&mut self, function: SyncFunction, argument: Option<Source>) {
+        self.cost.unit = Unit::Branch;
+        let mask = match argument {
+            Some(Source::Immediate { bits, .. }) => bits,
+            _ => u64::MAX,
+        };
+        let numbers = (0..self.layout.isa.token_count()).filter(|number| mask >> number & 1 != 0);
+        let tokens = numbers.filter_map(|number| Entry::token(number, self.layout));
+        match function {
+            SyncFunction::AllRead | SyncFunction::Flush => {
+                self.cost.waits.extend(tokens.map(Entry::as_payload));
+            }
+            SyncFunction::AllWritten | SyncFunction::Fence => self.cost.waits.extend(tokens),
+            SyncFunction::Nop | SyncFunction::Barrier | SyncFunction::Host => {}
+        }
+    }
+
+    fn distances(&mut self) {
+        let (isa, instruction) = (self.layout.isa, self.instruction);
+        let distances = InOrderPipe::ALL.map(|pipe| {
+            let counts_here =
+                instruction.annotation.distance.filter(|distance| match distance.pipe {
+                    DistancePipe::Inferred => {
+                        isa.inferred_pipe(instruction).is_none_or(|it| it == pipe)
+                    }
+                    DistancePipe::Named(named) => named == pipe,
+                    DistancePipe::All => true,
+                });
+            counts_here.map_or(0, |distance| distance.count)
+        });
+        let finish = match isa.completion(instruction) {
+            Completion::InOrder(pipe) => Some((pipe, self.cost.busy + self.latency)),
+            Completion::OutOfOrder | Completion::Untracked => None,
+        };
+        self.cost.order = Some(InOrder { distances, finish });
+    }
+
+    fn token(&mut self) {
+        let Some(token) = self.instruction.annotation.token else { return };
+        let Some(result) = Entry::token(token.number.into(), self.layout) else { return };
+        let (sources, cost) = (result.as_payload(), &mut self.cost);
+        cost.waits.push(if token.usage == TokenUse::AwaitSources { sources } else { result });
+        if token.usage != TokenUse::Set {
+            return;
+        }
+        let after = |cycles: u32| Stamp::new(cycles.into(), Stall::Token);
+        match (cost.unit, self.response) {
+            (Unit::Send, Some(stall)) => {
+                cost.payload.push(sources);
+                cost.results.push((result, Stamp::new(0, stall)));
+            }
+            // With no response to wait for, a message gives its token back when it has left.
+            (Unit::Send, None) => cost.payload.extend([sources, result]),
+            _ => cost
+                .results
+                .extend([(sources, after(cost.busy)), (result, after(cost.busy + self.latency))]),
+        }
+    }
+
+    /// The entries of some general registers, if the hardware keeps any.
+    fn tracked(&self, registers: Range<u32>) -> impl Iterator<Item = Entry> + Clone + use<> {
+        let is_software = self.layout.isa.has_software_scoreboard();
+        Entry::grfs(if is_software { 0..0 } else { registers }, self.layout)
     }
 
     fn predicate(&mut self) {
@@ -269,7 +304,7 @@ impl Builder<'_> {
         }
         for row in 0..address_count(source, lanes) {
             let registers = self.grfs(place, row, bytes);
-            self.cost.waits.extend(Entry::grfs(registers, self.layout));
+            self.cost.waits.extend(self.tracked(registers));
         }
     }
 
@@ -286,16 +321,19 @@ impl Builder<'_> {
             let entries = Entry::arf(register, byte..byte + bytes, self.layout);
             return self.produce(entries, latency, stall);
         }
-        let entries = Entry::grfs(self.grfs(place, 0, bytes), self.layout);
+        let registers = self.grfs(place, 0, bytes);
+        let entries = self.tracked(registers);
         self.cost.waits.extend(entries.clone().map(Entry::as_payload));
         self.produce(entries, latency, Stall::Register);
     }
 
-    /// Writes some entries, after any earlier write to them.
+    /// Writes some entries. A hardware scoreboard first waits for any earlier write to them.
     fn produce(&mut self, entries: impl IntoIterator<Item = Entry>, latency: u32, stall: Stall) {
         let ready = Stamp::new((self.cost.busy + latency).into(), stall);
+        let is_checked = !self.instruction.options.no_dependency_check
+            && !self.layout.isa.has_software_scoreboard();
         for entry in entries {
-            if !self.instruction.options.no_dependency_check {
+            if is_checked {
                 self.cost.waits.push(entry);
             }
             self.cost.results.push((entry, ready));
@@ -336,6 +374,11 @@ impl Builder<'_> {
     }
 }
 
+/// The numbers of `count` general registers from `first` on.
+fn run(first: Option<Grf>, count: u32) -> Range<u32> {
+    first.map_or(0..0, |grf| grf.0..grf.0.saturating_add(count))
+}
+
 /// What a message is for, and the stall of an instruction that waits for its response.
 fn classify(isa: Isa, message: Message) -> (SendKind, Stall) {
     let op = match message {
@@ -346,6 +389,8 @@ fn classify(isa: Isa, message: Message) -> (SendKind, Stall) {
     };
     let stall = match op.surface {
         Surface::Local => Stall::LocalMemory,
+        // The thread loads its own payload.
+        Surface::Stateless32 if isa.walker() == Walker::Compute => Stall::GlobalMemory,
         Surface::Stateless32 | Surface::Scratch(_) => Stall::Scratch,
         Surface::Bound(_) | Surface::Bindless(_) | Surface::Stateless64 => Stall::GlobalMemory,
     };
@@ -357,51 +402,4 @@ fn classify(isa: Isa, message: Message) -> (SendKind, Stall) {
         bytes: lengths.data.max(lengths.response) * isa.grf_bytes(),
     };
     (SendKind::Access(message), stall)
-}
-
-/// The furthest element from its address that a region reaches.
-fn last_element(region: Region, ty: Type, lanes: u32) -> u32 {
-    let last_lane = lanes.saturating_sub(1);
-    let last_column = |width: u8| last_lane.min(width.saturating_sub(1).into());
-    match region {
-        Region::Rows { vertical, width, horizontal } => {
-            last_lane / u32::from(width.max(1)) * u32::from(vertical)
-                + last_column(width) * u32::from(horizontal)
-        }
-        Region::AddressPerRow { width, horizontal } => last_column(width) * u32::from(horizontal),
-        Region::Swizzled { vertical, .. } => {
-            let group = if ty.bytes() == 8 { 2 } else { 4 };
-            last_lane / group * u32::from(vertical) + group - 1
-        }
-        Region::Replicated => 0,
-        Region::Extended { .. } => last_lane,
-    }
-}
-
-fn address_count(source: Source, lanes: u32) -> u32 {
-    match source {
-        Source::Register { region: Region::AddressPerRow { width, .. }, .. } => {
-            lanes.div_ceil(width.max(1).into())
-        }
-        _ => 1,
-    }
-}
-
-/// An instruction with the region `<1;1,0>` cannot run beside another of its kind.
-fn forbids_coissue(source: Source) -> bool {
-    const REGION: Region = Region::Rows { vertical: 1, width: 1, horizontal: 0 };
-    matches!(source, Source::Register { region: REGION, .. })
-}
-
-/// Mesa's rule: src1 and src2 of three share a bank, and no two sources are the same register.
-fn has_bank_conflict(sources: &[Source]) -> bool {
-    let grf = |source: Source| match source {
-        Source::Register { place: Place::Grf { register, .. }, .. } => Some(register.0),
-        _ => None,
-    };
-    let bank = |register: u32| (register & 1, register & 64);
-    let &[first, second, third] = sources else { return false };
-    let (Some(second), Some(third)) = (grf(second), grf(third)) else { return false };
-    let repeats = second == third || [Some(second), Some(third)].contains(&grf(first));
-    bank(second) == bank(third) && !repeats
 }

@@ -28,14 +28,20 @@ named! {
     Stall {
         /// An ALU result in a general register or a0.
         Register "register",
+        /// An instruction of an in-order pipe, which an annotation names by its distance.
+        Distance "distance",
+        /// A token that `math` or `dpas` held. The token of a send counts as what it was sent for.
+        Token "token",
         /// A flag.
         Flag "flag",
         /// The accumulator.
         Accumulator "accumulator",
         /// Two of three sources were in one register bank.
         BankConflict "bank conflict",
-        /// Other threads had the FPUs or the branch unit.
+        /// Other instructions had the pipe or the branch unit.
         UnitBusy "unit busy",
+        /// The thread on the other EU of a fused pair, which had branched another way.
+        FusedEu "fused EU",
         /// The send unit or the data port was taken, or an earlier send had yet to read its payload.
         Send "send",
         /// A response from global, constant or stateless private memory, or a fence.
@@ -56,6 +62,18 @@ named! {
         Fpus "FPUs",
         /// The one of them that does extended math and 64-bit types.
         MathFpu "math and 64-bit FPU",
+        /// The one pipe of each EU for both floats and integers.
+        Alu "ALUs",
+        /// The pipe of each EU for floats and halves.
+        FloatPipe "float pipes",
+        /// That for integers.
+        IntegerPipe "integer pipes",
+        /// That for doubles.
+        LongPipe "long pipes",
+        /// That for extended math.
+        MathPipe "math pipes",
+        /// That for `dpas`.
+        SystolicPipe "systolic pipes",
         /// The branch unit of each EU.
         BranchUnit "branch units",
         /// The send unit of each EU.
@@ -64,7 +82,7 @@ named! {
         Dispatcher "thread dispatch",
         /// The banks of each subslice's local memory.
         LocalMemory "local memory banks",
-        /// Each subslice's way to L3, in its busier direction.
+        /// Each subslice's way to its L1 cache, or without one to L3, in its busier direction.
         DataPort "data ports",
         /// The L3 cache.
         L3 "L3",

@@ -1,35 +1,57 @@
-//! One execution unit: its threads, its four units, and the choice of what issues next.
+//! One execution unit: its threads, its units, and the choice of what issues next.
 //!
-//! A thread issues in order, one instruction at a time, so it takes two threads to fill both FPUs.
+//! A thread issues in order, one instruction at a time, so it takes two threads to fill two pipes.
+//!
+//! A fused pair of EUs is one [`Eu`] with two threads in each slot. They issue together where they are
+//! at the same instruction. Elsewhere the one that is behind goes on, and the other waits for it.
 
 use super::Stall;
-use super::cost::{Cost, Unit};
-use super::device::MAX_THREADS_PER_EU;
+use super::cost::{Cost, Effect};
+use super::parameters::{MAX_THREADS_PER_EU, Unit};
 use super::scoreboard::{Scoreboard, Stamp};
-use super::trace::Trace;
+use super::trace::{Costs, Trace};
 
 /// The cycle of something that is not going to happen by itself.
 pub(super) const NEVER: u64 = 1 << 46;
 
+/// A thread's way through its trace.
+#[derive(Default)]
+pub(super) struct Replay {
+    pub trace: Trace,
+    /// The position among the costs of its next instruction.
+    pub next: u32,
+    /// How many `wait`s it has passed.
+    pub barriers_passed: u64,
+    /// Its position in the work-group.
+    pub index: u32,
+}
+
+impl Replay {
+    /// Makes the instruction at `label` its next.
+    #[inline]
+    pub fn go_to(&mut self, label: u32, costs: &Costs) {
+        self.next = if costs.get(label).depends_on_a0 { self.trace.next_word() } else { label };
+    }
+}
+
 /// A slot of an EU, and the thread that is in it.
 #[derive(Default)]
 pub(super) struct HardwareThread {
-    pub trace: Trace,
+    /// The thread whose instruction is next.
+    pub leader: Replay,
+    /// The other of a fused pair.
+    pub partner: Option<Replay>,
+    /// Whether that instruction is the partner's next too.
+    pub is_in_step: bool,
     pub scoreboard: Scoreboard,
-    /// The position among the costs of its next instruction.
-    pub next: u32,
     /// When its previous instruction let go of it.
     pub idle_since: u64,
     /// The last thing that its next instruction waits for, the unit aside.
     pub operands: Stamp,
     /// When its messages so far will all have finished.
     pub drained: u64,
-    /// How many `wait`s it has passed.
-    pub barriers_passed: u64,
     /// The dispatcher's handle for its work-group.
     pub group: usize,
-    /// Its position in the work-group.
-    pub index: u32,
     pub started: u64,
 }
 
@@ -49,11 +71,11 @@ pub(super) struct Eu {
     /// Instructions issued so far.
     turns: u64,
     /// By [`Unit`], when it can next start something.
-    free: [u64; 4],
+    free: [u64; Unit::COUNT],
     /// When the FPU without extended math is free.
     plain_fpu: u64,
     /// By [`Unit`], the cycles of the instructions that needed it.
-    pub busy: [u64; 4],
+    pub busy: [u64; Unit::COUNT],
 }
 
 impl Eu {
@@ -62,9 +84,9 @@ impl Eu {
             threads: Default::default(),
             requests: [Request { ready: NEVER, unit: Unit::EitherFpu, last_turn: 0 }; _],
             turns: 0,
-            free: [0; 4],
+            free: [0; _],
             plain_fpu: 0,
-            busy: [0; 4],
+            busy: [0; _],
         }
     }
 
@@ -121,6 +143,32 @@ impl Eu {
 }
 
 impl HardwareThread {
+    /// Lets the thread of a pair that is behind lead. One at a barrier never holds up the other.
+    #[inline]
+    pub fn choose_leader(&mut self, costs: &Costs) {
+        let Some(partner) = &mut self.partner else { return };
+        let progress = |thread: &Replay| {
+            let cost = costs.get(thread.next);
+            (thread.barriers_passed, cost.effect == Effect::Wait, cost.label.0, thread.next)
+        };
+        let order = progress(partner).cmp(&progress(&self.leader));
+        self.is_in_step = order.is_eq();
+        if order.is_lt() {
+            std::mem::swap(partner, &mut self.leader);
+        }
+    }
+
+    /// Puts an instruction on the scoreboard. Its results count from `origin`.
+    #[inline]
+    pub fn note_results(&mut self, cost: &Cost, start: u64, origin: u64) {
+        for &(entry, ready) in &cost.results {
+            self.scoreboard.set(entry, ready.delayed(origin));
+        }
+        if let Some(order) = &cost.order {
+            self.scoreboard.count(order, start);
+        }
+    }
+
     /// The stalls of an instruction that starts at `start`, each with the cycle in which it ends.
     pub fn stalls(&self, cost: &Cost, start: u64) -> [(Stall, u64); 2] {
         let unit = if cost.unit == Unit::Send { Stall::Send } else { Stall::UnitBusy };

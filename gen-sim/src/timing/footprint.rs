@@ -1,15 +1,94 @@
 //! What a message touches: cache lines, or banks of local memory.
 
+use std::ops::Range;
+
 use arrayvec::ArrayVec;
 use gen_isa::Surface;
 
 use super::cache::{LINE_BYTES, Line};
-use super::device::MAX_LOCAL_BANKS;
+use super::parameters::MAX_LOCAL_BANKS;
 use crate::eu::Bindings;
 use crate::eu::Thread;
 use crate::eu::channels::set_bits;
 use crate::eu::envelope::Transfer;
 use crate::{Memory, Operation};
+
+/// A cache line that a message touches, and whether it is a store to only a part of it.
+#[derive(Clone, Copy)]
+pub(super) struct Touch(u64);
+
+impl Touch {
+    const PARTIAL: u64 = 1 << 63;
+
+    pub fn line(self) -> Line {
+        Line(self.0 & !Self::PARTIAL)
+    }
+
+    pub fn is_partial(self) -> bool {
+        self.0 & Self::PARTIAL != 0
+    }
+
+    /// The same for a hardware thread whose own memory starts `lines` further on.
+    #[inline]
+    pub fn for_thread_at(self, lines: u64) -> Self {
+        if self.line().0 >= Line::THREAD_OWN.0 { Self(self.0 + lines) } else { self }
+    }
+}
+
+/// Turns the bytes of one message after another into cache lines.
+#[derive(Default)]
+pub(super) struct Coalescer {
+    /// For each line of the message, a mask of its bytes that take part.
+    masks: Vec<u64>,
+}
+
+impl Coalescer {
+    /// Appends the lines of some bytes, each once. An atomic has one for every lane: they take turns.
+    #[inline]
+    pub fn add(
+        &mut self,
+        operation: Operation,
+        has_gaps: bool,
+        pieces: impl Iterator<Item = (u64, u32)>,
+        lines: &mut Vec<Touch>,
+    ) {
+        let (start, merges) = (lines.len(), operation != Operation::Atomic);
+        self.masks.clear();
+        let mut run = 0..0;
+        for (address, bytes) in pieces {
+            let end = address.saturating_add(bytes.into());
+            if merges && run.start <= address && address <= run.end {
+                run.end = run.end.max(end);
+            } else {
+                self.add_run(std::mem::replace(&mut run, address..end), merges, lines);
+            }
+        }
+        self.add_run(run, merges, lines);
+        if operation == Operation::Write {
+            for (touch, &mask) in lines[start..].iter_mut().zip(&self.masks) {
+                touch.0 |= if has_gaps || mask != u64::MAX { Touch::PARTIAL } else { 0 };
+            }
+        }
+    }
+
+    #[inline]
+    fn add_run(&mut self, mut run: Range<u64>, merges: bool, lines: &mut Vec<Touch>) {
+        let start = lines.len() - self.masks.len();
+        while run.start < run.end {
+            let (line, byte) = (run.start / LINE_BYTES, run.start % LINE_BYTES);
+            let bytes = (run.end - run.start).min(LINE_BYTES - byte);
+            let mask = u64::MAX >> (LINE_BYTES - bytes) << byte;
+            run.start += bytes;
+            match lines[start..].iter().rposition(|seen| merges && seen.0 == line) {
+                Some(seen) => self.masks[seen] |= mask,
+                None => {
+                    lines.push(Touch(line));
+                    self.masks.push(mask);
+                }
+            }
+        }
+    }
+}
 
 /// The bytes that a message names. They have not been checked, and may be anywhere.
 pub(super) struct Footprint {
@@ -71,24 +150,10 @@ impl Footprint {
         most.into()
     }
 
-    /// Appends its cache lines, each once. An atomic has one for every lane, since they take turns.
-    pub fn lines(&self, map: &AddressMap, thread: &Thread, lines: &mut Vec<Line>) {
-        let start = lines.len();
-        let merges = self.operation != Operation::Atomic;
-        let mut previous = None;
-        for &address in &self.addresses {
-            let address = map.locate(self.surface, address, thread);
-            let end = address.saturating_add(self.bytes.saturating_sub(1).into());
-            let span = Some((address / LINE_BYTES, end / LINE_BYTES));
-            if merges && std::mem::replace(&mut previous, span) == span {
-                continue;
-            }
-            for line in (address / LINE_BYTES..end / LINE_BYTES + 1).map(Line) {
-                if !merges || !lines[start..].iter().rev().any(|&seen| seen == line) {
-                    lines.push(line);
-                }
-            }
-        }
+    /// Each of its addresses in the space of `map`, and the bytes from there.
+    #[inline]
+    pub fn pieces(&self, map: &AddressMap, thread: &Thread) -> impl Iterator<Item = (u64, u32)> {
+        self.addresses.iter().map(|&at| (map.locate(self.surface, at, thread), self.bytes))
     }
 }
 
@@ -119,7 +184,7 @@ impl AddressMap {
     }
 
     #[inline]
-    fn locate(&self, surface: Surface, address: u64, thread: &Thread) -> u64 {
+    pub fn locate(&self, surface: Surface, address: u64, thread: &Thread) -> u64 {
         let own = |offset: u64| (Line::THREAD_OWN.0 * LINE_BYTES).wrapping_add(offset);
         match surface {
             Surface::Bound(index) => self.surfaces[usize::from(index)].wrapping_add(address),

@@ -10,11 +10,11 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use super::cache::Line;
-use super::cost::{Cost, Effect, SendKind, Unit};
+use super::cost::{Cost, Effect, SendKind};
 use super::dispatcher::{Dispatcher, Slot};
-use super::eu::{Eu, HardwareThread, NEVER};
+use super::eu::{Eu, HardwareThread, NEVER, Replay};
 use super::memory::{MemorySystem, Service};
+use super::parameters::Unit;
 use super::profiler::Profiler;
 use super::scoreboard::Stamp;
 use super::trace::{Costs, Recorder, Trace};
@@ -32,8 +32,9 @@ pub(super) struct Machine<'a> {
     recorder: Recorder<'a>,
     /// The work-groups that have not run yet.
     groups: std::ops::Range<u64>,
-    /// Threads that have run and have no slot yet: the group's handle, the position in it, the trace.
-    unplaced: VecDeque<(usize, u32, Trace)>,
+    /// The threads of one group that have run and have no slot yet, and that group's handle.
+    unplaced: VecDeque<Replay>,
+    group: usize,
     hardware: Hardware<'a>,
 }
 
@@ -45,6 +46,8 @@ struct Hardware<'a> {
     dispatcher: Dispatcher<'a>,
     memory: MemorySystem<'a>,
     lines_per_thread: u64,
+    /// The traces of threads that have ended, until the recorder takes them back.
+    ended: Vec<Trace>,
     /// The last cycle in which anything is known to happen.
     end: u64,
     profiler: Option<Profiler>,
@@ -86,20 +89,25 @@ impl<'a> Machine<'a> {
         device: &'a Device,
         profiles: bool,
     ) -> Result<Self, LaunchError> {
+        let isa = code.instructions.layout().isa;
+        if isa.generation() != device.isa().generation() {
+            return Err(LaunchError::OtherDevice { code: isa, device: device.isa() });
+        }
         let recorder = Recorder::new(code, bindings, &device.0, profiles);
-        let eus = device.eus() as usize;
+        let (eus, dispatcher) = (device.controls(), Dispatcher::new(code, bindings, device)?);
         let hardware = Hardware {
             device,
             eus: std::iter::repeat_with(Eu::new).take(eus).collect(),
             agenda: Agenda { due: vec![NEVER; eus], queue: BinaryHeap::new() },
-            dispatcher: Dispatcher::new(code, bindings, device)?,
-            memory: MemorySystem::new(device),
+            memory: MemorySystem::new(device, dispatcher.local_kib()),
+            dispatcher,
+            ended: Vec::new(),
             lines_per_thread: recorder.addresses.lines_per_thread(),
             end: 0,
             profiler: profiles.then(|| Profiler::new(code, device)),
         };
         let (worker, groups) = (Worker::new(code, bindings)?, 0..bindings.group_count);
-        Ok(Self { code, worker, recorder, groups, unplaced: VecDeque::new(), hardware })
+        Ok(Self { code, worker, recorder, groups, unplaced: VecDeque::new(), group: 0, hardware })
     }
 
     pub fn run(&mut self) -> Result<(), RunError> {
@@ -110,10 +118,8 @@ impl<'a> Machine<'a> {
             if now.max(self.hardware.end) > MAX_CYCLES {
                 return Err(LaunchError::TooManyCycles { limit: MAX_CYCLES }.into());
             }
-            if let Some((end, trace)) =
-                self.hardware.run_eu(eu, now + lookahead, &self.recorder.costs)
-            {
-                self.recorder.retire(trace);
+            if let Some(end) = self.hardware.run_eu(eu, now + lookahead, &self.recorder.costs) {
+                self.hardware.ended.drain(..).for_each(|trace| self.recorder.retire(trace));
                 self.dispatch(end)?;
             }
         }
@@ -128,30 +134,31 @@ impl<'a> Machine<'a> {
             if self.unplaced.is_empty() {
                 let Some(index) = self.groups.clone().next() else { return Ok(()) };
                 let Some(group) = dispatcher.admit(index) else { return Ok(()) };
-                self.groups.start += 1;
+                (self.groups.start, self.group) = (index + 1, group);
                 self.recorder.start_group(dispatcher.threads_per_group);
                 self.worker.run_group(index, || false, &mut self.recorder)?;
                 let traces = (0..).zip(self.recorder.finish_group()?);
-                self.unplaced.extend(traces.map(|(index, trace)| (group, index, trace)));
+                let start = |(index, trace)| Replay { trace, index, ..<_>::default() };
+                self.unplaced.extend(traces.map(start));
+                self.unplaced.iter_mut().for_each(|thread| thread.go_to(0, &self.recorder.costs));
             }
-            let Some((slot, start)) = dispatcher.place(self.unplaced[0].0, now) else {
-                return Ok(());
-            };
-            let (group, index, trace) = self.unplaced.pop_front().expect("it was just placed");
+            let Some((slot, start)) = dispatcher.place(self.group, now) else { return Ok(()) };
+            let leader = self.unplaced.pop_front().expect("it was just placed");
+            let partner = self.hardware.device.0.fused_eus.then(|| self.unplaced.pop_front());
             let thread = self.hardware.thread(slot);
             let mut scoreboard = std::mem::take(&mut thread.scoreboard);
             scoreboard.reset(self.code.instructions.layout());
             let (started, idle_since) = (start, start);
             *thread = HardwareThread {
-                trace,
+                leader,
+                partner: partner.flatten(),
                 scoreboard,
-                group,
-                index,
+                group: self.group,
                 started,
                 idle_since,
                 ..<_>::default()
             };
-            self.hardware.fetch(slot, 0, &self.recorder.costs);
+            self.hardware.fetch(slot, &self.recorder.costs);
             self.hardware.agenda.schedule(slot.eu, start);
         }
     }
@@ -169,9 +176,15 @@ impl<'a> Machine<'a> {
         let units = [
             (Resource::Fpus, (mean(Unit::EitherFpu) + mean(Unit::MathFpu)) / 2.0),
             (Resource::MathFpu, mean(Unit::MathFpu)),
+            (Resource::Alu, mean(Unit::Alu)),
+            (Resource::FloatPipe, mean(Unit::Float)),
+            (Resource::IntegerPipe, mean(Unit::Integer)),
+            (Resource::LongPipe, mean(Unit::Long)),
+            (Resource::MathPipe, mean(Unit::Math)),
+            (Resource::SystolicPipe, mean(Unit::Systolic)),
             (Resource::BranchUnit, mean(Unit::Branch)),
             (Resource::SendUnit, mean(Unit::Send)),
-            (Resource::Dispatcher, dispatcher.busy as f64),
+            (Resource::Dispatcher, dispatcher.busy_cycles()),
         ];
         let (profiler, lanes) = profiler.zip(self.recorder.active_lanes).expect("it was profiling");
         let busy = units.into_iter().chain(memory.busy_cycles());
@@ -186,8 +199,8 @@ impl Hardware<'_> {
 
     /// Issues an EU's instructions up to `horizon`, or until it must let other EUs catch up.
     ///
-    /// It also stops when a thread ends, and returns that cycle and the thread's trace.
-    fn run_eu(&mut self, eu: usize, horizon: u64, costs: &Costs) -> Option<(u64, Trace)> {
+    /// It also stops when a slot comes free, and returns that cycle.
+    fn run_eu(&mut self, eu: usize, horizon: u64, costs: &Costs) -> Option<u64> {
         loop {
             let (start, thread) = self.eus[eu].arbitrate();
             if start >= horizon {
@@ -195,59 +208,97 @@ impl Hardware<'_> {
                 return None;
             }
             let slot = Slot { eu, thread };
-            let cost = costs.get(self.thread(slot).next);
+            let cost = costs.get(self.thread(slot).leader.next);
             if cost.unit == Unit::Send && start > self.agenda.earliest() {
                 self.agenda.schedule(eu, start);
                 return None;
             }
-            let next = self.issue(slot, cost, start);
-            if cost.ends_thread {
+            self.issue(slot, cost, start, costs);
+            if cost.ends_thread && self.end_threads(slot) {
                 self.agenda.schedule(eu, start);
-                return Some(self.end_thread(slot));
+                return Some(self.thread(slot).idle_since);
             }
-            self.fetch(slot, next, costs);
+            self.fetch(slot, costs);
         }
     }
 
-    /// Starts an instruction, and returns the label of the next.
+    /// Starts the next instruction of a slot.
     #[inline]
-    fn issue(&mut self, slot: Slot, cost: &Cost, start: u64) -> u32 {
+    fn issue(&mut self, slot: Slot, cost: &Cost, start: u64, costs: &Costs) {
+        if self.profiler.is_some() {
+            self.account(slot, cost, start, costs);
+        }
         let eu = &mut self.eus[slot.eu];
         eu.occupy(slot.thread, cost, start);
         let thread = &mut eu.threads[slot.thread];
-        if let Some(profiler) = &mut self.profiler {
-            profiler.issue(slot, cost, thread.idle_since, thread.stalls(cost, start));
-        }
         thread.idle_since = start + u64::from(cost.held);
+        if cost.effect == Effect::None && !thread.is_in_step {
+            thread.leader.go_to(cost.label.0 + 1, costs);
+            return thread.note_results(cost, start, start);
+        }
+        let mut origin = self.advance(slot, cost, start, costs);
+        if let HardwareThread { leader, partner: Some(partner), is_in_step: true, .. } =
+            self.thread(slot)
+        {
+            std::mem::swap(leader, partner);
+            origin = origin.max(self.advance(slot, cost, start, costs));
+        }
+        self.thread(slot).note_results(cost, start, origin);
+    }
+
+    /// Takes a slot's leader past an instruction, and returns the cycle that its results count from.
+    fn advance(&mut self, slot: Slot, cost: &Cost, start: u64, costs: &Costs) -> u64 {
         let (mut next, mut origin) = (cost.label.0 + 1, start);
+        let thread = &mut self.thread(slot).leader;
         match cost.effect {
             Effect::None => {}
             Effect::Branch => next = thread.trace.next_word(),
             Effect::Wait => thread.barriers_passed += 1,
             Effect::Send(kind) => origin = self.send(slot, cost, kind, start),
         }
-        let scoreboard = &mut self.thread(slot).scoreboard;
-        for &(entry, ready) in &cost.results {
-            scoreboard.set(entry, ready.delayed(origin));
+        if !cost.ends_thread {
+            self.thread(slot).leader.go_to(next, costs);
         }
-        next
+        origin
     }
 
-    /// Makes the instruction at `label` a thread's next.
+    /// Tells the profiler how the threads of a slot spend their time, up to the end of an issue.
+    #[inline(never)]
+    fn account(&mut self, slot: Slot, cost: &Cost, start: u64, costs: &Costs) {
+        let Some(profiler) = &mut self.profiler else { return };
+        let thread = &self.eus[slot.eu].threads[slot.thread];
+        let (since, stalls) = (thread.idle_since, thread.stalls(cost, start));
+        profiler.issue(seat(self.device, slot, &thread.leader), cost, since, stalls);
+        let Some(partner) = &thread.partner else { return };
+        let slot = seat(self.device, slot, partner);
+        if thread.is_in_step {
+            profiler.issue(slot, cost, since, stalls);
+        } else {
+            let (label, cycles) =
+                (costs.get(partner.next).label, since..start + u64::from(cost.held));
+            profiler.spend(slot, label, Some(Stall::FusedEu), cycles);
+        }
+    }
+
+    /// Puts the next instruction of a slot up for arbitration.
     #[inline]
-    fn fetch(&mut self, slot: Slot, label: u32, costs: &Costs) {
+    fn fetch(&mut self, slot: Slot, costs: &Costs) {
         let eu = &mut self.eus[slot.eu];
         let thread = &mut eu.threads[slot.thread];
-        thread.next = if costs.get(label).depends_on_a0 { thread.trace.next_word() } else { label };
-        let cost = costs.get(thread.next);
+        thread.choose_leader(costs);
+        let cost = costs.get(thread.leader.next);
         let mut operands = thread.scoreboard.latest(&cost.waits);
+        if let Some(order) = &cost.order {
+            operands = operands.max(thread.scoreboard.reached(order));
+        }
         if cost.effect == Effect::Wait {
             let group = &mut self.dispatcher.groups[thread.group];
-            if thread.barriers_passed == group.openings {
+            if thread.leader.barriers_passed == group.openings {
                 group.waiting.push(slot);
+                thread.operands = operands;
                 return eu.suspend(slot.thread);
             }
-            operands = Stamp::new(group.opened_at, Stall::Barrier);
+            operands = operands.max(Stamp::new(group.opened_at, Stall::Barrier));
         }
         eu.request(slot.thread, cost.unit, operands);
     }
@@ -258,17 +309,17 @@ impl Hardware<'_> {
         let subslice = slot.eu % self.device.subslices() as usize;
         let thread = &mut self.eus[slot.eu].threads[slot.thread];
         let at_once = |finished| Service { accepted: now, finished };
-        let Service { accepted, finished } = match (kind, thread.trace.next_word()) {
+        let Service { accepted, finished } = match (kind, thread.leader.trace.next_word()) {
             (SendKind::Other, _) | (_, 0) => at_once(now),
             (SendKind::Access(message), cycles) if message.is_local => {
                 self.memory.local(now, subslice, message, cycles)
             }
             (SendKind::Access(message), count) => {
-                let number = slot.eu * self.device.threads_per_eu() as usize + slot.thread;
+                let Slot { eu, thread: number } = seat(self.device, slot, &thread.leader);
+                let number = eu * self.device.threads_per_eu() as usize + number;
                 let own = number as u64 * self.lines_per_thread;
-                let lines = thread.trace.next_lines(count).iter().map(|&Line(line)| {
-                    Line(if line >= Line::THREAD_OWN.0 { line + own } else { line })
-                });
+                let lines = thread.leader.trace.next_lines(count).iter();
+                let lines = lines.map(|touch| touch.for_thread_at(own));
                 self.memory.global(now, subslice, message, lines)
             }
             (SendKind::Fence, _) => at_once(thread.drained.max(now + u64::from(latency.fence))),
@@ -299,26 +350,42 @@ impl Hardware<'_> {
         }
         (group.arrived, group.openings, group.opened_at) = (0, group.openings + 1, opens_at);
         for slot in group.waiting.drain(..) {
-            let open = Stamp::new(opens_at, Stall::Barrier);
-            let ready = self.eus[slot.eu].request(slot.thread, Unit::Branch, open);
+            let eu = &mut self.eus[slot.eu];
+            let open = eu.threads[slot.thread].operands.max(Stamp::new(opens_at, Stall::Barrier));
+            let ready = eu.request(slot.thread, Unit::Branch, open);
             self.agenda.schedule(slot.eu, ready);
         }
     }
 
-    fn end_thread(&mut self, slot: Slot) -> (u64, Trace) {
-        self.eus[slot.eu].suspend(slot.thread);
+    /// Ends the threads that issued a slot's last instruction, and says whether it is now free.
+    fn end_threads(&mut self, slot: Slot) -> bool {
         let thread = &mut self.eus[slot.eu].threads[slot.thread];
-        let end = thread.idle_since;
-        if let Some(profiler) = &mut self.profiler {
-            profiler.timeline.add_thread(ThreadSpan {
-                eu: slot.eu as u32,
-                slot: slot.thread as u32,
-                group: self.dispatcher.groups[thread.group].index,
-                thread: thread.index,
-                cycles: thread.started..end,
-            });
+        let partner = thread.partner.take_if(|_| std::mem::take(&mut thread.is_in_step));
+        let is_free = thread.partner.is_none();
+        let survivor = thread.partner.take().unwrap_or_default();
+        for ended in [std::mem::replace(&mut thread.leader, survivor)].into_iter().chain(partner) {
+            if let Some(profiler) = &mut self.profiler {
+                profiler.timeline.add_thread(ThreadSpan {
+                    eu: seat(self.device, slot, &ended).eu as u32,
+                    slot: slot.thread as u32,
+                    group: self.dispatcher.groups[thread.group].index,
+                    thread: ended.index,
+                    cycles: thread.started..thread.idle_since,
+                });
+            }
+            self.ended.push(ended.trace);
         }
-        self.dispatcher.release(slot, thread.group);
-        (end, std::mem::take(&mut thread.trace))
+        if is_free {
+            self.dispatcher.release(slot, thread.group);
+            self.eus[slot.eu].suspend(slot.thread);
+        }
+        is_free
     }
+}
+
+/// Where a thread of a slot is among all EUs. The odd one of a fused pair is on the second.
+#[inline]
+fn seat(device: &Device, slot: Slot, thread: &Replay) -> Slot {
+    let is_second = device.0.fused_eus && thread.index % 2 == 1;
+    Slot { eu: if is_second { slot.eu + device.controls() } else { slot.eu }, ..slot }
 }

@@ -1,4 +1,6 @@
-//! The way from a subslice's data port to local memory, or through L3 and the LLC to DRAM.
+//! The way from a subslice's data port to local memory, or through the caches to DRAM.
+//!
+//! There is always an L3. A device may have an L1 in each subslice, which only loads use, and an LLC.
 //!
 //! Messages must arrive in the order of time. Each books its share of every [`Link`] on its way at
 //! once, and is answered when the most crowded of them has served it, plus the latency of the level
@@ -8,8 +10,9 @@ use std::collections::VecDeque;
 
 use super::cache::{Cache, LINE_BYTES, Line, Resident};
 use super::cost::MemoryMessage;
-use super::device::{Device, Latency};
-use super::{Resource, Traffic};
+use super::footprint::Touch;
+use super::parameters::Latency;
+use super::{Device, Resource, Traffic};
 use crate::Operation;
 
 /// A path of limited bandwidth, which serves in order of arrival.
@@ -49,6 +52,11 @@ struct Port {
     in_flight: VecDeque<u64>,
 }
 
+/// What one level adds to the latency of a nearer one.
+fn beyond(total: u32, nearer: u32) -> u64 {
+    total.saturating_sub(nearer).into()
+}
+
 /// How a message fares.
 pub(super) struct Service {
     /// When the data port had room for it.
@@ -60,10 +68,15 @@ pub(super) struct MemorySystem<'a> {
     latency: &'a Latency,
     messages_in_flight: usize,
     atomic_cycles: u64,
+    partial_writes_fetch: bool,
+    /// What the banks of local memory move in a cycle.
+    local_bytes: u64,
     /// By subslice.
     ports: Vec<Port>,
+    /// By subslice, if the device has them.
+    l1: Vec<Cache>,
     l3: Cache,
-    llc: Cache,
+    llc: Option<Cache>,
     l3_link: Link,
     llc_read: Link,
     llc_write: Link,
@@ -72,7 +85,8 @@ pub(super) struct MemorySystem<'a> {
 }
 
 impl<'a> MemorySystem<'a> {
-    pub fn new(device: &'a Device) -> Self {
+    /// `local_kib` of each subslice are in use as local memory.
+    pub fn new(device: &'a Device, local_kib: u32) -> Self {
         let (memory, slices) = (&device.0.memory, device.0.slices);
         let port = Port {
             read: Link::new(memory.port_bytes_per_cycle, 1),
@@ -80,13 +94,17 @@ impl<'a> MemorySystem<'a> {
             local: Link::new(LINE_BYTES as u32, 1),
             in_flight: VecDeque::new(),
         };
+        let l1 = |_| Cache::new(memory.l1_kib.saturating_sub(local_kib).max(1));
         Self {
             latency: &device.0.latency,
             messages_in_flight: memory.messages_in_flight as usize,
             atomic_cycles: memory.atomic_cycles.into(),
+            partial_writes_fetch: memory.partial_writes_fetch,
+            local_bytes: 4 * u64::from(memory.local_banks),
+            l1: (0..device.subslices()).filter(|_| device.has_l1()).map(l1).collect(),
             ports: vec![port; device.subslices() as usize],
             l3: Cache::new(memory.l3_kib * slices),
-            llc: Cache::new(memory.llc_kib),
+            llc: device.has_llc().then(|| Cache::new(memory.llc_kib)),
             l3_link: Link::new(memory.l3_bytes_per_cycle * slices, 1),
             llc_read: Link::new(memory.llc_read_bytes_per_cycle, 1),
             llc_write: Link::new(memory.llc_write_bytes_per_cycle, 1),
@@ -103,24 +121,23 @@ impl<'a> MemorySystem<'a> {
         message: MemoryMessage,
         cycles: u32,
     ) -> Service {
-        let least = u64::from(message.bytes).div_ceil(LINE_BYTES).max(1);
+        let least = u64::from(message.bytes).div_ceil(self.local_bytes).max(1);
         self.traffic.local_messages += 1;
         self.traffic.local_conflict_cycles += u64::from(cycles).saturating_sub(least);
         let served = self.ports[subslice].local.book(now, least.max(cycles.into()));
         self.admit(now, subslice, served + u64::from(self.latency.local), self.latency.local)
     }
 
-    /// Serves a message that goes to L3.
+    /// Serves a message that goes to the caches.
     pub fn global(
         &mut self,
         now: u64,
         subslice: usize,
         message: MemoryMessage,
-        lines: impl ExactSizeIterator<Item = Line>,
+        lines: impl ExactSizeIterator<Item = Touch>,
     ) -> Service {
         let count = lines.len() as u64;
         self.traffic.global_messages += 1;
-        self.traffic.l3_bytes += count * LINE_BYTES;
         match message.operation {
             _ if !message.is_spill => {}
             Operation::Read => self.traffic.fill_bytes += u64::from(message.bytes),
@@ -131,6 +148,12 @@ impl<'a> MemorySystem<'a> {
         let link =
             if message.operation == Operation::Read { &mut port.read } else { &mut port.write };
         let passed = link.book(now, count.max(u64::from(message.bytes) / LINE_BYTES));
+        if message.operation == Operation::Read && !self.l1.is_empty() {
+            self.traffic.l1_bytes += count * LINE_BYTES;
+            let ready = lines.map(|line| self.load(now, subslice, line)).fold(passed, u64::max);
+            return self.admit(now, subslice, ready + u64::from(self.latency.l1), self.latency.l1);
+        }
+        self.traffic.l3_bytes += count * LINE_BYTES;
         let arrived = passed.max(self.l3_link.book(now, count));
         let ready = lines.map(|line| self.access(now, line, message.operation)).max();
         let finished = arrived.max(ready.unwrap_or(0)) + u64::from(self.latency.l3);
@@ -148,9 +171,22 @@ impl<'a> MemorySystem<'a> {
         Service { accepted, finished }
     }
 
+    /// The cycle from which a subslice's L1 can answer for a line.
+    fn load(&mut self, now: u64, subslice: usize, touch: Touch) -> u64 {
+        if let Some(resident) = self.l1[subslice].touch(touch.line()) {
+            return resident.ready;
+        }
+        self.traffic.l3_bytes += LINE_BYTES;
+        let in_l3 = self.l3_link.book(now, 1).max(self.access(now, touch, Operation::Read));
+        let ready = in_l3 + beyond(self.latency.l3, self.latency.l1);
+        self.l1[subslice].insert(Resident { line: touch.line(), ready, is_dirty: false });
+        ready
+    }
+
     /// The cycle from which L3 can answer for a line.
     #[inline]
-    fn access(&mut self, now: u64, line: Line, operation: Operation) -> u64 {
+    fn access(&mut self, now: u64, touch: Touch, operation: Operation) -> u64 {
+        let line = touch.line();
         let held = if operation == Operation::Atomic { self.atomic_cycles } else { 0 };
         let is_dirty = operation != Operation::Read;
         if let Some(resident) = self.l3.touch(line) {
@@ -158,18 +194,19 @@ impl<'a> MemorySystem<'a> {
             resident.ready = resident.ready.max(now) + held;
             return resident.ready;
         }
-        // A store keeps a mask of its bytes, and so need not fetch the rest of the line.
-        let ready = if operation == Operation::Write { now } else { self.fetch(now, line) + held };
+        let fetches =
+            operation != Operation::Write || self.partial_writes_fetch && touch.is_partial();
+        let ready = if fetches { self.fetch(now, line) + held } else { now };
         let evicted = self.l3.insert(Resident { line, ready, is_dirty });
         ready.max(evicted.map_or(0, |evicted| self.write_back(now, evicted)))
     }
 
     /// Brings a line to L3, and returns when it is there.
     fn fetch(&mut self, now: u64, line: Line) -> u64 {
-        let beyond = |total: u32, nearer: u32| u64::from(total.saturating_sub(nearer));
         let Latency { l3, llc, dram, .. } = *self.latency;
+        let Some(cache) = &mut self.llc else { return self.use_dram(now) + beyond(dram, l3) };
         self.traffic.llc_bytes += LINE_BYTES;
-        let in_llc = match self.llc.touch(line) {
+        let in_llc = match cache.touch(line) {
             Some(resident) => resident.ready,
             None => {
                 let ready = self.use_dram(now) + beyond(dram, llc);
@@ -180,11 +217,12 @@ impl<'a> MemorySystem<'a> {
         in_llc.max(self.llc_read.book(now, 1)) + beyond(llc, l3)
     }
 
-    /// Moves a dirty line from L3 to the LLC, and returns when its room is free.
+    /// Moves a dirty line out of L3, and returns when its room is free.
     fn write_back(&mut self, now: u64, line: Line) -> u64 {
+        let Some(cache) = &mut self.llc else { return self.use_dram(now) };
         self.traffic.llc_bytes += LINE_BYTES;
         let passed = self.llc_write.book(now, 1);
-        if let Some(resident) = self.llc.touch(line) {
+        if let Some(resident) = cache.touch(line) {
             resident.is_dirty = true;
             return passed;
         }
@@ -192,7 +230,8 @@ impl<'a> MemorySystem<'a> {
     }
 
     fn insert_in_llc(&mut self, now: u64, resident: Resident) -> u64 {
-        self.llc.insert(resident).map_or(now, |_| self.use_dram(now))
+        let evicted = self.llc.as_mut().and_then(|cache| cache.insert(resident));
+        evicted.map_or(now, |_| self.use_dram(now))
     }
 
     fn use_dram(&mut self, now: u64) -> u64 {

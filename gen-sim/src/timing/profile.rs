@@ -29,13 +29,15 @@ pub struct InstructionProfile {
 /// What went through the memory system.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Traffic {
-    /// Messages to L3, those for scratch memory among them.
+    /// Messages to global memory, those for scratch memory among them.
     pub global_messages: u64,
-    /// The whole cache lines that they touched.
+    /// The whole cache lines that loads asked of an L1 cache.
+    pub l1_bytes: u64,
+    /// The whole cache lines that reached L3.
     pub l3_bytes: u64,
-    /// Lines that L3 fetched or wrote back.
+    /// Lines that L3 fetched from the LLC or wrote back to it.
     pub llc_bytes: u64,
-    /// Lines that the LLC fetched or wrote back.
+    /// Lines that the last cache fetched or wrote back.
     pub dram_bytes: u64,
     /// Messages to local memory.
     pub local_messages: u64,
@@ -65,11 +67,12 @@ pub struct Profile {
     pub timing: Timing,
     /// One for each of [`DeviceCode::instructions`](crate::DeviceCode::instructions).
     pub instructions: Vec<InstructionProfile>,
-    /// The share of the launch for which each resource was busy, the busiest first.
+    /// The share of the launch for which each resource that it used was busy, the busiest first.
     pub utilisation: Vec<(Resource, f64)>,
     /// The mean share of the device's thread slots that held a thread.
     pub occupancy: f64,
-    /// The greatest share that the size of the work-groups and their local memory allow.
+    /// The greatest share that the registers of the threads, the size of the work-groups and their
+    /// local memory allow.
     pub occupancy_limit: f64,
     /// The share of lanes that were active, over the instructions without NoMask.
     pub simd_efficiency: f64,

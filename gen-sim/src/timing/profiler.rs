@@ -1,5 +1,9 @@
 //! Accounting for every cycle of a replay.
 
+use std::ops::Range;
+
+use gen_isa::Label;
+
 use super::cost::Cost;
 use super::dispatcher::Slot;
 use super::{
@@ -40,19 +44,23 @@ impl Profiler {
             (Some(Stall::BankConflict), start + u64::from(cost.conflict)),
             (None, start + u64::from(cost.held)),
         ];
-        let instruction = &mut self.instructions[cost.label.0 as usize];
-        instruction.executions += 1;
+        self.instructions[cost.label.0 as usize].executions += 1;
         for (stall, until) in phases {
-            let cycles = std::mem::replace(&mut since, until)..until;
-            if cycles.is_empty() {
-                continue;
-            }
-            instruction.cycles.count(stall, cycles.end - cycles.start);
-            self.timeline.add_activity(slot, stall, cycles.clone());
-            if let Some(stall) = stall {
-                let (eu, slot) = (slot.eu as u32, slot.thread as u32);
-                self.timeline.add_stall(StallSpan { eu, slot, stall, label: cost.label, cycles });
-            }
+            self.spend(slot, cost.label, stall, std::mem::replace(&mut since, until)..until);
+        }
+    }
+
+    /// Charges some cycles of a thread to the instruction at `label`.
+    #[inline]
+    pub fn spend(&mut self, slot: Slot, label: Label, stall: Option<Stall>, cycles: Range<u64>) {
+        if cycles.is_empty() {
+            return;
+        }
+        self.instructions[label.0 as usize].cycles.count(stall, cycles.end - cycles.start);
+        self.timeline.add_activity(slot, stall, cycles.clone());
+        if let Some(stall) = stall {
+            let (eu, slot) = (slot.eu as u32, slot.thread as u32);
+            self.timeline.add_stall(StallSpan { eu, slot, stall, label, cycles });
         }
     }
 
@@ -74,8 +82,9 @@ impl Profiler {
             }
         }
         let (cycles, slots) = (timing.cycles.max(1) as f64, f64::from(self.slots));
+        let used = busy_cycles.filter(|&(_, busy)| busy > 0.0);
         let mut utilisation: Vec<_> =
-            busy_cycles.map(|(resource, busy)| (resource, busy / cycles)).collect();
+            used.map(|(resource, busy)| (resource, busy / cycles)).collect();
         utilisation.sort_by(|a, b| b.1.total_cmp(&a.1));
         self.timeline.extend_to(timing.cycles);
         Profile {

@@ -2,10 +2,13 @@
 //!
 //! Dependences are tracked by whole general register and by flag subregister. Each general register
 //! has a second entry for the send that is still reading it, which holds up only writers.
+//!
+//! Where the scoreboard is software, general registers have no part in it. Each token has such a pair
+//! of entries, and each in-order pipe remembers when its latest instructions finish.
 
 use std::ops::Range;
 
-use gen_isa::Arf;
+use gen_isa::{Arf, InOrderPipe};
 
 use super::Stall;
 use crate::eu::registers::Layout;
@@ -40,9 +43,14 @@ pub(super) struct Entry(u32);
 
 impl Entry {
     pub const ADDRESS: Self = Self(0);
-    /// acc0 and acc1.
-    const ACCUMULATORS: [Self; 2] = [Self(1), Self(2)];
-    const FIRST_GRF: u32 = 3;
+    const FIRST_ACCUMULATOR: u32 = 1;
+    const MAX_ACCUMULATORS: u32 = 8;
+    const FIRST_GRF: u32 = Self::FIRST_ACCUMULATOR + Self::MAX_ACCUMULATORS;
+
+    /// The entry for the result of a token's holder. It takes the place of a general register's.
+    pub fn token(number: u32, layout: Layout) -> Option<Self> {
+        Self::grfs(number..number + 1, layout).next()
+    }
 
     /// The entries for the values of some general registers, as far as they exist.
     pub fn grfs(registers: Range<u32>, layout: Layout) -> impl Iterator<Item = Self> + Clone {
@@ -50,7 +58,7 @@ impl Entry {
             .map(|register| Self(Self::FIRST_GRF + 2 * register))
     }
 
-    /// For the entry of a general register's value, that of its use as a payload.
+    /// For the entry of a general register's value or a token's result, that of the sources.
     pub fn as_payload(self) -> Self {
         Self(self.0 + 1)
     }
@@ -63,17 +71,20 @@ impl Entry {
 
     /// The entries for a range of bytes from the start of acc0, and at least that of its start.
     pub fn accumulators(bytes: Range<u32>, layout: Layout) -> Vec<Self> {
-        let acc1 = layout.isa.grf_bytes();
-        let [first, last] = [bytes.start >= acc1, bytes.start >= acc1 || bytes.end > acc1];
-        Self::ACCUMULATORS[first.into()..=last.into()].to_vec()
+        let (size, count) = (layout.isa.grf_bytes(), layout.isa.accumulator_count());
+        let entry = |byte: u32| (byte / size).min(count.min(Self::MAX_ACCUMULATORS) - 1);
+        let numbers = entry(bytes.start)..=entry(bytes.end.saturating_sub(1).max(bytes.start));
+        numbers.map(|number| Self(Self::FIRST_ACCUMULATOR + number)).collect()
     }
 
     /// The entries for a range of bytes from the start of an architecture register.
     pub fn arf(register: Arf, bytes: Range<u32>, layout: Layout) -> Vec<Self> {
         match register {
             Arf::Address => vec![Self::ADDRESS],
-            Arf::Accumulator(0) => Self::accumulators(bytes, layout),
-            Arf::Accumulator(1) => vec![Self::ACCUMULATORS[1]],
+            Arf::Accumulator(number) if u32::from(number) < layout.isa.accumulator_count() => {
+                let start = u32::from(number) * layout.isa.grf_bytes();
+                Self::accumulators(start + bytes.start..start + bytes.end, layout)
+            }
             Arf::Flag(number) => {
                 let flag = |half: u32| number.saturating_mul(2).saturating_add(half);
                 Self::flags(flag(bytes.start / 2)..flag(bytes.end.div_ceil(2)), layout).collect()
@@ -83,25 +94,73 @@ impl Entry {
     }
 }
 
+/// An instruction's dealings with the in-order pipes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct InOrder {
+    /// By pipe, how far back the instruction is that it waits for, or 0.
+    pub distances: [u8; InOrderPipe::ALL.len()],
+    /// The pipe that counts it, and the cycles from its start until it has finished.
+    pub finish: Option<(InOrderPipe, u32)>,
+}
+
+/// When the latest instructions of a pipe finish.
+#[derive(Clone, Copy, Default)]
+struct History {
+    /// A ring, which is longer than any distance.
+    finished: [u64; 8],
+    count: usize,
+}
+
+impl History {
+    fn back(&self, distance: u8) -> u64 {
+        self.finished[self.count.wrapping_sub(distance.into()) % self.finished.len()]
+    }
+}
+
 #[derive(Default)]
-pub(super) struct Scoreboard(Vec<Stamp>);
+pub(super) struct Scoreboard {
+    entries: Vec<Stamp>,
+    /// By pipe, if there are any.
+    pipes: Vec<History>,
+}
 
 impl Scoreboard {
     /// Makes every register of a new thread ready.
     pub fn reset(&mut self, layout: Layout) {
         let entries = Entry::FIRST_GRF + 2 * layout.grf_count() + layout.flag_count();
-        self.0.clear();
-        self.0.resize(entries as usize, Stamp::default());
+        self.entries.clear();
+        self.entries.resize(entries as usize, Stamp::default());
+        if layout.isa.has_software_scoreboard() {
+            self.pipes.clear();
+            self.pipes.resize(InOrderPipe::ALL.len(), History::default());
+        }
     }
 
     /// The last of some entries to become ready.
     #[inline]
     pub fn latest(&self, entries: &[Entry]) -> Stamp {
-        entries.iter().fold(Stamp::default(), |latest, entry| latest.max(self.0[entry.0 as usize]))
+        let ready = |entry: &Entry| self.entries[entry.0 as usize];
+        entries.iter().fold(Stamp::default(), |latest, entry| latest.max(ready(entry)))
     }
 
     #[inline]
     pub fn set(&mut self, entry: Entry, ready: Stamp) {
-        self.0[entry.0 as usize] = ready;
+        self.entries[entry.0 as usize] = ready;
+    }
+
+    /// When the instructions that some distances name have finished.
+    pub fn reached(&self, order: &InOrder) -> Stamp {
+        let named = self.pipes.iter().zip(order.distances).filter(|&(_, distance)| distance > 0);
+        let cycle = named.map(|(pipe, distance)| pipe.back(distance)).max();
+        Stamp::new(cycle.unwrap_or(0), Stall::Distance)
+    }
+
+    /// Counts an instruction in its pipe, where it finishes no sooner than those before it.
+    pub fn count(&mut self, order: &InOrder, start: u64) {
+        let Some((pipe, cycles)) = order.finish else { return };
+        let pipe = &mut self.pipes[pipe as usize];
+        let place = pipe.count % pipe.finished.len();
+        pipe.finished[place] = pipe.back(1).max(start + u64::from(cycles));
+        pipe.count += 1;
     }
 }

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use gen_isa::{Label, Surface};
 
-use super::cache::Line;
 use super::cost::{Cost, Effect};
-use super::device::Parameters;
-use super::footprint::{AddressMap, Footprint};
+use super::footprint::{AddressMap, Coalescer, Footprint, Touch};
+use super::parameters::Parameters;
 use crate::eu::Bindings;
 use crate::eu::channels::{Predication, channel_mask};
 use crate::eu::envelope::{AddressRegister, Envelope};
@@ -26,7 +25,7 @@ pub(super) struct Trace {
     /// - for a branch, the next instruction;
     /// - for a send, its size in lines or in cycles of local memory, or 0 if no lane was enabled.
     words: Vec<u32>,
-    lines: Vec<Line>,
+    lines: Vec<Touch>,
     words_read: usize,
     lines_read: usize,
 }
@@ -39,7 +38,7 @@ impl Trace {
     }
 
     #[inline]
-    pub fn next_lines(&mut self, count: u32) -> &[Line] {
+    pub fn next_lines(&mut self, count: u32) -> &[Touch] {
         let first = self.lines_read;
         self.lines_read += count as usize;
         &self.lines[first..self.lines_read]
@@ -87,6 +86,7 @@ pub(super) struct Recorder<'a> {
     sites: Vec<Site>,
     pub costs: Costs,
     pub addresses: AddressMap,
+    coalescer: Coalescer,
     /// By instruction, the lanes under the execution mask in all its executions, if they are wanted.
     pub active_lanes: Option<Vec<u64>>,
     /// By position in the work-group.
@@ -120,6 +120,7 @@ impl<'a> Recorder<'a> {
             sites,
             costs: Costs { costs, variants: HashMap::new() },
             addresses: AddressMap::new(bindings),
+            coalescer: Coalescer::default(),
             active_lanes: counts_lanes.then(|| vec![0; instructions.len()]),
             traces: Vec::new(),
             bytes: 0,
@@ -188,13 +189,24 @@ impl<'a> Recorder<'a> {
     /// Records the lines of a message, and returns its size.
     fn record_message(&mut self, thread: &Thread, envelope: &Envelope, enabled: u32) -> u32 {
         let Some(transfer) = envelope.transfer() else { return 1 };
-        let footprint = Footprint::of(transfer, thread, enabled);
-        if footprint.surface == Surface::Local {
-            return footprint.bank_cycles(self.device.memory.local_banks);
-        }
+        let (op, map) = (transfer.op, &self.addresses);
         let lines = &mut self.traces[thread.index as usize].lines;
         let before = lines.len();
-        footprint.lines(&self.addresses, thread, lines);
+        if op.is_tile() {
+            // A block that is refused ends the launch, and so its trace is never replayed.
+            let mut elements = Vec::new();
+            _ = transfer.tile_pieces(&thread.registers, &mut elements);
+            let requests = elements.iter().map(|element| element.request);
+            let pieces = requests.map(|it| (map.locate(it.surface, it.address, thread), it.bytes));
+            self.coalescer.add(op.access.into(), false, pieces, lines);
+        } else {
+            let footprint = Footprint::of(transfer, thread, enabled);
+            if footprint.surface == Surface::Local {
+                return footprint.bank_cycles(self.device.memory.local_banks);
+            }
+            let has_gaps = op.shape.count() * u32::from(op.shape.element_bytes) < op.shape.reach();
+            self.coalescer.add(op.access.into(), has_gaps, footprint.pieces(map, thread), lines);
+        }
         self.bytes += size_of_val(&lines[before..]);
         (lines.len() - before) as u32
     }

@@ -20,4 +20,5 @@ mod sanitizer;
 mod scoreboard;
 mod suspects;
 mod timing;
+mod timing_xe;
 mod xe;

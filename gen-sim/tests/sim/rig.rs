@@ -25,9 +25,12 @@ pub const BARRIER: &str = "
     (W) send (1|M0) null r126 0x3 0x02000004
     (W) wait n0.0<0;1,0>:ud";
 
-/// A device that is quick to set up.
-static SMALL_CACHES: LazyLock<Device> =
-    LazyLock::new(|| Device::from_toml("memory = { l3_kib = 1, llc_kib = 2 }").unwrap());
+/// For each generation, a device that is quick to set up.
+static SMALL_DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
+    let keys = "slices = 1\nsubslices_per_slice = 3\nmemory = { l3_kib = 1, llc_kib = 2 }";
+    let small = |isa: &Isa| Device::from_toml(&format!("isa = '{}'\n{keys}", isa.device()));
+    Isa::ALL.iter().map(small).collect::<Result<_, _>>().unwrap()
+});
 
 const FIRST_REGISTER: usize = 16;
 const REGISTERS: usize = 16;
@@ -245,7 +248,8 @@ impl Rig {
             self.launch_by(|memory, launch| executable().with_engine(engine).run(memory, launch))
         });
         let timed = self.launch_by(|memory, launch| {
-            Ok(executable().run_timed(memory, launch, &SMALL_CACHES)?.statistics)
+            let device = &SMALL_DEVICES[self.info.isa.generation() as usize];
+            Ok(executable().run_timed(memory, launch, device)?.statistics)
         });
         assert!(timed == outcomes[2], "timing changes the outcome: {:?}", timed.err());
         outcomes

@@ -93,6 +93,9 @@ fn the_rate_of_an_eu_follows_type_and_width() {
         ("mul (16|M0) #.0<1>:d #.0<8;8,1>:d 3:w", 8),
         ("mul (16|M0) #.0<1>:d #.0<8;8,1>:d 3:d", 4),
         ("add (8|M0) #.0<1>:df #.0<4;4,1>:df #.0<4;4,1>:df", 2),
+        ("add (8|M0) #.0<1>:q #.0<4;4,1>:q #.0<4;4,1>:q", 1),
+        ("mov (8|M0) #.0<1>:d #.1<2;1,0>:d", 4),
+        ("mov (8|M0) #.0<2>:d #.0<8;8,1>:d", 4),
         ("math.sqt (8|M0) #.0<1>:f #.0<8;8,1>:f", 2),
         ("math.pow (8|M0) #.0<1>:f #.0<8;8,1>:f #.0<8;8,1>:f", 1),
     ] {
@@ -182,6 +185,18 @@ fn a_load_takes_as_long_as_the_level_that_has_its_line() {
     let [_, llc] = waits("memory.l3_kib = 1");
     let [_, dram] = waits("memory = { l3_kib = 1, llc_kib = 1 }");
     assert!(near(cold, 375) && near(l3, 125) && near(llc, 230) && near(dram, 375));
+}
+
+#[test]
+fn a_store_to_part_of_a_line_reads_the_line_first() {
+    let read = |device: &str, addresses: &str| {
+        let lines = format!("{addresses}\nsends (16|M0) null r20 r30 0x8C 0x04025E01");
+        try_profile(&threads(1), device, &lines).unwrap().traffic.dram_bytes
+    };
+    let reversed = addresses(4) + "\nxor (16|M0) r20.0<1>:ud r20.0<8;8,1>:ud 60:uw";
+    assert_eq!([0, 4, 8, 64].map(|stride| read("", &addresses(stride))), [64, 0, 128, 1024]);
+    assert_eq!(read("", &reversed), 0);
+    assert_eq!(read("memory.partial_writes_fetch = false", &addresses(64)), 0);
 }
 
 #[test]

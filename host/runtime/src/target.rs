@@ -33,8 +33,6 @@ pub enum TargetError {
     Unreadable { path: PathBuf, error: io::Error },
     #[error("{}:{error}", path.display())]
     Malformed { path: PathBuf, error: DeviceError },
-    #[error("the cycle model has no machine for {} ({})", .0.device(), .0)]
-    Untimed(Isa),
     #[error("this is code for {} ({code}), and the device is {} ({device})", code.device(), device.device())]
     OtherCode { code: Isa, device: Isa },
 }
@@ -65,7 +63,7 @@ impl Target {
             Some(machine) => (machine, None),
             None => (read(path)?, Some(path.into())),
         };
-        Ok(Self { isa: Some(isa_of(&machine)), machine: Some(machine), file })
+        Ok(Self { isa: Some(machine.isa()), machine: Some(machine), file })
     }
 
     /// What to compile for.
@@ -102,24 +100,9 @@ impl Target {
     }
 
     /// The machine that is timed.
-    ///
-    /// # Errors
-    /// If the cycle model has none for the instruction set.
-    pub fn machine(&self) -> Result<Device, TargetError> {
-        let machine = self.machine.clone().or_else(|| usual_machine(self.isa()));
-        machine.ok_or(TargetError::Untimed(self.isa()))
+    pub fn machine(&self) -> Device {
+        self.machine.clone().unwrap_or_else(|| Device::usual(self.isa()))
     }
-}
-
-/// The instruction set that a machine runs.
-fn isa_of(_machine: &Device) -> Isa {
-    Isa::default()
-}
-
-/// The machine that stands for an instruction set.
-fn usual_machine(isa: Isa) -> Option<Device> {
-    let machine = Device::built_in(isa.device()).unwrap_or_default();
-    (isa_of(&machine) == isa).then_some(machine)
 }
 
 fn read(path: &Path) -> Result<Device, TargetError> {

@@ -108,12 +108,8 @@ impl Device {
             CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => ulong(QUEUE_PROPERTIES),
             CL_DEVICE_PROFILING_TIMER_RESOLUTION => size(1),
 
-            CL_DEVICE_MAX_COMPUTE_UNITS => {
-                uint(simulator().model.as_ref().map_or(1, gen_sim::Device::eus))
-            }
-            CL_DEVICE_MAX_CLOCK_FREQUENCY => {
-                uint(simulator().model.as_ref().map_or(0, gen_sim::Device::clock_mhz))
-            }
+            CL_DEVICE_MAX_COMPUTE_UNITS => uint(simulator().model.eus()),
+            CL_DEVICE_MAX_CLOCK_FREQUENCY => uint(simulator().model.clock_mhz()),
             CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => uint(3),
             CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[Self::max_group_items(); 3]),
             CL_DEVICE_MAX_WORK_GROUP_SIZE => size(Self::max_group_items()),

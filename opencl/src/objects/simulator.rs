@@ -29,7 +29,7 @@ pub struct Simulator {
     pub settings: Settings,
     pub isa: Isa,
     /// There is one whenever kernels are timed.
-    pub model: Option<Device>,
+    pub model: Device,
     pub options: LaunchOptions,
     /// Held for the whole of a launch, so the device runs one kernel at a time.
     memory: Mutex<Memory>,
@@ -59,7 +59,7 @@ impl Simulator {
         let threads = ThreadPoolBuilder::new().num_threads(settings.jobs).build()?;
         Ok(Self {
             isa: target.isa(),
-            model: target.machine().ok(),
+            model: target.machine(),
             options: LaunchOptions {
                 step_budget: settings.step_budget,
                 jobs: threads.current_num_threads(),
@@ -85,7 +85,7 @@ impl Simulator {
     }
 
     fn timed_model(&self) -> Option<&Device> {
-        self.model.as_ref().filter(|_| self.settings.timing)
+        self.settings.timing.then_some(&self.model)
     }
 
     /// The device's clock, in nanoseconds. Under the cycle model, only kernels advance it.

@@ -1,14 +1,17 @@
-//! Prints the rates that the cycle model reaches, and how far each is from a published measurement.
+//! Prints the rates that the cycle model reaches, and how far each is from a published one.
 //!
-//! `cargo bench --bench calibration` needs `ocloc`. It fails if a figure is out of tolerance.
+//! `cargo bench --bench calibration [-- WORD]` needs an `ocloc` for each device. A word chooses the
+//! series that have it in their titles. It fails if a calibrated figure is out of tolerance.
 
-mod suite;
+mod figures;
+mod work;
 
 use std::process::ExitCode;
 
 use rayon::prelude::*;
 
-use suite::{Result, TESTS, Test, WIDTHS};
+use figures::SERIES;
+use work::Result;
 
 fn main() -> ExitCode {
     report().map_or_else(
@@ -21,24 +24,18 @@ fn main() -> ExitCode {
 }
 
 fn report() -> Result<()> {
-    print!("{:<18}", "vector width");
-    WIDTHS.iter().for_each(|width| print!("{width:>16}"));
-    println!("{:>11}", "tolerance");
+    let word = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     let mut misses = 0;
-    for test in &TESTS {
-        print!("{:<18}", test.name);
-        for (rate, measured) in rates(test)?.into_iter().zip(test.measured) {
-            let error = rate / measured - 1.0;
-            misses += u32::from(error.abs() > test.tolerance());
-            print!("{:>16}", format!("{rate:.1} ({:+.1}%)", 100.0 * error));
+    for series in SERIES.iter().filter(|series| series.title.contains(&word)) {
+        println!("{:<36}{:>10}{:>10}{:>9}", series.title, "published", "model", "error");
+        let rates = series.figures.par_iter().map(|(work, ..)| work.rate(series.device));
+        let rates = rates.collect::<Result<Vec<_>>>()?;
+        for (&(work, published, role), rate) in series.figures.iter().zip(rates) {
+            let error = rate / published - 1.0;
+            misses += u32::from(role.tolerance().is_some_and(|most| error.abs() > most));
+            let note = if role.tolerance().is_some() { "" } else { "  held out" };
+            println!("  {work:<34}{published:>10.1}{rate:>10.1}{:>+8.1}%{note}", 100.0 * error);
         }
-        println!("{:>10.0}%", 100.0 * test.tolerance());
     }
-    println!("\nIn brackets, the distance from clpeak on a UHD Graphics 630 at 1200 MHz.");
     if misses == 0 { Ok(()) } else { Err(format!("{misses} figures are out of tolerance").into()) }
-}
-
-fn rates(test: &Test) -> Result<Vec<f64>> {
-    let zebin = test.compile()?;
-    WIDTHS.par_iter().map(|&width| test.simulate(&zebin, width)).collect()
 }

@@ -87,7 +87,6 @@ fn simulate(arguments: &Arguments) -> Result {
     let mut prepared = launch_file.prepare(checking.sanitize, &outputs)?;
     let Prepared { target, kernel, memory, launch, dumps, .. } = &mut prepared;
     let device = (arguments.timing || target.names_machine()).then(|| target.machine());
-    let device = device.transpose().map_err(Failure::input)?;
     launch.jobs = start_threads(arguments.jobs)?;
 
     let results: Vec<_> = dumps.iter().map(|&(position, _)| position).collect();

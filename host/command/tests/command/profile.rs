@@ -1,7 +1,9 @@
 //! `genlab run --timing` and `genlab profile`.
 
-#[path = "../../benches/calibration/suite.rs"]
-mod calibration;
+#[path = "../../benches/calibration/figures.rs"]
+mod figures;
+#[path = "../../benches/calibration/work.rs"]
+mod work;
 
 use std::process::Command;
 
@@ -101,10 +103,35 @@ fn a_profile_points_at_the_costly_line() {
 
 #[test]
 #[ignore = "needs ocloc"]
-fn scalar_kernels_reach_the_measured_rates() {
-    for test in &calibration::TESTS {
-        let rate = test.simulate(&test.compile().unwrap(), calibration::WIDTHS[0]).unwrap();
-        let error = rate / test.measured[0] - 1.0;
-        assert!(error.abs() <= test.tolerance(), "{}: {rate}", test.name);
+fn every_device_is_timed_and_profiled() {
+    let folder = Folder::new();
+    folder.write("two.cl", TWO_KERNELS);
+    folder.write("k.sim", "two.cl\nroots\n65536 1 1\n64 1 1\n<size=262144 fill=2 dump>");
+    for device in ["tgllp", "dg2", "bmg"] {
+        let options =
+            ["profile", "k.sim", "--device", device, "--html", "page", "--trace", "trace"];
+        let profile = stdout(&folder.genlab(&options));
+        assert_eq!(topic(&profile, "bound by"), "throughput: math pipes");
+        assert_eq!(topic(&profile, "global memory").contains("LLC"), device == "tgllp");
+        let (timed, cycles) = run(&folder, "k.sim", &["--timing", "--device", device]);
+        assert_eq!(run(&folder, "k.sim", &["--device", device]), (timed, None));
+        let time = topic(&profile, "time").replace(',', "");
+        assert!(time.starts_with(&format!("{} ", cycles.unwrap())));
+    }
+}
+
+#[test]
+#[ignore = "needs ocloc"]
+fn every_device_reaches_the_rates_that_it_was_calibrated_on() {
+    for series in &figures::SERIES {
+        for &(work, published, role) in series.figures {
+            let Some(tolerance) = role.tolerance() else { continue };
+            let rate = work.rate(series.device).unwrap();
+            assert!(
+                (rate / published - 1.0).abs() <= tolerance,
+                "{}, {work}: {rate}",
+                series.title
+            );
+        }
     }
 }

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use gen_isa::Code;
 
-use crate::failure::{Blame, Failure, Result};
+use crate::failure::{Blame, Result};
 use crate::launches::{self, LaunchFileOptions, Prepared};
 use crate::outputs::Outputs;
 use crate::{files, reports};
@@ -37,7 +37,7 @@ pub fn execute(arguments: &Arguments) -> Result {
     let outputs = Outputs::new(arguments.html.iter().chain(&arguments.trace))?;
     let Prepared { target, program_path, program, kernel, mut memory, launch, .. } =
         launch_file.prepare(false, &outputs)?;
-    let device = target.machine().map_err(Failure::input)?;
+    let device = target.machine();
     let outcome = launch_file.running(|| kernel.launcher().profile(&mut memory, &launch, &device));
     let outcome = outcome.in_file(&launch_file.file)?;
     // Standard output is for the profile.

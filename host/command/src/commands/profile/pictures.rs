@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
-use gen_sim::{Cycles, Stall};
+use gen_sim::{Cycles, Device, Stall};
 use indicatif::HumanCount;
 
 use super::report::{Report, State, name, states};
@@ -17,6 +17,8 @@ const THREAD_HEIGHT: f64 = 2.0;
 /// The least room for an EU, so that its label fits.
 const MIN_EU_HEIGHT: f64 = 12.0;
 const EU_GAP: f64 = 2.0;
+/// A device with more EUs has only its first subslices drawn.
+const MAX_EUS: u32 = 48;
 
 pub fn class(state: State) -> String {
     name(state).replace(' ', "-")
@@ -46,15 +48,21 @@ pub fn totals(f: &mut Formatter, report: &Report) -> fmt::Result {
     writeln!(f, "</svg>")
 }
 
+/// The EUs whose threads are drawn.
+pub fn drawn_eus(device: &Device) -> Vec<u32> {
+    let subslices = (MAX_EUS * device.subslices() / device.eus()).max(1);
+    (0..device.eus()).filter(|eu| eu % device.subslices() < subslices).collect()
+}
+
 /// A row for each hardware thread, which is blank where its slot was mostly empty.
 pub fn threads(f: &mut Formatter, report: &Report) -> fmt::Result {
     let timeline = &report.profile.timeline;
-    let (eus, per_eu) = (report.device.eus(), report.device.threads_per_eu());
+    let (eus, per_eu) = (drawn_eus(report.device), report.device.threads_per_eu());
     let eu_height = (THREAD_HEIGHT * f64::from(per_eu)).max(MIN_EU_HEIGHT);
     let row_height = eu_height / f64::from(per_eu);
-    let plot = Plot::open(f, report, f64::from(eus) * (eu_height + EU_GAP))?;
-    for eu in 0..eus {
-        let top = f64::from(eu) * (eu_height + EU_GAP);
+    let plot = Plot::open(f, report, eus.len() as f64 * (eu_height + EU_GAP))?;
+    for (position, eu) in (0u32..).zip(eus) {
+        let top = f64::from(position) * (eu_height + EU_GAP);
         writeln!(f, "<rect y={top} width={WIDTH} height={eu_height} />")?;
         label(f, top + eu_height - 2.0, format_args!("EU {eu}"))?;
         for slot in 0..per_eu {

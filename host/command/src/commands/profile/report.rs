@@ -135,12 +135,15 @@ impl<'a> Report<'a> {
             format!("{out} spilled and {back} filled, in {slots} a thread")
         });
         let global = (traffic.global_messages > 0).then(|| {
-            let [l3, llc, dram] =
-                [traffic.l3_bytes, traffic.llc_bytes, traffic.dram_bytes].map(BinaryBytes);
-            format!(
-                "{} messages; L3 {l3}, LLC {llc}, DRAM {dram}",
-                HumanCount(traffic.global_messages)
-            )
+            let levels = [
+                self.device.has_l1().then_some(("L1", traffic.l1_bytes)),
+                Some(("L3", traffic.l3_bytes)),
+                self.device.has_llc().then_some(("LLC", traffic.llc_bytes)),
+                Some(("DRAM", traffic.dram_bytes)),
+            ];
+            let word = |(level, bytes)| format!("{level} {}", BinaryBytes(bytes));
+            let levels: Vec<_> = levels.into_iter().flatten().map(word).collect();
+            format!("{} messages; {}", HumanCount(traffic.global_messages), levels.join(", "))
         });
         let local = (traffic.local_messages > 0).then(|| {
             let [messages, lost] =
@@ -149,13 +152,16 @@ impl<'a> Report<'a> {
         });
         let or_none = |line: Option<String>| line.unwrap_or_else(|| "none".into());
         let (occupancy, limit) = (100.0 * occupancy, 100.0 * occupancy_limit);
+        let is_large =
+            self.device.threads_per_eu_for(self.kernel.isa) < self.device.threads_per_eu();
+        let limits = if is_large { "registers and work-groups" } else { "work-groups" };
         vec![
             ("time", format!("{} cycles, {microseconds:.1} us", HumanCount(timing.cycles))),
             ("bound by", self.bound()),
             ("instructions", HumanCount(timing.statistics.instructions).to_string()),
             (
                 "occupancy",
-                format!("{occupancy:.0}% of {slots} threads; its work-groups allow {limit:.0}%"),
+                format!("{occupancy:.0}% of {slots} threads; its {limits} allow {limit:.0}%"),
             ),
             ("SIMD efficiency", format!("{:.1}%", 100.0 * self.profile.simd_efficiency)),
             ("spill traffic", or_none(spills)),
