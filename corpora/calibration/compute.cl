@@ -1,7 +1,8 @@
 // Peak arithmetic, in the shape of clpeak's compute tests: two values feed each other through
 // multiply-adds, so that nothing can be folded away and every instruction repeats a source.
 //
-// Build with -DT=<scalar type>, -DSTEPS=<multiply-adds for each work-item> and -DMAD=<function>.
+// Build with -DT=<scalar type>, -DWIDTH=<vector width>, -DSTEPS=<multiply-adds for each work-item>
+// and -DMAD=<function>.
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
@@ -20,26 +21,24 @@
 #define SUM16(v) SUM8((v).lo + (v).hi)
 
 // The components start out different, or one of them would stand for all.
-#define RAMP 0
-#define RAMP2 0, 1
-#define RAMP4 RAMP2, 2, 3
-#define RAMP8 RAMP4, 4, 5, 6, 7
-#define RAMP16 RAMP8, 8, 9, 10, 11, 12, 13, 14, 15
+#define RAMP(first) first
+#define RAMP2(first) first, first + 1
+#define RAMP4(first) RAMP2(first), RAMP2(first + 2)
+#define RAMP8(first) RAMP4(first), RAMP4(first + 4)
+#define RAMP16(first) RAMP8(first), RAMP8(first + 8)
 
-#define COMPUTE(width, suffix)                                  \
-    kernel void compute##width(global T *out, int seed)         \
-    {                                                           \
-        typedef VECTOR(T, suffix) V;                            \
-        V u = (V)(RAMP##suffix) + (T)seed;                      \
-        V v = (V)((T)get_local_id(0));                          \
-        for (int i = 0; i < STEPS / 16 / width; i++) {          \
-            TWICE(TWICE(TWICE(PAIR)))                           \
-        }                                                       \
-        out[get_global_id(0)] = SUM##suffix(v);                 \
+#if WIDTH == 1
+#define WIDE(name) name
+#else
+#define WIDE(name) VECTOR(name, WIDTH)
+#endif
+
+kernel void compute(global T *out, int seed)
+{
+    WIDE(T) u = (WIDE(T))(WIDE(RAMP)(0)) + (T)seed;
+    WIDE(T) v = (WIDE(T))((T)get_local_id(0));
+    for (int i = 0; i < STEPS / 16 / WIDTH; i++) {
+        TWICE(TWICE(TWICE(PAIR)))
     }
-
-COMPUTE(1, )
-COMPUTE(2, 2)
-COMPUTE(4, 4)
-COMPUTE(8, 8)
-COMPUTE(16, 16)
+    out[get_global_id(0)] = WIDE(SUM)(v);
+}

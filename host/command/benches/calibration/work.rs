@@ -1,8 +1,8 @@
 //! The kernels of `corpora/calibration`, and the rate that each reaches on the cycle model.
 //!
 //! The benchmarks that they imitate run for long enough that starting and ending do not count. Here
-//! each runs at two small sizes, and its rate is the added work over the added time. What stays inside
-//! a subslice runs on one, and counts for all.
+//! each runs at two small sizes, and its rate is the added work over the added time. It runs on one
+//! slice or subslice, which counts for all.
 
 use std::error::Error;
 use std::fmt;
@@ -13,8 +13,9 @@ use genlab_toolchain::{Input, Ocloc};
 
 pub type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-/// More than any device's caches hold.
-const STREAM_BYTES: u32 = 20 << 20;
+/// More than the caches of one slice hold, with an LLC of [`LLC_KIB`].
+const STREAM_BYTES: u32 = 4 << 20;
+const LLC_KIB: u32 = 1024;
 /// The loads or stores of each work-item in a test of memory.
 const ACCESSES: u32 = 16;
 
@@ -56,17 +57,10 @@ struct Run {
 }
 
 impl Work {
-    /// Billions of operations or bytes in a simulated second, on the device of a device file.
+    /// Billions of operations or bytes in a simulated second, on a device of the usual kind.
     pub fn rate(self, device_file: &str) -> Result<f64> {
         let whole = Device::from_toml(device_file)?;
-        let device = match self {
-            Self::Reads(_) | Self::Stream(_) => whole.clone(),
-            _ => {
-                let keys = device_file.lines().filter(|line| !line.starts_with("slices"));
-                let keys: Vec<_> = keys.chain(["slices = 1", "subslices_per_slice = 1"]).collect();
-                Device::from_toml(&keys.join("\n"))?
-            }
-        };
+        let device = self.part_of(&whole)?;
         let (source, options, kernels) = self.program(&device);
         let ocloc = Ocloc::new(device.isa()).build_options(format!("-cl-mad-enable {options}"));
         let zebin = Zebin::read(&ocloc.zebin(&source)?.bytes)?;
@@ -79,9 +73,21 @@ impl Work {
             let [small, large] =
                 [1, 2].map(|size| self.run(size, resident).time(&executable, &mut memory, &device));
             let ((less, sooner), (more, later)) = (small?, large?);
-            best = best.max((more - less) / (later - sooner));
+            best = best.max((more - less) / whole.seconds(later - sooner));
         }
         Ok(best * f64::from(whole.subslices() / device.subslices()) / 1e9)
+    }
+
+    /// The part of a built-in device that it runs on.
+    fn part_of(self, whole: &Device) -> Result<Device> {
+        let slice = format!("isa = '{}'\nslices = 1", whole.isa().device());
+        if !matches!(self, Self::Reads(_) | Self::Stream(_)) {
+            return Ok(Device::from_toml(&format!("{slice}\nsubslices_per_slice = 1"))?);
+        }
+        // A clock that is faster by the number of slices leaves each cycle one slice's share of DRAM.
+        let slices = whole.subslices() / Device::from_toml(&slice)?.subslices();
+        let (clock, llc) = (slices * whole.clock_mhz(), u32::from(whole.has_llc()) * LLC_KIB);
+        Ok(Device::from_toml(&format!("{slice}\nclock_mhz = {clock}\nmemory.llc_kib = {llc}"))?)
     }
 
     /// A source, its build options, and the kernels of which the fastest counts.
@@ -99,8 +105,8 @@ impl Work {
             Self::LocalReads => peak(String::new()),
             Self::Vectors(step @ Step(_, ty, mad, _), width) => (
                 source!("compute.cl"),
-                format!("-DT={ty} -DMAD={mad} -DSTEPS={}", step.in_clpeak()),
-                vec![format!("compute{width}")],
+                format!("-DT={ty} -DWIDTH={width} -DMAD={mad} -DSTEPS={}", step.in_clpeak()),
+                vec!["compute".into()],
             ),
             Self::Reads(width) => (
                 source!("bandwidth.cl"),
@@ -162,8 +168,8 @@ impl Step {
 }
 
 impl Run {
-    /// Its operations or bytes, and its seconds.
-    fn time(self, kernel: &Executable, memory: &mut Memory, device: &Device) -> Result<(f64, f64)> {
+    /// Its operations or bytes, and its cycles.
+    fn time(self, kernel: &Executable, memory: &mut Memory, device: &Device) -> Result<(f64, u64)> {
         let mut arguments = Vec::new();
         for bytes in self.buffers {
             arguments
@@ -172,7 +178,7 @@ impl Run {
         arguments.extend(self.value.map(|value| Argument::Value(value.to_le_bytes().into())));
         let launch = Launch::new(NdRange::new([self.items], [self.group_size]), arguments);
         let cycles = kernel.run_timed(memory, &launch, device)?.cycles;
-        Ok((f64::from(self.items) * f64::from(self.amount), device.seconds(cycles)))
+        Ok((f64::from(self.items) * f64::from(self.amount), cycles))
     }
 }
 

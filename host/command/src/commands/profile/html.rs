@@ -26,10 +26,12 @@ impl Display for Page<'_> {
         }
         writeln!(f, "<figure><figcaption>How many threads were doing what</figcaption>")?;
         pictures::totals(f, report)?;
-        writeln!(
-            f,
-            "</figure>\n<figure><figcaption>What each hardware thread did most</figcaption>"
-        )?;
+        let (drawn, eus) = (pictures::drawn_eus(report.device).len(), report.device.eus());
+        write!(f, "</figure>\n<figure><figcaption>What each hardware thread did most")?;
+        if drawn < eus as usize {
+            write!(f, ", on {drawn} of {eus} EUs")?;
+        }
+        writeln!(f, "</figcaption>")?;
         pictures::threads(f, report)?;
         writeln!(f, "</figure>")?;
         self.hottest_lines(f)?;
