@@ -1,9 +1,9 @@
-// The most that one kind of instruction can do: independent chains, in which no source is repeated.
+// The most that one kind of instruction can do: independent chains, whose sources cannot conflict.
 //
 // Build with -DT=<type> and -DSTEP=<function>, or for matrices with -DLANES, -DT, -DLEFT and -DPRODUCT.
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
-#define SIXTEEN_TIMES __attribute__((opencl_unroll_hint)) for (int k = 0; k < 16; k++)
+#define TIMES(count) __attribute__((opencl_unroll_hint)) for (int k = 0; k < count; k++)
 #define ROUNDS __attribute__((opencl_unroll_hint(1))) for (int round = 0; round < rounds; round++)
 
 #if defined(STEP)
@@ -17,18 +17,18 @@ int bytes(int a, int b, int c)
     return c + p.s0 * q.s0 + p.s1 * q.s1 + p.s2 * q.s2 + p.s3 * q.s3;
 }
 
-// 64 steps a round.
+// 192 steps a round.
 kernel void peak(global T *out, int rounds)
 {
     int lane = get_local_id(0);
-    T shared = rounds >> 10, a = lane, b = lane + 1, c = lane + 2, d = lane + 3;
-    ROUNDS SIXTEEN_TIMES {
-        a = STEP(c, shared, a);
-        b = STEP(d, shared, b);
-        c = STEP(a, shared, c);
-        d = STEP(b, shared, d);
+    T factor = rounds >> 10, term = rounds >> 11, a = lane, b = lane + 1, c = lane + 2, d = lane + 3;
+    ROUNDS TIMES(48) {
+        a = STEP(a, factor, term);
+        b = STEP(b, factor, term);
+        c = STEP(c, factor, term);
+        d = STEP(d, factor, term);
     }
-    out[get_global_id(0)] = c + d;
+    out[get_global_id(0)] = a + b + c + d;
 }
 
 #elif defined(PRODUCT)
@@ -39,11 +39,11 @@ kernel void peak(global T *out, int rounds)
 {
     int item = get_global_id(0);
     LEFT left = (LEFT)(item & 1);
-    int8 right = item & 2;
+    int8 right = item & 2, other = item & 4;
     T a = item, b = item + 1;
-    ROUNDS SIXTEEN_TIMES {
+    ROUNDS TIMES(16) {
         a = PRODUCT(left, right, a);
-        b = PRODUCT(left, right, b);
+        b = PRODUCT(left, other, b);
     }
     out[item] = a + b;
 }
@@ -58,7 +58,7 @@ kernel void peak(global float4 *out, int rounds)
     table[lane] = table[lane + 64] = lane;
     barrier(CLK_LOCAL_MEM_FENCE);
     float4 total = 0;
-    ROUNDS SIXTEEN_TIMES total += table[lane + 2 * k + (round & 31)];
+    ROUNDS TIMES(16) total += table[lane + 2 * k + (round & 31)];
     out[get_global_id(0)] = total;
 }
 

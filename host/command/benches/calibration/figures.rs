@@ -138,11 +138,11 @@ pub const SERIES: [Series; 10] = [
         figures: &[
             (Vectors(FLOAT, 1), 13018.01, Calibrated),
             (Vectors(HALF, 1), 19552.90, Calibrated),
+            (Vectors(INT, 1), 4765.67, Calibrated),
             (Reads(1), 397.92, Calibrated),
             (Reads(16), 421.01, Calibrated),
             (Vectors(FLOAT, 4), 10403.04, HeldOut),
             (Vectors(FLOAT, 16), 9701.60, HeldOut),
-            (Vectors(INT, 1), 4765.67, HeldOut),
             (Vectors(INT, 16), 5455.67, HeldOut),
         ],
     },

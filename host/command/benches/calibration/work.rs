@@ -137,7 +137,7 @@ impl Work {
         };
         let bytes = size * STREAM_BYTES;
         match self {
-            Self::Peak(Step(.., operations)) => rounds(16, 64 * operations),
+            Self::Peak(Step(.., operations)) => rounds(4, 192 * operations),
             Self::HalfMatrices => rounds(1, 32 * 8 * 16 * 2),
             Self::ByteMatrices => rounds(1, 32 * 8 * 32 * 2),
             Self::LocalReads => rounds(4, 16 * 16),
