@@ -12,11 +12,12 @@ use gen_isa::{
 
 use super::Stall;
 use super::parameters::{Parameters, Unit};
+use super::prefetch::as_load;
 use super::rate::{Rate, address_count, last_element};
 use super::scoreboard::{Entry, InOrder, Stamp};
 use crate::Operation;
 use crate::eu::computation::implicit_accumulator_byte;
-use crate::eu::envelope::{AddressRegister, descriptors};
+use crate::eu::envelope::{AddressRegister, Envelope, descriptors};
 use crate::eu::is_wait;
 use crate::eu::registers::Layout;
 
@@ -212,12 +213,29 @@ impl Builder<'_> {
         let isa = self.layout.isa;
         let Ok(message) = descriptors.message(isa, self.instruction.channels.size) else { return };
         let (kind, stall) = classify(isa, message);
-        self.cost.effect = Effect::Send(kind);
+        self.cost.effect =
+            Effect::Send(if message == Message::Prefetch { self.prefetch() } else { kind });
         let response = run(send.response, descriptors.response_length());
         self.response = (!response.is_empty()).then_some(stall);
         for entry in self.tracked(response) {
             self.cost.waits.extend([entry, entry.as_payload()]);
             self.cost.results.push((entry, Stamp::new(0, stall)));
+        }
+    }
+
+    fn prefetch(&self) -> SendKind {
+        let load = as_load(self.instruction, self.a0, self.layout.isa);
+        match Envelope::open(&load, self.a0, self.layout).map(|envelope| envelope.message) {
+            Ok(Message::Memory(op)) if op.surface != Surface::Local => {
+                let operation = Operation::Read;
+                SendKind::Access(MemoryMessage {
+                    operation,
+                    is_local: false,
+                    is_spill: false,
+                    bytes: 0,
+                })
+            }
+            _ => SendKind::Other,
         }
     }
 

@@ -232,7 +232,7 @@ impl Hardware<'_> {
         eu.occupy(slot.thread, cost, start);
         let thread = &mut eu.threads[slot.thread];
         thread.idle_since = start + u64::from(cost.held);
-        if cost.effect == Effect::None && !thread.is_in_step {
+        if matches!(cost.effect, Effect::None) && !thread.is_in_step {
             thread.leader.go_to(cost.label.0 + 1, costs);
             return thread.note_results(cost, start, start);
         }

@@ -16,6 +16,7 @@ mod footprint;
 mod machine;
 mod memory;
 mod parameters;
+mod prefetch;
 mod profile;
 mod profiler;
 mod rate;

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use gen_isa::{Label, Surface};
+use gen_isa::{Instruction, Label, Surface};
 
 use super::cost::{Cost, Effect};
 use super::footprint::{AddressMap, Coalescer, Footprint, Touch};
 use super::parameters::Parameters;
+use super::prefetch::as_load;
 use crate::eu::Bindings;
 use crate::eu::channels::{Predication, channel_mask};
 use crate::eu::envelope::{AddressRegister, Envelope};
-use crate::eu::registers::ADDRESS;
+use crate::eu::registers::{ADDRESS, Layout};
 use crate::eu::{Group, Observer, Thread};
 use crate::{DeviceCode, LaunchError};
 
@@ -105,12 +106,14 @@ impl<'a> Recorder<'a> {
         let (instructions, layout) = (code.instructions(), code.instructions.layout());
         let (mut costs, mut sites) = (Vec::new(), Vec::new());
         for (label, instruction) in (0..).map(Label).zip(instructions) {
-            let cost = Cost::of(instruction, label, &AddressRegister::default(), layout, device);
+            let a0 = AddressRegister::default();
+            let cost = Cost::of(instruction, label, &a0, layout, device);
             sites.push(Site {
                 is_traced: cost.depends_on_a0 || matches!(cost.effect, Effect::Send(_)),
                 channels: channel_mask(instruction.channels).unwrap_or(0),
                 predication: Predication::of(instruction, layout).unwrap_or_default(),
-                envelope: Envelope::fixed(instruction, layout),
+                envelope: Envelope::fixed(instruction, layout)
+                    .and_then(|_| open(instruction, &a0, layout)),
             });
             costs.push(cost);
         }
@@ -171,7 +174,7 @@ impl<'a> Recorder<'a> {
                 self.costs.intern(Cost::of(instruction, label, &a0, layout, self.device));
             self.push(thread, position);
             if matches!(self.costs.get(label.0).effect, Effect::Send(_)) {
-                envelope = Envelope::open(instruction, &a0, layout).ok();
+                envelope = open(instruction, &a0, layout);
             }
         }
         if let Some(envelope) = envelope {
@@ -210,6 +213,12 @@ impl<'a> Recorder<'a> {
         self.bytes += size_of_val(&lines[before..]);
         (lines.len() - before) as u32
     }
+}
+
+/// The envelope that says which memory a sound send names.
+fn open(instruction: &Instruction, a0: &AddressRegister, layout: Layout) -> Option<Envelope> {
+    let load = Envelope::open(&as_load(instruction, a0, layout.isa), a0, layout);
+    load.or_else(|_| Envelope::open(instruction, a0, layout)).ok()
 }
 
 impl Observer for Recorder<'_> {

@@ -127,14 +127,27 @@ fn a_second_load_finds_its_line_in_l1() {
 }
 
 #[test]
+fn a_prefetch_hides_the_wait_for_a_later_load() {
+    let wait = |first: &str| {
+        let work = repeated(FLOAT).repeat(8);
+        let lines = format!("{first}\n{work}{LOAD} {{$0}}\nsync.nop null {{$0.dst}}");
+        profile(XE2, 1, &lines).thread_cycles().stalled(Stall::GlobalMemory)
+    };
+    let prefetch = "(W) send.ugm (1|M0) null r1 null:0 0x0 0x0200C580 {$0}";
+    assert_eq!([wait(""), wait(prefetch)], [700, 45]);
+}
+
+#[test]
 fn a_2d_block_touches_a_line_for_each_row() {
     let mut lines = "(W) mov (1|M0) r16.0<1>:uq r1.0<0;1,0>:uq\n".to_owned();
     // Eight rows of 16 halves, in a matrix whose rows are 256 bytes apart.
     for (dword, value) in (2..).zip([255, 15, 255, 0, 0, 7 << 8 | 15]) {
         lines += &format!("(W) mov (1|M0) r16.{dword}<1>:ud {value}:ud\n");
     }
-    lines += "(W) send.ugm (1|M0) r20 r16 null:0 0x0 0x02400203";
-    assert_eq!(profile(XE2, 1, &lines).traffic.dram_bytes, 8 * 64);
+    for send in ["r20 r16 null:0 0x0 0x02400203", "null r16 null:0 0x0 0x02000203"] {
+        let profile = profile(XE2, 1, &format!("{lines}(W) send.ugm (1|M0) {send}"));
+        assert_eq!(profile.traffic.dram_bytes, 8 * 64);
+    }
 }
 
 #[test]

@@ -14,7 +14,7 @@ use genlab_toolchain::{Input, Ocloc};
 pub type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 /// More than the caches of one slice hold, with an LLC of [`LLC_KIB`].
-const STREAM_BYTES: u32 = 4 << 20;
+const STREAM_BYTES: u32 = 6 << 20;
 const LLC_KIB: u32 = 1024;
 /// The loads or stores of each work-item in a test of memory.
 const ACCESSES: u32 = 16;
