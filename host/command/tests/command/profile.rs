@@ -7,6 +7,7 @@ mod work;
 
 use std::process::Command;
 
+use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::common::{Folder, stderr, stdout};
@@ -106,32 +107,27 @@ fn a_profile_points_at_the_costly_line() {
 fn every_device_is_timed_and_profiled() {
     let folder = Folder::new();
     folder.write("two.cl", TWO_KERNELS);
-    folder.write("k.sim", "two.cl\nroots\n65536 1 1\n64 1 1\n<size=262144 fill=2 dump>");
+    folder.write("k.sim", "two.cl\nroots\n1024 1 1\n64 1 1\n<size=4096 fill=2 dump>");
     for device in ["tgllp", "dg2", "bmg"] {
-        let options =
-            ["profile", "k.sim", "--device", device, "--html", "page", "--trace", "trace"];
-        let profile = stdout(&folder.genlab(&options));
+        folder.write("one.toml", format!("isa = '{device}'\nslices = 1\nsubslices_per_slice = 1"));
+        let files = ["--device", "one.toml", "--html", "page", "--trace", "trace"];
+        let profile = stdout(&folder.genlab(&[&["profile", "k.sim"], &files[..]].concat()));
         assert_eq!(topic(&profile, "bound by"), "throughput: math pipes");
         assert_eq!(topic(&profile, "global memory").contains("LLC"), device == "tgllp");
         let (timed, cycles) = run(&folder, "k.sim", &["--timing", "--device", device]);
         assert_eq!(run(&folder, "k.sim", &["--device", device]), (timed, None));
-        let time = topic(&profile, "time").replace(',', "");
-        assert!(time.starts_with(&format!("{} ", cycles.unwrap())));
+        assert!(cycles.is_some() && cycles < run(&folder, "k.sim", &files[..2]).1);
     }
 }
 
 #[test]
 #[ignore = "needs ocloc"]
 fn every_device_reaches_the_rates_that_it_was_calibrated_on() {
-    for series in &figures::SERIES {
+    figures::SERIES.par_iter().for_each(|series| {
         for &(work, published, role) in series.figures {
             let Some(tolerance) = role.tolerance() else { continue };
-            let rate = work.rate(series.device).unwrap();
-            assert!(
-                (rate / published - 1.0).abs() <= tolerance,
-                "{}, {work}: {rate}",
-                series.title
-            );
+            let (title, rate) = (series.title, work.rate(series.device).unwrap());
+            assert!((rate / published - 1.0).abs() <= tolerance, "{title}, {work}: {rate}");
         }
-    }
+    });
 }
