@@ -4,6 +4,9 @@
 //! instruction, and wakes when the pointer arrives there. A branch parks some of the active channels
 //! within its own execution size, and jumps if that leaves it none: running a block with no channel
 //! active would still run its NoMask instructions.
+//!
+//! Only the channels of the *call mask* wake: those that made the innermost call and have not returned.
+//! So a function that calls itself leaves its callers' channels where they wait.
 
 use gen_isa::{
     Destination, Instruction, JumpTarget, Label, Opcode, Operands, Region, Source, Type,
@@ -133,7 +136,7 @@ impl Thread {
         self.park(branch.channels & chosen, branch.park_at);
         // Channels that wait at the next instruction, as they do after an `else`, count too.
         let next = branch.if_any_active;
-        let waking = if next.0 == self.ip.0 + 1 { self.parked[next.0 as usize] } else { 0 };
+        let waking = if next.0 == self.ip.0 + 1 { self.waiting_at(next) } else { 0 };
         if (self.active() | waking) & branch.watched != 0 {
             Ok(next)
         } else if branch.if_none_active == self.ip {
@@ -176,11 +179,12 @@ impl Thread {
                 let origin = if relative { code.address_of(self.ip) } else { 0 };
                 let target = self.jump_target(code, target, origin)?;
                 self.park(staying, next);
-                for (dword, value) in (0..).zip([code.address_of(next), self.active()]) {
+                for (dword, value) in (0..).zip([code.address_of(next), self.call_mask]) {
                     if let Some(slot) = self.locate(Destination { ty: Type::Ud, ..link }, dword)? {
                         self.store(slot, Value::Integer(value.into()));
                     }
                 }
+                self.call_mask = self.active();
                 Ok(target)
             }
             (
@@ -197,9 +201,13 @@ impl Thread {
                 let callers = self.read_source(code, link, 1)? as u32;
                 let target = code.label_at(address).ok_or_else(stray_target)?;
                 // Channels that return early wait for the rest of those that made the call.
+                self.call_mask &= !(self.active() & !staying);
                 self.park(!staying, target);
-                let all_returned = callers & !self.parked[target.0 as usize] == 0;
-                Ok(if is_scalar || all_returned { target } else { next })
+                if !is_scalar && self.call_mask != 0 {
+                    return Ok(next);
+                }
+                self.call_mask = callers;
+                Ok(target)
             }
             _ => Err(Trap::illegal("the opcode does not take these operands")),
         }
@@ -230,10 +238,16 @@ impl Thread {
         self.set_active(self.active() ^ parking);
     }
 
+    #[inline(always)]
+    fn waiting_at(&self, label: Label) -> u32 {
+        self.parked[label.0 as usize] & self.call_mask
+    }
+
     /// Wakes the channels that wait at the current instruction.
     #[inline(always)]
     pub fn wake(&mut self) {
-        let waking = std::mem::take(&mut self.parked[self.ip.0 as usize]);
+        let waking = self.waiting_at(self.ip);
+        self.parked[self.ip.0 as usize] ^= waking;
         self.set_active(self.active() | waking);
     }
 }

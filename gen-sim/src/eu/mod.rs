@@ -29,7 +29,7 @@ pub(crate) mod window;
 
 use std::cell::RefCell;
 
-use gen_isa::{Instruction, Label, Opcode, Operands, SyncFunction};
+use gen_isa::{Arf, Instruction, Label, Opcode, Operands, Place, Source, SyncFunction, Type};
 use rustc_hash::FxHashSet;
 
 pub(crate) use barrier::{Barrier, is_wait};
@@ -78,6 +78,8 @@ pub(crate) struct Thread {
     pub gates: [u32; 3],
     /// For each instruction, and for the end of the code, the channels that wait there.
     parked: Box<[u32]>,
+    /// The channels that are in the innermost function.
+    call_mask: u32,
     pub dispatched: u32,
     /// Its position in the work-group.
     pub index: u32,
@@ -110,6 +112,7 @@ impl Thread {
             ip: Label(0),
             gates: [0, u32::MAX, 0],
             parked: vec![0; code.end().0 as usize + 1].into(),
+            call_mask: 0,
             dispatched: 0,
             index: 0,
             ticket: Ticket::default(),
@@ -127,6 +130,7 @@ impl Thread {
             self.parked.fill(0);
         }
         self.dispatched = low_bits(channels);
+        self.call_mask = self.dispatched;
         self.set_active(self.dispatched);
         self.ip = Label(0);
         self.index = index;
@@ -177,6 +181,7 @@ impl Thread {
                 return Err(Trap::unsupported("waiting for the host or at a named barrier"));
             }
             (_, Operands::Send(_)) => return self.send(group, instruction),
+            _ if widens_dispatch_mask(instruction, group) => return Ok(()),
             (_, Operands::Alu { destination, sources }) => (None, *destination, sources),
             (_, Operands::Math { function, destination, sources }) => {
                 (Some(*function), *destination, sources)
@@ -192,6 +197,21 @@ impl Thread {
         };
         self.compute(code, &Computation { instruction, function, destination, sources })
     }
+}
+
+/// Whether an instruction only sets bits of the dispatch mask in sr0.2 that stand for no channel of the
+/// kernel. Before it makes calls on fused EUs, Intel's compiler does that for the sake of the other EU.
+fn widens_dispatch_mask(instruction: &Instruction, group: &Group) -> bool {
+    const MASK: Place = Place::Arf { register: Arf::State, byte: 8 };
+    let Operands::Alu { destination, sources } = &instruction.operands else { return false };
+    let [Source::Register { place: MASK, .. }, Source::Immediate { bits, ty: Type::Ud }] =
+        sources[..]
+    else {
+        return false;
+    };
+    (instruction.opcode, instruction.channels.size, destination.place) == (Opcode::Or, 1, MASK)
+        && instruction.condition.is_none()
+        && bits as u32 & low_bits(group.bindings.dispatch.grid.simd.lanes()) == 0
 }
 
 /// Whether an instruction at most waits for earlier ones. Here those have always finished.

@@ -201,6 +201,36 @@ fn channels_that_return_early_wait_for_the_rest() {
 }
 
 #[test]
+fn a_function_that_calls_itself_leaves_its_callers_channels_waiting() {
+    // Channel n goes n + 1 calls deep, and adds 1 on its way in and 100 on its way out. The links are on a
+    // stack in r40 to r41.
+    let lines = format!(
+        "(W) mov (8|M0) r30.0<1>:w 0x76543210:v
+        (W) mov (1|M0) a0.0<1>:uw 1280:uw
+        call (8|M0) r42.0<1> FUNCTION
+        (W) jmpi END
+        FUNCTION:
+            (W) mov (2|M0) r[a0.0]<1>:ud r42.0<2;2,1>:ud
+            (W) add (1|M0) a0.0<1>:uw a0.0<0;1,0>:uw 8:uw
+            {}
+            add (8|M0) (ge)f0.0 r30.0<1>:w r30.0<8;8,1>:w -1:w
+            (f0.0) if (8|M0) DONE DONE
+                call (8|M0) r42.0<1> FUNCTION
+            DONE:
+            endif (8|M0) AFTER
+            AFTER:
+            {}
+            (W) add (1|M0) a0.0<1>:uw a0.0<0;1,0>:uw -8:w
+            (W) mov (2|M0) r42.0<1>:ud r[a0.0]<2;2,1>:ud
+            ret (8|M0) r42.0
+        END:",
+        add(1),
+        add(100),
+    );
+    assert_eq!(run(&lines).0, [101, 202, 303, 404, 505, 606, 707, 808]);
+}
+
+#[test]
 fn only_no_mask_runs_undispatched_channels() {
     let state =
         Rig::new().items(3, 3).run("mov (8|M0) r16.0<1>:d 1:w\n(W) mov (8|M0) r17.0<1>:d 1:w");
