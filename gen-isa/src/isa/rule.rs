@@ -73,6 +73,7 @@ rules! {
     Align16Stride "an Align16 vertical stride must be 0, 2 or 4"
     DestinationStrideZero "a destination's stride must not be 0"
     NarrowDestinationStride "a destination narrower than the execution type must be strided to its size"
+    ByteDestinationAlignment "a byte destination must be one of the first two bytes of the execution type"
     NarrowDestinationAlignment "a destination narrower than the execution type must be aligned to its size"
     PackedBytes "only a plain `mov` may write packed bytes"
     HalfConversion "a conversion between integer and half needs a dword-strided, dword-aligned destination"

@@ -1,6 +1,6 @@
 //! Which bytes an operand may cover.
 
-use super::{Check, Computation, Rule, require, types};
+use super::{Check, Computation, Rule, require, require_on, types};
 use crate::*;
 
 const ADDRESS_ENTRIES: u32 = 16;
@@ -148,8 +148,12 @@ fn conversion(computation: &Computation, start: u32, pitch: u32) -> Check {
     let is_byte = ty.bytes() == 1;
     require(pitch == execution || is_byte && pitch > execution, Rule::NarrowDestinationStride)?;
     // A byte or a half may also take the odd place next to the aligned one.
-    let slack = if is_byte || ty == Type::Hf { ty.bytes() } else { 0 };
-    require(start & (execution - 1) <= slack, Rule::NarrowDestinationAlignment)
+    let place = start & (execution - 1);
+    if is_byte {
+        require(place < 4, Rule::NarrowDestinationAlignment)?;
+        return require_on(computation.isa, place < 2, Rule::ByteDestinationAlignment);
+    }
+    require(place == 0 || ty == Type::Hf && place == 2, Rule::NarrowDestinationAlignment)
 }
 
 /// Whether the instruction copies bytes unchanged.

@@ -62,6 +62,7 @@ pub(super) const DEFINITION: Definition = Definition {
     },
     own_rules: Rules::of(&[
         Rule::AccumulatorSource,
+        Rule::ByteDestinationAlignment,
         Rule::CarryNeedsAccumulator,
         Rule::ControlNeedsSwitch,
         Rule::DivideWidth,

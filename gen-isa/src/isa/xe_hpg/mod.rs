@@ -50,6 +50,7 @@ pub(super) const DEFINITION: Definition = Definition {
     },
     own_rules: Rules::of(&[
         Rule::AddressPerRowType,
+        Rule::ByteDestinationAlignment,
         Rule::ByteSource,
         Rule::CarryNeedsAccumulator,
         Rule::DpasNarrowSum,

@@ -53,6 +53,7 @@ pub(super) const DEFINITION: Definition = Definition {
         0xB => [Unit::PixelInterpolator], 0xC => [Unit::DataPort1], 0xD => [Unit::CheckAndRefinement],
     },
     own_rules: Rules::of(&[
+        Rule::ByteDestinationAlignment,
         Rule::ByteSource,
         Rule::CarryNeedsAccumulator,
         Rule::DivideWidth,
