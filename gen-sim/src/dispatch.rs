@@ -6,7 +6,7 @@ use std::ops::Range;
 use gen_isa::{Grf, Isa, Surface};
 
 use crate::memory::MAX_PRIVATE_BYTES;
-use crate::{Buffer, Grid, Lateness, LaunchError};
+use crate::{Buffer, Grid, LaunchError};
 
 /// Work-items in a group. A driver may offer fewer.
 const MAX_GROUP_ITEMS: u32 = 1024;
@@ -235,4 +235,13 @@ impl<'a> Notes<'a> {
     pub(crate) fn numbered(&self, number: u32) -> Option<&Object<'a>> {
         self.objects.iter().find(|object| object.name.is_some_and(|(own, _)| own == number))
     }
+}
+
+/// Which instructions a replay holds back, and in what.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lateness {
+    /// Those of this pipe, or with `None` all that run out of order.
+    pub pipe: Option<gen_isa::InOrderPipe>,
+    /// Whether they read their sources late too, and do not just write late.
+    pub reads_late: bool,
 }

@@ -39,7 +39,7 @@ mod timing;
 
 pub use code::DeviceCode;
 pub use dispatch::{
-    Checks, Dispatch, Extent, Mapping, Notes, Object, Payload, Settings, SurfaceState,
+    Checks, Dispatch, Extent, Lateness, Mapping, Notes, Object, Payload, Settings, SurfaceState,
 };
 pub use driver::{
     Argument, Executable, Launch, LoadError, NdRange, Printed, PrintfBuffer, Program,
@@ -55,7 +55,6 @@ pub use memory::{Buffer, MapError, Memory, OutOfMemory, Protection};
 pub use outcome::{LaunchError, RunError, Statistics};
 pub use sanitize::{Crosstalk, CrosstalkKind};
 pub use schedule::{Progress, Session, ThreadView};
-pub use scoreboard::Lateness;
 pub use timing::{
     Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,
     ThreadSpan, Timeline, Timing, Traffic,

@@ -12,8 +12,9 @@ use gen_isa::{
     TokenUse,
 };
 
+use super::in_flight::{depth, is_jump};
 use super::usage::Queue;
-use super::{depth, is_jump};
+use crate::Lateness;
 use crate::code::{Pause, Runner};
 use crate::eu::channels::{Predication, channel_mask, set_bits};
 use crate::eu::computation::Computation;
@@ -22,15 +23,6 @@ use crate::eu::product::Product;
 use crate::eu::registers::{ADDRESS, Slot};
 use crate::eu::{Group, Thread, is_wait};
 use crate::fault::Trap;
-
-/// Which instructions are late, and in what.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lateness {
-    /// Those of this pipe, or with `None` all that run out of order.
-    pub pipe: Option<InOrderPipe>,
-    /// Whether they read their sources late too, and do not just write late.
-    pub reads_late: bool,
-}
 
 pub(crate) struct Replay {
     lateness: Lateness,

@@ -52,7 +52,6 @@ pub(super) struct Usage {
     pub queue: Queue,
     /// Whether it is the same each time, whatever a0 holds.
     pub is_fixed: bool,
-    channels: Channels,
     reads: Set,
     writes: Set,
 }
@@ -129,7 +128,11 @@ impl Usage {
         let Touched { mut read, mut written, .. } = Touched::of(instruction, plan);
         let is_fixed = !matches!(plan.kind, Kind::Indirect | Kind::Send(None));
         if !is_fixed || matches!(plan.kind, Kind::Branch) {
-            let (reads, writes) = located(instruction, plan, thread);
+            // A disabled lane's entry of a0 may hold anything.
+            let is_send = matches!(plan.kind, Kind::Send(_));
+            let enabled = if is_send { u32::MAX } else { thread.unmasked(instruction) };
+            let channels = plan.channels & enabled;
+            let (reads, writes) = located(instruction, channels, thread);
             reads.into_iter().for_each(|slot| read.add(slot));
             writes.into_iter().for_each(|slot| written.add(slot));
         }
@@ -140,19 +143,40 @@ impl Usage {
             [0; 2]
         };
         let (reads, writes) = (Set::new(read, reads, layout), Set::new(written, writes, layout));
-        Self { label, queue, is_fixed, channels: instruction.channels, reads, writes }
+        Self { label, queue, is_fixed, reads, writes }
+    }
+
+    pub fn reads(&self, slot: Slot) -> bool {
+        self.reads.general.has_any(slot)
+    }
+
+    pub fn writes(&self, slot: Slot) -> bool {
+        self.writes.general.has_any(slot)
     }
 
     pub fn writes_nothing(&self) -> bool {
         self.writes.summary == 0
     }
 
-    /// Whether both are loads that put each channel's data in the same place.
-    pub fn is_laid_out_like(&self, other: &Self) -> bool {
-        let shape = |usage: &Self| (matches!(usage.queue, Queue::Send(_)), usage.channels);
-        shape(self) == (true, other.channels)
-            && shape(other).0
-            && self.writes.general.words().eq(other.writes.general.words())
+    /// The general registers that some of its channels use. `None` if those cannot be told apart.
+    pub fn in_channels(
+        &self,
+        channels: u32,
+        instruction: &Instruction,
+        thread: &Thread,
+    ) -> Option<Self> {
+        let layout = thread.registers.layout;
+        let has_lanes = Computation::of(instruction).is_some()
+            || instruction.message(layout.isa).is_some_and(|message| message.lanes().is_some());
+        (has_lanes && self.is_fixed).then(|| {
+            let [reads, writes] =
+                <[_; 2]>::from(located(instruction, channels, thread)).map(|slots| {
+                    let mut footprint = Footprint::default();
+                    slots.into_iter().for_each(|slot| footprint.add(slot));
+                    Set::new(footprint, 0, layout)
+                });
+            Self { reads, writes, ..*self }
+        })
     }
 
     /// Why it must wait for an instruction in flight, which may be one that `has_read` its sources.
@@ -191,11 +215,9 @@ impl Usage {
     }
 }
 
-/// What an instruction reads and writes, where its plan does not say.
-fn located(instruction: &Instruction, plan: &Plan, thread: &Thread) -> (Vec<Slot>, Vec<Slot>) {
-    // A disabled lane's entry of a0 may hold anything.
-    let lanes =
-        || set_bits((plan.channels & thread.unmasked(instruction)) >> instruction.channels.offset);
+/// What some channels of an instruction read and write.
+fn located(instruction: &Instruction, channels: u32, thread: &Thread) -> (Vec<Slot>, Vec<Slot>) {
+    let lanes = || set_bits(channels >> instruction.channels.offset);
     let read = |source, lane| source_slot(thread, source, lane).ok().flatten();
     if let Some(Computation { destination, sources, .. }) = Computation::of(instruction) {
         let reads =
@@ -230,7 +252,6 @@ fn located(instruction: &Instruction, plan: &Plan, thread: &Thread) -> (Vec<Slot
     else {
         return Default::default();
     };
-    let lanes = || 0..instruction.channels.size.into();
     (
         lanes().flat_map(|lane| envelope.reads(lane)).collect(),
         lanes().flat_map(|lane| envelope.writes(lane)).collect(),

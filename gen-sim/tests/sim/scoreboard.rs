@@ -119,6 +119,15 @@ fn a_token_covers_a_response_or_only_a_payload() {
 }
 
 #[test]
+fn the_other_arm_of_a_branch_waits_only_for_the_lanes_that_it_reads() {
+    let (odd, load) = ("(W) mov (1|M0) f0.0<1>:uw 0xAA:uw", format!("(~f0.0) {LOAD} {{$1}}"));
+    let own = format!("(f0.0) {}", mov("r24.0", "r20.0", "d"));
+    assert_eq!(verdict(HPG, &[odd, &load, &own]), None);
+    let first = "(f0.0) mov (8|M0) r24.0<1>:d r20.0<0;1,0>:d";
+    needs(HPG, &[odd, &load, first], "$1.dst", "r20 is read");
+}
+
+#[test]
 fn a_unit_reads_its_payloads_in_order() {
     let (first, write) =
         (format!("{STORE} {{$1}}"), format!("{} {{$2.src}}", mov("r20.0", "r18.0", "d")));
@@ -133,16 +142,17 @@ fn a_unit_reads_its_payloads_in_order() {
 }
 
 #[test]
-fn an_indirect_operand_counts_where_it_points() {
-    let lines = |address: &str| {
+fn an_indirect_operand_counts_where_it_points_if_its_value_is_used() {
+    let lines = |address: &str, user: &str| {
         let point = format!("(W) mov (1|M0) a0.0<1>:uw {address}:uw");
-        verdict(
-            HPG,
-            &[&point, &mov("r20.0", "r16.0", "f"), "mov (1|M0) r24.0<1>:d r[a0.0]<0;1,0>:d"],
-        )
+        let fetch = "(W) mov (1|M0) r24.0<1>:d r[a0.0]<0;1,0>:d";
+        let user = format!("{user} r26.0<1>:d r24.0<0;1,0>:d {{I@1}}");
+        verdict(HPG, &[&point, &mov("r20.0", "r16.0", "f"), fetch, &user])
     };
-    assert!(lines("644").unwrap().contains("r20 is read"));
-    assert_eq!(lines("672"), None);
+    assert!(lines("644", "mov (8|M0)").unwrap().contains("r20 is read"));
+    assert_eq!(lines("672", "mov (8|M0)"), None);
+    // The thread has no such channels.
+    assert_eq!(lines("644", "mov (8|M24)"), None);
 }
 
 #[test]

@@ -5,13 +5,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gen_isa::{Instruction, Isa, Operands, SyncFunction, Type};
+use gen_isa::{Instruction, Isa, Operands, SyncFunction};
 use gen_sim::{
     Argument, Checks, Executable, FaultKind, Lateness, Launch, Memory, NdRange, RunError,
 };
 use genlab_launch::{HostArgument, LaunchFile};
 use genlab_runtime::{LaunchOptions, LoadedProgram, bind, parameters};
-use genlab_toolchain::{Input, Toolchain};
+use genlab_toolchain::{BuildError, Input, OclocError, Toolchain};
 use rayon::prelude::*;
 
 use crate::common::sample::{sample, share};
@@ -32,13 +32,13 @@ impl Trial {
         let text = fs::read_to_string(path).unwrap();
         let (file, source) = (LaunchFile::parse(&text).unwrap(), path.with_extension("cl"));
         let program = fs::read_to_string(&source).unwrap();
-        if program.contains("double") && !isa.has_type(Type::Df) {
-            return None;
-        }
         let build_options = format!("-I{}", path.parent().unwrap().display());
         let toolchain = Toolchain { build_options, ..Toolchain::new(isa) };
-        let (build, mut memory) =
-            (toolchain.build(Input::opencl_c("k.cl", program)).unwrap(), Memory::new());
+        let build = match toolchain.build(Input::opencl_c("k.cl", program)) {
+            Err(BuildError::Ocloc(OclocError::NoDoubles { .. })) => return None,
+            build => build.unwrap(),
+        };
+        let mut memory = Memory::new();
         let loaded = LoadedProgram::load(&build, Checks::FirstFault, &mut memory).unwrap();
         let executable = loaded.kernel(&file.launch().kernel).unwrap().executable;
         let arguments = file.resolve(&parameters(&executable.info().arguments)).unwrap();
