@@ -65,6 +65,8 @@ fn a_width_that_was_not_had_is_named() {
 #[test]
 fn a_device_file_is_read_alike() {
     let folder = Folder::new();
+    folder.write("k.gir", "gir 1 kernel k() { a: return }");
+    folder.write("k.sim", "k.gir k 1 1 1 1 1 1");
     let text = "\u{feff}version = 1\nslices = 0".encode_utf16().flat_map(u16::to_le_bytes);
     folder.write("wide.toml", text.collect::<Vec<_>>());
     File::create(folder.path("long.toml")).unwrap().set_len((1 << 20) + 1).unwrap();

@@ -111,6 +111,29 @@ fn the_corpora_give_their_results() {
 }
 
 #[test]
+#[ignore = "needs Intel's current ocloc"]
+fn each_later_feature_agrees_with_plain_arithmetic() {
+    let files = corpus("xe").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut sources: Vec<_> =
+        files.filter(|path| path.extension() == Some("cl".as_ref())).collect();
+    sources.sort();
+    sources.par_iter().for_each(|path| {
+        let source = fs::read_to_string(path).unwrap();
+        let said = |key| source.lines().find_map(|line| line.strip_prefix(key));
+        let options = format!("--build-options={}", said("// Options: ").unwrap_or_default());
+        let ending = format!("] = {}", said("// Comparisons: ").unwrap());
+        for device in said("// Devices: ").unwrap().split(' ') {
+            let folder = Folder::new();
+            let mut command = folder.command(&["run", "--sanitize", &options, "--device", device]);
+            let text = stdout(&command.arg(path.with_extension("sim")).output().unwrap());
+            let results: Vec<_> = text.lines().filter(|line| line.contains("out[")).collect();
+            let are_right = results.iter().all(|line| line.ends_with(&ending));
+            assert!(are_right && !results.is_empty(), "{path:?} on {device}: {text}");
+        }
+    });
+}
+
+#[test]
 #[ignore = "needs both releases of ocloc"]
 fn a_binary_says_its_device_and_ir_goes_to_intels_compiler() {
     LATER.par_iter().for_each(|device| {

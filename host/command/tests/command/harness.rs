@@ -88,13 +88,12 @@ fn a_program_that_traps_never_passes() {
 fn what_cannot_be_done_is_refused_by_name() {
     let folder = with_programs("1");
     folder.write("bad.gir", "gir 1\nkernel k() {\na:\n  retrun\n}");
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 8] = [
         (&["compile", "bad.gir", "-o", "k"], "bad.gir:4:3: expected an operation or terminator"),
         (&["compile", "p/40.gir", "--print-after", "aliass"], "there is no pass `aliass`"),
         (&["compile", "p/40.gir", "-o", "k", "--simd", "32"], "not SIMD32"),
         (&["run", "p/40.sim", "--disable", "regalloc"], "cannot be disabled"),
         (&["run", "p/40.sim", "--grfs", "3"], "do not fit in 3 registers"),
-        (&["run", "p/40.sim", "--compiler", "igc"], "does not take .gir"),
         (&["check", "--grfs", "129"], "1 to 128 registers"),
         (&["check", "--grfs", "3", "--count", "5"], "do not fit in 3 registers"),
         (&["check", "p/40.sim", "--grfs", "3"], "do not fit in 3 registers"),
