@@ -84,6 +84,26 @@ pub fn report_sanitized() -> Result {
     Ok(())
 }
 
+pub fn report_devices() -> Result {
+    print!("{:<14}", "kernel");
+    Isa::ALL.iter().for_each(|isa| print!("{:>10}", isa.device()));
+    let (launches, mut log_sums) = (launch_files()?, vec![0.0; Isa::ALL.len() - 1]);
+    for launch in &launches {
+        let on = |isa: &Isa| run_seconds(launch, &["--jobs", "1", "--device", isa.device()]);
+        let first = on(&Isa::ALL[0])?;
+        print!("\n{:<14}{:>7.1} ms", launch.file_stem().unwrap_or_default().display(), 1e3 * first);
+        for (isa, sum) in Isa::ALL[1..].iter().zip(&mut log_sums) {
+            let ratio = on(isa)? / first;
+            print!("{ratio:>9.2}x");
+            *sum += ratio.ln();
+        }
+    }
+    print!("\n{:<24}", "geometric mean");
+    log_sums.iter().for_each(|sum| print!("{:>9.2}x", (sum / launches.len() as f64).exp()));
+    println!("\n\nEach ratio is `run_seconds` at `--jobs 1` over that on the first device.");
+    Ok(())
+}
+
 fn launch_files() -> Result<Vec<PathBuf>> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let mut files = Vec::new();

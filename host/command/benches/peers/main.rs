@@ -1,8 +1,8 @@
 //! Times genlab beside Oclgrind and PoCL, and prints the ratios.
 //!
 //! `cargo bench --bench peers` runs the kernels of `corpora/bench`, or those named after `--`. In their
-//! place, `-- --sanitize` compares the checkers, `-- --harness` a campaign, and `-- --growth` measures how
-//! time and memory grow. It needs `ocloc`, `oclgrind-kernel`, PoCL and GNU `time`.
+//! place, `-- --sanitize` compares the checkers, `-- --devices` the devices, `-- --harness` a campaign, and
+//! `-- --growth` measures how time and memory grow. It needs `ocloc`, `oclgrind-kernel`, PoCL and GNU `time`.
 
 mod growth;
 mod harness;
@@ -15,6 +15,8 @@ fn main() -> Result {
     let has = |flag| std::env::args().any(|word| word == flag);
     if has("--sanitize") {
         kernels::report_sanitized()
+    } else if has("--devices") {
+        kernels::report_devices()
     } else if has("--harness") {
         harness::report()
     } else if has("--growth") {
