@@ -53,7 +53,7 @@ pub use fault::{
 pub use grid::{Grid, WorkItem};
 pub use memory::{Buffer, MapError, Memory, OutOfMemory, Protection};
 pub use outcome::{LaunchError, RunError, Statistics};
-pub use sanitize::{Crosstalk, CrosstalkKind};
+pub use sanitize::{Crosstalk, CrosstalkKind, Dependences, Event};
 pub use schedule::{Progress, Session, ThreadView};
 pub use timing::{
     Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,

@@ -2,6 +2,7 @@
 //!
 //! `trial` checks and stores nothing. The [`Ledger`] stores and checks nothing. A [`Runner`] joins them.
 
+mod bugs;
 mod ledger;
 mod order;
 mod record;

@@ -17,6 +17,7 @@ use super::tally::Entry;
 use super::trial::{Stop, Trial};
 use crate::compilers::Checker;
 use crate::finding::Finding;
+use crate::oracle::FailureKind;
 use crate::reduce::reduce;
 
 /// The record is written this often, and after each new finding.
@@ -147,6 +148,8 @@ impl<'a> Runner<'a> {
             progress(Progress::Reducing(&ledger.path_of(&draft)));
             finding = reduce(checker, finding)?;
             ledger.discard(draft)?;
+        } else if finding.failure.kind != FailureKind::CompilerHang {
+            finding.find_blame(checker)?;
         }
         let stored = ledger.store(stem, || finding.contents(checker))?;
         progress(Progress::Found(&finding));

@@ -1,6 +1,6 @@
 //! Sums that do not depend on how a campaign was split or how often it was stopped.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use gen_isa::Isa;
@@ -8,8 +8,9 @@ use genlab_ir::{Kernel, Op, Terminator};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::bugs::essence;
 use crate::case::device;
-use crate::finding::{Finding, Review, UNREDUCED, review};
+use crate::finding::{Blame, Finding, Review, UNREDUCED, review};
 use crate::oracle::Waste;
 
 /// How many seeds an entry lists.
@@ -77,6 +78,15 @@ pub struct Entry {
     /// The state of that folder, as [`Self::review`] found it.
     #[serde(skip)]
     pub state: FolderState,
+    /// The pass within a compiler that is checked as a whole, as that folder has it.
+    #[serde(skip)]
+    pub blame: Option<Blame>,
+    /// What its message says of the cause.
+    #[serde(skip)]
+    pub(super) cause: Option<String>,
+    /// What is left of the program, if it is reduced.
+    #[serde(skip)]
+    pub(super) essence: Option<BTreeSet<String>>,
 }
 
 /// What has become of a finding's folder since a campaign listed it.
@@ -109,8 +119,7 @@ impl Entry {
             instructions: case.kernel.instruction_count(),
             summary: finding.summary(),
             detail: failure.detail.clone(),
-            folder: PathBuf::new(),
-            state: FolderState::Saved,
+            ..Self::default()
         }
     }
 
@@ -122,7 +131,10 @@ impl Entry {
     /// Makes it describe what its folder holds now.
     pub fn review(&mut self) {
         match review(&self.folder) {
-            Ok(Review { instructions, summary, detail, is_edited }) => {
+            Ok(Review { program, is_reduced, blame, cause, summary, detail, is_edited }) => {
+                let instructions = program.instruction_count();
+                (self.blame, self.cause) = (blame, cause);
+                self.essence = is_reduced.then(|| essence(&program));
                 // A reduction changes both of these, or else leaves its mark.
                 let is_edited = is_edited.unwrap_or_else(|| {
                     (detail == self.detail && instructions != self.instructions)
@@ -138,6 +150,11 @@ impl Entry {
 }
 
 impl Tally {
+    /// The topic of the passes that ran, within a compiler that is checked as a whole.
+    pub const PASSES_RUN: &str = "passes that ran";
+    /// That of those among them that altered the program.
+    pub const PASSES_CHANGING: &str = "passes that changed the program";
+
     /// The mean size of the programs, in IR instructions.
     pub fn mean_instructions(&self) -> f64 {
         self.instructions as f64 / self.programs.max(1) as f64

@@ -100,6 +100,14 @@ impl Trial {
         let mut tally = Tally { spilled: spilled.into(), waste, ..Tally::of(&case.kernel) };
         let (topic, features) = checker.compiler.features(&case.configuration, spilled);
         tally.exercise(topic, features.into_iter());
+        if let Some(inspection) =
+            checker.compiler.inspection(case.configuration.isa).filter(|_| checker.counts_passes)
+        {
+            let steps = inspection.trace(case)?.steps;
+            tally.exercise(Tally::PASSES_RUN, steps.iter().map(|step| &step.pass));
+            let changing = steps.iter().filter(|step| step.has_changed);
+            tally.exercise(Tally::PASSES_CHANGING, changing.map(|step| &step.pass));
+        }
         for (pass, changed) in checker.passes().into_iter().zip(changed) {
             let counts = tally.pass(pass);
             counts.checked = changed.is_some().into();
@@ -110,7 +118,7 @@ impl Trial {
         if failure.kind == FailureKind::Refused && checker.compiler.may_refuse(origin) {
             return Err(CheckError::Refused(failure.detail));
         }
-        let finding = Finding::new(checker, case, failure, seed)?;
+        let mut finding = Finding::new(checker, case, failure, seed)?;
         Ok(Self { tally, finding: Some((finding.signature(checker)?, finding)) })
     }
 }

@@ -18,13 +18,20 @@ pub struct Checker<'a> {
     pub compiler: &'a dyn Compiler,
     /// Set from anywhere, it ends the work as soon as may be.
     pub interrupt: Arc<AtomicBool>,
+    /// Whether each program is compiled once more, to count the passes that it exercises.
+    pub counts_passes: bool,
     pub(crate) stages: Option<Box<dyn Stages>>,
 }
 
 impl<'a> Checker<'a> {
     /// One that has not been interrupted.
     pub fn new(compiler: &'a dyn Compiler) -> Self {
-        Self { compiler, interrupt: Arc::default(), stages: compiler.stages() }
+        Self {
+            compiler,
+            interrupt: Arc::default(),
+            counts_passes: false,
+            stages: compiler.stages(),
+        }
     }
 
     /// Another, which is not held back by the passes that this one has seen hang.
@@ -156,7 +163,7 @@ fn has_no_code(outcome: &Outcome) -> bool {
 
 /// Shows the oracle the kernel at a position of its batch.
 fn run(oracle: &Oracle, compiled: &Compilation, position: usize) -> Outcome {
-    let Binary { zebin, kernels } =
+    let Binary { zebin, kernels, .. } =
         compiled.as_ref().map_err(|failure| Mismatch::new(failure.kind, &failure.detail))?;
     let outcome = catch_panic(|| {
         let mut code = Loaded::from_binary(zebin.clone(), &kernels[position])?;

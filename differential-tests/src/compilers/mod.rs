@@ -6,6 +6,8 @@
 mod checker;
 pub mod genlab;
 pub mod igc;
+mod inspection;
+pub(crate) mod shell;
 
 use std::sync::Arc;
 
@@ -14,6 +16,7 @@ use gen_isa::{Isa, Zebin};
 use crate::case::{Case, Configuration, Language};
 use crate::oracle::{CheckError, Failure, FailureKind, Verdict};
 pub use checker::Checker;
+pub use inspection::{Inspection, ListingRun, Poison, Step, Trace};
 
 /// A compiler under test, with whatever the user has fixed of it.
 ///
@@ -60,6 +63,11 @@ pub trait Compiler: Sync {
         None
     }
 
+    /// A way to learn which pass a failure of its binaries comes from, if it has one for a device.
+    fn inspection(&self, _isa: Isa) -> Option<&dyn Inspection> {
+        None
+    }
+
     /// Each change of one switch in a configuration, for finding those that a failure depends on.
     fn toggles(&self, _configuration: &Configuration) -> Vec<Toggle> {
         Vec::new()
@@ -96,6 +104,11 @@ pub trait Compiler: Sync {
         Vec::new()
     }
 
+    /// What makes an OpenCL driver compile a case's source to the same code, if anything does.
+    fn driver_settings(&self, _case: &Case) -> Option<DriverSettings> {
+        None
+    }
+
     /// Shell lines that compile a finding's program without genlab. The last is the call itself.
     fn command(&self, _case: &Case) -> String {
         String::new()
@@ -112,6 +125,15 @@ pub trait Stages: Sync {
 
     /// The program on either side of the guilty pass.
     fn listings(&self, case: &Case, failure: &Failure) -> [String; 2];
+}
+
+/// How a host program steers the compiler in its driver.
+#[derive(Clone, Debug)]
+pub struct DriverSettings {
+    /// Those of its environment, each with its value.
+    pub variables: Vec<(String, String)>,
+    /// For `clBuildProgram`.
+    pub build_options: String,
 }
 
 /// Where a case comes from.
@@ -153,6 +175,8 @@ pub struct Binary {
     pub zebin: Zebin,
     /// The name that each case's kernel should have there.
     pub kernels: Vec<String>,
+    /// The file as the compiler wrote it, if it wrote one.
+    pub file: Option<Vec<u8>>,
 }
 
 /// Why a batch gave no code.

@@ -54,7 +54,15 @@ impl Contents {
         self.files.insert(name.into(), text.into());
     }
 
-    pub(super) fn withdraw(&mut self, name: &str) {
+    /// Adds a file, or withdraws it.
+    pub(super) fn set(&mut self, name: &str, text: Option<impl Into<Vec<u8>>>) {
+        match text {
+            Some(text) => self.add(name, text),
+            None => self.withdraw(name),
+        }
+    }
+
+    fn withdraw(&mut self, name: &str) {
         self.withdrawn.insert(name.into());
     }
 

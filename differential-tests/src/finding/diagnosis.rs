@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use gen_isa::{Code, Isa};
 use serde::{Deserialize, Serialize};
 
+use super::Finding;
+use super::disassembly::marked;
+use super::host_program::host_program;
 use crate::case::{Case, Configuration};
-use crate::compilers::{Checker, Purpose, Toggle};
-use crate::oracle::{CheckError, Failure, FailureKind, Objection, Oracle};
+use crate::compilers::{Binary, Checker, Purpose, Toggle};
+use crate::oracle::{CheckError, Failure, FailureKind, Loaded, Objection, Oracle};
 use crate::peers::{Peer, PeerError};
 
 /// What a peer makes of a program.
@@ -30,19 +33,27 @@ pub(super) struct Workaround {
     pub configuration: Configuration,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Diagnosis {
     pub(super) workarounds: Vec<Workaround>,
     pub(super) opinions: Opinions,
     /// The disassembly, or why there is none.
     pub(super) wrong_code: String,
-    /// The same under the first workaround.
+    /// The same without the pass that is blamed, or else under the first workaround.
     pub(super) right_code: Option<String>,
+    /// The wrong code, with the instructions marked that have a part in the failure.
+    pub(super) marked_code: String,
+    /// The lines of it that are likeliest to be at fault.
+    pub(super) suspects: String,
+    pub(super) host_program: Option<String>,
+    /// What the host program must be given, if a driver would not compile the source to the same.
+    pub(super) binary: Option<Vec<u8>>,
 }
 
 impl Diagnosis {
     /// Tries each switch, and asks the peers.
-    pub fn new(checker: &Checker, case: &Case, failure: &Failure) -> Result<Self, CheckError> {
+    pub fn new(checker: &Checker, finding: &Finding) -> Result<Self, CheckError> {
+        let Finding { case, failure, indictment, .. } = finding;
         // Each call that hangs takes the whole timeout.
         let is_hang = failure.kind == FailureKind::CompilerHang;
         let mut workarounds = Vec::new();
@@ -53,12 +64,77 @@ impl Diagnosis {
                 workarounds.push(Workaround { change, configuration: toggle.configuration });
             }
         }
-        let opinions =
-            if failure.kind.has_code() { opinions(checker, case)? } else { Opinions::new() };
-        let wrong_code = if is_hang { failure.detail.clone() } else { listing(checker, case)? };
-        let right = workarounds.first().map(|first| case.under(first.configuration.clone()));
-        let right_code = right.map(|case| listing(checker, &case)).transpose()?;
-        Ok(Self { workarounds, opinions, wrong_code, right_code })
+        let mut diagnosis = Self { workarounds, ..Self::default() };
+        let wrong = match is_hang {
+            true => Err(failure.detail.clone()),
+            false => Build::of(checker, case)?,
+        };
+        let cure = indictment.as_ref().and_then(|indictment| indictment.cure.as_ref());
+        let cure = cure.or(diagnosis.workarounds.first().map(|first| &first.configuration));
+        let right = cure.map(|cure| Build::of(checker, &case.under(cure.clone()))).transpose()?;
+        let listing = |build: &Result<Build, String>| {
+            build.as_ref().map_or_else(|why| format!("{why}\n"), |build| build.code.to_string())
+        };
+        (diagnosis.wrong_code, diagnosis.right_code) =
+            (listing(&wrong), right.as_ref().map(listing));
+        diagnosis.marked_code.clone_from(&diagnosis.wrong_code);
+        if failure.kind.has_code() {
+            let oracle = Oracle::new(case, checker.compiler.language())?;
+            diagnosis.opinions = opinions(&oracle)?;
+            if let Ok(wrong) = wrong {
+                diagnosis.examine(checker, &oracle, failure, wrong, right.and_then(Result::ok))?;
+            }
+        }
+        Ok(diagnosis)
+    }
+
+    /// Marks the code, and writes the host program.
+    fn examine(
+        &mut self,
+        checker: &Checker,
+        oracle: &Oracle,
+        failure: &Failure,
+        wrong: Build,
+        right: Option<Build>,
+    ) -> Result<(), CheckError> {
+        let slice = wrong.load().map(|mut code| {
+            oracle.slice(
+                &failure.evidence,
+                &mut code,
+                right.and_then(|right| right.load()).as_mut(),
+            )
+        });
+        [self.marked_code, self.suspects] =
+            marked(&wrong.code, failure, &slice.unwrap_or_default());
+        let driver = checker.compiler.driver_settings(oracle.case);
+        self.binary = wrong.binary.file.filter(|_| driver.is_none());
+        if driver.is_some() || self.binary.is_some() {
+            self.host_program = Some(host_program(oracle.case, &oracle.expectations()?, driver));
+        }
+        Ok(())
+    }
+}
+
+/// A case's kernel, compiled alone.
+struct Build {
+    binary: Binary,
+    code: Code,
+}
+
+impl Build {
+    /// The inner error says why there is no code.
+    fn of(checker: &Checker, case: &Case) -> Result<Result<Self, String>, CheckError> {
+        let compiled = checker.compile(&[case], Purpose::Report)?;
+        Ok(compiled.map_err(|failure| failure.detail).and_then(|binary| {
+            let bytes = binary.zebin.code().find(|(name, _)| *name == binary.kernels[0]);
+            let isa = case.configuration.isa.with_most_registers();
+            let code = Code::decode(isa, bytes.map_or(&[], |(_, bytes)| bytes));
+            Ok(Self { code: code.map_err(|error| error.to_string())?, binary })
+        }))
+    }
+
+    fn load(&self) -> Option<Loaded> {
+        Loaded::from_binary(self.binary.zebin.clone(), &self.binary.kernels[0]).ok()
     }
 }
 
@@ -73,10 +149,9 @@ pub(super) fn passes_under(
     Ok(checker.check(case, Purpose::showing(failure.kind))?.failure.is_none())
 }
 
-fn opinions(checker: &Checker, case: &Case) -> Result<Opinions, CheckError> {
-    let oracle = Oracle::new(case, checker.compiler.language())?;
+fn opinions(oracle: &Oracle) -> Result<Opinions, CheckError> {
     let ask = |&peer: &Peer| {
-        let opinion = match peer.run(case).map(|buffers| oracle.check_buffers(&buffers)) {
+        let opinion = match peer.run(oracle.case).map(|buffers| oracle.check_buffers(&buffers)) {
             Ok(Ok(())) => Opinion::Agrees,
             Ok(Err(Objection::Compiler(mismatch))) => {
                 Opinion::Differs(mismatch.detail.lines().take(1).collect())
@@ -92,17 +167,17 @@ fn opinions(checker: &Checker, case: &Case) -> Result<Opinions, CheckError> {
     Peer::ALL.iter().map(ask).collect()
 }
 
-fn listing(checker: &Checker, case: &Case) -> Result<String, CheckError> {
-    let binary = match checker.compile(&[case], Purpose::Report)? {
-        Ok(binary) => binary,
-        Err(failure) => return Ok(failure.detail + "\n"),
-    };
-    let code = binary.zebin.code().find(|(name, _)| *name == binary.kernels[0]);
-    let code = Code::decode(
-        case.configuration.isa.with_most_registers(),
-        code.map_or(&[], |(_, code)| code),
-    );
-    Ok(code.map_or_else(|error| format!("{error}\n"), |code| code.to_string()))
+/// Whether two of the three that are asked stand against the compiler.
+pub(super) fn agreement(opinions: &Opinions) -> String {
+    let agreeing = opinions.iter().filter(|(_, opinion)| **opinion == Opinion::Agrees);
+    match agreeing.map(|(name, _)| name.as_str()).collect::<Vec<_>>()[..] {
+        [] => "**Not confirmed:** neither Oclgrind nor PoCL bears out the interpreter.".into(),
+        ref peers => format!(
+            "**Confirmed:** {} of 3 agree on the expected values: the interpreter, {}.",
+            peers.len() + 1,
+            peers.join(", ")
+        ),
+    }
 }
 
 /// Whose fault a failure is, as far as the evidence goes.

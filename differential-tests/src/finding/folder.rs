@@ -9,18 +9,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::Finding;
 use super::contents::{Contents, DESCRIPTION, FolderError, at, at_place_in};
 use super::diagnosis::{Opinions, attribution};
 use super::upstream::Upstream;
+use super::{Blame, Finding};
 use crate::case::{Case, Configuration, Language, SourceFile};
 use crate::compilers::Checker;
-use crate::oracle::{Failure, FailureKind};
+use crate::oracle::{Failure, FailureKind, Mismatch};
 
 const FORMAT_VERSION: u64 = 2;
 const PROGRAM: &str = "program.gir";
 const LAUNCH_FILE: &str = "program.sim";
 const SOURCE: &str = "program.cl";
+pub(super) const BINARY: &str = "program.bin";
 /// Where a finding that is reduced in place keeps what it held.
 pub const UNREDUCED: &str = "unreduced";
 
@@ -43,6 +44,8 @@ struct Description {
     /// Absent until the finding has a diagnosis.
     #[serde(rename = "cures")]
     workarounds: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    blame: Option<Blame>,
     #[serde(default)]
     opinions: Opinions,
     /// Those of the compiler's parts, by name, unless it is ours.
@@ -58,7 +61,7 @@ struct Description {
 
 impl Description {
     /// Without what takes the finding's other files or its compiler.
-    fn new(Finding { compiler, failure, case, seed, diagnosis }: &Finding) -> Self {
+    fn new(finding @ Finding { compiler, failure, case, seed, diagnosis, .. }: &Finding) -> Self {
         let workarounds = diagnosis.as_ref().map(|diagnosis| &diagnosis.workarounds);
         Self {
             version: FORMAT_VERSION,
@@ -71,6 +74,7 @@ impl Description {
             build_options: None,
             hints: failure.hints(),
             workarounds: workarounds.map(|all| all.iter().map(|one| one.change.clone()).collect()),
+            blame: finding.blame().cloned(),
             opinions: diagnosis.as_ref().map(|known| known.opinions.clone()).unwrap_or_default(),
             versions: BTreeMap::new(),
             replay: String::new(),
@@ -104,6 +108,7 @@ impl Description {
         }
         let headline = detail.lines().next().unwrap_or_default();
         let mut summary = format!("{} ({configuration}): {headline}", kind.name());
+        summary.extend(self.blame.as_ref().map(|blame| format!("; from {}", blame.pass)));
         if self.workarounds.is_some() {
             summary += &format!("; {}", attribution(*kind, configuration.isa, &self.opinions));
         }
@@ -147,13 +152,15 @@ impl Finding {
             contents.add("before.txt", before);
             contents.add("after.txt", after);
         }
+        let listings = self.indictment.as_ref().and_then(|known| known.listings.as_ref());
+        contents.set("before.ll", listings.map(|[before, _]| &**before));
+        contents.set("after.ll", listings.map(|[_, after]| &**after));
         if let Some(diagnosis) = &self.diagnosis {
-            contents.add("report.md", Upstream { compiler, case, failure, diagnosis }.to_string());
+            contents.add("report.md", Upstream { compiler, finding: self, diagnosis }.to_string());
             contents.add("wrong.asm", &*diagnosis.wrong_code);
-            match &diagnosis.right_code {
-                Some(code) => contents.add("cured.asm", &**code),
-                None => contents.withdraw("cured.asm"),
-            }
+            contents.set("cured.asm", diagnosis.right_code.as_deref());
+            contents.set("host.c", diagnosis.host_program.as_deref());
+            contents.set(BINARY, diagnosis.binary.as_deref());
         }
         let arguments = compiler.arguments(&case.configuration).join(" ");
         description.replay =
@@ -220,7 +227,11 @@ impl Saved {
 
 /// What a finding's folder holds now.
 pub(crate) struct Review {
-    pub instructions: usize,
+    pub program: Kernel,
+    /// Whether it has a diagnosis, which follows a reduction.
+    pub is_reduced: bool,
+    pub blame: Option<Blame>,
+    pub cause: Option<String>,
     pub summary: String,
     pub detail: String,
     /// Whether its program or launch file has changed. Release 0.1.0 kept nothing to tell by.
@@ -229,12 +240,15 @@ pub(crate) struct Review {
 
 pub(crate) fn review(folder: &Path) -> Result<Review, FolderError> {
     let description = Description::read(folder)?;
-    let instructions = read_program(folder)?.instruction_count();
+    let program = read_program(folder)?;
     let inputs = Contents::read(folder, |name| Saved::INPUTS.iter().any(|input| name == *input))?;
     let is_edited = description.digest.as_ref().map(|stored| *stored != digest(&inputs));
     Ok(Review {
-        instructions,
+        program,
+        is_reduced: description.workarounds.is_some(),
+        cause: Mismatch::new(description.kind, &description.detail).blame("", None).cause(),
         summary: description.summary(),
+        blame: description.blame,
         detail: description.detail,
         is_edited,
     })

@@ -1,17 +1,22 @@
 //! A failure together with a case that shows it, whichever compiler it is in.
 
+mod blame;
 mod contents;
 mod diagnosis;
+mod disassembly;
 mod folder;
+mod host_program;
 mod signature;
 mod upstream;
 
 use crate::case::Case;
 use crate::compilers::{Checker, Purpose};
 use crate::oracle::{CheckError, Failure, FailureKind};
+use blame::Indictment;
+pub use blame::{Blame, Ground};
 pub(crate) use contents::at;
 pub use contents::{Contents, FolderError};
-pub(crate) use diagnosis::Diagnosis;
+use diagnosis::Diagnosis;
 pub(crate) use folder::{Review, review};
 pub use folder::{Saved, UNREDUCED};
 
@@ -29,6 +34,8 @@ pub struct Finding {
     pub seed: Option<u64>,
     /// A finding in a whole compiler has one once it is reduced.
     pub(crate) diagnosis: Option<Diagnosis>,
+    /// It has one once [`Self::find_blame`] has found a pass.
+    pub(crate) indictment: Option<Indictment>,
 }
 
 impl Finding {
@@ -52,6 +59,21 @@ impl Finding {
                 _ => case.source.clone_from(&failure.evidence.batch),
             }
         }
-        Ok(Self { compiler: checker.compiler.name(), failure, case, seed, diagnosis: None })
+        Ok(Self {
+            compiler: checker.compiler.name(),
+            failure,
+            case,
+            seed,
+            diagnosis: None,
+            indictment: None,
+        })
+    }
+
+    /// Learns all that it can of the failure, once the case is as small as it gets.
+    pub(crate) fn diagnose(&mut self, checker: &Checker) -> Result<(), CheckError> {
+        self.indictment = None;
+        self.find_blame(checker)?;
+        self.diagnosis = Some(Diagnosis::new(checker, self)?);
+        Ok(())
     }
 }

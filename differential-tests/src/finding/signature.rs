@@ -5,18 +5,30 @@ use genlab_ir::Type;
 use super::Finding;
 use super::diagnosis::passes_under;
 use crate::compilers::Checker;
-use crate::oracle::{CheckError, Store};
+use crate::oracle::{CheckError, FailureKind, Store};
 
 impl Finding {
     /// What this has in common with other failures of the same cause, as far as a few more calls of
     /// the compiler can tell. It depends on nothing else that a campaign has met, and stored
     /// campaigns go on counting by it.
-    pub(crate) fn signature(&self, checker: &Checker) -> Result<String, CheckError> {
-        let Self { failure, case, .. } = self;
+    pub(crate) fn signature(&mut self, checker: &Checker) -> Result<String, CheckError> {
+        // The other kinds have a message to go by.
+        if matches!(self.failure.kind, FailureKind::WrongResult | FailureKind::Hang) {
+            self.find_blame(checker)?;
+        }
+        let Self { failure, case, .. } = &*self;
         let (kind, evidence) = (failure.kind.name(), &failure.evidence);
         if failure.is_of_one_pass() {
             let cause = failure.cause().map(|cause| format!(": {cause}")).unwrap_or_default();
             return Ok(format!("{kind} in {}{cause}", failure.pass));
+        }
+        let stored =
+            evidence.wrong_byte.and_then(|byte| Store::last_to(case, &case.arguments, byte));
+        let stored =
+            stored.map(|store| format!(" in an {}", Type::from(store.element))).unwrap_or_default();
+        let blame = self.blame().map(|blame| format!(", from {}", blame.pass)).unwrap_or_default();
+        if self.blame().is_some_and(|blame| blame.ground.is_witnessed()) {
+            return Ok(format!("{kind}{stored}{blame}"));
         }
         // What one kernel leaves behind in the compiler can spoil the next one's code in any way.
         if evidence.batch.is_some() && failure.kind.has_code() {
@@ -36,9 +48,6 @@ impl Finding {
         if evidence.reads_garbage {
             return Ok(format!("{kind} from what nothing wrote"));
         }
-        Ok(match evidence.wrong_byte.and_then(|byte| Store::last_to(case, &case.arguments, byte)) {
-            Some(store) => format!("{kind} in an {}", Type::from(store.element)),
-            None => kind.into(),
-        })
+        Ok(format!("{kind}{stored}{blame}"))
     }
 }

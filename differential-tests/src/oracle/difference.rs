@@ -15,7 +15,7 @@ const SHOWN: usize = 8;
 #[derive(Clone, Copy)]
 pub(crate) struct Store {
     pub element: Scalar,
-    work_item: [u32; 3],
+    pub work_item: [u32; 3],
     /// Its position in its group.
     item: u32,
     site: Site,
@@ -42,6 +42,13 @@ impl Store {
     }
 }
 
+/// What a right run leaves in a buffer.
+pub(crate) struct Expectation {
+    pub bytes: Vec<u8>,
+    /// The bits that count, unless all do.
+    pub mask: Option<Vec<u8>>,
+}
+
 /// A buffer that some run has left otherwise than the interpreter does.
 #[derive(Clone, Copy)]
 pub(super) struct Difference<'a> {
@@ -56,6 +63,22 @@ impl<'a> Difference<'a> {
     /// The offsets at which no right run leaves what it holds.
     pub fn wrong_bytes(self) -> impl Iterator<Item = usize> + 'a {
         self.leeway.wrong_bytes(self.position, [self.expected, self.actual])
+    }
+
+    /// The bits that every right run leaves as the interpreter does, unless that is all of them.
+    pub fn mask(self) -> Option<Vec<u8>> {
+        if self.leeway.is_none() {
+            return None;
+        }
+        let mut mask = vec![0; self.expected.len()];
+        // One bit of an element at a time, since a NaN may be any other.
+        for (phase, bit) in (0..64).map(|bit| (bit / 8, 1 << (bit % 8))) {
+            let mut actual = self.expected.to_vec();
+            actual.iter_mut().skip(phase).step_by(8).for_each(|byte| *byte ^= bit);
+            let wrong = Difference { actual: &actual, ..self }.wrong_bytes();
+            wrong.filter(|byte| byte % 8 == phase).for_each(|byte| mask[byte] |= bit);
+        }
+        mask.iter().any(|&bits| bits != u8::MAX).then_some(mask)
     }
 
     /// The value at a wrong byte, with the instruction and the lane that should have stored it.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gen_isa::SimdWidth;
+use gen_isa::{Label, SimdWidth};
 use gen_sim::Crosstalk;
 use serde::{Deserialize, Serialize};
 
@@ -76,6 +76,10 @@ pub(crate) struct Evidence {
     pub input: usize,
     /// The first wrong byte: the position of its buffer's parameter, and its offset.
     pub wrong_byte: Option<(usize, usize)>,
+    /// The instruction that faults, and in which work-item.
+    pub faulting: Option<(Label, [u64; 3])>,
+    /// The instructions that its message names, each with its part.
+    pub named: Vec<(Label, String)>,
     pub crosstalk: Vec<Crosstalk>,
     /// Whether the wrong values change with what registers hold before they are written.
     pub reads_garbage: bool,

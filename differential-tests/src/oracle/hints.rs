@@ -3,9 +3,9 @@
 use super::{GARBAGE_SEED, Loaded, Mismatch, Objection, Oracle};
 
 /// Watching is slow, and code that goes wrong may never end.
-const WATCHED_STEPS: u64 = 1 << 16;
+pub(super) const WATCHED_STEPS: u64 = 1 << 16;
 /// Any but the usual one.
-const OTHER_GARBAGE_SEED: u64 = 1;
+pub(super) const OTHER_GARBAGE_SEED: u64 = 1;
 
 impl Oracle<'_> {
     pub fn add_hints(&self, mismatch: &mut Mismatch, code: &mut Loaded) {

@@ -10,23 +10,25 @@ mod failure;
 mod hints;
 mod panics;
 mod reference;
+mod slice;
 mod verdict;
 
 use std::ops::Range;
 
-use gen_isa::{SimdWidth, Zebin};
+use gen_isa::{Label, SimdWidth, Zebin};
 use gen_sim::{Checks, Executable, FaultKind, Memory, NdRange, Program};
 use genlab_ir::Kernel;
 use genlab_ir::interpret::{self, Lockstep, Trap};
 use genlab_runtime::{LaunchOptions, Launcher, bind};
 
 use crate::case::{Case, Language};
-pub(crate) use difference::Store;
+pub(crate) use difference::{Expectation, Store};
 pub(crate) use failure::Mismatch;
 pub use failure::{Failure, FailureKind};
 pub(crate) use panics::catch_panic;
 use reference::Reference;
 pub(crate) use reference::check_protection;
+pub(crate) use slice::Slice;
 pub use verdict::{CheckError, Verdict, Waste};
 
 /// How many times longer than the original the IR may run before it counts as hung. One instruction
@@ -34,6 +36,8 @@ pub use verdict::{CheckError, Verdict, Waste};
 const IR_SLOWDOWN: u64 = 1000;
 /// The same for machine code, which runs in narrower threads, and may be spilled throughout.
 const CODE_SLOWDOWN: u64 = 8 * IR_SLOWDOWN;
+/// The same for the IR of another compiler. It is slow to run, and no verdict rests on it.
+const LISTING_SLOWDOWN: u64 = 100;
 /// Fills what the hardware leaves undefined. It is fixed, so that a saved case fails as it did.
 const GARBAGE_SEED: u64 = 0x5eed;
 /// The most broken rules that a failure lists.
@@ -89,15 +93,17 @@ impl Loaded {
     }
 
     /// The simulator gives illegal code its plain meaning, which hardware need not.
-    fn broken_rules(&self) -> Vec<String> {
+    fn broken_rules(&self) -> (Vec<String>, Vec<(Label, String)>) {
         let code = self.executable.instructions();
         let violations = gen_isa::validate(self.executable.info().isa, code);
         let lines = violations.iter().take(SHOWN_RULES).map(|violation| {
             let index = violation.instruction.0 as usize;
             let text = code[index].to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-            format!("illegal code: {}\n  at instruction {index}: {text}", violation.reason())
+            let line =
+                format!("illegal code: {}\n  at instruction {index}: {text}", violation.reason());
+            (line, (violation.instruction, violation.reason().to_string()))
         });
-        lines.collect()
+        lines.unzip()
     }
 }
 
@@ -162,16 +168,19 @@ impl<'c> Oracle<'c> {
 
     /// Simulates and validates a compiler's final code, and looks for why it goes wrong.
     pub fn check_binary(&self, code: &mut Loaded, inputs: Range<usize>) -> Result<(), Objection> {
-        let broken_rules = code.broken_rules();
+        let (broken_rules, illegal) = code.broken_rules();
         match self.check_code(code, inputs) {
             // What illegal code does tells more than that it is illegal, so that comes first.
             Err(Objection::Compiler(mut mismatch)) => {
                 self.add_hints(&mut mismatch, code);
                 mismatch.detail.extend(broken_rules.iter().map(|rule| format!("\n{rule}")));
+                mismatch.evidence.named.extend(illegal);
                 Err(mismatch.into())
             }
             Ok(()) if !broken_rules.is_empty() => {
-                Err(Mismatch::new(FailureKind::IllegalCode, broken_rules.join("\n")).into())
+                let mut mismatch = Mismatch::new(FailureKind::IllegalCode, broken_rules.join("\n"));
+                mismatch.evidence.named = illegal;
+                Err(mismatch.into())
             }
             outcome => outcome,
         }
@@ -180,6 +189,38 @@ impl<'c> Oracle<'c> {
     /// Checks the buffers, in order, that another implementation leaves for the first input.
     pub fn check_buffers(&self, buffers: &[Vec<u8>]) -> Result<(), Objection> {
         self.compare(&self.references[0], None, buffers.iter().map(Vec::as_slice))
+    }
+
+    /// Whether such buffers are wrong in the dword of a byte, or without one, anywhere.
+    pub fn is_wrong_in(
+        &self,
+        buffers: &[Vec<u8>],
+        byte: Option<(usize, usize)>,
+    ) -> Result<bool, interpret::Error> {
+        let (reference, leeway) = (&self.references[0], self.references[0].leeway()?);
+        Ok(reference.buffers().zip(buffers).any(|((position, expected), actual)| {
+            let mut wrong =
+                difference::Difference { position, expected, actual, leeway }.wrong_bytes();
+            wrong.any(|at| {
+                byte.is_none_or(|(buffer, byte)| (buffer, byte / 4) == (position, at / 4))
+            })
+        }))
+    }
+
+    /// What the first input should leave in each buffer.
+    pub fn expectations(&self) -> Result<Vec<Expectation>, interpret::Error> {
+        let (reference, leeway) = (&self.references[0], self.references[0].leeway()?);
+        let expectation = |(position, expected): (usize, &[u8])| {
+            let mask =
+                difference::Difference { position, expected, actual: expected, leeway }.mask();
+            Expectation { bytes: expected.to_vec(), mask }
+        };
+        Ok(reference.buffers().map(expectation).collect())
+    }
+
+    /// The steps of all work-items after which another compiler's IR has hung.
+    pub fn listing_budget(&self) -> u64 {
+        self.references[0].step_budget(LISTING_SLOWDOWN).max(1 << 20)
     }
 
     fn bind(
@@ -219,7 +260,17 @@ impl<'c> Oracle<'c> {
                 }
                 _ => FailureKind::Fault,
             };
-            return Err(stopped(reference, kind, fault));
+            let mut objection = stopped(reference, kind, fault);
+            if let Objection::Compiler(Mismatch { evidence, .. }) = &mut objection {
+                evidence.named.push((fault.site.label, fault.kind.to_string()));
+                match &fault.kind {
+                    FaultKind::MissingWait(wait) => {
+                        evidence.named.push((wait.earlier.label, "is not waited for".into()));
+                    }
+                    _ => evidence.faulting = Some((fault.site.label, fault.work_item.global)),
+                }
+            }
+            return Err(objection);
         }
         let buffers = launch.arguments.iter().filter_map(|argument| match argument {
             gen_sim::Argument::Buffer(buffer) => Some(memory.bytes(*buffer)),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::case::Case;
 use crate::compilers::{Checker, Purpose};
-use crate::finding::{Diagnosis, Finding};
+use crate::finding::Finding;
 use crate::oracle::{CheckError, FailureKind};
 use judge::Judge;
 pub use shrink::shrink;
@@ -24,8 +24,7 @@ pub fn reduce(checker: &Checker, finding: Finding) -> Result<Finding, CheckError
         reduction.shrink_singly()?;
     } else {
         reduction.reduce_in_batches()?;
-        let Finding { case, failure, diagnosis, .. } = &mut reduction.best;
-        *diagnosis = Some(Diagnosis::new(checker, case, failure)?);
+        reduction.best.diagnose(checker)?;
     }
     Ok(reduction.best)
 }

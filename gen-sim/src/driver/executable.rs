@@ -6,8 +6,8 @@ use super::launch::{Argument, Launch};
 use super::local::LocalLayout;
 use super::payload::{FIRST_BINDLESS, Fields};
 use crate::{
-    Crosstalk, Device, DeviceCode, Dispatch, Engine, Extent, LaunchError, Memory, Notes, Object,
-    Profile, RunError, Session, Settings, Site, Statistics, SurfaceState, Timing,
+    Crosstalk, Dependences, Device, DeviceCode, Dispatch, Engine, Extent, LaunchError, Memory,
+    Notes, Object, Profile, RunError, Session, Settings, Site, Statistics, SurfaceState, Timing,
 };
 
 /// A kernel, decoded once and ready for any number of launches.
@@ -89,6 +89,15 @@ impl Executable {
         launch: &Launch,
     ) -> Result<Vec<Crosstalk>, LaunchError> {
         self.code.crosstalk(&self.dispatch(memory, launch)?, memory)
+    }
+
+    /// See [`DeviceCode::dependences`].
+    pub fn dependences(
+        &self,
+        memory: &mut Memory,
+        launch: &Launch,
+    ) -> Result<Dependences, LaunchError> {
+        self.code.dependences(&self.dispatch(memory, launch)?, memory)
     }
 
     /// Checks a launch, and lays it out for the device.

@@ -11,6 +11,7 @@
 //! - An access that faults is left to the core, and changes no shadow but that of its response.
 
 mod crosstalk;
+mod dependences;
 mod messages;
 mod races;
 mod results;
@@ -25,6 +26,8 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use crosstalk::Listener;
 pub use crosstalk::{Crosstalk, CrosstalkKind};
+pub(crate) use dependences::Recorder;
+pub use dependences::{Dependences, Event};
 
 use crate::eu::envelope::Piece;
 use crate::eu::registers::{CONTROL, CONTROL_BYTES};

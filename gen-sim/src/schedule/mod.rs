@@ -18,7 +18,7 @@ pub(crate) use worker::Worker;
 
 use crate::eu::{Bindings, Unobserved};
 use crate::outcome::GroupError;
-use crate::sanitize::Listener;
+use crate::sanitize::{Dependences, Listener, Recorder};
 use crate::{
     Checks, Crosstalk, DeviceCode, Dispatch, LaunchError, Memory, RunError, Settings, Statistics,
 };
@@ -52,6 +52,20 @@ impl DeviceCode {
         let mut groups = 0..bindings.group_count;
         _ = groups.try_for_each(|index| worker.run_group(index, || false, &mut listener));
         Ok(listener.found)
+    }
+
+    /// Runs a dispatch to its end or its first fault, and records what each value is made from.
+    pub fn dependences(
+        &self,
+        dispatch: &Dispatch,
+        memory: &mut Memory,
+    ) -> Result<Dependences, LaunchError> {
+        let bindings = Bindings::new(&self.instructions, dispatch, memory)?;
+        let (mut worker, mut recorder) =
+            (Worker::new(self, &bindings)?, Recorder::new(&self.survey().answers.plans.0));
+        let mut groups = 0..bindings.group_count;
+        _ = groups.try_for_each(|index| worker.run_group(index, || false, &mut recorder));
+        Ok(recorder.dependences)
     }
 
     fn share_out(&self, bindings: &Bindings) -> Result<Statistics, GroupError> {

@@ -8,7 +8,7 @@ use gen_isa::{Isa, Zebin};
 use genlab_toolchain::{Input, Ocloc, OclocError};
 
 use super::prototypes;
-use super::switches::Switches;
+use super::settings::Settings;
 use crate::case::{Case, SourceFile};
 use crate::compilers::{Binary, Compilation, CompileFailure, Purpose};
 use crate::oracle::{CheckError, FailureKind};
@@ -22,12 +22,13 @@ const MEMORY_MIB: u64 = 2048;
 /// A batch takes a few seconds. One that takes this long is split, which is no verdict yet.
 const BATCH_PATIENCE: Duration = Duration::from_secs(15);
 
-type Called = Result<Result<Zebin, CompileFailure>, CheckError>;
+/// The binary does not name its kernels yet.
+type Called = Result<Compilation, CheckError>;
 
 pub(super) struct Call {
     pub isa: Isa,
     pub ocloc: Ocloc,
-    pub switches: Switches,
+    pub settings: Settings,
     pub timeout: Duration,
     pub purpose: Purpose,
 }
@@ -42,7 +43,7 @@ impl Call {
             Some(_) if options.is_some() => self.run(ocloc.poisoned_heap(), &text),
             _ => self.compile_export(ocloc, &text),
         };
-        Ok(zebin?.map(|zebin| Binary { zebin, kernels: vec![kernel] }))
+        Ok(zebin?.map(|binary| Binary { kernels: vec![kernel], ..binary }))
     }
 
     pub fn compile_together(mut self, batch: &[&Case]) -> Result<Compilation, CheckError> {
@@ -63,7 +64,7 @@ impl Call {
             let suspect = finished.saturating_sub(batch[0].other_kernels.len());
             CompileFailure { suspect: suspect.min(batch.len() - 1), ..failure }
         });
-        Ok(zebin.map(|zebin| Binary { zebin, kernels }))
+        Ok(zebin.map(|binary| Binary { kernels, ..binary }))
     }
 
     /// [`prototypes`] are quicker than the headers. With a poisoned heap, a use of freed memory
@@ -90,12 +91,13 @@ impl Call {
         let ocloc = ocloc.timeout(self.timeout).memory_mib(MEMORY_MIB).for_diagnosis();
         let is_from_outside = |signal| STOP_SIGNALS.contains(&signal) || signal == FILE_TOO_LARGE;
         let (kind, detail) =
-            match self.switches.apply(ocloc).zebin(&Input::opencl_c("program.cl", text)) {
+            match self.settings.apply(ocloc).zebin(&Input::opencl_c("program.cl", text)) {
                 // It cannot be read when the disk is full.
                 Ok(output) => {
                     let unreadable =
                         |error| CheckError::Tool(format!("cannot read what ocloc wrote: {error}"));
-                    return Zebin::read(&output.bytes).map(Ok).map_err(unreadable);
+                    let zebin = Zebin::read(&output.bytes).map_err(unreadable)?;
+                    return Ok(Ok(Binary { zebin, kernels: Vec::new(), file: Some(output.bytes) }));
                 }
                 Err(OclocError::Crashed { status, .. })
                     if status.signal().is_some_and(is_from_outside) =>
@@ -132,11 +134,11 @@ mod tests {
         for &isa in Isa::ALL.iter().filter(|&&isa| prototypes::serve(isa)) {
             let cases: Vec<_> = (0..24).map(|seed| Case::from_seed_on(isa, seed)).collect();
             let text = Case::export_together(&Vec::from_iter(&cases)).0.to_string();
-            let (ocloc, switches, timeout) =
-                (Ocloc::new(isa), Switches::default(), Duration::from_secs(60));
-            let call = Call { isa, ocloc, switches, timeout, purpose: Purpose::Report };
+            let (ocloc, settings, timeout) =
+                (Ocloc::new(isa), Settings::default(), Duration::from_secs(60));
+            let call = Call { isa, ocloc, settings, timeout, purpose: Purpose::Report };
             let code = |ocloc, text: &str| {
-                let zebin = call.run(ocloc, text).unwrap().unwrap();
+                let zebin = call.run(ocloc, text).unwrap().unwrap().zebin;
                 zebin.code().map(|(_, code)| code.to_vec()).collect::<Vec<_>>()
             };
             let brief = prototypes::without_headers(Ocloc::new(isa));

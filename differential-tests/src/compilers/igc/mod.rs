@@ -1,22 +1,31 @@
 //! Intel's compiler, which takes programs as OpenCL C through `ocloc`, and has switches to bisect.
 
 mod call;
+mod llvm;
+mod optional;
 mod prototypes;
+mod settings;
 mod switches;
+mod trace;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use gen_isa::{Isa, SimdWidth};
 use genlab_toolchain::{Ocloc, POISONED_HEAP};
-use serde::{Deserialize, Serialize};
 
-use super::{Compilation, Compiler, Origin, Purpose, Toggle};
+use super::{
+    Compilation, Compiler, DriverSettings, Inspection, ListingRun, Origin, Poison, Purpose, Toggle,
+    Trace,
+};
 use crate::case::{Case, Configuration, Language};
-use crate::oracle::CheckError;
+use crate::oracle::{CheckError, FailureKind};
 use call::Call;
+use optional::OPTIONAL_PASSES;
+use settings::Settings;
 use switches::Switch;
 pub use switches::Switches;
+pub(crate) use trace::code_of;
 
 /// Intel's compiler, with what the user has fixed of it.
 #[derive(Clone, Debug, Default)]
@@ -37,16 +46,12 @@ impl Igc {
     fn ocloc(&self, isa: Isa) -> Ocloc {
         self.ocloc.iter().fold(Ocloc::new(isa).preferring(&self.releases), Ocloc::tool)
     }
-}
 
-/// What a configuration holds for it.
-#[derive(Serialize, Deserialize)]
-struct Settings {
-    switches: Switches,
-}
-
-fn switches_of(configuration: &Configuration) -> Switches {
-    configuration.settings::<Settings>().expect("the configuration is Intel's").switches
+    fn call(&self, configuration: &Configuration, purpose: Purpose) -> Call {
+        let (isa, settings) = (configuration.isa, Settings::of(configuration));
+        let timeout = self.timeout.unwrap_or(Duration::from_secs(60));
+        Call { isa, ocloc: self.ocloc(isa), settings, timeout, purpose }
+    }
 }
 
 impl Compiler for Igc {
@@ -80,7 +85,7 @@ impl Compiler for Igc {
             (None, Origin::Batch(number)) => vec![Switches::drawn(own.isa, number)],
             (None, Origin::Finding) => {
                 // It may have been found on another device.
-                let Settings { switches } = own.settings().map_err(CheckError::input)?;
+                let Settings { switches, .. } = own.settings().map_err(CheckError::input)?;
                 vec![switches.iter().filter(|switch| switch.matters_on(own.isa)).collect()]
             }
             (None, Origin::File) => {
@@ -93,7 +98,7 @@ impl Compiler for Igc {
         Switches::from_iter(width).checked_for(own.isa).map_err(CheckError::input)?;
         let configuration = |choice: &Switches| {
             let switches = choice.iter().chain(width).collect();
-            Configuration::new(own.isa).with(Settings { switches })
+            Configuration::new(own.isa).with(Settings::new(switches))
         };
         let mut configurations: Vec<_> = choices.iter().map(configuration).collect();
         // A width that is forced makes those with each width the same as that with none.
@@ -102,26 +107,35 @@ impl Compiler for Igc {
     }
 
     fn arguments(&self, configuration: &Configuration) -> Vec<String> {
-        vec![format!("--switches {}", switches_of(configuration))]
+        vec![format!("--switches {}", Settings::of(configuration).switches)]
     }
 
     fn features(&self, configuration: &Configuration, _spilled: bool) -> (&str, Vec<String>) {
-        ("switches", switches_of(configuration).iter().map(|switch| switch.name().into()).collect())
+        (
+            "switches",
+            Settings::of(configuration)
+                .switches
+                .iter()
+                .map(|switch| switch.name().into())
+                .collect(),
+        )
     }
 
     fn compile(&self, batch: &[&Case], purpose: Purpose) -> Result<Compilation, CheckError> {
-        let configuration = &batch[0].configuration;
-        let (isa, switches) = (configuration.isa, switches_of(configuration));
-        let timeout = self.timeout.unwrap_or(Duration::from_secs(60));
-        let call = Call { isa, ocloc: self.ocloc(isa), switches, timeout, purpose };
+        let call = self.call(&batch[0].configuration, purpose);
         match batch {
             [case] => call.compile_alone(case),
             _ => call.compile_together(batch),
         }
     }
 
+    /// The releases for the devices without a scoreboard abort when they are asked for listings.
+    fn inspection(&self, isa: Isa) -> Option<&dyn Inspection> {
+        isa.has_software_scoreboard().then_some(self)
+    }
+
     fn toggles(&self, configuration: &Configuration) -> Vec<Toggle> {
-        let now = switches_of(configuration);
+        let now = Settings::of(configuration).switches;
         let toggle = |switch: Switch| {
             let turns_on = !now.contains(switch);
             let switches = if turns_on { now.with(switch) } else { now.without(switch) };
@@ -129,7 +143,7 @@ impl Compiler for Igc {
                 switch: switch.name(),
                 turns_on,
                 simplifies: !turns_on && switch.is_unusual(),
-                configuration: configuration.clone().with(Settings { switches }),
+                configuration: configuration.clone().with(Settings::new(switches)),
             }
         };
         Switch::of(configuration.isa).map(toggle).collect()
@@ -143,9 +157,12 @@ impl Compiler for Igc {
         self.ocloc(isa).installation().map(|tool| tool.versions()).unwrap_or_default()
     }
 
+    fn driver_settings(&self, case: &Case) -> Option<DriverSettings> {
+        Some(Settings::of(&case.configuration).for_driver(case))
+    }
+
     fn command(&self, case: &Case) -> String {
-        let build_options = &case.opencl_c().build_options;
-        let call = switches_of(&case.configuration).command(case.configuration.isa, build_options);
+        let call = Settings::of(&case.configuration).command(case);
         format!(
             "# The first variable only makes a use of freed memory crash at once.\n\
              GLIBC_TUNABLES={POISONED_HEAP} \\\n    {call}"
@@ -153,10 +170,71 @@ impl Compiler for Igc {
     }
 }
 
+impl Inspection for Igc {
+    fn trace(&self, case: &Case) -> Result<Trace, CheckError> {
+        let unusable = |error| CheckError::Tool(format!("a temporary file: {error}"));
+        let folder = tempfile::Builder::new().prefix("genlab-igc-").tempdir().map_err(unusable)?;
+        let mut call = self.call(&case.configuration, Purpose::Report);
+        call.ocloc = trace::dumping(call.ocloc, folder.path());
+        let failure = call.compile_alone(case)?.err();
+        Ok(Trace { steps: trace::steps(folder.path()).map_err(unusable)?, failure })
+    }
+
+    fn run(&self, listing: &str, case: &Case, steps: u64, poison: Poison) -> ListingRun {
+        llvm::run(listing, &case.opencl_c().kernel, case, steps, poison)
+    }
+
+    fn optional_passes(&self, _: &Case, kind: FailureKind, is_late: bool) -> Vec<&'static str> {
+        let passes = OPTIONAL_PASSES.iter().filter(|pass| pass.late || !is_late);
+        let passes = passes.filter(|pass| pass.waits || kind != FailureKind::MissingWait);
+        passes.map(|pass| pass.name.as_str()).collect()
+    }
+
+    fn without(&self, configuration: &Configuration, passes: &[&str]) -> Configuration {
+        let left_out = passes.iter().map(|&pass| pass.into()).collect();
+        configuration.clone().with(Settings { left_out, ..Settings::of(configuration) })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::oracle::{FailureKind, Loaded, Mismatch, Oracle};
+    use crate::oracle::{Loaded, Mismatch, Oracle};
+
+    /// A listing that is misread would have a pass blamed for nothing.
+    #[test]
+    #[ignore = "needs ocloc"]
+    fn the_listings_of_right_code_give_right_results() {
+        let igc = Igc { switches: Some(Switches::default()), ..Igc::default() };
+        let (mut right, mut others) = (0, Vec::new());
+        let devices = Isa::ALL.iter().filter(|&&isa| igc.inspection(isa).is_some());
+        for (seed, &isa) in (0..3).zip(devices.cycle()) {
+            let case = Case::from_seed_on(isa, seed).with_input(0);
+            let case = case
+                .under(igc.configurations(&case.configuration, Origin::File).unwrap().remove(0));
+            let oracle = Oracle::new(&case, Language::OpenClC).unwrap();
+            let steps = igc.trace(&case).unwrap().steps;
+            let optimised = steps.iter().skip_while(|step| step.pass != "igcconvocltocommon");
+            for step in optimised
+                .filter(|step| step.listing.as_ref().is_some_and(|text| !text.is_empty()))
+                .step_by(5)
+            {
+                match igc.run(
+                    step.listing.as_ref().unwrap(),
+                    &case,
+                    oracle.listing_budget(),
+                    Poison::Harmless,
+                ) {
+                    ListingRun::Ended(buffers) if oracle.check_buffers(&buffers).is_ok() => {
+                        right += 1
+                    }
+                    ListingRun::Ended(_) => others.push(format!("{seed}, {}: wrong", step.pass)),
+                    other => others.push(format!("{seed}, {}: {other:?}", step.pass)),
+                }
+            }
+        }
+        assert!(right > 10 && others.is_empty(), "{right} {others:#?}");
+    }
 
     #[test]
     #[ignore = "needs ocloc"]

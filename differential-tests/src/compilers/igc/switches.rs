@@ -6,7 +6,6 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use gen_isa::Isa;
-use genlab_toolchain::Ocloc;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
@@ -17,12 +16,14 @@ use serde::{Deserialize, Serialize};
 pub struct Switch(usize);
 
 /// How a switch reaches the compiler.
-#[derive(Deserialize)]
+#[derive(PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Mechanism {
+pub(super) enum Mechanism {
     Width(u32),
     Backend(String),
     Build(String),
+    /// As `NAME=value`.
+    Variable(String),
 }
 
 /// A line of `switches.toml`, which says what the fields mean.
@@ -80,7 +81,7 @@ impl Switch {
         !matches!(self.mechanism(), Mechanism::Width(8 | 16))
     }
 
-    fn mechanism(self) -> &'static Mechanism {
+    pub(super) fn mechanism(self) -> &'static Mechanism {
         &SWITCHES[self.0].via
     }
 
@@ -164,39 +165,6 @@ impl Switches {
     /// These but for `switch`.
     pub(super) fn without(&self, switch: Switch) -> Self {
         Self(self.iter().filter(|&other| other != switch).collect())
-    }
-
-    pub(super) fn apply(&self, ocloc: Ocloc) -> Ocloc {
-        self.iter().fold(ocloc, |ocloc, switch| match switch.mechanism() {
-            Mechanism::Width(lanes) => ocloc.simd(*lanes),
-            Mechanism::Backend(option) => ocloc.backend_options(option),
-            Mechanism::Build(option) => ocloc.build_options(option),
-        })
-    }
-
-    /// The shell command that compiles `program.cl` under them, with more build options.
-    pub(super) fn command(&self, isa: Isa, build_options: &str) -> String {
-        let (mut words, mut backend) = (Vec::new(), Vec::new());
-        let mut build: Vec<_> = [build_options].into_iter().filter(|o| !o.is_empty()).collect();
-        for switch in self.iter() {
-            match switch.mechanism() {
-                Mechanism::Width(lanes) => words.push(format!("IGC_ForceOCLSIMDWidth={lanes}")),
-                Mechanism::Backend(option) => backend.push(&**option),
-                Mechanism::Build(option) => build.push(option),
-            }
-        }
-        let quoted = |options: Vec<&str>| format!("'{}'", options.join(" ").replace('\'', r"'\''"));
-        if !backend.is_empty() {
-            words.push(format!("IGC_VISAOptions={}", quoted(backend)));
-        }
-        words.push(format!(
-            "ocloc compile -device {} --format zebin -file program.cl",
-            isa.device()
-        ));
-        if !build.is_empty() {
-            words.push(format!("-options {}", quoted(build)));
-        }
-        words.join(" ")
     }
 }
 

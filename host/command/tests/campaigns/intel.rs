@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::common::{Folder, stderr, stdout};
 use crate::{report, words};
 
-fn corpus() -> PathBuf {
+pub fn corpus() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora/igc")
 }
 

@@ -1,5 +1,6 @@
 //! Campaigns and their reports, Intel's compiler as their target, and the OpenCL C that it is given.
 
+mod blame;
 #[path = "../common/mod.rs"]
 mod common;
 mod export;

@@ -104,6 +104,12 @@ impl Ocloc {
         self
     }
 
+    /// Sets a variable of its environment, such as `IGC_DisableLoopUnroll`.
+    pub fn variable(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.switches.insert(name.into(), value.into());
+        self
+    }
+
     /// Adds OpenCL build options, such as `-cl-opt-disable` or `-DN=4`.
     pub fn build_options(mut self, options: impl Into<String>) -> Self {
         self.build_options.push(options.into());

@@ -67,6 +67,9 @@ pub struct Arguments {
     /// Report findings unreduced
     #[arg(long)]
     no_reduce: bool,
+    /// Count the passes of Intel's current compiler that each program exercises. It is ten times slower
+    #[arg(long)]
+    count_passes: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -95,8 +98,17 @@ pub fn execute(arguments: &Arguments) -> Result {
     let intels =
         compilers::intels(&arguments.ocloc, findings.iter().map(|(_, (_, versions))| versions));
     let compiler = arguments.options.compiler(name, isa, arguments.simd, pipeline, intels)?;
-    let (checker, shard) = (Checker::new(&*compiler), arguments.shard.unwrap_or(Shard::WHOLE));
+    let (mut checker, shard) = (Checker::new(&*compiler), arguments.shard.unwrap_or(Shard::WHOLE));
     let mut record = Record::new(&*compiler, isa, shard, arguments.seed);
+    if arguments.count_passes {
+        if compiler.inspection(isa).is_none() {
+            return Err(Failure::input(
+                "`--count-passes` needs Intel's current compiler, and a `--device` for it",
+            ));
+        }
+        checker.counts_passes = true;
+        record.settings += " --count-passes";
+    }
     record.end_seed = arguments.count.map(|count| arguments.seed.saturating_add(count));
     record.max_findings = arguments.max_findings.map(NonZeroUsize::get);
     record.reduces = !arguments.no_reduce;

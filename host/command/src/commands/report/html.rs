@@ -11,7 +11,8 @@ use super::summary::{Summary, percent, remark};
 use crate::{files, page};
 
 /// The pairs of listings that a finding's folder may hold, with their titles.
-const PAIRS: [[(&str, &str); 2]; 2] = [
+const PAIRS: [[(&str, &str); 2]; 3] = [
+    [("before.ll", "before the pass"), ("after.ll", "after it")],
     [("before.txt", "before the pass"), ("after.txt", "after it")],
     [("cured.asm", "right, with the first switch that helps"), ("wrong.asm", "wrong")],
 ];
@@ -44,10 +45,21 @@ impl Display for Page<'_> {
             .iter()
             .try_for_each(|gap| writeln!(f, "<p class=bad>Incomplete: {}", escape(gap)))?;
         self.passes(f)?;
+        let bugs = tally.bugs();
         for (number, pass) in tally.passes.iter().enumerate().filter(|(_, pass)| pass.failed > 0) {
             writeln!(f, "<h2 id=pass{number}>Findings in {}</h2>", escape(&pass.name))?;
-            let mut entries = tally.findings.iter().filter(|entry| entry.pass == pass.name);
-            entries.try_for_each(|entry| finding(f, entry))?;
+            for bug in bugs.iter().filter(|bug| tally.findings[bug[0]].pass == pass.name) {
+                finding(f, &tally.findings[bug[0]])?;
+                if let others @ [_, ..] = &bug[1..] {
+                    writeln!(
+                        f,
+                        "<details><summary>{} more that look like this bug</summary>",
+                        others.len()
+                    )?;
+                    others.iter().try_for_each(|&other| finding(f, &tally.findings[other]))?;
+                    writeln!(f, "</details>")?;
+                }
+            }
         }
         self.exercised(f)?;
         self.campaigns(f)

@@ -83,6 +83,18 @@ impl Summary {
                 percent(waste.blocks_never_run, waste.blocks)
             )
         }));
+        let count = |topic| tally.exercised.get(topic).map(|passes| passes.len() as u64);
+        if let Some((run, changing)) = count(Tally::PASSES_RUN).zip(count(Tally::PASSES_CHANGING)) {
+            let share = percent(changing, run);
+            lines.push(format!(
+                "{changing} of the {run} passes that ran changed some program ({share:.0}%)"
+            ));
+        }
+        if let bugs = tally.bugs().len()
+            && bugs < tally.findings.len()
+        {
+            lines.push(format!("{} findings look like {bugs} bug(s)", tally.findings.len()));
+        }
         lines
     }
 
@@ -103,6 +115,7 @@ impl Summary {
                 "path": entry.folder.to_string_lossy(),
                 "condition": entry.state,
                 "signature": entry.signature,
+                "blame": entry.blame,
                 "programs": entry.programs,
                 "seeds": entry.seeds,
             })
@@ -117,6 +130,7 @@ impl Summary {
             "waste": tally.waste,
             "exercised": tally.exercised,
             "findings": findings.collect::<Vec<_>>(),
+            "bugs": tally.bugs(),
         })
     }
 }
@@ -132,13 +146,19 @@ impl Display for Summary {
         if self.tally.findings.is_empty() {
             writeln!(f, "no findings")?;
         }
-        for entry in &self.tally.findings {
+        for bug in self.tally.bugs() {
+            let entry = &self.tally.findings[bug[0]];
             write!(f, "\n{}: {} IR instructions", entry.folder.display(), entry.instructions)?;
             if entry.programs > 1 {
                 write!(f, ", the first of {} with {}", entry.programs, entry.signature)?;
             }
             writeln!(f, "\n  {}", entry.summary)?;
             remark(entry).iter().try_for_each(|remark| writeln!(f, "  {remark}"))?;
+            for other in bug[1..].iter().map(|&position| &self.tally.findings[position]) {
+                let Entry { folder, programs, signature, isa, .. } = other;
+                let (folder, device) = (folder.display(), isa.device());
+                writeln!(f, "  also {folder}: {programs} on {device} with {signature}")?;
+            }
         }
         Ok(())
     }
