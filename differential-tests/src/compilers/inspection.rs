@@ -48,7 +48,7 @@ pub struct Step {
 pub enum Poison {
     /// It gives what the hardware would.
     Harmless,
-    /// It gives a wrong value, as a later pass may have it do.
+    /// What depends on it goes wrong, as a later pass may have it do.
     Spoils,
 }
 

@@ -140,7 +140,9 @@ impl Inquiry<'_> {
             ListingRun::Ended(buffers) => {
                 oracle.is_wrong_in(&buffers, failure.evidence.wrong_byte).ok()
             }
-            ListingRun::Endless => (failure.kind == FailureKind::Hang).then_some(true),
+            ListingRun::Endless => {
+                (failure.kind == FailureKind::Hang || poison == Poison::Spoils).then_some(true)
+            }
             ListingRun::NotUnderstood(_) => None,
         };
         let indict = |(right, wrong): (Option<usize>, usize), ground| match right {

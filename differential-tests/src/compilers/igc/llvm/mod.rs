@@ -7,7 +7,7 @@
 //! - What is not understood is an error, never a guess. Such a listing says nothing either way.
 //! - `undef` and `poison` are one fixed pattern of bits, and an operation that LLVM leaves undefined
 //!   does what the hardware does. So a listing is wrong only once its values are. A strict run
-//!   differs in one way: an integer operation that gives `poison` has every bit of its result wrong.
+//!   also follows the `poison` of integer operations, and has a store or a branch of it go wrong.
 //! - No verdict on a compiler rests on this. It only places a failure that the oracle has seen.
 
 mod arithmetic;

@@ -1,6 +1,6 @@
 //! One work-item, and what each instruction does to it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::{self, Memory, PRIVATE, Place};
 use super::order::Order;
@@ -26,6 +26,8 @@ struct Frame<'m> {
     function: &'m Function<'m>,
     order: &'m Order,
     values: Vec<Leaves>,
+    /// The values that are `poison` in any element, in a strict run.
+    poisoned: FxHashSet<usize>,
     block: usize,
     /// Its place in the [`Order`].
     rank: usize,
@@ -85,6 +87,7 @@ impl<'m> WorkItem<'m> {
             function,
             order,
             values,
+            poisoned: FxHashSet::default(),
             block: function.entry,
             rank: 0,
             next: 0,
@@ -149,6 +152,9 @@ impl<'m> WorkItem<'m> {
     pub fn step(&mut self, instruction: &Instruction, memory: &mut Memory) -> Result<()> {
         let Instruction { op, ty, operands, .. } = instruction;
         let mut values = self.values(operands)?;
+        if self.program.poison == Poison::Spoils {
+            self.follow_poison(instruction, &mut values);
+        }
         let result = match (op, &values[..]) {
             (Op::Alloca, count) => {
                 let count = count.first().map_or(Ok(1), |count| scalar(count))?;
@@ -166,7 +172,16 @@ impl<'m> WorkItem<'m> {
                 Vec::new()
             }
             (Op::Call(name), _) if self.program.functions.contains_key(name) => {
-                return self.enter(name, values, memory);
+                let poisoned: Vec<_> =
+                    operands.iter().map(|operand| self.is_poisoned(operand)).collect();
+                self.enter(name, values, memory)?;
+                let parameters =
+                    self.frames.last().map_or(&[][..], |frame| &frame.function.parameters);
+                parameters
+                    .iter()
+                    .zip(poisoned)
+                    .for_each(|(one, is)| self.set_poisoned(one.number, is));
+                return Ok(());
             }
             (Op::Call(name), _) => self.intrinsic(name, instruction, &values, memory)?,
             (Op::Branch(targets), _) => {
@@ -174,25 +189,64 @@ impl<'m> WorkItem<'m> {
                 return self.jump(targets[case.unwrap_or(0)]);
             }
             (Op::Return, _) => {
+                let is_poisoned = operands.iter().any(|operand| self.is_poisoned(operand));
                 self.frames.pop();
+                let call = self.instruction().and_then(|call| call.result);
+                call.into_iter().for_each(|number| self.set_poisoned(number, is_poisoned));
                 values.pop().unwrap_or_default()
             }
             (Op::Unreachable, _) => {
                 self.frames.clear();
                 Vec::new()
             }
-            (Op::Elementwise(name), [x, y]) if self.program.poison == Poison::Spoils => {
-                let spoil = |((&x, &y), result): ((&u128, &u128), u128)| {
-                    let is_poison =
-                        arithmetic::is_poison(name, &instruction.promises, ty.bits(), [x, y]);
-                    if is_poison { !result & mask(ty.bits()) } else { result }
-                };
-                x.iter().zip(y).zip(compute(instruction, values.clone())?).map(spoil).collect()
-            }
             _ => compute(instruction, values)?,
         };
         self.finish(result);
         Ok(())
+    }
+
+    fn is_poisoned(&self, operand: &Operand) -> bool {
+        let Value::Local(number) = operand.value else { return false };
+        self.frames.last().is_some_and(|frame| frame.poisoned.contains(&number))
+    }
+
+    fn set_poisoned(&mut self, number: usize, is_poisoned: bool) {
+        if let Some(Frame { poisoned, .. }) = self.frames.last_mut() {
+            _ = if is_poisoned { poisoned.insert(number) } else { poisoned.remove(&number) };
+        }
+    }
+
+    /// Passes `poison` on to the result, or spoils the operands where it has an effect.
+    fn follow_poison(&mut self, instruction: &Instruction, values: &mut [Leaves]) {
+        let Instruction { result, op, ty, operands, promises } = instruction;
+        let poisoned: Vec<_> = operands.iter().map(|operand| self.is_poisoned(operand)).collect();
+        let is_poison = match (op, &mut *values) {
+            (Op::Elementwise("freeze"), _) => false,
+            (Op::Select, [condition, ..]) => {
+                poisoned[0]
+                    || condition.iter().any(|&holds| poisoned[if holds == 1 { 1 } else { 2 }])
+            }
+            (Op::Elementwise(name), [x, y]) => {
+                let mut pairs = x.iter().zip(&*y);
+                poisoned.contains(&true)
+                    || pairs
+                        .any(|(&x, &y)| arithmetic::is_poison(name, promises, ty.bits(), [x, y]))
+            }
+            (Op::Branch(_), [chooser, first, ..]) if poisoned[0] => {
+                let flipped = vec![first[0] ^ 1];
+                *chooser = if chooser == first { flipped } else { first.clone() };
+                false
+            }
+            _ => poisoned.contains(&true),
+        };
+        let is_store = matches!(op, Op::Store)
+            || matches!(op, Op::Call(name) if name.contains("store") || name.contains("atomic"));
+        for position in (0..values.len()).filter(|&position| is_store && poisoned[position]) {
+            values[position]
+                .iter_mut()
+                .for_each(|leaf| *leaf ^= mask(operands[position].ty.bits()));
+        }
+        result.iter().for_each(|&number| self.set_poisoned(number, is_poison));
     }
 
     fn jump(&mut self, target: usize) -> Result<()> {
@@ -203,12 +257,13 @@ impl<'m> WorkItem<'m> {
             let (Op::Phi(blocks), Some(phi)) = (op, result) else { break };
             let edge =
                 blocks.iter().position(|&from| from == block).ok_or("a phi lacks an edge")?;
-            copies.push((*phi, self.value(&operands[edge])?));
+            copies.push((*phi, self.value(&operands[edge])?, self.is_poisoned(&operands[edge])));
         }
+        copies.iter().for_each(|&(phi, _, is_poisoned)| self.set_poisoned(phi, is_poisoned));
         if let Some(frame) = self.frames.last_mut() {
             (frame.block, frame.next) = (target, start + copies.len());
             frame.rank = frame.order.after_jump(block, target);
-            copies.into_iter().for_each(|(phi, value)| frame.values[phi] = value);
+            copies.into_iter().for_each(|(phi, value, _)| frame.values[phi] = value);
         }
         Ok(())
     }
