@@ -3,6 +3,7 @@
 //! `trial` checks and stores nothing. The [`Ledger`] stores and checks nothing. A [`Runner`] joins them.
 
 mod bugs;
+mod essence;
 mod ledger;
 mod order;
 mod record;

@@ -8,7 +8,7 @@ use genlab_ir::{Kernel, Op, Terminator};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::bugs::essence;
+use super::essence::essence;
 use crate::case::device;
 use crate::finding::{Blame, Finding, Review, UNREDUCED, review};
 use crate::oracle::Waste;

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::contents::{Contents, DESCRIPTION, FolderError, at, at_place_in};
 use super::diagnosis::{Opinions, attribution};
-use super::upstream::Upstream;
+use super::upstream::{BINARY, Upstream};
 use super::{Blame, Finding};
 use crate::case::{Case, Configuration, Language, SourceFile};
 use crate::compilers::Checker;
@@ -21,7 +21,6 @@ const FORMAT_VERSION: u64 = 2;
 const PROGRAM: &str = "program.gir";
 const LAUNCH_FILE: &str = "program.sim";
 const SOURCE: &str = "program.cl";
-pub(super) const BINARY: &str = "program.bin";
 /// Where a finding that is reduced in place keeps what it held.
 pub const UNREDUCED: &str = "unreduced";
 

@@ -6,14 +6,17 @@ use std::fmt::{self, Display, Formatter};
 
 use similar::TextDiff;
 
+use super::Finding;
 use super::blame::{Blame, Ground, Indictment};
 use super::diagnosis::{Diagnosis, Opinion, Workaround, agreement, attribution};
 use super::disassembly::LEGEND;
-use super::{Finding, folder};
 use crate::case::Configuration;
 use crate::compilers::Compiler;
 use crate::compilers::igc::code_of;
 use crate::oracle::FailureKind;
+
+/// The file that has the wrong code, where a driver would not make the same of the source.
+pub(super) const BINARY: &str = "program.bin";
 
 pub(super) struct Upstream<'a> {
     pub compiler: &'a dyn Compiler,
@@ -169,7 +172,7 @@ impl Upstream<'_> {
             writeln!(f, "Hardware may give right results from this code, on some runs or on all.")?;
         }
         let binary = match self.diagnosis.binary {
-            Some(_) => format!(" {}    # what the command above gives", folder::BINARY),
+            Some(_) => format!(" {BINARY}    # what the command above gives"),
             None => String::new(),
         };
         block(f, "sh", &format!("cc host.c -o host -lOpenCL\n./host{binary}"))?;
