@@ -8,6 +8,8 @@ pub enum Error {
     InvalidIr(#[from] genlab_ir::VerifyError),
     #[error("genlab's compiler makes SIMD8 and SIMD16 code, not SIMD{0}")]
     UnsupportedWidth(u32),
+    #[error("genlab's compiler does not take these features: {0}")]
+    UnsupportedFeatures(genlab_ir::Features),
     #[error("the register file has 1 to 128 registers, not {0}")]
     RegisterCount(u32),
     #[error("the kernel's arguments and its widest instruction do not fit in {0} registers")]
@@ -33,7 +35,9 @@ impl Error {
     pub fn is_refusal(&self) -> bool {
         match self {
             Self::UnsupportedWidth(_) | Self::RegisterCount(_) | Self::TooFewRegisters(_) => true,
-            Self::TooMuchMemory { .. } | Self::TooLarge { .. } => true,
+            Self::UnsupportedFeatures(_) | Self::TooMuchMemory { .. } | Self::TooLarge { .. } => {
+                true
+            }
             Self::UnknownPass { .. } | Self::RequiredPass(_) => true,
             Self::InvalidIr(_) | Self::WrongStage => false,
             Self::IllegalCode { .. } | Self::UnprovenAllocation { .. } => false,

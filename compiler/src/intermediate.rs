@@ -3,8 +3,8 @@
 use std::fmt;
 
 use gen_isa::{Code, Instruction, KernelInfo, Listing, Operands, SimdWidth, Source, Type};
+use genlab_ir::Kernel;
 use genlab_ir::interpret::Lockstep;
-use genlab_ir::{Kernel, VerifyError};
 
 use crate::machine::Machine;
 use crate::passes::regalloc::Allocated;
@@ -66,10 +66,13 @@ impl Intermediate {
     /// The start of the pipeline.
     ///
     /// # Errors
-    /// If the kernel is not valid.
-    pub fn new(kernel: Kernel) -> Result<Self, VerifyError> {
+    /// If the kernel is not valid, or has features beyond [`genlab_ir::Features::CORE`].
+    pub fn new(kernel: Kernel) -> Result<Self, Error> {
         kernel.verify()?;
-        Ok(Self(Stage::Ssa(kernel)))
+        match kernel.extensions() {
+            extensions if extensions.is_empty() => Ok(Self(Stage::Ssa(kernel))),
+            extensions => Err(Error::UnsupportedFeatures(extensions)),
+        }
     }
 
     /// The IR, for a pass that comes before `structurize`.

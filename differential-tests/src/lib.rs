@@ -16,7 +16,8 @@
 // Each module uses only those that come before it in this list:
 //
 // case       a kernel, its inputs, and a configuration of whichever compiler
-// generate   random cases
+// generate   random cases, and mutants of real ones
+// reach      counts what a set of programs exercises
 // peers      PoCL and Oclgrind
 // oracle     the one comparison with the interpreter
 // compilers  the one interface to a compiler under test, and its implementations
@@ -43,11 +44,17 @@ pub mod finding;
 #[doc(hidden)]
 pub mod peers;
 #[doc(hidden)]
+pub mod reach;
+#[doc(hidden)]
 pub mod reduce;
 
 pub use campaign::{Entry, FolderState, PassTally, Stop, Tally};
 pub use case::{Case, Configuration, SourceFile};
 pub use compilers::genlab::{Overrides, WIDTHS};
 pub use finding::{Finding, FolderError, Saved};
+#[doc(hidden)]
+pub use generate::{Mix, Original, Size, Steering};
 pub use oracle::{CheckError, Failure, FailureKind, Verdict, Waste};
 pub use pipeline::{Campaign, Report, check, check_pass};
+#[doc(hidden)]
+pub use seeds::Programs;

@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Location, Locations, Op, Scalar, Space, Type};
+use crate::{Location, Locations, Op, Scalar, Space, Struct, Type};
 
 /// An SSA value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -38,8 +38,9 @@ pub enum Origin {
     Undef,
     /// Bits that no program should rely on, such as padding. Unlike `Undef`, they never trap.
     Any,
-    /// The address of a local or private array of this many bytes, which starts undefined.
-    Array { bytes: u32, alignment: u32 },
+    /// The address of a local or private array of this many bytes, which starts undefined. It may be
+    /// declared as [an array of a struct](Kernel::struct_of), which has this number.
+    Array { bytes: u32, alignment: u32, of: Option<u32> },
     /// The global address of the read-only [`Kernel::table`] with this number.
     Table { number: u32, alignment: u32 },
 }
@@ -62,7 +63,7 @@ pub struct Inst {
     /// What it does.
     pub op: Op,
     /// What it reads.
-    pub operands: ArrayVec<Value, 3>,
+    pub operands: ArrayVec<Value, { Inst::MAX_OPERANDS }>,
     /// What it defines.
     pub result: Option<Value>,
     /// Where it came from.
@@ -70,10 +71,13 @@ pub struct Inst {
 }
 
 impl Inst {
+    /// Only a call has more than three.
+    pub const MAX_OPERANDS: usize = 7;
+
     /// An instruction.
     ///
     /// # Panics
-    /// If there are more than three operands.
+    /// If there are more than [`Self::MAX_OPERANDS`].
     pub fn new(op: Op, operands: &[Value], result: Option<Value>) -> Self {
         Self { op, operands: operands.iter().copied().collect(), result, location: None }
     }
@@ -208,6 +212,18 @@ pub struct Site {
     pub index: usize,
 }
 
+/// Code that a kernel calls, and that a compiler is asked not to inline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    /// Its parameters, private arrays and blocks. It has no functions of its own, and calls those of
+    /// the kernel that come before it.
+    pub body: Kernel,
+    /// The type of what it yields.
+    pub result: Option<Type>,
+    /// How many of the last parameters are passed together, as one struct.
+    pub packed: usize,
+}
+
 /// A compute kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel {
@@ -224,7 +240,10 @@ pub struct Kernel {
     pub group_size: Option<[u32; 3]>,
     /// The only number of work-items to a thread that it may be compiled for.
     pub sub_group_size: Option<u32>,
+    /// What [`Op::Call`] names.
+    pub functions: Vec<Function>,
     pub(crate) parameters: Vec<Parameter>,
+    pub(crate) structs: Vec<Struct>,
     pub(crate) tables: Vec<Vec<u8>>,
     pub(crate) values: PrimaryMap<Value, (Type, Origin)>,
     /// Equal constants are one value, so passes compare them by number.
@@ -246,7 +265,9 @@ impl Kernel {
             cursor: None,
             group_size: None,
             sub_group_size: None,
+            functions: Vec::new(),
             parameters: Vec::new(),
+            structs: Vec::new(),
             tables: Vec::new(),
             values: PrimaryMap::new(),
             literals: FxHashMap::default(),
@@ -341,9 +362,14 @@ impl Kernel {
         }
     }
 
-    /// The size in instructions, counting terminators and not phis.
+    /// The kernel itself, then the body of each of its functions.
+    pub fn bodies(&self) -> impl Iterator<Item = &Self> + Clone {
+        std::iter::once(self).chain(self.functions.iter().map(|function| &function.body))
+    }
+
+    /// The size in instructions, counting functions and terminators, and not phis.
     pub fn instruction_count(&self) -> usize {
-        self.blocks.values().map(|block| block.insts.len() + 1).sum()
+        self.bodies().flat_map(|body| body.blocks.values()).map(|block| block.insts.len() + 1).sum()
     }
 
     /// Appends a parameter.
@@ -359,8 +385,25 @@ impl Kernel {
     pub fn add_array(&mut self, space: Space, bytes: u32) -> Value {
         self.values.push((
             Scalar::Pointer(space).into(),
-            Origin::Array { bytes, alignment: Self::DEFAULT_ALIGNMENT },
+            Origin::Array { bytes, alignment: Self::DEFAULT_ALIGNMENT, of: None },
         ))
+    }
+
+    /// Declares an array to be one of structs, or with `None` of plain bytes. That changes no result,
+    /// but tells a compiler where the members are.
+    pub fn set_struct(&mut self, array: Value, members: Option<Struct>) {
+        if let Origin::Array { of, .. } = &mut self.values[array].1 {
+            *of = members.is_some().then_some(self.structs.len() as u32);
+            self.structs.extend(members);
+        }
+    }
+
+    /// The struct that a value is declared to be an array of.
+    pub fn struct_of(&self, array: Value) -> Option<&Struct> {
+        match self.origin(array) {
+            Origin::Array { of, .. } => Some(&self.structs[of? as usize]),
+            _ => None,
+        }
     }
 
     /// Adds read-only data, and gives its address.

@@ -6,6 +6,7 @@
 pub mod analysis;
 mod edit;
 mod export;
+mod features;
 pub mod interpret;
 mod kernel;
 mod location;
@@ -17,12 +18,15 @@ mod verify;
 
 pub use edit::{Builder, Operand, Term, Variable, Variables};
 pub use export::OpenClSource;
+pub use features::{Feature, Features};
 pub use kernel::{
-    Block, BlockData, Edge, Inst, Kernel, Origin, Parameter, Site, Terminator, Value,
+    Block, BlockData, Edge, Function, Inst, Kernel, Origin, Parameter, Site, Terminator, Value,
 };
 pub use location::{Location, Locations, Position};
-pub use op::{Atomic, Axis, Binary, Cast, Compare, Fenced, Op, Query, Rounding, Unary};
+pub use op::{
+    Atomic, Axis, Binary, Cast, Compare, Dot, Fenced, Op, Query, Rounding, SubGroup, Unary,
+};
 pub use spirv::{Declarations, SpirvError, SyncPoint, Synchronization};
 pub use text::{Annotations, FORMAT_VERSION, ParseError};
-pub use types::{Scalar, Space, Type};
+pub use types::{Scalar, Space, Struct, Type};
 pub use verify::{Flaw, VerifyError};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Space;
+use crate::{Scalar, Space};
 
 /// An enum whose variants each have a name and a line of documentation.
 macro_rules! named {
@@ -97,6 +97,21 @@ impl Binary {
         matches!(self, Self::SDiv | Self::UDiv | Self::SRem | Self::URem)
     }
 
+    /// The operand that leaves the other as it is, if a sub-group can combine values by it.
+    pub const fn identity(self, ty: Scalar) -> Option<u64> {
+        let infinity = (ty.sign_bit() - 1) >> ty.fraction_bits() << ty.fraction_bits();
+        Some(match self {
+            Self::Add | Self::Or | Self::Xor | Self::UMax | Self::FAdd => 0,
+            Self::Mul => 1,
+            Self::And | Self::UMin => ty.mask(),
+            Self::SMin => ty.sign_bit() - 1,
+            Self::SMax => ty.sign_bit(),
+            Self::FMin => infinity,
+            Self::FMax => infinity | ty.sign_bit(),
+            _ => return None,
+        })
+    }
+
     /// Whether it reads its operands as signed integers.
     pub const fn is_signed(self) -> bool {
         use Binary::*;
@@ -170,7 +185,7 @@ impl Cast {
 }
 
 named! {
-    /// An indivisible update of an `i32` in global or local memory. It yields the old value.
+    /// An indivisible update of an `i32`, an `i64` or an `f32` in global or local memory. It yields the old value.
     Atomic {
         Add "add" "Adds.",
         Sub "sub" "Subtracts.",
@@ -183,6 +198,118 @@ named! {
         UMax "umax" "Unsigned maximum.",
         Exchange "xchg" "Replaces.",
         CompareExchange "cmpxchg" "Takes the expected value, then the one that replaces it.",
+        FAdd "fadd" "Adds floats.",
+        FMin "fmin" "Minimum of floats.",
+        FMax "fmax" "Maximum of floats.",
+    }
+}
+
+impl Atomic {
+    /// Whether it takes floats rather than integers.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FMin | Self::FMax)
+    }
+}
+
+named! {
+    /// The signs of the bytes of a packed dot product, and what its sum does on overflow.
+    Dot {
+        Unsigned "uu" "Both operands are unsigned.",
+        Signed "ss" "Both are signed.",
+        UnsignedSigned "us" "Only the second is signed.",
+        SignedUnsigned "su" "Only the first is signed.",
+        UnsignedClamped "uu.sat" "As `uu`, clamped to an unsigned `i32`.",
+        SignedClamped "ss.sat" "As `ss`, clamped to a signed `i32`.",
+        UnsignedSignedClamped "us.sat" "As `us`, clamped to a signed `i32`.",
+        SignedUnsignedClamped "su.sat" "As `su`, clamped to a signed `i32`.",
+    }
+}
+
+impl Dot {
+    /// Whether the bytes of each operand are signed.
+    pub const fn signs(self) -> [bool; 2] {
+        let name = self.name().as_bytes();
+        [name[0] == b's', name[1] == b's']
+    }
+
+    /// Whether the sum is clamped rather than wrapped.
+    pub const fn is_clamped(self) -> bool {
+        self.name().len() > 2
+    }
+}
+
+/// What the *active* work-items of a sub-group do together: those that reach the instruction on the
+/// same trip of each loop around it. The operands are listed in brackets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SubGroup {
+    /// The work-item's *lane*: its position in its sub-group.
+    Lane,
+    /// `[condition]`: an `i32` with a bit for each active lane in which it holds.
+    Ballot,
+    /// `[x]`: `x` of the first active lane.
+    First,
+    /// `[x, lane]`: `x` of an active lane, which all must agree on.
+    Broadcast,
+    /// `[x, lane]`: `x` of any lane. It is undefined unless that is active.
+    Shuffle,
+    /// `[x, mask]`: the same, of the lane whose number differs in the bits of the mask.
+    ShuffleXor,
+    /// `[pointer]`: element `i` is number `i * size + lane` there. All lanes must be active, and agree.
+    BlockRead,
+    /// `[x]`: `x` of all active lanes, combined.
+    Reduce(Binary),
+    /// `[x]`: the same, of those up to this one.
+    Scan(Binary),
+    /// `[x]`: the same, of those before this one.
+    ExclusiveScan(Binary),
+    /// `[x]`: the same, of those in this one's run of so many lanes.
+    Cluster(Binary, u8),
+}
+
+impl SubGroup {
+    const PLAIN: [(Self, &str); 7] = [
+        (Self::Lane, "lane"),
+        (Self::Ballot, "ballot"),
+        (Self::First, "first"),
+        (Self::Broadcast, "broadcast"),
+        (Self::Shuffle, "shuffle"),
+        (Self::ShuffleXor, "shuffle_xor"),
+        (Self::BlockRead, "block_read"),
+    ];
+
+    /// How it combines the values of lanes, if it does.
+    pub const fn combiner(self) -> Option<Binary> {
+        match self {
+            Self::Reduce(op) | Self::Scan(op) | Self::ExclusiveScan(op) | Self::Cluster(op, _) => {
+                Some(op)
+            }
+            _ => None,
+        }
+    }
+
+    fn named(text: &str) -> Option<Self> {
+        let Some((head, op)) = text.split_once('.') else {
+            return Self::PLAIN.iter().find(|(_, name)| *name == text).map(|&(op, _)| op);
+        };
+        let op = Binary::named(op)?;
+        Some(match head {
+            "reduce" => Self::Reduce(op),
+            "scan" => Self::Scan(op),
+            "exclusive_scan" => Self::ExclusiveScan(op),
+            _ => Self::Cluster(op, head.strip_prefix("cluster")?.parse().ok()?),
+        })
+    }
+}
+
+impl fmt::Display for SubGroup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Reduce(op) => write!(f, "reduce.{}", op.name()),
+            Self::Scan(op) => write!(f, "scan.{}", op.name()),
+            Self::ExclusiveScan(op) => write!(f, "exclusive_scan.{}", op.name()),
+            Self::Cluster(op, lanes) => write!(f, "cluster{lanes}.{}", op.name()),
+            _ => f.write_str(Self::PLAIN.iter().find(|(op, _)| op == self).ok_or(fmt::Error)?.1),
+        }
     }
 }
 
@@ -236,6 +363,7 @@ impl Fenced {
             Space::Local => matches!(self, Self::Local | Self::Both),
             Space::Global | Space::Argument(_) => matches!(self, Self::Global | Self::Both),
             Space::Private => false,
+            Space::Generic => matches!(self, Self::Both),
         }
     }
 }
@@ -275,6 +403,18 @@ pub enum Op {
     Fence(Fenced),
     /// No operands.
     Query(Query, Axis),
+    /// `[x, y, sum]`: `sum` plus the four products of the bytes of `x` and `y`. All are `i32`.
+    Dot(Dot),
+    /// `[pointer]`: the same place as a generic pointer.
+    Generic,
+    /// `[generic pointer]`: whether it points into a global, a local or a private space.
+    PointsTo(Space),
+    /// Needs the kernel to fix its sub-group size.
+    SubGroup(SubGroup),
+    /// `[arguments...]`: runs the kernel's function at this position.
+    Call(u8),
+    /// `[x]`: what a function gives. It stands last in a block that returns.
+    Yield,
 }
 
 impl Op {
@@ -285,7 +425,7 @@ impl Op {
 
     /// Whether the instruction must run even when its result is unused.
     pub const fn has_effect(self) -> bool {
-        !self.is_pure() && !matches!(self, Self::Load)
+        !self.is_pure() && !matches!(self, Self::Load | Self::SubGroup(_))
     }
 
     /// Whether the result depends on the operands alone, so that the instruction may be moved or
@@ -293,6 +433,7 @@ impl Op {
     pub const fn is_pure(self) -> bool {
         match self {
             Self::Load | Self::Store | Self::Atomic(_) | Self::Barrier(_) | Self::Fence(_) => false,
+            Self::SubGroup(_) | Self::Call(_) | Self::Yield => false,
             Self::Unary(_)
             | Self::Binary(_)
             | Self::Fma
@@ -303,11 +444,14 @@ impl Op {
             | Self::Extract
             | Self::Insert
             | Self::Offset
+            | Self::Dot(_)
+            | Self::Generic
+            | Self::PointsTo(_)
             | Self::Query(..) => true,
         }
     }
 
-    const PLAIN: [(Self, &str); 10] = [
+    const PLAIN: [(Self, &str); 15] = [
         (Self::Fma, "fma"),
         (Self::Select, "select"),
         (Self::Bitcast, "bitcast"),
@@ -318,6 +462,11 @@ impl Op {
         (Self::Store, "store"),
         (Self::Barrier(Fenced::Both), "barrier"),
         (Self::Fence(Fenced::Both), "fence"),
+        (Self::Generic, "generic"),
+        (Self::PointsTo(Space::Global), "is_global"),
+        (Self::PointsTo(Space::Local), "is_local"),
+        (Self::PointsTo(Space::Private), "is_private"),
+        (Self::Yield, "yield"),
     ];
 }
 
@@ -330,6 +479,10 @@ impl fmt::Display for Op {
             Self::Cast(op, Rounding::NearestEven) => f.write_str(op.name()),
             Self::Cast(op, rounding) => write!(f, "{}.{}", op.name(), rounding.name()),
             Self::Atomic(op) => write!(f, "atomic.{}", op.name()),
+            Self::Dot(op) => write!(f, "dot.{}", op.name()),
+            Self::SubGroup(op) => write!(f, "sub_group.{op}"),
+            Self::Call(function) => write!(f, "call.{function}"),
+            Self::PointsTo(space) => write!(f, "is_{space}"),
             Self::Query(query, axis) => write!(f, "{}.{}", query.name(), axis.name()),
             Self::Barrier(fenced) if fenced != Fenced::Both => {
                 write!(f, "barrier.{}", fenced.name())
@@ -345,6 +498,9 @@ impl Op {
     pub(crate) fn named(text: &str) -> Option<Self> {
         match text.split_once('.') {
             Some(("atomic", op)) => Atomic::named(op).map(Self::Atomic),
+            Some(("dot", op)) => Dot::named(op).map(Self::Dot),
+            Some(("sub_group", op)) => SubGroup::named(op).map(Self::SubGroup),
+            Some(("call", function)) => function.parse().ok().map(Self::Call),
             Some(("barrier", fenced)) => Fenced::named(fenced).map(Self::Barrier),
             Some(("fence", fenced)) => Fenced::named(fenced).map(Self::Fence),
             Some((head, tail)) => {

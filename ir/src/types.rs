@@ -13,6 +13,8 @@ pub enum Space {
     Private,
     /// The buffer that the parameter at this position points to. Pointers are 32-bit offsets.
     Argument(u8),
+    /// A buffer or an array, as the pointer itself knows. It has 64 bits, which no program sees.
+    Generic,
 }
 
 impl fmt::Display for Space {
@@ -22,6 +24,7 @@ impl fmt::Display for Space {
             Self::Global => "global",
             Self::Local => "local",
             Self::Private => "private",
+            Self::Generic => "generic",
         })
     }
 }
@@ -53,7 +56,7 @@ impl Scalar {
             Self::Bool => 1,
             Self::I8 => 8,
             Self::I16 | Self::F16 => 16,
-            Self::I64 | Self::F64 | Self::Pointer(Space::Global) => 64,
+            Self::I64 | Self::F64 | Self::Pointer(Space::Global | Space::Generic) => 64,
             Self::I32 | Self::F32 | Self::Pointer(_) => 32,
         }
     }
@@ -113,7 +116,7 @@ impl Scalar {
         Type { element: self, len: len as u8 }
     }
 
-    const NAMES: [(Self, &str); 11] = [
+    const NAMES: [(Self, &str); 12] = [
         (Self::Bool, "bool"),
         (Self::I8, "i8"),
         (Self::I16, "i16"),
@@ -125,6 +128,7 @@ impl Scalar {
         (Self::Pointer(Space::Global), "ptr.global"),
         (Self::Pointer(Space::Local), "ptr.local"),
         (Self::Pointer(Space::Private), "ptr.private"),
+        (Self::Pointer(Space::Generic), "ptr.generic"),
     ];
 }
 
@@ -215,5 +219,30 @@ impl Type {
         };
         let len = len.parse().ok().filter(|len| (1..=Self::MAX_LEN).contains(len))?;
         Some(element.times(len))
+    }
+}
+
+/// The members of a struct, which lie as in OpenCL C: in order, each at a multiple of its own size.
+/// A member is a number, or a vector of 2, 4, 8 or 16.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Struct(pub Vec<Type>);
+
+impl Struct {
+    /// The most members that one has.
+    pub const MAX_MEMBERS: usize = 64;
+
+    /// Each member's offset and type.
+    pub fn members(&self) -> impl Iterator<Item = (u32, Type)> {
+        self.0.iter().scan(0, |end: &mut u32, &ty| {
+            let offset = end.next_multiple_of(ty.bytes());
+            *end = offset + ty.bytes();
+            Some((offset, ty))
+        })
+    }
+
+    /// The distance from one to the next in an array.
+    pub fn bytes(&self) -> u32 {
+        let end = self.members().last().map_or(0, |(offset, ty)| offset + ty.bytes());
+        end.next_multiple_of(self.0.iter().map(|ty| ty.bytes()).max().unwrap_or(1))
     }
 }

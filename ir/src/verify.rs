@@ -2,20 +2,26 @@
 //!
 //! It checks that every block is reachable, that edges fit their targets, that operands have the
 //! types their operations take, and that each value has one definition, which dominates its uses.
+//! It checks functions in the same way, and that sub-group operations stand where they have one meaning.
 //! What depends on data (bounds, division, undefined values, barriers) is the interpreter's to find.
 
 use cranelift_entity::EntityRef;
 
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, Loops};
 use crate::{
-    Atomic, Block, Cast, Compare, Inst, Kernel, Op, Origin, Rounding, Scalar, Site, Space,
-    Terminator, Type, Unary, Value,
+    Atomic, Block, Cast, Compare, Function, Inst, Kernel, Op, Origin, Rounding, Scalar, Site,
+    Space, Struct, SubGroup, Terminator, Type, Unary, Value,
 };
+
+/// The most instructions that inlining may add to a kernel.
+const MAX_INLINED: u64 = 1 << 20;
 
 /// Why a kernel is not valid, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}, instruction {}: {flaw}", site.block, site.index)]
+#[error("{}{}, instruction {}: {flaw}", function.map(|f| format!("function {f}, ")).unwrap_or_default(), site.block, site.index)]
 pub struct VerifyError {
+    /// The position of the function, unless it is in the kernel itself.
+    pub function: Option<usize>,
     /// Where.
     pub site: Site,
     /// Why.
@@ -56,6 +62,53 @@ pub enum Flaw {
     Alignment(u32),
     #[error("a work-group or sub-group cannot be required to be empty")]
     EmptyGroup,
+    #[error(
+        "an array of structs must be private, and hold a whole number of them, whose 1 to {} members are numbers or vectors of 2, 4, 8 or 16",
+        Struct::MAX_MEMBERS
+    )]
+    Struct,
+    #[error(
+        "a generic pointer can only be moved, chosen, passed, asked for its space, and used to load and store"
+    )]
+    GenericPointer,
+    #[error("function {0} is not defined before this call")]
+    NoSuchFunction(u8),
+    #[error(
+        "a function takes up to {} values, of which pointers are global or generic, and gives no pointer",
+        Inst::MAX_OPERANDS
+    )]
+    FunctionSignature,
+    #[error("a function has no local memory, tables, functions or required sizes of its own")]
+    FunctionContent,
+    #[error("`yield` must stand just before a `return`, in a function that gives its type")]
+    Yield,
+    #[error("inlining would add more than {MAX_INLINED} instructions")]
+    TooMuchInlining,
+    #[error(
+        "a sub-group operation needs a `sub_group_size` of 8, 16 or 32, which a cluster must divide"
+    )]
+    SubGroupSize,
+    #[error(
+        "a sub-group operation cannot stand in a loop with several entries or back edges, or between a loop's exits and where they meet"
+    )]
+    Unsettled,
+}
+
+/// What a body is verified within.
+struct Context<'k> {
+    /// The functions that it may call.
+    callees: &'k [Function],
+    /// What each of those comes to.
+    summaries: &'k [Summary],
+    result: Option<Type>,
+    sub_group_size: Option<u32>,
+}
+
+/// A body with all that it calls.
+#[derive(Clone, Copy)]
+struct Summary {
+    instructions: u64,
+    uses_sub_groups: bool,
 }
 
 impl Kernel {
@@ -64,8 +117,26 @@ impl Kernel {
     /// # Errors
     /// The first rule found broken.
     pub fn verify(&self) -> Result<(), VerifyError> {
-        let at = |block, index| move |flaw| VerifyError { site: Site { block, index }, flaw };
-        self.verify_signature().map_err(at(Block::ENTRY, 0))?;
+        let mut summaries = Vec::new();
+        for (position, function) in self.functions.iter().map(Some).chain([None]).enumerate() {
+            let context = Context {
+                callees: &self.functions[..position],
+                summaries: &summaries,
+                result: function.and_then(|function| function.result),
+                sub_group_size: self.sub_group_size,
+            };
+            let body = function.map_or(self, |function| &function.body);
+            let signature = function.map_or_else(|| self.verify_parameters(), verify_function);
+            let summary =
+                signature.map_err(at(Block::ENTRY, 0)).and_then(|()| body.verify_body(&context));
+            let function = function.map(|_| position);
+            summaries.push(summary.map_err(|error| VerifyError { function, ..error })?);
+        }
+        Ok(())
+    }
+
+    fn verify_body(&self, context: &Context<'_>) -> Result<Summary, VerifyError> {
+        self.verify_declarations().map_err(at(Block::ENTRY, 0))?;
 
         // A definition's site is that of the first instruction that may use it.
         let mut definitions = vec![None; self.values.len()];
@@ -78,7 +149,9 @@ impl Kernel {
                 }
             }
             for (index, inst) in data.insts.iter().enumerate() {
-                self.verify_inst(inst).map_err(at(block, index))?;
+                let is_last =
+                    index + 1 == data.insts.len() && data.terminator == Terminator::Return;
+                self.verify_inst(inst, is_last, context).map_err(at(block, index))?;
             }
             self.verify_terminator(&data.terminator).map_err(at(block, data.insts.len()))?;
         }
@@ -102,10 +175,42 @@ impl Kernel {
             }
             data.terminator.uses().try_for_each(|value| check(data.insts.len(), value))?;
         }
-        Ok(())
+        self.summarise(&cfg, context)
     }
 
-    fn verify_signature(&self) -> Result<(), Flaw> {
+    /// Also checks what depends on the functions that are called.
+    fn summarise(&self, cfg: &Cfg, context: &Context<'_>) -> Result<Summary, VerifyError> {
+        let (mut added, mut unsettled) = (0, None);
+        for (block, data) in &self.blocks {
+            for (index, inst) in data.insts.iter().enumerate() {
+                let uses_sub_groups = match inst.op {
+                    Op::Call(function) => {
+                        let callee = context.summaries[usize::from(function)];
+                        added += callee.instructions;
+                        if added > MAX_INLINED {
+                            return Err(at(block, index)(Flaw::TooMuchInlining));
+                        }
+                        callee.uses_sub_groups
+                    }
+                    Op::SubGroup(op) => op != SubGroup::Lane,
+                    _ => continue,
+                };
+                let find = || Loops::new(cfg).unsettled_blocks(self, cfg);
+                if uses_sub_groups && unsettled.get_or_insert_with(find).contains(block) {
+                    return Err(at(block, index)(Flaw::Unsettled));
+                }
+            }
+        }
+        // Each call starts by making its arrays undefined.
+        let arrays = self.values.values().map(|&(_, origin)| match origin {
+            Origin::Array { bytes, .. } => u64::from(bytes) / 8,
+            _ => 0,
+        });
+        let instructions = added + self.instruction_count() as u64 + arrays.sum::<u64>();
+        Ok(Summary { instructions, uses_sub_groups: unsettled.is_some() })
+    }
+
+    fn verify_parameters(&self) -> Result<(), Flaw> {
         for parameter in &self.parameters {
             let ty = self.ty(parameter.value);
             let is_number = ty.element().is_integer() || ty.element().is_float();
@@ -113,6 +218,10 @@ impl Kernel {
                 return Err(Flaw::ParameterType(parameter.name.clone()));
             }
         }
+        Ok(())
+    }
+
+    fn verify_declarations(&self) -> Result<(), Flaw> {
         let is_global_array = |&(ty, origin): &(Type, Origin)| {
             matches!(origin, Origin::Array { .. })
                 && !matches!(ty.space(), Some(Space::Local | Space::Private))
@@ -127,7 +236,17 @@ impl Kernel {
         if self.group_size.iter().flatten().chain(&self.sub_group_size).any(|&size| size == 0) {
             return Err(Flaw::EmptyGroup);
         }
-        for &(ty, _) in self.values.values() {
+        for (value, &(ty, origin)) in &self.values {
+            if let (Origin::Array { bytes, .. }, Some(members)) = (origin, self.struct_of(value))
+                && !(ty.space() == Some(Space::Private) && fills(members, bytes))
+            {
+                return Err(Flaw::Struct);
+            }
+            let is_opaque = !ty.is_vector()
+                && matches!(origin, Origin::Computed | Origin::Parameter(_) | Origin::Undef);
+            if ty.element() == Scalar::Pointer(Space::Generic) && !is_opaque {
+                return Err(Flaw::GenericPointer);
+            }
             if let Scalar::Pointer(Space::Argument(position)) = ty.element()
                 && self
                     .parameters
@@ -144,11 +263,28 @@ impl Kernel {
         }
     }
 
-    fn verify_inst(&self, inst: &Inst) -> Result<(), Flaw> {
-        let operands: arrayvec::ArrayVec<Type, 3> =
+    /// `is_last` says that a return follows.
+    fn verify_inst(&self, inst: &Inst, is_last: bool, context: &Context<'_>) -> Result<(), Flaw> {
+        let operands: arrayvec::ArrayVec<Type, { Inst::MAX_OPERANDS }> =
             inst.operands.iter().map(|&v| self.ty(v)).collect();
         let result = inst.result.map(|value| self.ty(value));
-        if !is_well_typed(inst.op, &operands, result) {
+        let fits = match inst.op {
+            Op::Call(position) => {
+                let callee = context.callees.get(usize::from(position));
+                let Function { body, result: given, .. } =
+                    callee.ok_or(Flaw::NoSuchFunction(position))?;
+                let parameters = body.parameters.iter().map(|parameter| body.ty(parameter.value));
+                parameters.eq(operands.iter().copied()) && result == *given
+            }
+            Op::Yield if !is_last || operands.first().copied() != context.result => {
+                return Err(Flaw::Yield);
+            }
+            Op::SubGroup(op) if !suits_size(op, context.sub_group_size) => {
+                return Err(Flaw::SubGroupSize);
+            }
+            op => is_well_typed(op, &operands, result),
+        };
+        if !fits {
             let result = result.map_or("nothing".to_owned(), |ty| ty.to_string());
             return Err(Flaw::Types {
                 op: inst.op,
@@ -202,13 +338,83 @@ impl Kernel {
     }
 }
 
+fn at(block: Block, index: usize) -> impl Fn(Flaw) -> VerifyError {
+    move |flaw| VerifyError { function: None, site: Site { block, index }, flaw }
+}
+
+fn verify_function(Function { body, result, packed }: &Function) -> Result<(), Flaw> {
+    let is_pointer = |ty: Type| matches!(ty.element(), Scalar::Pointer(_));
+    let can_pass =
+        |ty: Type| !is_pointer(ty) || matches!(ty.space(), Some(Space::Global | Space::Generic));
+    if !(*packed..=Inst::MAX_OPERANDS).contains(&body.parameters.len())
+        || !body.parameters.iter().all(|parameter| can_pass(body.ty(parameter.value)))
+        || result.is_some_and(is_pointer)
+    {
+        return Err(Flaw::FunctionSignature);
+    }
+    let is_foreign = |&(ty, origin): &(Type, Origin)| {
+        matches!(ty.element(), Scalar::Pointer(Space::Local | Space::Argument(_)))
+            || matches!(origin, Origin::Table { .. })
+    };
+    let has_sizes = body.group_size.is_some() || body.sub_group_size.is_some();
+    if has_sizes || !body.functions.is_empty() || body.values.values().any(is_foreign) {
+        return Err(Flaw::FunctionContent);
+    }
+    Ok(())
+}
+
+/// Whether an array of so many bytes can be one of this struct.
+fn fills(members: &Struct, bytes: u32) -> bool {
+    let is_member = |ty: &Type| {
+        (ty.element().is_integer() || ty.element().is_float()) && ty.len().is_power_of_two()
+    };
+    (1..=Struct::MAX_MEMBERS).contains(&members.0.len())
+        && members.0.iter().all(is_member)
+        && bytes > 0
+        && bytes.is_multiple_of(members.bytes())
+}
+
+fn suits_size(op: SubGroup, size: Option<u32>) -> bool {
+    let cluster = if let SubGroup::Cluster(_, lanes) = op { lanes.into() } else { 1 };
+    size.is_some_and(|size| [8, 16, 32].contains(&size) && size.is_multiple_of(cluster))
+}
+
+fn is_well_typed_in_sub_group(op: SubGroup, operands: &[Type], result: Type) -> bool {
+    let (i32, element) = (Type::from(Scalar::I32), result.element());
+    let is_number = !result.is_vector() && (element.is_integer() || element.is_float());
+    match (op, operands) {
+        (SubGroup::Lane, []) => result == i32,
+        (SubGroup::Ballot, &[condition]) => condition == Scalar::Bool.into() && result == i32,
+        (SubGroup::First, &[x]) => x == result && is_number,
+        (SubGroup::Broadcast | SubGroup::Shuffle | SubGroup::ShuffleXor, &[x, lane]) => {
+            x == result && is_number && lane == i32
+        }
+        (SubGroup::BlockRead, &[p]) => {
+            p.space() == Some(Space::Global)
+                && element.is_integer()
+                && [1, 2, 4, 8].contains(&result.len())
+        }
+        (_, &[x]) => op.combiner().is_some_and(|op| {
+            x == result
+                && is_number
+                && op.is_float() == element.is_float()
+                && op.identity(element).is_some()
+        }),
+        _ => false,
+    }
+}
+
 fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
     let i32 = Type::from(Scalar::I32);
     let is_bool = |ty: Type| ty.element() == Scalar::Bool;
     let is_number = |ty: Type, float: bool| {
         if float { ty.element().is_float() } else { ty.element().is_integer() }
     };
-    let is_shared = |pointer: Type| pointer.space().is_some_and(|space| space != Space::Private);
+    let is_shared =
+        |p: Type| matches!(p.space(), Some(Space::Global | Space::Local | Space::Argument(_)));
+    let is_plain = |space| matches!(space, Space::Global | Space::Local | Space::Private);
+    let is_generic = |ty: Type| ty.space() == Some(Space::Generic);
+    let has_bytes = |ty: Type| !is_bool(ty) && !is_generic(ty);
     match (op, operands, result) {
         (Op::Unary(op), &[x], Some(r)) => {
             x == r && (is_number(x, op.is_float()) || op == Unary::Not && is_bool(x))
@@ -220,6 +426,7 @@ fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
         (Op::Compare(op), &[x, y], Some(r)) => {
             let is_equality = matches!(op, Compare::Eq | Compare::Ne) && !x.element().is_float();
             x == y
+                && !is_generic(x)
                 && r == x.with_element(Scalar::Bool)
                 && (is_number(x, op.is_float()) || is_equality)
         }
@@ -239,7 +446,7 @@ fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
             };
             fits && x.len() == r.len() && (cast.rounds() || rounding == Rounding::NearestEven)
         }
-        (Op::Bitcast, &[x], Some(r)) => x.bytes() == r.bytes() && !is_bool(x) && !is_bool(r),
+        (Op::Bitcast, &[x], Some(r)) => x.bytes() == r.bytes() && has_bytes(x) && has_bytes(r),
         (Op::Extract, &[v, i], Some(r)) => v.is_vector() && i == i32 && r == v.element().into(),
         (Op::Insert, &[v, x, i], Some(r)) => {
             v.is_vector() && v == r && i == i32 && x == v.element().into()
@@ -248,14 +455,23 @@ fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
             p == r && p.space().is_some() && bytes == p.element().as_integer().into()
         }
         (Op::Load, &[p], Some(x)) | (Op::Store, &[p, x], None) => {
-            p.space().is_some() && !is_bool(x)
+            p.space().is_some() && has_bytes(x)
         }
         (Op::Atomic(op), &[p, ref data @ ..], Some(r)) => {
             let count = if op == Atomic::CompareExchange { 2 } else { 1 };
-            is_shared(p) && r == i32 && data == &[i32; 2][..count]
+            let types: &[Scalar] =
+                if op.is_float() { &[Scalar::F32] } else { &[Scalar::I32, Scalar::I64] };
+            is_shared(p) && types.iter().any(|&ty| r == ty.into()) && data == &[r; 2][..count]
         }
         (Op::Barrier(_) | Op::Fence(_), [], None) => true,
         (Op::Query(..), [], Some(r)) => r == i32,
+        (Op::Dot(_), &[x, y, sum], Some(r)) => [x, y, sum, r] == [i32; 4],
+        (Op::Generic, &[p], Some(r)) => p.space().is_some_and(is_plain) && is_generic(r),
+        (Op::PointsTo(space), &[p], Some(r)) => {
+            is_plain(space) && is_generic(p) && r == Scalar::Bool.into()
+        }
+        (Op::SubGroup(op), _, Some(r)) => is_well_typed_in_sub_group(op, operands, r),
+        (Op::Yield, [_], None) => true,
         _ => false,
     }
 }

@@ -80,8 +80,8 @@ fn what_version_1_lacks_prints_as_version_2() {
 
 #[test]
 fn refuses_a_later_format() {
-    let error = EVERYTHING.replace("gir 1", "gir 3").parse::<Kernel>().unwrap_err();
-    assert_eq!(error.to_string(), "1:5: expected a format version up to 2, found `3`");
+    let error = EVERYTHING.replace("gir 1", "gir 4").parse::<Kernel>().unwrap_err();
+    assert_eq!(error.to_string(), "1:5: expected a format version up to 3, found `4`");
 }
 
 #[test]

@@ -7,6 +7,8 @@ use genlab_ir::{Binary, Cast, Kernel, Op, Terminator};
 
 /// What a reduced program does, apart from what any needs to reach its buffers.
 pub(super) fn essence(kernel: &Kernel) -> BTreeSet<String> {
+    let calls = (!kernel.functions.is_empty()).then(|| "call".into());
+    let kernel = &*kernel.inlined();
     let operations = kernel.insts().filter_map(|inst| match inst.op {
         Op::Query(..) | Op::Offset | Op::Bitcast | Op::Load | Op::Store => None,
         Op::Binary(Binary::Add | Binary::Mul | Binary::Shl) => None,
@@ -23,5 +25,5 @@ pub(super) fn essence(kernel: &Kernel) -> BTreeSet<String> {
         Terminator::Branch { .. } | Terminator::Switch { .. } => Some("branch".into()),
         Terminator::Return | Terminator::Jump(_) => None,
     });
-    operations.chain(control).collect()
+    operations.chain(control).chain(calls).collect()
 }

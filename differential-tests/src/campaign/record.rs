@@ -18,6 +18,7 @@ use super::tally::Tally;
 use crate::case::device;
 use crate::compilers::Compiler;
 use crate::finding::{FolderError, at};
+use crate::generate::Steering;
 
 /// The version of a record's file.
 const FORMAT_VERSION: u32 = 1;
@@ -79,6 +80,13 @@ impl Record {
             seconds: 0.0,
             tally,
         }
+    }
+
+    /// The same, of the programs that a user has chosen.
+    #[must_use]
+    pub fn steered(mut self, steering: &Steering) -> Self {
+        self.settings.extend(steering.arguments().iter().map(|argument| format!(" {argument}")));
+        self
     }
 
     /// Notes the build of genlab, and of the compiler under test, that is about to run it.

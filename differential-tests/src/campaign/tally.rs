@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use gen_isa::Isa;
-use genlab_ir::{Kernel, Op, Terminator};
+use genlab_ir::{Kernel, Op, SubGroup, Terminator};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -204,10 +204,13 @@ impl Tally {
             instructions: kernel.instruction_count() as u64,
             ..Self::default()
         };
-        let ops: FxHashSet<Op> = kernel.insts().map(|inst| inst.op).collect();
+        let ops: FxHashSet<Op> =
+            kernel.bodies().flat_map(Kernel::insts).map(|inst| inst.op).collect();
         let ops = ops.into_iter().map(|op| match op {
             Op::Query(query, _) => query.name().into(),
             Op::Cast(cast, _) => cast.name().into(),
+            Op::Call(_) => "call".into(),
+            Op::SubGroup(SubGroup::Cluster(op, _)) => format!("sub_group.cluster.{}", op.name()),
             op => op.to_string(),
         });
         let terminators = kernel.blocks.values().filter_map(|block| match block.terminator {

@@ -10,6 +10,7 @@ use crate::case::Case;
 use crate::compilers::{Checker, Origin, Purpose};
 use crate::finding::{Finding, FolderError};
 use crate::oracle::{CheckError, FailureKind, Verdict};
+use crate::seeds::Programs;
 
 /// Why a campaign cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -66,8 +67,9 @@ impl Trial {
         seeds: Range<u64>,
     ) -> Result<Vec<Self>, Stop> {
         let origin = Origin::Batch(seeds.start / checker.compiler.batch_size());
+        let programs = Programs::new(checker.compiler, isa, &checker.steering)?;
         let configured = |seed| {
-            let mut case = Case::from_seed_on(isa, seed);
+            let mut case = programs.get(seed);
             case.configuration =
                 checker.compiler.configurations(&case.configuration, origin)?.swap_remove(0);
             Ok(Arc::new(case))

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Binary, Compilation, CompileFailure, Compiler, Purpose, Stages};
 use crate::case::{Case, SourceFile};
+use crate::generate::Steering;
 use crate::oracle::{
     CheckError, FailureKind, Loaded, Mismatch, Objection, Oracle, Verdict, catch_panic,
 };
@@ -20,6 +21,8 @@ pub struct Checker<'a> {
     pub interrupt: Arc<AtomicBool>,
     /// Whether each program is compiled once more, to count the passes that it exercises.
     pub counts_passes: bool,
+    /// What the user has chosen of the programs that seeds stand for.
+    pub steering: Steering,
     pub(crate) stages: Option<Box<dyn Stages>>,
 }
 
@@ -30,13 +33,15 @@ impl<'a> Checker<'a> {
             compiler,
             interrupt: Arc::default(),
             counts_passes: false,
+            steering: Steering::default(),
             stages: compiler.stages(),
         }
     }
 
     /// Another, which is not held back by the passes that this one has seen hang.
     pub(crate) fn fresh(&self) -> Self {
-        Self { interrupt: Arc::clone(&self.interrupt), ..Self::new(self.compiler) }
+        let (interrupt, steering) = (Arc::clone(&self.interrupt), self.steering.clone());
+        Self { interrupt, steering, ..Self::new(self.compiler) }
     }
 
     /// What a failure can be blamed on, in the order of [`Verdict::changed`].

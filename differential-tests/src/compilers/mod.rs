@@ -14,6 +14,7 @@ use std::sync::Arc;
 use gen_isa::{Isa, Zebin};
 
 use crate::case::{Case, Configuration, Language};
+use crate::generate::Mix;
 use crate::oracle::{CheckError, Failure, FailureKind, Verdict};
 pub use checker::Checker;
 pub use inspection::{Inspection, ListingRun, Poison, Step, Trace};
@@ -28,6 +29,11 @@ pub trait Compiler: Sync {
 
     /// The form in which it takes programs.
     fn language(&self) -> Language;
+
+    /// The features that it takes for a device, and the size of program that suits it.
+    fn mix(&self, isa: Isa) -> Mix {
+        Mix::core(isa)
+    }
 
     /// How many seeds are checked together, and so go to the same shard.
     fn batch_size(&self) -> u64;

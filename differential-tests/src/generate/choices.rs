@@ -5,8 +5,8 @@ use genlab_ir::Scalar;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
-pub(crate) fn random_bytes<const COUNT: usize>(seed: u64) -> [u8; COUNT] {
-    let mut bytes = [0; COUNT];
+pub(crate) fn random_bytes(seed: u64, count: usize) -> Vec<u8> {
+    let mut bytes = vec![0; count];
     Xoshiro256PlusPlus::seed_from_u64(seed).fill_bytes(&mut bytes);
     bytes
 }
@@ -36,10 +36,9 @@ impl Choices<'_> {
         options[self.below(options.len())]
     }
 
-    /// A weight below 1/256 of the total may never be drawn.
     pub fn weighted<T: Copy>(&mut self, options: &[(usize, T)]) -> T {
         let total: usize = options.iter().map(|&(weight, _)| weight).sum();
-        let mut left = self.below(256) * total / 256;
+        let mut left = (self.below(1 << 16) * total) >> 16;
         let is_hit = |&&(weight, _): &&(usize, T)| {
             left.checked_sub(weight).map(|rest| left = rest).is_none()
         };

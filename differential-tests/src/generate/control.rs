@@ -1,7 +1,9 @@
 //! Control flow.
 
 use cranelift_entity::SecondaryMap;
-use genlab_ir::{Binary, Block, Compare, Edge, Kernel, Scalar, Terminator, Value, Variable};
+use genlab_ir::{
+    Binary, Block, Compare, Edge, Feature, Kernel, Scalar, Terminator, Value, Variable,
+};
 
 use super::profile::Profile;
 use super::{Generator, Spread};
@@ -10,14 +12,14 @@ use super::{Generator, Spread};
 pub(super) const SCATTER: u64 = 0x9e37_79b1;
 const MAX_NESTING: usize = 5;
 /// Loops within loops. Each runs up to four times.
-const MAX_LOOPS: usize = 3;
+pub(super) const MAX_LOOPS: usize = 3;
 
 pub(super) struct Flow {
     pub statements_left: usize,
     pub nesting: usize,
     pub loops: usize,
     /// The trip counts of the open counted loops.
-    trips: Vec<Value>,
+    pub trips: Vec<Value>,
     /// Where a jump may go from here, innermost last: loop exits, latches, and the end.
     pub exits: Vec<Block>,
     /// Whether the whole work-group is here together, as a barrier needs.
@@ -26,11 +28,11 @@ pub(super) struct Flow {
 
 impl Flow {
     pub fn new(profile: &Profile) -> Self {
-        let is_converged = profile.has_local_memory;
+        let is_converged = profile.has(Feature::LocalMemory);
         Self {
-            statements_left: profile.statements,
+            statements_left: 0,
             nesting: 0,
-            loops: 0,
+            loops: if profile.has(Feature::Loops) { 0 } else { MAX_LOOPS },
             trips: Vec::new(),
             exits: Vec::new(),
             is_converged,
@@ -47,16 +49,19 @@ impl Flow {
 }
 
 impl Generator<'_> {
-    pub(super) fn body(&mut self) {
+    /// So many statements, of which any may jump to their end.
+    pub(super) fn stretch(&mut self, statements: usize, may_return: bool) {
         let (end, values) = (self.kernel.add_block(), self.values.len());
-        if self.profile.has_jumps && !self.flow.is_converged {
+        if self.profile.has(Feature::Jumps) && !self.flow.is_converged {
             // A block that stays empty is an early return.
-            let early = if self.choices.percent(20) { self.kernel.add_block() } else { end };
-            self.flow.exits.push(early);
+            let returns = may_return && self.choices.percent(20);
+            self.flow.exits.push(if returns { self.kernel.add_block() } else { end });
         }
+        self.flow.statements_left = statements;
         while self.flow.statements_left > 0 {
             self.statement();
         }
+        self.flow.exits.clear();
         self.values.truncate(values);
         self.go_on(end);
     }
@@ -175,7 +180,11 @@ impl Generator<'_> {
 
     /// A conditional `break`, `continue`, `goto` or return.
     pub(super) fn leave(&mut self) {
-        let reach = if self.profile.has_jumps && self.choices.percent(50) { usize::MAX } else { 2 };
+        let reach = if self.profile.has(Feature::Jumps) && self.choices.percent(50) {
+            usize::MAX
+        } else {
+            2
+        };
         let target =
             self.choices.pick(&self.flow.exits[self.flow.exits.len().saturating_sub(reach)..]);
         let condition = self.condition();
@@ -192,7 +201,7 @@ impl Generator<'_> {
 
     /// Cases may share an arm, and arms may fall through.
     pub(super) fn switch(&mut self) {
-        let (scalar, spread) = (self.any_scalar().as_integer(), self.any_spread());
+        let (scalar, spread) = (self.any_integer(), self.any_spread());
         let number = if self.choices.percent(40) {
             self.leaf(scalar.into(), spread)
         } else {
@@ -239,7 +248,7 @@ impl Generator<'_> {
         self.block = nodes[nodes.len() - 1];
     }
 
-    fn statements(&mut self, most: usize) {
+    pub(super) fn statements(&mut self, most: usize) {
         self.statement();
         for _ in 1..self.choices.between(1, most).min(self.flow.statements_left + 1) {
             self.statement();
@@ -278,7 +287,7 @@ impl Generator<'_> {
         self.condition_of(spread)
     }
 
-    fn condition_of(&mut self, spread: Spread) -> Value {
+    pub(super) fn condition_of(&mut self, spread: Spread) -> Value {
         let depth = self.choices.weighted(&[(6, 1), (1, 0), (2, 2)]);
         if self.choices.percent(40) {
             return self.expression(Scalar::Bool.into(), spread, depth);
@@ -319,7 +328,7 @@ impl Generator<'_> {
     }
 
     /// Advances a counter, and gives its old value and whether that was below `limit`.
-    fn count(&mut self, counter: Variable, limit: Value) -> (Value, Value) {
+    pub(super) fn count(&mut self, counter: Variable, limit: Value) -> (Value, Value) {
         let old = self.read(counter);
         let new = self.builder().binary_with(Binary::Add, old, 1);
         self.write(counter, new);

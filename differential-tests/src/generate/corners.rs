@@ -1,16 +1,17 @@
 //! Statements of one shape each, which the general ones put together too seldom.
 
-use genlab_ir::{Binary, Compare, Op, Scalar};
+use genlab_ir::{Binary, Compare, Feature, Op, Scalar};
 
-use super::memory::INPUT_STARTS;
+use super::layout::INPUT_STARTS;
 use super::{Generator, Spread};
 
 impl Generator<'_> {
     pub(super) fn corner(&mut self) {
         match self.choices.below(3) {
-            0 if self.profile.has_vectors => self.guarded_element(),
-            1 if self.profile.has_vectors => self.load_over_offset(),
-            _ => self.restarting_loop(),
+            0 if self.profile.has(Feature::Vectors) => self.guarded_element(),
+            1 if self.profile.has(Feature::Vectors) => self.load_over_offset(),
+            _ if self.profile.has(Feature::Loops) => self.restarting_loop(),
+            _ => self.small_if(),
         }
     }
 

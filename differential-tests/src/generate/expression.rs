@@ -1,6 +1,8 @@
 //! Expressions of any type.
 
-use genlab_ir::{Axis, Binary, Cast, Compare, Query, Rounding, Scalar, Type, Unary, Value};
+use genlab_ir::{
+    Axis, Binary, Cast, Compare, Dot, Feature, Op, Query, Rounding, Scalar, Type, Unary, Value,
+};
 
 use super::choices::only_if;
 use super::{Generator, Spread};
@@ -18,6 +20,9 @@ enum Shape {
     Load,
     Shuffle,
     Query,
+    SubGroup,
+    Dot,
+    Idiom,
 }
 
 /// The operations that lose least of their operands, and so carry a wrong bit to the end.
@@ -30,21 +35,30 @@ impl Generator<'_> {
             return self.leaf(ty, spread);
         }
         let (is_bool, is_float) = (ty.element() == Scalar::Bool, ty.element().is_float());
+        let (is_word, profile) = (ty == Scalar::I32.into(), &self.profile);
+        let widens = ty.element().is_integer()
+            && ty.element().bytes() < if profile.allows(Scalar::I64) { 8 } else { 4 };
         let shape = self.choices.weighted(&[
             (only_if(is_bool, 40), Shape::Compare),
             (if is_bool { 8 } else { 30 }, Shape::Binary),
             (5, Shape::Unary),
+            (only_if(!is_bool, profile.idioms), Shape::Idiom),
             (6, Shape::Select),
             (only_if(!is_bool, 8), Shape::Convert),
-            (only_if(ty.element().is_integer() && ty.element().bytes() < 8, 4), Shape::Widened),
+            (only_if(widens, 4), Shape::Widened),
             (only_if(!is_bool, 5), Shape::Bitcast),
             (only_if(is_float, 6), Shape::Fma),
             (only_if(!is_bool, 4), Shape::Load),
             (
-                only_if(self.profile.has_vectors, if ty.is_vector() { 40 } else { 10 }),
+                only_if(self.profile.has(Feature::Vectors), if ty.is_vector() { 40 } else { 10 }),
                 Shape::Shuffle,
             ),
-            (only_if(ty == Scalar::I32.into(), 2), Shape::Query),
+            (only_if(is_word, 2), Shape::Query),
+            (
+                only_if(profile.has(Feature::SubGroups) && !is_bool && !ty.is_vector(), 10),
+                Shape::SubGroup,
+            ),
+            (only_if(profile.has(Feature::DotProducts) && is_word, 12), Shape::Dot),
         ]);
         let value = self.shaped(shape, ty, spread, depth);
         self.values.push((value, spread));
@@ -83,7 +97,8 @@ impl Generator<'_> {
             Shape::Bitcast => {
                 let from = self.any_scalar();
                 let len = (ty.bytes() / from.bytes()) as usize;
-                let fits = ty.bytes().is_multiple_of(from.bytes()) && len <= Type::MAX_LEN;
+                let most = if self.profile.has(Feature::Vectors) { Type::MAX_LEN } else { 1 };
+                let fits = ty.bytes().is_multiple_of(from.bytes()) && len <= most;
                 let x = self.operand(if fits { from.times(len) } else { ty }, spread, depth);
                 let x = self.without_nan(x);
                 self.builder().bitcast(x, ty)
@@ -94,6 +109,9 @@ impl Generator<'_> {
             }
             Shape::Load => self.load(ty, spread),
             Shape::Shuffle => self.shuffle(ty, spread, depth),
+            Shape::SubGroup => self.across_lanes(ty.element(), spread, depth),
+            Shape::Idiom => self.idiom(ty, spread, depth),
+            Shape::Dot => self.dot(spread, depth),
             Shape::Query => {
                 let suits = |query: &Query| {
                     spread == Spread::PerLane || !matches!(query, Query::GlobalId | Query::LocalId)
@@ -103,6 +121,18 @@ impl Generator<'_> {
                 self.builder().query(query, axis)
             }
         }
+    }
+
+    /// Packed dot products, often several into one sum.
+    pub(super) fn dot(&mut self, spread: Spread, depth: usize) -> Value {
+        let ty = Scalar::I32.into();
+        let mut sum = self.loose_operand(ty, spread, 1);
+        for _ in 0..self.choices.weighted(&[(3, 1), (1, 2), (1, 4)]) {
+            let (x, y) = (self.operand(ty, spread, depth), self.loose_operand(ty, spread, 1));
+            let op = self.pick_where(Dot::ALL, |_| true);
+            sum = self.builder().inst(Op::Dot(op), &[x, y, sum], ty);
+        }
+        sum
     }
 
     /// An operation in a wider integer, cut back at once, as C does for narrow types and for indices.
@@ -198,7 +228,7 @@ impl Generator<'_> {
         self.builder().binary(op, x, y)
     }
 
-    fn any_binary(&mut self, mut x: Value, mut y: Value) -> Value {
+    pub(super) fn any_binary(&mut self, mut x: Value, mut y: Value) -> Value {
         if self.choices.percent(30) {
             return self.mix(x, y);
         }
@@ -270,7 +300,7 @@ impl Generator<'_> {
         b.select(is_number, x, stand_in)
     }
 
-    fn pick_where<T: Copy>(&mut self, options: &[T], suits: impl Fn(&T) -> bool) -> T {
+    pub(super) fn pick_where<T: Copy>(&mut self, options: &[T], suits: impl Fn(&T) -> bool) -> T {
         let mut suitable = options.iter().copied().filter(&suits);
         let count = suitable.clone().count();
         let position = if self.choices.percent(25) {

@@ -5,24 +5,24 @@ use genlab_ir::{Kernel, Scalar, Space};
 use genlab_launch::{Buffer, Element, Format, HostArgument};
 
 use super::choices::{Choices, random_bytes};
-use super::memory::{COUNTER_BYTES, INPUT_BYTES, OWN_BYTES};
+use super::layout::{FLOAT_COUNTERS, INPUT_BYTES, OWN_BYTES, Sizes};
 use super::profile::Profile;
 
 /// More than one input draws.
 const BYTES_PER_INPUT: usize = 2 << 10;
 
-/// One argument for each parameter that the generator gives a kernel. `stride` is the size of a
-/// work-item's share of the output.
+/// One argument for each parameter that the generator gives a kernel.
 pub(super) fn draw(
     seed: u64,
     kernel: &Kernel,
     profile: &Profile,
-    stride: u32,
+    sizes: Sizes,
 ) -> Vec<HostArgument> {
-    let bytes = random_bytes::<BYTES_PER_INPUT>(seed);
+    let bytes = random_bytes(seed, BYTES_PER_INPUT);
     let mut choices = Choices(Unstructured::new(&bytes));
     let hex = |element| Format { element, hex: true };
     let buffer = |bytes, dump| HostArgument::Buffer(Buffer::new(bytes, hex(Element::Uint), dump));
+    let Sizes { stride, common } = sizes;
     let items: u32 = profile.global_size.iter().product();
     let argument = |parameter: &genlab_ir::Parameter| match (
         parameter.name.as_str(),
@@ -30,7 +30,14 @@ pub(super) fn draw(
     ) {
         ("in", _) => buffer(numbers(&mut choices, &profile.scalars, INPUT_BYTES), false),
         ("out", _) => buffer(vec![0xa5; (items * stride) as usize], true),
-        ("counters", _) => buffer(numbers(&mut choices, &[Scalar::I32], COUNTER_BYTES), true),
+        ("common", _) => {
+            let mut bytes = numbers(&mut choices, &[Scalar::I32], FLOAT_COUNTERS.start);
+            bytes.extend(
+                FLOAT_COUNTERS.step_by(4).flat_map(|_| (choices.below(64) as f32).to_le_bytes()),
+            );
+            bytes.resize(common as usize, 0xa5);
+            buffer(bytes, true)
+        }
         ("stride", _) => HostArgument::Value(stride.to_le_bytes().into(), hex(Element::Uint)),
         // Uniform branches test its bits.
         ("n", _) => {

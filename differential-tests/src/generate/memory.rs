@@ -1,112 +1,127 @@
-//! Loads, stores, atomics, fences and barriers that cannot race.
+//! Loads and stores of what no other work-item writes.
 
-use genlab_ir::{Atomic, Binary, Cast, Fenced, Kernel, Scalar, Space, Type, Value};
+use genlab_ir::{Binary, Cast, Feature, Op, Scalar, Space, Type, Value};
 
-use super::profile::Profile;
+use super::layout::{INPUT_BYTES, INPUT_STARTS, Launch, OWN_BYTES, reserve};
 use super::{Generator, Spread};
 
-/// Loads start below this offset of the input, which has room for the largest vector after it.
-pub(super) const INPUT_STARTS: u32 = 128;
-pub(super) const INPUT_BYTES: u32 = INPUT_STARTS + 128;
-/// A work-item's own bytes of each array, and at the start of its share of the output.
-pub(super) const OWN_BYTES: u32 = 16;
-/// The operations whose order does not matter. Each has a shared counter of its own.
-const COMMUTATIVE: [Atomic; 9] = {
-    use Atomic::*;
-    [Add, Sub, And, Or, Xor, SMin, SMax, UMin, UMax]
-};
-
-pub(super) const COUNTER_BYTES: u32 = 4 * COMMUTATIVE.len() as u32;
-
-pub(super) struct Layout {
-    /// The input buffer, and perhaps a table of the same size.
-    inputs: Vec<Value>,
-    /// The output buffer.
-    buffer: Value,
-    /// The work-item's share of it, as an offset and as a pointer, once they have been computed.
-    share: Value,
-    output: Value,
-    counters: Value,
-    /// The size of a share, which is known only at the end.
-    stride: Value,
-    /// The local array, as a parameter or not.
-    local: Option<Value>,
-    /// What a work-item may read and write at will.
-    own: Vec<Value>,
-    /// The local bytes of the next work-item, and its own.
-    exchange: Option<[Value; 2]>,
-    output_bytes: u32,
-}
-
-impl Layout {
-    pub fn new(kernel: &mut Kernel, profile: &Profile) -> Self {
-        let pointer = |space| Scalar::Pointer(space).into();
-        let [input, output, counters] = ["in", "out", "counters"]
-            .map(|name| kernel.add_parameter(name, pointer(Space::Global), Some("uint*")));
-        let stride = kernel.add_parameter("stride", Scalar::I32.into(), None);
-        let local = profile.has_local_memory.then(|| match profile.variables % 2 {
-            0 => kernel.add_parameter("shared", pointer(Space::Local), Some("uint*")),
-            _ => kernel.add_array(Space::Local, profile.group_items() * OWN_BYTES),
-        });
-        Self {
-            inputs: vec![input],
-            buffer: output,
-            share: stride,
-            output,
-            counters,
-            stride,
-            local,
-            own: Vec::new(),
-            exchange: None,
-            output_bytes: OWN_BYTES,
-        }
-    }
-
-    /// The size of a work-item's share of the output.
-    pub fn stride(&self) -> u32 {
-        self.output_bytes.next_multiple_of(OWN_BYTES)
-    }
-}
-
 impl Generator<'_> {
-    pub(super) fn prepare_memory(&mut self, global_id: Value, local_id: Value) {
-        let Layout { buffer, stride, local, .. } = self.memory;
-        let share = self.builder().binary(Binary::Mul, global_id, stride);
+    /// Finds the work-item's shares of a kernel's memory.
+    pub(super) fn prepare_launch(&mut self, global_id: Value, local_id: Value) {
+        let Some(launch) = self.memory.launch.take() else { return };
+        let mut share = self.builder().binary(Binary::Mul, global_id, launch.stride);
         // An offset that is known to be small is itself the address, and any other is clamped first.
-        let is_masked = !self.profile.variables.is_multiple_of(3);
-        self.memory.share = if is_masked {
-            self.builder().binary_with(Binary::And, share, 0xFF_FFFF)
-        } else {
-            share
-        };
-        self.memory.output = self.advance(buffer, self.memory.share);
-        if self.profile.has_table {
+        if !self.profile.variables.is_multiple_of(3) {
+            share = self.builder().binary_with(Binary::And, share, 0xFF_FFFF);
+        }
+        self.memory.output = self.advance(launch.buffer, share);
+        if self.profile.has(Feature::Tables) {
             let seed = self.choices.word() | 1;
             let bytes = (1..=u64::from(INPUT_BYTES))
                 .map(|index| (seed.wrapping_mul(index * index) >> 56) as u8);
             self.memory.inputs.push(self.kernel.add_table(bytes.collect()));
         }
-
-        if let Some(local) = local {
+        let exchange = launch.local.map(|local| {
             let items = self.profile.group_items().into();
             let next = self.builder().binary_with(Binary::Add, local_id, 1);
             let next = self.builder().binary_with(Binary::URem, next, items);
-            let [theirs, ours] = [next, local_id].map(|item| {
+            [next, local_id].map(|item| {
                 let start = self.builder().binary_with(Binary::Mul, item, OWN_BYTES.into());
                 self.advance(local, start)
-            });
-            self.memory.exchange = Some([theirs, ours]);
-            self.memory.own.push(ours);
+            })
+        });
+        self.memory.own.extend(exchange.map(|[_, ours]| ours));
+        self.memory.launch = Some(Launch { share, global_id, local_id, exchange, ..launch });
+    }
+
+    /// Adds the private arrays, and gives all that a work-item owns a value.
+    pub(super) fn prepare_own_memory(&mut self) {
+        if self.profile.has(Feature::PrivateMemory) {
+            for _ in 0..self.choices.between(1, 2) {
+                self.memory.own.push(self.kernel.add_array(Space::Private, OWN_BYTES));
+            }
         }
-        for _ in 0..if self.profile.has_private_memory { self.choices.between(1, 2) } else { 0 } {
-            self.memory.own.push(self.kernel.add_array(Space::Private, OWN_BYTES));
-        }
+        let part = Scalar::I32.times(if self.profile.has(Feature::Vectors) {
+            OWN_BYTES as usize / 4
+        } else {
+            1
+        });
         for array in self.memory.own.clone() {
-            let content =
-                self.load_input(Scalar::I32.times(OWN_BYTES as usize / 4), Spread::PerLane);
+            let content = self.load_input(part, Spread::PerLane);
             self.builder().store(array, content);
+            for offset in (0..OWN_BYTES).step_by(part.bytes() as usize).skip(1) {
+                let (pointer, content) = (self.advance_by(array, offset), self.any_constant(part));
+                self.builder().store(pointer, content);
+            }
         }
         self.memory.own.push(self.memory.output);
+        if self.profile.has(Feature::GenericPointers) {
+            let pointer = self.any_generic();
+            let variable = self.variables.declare(self.kernel.ty(pointer));
+            self.write(variable, pointer);
+            self.memory.roaming = Some(variable);
+        }
+        self.prepare_records();
+    }
+
+    /// A generic pointer to the start of something that the work-item owns.
+    pub(super) fn any_generic(&mut self) -> Value {
+        let mut one = || {
+            let pointer = self.any_own();
+            self.as_generic(pointer)
+        };
+        let [first, second] = [one(), one()];
+        if self.choices.percent(40) {
+            return first;
+        }
+        let condition = self.condition();
+        self.builder().select(condition, first, second)
+    }
+
+    pub(super) fn as_generic(&mut self, pointer: Value) -> Value {
+        match self.kernel.ty(pointer).space() {
+            Some(Space::Generic) => pointer,
+            _ => self.builder().inst(Op::Generic, &[pointer], Scalar::Pointer(Space::Generic)),
+        }
+    }
+
+    /// Moves the generic pointer, asks where it points, or uses it.
+    pub(super) fn roam(&mut self) {
+        let Some(variable) = self.memory.roaming else { return };
+        let (pointer, ty) = (self.read(variable), self.small_type());
+        match self.choices.below(6) {
+            0 | 1 => {
+                let condition = self.condition();
+                self.when(condition, |generator| {
+                    let next = generator.any_generic();
+                    generator.write(variable, next);
+                });
+            }
+            2 => {
+                let space = self.choices.pick(&[Space::Global, Space::Local, Space::Private]);
+                let answer = self.builder().inst(Op::PointsTo(space), &[pointer], Scalar::Bool);
+                self.keep(answer, Spread::PerLane);
+            }
+            3 => self.store_in(pointer),
+            _ => {
+                let pointer = self.within(pointer, ty);
+                let value = self.builder().load(pointer, ty);
+                self.keep(value, Spread::PerLane);
+            }
+        }
+    }
+
+    fn any_own(&mut self) -> Value {
+        match self.memory.roaming {
+            Some(variable) if self.choices.percent(40) => self.read(variable),
+            _ => self.choices.pick(&self.memory.own),
+        }
+    }
+
+    /// A pointer to bytes of the output that nothing else writes.
+    pub(super) fn fresh_output(&mut self, bytes: u32, alignment: u32) -> Value {
+        let offset = reserve(&mut self.memory.output_bytes, bytes, alignment);
+        self.advance_by(self.memory.output, offset)
     }
 
     /// Stores a value where nothing else is stored.
@@ -115,9 +130,7 @@ impl Generator<'_> {
             value = self.convert(value, Scalar::I32);
         }
         let (value, ty) = (self.without_nan(value), self.kernel.ty(value));
-        let offset = self.memory.output_bytes.next_multiple_of(ty.element().bytes());
-        self.memory.output_bytes = offset + ty.bytes();
-        let pointer = self.advance_by(self.memory.output, offset);
+        let pointer = self.fresh_output(ty.bytes(), ty.element().bytes());
         self.builder().store(pointer, value);
     }
 
@@ -125,13 +138,18 @@ impl Generator<'_> {
         if spread == Spread::Uniform || ty.bytes() > OWN_BYTES || self.choices.percent(30) {
             return self.load_input(ty, spread);
         }
-        let array = self.choices.pick(&self.memory.own);
+        let array = self.any_own();
         let pointer = self.within(array, ty);
         self.builder().load(pointer, ty)
     }
 
     pub(super) fn load_input(&mut self, ty: Type, spread: Spread) -> Value {
-        let (size, input) = (ty.element().bytes(), self.choices.pick(&self.memory.inputs));
+        let (size, mut input) = (ty.element().bytes(), self.choices.pick(&self.memory.inputs));
+        if ty.bytes() <= INPUT_STARTS / 2 && self.choices.percent(self.profile.chosen_pointers) {
+            let (other, noise) = (self.advance_by(input, INPUT_STARTS / 2), self.noise(spread));
+            let condition = self.convert(noise, Scalar::Bool);
+            input = self.builder().select(condition, input, other);
+        }
         let number = self.existing(spread, |ty| ty == Scalar::I32.into());
         let pointer = match number {
             Some(number) if spread == Spread::PerLane || self.choices.percent(50) => {
@@ -156,67 +174,37 @@ impl Generator<'_> {
     }
 
     pub(super) fn store_own(&mut self) {
-        if self.choices.percent(6) {
-            return self.store_offset();
+        if let Some(Launch { buffer, share, .. }) = self.memory.launch
+            && self.choices.percent(6)
+        {
+            // An offset is stored at itself, so that one register is both the address and the data.
+            let pointer = self.advance(buffer, share);
+            return self.builder().store(pointer, share);
         }
+        let array = self.any_own();
+        self.store_in(array);
+    }
+
+    fn store_in(&mut self, array: Value) {
         let ty = self.small_type();
         let spread = self.any_spread();
-        let (array, value) = (self.choices.pick(&self.memory.own), self.expression(ty, spread, 1));
+        let value = self.expression(ty, spread, 1);
         let (pointer, value) = (self.within(array, ty), self.without_nan(value));
         self.builder().store(pointer, value);
     }
 
-    /// Stores an offset at itself, so that one register is both the address and the data.
-    fn store_offset(&mut self) {
-        let Layout { buffer, share, .. } = self.memory;
-        let pointer = self.advance(buffer, share);
-        self.builder().store(pointer, share);
-    }
-
-    /// Gives the old value if it does not depend on the order of work-items.
-    pub(super) fn atomic(&mut self) -> Option<Value> {
-        let i32 = Scalar::I32.into();
-        let data = self.loose_operand(i32, Spread::PerLane, 1);
-        if self.choices.percent(40) {
-            let counter = self.choices.below(COMMUTATIVE.len());
-            let pointer = self.advance_by(self.memory.counters, 4 * counter as u32);
-            self.builder().fence(Fenced::ALL.get(counter).copied().unwrap_or(Fenced::Neither));
-            self.builder().atomic(COMMUTATIVE[counter], &[pointer, data]);
-            return None;
-        }
-        let local = self.memory.exchange.filter(|_| self.choices.percent(50));
-        let pointer = self.within(local.map_or(self.memory.output, |[_, ours]| ours), i32);
-        let op = self.choices.pick(Atomic::ALL);
-        if op != Atomic::CompareExchange {
-            return Some(self.builder().atomic(op, &[pointer, data]));
-        }
-        let (present, other) = (self.builder().load(pointer, i32), self.leaf(i32, Spread::PerLane));
-        let matches = self.leaf(Scalar::Bool.into(), Spread::PerLane);
-        let expected = self.builder().select(matches, present, other);
-        Some(self.builder().atomic(op, &[pointer, expected, data]))
-    }
-
-    /// Reads what the next work-item has stored. The whole group must get here together.
-    pub(super) fn exchange(&mut self) -> Option<Value> {
-        let [theirs, _] = self.memory.exchange?;
-        let ty = self.small_type();
-        let pointer = self.within(theirs, ty);
-        let mut b = self.builder();
-        b.barrier(if ty.is_vector() { Fenced::Both } else { Fenced::Local });
-        let value = b.load(pointer, ty);
-        b.barrier(if ty.element().is_float() { Fenced::Local } else { Fenced::Both });
-        Some(value)
-    }
-
-    fn small_type(&mut self) -> Type {
+    pub(super) fn small_type(&mut self) -> Type {
         let scalar = self.any_scalar();
-        let len =
-            if self.profile.has_vectors && self.choices.percent(40) { self.any_len() } else { 1 };
+        let len = if self.profile.has(Feature::Vectors) && self.choices.percent(40) {
+            self.any_len()
+        } else {
+            1
+        };
         scalar.times(len.min((OWN_BYTES / scalar.bytes()) as usize))
     }
 
     /// An aligned place for a `ty` within a work-item's own bytes.
-    fn within(&mut self, start: Value, ty: Type) -> Value {
+    pub(super) fn within(&mut self, start: Value, ty: Type) -> Value {
         let mask = OWN_BYTES - ty.bytes().next_power_of_two();
         if self.choices.percent(70) {
             let offset = self.choices.below(OWN_BYTES as usize) as u32 & mask;
@@ -228,17 +216,23 @@ impl Generator<'_> {
         self.advance(start, offset)
     }
 
-    fn advance_by(&mut self, pointer: Value, bytes: u32) -> Value {
+    /// No offset is negative, so either will do, but a compiler may not know that.
+    pub(super) fn extension(&self) -> Cast {
+        if self.profile.has_signed_offsets { Cast::SExt } else { Cast::ZExt }
+    }
+
+    pub(super) fn advance_by(&mut self, pointer: Value, bytes: u32) -> Value {
         let bytes =
             self.kernel.constant(self.kernel.ty(pointer).element().as_integer(), bytes.into());
         self.advance(pointer, bytes)
     }
 
-    fn advance(&mut self, pointer: Value, bytes: Value) -> Value {
+    pub(super) fn advance(&mut self, pointer: Value, bytes: Value) -> Value {
         let (ty, is_by_integer) = (self.kernel.ty(pointer), self.choices.percent(8));
+        let extension = self.extension();
         let mut b = self.builder();
-        let bytes = b.resize(Cast::ZExt, bytes, ty.element().as_integer());
-        if !is_by_integer {
+        let bytes = b.resize(extension, bytes, ty.element().as_integer());
+        if !is_by_integer || ty.space() == Some(Space::Generic) {
             return b.offset(pointer, bytes);
         }
         let address = b.bitcast(pointer, ty.element().as_integer());

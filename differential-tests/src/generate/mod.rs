@@ -6,33 +6,49 @@
 //! - terminates, since every back edge uses up a counter;
 //! - never traps, since indices are masked and divisors mended;
 //! - has no race, since a work-item writes only its own bytes, reads another's only between
-//!   barriers, and shares a counter only through one commutative operation;
+//!   barriers, shares a counter only through one commutative operation, and any other place only if
+//!   it is the one that is elected, or all write the same;
+//! - reads only from lanes that are active, and only where all compilers agree on which those are;
 //! - never shows the bits of a NaN, which are unspecified.
 
+mod calls;
 mod choices;
 mod control;
 mod corners;
 mod expression;
+mod idioms;
 mod inputs;
+mod layout;
+mod loops;
 mod memory;
+mod mix;
+mod mutate;
 mod profile;
+mod records;
+mod sharing;
 mod statements;
+mod sub_groups;
 mod vector;
 
 use genlab_ir::{
-    Axis, Binary, Block, Builder, Kernel, Query, Scalar, Type, Value, Variable, Variables,
+    Axis, Binary, Block, Builder, Feature, Function, Kernel, Query, Scalar, Type, Value, Variable,
+    Variables,
 };
 
 use crate::case::Case;
 pub(crate) use choices::{Choices, random_bytes};
+use layout::Layout;
+pub use mix::{Mix, Size, Steering};
+pub use mutate::Original;
+pub(crate) use mutate::mutate;
 use profile::Profile;
 
 /// With fewer, many a uniform branch would go one way only.
 const INPUTS: u64 = 3;
 
 /// The case that the rest of `choices` describe.
-pub(crate) fn generate(choices: Choices<'_>, has_doubles: bool) -> Case {
-    Generator::new(choices, has_doubles).generate()
+pub(crate) fn generate(choices: Choices<'_>, mix: Mix) -> Case {
+    Generator::new(choices, mix).generate()
 }
 
 /// Whether a value is meant to be equal across lanes. The compiler is told nothing of this.
@@ -45,6 +61,7 @@ enum Spread {
 struct Generator<'d> {
     choices: Choices<'d>,
     profile: Profile,
+    /// The kernel, or the function that is being made for it.
     kernel: Kernel,
     block: Block,
     variables: Variables,
@@ -54,65 +71,56 @@ struct Generator<'d> {
     values: Vec<(Value, Spread)>,
     /// For each [`Spread`], an `i32` of random bits. The uniform one is equal in the whole launch.
     noise: Vec<Value>,
-    memory: memory::Layout,
+    memory: Layout,
     flow: control::Flow,
+    /// The functions so far, and what each needs of a caller.
+    functions: Vec<Function>,
+    callees: Vec<calls::Callee>,
 }
 
 impl<'d> Generator<'d> {
-    fn new(mut choices: Choices<'d>, has_doubles: bool) -> Self {
-        let profile = Profile::new(&mut choices, has_doubles);
+    fn new(mut choices: Choices<'d>, mix: Mix) -> Self {
+        let profile = Profile::new(&mut choices, mix);
         let mut kernel = Kernel::new("generated");
-        let memory = memory::Layout::new(&mut kernel, &profile);
-        let flow = control::Flow::new(&profile);
-        let (variables, state, values, noise) = Default::default();
+        let (memory, flow) =
+            (Layout::of_kernel(&mut kernel, &profile), control::Flow::new(&profile));
+        let (variables, state, values, noise, functions, callees) = Default::default();
+        let block = Block::ENTRY;
         Self {
             choices,
             profile,
             kernel,
-            block: Block::ENTRY,
+            block,
             variables,
             state,
             values,
             noise,
             memory,
             flow,
+            functions,
+            callees,
         }
     }
 
     fn generate(mut self) -> Case {
-        let (input_seed, n) = (self.choices.word(), self.parameters());
-        let (global_id, local_id) =
-            (self.linear_id(Query::GlobalId), self.linear_id(Query::LocalId));
-        self.values.push((global_id, Spread::PerLane));
-        let salted = self.builder().binary(Binary::Xor, global_id, n);
-        self.noise = vec![n, self.builder().binary_with(Binary::Mul, salted, control::SCATTER)];
-        self.prepare_memory(global_id, local_id);
-        for _ in 0..self.profile.variables {
-            let (ty, spread) = (self.any_type(), self.any_spread());
-            let (variable, value) = (self.variables.declare(ty), self.initial_value(ty, spread));
-            self.write(variable, value);
-            self.state.push((variable, spread));
+        if self.profile.has(Feature::Calls) {
+            let most = self.profile.instructions.map_or(usize::MAX, |count| 1 + count / 200);
+            (0..self.choices.weighted(&[(5, 1), (3, 2), (1, 3)]).min(most))
+                .for_each(|_| self.add_function());
         }
-
+        let input_seed = self.choices.word();
+        self.prologue();
         self.body();
-        for (variable, _) in self.state.clone() {
-            let value = self.read(variable);
-            self.observe(value);
-        }
+        self.observe_state();
+        self.observe_records();
+        self.read_notices();
+        self.finish_body();
 
-        let Self { mut kernel, variables, profile, memory, .. } = self;
-        variables.finish(&mut kernel);
-        kernel.remove_unreachable_blocks();
-        if profile.skips_empty_blocks {
-            control::skip_empty_blocks(&mut kernel);
-            kernel.remove_unreachable_blocks();
-        }
-        if !profile.keeps_dead_code {
-            kernel.remove_dead_code();
-        }
-        kernel.renumber_values();
+        let Self { mut kernel, profile, memory, functions, .. } = self;
+        (kernel.functions, kernel.sub_group_size) = (functions, profile.sub_group_size);
+        kernel.remove_unused_functions();
         let input = |number| {
-            inputs::draw(input_seed.wrapping_add(number), &kernel, &profile, memory.stride())
+            inputs::draw(input_seed.wrapping_add(number), &kernel, &profile, memory.sizes())
         };
         let (arguments, more_inputs) = (input(0), (1..INPUTS).map(input).collect());
         Case {
@@ -121,10 +129,70 @@ impl<'d> Generator<'d> {
         }
     }
 
+    fn prologue(&mut self) {
+        let n = self.parameters();
+        let (global_id, local_id) =
+            (self.linear_id(Query::GlobalId), self.linear_id(Query::LocalId));
+        self.values.push((global_id, Spread::PerLane));
+        let salted = self.builder().binary(Binary::Xor, global_id, n);
+        self.noise = vec![n, self.builder().binary_with(Binary::Mul, salted, control::SCATTER)];
+        self.prepare_launch(global_id, local_id);
+        self.prepare_own_memory();
+        for _ in 0..self.profile.variables {
+            let (ty, spread) = (self.any_type(), self.any_spread());
+            let value = self.initial_value(ty, spread);
+            self.add_variable(value, spread);
+        }
+    }
+
+    fn body(&mut self) {
+        let Profile { statements, instructions, variables, .. } = self.profile;
+        let Some(instructions) = instructions else { return self.stretch(statements, true) };
+        let elsewhere = self.functions.iter().map(|function| function.body.instruction_count());
+        let wanted = instructions.saturating_sub(elsewhere.sum::<usize>() + 2 * variables);
+        // Each stretch adds a block, if nothing else.
+        self.stretch(statements, false);
+        while self.kernel.instruction_count() < wanted {
+            self.stretch(statements, false);
+        }
+    }
+
+    fn add_variable(&mut self, value: Value, spread: Spread) {
+        let variable = self.variables.declare(self.kernel.ty(value));
+        self.write(variable, value);
+        self.state.push((variable, spread));
+    }
+
+    fn observe_state(&mut self) {
+        for (variable, _) in self.state.clone() {
+            let value = self.read(variable);
+            self.observe(value);
+        }
+    }
+
+    /// Turns the variables into phis, and tidies up.
+    fn finish_body(&mut self) {
+        let Self { kernel, profile, .. } = self;
+        std::mem::take(&mut self.variables).finish(kernel);
+        kernel.remove_unreachable_blocks();
+        if profile.skips_empty_blocks {
+            control::skip_empty_blocks(kernel);
+            kernel.remove_unreachable_blocks();
+        }
+        if profile.has(Feature::SubGroups) {
+            sub_groups::remove_unsettled(kernel, &self.functions);
+        }
+        if !profile.keeps_dead_code {
+            kernel.remove_dead_code();
+        }
+        kernel.renumber_values();
+    }
+
     /// Adds the by-value parameters, and gives the `i32`.
     fn parameters(&mut self) -> Value {
         let scalar = self.any_scalar();
-        let len = if self.profile.has_vectors { self.choices.pick(&[1, 2, 4]) } else { 1 };
+        let len =
+            if self.profile.has(Feature::Vectors) { self.choices.pick(&[1, 2, 4]) } else { 1 };
         let [n, x] = [("n", Scalar::I32.into()), ("x", scalar.times(len))]
             .map(|(name, ty)| self.kernel.add_parameter(name, ty, None));
         self.values.extend([(n, Spread::Uniform), (x, Spread::Uniform)]);
@@ -168,9 +236,15 @@ impl<'d> Generator<'d> {
         self.choices.pick(&self.profile.scalars)
     }
 
+    /// One of the integers, or one as wide as one of the floats.
+    fn any_integer(&mut self) -> Scalar {
+        let scalar = self.any_scalar().as_integer();
+        if self.profile.allows(scalar) { scalar } else { Scalar::I32 }
+    }
+
     fn any_type(&mut self) -> Type {
         let scalar = if self.choices.percent(8) { Scalar::Bool } else { self.any_scalar() };
-        let is_vector = self.profile.has_vectors && self.choices.percent(40);
+        let is_vector = self.profile.has(Feature::Vectors) && self.choices.percent(40);
         scalar.times(if is_vector { self.any_len() } else { 1 })
     }
 

@@ -1,6 +1,6 @@
 //! Which statement comes next, and those that only assign variables.
 
-use genlab_ir::{Scalar, Value, Variable};
+use genlab_ir::{Feature, Scalar, Value, Variable};
 
 use super::choices::only_if;
 use super::{Generator, Spread};
@@ -12,15 +12,29 @@ pub(super) enum Statement {
     Overtake,
     Observe,
     Repack,
+    Reinterpret,
+    Fork,
     Corner,
     Conditions,
     Store,
+    SharedStore,
+    Record,
+    Roam,
     Atomic,
+    WideAtomic,
+    FloatAtomic,
+    SubGroup,
+    BlockRead,
+    Dot,
+    Call,
     Exchange,
     SmallIf,
     If,
     Straddle,
     Loop,
+    TouchingLoops,
+    Sweep,
+    SkipAhead,
     Leave,
     Switch,
     Tangle,
@@ -28,34 +42,73 @@ pub(super) enum Statement {
 
 impl Statement {
     pub const COUNT: usize = Self::Tangle as usize + 1;
+
+    /// The one that is there for a feature's sake.
+    pub fn stressing(feature: Feature) -> Option<Self> {
+        Some(match feature {
+            Feature::Vectors => Self::Reinterpret,
+            Feature::Loops => Self::Loop,
+            Feature::Jumps => Self::Tangle,
+            Feature::PrivateMemory => Self::Store,
+            Feature::LocalMemory => Self::Exchange,
+            Feature::Atomics => Self::Atomic,
+            Feature::Structs => Self::Record,
+            Feature::Calls => Self::Call,
+            Feature::GenericPointers => Self::Roam,
+            Feature::SubGroups => Self::SubGroup,
+            Feature::BlockReads => Self::BlockRead,
+            Feature::WideAtomics => Self::WideAtomic,
+            Feature::FloatAtomics => Self::FloatAtomic,
+            Feature::DotProducts => Self::Dot,
+            _ => return None,
+        })
+    }
 }
 
 impl Generator<'_> {
     pub(super) fn statement(&mut self) {
         self.flow.statements_left = self.flow.statements_left.saturating_sub(1);
         let (flow, profile) = (&self.flow, &self.profile);
-        let has_arrays = profile.has_private_memory || profile.has_local_memory;
+        let has_arrays = profile.has(Feature::PrivateMemory) || profile.has(Feature::LocalMemory);
+        let (memory, has) = (&self.memory, |feature| profile.has(feature));
         let weights = [
             (34, Statement::Assign),
             (if flow.loops > 0 { 10 } else { 4 }, Statement::Rotate),
             (if flow.loops > 0 { 8 } else { 3 }, Statement::Overtake),
             (5, Statement::Observe),
-            (only_if(profile.has_vectors, 2), Statement::Repack),
+            (only_if(profile.has(Feature::Vectors), 2), Statement::Repack),
+            (only_if(has(Feature::Vectors), 5), Statement::Reinterpret),
+            (only_if(has(Feature::Vectors), 3), Statement::Fork),
             (2, Statement::Corner),
             (2, Statement::Conditions),
             (if has_arrays { 12 } else { 2 }, Statement::Store),
-            (only_if(profile.has_atomics, 10), Statement::Atomic),
+            (only_if(profile.has(Feature::Atomics), 10), Statement::Atomic),
+            (only_if(has(Feature::WideAtomics), 10), Statement::WideAtomic),
+            (only_if(has(Feature::FloatAtomics), 10), Statement::FloatAtomic),
+            (only_if(memory.launch.is_some(), 4), Statement::SharedStore),
+            (only_if(!memory.records.is_empty(), 14), Statement::Record),
+            (only_if(memory.roaming.is_some(), 16), Statement::Roam),
+            (only_if(has(Feature::SubGroups), 20), Statement::SubGroup),
+            (only_if(has(Feature::SubGroups) && has(Feature::BlockReads), 8), Statement::BlockRead),
+            (only_if(has(Feature::DotProducts), 8), Statement::Dot),
+            (
+                only_if(!self.callees.is_empty(), if memory.launch.is_some() { 16 } else { 5 }),
+                Statement::Call,
+            ),
             (only_if(flow.is_converged, 14), Statement::Exchange),
             (12, Statement::SmallIf),
             (only_if(flow.can_nest(), 12), Statement::If),
             (only_if(flow.can_nest(), 2), Statement::Straddle),
             (only_if(flow.can_loop(), 12), Statement::Loop),
+            (only_if(flow.can_loop(), 3), Statement::TouchingLoops),
+            (only_if(flow.can_loop() && flow.loops < 2, 3), Statement::Sweep),
+            (only_if(flow.can_loop() && has(Feature::Jumps), 2), Statement::SkipAhead),
             (
                 only_if(!flow.exits.is_empty(), if flow.nesting > 0 { 14 } else { 1 }),
                 Statement::Leave,
             ),
-            (only_if(flow.can_nest() && profile.has_jumps, 4), Statement::Switch),
-            (only_if(flow.can_loop() && profile.has_jumps, 7), Statement::Tangle),
+            (only_if(flow.can_nest() && profile.has(Feature::Jumps), 4), Statement::Switch),
+            (only_if(flow.can_loop() && profile.has(Feature::Jumps), 7), Statement::Tangle),
         ];
         let weights = weights
             .map(|(weight, statement)| (weight * profile.emphasis[statement as usize], statement));
@@ -75,10 +128,26 @@ impl Generator<'_> {
             Statement::Corner => self.corner(),
             Statement::Conditions => self.crowd_flags(),
             Statement::Store => self.store_own(),
-            Statement::Atomic => self.atomic().into_iter().for_each(|old| self.observe(old)),
-            Statement::Exchange => {
-                self.exchange().into_iter().for_each(|value| self.observe(value))
+            Statement::Reinterpret => self.reinterpret(),
+            Statement::Fork => self.fork(),
+            Statement::SharedStore => self.store_shared(),
+            Statement::Record => self.use_record(),
+            Statement::Roam => self.roam(),
+            Statement::Atomic => self.atomic(Scalar::I32),
+            Statement::WideAtomic => self.atomic(Scalar::I64),
+            Statement::FloatAtomic => self.atomic(Scalar::F32),
+            Statement::SubGroup => self.use_sub_group(),
+            Statement::BlockRead => self.read_block(),
+            Statement::Dot => {
+                let spread = self.any_spread();
+                let sum = self.dot(spread, 2);
+                self.keep(sum, spread);
             }
+            Statement::Call => self.call(),
+            Statement::Exchange => self.exchange(),
+            Statement::TouchingLoops => self.touching_loops(),
+            Statement::Sweep => self.sweep(),
+            Statement::SkipAhead => self.skip_ahead(),
             Statement::SmallIf => self.small_if(),
             Statement::If => self.if_else(),
             Statement::Straddle => self.straddle(),
@@ -87,6 +156,23 @@ impl Generator<'_> {
             Statement::Switch => self.switch(),
             Statement::Tangle => self.tangle(),
         }
+    }
+
+    /// Makes a value matter, by mixing it into a variable of its type or else by storing it.
+    pub(super) fn keep(&mut self, value: Value, spread: Spread) {
+        self.values.push((value, spread));
+        let suits = |&&(variable, other): &&(Variable, Spread)| {
+            other >= spread && self.variables.ty(variable) == self.kernel.ty(value)
+        };
+        let alike: Vec<Variable> =
+            self.state.iter().filter(suits).map(|&(variable, _)| variable).collect();
+        if alike.is_empty() || self.choices.percent(40) {
+            return self.observe(value);
+        }
+        let variable = self.choices.pick(&alike);
+        let old = self.read(variable);
+        let new = self.mix(old, value);
+        self.write(variable, new);
     }
 
     pub(super) fn assign(&mut self, depth: usize) {
@@ -137,8 +223,8 @@ impl Generator<'_> {
         let (variable, spread) = self.choices.pick(&self.state);
         let (old, ty) = (self.read(variable), self.variables.ty(variable));
         let as_float = match ty.element() {
-            Scalar::I32 => Some(Scalar::F32),
-            Scalar::I64 if self.profile.has_doubles => Some(Scalar::F64),
+            Scalar::I32 if self.profile.has(Feature::F32) => Some(Scalar::F32),
+            Scalar::I64 if self.profile.has(Feature::F64) => Some(Scalar::F64),
             _ => None,
         };
         let (element, is_cast) = (self.choices.below(ty.len()), self.choices.percent(60));

@@ -83,7 +83,7 @@ impl<'a> Difference<'a> {
 
     /// The value at a wrong byte, with the instruction and the lane that should have stored it.
     pub fn by_store(self, reference: &Reference, byte: usize, simd: SimdWidth) -> String {
-        let kernel = &reference.case.kernel;
+        let kernel = reference.case.kernel.inlined();
         let buffer = &kernel.parameters()[self.position].name;
         let store = Store::last_to(reference.case, reference.arguments, (self.position, byte));
         let size = store.map_or(1, |store| store.element.bytes() as usize);

@@ -71,8 +71,9 @@ pub(crate) fn check_protection(case: &Case, arguments: &[HostArgument]) -> Resul
     if arguments.iter().all(|argument| protection(argument) == Access::ReadWrite) {
         return Ok(());
     }
-    let (live, mut first) = (case.kernel.live_values(), None);
-    interpret::trace(&case.kernel, &mut case.interpreter_launch(arguments)?, |access| {
+    let inlined = case.kernel.inlined();
+    let (live, mut first) = (inlined.live_values(), None);
+    interpret::trace(&inlined, &mut case.interpreter_launch(arguments)?, |access| {
         let (Region::Buffer(position), None) = (access.region, &first) else { return };
         let is_used = access.inst.result.is_some_and(|result| live.contains(result));
         let trap = match protection(&arguments[position]) {
@@ -81,7 +82,7 @@ pub(crate) fn check_protection(case: &Case, arguments: &[HostArgument]) -> Resul
             Access::ReadOnly | Access::WriteOnly | Access::ReadWrite => return,
         };
         let (kernel, work_item, site) = (case.kernel.name.clone(), access.work_item, access.site);
-        let instruction = case.kernel.display_site(site).to_string();
+        let instruction = inlined.display_site(site).to_string();
         first = Some(Error::Trapped { trap, kernel, work_item, site, instruction });
     })?;
     first.map_or(Ok(()), Err)

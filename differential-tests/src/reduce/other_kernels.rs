@@ -6,6 +6,7 @@ use super::shrink::{shrink, shrinking_runs};
 use crate::case::{Case, SourceFile};
 use crate::compilers::Purpose;
 use crate::oracle::CheckError;
+use crate::seeds::Programs;
 
 const KERNEL: &str = "kernel void ";
 
@@ -50,7 +51,8 @@ impl Reduction<'_> {
         let isa = self.best.case.configuration.isa;
         let first = self.best.seed.map(|seed| seed - seed % size);
         let seeds = first.into_iter().flat_map(|first| first..first.saturating_add(size));
-        let batch: Vec<_> = seeds.map(|seed| Case::from_seed_on(isa, seed)).collect();
+        let programs = Programs::new(self.checker.compiler, isa, &self.checker.steering)?;
+        let batch: Vec<_> = seeds.map(|seed| programs.get(seed)).collect();
         let case_of = |text| batch.iter().find(|case| is_export_of(text, case)).cloned();
         let other_kernels = other_kernels_in(&file).filter_map(case_of).collect();
         let case = Case { source: None, other_kernels, ..self.best.case.clone() };

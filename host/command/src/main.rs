@@ -10,13 +10,14 @@ mod page;
 mod programs;
 mod progress;
 mod reports;
+mod steering;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{
-    asm, bugs, check, compile, debug, disasm, doctor, exec, generate, help, profile, reduce,
+    asm, bugs, check, compile, debug, disasm, doctor, exec, generate, help, profile, reach, reduce,
     report, run,
 };
 
@@ -48,6 +49,8 @@ enum Command {
     Report(report::Arguments),
     /// Write generated programs, each with its launch file
     Generate(generate::Arguments),
+    /// Count the shapes, opcodes and messages of generated programs, beside those of your own
+    Reach(reach::Arguments),
     /// Compile a kernel to a zebin with genlab's compiler or Intel's
     Compile(compile::Arguments),
     /// Print machine code in iga64's syntax
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Command::Debug(arguments) => debug::execute(&arguments),
         Command::Profile(arguments) => profile::execute(&arguments),
         Command::Check(arguments) => check::execute(&arguments),
+        Command::Reach(arguments) => reach::execute(&arguments),
         Command::Reduce(arguments) => reduce::execute(&arguments),
         Command::Bugs(arguments) => bugs::execute(&arguments),
         Command::Report(arguments) => report::execute(&arguments),

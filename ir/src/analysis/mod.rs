@@ -3,7 +3,9 @@
 mod cfg;
 mod dominators;
 mod groups;
+mod loops;
 
 pub use cfg::{Cfg, EdgeRef};
 pub use dominators::Dominators;
 pub use groups::Groups;
+pub use loops::Loops;

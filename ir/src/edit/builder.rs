@@ -141,7 +141,7 @@ impl<'k> Builder<'k> {
 
     /// [`Op::Atomic`]; `operands` starts with the pointer.
     pub fn atomic(&mut self, op: Atomic, operands: &[Value]) -> Value {
-        self.inst(Op::Atomic(op), operands, Scalar::I32)
+        self.inst(Op::Atomic(op), operands, self.kernel.ty(operands[1]))
     }
 
     /// [`Op::Barrier`].

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
 use crate::analysis::{Cfg, Groups};
-use crate::{Block, Kernel, Origin, Space, Type, Value};
+use crate::{Block, Kernel, Op, Origin, Space, Type, Value};
 
 impl Kernel {
     /// Rewrites each use of a key of `replacements`, following chains to their end.
@@ -118,6 +118,25 @@ impl Kernel {
         }
         self.renumber_values();
         true
+    }
+
+    /// Removes the functions that no call leads to. Says whether there were any.
+    pub fn remove_unused_functions(&mut self) -> bool {
+        let before = self.functions.len();
+        for position in (0..before).rev().map(|position| position as u8) {
+            if self.bodies().flat_map(Self::insts).any(|inst| inst.op == Op::Call(position)) {
+                continue;
+            }
+            self.functions.remove(position.into());
+            let bodies = self.functions.iter_mut().map(|function| &mut function.body.blocks);
+            let blocks = bodies.chain([&mut self.blocks]).flat_map(PrimaryMap::values_mut);
+            for inst in blocks.flat_map(|block| &mut block.insts) {
+                if let Op::Call(callee) = &mut inst.op {
+                    *callee -= u8::from(*callee > position);
+                }
+            }
+        }
+        self.functions.len() < before
     }
 
     /// Numbers the values in order of definition, and forgets the unused constants and arrays.

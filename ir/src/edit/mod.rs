@@ -2,6 +2,7 @@
 
 mod builder;
 mod cleanup;
+mod inline;
 mod term;
 mod variables;
 

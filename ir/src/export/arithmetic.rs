@@ -70,7 +70,7 @@ impl Writer<'_> {
             Binary::FAdd => infix(x, "+", y),
             Binary::FSub => infix(x, "-", y),
             Binary::FMul => infix(x, "*", y),
-            Binary::FDiv if ty.element().bytes() >= self.widest.bytes() => infix(x, "/", y),
+            Binary::FDiv if ty.element().bytes() >= self.unit.widest.bytes() => infix(x, "/", y),
             Binary::FDiv => {
                 let ([x, y], two) = ([x, y].map(|it| self.widened(ty, it)), self.scale("2.0"));
                 narrowed(ty, format!("{x} / ({two} * {y}) * {two}"))
@@ -87,7 +87,7 @@ impl Writer<'_> {
     }
 
     fn root(&self, ty: Type, x: &str) -> String {
-        if ty.element().bytes() >= self.widest.bytes() {
+        if ty.element().bytes() >= self.unit.widest.bytes() {
             return format!("sqrt({x})");
         }
         let [four, half] = ["4.0", "0.5"].map(|number| self.scale(number));
@@ -97,11 +97,11 @@ impl Writer<'_> {
     /// OpenCL may approximate quotients and roots of any but the widest float. Callers scale by a
     /// power of two, which is exact, and keeps LLVM from narrowing the operation again.
     fn widened(&self, ty: Type, x: &str) -> String {
-        converted(ty.with_element(self.widest), x)
+        converted(ty.with_element(self.unit.widest), x)
     }
 
     fn scale(&self, number: &str) -> String {
-        format!("{number}{}", if self.widest == Scalar::F32 { "f" } else { "" })
+        format!("{number}{}", if self.unit.widest == Scalar::F32 { "f" } else { "" })
     }
 }
 
@@ -122,12 +122,12 @@ fn signed_name(ty: Type) -> String {
     native_name(ty).split_off(1)
 }
 
-fn signed(ty: Type, x: &str) -> String {
+pub(super) fn signed(ty: Type, x: &str) -> String {
     format!("as_{}({x})", signed_name(ty))
 }
 
 /// A signed result as the unsigned type.
-fn unsigned(ty: Type, x: &str) -> String {
+pub(super) fn unsigned(ty: Type, x: &str) -> String {
     if ty.is_vector() { format!("as_{}({x})", native_name(ty)) } else { converted(ty, x) }
 }
 

@@ -9,7 +9,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use super::Writer;
 use super::spelling::{grouped, literal};
 use crate::analysis::Dominators;
-use crate::{Block, Edge, Terminator, Value};
+use crate::{Block, Edge, Op, Terminator, Value};
 
 /// Deeper arms are reached by `goto`. This also bounds the recursion.
 const MAX_NESTING: u8 = 6;
@@ -97,8 +97,10 @@ impl Writer<'_> {
             body.lines.push((body.depth, Line::Label(block)));
             self.instructions(data).into_iter().for_each(|line| body.push(line));
             match &data.terminator {
-                Terminator::Return if next.is_none() => {}
-                Terminator::Return => body.push("return;"),
+                Terminator::Return
+                    if data.insts.last().is_some_and(|inst| inst.op == Op::Yield) => {}
+                Terminator::Return if next.is_none() && self.exit == "return;" => {}
+                Terminator::Return => body.push(&self.exit),
                 Terminator::Jump(edge) => self.edge(body, edge, next),
                 Terminator::Branch { condition, edges } => {
                     self.branch(body, *condition, edges, next)

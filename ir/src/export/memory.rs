@@ -3,11 +3,12 @@
 //! The IR lets a pointer stray outside its object, and turn into a 32-bit number and back. C allows
 //! neither, so a pointer is held as an integer. Where its object, its *root*, is known, that is the
 //! offset into it. Otherwise it is a *number*: the address in global memory, and elsewhere the
-//! object's position above the offset.
+//! object's position above the offset. A generic pointer cannot stray, and is held as it is.
 
 use cranelift_entity::SecondaryMap;
 
 use super::Writer;
+use super::arithmetic::{signed, unsigned};
 use super::prelude::Definition;
 use super::spelling::{element_name, grouped, is_native, native_name};
 use crate::analysis::Cfg;
@@ -67,7 +68,7 @@ impl Roots {
 }
 
 fn is_object(kernel: &Kernel, value: Value) -> bool {
-    kernel.ty(value).space().is_some()
+    kernel.ty(value).space().is_some_and(|space| space != Space::Generic)
         && matches!(
             kernel.origin(value),
             Origin::Parameter(_) | Origin::Array { .. } | Origin::Table { .. }
@@ -88,12 +89,13 @@ struct Place {
 
 impl Writer<'_> {
     /// The definitions of the tables, which stand before the kernel, and of the arrays.
-    pub(super) fn objects(&mut self, kernel_name: &str) -> (String, Vec<String>) {
+    pub(super) fn objects(&mut self) -> (String, Vec<String>) {
         let (mut tables, mut arrays) = (String::new(), Vec::new());
-        for value in self.kernel.values().filter(|&value| self.uses[value] > 0) {
+        let used: Vec<Value> = self.kernel.values().filter(|&value| self.uses[value] > 0).collect();
+        for value in used {
             match (self.kernel.origin(value), self.kernel.table(value)) {
                 (Origin::Table { number, alignment }, Some(bytes)) => {
-                    let name = format!("ir_{kernel_name}_table{number}");
+                    let name = format!("ir_{}_table{number}", self.unit.name);
                     let row = |row: &[u8]| row.iter().map(|byte| format!(" {byte},")).collect();
                     let rows: Vec<String> = bytes.chunks(16).map(row).collect();
                     let (size, rows) = (bytes.len().max(1), rows.join("\n   "));
@@ -103,10 +105,21 @@ impl Writer<'_> {
                     );
                     self.texts[value] = name;
                 }
-                (Origin::Array { bytes, alignment }, _) => {
+                (Origin::Array { bytes, alignment, .. }, _) => {
                     let name = format!("array{}", arrays.len());
-                    let array =
-                        format!("uint {name}[{}] {}", bytes.div_ceil(4).max(1), aligned(alignment));
+                    let (element, size, alignment) = match self.kernel.struct_of(value) {
+                        Some(members) => {
+                            let widest =
+                                members.0.iter().fold(alignment, |most, ty| most.max(ty.bytes()));
+                            (self.struct_name(members), members.bytes(), widest)
+                        }
+                        None => ("uint".into(), 4, alignment),
+                    };
+                    let array = format!(
+                        "{element} {name}[{}] {}",
+                        bytes.div_ceil(size).max(1),
+                        aligned(alignment)
+                    );
                     arrays.push(match self.kernel.ty(value).space() {
                         Some(Space::Local) => format!("local {array};"),
                         _ => format!("{array} = {{0}};"),
@@ -138,6 +151,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn offset(&mut self, pointer: Value, bytes: Value, result: Value) -> String {
+        if self.kernel.ty(pointer).space() == Some(Space::Generic) {
+            return format!("{} + as_long({})", grouped(self.value(pointer)), self.value(bytes));
+        }
         if self.roots.of(result) == Some(pointer) {
             return self.value(bytes);
         }
@@ -150,6 +166,7 @@ impl Writer<'_> {
             (Some(Space::Argument(position)), _) => {
                 ("global", Some(self.kernel.parameters()[usize::from(position)].value))
             }
+            (Some(Space::Generic), _) => ("generic", None),
             (Some(Space::Local), root) => ("local", root),
             (Some(Space::Private), root) => ("private", root),
             (_, Some(root)) if self.kernel.table(root).is_some() => ("constant", Some(root)),
@@ -158,7 +175,7 @@ impl Writer<'_> {
         if let Some(root) = root {
             return Place { space, base: self.texts[root].clone(), bytes: held };
         }
-        if space == "global" {
+        if matches!(space, "global" | "generic") {
             return Place { space, base: held, bytes: "0".into() };
         }
         let (number, candidates) = (grouped(held), self.candidates(ty));
@@ -206,13 +223,30 @@ impl Writer<'_> {
         }
     }
 
+    /// A pointer of C to the place, in its own space.
+    pub(super) fn address(&mut self, pointer: Value, pointee: &str) -> String {
+        let Place { space, base, bytes } = self.writable_place(pointer);
+        format!("({space} {pointee} *)(({space} char *)({base}) + {})", grouped(bytes))
+    }
+
+    pub(super) fn generic(&mut self, pointer: Value) -> String {
+        self.prelude.insert(Definition::Generic);
+        format!("(ir_generic)({})", self.address(pointer, "char"))
+    }
+
     pub(super) fn load(&mut self, pointer: Value, ty: Type) -> String {
+        if let Some(member) = self.member(pointer, ty) {
+            return member;
+        }
         let place = self.place(pointer);
         let mut accesses = self.accesses(&place, ty);
         if is_native(ty) { accesses.remove(0) } else { self.vector(ty, &accesses) }
     }
 
     pub(super) fn store(&mut self, pointer: Value, value: Value) -> String {
+        if let Some(member) = self.member(pointer, self.kernel.ty(value)) {
+            return format!("{member} = {}", self.value(value));
+        }
         let (place, ty) = (self.writable_place(pointer), self.kernel.ty(value));
         let stores = self.accesses(&place, ty).into_iter().enumerate().map(|(index, target)| {
             let part = if is_native(ty) { self.value(value) } else { self.element(value, index) };
@@ -222,24 +256,24 @@ impl Writer<'_> {
     }
 
     pub(super) fn atomic(&mut self, op: Atomic, pointer: Value, data: &[Value]) -> String {
-        let place = self.writable_place(pointer);
+        let (ty, name) = (self.kernel.ty(data[0]), op.name());
         let data = data.iter().map(|&value| self.value(value)).collect::<Vec<_>>().join(", ");
-        let mut target = |name: &str| self.access(&place, name.into(), Scalar::I32.bytes(), 0);
-        match op {
-            Atomic::SMin | Atomic::SMax => {
-                format!("(uint)atomic_{}(&{}, as_int({data}))", &op.name()[1..], target("int"))
-            }
-            Atomic::Add
-            | Atomic::Sub
-            | Atomic::And
-            | Atomic::Or
-            | Atomic::Xor
-            | Atomic::UMin
-            | Atomic::UMax
-            | Atomic::Exchange
-            | Atomic::CompareExchange => {
-                format!("atomic_{}(&{}, {data})", op.name().trim_start_matches('u'), target("uint"))
-            }
+        if op.is_float() {
+            let (name, target) = (&name[1..], self.address(pointer, "atomic_float"));
+            return format!("atomic_fetch_{name}_explicit({target}, {data}, memory_order_relaxed)");
         }
+        let is_wide = ty.element() == Scalar::I64;
+        self.prelude.extend(is_wide.then_some(Definition::WideAtomics));
+        let (place, family) =
+            (self.writable_place(pointer), if is_wide { "atom" } else { "atomic" });
+        let mut target = |name: String| self.access(&place, name, ty.bytes(), 0);
+        if matches!(op, Atomic::SMin | Atomic::SMax) {
+            let target = target(ty.opencl_name());
+            return unsigned(
+                ty,
+                &format!("{family}_{}(&{target}, {})", &name[1..], signed(ty, &data)),
+            );
+        }
+        format!("{family}_{}(&{}, {data})", name.trim_start_matches('u'), target(native_name(ty)))
     }
 }

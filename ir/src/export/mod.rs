@@ -1,4 +1,4 @@
-//! A kernel as OpenCL C 1.2.
+//! A kernel as OpenCL C 1.2, with the extensions that it needs.
 //!
 //! The text means what the IR means, wherever the interpreter does not trap, and needs no build
 //! option to do so:
@@ -7,14 +7,18 @@
 //! - Every access may alias any other, and is aligned only to its element.
 //! - Floats are never contracted, and what OpenCL may approximate is computed in `double`. A device
 //!   without that type needs [an option](OpenClSource::build_option) in its place.
+//! - Generic pointers and float atomics need OpenCL C 2.0, which is an option too.
 //! - Control flow is `goto`, so any graph can be written (`control`).
 
 mod arithmetic;
+mod calls;
 mod control;
+mod extensions;
 mod memory;
 mod names;
 mod prelude;
 mod spelling;
+mod structs;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -22,7 +26,7 @@ use std::fmt;
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Cfg;
-use crate::{Binary, BlockData, Inst, Kernel, Op, Scalar, Unary, Value};
+use crate::{Binary, BlockData, Feature, Function, Inst, Kernel, Op, Scalar, Space, Unary, Value};
 use memory::Roots;
 use prelude::Definition;
 use spelling::grouped;
@@ -35,6 +39,7 @@ const LONGEST_IN_PLACE: usize = 48;
 pub struct OpenClSource {
     lacks_doubles: bool,
     needs_exact_division: bool,
+    needs_version_2: bool,
     prelude: BTreeSet<Definition>,
     kernels: String,
 }
@@ -45,19 +50,35 @@ impl OpenClSource {
         Self { lacks_doubles: !has_doubles, ..Self::default() }
     }
 
-    /// The option that it must be built with. Only quotients and roots without doubles need one.
+    /// The options that it must be built with. Only quotients and roots without doubles, generic
+    /// pointers and float atomics need any.
     pub fn build_option(&self) -> Option<&'static str> {
-        self.needs_exact_division.then_some("-cl-fp32-correctly-rounded-divide-sqrt")
+        match (self.needs_exact_division, self.needs_version_2) {
+            (false, false) => None,
+            (true, false) => Some("-cl-fp32-correctly-rounded-divide-sqrt"),
+            (false, true) => Some("-cl-std=CL2.0 -cl-uniform-work-group-size"),
+            (true, true) => Some(
+                "-cl-fp32-correctly-rounded-divide-sqrt -cl-std=CL2.0 -cl-uniform-work-group-size",
+            ),
+        }
     }
 
     /// Appends a verified kernel as `name`, and gives what OpenCL C lets it be called.
     pub fn add(&mut self, name: &str, kernel: &Kernel) -> String {
         let name = names::identifier(name);
-        let mut ops = kernel.blocks.values().flat_map(|block| &block.insts).map(|inst| inst.op);
+        let mut ops = kernel.bodies().flat_map(Kernel::insts).map(|inst| inst.op);
         self.needs_exact_division |= self.lacks_doubles
             && ops.any(|op| matches!(op, Op::Binary(Binary::FDiv) | Op::Unary(Unary::FSqrt)));
         let widest = if self.lacks_doubles { Scalar::F32 } else { Scalar::F64 };
-        self.kernels += &Writer::new(kernel, widest, &mut self.prelude).function(&name);
+        let extensions = kernel.extensions();
+        self.needs_version_2 |=
+            extensions.has(Feature::GenericPointers) || extensions.has(Feature::FloatAtomics);
+        let unit = Unit { name: &name, functions: &kernel.functions, widest };
+        let functions = kernel.functions.iter().enumerate().map(|(position, function)| {
+            Writer::new(&function.body, unit, &mut self.prelude).function(position)
+        });
+        let functions: String = functions.collect();
+        self.kernels += &Writer::new(kernel, unit, &mut self.prelude).kernel(&functions);
         name
     }
 }
@@ -70,11 +91,23 @@ impl fmt::Display for OpenClSource {
     }
 }
 
-/// Writes one kernel.
-struct Writer<'a> {
-    kernel: &'a Kernel,
+/// What a kernel and its functions share.
+#[derive(Clone, Copy)]
+struct Unit<'a> {
+    name: &'a str,
+    functions: &'a [Function],
     /// The widest float that the device has.
     widest: Scalar,
+}
+
+/// Writes one kernel or function.
+struct Writer<'a> {
+    kernel: &'a Kernel,
+    unit: Unit<'a>,
+    /// What leaves it, where no `yield` has.
+    exit: String,
+    /// The instruction that defines each value.
+    sources: SecondaryMap<Value, Option<&'a Inst>>,
     cfg: Cfg,
     prelude: &'a mut BTreeSet<Definition>,
     roots: Roots,
@@ -85,34 +118,49 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(kernel: &'a Kernel, widest: Scalar, prelude: &'a mut BTreeSet<Definition>) -> Self {
+    fn new(kernel: &'a Kernel, unit: Unit<'a>, prelude: &'a mut BTreeSet<Definition>) -> Self {
         let cfg = Cfg::new(kernel);
         let mut uses = SecondaryMap::new();
         kernel.uses().for_each(|value| uses[value] += 1);
         let roots = Roots::new(kernel, &cfg);
-        Self { kernel, widest, cfg, prelude, roots, texts: SecondaryMap::new(), uses, variables: 0 }
+        let (mut sources, texts, exit) =
+            (SecondaryMap::new(), SecondaryMap::new(), "return;".into());
+        for inst in kernel.insts() {
+            inst.result.into_iter().for_each(|result| sources[result] = Some(inst));
+        }
+        Self { kernel, unit, exit, sources, cfg, prelude, roots, texts, uses, variables: 0 }
     }
 
-    fn function(mut self, name: &str) -> String {
+    /// The kernel, in one paragraph with the text of its functions.
+    fn kernel(mut self, functions: &str) -> String {
+        let (name, parameters) = (self.unit.name, self.parameters().join(", "));
+        let (tables, body) = self.body();
+        let group =
+            self.kernel.group_size.map(|[x, y, z]| format!("reqd_work_group_size({x}, {y}, {z})"));
+        let sub_group =
+            self.kernel.sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
+        let required: String =
+            group.iter().chain(&sub_group).map(|it| format!("__attribute__(({it}))\n")).collect();
+        format!("\n{tables}{functions}{required}kernel void {name}({parameters})\n{{\n{body}}}\n")
+    }
+
+    /// The tables, and what stands between the braces.
+    fn body(&mut self) -> (String, String) {
         let kernel = self.kernel;
         self.prelude.insert(Definition::Opening);
         if kernel.values().any(|value| kernel.ty(value).element().is_float()) {
             self.prelude.insert(Definition::Floats);
         }
-        let parameters = self.parameters();
-        let (tables, mut body) = self.objects(name);
+        let (tables, mut body) = self.objects();
         for phi in kernel.blocks.values().flat_map(|block| block.phis.iter().copied()) {
             body.push(format!("{};", self.declare(phi)));
         }
         body.extend(self.control_flow());
-        let body: String = body.iter().map(|line| format!("    {line}\n")).collect();
-        let required = kernel.group_size.map_or(String::new(), |[x, y, z]| {
-            format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n")
-        });
-        format!("\n{tables}{required}kernel void {name}({parameters})\n{{\n{body}}}\n")
+        (tables, body.iter().map(|line| format!("    {line}\n")).collect())
     }
 
-    fn parameters(&mut self) -> String {
+    /// Names the parameters, and gives their declarations.
+    fn parameters(&mut self) -> Vec<String> {
         let (mut taken, mut declarations) = (BTreeSet::new(), Vec::new());
         for parameter in self.kernel.parameters() {
             let mut name = names::identifier(&parameter.name);
@@ -120,7 +168,7 @@ impl<'a> Writer<'a> {
                 name.push('_');
             }
             let ty = self.kernel.ty(parameter.value);
-            declarations.push(match ty.space() {
+            declarations.push(match ty.space().filter(|&space| space != Space::Generic) {
                 Some(space) => {
                     format!("{space} {} *{name}", names::pointee(parameter.source_type.as_deref()))
                 }
@@ -128,7 +176,7 @@ impl<'a> Writer<'a> {
             });
             self.texts[parameter.value] = name;
         }
-        declarations.join(", ")
+        declarations
     }
 
     /// Names a value, and gives `TYPE NAME`.
@@ -179,6 +227,16 @@ impl<'a> Writer<'a> {
             (Op::Load, &[pointer], Some(result)) => self.load(pointer, self.kernel.ty(result)),
             (Op::Atomic(op), &[pointer, ref data @ ..], _) => self.atomic(op, pointer, data),
             (Op::Offset, &[pointer, bytes], Some(result)) => self.offset(pointer, bytes, result),
+            (Op::Call(function), arguments, _) => self.call(function.into(), arguments),
+            (Op::Yield, &[x], _) => format!("return {}", self.value(x)),
+            (Op::Dot(op), &[x, y, sum], _) => self.dot(op, [x, y, sum]),
+            (Op::Generic, &[pointer], _) => self.generic(pointer),
+            (Op::PointsTo(space), &[pointer], _) => {
+                format!("to_{space}({}) != 0", self.value(pointer))
+            }
+            (Op::SubGroup(op), operands, Some(result)) => {
+                self.sub_group(op, operands, self.kernel.ty(result))
+            }
             (Op::Extract, &[vector, index], _) => self.indexed(vector, index),
             (Op::Insert, &[vector, ..], _) => self.value(vector),
             (Op::Bitcast, &[x], Some(result)) => self.bitcast(x, self.kernel.ty(result)),

@@ -4,10 +4,23 @@
 const RESERVED: &str = "asm auto barrier break case ceil clz const constant continue default do \
     else enum extern fabs false floor fma fmax fmin for generic global goto if inline kernel local \
     main max min mul_hi pipe popcount private read_only read_write register restrict return rint \
-    signed sizeof sqrt static struct switch true trunc typedef typeof uniform union unsigned \
+    signed sizeof sqrt static struct switch to_global to_local to_private true trunc typedef typeof uniform union unsigned \
     vec_step void volatile while write_only";
-const RESERVED_PREFIXES: [&str; 8] =
-    ["_", "any_", "as_", "atomic_", "cl_", "convert_", "get_", "ir_"];
+const RESERVED_PREFIXES: [&str; 13] = [
+    "_",
+    "any_",
+    "as_",
+    "atomic_",
+    "cl_",
+    "convert_",
+    "get_",
+    "ir_",
+    "atom_",
+    "dot_",
+    "intel_",
+    "memory_",
+    "sub_group_",
+];
 const NUMBERS: [&str; 10] =
     ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"];
 /// Words that are taken with any digits after them. The last three are the exporter's own.

@@ -9,11 +9,16 @@ pub(super) enum Definition {
     Floats,
     Halves,
     Saturation,
+    Generic,
+    WideAtomics,
+    Dot,
     /// A vector of a length that OpenCL C lacks, or pads.
     Struct {
         element: &'static str,
         len: usize,
     },
+    /// Any other struct, by the types of its members.
+    Record(Vec<String>),
     /// A type through which memory is accessed.
     Access {
         name: String,
@@ -81,6 +86,25 @@ const SATURATION: &str = "\
 #define SATURATE(type, x) convert_##type##_sat(x)
 #endif";
 
+const WIDE_ATOMICS: &str = "\
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable";
+
+const DOT: &str = "\
+#ifdef __opencl_c_integer_dot_product_input_4x8bit_packed
+#define DOT(name, a, b, x, y) dot_4x8packed_##name(x, y)
+#define DOT_SAT(name, a, b, x, y, sum) dot_acc_sat_4x8packed_##name(x, y, sum)
+#else
+int ir_sum(int4 x) { return x.s0 + x.s1 + x.s2 + x.s3; }
+#define DOT(name, a, b, x, y) ir_sum(convert_int4(as_##a##4(x)) * convert_int4(as_##b##4(y)))
+#define DOT_SAT(name, a, b, x, y, sum) add_sat((__typeof__(sum))DOT(name, a, b, x, y), sum)
+#endif";
+
+/// The name of a [`Definition::Record`].
+pub(super) fn record_name(members: &[String]) -> String {
+    format!("ir_struct_{}", members.join("_")).replace(" *", "_pointer").replace(' ', "_")
+}
+
 impl fmt::Display for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -88,6 +112,17 @@ impl fmt::Display for Definition {
             Self::Floats => f.write_str(FLOATS),
             Self::Halves => f.write_str(HALVES),
             Self::Saturation => f.write_str(SATURATION),
+            Self::Generic => f.write_str("typedef generic char *ir_generic;"),
+            Self::WideAtomics => f.write_str(WIDE_ATOMICS),
+            Self::Dot => f.write_str(DOT),
+            Self::Record(members) => {
+                f.write_str("typedef struct {")?;
+                members
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(index, ty)| write!(f, " {ty} m{index};"))?;
+                write!(f, " }} {};", record_name(members))
+            }
             Self::Struct { element, len } => {
                 write!(f, "typedef struct {{ {element} s[{len}]; }} ir_{element}{len};")
             }

@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::prelude::Definition;
-use crate::{Axis, Fenced, Origin, Query, Scalar, Type, Value};
+use crate::{Axis, Fenced, Origin, Query, Scalar, Space, Type, Value};
 
 /// The type that holds an element. A boolean is 0 or 1, a half its bits, and a pointer its number.
 pub(super) fn element_name(element: Scalar) -> &'static str {
@@ -73,6 +73,10 @@ pub(super) fn literal(element: Scalar, bits: u64) -> String {
 
 impl Writer<'_> {
     pub(super) fn type_name(&mut self, ty: Type) -> String {
+        if ty.space() == Some(Space::Generic) {
+            self.prelude.insert(Definition::Generic);
+            return "ir_generic".into();
+        }
         if is_native(ty) {
             return if ty == Scalar::Bool.into() { "bool".into() } else { native_name(ty) };
         }
@@ -82,6 +86,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> String {
+        if ty.space() == Some(Space::Generic) {
+            return format!("({})0", self.type_name(ty));
+        }
         let copies = if is_native(ty) { 1 } else { ty.len() };
         self.vector(ty, &vec![literal(ty.element(), bits); copies])
     }

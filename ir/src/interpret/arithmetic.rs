@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Trap, float};
-use crate::{Atomic, Binary, Cast, Compare, Rounding, Scalar, Unary};
+use crate::{Atomic, Binary, Cast, Compare, Dot, Rounding, Scalar, Unary};
 
 #[inline]
 pub(super) fn unary(op: Unary, ty: Scalar, x: u64) -> u64 {
@@ -99,7 +99,7 @@ pub(super) fn cast(op: Cast, rounding: Rounding, from: Scalar, to: Scalar, x: u6
 }
 
 /// What an atomic operation leaves in memory.
-pub(super) fn atomic(op: Atomic, old: u64, [x, y]: [u64; 2]) -> Result<u64, Trap> {
+pub(super) fn atomic(op: Atomic, ty: Scalar, old: u64, [x, y]: [u64; 2]) -> Result<u64, Trap> {
     let combine = match op {
         Atomic::Exchange => return Ok(x),
         Atomic::CompareExchange => return Ok(if old == x { y } else { old }),
@@ -112,6 +112,41 @@ pub(super) fn atomic(op: Atomic, old: u64, [x, y]: [u64; 2]) -> Result<u64, Trap
         Atomic::SMax => Binary::SMax,
         Atomic::UMin => Binary::UMin,
         Atomic::UMax => Binary::UMax,
+        Atomic::FAdd => Binary::FAdd,
+        Atomic::FMin => Binary::FMin,
+        Atomic::FMax => Binary::FMax,
     };
-    binary(combine, Scalar::I32, old, x)
+    let new = binary(combine, ty, old, x)?;
+    let is_settled = !op.is_float() || [old, x, new].iter().all(|&x| float::is_ordinary(ty, x));
+    if is_settled { Ok(new) } else { Err(Trap::UnsettledFloat) }
+}
+
+/// Some values combined. That traps where the order could matter.
+pub(super) fn combine(
+    op: Binary,
+    ty: Scalar,
+    values: impl Iterator<Item = u64> + Clone,
+) -> Result<u64, Trap> {
+    let is_settled = !op.is_float()
+        || values.clone().all(|x| float::is_ordinary(ty, x))
+            && (op != Binary::FAdd || float::sums_exactly(ty, values.clone()));
+    let identity = op.identity(ty).filter(|_| is_settled).ok_or(Trap::UnsettledFloat)?;
+    values.into_iter().try_fold(identity, |x, y| binary(op, ty, x, y))
+}
+
+pub(super) fn dot(op: Dot, [x, y, sum]: [u64; 3]) -> u64 {
+    let number = |ty: Scalar, bits: u64, is_signed: bool| {
+        if is_signed { ty.signed(bits) } else { (bits & ty.mask()).cast_signed() }
+    };
+    let [first, second] = op.signs();
+    let product =
+        |shift| number(Scalar::I8, x >> shift, first) * number(Scalar::I8, y >> shift, second);
+    let exact =
+        number(Scalar::I32, sum, first || second) + [0, 8, 16, 24].map(product).iter().sum::<i64>();
+    let result = match (op.is_clamped(), first || second) {
+        (false, _) => exact,
+        (true, false) => exact.min(u32::MAX.into()),
+        (true, true) => exact.clamp(i32::MIN.into(), i32::MAX.into()),
+    };
+    result.cast_unsigned() & Scalar::I32.mask()
 }

@@ -53,6 +53,18 @@ pub(super) fn extreme(ty: Scalar, x: u64, y: u64, direction: Ordering) -> u64 {
     if !a.is_nan() && (b.is_nan() || a.total_cmp(&b) == direction) { x } else { y }
 }
 
+/// Whether it is none of what atomics and sub-groups may treat in their own way: a NaN, a denormal or -0.
+pub(super) fn is_ordinary(ty: Scalar, x: u64) -> bool {
+    x == 0 || (x & !ty.sign_bit()) >> ty.fraction_bits() != 0 && !widen(ty, x).is_nan()
+}
+
+/// Whether they are whole numbers so small that no order of adding them rounds.
+pub(super) fn sums_exactly(ty: Scalar, terms: impl Iterator<Item = u64>) -> bool {
+    let magnitudes = terms.map(|x| widen(ty, x).abs());
+    let total: f64 = magnitudes.map(|x| if x.fract() == 0.0 { x } else { f64::INFINITY }).sum();
+    total < (1_u64 << (ty.fraction_bits() + 1)) as f64
+}
+
 pub(super) fn fma(ty: Scalar, x: u64, y: u64, z: u64) -> u64 {
     match ty {
         Scalar::F16 => {

@@ -19,7 +19,7 @@ pub enum Region {
 
 /// The bits of a pointer that hold the offset.
 const fn offset_bits(space: Space) -> u32 {
-    if matches!(space, Space::Global) { 40 } else { 20 }
+    if matches!(space, Space::Global | Space::Generic) { 40 } else { 20 }
 }
 
 /// Objects' numbers are multiplied by the first of these, so that no round offset leads from one
@@ -30,6 +30,9 @@ const SCATTER: [u64; 2] = [0x9E_3779, 0xB382C9];
 fn start_of(space: Space, object: usize) -> u64 {
     ((object as u64 + 1) * SCATTER[0]) << offset_bits(space) & Scalar::Pointer(space).mask()
 }
+
+/// The spaces that a generic pointer leads to. Their objects are numbered in turn.
+const GENERIC_SPACES: [Space; 3] = [Space::Global, Space::Local, Space::Private];
 
 /// All local arrays, and every work-item's private ones, together.
 const MAX_ARRAY_BYTES: u64 = 1 << 30;
@@ -171,22 +174,39 @@ impl<'a> Memory<'a> {
 
     /// The region that a location is in, and the offset in it.
     pub fn region(&self, at: Location) -> (Region, usize) {
-        let (space, object, offset) = at.split();
+        let (space, object, offset) = split(at.space, at.address);
         let region = match space {
             Space::Local => Region::Local(object),
             Space::Private => Region::Private { array: object, item: at.item },
-            Space::Global | Space::Argument(_) if object < self.buffers.len() => {
-                Region::Buffer(object)
-            }
-            Space::Global | Space::Argument(_) => Region::Table,
+            _ if object < self.buffers.len() => Region::Buffer(object),
+            _ => Region::Table,
         };
         (region, offset)
     }
 
+    /// The generic pointer that is so many bytes on from another pointer. Both must be within one
+    /// buffer or array, or at its end.
+    pub fn generic(&self, space: Space, address: u64, bytes: u64) -> Result<u64, Trap> {
+        let (space, object, offset) = split(space, address);
+        let size = match space {
+            Space::Global => self.buffers.get(object).map(|buffer| buffer.len()),
+            _ => {
+                self.arrays.get(object).filter(|array| array.space == space).map(|array| array.size)
+            }
+        };
+        let moved = bytes.wrapping_add(offset as u64);
+        let position = GENERIC_SPACES.iter().position(|&other| other == space);
+        match size.zip(position) {
+            Some((size, position)) if moved.max(offset as u64) <= size as u64 => {
+                Ok(start_of(Space::Generic, object * GENERIC_SPACES.len() + position) + moved)
+            }
+            _ => Err(Trap::StrayPointer),
+        }
+    }
+
     /// The size of the object that starts at a pointer; 0 if none does.
     pub fn size_at(&self, space: Space, address: u64) -> usize {
-        let (space, object, _) =
-            Location { space, address, ty: Scalar::I8.into(), item: 0 }.split();
+        let (space, object, _) = split(space, address);
         let size = match object.checked_sub(self.buffers.len()) {
             _ if space != Space::Global => self.arrays.get(object).map(|array| array.size),
             Some(table) => self.tables.get(table).map(|table| table.len()),
@@ -197,7 +217,7 @@ impl<'a> Memory<'a> {
 
     #[inline(always)]
     fn locate(&mut self, at: Location) -> Result<Bytes<'_>, Trap> {
-        let (space, object, offset) = at.split();
+        let (space, object, offset) = split(at.space, at.address);
         let range = offset..offset + at.ty.bytes() as usize;
         let found = if space != Space::Global {
             let array = self
@@ -232,19 +252,22 @@ pub(super) struct Location {
     pub item: u32,
 }
 
-impl Location {
-    /// The space, the object's number in it, and the offset.
-    fn split(self) -> (Space, usize, usize) {
-        let (space, address) = match self.space {
-            Space::Argument(position) => {
-                (Space::Global, self.address + start_of(Space::Global, position.into()))
-            }
-            space => (space, self.address),
-        };
-        let numbers = Scalar::Pointer(space).mask() >> offset_bits(space);
-        let object =
-            ((((address >> offset_bits(space)) * SCATTER[1]) & numbers) as usize).wrapping_sub(1);
-        (space, object, (address & ((1 << offset_bits(space)) - 1)) as usize)
+/// The global, local or private space that a pointer leads to, the object's number in it, and the offset.
+#[inline]
+pub(super) fn split(space: Space, address: u64) -> (Space, usize, usize) {
+    let (space, address) = match space {
+        Space::Argument(position) => {
+            (Space::Global, address + start_of(Space::Global, position.into()))
+        }
+        space => (space, address),
+    };
+    let numbers = Scalar::Pointer(space).mask() >> offset_bits(space);
+    let object =
+        ((((address >> offset_bits(space)) * SCATTER[1]) & numbers) as usize).wrapping_sub(1);
+    let offset = (address & ((1 << offset_bits(space)) - 1)) as usize;
+    match (space, GENERIC_SPACES.len()) {
+        (Space::Generic, spaces) => (GENERIC_SPACES[object % spaces], object / spaces, offset),
+        _ => (space, object, offset),
     }
 }
 

@@ -4,6 +4,8 @@
 //! value and follows its own path. [`Lockstep`] changes that: values then share the storage that a
 //! compiler gave them, and waves move as hardware threads do, so a wrong choice of storage shows as
 //! a wrong result. The arithmetic is shared with nothing else in genlab.
+//!
+//! What runs is [`Kernel::inlined`], and so that is what sites and instructions refer to.
 
 pub(crate) mod arithmetic;
 mod float;
@@ -101,7 +103,7 @@ impl Statistics {
 /// # Errors
 /// If the launch does not fit the kernel, or a work-item traps.
 pub fn run(kernel: &Kernel, launch: &mut Invocation) -> Result<Statistics, Error> {
-    execute(&Plan::reference(kernel), launch, None)
+    execute(&Plan::reference(&kernel.inlined()), launch, None)
 }
 
 /// Runs a verified kernel, and tells `observer` of each [`Access`].
@@ -113,10 +115,11 @@ pub fn trace(
     launch: &mut Invocation,
     observer: impl FnMut(Access<'_>),
 ) -> Result<Statistics, Error> {
+    let kernel = &*kernel.inlined();
     execute(&Plan::reference(kernel), launch, Some(&mut Tracer(kernel, observer)))
 }
 
-/// Runs a verified kernel in the storage and order that a compiler chose for it.
+/// Runs a verified kernel that has no calls, in the storage and order that a compiler chose for it.
 ///
 /// # Errors
 /// As [`run`], and where the choice cannot work on hardware.
@@ -174,17 +177,21 @@ fn execute(
             group.observer.iter_mut().for_each(|observer| observer.start_group());
             (group.id, group.steps_left) = ([x, y, z], step_budget);
             waves.iter_mut().for_each(Wave::start);
-            run_group(&mut waves, &mut group)?;
+            run_group(plan, &mut waves, &mut group)?;
             group.objection.take().map_or(Ok(()), Err)?;
         }
     }
     Ok(group.statistics)
 }
 
-fn run_group(waves: &mut [Wave<'_>], group: &mut Group<'_, '_>) -> Result<(), Error> {
+fn run_group(
+    plan: &Plan<'_>,
+    waves: &mut [Wave<'_>],
+    group: &mut Group<'_, '_>,
+) -> Result<(), Error> {
     loop {
-        for wave in waves.iter_mut() {
-            wave.run(group)?;
+        for sub_group in waves.chunks_mut((plan.sub_group_size / plan.width) as usize) {
+            wave::run_sub_group(sub_group, group)?;
         }
         let Some(barrier) = waves.iter().find_map(Wave::barrier) else { return Ok(()) };
         for wave in waves.iter_mut() {

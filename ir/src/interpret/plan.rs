@@ -2,8 +2,8 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::analysis::Cfg;
-use crate::{Block, Kernel, Origin, Value};
+use crate::analysis::{Cfg, Loops};
+use crate::{Block, Kernel, Op, Origin, Value};
 
 /// A run of cells. A cell holds one element, for each lane or once for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +43,8 @@ pub(super) struct Plan<'k> {
     pub kernel: &'k Kernel,
     pub width: u32,
     pub is_lockstep: bool,
+    /// Work-items in a sub-group, which is a whole number of waves.
+    pub sub_group_size: u32,
     pub order: Vec<Block>,
     /// The first and last position of each block in `order`.
     turns: Vec<[usize; 2]>,
@@ -52,8 +54,15 @@ pub(super) struct Plan<'k> {
 
 impl<'k> Plan<'k> {
     pub fn reference(kernel: &'k Kernel) -> Self {
-        let independent = Lockstep::new(Lockstep::MAX_WIDTH, Cfg::new(kernel).order().to_vec());
-        Self { is_lockstep: false, ..Self::lockstep(kernel, &independent) }
+        let cfg = Cfg::new(kernel);
+        let has_sub_groups =
+            |_: &u32| kernel.insts().any(|inst| matches!(inst.op, Op::SubGroup(_)));
+        let (sub_group_size, order) = match kernel.sub_group_size.filter(has_sub_groups) {
+            Some(size) => (size, Loops::new(&cfg).order().to_vec()),
+            None => (Lockstep::MAX_WIDTH, cfg.order().to_vec()),
+        };
+        let independent = Lockstep::new(sub_group_size.min(Lockstep::MAX_WIDTH), order);
+        Self { is_lockstep: false, sub_group_size, ..Self::lockstep(kernel, &independent) }
     }
 
     pub fn lockstep(kernel: &'k Kernel, lockstep: &Lockstep) -> Self {
@@ -74,7 +83,8 @@ impl<'k> Plan<'k> {
         let homes =
             kernel.values().map(|v| lockstep.homes[v].unwrap_or_else(|| own_home(v))).collect();
         let order = lockstep.order.clone();
-        Self { kernel, width: lockstep.width, is_lockstep: true, order, turns, homes, uniform }
+        let (width, sub_group_size) = (lockstep.width, lockstep.width);
+        Self { kernel, width, is_lockstep: true, sub_group_size, order, turns, homes, uniform }
     }
 
     /// The cell of one element of a value, if it is kept.

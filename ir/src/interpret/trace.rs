@@ -29,7 +29,7 @@ pub(super) struct Executed<'a> {
     pub site: Site,
     pub work_item: [u32; 3],
     pub item: u32,
-    /// Where it accessed memory, if it did.
+    /// Where it accessed memory, if it did. For a block read, that is the start of the block.
     pub place: Option<(Region, usize)>,
     /// An element of an operand or of the result, unless it is undefined.
     pub bits: &'a dyn Fn(Value, usize) -> Option<u64>,

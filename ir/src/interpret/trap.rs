@@ -55,6 +55,12 @@ pub enum Trap {
     UndefinedValue,
     #[error("the work-item does not reach this barrier with the others")]
     DivergentBarrier,
+    #[error("a generic pointer is outside every buffer and array")]
+    StrayPointer,
+    #[error("the lanes of the sub-group are not all here, or disagree on a lane or an address")]
+    DivergentSubGroup,
+    #[error("OpenCL does not settle what comes of combining these floats")]
+    UnsettledFloat,
     #[error("the work-group does not end within its step budget")]
     StepBudget,
     #[error("a value that is stored once for the thread differs between its lanes")]

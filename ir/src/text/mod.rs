@@ -10,4 +10,4 @@ pub use tokens::ParseError;
 pub(crate) use tokens::is_name;
 
 /// The latest version on the first line of a `.gir` file. A kernel prints with the earliest that can say it.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;

@@ -1,5 +1,6 @@
 //! Parsing. Values and blocks may be named before they are defined.
 
+use std::mem::take;
 use std::str::FromStr;
 
 use cranelift_entity::SecondaryMap;
@@ -7,7 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::tokens::{ParseError, Token, Tokens, is_name};
 use super::{FORMAT_VERSION, literal};
-use crate::{Block, Edge, Flaw, Inst, Kernel, Op, Scalar, Space, Terminator, Type, Value};
+use crate::{
+    Block, Edge, Flaw, Function, Inst, Kernel, Op, Scalar, Site, Space, Struct, SubGroup,
+    Terminator, Type, Value,
+};
 
 type Parsed<T> = Result<T, ParseError>;
 
@@ -40,6 +44,8 @@ impl Kernel {
             blocks: FxHashMap::default(),
             targets: Vec::new(),
             sites: SecondaryMap::new(),
+            functions: Vec::new(),
+            sources: Vec::new(),
         };
         parser.file()?;
         name.into_iter().for_each(|name| parser.locate(name));
@@ -57,6 +63,15 @@ struct Parser<'t> {
     targets: Vec<Token<'t>>,
     /// Where each instruction and terminator starts.
     sites: SecondaryMap<Block, Vec<Token<'t>>>,
+    /// The functions so far. The fields above are of the body that is being read.
+    functions: Vec<Function>,
+    sources: Vec<Source<'t>>,
+}
+
+/// What an error in a body that has been read needs of its text.
+struct Source<'t> {
+    values: FxHashMap<&'t str, (Value, Option<Token<'t>>)>,
+    sites: SecondaryMap<Block, Vec<Token<'t>>>,
 }
 
 impl<'t> Parser<'t> {
@@ -68,10 +83,43 @@ impl<'t> Parser<'t> {
         self.tokens.expect("gir")?;
         let known = |text: &str| text.parse().ok().filter(|v| (1..=FORMAT_VERSION).contains(v));
         self.tokens.read(&format!("a format version up to {FORMAT_VERSION}"), known)?;
+        while self.tokens.accept("function") {
+            self.function()?;
+        }
         self.tokens.expect("kernel")?;
         self.kernel.name = self.name("the kernel's name")?.text.to_owned();
         self.parenthesised(Self::parameter)?;
         self.requirements()?;
+        self.body()?;
+        self.tokens.read("the end of the file", |text| text.is_empty().then_some(()))
+    }
+
+    fn function(&mut self) -> Parsed<()> {
+        let position = self.functions.len();
+        let is_next = |text: &str| text.parse::<u8>().ok().filter(|&n| usize::from(n) == position);
+        self.tokens.read(&format!("the number {position}, of at most 256 functions"), is_next)?;
+        self.tokens.expect("(")?;
+        let mut packed = 0;
+        while !self.tokens.accept(")") {
+            if !self.kernel.parameters.is_empty() {
+                self.tokens.expect(",")?;
+            }
+            if self.tokens.accept("{") {
+                packed = self.list(Self::parameter)?.len();
+                self.tokens.expect("}")?;
+                self.tokens.expect(")")?;
+                break;
+            }
+            self.parameter()?;
+        }
+        let result = (self.tokens.peek().text == ":").then(|| self.type_suffix()).transpose()?;
+        self.body()?;
+        let body = self.resolve()?;
+        self.functions.push(Function { body, result, packed });
+        Ok(())
+    }
+
+    fn body(&mut self) -> Parsed<()> {
         self.tokens.expect("{")?;
         loop {
             match self.tokens.peek().text {
@@ -86,7 +134,7 @@ impl<'t> Parser<'t> {
             let block = self.kernel.add_block();
             self.block(block)?;
         }
-        self.tokens.read("the end of the file", |text| text.is_empty().then_some(()))
+        Ok(())
     }
 
     fn requirements(&mut self) -> Parsed<()> {
@@ -120,7 +168,8 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn finish(mut self) -> Parsed<Kernel> {
+    /// Gives the body that has been read, and makes ready for the next.
+    fn resolve(&mut self) -> Parsed<Kernel> {
         let undefined = self.values.values().filter_map(|&(value, usage)| Some((value, usage?)));
         if let Some((_, usage)) = undefined.min_by_key(|&(value, _)| value) {
             return Err(self.tokens.error(usage, format!("{} is never defined", usage.text)));
@@ -129,17 +178,29 @@ impl<'t> Parser<'t> {
             let missing = || self.tokens.error(name, format!("there is no block `{}`", name.text));
             edge.target = *self.blocks.get(name.text).ok_or_else(missing)?;
         }
-        if let Err(error) = self.kernel.verify() {
+        self.blocks.clear();
+        self.targets.clear();
+        self.sources.push(Source { values: take(&mut self.values), sites: take(&mut self.sites) });
+        Ok(std::mem::replace(&mut self.kernel, Kernel::new("")))
+    }
+
+    fn finish(mut self) -> Parsed<Kernel> {
+        let mut kernel = self.resolve()?;
+        kernel.functions = self.functions;
+        if let Err(error) = kernel.verify() {
+            let source = &self.sources[error.function.unwrap_or(kernel.functions.len())];
             let mut message = error.flaw.to_string();
             if let Flaw::NotDominated(value) = error.flaw
-                && let Some((name, _)) = self.values.iter().find(|(_, entry)| entry.0 == value)
+                && let Some((name, _)) = source.values.iter().find(|(_, entry)| entry.0 == value)
             {
                 message = message.replace(&value.to_string(), name);
             }
-            return Err(self.tokens.error(self.sites[error.site.block][error.site.index], message));
+            let Site { block, index } = error.site;
+            return Err(self.tokens.error(source.sites[block][index], message));
         }
-        self.kernel.renumber_values();
-        Ok(self.kernel)
+        kernel.renumber_values();
+        kernel.functions.iter_mut().for_each(|function| function.body.renumber_values());
+        Ok(kernel)
     }
 
     fn parameter(&mut self) -> Parsed<()> {
@@ -176,6 +237,11 @@ impl<'t> Parser<'t> {
         let bytes = self.tokens.read("a size in bytes", |text| text.parse().ok())?;
         self.tokens.expect("]")?;
         let value = self.kernel.add_array(space, bytes);
+        if self.tokens.accept("{") {
+            let members = self.list(|parser| parser.tokens.read("a type", Type::named))?;
+            self.tokens.expect("}")?;
+            self.kernel.set_struct(value, Some(Struct(members)));
+        }
         self.bind(name, value)
     }
 
@@ -205,9 +271,23 @@ impl<'t> Parser<'t> {
         }
         let start = self.tokens.peek();
         let op = self.tokens.read("an operation or terminator", Op::named)?;
-        let has_operands = !matches!(op, Op::Barrier(_) | Op::Fence(_) | Op::Query(..));
+        let has_operands = match op {
+            Op::Barrier(_) | Op::Fence(_) | Op::Query(..) | Op::SubGroup(SubGroup::Lane) => false,
+            Op::Call(position) => {
+                let missing =
+                    || self.tokens.error(start, Flaw::NoSuchFunction(position).to_string());
+                !self
+                    .functions
+                    .get(usize::from(position))
+                    .ok_or_else(missing)?
+                    .body
+                    .parameters
+                    .is_empty()
+            }
+            _ => true,
+        };
         let operands = if has_operands { self.list(Self::operand)? } else { Vec::new() };
-        if operands.len() > 3 {
+        if operands.len() > if matches!(op, Op::Call(_)) { Inst::MAX_OPERANDS } else { 3 } {
             return Err(self.tokens.error(start, format!("`{op}` has too many operands")));
         }
         Ok(Inst::new(op, &operands, result))

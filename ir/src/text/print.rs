@@ -3,7 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::literal::Literal;
-use crate::{Block, Edge, Fenced, Inst, Kernel, Op, Origin, Scalar, Site, Terminator, Value};
+use crate::{
+    Block, Edge, Feature, Fenced, Function, Inst, Kernel, Op, Origin, Parameter, Scalar, Site,
+    Terminator, Value,
+};
 
 /// Comments that a pass adds to a printed kernel, to show what it has worked out.
 pub trait Annotations {
@@ -30,18 +33,41 @@ impl Kernel {
     /// The text form, with comments.
     pub fn annotated(&self, annotations: &impl Annotations) -> impl Display {
         fmt::from_fn(move |f| {
-            let parameters = list(&self.parameters, |f, parameter| {
-                write!(f, "{}", self.definition(parameter.value))?;
-                parameter.source_type.iter().try_for_each(|name| write!(f, " \"{name}\""))?;
-                self.alignment_suffix(parameter.value).fmt(f)
-            });
-            write!(f, "gir {}\n\nkernel {}({parameters})", self.format_version(), self.name)?;
+            writeln!(f, "gir {}\n", self.format_version())?;
+            for (position, Function { body, result, packed }) in self.functions.iter().enumerate() {
+                let (loose, packed) =
+                    body.parameters.split_at(body.parameters.len().saturating_sub(*packed));
+                write!(f, "function {position}({}", body.parameter_list(loose))?;
+                if !packed.is_empty() {
+                    let comma = if loose.is_empty() { "" } else { ", " };
+                    write!(f, "{comma}{{{}}}", body.parameter_list(packed))?;
+                }
+                f.write_str(")")?;
+                result.iter().try_for_each(|ty| write!(f, ": {ty}"))?;
+                writeln!(f, "{}", body.braced(&()))?;
+            }
+            write!(f, "kernel {}({})", self.name, self.parameter_list(&self.parameters))?;
             if let Some([x, y, z]) = self.group_size {
                 write!(f, " group_size({x}, {y}, {z})")?;
             }
             if let Some(size) = self.sub_group_size {
                 write!(f, " sub_group_size({size})")?;
             }
+            self.braced(annotations).fmt(f)
+        })
+    }
+
+    fn parameter_list(&self, parameters: &[Parameter]) -> impl Display {
+        list(parameters, |f, parameter| {
+            write!(f, "{}", self.definition(parameter.value))?;
+            parameter.source_type.iter().try_for_each(|name| write!(f, " \"{name}\""))?;
+            self.alignment_suffix(parameter.value).fmt(f)
+        })
+    }
+
+    /// The arrays, tables and blocks.
+    fn braced(&self, annotations: &impl Annotations) -> impl Display {
+        fmt::from_fn(move |f| {
             writeln!(f, " {{")?;
             for value in self.values() {
                 let alignment = self.alignment_suffix(value);
@@ -52,7 +78,11 @@ impl Kernel {
                 if let (Origin::Array { bytes, .. }, Some(space)) =
                     (self.origin(value), self.ty(value).space())
                 {
-                    writeln!(f, "  {space} {value}[{bytes}]{alignment}")?;
+                    write!(f, "  {space} {value}[{bytes}]")?;
+                    if let Some(members) = self.struct_of(value) {
+                        write!(f, " {{{}}}", list(&members.0, |f, ty| ty.fmt(f)))?;
+                    }
+                    writeln!(f, "{alignment}")?;
                 }
             }
             for (block, data) in &self.blocks {
@@ -97,6 +127,9 @@ impl Kernel {
 
     /// The earliest that has all that the kernel needs, so that earlier releases read what they can.
     fn format_version(&self) -> u32 {
+        if !self.extensions().is_empty() || self.features_of_data().has(Feature::Structs) {
+            return 3;
+        }
         let is_new_op = |inst: &Inst| match inst.op {
             Op::Barrier(fenced) => fenced != Fenced::Both,
             op => matches!(op, Op::Fence(_)),

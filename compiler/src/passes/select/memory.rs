@@ -196,6 +196,7 @@ impl Selector<'_> {
                 (self.derive(Opcode::Add, Type::Ud, &[base, start]).into(), Surface::Stateless32)
             }
             Some(Space::Global) => (start, Surface::Stateless64),
+            Some(Space::Generic) => unreachable!("the pipeline refuses these"),
             None => unreachable!("an address is a pointer"),
         };
         Address { isa: self.machine.info.isa, start, surface, lanes }
@@ -236,5 +237,6 @@ fn operation(op: Atomic) -> AtomicOperation {
         Atomic::UMax => AtomicOperation::UnsignedMax,
         Atomic::Exchange => AtomicOperation::Exchange,
         Atomic::CompareExchange => AtomicOperation::CompareExchange,
+        Atomic::FAdd | Atomic::FMin | Atomic::FMax => unreachable!("the pipeline refuses these"),
     }
 }

@@ -159,6 +159,14 @@ impl Selector<'_> {
             }
             Op::Extract | Op::Insert => unreachable!("an index is constant, so this is a copy"),
             Op::Store | Op::Barrier(_) | Op::Fence(_) => unreachable!("these have no result"),
+            Op::Dot(_)
+            | Op::Generic
+            | Op::PointsTo(_)
+            | Op::SubGroup(_)
+            | Op::Call(_)
+            | Op::Yield => {
+                unreachable!("the pipeline refuses these")
+            }
         }
     }
 

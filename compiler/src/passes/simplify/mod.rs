@@ -70,7 +70,11 @@ fn simplify_instructions(kernel: &mut Kernel) -> bool {
             match inst.result {
                 Some(result) if inst.op.is_pure() => {
                     let value = simplifier.reuse_or_add(
-                        (inst.op, inst.operands, simplifier.kernel.ty(result)),
+                        (
+                            inst.op,
+                            inst.operands.into_iter().collect(),
+                            simplifier.kernel.ty(result),
+                        ),
                         Some(result),
                     );
                     replacements[result] = (value != result).then_some(value);

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use gen_isa::{Isa, SimdWidth};
+use genlab_ir::{Feature, Features};
 use genlab_toolchain::{Ocloc, POISONED_HEAP};
 
 use super::{
@@ -19,6 +20,7 @@ use super::{
     Trace,
 };
 use crate::case::{Case, Configuration, Language};
+use crate::generate::{Mix, Size};
 use crate::oracle::{CheckError, FailureKind};
 use call::Call;
 use optional::OPTIONAL_PASSES;
@@ -61,6 +63,17 @@ impl Compiler for Igc {
 
     fn language(&self) -> Language {
         Language::OpenClC
+    }
+
+    /// The old compiler is called without the headers that declare the extensions.
+    fn mix(&self, isa: Isa) -> Mix {
+        if prototypes::serve(isa) {
+            return Mix::new(Features::CORE | Feature::Calls, isa);
+        }
+        let is_narrow = Switch::width(8).is_some_and(|switch| switch.matters_on(isa));
+        let features =
+            if is_narrow { Features::ALL } else { Features::ALL - Feature::NarrowSubGroups };
+        Mix { size: Size::Varied, ..Mix::new(features, isa) }
     }
 
     /// Starting `ocloc` costs as much as several kernels. More than this would save little, and a

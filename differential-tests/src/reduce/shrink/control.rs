@@ -55,6 +55,13 @@ pub(super) fn merge_blocks(case: &Case) -> Vec<Edit> {
     case.kernel.blocks.iter().filter_map(merge).collect()
 }
 
+pub(super) fn merge_all_blocks(case: &mut Case) {
+    while let Some(merge) = merge_blocks(case).first() {
+        merge(case);
+        case.kernel.remove_unreachable_blocks();
+    }
+}
+
 /// Edges into a block go straight on to where it leads.
 pub(super) fn skip_blocks(case: &Case) -> Vec<Edit> {
     let cfg = Cfg::new(&case.kernel);

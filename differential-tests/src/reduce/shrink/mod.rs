@@ -8,6 +8,7 @@
 //! lets the program shrink furthest, and in the end simplified where it does not matter.
 
 mod control;
+mod functions;
 mod inputs;
 mod sound;
 mod types;
@@ -19,6 +20,7 @@ use genlab_launch::HostArgument;
 use crate::case::{Case, Configuration};
 use crate::compilers::Compiler;
 use crate::oracle::CheckError;
+use functions::{for_each_body, in_each_body};
 use sound::Standard;
 
 const COPIES_TO_CHECK: usize = 6;
@@ -28,26 +30,31 @@ type Mutator = fn(&Case) -> Vec<Edit>;
 
 /// Those that remove most come first.
 const MUTATORS: &[Mutator] = &[
-    values::remove_effects,
-    control::decide_branches,
-    control::return_early,
-    values::store_an_operand,
-    values::bypass,
-    control::merge_blocks,
-    control::skip_blocks,
-    values::replace_by_leaves,
+    |case| in_each_body(values::remove_effects, case),
+    |case| in_each_body(control::decide_branches, case),
+    |case| in_each_body(control::return_early, case),
+    functions::inline_calls,
+    |case| in_each_body(values::store_an_operand, case),
+    |case| in_each_body(values::bypass, case),
+    |case| in_each_body(control::merge_blocks, case),
+    |case| in_each_body(control::skip_blocks, case),
+    |case| in_each_body(values::replace_by_leaves, case),
     inputs::shrink_launch,
     values::store_through_atomic,
-    values::replace_operands,
-    control::hoist,
-    types::shorten_vectors,
-    types::use_plain_integers,
+    |case| in_each_body(values::replace_operands, case),
+    |case| in_each_body(control::hoist, case),
+    |case| in_each_body(types::shorten_vectors, case),
+    |case| in_each_body(types::use_plain_integers, case),
+    |case| in_each_body(values::use_plain_pointers, case),
+    |case| in_each_body(values::drop_declarations, case),
+    functions::simplify_signatures,
     inputs::remove_parameters,
 ];
 
 /// Simple data makes values coincide, which hides a wrong one from later edits. So these run last.
-const POLISH: &[Mutator] =
-    &[inputs::shrink_buffers, inputs::clear_bytes, values::simplify_constants];
+const POLISH: &[Mutator] = &[inputs::shrink_buffers, inputs::clear_bytes, |case| {
+    in_each_body(values::simplify_constants, case)
+}];
 
 fn edit(change: impl Fn(&mut Case) + 'static) -> Edit {
     Box::new(change)
@@ -161,17 +168,20 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
     fn apply(&self, edit: &Edit) -> Case {
         let mut case = self.case.clone();
         edit(&mut case);
-        case.kernel.remove_unreachable_blocks();
+        for_each_body(&mut case.kernel, |body| _ = body.remove_unreachable_blocks());
+        case.kernel.remove_unused_functions();
         if self.cleans_up {
             clean_up(&mut case.kernel);
         }
-        case.kernel.renumber_values();
+        for_each_body(&mut case.kernel, Kernel::renumber_values);
         case
     }
 }
 
 fn clean_up(kernel: &mut Kernel) -> bool {
-    kernel.remove_trivial_phis() | kernel.remove_dead_code()
+    let mut changed = false;
+    for_each_body(kernel, |body| changed |= body.remove_trivial_phis() | body.remove_dead_code());
+    changed
 }
 
 /// Compared field by field.
@@ -184,6 +194,7 @@ struct Size {
     type_weight: usize,
     /// Uses of anything but a literal.
     variable_uses: usize,
+    /// With those of functions, and one more for each struct, result and fixed size.
     parameters: usize,
     input_bytes: usize,
     set_bits: u64,
@@ -192,31 +203,49 @@ struct Size {
 impl Size {
     fn of(case: &Case) -> Self {
         let kernel = &case.kernel;
-        let types = kernel.definitions().map(|value| kernel.ty(value));
-        let is_literal = |value| {
-            matches!(kernel.origin(value), Origin::Constant(_) | Origin::Undef | Origin::Any)
-        };
+        let sum = |of: fn(&Kernel) -> usize| kernel.bodies().map(of).sum::<usize>();
         let data = case.arguments.iter().flat_map(|argument| match argument {
             HostArgument::Value(bytes, _) => &bytes[..],
             HostArgument::Buffer(buffer) => &buffer.bytes,
             HostArgument::Null | HostArgument::Local(_) => &[],
         });
-        let constants = kernel.uses().filter_map(|value| kernel.as_constant(value));
-        let loads = kernel.insts().filter(|inst| inst.op == Op::Load);
+        let constants = kernel
+            .bodies()
+            .flat_map(|body| body.uses().filter_map(|value| body.as_constant(value)));
+        let signatures = kernel
+            .functions
+            .iter()
+            .map(|it| usize::from(it.packed > 0) + usize::from(it.result.is_some()));
         Self {
             instructions: kernel.instruction_count(),
-            phis_and_edges: kernel
-                .blocks
-                .values()
-                .map(|block| block.phis.len() + block.terminator.edges().len())
-                .sum(),
+            phis_and_edges: sum(|body| {
+                body.blocks
+                    .values()
+                    .map(|block| block.phis.len() + block.terminator.edges().len())
+                    .sum()
+            }),
             work_items: case.global_size.iter().map(|&size| u64::from(size)).product(),
-            type_weight: types
-                .map(|ty| ty.len() + usize::from(ty.element() != Scalar::I32))
-                .sum::<usize>()
-                + loads.count(),
-            variable_uses: kernel.uses().filter(|&value| !is_literal(value)).count(),
-            parameters: kernel.parameters().len(),
+            type_weight: sum(|body| {
+                let types = body.definitions().map(|value| body.ty(value));
+                let loads = body.insts().filter(|inst| inst.op == Op::Load);
+                types.map(|ty| ty.len() + usize::from(ty.element() != Scalar::I32)).sum::<usize>()
+                    + loads.count()
+            }),
+            variable_uses: sum(|body| {
+                let origins = body.uses().map(|value| body.origin(value));
+                origins
+                    .filter(|origin| {
+                        !matches!(origin, Origin::Constant(_) | Origin::Undef | Origin::Any)
+                    })
+                    .count()
+            }),
+            parameters: signatures.sum::<usize>()
+                + sum(|body| {
+                    let structs = body.values().filter_map(|value| body.struct_of(value));
+                    body.parameters().len()
+                        + structs.count()
+                        + usize::from(body.sub_group_size.is_some())
+                }),
             input_bytes: data.clone().count(),
             set_bits: data
                 .map(|&byte| u64::from(byte))

@@ -1,7 +1,7 @@
 //! Edits that give a web of values a simpler type.
 
 use cranelift_entity::EntitySet;
-use genlab_ir::{Inst, Kernel, Op, Scalar, Type, Value};
+use genlab_ir::{Inst, Kernel, Op, Scalar, SubGroup, Type, Value};
 
 use super::{Edit, edit};
 use crate::case::Case;
@@ -54,7 +54,13 @@ fn retype_webs<A: PartialEq + 'static>(
 
 /// The operands without the index.
 fn data(inst: &Inst) -> &[Value] {
-    &inst.operands[..inst.operands.len() - usize::from(matches!(inst.op, Op::Extract | Op::Insert))]
+    let has_index = matches!(
+        inst.op,
+        Op::Extract
+            | Op::Insert
+            | Op::SubGroup(SubGroup::Broadcast | SubGroup::Shuffle | SubGroup::ShuffleXor)
+    );
+    &inst.operands[..inst.operands.len() - usize::from(has_index)]
 }
 
 fn retype(
@@ -90,6 +96,7 @@ fn retype(
                 .for_each(|value| convert(kernel, value));
             if let Some(index) =
                 inst.operands.get(count).and_then(|&index| kernel.as_constant(index))
+                && !matches!(inst.op, Op::SubGroup(_))
             {
                 inst.operands[count] =
                     kernel.constant(Scalar::I32, index % kernel.ty(inst.operands[0]).len() as u64);

@@ -9,7 +9,7 @@ use crate::case::Case;
 const STAND_INS: usize = 6;
 const SIMPLE_CONSTANTS: [u64; 4] = [0, 1, u64::MAX, 3];
 
-fn sited_insts(kernel: &Kernel) -> impl DoubleEndedIterator<Item = (Site, &Inst)> {
+pub(super) fn sited_insts(kernel: &Kernel) -> impl DoubleEndedIterator<Item = (Site, &Inst)> {
     kernel.blocks.iter().flat_map(|(block, data)| {
         data.insts.iter().enumerate().map(move |(index, inst)| (Site { block, index }, inst))
     })
@@ -31,6 +31,29 @@ pub(super) fn replace(kernel: &mut Kernel, old: Value, new: Value) {
         block.insts.retain(|inst| inst.result != Some(old));
         block.uses_mut().filter(|value| **value == old).for_each(|value| *value = new);
     }
+}
+
+/// An array of structs becomes one of bytes, or the kernel gives up its sub-group size.
+pub(super) fn drop_declarations(case: &Case) -> Vec<Edit> {
+    let arrays = case.kernel.values().filter(|&value| case.kernel.struct_of(value).is_some());
+    let plain = arrays.map(|array| edit(move |case| case.kernel.set_struct(array, None)));
+    plain.chain([edit(|case| case.kernel.sub_group_size = None)]).collect()
+}
+
+/// An access through a generic pointer takes the pointer that this was made from.
+pub(super) fn use_plain_pointers(case: &Case) -> Vec<Edit> {
+    let kernel = &case.kernel;
+    let mut edits = Vec::new();
+    for (site, inst) in
+        sited_insts(kernel).filter(|(_, inst)| matches!(inst.op, Op::Load | Op::Store))
+    {
+        let is_source =
+            |source: &&Inst| source.op == Op::Generic && source.result == Some(inst.operands[0]);
+        if let Some(plain) = kernel.insts().find(is_source).map(|source| source.operands[0]) {
+            edits.push(edit(move |case| inst_at(case, site).operands[0] = plain));
+        }
+    }
+    edits
 }
 
 /// Removes runs of the instructions that nothing depends on.

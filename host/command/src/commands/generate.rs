@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use differential_tests::{Case, SourceFile};
-use gen_isa::Isa;
+use differential_tests::{Case, Programs, SourceFile};
+use genlab_toolchain::Toolchain;
 
-use crate::failure::{Blame, Result};
-use crate::options::DeviceOption;
+use super::check::compilers;
+use crate::failure::{Blame, Failure, Result};
+use crate::options::{Compiler, DeviceOption};
+use crate::steering::SteeringOptions;
 use crate::{files, progress};
 
 #[derive(clap::Args)]
@@ -24,8 +26,14 @@ pub struct Arguments {
     /// The folder for N.gir or N.cl, and N.sim, which is made if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Write the programs that `check` gives this compiler [default: genlab if it can build for the
+    /// device, else igc]
+    #[arg(long)]
+    compiler: Option<Compiler>,
     #[command(flatten)]
     device: DeviceOption,
+    #[command(flatten)]
+    steering: SteeringOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -52,22 +60,26 @@ impl Format {
     }
 }
 
-pub fn execute(&Arguments { seed, count, format, ref out, ref device }: &Arguments) -> Result {
-    let isa = device.target()?.isa();
+pub fn execute(arguments: &Arguments) -> Result {
+    let Arguments { seed, count, format, compiler, ref out, .. } = *arguments;
+    let isa = arguments.device.target()?.isa();
+    let steering = arguments.steering.steering(&Toolchain::new(isa))?;
+    let programs = Programs::new(&*compilers::plain(compiler, isa)?, isa, &steering)
+        .map_err(Failure::input)?;
     files::make_folder(out)?;
     let mut seeds = (seed..=u64::MAX).zip(0..count).map(|(seed, _)| seed);
-    progress::spinner("generating", || seeds.try_for_each(|seed| write(isa, seed, format, out)))
+    let write = |seed| write(&programs.get(seed), seed, format, out);
+    progress::spinner("generating", || seeds.try_for_each(write))
 }
 
 /// Replaces only what the same seed gives, in either format.
-fn write(isa: Isa, seed: u64, format: Format, folder: &Path) -> Result {
-    let case = Case::from_seed_on(isa, seed);
-    let wanted = format.files(seed, &case);
+fn write(case: &Case, seed: u64, format: Format, folder: &Path) -> Result {
+    let wanted = format.files(seed, case);
     for path in wanted.iter().map(|(name, _)| folder.join(name)).filter(|path| path.exists()) {
         let found = files::read(&path)?;
-        let mut ours = Format::value_variants().iter().flat_map(|format| format.files(seed, &case));
+        let mut ours = Format::value_variants().iter().flat_map(|format| format.files(seed, case));
         if !ours.any(|(_, text)| text.as_bytes() == found) {
-            let problem = "this file was edited, or made for another device or by another release. Remove it, or choose \
+            let problem = "this file was edited, or made for another device, with other options or by another release. Remove it, or choose \
                            another `--out`";
             return Err(problem).in_file(&path);
         }

@@ -11,6 +11,7 @@ pub mod exec;
 pub mod generate;
 pub mod help;
 pub mod profile;
+pub mod reach;
 pub mod reduce;
 pub mod report;
 pub mod run;

@@ -15,6 +15,7 @@ mod intel_silence;
 mod manual;
 mod opencl;
 mod profile;
+mod steering;
 mod structure;
 mod tools;
 mod translation;

@@ -45,6 +45,7 @@ impl Leeway {
         kernel: &Kernel,
         input: impl Fn() -> Result<Invocation, Error>,
     ) -> Result<Self, Error> {
+        let kernel = &*kernel.inlined();
         let plan = Plan::reference(kernel);
         let watch = |contests| {
             let mut watcher = Watcher::new(kernel, contests);

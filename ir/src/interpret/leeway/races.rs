@@ -13,7 +13,8 @@ use crate::{Atomic, Fenced, Space};
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum WriteKind {
     Store(u8),
-    Accumulate(Atomic),
+    /// By an operation on so many bytes.
+    Accumulate(Atomic, u8),
     #[default]
     Mixed,
 }

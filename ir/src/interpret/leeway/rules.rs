@@ -77,7 +77,7 @@ pub(super) fn rounded(operands: &[Known], ty: Scalar, bits: u64) -> Outcome {
     }
 }
 
-fn opaque(operands: &[Known]) -> Outcome {
+pub(super) fn opaque(operands: &[Known]) -> Outcome {
     if operands.iter().all(|x| x.open == 0) { FIXED } else { OPEN }
 }
 

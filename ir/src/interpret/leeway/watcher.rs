@@ -9,8 +9,8 @@ use super::rules::{self, Extent, Known, Objects};
 use super::shade::{Byte, Meaning, Object, Shade};
 use crate::interpret::memory::Memory;
 use crate::interpret::trace::{Executed, Observer};
-use crate::interpret::{Cause, Error, Region};
-use crate::{Atomic, Binary, Edge, Kernel, Op, Origin, Site, Space, Type, Value};
+use crate::interpret::{Cause, Error, Region, float};
+use crate::{Atomic, Binary, Edge, Kernel, Op, Origin, Scalar, Site, Space, Type, Value};
 
 /// What OpenCL promises of a buffer's address.
 const BUFFER_ALIGNMENT: u32 = 128;
@@ -68,11 +68,17 @@ impl Observer for Watcher<'_> {
     fn execute(&mut self, step: &Executed<'_>) -> Result<(), Error> {
         let Executed { inst, item, .. } = *step;
         let mut loaded = ArrayVec::new();
-        if let Some((place, ty)) = step.place.zip(self.kernel.accessed(inst)) {
+        if let Some(place) = step.place {
             if self.objects.pointee(self.known(step, 0, 0)).is_none() {
                 self.require_fixed(step, 0, 0)?;
             }
-            loaded = self.access(step, place, ty)?;
+            loaded = match self.kernel.accessed(inst) {
+                Some(ty) => self.access(step, place, ty)?,
+                None => self.read_block(step, place)?,
+            };
+        } else if let Op::SubGroup(_) = inst.op {
+            // Nothing open is followed from lane to lane.
+            (0..inst.operands.len()).try_for_each(|index| self.require_fixed(step, index, 0))?;
         }
         let Some(result) = inst.result else { return Ok(()) };
         for element in 0..self.kernel.ty(result).len() {
@@ -125,7 +131,7 @@ impl<'k> Watcher<'k> {
             Ok(self.known(step, operands.len() - 1, 0).bits as usize)
         };
         let (open, meaning) = match step.inst.op {
-            Op::Query(..) => return Ok(Shade::default()),
+            Op::Query(..) | Op::SubGroup(_) => return Ok(Shade::default()),
             Op::Extract => return Ok(shade(0, index()?)),
             Op::Insert => {
                 return Ok(if index()? == element { shade(1, 0) } else { shade(0, element) });
@@ -151,6 +157,19 @@ impl<'k> Watcher<'k> {
             }
             Op::Offset => rules::binary(Binary::Add, known(0), known(1), bits),
             Op::Fma => rules::rounded(&[0, 1, 2].map(known), to, bits),
+            Op::Dot(_) => rules::opaque(&[0, 1, 2].map(known)),
+            Op::Generic | Op::PointsTo(_) => {
+                let pointer = known(0);
+                if self.objects.pointee(pointer).is_none() {
+                    self.require_fixed(step, 0, 0)?;
+                }
+                if step.inst.op == Op::Generic {
+                    (pointer.open | !pointer.ty.mask(), pointer.meaning)
+                } else {
+                    (0, Meaning::Bits)
+                }
+            }
+            Op::Call(_) | Op::Yield => unreachable!("calls have been inlined"),
             Op::Compare(op) => self.objects.compare(op, known(0), known(1)),
             Op::Cast(op, _) => self.objects.cast(op, known(0), to, bits),
             Op::Load | Op::Store | Op::Atomic(_) | Op::Barrier(_) | Op::Fence(_) => {
@@ -165,6 +184,23 @@ impl<'k> Watcher<'k> {
             .map(|index| shade(index, self.within(operands[index], element)).cause());
         // A NaN is all that an operation opens by itself.
         Ok(Shade::new(to, open, meaning, causes.flatten().next().unwrap_or(Cause::Nan)))
+    }
+
+    /// Gives one lane's elements of the block at a place.
+    fn read_block(
+        &mut self,
+        step: &Executed<'_>,
+        (region, start): (Region, usize),
+    ) -> Result<ArrayVec<Shade, { Type::MAX_LEN }>, Error> {
+        let (Some(result), Some(lanes)) = (step.inst.result, self.kernel.sub_group_size) else {
+            unreachable!("the verifier rejects it")
+        };
+        let ty = self.kernel.ty(result);
+        let read = |element| {
+            let offset = (element * lanes + step.item % lanes) * ty.element().bytes();
+            Ok(self.access(step, (region, start + offset as usize), ty.element().into())?[0])
+        };
+        (0..ty.len() as u32).map(read).collect()
     }
 
     /// Gives what a load or an atomic has read.
@@ -185,8 +221,11 @@ impl<'k> Watcher<'k> {
                         WriteKind::Store(bits.to_le_bytes()[index])
                     }
                     Op::Atomic(Atomic::CompareExchange) => WriteKind::Mixed,
-                    Op::Atomic(Atomic::Sub) => WriteKind::Accumulate(Atomic::Add),
-                    Op::Atomic(op) => WriteKind::Accumulate(op),
+                    Op::Atomic(Atomic::Sub) => WriteKind::Accumulate(Atomic::Add, size as u8),
+                    Op::Atomic(Atomic::FAdd) if !adds_exactly(step, ty.element(), bits) => {
+                        WriteKind::Mixed
+                    }
+                    Op::Atomic(op) => WriteKind::Accumulate(op, size as u8),
                     op => unreachable!("`{op}` writes nothing"),
                 });
                 self.races.visit(region, offset, step.item, kind)?;
@@ -227,7 +266,7 @@ impl<'k> Watcher<'k> {
         let &data = inst.operands[1..].last()?;
         if let (Op::Atomic(Atomic::CompareExchange), Some((region, start))) = (inst.op, step.place)
         {
-            let is_sure = (start..start + 4)
+            let is_sure = (start..start + self.kernel.ty(data).bytes() as usize)
                 .all(|offset| self.memory(region).get(region, offset).open == 0)
                 && self.shade(step.item, inst.operands[1], 0).open() == 0;
             if is_sure && bits(inst.result?, 0) != bits(inst.operands[1], 0) {
@@ -287,4 +326,12 @@ impl<'k> Watcher<'k> {
             (self.kernel.name.clone(), self.kernel.display_site(site).to_string());
         Error::Unspecified { cause, kernel, work_item, instruction }
     }
+}
+
+/// Whether a float atomic adds `term` without rounding, and would in any order with others that do.
+fn adds_exactly(step: &Executed<'_>, ty: Scalar, term: u64) -> bool {
+    let old = step.inst.result.and_then(|result| (step.bits)(result, 0));
+    old.is_some_and(|old| {
+        (old | term) & ty.sign_bit() == 0 && float::sums_exactly(ty, [old, term].into_iter())
+    })
 }

@@ -4,7 +4,7 @@ use super::cells::{LaneTrap, Rows};
 use super::step::Step;
 use crate::interpret::memory::{Location, Memory};
 use crate::interpret::{Trap, arithmetic};
-use crate::{Atomic, Scalar, Space, Type};
+use crate::{Atomic, Space, Type};
 
 impl Step<'_> {
     /// Where each active lane finds a `ty`, from the pointer in operand 0.
@@ -54,13 +54,14 @@ impl Step<'_> {
     ) -> Result<(), LaneTrap> {
         let data = |index| self.operand(index, 0).require(self.active);
         let data = [data(1)?, data(self.inst.operands.len() - 1)?];
-        for (lane, at) in self.locations(Scalar::I32.into())? {
+        for (lane, at) in self.locations(self.ty(1))? {
             let mut update = || {
                 let mut old = None;
                 memory.load(at, |_, bits| old = bits)?;
                 let old = old.ok_or(Trap::UndefinedValue)?;
                 rows.bits[0][lane] = old;
-                let new = arithmetic::atomic(op, old, data.map(|row| row.bits[lane]))?;
+                let new =
+                    arithmetic::atomic(op, at.ty.element(), old, data.map(|row| row.bits[lane]))?;
                 memory.store(at, |_| Some(new))
             };
             update().map_err(|trap| (lane, trap))?;

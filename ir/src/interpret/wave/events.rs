@@ -3,15 +3,17 @@
 use super::Group;
 use super::cells::Rows;
 use super::step::Step;
-use crate::Site;
 use crate::interpret::Error;
 use crate::interpret::trace::{Executed, Observer};
+use crate::{Op, Scalar, Site, SubGroup};
 
 impl Step<'_> {
     /// `rows` hold the result.
     #[cold]
     pub fn announce(&self, site: Site, rows: &Rows, group: &mut Group<'_, '_>) {
         let accessed = self.cells.plan.kernel.accessed(self.inst);
+        let is_block = self.inst.op == Op::SubGroup(SubGroup::BlockRead);
+        let accessed = accessed.or(is_block.then_some(Scalar::I8.into()));
         let mut locations = accessed.and_then(|ty| self.locations(ty).ok());
         for lane in self.active {
             let location = locations.as_mut().and_then(Iterator::next);

@@ -1,12 +1,13 @@
 //! Up to 16 work-items that run together.
 //!
 //! Each lane waits at some block. The block that comes first in the plan's order runs next, with
-//! all the lanes that wait there.
+//! all the lanes that wait there. The waves of one sub-group take these turns together.
 
 mod access;
 mod cells;
 mod events;
 mod step;
+mod sub_group;
 
 use std::ops::Range;
 
@@ -16,7 +17,7 @@ use super::memory::{Inputs, Memory};
 use super::plan::{Lockstep, Plan};
 use super::trace::Observer;
 use super::{Error, Statistics, Trap};
-use crate::{Edge, Inst, Op, Site, Terminator, Type, Value};
+use crate::{Edge, Inst, Op, Site, SubGroup, Terminator, Type, Value};
 use cells::{Cells, LaneTrap, Lanes, Rows};
 use step::Step;
 
@@ -46,6 +47,22 @@ impl Group<'_, '_> {
     }
 }
 
+/// Runs the waves of one sub-group until every lane has returned or reached a barrier.
+pub(super) fn run_sub_group(
+    waves: &mut [Wave<'_>],
+    group: &mut Group<'_, '_>,
+) -> Result<(), Error> {
+    while let Some(turn) = waves.iter().filter_map(Wave::next_turn).min() {
+        for wave in waves.iter_mut().filter(|wave| wave.next_turn() == Some(turn)) {
+            wave.take_turn(group)?;
+        }
+        if let Some((site, _)) = waves.iter().find_map(|wave| wave.at_meeting) {
+            sub_group::meet(waves, site, group)?;
+        }
+    }
+    Ok(())
+}
+
 pub(super) struct Wave<'p> {
     cells: Cells<'p>,
     items: Range<u32>,
@@ -53,8 +70,10 @@ pub(super) struct Wave<'p> {
     waiting: Vec<(usize, Lanes)>,
     /// Lanes that wait at a barrier.
     at_barrier: Vec<(Site, Lanes)>,
-    /// The barrier that all lanes have just been let through.
-    released: Option<Site>,
+    /// Lanes that wait for the other waves of their sub-group, in the middle of a turn.
+    at_meeting: Option<(Site, Lanes)>,
+    /// Lanes that have just been let through a barrier or a meeting.
+    released: Option<(Site, Lanes)>,
     /// Results, between the reading of all operands and the writing of any.
     rows: Rows,
     /// The cells that the rows of a parallel copy go to.
@@ -68,7 +87,7 @@ impl<'p> Wave<'p> {
             plan.cell(value, element).into_iter().for_each(|cell| cells.fill(cell, bits));
         }
         let ((waiting, at_barrier, copies), rows) = (Default::default(), Rows::new(Type::MAX_LEN));
-        Self { cells, items, waiting, at_barrier, released: None, rows, copies }
+        Self { cells, items, waiting, at_barrier, at_meeting: None, released: None, rows, copies }
     }
 
     /// The most memory that a wave's values take.
@@ -80,19 +99,17 @@ impl<'p> Wave<'p> {
         self.waiting.push((0, self.all()));
     }
 
-    /// Runs until every lane has returned or reached a barrier.
-    pub fn run(&mut self, group: &mut Group<'_, '_>) -> Result<(), Error> {
-        if let Some(barrier) = self.released.take() {
-            self.run_block(Site { index: barrier.index + 1, ..barrier }, self.all(), group)?;
+    /// The position of the next block to run. Lanes that have been released come before any.
+    fn next_turn(&self) -> Option<usize> {
+        self.released.map(|_| 0).or(self.waiting.last().map(|&(position, _)| position))
+    }
+
+    fn take_turn(&mut self, group: &mut Group<'_, '_>) -> Result<(), Error> {
+        if let Some((site, active)) = self.released.take() {
+            return self.run_block(Site { index: site.index + 1, ..site }, active, group);
         }
-        while let Some((position, active)) = self.waiting.pop() {
-            self.run_block(
-                Site { block: self.cells.plan.order[position], index: 0 },
-                active,
-                group,
-            )?;
-        }
-        Ok(())
+        let Some((position, active)) = self.waiting.pop() else { return Ok(()) };
+        self.run_block(Site { block: self.cells.plan.order[position], index: 0 }, active, group)
     }
 
     /// A barrier at which some lane waits.
@@ -104,7 +121,7 @@ impl<'p> Wave<'p> {
     pub fn pass_barrier(&mut self, barrier: Site, group: &Group<'_, '_>) -> Result<(), Error> {
         let arrivals = self.at_barrier.drain(..).filter(|&(site, _)| site == barrier);
         let arrived = arrivals.fold(0, |lanes, (_, more)| lanes | more.0);
-        self.released = Some(barrier);
+        self.released = Some((barrier, self.all()));
         self.require_all(Lanes(arrived)).map_err(|trap| self.report(trap, barrier, group))
     }
 
@@ -117,7 +134,7 @@ impl<'p> Wave<'p> {
         self.advance(&mut site, active, group).map_err(|trap| self.report(trap, site, group))
     }
 
-    /// Runs from `site` to a barrier or the end of the block, keeping `site` up to date.
+    /// Runs from `site` to a barrier, a meeting or the end of the block, keeping `site` up to date.
     fn advance(
         &mut self,
         site: &mut Site,
@@ -139,6 +156,10 @@ impl<'p> Wave<'p> {
                 self.at_barrier.push((*site, active));
                 // Hardware counts threads at a barrier, so the lanes must come all at once.
                 return if self.cells.plan.is_lockstep { self.require_all(active) } else { Ok(()) };
+            }
+            if matches!(inst.op, Op::SubGroup(op) if op != SubGroup::Lane) {
+                self.at_meeting = Some((*site, active));
+                return Ok(());
             }
             self.execute(inst, *site, active, group)?;
             site.index += 1;
@@ -167,7 +188,21 @@ impl<'p> Wave<'p> {
         }
         let step = Step { cells: &self.cells, inst, active, first_item: self.items.start };
         step.run(group, &mut self.rows)?;
+        self.finish(inst, site, active, group)
+    }
+
+    /// Keeps the result that an instruction has left in the rows.
+    #[inline(always)]
+    fn finish(
+        &mut self,
+        inst: &Inst,
+        site: Site,
+        active: Lanes,
+        group: &mut Group<'_, '_>,
+    ) -> Result<(), LaneTrap> {
+        let kernel = self.cells.plan.kernel;
         if group.observer.is_some() {
+            let step = Step { cells: &self.cells, inst, active, first_item: self.items.start };
             step.announce(site, &self.rows, group);
         }
         let Some(result) = inst.result else { return Ok(()) };

@@ -5,8 +5,8 @@
 
 use super::Group;
 use super::cells::{Bits, Cells, LaneTrap, Lanes, Row, Rows};
-use crate::interpret::{Trap, arithmetic, float};
-use crate::{Binary, Cast, Compare, Inst, Op, Query, Scalar, Type};
+use crate::interpret::{Trap, arithmetic, float, memory};
+use crate::{Binary, Cast, Compare, Inst, Op, Query, Scalar, Space, SubGroup, Type};
 
 pub(super) struct Step<'a> {
     pub cells: &'a Cells<'a>,
@@ -88,6 +88,25 @@ impl<'a> Step<'a> {
             Op::Fma => {
                 self.map(out, [0, 1, 2].map(operand), |[x, y, z]| Ok(float::fma(to, x, y, z)))
             }
+            Op::Dot(op) => self.map(out, [0, 1, 2].map(operand), |x| Ok(arithmetic::dot(op, x))),
+            Op::Generic => {
+                let space = self.ty(0).space().unwrap_or(Space::Global);
+                self.map(out, [operand(0)], |[pointer]| group.memory.generic(space, pointer, 0))
+            }
+            Op::PointsTo(space) => self.map(out, [operand(0)], |[pointer]| {
+                Ok((memory::split(Space::Generic, pointer).0 == space).into())
+            }),
+            Op::SubGroup(SubGroup::Lane) => {
+                let size = self.cells.plan.sub_group_size as usize;
+                self.active
+                    .for_each(|lane| out[lane] = ((self.first_item as usize + lane) % size) as u64);
+                Ok(self.active)
+            }
+            Op::Offset if to == Scalar::Pointer(Space::Generic) => {
+                self.map(out, self.pair(element), |[pointer, bytes]| {
+                    group.memory.generic(Space::Generic, pointer, bytes)
+                })
+            }
             Op::Offset => Ok(zip(out, self.pair(element), |pointer, bytes| {
                 pointer.wrapping_add(bytes) & to.mask()
             })),
@@ -129,6 +148,8 @@ impl<'a> Step<'a> {
             Op::Load | Op::Atomic(_) | Op::Store | Op::Barrier(_) | Op::Fence(_) => {
                 unreachable!("these touch memory")
             }
+            Op::SubGroup(_) => unreachable!("the waves of a sub-group do this together"),
+            Op::Call(_) | Op::Yield => unreachable!("calls have been inlined"),
         }
     }
 

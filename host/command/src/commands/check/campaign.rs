@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{env, io};
 
 use differential_tests::campaign::{Ledger, Progress, Record, Runner};
-use differential_tests::compilers::{Checker, Compiler};
+use differential_tests::compilers::Checker;
 use gen_isa::Isa;
 use indicatif::ProgressBar;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -25,7 +25,7 @@ pub fn run(arguments: &Arguments, checker: &Checker, mut record: Record) -> Resu
     let ledger = match &arguments.out {
         None => Ledger::new(Some(arguments.folder()), record),
         Some(folder) => {
-            record.set_build(build(checker.compiler, record.isa)?);
+            record.set_build(build(checker, record.isa)?);
             Ledger::open(folder, record, time, arguments.mix_builds).map_err(Failure::input)?
         }
     };
@@ -86,11 +86,14 @@ fn catch_signals(interrupt: &Arc<AtomicBool>) -> io::Result<Arc<AtomicUsize>> {
     Ok(number)
 }
 
-/// Changes when genlab is rebuilt or the compiler upgraded, and not when either is copied.
-fn build(compiler: &dyn Compiler, isa: Isa) -> Result<String> {
+/// Changes when genlab is rebuilt, the compiler upgraded or a mutated kernel edited, and not when one
+/// is copied.
+fn build(Checker { compiler, steering, .. }: &Checker, isa: Isa) -> Result<String> {
     let program = env::current_exe().map_err(Failure::input)?;
     let own = genlab_files::fingerprint(&program).in_file(&program)?;
     let compiler =
         compiler.fingerprint(isa).map(|other| format!(" with {other}")).unwrap_or_default();
-    Ok(format!("genlab {} (build {own:016x}){compiler}", env!("CARGO_PKG_VERSION")))
+    let originals =
+        steering.digest().map(|digest| format!(", mutating {digest}")).unwrap_or_default();
+    Ok(format!("genlab {} (build {own:016x}){compiler}{originals}", env!("CARGO_PKG_VERSION")))
 }

@@ -75,6 +75,20 @@ impl CompilerOptions {
     }
 }
 
+/// The one that is checked on a device unless another is named.
+pub fn usual(isa: Isa) -> Name {
+    match genlab_toolchain::Compiler::usual(isa) {
+        genlab_toolchain::Compiler::Genlab => Name::Genlab,
+        genlab_toolchain::Compiler::Igc => Name::Igc,
+    }
+}
+
+/// That one or the one that is named, with nothing fixed.
+pub fn plain(name: Option<Name>, isa: Isa) -> Result<Box<dyn Compiler>> {
+    let (name, options) = (name.unwrap_or(usual(isa)), CompilerOptions::default());
+    options.compiler(name, isa, None, Pipeline::standard(), Igc::default())
+}
+
 /// The compiler that the finding in `folder` names.
 pub fn named(name: &str, folder: &Path) -> Result<Name> {
     let unknown = |_| format!("this genlab has no compiler `{name}`");

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use differential_tests::campaign::{Ledger, Record, Runner, Shard, Trial};
 use differential_tests::compilers::Checker;
-use differential_tests::{Case, CheckError, Saved, Stop};
+use differential_tests::{Case, CheckError, Programs, Saved, Stop};
 use gen_isa::{Isa, SimdWidth};
 use genlab_ir::interpret::{self, Trap};
 use genlab_runtime::Target;
@@ -20,6 +20,7 @@ use super::report::Summary;
 use crate::failure::{Blame, Failure, Result};
 use crate::options::{Compiler, DeviceOption, Injection, OclocOption, simd_width, start_threads};
 use crate::progress;
+use crate::steering::SteeringOptions;
 use compilers::CompilerOptions;
 
 const DEFAULT_FOLDER: &str = "findings";
@@ -28,7 +29,7 @@ const DEFAULT_FOLDER: &str = "findings";
 pub struct Arguments {
     /// Launch files whose programs are OpenCL C, SPIR-V or IR; findings' folders; or cargo-fuzz's
     /// crash-* files. Without any, programs are generated
-    #[arg(value_name = "FILE.sim", conflicts_with_all = ["seed", "count", "time", "shard"])]
+    #[arg(value_name = "FILE.sim", conflicts_with_all = ["seed", "count", "time", "shard", "steering"])]
     files: Vec<PathBuf>,
     /// The number of the first program
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -80,6 +81,8 @@ pub struct Arguments {
     #[command(flatten)]
     injection: Injection,
     #[command(flatten)]
+    steering: SteeringOptions,
+    #[command(flatten)]
     options: CompilerOptions,
 }
 
@@ -99,7 +102,9 @@ pub fn execute(arguments: &Arguments) -> Result {
         compilers::intels(&arguments.ocloc, findings.iter().map(|(_, (_, versions))| versions));
     let compiler = arguments.options.compiler(name, isa, arguments.simd, pipeline, intels)?;
     let (mut checker, shard) = (Checker::new(&*compiler), arguments.shard.unwrap_or(Shard::WHOLE));
-    let mut record = Record::new(&*compiler, isa, shard, arguments.seed);
+    checker.steering = arguments.steering.steering(&arguments.ocloc.toolchain(isa))?;
+    Programs::new(&*compiler, isa, &checker.steering).map_err(Failure::input)?;
+    let mut record = Record::new(&*compiler, isa, shard, arguments.seed).steered(&checker.steering);
     if arguments.count_passes {
         if compiler.inspection(isa).is_none() {
             return Err(Failure::input(
@@ -175,10 +180,7 @@ impl Arguments {
                 other => return Ok(other),
             }
         }
-        Ok(match genlab_toolchain::Compiler::usual(isa) {
-            genlab_toolchain::Compiler::Genlab => Compiler::Genlab,
-            genlab_toolchain::Compiler::Igc => Compiler::Igc,
-        })
+        Ok(compilers::usual(isa))
     }
 }
 
