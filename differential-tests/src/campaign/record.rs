@@ -61,7 +61,7 @@ pub struct Record {
 impl Record {
     /// A campaign that has not started.
     pub fn new(compiler: &dyn Compiler, isa: Isa, shard: Shard, first_seed: u64) -> Self {
-        let mut settings = vec![format!("--compiler {}", compiler.name())];
+        let mut settings = vec![compiler.choice()];
         settings.extend(compiler.fixed_arguments());
         let (build, builds, tally) = Default::default();
         let (version, next_seed) = (FORMAT_VERSION, first_seed);

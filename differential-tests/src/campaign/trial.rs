@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gen_isa::Isa;
 
 use super::tally::Tally;
-use crate::case::Case;
+use crate::case::{Case, Format};
 use crate::compilers::{Checker, Origin, Purpose};
 use crate::finding::{Finding, FolderError};
 use crate::oracle::{CheckError, FailureKind, Verdict};
@@ -49,7 +49,21 @@ impl Trial {
     ) -> Result<Self, CheckError> {
         // The case is changed in place, since its buffers may take most of the memory.
         let (mut case, mut verdict) = (Arc::new(case), Verdict::default());
-        for configuration in checker.compiler.configurations(&case.configuration, origin)? {
+        let mut configurations = checker.compiler.configurations(&case.configuration, origin)?;
+        if case.baseline.is_some() {
+            if configurations[0].format != Format::OpenClC {
+                return Err(CheckError::input(
+                    "the interpreter cannot run it, so it cannot be written as SPIR-V",
+                ));
+            }
+            let plainest = checker.compiler.plainest(&case.configuration)?;
+            match checker.baseline(&case.under(plainest.clone()))? {
+                Some(baseline) => Arc::make_mut(&mut case).baseline = Some(baseline.into()),
+                // Its failure is then the finding.
+                None => configurations = vec![plainest],
+            }
+        }
+        for configuration in configurations {
             Arc::make_mut(&mut case).configuration = configuration;
             let next = checker.check(Arc::clone(&case), Purpose::Report)?;
             verdict = Verdict { spilled: verdict.spilled | next.spilled, ..next };
@@ -70,6 +84,7 @@ impl Trial {
         let programs = Programs::new(checker.compiler, isa, &checker.steering)?;
         let configured = |seed| {
             let mut case = programs.get(seed);
+            checker.compiler.adapt(&mut case);
             case.configuration =
                 checker.compiler.configurations(&case.configuration, origin)?.swap_remove(0);
             Ok(Arc::new(case))

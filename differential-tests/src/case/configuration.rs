@@ -7,6 +7,8 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::Format;
+
 /// An instruction set, a width, and named settings that only the compiler under test understands.
 /// Each is a key of `finding.json`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +19,9 @@ pub struct Configuration {
     /// The one width to check a compiler's stages at. Without it, they are checked at each.
     #[serde(default, with = "lanes", skip_serializing_if = "Option::is_none")]
     pub simd: Option<SimdWidth>,
+    /// What a compiler other than ours is given.
+    #[serde(default, skip_serializing_if = "Format::is_default")]
+    pub format: Format,
     #[serde(flatten)]
     settings: Map<String, Value>,
 }
@@ -24,7 +29,7 @@ pub struct Configuration {
 impl Configuration {
     /// A compiler's defaults for an instruction set.
     pub fn new(isa: Isa) -> Self {
-        Self { isa, simd: None, settings: Map::new() }
+        Self { isa, simd: None, format: Format::default(), settings: Map::new() }
     }
 
     /// With the fields of a struct as settings, in place of any of the same names.
@@ -61,8 +66,9 @@ impl fmt::Display for Configuration {
             }
         }
         let given = self.settings.iter().filter(|(_, value)| !value.is_null());
-        let settings: Vec<_> =
+        let mut settings: Vec<_> =
             given.map(|(name, value)| format!("{name}: {}", plain(value))).collect();
+        settings.extend((self.format == Format::Spirv).then(|| "as SPIR-V".into()));
         f.write_str(&settings.join("; "))
     }
 }

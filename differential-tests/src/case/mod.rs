@@ -1,17 +1,21 @@
 //! A kernel with all that it takes to compile and run it.
 
+mod baseline;
 mod configuration;
 mod exact;
 mod source;
 
 use std::fmt;
+use std::sync::Arc;
 
-use genlab_ir::{Kernel, OpenClSource, interpret};
+use genlab_ir::{Kernel, OpenClSource, SpirvError, SpirvModule, interpret};
 use genlab_launch::{HostArgument, LaunchError, LaunchFile, Preamble};
 
+pub use baseline::Baseline;
+pub(crate) use baseline::Buffers;
 pub use configuration::Configuration;
 pub(crate) use configuration::device;
-pub use source::{Language, SourceFile};
+pub use source::{Format, Language, SourceFile};
 
 /// A kernel and its inputs.
 #[derive(Clone, PartialEq, Eq)]
@@ -33,6 +37,8 @@ pub struct Case {
     pub configuration: Configuration,
     /// OpenCL C that means the same, to be compiled in place of the export.
     pub source: Option<SourceFile>,
+    /// What it should give, if the interpreter cannot run its source. The kernel then has only parameters.
+    pub baseline: Option<Arc<Baseline>>,
     /// What comes before the kernel in its export, and is never run.
     pub(crate) other_kernels: Vec<Case>,
 }
@@ -57,6 +63,7 @@ impl Case {
             step_budget: Self::DEFAULT_STEP_BUDGET,
             configuration: Configuration::default(),
             source: None,
+            baseline: None,
             other_kernels: Vec::new(),
         }
     }
@@ -141,6 +148,25 @@ impl Case {
         let cases = batch.iter().enumerate();
         let names = cases.map(|(i, case)| file.add(&format!("k{i}"), &case.kernel)).collect();
         (file, names)
+    }
+
+    /// The program as SPIR-V, with the kernel's name and the build options of [`Self::opencl_c`].
+    ///
+    /// # Errors
+    /// If it has something that cannot be written.
+    pub fn spirv(&self) -> Result<Vec<u8>, SpirvError> {
+        let SourceFile { spirv, kernel, .. } = self.opencl_c();
+        spirv.map_or_else(|| Self::spirv_together(&[self], &[kernel]), Ok)
+    }
+
+    /// One module with a batch under these names, after the other kernels of the first.
+    pub(crate) fn spirv_together(batch: &[&Self], names: &[String]) -> Result<Vec<u8>, SpirvError> {
+        let mut module = SpirvModule::new(batch[0].configuration.isa.has_type(gen_isa::Type::Df));
+        for (position, other) in batch[0].other_kernels.iter().enumerate() {
+            module.add(&format!("neighbour{position}"), &other.kernel)?;
+        }
+        batch.iter().zip(names).try_for_each(|(case, name)| module.add(name, &case.kernel))?;
+        Ok(module.bytes())
     }
 
     /// The start of a file for its device.

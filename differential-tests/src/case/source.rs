@@ -1,6 +1,7 @@
 //! A case as OpenCL C.
 
 use genlab_ir::OpenClSource;
+use serde::{Deserialize, Serialize};
 
 use super::exact;
 
@@ -13,6 +14,37 @@ pub enum Language {
     OpenClC,
 }
 
+/// What a compiler other than ours is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Format {
+    /// OpenCL C.
+    #[default]
+    #[serde(rename = "cl")]
+    OpenClC,
+    /// SPIR-V. Failures are still told in the terms of the OpenCL C that means the same.
+    #[serde(rename = "spv")]
+    Spirv,
+}
+
+impl Format {
+    /// The name of a program's file.
+    pub const fn file(self) -> &'static str {
+        match self {
+            Self::OpenClC => "program.cl",
+            Self::Spirv => "program.spv",
+        }
+    }
+
+    pub(crate) fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// What asks `genlab check` for it, if anything must.
+    pub(crate) fn argument(self) -> Option<String> {
+        (self == Self::Spirv).then(|| "--format spv".into())
+    }
+}
+
 /// A file of OpenCL C that has a case's kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceFile {
@@ -22,6 +54,8 @@ pub struct SourceFile {
     pub build_options: String,
     /// The kernel's name in it.
     pub kernel: String,
+    /// The same kernels as SPIR-V, if they were compiled as that.
+    pub spirv: Option<Vec<u8>>,
 }
 
 impl SourceFile {
@@ -31,6 +65,7 @@ impl SourceFile {
             text: file.to_string(),
             build_options: file.build_option().unwrap_or_default().into(),
             kernel,
+            spirv: None,
         }
     }
 
@@ -43,6 +78,7 @@ impl SourceFile {
             text: format!("#pragma OPENCL FP_CONTRACT OFF\n{definitions}#line 1\n{text}"),
             build_options: build_options.trim().into(),
             kernel,
+            spirv: None,
         }
     }
 }

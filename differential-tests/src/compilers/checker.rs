@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Binary, Compilation, CompileFailure, Compiler, Purpose, Stages};
-use crate::case::{Case, SourceFile};
+use crate::case::{Case, Format, SourceFile};
 use crate::generate::Steering;
 use crate::oracle::{
     CheckError, FailureKind, Loaded, Mismatch, Objection, Oracle, Verdict, catch_panic,
@@ -119,7 +119,7 @@ impl<'a> Checker<'a> {
     /// Compiles cases together, and runs each. If the compiler fails, they are split until the
     /// failure is one kernel's.
     fn isolate(&self, batch: &[&Oracle], purpose: Purpose) -> Result<Vec<Outcome>, CheckError> {
-        if batch.len() <= 1 {
+        if batch.len() <= 1 || self.compiler.batch_size() == 1 {
             return batch.iter().map(|oracle| self.check_alone(oracle, purpose)).collect();
         }
         let cases: Vec<_> = batch.iter().map(|oracle| oracle.case).collect();
@@ -127,7 +127,12 @@ impl<'a> Checker<'a> {
             let mut outcome = run(batch[position], compiled, position);
             if let Err(Objection::Compiler(mismatch)) = &mut outcome {
                 let (together, mut names) = Case::export_together(&cases);
-                let file = SourceFile::exported(&together, names.swap_remove(position));
+                let is_spirv = cases[0].configuration.format == Format::Spirv;
+                let spirv = is_spirv.then(|| Case::spirv_together(&cases, &names).ok()).flatten();
+                let file = SourceFile {
+                    spirv,
+                    ..SourceFile::exported(&together, names.swap_remove(position))
+                };
                 mismatch.evidence.batch = Some(file);
             }
             outcome

@@ -3,7 +3,9 @@
 //! A compiler only compiles, and says what can be varied. Running, comparing, grouping, reducing
 //! and storing are the same for all of them.
 
+mod baseline;
 mod checker;
+pub mod command;
 pub mod genlab;
 pub mod igc;
 mod inspection;
@@ -19,6 +21,11 @@ use crate::oracle::{CheckError, Failure, FailureKind, Verdict};
 pub use checker::Checker;
 pub use inspection::{Inspection, ListingRun, Poison, Step, Trace};
 
+/// SIGHUP, SIGINT and SIGTERM: someone is stopping the campaign.
+const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
+/// What one call may take. A batch needs an eighth, and some kernels make a compiler take all there is.
+const MEMORY_MIB: u64 = 2048;
+
 /// A compiler under test, with whatever the user has fixed of it.
 ///
 /// Only [`Self::configurations`] is given a configuration from elsewhere. Every other method gets
@@ -26,6 +33,11 @@ pub use inspection::{Inspection, ListingRun, Poison, Step, Trace};
 pub trait Compiler: Sync {
     /// Its name after `--compiler`, and in findings.
     fn name(&self) -> &'static str;
+
+    /// The arguments of `genlab check` that choose it.
+    fn choice(&self) -> String {
+        format!("--compiler {}", self.name())
+    }
 
     /// The form in which it takes programs.
     fn language(&self) -> Language;
@@ -37,6 +49,9 @@ pub trait Compiler: Sync {
 
     /// How many seeds are checked together, and so go to the same shard.
     fn batch_size(&self) -> u64;
+
+    /// Rids a generated program of what it cannot take, where that is no feature of its own.
+    fn adapt(&self, _case: &mut Case) {}
 
     /// The arguments of `genlab check` that the user has fixed. They tell one campaign from another.
     fn fixed_arguments(&self) -> Vec<String>;
@@ -51,6 +66,14 @@ pub trait Compiler: Sync {
         own: &Configuration,
         origin: Origin,
     ) -> Result<Vec<Configuration>, CheckError>;
+
+    /// The configuration that the others are compared with, if the interpreter cannot run a case.
+    ///
+    /// # Errors
+    /// If it has none.
+    fn plainest(&self, _own: &Configuration) -> Result<Configuration, CheckError> {
+        Err(CheckError::input("the interpreter cannot run it"))
+    }
 
     /// The arguments of `genlab check` that ask for a configuration.
     fn arguments(&self, configuration: &Configuration) -> Vec<String>;

@@ -13,14 +13,15 @@ use super::contents::{Contents, DESCRIPTION, FolderError, at, at_place_in};
 use super::diagnosis::{Opinions, attribution};
 use super::upstream::{BINARY, Upstream};
 use super::{Blame, Finding};
-use crate::case::{Case, Configuration, Language, SourceFile};
+use crate::case::{Case, Configuration, Format, Language, SourceFile};
 use crate::compilers::Checker;
 use crate::oracle::{Failure, FailureKind, Mismatch};
 
 const FORMAT_VERSION: u64 = 2;
 const PROGRAM: &str = "program.gir";
 const LAUNCH_FILE: &str = "program.sim";
-const SOURCE: &str = "program.cl";
+const SOURCE: &str = Format::OpenClC.file();
+const MODULE: &str = Format::Spirv.file();
 /// Where a finding that is reduced in place keeps what it held.
 pub const UNREDUCED: &str = "unreduced";
 
@@ -38,6 +39,9 @@ struct Description {
     kernel: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     build_options: Option<String>,
+    /// Whether the expected values are those of the compiler's own plainest build.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    against_itself: bool,
     #[serde(default, rename = "leads")]
     hints: Vec<String>,
     /// Absent until the finding has a diagnosis.
@@ -71,6 +75,7 @@ impl Description {
             seed: *seed,
             kernel: None,
             build_options: None,
+            against_itself: case.baseline.is_some(),
             hints: failure.hints(),
             workarounds: workarounds.map(|all| all.iter().map(|one| one.change.clone()).collect()),
             blame: finding.blame().cloned(),
@@ -108,7 +113,9 @@ impl Description {
         let headline = detail.lines().next().unwrap_or_default();
         let mut summary = format!("{} ({configuration}): {headline}", kind.name());
         summary.extend(self.blame.as_ref().map(|blame| format!("; from {}", blame.pass)));
-        if self.workarounds.is_some() {
+        if self.against_itself && kind.has_code() {
+            summary += "; the expected values are those of its own plainest build";
+        } else if self.workarounds.is_some() {
             summary += &format!("; {}", attribution(*kind, configuration.isa, &self.opinions));
         }
         summary
@@ -139,7 +146,9 @@ impl Finding {
         match compiler.language() {
             Language::Ir => contents.add(LAUNCH_FILE, case.launch_file(PROGRAM, &case.kernel.name)),
             Language::OpenClC => {
-                let SourceFile { text, build_options, kernel } = case.opencl_c();
+                let SourceFile { text, build_options, kernel, .. } = case.opencl_c();
+                let is_spirv = case.configuration.format == Format::Spirv;
+                contents.set(MODULE, is_spirv.then(|| case.spirv().ok()).flatten());
                 contents.add(LAUNCH_FILE, case.launch_file(SOURCE, &kernel));
                 contents.add(SOURCE, text);
                 (description.kernel, description.build_options) =
@@ -163,7 +172,9 @@ impl Finding {
         }
         let arguments = compiler.arguments(&case.configuration).join(" ");
         description.replay =
-            format!("genlab check {LAUNCH_FILE} --compiler {} {arguments}", compiler.name());
+            format!("genlab check {LAUNCH_FILE} {} {arguments}", compiler.choice())
+                .trim_end()
+                .into();
         description.versions.extend(compiler.versions(case.configuration.isa));
         description.digest = Some(digest(&contents));
         contents.describe(description);
@@ -188,7 +199,7 @@ pub struct Saved {
 impl Saved {
     /// The files that a replay reads.
     #[doc(hidden)]
-    pub const INPUTS: [&str; 4] = [DESCRIPTION, PROGRAM, LAUNCH_FILE, SOURCE];
+    pub const INPUTS: [&str; 5] = [DESCRIPTION, PROGRAM, LAUNCH_FILE, SOURCE, MODULE];
 
     /// The finding's folder, if `path` is one or its launch file.
     pub fn folder_of(path: &Path) -> Option<&Path> {
@@ -207,8 +218,16 @@ impl Saved {
     /// # Errors
     /// If a file is missing or malformed, or is from a later release.
     pub fn load(folder: &Path) -> Result<Self, FolderError> {
-        let Description { compiler, seed, kernel, build_options, configuration, versions, .. } =
-            Description::read(folder)?;
+        let Description {
+            compiler,
+            seed,
+            kernel,
+            build_options,
+            configuration,
+            versions,
+            against_itself,
+            ..
+        } = Description::read(folder)?;
         let (program, path) = (read_program(folder)?, folder.join(LAUNCH_FILE));
         let mut case = LaunchFile::parse(&read(&path)?)
             .and_then(|file| Case::launched_by(&file, program))
@@ -218,7 +237,12 @@ impl Saved {
         if let Some(kernel) = kernel {
             let (text, build_options) =
                 (read(&folder.join(SOURCE))?, build_options.unwrap_or_default());
-            case.source = Some(SourceFile { text, build_options, kernel });
+            let (path, is_spirv) =
+                (folder.join(MODULE), case.configuration.format == Format::Spirv);
+            let spirv =
+                is_spirv.then(|| genlab_files::read(&path).map_err(at(&path))).transpose()?;
+            case.source = Some(SourceFile { text, build_options, kernel, spirv });
+            case.baseline = against_itself.then(Default::default);
         }
         Ok(Self { compiler, case, seed, versions })
     }

@@ -10,7 +10,7 @@ use super::Finding;
 use super::blame::{Blame, Ground, Indictment};
 use super::diagnosis::{Diagnosis, Opinion, Workaround, agreement, attribution};
 use super::disassembly::LEGEND;
-use crate::case::Configuration;
+use crate::case::{Configuration, Format};
 use crate::compilers::Compiler;
 use crate::compilers::igc::code_of;
 use crate::oracle::FailureKind;
@@ -48,7 +48,14 @@ impl Display for Upstream<'_> {
             FailureKind::CompilerHang => "the compiler does not end",
         };
         writeln!(f, "# {isa} ({}): {title}\n", isa.device())?;
-        writeln!(f, "Verdict: {}.\n", attribution(failure.kind, isa, &diagnosis.opinions))?;
+        let verdict = match case.baseline {
+            Some(_) if failure.kind == FailureKind::WrongResult => {
+                "two builds differ by more than OpenCL allows, so one of them or the simulator is at fault, \
+                 unless the kernel's behaviour is undefined".into()
+            }
+            _ => attribution(failure.kind, isa, &diagnosis.opinions),
+        };
+        writeln!(f, "Verdict: {verdict}.\n")?;
         writeln!(f, "## Versions\n\n- device: {} ({isa})", isa.device())?;
         for (part, version) in compiler.versions(isa) {
             writeln!(f, "- {part}: {version}")?;
@@ -56,6 +63,9 @@ impl Display for Upstream<'_> {
         writeln!(f, "- genlab: {}\n\n## Command", env!("CARGO_PKG_VERSION"))?;
         block(f, "sh", &compiler.command(case))?;
         writeln!(f, "\n## program.cl")?;
+        if case.configuration.format == Format::Spirv {
+            writeln!(f, "\nThe compiler was given `program.spv`, which means the same.")?;
+        }
         block(f, "c", &source.text)?;
 
         self.outcome(f)?;
@@ -106,10 +116,13 @@ impl Upstream<'_> {
         )?;
         block(f, "", &case.launch_file("program.cl", &case.opencl_c().kernel))?;
         writeln!(f, "\n## Actual and expected\n")?;
-        writeln!(
-            f,
-            "The code ran on genlab's simulator, not on a GPU. Expected values are its interpreter's."
-        )?;
+        write!(f, "The code ran on genlab's simulator, not on a GPU. Expected values are ")?;
+        match self.compiler.plainest(&case.configuration).ok().filter(|_| case.baseline.is_some()) {
+            Some(plainest) => {
+                writeln!(f, "those of this build:").and(self.call_under(f, &plainest))
+            }
+            None => writeln!(f, "its interpreter's."),
+        }?;
         block(f, "", &failure.detail)?;
         for (peer, opinion) in opinions {
             match opinion {
@@ -122,7 +135,7 @@ impl Upstream<'_> {
                 }
             }?;
         }
-        writeln!(f, "\n{}", agreement(opinions))
+        if case.baseline.is_some() { Ok(()) } else { writeln!(f, "\n{}", agreement(opinions)) }
     }
 
     fn blame(

@@ -9,6 +9,7 @@ mod difference;
 mod failure;
 mod hints;
 mod panics;
+mod plain_run;
 mod reference;
 mod slice;
 mod verdict;
@@ -26,6 +27,7 @@ pub(crate) use difference::{Expectation, Store};
 pub(crate) use failure::Mismatch;
 pub use failure::{Failure, FailureKind};
 pub(crate) use panics::catch_panic;
+pub(crate) use plain_run::Watch;
 use reference::Reference;
 pub(crate) use reference::check_protection;
 pub(crate) use slice::Slice;
@@ -198,7 +200,8 @@ impl<'c> Oracle<'c> {
         byte: Option<(usize, usize)>,
     ) -> Result<bool, interpret::Error> {
         let (reference, leeway) = (&self.references[0], self.references[0].leeway()?);
-        Ok(reference.buffers().zip(buffers).any(|((position, expected), actual)| {
+        let buffers = reference.reconciled(buffers.iter().map(Vec::as_slice));
+        Ok(reference.buffers().zip(&buffers).any(|((position, expected), actual)| {
             let mut wrong =
                 difference::Difference { position, expected, actual, leeway }.wrong_bytes();
             wrong.any(|at| {
@@ -215,7 +218,13 @@ impl<'c> Oracle<'c> {
                 difference::Difference { position, expected, actual: expected, leeway }.mask();
             Expectation { bytes: expected.to_vec(), mask }
         };
-        Ok(reference.buffers().map(expectation).collect())
+        let mut expectations: Vec<_> = reference.buffers().map(expectation).collect();
+        if let Some(baseline) = &self.case.baseline {
+            for (buffer, Expectation { bytes, mask }) in expectations.iter_mut().enumerate() {
+                *mask = Some(baseline.exact_bytes(buffer, bytes.len()));
+            }
+        }
+        Ok(expectations)
     }
 
     /// The steps of all work-items after which another compiler's IR has hung.
@@ -286,8 +295,12 @@ impl<'c> Oracle<'c> {
         simd: Option<SimdWidth>,
         actual: impl Iterator<Item = &'b [u8]>,
     ) -> Result<(), Objection> {
-        let mut wrong = Vec::new();
-        for ((position, expected), actual) in reference.buffers().zip(actual) {
+        if self.case.baseline.as_ref().is_some_and(|baseline| !baseline.holds_at(simd)) {
+            return Ok(());
+        }
+        let (mut wrong, actual) = (Vec::new(), reference.reconciled(actual));
+        for ((position, expected), actual) in reference.buffers().zip(&actual) {
+            let actual = &**actual;
             if expected != actual {
                 let leeway = reference.leeway()?;
                 let buffer = difference::Difference { position, expected, actual, leeway };

@@ -3,6 +3,7 @@
 //! Equal buffers need no more thought. Only once some run has gone otherwise is the program run again,
 //! to learn whether it is itself the cause.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use genlab_ir::Op;
@@ -24,7 +25,16 @@ pub(super) struct Reference<'c> {
 impl<'c> Reference<'c> {
     pub fn new(case: &'c Case, input: usize, arguments: &'c [HostArgument]) -> Result<Self, Error> {
         let mut launch = case.interpreter_launch(arguments)?;
-        let statistics = interpret::run(&case.kernel, &mut launch)?;
+        let mut statistics = interpret::run(&case.kernel, &mut launch)?;
+        if let Some(baseline) = &case.baseline {
+            let buffers =
+                launch.arguments.iter_mut().filter(|argument| bytes_of(argument).is_some());
+            buffers
+                .zip(&baseline.buffers)
+                .for_each(|(result, bytes)| *result = interpret::Argument::Buffer(bytes.clone()));
+            // Those are of machine code already, so other code gets less slack than the IR's.
+            statistics.steps = baseline.instructions / 100;
+        }
         let (results, leeway) = (launch.arguments, OnceCell::new());
         Ok(Self { case, input, arguments, statistics, results, leeway })
     }
@@ -38,6 +48,19 @@ impl<'c> Reference<'c> {
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &[u8])> {
         let results = self.results.iter().enumerate();
         results.filter_map(|(position, result)| Some((position, bytes_of(result)?)))
+    }
+
+    /// The buffers of some run, without the differences that a baseline allows.
+    pub fn reconciled<'b>(&self, actual: impl Iterator<Item = &'b [u8]>) -> Vec<Cow<'b, [u8]>> {
+        let elements = self.arguments.iter().filter_map(|argument| match argument {
+            HostArgument::Buffer(buffer) => Some(buffer.format.element),
+            _ => None,
+        });
+        let reconcile = |(buffer, (element, actual))| match &self.case.baseline {
+            Some(baseline) => Cow::Owned(baseline.reconciled(buffer, element, actual)),
+            None => Cow::Borrowed(actual),
+        };
+        elements.zip(actual).enumerate().map(reconcile).collect()
     }
 
     /// Fails if right runs of the program may take different paths.

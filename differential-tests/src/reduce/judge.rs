@@ -58,7 +58,8 @@ impl<'a> Judge<'a> {
 
     pub fn shrink(mut self) -> Result<Case, CheckError> {
         let (case, compiler) = (Case::clone(&self.best), self.checker.compiler);
-        shrink(case, compiler, CANDIDATES, |candidates| self.choose(candidates))
+        let candidates = CANDIDATES.min(compiler.batch_size() as usize);
+        shrink(case, compiler, candidates, |candidates| self.choose(candidates))
     }
 
     fn choose(&mut self, candidates: &[Case]) -> Result<Option<usize>, CheckError> {

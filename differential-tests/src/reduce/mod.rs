@@ -60,12 +60,17 @@ impl Reduction<'_> {
     fn reduce_in_batches(&mut self) -> Result<(), CheckError> {
         self.simplify_configuration()?;
         // Each step towards a smaller hang would take the whole timeout.
-        if self.best.failure.kind == FailureKind::CompilerHang {
+        // Without IR there is nothing to shrink.
+        if self.best.failure.kind == FailureKind::CompilerHang || self.best.case.baseline.is_some()
+        {
             return Ok(());
         }
         if self.best.case.source.is_some()
             && !self.adopt(Case { source: None, ..self.best.case.clone() }, Purpose::Report)?
         {
+            if self.best.case.opencl_c().spirv.is_some() {
+                return Ok(());
+            }
             self.drop_other_kernels()?;
             if !self.regenerate_other_kernels()? {
                 return Ok(());

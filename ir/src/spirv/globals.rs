@@ -5,7 +5,7 @@ use rspirv::spirv::{BuiltIn, Decoration, LinkageType, Op, StorageClass, Word};
 
 use super::module::Shape;
 use super::{Leaves, Reader, Result, Source, malformed, unsupported};
-use crate::{Axis, Block, Cast, Compare, Query, Space, Term, Value};
+use crate::{Axis, Block, Cast, Compare, Query, Space, SubGroup, Term, Value};
 
 impl<'m> Reader<'m> {
     /// Makes a value of module scope in the entry block, where it dominates every use.
@@ -147,6 +147,10 @@ impl<'m> Reader<'m> {
     }
 
     fn built_in(&mut self, id: Word, ty: Word) -> Result<Value> {
+        let lane = [Operand::BuiltIn(BuiltIn::SubgroupLocalInvocationId)];
+        if self.module.decorations(id, Decoration::BuiltIn).any(|operands| operands == lane) {
+            return self.sub_group(SubGroup::Lane, &[], self.module.simple(ty)?);
+        }
         let query = self.query(id)?;
         let (ty, mut b) = (self.module.simple(ty)?, self.builder());
         let along = |&axis: &Axis| {

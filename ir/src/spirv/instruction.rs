@@ -129,7 +129,7 @@ impl<'m> Reader<'m> {
                     x.bits().resize(Cast::ZExt, to.as_integer()).reinterpret(to)
                 })
             }
-            _ => self.atomic(source, ty),
+            _ => self.collective(source, ty),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Reads a kernel from OpenCL-flavour SPIR-V.
+//! Reads a kernel from OpenCL-flavour SPIR-V. The folder `write` goes the other way.
 //!
 //! Calls are inlined, a struct or array value becomes the list of its scalars and vectors, and
 //! variables stay in private memory for the compiler to promote. Modules need not pass `spirv-val`,
@@ -18,7 +18,9 @@ mod instruction;
 mod memory;
 mod module;
 mod signature;
+mod sub_groups;
 mod synchronization;
+mod write;
 
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{FPRoundingMode, Op, Word};
@@ -28,6 +30,7 @@ use crate::{Block, Builder, Kernel, Rounding, Term, Value, Variables, VerifyErro
 pub use declarations::{Declarations, Synchronization};
 use module::Module;
 pub use synchronization::SyncPoint;
+pub use write::SpirvModule;
 
 /// How deeply calls and constants may nest. It also ends recursion, which OpenCL forbids.
 const MAX_DEPTH: u32 = 64;
@@ -93,13 +96,32 @@ impl Kernel {
         module::entry_points(&parsed).map(read).collect()
     }
 
+    /// A kernel that has the parameters of the one called `name`, and does nothing.
+    ///
+    /// # Errors
+    /// If the module is malformed, or a parameter is of a type that the IR lacks.
+    pub fn declared_in_spirv(bytes: &[u8], name: &str) -> Result<Self> {
+        let parsed = binary::load(bytes)?;
+        let module = Module::new(&parsed)?;
+        let (name, id) = module.entry_point(Some(name))?;
+        let mut reader = Reader::new(&module, name);
+        reader.parameters(module.function(id)?)?;
+        let mut kernel = Self::new(name);
+        for parameter in reader.kernel.parameters() {
+            kernel.add_parameter(
+                &parameter.name,
+                reader.kernel.ty(parameter.value),
+                parameter.source_type.as_deref(),
+            );
+        }
+        Ok(kernel)
+    }
+
     fn read_entry_point(module: &Module<'_>, (name, id): (&str, Word)) -> Result<Self> {
         let function = module.function(id)?;
 
-        let mut kernel = Self::new(name);
-        let (body, (variables, globals, locals)) = (kernel.add_block(), Default::default());
-        let mut reader =
-            Reader { module, kernel, block: body, variables, globals, locals, depth: 0 };
+        let mut reader = Reader::new(module, name);
+        let body = reader.block;
         reader.execution_modes(id)?;
         let arguments = reader.parameters(function)?;
         reader.call(function, arguments)?;
@@ -169,7 +191,14 @@ impl Source<'_> {
     }
 }
 
-impl Reader<'_> {
+impl<'m> Reader<'m> {
+    /// One that appends to a block of its own, since the entry is for what has module scope.
+    fn new(module: &'m Module<'m>, name: &str) -> Self {
+        let mut kernel = Kernel::new(name);
+        let (block, (variables, globals, locals)) = (kernel.add_block(), Default::default());
+        Self { module, kernel, block, variables, globals, locals, depth: 0 }
+    }
+
     fn builder(&mut self) -> Builder<'_> {
         Builder::new(&mut self.kernel, self.block)
     }

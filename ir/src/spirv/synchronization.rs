@@ -5,7 +5,7 @@
 use rspirv::spirv::{MemorySemantics, Op, Scope};
 
 use super::{Reader, Result, Source, unsupported};
-use crate::{Atomic, Fenced, Scalar, Space, Type, Value};
+use crate::{Atomic, Fenced, Space, Type, Value};
 
 /// The orders that hold back what follows an atomic, and those that complete what precedes it.
 const ACQUIRES: MemorySemantics = MemorySemantics::ACQUIRE.union(BOTH_WAYS);
@@ -89,6 +89,9 @@ impl Reader<'_> {
             Op::AtomicSMax => (Atomic::SMax, &[3]),
             Op::AtomicUMin => (Atomic::UMin, &[3]),
             Op::AtomicUMax => (Atomic::UMax, &[3]),
+            Op::AtomicFAddEXT => (Atomic::FAdd, &[3]),
+            Op::AtomicFMinEXT => (Atomic::FMin, &[3]),
+            Op::AtomicFMaxEXT => (Atomic::FMax, &[3]),
             Op::AtomicExchange => (Atomic::Exchange, &[3]),
             Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
                 (Atomic::CompareExchange, &[5, 4])
@@ -96,15 +99,19 @@ impl Reader<'_> {
             op => return Err(unsupported(format_args!("Op{op:?}"))),
         };
         let ty = ty?;
-        if ty.bytes() != 4 {
+        if ty.bytes() != 4 && (ty.bytes() != 8 || op.is_float()) {
             return Err(unsupported(format_args!("a {}-bit atomic operation", 8 * ty.bytes())));
         }
         let mut operands = vec![self.operand(source, 0)?];
         for &index in data {
             let value = self.operand(source, index)?;
-            operands.push(self.builder().formula([value], |[x]| x.bits()));
+            operands.push(if op.is_float() {
+                value
+            } else {
+                self.builder().formula([value], |[x]| x.bits())
+            });
         }
-        operands.extend(data.is_empty().then(|| self.kernel.constant(Scalar::I32, 1)));
+        operands.extend(data.is_empty().then(|| self.kernel.constant(ty, 1)));
 
         let mut semantics = self.semantics(source, 2)?;
         if op == Atomic::CompareExchange {
@@ -118,9 +125,9 @@ impl Reader<'_> {
         let [before, after] = [RELEASES, ACQUIRES].map(|orders| {
             if semantics.intersects(orders) { fenced(semantics) } else { Fenced::Neither }
         });
-        let mut b = self.builder();
+        let (moved, mut b) = (self.kernel.ty(operands[1]), self.builder());
         b.fence(before);
-        let old = b.atomic(op, &operands);
+        let old = b.inst(crate::Op::Atomic(op), &operands, moved);
         b.fence(after);
         Ok(b.formula([old], |[old]| old.reinterpret(ty.element())))
     }

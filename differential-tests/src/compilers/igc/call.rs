@@ -5,20 +5,17 @@ use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
 use gen_isa::{Isa, Zebin};
+use genlab_ir::SpirvError;
 use genlab_toolchain::{Input, Ocloc, OclocError};
 
 use super::prototypes;
 use super::settings::Settings;
-use crate::case::{Case, SourceFile};
-use crate::compilers::{Binary, Compilation, CompileFailure, Purpose};
+use crate::case::{Case, Format, SourceFile};
+use crate::compilers::{Binary, Compilation, CompileFailure, MEMORY_MIB, Purpose, STOP_SIGNALS};
 use crate::oracle::{CheckError, FailureKind};
 
-/// SIGHUP, SIGINT and SIGTERM: someone is stopping the campaign.
-const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
 /// SIGXFSZ.
 const FILE_TOO_LARGE: i32 = 25;
-/// A batch needs an eighth of this. Some kernels make the compiler take all that a machine has.
-const MEMORY_MIB: u64 = 2048;
 /// A batch takes a few seconds. One that takes this long is split, which is no verdict yet.
 const BATCH_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -35,12 +32,15 @@ pub(super) struct Call {
 
 impl Call {
     pub fn compile_alone(self, case: &Case) -> Result<Compilation, CheckError> {
-        let SourceFile { text, build_options, kernel } = case.opencl_c();
+        let SourceFile { text, build_options, kernel, .. } = case.opencl_c();
         let options = Some(&*build_options).filter(|options| !options.is_empty());
         let ocloc = options.into_iter().fold(self.ocloc.clone(), Ocloc::build_options);
         let zebin = match case.source {
+            _ if case.configuration.format == Format::Spirv => {
+                self.compile_spirv(ocloc, case.spirv())
+            }
             // A user's own text may need anything in the headers.
-            Some(_) if options.is_some() => self.run(ocloc.poisoned_heap(), &text),
+            Some(_) if options.is_some() => self.run(ocloc.poisoned_heap(), &source(&text)),
             _ => self.compile_export(ocloc, &text),
         };
         Ok(zebin?.map(|binary| Binary { kernels: vec![kernel], ..binary }))
@@ -57,7 +57,11 @@ impl Call {
             folder.map_err(|error| CheckError::Tool(format!("a temporary file: {error}")))?;
         let ocloc = file.build_option().into_iter().fold(self.ocloc.clone(), Ocloc::build_options);
         let ocloc = ocloc.backend_options("-timestats").working_folder(folder.path());
-        let zebin = self.compile_export(ocloc, &file.to_string())?.map_err(|failure| {
+        let called = match batch[0].configuration.format {
+            Format::OpenClC => self.compile_export(ocloc, &file.to_string()),
+            Format::Spirv => self.compile_spirv(ocloc, Case::spirv_together(batch, &kernels)),
+        };
+        let zebin = called?.map_err(|failure| {
             // The back end takes kernels in order, so suspect the first that it did not finish.
             let tables = fs::read_to_string(folder.path().join("jit_time.txt")).unwrap_or_default();
             let finished = tables.matches("IR_Build").count();
@@ -65,6 +69,10 @@ impl Call {
             CompileFailure { suspect: suspect.min(batch.len() - 1), ..failure }
         });
         Ok(zebin.map(|binary| Binary { kernels, ..binary }))
+    }
+
+    fn compile_spirv(&self, ocloc: Ocloc, module: Result<Vec<u8>, SpirvError>) -> Called {
+        self.run(ocloc.poisoned_heap(), &Input::Spirv(vec![module.map_err(CheckError::input)?]))
     }
 
     /// [`prototypes`] are quicker than the headers. With a poisoned heap, a use of freed memory
@@ -78,48 +86,51 @@ impl Call {
         if let Some(brief) =
             brief.filter(|_| prototypes::serve(self.isa)).map(prototypes::without_headers)
         {
-            match self.run(brief, &prototypes::declared(text))? {
+            match self.run(brief, &source(&prototypes::declared(text)))? {
                 // Another release of the compiler may lay its headers out otherwise.
                 Err(failure) if failure.kind == FailureKind::Refused => {}
                 outcome => return Ok(outcome),
             }
         }
-        self.run(ocloc.poisoned_heap(), text)
+        self.run(ocloc.poisoned_heap(), &source(text))
     }
 
-    fn run(&self, ocloc: Ocloc, text: &str) -> Called {
+    fn run(&self, ocloc: Ocloc, input: &Input) -> Called {
         let ocloc = ocloc.timeout(self.timeout).memory_mib(MEMORY_MIB).for_diagnosis();
         let is_from_outside = |signal| STOP_SIGNALS.contains(&signal) || signal == FILE_TOO_LARGE;
-        let (kind, detail) =
-            match self.settings.apply(ocloc).zebin(&Input::opencl_c("program.cl", text)) {
-                // It cannot be read when the disk is full.
-                Ok(output) => {
-                    let unreadable =
-                        |error| CheckError::Tool(format!("cannot read what ocloc wrote: {error}"));
-                    let zebin = Zebin::read(&output.bytes).map_err(unreadable)?;
-                    return Ok(Ok(Binary { zebin, kernels: Vec::new(), file: Some(output.bytes) }));
-                }
-                Err(OclocError::Crashed { status, .. })
-                    if status.signal().is_some_and(is_from_outside) =>
-                {
-                    return Err(CheckError::Tool(format!("ocloc was stopped: {status}")));
-                }
-                Err(OclocError::Crashed { status, log }) => {
-                    let place = crash_site(&log).unwrap_or(status.to_string());
-                    (FailureKind::CompilerCrash, format!("{place}\n{log}").trim().into())
-                }
-                Err(error @ (OclocError::TimedOut(_) | OclocError::OutOfMemory(_))) => {
-                    (FailureKind::CompilerHang, error.to_string())
-                }
-                Err(OclocError::Rejected { log }) => (FailureKind::Refused, log),
-                Err(error) => return Err(CheckError::Tool(error.to_string())),
-            };
+        let (kind, detail) = match self.settings.apply(ocloc).zebin(input) {
+            // It cannot be read when the disk is full.
+            Ok(output) => {
+                let unreadable =
+                    |error| CheckError::Tool(format!("cannot read what ocloc wrote: {error}"));
+                let zebin = Zebin::read(&output.bytes).map_err(unreadable)?;
+                return Ok(Ok(Binary { zebin, kernels: Vec::new(), file: Some(output.bytes) }));
+            }
+            Err(OclocError::Crashed { status, .. })
+                if status.signal().is_some_and(is_from_outside) =>
+            {
+                return Err(CheckError::Tool(format!("ocloc was stopped: {status}")));
+            }
+            Err(OclocError::Crashed { status, log }) => {
+                let place = crash_site(&log).unwrap_or(status.to_string());
+                (FailureKind::CompilerCrash, format!("{place}\n{log}").trim().into())
+            }
+            Err(error @ (OclocError::TimedOut(_) | OclocError::OutOfMemory(_))) => {
+                (FailureKind::CompilerHang, error.to_string())
+            }
+            Err(OclocError::Rejected { log }) => (FailureKind::Refused, log),
+            Err(error) => return Err(CheckError::Tool(error.to_string())),
+        };
         Ok(Err(CompileFailure { kind, detail, suspect: 0 }))
     }
 }
 
+fn source(text: &str) -> Input {
+    Input::opencl_c(Format::OpenClC.file(), text)
+}
+
 /// The innermost frame within the compiler, from lines like `[2]: /lib/libigc.so.1(+0x760e97) [0x7f50]`.
-fn crash_site(log: &str) -> Option<String> {
+pub(in crate::compilers) fn crash_site(log: &str) -> Option<String> {
     let (_, rest) = log.split_once("/libigc.so")?;
     Some(format!("in libigc{}", rest.split_once('(')?.1.split_once(')')?.0))
 }
@@ -138,7 +149,7 @@ mod tests {
                 (Ocloc::new(isa), Settings::default(), Duration::from_secs(60));
             let call = Call { isa, ocloc, settings, timeout, purpose: Purpose::Report };
             let code = |ocloc, text: &str| {
-                let zebin = call.run(ocloc, text).unwrap().unwrap().zebin;
+                let zebin = call.run(ocloc, &source(text)).unwrap().unwrap().zebin;
                 zebin.code().map(|(_, code)| code.to_vec()).collect::<Vec<_>>()
             };
             let brief = prototypes::without_headers(Ocloc::new(isa));

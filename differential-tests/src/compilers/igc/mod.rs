@@ -12,17 +12,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use gen_isa::{Isa, SimdWidth};
-use genlab_ir::{Feature, Features};
+use genlab_ir::{Feature, Features, SpirvModule};
 use genlab_toolchain::{Ocloc, POISONED_HEAP};
 
 use super::{
     Compilation, Compiler, DriverSettings, Inspection, ListingRun, Origin, Poison, Purpose, Toggle,
     Trace,
 };
-use crate::case::{Case, Configuration, Language};
+use crate::case::{Case, Configuration, Format, Language};
 use crate::generate::{Mix, Size};
 use crate::oracle::{CheckError, FailureKind};
 use call::Call;
+pub(super) use call::crash_site;
 use optional::OPTIONAL_PASSES;
 use settings::Settings;
 use switches::Switch;
@@ -38,6 +39,8 @@ pub struct Igc {
     pub switches: Option<Switches>,
     /// How long one call may take before it counts as hung, if not a minute.
     pub timeout: Option<Duration>,
+    /// What it is given. Without it, a finding's own, or else OpenCL C.
+    pub format: Option<Format>,
     /// The `ocloc` to run, if the user has named one.
     pub ocloc: Option<PathBuf>,
     /// Otherwise, the releases to take in place of the newest: those of findings that are replayed.
@@ -73,6 +76,12 @@ impl Compiler for Igc {
         let is_narrow = Switch::width(8).is_some_and(|switch| switch.matters_on(isa));
         let features =
             if is_narrow { Features::ALL } else { Features::ALL - Feature::NarrowSubGroups };
+        let written = if self.format == Some(Format::Spirv) {
+            SpirvModule::features()
+        } else {
+            Features::ALL
+        };
+        let features = features & written;
         Mix { size: Size::Varied, ..Mix::new(features, isa) }
     }
 
@@ -85,7 +94,7 @@ impl Compiler for Igc {
     fn fixed_arguments(&self) -> Vec<String> {
         let simd = self.simd.map(|simd| format!("--simd {}", simd.lanes()));
         let switches = self.switches.as_ref().map(|switches| format!("--switches {switches}"));
-        simd.into_iter().chain(switches).collect()
+        simd.into_iter().chain(switches).chain(self.format.and_then(Format::argument)).collect()
     }
 
     fn configurations(
@@ -111,7 +120,9 @@ impl Compiler for Igc {
         Switches::from_iter(width).checked_for(own.isa).map_err(CheckError::input)?;
         let configuration = |choice: &Switches| {
             let switches = choice.iter().chain(width).collect();
-            Configuration::new(own.isa).with(Settings::new(switches))
+            let mut configuration = Configuration::new(own.isa).with(Settings::new(switches));
+            configuration.format = self.format.unwrap_or(own.format);
+            configuration
         };
         let mut configurations: Vec<_> = choices.iter().map(configuration).collect();
         // A width that is forced makes those with each width the same as that with none.
@@ -119,8 +130,15 @@ impl Compiler for Igc {
         Ok(configurations)
     }
 
+    fn plainest(&self, own: &Configuration) -> Result<Configuration, CheckError> {
+        let switches: Switches = "no-optimisation".parse().map_err(CheckError::input)?;
+        let width = self.simd.and_then(|simd| Switch::width(simd.lanes()));
+        Ok(Configuration::new(own.isa).with(Settings::new(switches.iter().chain(width).collect())))
+    }
+
     fn arguments(&self, configuration: &Configuration) -> Vec<String> {
-        vec![format!("--switches {}", Settings::of(configuration).switches)]
+        let switches = format!("--switches {}", Settings::of(configuration).switches);
+        std::iter::once(switches).chain(configuration.format.argument()).collect()
     }
 
     fn features(&self, configuration: &Configuration, _spilled: bool) -> (&str, Vec<String>) {
@@ -171,7 +189,8 @@ impl Compiler for Igc {
     }
 
     fn driver_settings(&self, case: &Case) -> Option<DriverSettings> {
-        Some(Settings::of(&case.configuration).for_driver(case))
+        (case.configuration.format == Format::OpenClC)
+            .then(|| Settings::of(&case.configuration).for_driver(case))
     }
 
     fn command(&self, case: &Case) -> String {

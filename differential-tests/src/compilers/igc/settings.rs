@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::optional::OPTIONAL_PASSES;
 use super::switches::{Mechanism, Switches};
-use crate::case::{Case, Configuration};
+use crate::case::{Case, Configuration, Format};
 use crate::compilers::{DriverSettings, shell};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -77,8 +77,10 @@ impl Settings {
         let mut words = Vec::from_iter(
             variables.iter().map(|(name, value)| format!("{name}={}", shell::quoted(value))),
         );
-        let device = case.configuration.isa.device();
-        words.push(format!("ocloc compile -device {device} --format zebin -file program.cl"));
+        let (device, format) = (case.configuration.isa.device(), case.configuration.format);
+        words
+            .push(format!("ocloc compile -device {device} --format zebin -file {}", format.file()));
+        words.extend((format == Format::Spirv).then(|| "-spirv_input".into()));
         words.extend(
             (!build_options.is_empty())
                 .then(|| format!("-options {}", shell::quoted(&build_options))),

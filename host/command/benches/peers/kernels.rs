@@ -129,7 +129,7 @@ fn as_source(path: &Path) -> Result<Case> {
     let kernel = Kernel::from_spirv(&spirv.bytes, Some(&launch.kernel))?;
     let mut case = Case::launched_by(&file, kernel)?;
     let (build_options, kernel) = (String::new(), launch.kernel.clone());
-    case.source = Some(SourceFile { text: source, build_options, kernel });
+    case.source = Some(SourceFile { text: source, build_options, kernel, spirv: None });
     Ok(case)
 }
 

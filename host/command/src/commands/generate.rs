@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use differential_tests::{Case, Programs, SourceFile};
+use differential_tests::{Case, Programs, SourceFile, case};
 use genlab_toolchain::Toolchain;
 
 use super::check::compilers;
@@ -23,7 +23,7 @@ pub struct Arguments {
     /// The language to write them in
     #[arg(long, default_value = "gir")]
     format: Format,
-    /// The folder for N.gir or N.cl, and N.sim, which is made if need be
+    /// The folder for N.gir, N.cl or N.spv, and N.sim, which is made if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Write the programs that `check` gives this compiler [default: genlab if it can build for the
@@ -42,21 +42,24 @@ enum Format {
     Gir,
     /// OpenCL C
     Cl,
+    /// SPIR-V, in OpenCL's flavour
+    Spv,
 }
 
 impl Format {
     /// The program and its launch file, each with its name.
-    fn files(self, seed: u64, case: &Case) -> [(String, String); 2] {
+    fn files(self, seed: u64, case: &Case) -> Result<[(String, Vec<u8>); 2]> {
         let (extension, source, kernel) = match self {
-            Self::Gir => ("gir", case.kernel.to_string(), case.kernel.name.clone()),
+            Self::Gir => ("gir", case.kernel.to_string().into(), case.kernel.name.clone()),
             Self::Cl => {
                 let SourceFile { text, kernel, .. } = case.opencl_c();
-                ("cl", text, kernel)
+                ("cl", text.into(), kernel)
             }
+            Self::Spv => ("spv", case.spirv().map_err(Failure::input)?, case.opencl_c().kernel),
         };
         let program = format!("{seed}.{extension}");
         let launch = case.launch_file(&program, &kernel);
-        [(program, source), (format!("{seed}.sim"), launch)]
+        Ok([(program, source), (format!("{seed}.sim"), launch.into())])
     }
 }
 
@@ -64,7 +67,8 @@ pub fn execute(arguments: &Arguments) -> Result {
     let Arguments { seed, count, format, compiler, ref out, .. } = *arguments;
     let isa = arguments.device.target()?.isa();
     let steering = arguments.steering.steering(&Toolchain::new(isa))?;
-    let programs = Programs::new(&*compilers::plain(compiler, isa)?, isa, &steering)
+    let given = matches!(format, Format::Spv).then_some(case::Format::Spirv);
+    let programs = Programs::new(&*compilers::plain(compiler, isa, given)?, isa, &steering)
         .map_err(Failure::input)?;
     files::make_folder(out)?;
     let mut seeds = (seed..=u64::MAX).zip(0..count).map(|(seed, _)| seed);
@@ -72,17 +76,18 @@ pub fn execute(arguments: &Arguments) -> Result {
     progress::spinner("generating", || seeds.try_for_each(write))
 }
 
-/// Replaces only what the same seed gives, in either format.
+/// Replaces only what the same seed gives, in any format.
 fn write(case: &Case, seed: u64, format: Format, folder: &Path) -> Result {
-    let wanted = format.files(seed, case);
+    let wanted = format.files(seed, case)?;
     for path in wanted.iter().map(|(name, _)| folder.join(name)).filter(|path| path.exists()) {
         let found = files::read(&path)?;
-        let mut ours = Format::value_variants().iter().flat_map(|format| format.files(seed, case));
-        if !ours.any(|(_, text)| text.as_bytes() == found) {
+        let mut ours =
+            Format::value_variants().iter().flat_map(|format| format.files(seed, case)).flatten();
+        if !ours.any(|(_, text)| text == found) {
             let problem = "this file was edited, or made for another device, with other options or by another release. Remove it, or choose \
                            another `--out`";
             return Err(problem).in_file(&path);
         }
     }
-    wanted.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text.as_bytes()))
+    wanted.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))
 }

@@ -54,7 +54,7 @@ pub fn execute(arguments: &Arguments) -> Result {
     let name = arguments.compiler.unwrap_or(compilers::usual(isa));
     let base = Toolchain { compiler: Some(name.into()), ..arguments.ocloc.toolchain(isa) };
     let steering = arguments.steering.steering(&base)?;
-    let programs = Programs::new(&*compilers::plain(Some(name), isa)?, isa, &steering)
+    let programs = Programs::new(&*compilers::plain(Some(name), isa, None)?, isa, &steering)
         .map_err(Failure::input)?;
     let inputs = arguments
         .files

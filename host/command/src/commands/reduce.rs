@@ -30,6 +30,8 @@ pub struct Arguments {
     ocloc: OclocOption,
     #[command(flatten)]
     injection: Injection,
+    #[command(flatten)]
+    command: compilers::CommandOptions,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
@@ -45,7 +47,13 @@ pub fn execute(arguments: &Arguments) -> Result {
     }
 
     let saved = Saved::load(folder).map_err(Failure::input)?;
-    let compiler = compilers::of_finding(&saved, folder, &arguments.injection, &arguments.ocloc)?;
+    let compiler = compilers::of_finding(
+        &saved,
+        folder,
+        &arguments.injection,
+        &arguments.ocloc,
+        &arguments.command,
+    )?;
     compilers::compare_versions(&saved, folder, &*compiler);
     let (checker, before) = (Checker::new(&*compiler), saved.case.kernel.instruction_count());
     let reduced = progress::spinner(format_args!("reducing {}", folder.display()), || {

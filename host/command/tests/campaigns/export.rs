@@ -9,7 +9,7 @@ use genlab_ir::interpret;
 use genlab_launch::{Buffer, Element, Format, HostArgument};
 use rayon::prelude::*;
 
-fn interpreted(case: &Case) -> Vec<Vec<u8>> {
+pub fn interpreted(case: &Case) -> Vec<Vec<u8>> {
     let mut launch = case.interpreter_launch(&case.arguments).unwrap();
     interpret::run(&case.kernel, &mut launch).unwrap();
     let buffers = launch.arguments.into_iter().filter_map(|argument| match argument {

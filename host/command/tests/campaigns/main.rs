@@ -1,12 +1,14 @@
 //! Campaigns and their reports, Intel's compiler as their target, and the OpenCL C that it is given.
 
 mod blame;
+mod command;
 #[path = "../common/mod.rs"]
 mod common;
 mod export;
 mod folders;
 mod intel;
 mod release_1;
+mod spirv;
 
 use std::process::Output;
 

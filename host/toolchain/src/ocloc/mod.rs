@@ -29,6 +29,7 @@ pub use installation::Installation;
 pub use output::{OclocError, OclocOutput};
 use process::Invocation;
 use watch::Limits;
+pub use watch::wait_within;
 
 /// The value of `GLIBC_TUNABLES` under [`Ocloc::poisoned_heap`].
 pub const POISONED_HEAP: &str = "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0";

@@ -26,11 +26,12 @@ pub(super) fn wait(mut child: Child, limits: Limits) -> Result<ExitStatus, Ocloc
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
-        if watched >= limits.time && watched.saturating_sub(time_queued(&child)) >= limits.time {
+        let queued = || family(&child).into_iter().map(time_queued).max().unwrap_or_default();
+        if watched >= limits.time && watched.saturating_sub(queued()) >= limits.time {
             break OclocError::TimedOut(limits.time);
         }
         if watched >= next_weighing {
-            if resident_mib(&child) > limits.memory_mib {
+            if family(&child).into_iter().map(resident_mib).sum::<u64>() > limits.memory_mib {
                 break OclocError::OutOfMemory(limits.memory_mib);
             }
             next_weighing = watched + WEIGHING_INTERVAL;
@@ -38,23 +39,56 @@ pub(super) fn wait(mut child: Child, limits: Limits) -> Result<ExitStatus, Ocloc
         std::thread::sleep(POLL_INTERVAL);
         watched += std::mem::replace(&mut last_look, Instant::now()).elapsed().min(LONGEST_GAP);
     };
+    family(&child).into_iter().for_each(kill);
     child.kill()?;
     child.wait()?;
     Err(excess)
 }
 
+/// The same for any other compiler.
+///
+/// # Errors
+/// [`OclocError::TimedOut`] or [`OclocError::OutOfMemory`] once it has been ended, or else that of waiting.
+pub fn wait_within(
+    child: Child,
+    time: Duration,
+    memory_mib: u64,
+) -> Result<ExitStatus, OclocError> {
+    wait(child, Limits { time, memory_mib })
+}
+
+/// A process and all that it has started, since a wrapper may stand before the tool. Only Linux tells.
+fn family(child: &Child) -> Vec<u32> {
+    let (mut family, mut next) = (vec![child.id()], 0);
+    while let Some(&process) = family.get(next) {
+        let children = fact(process, &format!("task/{process}/children"));
+        family.extend(children.split_whitespace().filter_map(|id| id.parse::<u32>().ok()));
+        next += 1;
+    }
+    family
+}
+
 /// How long a process has waited for a core, where the kernel keeps count.
-fn time_queued(child: &Child) -> Duration {
-    let nanoseconds = fact(child, "schedstat").split(' ').nth(1).and_then(|n| n.parse().ok());
+fn time_queued(process: u32) -> Duration {
+    let nanoseconds = fact(process, "schedstat").split(' ').nth(1).and_then(|n| n.parse().ok());
     Duration::from_nanos(nanoseconds.unwrap_or(0))
 }
 
-fn resident_mib(child: &Child) -> u64 {
-    let status = fact(child, "status");
+fn resident_mib(process: u32) -> u64 {
+    let status = fact(process, "status");
     let mut words = status.split_whitespace().skip_while(|&word| word != "VmRSS:");
     words.nth(1).and_then(|kib| kib.parse().ok()).unwrap_or(0) >> 10
 }
 
-fn fact(child: &Child, file: &str) -> String {
-    fs::read_to_string(format!("/proc/{}/{file}", child.id())).unwrap_or_default()
+fn fact(process: u32, file: &str) -> String {
+    fs::read_to_string(format!("/proc/{process}/{file}")).unwrap_or_default()
 }
+
+#[cfg(target_os = "linux")]
+fn kill(process: u32) {
+    use nix::sys::signal::{Signal, kill};
+    _ = kill(nix::unistd::Pid::from_raw(process.cast_signed()), Signal::SIGKILL);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn kill(_: u32) {}

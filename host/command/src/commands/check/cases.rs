@@ -5,12 +5,13 @@ use std::path::Path;
 use differential_tests::case::Language;
 use differential_tests::compilers::{Compiler, Origin};
 use differential_tests::{Case, Configuration, Saved, SourceFile};
+use genlab_ir::{Kernel, SpirvError};
 use genlab_launch::LaunchFile;
 use genlab_runtime::Target;
-use genlab_toolchain::{Input, Toolchain, include_option};
+use genlab_toolchain::{BuildError, Input, Toolchain, include_option};
 
 use super::compilers;
-use crate::failure::{Blame, Failure, Result};
+use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::{files, programs};
 
 /// How libFuzzer's names for the inputs that it saves begin.
@@ -39,7 +40,9 @@ pub fn load(
         if name == compiler.name() {
             return Ok((case, Origin::Finding, seed));
         }
-        (case.configuration, case.source) = (Configuration::new(case.configuration.isa), None);
+        // Its source is all that there is of a kernel that the interpreter cannot run.
+        case.source.take_if(|_| case.baseline.is_none());
+        case.configuration = Configuration::new(case.configuration.isa);
         return Ok((case, Origin::File, seed));
     }
     let mut case = match compiler.language() {
@@ -73,11 +76,26 @@ fn with_its_text(base: &Toolchain, path: &Path) -> Result<Case> {
         toolchain.translate(&Input::opencl_c(program.to_string_lossy(), text))
     };
     let as_saved = Toolchain { file: None, build_options: includes, ..in_place.clone() };
-    // A mistake is shown in the file that has it.
-    let mut translation = translate(&as_saved, &source.text)
-        .map_err(|error| translate(&in_place, &written).err().unwrap_or(error))
-        .in_file(&program)?;
-    let mut case = Case::launched_by(&file, translation.kernels.remove(0)).at_place_in(path)?;
-    case.source = Some(source);
+    let (kernel, baseline) = match translate(&as_saved, &source.text) {
+        Ok(mut translation) => (translation.kernels.remove(0), None),
+        Err(BuildError::Spirv(SpirvError::Unsupported(what))) => {
+            let module =
+                as_saved.ocloc().spirv(&Input::opencl_c(program.to_string_lossy(), &*source.text));
+            let declared =
+                Kernel::declared_in_spirv(&module.in_file(&program)?.bytes, &launch.kernel);
+            let declared = declared.in_file(&program)?;
+            diagnose(format_args!(
+                "note: {}: {what} is not supported by the interpreter, so the compiler is compared with itself",
+                program.display()
+            ));
+            (declared, Some(Default::default()))
+        }
+        // A mistake is shown in the file that has it.
+        Err(error) => {
+            return Err(translate(&in_place, &written).err().unwrap_or(error)).in_file(&program);
+        }
+    };
+    let mut case = Case::launched_by(&file, kernel).at_place_in(path)?;
+    (case.source, case.baseline) = (Some(source), baseline);
     Ok(case)
 }

@@ -5,7 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use differential_tests::case::Format;
 use differential_tests::compilers::Compiler;
+use differential_tests::compilers::command::Command;
 use differential_tests::compilers::genlab::{Genlab, planted_in};
 use differential_tests::compilers::igc::{Igc, Switches};
 use differential_tests::{Saved, WIDTHS};
@@ -22,6 +25,41 @@ pub struct CompilerOptions {
     tuning: Tuning,
     #[command(flatten)]
     intel: IntelOptions,
+    #[command(flatten)]
+    command: CommandOptions,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Any compiler, as a command")]
+pub struct CommandOptions {
+    /// A shell command that compiles {input} to the zebin {output}. It may also use {device} and {options}
+    #[arg(long, value_name = "COMMAND")]
+    compiler_command: Option<String>,
+    /// The command to compare that with, where the interpreter cannot run a kernel [default: the same,
+    /// with -cl-opt-disable in its {options}]
+    #[arg(long, value_name = "COMMAND", requires = "compiler_command")]
+    baseline_command: Option<String>,
+    /// A call of it, or of ocloc, that takes longer than this has hung [default: 60s]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    compile_timeout: Option<Duration>,
+    /// What it, or ocloc, is given [default: a finding's own, or cl]
+    #[arg(long, value_parser = format())]
+    format: Option<Format>,
+}
+
+fn format() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(["cl", "spv"])
+        .map(|name| if name == "cl" { Format::OpenClC } else { Format::Spirv })
+}
+
+impl CommandOptions {
+    fn compiler(&self) -> Result<Option<Box<dyn Compiler>>> {
+        let Some(line) = self.compiler_command.clone() else { return Ok(None) };
+        let mut command =
+            Command::new(line, self.baseline_command.clone()).map_err(Failure::input)?;
+        (command.format, command.timeout) = (self.format, self.compile_timeout);
+        Ok(Some(Box::new(command)))
+    }
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -30,12 +68,25 @@ struct IntelOptions {
     /// Use just these switches, such as simd16,no-schedule or none [default: varied]
     #[arg(long, value_name = "LIST")]
     switches: Option<Switches>,
-    /// A call of ocloc that takes longer than this has hung [default: 60s]
-    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
-    compile_timeout: Option<Duration>,
 }
 
 impl CompilerOptions {
+    /// The one that is given as a command, if one is.
+    pub fn command(&self, has_other_options: bool) -> Result<Option<Box<dyn Compiler>>> {
+        let command = self.command.compiler()?;
+        let Self { tuning, intel, .. } = self;
+        if command.is_some()
+            && (has_other_options
+                || *tuning != Tuning::default()
+                || *intel != IntelOptions::default())
+        {
+            return Err(Failure::input(
+                "the options of another compiler do not apply to `--compiler-command`",
+            ));
+        }
+        Ok(command)
+    }
+
     /// `pipeline` is that of genlab's compiler, with any bug that is planted. `intels` says which
     /// `ocloc` to run.
     pub fn compiler(
@@ -46,11 +97,17 @@ impl CompilerOptions {
         pipeline: Pipeline,
         intels: Igc,
     ) -> Result<Box<dyn Compiler>> {
-        let Self { tuning, intel } = self;
+        let Self {
+            tuning,
+            intel,
+            command: CommandOptions { compile_timeout: timeout, format, .. },
+        } = self;
         if name != Name::Genlab && (*tuning != Tuning::default() || pipeline.planted().is_some()) {
             return Err(Failure::input("the options of genlab's compiler do not apply to another"));
         }
-        if name != Name::Igc && *intel != IntelOptions::default() {
+        if name != Name::Igc
+            && (*intel != IntelOptions::default() || timeout.is_some() || format.is_some())
+        {
             return Err(Failure::input("the options of Intel's compiler need `--compiler igc`"));
         }
         genlab_toolchain::Compiler::from(name).check_target(isa, simd).map_err(Failure::input)?;
@@ -68,7 +125,8 @@ impl CompilerOptions {
             Name::Igc => Box::new(Igc {
                 simd,
                 switches: intel.switches.clone(),
-                timeout: intel.compile_timeout,
+                timeout: *timeout,
+                format: format.or(intels.format),
                 ..intels
             }),
         })
@@ -83,14 +141,19 @@ pub fn usual(isa: Isa) -> Name {
     }
 }
 
-/// That one or the one that is named, with nothing fixed.
-pub fn plain(name: Option<Name>, isa: Isa) -> Result<Box<dyn Compiler>> {
+/// That one or the one that is named, with nothing fixed but what it is given.
+pub fn plain(name: Option<Name>, isa: Isa, format: Option<Format>) -> Result<Box<dyn Compiler>> {
     let (name, options) = (name.unwrap_or(usual(isa)), CompilerOptions::default());
-    options.compiler(name, isa, None, Pipeline::standard(), Igc::default())
+    options.compiler(name, isa, None, Pipeline::standard(), Igc { format, ..Igc::default() })
 }
 
 /// The compiler that the finding in `folder` names.
 pub fn named(name: &str, folder: &Path) -> Result<Name> {
+    if name == Command::NAME {
+        let refusal = "this finding is in a compiler that was run as a command, and genlab runs none that a folder \
+                       names. Give it with `--compiler-command`; `replay` in finding.json says what it was";
+        return Err(refusal).in_file(folder);
+    }
     let unknown = |_| format!("this genlab has no compiler `{name}`");
     Name::from_str(name, false).map_err(unknown).in_file(folder)
 }
@@ -101,13 +164,28 @@ pub fn of_finding(
     folder: &Path,
     injection: &Injection,
     ocloc: &OclocOption,
+    command: &CommandOptions,
 ) -> Result<Box<dyn Compiler>> {
+    if let Some(compiler) = command.compiler()? {
+        let refusal =
+            "this finding is not in a command; `genlab check` on the folder makes one that is";
+        return if saved.compiler == Command::NAME {
+            Ok(compiler)
+        } else {
+            Err(refusal).in_file(folder)
+        };
+    }
     let configuration = &saved.case.configuration;
     let planted = planted_in(configuration).in_file(folder)?;
     let planted = planted.map(|bug| bug.parse()).transpose().in_file(folder)?;
     let name = named(&saved.compiler, folder)?;
     let pipeline = injection.pipeline(planted);
-    CompilerOptions::default().compiler(
+    let command = CommandOptions {
+        compile_timeout: command.compile_timeout,
+        format: command.format,
+        ..CommandOptions::default()
+    };
+    CompilerOptions { command, ..CompilerOptions::default() }.compiler(
         name,
         configuration.isa,
         configuration.simd,

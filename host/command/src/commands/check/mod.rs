@@ -96,11 +96,20 @@ pub fn execute(arguments: &Arguments) -> Result {
     let findings = folders.filter_map(|folder| Some((folder, Saved::compiler_of(folder)?)));
     let findings: Vec<_> = findings.collect();
     let (isa, pipeline) = (target.isa(), arguments.injection.pipeline(None));
-    let name =
-        arguments.compiler(isa, findings.iter().map(|(folder, (name, _))| (*folder, &**name)))?;
-    let intels =
-        compilers::intels(&arguments.ocloc, findings.iter().map(|(_, (_, versions))| versions));
-    let compiler = arguments.options.compiler(name, isa, arguments.simd, pipeline, intels)?;
+    let has_other_options =
+        arguments.compiler.is_some() || arguments.simd.is_some() || pipeline.planted().is_some();
+    let compiler = match arguments.options.command(has_other_options)? {
+        Some(command) => command,
+        None => {
+            let name = arguments
+                .compiler(isa, findings.iter().map(|(folder, (name, _))| (*folder, &**name)))?;
+            let intels = compilers::intels(
+                &arguments.ocloc,
+                findings.iter().map(|(_, (_, versions))| versions),
+            );
+            arguments.options.compiler(name, isa, arguments.simd, pipeline, intels)?
+        }
+    };
     let (mut checker, shard) = (Checker::new(&*compiler), arguments.shard.unwrap_or(Shard::WHOLE));
     checker.steering = arguments.steering.steering(&arguments.ocloc.toolchain(isa))?;
     Programs::new(&*compiler, isa, &checker.steering).map_err(Failure::input)?;
@@ -135,10 +144,12 @@ fn check_files(
     for path in &arguments.files {
         progress::spinner(format_args!("checking {}", path.display()), || {
             let (mut case, origin, seed) = cases::load(path, checker.compiler, target, &base)?;
-            let name = compilers::named(checker.compiler.name(), path)?;
-            genlab_toolchain::Compiler::from(name)
-                .check_target(case.configuration.isa, arguments.simd)
-                .in_file(path)?;
+            // A command builds for whatever it does.
+            if let Ok(name) = compilers::named(checker.compiler.name(), path) {
+                genlab_toolchain::Compiler::from(name)
+                    .check_target(case.configuration.isa, arguments.simd)
+                    .in_file(path)?;
+            }
             case.step_budget = arguments.step_budget;
             summary.devices.insert(case.configuration.isa.device());
             let mut trial = Trial::of_case(checker, case, origin, seed)
