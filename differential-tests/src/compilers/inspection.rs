@@ -39,6 +39,8 @@ pub struct Step {
     pub pass: String,
     /// Whether it altered the program.
     pub has_changed: bool,
+    /// Whether it comes before any optimisation, while built-in functions are still being filled in.
+    pub is_early: bool,
     /// The altered program, if that is in a form that may be run. It is empty if it was not shown.
     pub listing: Option<String>,
 }

@@ -131,6 +131,7 @@ impl Inquiry<'_> {
         let oracle = Oracle::new(case, self.checker.compiler.language())?;
         let all = steps.iter().filter_map(|step| Some((&*step.pass, step.listing.as_deref()?)));
         let (passes, listings): (Vec<_>, Vec<_>) = all.unzip();
+        let early = steps.iter().filter(|step| step.is_early && step.listing.is_some()).count();
         let fails = |position: usize, poison| match self.inspection.run(
             listings[position],
             case,
@@ -150,6 +151,10 @@ impl Inquiry<'_> {
                 listings: Some([right, wrong].map(|position| listings[position].into())),
                 ..Indictment::new(passes[right + 1..=wrong].join(" or "), ground)
             },
+            None if wrong >= early => Indictment::new(
+                format!("{} or an earlier pass", passes[wrong]),
+                Ground::Elimination,
+            ),
             None => Indictment::new("the front end or the built-in functions", Ground::Elimination),
         };
 

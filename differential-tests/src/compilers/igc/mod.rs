@@ -238,15 +238,19 @@ mod tests {
     #[ignore = "needs ocloc"]
     fn the_listings_of_right_code_give_right_results() {
         let igc = Igc { switches: Some(Switches::default()), ..Igc::default() };
+        let stressed = Features::NONE | Feature::SubGroups | Feature::Calls | Feature::DotProducts;
         let (mut right, mut others) = (0, Vec::new());
         let devices = Isa::ALL.iter().filter(|&&isa| igc.inspection(isa).is_some());
-        for (seed, &isa) in (0..3).zip(devices.cycle()) {
-            let case = Case::from_seed_on(isa, seed).with_input(0);
+        for (seed, &isa) in
+            (0..3 + std::env::var("MORE").map_or(0, |n| n.parse().unwrap())).zip(devices.cycle())
+        {
+            let case = Case::drawn(Mix { size: Size::Modest, stressed, ..igc.mix(isa) }, isa, seed)
+                .with_input(0);
             let case = case
                 .under(igc.configurations(&case.configuration, Origin::File).unwrap().remove(0));
             let oracle = Oracle::new(&case, Language::OpenClC).unwrap();
             let steps = igc.trace(&case).unwrap().steps;
-            let optimised = steps.iter().skip_while(|step| step.pass != "igcconvocltocommon");
+            let optimised = steps.iter().skip_while(|step| step.is_early);
             for step in optimised
                 .filter(|step| step.listing.as_ref().is_some_and(|text| !text.is_empty()))
                 .step_by(5)

@@ -12,6 +12,8 @@ use genlab_toolchain::Ocloc;
 use crate::compilers::Step;
 
 const BACK_END_CALLER: &str = "EmitPass";
+/// It turns the last built-in functions into intrinsics.
+const LAST_EARLY_PASS: &str = "igcconvocltocommon";
 
 /// One that leaves those files in a folder.
 pub(super) fn dumping(ocloc: Ocloc, folder: &Path) -> Ocloc {
@@ -80,7 +82,9 @@ fn llvm_steps(folder: &Path) -> io::Result<Vec<Step>> {
             }
             (before, judged) = (listing, steps.len());
         }
-        steps.push(Step { pass: pass.into(), has_changed: false, listing: None });
+        let is_early =
+            steps.last().is_none_or(|last| last.is_early && last.pass != LAST_EARLY_PASS);
+        steps.push(Step { pass: pass.into(), is_early, has_changed: false, listing: None });
     }
     Ok(steps)
 }
@@ -93,7 +97,12 @@ fn back_end_steps(folder: &Path) -> io::Result<(Vec<Step>, bool)> {
     let (mut steps, mut open) = (Vec::<Step>::new(), None);
     for (name, path) in files {
         if let Some((_, pass)) = name.split_once(".before.") {
-            steps.push(Step { pass: in_back_end(pass), has_changed: false, listing: None });
+            steps.push(Step {
+                pass: in_back_end(pass),
+                is_early: false,
+                has_changed: false,
+                listing: None,
+            });
             open = Some((format!(".after.{pass}"), read(&path)?));
         } else if let Some((_, before)) = open.take_if(|(ending, _)| name.ends_with(&**ending))
             && let Some(last) = steps.last_mut()

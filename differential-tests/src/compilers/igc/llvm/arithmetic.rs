@@ -153,11 +153,15 @@ fn integer(name: &str, bits: u32, operands: &[u128]) -> Option<u128> {
                 value if sign == "s" => signed(value, 8).cast_unsigned(),
                 value => value,
             };
-            if operands.get(3).is_some_and(|&saturates| saturates != 0) {
-                return None;
-            }
             let products = (0..4).map(|at| byte(y, left, at).wrapping_mul(byte(z, right, at)));
-            products.fold(x, u128::wrapping_add)
+            let is_unsigned = name.ends_with("uu");
+            let sum =
+                products.fold(if is_unsigned { x } else { sx.cast_unsigned() }, u128::wrapping_add);
+            match operands.get(3) {
+                Some(1) if is_unsigned => sum.min(mask(bits)),
+                Some(1) => clamped(sum.cast_signed()),
+                _ => sum,
+            }
         }
     })
 }

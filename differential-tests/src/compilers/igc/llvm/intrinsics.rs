@@ -1,6 +1,6 @@
 //! The functions that a listing calls and does not define: LLVM's, and Intel's `GenISA` ones.
 
-use super::memory::{self, Memory, Owner, Place};
+use super::memory::{self, Memory};
 use super::syntax::Instruction;
 use super::types::{Type, mask, signed};
 use super::work_item::{WorkItem, elementwise, scalar};
@@ -35,6 +35,31 @@ fn halves(value: u128) -> Leaves {
 }
 
 impl WorkItem<'_> {
+    /// What a kernel is given as an argument of this name, and a function asks an intrinsic for.
+    pub(super) fn implicit(&self, name: &str) -> Option<Leaves> {
+        let (global, group, [x, y, z]) =
+            (self.program.global_size, self.program.group_size, self.group_id);
+        let numbers = match &*name
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .to_lowercase()
+            .replace('.', "")
+        {
+            "r" => vec![0, x, 0, 0, 0, 0, y, z],
+            "payloadheader" => [&[0; 3][..], &group, &[0; 2]].concat(),
+            "globaloffset" => vec![0; 3],
+            "globalsize" => global.into(),
+            "localsize" | "enqueuedlocalsize" => group.into(),
+            "numworkgroups" => (0..3).map(|axis| global[axis] / group[axis]).collect(),
+            "workdim" => vec![global.iter().rposition(|&size| size > 1).unwrap_or(0) as u32 + 1],
+            "localidx" => vec![self.local_id[0]],
+            "localidy" => vec![self.local_id[1]],
+            "localidz" => vec![self.local_id[2]],
+            "privatebase" | "bufferoffset" => vec![0],
+            _ => return None,
+        };
+        Some(numbers.into_iter().map(u128::from).collect())
+    }
+
     pub(super) fn intrinsic(
         &mut self,
         name: &str,
@@ -53,10 +78,7 @@ impl WorkItem<'_> {
         // The first operand is a handle, or else only its type tells which memory is meant.
         let offset = |memory: &Memory| {
             let (space, offset) = (operands.first().ok_or_else(unknown)?.ty.space(), at(1)?);
-            self.place(space, offset, memory).or_else(|unbound| {
-                let base = memory.bindless.get(at(0)? as usize).ok_or(unbound)?;
-                Ok::<_, String>(Place(Owner::Launch, base + u64::from(offset as u32)))
-            })
+            self.place(space, offset, memory).or_else(|_| memory.on_surface(at(0)?, offset))
         };
         let one = |value: u32| vec![u128::from(value)];
         Ok(match stem {
@@ -69,10 +91,12 @@ impl WorkItem<'_> {
             "simdSize" => one(self.program.sub_group_size),
             "simdLaneId" => one(self.lane),
             // Each work-item has private memory of its own here.
-            "hw.thread.id" | "hw.thread.id.alloca" | "getPrivateBase" => one(0),
-            "getLocalID.X" => one(self.local_id[0]),
-            "getLocalID.Y" => one(self.local_id[1]),
-            "getLocalID.Z" => one(self.local_id[2]),
+            "hw.thread.id" | "hw.thread.id.alloca" => one(0),
+            _ if let Some(known) =
+                stem.strip_prefix("get").and_then(|name| self.implicit(name)) =>
+            {
+                known
+            }
             "vectorUniform" => vec![UNDEFINED & mask(ty.bits()); ty.leaves().len()],
             "memcpy" | "memmove" | "memset" if at(2)? > LONGEST_COPY => return Err(unknown()),
             "memcpy" | "memmove" | "memset" => {

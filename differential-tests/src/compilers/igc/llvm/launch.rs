@@ -146,7 +146,7 @@ impl Launch<'_> {
     }
 
     fn arguments(&self, parameters: &[Parameter], item: &WorkItem) -> Result<Vec<Leaves>> {
-        let Case { global_size, group_size, arguments, .. } = self.case;
+        let arguments = &self.case.arguments;
         let (mut local_end, mut handles) = (0, 0..);
         let argument = |(position, parameter): (usize, &Parameter)| {
             let numbers = match arguments.get(position) {
@@ -164,30 +164,12 @@ impl Launch<'_> {
                     local_end += bytes.next_multiple_of(256);
                     vec![start]
                 }
-                None => match parameter.name.trim_end_matches(|c: char| c.is_ascii_digit()) {
-                    "r" => {
-                        let [x, y, z] = item.group_id;
-                        vec![0, x, 0, 0, 0, 0, y, z]
-                    }
-                    "payloadHeader" => [&[0; 3][..], group_size, &[0; 2]].concat(),
-                    "globalOffset" => vec![0; 3],
-                    "globalSize" => global_size.to_vec(),
-                    "localSize" | "enqueuedLocalSize" => group_size.to_vec(),
-                    "numWorkGroups" => {
-                        (0..3).map(|axis| global_size[axis] / group_size[axis]).collect()
-                    }
-                    "workDim" => {
-                        vec![global_size.iter().rposition(|&size| size > 1).unwrap_or(0) as u32 + 1]
-                    }
-                    "localIdX" => vec![item.local_id[0]],
-                    "localIdY" => vec![item.local_id[1]],
-                    "localIdZ" => vec![item.local_id[2]],
-                    "privateBase" | "bufferOffset" => vec![0],
-                    "bindlessOffset" => Vec::from_iter(handles.next()),
-                    "constBase" => return Ok(vec![CONSTANTS.into()]),
-                    // It is an error only if it is used.
-                    _ => Vec::new(),
-                },
+                None if parameter.name.starts_with("bindlessOffset") => {
+                    Vec::from_iter(handles.next())
+                }
+                None if parameter.name == "constBase" => return Ok(vec![CONSTANTS.into()]),
+                // One that is not known is an error only if it is used.
+                None => return Ok(item.implicit(parameter.name).unwrap_or_default()),
             };
             Ok(numbers.into_iter().map(u128::from).collect())
         };

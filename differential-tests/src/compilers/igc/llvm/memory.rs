@@ -71,6 +71,11 @@ impl Memory {
         })
     }
 
+    pub fn on_surface(&self, handle: u128, offset: u128) -> Result<Place> {
+        let base = self.bindless.get(handle as usize).ok_or("a surface that is no argument")?;
+        Ok(Place(Owner::Launch, base + u64::from(offset as u32)))
+    }
+
     pub fn byte(&self, Place(owner, address): Place) -> u8 {
         let page = self.pages.get(&(owner, address / PAGE));
         page.map_or(UNDEFINED as u8, |page| page[(address % PAGE) as usize])

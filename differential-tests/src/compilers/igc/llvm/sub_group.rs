@@ -1,7 +1,7 @@
 //! The work-items that share a thread, and the intrinsics by which they see each other.
 
 use super::intrinsics::stem;
-use super::memory::Memory;
+use super::memory::{Memory, Place};
 use super::syntax::{Instruction, Op};
 use super::types::{Type, mask};
 use super::work_item::{WorkItem, elementwise, scalar};
@@ -77,27 +77,27 @@ fn exchange(
     for (item, (lane, values)) in active.iter_mut().zip(&lanes) {
         let at = |position: usize| scalar(values.get(position).ok_or_else(unknown)?);
         let size = u128::from(item.program.sub_group_size);
-        // Of the lanes below `end`, those whose operand at `predicate` holds.
-        let reduced = |end: u128, predicate: usize| -> Result<Leaves> {
+        // Of some lanes, those in which any operand at `predicate` holds.
+        let reduced = |is_wanted: &dyn Fn(u128) -> bool,
+                       predicate: Option<usize>|
+         -> Result<Leaves> {
             let operation = REDUCTIONS.get(at(1)? as usize).ok_or_else(unknown)?;
             let start = vec![identity(operation, ty).ok_or_else(unknown)?; values[0].len()];
-            let mut terms = lanes
-                .iter()
-                .filter(|(lane, values)| *lane < end && values.get(predicate) != Some(&vec![0]));
+            let holds =
+                |values: &[Leaves]| predicate.and_then(|at| values.get(at)) != Some(&vec![0]);
+            let mut terms = lanes.iter().filter(|(lane, values)| is_wanted(*lane) && holds(values));
             let sum = terms.try_fold(start, |sum, (_, values)| {
                 elementwise(operation, ty, ty, &[sum, values[0].clone()])
             });
             sum.ok_or_else(unknown)
         };
+        let cluster = |position| Ok::<_, String>(at(position)?.max(1));
         // Element `i` of a lane is `i` sub-groups of elements into a block.
-        let block = |ty: &Type, memory: &Memory| -> Result<Vec<_>> {
-            let (pointer, bytes) = (at(0)?, u128::from(ty.bits() / 8));
-            let elements = 0..ty.leaves().len() as u128;
-            let address = |element| pointer + (element * size + lane) * bytes;
-            elements
-                .map(|element| item.place(operands[0].ty.space(), address(element), memory))
-                .collect()
+        let block = |start: Place, ty: &Type| {
+            let (elements, bytes) = (0..ty.leaves().len() as u128, u128::from(ty.bits() / 8));
+            elements.map(move |element| start.plus(((element * size + lane) * bytes) as u64))
         };
+        let space = operands.first().ok_or_else(unknown)?.ty.space();
         let result = match stem(name).unwrap_or_default() {
             "WaveBroadcast" | "WaveShuffleIndex" => from_lane(at(1)? % size, 0),
             "simdShuffleXor" => from_lane(lane ^ at(1)?, 0),
@@ -105,20 +105,31 @@ fn exchange(
                 let source = lane + at(2)?;
                 from_lane(source % size, usize::from(source >= size))
             }
-            "WaveAll" => reduced(size, if values.len() > 3 { 2 } else { usize::MAX })?,
-            "WavePrefix" => reduced(lane + at(2)?, 3)?,
+            "WaveAll" => reduced(&|_| true, (values.len() > 3).then_some(2))?,
+            "WavePrefix" => at(2).and_then(|own| reduced(&|other| other < lane + own, Some(3)))?,
+            "WaveClustered" => {
+                cluster(2).and_then(|run| reduced(&|other| other / run == lane / run, None))?
+            }
+            "WaveInterleave" => {
+                cluster(2).and_then(|step| reduced(&|other| other % step == lane % step, None))?
+            }
+            "WaveClusteredBroadcast" => from_lane(lane - lane % cluster(1)? + at(2)?, 0),
             "WaveBallot" => {
                 let votes = lanes.iter().filter(|(_, values)| values.first() == Some(&vec![1]));
                 vec![votes.fold(0, |ballot, (lane, _)| ballot | 1 << lane)]
             }
-            "simdBlockRead" => block(ty, memory)?
-                .into_iter()
-                .flat_map(|place| memory.load(place, ty.element()))
-                .collect(),
+            stem @ ("simdBlockRead" | "simdBlockReadBindless") => {
+                let start = match stem {
+                    "simdBlockRead" => item.place(space, at(0)?, memory)?,
+                    _ => memory.on_surface(at(0)?, at(1)?)?,
+                };
+                block(start, ty).flat_map(|place| memory.load(place, ty.element())).collect()
+            }
             "simdBlockWrite" if values.len() == 2 => {
-                for (place, &leaf) in block(&operands[1].ty, memory)?.into_iter().zip(&values[1]) {
-                    memory.store(place, operands[1].ty.element(), &[leaf]);
-                }
+                let (start, ty) = (item.place(space, at(0)?, memory)?, &operands[1].ty);
+                block(start, ty)
+                    .zip(&values[1])
+                    .for_each(|(place, &leaf)| memory.store(place, ty.element(), &[leaf]));
                 Vec::new()
             }
             _ => return Err(unknown()),
