@@ -151,6 +151,7 @@ fn each_feature_and_each_shape_is_common() {
         "loop that counts to a constant",
         "signed index",
         "pointer from a phi",
+        "pointer from memory",
         "pointer from a select",
     ];
     for shape in stores.iter().flatten().chain(&sizes).map(String::as_str).chain(others) {

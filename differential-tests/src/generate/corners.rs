@@ -1,15 +1,16 @@
 //! Statements of one shape each, which the general ones put together too seldom.
 
-use genlab_ir::{Binary, Compare, Feature, Op, Scalar};
+use genlab_ir::{Binary, Compare, Feature, Op, Scalar, Space};
 
 use super::layout::INPUT_STARTS;
 use super::{Generator, Spread};
 
 impl Generator<'_> {
     pub(super) fn corner(&mut self) {
-        match self.choices.below(3) {
+        match self.choices.below(4) {
             0 if self.profile.has(Feature::Vectors) => self.guarded_element(),
             1 if self.profile.has(Feature::Vectors) => self.load_over_offset(),
+            2 if self.profile.has(Feature::PrivateMemory) => self.pointer_in_memory(),
             _ if self.profile.has(Feature::Loops) => self.restarting_loop(),
             _ => self.small_if(),
         }
@@ -50,6 +51,25 @@ impl Generator<'_> {
         });
         let value = self.read(variable);
         self.observe(value);
+    }
+
+    /// Keeps two pointers in an array, and loads through one that it takes from there.
+    fn pointer_in_memory(&mut self) {
+        let (input, ty) = (self.memory.inputs[0], self.small_type());
+        let (pointer_type, spread) = (self.kernel.ty(input), self.any_spread());
+        let array = self.kernel.add_array(Space::Private, 2 * pointer_type.bytes());
+        for slot in [0, pointer_type.bytes()] {
+            let offset = self.choices.below(INPUT_STARTS as usize) as u32 & !7;
+            let (place, pointer) = (self.advance_by(array, slot), self.advance_by(input, offset));
+            self.builder().store(place, pointer);
+        }
+        let noise = self.noise(spread);
+        let mut b = self.builder();
+        let slot = b.binary_with(Binary::And, noise, pointer_type.bytes().into());
+        let place = b.offset(array, slot);
+        let pointer = b.load(place, pointer_type);
+        let value = b.load(pointer, ty);
+        self.keep(value, spread);
     }
 
     /// A loop that is tested at its end, and that some lanes start again from within, with no test.

@@ -2,7 +2,7 @@
 
 use genlab_ir::{Atomic, Binary, Block, Cast, Compare, Fenced, Scalar, Space, Type, Value};
 
-use super::layout::{FLOAT_COUNTERS, INPUT_STARTS, Launch, OWN_BYTES, WIDE_COUNTERS, reserve};
+use super::layout::{FLOAT_COUNTERS, INPUT_STARTS, OWN_BYTES, WIDE_COUNTERS, reserve};
 use super::{Generator, Spread};
 
 /// The operations whose order does not matter. Each has a counter of its own.
@@ -17,24 +17,14 @@ impl Generator<'_> {
     /// An atomic, whose old value is kept if it does not depend on the order of work-items.
     pub(super) fn atomic(&mut self, scalar: Scalar) {
         let (ty, is_float) = (scalar.into(), scalar.is_float());
-        let data = if is_float {
-            self.whole_number(scalar, 1)
-        } else {
-            self.loose_operand(ty, Spread::PerLane, 1)
+        let data = match self.choices.percent(20) {
+            _ if is_float => self.whole_number(scalar, 1),
+            // Counting has messages of its own.
+            true => self.kernel.constant(ty, self.choices.pick(&[1, u64::MAX])),
+            false => self.loose_operand(ty, Spread::PerLane, 1),
         };
-        if let Some(Launch { common, .. }) = self.memory.launch
-            && self.choices.percent(40)
-        {
-            let (ops, first) = match scalar {
-                Scalar::F32 => (&ON_FLOATS[..], FLOAT_COUNTERS.start),
-                Scalar::I64 => (&COMMUTATIVE[..], WIDE_COUNTERS.start),
-                _ => (&COMMUTATIVE[..], 0),
-            };
-            let counter = self.choices.below(ops.len());
-            let pointer = self.advance_by(common, first + scalar.bytes() * counter as u32);
-            self.builder().fence(Fenced::ALL.get(counter).copied().unwrap_or(Fenced::Neither));
-            self.builder().atomic(ops[counter], &[pointer, data]);
-            return;
+        if self.memory.launch.is_some() && self.choices.percent(45) {
+            return self.accumulate(data);
         }
         let local = self.memory.exchange().filter(|_| self.choices.percent(50));
         let pointer = self.within(local.map_or(self.memory.output, |[_, ours]| ours), ty);
@@ -51,6 +41,30 @@ impl Generator<'_> {
         }
         let old = self.builder().atomic(op, &operands);
         self.observe(old);
+    }
+
+    /// Combines a value with a counter of the group's or of the launch's.
+    fn accumulate(&mut self, data: Value) {
+        let (Some(launch), ty) = (&mut self.memory.launch, self.kernel.ty(data)) else { return };
+        let (ops, first) = match ty.element() {
+            Scalar::F32 => (&ON_FLOATS[..], FLOAT_COUNTERS.start),
+            Scalar::I64 => (&COMMUTATIVE[..], WIDE_COUNTERS.start),
+            _ => (&COMMUTATIVE[..], 0),
+        };
+        let counter = if self.choices.percent(25) { 0 } else { self.choices.below(ops.len()) };
+        let (start, offset) = if launch.local.is_some() && self.choices.percent(60) {
+            let array = self.kernel.add_array(Space::Local, OWN_BYTES);
+            launch.notices.push((array, 0, ty));
+            (array, 0)
+        } else {
+            (launch.common, first + ty.bytes() * counter as u32)
+        };
+        // The entry block may have code before the place where local counters are filled.
+        let next = self.kernel.add_block();
+        self.go_on(next);
+        let pointer = self.advance_by(start, offset);
+        self.builder().fence(Fenced::ALL.get(counter).copied().unwrap_or(Fenced::Neither));
+        self.builder().atomic(ops[counter], &[pointer, data]);
     }
 
     /// A float from 0 to 31, of which many can be added in any order.
@@ -133,14 +147,20 @@ impl Generator<'_> {
         self.load_input_at(ty, offset)
     }
 
-    /// Clears the local places that [`Self::store_shared`] has used, at the start, and here reads them.
+    /// Fills the local places that the group writes to, at the end of the entry block, and here reads them.
     pub(super) fn read_notices(&mut self) {
         let notices = self.memory.launch.as_ref().map(|launch| launch.notices.clone());
         let Some(notices) = notices.filter(|notices| !notices.is_empty()) else { return };
         let (end, mut pointers) = (std::mem::replace(&mut self.block, Block::ENTRY), Vec::new());
         for (array, offset, ty) in notices {
-            let (pointer, zero) = (self.advance_by(array, offset), self.kernel.constant(ty, 0));
-            self.builder().store(pointer, zero);
+            // Not 0, which a minimum or an `and` would leave as it is.
+            let bits = if ty == Scalar::F32.into() {
+                9_f32.to_bits().into()
+            } else {
+                0x2b2b_2b2b_2b2b_2b2b
+            };
+            let (pointer, first) = (self.advance_by(array, offset), self.kernel.constant(ty, bits));
+            self.builder().store(pointer, first);
             pointers.push((pointer, ty));
         }
         self.builder().barrier(Fenced::Local);

@@ -71,7 +71,7 @@ impl Compiler for Igc {
     /// The old compiler is called without the headers that declare the extensions.
     fn mix(&self, isa: Isa) -> Mix {
         if prototypes::serve(isa) {
-            return Mix::new(Features::CORE | Feature::Calls, isa);
+            return Mix::core(isa);
         }
         let is_narrow = Switch::width(8).is_some_and(|switch| switch.matters_on(isa));
         let features =

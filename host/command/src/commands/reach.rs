@@ -113,7 +113,7 @@ fn count(toolchain: &Toolchain, name: &Path, input: Input) -> Reach {
         .map(|it| it.kernels.iter().for_each(|kernel| reach.add_kernel(kernel)));
     let in_code = toolchain.build(input).in_file(name).and_then(|build| {
         let isa = build.zebin.isa.with_most_registers();
-        build.zebin.code().try_for_each(|(_, bytes)| {
+        build.zebin.code().filter(|(_, bytes)| !bytes.is_empty()).try_for_each(|(_, bytes)| {
             Code::decode(isa, bytes)
                 .in_file(name)
                 .map(|code| reach.add_code(isa, code.instructions()))

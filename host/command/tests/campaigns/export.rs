@@ -1,11 +1,12 @@
 //! Exported programs, on three implementations of OpenCL C.
 
-use differential_tests::Case;
 use differential_tests::campaign::Trial;
 use differential_tests::compilers::igc::Igc;
 use differential_tests::compilers::{Checker, Origin};
 use differential_tests::peers::{Peer, PeerError, pocl_seconds};
-use genlab_ir::interpret;
+use differential_tests::{Case, Mix};
+use gen_isa::Isa;
+use genlab_ir::{Features, interpret};
 use genlab_launch::{Buffer, Element, Format, HostArgument};
 use rayon::prelude::*;
 
@@ -23,12 +24,18 @@ fn agrees(peer: Peer, case: &Case) -> Result<bool, PeerError> {
     Ok(peer.run(case)? == interpreted(case))
 }
 
-/// `EXPORT_SEEDS=0..500` asks for more than the sample that CI has time for.
+/// `EXPORT_SEEDS=0..500` asks for more than the sample that CI has time for, and `EXPORT_WITH` for other
+/// extensions than those that both peers have.
 fn assert_generated_programs_agree(peer: Peer) {
     let seeds = std::env::var("EXPORT_SEEDS").unwrap_or("0..3".into());
     let (first, end) = seeds.split_once("..").expect("FIRST..END");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
-    let outcomes = seeds.into_par_iter().map(|seed| (seed, agrees(peer, &Case::from_seed(seed))));
+    let with = std::env::var("EXPORT_WITH").unwrap_or("calls,wide-atomics,dot-products".into());
+    let (isa, stressed) = (Isa::default(), with.parse().unwrap());
+    // Odd seeds have them all, and even ones none.
+    let mixes = [Mix::core(isa), Mix { stressed, ..Mix::new(Features::CORE | stressed, isa) }];
+    let case = |seed| Case::drawn(mixes[seed as usize % 2], isa, seed);
+    let outcomes = seeds.into_par_iter().map(|seed| (seed, agrees(peer, &case(seed))));
     let (agreed, mut others): (Vec<_>, Vec<_>) = outcomes.partition(|(_, o)| matches!(o, Ok(true)));
     println!("{} agree on {peer:?}; the others: {others:?}", agreed.len());
     // PoCL 3.1 crashes while it compiles a few kernels that have barriers.
