@@ -9,9 +9,7 @@ impl Writer<'_> {
     /// One vector operation where OpenCL C has it, else one scalar operation for each element.
     pub(super) fn elementwise(&mut self, op: Op, operands: &[Value], to: Type) -> String {
         let from = self.kernel.ty(operands[0]);
-        let is_plain = |ty: Type| !matches!(ty.element(), Scalar::Bool | Scalar::F16);
-        let needs_helper = matches!(op, Op::Binary(Binary::FMin | Binary::FMax));
-        if is_native(to) && is_plain(from) && is_plain(to) && !needs_helper {
+        if is_one_operation(op, from, to) {
             let operands: Vec<_> = operands.iter().map(|&value| self.value(value)).collect();
             return self.apply(op, &operands, from, to);
         }
@@ -103,6 +101,13 @@ impl Writer<'_> {
     fn scale(&self, number: &str) -> String {
         format!("{number}{}", if self.unit.widest == Scalar::F32 { "f" } else { "" })
     }
+}
+
+/// Whether OpenCL C has an operation for whole values of these types.
+pub(super) fn is_one_operation(op: Op, from: Type, to: Type) -> bool {
+    let is_plain = |ty: Type| !matches!(ty.element(), Scalar::Bool | Scalar::F16);
+    let needs_helper = matches!(op, Op::Binary(Binary::FMin | Binary::FMax));
+    is_native(to) && is_plain(from) && is_plain(to) && !needs_helper
 }
 
 fn narrowed(ty: Type, x: String) -> String {

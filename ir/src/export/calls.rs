@@ -10,6 +10,7 @@ impl Writer<'_> {
     /// The definition of the function at a position, whose body this writes.
     pub(super) fn function(mut self, position: usize) -> String {
         let function = &self.unit.functions[position];
+        self.is_function = true;
         let loose = self.kernel.parameters().len() - function.packed;
         self.parameters();
         let mut parameters = Vec::new();
@@ -28,7 +29,7 @@ impl Writer<'_> {
             (result, self.exit) = (self.type_name(ty), format!("return {};", self.constant(ty, 0)));
         }
         let (name, (_, body)) = (self.function_name(position), self.body());
-        format!("__attribute__((noinline)) {result} {name}({parameters})\n{{\n{body}}}\n")
+        format!("__attribute__((noinline)) {result} {name}({parameters}) {{\n{body}}}\n")
     }
 
     pub(super) fn call(&mut self, position: usize, arguments: &[Value]) -> String {

@@ -14,6 +14,9 @@ use crate::{Block, Edge, Op, Terminator, Value};
 /// Deeper arms are reached by `goto`. This also bounds the recursion.
 const MAX_NESTING: u8 = 6;
 
+/// Statements that belong together share a line, up to this length.
+const LONGEST_LINE: usize = 80;
+
 enum Line {
     Text(String),
     /// Printed only if something jumps to it.
@@ -32,6 +35,30 @@ struct Body {
 impl Body {
     fn push(&mut self, text: impl Into<String>) {
         self.lines.push((self.depth, Line::Text(text.into())));
+    }
+
+    fn push_together(&mut self, statements: Vec<String>) {
+        match statements.join(" ") {
+            line if (1..=LONGEST_LINE).contains(&line.len()) => self.push(line),
+            _ => statements.into_iter().for_each(|statement| self.push(statement)),
+        }
+    }
+
+    /// Puts all from the line at `first` on one line, if that is short and nothing jumps into it.
+    fn join_from(&mut self, first: usize) {
+        let mut texts = Vec::new();
+        for (_, line) in &self.lines[first..] {
+            match line {
+                Line::Text(text) => texts.push(&text[..]),
+                Line::Label(block) if self.is_target[*block] => return,
+                Line::Label(_) => {}
+            }
+        }
+        let line = texts.join(" ");
+        if line.len() <= LONGEST_LINE {
+            self.lines.truncate(first);
+            self.push(line);
+        }
     }
 }
 
@@ -125,6 +152,7 @@ impl Writer<'_> {
             (condition, [a, b]) => (condition, [a, b]),
         };
         let has_else = !is_bare(second);
+        let start = body.lines.len();
         body.push(format!("if ({condition}) {{"));
         self.arm(body, first, next);
         if has_else {
@@ -132,6 +160,7 @@ impl Writer<'_> {
             self.arm(body, second, next);
         }
         body.push("}");
+        body.join_from(start);
     }
 
     fn switch(&mut self, body: &mut Body, selector: Value, cases: &[u64], edges: &[Edge]) {
@@ -172,14 +201,13 @@ impl Writer<'_> {
             }
             assignments.push(format!("{name} = {value};"));
         }
-        if saved.is_empty() {
-            assignments.into_iter().for_each(|line| body.push(line));
-        } else {
-            body.push(format!("{{ {saved}{} }}", assignments.join(" ")));
+        if !saved.is_empty() {
+            assignments = vec![format!("{{ {saved}{} }}", assignments.join(" "))];
         }
         if next != Some(edge.target) {
             body.is_target[edge.target] = true;
-            body.push(format!("goto {};", edge.target));
+            assignments.push(format!("goto {};", edge.target));
         }
+        body.push_together(assignments);
     }
 }

@@ -226,7 +226,10 @@ impl Writer<'_> {
     /// A pointer of C to the place, in its own space.
     pub(super) fn address(&mut self, pointer: Value, pointee: &str) -> String {
         let Place { space, base, bytes } = self.writable_place(pointer);
-        format!("({space} {pointee} *)(({space} char *)({base}) + {})", grouped(bytes))
+        match (grouped(base), grouped(bytes)) {
+            (base, bytes) if bytes == "0" => format!("({space} {pointee} *){base}"),
+            (base, bytes) => format!("({space} {pointee} *)(({space} char *){base} + {bytes})"),
+        }
     }
 
     pub(super) fn generic(&mut self, pointer: Value) -> String {
@@ -235,8 +238,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn load(&mut self, pointer: Value, ty: Type) -> String {
-        if let Some(member) = self.member(pointer, ty) {
-            return member;
+        if let Some(access) = self.member(pointer, ty).or_else(|| self.plain_access(pointer, ty)) {
+            return access;
         }
         let place = self.place(pointer);
         let mut accesses = self.accesses(&place, ty);
@@ -246,6 +249,9 @@ impl Writer<'_> {
     pub(super) fn store(&mut self, pointer: Value, value: Value) -> String {
         if let Some(member) = self.member(pointer, self.kernel.ty(value)) {
             return format!("{member} = {}", self.value(value));
+        }
+        if let Some(store) = self.plain_store(pointer, value) {
+            return store;
         }
         let (place, ty) = (self.writable_place(pointer), self.kernel.ty(value));
         let stores = self.accesses(&place, ty).into_iter().enumerate().map(|(index, target)| {
@@ -266,14 +272,16 @@ impl Writer<'_> {
         self.prelude.extend(is_wide.then_some(Definition::WideAtomics));
         let (place, family) =
             (self.writable_place(pointer), if is_wide { "atom" } else { "atomic" });
-        let mut target = |name: String| self.access(&place, name, ty.bytes(), 0);
         if matches!(op, Atomic::SMin | Atomic::SMax) {
-            let target = target(ty.opencl_name());
+            let target = self.access(&place, ty.opencl_name(), ty.bytes(), 0);
             return unsigned(
                 ty,
                 &format!("{family}_{}(&{target}, {})", &name[1..], signed(ty, &data)),
             );
         }
-        format!("{family}_{}(&{}, {data})", name.trim_start_matches('u'), target(native_name(ty)))
+        let target = self
+            .plain_address(pointer, ty)
+            .unwrap_or_else(|| format!("&{}", self.access(&place, native_name(ty), ty.bytes(), 0)));
+        format!("{family}_{}({target}, {data})", name.trim_start_matches('u'))
     }
 }

@@ -4,7 +4,7 @@
 //! option to do so:
 //! - Integers are unsigned, and narrow ones are cut back after promotion, so nothing overflows.
 //! - A pointer is an integer until it is used, so none ever points outside its object (`memory`).
-//! - Every access may alias any other, and is aligned only to its element.
+//! - An access is aligned only to its element, and may alias any other to its object (`plain`).
 //! - Floats are never contracted, and what OpenCL may approximate is computed in `double`. A device
 //!   without that type needs [an option](OpenClSource::build_option) in its place.
 //! - Generic pointers and float atomics need OpenCL C 2.0, which is an option too.
@@ -14,13 +14,15 @@ mod arithmetic;
 mod calls;
 mod control;
 mod extensions;
+mod in_place;
 mod memory;
 mod names;
+mod plain;
 mod prelude;
 mod spelling;
 mod structs;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use cranelift_entity::SecondaryMap;
@@ -32,7 +34,7 @@ use prelude::Definition;
 use spelling::grouped;
 
 /// A value with one use is written in place, unless its expression is longer than this.
-const LONGEST_IN_PLACE: usize = 48;
+const LONGEST_IN_PLACE: usize = 64;
 
 /// An OpenCL C file of any number of kernels. It prints as its text.
 #[derive(Clone, Debug, Default)]
@@ -111,6 +113,9 @@ struct Writer<'a> {
     cfg: Cfg,
     prelude: &'a mut BTreeSet<Definition>,
     roots: Roots,
+    is_function: bool,
+    /// The buffers that are accessed as one type.
+    plain: BTreeSet<Value>,
     /// Each value's name, or the expression that stands for it.
     texts: SecondaryMap<Value, String>,
     uses: SecondaryMap<Value, u32>,
@@ -128,7 +133,21 @@ impl<'a> Writer<'a> {
         for inst in kernel.insts() {
             inst.result.into_iter().for_each(|result| sources[result] = Some(inst));
         }
-        Self { kernel, unit, exit, sources, cfg, prelude, roots, texts, uses, variables: 0 }
+        let (is_function, plain, variables) = (false, BTreeSet::new(), 0);
+        Self {
+            kernel,
+            unit,
+            exit,
+            sources,
+            cfg,
+            prelude,
+            roots,
+            is_function,
+            plain,
+            texts,
+            uses,
+            variables,
+        }
     }
 
     /// The kernel, in one paragraph with the text of its functions.
@@ -139,21 +158,32 @@ impl<'a> Writer<'a> {
             self.kernel.group_size.map(|[x, y, z]| format!("reqd_work_group_size({x}, {y}, {z})"));
         let sub_group =
             self.kernel.sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})"));
-        let required: String =
-            group.iter().chain(&sub_group).map(|it| format!("__attribute__(({it}))\n")).collect();
-        format!("\n{tables}{functions}{required}kernel void {name}({parameters})\n{{\n{body}}}\n")
+        let required: Vec<_> = group.into_iter().chain(sub_group).collect();
+        let required = match &required[..] {
+            [] => String::new(),
+            all => format!("__attribute__(({}))\n", all.join(", ")),
+        };
+        format!("\n{tables}{functions}{required}kernel void {name}({parameters}) {{\n{body}}}\n")
     }
 
     /// The tables, and what stands between the braces.
     fn body(&mut self) -> (String, String) {
         let kernel = self.kernel;
         self.prelude.insert(Definition::Opening);
-        if kernel.values().any(|value| kernel.ty(value).element().is_float()) {
-            self.prelude.insert(Definition::Floats);
-        }
+        // Quotients and roots are scaled by products.
+        let multiplies = |inst: &Inst| {
+            matches!(inst.op, Op::Binary(Binary::FMul | Binary::FDiv) | Op::Unary(Unary::FSqrt))
+        };
+        self.prelude.extend(kernel.insts().any(multiplies).then_some(Definition::NoContraction));
+        self.plain = self.plain_buffers();
         let (tables, mut body) = self.objects();
+        let mut phis = BTreeMap::<_, Vec<_>>::new();
         for phi in kernel.blocks.values().flat_map(|block| block.phis.iter().copied()) {
-            body.push(format!("{};", self.declare(phi)));
+            let name = self.name(phi);
+            phis.entry(self.type_name(kernel.ty(phi))).or_default().push(name);
+        }
+        for (ty, names) in &phis {
+            body.extend(names.chunks(16).map(|names| format!("{ty} {};", names.join(", "))));
         }
         body.extend(self.control_flow());
         (tables, body.iter().map(|line| format!("    {line}\n")).collect())
@@ -179,41 +209,33 @@ impl<'a> Writer<'a> {
         declarations
     }
 
-    /// Names a value, and gives `TYPE NAME`.
-    fn declare(&mut self, value: Value) -> String {
+    /// Gives a value a variable.
+    fn name(&mut self, value: Value) -> String {
         self.variables += 1;
         self.texts[value] = format!("v{}", self.variables);
-        format!("{} {}", self.type_name(self.kernel.ty(value)), self.texts[value])
+        self.texts[value].clone()
     }
 
     /// The statements for a block's instructions.
     fn instructions(&mut self, block: &BlockData) -> Vec<String> {
-        // Only an edge changes a variable, so what is pure may move to any use before the edges.
-        let operands = block.insts.iter().flat_map(|inst| inst.operands.iter().copied());
-        let read_here: BTreeSet<Value> = operands.chain(block.terminator.chooser()).collect();
         let mut lines = Vec::new();
-        for inst in &block.insts {
+        for (inst, is_movable) in block.insts.iter().zip(self.movable(block)) {
             let expression = self.expression(inst);
             let Some(result) = inst.result.filter(|&r| self.uses[r] > 0 || !inst.op.has_effect())
             else {
                 lines.push(format!("{expression};"));
                 continue;
             };
-            let is_short = expression.len() <= LONGEST_IN_PLACE;
-            let is_scalar = !self.kernel.ty(result).is_vector();
-            if inst.op.is_pure()
-                && is_short
-                && is_scalar
-                && self.uses[result] == 1
-                && read_here.contains(&result)
-            {
+            if is_movable && expression.len() <= LONGEST_IN_PLACE {
                 self.texts[result] = expression;
                 continue;
             }
-            lines.push(format!("{} = {expression};", self.declare(result)));
+            let ty = self.type_name(self.kernel.ty(result));
+            let mut line = format!("{ty} {} = {expression};", self.name(result));
             if let (Op::Insert, &[_, element, index]) = (inst.op, &inst.operands[..]) {
-                lines.push(format!("{} = {};", self.indexed(result, index), self.value(element)));
+                line += &format!(" {} = {};", self.indexed(result, index), self.value(element));
             }
+            lines.push(line);
         }
         lines
     }

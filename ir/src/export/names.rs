@@ -6,7 +6,7 @@ const RESERVED: &str = "asm auto barrier break case ceil clz const constant cont
     main max min mul_hi pipe popcount private read_only read_write register restrict return rint \
     signed sizeof sqrt static struct switch to_global to_local to_private true trunc typedef typeof uniform union unsigned \
     vec_step void volatile while write_only";
-const RESERVED_PREFIXES: [&str; 13] = [
+const RESERVED_PREFIXES: [&str; 15] = [
     "_",
     "any_",
     "as_",
@@ -20,6 +20,8 @@ const RESERVED_PREFIXES: [&str; 13] = [
     "intel_",
     "memory_",
     "sub_group_",
+    "vload",
+    "vstore",
 ];
 const NUMBERS: [&str; 10] =
     ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"];

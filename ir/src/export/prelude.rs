@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Definition {
     Opening,
-    Floats,
+    NoContraction,
     Halves,
     Saturation,
     Generic,
@@ -35,25 +35,20 @@ pub(super) enum Definition {
 }
 
 /// Oclgrind defines no macro of its own. It is the SPIR compiler that lacks Intel's extensions.
+const IS_OCLGRIND: &str = "defined(__SPIR__) && !defined(cl_intel_required_subgroup_size)";
+
+/// This follows the test for Oclgrind, as [`SATURATION`] does.
 const OPENING: &str = "\
-#if defined(__SPIR__) && !defined(cl_intel_required_subgroup_size)
-#define OCLGRIND
-#pragma clang optimize off // It cannot run all that LLVM optimises to.
+#pragma clang optimize off // Oclgrind cannot run all that LLVM optimises to.
 #endif
 #pragma clang diagnostic ignored \"-Weverything\"";
 
-const FLOATS: &str = "\
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#pragma OPENCL FP_CONTRACT OFF";
-
 /// A `double` holds a sum, product or fused multiply-add of halves closely enough to round it once.
 const HALVES: &str = "\
-// A half is held as its bits. Without half arithmetic it is computed in double, then rounded.
-#if defined(cl_khr_fp16) && !defined(OCLGRIND)
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define FROM_HALF(bits) as_half((ushort)(bits))
 #define TO_HALF(mode, x) as_ushort(convert_half_##mode(x))
-#else
+#else // A half is held as its bits. Without half arithmetic it is computed in double, then rounded.
 #define FROM_HALF(bits) ir_widen(bits)
 #define TO_HALF(mode, x) ir_narrow((double)(x), ir_##mode)
 enum { ir_rte, ir_rtz, ir_rtp, ir_rtn };
@@ -80,8 +75,7 @@ ushort ir_narrow(double x, int mode)
 #endif";
 
 const SATURATION: &str = "\
-#ifdef OCLGRIND // Its saturating conversions do not give 0 for a NaN.
-#define SATURATE(type, x) convert_##type##_sat((x) == (x) ? (x) : 0)
+#define SATURATE(type, x) convert_##type##_sat((x) == (x) ? (x) : 0) // Oclgrind's do not give 0 for a NaN.
 #else
 #define SATURATE(type, x) convert_##type##_sat(x)
 #endif";
@@ -108,10 +102,10 @@ pub(super) fn record_name(members: &[String]) -> String {
 impl fmt::Display for Definition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Opening => f.write_str(OPENING),
-            Self::Floats => f.write_str(FLOATS),
-            Self::Halves => f.write_str(HALVES),
-            Self::Saturation => f.write_str(SATURATION),
+            Self::Opening => write!(f, "#if {IS_OCLGRIND}\n{OPENING}"),
+            Self::NoContraction => f.write_str("#pragma OPENCL FP_CONTRACT OFF"),
+            Self::Halves => write!(f, "#if defined(cl_khr_fp16) && !({IS_OCLGRIND})\n{HALVES}"),
+            Self::Saturation => write!(f, "#if {IS_OCLGRIND}\n{SATURATION}"),
             Self::Generic => f.write_str("typedef generic char *ir_generic;"),
             Self::WideAtomics => f.write_str(WIDE_ATOMICS),
             Self::Dot => f.write_str(DOT),
@@ -141,8 +135,8 @@ impl fmt::Display for Definition {
                 let merge = if *name == "fmin" { '|' } else { '&' };
                 write!(
                     f,
-                    "{float} ir_{name}_{float}({float} x, {float} y)\n{{\n    \
-                     if (x != x || y != y)\n        return x != x ? y : x;\n    \
+                    "{float} ir_{name}_{float}({float} x, {float} y) {{\n    \
+                     if (x != x || y != y) return x != x ? y : x;\n    \
                      return x == y ? as_{float}(as_{bits}(x) {merge} as_{bits}(y)) : {name}(x, y);\n}}"
                 )
             }

@@ -41,7 +41,7 @@ impl Writer<'_> {
     }
 
     /// The operands of what defines a value, if that is `op` with a constant on the right.
-    fn with_constant(&self, op: Op, value: Value) -> Option<(Value, u64)> {
+    pub(super) fn with_constant(&self, op: Op, value: Value) -> Option<(Value, u64)> {
         let inst = self.sources[value].filter(|inst| inst.op == op)?;
         Some((inst.operands[0], self.kernel.as_constant(inst.operands[1])?))
     }

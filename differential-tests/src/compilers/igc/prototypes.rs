@@ -67,7 +67,7 @@ pub(super) fn declared(source: &str) -> String {
             }
         }
     }
-    text.extend(conversions(source).chain(atomics()));
+    text.extend(conversions(source).chain(vector_accesses(source)).chain(atomics()));
     format!("{text}#undef PURE\n#line 1\n{source}")
 }
 
@@ -87,6 +87,23 @@ fn conversions(source: &str) -> impl Iterator<Item = String> {
         names
             .into_iter()
             .flat_map(move |name| numbers().map(move |from| format!("{name}({from}{len});\n")))
+    })
+}
+
+fn vector_accesses(source: &str) -> impl Iterator<Item = String> {
+    let is_named =
+        |len: &&&str| ["vload", "vstore"].iter().any(|it| source.contains(&format!("{it}{len}(")));
+    let types = LENGTHS
+        .iter()
+        .filter(is_named)
+        .flat_map(|len| INTEGERS.iter().chain(&FLOATS[1..]).map(move |ty| (ty, len)));
+    types.flat_map(|(ty, len)| {
+        ["global", "local"].map(|space| {
+            format!(
+                "{ty}{len} __attribute__((overloadable, pure)) vload{len}(size_t, const {space} {ty} *);\n\
+                 void __attribute__((overloadable)) vstore{len}({ty}{len}, size_t, {space} {ty} *);\n"
+            )
+        })
     })
 }
 

@@ -78,7 +78,11 @@ impl Lowering<'_> {
                 return self.move_bits(destination, sources[0], unsigned(widest));
             }
             // Intel's compiler puts one before each branch of a fused pair of EUs, to write nothing new.
-            Opcode::Csel if sources[0] == sources[1] && condition.is_some_and(is_relation) => {
+            Opcode::Csel
+                if sources[0] == sources[1]
+                    && condition.is_some_and(is_relation)
+                    && !is_accumulator(destination.place) =>
+            {
                 self.source(sources[2])?;
                 return self.move_bits(destination, sources[0], unsigned(widest));
             }
