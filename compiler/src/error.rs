@@ -24,6 +24,8 @@ pub enum Error {
     RequiredPass(String),
     #[error("a pass was given a program at another stage than it works on")]
     WrongStage,
+    #[error("`{0}` reaches past the end of its variable")]
+    OutsideVariable(String),
     #[error("illegal instruction `{instruction}`: {reason}")]
     IllegalCode { instruction: String, reason: String },
     #[error("the allocation cannot be proved right at `{instruction}`: {reason}")]
@@ -39,7 +41,7 @@ impl Error {
                 true
             }
             Self::UnknownPass { .. } | Self::RequiredPass(_) => true,
-            Self::InvalidIr(_) | Self::WrongStage => false,
+            Self::InvalidIr(_) | Self::WrongStage | Self::OutsideVariable(_) => false,
             Self::IllegalCode { .. } | Self::UnprovenAllocation { .. } => false,
         }
     }

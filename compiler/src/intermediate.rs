@@ -104,13 +104,14 @@ impl Intermediate {
         }
     }
 
-    /// Checks what holds for every input and execution mask: after `select` that flags are used
-    /// soundly, and straight after `regalloc` that the allocation is right.
+    /// Checks what holds for every input and execution mask: that each value lies within its variable,
+    /// after `select` that flags are used soundly, and straight after `regalloc` that the allocation is right.
     ///
     /// # Errors
     /// If some instruction could read a flag or a place that does not hold its operand.
     pub fn prove(&self) -> Result<(), Error> {
         match &self.0 {
+            Stage::Stored(stored) => stored.storage.verify(),
             Stage::Virtual(machine) => machine.verify(),
             Stage::Allocated(Allocated { evidence: Some(evidence), .. }) => evidence.prove(),
             _ => Ok(()),

@@ -14,6 +14,7 @@ use genlab_ir::{Kernel, Origin, Value};
 
 use super::Uniformity;
 use super::liveness::Point;
+use crate::Error;
 use crate::bugs::plant;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -168,6 +169,16 @@ impl Storage {
             self.merge(inner.0, outer.0, shift);
         }
         !interferes
+    }
+
+    /// A value that overruns its variable may land in an idle one, and so pass every run.
+    pub fn verify(&self) -> Result<(), Error> {
+        let overruns = |(value, &place): (Value, &Option<(Variable, usize)>)| {
+            let (variable, offset) = place?;
+            let end = offset + self.elements[value].len();
+            (end > self.variables[variable].len).then(|| self.describe(value))?
+        };
+        self.places.iter().find_map(overruns).map_or(Ok(()), |it| Err(Error::OutsideVariable(it)))
     }
 
     /// Takes an element's cell away, so that nothing writes it.

@@ -19,19 +19,20 @@ impl Writer<'_> {
             block.terminator.chooser().map(|value| (value, (None, end))).into_iter().collect();
         let (mut movable, mut next_effect) = (vec![false; end], end);
         for (position, inst) in block.insts.iter().enumerate().rev() {
+            // An address is spelt again for each element of an access, and for each member of a struct.
+            let is_address = inst.result.is_some_and(|it| self.kernel.ty(it).space().is_some());
             let only_use = inst.result.filter(|&result| self.uses[result] == 1);
             let use_here = only_use.and_then(|result| Some((result, *users.get(&result)?)));
             let moves_to = use_here.filter(|&(result, (user, latest))| {
                 let may_move = match inst.op {
-                    Op::Load => latest <= next_effect,
+                    Op::Load => latest <= next_effect && !is_address,
                     op => op.is_pure() && op != Op::Insert,
                 };
                 may_move && user.is_none_or(|user| self.takes_whole(user, result))
             });
             movable[position] = moves_to.is_some();
             let latest = match moves_to {
-                // An access to a struct's member spells its index again, wherever it is.
-                _ if inst.op == Op::Offset => usize::MAX,
+                _ if is_address => usize::MAX,
                 Some((_, (_, latest))) => latest,
                 None => position,
             };
