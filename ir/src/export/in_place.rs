@@ -1,7 +1,7 @@
 //! Which values need no variable, because their expression can stand where they are used.
 //!
 //! Only an edge changes a variable, so what is pure may move to any use before its block's edges.
-//! A load may move too, but past nothing that has an effect.
+//! A load may move too, but only past what is pure, so that accesses keep their order.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ impl Writer<'_> {
         // Each value's user, and the last position to which that may move in its turn.
         let mut users: BTreeMap<Value, (Option<&Inst>, usize)> =
             block.terminator.chooser().map(|value| (value, (None, end))).into_iter().collect();
-        let (mut movable, mut next_effect) = (vec![false; end], end);
+        let (mut movable, mut next_access) = (vec![false; end], end);
         for (position, inst) in block.insts.iter().enumerate().rev() {
             // An address is spelt again for each element of an access, and for each member of a struct.
             let is_address = inst.result.is_some_and(|it| self.kernel.ty(it).space().is_some());
@@ -25,7 +25,7 @@ impl Writer<'_> {
             let use_here = only_use.and_then(|result| Some((result, *users.get(&result)?)));
             let moves_to = use_here.filter(|&(result, (user, latest))| {
                 let may_move = match inst.op {
-                    Op::Load => latest <= next_effect && !is_address,
+                    Op::Load => latest <= next_access && !is_address,
                     op => op.is_pure() && op != Op::Insert,
                 };
                 may_move && user.is_none_or(|user| self.takes_whole(user, result))
@@ -37,8 +37,8 @@ impl Writer<'_> {
                 None => position,
             };
             users.extend(inst.operands.iter().map(|&value| (value, (Some(inst), latest))));
-            if inst.op.has_effect() {
-                next_effect = position;
+            if !inst.op.is_pure() {
+                next_access = position;
             }
         }
         movable

@@ -21,7 +21,7 @@ const SHORTER_ENDS: [(&str, &str); 3] = [
 const SUBSTITUTES: [(&str, &str); 6] = [
     ("cargo run --release --", "genlab"),
     ("--count 1000000", "--count 40"),
-    ("--count 100000 --no-reduce", "--count 8 --no-reduce"),
+    ("--count 100000 --no-reduce", "corpora/igc/ceil-loses-sign --no-reduce"),
     ("--time 2h", "--count 8"),
     ("--time 8h", "--count 2"),
     // Debian's is the one that sees `python3-pyopencl`.
