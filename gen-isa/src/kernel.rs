@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Isa, Walker};
+use crate::{ImageAccess, ImageKind, Isa, Property, SamplerSlot, Walker};
 
 /// The number of work-items in one thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -96,13 +96,15 @@ pub struct KernelInfo {
     pub walk_order: WalkOrder,
     /// The fields of the cross-thread data.
     pub payload: Vec<PayloadField>,
-    /// The buffers that are reached through the binding table.
+    /// The buffers and images that are reached through the binding table.
     pub bindings: Vec<Binding>,
     /// The binding table entries for buffers that are not arguments, each with its buffer's address.
     pub implicit_bindings: BTreeMap<u8, PayloadContent>,
     /// The fields of the cross-thread data that say where a surface is in the bindless heap, each with
     /// its buffer's address as the content.
     pub bindless: Vec<PayloadField>,
+    /// Its samplers.
+    pub samplers: Vec<SamplerSlot>,
     /// Bytes of cross-thread data that a thread starts with, where it loads the rest itself.
     pub inline_bytes: u32,
     /// Whether it calls functions through a stack. They find the launch's sizes in memory.
@@ -144,6 +146,7 @@ impl KernelInfo {
             bindings: Vec::new(),
             implicit_bindings: BTreeMap::new(),
             bindless: Vec::new(),
+            samplers: Vec::new(),
             inline_bytes: 0,
             has_stack_calls: false,
             local_bytes: 0,
@@ -183,6 +186,12 @@ impl KernelInfo {
         let fields = self.payload.iter().chain(&self.bindless);
         let end = fields.map(|field| field.offset.saturating_add(field.bytes)).max().unwrap_or(0);
         end.checked_next_multiple_of(size_of::<[u32; 8]>() as u32).unwrap_or(u32::MAX)
+    }
+
+    /// Whether Intel's compiler would have dropped its barriers, as it does where a kernel requires a
+    /// group of one thread.
+    pub const fn has_no_barriers_for(&self, group_threads: u32) -> bool {
+        self.required_group_size.is_some() && group_threads == 1 && !self.uses_barrier
     }
 
     /// The room for the *implicit arguments*, which tell a function on the stack about the launch.
@@ -225,6 +234,10 @@ pub enum ArgumentKind {
     ConstantBuffer,
     /// A `local` pointer, for which the host gives only a size.
     Local,
+    /// An image.
+    Image(ImageKind, ImageAccess),
+    /// A sampler.
+    Sampler,
 }
 
 /// `bytes` bytes at `offset` in the cross-thread data.
@@ -256,7 +269,7 @@ pub enum PayloadContent {
     WorkDimensions,
     /// Part of a by-value argument, from `source_offset`.
     Value { argument: u32, source_offset: u32 },
-    /// A buffer's 64-bit address.
+    /// A buffer's 64-bit address. In a bindless field, it may stand for an image.
     BufferAddress { argument: u32 },
     /// The distance from a buffer's surface to its pointer.
     BufferOffset { argument: u32 },
@@ -264,6 +277,10 @@ pub enum PayloadContent {
     BufferSize { argument: u32 },
     /// A local argument's offset, by default from the end of static local memory.
     LocalOffset { argument: u32, alignment: u32 },
+    /// Something about an image or a sampler, as 32 bits.
+    Property { argument: u32, property: Property },
+    /// Where the state of this entry of [`KernelInfo::samplers`] is.
+    SamplerState { slot: u32 },
     /// The 64-bit address of stateless private memory.
     PrivateBase,
     /// The 64-bit address of the [implicit arguments](KernelInfo::implicit_argument_bytes).
@@ -283,6 +300,6 @@ pub enum PayloadContent {
 pub struct Binding {
     /// The index that messages name.
     pub index: u8,
-    /// The position of the buffer argument.
+    /// The position of the argument.
     pub argument: u32,
 }

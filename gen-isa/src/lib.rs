@@ -5,6 +5,7 @@
 //! the tables of an [`Isa`].
 
 mod encoding;
+mod image;
 mod instruction;
 mod isa;
 mod kernel;
@@ -14,7 +15,11 @@ mod validate;
 mod zebin;
 
 pub use encoding::{
-    Code, Compaction, DecodeError, DecodeProblem, EncodeError, EncodeProblem, encode,
+    Code, Compaction, DecodeError, DecodeProblem, EncodeError, EncodeProblem, Part, encode,
+};
+pub use image::{
+    AddressingMode, ChannelOrder, ChannelType, Filter, ImageAccess, ImageFormat, ImageKind,
+    ImageShape, Property, Sampler, SamplerSlot, SamplerSource,
 };
 pub use instruction::{
     Annotation, Arf, Channels, Completion, Condition, Descriptor, Destination, DestinationRegion,
@@ -28,8 +33,9 @@ pub use kernel::{
     SimdWidth, WalkOrder,
 };
 pub use message::{
-    Access, Addressing, AtomicOperation, Block, BlockAddress, Descriptors, MemoryOp, Message,
-    MessageError, MessageLengths, Shape, Surface, Tile, spill_bytes,
+    Access, Addressing, AtomicOperation, Block, BlockAddress, BlockHeader, Descriptors,
+    ImageAction, ImageOp, LaneForm, MemoryOp, Message, MessageError, MessageLengths, Shape,
+    Surface, Tile, spill_bytes,
 };
 pub use text::{Assembly, AssemblyError, Listing, Position};
 pub use validate::{Violation, encode_legal, validate};

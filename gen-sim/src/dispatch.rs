@@ -1,12 +1,13 @@
 //! What the device is asked to run. It says nothing of kernel arguments: a driver has turned those
 //! into payload bytes and surfaces.
 
+use std::fmt::Debug;
 use std::ops::Range;
 
 use gen_isa::{Grf, Isa, Surface};
 
 use crate::memory::MAX_PRIVATE_BYTES;
-use crate::{Buffer, Grid, LaunchError};
+use crate::{Buffer, Grid, Image, LaunchError, Memory, SamplerState};
 
 /// Work-items in a group. A driver may offer fewer.
 const MAX_GROUP_ITEMS: u32 = 1024;
@@ -23,8 +24,12 @@ pub struct Dispatch<'a> {
     pub indirect_data: Vec<u8>,
     /// The binding table. An entry past its end is null.
     pub surfaces: Vec<SurfaceState>,
-    /// The heap of bindless surfaces, likewise.
-    pub bindless: Vec<SurfaceState>,
+    /// The bindless surfaces.
+    pub bindless: Heap<'a>,
+    /// Where r0 says that the table of samplers is.
+    pub sampler_table: u32,
+    /// The samplers from there on, unless the heap is resident.
+    pub samplers: Vec<SamplerState>,
     /// Local memory for each group.
     pub local_bytes: u32,
     /// Scratch memory for each thread.
@@ -57,6 +62,31 @@ pub enum SurfaceState {
     Null,
     /// Bytes, reached by 32-bit offsets.
     Buffer(Buffer),
+    /// Pixels, reached by coordinates. Other messages reach its bytes.
+    Image(Image),
+    /// An image that needs what is named here.
+    Unsupported(&'static str),
+}
+
+/// Surfaces that a message names by their entry.
+#[derive(Clone, Debug)]
+pub enum Heap<'a> {
+    /// These, and then null ones.
+    Listed(Vec<SurfaceState>),
+    /// A real driver's, which is too large to list, and is read for each message.
+    Resident(&'a dyn ResidentHeap),
+}
+
+/// The heaps of surface states and of sampler states in the device's memory.
+pub trait ResidentHeap: Debug + Sync {
+    /// What an entry describes.
+    fn state(&self, entry: u32, memory: &Memory) -> SurfaceState;
+
+    /// The sampler that a message points to.
+    ///
+    /// # Errors
+    /// With the name of what it needs, if that is not supported.
+    fn sampler(&self, pointer: u32, memory: &Memory) -> Result<SamplerState, &'static str>;
 }
 
 /// How a dispatch is simulated. The fields of [`Launch`](crate::Launch) explain them.
@@ -107,6 +137,21 @@ pub struct Notes<'a> {
     pub trusts_atomics: bool,
     /// Whether the code has a [`Mark`](crate::Mark) wherever its source synchronises.
     pub is_marked: bool,
+    /// Which coordinates the sanitizer holds to their image.
+    pub coordinates: Coordinates,
+}
+
+/// Where a kernel's language lets it go outside an image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Coordinates {
+    /// Anywhere.
+    #[default]
+    Free,
+    /// Where a sampler allows, and in the sampler's plain loads. Intel's compiler uses those for a sampler
+    /// that clamps to the border.
+    LoadsMayClamp,
+    /// Only where a sampler allows.
+    Checked,
 }
 
 /// Something that the source tells apart from the rest of memory.

@@ -28,6 +28,7 @@ mod fault;
 mod flow;
 mod garbage;
 mod grid;
+mod image;
 mod memory;
 mod outcome;
 mod sanitize;
@@ -39,7 +40,8 @@ mod timing;
 
 pub use code::DeviceCode;
 pub use dispatch::{
-    Checks, Dispatch, Extent, Lateness, Mapping, Notes, Object, Payload, Settings, SurfaceState,
+    Checks, Coordinates, Dispatch, Extent, Heap, Lateness, Mapping, Notes, Object, Payload,
+    ResidentHeap, Settings, SurfaceState,
 };
 pub use driver::{
     Argument, Executable, Launch, LoadError, NdRange, Printed, PrintfBuffer, Program,
@@ -47,10 +49,11 @@ pub use driver::{
 pub use eu::mark::Mark;
 pub use fast::Engine;
 pub use fault::{
-    Dependence, Fault, FaultKind, Faults, MemoryAccess, MissingWait, Operation, Origin, Party,
-    Race, Repeated, Site, Space, Unwritten, Use, Wait,
+    Dependence, Fault, FaultKind, Faults, MemoryAccess, MissingWait, Operation, Origin,
+    OutsideImage, Party, Race, Repeated, Site, Space, Unwritten, Use, Wait,
 };
 pub use grid::{Grid, WorkItem};
+pub use image::{Image, Layout, Number, PixelFormat, SamplerState, Swizzle, Tiling, Wrap};
 pub use memory::{Buffer, MapError, Memory, OutOfMemory, Protection};
 pub use outcome::{LaunchError, RunError, Statistics};
 pub use sanitize::{Crosstalk, CrosstalkKind, Dependences, Event};

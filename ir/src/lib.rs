@@ -26,7 +26,9 @@ pub use location::{Location, Locations, Position};
 pub use op::{
     Atomic, Axis, Binary, Cast, Compare, Dot, Fenced, Op, Query, Rounding, SubGroup, Unary,
 };
-pub use spirv::{Declarations, SpirvError, SpirvModule, SyncPoint, Synchronization};
+pub use spirv::{
+    Declarations, SpecializeError, SpirvError, SpirvModule, SyncPoint, Synchronization, specialize,
+};
 pub use text::{Annotations, FORMAT_VERSION, ParseError};
 pub use types::{Scalar, Space, Struct, Type};
 pub use verify::{Flaw, VerifyError};

@@ -7,15 +7,19 @@ use std::path::{Component, Path};
 
 use gen_isa::{Isa, ZebinError};
 use genlab_runtime::Target;
+use genlab_runtime::exec::Settings;
 use genlab_toolchain::{Build, BuildError, EMULATE_DOUBLES, Input, OclocError, Toolchain};
 
 use crate::binary::Binary;
-use crate::settings::Settings;
 
-/// The front end assumes Intel's own device, which has OpenCL 3.0 and images.
-const DEVICE_MACROS: &str = "#undef __IMAGE_SUPPORT__\n\
-                             #undef __OPENCL_VERSION__\n\
-                             #define __OPENCL_VERSION__ 120\n";
+/// The front end assumes Intel's own device, which has more.
+const DEVICE_MACROS: &str = "#undef cl_khr_depth_images\n\
+                             #undef cl_khr_mipmap_image\n\
+                             #undef cl_khr_mipmap_image_writes\n\
+                             #undef cl_khr_gl_depth_images\n\
+                             #undef cl_khr_gl_msaa_sharing\n\
+                             #undef __opencl_c_pipes\n\
+                             #undef __opencl_c_device_enqueue\n";
 /// The file name in diagnostics.
 const SOURCE_NAME: &str = "<source>";
 

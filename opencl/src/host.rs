@@ -5,7 +5,10 @@ use std::alloc::{self, Layout};
 use std::ffi::{c_int, c_void};
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::ptr::NonNull;
+
+use gen_sim::{Buffer, MapError, Memory, Protection};
 
 /// The alignment of the widest OpenCL type, `long16`.
 pub const ALIGNMENT: usize = 128;
@@ -55,6 +58,11 @@ impl HostPointer {
         unsafe { self.0.add(offset).as_ptr().copy_to(bytes.as_mut_ptr(), bytes.len()) }
     }
 
+    pub fn copy_to(self, target: Self, len: usize) {
+        // SAFETY: both ranges are ones that the application described.
+        unsafe { self.0.copy_to(target.0, len) }
+    }
+
     /// Stores `bytes` at `offset`.
     pub fn write(self, offset: usize, bytes: &[u8]) {
         // SAFETY: the range is one that the application described, as `new` requires.
@@ -74,6 +82,27 @@ impl HostAllocation {
         // SAFETY: the size is not zero.
         let pointer = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
         Some(Self { pointer: HostPointer(pointer), layout })
+    }
+
+    /// Puts some of it in the device's memory, at the address that the host has it at. That buffer must be
+    /// freed before this is dropped.
+    pub fn share(
+        &self,
+        part: Range<usize>,
+        memory: &mut Memory,
+        protection: Protection,
+    ) -> Result<Buffer, MapError> {
+        assert!(part.end.next_multiple_of(8) <= self.layout.size());
+        // SAFETY: the bytes are inside, and a kernel and a slice never have them at once, since both take the
+        // lock of the memory. The application has them only while it has mapped them.
+        unsafe {
+            let start = self.pointer.0.add(part.start);
+            memory.share(
+                start.as_ptr().expose_provenance() as u64,
+                NonNull::slice_from_raw_parts(start, part.len()),
+                protection,
+            )
+        }
     }
 
     /// Its start, for use while it lives.

@@ -113,7 +113,7 @@ impl Case {
     ) -> Result<interpret::Invocation, interpret::Error> {
         let interpreted = |argument: &HostArgument| match argument {
             HostArgument::Value(bytes, _) => Ok(interpret::Argument::Value(bytes.clone())),
-            HostArgument::Null => Ok(interpret::Argument::Null),
+            HostArgument::Null | HostArgument::Sampler(_) => Ok(interpret::Argument::Null),
             HostArgument::Local(bytes) => Ok(interpret::Argument::Local(*bytes)),
             HostArgument::Buffer(buffer) => interpret::Argument::buffer(&buffer.bytes),
         };

@@ -55,7 +55,7 @@ pub(super) fn host_program(
             HostArgument::Buffer(buffer) => {
                 ("BUFFER", buffer.bytes.len(), array("input", &buffer.bytes))
             }
-            HostArgument::Null => ("BUFFER", 0, String::new()),
+            HostArgument::Null | HostArgument::Sampler(_) => ("BUFFER", 0, String::new()),
             HostArgument::Local(bytes) => ("LOCAL", *bytes as usize, String::new()),
         };
         if let HostArgument::Buffer(buffer) = argument

@@ -89,7 +89,10 @@ pub(super) fn bytes_of(argument: &interpret::Argument) -> Option<&[u8]> {
 pub(crate) fn check_protection(case: &Case, arguments: &[HostArgument]) -> Result<(), Error> {
     let protection = |argument: &HostArgument| match argument {
         HostArgument::Buffer(buffer) => buffer.access,
-        HostArgument::Value(..) | HostArgument::Null | HostArgument::Local(_) => Access::ReadWrite,
+        HostArgument::Value(..)
+        | HostArgument::Null
+        | HostArgument::Local(_)
+        | HostArgument::Sampler(_) => Access::ReadWrite,
     };
     if arguments.iter().all(|argument| protection(argument) == Access::ReadWrite) {
         return Ok(());

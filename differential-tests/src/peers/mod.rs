@@ -134,7 +134,7 @@ fn pocl(
                 buffers.push(file);
                 "buffer".into()
             }
-            HostArgument::Null => "null".into(),
+            HostArgument::Null | HostArgument::Sampler(_) => "null".into(),
             HostArgument::Local(bytes) => bytes.to_string(),
         });
     }

@@ -22,7 +22,8 @@ const fn tables<const G: usize>() -> &'static Definition {
 
 /// The entry points of one generation.
 struct Codec {
-    decode: fn(Isa, &[u8]) -> Result<Code, DecodeError>,
+    decode: fn(Isa, u32, &[Part]) -> Result<Code, DecodeError>,
+    extent: fn(Isa, u32, &[u8]) -> Result<usize, DecodeError>,
     stored: fn(Isa, &Instruction, Compaction, Distances) -> Result<Word, EncodeProblem>,
 }
 
@@ -34,7 +35,7 @@ const CODECS: [Codec; Isa::ALL.len()] =
 
 impl Codec {
     const fn new<const G: usize>() -> Self {
-        Self { decode: Code::decode_as::<G>, stored: stored::<G> }
+        Self { decode: Code::decode_as::<G>, extent: extent::<G>, stored: stored::<G> }
     }
 
     fn of(isa: Isa) -> &'static Self {
@@ -117,44 +118,74 @@ pub struct Code {
     instructions: Vec<Instruction>,
     /// One for each instruction, and one for the end.
     addresses: Vec<u32>,
+    origin: u32,
+}
+
+/// Some machine code, and its distance from byte 0 of its kernel.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the type describes its fields")]
+pub struct Part<'a> {
+    pub offset: u32,
+    pub bytes: &'a [u8],
 }
 
 impl Code {
     /// Decodes a kernel. Zero padding decodes as `illegal`, and half a word of it is dropped.
     pub fn decode(isa: Isa, bytes: &[u8]) -> Result<Self, DecodeError> {
-        (Codec::of(isa).decode)(isa, bytes)
+        Self::decode_resident(isa, 0, &[Part { offset: 0, bytes }])
     }
 
-    fn decode_as<const G: usize>(isa: Isa, bytes: &[u8]) -> Result<Self, DecodeError> {
-        if bytes.len() > MAX_CODE_BYTES {
+    /// Decodes a kernel that a driver has placed `origin` bytes into its heap. It is entered at the
+    /// first part, and the others follow by their offsets, which may wrap around.
+    pub fn decode_resident(isa: Isa, origin: u32, parts: &[Part]) -> Result<Self, DecodeError> {
+        (Codec::of(isa).decode)(isa, origin, parts)
+    }
+
+    /// How many of the `bytes` at an `address` of a driver's heap are the kernel that starts there.
+    pub fn extent(isa: Isa, address: u32, bytes: &[u8]) -> Result<usize, DecodeError> {
+        (Codec::of(isa).extent)(isa, address, bytes)
+    }
+
+    fn decode_as<const G: usize>(
+        isa: Isa,
+        origin: u32,
+        parts: &[Part],
+    ) -> Result<Self, DecodeError> {
+        let len: usize = parts.iter().map(|part| part.bytes.len()).sum();
+        if len > MAX_CODE_BYTES {
             let problem = DecodeProblem::Unsupported("code of more than 64 MiB");
             return Err(DecodeError { address: 0, problem });
         }
-        let capacity = bytes.len() / 12;
-        let mut instructions = Vec::with_capacity(capacity);
-        let mut addresses = Vec::with_capacity(capacity);
+        let mut instructions = Vec::with_capacity(len / 12);
+        let mut addresses = Vec::with_capacity(len / 12);
         let mut address = 0;
-        loop {
-            addresses.push(address);
-            let rest = &bytes[address as usize..];
-            if rest.is_empty() || rest == [0; COMPACT_BYTES as usize] {
-                break;
+        for part in parts {
+            let mut rest = part.bytes;
+            address = part.offset;
+            while !rest.is_empty() && rest != [0; COMPACT_BYTES as usize] {
+                let decoded = first_instruction::<G>(isa, origin.wrapping_add(address), rest);
+                let (instruction, size) =
+                    decoded.map_err(|problem| DecodeError { address, problem })?;
+                instructions.push(instruction);
+                addresses.push(address);
+                (address, rest) = (address.wrapping_add(size), &rest[size as usize..]);
             }
-            let at_address = |problem| DecodeError { address, problem };
-            let (word, size) = first_word::<G>(rest).map_err(at_address)?;
-            let instruction = decode::instruction::<G>(isa, word, address..address + size);
-            instructions.push(instruction.map_err(at_address)?);
-            address += size;
         }
+        addresses.push(address);
 
         for (instruction, &address) in instructions.iter_mut().zip(&addresses) {
             for label in instruction.labels_mut() {
                 let problem = DecodeProblem::StrayTarget(label.0.into());
-                let index = addresses.binary_search(&label.0);
+                let index = addresses.binary_search(&label.0.wrapping_sub(origin));
                 label.0 = index.map_err(|_| DecodeError { address, problem })? as u32;
             }
         }
-        Ok(Self { isa, instructions, addresses })
+        Ok(Self { isa, instructions, addresses, origin })
+    }
+
+    /// What the instruction pointer reads at its byte 0.
+    pub fn origin(&self) -> u32 {
+        self.origin
     }
 
     /// The instruction set that it was decoded as.
@@ -193,6 +224,35 @@ fn first_word<const G: usize>(bytes: &[u8]) -> Result<(Word, u32), DecodeProblem
     }
     let whole = u128::from_le_bytes(*bytes.first_chunk().ok_or(DecodeProblem::Truncated)?);
     Ok((Word(whole), NATIVE_BYTES))
+}
+
+/// The instruction at the start of `bytes`, and its size. Its labels are addresses.
+#[inline(always)]
+fn first_instruction<const G: usize>(
+    isa: Isa,
+    address: u32,
+    bytes: &[u8],
+) -> Result<(Instruction, u32), DecodeProblem> {
+    let (word, size) = first_word::<G>(bytes)?;
+    Ok((decode::instruction::<G>(isa, word, address..address.wrapping_add(size))?, size))
+}
+
+/// Nothing marks the end of a kernel, and data may follow it. It ends with a thread's end that no
+/// branch leads past. Functions may be called by their addresses, so after a call it ends with zeros.
+fn extent<const G: usize>(isa: Isa, start: u32, bytes: &[u8]) -> Result<usize, DecodeError> {
+    let (mut len, mut last_target, mut has_calls) = (0, start, false);
+    while bytes[len..].first_chunk().is_some_and(|&first| first != [0; COMPACT_BYTES as usize]) {
+        let address = start.wrapping_add(len as u32);
+        let (instruction, size) = first_instruction::<G>(isa, address, &bytes[len..])
+            .map_err(|problem| DecodeError { address: len as u32, problem })?;
+        len += size as usize;
+        last_target = instruction.labels().map(|label| label.0).fold(last_target, u32::max);
+        has_calls |= matches!(instruction.opcode, Opcode::Call | Opcode::Calla);
+        if instruction.options.end_of_thread && last_target <= address && !has_calls {
+            break;
+        }
+    }
+    Ok(len)
 }
 
 /// The address that the distance in an instruction at `bytes` counts from.

@@ -3,9 +3,10 @@
 use super::Message;
 use super::atomic::AtomicOperation;
 use super::descriptors::Descriptors;
+use super::image::{self, BlockHeader};
 use super::memory::Access::{self, Read, Write};
 use super::memory::Surface::{self, Stateless64 as A64};
-use super::memory::{Addressing, Block, BlockAddress, MemoryOp, Shape};
+use super::memory::{Addressing, Block, BlockAddress, LaneForm, MemoryOp, Shape};
 use crate::{Isa, Unit};
 
 /// Message types of the first data port.
@@ -47,6 +48,7 @@ mod port_1 {
     pub const A64_HALF_ATOMIC: u32 = 0x1E;
 }
 
+pub(super) const INDEX_BINDLESS: u8 = 252;
 const INDEX_NON_COHERENT: u8 = 253;
 const INDEX_LOCAL: u8 = 254;
 const INDEX_STATELESS: u8 = 255;
@@ -82,6 +84,7 @@ const FLOAT_ATOMICS: [AtomicOperation; 5] = {
     use AtomicOperation::*;
     [FloatMax, FloatMin, FloatCompareExchange, FloatAdd, FloatSubtract]
 };
+const BLOCK_HEADER: BlockHeader = BlockHeader { corner: 0, size: [8, 10] };
 const A64_ELEMENT_BYTES: [u8; 3] = [1, 4, 8];
 
 /// The error names what is not supported.
@@ -108,15 +111,41 @@ pub(super) fn decode_port_0(isa: Isa, bits: Descriptors) -> Decoded<Message> {
                 bits.bit(16),
             ))
         }
-        port_0::DWORD_SCATTERED_READ | port_0::DWORD_SCATTERED_WRITE => {
-            Err("a dword scattered message")
-        }
+        port_0::DWORD_SCATTERED_READ => Ok(dword_scattered(bits, Read)),
+        port_0::DWORD_SCATTERED_WRITE => Ok(dword_scattered(bits, Write)),
         _ => Err("this type of data port message"),
     };
     op.map(Message::Memory)
 }
 
-pub(super) fn decode_port_1(bits: Descriptors) -> Decoded {
+/// The constant cache has the first port's reads of whole dwords.
+pub(super) fn decode_read_only(isa: Isa, bits: Descriptors) -> Decoded<Message> {
+    match bits.bits(18, 14) {
+        port_0::BLOCK_READ | port_0::DWORD_ALIGNED_BLOCK_READ | port_0::DWORD_SCATTERED_READ => {
+            decode_port_0(isa, bits)
+        }
+        _ => Err("this type of message to the constant cache"),
+    }
+}
+
+pub(super) fn decode_port_1(isa: Isa, bits: Descriptors) -> Decoded<Message> {
+    let typed = |access, components| image::typed(isa, bits, surface(bits), access, components, 8);
+    let block = |access| match bits.bits(13, 8) {
+        0 => image::block(bits, surface(bits), access, BLOCK_HEADER),
+        _ => Err("a media block of every other row"),
+    };
+    let op = match bits.bits(18, 14) {
+        port_1::TYPED_READ => typed(Read, !bits.bits(11, 8) & 0xF),
+        port_1::TYPED_WRITE => typed(Write, !bits.bits(11, 8) & 0xF),
+        port_1::TYPED_ATOMIC => typed(atomic(bits, &ATOMICS, surface(bits), 8, 4)?.access, 1),
+        port_1::MEDIA_BLOCK_READ => block(Read),
+        port_1::MEDIA_BLOCK_WRITE => block(Write),
+        _ => return untyped_port_1(bits).map(Message::Memory),
+    };
+    op.map(Message::Image)
+}
+
+fn untyped_port_1(bits: Descriptors) -> Decoded {
     let a64_scattered = |access| {
         let bytes = A64_ELEMENT_BYTES.get(bits.bits(9, 8) as usize);
         scattered(bits, access, A64, *bytes.ok_or("a reserved element size")?, bits.bit(12))
@@ -146,16 +175,14 @@ pub(super) fn decode_port_1(bits: Descriptors) -> Decoded {
         port_1::HALF_ATOMIC => float(surface(bits), lanes, 2),
         port_1::A64_FLOAT_ATOMIC => float(A64, 8, if bits.bit(12) { 8 } else { 4 }),
         port_1::A64_HALF_ATOMIC => float(A64, 8, 2),
-        port_1::TYPED_READ | port_1::TYPED_WRITE | port_1::TYPED_ATOMIC => {
-            Err("a typed (image) message")
-        }
-        port_1::MEDIA_BLOCK_READ | port_1::MEDIA_BLOCK_WRITE => Err("a media block message"),
         _ => Err("this type of data port message"),
     }
 }
 
-fn surface(bits: Descriptors) -> Surface {
+pub(super) fn surface(bits: Descriptors) -> Surface {
     match bits.descriptor as u8 {
+        INDEX_BINDLESS if bits.names_state() => Surface::Bindless(0).with_state_at(bits.extended),
+        INDEX_BINDLESS => Surface::Bindless(bits.extended >> 12),
         INDEX_LOCAL => Surface::Local,
         INDEX_STATELESS | INDEX_NON_COHERENT => Surface::Stateless32,
         index => Surface::Bound(index),
@@ -192,6 +219,12 @@ fn scattered(
     Ok(MemoryOp::per_lane(access, surface, if sixteen { 16 } else { 8 }, shape))
 }
 
+fn dword_scattered(bits: Descriptors, access: Access) -> MemoryOp {
+    let lanes = if bits.bit(8) { 16 } else { 8 };
+    let lane_form = LaneForm { counts_elements: true, ..LaneForm::PLAIN };
+    MemoryOp { lane_form, ..MemoryOp::per_lane(access, surface(bits), lanes, Shape::aligned(4, 1)) }
+}
+
 fn atomic(
     bits: Descriptors,
     operations: &[AtomicOperation],
@@ -216,7 +249,7 @@ fn block(bits: Descriptors, access: Access, surface: Surface, dword_aligned: boo
     let block = Block { address, start, is_masked: access == Write && surface != A64 };
     let alignment = if dword_aligned { 4 } else { OWORD };
     let shape = Shape { alignment, ..Shape::aligned(4, bytes / 4) };
-    Ok(MemoryOp { access, surface, addressing: Addressing::Block(block), shape, offset: 0 })
+    Ok(MemoryOp::new(access, surface, Addressing::Block(block), shape))
 }
 
 /// One to eight hwords at a 64-bit address.
@@ -227,13 +260,7 @@ fn hword_block(bits: Descriptors, access: Access) -> Decoded {
     };
     let address = BlockAddress::InHeader { byte: 0, unit: 1 };
     let addressing = Addressing::Block(Block { address, start: 0, is_masked: false });
-    Ok(MemoryOp {
-        access,
-        surface: A64,
-        addressing,
-        shape: Shape::aligned(4, bytes / 4),
-        offset: 0,
-    })
+    Ok(MemoryOp::new(access, A64, addressing, Shape::aligned(4, bytes / 4)))
 }
 
 pub(super) fn encode_fence(commit: bool, is_local: bool) -> (Unit, u32) {

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::Message;
 use super::memory::{Access, Addressing, MemoryOp, Shape, Surface};
+use super::{ImageAction, ImageOp, Message};
 
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -37,13 +37,27 @@ impl Display for Message {
             Self::Fence { .. } => f.write_str("fence"),
             Self::Prefetch => f.write_str("prefetch"),
             Self::Memory(op) => op.fmt(f),
+            Self::Image(op) => op.fmt(f),
         }
+    }
+}
+
+impl Display for ImageOp {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self.action {
+            ImageAction::Sample { .. } => f.write_str("sample")?,
+            ImageAction::Load { .. } => f.write_str("read of a pixel by the sampler")?,
+            ImageAction::Size => f.write_str("size of an image")?,
+            ImageAction::Typed(access) => write!(f, "{access} of a pixel")?,
+            ImageAction::Block(access, _) => write!(f, "media block {access}")?,
+        }
+        write!(f, ", {}", self.surface)
     }
 }
 
 impl Display for MemoryOp {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let Self { access, surface, addressing, shape, offset } = *self;
+        let Self { access, surface, addressing, shape, offset, .. } = *self;
         let (Shape { element_bytes, elements, .. }, bytes) = (shape, shape.reach());
         if let Some(start) = self.spill_offset() {
             return write!(f, "scratch {access} of bytes {start}..{}", start + bytes);

@@ -5,8 +5,9 @@
 use super::Message;
 use super::atomic::AtomicOperation;
 use super::descriptors::Descriptors;
+use super::image::{self, BlockHeader};
 use super::memory::{Access, Addressing, Block, BlockAddress, MemoryOp, Shape, Surface, Tile};
-use crate::{Isa, Route, Unit};
+use crate::{Isa, Unit};
 
 /// Bits 5:0 of a descriptor.
 mod operation {
@@ -58,6 +59,8 @@ const INDEX_STATELESS: u8 = 255;
 /// The length of a response has five bits, and for a 2D block the last value stands for one more.
 const LONGEST_RESPONSE: u32 = 31;
 
+const BLOCK_HEADER: BlockHeader = BlockHeader { corner: 20, size: [28, 29] };
+
 /// The error names what is not supported.
 type Decoded<T = MemoryOp> = Result<T, &'static str>;
 
@@ -92,6 +95,38 @@ pub(super) fn decode(isa: Isa, bits: Descriptors, lanes: u8) -> Decoded<Message>
     op.map(Message::Memory)
 }
 
+/// The same for its unit for images.
+pub(super) fn decode_typed(isa: Isa, bits: Descriptors, lanes: u8) -> Decoded<Message> {
+    use operation::*;
+    let responds = bits.response_length() > 0;
+    let surface = match bits.bits(30, 29) {
+        1 if bits.names_state() => Surface::Bindless(0).with_state_at(bits.extended),
+        1 => Surface::Bindless(bits.extended >> 12),
+        3 => Surface::Bound((bits.extended >> 24) as u8),
+        _ => Surface::Stateless32,
+    };
+    let typed = |access, components| match (bits.bits(8, 7), bits.bits(11, 9)) {
+        (2, 2) => image::typed(isa, bits, surface, access, components, lanes),
+        _ => Err("a typed message that is not of dwords"),
+    };
+    let op = match bits.bits(5, 0) {
+        FENCE => return Ok(Message::Fence { commit: responds, is_local: false }),
+        LOAD_COMPONENTS => typed(Access::Read, bits.bits(15, 12)),
+        STORE_COMPONENTS => typed(Access::Write, bits.bits(15, 12)),
+        LOAD_TILE => image::block(bits, surface, Access::Read, BLOCK_HEADER),
+        STORE_TILE => image::block(bits, surface, Access::Write, BLOCK_HEADER),
+        code @ FIRST_ATOMIC..=LAST_ATOMIC => typed(
+            Access::Atomic {
+                operation: ATOMICS[(code - FIRST_ATOMIC) as usize],
+                returns: responds,
+            },
+            1,
+        ),
+        _ => Err("this operation on an image"),
+    };
+    op.map(Message::Image)
+}
+
 /// Some elements in a row: for each lane, or if it is transposed for the whole thread.
 fn vector(isa: Isa, bits: Descriptors, lanes: u8, access: Access) -> Decoded {
     let (bytes, count) = (element_bytes(bits)?, VECTOR_SIZES[bits.bits(14, 12) as usize]);
@@ -100,7 +135,7 @@ fn vector(isa: Isa, bits: Descriptors, lanes: u8, access: Access) -> Decoded {
             let block = Block { address: BlockAddress::First, start: 0, is_masked: false };
             let (surface, offset) = surface(isa, bits)?;
             let (addressing, shape) = (Addressing::Block(block), Shape::aligned(bytes, count));
-            return Ok(MemoryOp { access, surface, addressing, shape, offset });
+            return Ok(MemoryOp { offset, ..MemoryOp::new(access, surface, addressing, shape) });
         }
         (false, _, 1) => Shape::unaligned(bytes),
         (false, 4 | 8, ..=MAX_LANE_ELEMENTS) => Shape::aligned(bytes, count),
@@ -151,7 +186,7 @@ fn tile(bits: Descriptors, access: Access) -> Decoded {
         return Err("this rearrangement of a 2D block");
     }
     let (addressing, shape) = (Addressing::Tile(tile), Shape::aligned(element_bytes, 1));
-    Ok(MemoryOp { access, surface: Surface::Stateless64, addressing, shape, offset: 0 })
+    Ok(MemoryOp::new(access, Surface::Stateless64, addressing, shape))
 }
 
 /// Bytes and words must be widened to dwords in the registers.
@@ -182,7 +217,11 @@ fn surface(isa: Isa, bits: Descriptors) -> Decoded<(Surface, i32)> {
         _ if is_local => return Err("a surface state for local memory"),
         (0, _) if is_wide => (Surface::Stateless64, signed(extended, 31, 12)),
         (0, _) => (Surface::Stateless32, signed(extended, 31, 12)),
-        (1 | 2, _) if !names_state(bits) => return Err("a surface state without ExBSO"),
+        // Without ExBSO the lowest bits are a length, and r0 gives the scratch surface in the rest.
+        (1, _) if !bits.names_state() => (Surface::Bindless(extended >> 12), 0),
+        (2, _) if !bits.names_state() => {
+            (Surface::Scratch(0).with_state_at(extended >> 12 << 8), 0)
+        }
         (1, _) => in_heap(Surface::Bindless(0)),
         (2, _) => in_heap(Surface::Scratch(0)),
         (_, INDEX_STATELESS) => (Surface::Stateless32, signed(extended, 23, 12)),
@@ -196,12 +235,6 @@ fn surface(isa: Isa, bits: Descriptors) -> Decoded<(Surface, i32)> {
 
 fn is_local(bits: Descriptors) -> bool {
     bits.route.is_some_and(|route| route.unit == Unit::Slm)
-}
-
-/// Whether the extended descriptor says nothing but where a surface's state is.
-pub(super) fn names_state(bits: Descriptors) -> bool {
-    matches!(bits.bits(30, 29), 1 | 2)
-        && matches!(bits.route, Some(Route { unit: Unit::Ugm, second_length: Some(_), .. }))
 }
 
 fn signed(bits: u32, high: u32, low: u32) -> i32 {

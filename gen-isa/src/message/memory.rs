@@ -23,6 +23,22 @@ pub struct MemoryOp {
     pub shape: Shape,
     /// Bytes that are added to each address.
     pub offset: i32,
+    /// How a lane's address is given, if it has one.
+    pub lane_form: LaneForm,
+}
+
+/// What only the data ports' messages may do with the addresses of their lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LaneForm {
+    /// Whether a header comes before them.
+    pub has_header: bool,
+    /// Whether they count elements, and not bytes.
+    pub counts_elements: bool,
+}
+
+impl LaneForm {
+    /// Bytes, from the start of the payload.
+    pub const PLAIN: Self = Self { has_header: false, counts_elements: false };
 }
 
 /// What happens to an element.
@@ -43,9 +59,9 @@ pub enum Surface {
     /// 32-bit offsets into the buffer at this binding table index.
     Bound(u8),
     /// 32-bit offsets into the buffer whose state is this entry of the bindless heap.
-    Bindless(u16),
+    Bindless(u32),
     /// 32-bit offsets into the thread's scratch memory, if this is the entry of its state.
-    Scratch(u16),
+    Scratch(u32),
     /// 32-bit offsets into shared local memory: index 254.
     Local,
     /// 32-bit stateless addresses, which reach scratch memory and indirect data: index 255.
@@ -58,11 +74,10 @@ impl Surface {
     /// The size of an entry in a heap of surface states.
     pub const STATE_BYTES: u32 = 64;
 
-    /// The same kind of surface, with its state `offset` bytes into its heap. No driver fills the
-    /// last entry, so that stands for all that are further on.
+    /// The same kind of surface, with its state `offset` bytes into its heap.
     #[inline(always)]
     pub fn with_state_at(self, offset: u32) -> Self {
-        let entry = u16::try_from(offset / Self::STATE_BYTES).unwrap_or(u16::MAX);
+        let entry = offset / Self::STATE_BYTES;
         match self {
             Self::Bindless(_) => Self::Bindless(entry),
             Self::Scratch(_) => Self::Scratch(entry),
@@ -174,16 +189,26 @@ impl Shape {
 }
 
 impl MemoryOp {
+    /// One whose addresses are taken as they are.
+    pub const fn new(
+        access: Access,
+        surface: Surface,
+        addressing: Addressing,
+        shape: Shape,
+    ) -> Self {
+        Self { access, surface, addressing, shape, offset: 0, lane_form: LaneForm::PLAIN }
+    }
+
     /// One with an address for each lane.
     pub const fn per_lane(access: Access, surface: Surface, lanes: u8, shape: Shape) -> Self {
-        Self { access, surface, addressing: Addressing::PerLane { lanes }, shape, offset: 0 }
+        Self::new(access, surface, Addressing::PerLane { lanes }, shape)
     }
 
     /// A spill or a fill of whole registers, at `offset` in the thread's scratch memory.
     pub const fn spill(access: Access, offset: u32, bytes: u32, is_masked: bool) -> Self {
         let block = Block { address: BlockAddress::Spill { offset }, start: 0, is_masked };
         let (addressing, shape) = (Addressing::Block(block), Shape::aligned(4, bytes / 4));
-        Self { access, surface: Surface::Stateless32, addressing, shape, offset: 0 }
+        Self::new(access, Surface::Stateless32, addressing, shape)
     }
 
     /// The block, if it moves one.
@@ -204,7 +229,8 @@ impl MemoryOp {
     /// Whether its payload starts with a header.
     #[inline]
     pub const fn has_header(self) -> bool {
-        matches!(self.block(), Some(block) if !matches!(block.address, BlockAddress::First))
+        self.lane_form.has_header
+            || matches!(self.block(), Some(block) if !matches!(block.address, BlockAddress::First))
     }
 
     /// Whether it moves a 2D block.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::descriptors::Descriptors;
-use super::memory::Access;
-use super::{Message, data_port, load_store};
+use super::memory::{Access, Surface};
+use super::{Message, data_port, image, load_store};
 use crate::{Descriptor, Grf, Instruction, Isa, Operands, Send, Type, Unit, Walker};
 
 const GATEWAY_END_OF_THREAD: u32 = 0;
@@ -33,9 +33,10 @@ impl Descriptors {
     pub fn message(self, isa: Isa, lanes: u8) -> Result<Message, MessageError> {
         let message = match self.unit(isa) {
             Some(Unit::Ugm | Unit::Slm) => load_store::decode(isa, self, lanes),
-            Some(Unit::Tgm) => Err("a typed (image) message"),
+            Some(Unit::Tgm) => load_store::decode_typed(isa, self, lanes),
             Some(Unit::DataPort0) => data_port::decode_port_0(isa, self),
-            Some(Unit::DataPort1) => data_port::decode_port_1(self).map(Message::Memory),
+            Some(Unit::ReadOnlyDataPort) => data_port::decode_read_only(isa, self),
+            Some(Unit::DataPort1) => data_port::decode_port_1(isa, self),
             Some(Unit::Spawner) if !self.bit(0) => Ok(Message::EndOfThread),
             Some(Unit::Spawner) => Err("spawning a thread"),
             Some(Unit::Gateway) if self.bits(2, 0) == GATEWAY_BARRIER => Ok(Message::Barrier),
@@ -45,14 +46,33 @@ impl Descriptors {
                 Ok(Message::EndOfThread)
             }
             Some(Unit::Gateway) => Err("a gateway message other than the barrier"),
-            Some(Unit::Sampler) => Err("a sampler message"),
+            Some(Unit::Sampler) => {
+                image::sampler(isa, self, data_port::surface(self)).map(Message::Image)
+            }
             _ => Err("a message to this shared function"),
         };
-        let message = message.and_then(|message| match message.lanes() {
-            Some(_) if self.has_header() => Err("a header on a message with an address a lane"),
+        let message = message.and_then(|message| match message {
+            Message::Memory(mut op) if op.lanes().is_some() && self.has_header() => {
+                op.lane_form.has_header = true;
+                // For other surfaces it has a mask of pixels.
+                let is_base = op.surface == Surface::Stateless32;
+                is_base.then_some(op.into()).ok_or("a header on a message with an address a lane")
+            }
             _ => Ok(message),
         });
         message.map_err(|name| MessageError::Unsupported { name, bits: self })
+    }
+
+    /// Whether the extended descriptor says nothing but where a surface's state is.
+    pub fn names_state(self) -> bool {
+        let is_bindless = match self.route.map(|route| route.unit) {
+            Some(Unit::Ugm | Unit::Tgm) => matches!(self.bits(30, 29), 1 | 2),
+            Some(Unit::Sampler | Unit::DataPort0 | Unit::DataPort1) => {
+                self.descriptor as u8 == data_port::INDEX_BINDLESS
+            }
+            _ => false,
+        };
+        is_bindless && self.route.is_some_and(|route| route.second_length.is_some())
     }
 
     /// Whether the payloads are as long as `message` needs. To the load/store cache, Intel's compiler
@@ -95,7 +115,7 @@ impl Message {
             Self::EndOfThread => (Unit::Spawner, SPAWNER_END_OF_THREAD),
             Self::Barrier => (Unit::Gateway, GATEWAY_BARRIER),
             Self::Fence { commit, is_local } => data_port::encode_fence(commit, is_local),
-            Self::Prefetch => return None,
+            Self::Prefetch | Self::Image(_) => return None,
             Self::Memory(op) => data_port::encode(op)?,
         };
         let (unit, needed) = ((isa.definition().units.code)(unit)?, self.lengths(isa));
@@ -139,7 +159,7 @@ impl Send {
         let with = |extended| Descriptors { descriptor, extended, route: self.route };
         match self.extended_descriptor {
             Descriptor::Immediate(extended) => Some(with(extended)),
-            Descriptor::Address(_) => Some(with(0)).filter(|&bits| load_store::names_state(bits)),
+            Descriptor::Address(_) => Some(with(0)).filter(|bits| bits.names_state()),
         }
     }
 }

@@ -73,6 +73,7 @@ impl KernelInfo {
                 | PayloadContent::BufferAddress { argument }
                 | PayloadContent::BufferOffset { argument }
                 | PayloadContent::BufferSize { argument }
+                | PayloadContent::Property { argument, .. }
                 | PayloadContent::LocalOffset { argument, .. } => Some(argument),
                 _ => None,
             });

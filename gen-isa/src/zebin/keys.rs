@@ -22,7 +22,7 @@ pub(super) const DOCUMENT: Known = Known {
 };
 
 pub(super) const KERNEL: Known =
-    Known { harmless: &["debug_env", "experimental_properties"], refused: &["inline_samplers"] };
+    Known { harmless: &["debug_env", "experimental_properties"], refused: &[] };
 
 /// These repeat the source for the host to query. `execution_env` has what follows from them.
 pub(super) const ATTRIBUTES: Known = Known {
@@ -79,8 +79,8 @@ pub(super) const ENVIRONMENT: Known = Known {
     ],
 };
 
-/// The keys of images and samplers are not here, since their arguments are refused whole.
-pub(super) const PAYLOAD: Known = Known { harmless: &["is_ptr"], refused: &["is_pipe"] };
+pub(super) const PAYLOAD: Known =
+    Known { harmless: &["image_transformable", "is_ptr"], refused: &["is_pipe"] };
 
 pub(super) const BINDING: Known = Known { harmless: &[], refused: &[] };
 

@@ -5,9 +5,13 @@
 //! and dwords; the names here follow `patch_list.h` in Intel's compiler.
 
 use super::description::{DeviceId, Obstacle, walk_order, with_registers};
+use super::images::{legacy_property, legacy_sampler};
 use super::metadata::argument;
 use super::*;
-use crate::{Binding, KernelInfo, PayloadContent, PayloadField, SimdWidth};
+use crate::{
+    ArgumentKind, Binding, KernelInfo, PayloadContent, PayloadField, SamplerSlot, SamplerSource,
+    SimdWidth,
+};
 
 pub(super) const SECTION: &str = "Intel(R) OpenCL Device Binary";
 const MAGIC: u32 = 0x494E_5443;
@@ -95,12 +99,13 @@ pub(super) fn read(section: &[u8]) -> Result<Zebin, ZebinError> {
         let [padded_code, general_state, dynamic_state, surface_state, code] = file.dwords()?;
         let name = file.text(name)?;
         let code = Reader(file.bytes(padded_code)?).bytes(code)?.to_vec();
-        file.bytes(general_state.saturating_add(dynamic_state))?;
-        let (surface_heap, tokens) = (file.bytes(surface_state)?, Reader(file.bytes(tokens)?));
+        file.bytes(general_state)?;
+        let heaps = [file.bytes(dynamic_state)?, file.bytes(surface_state)?];
+        let tokens = Reader(file.bytes(tokens)?);
         if name == SHARED_CODE {
             continue;
         }
-        match describe(isa, &name, surface_heap, tokens) {
+        match describe(isa, &name, heaps, tokens) {
             Ok(info) => zebin.kernels.push(Kernel { info, code }),
             Err(Obstacle::Needs(needs)) => {
                 zebin.unsupported_kernels.push(UnsupportedKernel { name, needs, code });
@@ -155,13 +160,16 @@ fn program_data(mut tokens: Reader) -> Result<Zebin, ZebinError> {
 fn describe(
     isa: Isa,
     name: &str,
-    surface_heap: &[u8],
+    [dynamic_heap, surface_heap]: [&[u8]; 2],
     mut tokens: Reader,
 ) -> Result<KernelInfo, Obstacle> {
     let needs = |what: &str| Err(Obstacle::Needs(what.into()));
     let mut info = KernelInfo::new(name, isa, SimdWidth::Simd8);
     // The binding table lists surfaces by their offsets in the heap, and so do arguments.
     let (mut table, mut surfaces, mut implicit_surfaces) = (Vec::new(), Vec::new(), Vec::new());
+    // The same goes for samplers. One that no argument names is a constant.
+    let (mut sampler_table, mut sampler_arguments, mut images) =
+        (Vec::new(), Vec::new(), Vec::new());
     let mut private_bytes_per_lane = 0;
 
     while let Some((kind, mut fields)) = tokens.token()? {
@@ -205,8 +213,8 @@ fn describe(
             token::EXECUTION_ENVIRONMENT => add_environment(&mut info, fields)?,
             token::ARGUMENT_INFO => {
                 let [index, sizes @ ..] = fields.dwords::<6>()?;
-                let [space, _access, name, ty, qualifiers] = sizes.map(|size| fields.text(size));
-                let described = argument(&name?, &space?, &ty?, &qualifiers?)
+                let [space, access, name, ty, qualifiers] = sizes.map(|size| fields.text(size));
+                let described = argument(&name?, &ty?, [&space?, &access?, &qualifiers?])
                     .filter(|_| index as usize == info.arguments.len());
                 info.arguments.push(described.ok_or_else(|| corrupt("has a malformed argument"))?);
             }
@@ -218,8 +226,22 @@ fn describe(
                 let [index, size] = fields.dwords()?;
                 info.printf_strings.insert(index, unescape(fields.padded(size)?));
             }
-            token::IMAGE_ARGUMENT | token::SAMPLER_ARGUMENT | token::SAMPLER_STATE => {
-                return needs("an image or a sampler");
+            token::IMAGE_ARGUMENT => {
+                let [argument, _, surface] = fields.dwords()?;
+                surfaces.push((surface, argument));
+                images.push(argument);
+            }
+            token::SAMPLER_ARGUMENT => {
+                let [argument, _, state] = fields.dwords()?;
+                sampler_arguments.push((state, argument));
+            }
+            token::SAMPLER_STATE => {
+                let [offset, count] = fields.dwords()?;
+                let mut states = Reader(dynamic_heap);
+                states.bytes(offset)?;
+                let place = |index: u32| offset + index * size_of::<[u32; 4]>() as u32;
+                let state = |index| states.dwords::<4>().map(|state| (place(index), state));
+                sampler_table = (0..count).map(state).collect::<Result<_, _>>()?;
             }
             token::RELOCATION_TABLE if fields.dwords()? == [0] => {}
             token::RELOCATION_TABLE => return needs("relocations in the legacy container"),
@@ -236,6 +258,17 @@ fn describe(
         info.bindings.extend(bound.map(|&(_, argument)| Binding { index, argument }));
         let bound = implicit_surfaces.iter().find(|&&(surface, _)| surface == entry);
         info.implicit_bindings.extend(bound.map(|&(_, content)| (index, content)));
+    }
+    for (index, (place, state)) in (0..=u8::MAX).zip(sampler_table) {
+        let source = match sampler_arguments.iter().find(|&&(named, _)| named == place) {
+            Some(&(_, argument)) => SamplerSource::Argument(argument),
+            None => SamplerSource::Inline(legacy_sampler(state)?),
+        };
+        info.samplers.push(SamplerSlot { index: Some(index), source });
+    }
+    let mut images = images.iter().filter_map(|&argument| info.arguments.get(argument as usize));
+    if let Some(other) = images.find(|image| !matches!(image.kind, ArgumentKind::Image(..))) {
+        return needs(&format!("an `{}`", other.type_name));
     }
     if info.unlisted_argument().is_some() {
         return Err(corrupt("uses an argument that it does not list").into());
@@ -305,8 +338,12 @@ fn add_parameter(payload: &mut Vec<PayloadField>, fields: [u32; 5]) -> Result<()
         5 => return push(PayloadContent::WorkDimensions),
         8 => return push(PayloadContent::LocalOffset { argument, alignment: source_offset }),
         42 => return push(PayloadContent::BufferOffset { argument }),
-        // A promise that the buffer is reached only through its surface.
-        43 => return Ok(()),
+        // The id of an object for enqueues from the device, and a promise that a buffer is reached only
+        // through its surface.
+        35 | 43 => return Ok(()),
+        _ if let Some(property) = legacy_property(kind) => {
+            return push(PayloadContent::Property { argument, property });
+        }
         2 => PayloadContent::LocalSize,
         3 => PayloadContent::GlobalSize,
         4 => PayloadContent::GroupCount,

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::description::{Obstacle, walk_order, with_registers};
+use super::images::{self, InlineSampler, OpaqueKeys};
 use super::keys::{self, OtherKeys};
 use super::{SHARED_CODE, UnsupportedKernel, ZebinError};
 use crate::{
@@ -88,6 +89,8 @@ struct KernelEntry {
     binding_table_indices: Vec<BindingEntry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     per_thread_memory_buffers: Vec<MemoryEntry>,
+    #[serde(default, skip_serializing)]
+    inline_samplers: Vec<InlineSampler>,
     #[serde(flatten, skip_serializing)]
     other: OtherKeys,
 }
@@ -166,6 +169,8 @@ struct PayloadEntry {
         skip_serializing_if = "Option::is_none"
     )]
     bti_value: Option<u8>,
+    #[serde(flatten, skip_serializing)]
+    opaque: OpaqueKeys,
     #[serde(flatten, skip_serializing)]
     other: OtherKeys,
 }
@@ -283,7 +288,15 @@ impl KernelEntry {
                 .ok_or_else(|| Obstacle::Needs(format!("{size} bytes a thread of `{arg_type}`")))?;
         }
         for entry in &self.payload_arguments {
-            let content = entry.content(&self.name)?;
+            let content = match entry.addrspace.as_str() {
+                "sampler" => entry.opaque.add_sampler(
+                    &mut info,
+                    entry.arg_index,
+                    entry.addrmode == BINDLESS,
+                    &self.inline_samplers,
+                )?,
+                _ => entry.content(&self.name)?,
+            };
             match (entry.bti_value, content) {
                 (Some(index), Some(content)) if is_implicit_buffer(content) => {
                     info.implicit_bindings.insert(index, content);
@@ -300,8 +313,8 @@ impl KernelEntry {
                 (None, _) => {}
             }
             let field = |(offset, content)| PayloadField { offset, bytes: entry.size, content };
-            let fields =
-                if entry.addrmode == BINDLESS { &mut info.bindless } else { &mut info.payload };
+            let is_surface = entry.addrmode == BINDLESS && entry.addrspace != "sampler";
+            let fields = if is_surface { &mut info.bindless } else { &mut info.payload };
             fields.extend(entry.offset.zip(content).map(field));
         }
         info.check_payload_fits()?;
@@ -309,6 +322,13 @@ impl KernelEntry {
             let malformed = || invalid(&self.name, format!("has a malformed argument {position}"));
             info.arguments.push(entry.describe(position).ok_or_else(malformed)?);
         }
+        for entry in &self.payload_arguments {
+            let argument = entry.arg_index.and_then(|index| info.arguments.get_mut(index as usize));
+            if let Some((argument, kind)) = argument.zip(entry.opaque.kind(&entry.access_type)?) {
+                argument.kind = kind;
+            }
+        }
+        images::add_inline_samplers(&mut info, &self.inline_samplers)?;
         for &BindingEntry { bti_value: index, arg_index: argument, .. } in
             &self.binding_table_indices
         {
@@ -361,8 +381,8 @@ fn local_id_bytes(info: &KernelInfo) -> u32 {
 impl PayloadEntry {
     /// What the field holds, or `None` for a buffer that is only bound.
     fn content(&self, kernel: &str) -> Result<Option<PayloadContent>, Obstacle> {
-        if matches!(self.addrspace.as_str(), "image" | "sampler") {
-            return Err(Obstacle::Needs("an image or a sampler".into()));
+        if let Some((argument, property)) = self.arg_index.zip(images::property(&self.arg_type)) {
+            return Ok(Some(PayloadContent::Property { argument, property }));
         }
         if !matches!(self.addrmode.as_str(), "" | "stateless" | "stateful" | BINDLESS | "slm") {
             return Err(Obstacle::Needs(format!("`{}` addressing", self.addrmode)));
@@ -395,20 +415,20 @@ impl PayloadEntry {
 
 impl ArgumentEntry {
     fn describe(&self, position: usize) -> Option<ArgumentInfo> {
-        argument(&self.name, &self.address_qualifier, &self.type_name, &self.type_qualifiers)
-            .filter(|_| self.index == position)
+        let qualifiers = [&*self.address_qualifier, &self.access_qualifier, &self.type_qualifiers];
+        argument(&self.name, &self.type_name, qualifiers).filter(|_| self.index == position)
     }
 }
 
 /// An argument from the strings by which both containers describe it.
 pub(super) fn argument(
     name: &str,
-    address_qualifier: &str,
     type_and_size: &str,
-    qualifiers: &str,
+    [address_qualifier, access, qualifiers]: [&str; 3],
 ) -> Option<ArgumentInfo> {
     let &(_, kind) = ADDRESS_QUALIFIERS.iter().find(|(name, _)| *name == address_qualifier)?;
     let (type_name, bytes) = type_and_size.rsplit_once(';')?;
+    let kind = images::kind_of_type(type_name, access).unwrap_or(kind);
     let bytes = bytes.parse().ok().filter(|&bytes| bytes <= MAX_ARGUMENT_BYTES)?;
     let qualifiers = qualifiers.split_whitespace().filter(|&word| word != NONE);
     Some(ArgumentInfo {
@@ -424,6 +444,11 @@ pub(super) fn write(kernels: &[&KernelInfo]) -> Result<String, ZebinError> {
             return Err(ZebinError::Unsupported(
                 "the legacy way to number `printf` strings".into(),
             ));
+        }
+        let is_opaque =
+            |it: &ArgumentInfo| matches!(it.kind, ArgumentKind::Image(..) | ArgumentKind::Sampler);
+        if info.arguments.iter().any(is_opaque) || !info.samplers.is_empty() {
+            return Err(ZebinError::Unsupported("writing an image or a sampler".into()));
         }
         let mut fields = info.payload.iter().chain(&info.bindless);
         if fields.any(|field| matches!(field.content, PayloadContent::Literal(_)))
@@ -506,6 +531,7 @@ impl KernelEntry {
                 })
                 .collect(),
             per_thread_memory_buffers: scratch.into_iter().chain(private).collect(),
+            inline_samplers: Vec::new(),
             other: OtherKeys::default(),
         }
     }

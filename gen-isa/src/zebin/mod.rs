@@ -1,6 +1,7 @@
 //! The zebin container: an ELF file of kernels, their `.ze_info` metadata and program-scope data.
 
 mod description;
+mod images;
 mod keys;
 mod legacy;
 mod lines;
@@ -193,6 +194,18 @@ impl Zebin {
             Section::Kernel(index) => &self.kernels[index].code,
             Section::Data(index) => &self.data[index].bytes,
         }
+    }
+
+    /// Whether some bytes are a section's, but for the addresses that a loader fills in.
+    pub fn is_loaded_as(&self, section: Section, loaded: &[u8]) -> bool {
+        let (mut loaded, own) = (loaded.to_vec(), self.section(section));
+        let relocations = self.relocations.iter().filter(|entry| entry.section == section);
+        if loaded.len() == own.len() {
+            for place in relocations.filter_map(|relocation| relocation.range_in(self).ok()) {
+                loaded[place.clone()].copy_from_slice(&own[place]);
+            }
+        }
+        loaded == own
     }
 
     /// The bytes of a section with its relocations applied, given where each section was placed.

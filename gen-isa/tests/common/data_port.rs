@@ -37,7 +37,7 @@ pub fn block(access: Access, surface: Surface, bytes: Range<u8>, dword_aligned: 
     };
     let addressing = Addressing::Block(Block { address, start: bytes.start, is_masked });
     let shape = Shape { alignment, ..Shape::aligned(4, bytes.len() as u32 / 4) };
-    MemoryOp { access, surface, addressing, shape, offset: 0 }.into()
+    MemoryOp::new(access, surface, addressing, shape).into()
 }
 
 /// The offset and the size count 32 bytes each.

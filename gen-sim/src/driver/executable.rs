@@ -1,13 +1,14 @@
 //! A kernel that is ready to launch.
 
-use gen_isa::{Code, Instruction, KernelInfo, Label, PayloadContent, Surface};
+use gen_isa::{AddressingMode, Code, Instruction, KernelInfo, Label, PayloadContent, Surface};
 
 use super::launch::{Argument, Launch};
 use super::local::LocalLayout;
-use super::payload::{FIRST_BINDLESS, Fields};
+use super::payload::{FIRST_BINDLESS, Fields, SAMPLER_TABLE};
 use crate::{
-    Crosstalk, Dependences, Device, DeviceCode, Dispatch, Engine, Extent, LaunchError, Memory,
-    Notes, Object, Profile, RunError, Session, Settings, Site, Statistics, SurfaceState, Timing,
+    Coordinates, Crosstalk, Dependences, Device, DeviceCode, Dispatch, Engine, Extent, Heap,
+    LaunchError, Memory, Notes, Object, Profile, RunError, Session, Settings, Site, Statistics,
+    SurfaceState, Timing,
 };
 
 /// A kernel, decoded once and ready for any number of launches.
@@ -100,8 +101,13 @@ impl Executable {
         self.code.dependences(&self.dispatch(memory, launch)?, memory)
     }
 
+    /// Its code as the device takes it.
+    pub fn code(&self) -> &DeviceCode {
+        &self.code
+    }
+
     /// Checks a launch, and lays it out for the device.
-    fn dispatch<'a>(
+    pub fn dispatch<'a>(
         &'a self,
         memory: &Memory,
         launch: &'a Launch,
@@ -111,20 +117,21 @@ impl Executable {
         launch.check_arguments(info, memory)?;
         let local = LocalLayout::new(info, launch, &self.code)?;
         let fields = Fields { info, launch, local: &local };
-        // Intel's compiler drops the barriers of a kernel that requires a group of one thread.
-        let lost_barriers = launch.may_have_lost_barriers
-            && info.required_group_size.is_some()
-            && grid.group_threads() == 1
-            && !info.uses_barrier;
+        let lost_barriers =
+            launch.may_have_lost_barriers && info.has_no_barriers_for(grid.group_threads());
         let Launch { jobs, step_budget, garbage_seed, checks, checks_waits, lateness, .. } =
             *launch;
+        let clamps = |it: &Argument| matches!(it, Argument::Sampler(it) if it.addressing == AddressingMode::Clamp);
+        let may_clamp = launch.may_clamp_loads || launch.arguments.iter().any(clamps);
         let (payload, indirect_data) = fields.payload(&grid)?;
         Ok(Dispatch {
             grid,
             payload,
             indirect_data,
             surfaces: self.surfaces(fields, memory)?,
-            bindless: self.bindless(fields, memory)?,
+            bindless: Heap::Listed(self.bindless(fields, memory)?),
+            sampler_table: SAMPLER_TABLE,
+            samplers: fields.samplers()?,
             local_bytes: local.bytes,
             scratch_bytes: info.scratch_bytes,
             private_bytes: info.stateless_private_bytes,
@@ -139,6 +146,11 @@ impl Executable {
                 trusts_lockstep: launch.trusts_lockstep || lost_barriers,
                 trusts_atomics: launch.trusts_atomics,
                 is_marked: launch.is_marked,
+                coordinates: if may_clamp {
+                    Coordinates::LoadsMayClamp
+                } else {
+                    Coordinates::Checked
+                },
             },
         })
     }
@@ -185,7 +197,8 @@ impl Executable {
             name: Some((index, &declared.name)),
             extent: match given {
                 Argument::Value(bytes) => Extent::Value(bytes),
-                Argument::Buffer(buffer) => Extent::Buffer(*buffer),
+                Argument::Buffer(buffer) | Argument::Image(buffer, _) => Extent::Buffer(*buffer),
+                Argument::Sampler(_) => Extent::Value(&[]),
                 Argument::Null => Extent::Null,
                 Argument::Local(bytes) => {
                     Extent::Local(local.start(index)..local.start(index) + bytes)
@@ -194,6 +207,15 @@ impl Executable {
             surface: self.surface_of(index),
             padding: launch.padding.get(index as usize).map_or(&[], Vec::as_slice),
         });
-        (info.local_bytes > 0).then_some(arrays).into_iter().chain(arguments).collect()
+        let wholes = launch
+            .wholes
+            .iter()
+            .map(|&whole| Object { extent: Extent::Buffer(whole), ..arrays.clone() });
+        (info.local_bytes > 0)
+            .then(|| arrays.clone())
+            .into_iter()
+            .chain(arguments)
+            .chain(wholes)
+            .collect()
     }
 }

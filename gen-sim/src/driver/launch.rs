@@ -1,6 +1,6 @@
 //! What a host asks for: a range of work-items, and arguments.
 
-use gen_isa::{ArgumentKind, KernelInfo};
+use gen_isa::{ArgumentKind, ImageShape, KernelInfo, Sampler};
 
 use crate::{Buffer, Checks, Grid, Lateness, LaunchError, Mapping, Memory, Settings};
 
@@ -44,6 +44,11 @@ pub struct Launch {
     pub may_have_lost_barriers: bool,
     /// Whether the code has a [`Mark`](crate::Mark) wherever its source synchronises.
     pub is_marked: bool,
+    /// Whether the source may have a constant sampler that clamps to the border. Intel's compiler leaves
+    /// no sign of one in a read of integers, so [`Checks::Sanitize`] then lets those go outside an image.
+    pub may_clamp_loads: bool,
+    /// Buffers of which an argument is only a part, though the kernel may reach all of them from it.
+    pub wholes: Vec<Buffer>,
     /// What the host has mapped of the arguments' buffers.
     pub mappings: Vec<Mapping>,
     /// Any number. Its faults carry it, since some come to light only after other launches.
@@ -62,6 +67,10 @@ pub enum Argument {
     Null,
     /// A `local` pointer to this many bytes.
     Local(u32),
+    /// An image, with its pixels from the start of a buffer.
+    Image(Buffer, ImageShape),
+    /// A sampler.
+    Sampler(Sampler),
 }
 
 /// The work-items of a launch. Sizes past its dimensions are 1.
@@ -101,6 +110,8 @@ impl Launch {
             trusts_atomics: false,
             may_have_lost_barriers: true,
             is_marked: false,
+            may_clamp_loads: true,
+            wholes: Vec::new(),
             mappings: Vec::new(),
             tag: 0,
         }
@@ -129,6 +140,18 @@ impl Launch {
                     continue;
                 }
                 (Local, _) => "a size of local memory".to_owned(),
+                (ArgumentKind::Sampler, Argument::Sampler(_)) => continue,
+                (ArgumentKind::Sampler, _) => "a sampler".to_owned(),
+                (ArgumentKind::Image(kind, _), Argument::Image(buffer, shape))
+                    if shape.kind == kind
+                        && memory.cells(*buffer).is_some()
+                        && shape.bytes().is_some_and(|it| it <= buffer.size()) =>
+                {
+                    continue;
+                }
+                (ArgumentKind::Image(kind, _), _) => {
+                    format!("an {} within a live buffer", kind.name())
+                }
                 (_, Argument::Buffer(buffer)) if memory.cells(*buffer).is_some() => continue,
                 _ => "a live buffer, or null".to_owned(),
             };
@@ -143,8 +166,12 @@ impl Launch {
 }
 
 impl Argument {
-    pub(super) fn buffer(&self) -> Option<Buffer> {
-        if let Self::Buffer(buffer) = self { Some(*buffer) } else { None }
+    /// The bytes that it leads to, if they are in global memory.
+    pub fn buffer(&self) -> Option<Buffer> {
+        match *self {
+            Self::Buffer(buffer) | Self::Image(buffer, _) => Some(buffer),
+            Self::Value(_) | Self::Null | Self::Local(_) | Self::Sampler(_) => None,
+        }
     }
 }
 
@@ -181,7 +208,8 @@ impl NdRange {
             return Err(LaunchError::UnevenGroups { global, local });
         }
         let (groups, simd, walk_order) = (self.group_counts(), info.simd, info.walk_order);
-        let grid = Grid { groups, group_size: local, offset, simd, walk_order };
+        let grid =
+            Grid { groups, first_group: [0; 3], group_size: local, offset, simd, walk_order };
         grid.check()?;
         match info.required_group_size.filter(|&required| required != local) {
             Some(required) => Err(LaunchError::RequiredGroupSize { required, given: local }),

@@ -4,6 +4,7 @@
 //! Nothing outside this folder knows of arguments, or of what a payload means.
 
 mod executable;
+mod images;
 mod implicit;
 mod launch;
 mod local;

@@ -5,15 +5,19 @@
 
 use std::ops::Range;
 
-use gen_isa::{Grf, KernelInfo, PayloadContent, PayloadField, Surface, Walker};
+use gen_isa::{Grf, KernelInfo, PayloadContent, PayloadField, SamplerSource, Surface, Walker};
 
+use super::images::{image_property, image_state, sampler_property};
 use super::implicit;
 use super::launch::{Argument, Launch};
 use super::local::LocalLayout;
-use crate::{Grid, LaunchError, Memory, Payload, SurfaceState};
+use crate::{Grid, LaunchError, Memory, Payload, SamplerState, SurfaceState};
 
 /// The entry of the heap for a kernel's first bindless surface. Zero stays null, like a forgotten one.
-pub(super) const FIRST_BINDLESS: u16 = 1;
+pub(super) const FIRST_BINDLESS: u32 = 1;
+
+/// Where the samplers are said to be. It is not zero, so that code which forgets it is caught.
+pub(super) const SAMPLER_TABLE: u32 = 0x400;
 
 /// What the fields of a payload are filled from.
 #[derive(Clone, Copy)]
@@ -33,7 +37,7 @@ impl<'a> Fields<'a> {
             Walker::Gpgpu => {
                 let ids = axes.map(|axis| Payload {
                     register: Grf(info.local_id_register(axis)),
-                    bytes: local_ids(grid, axis),
+                    bytes: grid.local_ids(axis),
                     is_per_thread: true,
                 });
                 let register = Grf(info.cross_thread_register());
@@ -69,7 +73,7 @@ impl<'a> Fields<'a> {
             self.fill(&mut bytes[range(field)], field.content)?;
         }
         for (entry, field) in (FIRST_BINDLESS..).zip(&info.bindless) {
-            let offset = u32::from(entry) * Surface::STATE_BYTES;
+            let offset = entry * Surface::STATE_BYTES;
             self.fill(&mut bytes[range(field)], PayloadContent::Literal(offset.into()))?;
         }
         Ok(bytes)
@@ -80,13 +84,38 @@ impl<'a> Fields<'a> {
         self.launch.arguments.get(index as usize).ok_or(missing)
     }
 
-    /// The surface of the buffer whose address is `content`.
+    /// The table of samplers. One without an index of its own is at its position.
+    pub fn samplers(self) -> Result<Vec<SamplerState>, LaunchError> {
+        let mut table = Vec::new();
+        for (position, slot) in self.info.samplers.iter().enumerate() {
+            let sampler = match slot.source {
+                SamplerSource::Inline(sampler) => sampler,
+                SamplerSource::Argument(index) => match self.argument(index)? {
+                    Argument::Sampler(sampler) => *sampler,
+                    _ => {
+                        return Err(LaunchError::BadKernel(
+                            "it takes another argument for a sampler",
+                        ));
+                    }
+                },
+            };
+            let entry = slot.index.map_or(position, usize::from);
+            table.resize(table.len().max(entry + 1), sampler.into());
+            table[entry] = sampler.into();
+        }
+        Ok(table)
+    }
+
+    /// The surface of the image, or of the buffer, whose address is `content`.
     pub fn surface(
         self,
         content: PayloadContent,
         memory: &Memory,
     ) -> Result<SurfaceState, LaunchError> {
         let buffer = if let PayloadContent::BufferAddress { argument } = content {
+            if let Argument::Image(buffer, shape) = self.argument(argument)? {
+                return Ok(SurfaceState::Image(image_state(shape, *buffer)));
+            }
             let buffer = self.argument(argument)?.buffer();
             if buffer.is_some_and(|buffer| u32::try_from(buffer.size()).is_err()) {
                 return Err(LaunchError::SurfaceTooLarge { argument });
@@ -110,7 +139,10 @@ impl<'a> Fields<'a> {
         let buffer = |index| match self.argument(index)? {
             Argument::Buffer(buffer) => Ok(Some(*buffer)),
             Argument::Null => Ok(None),
-            Argument::Value(_) | Argument::Local(_) => Err(mismatch()),
+            Argument::Value(_)
+            | Argument::Local(_)
+            | Argument::Image(..)
+            | Argument::Sampler(_) => Err(mismatch()),
         };
         let range = &self.launch.range;
         match content {
@@ -139,6 +171,20 @@ impl<'a> Fields<'a> {
                 let Argument::Local(_) = self.argument(argument)? else { return Err(mismatch()) };
                 put(&self.local.offset(argument).to_le_bytes());
             }
+            PayloadContent::Property { argument, property } => {
+                let value = match self.argument(argument)? {
+                    Argument::Image(_, shape) => image_property(shape, property),
+                    Argument::Sampler(sampler) => sampler_property(*sampler, property),
+                    Argument::Value(_)
+                    | Argument::Buffer(_)
+                    | Argument::Null
+                    | Argument::Local(_) => None,
+                };
+                put(&value.ok_or_else(mismatch)?.to_le_bytes());
+            }
+            PayloadContent::SamplerState { slot } => {
+                put(&(SAMPLER_TABLE + slot * SamplerState::BYTES).to_le_bytes());
+            }
             PayloadContent::PrivateBase => put(&Memory::PRIVATE_BASE.to_le_bytes()),
             PayloadContent::ImplicitArguments => put(&Memory::INDIRECT_DATA.to_le_bytes()),
             PayloadContent::Literal(value) => put(&value.to_le_bytes()),
@@ -161,19 +207,8 @@ fn append_ids(data: &mut Vec<u8>, grid: &Grid, axes: Range<u32>, pitch: u32) {
     data.resize(start + grid.group_threads() as usize * thread_bytes, 0);
     for axis in axes {
         let threads = data[start..].chunks_mut(thread_bytes);
-        for (thread, ids) in threads.zip(local_ids(grid, axis).chunks(bytes)) {
+        for (thread, ids) in threads.zip(grid.local_ids(axis).chunks(bytes)) {
             thread[axis as usize * pitch..][..bytes].copy_from_slice(ids);
         }
     }
-}
-
-/// One dimension of the id of each work-item of a group, as words, padded to whole threads.
-fn local_ids(grid: &Grid, axis: u32) -> Vec<u8> {
-    let faster = grid.walk_order.dimensions().into_iter().take_while(|&other| other != axis);
-    let repeats: u32 = faster.map(|other| grid.group_size[other as usize]).product();
-    let ids = (0..grid.group_size[axis as usize] as u16).cycle();
-    let mut words = vec![0; 2 * (grid.group_threads() * grid.simd.lanes()) as usize];
-    let items = &mut words.as_chunks_mut().0[..grid.group_items() as usize];
-    items.chunks_mut(repeats as usize).zip(ids).for_each(|(run, id)| run.fill(id.to_le_bytes()));
-    words
 }

@@ -2,13 +2,18 @@
 
 use std::sync::Mutex;
 
+use gen_isa::Surface;
+
 use super::Instructions;
 use super::tally::Ledger;
 use super::views::{self, Views};
 use super::window::Window;
+use crate::fault::Trap;
 use crate::memory::{Journal, Storage};
 use crate::outcome::GroupError;
-use crate::{Checks, Dispatch, LaunchError, Memory, RunError, SurfaceState};
+use crate::{
+    Checks, Dispatch, Heap, Image, LaunchError, Memory, RunError, SamplerState, SurfaceState,
+};
 
 /// What every thread of a dispatch starts from.
 pub(crate) struct Bindings<'a> {
@@ -16,8 +21,8 @@ pub(crate) struct Bindings<'a> {
     pub dispatch: &'a Dispatch<'a>,
     /// By binding table index.
     pub surfaces: Vec<Window<'a>>,
-    /// By entry of the heap.
-    pub bindless: Vec<Window<'a>>,
+    /// By entry of the heap, if that is listed.
+    bindless: Vec<Window<'a>>,
     pub indirect_data: Storage,
     pub views: Views<'a>,
     pub group_count: u64,
@@ -28,18 +33,24 @@ pub(crate) struct Bindings<'a> {
     pub journal: Mutex<Journal>,
 }
 
+fn window<'a>(memory: &'a Memory, dispatch: &Dispatch, state: SurfaceState) -> Window<'a> {
+    match state {
+        SurfaceState::Null | SurfaceState::Unsupported(_) => None,
+        SurfaceState::Buffer(buffer) | SurfaceState::Image(Image { buffer, .. }) => {
+            views::window(memory, &dispatch.notes, buffer, 0)
+        }
+    }
+    .unwrap_or(Window::empty(0))
+}
+
 impl<'a> Bindings<'a> {
     pub fn new(
         code: &Instructions,
         dispatch: &'a Dispatch,
         memory: &'a Memory,
     ) -> Result<Self, LaunchError> {
-        let window = |state: &SurfaceState| match *state {
-            SurfaceState::Null => None,
-            SurfaceState::Buffer(buffer) => views::window(memory, &dispatch.notes, buffer, 0),
-        };
         let windows = |states: &[SurfaceState]| {
-            states.iter().map(|state| window(state).unwrap_or(Window::empty(0))).collect()
+            states.iter().map(|&state| window(memory, dispatch, state)).collect()
         };
         let mut indirect_data = Storage::zeroed(dispatch.indirect_data.len())?;
         indirect_data.bytes_mut().copy_from_slice(&dispatch.indirect_data);
@@ -48,13 +59,61 @@ impl<'a> Bindings<'a> {
             dispatch,
             group_count: dispatch.check(code.layout().isa, code.layout().grf_count())?,
             surfaces: windows(&dispatch.surfaces),
-            bindless: windows(&dispatch.bindless),
+            bindless: match &dispatch.bindless {
+                Heap::Listed(states) => windows(states),
+                Heap::Resident(_) => Vec::new(),
+            },
             indirect_data,
             views: Views::new(memory, &dispatch.notes),
             ledger: Ledger::default(),
             held_loads: Vec::new(),
             journal: Mutex::default(),
         })
+    }
+
+    /// The surface at an entry of the heap.
+    #[inline(always)]
+    pub fn bindless(&self, entry: u32) -> Window<'a> {
+        self.bindless.get(entry as usize).copied().unwrap_or_else(|| self.unlisted(entry))
+    }
+
+    #[inline(never)]
+    fn unlisted(&self, entry: u32) -> Window<'a> {
+        match self.dispatch.bindless {
+            Heap::Listed(_) => Window::empty(0),
+            Heap::Resident(heap) => {
+                window(self.memory, self.dispatch, heap.state(entry, self.memory))
+            }
+        }
+    }
+
+    pub fn state(&self, surface: Surface) -> SurfaceState {
+        let listed = match (surface, &self.dispatch.bindless) {
+            (Surface::Bound(index), _) => self.dispatch.surfaces.get(usize::from(index)),
+            (Surface::Bindless(entry), Heap::Listed(states)) => states.get(entry as usize),
+            (Surface::Bindless(entry), Heap::Resident(heap)) => {
+                return heap.state(entry, self.memory);
+            }
+            (
+                Surface::Scratch(_) | Surface::Local | Surface::Stateless32 | Surface::Stateless64,
+                _,
+            ) => None,
+        };
+        listed.copied().unwrap_or(SurfaceState::Null)
+    }
+
+    pub fn sampler(&self, pointer: u32) -> Result<SamplerState, Trap> {
+        let Dispatch { bindless, sampler_table, samplers, .. } = self.dispatch;
+        match bindless {
+            Heap::Resident(heap) => heap.sampler(pointer, self.memory).map_err(Trap::unsupported),
+            Heap::Listed(_) => {
+                let entry = pointer.wrapping_sub(*sampler_table) / SamplerState::BYTES;
+                samplers
+                    .get(entry as usize)
+                    .copied()
+                    .ok_or_else(|| Trap::illegal("the message names no sampler"))
+            }
+        }
     }
 
     /// The outcome of a launch, with the faults that it survived.

@@ -17,10 +17,13 @@ pub(crate) type AddressRegister = [u32; 8];
 #[derive(Clone, Copy)]
 pub(crate) struct Envelope {
     pub message: Message,
-    channels: Channels,
+    pub(super) isa: Isa,
+    pub(super) channels: Channels,
     payload: u32,
     payload_bytes: u32,
     second_payload: u32,
+    /// Where the lanes' addresses start in the payloads.
+    first_address: u32,
     /// Where the data starts in the payloads, after the header or the addresses.
     data: u32,
     row_bytes: u32,
@@ -106,18 +109,20 @@ impl Envelope {
         let bytes = needed.response * isa.grf_bytes();
         Ok(Self {
             message,
+            isa,
             channels: instruction.channels,
             payload: layout.grfs(send.payload, first)?,
             payload_bytes: first * isa.grf_bytes(),
             second_payload: send.second_payload.map_or(Ok(0), |grf| layout.grfs(grf, second))?,
+            first_address: if descriptors.has_header() { isa.grf_bytes() } else { 0 },
             data: data * isa.grf_bytes(),
             row_bytes: message.memory_op().map_or(0, |op| op.row_bytes(isa)),
             response: response
                 .transpose()?
                 .filter(|_| bytes > 0)
                 .map(|address| Slot { address, bytes }),
-            handle: match (send.extended_descriptor, message.memory_op()) {
-                (Descriptor::Address(dword), Some(op)) if op.surface.is_in_heap() => {
+            handle: match (send.extended_descriptor, message.target()) {
+                (Descriptor::Address(dword), Some(_)) if descriptors.names_state() => {
                     Some(Slot { address: ADDRESS + 4 * u32::from(dword), bytes: 4 })
                 }
                 _ => None,
@@ -155,6 +160,7 @@ impl Envelope {
         let header = Slot { address: self.payload, bytes: self.data };
         match self.transfer() {
             _ if lane > 0 && self.message.lanes().is_none() => Vec::new(),
+            None if let Message::Image(op) = &self.message => self.image_reads(op, lane),
             None => vec![header],
             Some(transfer) if transfer.op.is_tile() => {
                 let data = Slot { bytes: self.row_bytes, ..transfer.data(0, 0) };
@@ -166,8 +172,13 @@ impl Envelope {
             }
             Some(transfer) => {
                 let data = (0..transfer.op.data_rows()).map(|row| transfer.data(lane, row));
-                let pointer = transfer.pointer(lane).filter(|_| !transfer.op.has_header());
-                data.chain([pointer.unwrap_or(header)]).chain(self.handle).collect()
+                let place = match (transfer.op.lanes(), transfer.op.has_header()) {
+                    (None, true) => Some(header),
+                    _ => transfer.pointer(lane),
+                };
+                let base = Slot { address: self.payload + 4 * SCRATCH_DWORD, bytes: 4 };
+                let base = transfer.op.lane_form.has_header.then_some(base);
+                data.chain(place).chain(base).chain(self.handle).collect()
             }
         }
     }
@@ -180,6 +191,7 @@ impl Envelope {
                 let rows = 0..transfer.op.response_rows();
                 rows.filter_map(|row| transfer.response(lane, row)).collect()
             }
+            None if let Message::Image(op) = &self.message => self.image_writes(op, lane),
             _ => self.response.into_iter().collect(),
         }
     }
@@ -208,7 +220,7 @@ impl<'a> Transfer<'a> {
     pub fn pointer(self, lane: u32) -> Option<Slot> {
         let bytes = self.op.surface.address_bytes();
         let byte = match self.op.block().map(|block| block.address) {
-            None => lane * bytes,
+            None => self.envelope.first_address + lane * bytes,
             Some(BlockAddress::First) => 0,
             Some(BlockAddress::InHeader { byte, .. }) => byte.into(),
             Some(BlockAddress::Spill { .. }) => return None,
@@ -233,10 +245,12 @@ impl<'a> Transfer<'a> {
                 BlockAddress::InHeader { unit, .. } => address * u64::from(unit),
                 BlockAddress::Spill { offset } => offset.into(),
             };
-            if self.op.counts_from_header() {
-                let scratch: u32 = registers.read(self.envelope.payload(4 * SCRATCH_DWORD));
-                address += u64::from(scratch & SCRATCH_ADDRESS_BITS);
-            }
+        } else if self.op.lane_form.counts_elements {
+            address *= u64::from(shape.element_bytes);
+        }
+        if self.op.counts_from_header() {
+            let scratch: u32 = registers.read(self.envelope.payload(4 * SCRATCH_DWORD));
+            address += u64::from(scratch & SCRATCH_ADDRESS_BITS);
         }
         let channel = u32::from(self.envelope.channels.offset) + lane;
         Request {

@@ -16,6 +16,8 @@ pub(crate) struct Instructions {
     instructions: Vec<Instruction>,
     /// The byte address of each instruction and of the end, if the code was ever encoded.
     addresses: Option<Box<[u32]>>,
+    /// What the instruction pointer reads at byte 0.
+    origin: u32,
     layout: Layout,
 }
 
@@ -24,12 +26,12 @@ impl Instructions {
     pub fn decoded(code: Code) -> Self {
         let addresses = Some(code.addresses().into());
         let layout = Layout::new(code.isa(), code.isa().grf_count(), code.isa().flag_count());
-        Self { instructions: code.into_instructions(), addresses, layout }
+        Self { origin: code.origin(), instructions: code.into_instructions(), addresses, layout }
     }
 
     /// Code that has as many registers and flags as it names.
     pub fn unencoded(isa: Isa, instructions: Vec<Instruction>) -> Self {
-        Self { layout: layout_for(isa, &instructions), instructions, addresses: None }
+        Self { layout: layout_for(isa, &instructions), instructions, addresses: None, origin: 0 }
     }
 
     pub fn all(&self) -> &[Instruction] {
@@ -58,14 +60,16 @@ impl Instructions {
     }
 
     pub fn address_of(&self, label: Label) -> u32 {
-        self.encoded_address(label).unwrap_or(label.0.wrapping_mul(INSTRUCTION_BYTES))
+        let offset = self.encoded_address(label).unwrap_or(label.0.wrapping_mul(INSTRUCTION_BYTES));
+        self.origin.wrapping_add(offset)
     }
 
     pub fn label_at(&self, address: u32) -> Option<Label> {
         match &self.addresses {
-            Some(addresses) => {
-                addresses.binary_search(&address).ok().map(|index| Label(index as u32))
-            }
+            Some(addresses) => addresses
+                .binary_search(&address.wrapping_sub(self.origin))
+                .ok()
+                .map(|index| Label(index as u32)),
             None => Some(Label(address / INSTRUCTION_BYTES))
                 .filter(|&label| label <= self.end() && self.address_of(label) == address),
         }

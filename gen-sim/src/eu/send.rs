@@ -33,6 +33,7 @@ impl Thread {
             _ if enabled == 0 => {}
             (Some(transfer), _) if transfer.op.is_tile() => self.move_tile(group, transfer)?,
             (Some(transfer), _) => self.transfer(group, transfer, enabled)?,
+            (_, Message::Image(op)) => self.use_image(group, &envelope, &op, enabled)?,
             (_, Message::Barrier) => {
                 group.check_arrival(self);
                 group

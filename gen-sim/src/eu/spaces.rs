@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use gen_isa::{Label, Surface};
 
+use super::registers::Slot;
 use super::start::{FIRST_SCRATCH, INDIRECT_DATA_OFFSET, SCRATCH_STATE};
 use super::suspect::{Charge, Suspect};
 use super::tally::{Breach, Class};
 use super::window::{Request, Window};
 use super::{Group, Thread};
-use crate::fault::{FaultKind, Operation, Trap};
+use crate::SurfaceState;
+use crate::fault::{FaultKind, Operation, OutsideImage, Trap};
 use crate::memory::{Cells, Memory, Protection, Target};
 
 /// The bits of a local address that count. Intel's compiler sets one above them as a tag.
@@ -23,13 +25,12 @@ impl Group<'_> {
         surface: Surface,
         address: u64,
     ) -> Window<'a> {
-        let entry = |table: &[Window<'a>], index: u16| {
-            table.get(usize::from(index)).copied().unwrap_or(Window::empty(0))
-        };
         let indirect_data = || self.bindings.indirect_data.cells();
         match surface {
-            Surface::Bound(index) => entry(&self.bindings.surfaces, index.into()),
-            Surface::Bindless(index) => entry(&self.bindings.bindless, index),
+            Surface::Bound(index) => {
+                self.bindings.surfaces.get(usize::from(index)).copied().unwrap_or(Window::empty(0))
+            }
+            Surface::Bindless(index) => self.bindings.bindless(index),
             Surface::Scratch(SCRATCH_STATE) => Window::private(thread.scratch.cells(), 0),
             Surface::Scratch(_) => Window::empty(0),
             Surface::Local => Window {
@@ -47,7 +48,11 @@ impl Group<'_> {
             Surface::Stateless64 => match self.bindings.memory.target(address) {
                 Target::Buffer { address: start, cells, protection } => {
                     let whole = Window::buffer(cells, start, start, protection);
-                    self.bindings.views.narrow(whole, address)
+                    let address_bits = self.bindings.memory.address_bits();
+                    Window {
+                        address_bits,
+                        ..self.bindings.views.narrow(whole, address & address_bits)
+                    }
                 }
                 Target::Private if address >= Memory::INDIRECT_DATA => {
                     Window::indirect_data(indirect_data(), Memory::INDIRECT_DATA)
@@ -123,10 +128,10 @@ impl Group<'_> {
 
         let suspect = |bytes: Range<u32>, breach| {
             if let Some(destination) = destination.filter(|_| !bytes.is_empty()) {
-                let found = Suspect { request, destination, bytes, charge: Charge::Breach(breach) };
-                if !self.unread.contains(&(thread.ip, found.slot())) {
-                    self.suspects.borrow_mut().push(found);
-                }
+                self.suspect(
+                    thread,
+                    Suspect { request, destination, bytes, charge: Charge::Breach(breach) },
+                );
             }
         };
         suspect(within..request.bytes, Breach::OutOfBounds);
@@ -135,6 +140,34 @@ impl Group<'_> {
         }
         self.mapped_parts(window, request).for_each(|bytes| suspect(bytes, Breach::Mapped));
         Ok(())
+    }
+
+    /// Reads a pixel, whose first component is bound for `destination`. Its coordinates have been checked.
+    pub(super) fn load_pixel(
+        &self,
+        thread: &Thread,
+        request: Request,
+        destination: Option<Slot>,
+        into: &mut [u8],
+    ) {
+        let (window, offset) = (self.window(thread, request.surface, 0), request.address as usize);
+        let within = window.cells.len().saturating_sub(offset).min(into.len());
+        window.cells.get(offset, within).inspect(|inside| inside.read_into(into));
+        if let Some(slot) =
+            destination.filter(|_| self.mapped_parts(window, request).next().is_some())
+        {
+            let charge = Charge::Breach(Breach::Mapped);
+            self.suspect(
+                thread,
+                Suspect { request, destination: slot.address, bytes: 0..slot.bytes, charge },
+            );
+        }
+    }
+
+    pub(super) fn suspect(&self, thread: &Thread, found: Suspect) {
+        if !self.unread.contains(&(thread.ip, found.slot())) {
+            self.suspects.borrow_mut().push(found);
+        }
     }
 
     /// The bytes of a request that a mapping of the host's forbids.
@@ -160,8 +193,16 @@ impl Group<'_> {
         request: Request,
         breach: Breach,
     ) -> Result<Cells<'_>, Trap> {
-        let kind = || breach.by(self.describe(thread, request));
-        self.survive(thread, label, request, Class::Breach(breach), kind)
+        let access = || self.describe(thread, request);
+        match (breach, self.bindings.state(request.surface)) {
+            (Breach::OutsideImage(position), SurfaceState::Image(image)) => {
+                let kind = || OutsideImage::new(access(), position, &image).into();
+                self.survive(thread, label, request, Class::Breach(Breach::OutOfBounds), kind)
+            }
+            _ => {
+                self.survive(thread, label, request, Class::Breach(breach), || breach.by(access()))
+            }
+        }
     }
 
     #[cold]

@@ -10,6 +10,8 @@ pub(crate) const BARRIER_DWORD: u32 = 2;
 pub(crate) const SCRATCH_DWORD: u32 = 5;
 /// The bits of that dword that do.
 pub(crate) const SCRATCH_ADDRESS_BITS: u32 = !0x3FF;
+/// The dword that says where the samplers are. A header has it in the same place.
+pub(crate) const SAMPLER_DWORD: u32 = 3;
 const INDIRECT_DATA_DWORD: usize = 0;
 const THREAD_DWORD: usize = 4;
 
@@ -20,7 +22,7 @@ pub(super) const INDIRECT_DATA_OFFSET: u32 = 0x1000;
 /// keep an overrun from being taken for another thread's address.
 pub(super) const FIRST_SCRATCH: u32 = 4 << 20;
 /// The entry of the scratch surface. Its dword holds the offset of that entry, shifted up by four.
-pub(super) const SCRATCH_STATE: u16 = ((FIRST_SCRATCH >> 4) / Surface::STATE_BYTES) as u16;
+pub(super) const SCRATCH_STATE: u32 = (FIRST_SCRATCH >> 4) / Surface::STATE_BYTES;
 
 /// r0 of thread `index`, out of the `threads` of a work-group.
 pub(crate) fn header(walker: Walker, group_id: [u32; 3], index: u32, threads: u32) -> [u32; 8] {

@@ -47,12 +47,14 @@ pub(crate) enum Breach {
     ReadOnly,
     WriteOnly,
     Mapped,
+    /// At these coordinates.
+    OutsideImage([i32; 3]),
 }
 
 impl Breach {
     pub fn by(self, access: MemoryAccess) -> FaultKind {
         match self {
-            Self::OutOfBounds => FaultKind::OutOfBounds(access),
+            Self::OutOfBounds | Self::OutsideImage(_) => FaultKind::OutOfBounds(access),
             Self::ReadOnly => FaultKind::ReadOnly(access),
             Self::WriteOnly => FaultKind::WriteOnly(access),
             Self::Mapped => FaultKind::Mapped(access),

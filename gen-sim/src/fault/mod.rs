@@ -1,5 +1,6 @@
 //! What a kernel did wrong, and where.
 
+mod image;
 mod repeated;
 mod wait;
 
@@ -9,6 +10,7 @@ use std::fmt;
 use gen_isa::{Access, Grf, Instruction, Label, MessageError};
 
 use crate::WorkItem;
+pub use image::OutsideImage;
 pub use repeated::{Faults, Repeated};
 pub use wait::{Dependence, MissingWait, Wait};
 
@@ -54,6 +56,9 @@ pub enum FaultKind {
     /// An access leaves its space. If a compiler may have widened or hoisted it, its value is used.
     #[error("out-of-bounds {0}, which has {size} bytes", size = .0.space_bytes)]
     OutOfBounds(MemoryAccess),
+    /// A pixel is written outside its image, or is read there and used.
+    #[error("out-of-bounds {0}")]
+    OutsideImage(Box<OutsideImage>),
     /// An indirect operand leaves the general registers, where Intel's compiler keeps small arrays.
     #[error("out-of-bounds index into a private array: it leaves the thread's registers")]
     IndexOutOfBounds,

@@ -7,6 +7,7 @@ use gen_isa::{Message, Surface};
 use super::{Moment, Tracker};
 use crate::eu::channels::set_bits;
 use crate::eu::envelope::{Envelope, Piece};
+use crate::eu::pixels::PixelMessage;
 use crate::eu::registers::{ADDRESS, Slot};
 use crate::eu::window::{Request, Window};
 use crate::fault::Use;
@@ -53,13 +54,28 @@ impl<'a> Moment<'a> {
         let reported = self.check_predicate(tracker, self.unmasked());
         let enabled = Some(self.unmasked() & self.passing()).filter(|&enabled| enabled != 0)?;
         pieces.clear();
+        if let Some(handle) = envelope.handle {
+            self.check(tracker, handle, enabled.trailing_zeros(), Use::Address);
+        }
+        if let Message::Image(op) = &envelope.message {
+            let message = PixelMessage::new(envelope, op, registers, self.group.bindings).ok()?;
+            for lane in message.lanes(enabled) {
+                let coordinates = message.coordinate_slots(lane).into_iter().flatten();
+                coordinates.for_each(|slot| {
+                    self.check(tracker, slot, message.channel(lane), Use::Address)
+                });
+            }
+            message
+                .lanes(enabled)
+                .flat_map(|lane| message.results(lane))
+                .for_each(|(_, slot)| tracker.set(slot, None));
+            clean(tracker, envelope.response.filter(|_| op.lanes == 0));
+            return message.pieces(enabled, pieces).ok().map(|()| envelope.message);
+        }
         let Some(transfer) = envelope.transfer() else {
             clean(tracker, envelope.response);
             return Some(envelope.message);
         };
-        if let Some(handle) = envelope.handle {
-            self.check(tracker, handle, enabled.trailing_zeros(), Use::Address);
-        }
         if transfer.op.is_tile() {
             in_quadwords(transfer.description())
                 .for_each(|slot| self.check(tracker, slot, 0, Use::Address));

@@ -9,6 +9,7 @@ mod storage;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::sync::Mutex;
 
 pub(crate) use journal::Journal;
@@ -44,6 +45,8 @@ pub struct Memory {
     freed: VecDeque<usize>,
     /// By address, those that are in no slot.
     mapped: BTreeMap<u64, Allocation>,
+    /// The bits of a 64-bit address that the device does not look at.
+    ignored_bits: u64,
     /// Which bytes are uninitialised. A sanitized launch holds the lock.
     pub(crate) shadows: Mutex<BufferShadows>,
 }
@@ -168,6 +171,16 @@ impl Memory {
         Self::default()
     }
 
+    /// One in which only the lowest `bits` of an address count, as in the hardware's page tables.
+    pub fn with_address_bits(bits: u32) -> Self {
+        Self { ignored_bits: u64::MAX.unbounded_shl(bits), ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn address_bits(&self) -> u64 {
+        !self.ignored_bits
+    }
+
     /// A new buffer of `size` zeros.
     pub fn allocate(&mut self, size: usize, protection: Protection) -> Result<Buffer, OutOfMemory> {
         let full = OutOfMemory { bytes: size };
@@ -198,9 +211,40 @@ impl Memory {
         bytes: &[u8],
         protection: Protection,
     ) -> Result<Buffer, MapError> {
+        let mut storage = Storage::zeroed(bytes.len())?;
+        storage.bytes_mut().copy_from_slice(bytes);
+        self.place(address, storage, protection)
+    }
+
+    /// A buffer whose bytes stay where the host has them, at an address of the caller's choice.
+    ///
+    /// # Safety
+    /// The bytes, and those after them up to a multiple of 8, must stay mapped for as long as the
+    /// buffer is used. The host may share them with a launch, but not with a slice from [`Self::bytes`].
+    #[allow(unsafe_code)]
+    pub unsafe fn share(
+        &mut self,
+        address: u64,
+        bytes: NonNull<[u8]>,
+        protection: Protection,
+    ) -> Result<Buffer, MapError> {
+        if !bytes.cast::<u64>().is_aligned() {
+            return Err(MapError::Malformed);
+        }
+        // SAFETY: the caller promises the rest.
+        self.place(address, unsafe { Storage::shared(bytes) }, protection)
+    }
+
+    fn place(
+        &mut self,
+        address: u64,
+        storage: Storage,
+        protection: Protection,
+    ) -> Result<Buffer, MapError> {
+        let len = storage.cells().len();
         // The host aligns storage to 8 bytes, and an atomic needs the two alignments to agree.
-        let is_sound = address != 0 && address.is_multiple_of(8) && !bytes.is_empty();
-        let end = address.checked_add(bytes.len() as u64).filter(|_| is_sound);
+        let is_sound = address != 0 && address.is_multiple_of(8) && len > 0;
+        let end = address.checked_add(len as u64).filter(|_| is_sound);
         let wanted = address..end.ok_or(MapError::Malformed)?;
         let slots = slot_of(wanted.start)..=slot_of(wanted.end - 1);
         let in_slots = slots.map(|slot| self.in_slot(slot_address(slot)).addresses());
@@ -209,10 +253,8 @@ impl Memory {
         {
             return Err(MapError::Taken(start));
         }
-        let mut storage = Storage::zeroed(bytes.len())?;
-        storage.bytes_mut().copy_from_slice(bytes);
         self.mapped.insert(address, Allocation { storage, protection });
-        Ok(Buffer { allocation: address, offset: 0, len: bytes.len(), protection })
+        Ok(Buffer { allocation: address, offset: 0, len, protection })
     }
 
     /// The start of a mapped buffer that has any of these addresses.
@@ -227,7 +269,16 @@ impl Memory {
             return None;
         };
         let whole = Buffer { allocation: address, offset: 0, len: cells.len(), protection };
-        whole.addresses().contains(&pointer).then_some(whole)
+        whole.addresses().contains(&(pointer & self.address_bits())).then_some(whole)
+    }
+
+    /// Copies the bytes at an address, even during a launch. Says whether one buffer has them all.
+    pub fn read(&self, address: u64, into: &mut [u8]) -> bool {
+        let Target::Buffer { address: start, cells, .. } = self.target(address) else {
+            return false;
+        };
+        let offset = (address & self.address_bits()).wrapping_sub(start);
+        cells.get(offset as usize, into.len()).map(|cells| cells.read_into(into)).is_some()
     }
 
     /// A new buffer that holds a copy of `bytes`.
@@ -352,6 +403,7 @@ impl Memory {
 
     #[inline(never)]
     fn nearest(&self, pointer: u64) -> Target<'_> {
+        let pointer = pointer & self.address_bits();
         let around =
             [self.mapped.range(..=pointer).next_back(), self.mapped.range(pointer..).next()];
         let mapped = around.into_iter().flatten().map(|(&start, mapped)| mapped.target(start));

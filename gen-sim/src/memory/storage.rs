@@ -5,29 +5,63 @@
 //! widths; this module is that view.
 #![allow(unsafe_code)]
 
+use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use super::OutOfMemory;
 
 /// An allocation, aligned for every [`Word`].
-#[derive(Default)]
 pub(crate) struct Storage {
-    words: Box<[AtomicU64]>,
+    /// A leaked box if it `is_owned`. One pointer for both kinds keeps a branch out of every message.
+    words: NonNull<[AtomicU64]>,
     len: usize,
+    is_owned: bool,
+}
+
+// SAFETY: it stands for a box of atomics, or a reference to some.
+unsafe impl Send for Storage {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Storage {}
+
+impl Default for Storage {
+    fn default() -> Self {
+        Self {
+            words: NonNull::slice_from_raw_parts(NonNull::dangling(), 0),
+            len: 0,
+            is_owned: false,
+        }
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        if self.is_owned {
+            // SAFETY: `zeroed` leaked this box.
+            drop(unsafe { Box::from_raw(self.words.as_ptr()) });
+        }
+    }
 }
 
 impl Storage {
     pub fn zeroed(len: usize) -> Result<Self, OutOfMemory> {
         let words = bytemuck::try_zeroed_slice_box(len.div_ceil(8));
-        Ok(Self { words: words.map_err(|()| OutOfMemory { bytes: len })?, len })
+        let words = Box::leak(words.map_err(|()| OutOfMemory { bytes: len })?);
+        Ok(Self { words: words.into(), len, is_owned: true })
+    }
+
+    /// # Safety
+    /// As [`Memory::share`](super::Memory::share), and the bytes must be aligned to 8.
+    pub unsafe fn shared(bytes: NonNull<[u8]>) -> Self {
+        let words = NonNull::slice_from_raw_parts(bytes.cast(), bytes.len().div_ceil(8));
+        Self { words, len: bytes.len(), is_owned: false }
     }
 
     /// The bytes, and the padding after them.
     pub fn words_mut(&mut self) -> &mut [u64] {
         // SAFETY: `AtomicU64` has the size of `u64` and at least its alignment, and `&mut self`
         // rules out any other access.
-        unsafe { std::slice::from_raw_parts_mut(self.words.as_mut_ptr().cast(), self.words.len()) }
+        unsafe { std::slice::from_raw_parts_mut(self.words.as_ptr().cast(), self.words.len()) }
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {

@@ -1,6 +1,6 @@
 //! Following undefined values into and out of memory, and showing accesses to the race detector.
 
-use gen_isa::{AtomicOperation, Surface};
+use gen_isa::{AtomicOperation, Message, Surface};
 
 use super::Sanitizer;
 use super::races::{Access, Touch};
@@ -13,7 +13,7 @@ use crate::eu::tally::Breach;
 use crate::eu::window::Request;
 use crate::fault::Operation;
 use crate::flow::{Area, Landing, Moment, Tracker};
-use crate::shadow::{Provenance, Shadow};
+use crate::shadow::{Provenance, Shadow, Undefined};
 
 impl Sanitizer<'_> {
     #[inline(never)]
@@ -22,7 +22,8 @@ impl Sanitizer<'_> {
         let Some(message) = moment.cut(envelope, registers, &mut self.pieces) else { return };
         self.races.start_message(moment, message);
         let pieces = std::mem::take(&mut self.pieces);
-        let access = message.memory_op().map(|op| op.access);
+        let access = message.target().map(|(_, access)| access);
+        self.converts = matches!(message, Message::Image(_));
         if let Some(&Piece { request, .. }) = pieces.first()
             && let Some(mark) = Mark::of(&moment.group.bindings.dispatch.notes, request)
         {
@@ -78,7 +79,10 @@ impl Sanitizer<'_> {
             is_inherited: false,
             is_intact: true,
         };
-        let mut stored = data.and_then(|slot| shadows.registers.taint(moment, slot));
+        let converted =
+            |taint: Undefined| if self.converts { taint.derived(u64::MAX) } else { Some(taint) };
+        let mut stored =
+            data.and_then(|slot| shadows.registers.taint(moment, slot)).and_then(converted);
         let shadow = match area {
             Area::Local => &mut self.local,
             Area::Scratch => &mut shadows.scratch,
@@ -90,7 +94,12 @@ impl Sanitizer<'_> {
                 Area::Buffer(allocation) => self.buffers.load(allocation, range.clone(), here),
                 _ => shadow.get(range.clone(), || here),
             };
-            response.iter().for_each(|&slot| shadows.registers.set(slot, loaded));
+            // A filter mixes several pixels into one response, which starts as defined.
+            if loaded.is_some() || !self.converts {
+                response
+                    .iter()
+                    .for_each(|&slot| shadows.registers.set(slot, loaded.and_then(converted)));
+            }
             if keeps_old {
                 stored = loaded.or(stored).and_then(|taint| taint.derived(u64::MAX));
             }

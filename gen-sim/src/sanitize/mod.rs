@@ -53,6 +53,8 @@ pub(crate) struct Sanitizer<'a> {
     candidates: FxHashMap<Label, Option<Candidates>>,
     /// The parts of the message at hand, kept for their storage.
     pieces: Vec<Piece>,
+    /// Whether it converts pixels, so that one undefined bit makes all of a value so.
+    converts: bool,
 }
 
 #[derive(Default)]
@@ -85,6 +87,7 @@ impl<'a> Sanitizer<'a> {
             candidates: FxHashMap::default(),
             races: Races::new(bindings),
             pieces: Vec::new(),
+            converts: false,
         })
     }
 

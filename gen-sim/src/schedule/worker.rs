@@ -204,7 +204,8 @@ impl<'a> Worker<'a> {
         let items = grid.simd.lanes().min(grid.group_items() - index * grid.simd.lanes());
         thread.start(index, items, self.garbage.part(index.into()));
         let threads = grid.group_threads();
-        let r0 = start::header(layout.isa.walker(), self.group_id, index, threads);
+        let mut r0 = start::header(layout.isa.walker(), self.group_id, index, threads);
+        r0[start::SAMPLER_DWORD as usize] = self.group.bindings.dispatch.sampler_table;
         thread.scratch_base = r0[SCRATCH_DWORD as usize] & SCRATCH_ADDRESS_BITS;
 
         let mut put = |register: Grf, bytes: &[u8]| {

@@ -5,9 +5,9 @@
 use std::ops::Range;
 
 use gen_isa::{
-    Arf, Completion, Destination, DestinationRegion, DistancePipe, Grf, InOrderPipe, Instruction,
-    Isa, JumpTarget, Label, MathFunction, Message, Opcode, Operands, Place, PredicateControl, Send,
-    Source, Surface, SyncFunction, TokenUse, Walker,
+    Arf, Completion, Destination, DestinationRegion, DistancePipe, Grf, ImageAction, InOrderPipe,
+    Instruction, Isa, JumpTarget, Label, MathFunction, Message, Opcode, Operands, Place,
+    PredicateControl, Send, Source, Surface, SyncFunction, TokenUse, Walker,
 };
 
 use super::Stall;
@@ -51,6 +51,8 @@ pub(super) struct MemoryMessage {
     pub is_spill: bool,
     /// Its data or its response, whichever is longer.
     pub bytes: u32,
+    /// Those that the sampler works on, if it goes there.
+    pub sampled_lanes: u8,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -233,6 +235,7 @@ impl Builder<'_> {
                     is_local: false,
                     is_spill: false,
                     bytes: 0,
+                    sampled_lanes: 0,
                 })
             }
             _ => SendKind::Other,
@@ -399,13 +402,17 @@ fn run(first: Option<Grf>, count: u32) -> Range<u32> {
 
 /// What a message is for, and the stall of an instruction that waits for its response.
 fn classify(isa: Isa, message: Message) -> (SendKind, Stall) {
-    let op = match message {
-        Message::Memory(op) => op,
+    let (surface, access, sampled_lanes) = match message {
+        Message::Memory(op) => (op.surface, op.access, 0),
+        Message::Image(op) => match op.action {
+            ImageAction::Typed(access) | ImageAction::Block(access, _) => (op.surface, access, 0),
+            action => (op.surface, action.access(), op.lanes),
+        },
         Message::Fence { .. } => return (SendKind::Fence, Stall::GlobalMemory),
         Message::Barrier => return (SendKind::Barrier, Stall::Barrier),
         Message::EndOfThread | Message::Prefetch => return (SendKind::Other, Stall::Send),
     };
-    let stall = match op.surface {
+    let stall = match surface {
         Surface::Local => Stall::LocalMemory,
         // The thread loads its own payload.
         Surface::Stateless32 if isa.walker() == Walker::Compute => Stall::GlobalMemory,
@@ -414,9 +421,10 @@ fn classify(isa: Isa, message: Message) -> (SendKind, Stall) {
     };
     let lengths = message.lengths(isa);
     let message = MemoryMessage {
-        operation: op.access.into(),
-        is_local: op.surface == Surface::Local,
-        is_spill: op.is_spill(),
+        operation: access.into(),
+        is_local: surface == Surface::Local,
+        is_spill: message.memory_op().is_some_and(|op| op.is_spill()),
+        sampled_lanes,
         bytes: lengths.data.max(lengths.response) * isa.grf_bytes(),
     };
     (SendKind::Access(message), stall)

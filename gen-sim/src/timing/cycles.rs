@@ -84,6 +84,8 @@ named! {
         LocalMemory "local memory banks",
         /// Each subslice's way to its L1 cache, or without one to L3, in its busier direction.
         DataPort "data ports",
+        /// Each subslice's sampler.
+        Sampler "sampler",
         /// The L3 cache.
         L3 "L3",
         /// The way from L3 to the last-level cache, in its busier direction.

@@ -158,24 +158,23 @@ impl Footprint {
 }
 
 /// Puts every surface in one space of addresses, so that a buffer has one place in the caches.
-pub(super) struct AddressMap {
+pub(super) struct AddressMap<'a> {
     /// By binding table index.
     surfaces: [u64; 256],
-    bindless: Vec<u64>,
+    bindings: &'a Bindings<'a>,
     scratch_bytes: u64,
     private_bytes: u64,
 }
 
-impl AddressMap {
-    pub fn new(bindings: &Bindings) -> Self {
+impl<'a> AddressMap<'a> {
+    pub fn new(bindings: &'a Bindings) -> Self {
         let dispatch = bindings.dispatch;
         let mut surfaces = [0; 256];
         for (address, window) in surfaces.iter_mut().zip(&bindings.surfaces) {
             *address = window.buffer_address;
         }
         let scratch_bytes = u64::from(dispatch.scratch_bytes).next_multiple_of(LINE_BYTES);
-        let bindless = bindings.bindless.iter().map(|window| window.buffer_address).collect();
-        Self { surfaces, bindless, scratch_bytes, private_bytes: dispatch.private_bytes.into() }
+        Self { surfaces, bindings, scratch_bytes, private_bytes: dispatch.private_bytes.into() }
     }
 
     /// The lines that each hardware thread has to itself: its scratch, then its private memory.
@@ -189,7 +188,7 @@ impl AddressMap {
         match surface {
             Surface::Bound(index) => self.surfaces[usize::from(index)].wrapping_add(address),
             Surface::Bindless(entry) => {
-                self.bindless.get(usize::from(entry)).unwrap_or(&0).wrapping_add(address)
+                self.bindings.bindless(entry).buffer_address.wrapping_add(address)
             }
             Surface::Scratch(_) => own(address),
             Surface::Stateless32 if address < thread.scratch_base.into() => {
@@ -200,7 +199,7 @@ impl AddressMap {
                 let private = Memory::PRIVATE_BASE + u64::from(thread.index) * self.private_bytes;
                 match address.wrapping_sub(private) {
                     offset if offset < self.private_bytes => own(self.scratch_bytes + offset),
-                    _ => address,
+                    _ => address & self.bindings.memory.address_bits(),
                 }
             }
         }

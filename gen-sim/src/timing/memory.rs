@@ -48,6 +48,8 @@ struct Port {
     write: Link,
     /// One of its "lines" is one access to every bank.
     local: Link,
+    /// One of its "lines" is one lane.
+    sampler: Link,
     /// When the latest messages finish, oldest first.
     in_flight: VecDeque<u64>,
 }
@@ -92,6 +94,7 @@ impl<'a> MemorySystem<'a> {
             read: Link::new(memory.port_bytes_per_cycle, 1),
             write: Link::new(memory.port_bytes_per_cycle, 1),
             local: Link::new(LINE_BYTES as u32, 1),
+            sampler: Link::new(LINE_BYTES as u32 * memory.sampler_lanes_per_cycle, 1),
             in_flight: VecDeque::new(),
         };
         let l1 = |_| Cache::new(memory.l1_kib.saturating_sub(local_kib).max(1));
@@ -128,8 +131,23 @@ impl<'a> MemorySystem<'a> {
         self.admit(now, subslice, served + u64::from(self.latency.local), self.latency.local)
     }
 
-    /// Serves a message that goes to the caches.
+    /// Serves a message that goes to the caches, through the sampler if it is one of its.
     pub fn global(
+        &mut self,
+        now: u64,
+        subslice: usize,
+        message: MemoryMessage,
+        lines: impl ExactSizeIterator<Item = Touch>,
+    ) -> Service {
+        let mut service = self.through_caches(now, subslice, message, lines);
+        if message.sampled_lanes > 0 {
+            let filtered = self.ports[subslice].sampler.book(now, message.sampled_lanes.into());
+            service.finished = service.finished.max(filtered) + u64::from(self.latency.sampler);
+        }
+        service
+    }
+
+    fn through_caches(
         &mut self,
         now: u64,
         subslice: usize,
@@ -240,7 +258,7 @@ impl<'a> MemorySystem<'a> {
     }
 
     /// The cycles for which each resource was busy, as the mean over its copies.
-    pub fn busy_cycles(&self) -> [(Resource, f64); 5] {
+    pub fn busy_cycles(&self) -> [(Resource, f64); 6] {
         let cycles = |busy: u64| busy as f64 / Link::FRACTIONS as f64;
         let mean = |busy: fn(&Port) -> u64| {
             cycles(self.ports.iter().map(busy).sum()) / self.ports.len() as f64
@@ -248,6 +266,7 @@ impl<'a> MemorySystem<'a> {
         [
             (Resource::LocalMemory, mean(|port| port.local.busy)),
             (Resource::DataPort, mean(|port| port.read.busy.max(port.write.busy))),
+            (Resource::Sampler, mean(|port| port.sampler.busy)),
             (Resource::L3, cycles(self.l3_link.busy)),
             (Resource::Llc, cycles(self.llc_read.busy.max(self.llc_write.busy))),
             (Resource::Dram, cycles(self.dram.busy)),

@@ -146,6 +146,8 @@ table! {
         barrier = 90 in "small",
         fence = 100 in "small",
         local = 125 in "small",
+        /// What the sampler adds to a load.
+        sampler = 70 in "small",
         /// This and the next three are totals, for a load that is served from that level.
         l1 = 45 in "small",
         l3 = 125 in "small",
@@ -163,6 +165,8 @@ table! {
         local_banks = 16 in "banks",
         /// For each subslice, and each direction.
         port_bytes_per_cycle = 64 in "small",
+        /// For each subslice, whatever the format and the filter.
+        sampler_lanes_per_cycle = 4 in "up_to::<64, _>",
         /// Unfinished messages that a subslice can have.
         messages_in_flight = 128 in "small",
         /// How long each lane of a global atomic holds its cache line.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use gen_isa::{Instruction, Label, Surface};
+use gen_isa::{Instruction, Label, Message, Surface};
 
 use super::cost::{Cost, Effect};
 use super::footprint::{AddressMap, Coalescer, Footprint, Touch};
@@ -11,6 +11,7 @@ use super::prefetch::as_load;
 use crate::eu::Bindings;
 use crate::eu::channels::{Predication, channel_mask};
 use crate::eu::envelope::{AddressRegister, Envelope};
+use crate::eu::pixels::PixelMessage;
 use crate::eu::registers::{ADDRESS, Layout};
 use crate::eu::{Group, Observer, Thread};
 use crate::{DeviceCode, LaunchError};
@@ -86,7 +87,7 @@ pub(super) struct Recorder<'a> {
     device: &'a Parameters,
     sites: Vec<Site>,
     pub costs: Costs,
-    pub addresses: AddressMap,
+    pub addresses: AddressMap<'a>,
     coalescer: Coalescer,
     /// By instruction, the lanes under the execution mask in all its executions, if they are wanted.
     pub active_lanes: Option<Vec<u64>>,
@@ -99,7 +100,7 @@ pub(super) struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     pub fn new(
         code: &'a DeviceCode,
-        bindings: &Bindings,
+        bindings: &'a Bindings,
         device: &'a Parameters,
         counts_lanes: bool,
     ) -> Self {
@@ -161,7 +162,7 @@ impl<'a> Recorder<'a> {
     }
 
     #[inline(never)]
-    fn record(&mut self, thread: &Thread, label: Label) {
+    fn record(&mut self, group: &Group, thread: &Thread, label: Label) {
         if self.is_full() {
             return;
         }
@@ -183,32 +184,43 @@ impl<'a> Recorder<'a> {
                 channels & thread.unmasked(instruction) & predication.passing(&thread.registers);
             let size = match enabled {
                 0 => 0,
-                _ => self.record_message(thread, &envelope, enabled),
+                _ => self.record_message(group, thread, &envelope, enabled),
             };
             self.push(thread, size);
         }
     }
 
     /// Records the lines of a message, and returns its size.
-    fn record_message(&mut self, thread: &Thread, envelope: &Envelope, enabled: u32) -> u32 {
-        let Some(transfer) = envelope.transfer() else { return 1 };
-        let (op, map) = (transfer.op, &self.addresses);
+    fn record_message(
+        &mut self,
+        group: &Group,
+        thread: &Thread,
+        envelope: &Envelope,
+        enabled: u32,
+    ) -> u32 {
+        let (Some((_, access)), map) = (envelope.message.target(), &self.addresses) else {
+            return 1;
+        };
         let lines = &mut self.traces[thread.index as usize].lines;
         let before = lines.len();
-        if op.is_tile() {
-            // A block that is refused ends the launch, and so its trace is never replayed.
-            let mut elements = Vec::new();
-            _ = transfer.tile_pieces(&thread.registers, &mut elements);
-            let requests = elements.iter().map(|element| element.request);
-            let pieces = requests.map(|it| (map.locate(it.surface, it.address, thread), it.bytes));
-            self.coalescer.add(op.access.into(), false, pieces, lines);
-        } else {
-            let footprint = Footprint::of(transfer, thread, enabled);
+        if let Some(transfer) = envelope.transfer().filter(|transfer| !transfer.op.is_tile()) {
+            let (op, footprint) = (transfer.op, Footprint::of(transfer, thread, enabled));
             if footprint.surface == Surface::Local {
                 return footprint.bank_cycles(self.device.memory.local_banks);
             }
             let has_gaps = op.shape.count() * u32::from(op.shape.element_bytes) < op.shape.reach();
             self.coalescer.add(op.access.into(), has_gaps, footprint.pieces(map, thread), lines);
+        } else {
+            // A message that is refused ends the launch, and so its trace is never replayed.
+            let mut elements = Vec::new();
+            _ = envelope.transfer().map(|tile| tile.tile_pieces(&thread.registers, &mut elements));
+            if let Message::Image(op) = &envelope.message {
+                let message = PixelMessage::new(envelope, op, &thread.registers, group.bindings);
+                _ = message.and_then(|message| message.pieces(enabled, &mut elements));
+            }
+            let requests = elements.iter().map(|element| element.request);
+            let pieces = requests.map(|it| (map.locate(it.surface, it.address, thread), it.bytes));
+            self.coalescer.add(access.into(), false, pieces, lines);
         }
         self.bytes += size_of_val(&lines[before..]);
         (lines.len() - before) as u32
@@ -223,14 +235,14 @@ fn open(instruction: &Instruction, a0: &AddressRegister, layout: Layout) -> Opti
 
 impl Observer for Recorder<'_> {
     #[inline]
-    fn instruction(&mut self, _group: &Group, thread: &Thread, label: Label) {
+    fn instruction(&mut self, group: &Group, thread: &Thread, label: Label) {
         let site = &self.sites[label.0 as usize];
         if let Some(active_lanes) = &mut self.active_lanes {
             let active = site.channels & thread.unmasked(self.code.instructions.instruction(label));
             active_lanes[label.0 as usize] += u64::from(active.count_ones());
         }
         if site.is_traced {
-            self.record(thread, label);
+            self.record(group, thread, label);
         }
     }
 

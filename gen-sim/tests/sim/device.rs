@@ -17,7 +17,14 @@ fn dispatch(address: u64) -> Dispatch<'static> {
     let (simd, walk_order) = (SimdWidth::Simd8, WalkOrder::XYZ);
     let offsets: Vec<u32> = (0..16).map(|lane| 4 * lane).collect();
     Dispatch {
-        grid: Grid { groups: [2, 1, 1], group_size: [16, 1, 1], offset: [0; 3], simd, walk_order },
+        grid: Grid {
+            groups: [2, 1, 1],
+            first_group: [0; 3],
+            group_size: [16, 1, 1],
+            offset: [0; 3],
+            simd,
+            walk_order,
+        },
         payload: vec![
             Payload {
                 register: Grf(1),
@@ -28,7 +35,9 @@ fn dispatch(address: u64) -> Dispatch<'static> {
         ],
         indirect_data: Vec::new(),
         surfaces: Vec::new(),
-        bindless: Vec::new(),
+        bindless: gen_sim::Heap::Listed(Vec::new()),
+        sampler_table: 0,
+        samplers: Vec::new(),
         local_bytes: 0,
         scratch_bytes: 0,
         private_bytes: 0,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use gen_isa::LineTable;
-use gen_sim::{Argument, Launch, Memory, NdRange};
+use gen_sim::{Launch, Memory, NdRange};
 use genlab_launch::{Format, HostArgument, LaunchFile, Preamble};
 use genlab_runtime::{
     LaunchOptions, LoadedKernel, LoadedProgram, Outcome, Target, bind, parameters,
@@ -111,7 +111,7 @@ impl Prepared {
     /// Prints the buffers that the launch file asks for.
     pub fn dump(&self, out: &mut impl Write) -> io::Result<()> {
         for &(position, format) in &self.dumps {
-            if let Argument::Buffer(buffer) = self.launch.arguments[position] {
+            if let Some(buffer) = self.launch.arguments[position].buffer() {
                 let name = &self.kernel.executable.info().arguments[position].name;
                 format.dump(out, name, self.memory.bytes(buffer))?;
             }

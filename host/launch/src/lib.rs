@@ -19,10 +19,13 @@
 
 mod dump;
 mod element;
+mod images;
 mod parse;
 mod resolve;
 mod tokens;
 mod write;
+
+use gen_isa::{ImageKind, ImageShape, Sampler};
 
 pub use element::Element;
 pub use parse::LaunchFile;
@@ -62,6 +65,10 @@ pub enum ParameterKind {
     Constant,
     /// Local memory.
     Local,
+    /// An image.
+    Image(ImageKind),
+    /// A sampler.
+    Sampler,
 }
 
 /// What is passed for a [`Parameter`], as the host holds it.
@@ -69,12 +76,14 @@ pub enum ParameterKind {
 pub enum HostArgument {
     /// A value: exactly the bytes of its parameter, and how they are written.
     Value(Vec<u8>, Format),
-    /// A global or constant buffer.
+    /// A global or constant buffer, or an image.
     Buffer(Buffer),
     /// A null pointer in place of a buffer.
     Null,
     /// This many bytes of local memory.
     Local(u32),
+    /// A sampler.
+    Sampler(Sampler),
 }
 
 /// A buffer argument.
@@ -90,12 +99,14 @@ pub struct Buffer {
     pub uninitialized: bool,
     /// What the kernel may do to it.
     pub access: Access,
+    /// How its bytes are pixels, if it is an image.
+    pub image: Option<ImageShape>,
 }
 
 impl Buffer {
     /// A read-write buffer.
     pub fn new(bytes: Vec<u8>, format: Format, dump: bool) -> Self {
-        Self { bytes, format, dump, uninitialized: false, access: Access::ReadWrite }
+        Self { bytes, format, dump, uninitialized: false, access: Access::ReadWrite, image: None }
     }
 }
 

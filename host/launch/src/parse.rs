@@ -2,6 +2,7 @@
 
 use std::mem::discriminant;
 
+use crate::images::{ImageOptions, SamplerOptions};
 use crate::tokens::{Token, Tokens};
 use crate::{Access, Element, LaunchError, Preamble};
 
@@ -40,6 +41,8 @@ pub(crate) struct Header<'a> {
     pub access: Option<Access>,
     pub dump: bool,
     pub hex: bool,
+    pub image: ImageOptions,
+    pub sampler: SamplerOptions,
 }
 
 /// What stands in for a list of values.
@@ -135,6 +138,13 @@ fn entry<'a>(start: Token<'a>, tokens: &mut Tokens<'a>) -> Result<Entry<'a>, Lau
             None => return Err(start.error("this header has no `>` on its line")),
         }
     };
+    if let Some(bytes) = header.image.bytes() {
+        let size = u32::try_from(bytes)
+            .map_err(|_| start.error(format!("an image has at most {MAX_BYTES} bytes")))?;
+        if header.size.replace(size).is_some_and(|given| given != size) {
+            return Err(start.error(format!("this image has {size} bytes")));
+        }
+    }
     let values = tokens.clone();
     while tokens.take_value().is_some() {}
     Ok(Entry { start, header, values, header_end })
@@ -171,6 +181,7 @@ impl<'a> Header<'a> {
             }
             // Oclgrind takes any option that starts so.
             _ if name.starts_with("dump") => self.dump = true,
+            _ if self.image.add(option)? || self.sampler.add(option)? => {}
             _ => {
                 let element = Element::ALL.iter().find(|element| element.name() == option.text);
                 let unknown = || option.error(format!("unknown option `{:.40}`", option.text));

@@ -1,6 +1,7 @@
 //! Entries to arguments, once the kernel's signature is known.
 
 use crate::element::Number;
+use crate::images::element_of;
 use crate::parse::{Content, Entry};
 use crate::tokens::{Token, Tokens};
 use crate::{
@@ -37,13 +38,25 @@ impl Entry<'_> {
             expect_end(self.values.clone(), self.header_end, 0, is_last)?;
             return Ok(HostArgument::Null);
         }
+        let image = match parameter.kind {
+            ParameterKind::Sampler => {
+                let sampler = header.sampler.sampler(self.start)?;
+                return expect_end(self.values.clone(), self.header_end, 0, is_last)
+                    .map(|()| HostArgument::Sampler(sampler));
+            }
+            ParameterKind::Image(kind) => Some(header.image.shape(kind, self.start)?),
+            _ => None,
+        };
         let size = header.size.ok_or_else(|| self.start.error("`size=BYTES` is missing"))?;
         if parameter.kind == ParameterKind::Local {
             expect_end(self.values.clone(), self.header_end, 0, is_last)?;
             return Ok(HostArgument::Local(size));
         }
 
-        let element = header.element.or_else(|| Element::implied_by(parameter.type_name));
+        let element = header
+            .element
+            .or(image.map(|it| element_of(it.format)))
+            .or_else(|| Element::implied_by(parameter.type_name));
         let element = element.ok_or_else(|| {
             self.start.error(format!(
                 "`{}` needs a type in its header, such as `uchar`",
@@ -55,6 +68,7 @@ impl Entry<'_> {
         let ParameterKind::Value(needed) = parameter.kind else {
             return Ok(HostArgument::Buffer(Buffer {
                 uninitialized: matches!(header.content, Some(Content::Uninitialized)),
+                image,
                 access: header.access.unwrap_or_default(),
                 ..Buffer::new(bytes, format, header.dump)
             }));
@@ -71,8 +85,14 @@ impl Entry<'_> {
 
     fn check_options(&self, kind: ParameterKind) -> Result<()> {
         let header = &self.header;
-        let is_buffer = matches!(kind, ParameterKind::Global | ParameterKind::Constant);
+        let is_image = matches!(kind, ParameterKind::Image(_));
+        let is_buffer = is_image || matches!(kind, ParameterKind::Global | ParameterKind::Constant);
         let problem = match header.content {
+            _ if !is_image && header.image != Default::default() => "it is not an image",
+            _ if kind != ParameterKind::Sampler && header.sampler != Default::default() => {
+                "it is not a sampler"
+            }
+            Some(Content::Null) if is_image => "an image cannot be `null`",
             Some(Content::Null | Content::Uninitialized) if !is_buffer => {
                 "`null` and `noinit` are for buffers"
             }

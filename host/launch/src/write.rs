@@ -1,6 +1,7 @@
 //! Launch files from data.
 
 use crate::element::Number;
+use crate::images::{spell_image, spell_sampler};
 use crate::tokens::ends_word;
 use crate::{Access, Buffer, Element, Format, HostArgument, Preamble};
 
@@ -30,6 +31,7 @@ impl Preamble {
                 HostArgument::Buffer(buffer) => buffer_entry(buffer),
                 HostArgument::Null => "<null uchar>".into(),
                 HostArgument::Local(size) => format!("<size={size} uchar>"),
+                HostArgument::Sampler(sampler) => spell_sampler(*sampler),
             };
             text += &format!("\n# {}\n{entry}\n", name.escape_debug());
         }
@@ -48,7 +50,8 @@ fn buffer_entry(buffer: &Buffer) -> String {
         Access::ReadOnly => " ro",
         Access::WriteOnly => " wo",
     };
-    let options = format!("{access}{}", if buffer.dump { " dump" } else { "" });
+    let image = buffer.image.map(spell_image).unwrap_or_default();
+    let options = format!("{image}{access}{}", if buffer.dump { " dump" } else { "" });
     entry(&buffer.bytes, buffer.format, &options, buffer.uninitialized)
 }
 

@@ -250,7 +250,9 @@ impl Kind {
             FaultKind::OutOfBounds(MemoryAccess { space: Space::Freed(_), .. }) => {
                 Self::FreedBuffer
             }
-            FaultKind::OutOfBounds(_) | FaultKind::IndexOutOfBounds => Self::OutOfBounds,
+            FaultKind::OutOfBounds(_)
+            | FaultKind::OutsideImage(_)
+            | FaultKind::IndexOutOfBounds => Self::OutOfBounds,
             FaultKind::Misaligned { .. } => Self::Misaligned,
             FaultKind::ReadOnly(_) => Self::ReadOnly,
             FaultKind::WriteOnly(_) => Self::WriteOnly,

@@ -24,6 +24,18 @@ pub enum SyncVisibility {
     Explicit,
 }
 
+/// What a source knows and its code does not.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs, reason = "`Launch` has the same")]
+pub struct Advice {
+    pub padding: Vec<Vec<bool>>,
+    pub is_marked: bool,
+    pub trusts_lockstep: bool,
+    pub trusts_atomics: bool,
+    pub may_have_lost_barriers: bool,
+    pub may_clamp_loads: bool,
+}
+
 /// Makes ELF files that each hold one kernel's code and its lines.
 type MakeDebugObjects = Box<dyn FnOnce() -> Vec<Vec<u8>> + Send + UnwindSafe>;
 
@@ -96,18 +108,38 @@ impl Source {
     /// Tells a sanitized launch of a kernel what the source knows and the code does not.
     pub fn advise(&self, kernel: &str, launch: &mut Launch) {
         if launch.checks == Checks::Sanitize {
-            let read = || self.spirv.as_deref().map(Declarations::read).unwrap_or_default();
-            let declarations = self.declarations.get_or_init(read);
-            launch.padding = declarations.padding(kernel);
-            let uses = declarations.synchronization(kernel);
-            let is_unknown = self.visibility == SyncVisibility::Unknown;
-            launch.is_marked = self.visibility == SyncVisibility::Marked;
-            launch.trusts_lockstep = is_unknown && uses.is_some_and(|uses| uses.sub_group_barriers);
-            launch.trusts_atomics = is_unknown && uses.is_some_and(|uses| uses.local_fences);
-            // The barriers inside Intel's own library have no marks.
-            launch.may_have_lost_barriers = self.visibility != SyncVisibility::Explicit
-                && uses.is_none_or(|uses| uses.group_functions || is_unknown && uses.barriers);
+            Advice {
+                padding: launch.padding,
+                is_marked: launch.is_marked,
+                trusts_lockstep: launch.trusts_lockstep,
+                trusts_atomics: launch.trusts_atomics,
+                may_have_lost_barriers: launch.may_have_lost_barriers,
+                may_clamp_loads: launch.may_clamp_loads,
+            } = self.advice(kernel);
         }
+    }
+
+    /// What the sanitizer should know of a kernel.
+    pub fn advice(&self, kernel: &str) -> Advice {
+        let read = || self.spirv.as_deref().map(Declarations::read).unwrap_or_default();
+        let declarations = self.declarations.get_or_init(read);
+        let uses = declarations.synchronization(kernel);
+        let is_unknown = self.visibility == SyncVisibility::Unknown;
+        Advice {
+            padding: declarations.padding(kernel),
+            is_marked: self.visibility == SyncVisibility::Marked,
+            trusts_lockstep: is_unknown && uses.is_some_and(|uses| uses.sub_group_barriers),
+            trusts_atomics: is_unknown && uses.is_some_and(|uses| uses.local_fences),
+            may_clamp_loads: uses.is_none() || declarations.has_clamping_sampler(),
+            // The barriers inside Intel's own library have no marks.
+            may_have_lost_barriers: self.visibility != SyncVisibility::Explicit
+                && uses.is_none_or(|uses| uses.group_functions || is_unknown && uses.barriers),
+        }
+    }
+
+    /// A kernel as it was built.
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.kernels.iter().find(|known| known.info.name == name)
     }
 
     /// The report of a fault in one of the program's kernels.
@@ -130,7 +162,7 @@ impl Source {
     pub fn lines(&self, kernel: &str) -> Option<Arc<LineTable>> {
         let mut tables = self.tables.lock().expect("no holder panics");
         let rebuilt = || {
-            let kernel = self.kernels.iter().find(|known| known.info.name == kernel)?;
+            let kernel = self.kernel(kernel)?;
             let objects = self.debug_objects.as_deref()?;
             objects.iter().find_map(|object| LineTable::read(object, kernel).ok()?).map(Arc::new)
         };

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use gen_isa::ImageShape;
 use gen_sim::{Argument, Buffer, Checks, Launch, Memory, NdRange, OutOfMemory, Protection};
 use genlab_launch::{Access, HostArgument};
 
@@ -18,6 +19,8 @@ pub enum Binding<'a> {
         protection: Protection,
         /// Whether its content means nothing to the sanitizer.
         is_uninitialized: bool,
+        /// How its bytes are pixels, if it is an image.
+        image: Option<ImageShape>,
     },
 }
 
@@ -40,6 +43,13 @@ impl LaunchOptions {
         Self { checks, step_budget: None, jobs: 1, garbage_seed: None }
     }
 
+    /// The same for a dispatch that a real driver has made.
+    pub fn settings(self) -> gen_sim::Settings {
+        let Self { checks, step_budget, jobs, garbage_seed } = self;
+        let step_budget = step_budget.unwrap_or(checks.default_step_budget());
+        gen_sim::Settings { jobs, step_budget, garbage_seed, checks, ..Default::default() }
+    }
+
     /// A launch that finds every fault that it can, with or without the sanitizer.
     pub fn finding_all(sanitize: bool) -> Self {
         Self::new(if sanitize { Checks::Sanitize } else { Checks::AllFaults })
@@ -59,12 +69,12 @@ pub fn bind<'a>(
     let LaunchOptions { checks, step_budget, jobs, garbage_seed } = options;
     let arguments = bindings.into_iter().map(|binding| match binding.into() {
         Binding::Ready(argument) => Ok(argument),
-        Binding::Upload { bytes, protection, is_uninitialized } => {
+        Binding::Upload { bytes, protection, is_uninitialized, image } => {
             let buffer = upload(bytes, protection, memory)?;
             if is_uninitialized && checks == Checks::Sanitize {
                 memory.mark_uninitialized(buffer);
             }
-            Ok(Argument::Buffer(buffer))
+            Ok(image.map_or(Argument::Buffer(buffer), |shape| Argument::Image(buffer, shape)))
         }
     });
     let mut launch = Launch::new(range, arguments.collect::<Result<_, _>>()?);
@@ -92,18 +102,23 @@ fn upload(
 }
 
 impl<'a> Binding<'a> {
-    /// A buffer that starts as a copy of `bytes`.
-    pub fn slice(bytes: &'a [u8], protection: Protection) -> Self {
-        Self::Upload { bytes: bytes.into(), protection, is_uninitialized: false }
+    /// A buffer or an image that starts as a copy of `bytes`.
+    pub fn slice(bytes: &'a [u8], protection: Protection, image: Option<ImageShape>) -> Self {
+        Self::Upload { bytes: bytes.into(), protection, is_uninitialized: false, image }
     }
 
-    fn of_file(bytes: Cow<'a, [u8]>, access: Access, is_uninitialized: bool) -> Self {
-        let protection = match access {
+    fn of_file(bytes: Cow<'a, [u8]>, buffer: &genlab_launch::Buffer) -> Self {
+        let protection = match buffer.access {
             Access::ReadWrite => Protection::ReadWrite,
             Access::ReadOnly => Protection::ReadOnly,
             Access::WriteOnly => Protection::WriteOnly,
         };
-        Self::Upload { bytes, protection, is_uninitialized }
+        Self::Upload {
+            bytes,
+            protection,
+            is_uninitialized: buffer.uninitialized,
+            image: buffer.image,
+        }
     }
 }
 
@@ -116,9 +131,7 @@ impl From<Argument> for Binding<'_> {
 impl<'a> From<&'a HostArgument> for Binding<'a> {
     fn from(argument: &'a HostArgument) -> Self {
         match argument {
-            HostArgument::Buffer(buffer) => {
-                Self::of_file(Cow::Borrowed(&buffer.bytes), buffer.access, buffer.uninitialized)
-            }
+            HostArgument::Buffer(buffer) => Self::of_file(Cow::Borrowed(&buffer.bytes), buffer),
             other => other.clone().into(),
         }
     }
@@ -130,8 +143,9 @@ impl From<HostArgument> for Binding<'_> {
             HostArgument::Value(bytes, _) => Argument::Value(bytes).into(),
             HostArgument::Null => Argument::Null.into(),
             HostArgument::Local(bytes) => Argument::Local(bytes).into(),
-            HostArgument::Buffer(buffer) => {
-                Self::of_file(buffer.bytes.into(), buffer.access, buffer.uninitialized)
+            HostArgument::Sampler(sampler) => Argument::Sampler(sampler).into(),
+            HostArgument::Buffer(mut buffer) => {
+                Self::of_file(std::mem::take(&mut buffer.bytes).into(), &buffer)
             }
         }
     }

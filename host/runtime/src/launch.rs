@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 
 use gen_sim::{
-    Argument, Checks, Device, Executable, Launch, LaunchError, Memory, Printed, PrintfBuffer,
-    Profile, Repeated, RunError, Session, Statistics,
+    Checks, Device, Executable, Launch, LaunchError, Memory, Printed, PrintfBuffer, Profile,
+    RunError, Session,
 };
-use genlab_report::{Reports, Source};
+use genlab_report::Source;
+
+use crate::measure::{Faulted, Figures, Measure};
 
 /// A kernel, with what a launch needs to know besides its code.
 ///
@@ -25,24 +27,6 @@ pub struct Outcome<'a, T> {
     pub printed: Printed,
     /// What was measured, if the kernel did nothing wrong.
     pub result: Result<T, Faulted<'a>>,
-}
-
-/// All that a kernel did wrong.
-pub struct Faulted<'a> {
-    /// There is at least one.
-    pub faults: Vec<Repeated>,
-    /// Whether the kernel ran to its end.
-    pub is_finished: bool,
-    source: Option<&'a Source>,
-}
-
-/// What a launch took.
-#[derive(Clone, Copy, Debug)]
-pub struct Figures {
-    /// What it executed.
-    pub statistics: Statistics,
-    /// Its time on the cycle model, if it was timed.
-    pub cycles: Option<u64>,
 }
 
 type Launched<'a, T> = Result<Outcome<'a, T>, LaunchError>;
@@ -76,13 +60,22 @@ impl<'a> Launcher<'a> {
         launch: &Launch,
         device: Option<&Device>,
     ) -> Launched<'a, Figures> {
+        self.measure(memory, launch, device.map_or(Measure::Instructions, Measure::Cycles))
+    }
+
+    /// Runs the kernel, and finds out what is asked.
+    ///
+    /// # Errors
+    /// As [`Self::run`].
+    pub fn measure(
+        self,
+        memory: &mut Memory,
+        launch: &Launch,
+        measure: Measure,
+    ) -> Launched<'a, Figures> {
         self.launch(memory, launch, |memory, launch| {
-            let Some(device) = device else {
-                let statistics = self.executable.run(memory, launch)?;
-                return Ok(Figures { statistics, cycles: None });
-            };
-            let timing = self.executable.run_timed(memory, launch, device)?;
-            Ok(Figures { statistics: timing.statistics, cycles: Some(timing.cycles) })
+            let dispatch = self.executable.dispatch(memory, launch)?;
+            measure.run(self.executable.code(), &dispatch, memory)
         })
     }
 
@@ -133,21 +126,14 @@ impl<'a> Launcher<'a> {
 
         let executed = execute(memory, &launch);
         let printed = printf.map(|printf| printf.finish(info, memory)).unwrap_or_default();
-        let (measured, mut faults, is_finished) = match executed {
-            Ok(measured) => (Some(measured), Vec::new(), true),
-            Err(RunError::Fault(fault)) => (None, vec![(*fault).into()], false),
-            Err(RunError::Faults(found)) => (None, found.faults, found.is_finished),
-            Err(RunError::Launch(error)) => return Err(error),
+        let left = |&position: &usize| {
+            launch.arguments[position]
+                .buffer()
+                .map(|buffer| memory.uninitialized_results(buffer))
+                .unwrap_or_default()
         };
-        for &position in self.results.iter().filter(|_| is_finished) {
-            if let Argument::Buffer(buffer) = launch.arguments[position] {
-                faults.extend(memory.uninitialized_results(buffer));
-            }
-        }
-        let result = match measured {
-            Some(measured) if faults.is_empty() => Ok(measured),
-            _ => Err(Faulted { faults, is_finished, source: self.source }),
-        };
+        let result =
+            Faulted::sift(executed, self.source, || self.results.iter().flat_map(left).collect())?;
         Ok(Outcome { printed, result })
     }
 }
@@ -156,12 +142,5 @@ impl<T> Outcome<'_, T> {
     /// What the user should be told, although it is no fault.
     pub fn warning(&self) -> Option<&'static str> {
         self.printed.is_cut_short.then_some("some of the kernel's printf output is lost")
-    }
-}
-
-impl Faulted<'_> {
-    /// The faults at their source lines, with repeats folded. Finding the lines may take a build.
-    pub fn reports(&self) -> Reports {
-        self.source.unwrap_or(&Source::default()).reports(&self.faults)
     }
 }

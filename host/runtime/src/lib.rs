@@ -15,7 +15,7 @@
 //! let (options, mut memory) = (LaunchOptions::finding_all(true), Memory::new());
 //! let kernel = LoadedProgram::load(&build, options.checks, &mut memory)?.kernel("one")?;
 //!
-//! let too_short = Binding::slice(&[0; 2], Protection::ReadWrite);
+//! let too_short = Binding::slice(&[0; 2], Protection::ReadWrite, None);
 //! let launch = bind(NdRange::new([1], [1]), [too_short], options, &mut memory)?;
 //! let Err(faulted) = kernel.launcher().run(&mut memory, &launch, None)?.result else { panic!() };
 //! assert_eq!(faulted.reports().faults[0].kind.name(), "out-of-bounds");
@@ -23,15 +23,18 @@
 //! ```
 
 mod bind;
+pub mod exec;
 mod launch;
 mod load;
+mod measure;
 mod results;
 mod signature;
 mod target;
 
 pub use bind::{Binding, LaunchOptions, bind};
-pub use launch::{Faulted, Figures, Launcher, Outcome};
+pub use launch::{Launcher, Outcome};
 pub use load::{LoadError, LoadedKernel, LoadedProgram};
+pub use measure::{Faulted, Figures, Measure};
 pub use results::ResultChecker;
 pub use signature::parameters;
 pub use target::{Target, TargetError};

@@ -14,6 +14,8 @@ fn parameter(argument: &ArgumentInfo) -> Parameter<'_> {
         ArgumentKind::GlobalBuffer => ParameterKind::Global,
         ArgumentKind::ConstantBuffer => ParameterKind::Constant,
         ArgumentKind::Local => ParameterKind::Local,
+        ArgumentKind::Image(kind, _) => ParameterKind::Image(kind),
+        ArgumentKind::Sampler => ParameterKind::Sampler,
     };
     Parameter { name: &argument.name, type_name: &argument.type_name, kind }
 }

@@ -1,6 +1,7 @@
 //! One run of a kernel, on the test's own slices.
 
 use bytemuck::Pod;
+use gen_isa::{ImageShape, Sampler};
 use gen_sim::{Argument, Memory, NdRange, Printed, Protection};
 use genlab_runtime::{Binding, LaunchOptions, LoadError, LoadedProgram, bind};
 
@@ -18,8 +19,8 @@ pub struct Launch<'a> {
 }
 
 enum Passed<'a> {
-    /// A buffer that is copied back afterwards.
-    Result(&'a mut [u8]),
+    /// A buffer or an image that is copied back afterwards.
+    Result(&'a mut [u8], Option<ImageShape>),
     Other(Binding<'a>),
 }
 
@@ -51,12 +52,35 @@ impl Program {
 impl<'a> Launch<'a> {
     /// Passes a buffer that the kernel may only read.
     pub fn input<T: Pod>(self, data: &'a [T]) -> Self {
-        self.with(Passed::Other(Binding::slice(bytemuck::cast_slice(data), Protection::ReadOnly)))
+        self.with(Passed::Other(Binding::slice(
+            bytemuck::cast_slice(data),
+            Protection::ReadOnly,
+            None,
+        )))
     }
 
     /// Passes a buffer that holds the kernel's results afterwards.
     pub fn buffer<T: Pod>(self, data: &'a mut [T]) -> Self {
-        self.with(Passed::Result(bytemuck::cast_slice_mut(data)))
+        self.with(Passed::Result(bytemuck::cast_slice_mut(data), None))
+    }
+
+    /// Passes an image that the kernel may only read.
+    pub fn input_image<T: Pod>(self, pixels: &'a [T], shape: ImageShape) -> Self {
+        self.with(Passed::Other(Binding::slice(
+            bytemuck::cast_slice(pixels),
+            Protection::ReadOnly,
+            Some(shape),
+        )))
+    }
+
+    /// Passes an image that holds the kernel's results afterwards.
+    pub fn image<T: Pod>(self, pixels: &'a mut [T], shape: ImageShape) -> Self {
+        self.with(Passed::Result(bytemuck::cast_slice_mut(pixels), Some(shape)))
+    }
+
+    /// Passes a sampler.
+    pub fn sampler(self, sampler: Sampler) -> Self {
+        self.with(Passed::Other(Argument::Sampler(sampler).into()))
     }
 
     /// Passes a scalar, a vector as an array, or a struct.
@@ -98,11 +122,11 @@ impl<'a> Launch<'a> {
         let kernel = loaded.kernel(self.name).map_err(Error::launch)?;
 
         let bindings = self.arguments.iter().map(|passed| match passed {
-            Passed::Result(bytes) => Binding::slice(bytes, Protection::ReadWrite),
+            Passed::Result(bytes, image) => Binding::slice(bytes, Protection::ReadWrite, *image),
             Passed::Other(binding) => binding.clone(),
         });
         let launch = bind(self.range, bindings, options, &mut memory).map_err(Error::launch)?;
-        let is_result = |&position: &usize| matches!(self.arguments[position], Passed::Result(_));
+        let is_result = |&position: &usize| matches!(self.arguments[position], Passed::Result(..));
         let results: Vec<_> = (0..self.arguments.len()).filter(is_result).collect();
         let outcome = kernel.launcher().with_results(&results).run(&mut memory, &launch, None);
         let outcome = outcome.map_err(Error::launch)?;
@@ -112,8 +136,8 @@ impl<'a> Launch<'a> {
         if is_cut_short {
             return Err(Error::OutputLost(printed_bytes));
         }
-        for pair in self.arguments.into_iter().zip(launch.arguments) {
-            if let (Passed::Result(bytes), Argument::Buffer(buffer)) = pair {
+        for pair in self.arguments.into_iter().zip(launch.arguments.iter().map(Argument::buffer)) {
+            if let (Passed::Result(bytes, _), Some(buffer)) = pair {
                 bytes.copy_from_slice(memory.bytes(buffer));
             }
         }

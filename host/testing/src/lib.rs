@@ -20,6 +20,9 @@ mod launch;
 mod program;
 
 pub use error::Error;
+pub use gen_isa::{
+    AddressingMode, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, ImageShape, Sampler,
+};
 pub use genlab_report::{Kind, Report};
 pub use launch::{Launch, Outcome};
 pub use program::{Device, Program};

@@ -12,6 +12,8 @@ use crate::input::Input;
 use crate::marks::Module;
 use crate::ocloc::Ocloc;
 
+const DRIVER_OPTIONS: [&str; 2] = ["", "-cl-intel-has-buffer-offset-arg"];
+
 /// Machine code, with what is known of its source.
 pub struct Build {
     /// The code.
@@ -71,6 +73,29 @@ impl Build {
         });
         let (container, recipe) = (Some(output.bytes), Some(recipe));
         Ok(Self { container, recipe, ..Self::new(zebin, source, output.log) })
+    }
+
+    /// The driver adds options of its own, which depend on its release and on the device. A line table
+    /// counts only if its code is the same, so each likely set is tried.
+    pub(crate) fn by_driver(
+        binary: &[u8],
+        ocloc: Ocloc,
+        input: Option<Input>,
+    ) -> Result<Self, BuildError> {
+        let zebin = Zebin::read(binary)?;
+        let Some(input) = input.or_else(|| Some(Input::Spirv(vec![zebin.spirv.clone()?]))) else {
+            return Ok(Self::new(zebin.clone(), Source::new(&zebin), String::new()));
+        };
+        let source = describe(&zebin, &input, None).with_debug_objects(move || {
+            let build =
+                |options| ocloc.clone().internal_options(options).line_tables().zebin(&input);
+            DRIVER_OPTIONS
+                .into_iter()
+                .flat_map(build)
+                .flat_map(|output| output.debug_objects)
+                .collect()
+        });
+        Ok(Self::new(zebin, source, String::new()))
     }
 
     /// The code as a file.

@@ -9,7 +9,7 @@ use serde::Deserialize;
 /// The build option that has doubles computed with integers, where Intel's compiler offers that.
 pub const EMULATE_DOUBLES: &str = "-cl-fp64-gen-emu";
 
-const COMMON_EXTENSIONS: &str = "cl_khr_byte_addressable_store cl_khr_fp16 \
+const COMMON_EXTENSIONS: &str = "cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_3d_image_writes cl_khr_subgroups \
     cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics \
     cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
     cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_intel_required_subgroup_size \

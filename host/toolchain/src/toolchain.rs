@@ -160,6 +160,14 @@ impl Toolchain {
         Ok(build)
     }
 
+    /// A binary that Intel's driver has built with these options, from `input` if that is known.
+    ///
+    /// # Errors
+    /// If it cannot be read.
+    pub fn adopt(&self, binary: &[u8], input: Option<Input>) -> Result<Build, BuildError> {
+        Build::by_driver(binary, self.ocloc(), input)
+    }
+
     /// Builds with our compiler, and lets `observe` see what [`Pipeline::compile`] shows.
     ///
     /// # Errors

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use rspirv::dr::{Function, Instruction, Operand};
-use rspirv::spirv::{Decoration, Op, Scope, Word};
+use rspirv::spirv::{Decoration, Op, SamplerAddressingMode, Scope, Word};
 
 use super::budget::Budget;
 use super::module::entry_points;
@@ -20,6 +20,7 @@ const WORDS_PER_TYPE: usize = 64;
 pub struct Declarations {
     padding: HashMap<String, Vec<Vec<bool>>>,
     synchronization: HashMap<String, Synchronization>,
+    has_clamping_sampler: bool,
 }
 
 /// The ways to synchronise that a kernel has, with the functions that it calls.
@@ -74,10 +75,19 @@ impl Declarations {
         let synchronization = |(name, id): (&str, Word)| {
             Some((name.to_owned(), types.synchronization(&functions, id)?))
         };
+        let clamp = Operand::SamplerAddressingMode(SamplerAddressingMode::Clamp);
         Self {
+            has_clamping_sampler: module
+                .all_inst_iter()
+                .any(|inst| inst.operands.first() == Some(&clamp)),
             padding: kernels.clone().filter_map(padding).collect(),
             synchronization: kernels.filter_map(synchronization).collect(),
         }
+    }
+
+    /// Whether a constant sampler of the module clamps to the border.
+    pub fn has_clamping_sampler(&self) -> bool {
+        self.has_clamping_sampler
     }
 
     /// `None` if that is not known.

@@ -18,6 +18,7 @@ mod instruction;
 mod memory;
 mod module;
 mod signature;
+mod specialize;
 mod sub_groups;
 mod synchronization;
 mod write;
@@ -29,6 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{Block, Builder, Kernel, Rounding, Term, Value, Variables, VerifyError};
 pub use declarations::{Declarations, Synchronization};
 use module::Module;
+pub use specialize::{SpecializeError, specialize};
 pub use synchronization::SyncPoint;
 pub use write::SpirvModule;
 

@@ -4,10 +4,10 @@ use std::ffi::c_void;
 
 use opencl_sys::*;
 
-use super::pointers::{Opaque, enqueue, host, list, optional_slice, reply, store, triple};
-use crate::host::HostPointer;
+use super::pointers::{
+    creation, enqueue, host, list, on_destruction, optional_slice, reply, triple,
+};
 use crate::objects::buffer::Buffer;
-use crate::objects::context::Context;
 use crate::objects::object::{Handle, Kind};
 use crate::objects::require;
 use crate::objects::transfer::{self, Rectangle};
@@ -18,13 +18,19 @@ entry_points! {
     fn clCreateBuffer(
         context: Handle, flags: cl_mem_flags, size: usize, pointer: *mut c_void,
     ) -> Handle {
-        Buffer::create(Context::get(context)?, flags, size, HostPointer::new(pointer))
+        Buffer::create(creation(context, std::ptr::null(), flags, pointer)?, size, None)
+    }
+
+    fn clCreateBufferWithProperties(
+        context: Handle, listed: *const u64, flags: cl_mem_flags, size: usize, pointer: *mut c_void,
+    ) -> Handle {
+        Buffer::create(creation(context, listed, flags, pointer)?, size, None)
     }
 
     fn clCreateSubBuffer(
         buffer: Handle, flags: cl_mem_flags, kind: cl_uint, region: *const c_void,
     ) -> Handle {
-        let buffer = Buffer::get(buffer)?;
+        let buffer = Buffer::get_plain(buffer)?;
         require(kind == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE)?;
         buffer
             .sub_buffer(flags, *region.cast::<cl_buffer_region>().as_ref().ok_or(CL_INVALID_VALUE)?)
@@ -45,24 +51,14 @@ entry_points! {
     }
 
     fn clSetMemObjectDestructorCallback(buffer: Handle, notify: Notify, data: *mut c_void) {
-        let (handle, data, buffer) = (Opaque::new(buffer), Opaque::new(data), Buffer::get(buffer)?);
-        let notify = notify.ok_or(CL_INVALID_VALUE)?;
-        buffer.on_destruction(Box::new(move || notify(handle.get(), data.get())));
-        Ok(())
-    }
-
-    fn clGetSupportedImageFormats(
-        context: Handle, _flags: cl_mem_flags, _kind: cl_uint, _room: cl_uint,
-        _formats: *mut cl_image_format, count: *mut cl_uint,
-    ) {
-        Context::get(context).map(|_| store(count, 0))
+        on_destruction(&Buffer::get(buffer)?.destructors, buffer, notify, data)
     }
 
     fn clEnqueueReadBuffer(
         queue: Handle, buffer: Handle, blocking: cl_bool, offset: usize, size: usize,
         pointer: *mut c_void, waits: cl_uint, wait_list: *const Handle, event: *mut Handle,
     ) {
-        let from = (Buffer::get(buffer)?, Rectangle::row(offset, size)?);
+        let from = (Buffer::get_plain(buffer)?, Rectangle::row(offset, size)?);
         let to = (host(pointer)?, Rectangle::row(0, size)?);
         let command = transfer::read(CL_COMMAND_READ_BUFFER, from, to)?;
         enqueue(queue, command.blocking(blocking), waits, wait_list, event)
@@ -72,7 +68,7 @@ entry_points! {
         queue: Handle, buffer: Handle, blocking: cl_bool, offset: usize, size: usize,
         pointer: *const c_void, waits: cl_uint, wait_list: *const Handle, event: *mut Handle,
     ) {
-        let to = (Buffer::get(buffer)?, Rectangle::row(offset, size)?);
+        let to = (Buffer::get_plain(buffer)?, Rectangle::row(offset, size)?);
         let from = (host(pointer)?, Rectangle::row(0, size)?);
         let command = transfer::write(CL_COMMAND_WRITE_BUFFER, from, to)?;
         enqueue(queue, command.blocking(blocking), waits, wait_list, event)
@@ -82,8 +78,8 @@ entry_points! {
         queue: Handle, source: Handle, target: Handle, source_offset: usize, target_offset: usize,
         size: usize, waits: cl_uint, wait_list: *const Handle, event: *mut Handle,
     ) {
-        let from = (Buffer::get(source)?, Rectangle::row(source_offset, size)?);
-        let to = (Buffer::get(target)?, Rectangle::row(target_offset, size)?);
+        let from = (Buffer::get_plain(source)?, Rectangle::row(source_offset, size)?);
+        let to = (Buffer::get_plain(target)?, Rectangle::row(target_offset, size)?);
         enqueue(queue, transfer::copy(CL_COMMAND_COPY_BUFFER, from, to)?, waits, wait_list, event)
     }
 
@@ -94,7 +90,7 @@ entry_points! {
         event: *mut Handle,
     ) {
         let rectangle = |origin, pitches| Rectangle::new(triple(origin)?, triple(region)?, pitches);
-        let from = (Buffer::get(buffer)?, rectangle(origin, [row, slice])?);
+        let from = (Buffer::get_plain(buffer)?, rectangle(origin, [row, slice])?);
         let to = (host(pointer)?, rectangle(host_origin, [host_row, host_slice])?);
         let command = transfer::read(CL_COMMAND_READ_BUFFER_RECT, from, to)?;
         enqueue(queue, command.blocking(blocking), waits, wait_list, event)
@@ -107,7 +103,7 @@ entry_points! {
         event: *mut Handle,
     ) {
         let rectangle = |origin, pitches| Rectangle::new(triple(origin)?, triple(region)?, pitches);
-        let to = (Buffer::get(buffer)?, rectangle(origin, [row, slice])?);
+        let to = (Buffer::get_plain(buffer)?, rectangle(origin, [row, slice])?);
         let from = (host(pointer)?, rectangle(host_origin, [host_row, host_slice])?);
         let command = transfer::write(CL_COMMAND_WRITE_BUFFER_RECT, from, to)?;
         enqueue(queue, command.blocking(blocking), waits, wait_list, event)
@@ -120,8 +116,8 @@ entry_points! {
         event: *mut Handle,
     ) {
         let rectangle = |origin, pitches| Rectangle::new(triple(origin)?, triple(region)?, pitches);
-        let from = (Buffer::get(source)?, rectangle(source_origin, [source_row, source_slice])?);
-        let to = (Buffer::get(target)?, rectangle(target_origin, [target_row, target_slice])?);
+        let from = (Buffer::get_plain(source)?, rectangle(source_origin, [source_row, source_slice])?);
+        let to = (Buffer::get_plain(target)?, rectangle(target_origin, [target_row, target_slice])?);
         let command = transfer::copy(CL_COMMAND_COPY_BUFFER_RECT, from, to)?;
         enqueue(queue, command, waits, wait_list, event)
     }
@@ -131,7 +127,7 @@ entry_points! {
         size: usize, waits: cl_uint, wait_list: *const Handle, event: *mut Handle,
     ) {
         let pattern = optional_slice(pattern.cast(), pattern_size).unwrap_or_default();
-        let command = transfer::fill(Buffer::get(buffer)?, pattern, offset, size)?;
+        let command = transfer::fill_buffer(Buffer::get_plain(buffer)?, transfer::pattern(pattern)?, offset, size)?;
         enqueue(queue, command, waits, wait_list, event)
     }
 
@@ -147,7 +143,7 @@ entry_points! {
         queue: Handle, buffer: Handle, blocking: cl_bool, flags: cl_map_flags, offset: usize,
         size: usize, waits: cl_uint, wait_list: *const Handle, event: *mut Handle,
     ) -> Handle {
-        let address = Buffer::get(buffer)?.map(flags, offset, size, |command| {
+        let address = Buffer::get_plain(buffer)?.map(flags, offset, size, |command| {
             enqueue(queue, command.blocking(blocking), waits, wait_list, event)
         });
         address.map(std::ptr::with_exposed_provenance_mut::<c_void>)

@@ -11,8 +11,8 @@ use crate::objects::device::Device;
 use crate::objects::event::Event;
 use crate::objects::object::{Handle, Kind};
 use crate::objects::queue::Queue;
-use crate::objects::require;
 use crate::objects::scheduler::{self, Command};
+use crate::objects::{named_values, require};
 
 type Notify = Option<unsafe extern "C" fn(Handle, cl_int, *mut c_void)>;
 
@@ -22,7 +22,7 @@ entry_points! {
     ) -> Handle {
         let context = Context::get(context)?;
         Device::get(device)?;
-        Queue::create(context, bits)
+        Queue::create(context, bits, &[])
     }
 
     fn clCreateCommandQueueWithProperties(
@@ -30,11 +30,9 @@ entry_points! {
     ) -> Handle {
         let context = Context::get(context)?;
         Device::get(device)?;
-        match *properties(settings) {
-            [] | [0] => Queue::create(context, 0),
-            [name, bits, 0] if name == u64::from(CL_QUEUE_PROPERTIES) => Queue::create(context, bits),
-            _ => Err(CL_INVALID_VALUE),
-        }
+        let listed = properties(settings);
+        let [bits] = named_values(listed, [CL_QUEUE_PROPERTIES]).ok_or(CL_INVALID_VALUE)?;
+        Queue::create(context, bits.unwrap_or(0), listed)
     }
 
     fn clRetainCommandQueue(queue: Handle) {

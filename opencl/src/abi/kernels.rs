@@ -34,6 +34,10 @@ entry_points! {
         Ok(())
     }
 
+    fn clCloneKernel(kernel: Handle) -> Handle {
+        Kernel::get(kernel)?.duplicate()
+    }
+
     fn clRetainKernel(kernel: Handle) {
         Kernel::retain(kernel)
     }
@@ -67,13 +71,13 @@ entry_points! {
         reply(kernel_on(kernel, device)?.group_info(name)?, room, value, size)
     }
 
-    fn clGetKernelSubGroupInfoKHR(
+    fn clGetKernelSubGroupInfo(
         kernel: Handle, device: Handle, name: cl_uint, group_bytes: usize, group: *const c_void,
         room: usize, value: *mut c_void, size: *mut usize,
     ) {
         let group =
             optional_slice(group.cast(), group_bytes / size_of::<usize>()).unwrap_or_default();
-        reply(kernel_on(kernel, device)?.sub_group_info(name, group)?, room, value, size)
+        reply(kernel_on(kernel, device)?.sub_group_info(name, group, room)?, room, value, size)
     }
 
     fn clEnqueueNDRangeKernel(

@@ -35,11 +35,13 @@ macro_rules! entry_points {
 
 mod buffers;
 mod events;
+mod images;
 mod kernels;
 mod platform;
 mod pointers;
 mod programs;
 mod refusals;
+mod shared;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -49,6 +51,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 
 use crate::objects::Result;
+use crate::objects::device::Platform;
 use crate::objects::object::{Handle, Kind, Ref};
 
 /// What an entry point returns, and the status beside it. Only a failed link has both.
@@ -84,8 +87,13 @@ fn dispatch_table() -> cl_icd_dispatch {
     platform::install(&mut table);
     events::install(&mut table);
     buffers::install(&mut table);
+    images::install(&mut table);
+    shared::install(&mut table);
+    table.clSVMAlloc = Some(shared::allocate);
+    table.clSVMFree = Some(shared::free);
     programs::install(&mut table);
     kernels::install(&mut table);
+    table.clGetKernelSubGroupInfoKHR = table.clGetKernelSubGroupInfo;
     table.clGetExtensionFunctionAddress = Some(function_address);
     table.clGetExtensionFunctionAddressForPlatform = Some(function_address_for_platform);
     table
@@ -113,12 +121,18 @@ unsafe extern "C" fn function_address(name: *const c_char) -> *mut c_void {
         b"clGetPlatformInfo" => platform::clGetPlatformInfo as _,
         b"clCreateCommandQueueWithPropertiesKHR" => events::clCreateCommandQueueWithProperties as _,
         b"clCreateProgramWithILKHR" => programs::clCreateProgramWithIL as _,
-        b"clGetKernelSubGroupInfoKHR" => kernels::clGetKernelSubGroupInfoKHR as _,
+        b"clGetKernelSubGroupInfoKHR" => kernels::clGetKernelSubGroupInfo as _,
         _ => null_mut(),
     }
 }
 
-unsafe extern "C" fn function_address_for_platform(_: Handle, name: *const c_char) -> *mut c_void {
+unsafe extern "C" fn function_address_for_platform(
+    platform: Handle,
+    name: *const c_char,
+) -> *mut c_void {
+    if Platform::get(platform).is_err() {
+        return null_mut();
+    }
     // SAFETY: the application's promise.
     unsafe { function_address(name) }
 }

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_void};
 
 use opencl_sys::*;
 
-use super::pointers::{Opaque, list, properties, reply, store};
+use super::pointers::{Opaque, list, on_destruction, properties, reply, store};
 use crate::objects::context::{Context, Listener};
 use crate::objects::device::{DEVICE, Device, PLATFORM, Platform};
 use crate::objects::object::{Handle, Kind};
@@ -78,6 +78,25 @@ entry_points! {
 
     fn clReleaseContext(context: Handle) {
         Context::release(context)
+    }
+
+    fn clSetContextDestructorCallback(
+        context: Handle, notify: Option<unsafe extern "C" fn(Handle, *mut c_void)>, data: *mut c_void,
+    ) {
+        on_destruction(&Context::get(context)?.destructors, context, notify, data)
+    }
+
+    fn clGetDeviceAndHostTimer(device: Handle, on_device: *mut u64, on_host: *mut u64) {
+        Device::get(device)?;
+        require(!on_device.is_null() && !on_host.is_null(), CL_INVALID_VALUE)?;
+        let now = simulator::simulator().host.now();
+        [on_device, on_host].into_iter().for_each(|place| store(place, now));
+        Ok(())
+    }
+
+    fn clGetHostTimer(device: Handle, on_host: *mut u64) {
+        Device::get(device)?;
+        require(!on_host.is_null(), CL_INVALID_VALUE).map(|()| store(on_host, simulator::simulator().host.now()))
     }
 
     fn clGetContextInfo(

@@ -6,9 +6,11 @@ use std::ffi::{CStr, c_char, c_void};
 use opencl_sys::*;
 
 use crate::host::HostPointer;
+use crate::objects::buffer::Creation;
+use crate::objects::context::Context;
 use crate::objects::event::Event;
 use crate::objects::info::Info;
-use crate::objects::object::{Handle, Kind};
+use crate::objects::object::{Destructors, Handle, Kind};
 use crate::objects::queue::Queue;
 use crate::objects::scheduler::{self, Command};
 use crate::objects::{Result, require};
@@ -82,6 +84,36 @@ pub unsafe fn enqueue(
         event.write(done.hand_out());
     }
     Ok(())
+}
+
+/// Has an object call back at its end, with the handle that it had.
+pub unsafe fn on_destruction(
+    destructors: &Destructors,
+    handle: Handle,
+    notify: Option<unsafe extern "C" fn(Handle, *mut c_void)>,
+    data: *mut c_void,
+) -> Result {
+    let (handle, data, notify) =
+        (Opaque::new(handle), Opaque::new(data), notify.ok_or(CL_INVALID_VALUE)?);
+    destructors.add(Box::new(move || notify(handle.get(), data.get())));
+    Ok(())
+}
+
+/// No property of a buffer or an image is known, so the list can only be empty.
+pub unsafe fn creation(
+    context: Handle,
+    listed: *const u64,
+    flags: cl_mem_flags,
+    host: *mut c_void,
+) -> Result<Creation> {
+    let (context, listed) = (Context::get(context)?, properties(listed));
+    require(listed.len() <= 1, CL_INVALID_PROPERTY)?;
+    Ok(Creation {
+        context,
+        flags,
+        host: HostPointer::new(host),
+        has_properties: !listed.is_empty(),
+    })
 }
 
 /// A pointer that we only hand back to a callback, perhaps on another thread.

@@ -64,6 +64,10 @@ entry_points! {
         ProgramObject::release(program)
     }
 
+    fn clSetProgramSpecializationConstant(program: Handle, id: cl_uint, size: usize, value: *const c_void) {
+        ProgramObject::get(program)?.specialize(id, optional_slice(value.cast(), size).unwrap_or_default())
+    }
+
     fn clBuildProgram(
         handle: Handle, count: cl_uint, devices: *const Handle, options: *const c_char,
         notify: Notify, data: *mut c_void,

@@ -1,7 +1,6 @@
 //! Entry points for what the device lacks. The loader calls through the table without looking, so
 //! each needs a function of its own signature that fails.
 
-use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
@@ -50,32 +49,14 @@ macro_rules! entries {
 
 entries!(A B C D E F G H I J K);
 
-extern "C" fn allocate_nothing(
-    _: Handle,
-    _: cl_svm_mem_flags,
-    _: usize,
-    _: cl_uint,
-) -> *mut c_void {
-    null_mut()
-}
-
-extern "C" fn free_nothing(_: Handle, _: *mut c_void) {}
-
 pub fn install(table: &mut cl_icd_dispatch) {
     macro_rules! refuse {
         ($error:ident: $($name:ident)*) => { $(table.$name = Some(Entry::refusal::<$error>());)* };
     }
-    // Images and samplers.
-    refuse!(CL_INVALID_OPERATION:
-        clCreateImage clCreateImage2D clCreateImage3D clCreateImageWithProperties
-        clCreateSampler clCreateSamplerWithProperties
-        clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage clEnqueueFillImage
-        clEnqueueMapImage clEnqueueCopyImageToBuffer clEnqueueCopyBufferToImage);
-    refuse!(CL_INVALID_MEM_OBJECT: clGetImageInfo);
-    refuse!(CL_INVALID_SAMPLER: clRetainSampler clReleaseSampler clGetSamplerInfo);
-    // Optional parts of OpenCL 1.2.
+    // Optional parts of OpenCL.
     refuse!(CL_INVALID_VALUE: clCreateSubDevices clCreateProgramWithBuiltInKernels);
-    refuse!(CL_INVALID_OPERATION: clEnqueueNativeKernel clSetCommandQueueProperty);
+    refuse!(CL_INVALID_OPERATION: clEnqueueNativeKernel clSetCommandQueueProperty
+        clCreatePipe clGetPipeInfo clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback);
     // Extensions whose functions the loader exports.
     refuse!(CL_INVALID_OPERATION:
         clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT
@@ -84,14 +65,4 @@ pub fn install(table: &mut cl_icd_dispatch) {
         clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects clCreateEventFromGLsyncKHR
         clCreateFromEGLImageKHR clCreateEventFromEGLSyncKHR
         clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR);
-    // Later versions.
-    refuse!(CL_INVALID_OPERATION:
-        clCreatePipe clGetPipeInfo clCreateBufferWithProperties clSetContextDestructorCallback
-        clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap
-        clEnqueueSVMMigrateMem clSetKernelArgSVMPointer clSetKernelExecInfo clCloneKernel
-        clGetKernelSubGroupInfo clGetDeviceAndHostTimer clGetHostTimer
-        clSetDefaultDeviceCommandQueue clSetProgramReleaseCallback
-        clSetProgramSpecializationConstant);
-    table.clSVMAlloc = Some(allocate_nothing);
-    table.clSVMFree = Some(free_nothing);
 }

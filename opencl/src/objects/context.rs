@@ -6,7 +6,7 @@ use opencl_sys::*;
 
 use super::device::{DEVICE, PLATFORM};
 use super::info::Info;
-use super::object::{Kind, Object, Ref};
+use super::object::{Destructors, Kind, Object, Ref};
 use super::{Result, require};
 use crate::host::diagnose;
 
@@ -16,6 +16,7 @@ pub struct Context {
     /// As the application gave them, with their terminator.
     properties: Vec<cl_context_properties>,
     listener: Option<Listener>,
+    pub destructors: Destructors,
 }
 
 impl Kind for Context {
@@ -39,7 +40,8 @@ impl Context {
                 _ => return Err(CL_INVALID_PROPERTY),
             }
         }
-        Ok(Self { properties: properties.into(), listener }.into_object())
+        Ok(Self { properties: properties.into(), listener, destructors: Destructors::default() }
+            .into_object())
     }
 
     /// Explains an error to the user, and to the application's callback.

@@ -19,7 +19,7 @@ pub struct Event {
     pub context: Ref<Context>,
     /// `None` for a user event.
     pub queue: Option<Ref<Queue>>,
-    command: cl_command_type,
+    pub command: cl_command_type,
     state: Mutex<State>,
     finished: Condvar,
 }
@@ -50,7 +50,7 @@ impl Event {
         command: cl_command_type,
         status: cl_int,
     ) -> Ref<Self> {
-        let state = State { status, times: [simulator().now(); 4], callbacks: Vec::new() };
+        let state = State { status, times: [simulator().host.now(); 4], callbacks: Vec::new() };
         Self { context, queue, command, state: state.into(), finished: Condvar::new() }
             .into_object()
     }
@@ -68,7 +68,7 @@ impl Event {
         let mut state = self.state.lock();
         require(state.status > CL_COMPLETE, CL_INVALID_OPERATION)?;
         state.status = status;
-        state.times[status.max(CL_COMPLETE) as usize] = simulator().now();
+        state.times[status.max(CL_COMPLETE) as usize] = simulator().host.now();
         drop(state);
         self.finished.notify_all();
         self.run_callbacks();
@@ -111,7 +111,7 @@ impl Event {
             CL_PROFILING_COMMAND_QUEUED => CL_QUEUED,
             CL_PROFILING_COMMAND_SUBMIT => CL_SUBMITTED,
             CL_PROFILING_COMMAND_START => CL_RUNNING,
-            CL_PROFILING_COMMAND_END => CL_COMPLETE,
+            CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
             _ => return Err(CL_INVALID_VALUE),
         };
         let state = self.state.lock();

@@ -6,7 +6,7 @@ use genlab_toolchain::Capabilities;
 use opencl_sys::*;
 
 use super::device::Device;
-use super::kernel::Kernel;
+use super::kernel::{Captured, Kernel};
 use super::object::Ref;
 use super::scheduler::Command;
 use super::simulator::simulator;
@@ -20,13 +20,24 @@ pub struct Range<'a> {
 }
 
 pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Result<Command> {
-    let (arguments, buffers) = kernel.capture_arguments()?;
+    let Captured { values, buffers, shared } = kernel.capture_arguments()?;
+    if range.global.contains(&0) {
+        return Ok(Command::new(kind, &kernel.program.context, || Ok(())));
+    }
     let range = range.resolve(kernel.description())?;
-    require(kernel.local_bytes() <= simulator().isa.max_local_bytes().into(), CL_OUT_OF_RESOURCES)?;
+    require(
+        kernel.local_bytes() <= simulator().host.isa.max_local_bytes().into(),
+        CL_OUT_OF_RESOURCES,
+    )?;
     Ok(Command::new(kind, &kernel.program.context.clone(), move || {
         let context = &kernel.program.context;
-        let outcome = simulator().run(&kernel.code, range, arguments);
-        drop(buffers);
+        let outcome = simulator().run(
+            &kernel.code,
+            range,
+            values,
+            shared.iter().map(|it| it.whole).collect(),
+        );
+        drop((buffers, shared));
         let faulted = match outcome {
             Ok(None) => return Ok(()),
             Ok(Some(faulted)) => faulted,
@@ -49,8 +60,7 @@ impl Range<'_> {
     fn resolve(&self, kernel: &KernelInfo) -> Result<NdRange> {
         let (required, most) =
             (kernel.required_group_size, Capabilities::max_group_items_of(kernel));
-        let global = padded(self.global, 1).filter(|sizes| !sizes.contains(&0));
-        let global = global.ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?;
+        let global = padded(self.global, 1).ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?;
         let fits =
             |offset: &[u32; 3]| (0..3).all(|axis| offset[axis] <= u32::MAX - (global[axis] - 1));
         let offset = padded(self.offset.unwrap_or_default(), 0).filter(fits);
@@ -62,10 +72,7 @@ impl Range<'_> {
                 )?;
                 padded(local, 1).ok_or(CL_INVALID_WORK_ITEM_SIZE)?
             }
-            None => {
-                require(required.is_none(), CL_INVALID_WORK_GROUP_SIZE)?;
-                largest_group(global, most)
-            }
+            None => required.unwrap_or_else(|| largest_group(global, most)),
         };
         let is_valid = (0..3).all(|axis| global[axis].is_multiple_of(local[axis]))
             && local.iter().product::<u32>() as usize <= Device::max_group_items()

@@ -35,6 +35,22 @@ pub struct Object<T> {
     value: T,
 }
 
+/// The application's callbacks for the end of an object. They run when this is dropped, the latest first.
+#[derive(Default)]
+pub struct Destructors(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
+
+impl Destructors {
+    pub fn add(&self, callback: Box<dyn FnOnce() + Send>) {
+        self.0.lock().push(callback);
+    }
+}
+
+impl Drop for Destructors {
+    fn drop(&mut self) {
+        self.0.get_mut().drain(..).rev().for_each(|callback| callback());
+    }
+}
+
 /// A type that the application holds by handle.
 pub trait Kind: Sized + Send + Sync + 'static {
     /// The error for a handle that is not one of these.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use gen_isa::DataKind;
+use genlab_ir::{SpecializeError, specialize};
 use genlab_runtime::LoadedProgram;
 use genlab_toolchain::Input;
 use opencl_sys::*;
@@ -37,7 +39,8 @@ pub struct ProgramObject {
 
 enum Origin {
     Source(Vec<u8>),
-    Spirv(Vec<u8>),
+    /// A module, and the same with the constants that have been specialised.
+    Spirv(Vec<u8>, Mutex<Vec<u8>>),
     Binary(Binary),
     Link,
 }
@@ -86,7 +89,7 @@ impl ProgramObject {
 
     pub fn from_spirv(context: Ref<Context>, module: &[u8]) -> Result<Ref<Self>> {
         require(is_spirv(module), CL_INVALID_VALUE)?;
-        Ok(Self::create(context, Origin::Spirv(module.into())))
+        Ok(Self::create(context, Origin::Spirv(module.into(), Mutex::new(module.into()))))
     }
 
     pub fn from_binary(context: Ref<Context>, bytes: &[u8]) -> Result<Ref<Self>> {
@@ -111,10 +114,18 @@ impl ProgramObject {
         Self { context, origin, state }.into_object()
     }
 
+    pub fn specialize(&self, id: u32, value: &[u8]) -> Result {
+        let Origin::Spirv(_, module) = &self.origin else { return Err(CL_INVALID_PROGRAM) };
+        specialize(&mut module.lock(), id, value).map_err(|error| match error {
+            SpecializeError::NoSuchConstant => CL_INVALID_SPEC_ID,
+            SpecializeError::OtherSize => CL_INVALID_VALUE,
+        })
+    }
+
     pub fn build(&self, options: &str) -> Result {
         let input = match &self.origin {
             Origin::Source(text) => compiler::source(text),
-            Origin::Spirv(module) => Input::Spirv(vec![module.clone()]),
+            Origin::Spirv(_, module) => Input::Spirv(vec![module.lock().clone()]),
             Origin::Binary(binary) => match binary.modules() {
                 Some(modules) => Input::Spirv(modules.into()),
                 None => Input::Binary(binary.to_bytes()),
@@ -134,8 +145,8 @@ impl ProgramObject {
             Origin::Source(text) => self.replace(options, COMPILE, || {
                 compiler::object(&simulator().toolchain(options), text, &headers)
             }),
-            Origin::Spirv(module) => {
-                self.replace(options, COMPILE, || Ok(Binary::Object(module.clone()).into()))
+            Origin::Spirv(_, module) => {
+                self.replace(options, COMPILE, || Ok(Binary::Object(module.lock().clone()).into()))
             }
             _ => Err(CL_INVALID_OPERATION),
         }
@@ -213,6 +224,12 @@ impl ProgramObject {
             CL_PROGRAM_BUILD_STATUS => Info::of(state.status),
             CL_PROGRAM_BUILD_OPTIONS => Info::text(&state.options),
             CL_PROGRAM_BUILD_LOG => Info::text(&state.log),
+            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+                let data = state.loaded.iter().flat_map(|loaded| &loaded.program().zebin().data);
+                Info::of::<usize>(
+                    data.filter(|it| it.kind == DataKind::Global).map(|it| it.bytes.len()).sum(),
+                )
+            }
             CL_PROGRAM_BINARY_TYPE => Info::of(match state.binary {
                 None => CL_PROGRAM_BINARY_TYPE_NONE,
                 Some(Binary::Object(_)) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
@@ -234,9 +251,12 @@ impl Object<ProgramObject> {
             (CL_PROGRAM_DEVICES, _) => Info::handle(&DEVICE),
             (CL_PROGRAM_SOURCE, Origin::Source(text)) => Info::text(text),
             (CL_PROGRAM_SOURCE, _) => Info::text(""),
-            (CL_PROGRAM_IL_KHR, Origin::Spirv(module)) => Info::list(module),
+            (CL_PROGRAM_IL_KHR, Origin::Spirv(module, _)) => Info::list(module),
             (CL_PROGRAM_IL_KHR, _) => Info::list::<u8>(&[]),
             (CL_PROGRAM_BINARY_SIZES, _) => Info::of(self.binary().len()),
+            (CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, _) => {
+                Info::flag(false)
+            }
             (CL_PROGRAM_NUM_KERNELS, _) => Info::of(self.loaded()?.kernel_names().len()),
             (CL_PROGRAM_KERNEL_NAMES, _) => Info::text(self.loaded()?.kernel_names().join(";")),
             _ => return Err(CL_INVALID_VALUE),
@@ -255,7 +275,7 @@ impl State {
 
     fn built(options: &str, product: Product) -> std::result::Result<Self, Failure> {
         let load = |build| {
-            LoadedProgram::load(&build, simulator().options.checks, &mut simulator().memory())
+            LoadedProgram::load(&build, simulator().host.options.checks, &mut simulator().memory())
         };
         let loaded = product.build.map(load).transpose().map_err(Failure::of_program)?;
         Ok(Self {

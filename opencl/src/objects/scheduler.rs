@@ -27,8 +27,8 @@ struct Schedule {
 
 struct Pending {
     event: Ref<Event>,
-    /// The command before it in its queue, which may fail without harm to this one.
-    previous: Option<Ref<Event>>,
+    /// The commands of its queue that come before it, which may fail without harm to this one.
+    previous: Vec<Ref<Event>>,
     wait_list: Vec<Ref<Event>>,
     work: Box<dyn FnOnce() -> Result + Send>,
 }
@@ -50,9 +50,14 @@ impl Command {
         Self { kind, context: Some(context.clone()), is_blocking: false, work: Box::new(work) }
     }
 
+    /// One that suits a queue of any context.
+    pub fn anywhere(kind: cl_command_type, work: impl FnOnce() -> Result + Send + 'static) -> Self {
+        Self { kind, context: None, is_blocking: false, work: Box::new(work) }
+    }
+
     /// A command that only takes its place in the order.
     pub fn marker(kind: cl_command_type) -> Self {
-        Self { kind, context: None, is_blocking: false, work: Box::new(|| Ok(())) }
+        Self::anywhere(kind, || Ok(()))
     }
 
     pub fn blocking(self, is_blocking: cl_bool) -> Self {
@@ -69,7 +74,16 @@ pub fn enqueue(
     require(contexts.all(|context| *context == queue.context), CL_INVALID_CONTEXT)?;
     let event = Event::for_command(queue, command.kind);
     let mut schedule = SCHEDULE.lock();
-    let (previous, work) = (schedule.newest(queue), command.work);
+    let mut earlier = schedule.unfinished(queue).cloned();
+    let previous = match command.kind {
+        _ if queue.is_in_order() => earlier.next_back().into_iter().collect(),
+        CL_COMMAND_MARKER | CL_COMMAND_BARRIER if wait_list.is_empty() => {
+            earlier.by_ref().collect()
+        }
+        _ => earlier.by_ref().filter(|event| event.command == CL_COMMAND_BARRIER).collect(),
+    };
+    drop(earlier);
+    let work = command.work;
     schedule.pending.push_back(Pending { event: event.clone(), previous, wait_list, work });
     drop(schedule);
     run_ready();
@@ -86,9 +100,9 @@ pub fn set_user_status(event: &Event, status: cl_int) -> Result {
 }
 
 pub fn finish(queue: &Ref<Queue>) {
-    let newest = SCHEDULE.lock().newest(queue);
+    let unfinished: Vec<_> = SCHEDULE.lock().unfinished(queue).cloned().collect();
     // A command's failure is told by its own event.
-    _ = newest.map(|event| wait(&event));
+    unfinished.iter().for_each(|event| _ = wait(event));
 }
 
 pub fn wait_for_all(events: &[Ref<Event>]) -> Result {
@@ -116,9 +130,9 @@ fn run_ready() {
 }
 
 impl Schedule {
-    fn newest(&self, queue: &Ref<Queue>) -> Option<Ref<Event>> {
+    fn unfinished(&self, queue: &Ref<Queue>) -> impl DoubleEndedIterator<Item = &Ref<Event>> {
         let events = self.running.iter().chain(self.pending.iter().map(|command| &command.event));
-        events.rev().find(|event| event.queue.as_ref() == Some(queue)).cloned()
+        events.filter(move |event| event.queue.as_ref() == Some(queue))
     }
 
     fn start_next(&mut self) -> Option<Pending> {

@@ -26,7 +26,19 @@ pub struct Rectangle {
 impl Rectangle {
     /// A pitch of zero stands for the tightest.
     pub fn new(origin: [usize; 3], region: [usize; 3], pitches: [usize; 2]) -> Result<Self> {
+        let rectangle = Self::loose(origin, region, pitches)?;
+        require(rectangle.slice_pitch.is_multiple_of(rectangle.row_pitch), CL_INVALID_VALUE)
+            .map(|()| rectangle)
+    }
+
+    /// One whose slices need not be a whole number of rows apart.
+    pub fn loose(origin: [usize; 3], region: [usize; 3], pitches: [usize; 2]) -> Result<Self> {
         Self::checked(origin, region, pitches).ok_or(CL_INVALID_VALUE)
+    }
+
+    /// From its first byte to its last.
+    pub fn bounds(self) -> Range<usize> {
+        self.start..self.end
     }
 
     pub fn row(offset: usize, size: usize) -> Result<Self> {
@@ -41,7 +53,6 @@ impl Rectangle {
         let [width, height, depth] = Some(region).filter(|region| !region.contains(&0))?;
         let row_pitch = pitch(pitches[0], width)?;
         let slice_pitch = pitch(pitches[1], row_pitch.checked_mul(height)?)?;
-        slice_pitch.is_multiple_of(row_pitch).then_some(())?;
         let offset = |[x, y, z]: [usize; 3]| {
             x.checked_add(y.checked_mul(row_pitch)?)?.checked_add(z.checked_mul(slice_pitch)?)
         };
@@ -130,18 +141,48 @@ pub fn copy(
     }))
 }
 
-pub fn fill(buffer: Ref<Buffer>, pattern: &[u8], offset: usize, size: usize) -> Result<Command> {
-    let step = pattern.len();
-    require(step.is_power_of_two() && step <= size_of::<[u64; 16]>(), CL_INVALID_VALUE)?;
-    require(offset.is_multiple_of(step) && size.is_multiple_of(step), CL_INVALID_VALUE)?;
-    let part = buffer.contents.slice(offset, size).ok_or(CL_INVALID_VALUE)?;
-    let pattern = pattern.to_vec();
-    Ok(Command::new(CL_COMMAND_FILL_BUFFER, &buffer.context.clone(), move || {
-        in_step(&mut simulator().memory(), &[part], |memory, _| {
-            let bytes = memory.bytes_mut(part);
-            bytes.chunks_exact_mut(step).for_each(|place| place.copy_from_slice(&pattern));
+/// What a buffer or shared memory may be filled with.
+pub fn pattern(bytes: &[u8]) -> Result<Vec<u8>> {
+    require(
+        bytes.len().is_power_of_two() && bytes.len() <= size_of::<[u64; 16]>(),
+        CL_INVALID_VALUE,
+    )
+    .map(|()| bytes.into())
+}
+
+pub fn fill_buffer(
+    buffer: Ref<Buffer>,
+    pattern: Vec<u8>,
+    offset: usize,
+    size: usize,
+) -> Result<Command> {
+    require(
+        offset.is_multiple_of(pattern.len()) && size.is_multiple_of(pattern.len()),
+        CL_INVALID_VALUE,
+    )?;
+    match size {
+        0 if offset <= buffer.contents.size() => {
+            Ok(Command::new(CL_COMMAND_FILL_BUFFER, &buffer.context, || Ok(())))
+        }
+        _ => fill(CL_COMMAND_FILL_BUFFER, (buffer, Rectangle::row(offset, size)?), pattern),
+    }
+}
+
+pub fn fill(
+    kind: cl_command_type,
+    (buffer, to): (Ref<Buffer>, Rectangle),
+    pattern: Vec<u8>,
+) -> Result<Command> {
+    to.check_inside(&buffer)?;
+    Ok(Command::new(kind, &buffer.context.clone(), move || {
+        in_step(&mut simulator().memory(), &[to.span(&buffer)], |memory, _| {
+            for row in to.parts(&buffer) {
+                memory
+                    .bytes_mut(row)
+                    .chunks_exact_mut(pattern.len())
+                    .for_each(|place| place.copy_from_slice(&pattern));
+            }
         });
-        drop(buffer);
         Ok(())
     }))
 }

@@ -80,6 +80,6 @@ fn bytes_of(argument: &mut HostArgument) -> Option<&mut Vec<u8>> {
     match argument {
         HostArgument::Value(bytes, _) => Some(bytes),
         HostArgument::Buffer(buffer) => Some(&mut buffer.bytes),
-        HostArgument::Null | HostArgument::Local(_) => None,
+        HostArgument::Null | HostArgument::Local(_) | HostArgument::Sampler(_) => None,
     }
 }

@@ -207,7 +207,7 @@ impl Size {
         let data = case.arguments.iter().flat_map(|argument| match argument {
             HostArgument::Value(bytes, _) => &bytes[..],
             HostArgument::Buffer(buffer) => &buffer.bytes,
-            HostArgument::Null | HostArgument::Local(_) => &[],
+            HostArgument::Null | HostArgument::Local(_) | HostArgument::Sampler(_) => &[],
         });
         let constants = kernel
             .bodies()

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use gen_isa::{Access, Addressing, BlockAddress, MemoryOp, Surface};
+use gen_isa::{Access, Addressing, BlockAddress, LaneForm, MemoryOp, Surface};
 
 use super::{Lowering, RESULT, temporary};
 use crate::eu::envelope::Envelope;
@@ -29,7 +29,8 @@ impl Lowering<'_> {
     pub(super) fn send(&mut self) -> Option<()> {
         let (host, isa) = (self.builder.host, self.builder.layout.isa);
         let envelope = Envelope::fixed(self.instruction, self.builder.layout)?;
-        let op @ MemoryOp { access, surface, addressing, shape, offset } = *envelope.transfer()?.op;
+        let op @ MemoryOp { access, surface, addressing, shape, offset, lane_form } =
+            *envelope.transfer()?.op;
         let (addresses, data) = envelope.runs(isa)?;
         let response = envelope.response.map(|slot| slot.address);
         let handle =
@@ -43,6 +44,7 @@ impl Lowering<'_> {
 
         let step = match addressing {
             Addressing::Tile(_) => return None,
+            _ if lane_form != LaneForm::PLAIN => return None,
             Addressing::PerLane { lanes } => {
                 let destination = match access {
                     Access::Read => response?,

@@ -189,7 +189,7 @@ impl Races {
                     self.order.fence(thread.index, Space::Local);
                 }
             }
-            Message::EndOfThread | Message::Prefetch | Message::Memory(_) => {}
+            Message::EndOfThread | Message::Prefetch | Message::Memory(_) | Message::Image(_) => {}
         }
     }
 

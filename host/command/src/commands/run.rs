@@ -95,7 +95,7 @@ fn simulate(arguments: &Arguments) -> Result {
     let (outcome, run_time) = (outcome.in_file(&launch_file.file)?, start.elapsed());
     checking.print_results(|out| out.write_all(&outcome.printed.text))?;
     launches::warn(&outcome);
-    let Figures { statistics, cycles } = match outcome.result {
+    let Figures { statistics, cycles, .. } = match outcome.result {
         Ok(figures) => figures,
         Err(faulted) => {
             let found = faulted.reports();

@@ -25,6 +25,9 @@ struct Arguments {
     /// As for `genlab exec`
     #[arg(long, default_value = "skl")]
     device: String,
+    /// As for `genlab exec`
+    #[arg(long, default_value = "genlab")]
+    driver: String,
     /// Also compare `genlab disasm` with `iga64` on every binary that the suite has built
     #[arg(long)]
     iga64: bool,
@@ -34,8 +37,9 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { filter, compiler, simd, device, iga64, verbose } = Arguments::parse();
+    let Arguments { filter, compiler, simd, device, driver, iga64, verbose } = Arguments::parse();
     let mut options = vec![format!("--compiler={compiler}"), format!("--device={device}")];
+    options.push(format!("--driver={driver}"));
     options.extend(simd.map(|lanes| format!("--simd={lanes}")));
 
     let cache = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("piglit-builds").join(&device);

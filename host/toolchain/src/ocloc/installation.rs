@@ -151,6 +151,7 @@ impl Survey {
         let ask = |question: [&str; 2]| {
             let log = fs::File::create(folder.path().join("log"))?;
             let mut command = Command::new(tool);
+            command.env_remove(super::LOADER_VARIABLE);
             command.args(question).current_dir(&folder).env("LD_DEBUG", "libs");
             let child =
                 command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?;

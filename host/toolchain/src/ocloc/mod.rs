@@ -23,7 +23,7 @@ use crate::capabilities::{Capabilities, EMULATE_DOUBLES};
 use crate::input::Input;
 use cache::Entry;
 pub use cache::user_cache;
-pub use discovery::{OCLOC_VARIABLE, iga64, tools_folder};
+pub use discovery::{LOADER_VARIABLE, OCLOC_VARIABLE, iga64, tools_folder};
 pub use folders::include_option;
 pub use installation::Installation;
 pub use output::{OclocError, OclocOutput};

@@ -158,7 +158,7 @@ impl Launch<'_> {
                 Some(HostArgument::Buffer(_) | HostArgument::Value(..)) => {
                     return Ok(vec![buffer_address(position).into()]);
                 }
-                Some(HostArgument::Null) => vec![0],
+                Some(HostArgument::Null | HostArgument::Sampler(_)) => vec![0],
                 Some(HostArgument::Local(bytes)) => {
                     let start = local_end;
                     local_end += bytes.next_multiple_of(256);

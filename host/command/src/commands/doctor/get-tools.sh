@@ -1,4 +1,4 @@
-# Unpacks Intel's current ocloc and iga64 into the empty folder $1, from the Debian suite $2.
+# Unpacks Intel's current ocloc, iga64 and drivers, and Mesa's, into the empty folder $1, from the Debian suite $2.
 # apt checks the signatures. It keeps its state in that folder, so the system's packages stay as they are.
 set -eu
 cd "$1"
@@ -12,8 +12,10 @@ fi
 mkdir -p apt/lists/partial apt/archives/partial root bin
 touch apt/status
 echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" > apt/sources.list
+compiler="intel-ocloc libigc2 libigdfcl2 libigc2-tools"
+drivers="intel-opencl-icd libze-intel-gpu1 libze1 mesa-vulkan-drivers libvulkan1"
 # With no package counted as installed, the tools bring all that they need, down to the C library.
-for request in update "install --download-only --no-install-recommends --yes intel-ocloc libigc2 libigdfcl2 libigc2-tools"; do
+for request in update "install --download-only --no-install-recommends --yes $compiler $drivers"; do
     # shellcheck disable=SC2086
     apt-get -qq -o Debug::NoLocking=true -o Dir::Cache="$PWD/apt" \
         -o Dir::Etc::SourceList="$PWD/apt/sources.list" -o Dir::Etc::SourceParts=- \

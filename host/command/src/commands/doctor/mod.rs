@@ -8,15 +8,15 @@ use differential_tests::Case;
 use differential_tests::peers::Peer;
 use gen_isa::Isa;
 use genlab_toolchain::{Input, Toolchain};
+use genlab_virtual_gpu::stage::Drivers;
 
-use super::exec;
 use crate::failure::Result;
 use crate::files;
 use crate::options::OclocOption;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// First fetch Intel's current ocloc and iga64 from Debian, into a folder of genlab's own
+    /// First fetch Intel's current compiler and drivers, and Mesa's, from Debian, into a folder of genlab's own
     #[arg(long)]
     get_tools: bool,
     #[command(flatten)]
@@ -31,17 +31,19 @@ pub fn execute(arguments: &Arguments) -> Result {
     if arguments.get_tools {
         download::get_tools()?;
     }
-    let library = exec::library().map(|path| path.display().to_string());
     let compilers = Isa::ALL.iter().map(|&isa| {
         let purpose = format!("OpenCL C on {} ({isa})", isa.device());
         ("ocloc", purpose, ocloc(arguments.ocloc.toolchain(isa)))
     });
+    let drivers = Isa::ALL.iter().map(|&isa| {
+        let purpose = format!("exec --driver intel on {}", isa.device());
+        ("drivers", purpose, Drivers::newest(isa).describe(isa))
+    });
     let others = [
-        ("OpenCL library", "exec".into(), library.map_err(|failure| failure.to_string())),
         ("Oclgrind", "opinions on Intel's findings".into(), peer(Peer::Oclgrind)),
         ("PoCL", "opinions on Intel's findings".into(), peer(Peer::PoCL)),
     ];
-    let tools: Vec<_> = compilers.chain(others).collect();
+    let tools: Vec<_> = compilers.chain(drivers).chain(others).collect();
     files::print(|out| {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         writeln!(out, "genlab {}, {threads} threads", env!("CARGO_PKG_VERSION"))?;

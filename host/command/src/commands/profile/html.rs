@@ -7,8 +7,8 @@ use html_escape::encode_text as escape;
 use indicatif::HumanCount;
 
 use super::pictures::{self, class};
-use super::report::{Heading, Report, Row, name, stall_list, states};
 use crate::page;
+use genlab_report::profile::{Heading, Report, Row, name, stall_list, states};
 
 pub struct Page<'a>(pub &'a Report<'a>);
 

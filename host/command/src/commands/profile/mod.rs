@@ -2,20 +2,18 @@
 
 mod html;
 mod pictures;
-mod report;
-mod text;
 mod trace;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use gen_isa::Code;
+use genlab_report::profile::Report;
 
 use crate::failure::{Blame, Result};
 use crate::launches::{self, LaunchFileOptions, Prepared};
 use crate::outputs::Outputs;
 use crate::{files, reports};
-use report::Report;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -60,5 +58,5 @@ pub fn execute(arguments: &Arguments) -> Result {
     if let Some(path) = &arguments.trace {
         files::write(path, &trace::json(&report).in_file(path)?)?;
     }
-    files::print(|out| text::write(out, &report))
+    files::print(|out| write!(out, "{report}"))
 }

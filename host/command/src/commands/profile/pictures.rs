@@ -5,7 +5,7 @@ use std::fmt::{self, Formatter};
 use gen_sim::{Cycles, Device, Stall};
 use indicatif::HumanCount;
 
-use super::report::{Report, State, name, states};
+use genlab_report::profile::{Report, State, name, states};
 
 /// The plot, and the room for labels on its left and below it.
 const WIDTH: f64 = 1200.0;

@@ -6,8 +6,8 @@ use std::ops::Range;
 use gen_sim::{Cycles, StallSpan, ThreadSpan};
 use serde_json::{Value, json};
 
-use super::report::{Report, name, states};
 use crate::failure::diagnose;
+use genlab_report::profile::{Report, name, states};
 
 /// The process of the counters. Those of the EUs follow, since 0 means the idle task to a viewer.
 const DEVICE: u32 = 1;

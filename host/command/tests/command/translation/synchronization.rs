@@ -17,7 +17,7 @@ pub fn messages(folder: &Folder, file: &str) -> String {
             Message::Fence { commit, .. } => Some(if commit { 'G' } else { 'L' }),
             Message::Barrier => Some('B'),
             Message::Memory(MemoryOp { access: Access::Atomic { .. }, .. }) => Some('a'),
-            Message::EndOfThread | Message::Prefetch => None,
+            Message::EndOfThread | Message::Prefetch | Message::Image(_) => None,
             Message::Memory(_) => Some('m'),
         }
     };

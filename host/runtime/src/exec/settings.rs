@@ -1,4 +1,4 @@
-//! The options of the platform, which reach it as environment variables.
+//! The options of the device, which reach a program as environment variables.
 
 use std::env;
 use std::ffi::OsString;
@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use gen_isa::{Isa, SimdWidth};
-use genlab_runtime::{Target, TargetError};
 use genlab_toolchain::{BuildError, Capabilities, Compiler, OCLOC_VARIABLE};
+
+use crate::{Target, TargetError};
 
 const OWN_COMPILER: &str = "GENLAB_OWN_COMPILER";
 const SIMD: &str = "GENLAB_SIMD";
@@ -20,7 +21,9 @@ const DEVICE: &str = "GENLAB_DEVICE";
 /// The name is that of Intel's driver.
 const EMULATES_DOUBLES: &str = "NEO_FP64_EMULATION";
 const CACHE: &str = "GENLAB_CACHE";
-const FAULT_LOG: &str = "GENLAB_FAULT_LOG";
+const LOG: &str = "GENLAB_LOG";
+const COUNTS: &str = "GENLAB_COUNTS";
+const PROFILES: &str = "GENLAB_PROFILES";
 
 /// Why settings cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -61,9 +64,12 @@ pub struct Settings {
     pub ocloc: Option<PathBuf>,
     /// The folder that keeps built programs, if any does.
     pub cache: Option<PathBuf>,
-    /// A file to which each kernel fault adds a line of JSON, so that a launcher learns of it. A
-    /// launch that could not start adds `null`.
-    pub fault_log: Option<PathBuf>,
+    /// The file that gets [entries](super::Entry) for `genlab exec`.
+    pub log: Option<PathBuf>,
+    /// Whether it gets the figures of each launch.
+    pub counts: bool,
+    /// Whether it gets a profile of each kernel.
+    pub profiles: bool,
 }
 
 impl Settings {
@@ -82,7 +88,9 @@ impl Settings {
             emulates_doubles: flag(EMULATES_DOUBLES)?,
             ocloc: value(OCLOC_VARIABLE).map(PathBuf::from),
             cache: genlab_toolchain::user_cache(),
-            fault_log: value(FAULT_LOG).map(PathBuf::from),
+            log: value(LOG).map(PathBuf::from),
+            counts: flag(COUNTS)?,
+            profiles: flag(PROFILES)?,
         })
     }
 
@@ -93,11 +101,13 @@ impl Settings {
         Ok(target)
     }
 
-    pub(crate) fn emulates_doubles_on(&self, isa: Isa) -> bool {
+    /// Whether a device has doubles only by emulation, and is to offer them.
+    pub fn emulates_doubles_on(&self, isa: Isa) -> bool {
         self.emulates_doubles && Capabilities::of(isa).emulates_doubles
     }
 
-    pub(crate) fn compiler(&self) -> Compiler {
+    /// The one that builds kernels.
+    pub fn compiler(&self) -> Compiler {
         if self.uses_own_compiler { Compiler::Genlab } else { Compiler::Igc }
     }
 
@@ -118,7 +128,9 @@ impl Settings {
             (EMULATES_DOUBLES, u8::from(self.emulates_doubles).to_string().into()),
             (OCLOC_VARIABLE, self.ocloc.clone().unwrap_or_default().into()),
             (CACHE, self.cache.clone().unwrap_or_default().into()),
-            (FAULT_LOG, self.fault_log.clone().unwrap_or_default().into()),
+            (LOG, self.log.clone().unwrap_or_default().into()),
+            (COUNTS, u8::from(self.counts).to_string().into()),
+            (PROFILES, u8::from(self.profiles).to_string().into()),
         ]
     }
 }

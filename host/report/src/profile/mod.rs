@@ -1,12 +1,17 @@
 //! A profile in words and rows, which the text and the page both show.
 
+#![allow(missing_docs, reason = "only the writers of its forms use it")]
+
+mod text;
+
 use std::collections::HashMap;
 use std::path::Path;
 
 use gen_isa::{Code, KernelInfo, Label, SourceLine};
 use gen_sim::{Bound, Cycles, Device, Profile, Stall};
-use genlab_report::Source;
 use indicatif::{BinaryBytes, HumanCount};
+
+use crate::Source;
 
 /// Shares below this are left out of the summary's lists.
 const NEGLIGIBLE: f64 = 0.005;

@@ -1,32 +1,41 @@
 //! `genlab exec`.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+mod drivers;
+mod pytest;
+mod summary;
+
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, fs, io};
+use std::{env, io};
 
 use bytesize::ByteSize;
 use gen_isa::SimdWidth;
-use genlab_opencl::Settings;
-use genlab_report::Reports;
+use genlab_runtime::exec::{Entry, Settings};
 use genlab_toolchain::Ocloc;
+use genlab_virtual_gpu::stage::Drivers;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
+use crate::files;
 use crate::options::{Compiler, DeviceOption, OclocOption, simd_width};
 use crate::outputs::Outputs;
 use crate::reports::Checking;
+use drivers::Driver;
+use summary::Summary;
 
-/// Where the platform's library may be, from the folder of this program: in cargo's output, beside
-/// it, or as installed.
-const LIBRARY_FOLDERS: [&str; 3] = ["deps", ".", "../lib/genlab"];
 /// A shell reports death by a signal as this plus the signal's number.
 const SIGNAL_BASE: i32 = 128;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// What the program talks to
+    #[arg(long, default_value = "genlab")]
+    driver: Driver,
+    /// Use the drivers that are installed, and not those that `doctor --get-tools` fetched
+    #[arg(long)]
+    system_drivers: bool,
     /// The compiler for the program's kernels
     #[arg(long, default_value = "igc")]
     compiler: Compiler,
@@ -51,7 +60,13 @@ pub struct Arguments {
     step_budget: Option<u64>,
     #[command(flatten)]
     checking: Checking,
-    /// An OpenCL host program
+    /// Write figures about each kernel to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// Write the profile of each kernel's longest launch to this file
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+    /// A host program
     program: PathBuf,
     /// Its arguments
     #[arg(value_name = "ARGS", trailing_var_arg = true, allow_hyphen_values = true)]
@@ -60,13 +75,15 @@ pub struct Arguments {
 
 /// Gives the program's own exit status, unless a kernel faulted.
 pub fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    // The loader offers the platforms that its vendor folder lists, and this one lists only ours.
-    let vendors = tempfile::tempdir().in_file(&env::temp_dir())?;
-    let (listing, fault_log) = (vendors.path().join("genlab.icd"), vendors.path().join("faults"));
-    fs::write(&listing, library()?.as_os_str().as_encoded_bytes()).in_file(&listing)?;
+    let folder = tempfile::tempdir().in_file(&env::temp_dir())?;
+    let log = folder.path().join("log");
+    let settings = settings(arguments, &log)?;
+    let isa = settings.target().map_err(Failure::input)?.isa();
+    let drivers = if arguments.system_drivers { Drivers::System } else { Drivers::newest(isa) };
+    let way_in = arguments.driver.set_up(folder.path(), isa, &drivers)?;
 
-    let settings = settings(arguments, &fault_log)?;
-    let outputs = Outputs::new(arguments.checking.output())?;
+    let Arguments { stats, profile, checking, .. } = arguments;
+    let outputs = Outputs::new(stats.iter().chain(profile).chain(checking.output()))?;
     let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     outputs.spare(folders.iter().map(|folder| folder.join(&arguments.program)))?;
     outputs.spare(settings.device.iter().chain([&arguments.program]))?;
@@ -74,13 +91,14 @@ pub fn execute(arguments: &Arguments) -> Result<ExitCode> {
     outputs.spare(&arguments.rest)?;
 
     let mut command = Command::new(&arguments.program);
-    if arguments.checking.takes_standard_output() {
+    if checking.takes_standard_output() {
         command.stdout(io::stderr());
     }
     let status = command
         .args(&arguments.rest)
         .envs(settings.to_environment())
-        .env("OCL_ICD_VENDORS", vendors.path())
+        .envs(way_in)
+        .envs(pytest::set_up(folder.path())?)
         .env_remove("OCL_ICD_FILENAMES")
         // A program that PyOpenCL loads from its own cache has lost its source.
         .env("PYOPENCL_NO_CACHE", "1")
@@ -90,18 +108,40 @@ pub fn execute(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(signal) = status.signal() {
         diagnose(format_args!("{} was ended by signal {signal}", arguments.program.display()));
     }
-    let log = fs::read_to_string(fault_log).unwrap_or_default();
-    let mut found = Reports::default();
-    found.extend(log.lines().filter_map(|line| serde_json::from_str(line).ok()));
-    arguments.checking.conclude(&found)?;
-    if !log.is_empty() {
+    let summary = Summary::of(Entry::read_all(&log));
+    if arguments.driver == Driver::Intel && !summary.has_started {
+        let hint = if drivers == Drivers::System {
+            "; `genlab doctor` says which drivers serve it"
+        } else {
+            ""
+        };
+        diagnose(format_args!("note: nothing ran on the virtual GPU{hint}"));
+    }
+    if let Some(path) = stats {
+        let json = serde_json::to_string_pretty(&summary.stats(isa)).in_file(path)? + "\n";
+        files::write(path, json.as_bytes())?;
+    }
+    if let Some(path) = profile {
+        files::write(path, summary.profiles().as_bytes())?;
+    }
+    checking.conclude(&summary.faults)?;
+    if summary.has_refused {
         return Err(Failure::finding("a kernel could not be launched"));
     }
     let code = status.code().or(status.signal().map(|signal| SIGNAL_BASE + signal));
     Ok(code.map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
 }
 
-fn settings(arguments: &Arguments, fault_log: &Path) -> Result<Settings> {
+fn settings(arguments: &Arguments, log: &Path) -> Result<Settings> {
+    let Arguments { driver, compiler, simd, system_drivers, .. } = *arguments;
+    if driver == Driver::Intel && (compiler != Compiler::Igc || simd.is_some()) {
+        return Err(Failure::input(
+            "a real driver compiles for itself, so it takes no --compiler or --simd",
+        ));
+    }
+    if driver != Driver::Intel && system_drivers {
+        return Err(Failure::input("--system-drivers goes with --driver intel"));
+    }
     let mut settings = Settings::from_environment().map_err(Failure::input)?;
     settings.uses_own_compiler = arguments.compiler == Compiler::Genlab;
     settings.simd = arguments.simd.or(settings.simd);
@@ -121,20 +161,7 @@ fn settings(arguments: &Arguments, fault_log: &Path) -> Result<Settings> {
     if let Some(tool) = &mut settings.ocloc {
         *tool = Ocloc::new(isa).tool(&*tool).installation().map_err(Failure::input)?.path().into();
     }
-    settings.fault_log = Some(fault_log.into());
+    (settings.counts, settings.profiles) = (arguments.stats.is_some(), arguments.profile.is_some());
+    settings.log = Some(log.into());
     Ok(settings)
-}
-
-/// The OpenCL platform, which `cargo install` does not install.
-pub fn library() -> Result<PathBuf> {
-    let name = format!("{DLL_PREFIX}genlab_opencl{DLL_SUFFIX}");
-    let program = env::current_exe().map_err(Failure::input)?;
-    let candidates = LIBRARY_FOLDERS.map(|folder| program.with_file_name(folder).join(&name));
-    candidates.into_iter().find(|path| path.exists()).ok_or_else(|| {
-        Failure::input(format_args!(
-            "{name} is not beside {}. The .deb and the tarball have it. Or run `cargo build --release \
-             -p genlab-opencl` in genlab's source, and copy it there from target/release",
-            program.display()
-        ))
-    })
 }

@@ -1,12 +1,18 @@
 //! The profile for a terminal.
 
-use std::io::{self, Write};
+use std::fmt::{self, Display, Write};
 
 use indicatif::HumanCount;
 
-use super::report::{Heading, Report, Row, stall_list};
+use super::{Heading, Report, Row, stall_list};
 
-pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
+impl Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write(f, self)
+    }
+}
+
+fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
     writeln!(out, "{}\n", report.title())?;
     for (topic, line) in report.summary() {
         writeln!(out, "{topic:<17}{line}")?;

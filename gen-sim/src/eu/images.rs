@@ -1,0 +1,178 @@
+//! Carrying out a message to an image.
+
+use arrayvec::ArrayVec;
+use gen_isa::{Access, ImageAction, ImageOp, MemoryOp, Shape};
+use half::f16;
+
+use super::envelope::{Envelope, Piece};
+use super::pixels::PixelMessage;
+use super::registers::Slot;
+use super::suspect::{Charge, Suspect};
+use super::tally::Breach;
+use super::{Group, Thread};
+use crate::fault::Trap;
+use crate::image::Color;
+use crate::{Checks, Coordinates};
+
+/// The response may overlap the payload, so it is gathered first.
+type Response = Vec<(Slot, u64)>;
+
+impl Thread {
+    pub(super) fn use_image(
+        &mut self,
+        group: &Group,
+        envelope: &Envelope,
+        op: &ImageOp,
+        enabled: u32,
+    ) -> Result<(), Trap> {
+        let message = PixelMessage::new(envelope, op, &self.registers, group.bindings)?;
+        let mut response = Response::with_capacity(4 * usize::from(op.lanes));
+        if let ImageAction::Block(access, _) = op.action {
+            let mut pieces = Vec::new();
+            message.pieces(enabled, &mut pieces)?;
+            pieces
+                .iter()
+                .try_for_each(|piece| self.move_unconverted(group, access, piece, &mut response))?;
+        }
+        for lane in message.lanes(enabled) {
+            let outcome = self.use_pixel(group, &message, lane, &mut response);
+            outcome.map_err(|trap| trap.in_channel(Some(message.channel(lane))))?;
+        }
+        for (slot, value) in response {
+            self.registers.write_element(slot.address, slot.bytes, value);
+        }
+        Ok(())
+    }
+
+    fn use_pixel(
+        &self,
+        group: &Group,
+        message: &PixelMessage,
+        lane: u32,
+        response: &mut Response,
+    ) -> Result<(), Trap> {
+        if group.bindings.dispatch.settings.checks == Checks::Sanitize {
+            self.check_coordinates(group, message, lane)?;
+        }
+        let image = &message.image;
+        let (color, is_integer) = match (message.op.action, message.op.action.access()) {
+            (ImageAction::Size, _) => {
+                let size =
+                    |axis| if axis < image.kind.coordinates() { image.size[axis] } else { 0 };
+                ([size(0), size(1), size(2), 1], true)
+            }
+            (_, Access::Read) => {
+                (image.swizzled(self.read_pixels(group, message, lane)?), image.format.is_integer())
+            }
+            (_, Access::Write) => return self.write_pixel(group, message, lane),
+            (_, access @ Access::Atomic { .. }) => match message.atomic_piece(lane) {
+                Some(piece) => return self.move_unconverted(group, access, &piece, response),
+                None => ([0; 4], true),
+            },
+        };
+        response.extend(message.results(lane).map(|(component, slot)| {
+            match (slot.bytes, is_integer) {
+                (2, false) => {
+                    (slot, f16::from_f32(f32::from_bits(color[component])).to_bits().into())
+                }
+                _ => (slot, color[component].into()),
+            }
+        }));
+        Ok(())
+    }
+
+    fn read_pixels(&self, group: &Group, message: &PixelMessage, lane: u32) -> Result<Color, Trap> {
+        let (image, taps) = (&message.image, message.taps(lane));
+        let mut colors = ArrayVec::<Color, 8>::new();
+        for tap in &taps {
+            let Some(offset) = image.offset(tap.position) else {
+                colors.push(
+                    image.format.border(message.sampler.map_or([0; 4], |sampler| sampler.border)),
+                );
+                continue;
+            };
+            let request =
+                message.request(offset, image.format.bytes(), Some(message.channel(lane)));
+            let mut pixel = [0; 16];
+            let destination = message.results(lane).next().map(|(_, slot)| slot);
+            group.load_pixel(self, request, destination, &mut pixel[..request.bytes as usize]);
+            colors.push(image.format.decode(u128::from_le_bytes(pixel)));
+        }
+        if let [only] = colors[..] {
+            return Ok(only);
+        }
+        let share = |component: usize| {
+            taps.iter()
+                .zip(&colors)
+                .map(move |(tap, it)| tap.weight * f32::from_bits(it[component]))
+        };
+        Ok(std::array::from_fn(|component| share(component).sum::<f32>().to_bits()))
+    }
+
+    fn write_pixel(&self, group: &Group, message: &PixelMessage, lane: u32) -> Result<(), Trap> {
+        let format = &message.image.format;
+        let Some(offset) = message.image.offset(message.position(lane)) else { return Ok(()) };
+        let mut color = [0, 0, 0, format.one()];
+        message
+            .stored(lane)
+            .for_each(|(component, slot)| color[component] = self.registers.read(slot.address));
+        let request = message.request(offset, format.bytes(), Some(message.channel(lane)));
+        let (cells, pixel) = (group.resolve(self, request)?, format.encode(color));
+        for (start, half) in [(0, pixel as u64), (8, (pixel >> 64) as u64)] {
+            cells
+                .get(start, cells.len().saturating_sub(start).min(8))
+                .inspect(|part| part.write(half));
+        }
+        Ok(())
+    }
+
+    fn move_unconverted(
+        &self,
+        group: &Group,
+        access: Access,
+        piece: &Piece,
+        response: &mut Response,
+    ) -> Result<(), Trap> {
+        let op = MemoryOp::per_lane(
+            access,
+            piece.request.surface,
+            1,
+            Shape::unaligned(piece.request.bytes as u8),
+        );
+        let old = self.access(group, &op, piece, piece.request.address)?;
+        response.extend(piece.response.map(|slot| (slot, old)));
+        Ok(())
+    }
+
+    /// The hardware defines what lies outside an image, but a language may not. A compiler may hoist a read
+    /// above the test of its sampler, so a read counts only if its value is used.
+    fn check_coordinates(
+        &self,
+        group: &Group,
+        message: &PixelMessage,
+        lane: u32,
+    ) -> Result<(), Trap> {
+        let rule = group.bindings.dispatch.notes.coordinates;
+        let outside = match (message.op.action, message.sampler) {
+            _ if rule == Coordinates::Free => None,
+            (_, Some(sampler)) => sampler.forbids(&message.image, message.coordinates(lane)),
+            (ImageAction::Load { .. }, _) if rule == Coordinates::LoadsMayClamp => None,
+            _ => Some(message.position(lane))
+                .filter(|&position| message.image.offset(position).is_none()),
+        };
+        let Some(position) = outside else { return Ok(()) };
+        let (request, breach) =
+            (message.request(0, 4, Some(message.channel(lane))), Breach::OutsideImage(position));
+        if message.op.action.access() != Access::Read {
+            return group.breach(self, self.ip, request, breach).map(drop);
+        }
+        for (_, slot) in message.results(lane) {
+            let charge = Charge::Breach(breach);
+            group.suspect(
+                self,
+                Suspect { request, destination: slot.address, bytes: 0..slot.bytes, charge },
+            );
+        }
+        Ok(())
+    }
+}

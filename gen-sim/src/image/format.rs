@@ -1,0 +1,222 @@
+//! Between the bits of a pixel and the values that a thread sees.
+
+use std::ops::Range;
+
+use half::f16;
+
+/// Red, green, blue and alpha: the bits of floats, or integers if the format has those.
+pub(crate) type Color = [u32; 4];
+
+/// What the bits of a pixel mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PixelFormat {
+    /// A letter for each channel, from the lowest bits: `R`, `G`, `B` or `A`; `L` for the first three of
+    /// those at once, and `I` for all four; or `X` for padding.
+    pub channels: &'static str,
+    /// The width of each.
+    pub bits: [u8; 4],
+    /// What they hold.
+    pub number: Number,
+}
+
+/// The kind of number in a channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Number {
+    /// From 0 to 1.
+    Unorm,
+    /// The same, with sRGB's curve on all but alpha.
+    Srgb,
+    /// From -1 to 1.
+    Snorm,
+    /// An unsigned integer.
+    Uint,
+    /// A signed one.
+    Sint,
+    /// A float, a half, or a half without its sign and its lowest bits.
+    Float,
+}
+
+/// One channel of a format.
+#[derive(Clone)]
+struct Channel {
+    /// The components that it gives. It stores the first.
+    components: Range<usize>,
+    shift: u32,
+    bits: u32,
+    number: Number,
+}
+
+impl PixelFormat {
+    /// The size of a pixel.
+    pub fn bytes(&self) -> u32 {
+        self.bits[..self.channels.len()].iter().map(|&bits| u32::from(bits)).sum::<u32>() / 8
+    }
+
+    pub(crate) fn is_integer(&self) -> bool {
+        matches!(self.number, Number::Uint | Number::Sint)
+    }
+
+    pub(crate) fn one(&self) -> u32 {
+        if self.is_integer() { 1 } else { 1_f32.to_bits() }
+    }
+
+    #[inline]
+    fn each_channel(&self) -> impl Iterator<Item = Channel> {
+        let mut end = 0;
+        self.channels.bytes().zip(self.bits).map(move |(letter, bits)| {
+            let components = match letter {
+                b'R' => 0..1,
+                b'G' => 1..2,
+                b'B' => 2..3,
+                b'A' => 3..4,
+                b'L' => 0..3,
+                b'I' => 0..4,
+                _ => 0..0,
+            };
+            let number = if (self.number, letter) == (Number::Srgb, b'A') {
+                Number::Unorm
+            } else {
+                self.number
+            };
+            end += u32::from(bits);
+            Channel { components, shift: end - u32::from(bits), bits: bits.into(), number }
+        })
+    }
+
+    /// Each channel gives its components a value. One that none gives is 0, or for alpha 1.
+    #[inline]
+    fn gather(&self, value: impl Fn(&Channel) -> u32) -> Color {
+        let mut color = [0, 0, 0, self.one()];
+        self.each_channel()
+            .for_each(|channel| color[channel.components.clone()].fill(value(&channel)));
+        color
+    }
+
+    #[inline]
+    pub(crate) fn decode(&self, pixel: u128) -> Color {
+        self.gather(|channel| channel.decode((pixel >> channel.shift) as u32 & channel.mask()))
+    }
+
+    /// What a pixel outside the image reads as.
+    pub(crate) fn border(&self, color: Color) -> Color {
+        self.gather(|channel| color[channel.components.start])
+    }
+
+    pub(crate) fn encode(&self, color: Color) -> u128 {
+        let bits = |channel: Channel| {
+            u128::from(channel.encode(color[channel.components.start]) & channel.mask())
+                << channel.shift
+        };
+        self.each_channel().map(bits).sum()
+    }
+
+    /// The bytes of a pixel that a component comes from or goes to.
+    pub(crate) fn bytes_of(&self, component: usize) -> Option<Range<u32>> {
+        let channel =
+            self.each_channel().find(|channel| channel.components.contains(&component))?;
+        Some(channel.shift / 8..(channel.shift + channel.bits).div_ceil(8))
+    }
+
+    /// The bytes of a pixel of this colour, converted as a kernel's write would be.
+    pub fn pixel(&self, color: [u32; 4]) -> Vec<u8> {
+        self.encode(color).to_le_bytes()[..self.bytes() as usize].to_vec()
+    }
+}
+
+impl Channel {
+    fn mask(&self) -> u32 {
+        u32::MAX >> (32 - self.bits)
+    }
+
+    #[inline]
+    fn decode(&self, bits: u32) -> u32 {
+        let signed = (bits << (32 - self.bits)).cast_signed() >> (32 - self.bits);
+        let fraction = || (f64::from(bits) / f64::from(self.mask())) as f32;
+        match self.number {
+            Number::Uint => bits,
+            Number::Sint => signed.cast_unsigned(),
+            Number::Float if self.bits == 32 => bits,
+            Number::Float => {
+                f16::from_bits((bits << self.dropped_bits()) as u16).to_f32().to_bits()
+            }
+            Number::Unorm => fraction().to_bits(),
+            Number::Srgb => from_srgb(fraction()).to_bits(),
+            Number::Snorm => {
+                ((f64::from(signed) / f64::from(self.mask() >> 1)) as f32).max(-1.0).to_bits()
+            }
+        }
+    }
+
+    /// Values saturate, and a NaN is 0 in a format that has none.
+    fn encode(&self, value: u32) -> u32 {
+        let (float, most) = (f32::from_bits(value), self.mask() >> 1);
+        let scaled = |float: f32, least, by: u32| {
+            (f64::from(float.clamp(least, 1.0)) * f64::from(by)).round_ties_even() as i64 as u32
+        };
+        match self.number {
+            Number::Uint => value.min(self.mask()),
+            Number::Sint => {
+                value.cast_signed().clamp(!most.cast_signed(), most.cast_signed()).cast_unsigned()
+            }
+            Number::Float if self.bits == 32 => value,
+            Number::Float if self.bits < 16 && float.is_sign_negative() && !float.is_nan() => 0,
+            Number::Float => u32::from(f16::from_f32(float).to_bits()) >> self.dropped_bits(),
+            Number::Unorm => scaled(float, 0.0, self.mask()),
+            Number::Srgb => scaled(to_srgb(float), 0.0, self.mask()),
+            Number::Snorm => scaled(float, -1.0, most),
+        }
+    }
+
+    /// Those of a half's fraction that a smaller float lacks.
+    fn dropped_bits(&self) -> u32 {
+        15_u32.saturating_sub(self.bits)
+    }
+}
+
+fn from_srgb(encoded: f32) -> f32 {
+    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+}
+
+fn to_srgb(linear: f32) -> f32 {
+    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn floats(values: [f32; 4]) -> Color {
+        values.map(f32::to_bits)
+    }
+
+    #[test]
+    fn every_small_channel_comes_back_as_it_was() {
+        use Number::*;
+        for (number, bits) in [Unorm, Snorm, Uint, Sint]
+            .into_iter()
+            .flat_map(|it| [(it, 8), (it, 16)])
+            .chain([(Srgb, 8)])
+        {
+            let format = PixelFormat { channels: "R", bits: [bits; 4], number };
+            // The least of those is a second -1.
+            let pixels =
+                (0..1 << bits).filter(|&pixel| number != Snorm || pixel != 1 << (bits - 1));
+            pixels.for_each(|pixel| {
+                assert_eq!(format.encode(format.decode(pixel)), pixel, "{number:?}")
+            });
+        }
+    }
+
+    #[test]
+    fn channels_are_ordered_filled_in_and_saturated() {
+        let format = |channels, number| PixelFormat { channels, bits: [8; 4], number };
+        assert_eq!(
+            format("BGRA", Number::Unorm).pixel(floats([2.0, 0.5, f32::NAN, -1.0])),
+            [0, 128, 255, 0]
+        );
+        assert_eq!(format("RG", Number::Sint).pixel([-300_i32 as u32, 300, 0, 0]), [0x80, 0x7F]);
+        assert_eq!(format("L", Number::Unorm).decode(51), floats([0.2, 0.2, 0.2, 1.0]));
+        assert_eq!(format("RG", Number::Uint).border([0; 4]), [0, 0, 0, 1]);
+        assert_eq!(format("I", Number::Unorm).border([0; 4]), [0; 4]);
+    }
+}
