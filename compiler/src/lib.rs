@@ -42,3 +42,14 @@ pub use pipeline::{Pass, Pipeline};
 pub fn compile(kernel: genlab_ir::Kernel, options: &Options) -> Result<Compiled, Error> {
     Pipeline::standard().compile(kernel, options, |_, _| {})
 }
+
+/// A verified kernel with the same results, whose control flow is the nested ifs and loops of the steps.
+///
+/// # Errors
+/// If it is too large, or too deeply nested.
+pub fn structurize(
+    kernel: &genlab_ir::Kernel,
+) -> Result<(genlab_ir::Kernel, Vec<genlab_ir::Step>), Error> {
+    let (structured, _) = passes::structurize::structurize(kernel.inlined().into_owned())?;
+    Ok((structured.kernel, structured.steps))
+}

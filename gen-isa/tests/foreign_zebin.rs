@@ -104,7 +104,6 @@ fn other_keys_are_refused_by_name() {
     for (place, text, name) in [
         ("#document", "newer: 1", "`newer`"),
         ("#kernel", "newer: {a: b}", "`newer`"),
-        ("#kernel", "inline_samplers: [{sampler_index: 0}]", "`inline_samplers`"),
         ("#attributes", "invalid_kernel: uses-fp64-math", "uses-fp64-math"),
         ("#environment", "newer: false", "`newer`"),
         ("#environment", "inline_data_payload_size: 32", "32 bytes of inline data"),

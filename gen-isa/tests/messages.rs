@@ -44,7 +44,8 @@ fn every_message_that_decodes_encodes() {
                 let bits = Descriptors { descriptor: control << 8 | index, extended, route: None };
                 let Ok(message) = bits.message(GEN9, 16) else { continue };
                 let lengths = message.lengths(GEN9);
-                if lengths.data.max(lengths.response) > 8 {
+                // No compiler of ours makes the messages of images.
+                if matches!(message, Message::Image(_)) || lengths.data.max(lengths.response) > 8 {
                     continue;
                 }
                 let (whole, split) =
@@ -78,12 +79,12 @@ fn spills_are_counted_once_a_slot() {
 
 #[test]
 fn an_unsupported_message_is_named() {
-    let error = Descriptors { descriptor: 0x028D_8000, extended: 0x102, route: None }
+    let error = Descriptors { descriptor: 0x028C_8000, extended: 0x102, route: None }
         .message(GEN9, 16)
         .unwrap_err();
     assert_eq!(
         error.to_string(),
-        "a sampler message is not supported (descriptors 0x102 0x028D8000)"
+        "a sampler message that gathers is not supported (descriptors 0x102 0x028C8000)"
     );
 }
 

@@ -44,7 +44,8 @@ pub use dispatch::{
     ResidentHeap, Settings, SurfaceState,
 };
 pub use driver::{
-    Argument, Executable, Launch, LoadError, NdRange, Printed, PrintfBuffer, Program,
+    Argument, Executable, Launch, LoadError, NdRange, Printed, PrintfBuffer, Program, Recording,
+    Replay,
 };
 pub use eu::mark::Mark;
 pub use fast::Engine;

@@ -212,6 +212,22 @@ pub struct Site {
     pub index: usize,
 }
 
+/// One item of code that is nested ifs and loops, read from top to bottom. It is flat so that no pass
+/// needs to recurse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are the keywords")]
+pub enum Step {
+    Block(Block),
+    /// The block before it branches. The first arm may be either of its edges.
+    If,
+    Else,
+    EndIf,
+    Loop,
+    EndLoop,
+    Break,
+    Continue,
+}
+
 /// Code that a kernel calls, and that a compiler is asked not to inline.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {

@@ -20,14 +20,16 @@ pub use edit::{Builder, Operand, Term, Variable, Variables};
 pub use export::OpenClSource;
 pub use features::{Feature, Features};
 pub use kernel::{
-    Block, BlockData, Edge, Function, Inst, Kernel, Origin, Parameter, Site, Terminator, Value,
+    Block, BlockData, Edge, Function, Inst, Kernel, Origin, Parameter, Site, Step, Terminator,
+    Value,
 };
 pub use location::{Location, Locations, Position};
 pub use op::{
     Atomic, Axis, Binary, Cast, Compare, Dot, Fenced, Op, Query, Rounding, SubGroup, Unary,
 };
 pub use spirv::{
-    Declarations, SpecializeError, SpirvError, SpirvModule, SyncPoint, Synchronization, specialize,
+    Declarations, Shader, ShaderLaunch, SpecializeError, SpirvError, SpirvModule, SyncPoint,
+    Synchronization, specialize,
 };
 pub use text::{Annotations, FORMAT_VERSION, ParseError};
 pub use types::{Scalar, Space, Struct, Type};

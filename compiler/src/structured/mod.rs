@@ -14,6 +14,7 @@ use std::fmt;
 
 use genlab_ir::{Annotations, Block, Kernel};
 
+pub(crate) use genlab_ir::Step;
 pub(crate) use nest::Nest;
 pub(crate) use nesting::{LoopId, Nesting};
 
@@ -21,20 +22,6 @@ pub(crate) use nesting::{LoopId, Nesting};
 pub(crate) struct Structured {
     pub kernel: Kernel,
     pub steps: Vec<Step>,
-}
-
-/// One item of the code, read from top to bottom. It is flat so that no pass needs to recurse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Step {
-    Block(Block),
-    /// The block before it branches. The first arm may be either of its edges.
-    If,
-    Else,
-    EndIf,
-    Loop,
-    EndLoop,
-    Break,
-    Continue,
 }
 
 impl Structured {

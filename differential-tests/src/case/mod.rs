@@ -8,7 +8,7 @@ mod source;
 use std::fmt;
 use std::sync::Arc;
 
-use genlab_ir::{Kernel, OpenClSource, SpirvError, SpirvModule, interpret};
+use genlab_ir::{Kernel, OpenClSource, Shader, ShaderLaunch, SpirvError, SpirvModule, interpret};
 use genlab_launch::{HostArgument, LaunchError, LaunchFile, Preamble};
 
 pub use baseline::Baseline;
@@ -150,13 +150,42 @@ impl Case {
         (file, names)
     }
 
-    /// The program as SPIR-V, with the kernel's name and the build options of [`Self::opencl_c`].
+    /// The program as SPIR-V: its shader, if that is its format, or else with the kernel's name and the build
+    /// options of [`Self::opencl_c`].
     ///
     /// # Errors
     /// If it has something that cannot be written.
     pub fn spirv(&self) -> Result<Vec<u8>, SpirvError> {
+        if self.configuration.format == Format::Shader {
+            return Ok(self.shader()?.spirv);
+        }
         let SourceFile { spirv, kernel, .. } = self.opencl_c();
         spirv.map_or_else(|| Self::spirv_together(&[self], &[kernel]), Ok)
+    }
+
+    /// The program as a Vulkan compute shader, for any of its inputs.
+    ///
+    /// # Errors
+    /// If it has something that cannot be written.
+    pub fn shader(&self) -> Result<Shader, SpirvError> {
+        let too_large = |error| SpirvError::Unsupported(format!("a shader of this size ({error})"));
+        let (kernel, steps) = genlab_compiler::structurize(&self.kernel).map_err(too_large)?;
+        let most_local = |position: usize| {
+            let size = |input: &[HostArgument]| {
+                if let HostArgument::Local(bytes) = input[position] { bytes } else { 0 }
+            };
+            self.inputs().map(size).max().unwrap_or(0)
+        };
+        let local_bytes = (0..self.arguments.len()).map(most_local).collect();
+        Shader::new(
+            &kernel,
+            &steps,
+            ShaderLaunch {
+                global_size: self.global_size,
+                group_size: self.group_size,
+                local_bytes,
+            },
+        )
     }
 
     /// One module with a batch under these names, after the other kernels of the first.

@@ -24,6 +24,9 @@ pub enum Format {
     /// SPIR-V. Failures are still told in the terms of the OpenCL C that means the same.
     #[serde(rename = "spv")]
     Spirv,
+    /// A Vulkan compute shader. The same goes for it.
+    #[serde(rename = "shader")]
+    Shader,
 }
 
 impl Format {
@@ -31,7 +34,7 @@ impl Format {
     pub const fn file(self) -> &'static str {
         match self {
             Self::OpenClC => "program.cl",
-            Self::Spirv => "program.spv",
+            Self::Spirv | Self::Shader => "program.spv",
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Checker, Purpose};
 use crate::case::{Baseline, Case, SourceFile};
-use crate::oracle::{CheckError, Loaded, Watch};
+use crate::oracle::{CheckError, Watch};
 
 impl Checker<'_> {
     /// That of a case under the compiler's plainest configuration, unless that gives no code.
@@ -18,9 +18,7 @@ impl Checker<'_> {
         let load = |source: SourceFile| {
             let built =
                 self.compile(&[&Case { source: Some(source), ..case.clone() }], Purpose::Report)?;
-            let load = |binary: super::Binary| {
-                Loaded::from_binary(binary.zebin, &binary.kernels[0]).map_err(|why| why.detail)
-            };
+            let load = |binary: super::Binary| binary.load(0).map_err(|why| why.detail);
             Ok::<_, CheckError>(built.map_err(|failure| failure.detail).and_then(load))
         };
         let Ok(mut code) = load(source.clone())? else { return Ok(None) };

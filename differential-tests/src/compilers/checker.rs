@@ -3,12 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Binary, Compilation, CompileFailure, Compiler, Purpose, Stages};
+use super::{Compilation, CompileFailure, Compiler, Purpose, Stages};
 use crate::case::{Case, Format, SourceFile};
 use crate::generate::Steering;
-use crate::oracle::{
-    CheckError, FailureKind, Loaded, Mismatch, Objection, Oracle, Verdict, catch_panic,
-};
+use crate::oracle::{CheckError, FailureKind, Mismatch, Objection, Oracle, Verdict, catch_panic};
 
 /// The bytes that a kernel spills, or why it has not passed.
 type Outcome = Result<u32, Objection>;
@@ -173,10 +171,10 @@ fn has_no_code(outcome: &Outcome) -> bool {
 
 /// Shows the oracle the kernel at a position of its batch.
 fn run(oracle: &Oracle, compiled: &Compilation, position: usize) -> Outcome {
-    let Binary { zebin, kernels, .. } =
+    let binary =
         compiled.as_ref().map_err(|failure| Mismatch::new(failure.kind, &failure.detail))?;
     let outcome = catch_panic(|| {
-        let mut code = Loaded::from_binary(zebin.clone(), &kernels[position])?;
+        let mut code = binary.load(position)?;
         oracle.check_binary(&mut code, oracle.inputs())?;
         Ok(gen_isa::spill_bytes(code.executable.info().isa, code.executable.instructions()))
     });

@@ -5,35 +5,24 @@
 //! - Nothing from a finding reaches the shell as code: build options go by a variable.
 //! - Whatever the program does once it has started is a verdict on it, and never an error of ours.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{self, ExitStatus, Stdio};
 use std::time::Duration;
+use std::{fs, io, process};
 
 use gen_isa::{Isa, Zebin};
 use genlab_ir::{Feature, Op, Unary};
-use genlab_toolchain::{OclocError, wait_within};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Binary, Compilation, CompileFailure, Compiler, MEMORY_MIB, Origin, Purpose, STOP_SIGNALS, shell,
-};
+use super::process::{Ended, run_logged};
+use super::{Binary, Compilation, Compiler, Origin, Purpose, shell};
 use crate::case::{Case, Configuration, Format, Language, SourceFile};
 use crate::generate::Mix;
 use crate::oracle::{CheckError, FailureKind};
 
 const OPTIONS: &str = "{options}";
 const OPTIONS_VARIABLE: &str = "GENLAB_BUILD_OPTIONS";
-/// What a shell exits with if it cannot start a program.
-const NOT_STARTED: [i32; 2] = [126, 127];
-/// Or with this and the number of the signal that ended one.
-const SIGNALLED: i32 = 128;
 /// No file that it writes may have more than 256 MiB, in blocks of 512 bytes.
 const FILE_BLOCKS: u32 = 1 << 19;
-/// The part of what it prints that is kept.
-const LOG_BYTES: u64 = 1 << 14;
 
 /// A compiler that is run as a command.
 #[derive(Clone, Debug)]
@@ -136,27 +125,13 @@ impl Command {
         }
     }
 
-    /// Gives how it ended, and what it printed.
-    fn run(
-        &self,
-        case: &Case,
-        folder: &Path,
-    ) -> io::Result<(Result<ExitStatus, OclocError>, String)> {
-        let ((line, options), log) =
-            (self.line_for(case, folder), File::create(folder.join("log"))?);
+    fn run(&self, case: &Case, folder: &Path) -> io::Result<Ended> {
+        let (line, options) = self.line_for(case, folder);
         let mut shell = process::Command::new("/bin/sh");
         shell
             .args(["-c", &format!("ulimit -f {FILE_BLOCKS}; ulimit -c 0; {line}")])
             .env(OPTIONS_VARIABLE, options);
-        let child = shell.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?;
-        let ending =
-            wait_within(child, self.timeout.unwrap_or(Duration::from_secs(60)), MEMORY_MIB);
-        let mut printed = Vec::new();
-        _ = File::open(folder.join("log"))
-            .and_then(|log| log.take(LOG_BYTES).read_to_end(&mut printed));
-        let printed =
-            String::from_utf8_lossy(&printed).replace(&format!("{}/", folder.display()), "");
-        Ok((ending, printed.trim().into()))
+        run_logged(&mut shell, folder, self.timeout.unwrap_or(Duration::from_secs(60)))
     }
 }
 
@@ -259,63 +234,21 @@ impl Compiler for Command {
         self.check_options(case, &source)?;
         let input = match format {
             Format::OpenClC => source.text.into_bytes(),
-            Format::Spirv => case.spirv().map_err(CheckError::input)?,
+            Format::Spirv | Format::Shader => case.spirv().map_err(CheckError::input)?,
         };
         let unusable =
             |error: io::Error| CheckError::Tool(format!("cannot run the command: {error}"));
         let folder =
             tempfile::Builder::new().prefix("genlab_command_").tempdir().map_err(unusable)?;
         fs::write(folder.path().join(format.file()), input).map_err(unusable)?;
-        let (ending, log) = self.run(case, folder.path()).map_err(unusable)?;
-
-        let failed = |kind, headline: String| {
-            Ok(Err(CompileFailure {
-                kind,
-                detail: format!("{headline}\n{log}").trim().into(),
-                suspect: 0,
-            }))
-        };
-        let status = match ending {
-            Ok(status) => status,
-            Err(OclocError::TimedOut(time)) => {
-                return failed(
-                    FailureKind::CompilerHang,
-                    format!("the command did not finish within {time:?}"),
-                );
-            }
-            Err(OclocError::OutOfMemory(mib)) => {
-                return failed(
-                    FailureKind::CompilerHang,
-                    format!("the command took more than {mib} MiB of memory"),
-                );
-            }
-            Err(error) => return Err(CheckError::Tool(error.to_string())),
-        };
-        let passed_on =
-            status.code().map(|code| code - SIGNALLED).filter(|signal| (1..32).contains(signal));
-        match (status.signal().or(passed_on), status.code()) {
-            (Some(signal), _) if STOP_SIGNALS.contains(&signal) => {
-                Err(CheckError::Tool(format!("the command was stopped by signal {signal}")))
-            }
-            (Some(signal), _) => {
-                let place = super::igc::crash_site(&log)
-                    .map(|place| format!(" {place}"))
-                    .unwrap_or_default();
-                failed(FailureKind::CompilerCrash, format!("signal {signal}{place}"))
-            }
-            (_, Some(code)) if NOT_STARTED.contains(&code) => {
-                Err(CheckError::Tool(format!("the command cannot be started: {log}")))
-            }
-            _ if !status.success() => {
-                failed(FailureKind::Refused, format!("the command fails ({status})"))
-            }
-            _ => match read_binary(&folder.path().join("program.bin"), *isa) {
-                Ok((zebin, file)) => {
-                    Ok(Ok(Binary { zebin, kernels: vec![source.kernel], file: Some(file) }))
-                }
-                Err(problem) => failed(FailureKind::InvalidOutput, problem),
-            },
+        let ended = self.run(case, folder.path()).map_err(unusable)?;
+        if let Some(failure) = ended.failure("the command")? {
+            return Ok(Err(failure));
         }
+        Ok(match read_binary(&folder.path().join("program.bin"), *isa) {
+            Ok((zebin, file)) => Ok(Binary::new(zebin, vec![source.kernel], Some(file))),
+            Err(problem) => Err(ended.blamed(FailureKind::InvalidOutput, &problem)),
+        })
     }
 
     /// It goes by the files that the line names, such as the program or its wrapper.

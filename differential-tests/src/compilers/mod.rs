@@ -9,17 +9,23 @@ pub mod command;
 pub mod genlab;
 pub mod igc;
 mod inspection;
+pub mod mesa;
+mod process;
 pub(crate) mod shell;
+mod switches;
 
 use std::sync::Arc;
 
 use gen_isa::{Isa, Zebin};
+use gen_sim::Replay;
 
 use crate::case::{Case, Configuration, Language};
 use crate::generate::Mix;
-use crate::oracle::{CheckError, Failure, FailureKind, Verdict};
+use crate::oracle::{CheckError, Failure, FailureKind, Loaded, Mismatch, Verdict};
+use crate::peers::Answer;
 pub use checker::Checker;
 pub use inspection::{Inspection, ListingRun, Poison, Step, Trace};
+pub use switches::Switches;
 
 /// SIGHUP, SIGINT and SIGTERM: someone is stopping the campaign.
 const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
@@ -49,6 +55,11 @@ pub trait Compiler: Sync {
 
     /// How many seeds are checked together, and so go to the same shard.
     fn batch_size(&self) -> u64;
+
+    /// Whether its code holds the sizes of the launch, so that a change of input needs a new build.
+    fn compiles_the_launch(&self) -> bool {
+        false
+    }
 
     /// Rids a generated program of what it cannot take, where that is no feature of its own.
     fn adapt(&self, _case: &mut Case) {}
@@ -121,6 +132,11 @@ pub trait Compiler: Sync {
     /// Whether it may rightly find a program too large, so that a refusal is no finding.
     fn may_refuse(&self, _origin: Origin) -> bool {
         false
+    }
+
+    /// The name and the answer of a peer that takes the very form of a case that it was given.
+    fn own_peer(&self, _case: &Case) -> Option<(&'static str, Answer)> {
+        None
     }
 
     /// Text that changes when it is upgraded, unless it is a part of genlab.
@@ -206,6 +222,23 @@ pub struct Binary {
     pub kernels: Vec<String>,
     /// The file as the compiler wrote it, if it wrote one.
     pub file: Option<Vec<u8>>,
+    /// How each kernel is launched, if a driver has decided that and no description says it.
+    pub replays: Vec<Replay>,
+}
+
+impl Binary {
+    /// One whose kernels describe their own launches.
+    pub fn new(zebin: Zebin, kernels: Vec<String>, file: Option<Vec<u8>>) -> Self {
+        Self { zebin, kernels, file, replays: Vec::new() }
+    }
+
+    /// The kernel of the case at a position in the batch.
+    pub(crate) fn load(&self, position: usize) -> Result<Loaded, Mismatch> {
+        match self.replays.get(position) {
+            Some(replay) => Loaded::from_replay(&self.zebin.kernels[position], replay.clone()),
+            None => Loaded::from_binary(self.zebin.clone(), &self.kernels[position]),
+        }
+    }
 }
 
 /// Why a batch gave no code.

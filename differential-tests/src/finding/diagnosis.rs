@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Finding;
 use super::disassembly::marked;
-use super::host_program::host_program;
-use crate::case::{Case, Configuration};
-use crate::compilers::{Binary, Checker, Purpose, Toggle};
+use super::host_program::{opencl_program, vulkan_program};
+use crate::case::{Case, Configuration, Format};
+use crate::compilers::{Binary, Checker, Compiler, Purpose, Toggle};
 use crate::oracle::{CheckError, Failure, FailureKind, Loaded, Objection, Oracle};
-use crate::peers::{Peer, PeerError};
+use crate::peers::{Answer, Peer, PeerError};
 
 /// What a peer makes of a program.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,10 +80,16 @@ impl Diagnosis {
         diagnosis.marked_code.clone_from(&diagnosis.wrong_code);
         if failure.kind.has_code() {
             let oracle = Oracle::new(case, checker.compiler.language())?;
-            diagnosis.opinions = opinions(&oracle)?;
+            diagnosis.opinions = opinions(checker.compiler, &oracle)?;
             if let Ok(wrong) = wrong {
                 diagnosis.examine(checker, &oracle, failure, wrong, right.and_then(Result::ok))?;
             }
+        }
+        // Nothing else compiles a shader, so a crash needs one too.
+        if case.configuration.format == Format::Shader {
+            let expected = Oracle::new(case, checker.compiler.language())?.expectations()?;
+            diagnosis.host_program =
+                Some(vulkan_program(case, &expected, &case.shader().map_err(CheckError::input)?));
         }
         Ok(diagnosis)
     }
@@ -109,7 +115,7 @@ impl Diagnosis {
         let driver = checker.compiler.driver_settings(oracle.case);
         self.binary = wrong.binary.file.filter(|_| driver.is_none());
         if driver.is_some() || self.binary.is_some() {
-            self.host_program = Some(host_program(oracle.case, &oracle.expectations()?, driver));
+            self.host_program = Some(opencl_program(oracle.case, &oracle.expectations()?, driver));
         }
         Ok(())
     }
@@ -134,7 +140,7 @@ impl Build {
     }
 
     fn load(&self) -> Option<Loaded> {
-        Loaded::from_binary(self.binary.zebin.clone(), &self.binary.kernels[0]).ok()
+        self.binary.load(0).ok()
     }
 }
 
@@ -149,9 +155,9 @@ pub(super) fn passes_under(
     Ok(checker.check(case, Purpose::showing(failure.kind))?.failure.is_none())
 }
 
-fn opinions(oracle: &Oracle) -> Result<Opinions, CheckError> {
-    let ask = |&peer: &Peer| {
-        let opinion = match peer.run(oracle.case).map(|buffers| oracle.check_buffers(&buffers)) {
+fn opinions(compiler: &dyn Compiler, oracle: &Oracle) -> Result<Opinions, CheckError> {
+    let weigh = |(name, answer): (String, Answer)| {
+        let opinion = match answer.map(|buffers| oracle.check_buffers(&buffers)) {
             Ok(Ok(())) => Opinion::Agrees,
             Ok(Err(Objection::Compiler(mismatch))) => {
                 Opinion::Differs(mismatch.detail.lines().take(1).collect())
@@ -162,19 +168,24 @@ fn opinions(oracle: &Oracle) -> Result<Opinions, CheckError> {
             }
             Err(error) => Opinion::Silent(error.to_string()),
         };
-        Ok((format!("{peer:?}"), opinion))
+        Ok((name, opinion))
     };
-    Peer::ALL.iter().map(ask).collect()
+    let usual = Peer::ALL.iter().map(|peer| (format!("{peer:?}"), peer.run(oracle.case)));
+    usual
+        .chain(compiler.own_peer(oracle.case).map(|(name, answer)| (name.into(), answer)))
+        .map(weigh)
+        .collect()
 }
 
-/// Whether two of the three that are asked stand against the compiler.
+/// Whether two of those that are asked stand against the compiler.
 pub(super) fn agreement(opinions: &Opinions) -> String {
     let agreeing = opinions.iter().filter(|(_, opinion)| **opinion == Opinion::Agrees);
     match agreeing.map(|(name, _)| name.as_str()).collect::<Vec<_>>()[..] {
         [] => "**Not confirmed:** neither Oclgrind nor PoCL bears out the interpreter.".into(),
         ref peers => format!(
-            "**Confirmed:** {} of 3 agree on the expected values: the interpreter, {}.",
+            "**Confirmed:** {} of {} agree on the expected values: the interpreter, {}.",
             peers.len() + 1,
+            opinions.len() + 1,
             peers.join(", ")
         ),
     }
@@ -199,6 +210,14 @@ pub(super) fn attribution(kind: FailureKind, isa: Isa, opinions: &Opinions) -> S
             "a limit of the simulator, unless `iga64 -d` shows illegal code".into()
         }
         _ if !kind.has_code() => "the compiler's fault".into(),
+        _ if !agreeing.is_empty()
+            && matches!(opinions.get("lavapipe"), Some(Opinion::Differs(_))) =>
+        {
+            format!(
+                "the interpreter is borne out by {agreeing} but not by lavapipe, so suspect the shader or the passes that \
+             Mesa's drivers share"
+            )
+        }
         _ if !agreeing.is_empty() => format!(
             "the interpreter is borne out by {agreeing}, so the compiler or the simulator is at fault"
         ),

@@ -147,7 +147,7 @@ impl Finding {
             Language::Ir => contents.add(LAUNCH_FILE, case.launch_file(PROGRAM, &case.kernel.name)),
             Language::OpenClC => {
                 let SourceFile { text, build_options, kernel, .. } = case.opencl_c();
-                let is_spirv = case.configuration.format == Format::Spirv;
+                let is_spirv = case.configuration.format != Format::OpenClC;
                 contents.set(MODULE, is_spirv.then(|| case.spirv().ok()).flatten());
                 contents.add(LAUNCH_FILE, case.launch_file(SOURCE, &kernel));
                 contents.add(SOURCE, text);

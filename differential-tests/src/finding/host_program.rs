@@ -1,7 +1,8 @@
-//! A C program that shows a finding through any OpenCL driver, with nothing of genlab.
+//! A C program that shows a finding through any OpenCL or Vulkan driver, with nothing of genlab.
 
 use std::fmt::Write;
 
+use genlab_ir::Shader;
 use genlab_launch::HostArgument;
 
 use crate::case::Case;
@@ -9,11 +10,12 @@ use crate::compilers::DriverSettings;
 use crate::oracle::Expectation;
 
 /// All but the case, which takes the place of [`GAP`].
-const FRAME: &str = include_str!("host.c");
+const OPENCL: &str = include_str!("opencl_host.c");
+const VULKAN: &str = include_str!("vulkan_host.c");
 const GAP: &str = "/* THE CASE */\n";
 
 /// `expected` has an entry for each buffer. Without `driver`, only a binary shows the failure.
-pub(super) fn host_program(
+pub(super) fn opencl_program(
     case: &Case,
     expected: &[Expectation],
     driver: Option<DriverSettings>,
@@ -26,22 +28,34 @@ pub(super) fn host_program(
     });
     let variables =
         variables.iter().map(|(name, value)| format!("{}, {}, ", string(name), string(value)));
-    let [global, local] =
-        [case.global_size, case.group_size].map(|[x, y, z]| format!("{{{x}, {y}, {z}}}"));
     _ = write!(
         text,
         ";\nstatic const char *kernel_name = {};\n\
          static const char *options = {}, *portable_options = {};\n\
          static const char *environment[] = {{{}NULL}};\n\
-         static const cl_uint dimensions = {};\n\
-         static const size_t global_size[] = {global}, local_size[] = {local};\n\n",
+         static const cl_uint dimensions = {};\n",
         string(&source.kernel),
         string(&build_options),
         string(&source.build_options),
         variables.collect::<String>(),
         case.global_size.iter().rposition(|&size| size > 1).unwrap_or(0) + 1,
     );
+    OPENCL.replacen(GAP, &(text + &launch(case, expected, &[])), 1)
+}
 
+pub(super) fn vulkan_program(case: &Case, expected: &[Expectation], shader: &Shader) -> String {
+    let text = array("spirv", &shader.spirv)
+        + &array("block", &shader.block)
+        + &launch(case, expected, &shader.slots);
+    VULKAN.replacen(GAP, &text, 1)
+}
+
+/// The sizes, and the table of arguments, with their `slots` if they have any.
+fn launch(case: &Case, expected: &[Expectation], slots: &[Option<usize>]) -> String {
+    let [global, local] =
+        [case.global_size, case.group_size].map(|[x, y, z]| format!("{{{x}, {y}, {z}}}"));
+    let mut text =
+        format!("static const size_t global_size[] = {global}, local_size[] = {local};\n\n");
     let (mut rows, mut expected) = (String::new(), expected.iter());
     for (position, (parameter, argument)) in
         case.kernel.parameters().iter().zip(&case.arguments).enumerate()
@@ -67,6 +81,8 @@ pub(super) fn host_program(
             };
             fields.extend(mask.as_ref().map(|mask| array("mask", mask)));
         }
+        fields
+            .extend(slots.get(position).copied().flatten().map(|slot| format!(", .slot = {slot}")));
         _ = writeln!(
             rows,
             "    {{.name = {}, .kind = {kind}, .size = {size}{fields}}},",
@@ -77,7 +93,7 @@ pub(super) fn host_program(
         text,
         "\nstatic struct argument arguments[] = {{\n{rows}    {{.kind = END}},\n}};"
     );
-    FRAME.replacen(GAP, &text, 1)
+    text
 }
 
 /// Zeros at the end are left to the compiler.

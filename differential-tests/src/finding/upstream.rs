@@ -63,7 +63,7 @@ impl Display for Upstream<'_> {
         writeln!(f, "- genlab: {}\n\n## Command", env!("CARGO_PKG_VERSION"))?;
         block(f, "sh", &compiler.command(case))?;
         writeln!(f, "\n## program.cl")?;
-        if case.configuration.format == Format::Spirv {
+        if case.configuration.format != Format::OpenClC {
             writeln!(f, "\nThe compiler was given `program.spv`, which means the same.")?;
         }
         block(f, "c", &source.text)?;
@@ -188,6 +188,10 @@ impl Upstream<'_> {
             Some(_) => format!(" {BINARY}    # what the command above gives"),
             None => String::new(),
         };
+        if self.finding.case.configuration.format == Format::Shader {
+            // The shader makes it too long to read.
+            return block(f, "sh", &self.compiler.command(&self.finding.case));
+        }
         block(f, "sh", &format!("cc host.c -o host -lOpenCL\n./host{binary}"))?;
         writeln!(f, "\n<details><summary>host.c</summary>")?;
         block(f, "c", program)?;

@@ -17,7 +17,7 @@ mod verdict;
 use std::ops::Range;
 
 use gen_isa::{Label, SimdWidth, Zebin};
-use gen_sim::{Checks, Executable, FaultKind, Memory, NdRange, Program};
+use gen_sim::{Checks, Executable, FaultKind, Memory, NdRange, Program, Replay};
 use genlab_ir::Kernel;
 use genlab_ir::interpret::{self, Lockstep, Trap};
 use genlab_runtime::{LaunchOptions, Launcher, bind};
@@ -90,6 +90,13 @@ impl Loaded {
         let mut memory = Memory::new();
         let executable = Program::load(zebin, &mut memory)
             .and_then(|program| program.executable(kernel))
+            .map_err(|error| Mismatch::new(FailureKind::Unsupported, error))?;
+        Ok(Self { executable, memory })
+    }
+
+    pub fn from_replay(kernel: &gen_isa::Kernel, replay: Replay) -> Result<Self, Mismatch> {
+        let mut memory = Memory::new();
+        let executable = Executable::replaying(kernel, replay, &mut memory)
             .map_err(|error| Mismatch::new(FailureKind::Unsupported, error))?;
         Ok(Self { executable, memory })
     }

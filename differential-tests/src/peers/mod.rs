@@ -27,6 +27,9 @@ pub enum Peer {
     Oclgrind,
 }
 
+/// The bytes of each argument that is a buffer, in order, after a peer has run a case.
+pub type Answer = Result<Vec<Vec<u8>>, PeerError>;
+
 /// Why a peer gave no result.
 #[derive(Debug, thiserror::Error)]
 pub enum PeerError {
@@ -51,11 +54,11 @@ impl Peer {
     /// Every peer.
     pub const ALL: &[Self] = &[Self::PoCL, Self::Oclgrind];
 
-    /// Runs a case as OpenCL C, and gives the bytes of each argument that is a buffer, in order.
+    /// Runs a case as OpenCL C.
     ///
     /// # Errors
     /// If the peer is missing, or does not get through the program in silence.
-    pub fn run(self, case: &Case) -> Result<Vec<Vec<u8>>, PeerError> {
+    pub fn run(self, case: &Case) -> Answer {
         let (source, folder) = workplace(case)?;
         match self {
             Self::PoCL => pocl(case, &source, folder.path(), "once").map(|(buffers, _)| buffers),
@@ -142,7 +145,7 @@ fn pocl(
     Ok((buffers.iter().map(fs::read).collect::<io::Result<_>>()?, printed))
 }
 
-fn oclgrind(case: &Case, source: &SourceFile, folder: &Path) -> Result<Vec<Vec<u8>>, PeerError> {
+fn oclgrind(case: &Case, source: &SourceFile, folder: &Path) -> Answer {
     let mut case = case.clone();
     for argument in &mut case.arguments {
         if let HostArgument::Buffer(buffer) = argument {

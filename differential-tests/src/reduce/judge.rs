@@ -68,7 +68,8 @@ impl<'a> Judge<'a> {
             if self.refused.contains(&format!("{case:?}")) {
                 continue;
             }
-            if case.configuration != self.best.configuration
+            if self.checker.compiler.compiles_the_launch()
+                || case.configuration != self.best.configuration
                 || case.kernel.to_string() != self.best.kernel.to_string()
             {
                 unknown.push((position, Arc::new(case.clone())));

@@ -5,6 +5,7 @@ use gen_isa::{AddressingMode, Code, Instruction, KernelInfo, Label, PayloadConte
 use super::launch::{Argument, Launch};
 use super::local::LocalLayout;
 use super::payload::{FIRST_BINDLESS, Fields, SAMPLER_TABLE};
+use super::replay::Replay;
 use crate::{
     Coordinates, Crosstalk, Dependences, Device, DeviceCode, Dispatch, Engine, Extent, Heap,
     LaunchError, Memory, Notes, Object, Profile, RunError, Session, Settings, Site, Statistics,
@@ -16,16 +17,22 @@ use crate::{
 pub struct Executable {
     info: KernelInfo,
     code: DeviceCode,
+    /// How it is launched, if its description does not say.
+    pub(super) replay: Option<Replay>,
 }
 
 impl Executable {
     /// Prepares code that was never encoded, with as many registers and flags as it names.
     pub fn from_instructions(info: &KernelInfo, instructions: Vec<Instruction>) -> Self {
-        Self { info: info.clone(), code: DeviceCode::unencoded(info.isa, instructions) }
+        Self {
+            info: info.clone(),
+            code: DeviceCode::unencoded(info.isa, instructions),
+            replay: None,
+        }
     }
 
     pub(super) fn from_code(info: &KernelInfo, code: Code) -> Self {
-        Self { info: info.clone(), code: DeviceCode::new(code) }
+        Self { info: info.clone(), code: DeviceCode::new(code), replay: None }
     }
 
     /// The same kernel on another engine.
@@ -116,11 +123,21 @@ impl Executable {
         let grid = launch.range.grid(info)?;
         launch.check_arguments(info, memory)?;
         let local = LocalLayout::new(info, launch, &self.code)?;
+        let Launch { jobs, step_budget, garbage_seed, checks, checks_waits, lateness, .. } =
+            *launch;
+        let settings = Settings { jobs, step_budget, garbage_seed, checks, checks_waits, lateness };
+        if let Some(replay) = &self.replay {
+            let mut objects = self.objects(launch, &local);
+            objects.retain(|object| !matches!(object.extent, Extent::Local(_)));
+            return replay.dispatch(
+                launch,
+                settings,
+                Notes { kernel: &info.name, objects, ..Notes::default() },
+            );
+        }
         let fields = Fields { info, launch, local: &local };
         let lost_barriers =
             launch.may_have_lost_barriers && info.has_no_barriers_for(grid.group_threads());
-        let Launch { jobs, step_budget, garbage_seed, checks, checks_waits, lateness, .. } =
-            *launch;
         let clamps = |it: &Argument| matches!(it, Argument::Sampler(it) if it.addressing == AddressingMode::Clamp);
         let may_clamp = launch.may_clamp_loads || launch.arguments.iter().any(clamps);
         let (payload, indirect_data) = fields.payload(&grid)?;
@@ -136,7 +153,7 @@ impl Executable {
             scratch_bytes: info.scratch_bytes,
             private_bytes: info.stateless_private_bytes,
             uses_barrier: info.uses_barrier,
-            settings: Settings { jobs, step_budget, garbage_seed, checks, checks_waits, lateness },
+            settings,
             notes: Notes {
                 kernel: &info.name,
                 tag: launch.tag,

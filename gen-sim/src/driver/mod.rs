@@ -11,8 +11,10 @@ mod local;
 mod payload;
 mod printf;
 mod program;
+mod replay;
 
 pub use executable::Executable;
 pub use launch::{Argument, Launch, NdRange};
 pub use printf::{Printed, PrintfBuffer};
 pub use program::{LoadError, Program};
+pub use replay::{Recording, Replay};

@@ -3,7 +3,8 @@
 use gen_isa::{Code, DataKind, DecodeError, Kernel, PayloadContent, Section, Zebin, ZebinError};
 
 use super::executable::Executable;
-use crate::memory::{Buffer, Memory, OutOfMemory, Protection};
+use super::replay::Replay;
+use crate::memory::{Buffer, MapError, Memory, OutOfMemory, Protection};
 
 /// A zebin whose data is in a [`Memory`]. Its `global` variables keep their values between launches.
 #[derive(Debug)]
@@ -33,6 +34,9 @@ pub enum LoadError {
     /// The program's data does not fit.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
+    /// A recorded driver's constants cannot be where it had them.
+    #[error(transparent)]
+    Map(#[from] MapError),
 }
 
 impl Executable {
@@ -43,6 +47,18 @@ impl Executable {
         let code = Code::decode(kernel.info.isa, &kernel.code)
             .map_err(|error| LoadError::Decode { kernel: kernel.info.name.clone(), error })?;
         Ok(Self::from_code(&kernel.info, code))
+    }
+
+    /// The same, to be launched on `memory` as a driver once did.
+    pub fn replaying(
+        kernel: &Kernel,
+        replay: Replay,
+        memory: &mut Memory,
+    ) -> Result<Self, LoadError> {
+        replay.recording.place(memory)?;
+        let mut executable = Self::from_kernel(kernel)?;
+        executable.replay = Some(replay);
+        Ok(executable)
     }
 }
 

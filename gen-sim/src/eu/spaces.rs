@@ -196,7 +196,9 @@ impl Group<'_> {
         let access = || self.describe(thread, request);
         match (breach, self.bindings.state(request.surface)) {
             (Breach::OutsideImage(position), SurfaceState::Image(image)) => {
-                let kind = || OutsideImage::new(access(), position, &image).into();
+                let used = ..image.kind.coordinates();
+                let kind =
+                    || OutsideImage::new(access(), &position[used], &image.size[used]).into();
                 self.survive(thread, label, request, Class::Breach(Breach::OutOfBounds), kind)
             }
             _ => {

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::{FaultKind, MemoryAccess, Operation, Space};
-use crate::Image;
 
 /// One lane's access to a pixel that its image does not have.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,11 +20,10 @@ pub struct OutsideImage {
 impl OutsideImage {
     pub(crate) fn new(
         MemoryAccess { operation, space, .. }: MemoryAccess,
-        position: [i32; 3],
-        image: &Image,
+        position: &[i32],
+        size: &[u32],
     ) -> Self {
-        let used = ..image.kind.coordinates();
-        Self { operation, space, position: position[used].into(), size: image.size[used].into() }
+        Self { operation, space, position: position.into(), size: size.into() }
     }
 }
 

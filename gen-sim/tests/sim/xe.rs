@@ -256,7 +256,7 @@ fn what_is_not_simulated_is_named() {
         ("dpasw.8x1 (8|M0) r28:d null:d r16:b r24.0:b", "`dpasw`"),
         ("sync.bar 0x1", "named barrier"),
         ("send.ugm (8|M0) r20 r16 null:0 0x0 0x04100581", "a strided load"),
-        ("send.tgm (8|M0) r20 r16 null:0 0x0 0x62100502", "image"),
+        ("send.tgm (8|M0) r20 r16 null:0 0x0 0x62100502", "a typed message with a header"),
         ("send.ugm (1|M0) r20 r16 null:0 0x0 0x02100403", "2D block"),
     ] {
         let fault = Rig::on(HPG).fault(line).to_string();

@@ -33,7 +33,7 @@ struct Arguments {
 enum Command {
     /// Run a launch file on the simulator, and print its buffers as oclgrind-kernel does
     Run(run::Arguments),
-    /// Run an unmodified OpenCL program with the simulator as its only device
+    /// Run an unmodified OpenCL, Level Zero or Vulkan program with the simulator as its only device
     Exec(exec::Arguments),
     /// Step through a launch file, with breakpoints and gdb's commands
     Debug(debug::Arguments),
@@ -63,12 +63,18 @@ enum Command {
     Completions(help::Completions),
     /// Write the man pages
     Man(help::Pages),
+    #[command(hide = true)]
+    VulkanHost(commands::vulkan_host::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(arguments) => run::execute(&arguments),
         Command::Exec(arguments) => match exec::execute(&arguments) {
+            Ok(status) => return status,
+            Err(failure) => Err(failure),
+        },
+        Command::VulkanHost(arguments) => match commands::vulkan_host::execute(&arguments) {
             Ok(status) => return status,
             Err(failure) => Err(failure),
         },

@@ -18,3 +18,4 @@ mod loader;
 mod next;
 mod node;
 mod paths;
+mod process;

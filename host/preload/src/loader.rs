@@ -37,5 +37,5 @@ unsafe extern "C" fn start_again(count: c_int, arguments: *const *const c_char) 
     command.arg("--library-path").arg(search_path(loader.as_ref()));
     command.arg("--argv0").arg(arguments.next().unwrap_or_default()).arg(program).args(arguments);
     let error = command.exec();
-    crate::node::give_up(format_args!("{}: {error}", Path::new(&loader).display()))
+    crate::process::give_up(format_args!("{}: {error}", Path::new(&loader).display()))
 }

@@ -1,9 +1,7 @@
 //! The render node. A program gets a duplicate of the virtual GPU's file, which it can map as it is.
 
 use std::ffi::{c_int, c_ulong, c_void};
-use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::MetadataExt;
@@ -13,7 +11,7 @@ use genlab_virtual_gpu::Gpu;
 use genlab_virtual_gpu::stage::{DEVICE_NUMBER, NODE};
 
 use crate::next::next;
-use crate::paths::folder;
+use crate::process::{folder, give_up};
 
 /// The type of all of DRM's `ioctl`s.
 const DRM: u8 = b'd';
@@ -29,12 +27,6 @@ static PLACEHOLDER: LazyLock<Option<Identity>> =
 
 pub fn gpu() -> Option<&'static Gpu> {
     GPU.get().map(|(gpu, _)| gpu)
-}
-
-pub fn give_up(why: impl Display) -> ! {
-    _ = writeln!(io::stderr(), "genlab: error: {why}");
-    // SAFETY: it takes any status.
-    unsafe { libc::_exit(2) }
 }
 
 fn identity(descriptor: c_int) -> Option<Identity> {

@@ -1,23 +1,16 @@
 //! The C library's functions that take a path, under all the names that drivers call them by.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use genlab_virtual_gpu::stage::{FOLDER_VARIABLE, is_staged};
+use genlab_virtual_gpu::stage::is_staged;
 use libc::{mode_t, size_t, ssize_t};
 
 use crate::loader::program_under_loader;
 use crate::next::next;
 use crate::node;
+use crate::process::folder;
 
 const OWN_PROGRAM: &CStr = c"/proc/self/exe";
-
-pub fn folder() -> Option<&'static Path> {
-    static FOLDER: LazyLock<Option<PathBuf>> =
-        LazyLock::new(|| std::env::var_os(FOLDER_VARIABLE).map(Into::into));
-    FOLDER.as_deref()
-}
 
 /// Nothing is allocated for any other path, since an allocator may be the one that is asking.
 unsafe fn staged(path: *const c_char) -> Option<CString> {

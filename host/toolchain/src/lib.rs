@@ -29,7 +29,7 @@ pub use capabilities::{Capabilities, EMULATE_DOUBLES};
 pub use error::BuildError;
 pub use input::Input;
 pub use ocloc::{
-    Installation, LOADER_VARIABLE, OCLOC_VARIABLE, Ocloc, OclocError, OclocOutput, POISONED_HEAP, iga64,
-    include_option, tools_folder, user_cache, wait_within,
+    Installation, LOADER_VARIABLE, OCLOC_VARIABLE, Ocloc, OclocError, OclocOutput, POISONED_HEAP,
+    iga64, include_option, tools_folder, user_cache, wait_within,
 };
 pub use toolchain::{Compiler, Kernels, Toolchain, Translation};

@@ -18,6 +18,8 @@ pub(crate) enum Stop {
     Code(#[from] gen_isa::DecodeError),
     #[error(transparent)]
     Launch(#[from] gen_sim::LaunchError),
+    #[error("a dispatch cannot be recorded: {0}")]
+    Recording(io::Error),
     #[error("a kernel did not run to its end")]
     Unfinished,
     #[error("{1}, in {0}")]

@@ -32,7 +32,7 @@ pub use declarations::{Declarations, Synchronization};
 use module::Module;
 pub use specialize::{SpecializeError, specialize};
 pub use synchronization::SyncPoint;
-pub use write::SpirvModule;
+pub use write::{Shader, ShaderLaunch, SpirvModule};
 
 /// How deeply calls and constants may nest. It also ends recursion, which OpenCL forbids.
 const MAX_DEPTH: u32 = 64;

@@ -8,12 +8,16 @@ use genlab_toolchain::Capabilities;
 use opencl_sys::*;
 
 use super::features::{self, version, with_versions};
-use super::image::{MOST_LAYERS, MOST_PIXELS_ACROSS, MOST_PIXELS_IN_BUFFER};
 use super::info::Info;
 use super::object::{Kind, Ref};
 use super::simulator::simulator;
 use super::{Result, require};
 use crate::host::ALIGNMENT;
+
+/// The limits of images are those of the hardware's surface states.
+pub const MOST_PIXELS_ACROSS: usize = 16384;
+pub const MOST_LAYERS: usize = 2048;
+pub const MOST_PIXELS_IN_BUFFER: usize = 1 << 27;
 
 pub const QUEUE_PROPERTIES: cl_command_queue_properties =
     CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;

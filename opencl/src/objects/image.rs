@@ -7,16 +7,12 @@ use gen_sim::PixelFormat;
 use opencl_sys::*;
 
 use super::buffer::{Buffer, Creation};
+use super::device::{MOST_LAYERS, MOST_PIXELS_ACROSS, MOST_PIXELS_IN_BUFFER};
 use super::info::Info;
 use super::object::{Handle, Kind, Object, Ref};
 use super::scheduler::Command;
 use super::transfer::{self, Rectangle};
 use super::{Result, require};
-
-/// The limits are those of the hardware's surface states.
-pub const MOST_PIXELS_ACROSS: usize = 16384;
-pub const MOST_LAYERS: usize = 2048;
-pub const MOST_PIXELS_IN_BUFFER: usize = 1 << 27;
 
 /// Some pixels of an image: the first, and their extent.
 pub type Region = [[usize; 3]; 2];

@@ -93,8 +93,7 @@ impl Compiler for Genlab {
 
     fn compile(&self, batch: &[&Case], _purpose: Purpose) -> Result<Compilation, CheckError> {
         let options = own_options(&batch[0].configuration);
-        let mut binary =
-            Binary { zebin: Zebin::new(options.isa, Vec::new()), kernels: Vec::new(), file: None };
+        let mut binary = Binary::new(Zebin::new(options.isa, Vec::new()), Vec::new(), None);
         for (position, case) in batch.iter().enumerate() {
             let mut kernel = case.kernel.clone();
             kernel.name = format!("k{position}");

@@ -59,7 +59,9 @@ impl Call {
         let ocloc = ocloc.backend_options("-timestats").working_folder(folder.path());
         let called = match batch[0].configuration.format {
             Format::OpenClC => self.compile_export(ocloc, &file.to_string()),
-            Format::Spirv => self.compile_spirv(ocloc, Case::spirv_together(batch, &kernels)),
+            Format::Spirv | Format::Shader => {
+                self.compile_spirv(ocloc, Case::spirv_together(batch, &kernels))
+            }
         };
         let zebin = called?.map_err(|failure| {
             // The back end takes kernels in order, so suspect the first that it did not finish.
@@ -104,7 +106,7 @@ impl Call {
                 let unreadable =
                     |error| CheckError::Tool(format!("cannot read what ocloc wrote: {error}"));
                 let zebin = Zebin::read(&output.bytes).map_err(unreadable)?;
-                return Ok(Ok(Binary { zebin, kernels: Vec::new(), file: Some(output.bytes) }));
+                return Ok(Ok(Binary::new(zebin, Vec::new(), Some(output.bytes))));
             }
             Err(OclocError::Crashed { status, .. })
                 if status.signal().is_some_and(is_from_outside) =>

@@ -5,7 +5,6 @@ mod llvm;
 mod optional;
 mod prototypes;
 mod settings;
-mod switches;
 mod trace;
 
 use std::path::PathBuf;
@@ -15,6 +14,7 @@ use gen_isa::{Isa, SimdWidth};
 use genlab_ir::{Feature, Features, SpirvModule};
 use genlab_toolchain::{Ocloc, POISONED_HEAP};
 
+use super::switches::{Offer, Switch, Switches};
 use super::{
     Compilation, Compiler, DriverSettings, Inspection, ListingRun, Origin, Poison, Purpose, Toggle,
     Trace,
@@ -26,8 +26,6 @@ use call::Call;
 pub(super) use call::crash_site;
 use optional::OPTIONAL_PASSES;
 use settings::Settings;
-use switches::Switch;
-pub use switches::Switches;
 pub(crate) use trace::code_of;
 
 /// Intel's compiler, with what the user has fixed of it.
@@ -45,6 +43,10 @@ pub struct Igc {
     pub ocloc: Option<PathBuf>,
     /// Otherwise, the releases to take in place of the newest: those of findings that are replayed.
     pub releases: Vec<String>,
+}
+
+fn offer(isa: Isa) -> Offer {
+    Offer::new(isa, |_| true)
 }
 
 impl Igc {
@@ -92,9 +94,8 @@ impl Compiler for Igc {
     }
 
     fn fixed_arguments(&self) -> Vec<String> {
-        let simd = self.simd.map(|simd| format!("--simd {}", simd.lanes()));
-        let switches = self.switches.as_ref().map(|switches| format!("--switches {switches}"));
-        simd.into_iter().chain(switches).chain(self.format.and_then(Format::argument)).collect()
+        let switches = Switches::arguments(self.switches.as_ref(), self.simd);
+        switches.into_iter().chain(self.format.and_then(Format::argument)).collect()
     }
 
     fn configurations(
@@ -102,32 +103,14 @@ impl Compiler for Igc {
         own: &Configuration,
         origin: Origin,
     ) -> Result<Vec<Configuration>, CheckError> {
-        let choices = match (&self.switches, origin) {
-            (Some(fixed), _) => vec![fixed.checked_for(own.isa).map_err(CheckError::input)?],
-            (None, Origin::Batch(number)) => vec![Switches::drawn(own.isa, number)],
-            (None, Origin::Finding) => {
-                // It may have been found on another device.
-                let Settings { switches, .. } = own.settings().map_err(CheckError::input)?;
-                vec![switches.iter().filter(|switch| switch.matters_on(own.isa)).collect()]
-            }
-            (None, Origin::File) => {
-                let drawn = Switch::of(own.isa).filter(|switch| switch.is_drawn());
-                let each = drawn.map(|switch| Switches::default().with(switch));
-                std::iter::once(Switches::default()).chain(each).collect()
-            }
-        };
-        let width = self.simd.and_then(|simd| Switch::width(simd.lanes()));
-        Switches::from_iter(width).checked_for(own.isa).map_err(CheckError::input)?;
-        let configuration = |choice: &Switches| {
-            let switches = choice.iter().chain(width).collect();
+        let saved = || own.settings().map(|Settings { switches, .. }| switches);
+        let choices = offer(own.isa).choices(self.switches.as_ref(), self.simd, origin, saved)?;
+        let configuration = |switches| {
             let mut configuration = Configuration::new(own.isa).with(Settings::new(switches));
             configuration.format = self.format.unwrap_or(own.format);
             configuration
         };
-        let mut configurations: Vec<_> = choices.iter().map(configuration).collect();
-        // A width that is forced makes those with each width the same as that with none.
-        configurations.dedup();
-        Ok(configurations)
+        Ok(choices.into_iter().map(configuration).collect())
     }
 
     fn plainest(&self, own: &Configuration) -> Result<Configuration, CheckError> {
@@ -142,14 +125,7 @@ impl Compiler for Igc {
     }
 
     fn features(&self, configuration: &Configuration, _spilled: bool) -> (&str, Vec<String>) {
-        (
-            "switches",
-            Settings::of(configuration)
-                .switches
-                .iter()
-                .map(|switch| switch.name().into())
-                .collect(),
-        )
+        ("switches", Settings::of(configuration).switches.names())
     }
 
     fn compile(&self, batch: &[&Case], purpose: Purpose) -> Result<Compilation, CheckError> {
@@ -166,18 +142,8 @@ impl Compiler for Igc {
     }
 
     fn toggles(&self, configuration: &Configuration) -> Vec<Toggle> {
-        let now = Settings::of(configuration).switches;
-        let toggle = |switch: Switch| {
-            let turns_on = !now.contains(switch);
-            let switches = if turns_on { now.with(switch) } else { now.without(switch) };
-            Toggle {
-                switch: switch.name(),
-                turns_on,
-                simplifies: !turns_on && switch.is_unusual(),
-                configuration: configuration.clone().with(Settings::new(switches)),
-            }
-        };
-        Switch::of(configuration.isa).map(toggle).collect()
+        let configure = |switches| configuration.clone().with(Settings::new(switches));
+        offer(configuration.isa).toggles(&Settings::of(configuration).switches, configure)
     }
 
     fn fingerprint(&self, isa: Isa) -> Option<String> {
@@ -231,7 +197,7 @@ impl Inspection for Igc {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::oracle::{Loaded, Mismatch, Oracle};
+    use crate::oracle::{Mismatch, Oracle};
 
     /// A listing that is misread would have a pass blamed for nothing.
     #[test]
@@ -280,7 +246,7 @@ mod tests {
             let drawn = igc.configurations(&case.configuration, Origin::Batch(seed));
             let case = case.under(drawn.unwrap().remove(0));
             let binary = igc.compile(&[&case], Purpose::Report).unwrap().ok()?;
-            let mut code = Loaded::from_binary(binary.zebin, &binary.kernels[0]).ok()?;
+            let mut code = binary.load(0).ok()?;
             let oracle = Oracle::new(&case, Language::OpenClC).unwrap();
             oracle.check_binary(&mut code, oracle.inputs()).ok()?;
             let mut mismatch = Mismatch::new(FailureKind::WrongResult, "");

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::switches::Mechanism;
+use crate::compilers::switches::Mechanism;
 
 /// A line of `optional.toml`, which says what the fields mean.
 #[derive(Deserialize)]

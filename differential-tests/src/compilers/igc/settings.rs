@@ -4,8 +4,8 @@ use genlab_toolchain::Ocloc;
 use serde::{Deserialize, Serialize};
 
 use super::optional::OPTIONAL_PASSES;
-use super::switches::{Mechanism, Switches};
 use crate::case::{Case, Configuration, Format};
+use crate::compilers::switches::{Mechanism, Switches};
 use crate::compilers::{DriverSettings, shell};
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -6,9 +6,9 @@ use clap::ValueEnum;
 use differential_tests::{Case, Programs, SourceFile, case};
 use genlab_toolchain::Toolchain;
 
-use super::check::compilers;
+use super::check::compilers::{self, Name};
 use crate::failure::{Blame, Failure, Result};
-use crate::options::{Compiler, DeviceOption};
+use crate::options::DeviceOption;
 use crate::steering::SteeringOptions;
 use crate::{files, progress};
 
@@ -29,7 +29,7 @@ pub struct Arguments {
     /// Write the programs that `check` gives this compiler [default: genlab if it can build for the
     /// device, else igc]
     #[arg(long)]
-    compiler: Option<Compiler>,
+    compiler: Option<Name>,
     #[command(flatten)]
     device: DeviceOption,
     #[command(flatten)]

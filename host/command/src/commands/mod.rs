@@ -15,3 +15,4 @@ pub mod reach;
 pub mod reduce;
 pub mod report;
 pub mod run;
+pub mod vulkan_host;

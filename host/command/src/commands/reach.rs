@@ -51,10 +51,10 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result {
     start_threads(arguments.jobs)?;
     let isa = arguments.device.target()?.isa();
-    let name = arguments.compiler.unwrap_or(compilers::usual(isa));
-    let base = Toolchain { compiler: Some(name.into()), ..arguments.ocloc.toolchain(isa) };
+    let name = arguments.compiler.map_or(genlab_toolchain::Compiler::usual(isa), Into::into);
+    let base = Toolchain { compiler: Some(name), ..arguments.ocloc.toolchain(isa) };
     let steering = arguments.steering.steering(&base)?;
-    let programs = Programs::new(&*compilers::plain(Some(name), isa, None)?, isa, &steering)
+    let programs = Programs::new(&*compilers::plain(Some(name.into()), isa, None)?, isa, &steering)
         .map_err(Failure::input)?;
     let inputs = arguments
         .files

@@ -8,4 +8,4 @@ mod settings;
 
 pub use host::{Host, Subject};
 pub use log::{Entry, KernelStats};
-pub use settings::{Settings, SettingsError};
+pub use settings::{RECORD_VARIABLE, Settings, SettingsError};

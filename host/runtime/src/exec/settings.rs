@@ -24,6 +24,8 @@ const CACHE: &str = "GENLAB_CACHE";
 const LOG: &str = "GENLAB_LOG";
 const COUNTS: &str = "GENLAB_COUNTS";
 const PROFILES: &str = "GENLAB_PROFILES";
+/// Holds [`Settings::record`]. Only the harness sets it.
+pub const RECORD_VARIABLE: &str = "GENLAB_RECORD";
 
 /// Why settings cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -70,6 +72,8 @@ pub struct Settings {
     pub counts: bool,
     /// Whether it gets a profile of each kernel.
     pub profiles: bool,
+    /// The file in which the virtual GPU records each dispatch, in place of running it.
+    pub record: Option<PathBuf>,
 }
 
 impl Settings {
@@ -91,6 +95,7 @@ impl Settings {
             log: value(LOG).map(PathBuf::from),
             counts: flag(COUNTS)?,
             profiles: flag(PROFILES)?,
+            record: value(RECORD_VARIABLE).map(PathBuf::from),
         })
     }
 
@@ -131,6 +136,7 @@ impl Settings {
             (LOG, self.log.clone().unwrap_or_default().into()),
             (COUNTS, u8::from(self.counts).to_string().into()),
             (PROFILES, u8::from(self.profiles).to_string().into()),
+            (RECORD_VARIABLE, self.record.clone().unwrap_or_default().into()),
         ]
     }
 }

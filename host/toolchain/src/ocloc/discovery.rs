@@ -14,9 +14,6 @@ use super::output::OclocError;
 
 /// The variable that names the `ocloc` to use for every device.
 pub const OCLOC_VARIABLE: &str = "GENLAB_OCLOC";
-/// Holds the dynamic loader that each process on the virtual GPU starts again under. An `ocloc` must not,
-/// or it would get the libraries of another release.
-pub const LOADER_VARIABLE: &str = "GENLAB_LOADER";
 const TOOL: &str = "ocloc";
 
 /// A device, the tool that the user named, and the releases to prefer.

@@ -18,6 +18,10 @@ use serde::{Deserialize, Serialize};
 use super::cache::{digest, keep};
 use super::watch::{Limits, wait};
 
+/// Holds the dynamic loader that each process on the virtual GPU starts again under. An `ocloc` must not,
+/// or it would get the libraries of another release.
+pub const LOADER_VARIABLE: &str = "GENLAB_LOADER";
+
 /// How the names of the compiler's libraries start, in any release, with those that they load in turn.
 const LIBRARY_STEMS: [&str; 5] = ["libocloc", "libigc", "libigdfcl", "libiga", "libopencl-clang"];
 /// Part of the name of every stored [`Survey`], so that a change of layout leaves older ones unread.
@@ -151,7 +155,7 @@ impl Survey {
         let ask = |question: [&str; 2]| {
             let log = fs::File::create(folder.path().join("log"))?;
             let mut command = Command::new(tool);
-            command.env_remove(super::LOADER_VARIABLE);
+            command.env_remove(LOADER_VARIABLE);
             command.args(question).current_dir(&folder).env("LD_DEBUG", "libs");
             let child =
                 command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?;

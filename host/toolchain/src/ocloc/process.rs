@@ -53,7 +53,7 @@ impl Invocation {
         let path = |name: &str| folder.path().join(name);
         let mut command =
             Command::new(if self.is_for_diagnosis { Path::new("stdbuf") } else { &self.tool });
-        command.env_remove(super::LOADER_VARIABLE);
+        command.env_remove(super::installation::LOADER_VARIABLE);
         if self.is_for_diagnosis {
             command.arg("-oL").arg(&self.tool);
         }

@@ -7,6 +7,7 @@
 mod application;
 mod arguments;
 mod mapping;
+mod recorder;
 mod resident;
 
 use std::sync::Arc;
@@ -89,7 +90,10 @@ impl Machine for Kernels<'_> {
             settings: kernel.settings(host.options),
             notes,
         };
-        execute(host, kernel, &dispatch, mapping)
+        match &host.settings.record {
+            Some(path) => recorder::record(path, kernel, &dispatch, space),
+            None => execute(host, kernel, &dispatch, mapping),
+        }
     }
 }
 

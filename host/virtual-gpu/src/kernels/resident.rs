@@ -171,6 +171,11 @@ impl Resident {
         })
     }
 
+    /// The address and the bytes of its code, without the functions that it shares.
+    pub fn own_code(&self) -> (u64, &[u8]) {
+        (self.image[0].0, &self.image[0].1)
+    }
+
     /// Whether the driver has put nothing else in its place.
     fn is_intact(&self, walk: &Walk, space: &AddressSpace) -> bool {
         let is_there = |(address, bytes): &(u64, Vec<u8>)| {

@@ -2,36 +2,42 @@
 
 use rspirv::spirv::{Decoration, FPRoundingMode, Op as Spv, OpenclStd100Op as Function, Word};
 
-use super::{Parts, Result, Writer, ids, part_count, part_of};
+use super::{Api, Parts, Result, Writer, ids};
 use crate::{Binary, Cast, Compare, Op, Rounding, Scalar, Type, Unary, Value};
 
 impl Writer<'_> {
     pub(super) fn elementwise(&mut self, op: Op, operands: &[Value], to: Type) -> Result<Parts> {
-        let mut from = part_of(self.body.ty(operands[0]));
+        let mut from = self.api.part_of(self.ty(operands[0]));
         let mut all =
             operands.iter().map(|&value| self.parts(value)).collect::<Result<Vec<_>>>()?;
         if from.space().is_some() {
             from = Scalar::I64.into();
             all.iter_mut().for_each(|parts| parts[0] = self.op(Spv::ConvertPtrToU, from, parts));
         }
+        let count = self.api.part_count(to);
         let part = |index: usize| {
             let operands: Vec<_> = all.iter().map(|parts| parts[index]).collect();
             match op {
                 Op::Unary(op) => self.unary(op, from, operands[0]),
                 Op::Binary(op) => self.binary(op, from, [operands[0], operands[1]]),
-                Op::Compare(op) => self.op(comparison(op, from.element()), part_of(to), &operands),
+                Op::Compare(op) => {
+                    self.op(comparison(op, from.element()), self.api.part_of(to), &operands)
+                }
                 Op::Cast(cast, rounding) => {
-                    self.cast(cast, rounding, [from, part_of(to)], operands[0])
+                    self.cast(cast, rounding, [from, self.api.part_of(to)], operands[0])
                 }
                 _ => self.function_of(Function::fma, from, &operands),
             }
         };
-        Ok((0..part_count(to)).map(part).collect())
+        Ok((0..count).map(part).collect())
     }
 
     fn function_of(&mut self, function: Function, ty: Type, operands: &[Word]) -> Word {
+        if self.api == Api::Vulkan {
+            return self.shader_function(function, ty, operands);
+        }
         let ty = self.sections().number(ty);
-        self.built_in(function, ty, ids(operands))
+        self.built_in(function as u32, ty, ids(operands))
     }
 
     fn unary(&mut self, op: Unary, ty: Type, x: Word) -> Word {
@@ -40,6 +46,7 @@ impl Writer<'_> {
                 return self.op(Spv::LogicalNot, ty, &[x]);
             }
             Unary::Not => return self.op(Spv::Not, ty, &[x]),
+            Unary::Popcount if self.api == Api::Vulkan => Function::popcount,
             Unary::Popcount => return self.op(Spv::BitCount, ty, &[x]),
             Unary::FNeg => return self.op(Spv::FNegate, ty, &[x]),
             Unary::FSqrt => {
@@ -70,6 +77,7 @@ impl Writer<'_> {
             Mul => Spv::IMul,
             SDiv => Spv::SDiv,
             UDiv => Spv::UDiv,
+            SRem if self.api == Api::Vulkan => return self.signed_remainder(ty, [x, y]),
             SRem => Spv::SRem,
             URem => Spv::UMod,
             And if is_bool => Spv::LogicalAnd,
@@ -98,7 +106,11 @@ impl Writer<'_> {
                 });
             }
         };
-        self.op(op, ty, &[x, y])
+        let id = self.op(op, ty, &[x, y]);
+        if self.api == Api::Vulkan && ty.element().is_float() {
+            self.sections().decorate(id, Decoration::NoContraction, None);
+        }
+        id
     }
 
     /// OpenCL may approximate quotients and roots of any but the widest float. The last operand and the
@@ -160,6 +172,9 @@ impl Writer<'_> {
             Cast::FToU => Spv::ConvertFToU,
             Cast::FToF => Spv::FConvert,
         };
+        if self.api == Api::Vulkan && matches!(cast, Cast::FToS | Cast::FToU) {
+            return self.clamped_conversion(op, [from, to], x);
+        }
         let id = self.op(op, to, &[x]);
         let mode = match rounding {
             Rounding::NearestEven => None,

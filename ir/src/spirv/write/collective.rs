@@ -5,12 +5,12 @@ use rspirv::spirv::{
     BuiltIn, Capability, GroupOperation, Op as Spv, PackedVectorFormat, Scope, Word,
 };
 
-use super::{Parts, Result, Writer, ids, part_of, unsupported};
+use super::{Parts, Result, Writer, ids, unsupported};
 use crate::spirv::sub_groups::combination;
 use crate::{Axis, Dot, Query, Scalar, SubGroup, Type, Value};
 
 impl Writer<'_> {
-    fn input(&mut self, built_in: BuiltIn, ty: Type) -> Word {
+    pub(super) fn input(&mut self, built_in: BuiltIn, ty: Type) -> Word {
         let variable = self.sections().input(built_in, ty);
         self.op(Spv::Load, ty, &[variable])
     }
@@ -83,7 +83,7 @@ impl Writer<'_> {
             (_, &[_, lane]) => Some(self.whole(lane)?),
             _ => None,
         };
-        let own = self.sections().number(part_of(ty));
+        let own = self.module.sections.number(self.api.part_of(ty));
         let given =
             if op == SubGroup::Ballot { self.sections().number(Scalar::I32.times(4)) } else { own };
         let parts = self.parts(operands[0])?.into_iter().map(|part| {

@@ -5,7 +5,7 @@ use rspirv::spirv::{Op as Spv, Word};
 use rustc_hash::FxHashMap;
 
 use super::sections::literal;
-use super::{Result, Writer, ids, part_count};
+use super::{Result, Writer, ids};
 use crate::analysis::Cfg;
 use crate::{Block, BlockData, Op, Terminator, Type};
 
@@ -26,7 +26,8 @@ impl Writer<'_> {
         for &block in cfg.order() {
             graph.labels.insert(block, self.sections().id());
             for &phi in &body.blocks[block].phis {
-                let parts = (0..part_count(body.ty(phi))).map(|_| self.sections().id()).collect();
+                let parts =
+                    (0..self.api.part_count(body.ty(phi))).map(|_| self.sections().id()).collect();
                 self.values.insert(phi, parts);
             }
         }

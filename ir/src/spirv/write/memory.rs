@@ -7,8 +7,8 @@ use rspirv::spirv::{
 };
 use rustc_hash::FxHashSet;
 
-use super::{Parts, Result, Writer, ids, part_count, part_of, unsupported};
-use crate::{Atomic, Kernel, Op, Origin, Scalar, Space, Struct, Type, Value};
+use super::{Api, Parts, Result, Writer, ids, unsupported};
+use crate::{Atomic, Fenced, Kernel, Op, Origin, Scalar, Space, Struct, Type, Value};
 
 /// As many words as one instruction has room for.
 const LARGEST_TABLE: usize = 4 * 65_532;
@@ -99,6 +99,11 @@ impl Writer<'_> {
         if space == Some(Space::Local) {
             return sections.variable(StorageClass::Workgroup, ty, None);
         }
+        self.function_variable(ty)
+    }
+
+    pub(super) fn function_variable(&mut self, ty: Word) -> Word {
+        let sections = self.sections();
         let (pointer, id) = (sections.pointer(StorageClass::Function, ty), sections.id());
         self.variables.push(Instruction::new(
             Spv::Variable,
@@ -144,6 +149,10 @@ impl Writer<'_> {
         ty: Type,
         may_be_constant: bool,
     ) -> Result<(Word, Word)> {
+        if self.api == Api::Vulkan {
+            let address = self.whole(pointer)?;
+            return Ok(self.place(self.space_of(pointer), address, ty));
+        }
         let class = match self.body.ty(pointer).space() {
             _ if may_be_constant && self.in_tables.contains(&pointer) => {
                 StorageClass::UniformConstant
@@ -160,9 +169,9 @@ impl Writer<'_> {
 
     /// A pointer to each part of a value in memory. For a vector of three it is to the first element.
     fn places(&mut self, pointer: Value, ty: Type, is_read: bool) -> Result<Vec<Word>> {
-        let pointee = if ty.len() == 3 { ty.element().into() } else { part_of(ty) };
+        let pointee = if ty.len() == 3 { ty.element().into() } else { self.api.part_of(ty) };
         let (first, id) = self.typed(pointer, pointee, is_read)?;
-        let later = (1..part_count(ty) as u64).map(|index| {
+        let later = (1..self.api.part_count(ty) as u64).map(|index| {
             let index = self.constant(Scalar::I32, index);
             self.emit(Spv::PtrAccessChain, id, ids(&[first, index]))
         });
@@ -180,7 +189,7 @@ impl Writer<'_> {
             3 => {
                 let operands = [self.constant(Scalar::I64, 0), place];
                 self.built_in(
-                    Function::vloadn,
+                    Function::vloadn as u32,
                     id,
                     [ids(&operands), vec![Operand::LiteralBit32(3)]].concat(),
                 )
@@ -197,7 +206,7 @@ impl Writer<'_> {
         for (place, part) in self.places(pointer, ty, false)?.into_iter().zip(parts) {
             if ty.len() == 3 {
                 let (void, zero) = (self.sections().void(), self.constant(Scalar::I64, 0));
-                self.built_in(Function::vstoren, void, ids(&[part, zero, place]));
+                self.built_in(Function::vstoren as u32, void, ids(&[part, zero, place]));
             } else {
                 self.effect(Spv::Store, aligned(&[place, part], ty.element().bytes()));
             }
@@ -206,14 +215,29 @@ impl Writer<'_> {
     }
 
     pub(super) fn scope(&mut self, scope: Scope) -> Word {
-        self.constant(Scalar::I32, scope as u64)
+        let is_whole_gpu = self.api == Api::Vulkan && scope == Scope::Device;
+        self.constant(Scalar::I32, if is_whole_gpu { Scope::QueueFamily } else { scope } as u64)
     }
 
     pub(super) fn synchronize(&mut self, op: Op) {
         let (Op::Barrier(fenced) | Op::Fence(fenced)) = op else { return };
-        let mut semantics = MemorySemantics::ACQUIRE_RELEASE;
+        let (mut semantics, buffers) = match (self.api, op) {
+            (Api::OpenCl, _) => {
+                (MemorySemantics::ACQUIRE_RELEASE, MemorySemantics::CROSS_WORKGROUP_MEMORY)
+            }
+            (Api::Vulkan, Op::Fence(Fenced::Neither)) => return,
+            (Api::Vulkan, Op::Barrier(Fenced::Neither)) => {
+                (MemorySemantics::empty(), MemorySemantics::empty())
+            }
+            (Api::Vulkan, _) => (
+                MemorySemantics::ACQUIRE_RELEASE
+                    | MemorySemantics::MAKE_AVAILABLE
+                    | MemorySemantics::MAKE_VISIBLE,
+                MemorySemantics::UNIFORM_MEMORY,
+            ),
+        };
         semantics.set(MemorySemantics::WORKGROUP_MEMORY, fenced.covers(Space::Local));
-        semantics.set(MemorySemantics::CROSS_WORKGROUP_MEMORY, fenced.covers(Space::Global));
+        semantics.set(buffers, fenced.covers(Space::Global));
         let semantics = self.constant(Scalar::I32, semantics.bits().into());
         let [group, device] = [Scope::Workgroup, Scope::Device].map(|scope| self.scope(scope));
         match op {

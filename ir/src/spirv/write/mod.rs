@@ -1,4 +1,4 @@
-//! Writes kernels as OpenCL-flavour SPIR-V.
+//! Writes kernels as SPIR-V for OpenCL. The folder `shader` has what differs for Vulkan.
 //!
 //! Invariants:
 //! - Each block is one block, and each phi a phi, whatever the graph. Only a second edge to a block with
@@ -12,16 +12,18 @@ mod collective;
 mod control;
 mod memory;
 mod sections;
+mod shader;
 mod signature;
 mod vectors;
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{Op as Spv, OpenclStd100Op, StorageClass, Word};
+use rspirv::spirv::{Op as Spv, StorageClass, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Result, unsupported};
-use crate::{Feature, Features, Inst, Kernel, Op, Origin, Scalar, Space, Type, Value};
+use crate::{Binary, Feature, Features, Inst, Kernel, Op, Origin, Scalar, Space, Type, Value};
 use sections::Sections;
+pub use shader::{Shader, ShaderLaunch};
 
 /// A SPIR-V module of any number of kernels.
 #[derive(Clone, Debug)]
@@ -36,7 +38,7 @@ impl SpirvModule {
     /// need the build option `-cl-fp32-correctly-rounded-divide-sqrt`.
     pub fn new(has_doubles: bool) -> Self {
         let widest = if has_doubles { Scalar::F64 } else { Scalar::F32 };
-        Self { sections: Sections::new(), widest }
+        Self { sections: Sections::new(Api::OpenCl), widest }
     }
 
     /// What a kernel may use.
@@ -63,11 +65,41 @@ impl SpirvModule {
     }
 }
 
+/// Who takes a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Api {
+    OpenCl,
+    Vulkan,
+}
+
+impl Api {
+    /// The type of each part.
+    fn part_of(self, ty: Type) -> Type {
+        match (ty.len(), self) {
+            (2..=4, _) | (8 | 16, Self::OpenCl) => ty,
+            _ => ty.element().into(),
+        }
+    }
+
+    fn part_count(self, ty: Type) -> usize {
+        ty.len() / self.part_of(ty).len()
+    }
+
+    /// The type that holds one of the IR's. A shader's pointers are numbers.
+    fn held(self, ty: Type) -> Type {
+        match (self, ty.space()) {
+            (Self::Vulkan, Some(_)) => ty.element().as_integer().into(),
+            _ => ty,
+        }
+    }
+}
+
 type Parts = Vec<Word>;
 
 /// Writes one kernel or function.
 struct Writer<'a> {
     module: &'a mut SpirvModule,
+    api: Api,
     /// The kernel that has the functions.
     unit: &'a Kernel,
     /// The ids of those that are written.
@@ -80,19 +112,12 @@ struct Writer<'a> {
     variables: Vec<Instruction>,
     /// The instructions of the block at hand.
     code: Vec<Instruction>,
+    /// What only a shader has.
+    frame: shader::Frame,
 }
 
 fn ids(ids: &[Word]) -> Vec<Operand> {
     ids.iter().copied().map(Operand::IdRef).collect()
-}
-
-/// The type of each part.
-fn part_of(ty: Type) -> Type {
-    if matches!(ty.len(), 2 | 3 | 4 | 8 | 16) { ty } else { ty.element().into() }
-}
-
-fn part_count(ty: Type) -> usize {
-    ty.len() / part_of(ty).len()
 }
 
 impl<'a> Writer<'a> {
@@ -102,8 +127,14 @@ impl<'a> Writer<'a> {
         body: &'a Kernel,
         functions: &'a [Word],
     ) -> Self {
-        let (in_tables, (values, variables, code)) = (memory::in_tables(body), Default::default());
-        Self { module, unit, functions, body, in_tables, values, variables, code }
+        let (api, (values, variables, code, frame)) = (module.sections.api, Default::default());
+        let in_tables =
+            if api == Api::OpenCl { memory::in_tables(body) } else { FxHashSet::default() };
+        Self { module, api, unit, functions, body, in_tables, values, variables, code, frame }
+    }
+
+    fn ty(&self, value: Value) -> Type {
+        self.api.held(self.body.ty(value))
     }
 
     fn sections(&mut self) -> &mut Sections {
@@ -127,9 +158,9 @@ impl<'a> Writer<'a> {
         self.emit(op, ty, ids(operands))
     }
 
-    fn built_in(&mut self, function: OpenclStd100Op, ty: Word, operands: Vec<Operand>) -> Word {
-        let head =
-            [Operand::IdRef(Sections::OPENCL), Operand::LiteralExtInstInteger(function as u32)];
+    /// A function of the API's own set, by its number there.
+    fn built_in(&mut self, function: u32, ty: Word, operands: Vec<Operand>) -> Word {
+        let head = [Operand::IdRef(Sections::BUILT_INS), Operand::LiteralExtInstInteger(function)];
         self.emit(Spv::ExtInst, ty, head.into_iter().chain(operands).collect())
     }
 
@@ -147,7 +178,7 @@ impl<'a> Writer<'a> {
             Scalar::Pointer(Space::Local) => StorageClass::Workgroup,
             Scalar::Pointer(Space::Private) => StorageClass::Function,
             Scalar::Pointer(_) => return Err(unsupported(format_args!("writing a `{ty}`"))),
-            _ => return Ok(self.sections().number(part_of(ty))),
+            _ => return Ok(self.module.sections.number(self.api.part_of(ty))),
         };
         Ok(self.sections().pointer_to(class, Scalar::I8.into()))
     }
@@ -158,12 +189,12 @@ impl<'a> Writer<'a> {
             true => {
                 Ok(self.sections().pointer_to(StorageClass::UniformConstant, Scalar::I8.into()))
             }
-            false => self.passed_type(self.body.ty(value)),
+            false => self.passed_type(self.ty(value)),
         }
     }
 
     fn parts(&mut self, value: Value) -> Result<Parts> {
-        let (ty, id) = (self.body.ty(value), self.type_of(value)?);
+        let (ty, id) = (self.ty(value), self.type_of(value)?);
         let part = match self.body.origin(value) {
             Origin::Undef => self.sections().declare(Spv::Undef, Some(id), Vec::new()),
             Origin::Any | Origin::Constant(0) if ty.space().is_some() => {
@@ -173,11 +204,11 @@ impl<'a> Writer<'a> {
                 let address = self.constant(Scalar::I64, bits);
                 self.emit(Spv::ConvertUToPtr, id, ids(&[address]))
             }
-            Origin::Constant(bits) => self.constant(part_of(ty), bits),
-            Origin::Any => self.constant(part_of(ty), 0),
+            Origin::Constant(bits) => self.constant(self.api.part_of(ty), bits),
+            Origin::Any => self.constant(self.api.part_of(ty), 0),
             _ => return Ok(self.values[&value].clone()),
         };
-        Ok(vec![part; part_count(ty)])
+        Ok(vec![part; self.api.part_count(ty)])
     }
 
     /// A value that has one part.
@@ -187,7 +218,16 @@ impl<'a> Writer<'a> {
 
     fn instruction(&mut self, inst: &Inst) -> Result<()> {
         let (operands, body) = (&inst.operands[..], self.body);
+        let is_shader = self.api == Api::Vulkan;
         let parts = match (inst.op, inst.result) {
+            (Op::Store, _) if is_shader => return self.shader_store(operands[0], operands[1]),
+            (Op::Load, Some(result)) if is_shader => {
+                self.shader_load(operands[0], self.ty(result))?
+            }
+            (Op::Offset, Some(result)) if is_shader => {
+                self.elementwise(Op::Binary(Binary::Add), operands, self.ty(result))?
+            }
+            (Op::Query(query, axis), _) if is_shader => vec![self.shader_query(query, axis)],
             (Op::Store, _) => return self.store(operands[0], operands[1]),
             (Op::Barrier(_) | Op::Fence(_), _) => {
                 self.synchronize(inst.op);
@@ -209,7 +249,7 @@ impl<'a> Writer<'a> {
             (Op::Query(query, axis), _) => vec![self.query(query, axis)],
             (Op::SubGroup(op), Some(result)) => self.sub_group(op, operands, body.ty(result))?,
             (Op::Dot(op), _) => vec![self.dot(op, operands)?],
-            (Op::Bitcast, Some(result)) => self.bitcast(operands[0], body.ty(result))?,
+            (Op::Bitcast, Some(result)) => self.bitcast(operands[0], self.ty(result))?,
             (Op::Extract, Some(result)) => {
                 vec![self.extract(operands[0], operands[1], body.ty(result))?]
             }

@@ -3,15 +3,17 @@
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, ModuleHeader, Operand};
 use rspirv::spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, MemoryModel, Op as Spv, StorageClass, Word,
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, MemoryModel, Op as Spv,
+    StorageClass, Word,
 };
 use rustc_hash::FxHashMap;
 
-use super::ids;
+use super::{Api, ids};
 use crate::{Scalar, Type};
 
 #[derive(Clone, Debug)]
 pub(super) struct Sections {
+    pub api: Api,
     pub module: Module,
     /// The variable of each built-in that has been read.
     pub inputs: Vec<(BuiltIn, Word)>,
@@ -32,24 +34,40 @@ fn add_once(section: &mut Vec<Instruction>, instruction: Instruction) {
 }
 
 impl Sections {
-    /// The id of OpenCL's built-in functions.
-    pub const OPENCL: Word = 1;
+    /// The id of the API's set of built-in functions.
+    pub const BUILT_INS: Word = 1;
 
-    pub fn new() -> Self {
+    pub fn new(api: Api) -> Self {
+        use Capability::*;
+        let (functions, addressing, memory, minor_version, capabilities): (_, _, _, _, &[_]) =
+            match api {
+                Api::OpenCl => (
+                    "OpenCL.std",
+                    AddressingModel::Physical64,
+                    MemoryModel::OpenCL,
+                    0,
+                    &[Addresses, Kernel],
+                ),
+                Api::Vulkan => (
+                    "GLSL.std.450",
+                    AddressingModel::PhysicalStorageBuffer64,
+                    MemoryModel::Vulkan,
+                    5,
+                    &[Shader, PhysicalStorageBufferAddresses, VulkanMemoryModel],
+                ),
+            };
         let (mut module, (inputs, declared)) = (Module::new(), Default::default());
-        module.ext_inst_imports.push(Instruction::new(
+        let import = Instruction::new(
             Spv::ExtInstImport,
             None,
-            Some(Self::OPENCL),
-            vec!["OpenCL.std".into()],
-        ));
-        module.memory_model = Some(plain(
-            Spv::MemoryModel,
-            [AddressingModel::Physical64.into(), MemoryModel::OpenCL.into()],
-        ));
+            Some(Self::BUILT_INS),
+            vec![functions.into()],
+        );
+        module.ext_inst_imports.push(import);
+        module.memory_model = Some(plain(Spv::MemoryModel, [addressing.into(), memory.into()]));
         let mut sections =
-            Self { module, inputs, minor_version: 0, next_id: Self::OPENCL + 1, declared };
-        sections.require(&[Capability::Addresses, Capability::Kernel]);
+            Self { api, module, inputs, minor_version, next_id: Self::BUILT_INS + 1, declared };
+        sections.require(capabilities);
         sections
     }
 
@@ -85,6 +103,12 @@ impl Sections {
         self.module.annotations.push(plain(Spv::Decorate, Vec::from_iter(operands)));
     }
 
+    pub fn execution_mode(&mut self, entry: Word, mode: ExecutionMode, numbers: &[u32]) {
+        let numbers = numbers.iter().copied().map(Operand::LiteralBit32);
+        let operands = [Operand::IdRef(entry), mode.into()].into_iter().chain(numbers);
+        self.module.execution_modes.push(plain(Spv::ExecutionMode, Vec::from_iter(operands)));
+    }
+
     pub fn name(&mut self, id: Word, name: &str) {
         self.module.debug_names.push(plain(Spv::Name, [Operand::IdRef(id), name.into()]));
     }
@@ -108,7 +132,13 @@ impl Sections {
     /// A number or a boolean, or a vector of a length that SPIR-V has.
     pub fn number(&mut self, ty: Type) -> Word {
         let (element, bits) = (ty.element(), Operand::LiteralBit32(ty.element().bits()));
+        let is_shader = self.api == Api::Vulkan;
         self.require(match element {
+            Scalar::I8 if is_shader => &[Capability::Int8, Capability::StorageBuffer8BitAccess],
+            Scalar::I16 if is_shader => &[Capability::Int16, Capability::StorageBuffer16BitAccess],
+            Scalar::F16 if is_shader => {
+                &[Capability::Float16, Capability::StorageBuffer16BitAccess]
+            }
             Scalar::I8 => &[Capability::Int8],
             Scalar::I16 => &[Capability::Int16],
             Scalar::I64 => &[Capability::Int64],
@@ -183,7 +213,9 @@ impl Sections {
         let pointee = self.number(ty);
         let id = self.variable(StorageClass::Input, pointee, None);
         self.decorate(id, Decoration::BuiltIn, Some(built_in.into()));
-        self.decorate(id, Decoration::Constant, None);
+        if self.api == Api::OpenCl {
+            self.decorate(id, Decoration::Constant, None);
+        }
         self.inputs.push((built_in, id));
         id
     }

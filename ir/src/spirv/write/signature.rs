@@ -6,7 +6,7 @@ use rspirv::spirv::{
     FunctionParameterAttribute, Op as Spv, StorageClass, Word,
 };
 
-use super::{Parts, Result, Writer, ids, part_count, part_of};
+use super::{Parts, Result, Writer, ids};
 use crate::{Function, Parameter, Scalar, Type, Value};
 
 /// The type and the id of each parameter.
@@ -19,13 +19,14 @@ impl Writer<'_> {
         id
     }
 
-    fn define(
+    pub(super) fn define(
         &mut self,
         control: FunctionControl,
         parameters: &Parameters,
         result: Option<Type>,
+        blocks: Vec<dr::Block>,
     ) -> Result<Word> {
-        let (returned, blocks) = (self.result_type(result)?, self.blocks(result)?);
+        let returned = self.result_type(result)?;
         let sections = self.sections();
         let types: Vec<_> =
             std::iter::once(returned).chain(parameters.iter().map(|&(ty, _)| ty)).collect();
@@ -63,28 +64,20 @@ impl Writer<'_> {
                 sections.decorate(id, Decoration::Alignment, Some(Operand::LiteralBit32(bytes)));
             }
         }
-        let id = self.define(FunctionControl::NONE, &parameters, None)?;
+        let blocks = self.blocks(None)?;
+        let id = self.define(FunctionControl::NONE, &parameters, None, blocks)?;
 
         let sections = self.sections();
         let mut entry = vec![ExecutionModel::Kernel.into(), Operand::IdRef(id), name.into()];
         entry.extend(sections.inputs.iter().map(|&(_, variable)| Operand::IdRef(variable)));
         sections.module.entry_points.push(Instruction::new(Spv::EntryPoint, None, None, entry));
-        let mut modes = vec![(ExecutionMode::ContractionOff, Vec::new())];
-        modes.extend(body.group_size.map(|size| (ExecutionMode::LocalSize, size.into())));
+        sections.execution_mode(id, ExecutionMode::ContractionOff, &[]);
+        if let Some(size) = body.group_size {
+            sections.execution_mode(id, ExecutionMode::LocalSize, &size);
+        }
         if let Some(lanes) = body.sub_group_size {
             sections.require_version(1, &[Capability::SubgroupDispatch]);
-            modes.push((ExecutionMode::SubgroupSize, vec![lanes]));
-        }
-        for (mode, numbers) in modes {
-            let operands = [Operand::IdRef(id), mode.into()]
-                .into_iter()
-                .chain(numbers.into_iter().map(Operand::LiteralBit32));
-            sections.module.execution_modes.push(Instruction::new(
-                Spv::ExecutionMode,
-                None,
-                None,
-                operands.collect(),
-            ));
+            sections.execution_mode(id, ExecutionMode::SubgroupSize, &[lanes]);
         }
         Ok(())
     }
@@ -109,8 +102,8 @@ impl Writer<'_> {
     /// The type of each part of some parameters.
     fn part_types(&mut self, function: &Function, parameters: &[Parameter]) -> Result<Vec<Word>> {
         let types = parameters.iter().map(|parameter| function.body.ty(parameter.value));
-        let parts = types.flat_map(|ty| vec![ty; part_count(ty)]);
-        parts.map(|ty| self.passed_type(ty)).collect()
+        let parts: Vec<_> = types.flat_map(|ty| vec![ty; self.api.part_count(ty)]).collect();
+        parts.into_iter().map(|ty| self.passed_type(ty)).collect()
     }
 
     pub(super) fn function(mut self, function: &Function) -> Result<Word> {
@@ -127,9 +120,13 @@ impl Writer<'_> {
             );
         }
         for &Parameter { value, .. } in all {
-            self.values.insert(value, parts.drain(..part_count(function.body.ty(value))).collect());
+            self.values.insert(
+                value,
+                parts.drain(..self.api.part_count(function.body.ty(value))).collect(),
+            );
         }
-        let id = self.define(FunctionControl::DONT_INLINE, &parameters, function.result)?;
+        let blocks = self.blocks(function.result)?;
+        let id = self.define(FunctionControl::DONT_INLINE, &parameters, function.result, blocks)?;
         self.sections().name(id, &format!("function{id}"));
         Ok(id)
     }
@@ -138,7 +135,11 @@ impl Writer<'_> {
     fn result_type(&mut self, result: Option<Type>) -> Result<Word> {
         let Some(ty) = result else { return Ok(self.sections().void()) };
         let part = self.passed_type(ty)?;
-        Ok(if part_of(ty) == ty { part } else { self.sections().structure(&vec![part; ty.len()]) })
+        Ok(if self.api.part_of(ty) == ty {
+            part
+        } else {
+            self.sections().structure(&vec![part; ty.len()])
+        })
     }
 
     /// What a function returns where it yields a value, or yields none.
@@ -171,7 +172,7 @@ impl Writer<'_> {
         let (returned, ty) =
             (self.result_type(function.result)?, function.result.unwrap_or(Scalar::I32.into()));
         let whole = self.emit(Spv::FunctionCall, returned, ids(&operands));
-        if part_of(ty) == ty {
+        if self.api.part_of(ty) == ty {
             return Ok(vec![whole]);
         }
         let part = self.passed_type(ty)?;

@@ -3,7 +3,7 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{Op as Spv, Word};
 
-use super::{Parts, Result, Writer, ids, part_count, part_of};
+use super::{Parts, Result, Writer, ids};
 use crate::{Scalar, Space, Type, Value};
 
 impl Writer<'_> {
@@ -16,8 +16,8 @@ impl Writer<'_> {
         )
     }
 
-    fn elements(&mut self, parts: Parts, ty: Type) -> Vec<Word> {
-        if !part_of(ty).is_vector() {
+    pub(super) fn elements(&mut self, parts: Parts, ty: Type) -> Vec<Word> {
+        if !self.api.part_of(ty).is_vector() {
             return parts;
         }
         let element = self.sections().number(ty.element().into());
@@ -25,7 +25,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn gathered(&mut self, elements: Vec<Word>, ty: Type) -> Parts {
-        match part_of(ty).is_vector() {
+        match self.api.part_of(ty).is_vector() {
             true => vec![self.op(Spv::CompositeConstruct, ty, &elements)],
             false => elements,
         }
@@ -79,8 +79,8 @@ impl Writer<'_> {
 
     pub(super) fn select(&mut self, operands: &[Value], result: Value) -> Result<Parts> {
         let (ty, id, mut conditions) =
-            (self.body.ty(result), self.type_of(result)?, self.parts(operands[0])?);
-        if !self.body.ty(operands[0]).is_vector() {
+            (self.ty(result), self.type_of(result)?, self.parts(operands[0])?);
+        if !self.ty(operands[0]).is_vector() {
             conditions =
                 self.gathered(vec![conditions[0]; ty.len()], ty.with_element(Scalar::Bool));
         }
@@ -91,11 +91,11 @@ impl Writer<'_> {
         let part = |index: usize| {
             self.emit(Spv::Select, id, ids(&[conditions[index], taken[index], other[index]]))
         };
-        Ok((0..part_count(ty)).map(part).collect())
+        Ok((0..taken.len()).map(part).collect())
     }
 
     pub(super) fn bitcast(&mut self, value: Value, to: Type) -> Result<Parts> {
-        let (from, parts) = (self.body.ty(value), self.parts(value)?);
+        let (from, parts) = (self.ty(value), self.parts(value)?);
         self.reinterpret(parts, from, to)
     }
 
@@ -114,7 +114,7 @@ impl Writer<'_> {
                 vec![self.emit(Spv::ConvertUToPtr, id, ids(&[address]))]
             }
             _ if from == to => parts,
-            _ if parts.len() == part_count(to) => {
+            _ if parts.len() == self.api.part_count(to) => {
                 parts.iter().map(|&part| self.emit(Spv::Bitcast, id, ids(&[part]))).collect()
             }
             _ => {
@@ -126,9 +126,14 @@ impl Writer<'_> {
     }
 
     /// Splits each element into several, or joins several into one.
-    fn regrouped(&mut self, elements: &[Word], from: Scalar, to: Scalar) -> Vec<Word> {
+    pub(super) fn regrouped(&mut self, elements: &[Word], from: Scalar, to: Scalar) -> Vec<Word> {
         let narrow = if from.bytes() < to.bytes() { from } else { to };
         let [taken, given] = [to, from].map(|wide| (wide.bytes() / narrow.bytes()) as usize);
+        // Eight bytes are no vector to a shader.
+        if !self.api.part_of(narrow.times(taken * given)).is_vector() && taken != given {
+            let halfway = self.regrouped(elements, from, Scalar::I32);
+            return self.regrouped(&halfway, Scalar::I32, to);
+        }
         let regroup = |run: &[Word]| {
             let whole = self.gathered(run.to_vec(), from.times(taken));
             let cast = self.op(Spv::Bitcast, to.times(given), &whole);

@@ -8,15 +8,51 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use differential_tests::case::Format;
 use differential_tests::compilers::Compiler;
+use differential_tests::compilers::Switches;
 use differential_tests::compilers::command::Command;
 use differential_tests::compilers::genlab::{Genlab, planted_in};
-use differential_tests::compilers::igc::{Igc, Switches};
+use differential_tests::compilers::igc::Igc;
+use differential_tests::compilers::mesa::Mesa;
 use differential_tests::{Saved, WIDTHS};
 use gen_isa::{Isa, SimdWidth};
 use genlab_compiler::Pipeline;
+use genlab_toolchain::{BuildError, Compiler as Builder};
 
 use crate::failure::{Blame, Failure, Result, diagnose};
-use crate::options::{Compiler as Name, Injection, OclocOption, Tuning};
+use crate::options::{Injection, OclocOption, Tuning};
+
+/// A compiler that can be checked.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Name {
+    /// Ours
+    Genlab,
+    /// Intel's, through ocloc
+    Igc,
+    /// Mesa's, through its Vulkan driver on the virtual GPU
+    Mesa,
+}
+
+impl Name {
+    /// Fails if it cannot build for a device, or at a width.
+    pub fn check_target(
+        self,
+        isa: Isa,
+        simd: Option<SimdWidth>,
+    ) -> std::result::Result<(), BuildError> {
+        // Mesa has the same devices and widths as Intel's compiler.
+        let like = if self == Self::Genlab { Builder::Genlab } else { Builder::Igc };
+        like.check_target(isa, simd)
+    }
+}
+
+impl From<Builder> for Name {
+    fn from(builder: Builder) -> Self {
+        match builder {
+            Builder::Genlab => Self::Genlab,
+            Builder::Igc => Self::Igc,
+        }
+    }
+}
 
 /// What the user fixes of each compiler.
 #[derive(clap::Args, Default)]
@@ -63,7 +99,7 @@ impl CommandOptions {
 }
 
 #[derive(clap::Args, Default, PartialEq)]
-#[command(next_help_heading = "Options of Intel's compiler")]
+#[command(next_help_heading = "Options of Intel's compiler and Mesa's")]
 struct IntelOptions {
     /// Use just these switches, such as simd16,no-schedule or none [default: varied]
     #[arg(long, value_name = "LIST")]
@@ -105,12 +141,11 @@ impl CompilerOptions {
         if name != Name::Genlab && (*tuning != Tuning::default() || pipeline.planted().is_some()) {
             return Err(Failure::input("the options of genlab's compiler do not apply to another"));
         }
-        if name != Name::Igc
-            && (*intel != IntelOptions::default() || timeout.is_some() || format.is_some())
-        {
+        let is_steered = *intel != IntelOptions::default() || timeout.is_some();
+        if name == Name::Genlab && is_steered || name != Name::Igc && format.is_some() {
             return Err(Failure::input("the options of Intel's compiler need `--compiler igc`"));
         }
-        genlab_toolchain::Compiler::from(name).check_target(isa, simd).map_err(Failure::input)?;
+        name.check_target(isa, simd).map_err(Failure::input)?;
         Ok(match name {
             Name::Genlab => {
                 if let Some(simd) = simd.filter(|simd| !WIDTHS.contains(simd)) {
@@ -129,16 +164,18 @@ impl CompilerOptions {
                 format: format.or(intels.format),
                 ..intels
             }),
+            Name::Mesa => {
+                let mut mesa = Mesa::new(std::env::current_exe().map_err(Failure::input)?);
+                (mesa.simd, mesa.switches, mesa.timeout) = (simd, intel.switches.clone(), *timeout);
+                Box::new(mesa)
+            }
         })
     }
 }
 
 /// The one that is checked on a device unless another is named.
 pub fn usual(isa: Isa) -> Name {
-    match genlab_toolchain::Compiler::usual(isa) {
-        genlab_toolchain::Compiler::Genlab => Name::Genlab,
-        genlab_toolchain::Compiler::Igc => Name::Igc,
-    }
+    Builder::usual(isa).into()
 }
 
 /// That one or the one that is named, with nothing fixed but what it is given.

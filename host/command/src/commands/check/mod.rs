@@ -18,10 +18,10 @@ use genlab_toolchain::Toolchain;
 
 use super::report::Summary;
 use crate::failure::{Blame, Failure, Result};
-use crate::options::{Compiler, DeviceOption, Injection, OclocOption, simd_width, start_threads};
+use crate::options::{DeviceOption, Injection, OclocOption, simd_width, start_threads};
 use crate::progress;
 use crate::steering::SteeringOptions;
-use compilers::CompilerOptions;
+use compilers::{CompilerOptions, Name};
 
 const DEFAULT_FOLDER: &str = "findings";
 
@@ -48,8 +48,8 @@ pub struct Arguments {
     shard: Option<Shard>,
     /// The compiler to check [default: a finding's own, or genlab if it can build for the device, else igc]
     #[arg(long)]
-    compiler: Option<Compiler>,
-    /// Check at this width alone; 32 is for Intel's compiler [default: each]
+    compiler: Option<Name>,
+    /// Check at this width alone; 32 is not for ours [default: each]
     #[arg(long, value_name = "8|16|32", value_parser = simd_width)]
     simd: Option<SimdWidth>,
     /// Threads [default: one for each core]
@@ -146,9 +146,7 @@ fn check_files(
             let (mut case, origin, seed) = cases::load(path, checker.compiler, target, &base)?;
             // A command builds for whatever it does.
             if let Ok(name) = compilers::named(checker.compiler.name(), path) {
-                genlab_toolchain::Compiler::from(name)
-                    .check_target(case.configuration.isa, arguments.simd)
-                    .in_file(path)?;
+                name.check_target(case.configuration.isa, arguments.simd).in_file(path)?;
             }
             case.step_budget = arguments.step_budget;
             summary.devices.insert(case.configuration.isa.device());
@@ -181,13 +179,13 @@ impl Arguments {
         &self,
         isa: Isa,
         findings: impl Iterator<Item = (&'a Path, &'a str)>,
-    ) -> Result<Compiler> {
+    ) -> Result<Name> {
         if let Some(compiler) = self.compiler {
             return Ok(compiler);
         }
         for (folder, name) in findings {
             match compilers::named(name, folder)? {
-                Compiler::Genlab => {}
+                Name::Genlab => {}
                 other => return Ok(other),
             }
         }
