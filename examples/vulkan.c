@@ -3,6 +3,11 @@
 
 #include "reverse.h"
 
+// Under robust access, an overrun is dropped and is no fault.
+#ifndef ROBUST
+#define ROBUST VK_FALSE
+#endif
+
 static VkPhysicalDevice gpu;
 static VkDevice device;
 
@@ -50,11 +55,12 @@ int main(int argc, char **argv)
     VkInstance instance;
     VkPhysicalDeviceProperties properties;
     VkQueue queue;
+    VkPhysicalDeviceFeatures features = {.robustBufferAccess = ROBUST};
     VkDeviceQueueCreateInfo queues = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &(float){1}};
     CHECK(vkCreateInstance(&(VkInstanceCreateInfo){VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO}, NULL, &instance));
     CHECK(vkEnumeratePhysicalDevices(instance, &one, &gpu) < 0 || one == 0);
     vkGetPhysicalDeviceProperties(gpu, &properties);
-    CHECK(vkCreateDevice(gpu, &(VkDeviceCreateInfo){VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queues}, NULL, &device));
+    CHECK(vkCreateDevice(gpu, &(VkDeviceCreateInfo){VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queues, .pEnabledFeatures = &features}, NULL, &device));
     vkGetDeviceQueue(device, 0, 0, &queue);
 
     struct buffer input = make_buffer(BYTES), output = make_buffer(bytes), copy = make_buffer(bytes);

@@ -44,8 +44,10 @@ fn every_message_that_decodes_encodes() {
                 let bits = Descriptors { descriptor: control << 8 | index, extended, route: None };
                 let Ok(message) = bits.message(GEN9, 16) else { continue };
                 let lengths = message.lengths(GEN9);
-                // No compiler of ours makes the messages of images.
-                if matches!(message, Message::Image(_)) || lengths.data.max(lengths.response) > 8 {
+                // Only other compilers make these.
+                let is_only_read = matches!(message, Message::Image(_))
+                    || message.memory_op().is_some_and(|op| op.lane_form.counts_elements);
+                if is_only_read || lengths.data.max(lengths.response) > 8 {
                     continue;
                 }
                 let (whole, split) =

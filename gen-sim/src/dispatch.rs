@@ -62,6 +62,8 @@ pub enum SurfaceState {
     Null,
     /// Bytes, reached by 32-bit offsets.
     Buffer(Buffer),
+    /// Whichever buffers lie from this address on. Only a resident heap can have one.
+    Span(u64),
     /// Pixels, reached by coordinates. Other messages reach its bytes.
     Image(Image),
     /// An image that needs what is named here.
@@ -75,6 +77,11 @@ pub enum Heap<'a> {
     Listed(Vec<SurfaceState>),
     /// A real driver's, which is too large to list, and is read for each message.
     Resident(&'a dyn ResidentHeap),
+}
+
+impl Heap<'_> {
+    /// Set in an entry, it stands for the heap that the binding table points into.
+    pub const AMONG_BOUND: u32 = 1 << 31;
 }
 
 /// The heaps of surface states and of sampler states in the device's memory.
@@ -137,6 +144,9 @@ pub struct Notes<'a> {
     pub trusts_atomics: bool,
     /// Whether the code has a [`Mark`](crate::Mark) wherever its source synchronises.
     pub is_marked: bool,
+    /// Whether an access outside a surface is no fault, unless [`Checks::FirstFault`] is asked for. It
+    /// reads zeros and writes nothing, as on hardware.
+    pub has_robust_surfaces: bool,
     /// Which coordinates the sanitizer holds to their image.
     pub coordinates: Coordinates,
 }

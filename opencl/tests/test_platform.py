@@ -1,4 +1,4 @@
-"""What piglit leaves untried. `tests/opencl.rs` runs these under `genlab exec --memory 64MiB`."""
+"""What piglit leaves untried. The Rust tests run these under `genlab exec --memory 64MiB`."""
 
 import ctypes
 import subprocess
@@ -210,3 +210,32 @@ def test_printf_reaches_standard_output(queue, capfd):
     source = r'kernel void k(global int *p) { printf("%s %v2hhd\n", "is", (char2)(*p, -1)); }'
     run(queue, cl.Program(queue.context, source).build(), 2)
     assert capfd.readouterr().out == "is 0,-1\n" * 2
+
+
+def test_shared_memory_keeps_its_pointers(queue):
+    cells = cl.csvm_empty(queue.context, 3, np.uint64)
+    with cl.SVM(cells).map_rw(queue) as view:
+        view[:] = [cells.ctypes.data + 16, 0, 41]
+    source = "kernel void k(global ulong *p) { p[1] = *(global ulong *)p[0] + 1; }"
+    cl.Program(queue.context, source).build("-cl-std=CL3.0").k(queue, (1,), None, cl.SVM(cells))
+    with cl.SVM(cells).map_ro(queue) as view:
+        assert view[1] == 42
+
+
+def test_an_out_of_order_queue_passes_what_waits(queue):
+    context, data = queue.context, upload(queue, np.zeros(1, np.int32))
+    queue = cl.CommandQueue(context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    gate = cl.UserEvent(context)
+    held = cl.enqueue_fill_buffer(queue, data, np.int32(1), 0, 4, wait_for=[gate])
+    cl.enqueue_fill_buffer(queue, data, np.int32(2), 0, 4).wait()
+    assert held.command_execution_status != Status.COMPLETE
+    gate.set_status(Status.COMPLETE)
+    queue.finish()
+    assert download(queue, data).tolist() == [1]
+
+
+def test_fine_grained_memory_needs_no_mapping(queue):
+    cells = cl.fsvm_empty(queue.context, 2, np.int32)
+    cells[:] = [1, 2]
+    cl.Program(queue.context, ADD).build().add(queue, (2,), None, cl.SVM(cells), np.int32(5)).wait()
+    assert cells.tolist() == [6, 7]

@@ -17,7 +17,8 @@ pub(super) fn check(isa: Isa, instruction: &Instruction) -> Check {
     if isa.completion(instruction) != Completion::OutOfOrder {
         return require(!sets_token, Rule::UnwantedToken);
     }
-    let waits = instruction.annotation != Annotation::NONE;
+    // Mesa ends every thread with a send that waits and sets none.
+    let waits = instruction.annotation != Annotation::NONE && !instruction.options.end_of_thread;
     require_on(
         isa,
         sets_token || !waits || !instruction.opcode.form().is_send(),

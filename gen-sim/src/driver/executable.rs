@@ -163,6 +163,7 @@ impl Executable {
                 trusts_lockstep: launch.trusts_lockstep || lost_barriers,
                 trusts_atomics: launch.trusts_atomics,
                 is_marked: launch.is_marked,
+                has_robust_surfaces: false,
                 coordinates: if may_clamp {
                     Coordinates::LoadsMayClamp
                 } else {

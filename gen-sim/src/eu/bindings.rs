@@ -12,7 +12,8 @@ use crate::fault::Trap;
 use crate::memory::{Journal, Storage};
 use crate::outcome::GroupError;
 use crate::{
-    Checks, Dispatch, Heap, Image, LaunchError, Memory, RunError, SamplerState, SurfaceState,
+    Buffer, Checks, Dispatch, Heap, Image, LaunchError, Memory, RunError, SamplerState,
+    SurfaceState,
 };
 
 /// What every thread of a dispatch starts from.
@@ -35,7 +36,7 @@ pub(crate) struct Bindings<'a> {
 
 fn window<'a>(memory: &'a Memory, dispatch: &Dispatch, state: SurfaceState) -> Window<'a> {
     match state {
-        SurfaceState::Null | SurfaceState::Unsupported(_) => None,
+        SurfaceState::Null | SurfaceState::Span(_) | SurfaceState::Unsupported(_) => None,
         SurfaceState::Buffer(buffer) | SurfaceState::Image(Image { buffer, .. }) => {
             views::window(memory, &dispatch.notes, buffer, 0)
         }
@@ -71,19 +72,31 @@ impl<'a> Bindings<'a> {
         })
     }
 
-    /// The surface at an entry of the heap.
+    /// The surface at an entry of the heap, or the part of it that has an offset.
     #[inline(always)]
-    pub fn bindless(&self, entry: u32) -> Window<'a> {
-        self.bindless.get(entry as usize).copied().unwrap_or_else(|| self.unlisted(entry))
+    pub fn bindless(&self, entry: u32, offset: u64) -> Window<'a> {
+        self.bindless.get(entry as usize).copied().unwrap_or_else(|| self.unlisted(entry, offset))
     }
 
     #[inline(never)]
-    fn unlisted(&self, entry: u32) -> Window<'a> {
+    fn unlisted(&self, entry: u32, offset: u64) -> Window<'a> {
         match self.dispatch.bindless {
             Heap::Listed(_) => Window::empty(0),
-            Heap::Resident(heap) => {
-                window(self.memory, self.dispatch, heap.state(entry, self.memory))
-            }
+            Heap::Resident(heap) => match heap.state(entry, self.memory) {
+                SurfaceState::Span(start) => {
+                    let buffer = self.memory.buffer_at(start + offset);
+                    let part = |it: Buffer| {
+                        views::window(
+                            self.memory,
+                            &self.dispatch.notes,
+                            it,
+                            it.address().wrapping_sub(start),
+                        )
+                    };
+                    buffer.and_then(part).unwrap_or(Window::empty(0))
+                }
+                state => window(self.memory, self.dispatch, state),
+            },
         }
     }
 

@@ -6,6 +6,7 @@ use gen_isa::{
 };
 
 use super::registers::{ADDRESS, Layout, Registers, Slot};
+use super::start::surface_at;
 use super::start::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
 use super::window::Request;
 use crate::fault::{FaultKind, Trap};
@@ -211,7 +212,7 @@ impl<'a> Transfer<'a> {
 
     #[inline(always)]
     pub fn surface(self, registers: &Registers) -> Surface {
-        let in_heap = |handle: Slot| self.op.surface.with_state_at(registers.read(handle.address));
+        let in_heap = |handle: Slot| surface_at(self.op.surface, registers.read(handle.address));
         self.envelope.handle.map_or(self.op.surface, in_heap)
     }
 

@@ -96,7 +96,9 @@ impl Thread {
             let mut pixel = [0; 16];
             let destination = message.results(lane).next().map(|(_, slot)| slot);
             group.load_pixel(self, request, destination, &mut pixel[..request.bytes as usize]);
-            colors.push(image.format.decode(u128::from_le_bytes(pixel)));
+            let color = image.format.decode(u128::from_le_bytes(pixel));
+            let is_filtered = message.sampler.is_some() && !image.format.is_integer();
+            colors.push(if is_filtered { color.map(without_denormal) } else { color });
         }
         if let [only] = colors[..] {
             return Ok(only);
@@ -175,4 +177,10 @@ impl Thread {
         }
         Ok(())
     }
+}
+
+/// A filter takes one for a zero of its sign. A plain load keeps it.
+fn without_denormal(bits: u32) -> u32 {
+    let value = f32::from_bits(bits);
+    if value.is_subnormal() { 0_f32.copysign(value).to_bits() } else { bits }
 }

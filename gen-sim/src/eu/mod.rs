@@ -39,6 +39,7 @@ pub(crate) use bindings::Bindings;
 pub(crate) use computation::shifts_quadwords;
 pub(crate) use instructions::Instructions;
 pub(crate) use observer::{Observer, Unobserved};
+pub(crate) use start::surface_at;
 
 use crate::Statistics;
 use crate::fault::Trap;
@@ -221,8 +222,22 @@ fn widens_dispatch_mask(instruction: &Instruction, group: &Group) -> bool {
 pub(crate) fn does_nothing(instruction: &Instruction) -> bool {
     use SyncFunction::*;
     instruction.opcode == Opcode::Nop
+        || drops_the_time(instruction)
         || matches!(
             instruction.operands,
             Operands::Sync { function: Nop | AllRead | AllWritten | Flush | Fence, .. }
         )
+}
+
+/// Intel's compiler pauses so, after a fence for images.
+fn drops_the_time(instruction: &Instruction) -> bool {
+    let Operands::Alu { destination, sources } = &instruction.operands else { return false };
+    instruction.opcode == Opcode::Mov
+        && matches!(
+            sources[..],
+            [Source::Register { place: Place::Arf { register: Arf::Timestamp, .. }, .. }]
+        )
+        && matches!(destination.place, Place::Arf { register: Arf::Null, .. })
+        && instruction.condition.is_none()
+        && !instruction.options.accumulator_write
 }

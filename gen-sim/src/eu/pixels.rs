@@ -12,6 +12,7 @@ use super::channels::set_bits;
 use super::envelope::{Envelope, Piece};
 use super::registers::{Registers, Slot};
 use super::start::SAMPLER_DWORD;
+use super::start::surface_at;
 use super::window::Request;
 use crate::fault::Trap;
 use crate::image::Tap;
@@ -106,11 +107,14 @@ impl<'a> PixelMessage<'a> {
     ) -> Result<Self, Trap> {
         let surface = envelope
             .handle
-            .map_or(op.surface, |handle| op.surface.with_state_at(registers.read(handle.address)));
+            .map_or(op.surface, |handle| surface_at(op.surface, registers.read(handle.address)));
         let image = match bindings.state(surface) {
             SurfaceState::Image(image) => image,
+            SurfaceState::Buffer(buffer) if op.action == ImageAction::Size => {
+                Image::of_bytes(buffer)
+            }
             SurfaceState::Unsupported(what) => return Err(Trap::unsupported(what)),
-            SurfaceState::Null | SurfaceState::Buffer(_) => {
+            SurfaceState::Null | SurfaceState::Buffer(_) | SurfaceState::Span(_) => {
                 return Err(Trap::illegal("the message's surface is no image"));
             }
         };

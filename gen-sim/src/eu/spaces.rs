@@ -30,7 +30,7 @@ impl Group<'_> {
             Surface::Bound(index) => {
                 self.bindings.surfaces.get(usize::from(index)).copied().unwrap_or(Window::empty(0))
             }
-            Surface::Bindless(index) => self.bindings.bindless(index),
+            Surface::Bindless(index) => self.bindings.bindless(index, address),
             Surface::Scratch(SCRATCH_STATE) => Window::private(thread.scratch.cells(), 0),
             Surface::Scratch(_) => Window::empty(0),
             Surface::Local => Window {
@@ -193,6 +193,15 @@ impl Group<'_> {
         request: Request,
         breach: Breach,
     ) -> Result<Cells<'_>, Trap> {
+        let is_allowed = self.bindings.dispatch.notes.has_robust_surfaces
+            && matches!(
+                (breach, request.surface),
+                (Breach::OutOfBounds, Surface::Bound(_) | Surface::Bindless(_))
+            );
+        let tally = self.tally.as_ref().filter(|_| is_allowed);
+        if let Some(zeros) = tally.and_then(|tally| tally.zeros(request.bytes as usize)) {
+            return Ok(zeros);
+        }
         let access = || self.describe(thread, request);
         match (breach, self.bindings.state(request.surface)) {
             (Breach::OutsideImage(position), SurfaceState::Image(image)) => {

@@ -24,6 +24,17 @@ pub(super) const FIRST_SCRATCH: u32 = 4 << 20;
 /// The entry of the scratch surface. Its dword holds the offset of that entry, shifted up by four.
 pub(super) const SCRATCH_STATE: u32 = (FIRST_SCRATCH >> 4) / Surface::STATE_BYTES;
 
+/// The surface whose state is at an offset in its heap. That of scratch memory has others too.
+#[inline(always)]
+pub(crate) fn surface_at(surface: Surface, offset: u32) -> Surface {
+    match surface.with_state_at(offset) {
+        Surface::Scratch(entry) if entry != SCRATCH_STATE => {
+            Surface::Bindless(entry | crate::Heap::AMONG_BOUND)
+        }
+        other => other,
+    }
+}
+
 /// r0 of thread `index`, out of the `threads` of a work-group.
 pub(crate) fn header(walker: Walker, group_id: [u32; 3], index: u32, threads: u32) -> [u32; 8] {
     let mut r0 = [0; 8];

@@ -107,9 +107,11 @@ impl Tally {
     /// Zeros for a faulty access to read or write, unless the group has made too many.
     pub fn sink(&self, bytes: usize) -> Option<Cells<'_>> {
         self.survived_accesses.update(|count| count + 1);
-        let cells = self.sink.cells().get(0, bytes)?;
-        cells.write(0);
-        (self.survived_accesses.get() <= MAX_SURVIVED_ACCESSES).then_some(cells)
+        self.zeros(bytes).filter(|_| self.survived_accesses.get() <= MAX_SURVIVED_ACCESSES)
+    }
+
+    pub fn zeros(&self, bytes: usize) -> Option<Cells<'_>> {
+        self.sink.cells().get(0, bytes).inspect(|cells| cells.write(0))
     }
 }
 

@@ -129,9 +129,10 @@ impl Step {
     fn surface(&self, thread: &Thread) -> Surface {
         match self.handle {
             Self::NO_HANDLE => self.surface,
-            dword => {
-                self.surface.with_state_at(thread.registers.read(ADDRESS + 4 * u32::from(dword)))
-            }
+            dword => crate::eu::surface_at(
+                self.surface,
+                thread.registers.read(ADDRESS + 4 * u32::from(dword)),
+            ),
         }
     }
 

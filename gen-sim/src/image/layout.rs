@@ -37,6 +37,11 @@ impl Tiling {
         }
         Self { masks }
     }
+
+    /// The bytes of a row that lie together, unless they all do.
+    pub fn run_bytes(self) -> Option<usize> {
+        (self != Self::LINEAR).then(|| 1 << self.masks[0].trailing_ones())
+    }
 }
 
 impl Layout {

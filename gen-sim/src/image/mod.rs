@@ -46,6 +46,18 @@ impl Swizzle {
 }
 
 impl Image {
+    /// What the sampler takes a plain buffer for when it is asked its size.
+    pub(crate) fn of_bytes(buffer: Buffer) -> Self {
+        Self {
+            buffer,
+            kind: ImageKind::Buffer,
+            format: PixelFormat { channels: "R", bits: [8; 4], number: Number::Uint },
+            size: [buffer.size() as u32, 1, 1],
+            layout: Layout { pixel_pitch: 1, row_pitch: 0, layer_pitch: 0, tiling: Tiling::LINEAR },
+            swizzle: [0, 1, 2, 3].map(Swizzle::Component),
+        }
+    }
+
     /// Where a pixel starts in the buffer, if the image has it.
     #[inline]
     pub(crate) fn offset(&self, position: [i32; 3]) -> Option<u64> {

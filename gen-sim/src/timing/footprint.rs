@@ -188,7 +188,8 @@ impl<'a> AddressMap<'a> {
         match surface {
             Surface::Bound(index) => self.surfaces[usize::from(index)].wrapping_add(address),
             Surface::Bindless(entry) => {
-                self.bindings.bindless(entry).buffer_address.wrapping_add(address)
+                let window = self.bindings.bindless(entry, address);
+                window.buffer_address.wrapping_add(window.offset(address))
             }
             Surface::Scratch(_) => own(address),
             Surface::Stateless32 if address < thread.scratch_base.into() => {

@@ -5,7 +5,7 @@
 //! | `loader` | Starts the program again under the C library that fetched drivers need |
 //! | `paths` | Leads the paths of GPUs into the staged folder |
 //! | `node` | Hands the render node's `ioctl`s to the virtual GPU |
-//! | `apis` | Watches OpenCL and Level Zero for the names of kernels and the sizes of buffers |
+//! | `apis` | Watches OpenCL, Level Zero and Vulkan for what the GPU is not told, such as the names of kernels |
 //!
 //! Every other path and `ioctl` goes to the C library unchanged.
 //!

@@ -82,7 +82,10 @@ fn a_program_has_its_warnings_and_serves_many_tests() -> Result<(), Error> {
     fn shared(program: impl Send + Sync + std::panic::RefUnwindSafe) {
         drop(program);
     }
-    let program = Program::from_opencl("#warning mind\nkernel void k(read_only image2d_t i) {}")?;
+    let program = Program::from_opencl_with_options(
+        "#warning mind\nkernel void k(read_only image2d_depth_t i) {}",
+        "-cl-std=CL2.0",
+    )?;
     let warnings = program.warnings();
     assert!(warnings.contains("program.cl:1:2: warning: mind"), "{warnings}");
     assert!(warnings.contains("\nwarning: kernel `k` needs"), "{warnings}");
@@ -102,5 +105,30 @@ fn each_device_has_its_own_narrowest_sub_group() -> Result<(), Error> {
     let mut data = [0];
     program.launch("k", [1], [1]).buffer(&mut data).run()?;
     assert_eq!(data, [7]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs ocloc"]
+fn an_image_is_sampled_into_another() -> Result<(), Error> {
+    use genlab_test::{
+        AddressingMode, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, ImageShape,
+        Sampler,
+    };
+    let program = Program::from_opencl(
+        "kernel void blur(read_only image1d_t a, sampler_t s, write_only image1d_t b) {
+            write_imagef(b, (int)get_global_id(0), read_imagef(a, s, (float)get_global_id(0)));
+        }",
+    )?;
+    let format = ImageFormat::new(ChannelOrder::R, ChannelType::UnormInt8).unwrap();
+    let (shape, mut out) = (ImageShape::packed(ImageKind::OneD, format, [3, 1, 1]), [0_u8; 3]);
+    let sampler = Sampler {
+        is_normalized: false,
+        addressing: AddressingMode::ClampToEdge,
+        filter: Filter::Linear,
+    };
+    let launch = program.launch("blur", [3], [1]).input_image(&[10_u8, 20, 60], shape);
+    launch.sampler(sampler).image(&mut out, shape).run()?;
+    assert_eq!(out, [10, 15, 40]);
     Ok(())
 }

@@ -12,8 +12,6 @@ use crate::input::Input;
 use crate::marks::Module;
 use crate::ocloc::Ocloc;
 
-const DRIVER_OPTIONS: [&str; 2] = ["", "-cl-intel-has-buffer-offset-arg"];
-
 /// Machine code, with what is known of its source.
 pub struct Build {
     /// The code.
@@ -87,13 +85,10 @@ impl Build {
             return Ok(Self::new(zebin.clone(), Source::new(&zebin), String::new()));
         };
         let source = describe(&zebin, &input, None).with_debug_objects(move || {
-            let build =
-                |options| ocloc.clone().internal_options(options).line_tables().zebin(&input);
-            DRIVER_OPTIONS
-                .into_iter()
-                .flat_map(build)
-                .flat_map(|output| output.debug_objects)
-                .collect()
+            let with_offsets = ocloc.clone().internal_options("-cl-intel-has-buffer-offset-arg");
+            let likely = [ocloc.clone(), with_offsets.clone(), with_offsets.binding_table()];
+            let builds = likely.into_iter().flat_map(|ocloc| ocloc.line_tables().zebin(&input));
+            builds.flat_map(|output| output.debug_objects).collect()
         });
         Ok(Self::new(zebin, source, String::new()))
     }

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use genlab_runtime::exec::Host;
 use genlab_toolchain::Toolchain;
@@ -68,6 +69,11 @@ impl Gpu {
     /// Learns that the application is about to launch one of a program's kernels.
     pub fn note_launch(&self, program: usize, kernel: &str) {
         self.application.add_launch(program, kernel);
+    }
+
+    /// Learns that the application may rely on what the hardware does outside a surface.
+    pub fn note_robust_access(&self) {
+        self.application.is_robust.store(true, Ordering::Relaxed);
     }
 
     /// Runs `create`, in which the driver makes a buffer for the application.

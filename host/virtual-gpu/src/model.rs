@@ -29,6 +29,8 @@ pub(crate) struct Model {
     pub has_current_drivers: bool,
     /// The layouts of images, by their codes from 1.
     tilings: [Tile; 3],
+    /// Its tile of 64 KiB in three dimensions, for pixels of 1, 2, 4 and more bytes.
+    deep_tiles: [String; 4],
     /// `None` for a GPU inside a processor.
     pub board: Option<Board>,
 }
@@ -47,8 +49,6 @@ pub(crate) struct Board {
     pub descriptor_dword: usize,
     /// The size of each time that it stores.
     pub timestamp_bytes: usize,
-    /// Tile 64 in three dimensions, for pixels of 1, 2, 4 and more bytes.
-    deep_tiles: [String; 4],
 }
 
 /// A layout of images, by Intel's name.
@@ -97,25 +97,31 @@ impl Model {
         self.subslices * self.eus_per_subslice
     }
 
-    /// The layout that a code stands for. The error names what is not supported.
+    /// The layout that a code stands for. A `standard` of 1 makes tile Y into Yf, and one of 2 into Ys. The
+    /// error names what is not supported.
     pub fn tiling(
         &self,
         code: u32,
+        standard: u32,
         is_deep: bool,
         pixel_bytes: u32,
     ) -> Result<Tiling, &'static str> {
+        const TILE_YS: [&str; 4] =
+            ["xyxyxyxyyyyyxxxx", "xyxyxyxyxyyyxxxx", "xyxyxyxyxyyyxxxx", "xyxyxyxyxxyyxxxx"];
+        const TILE_64: [&str; 4] =
+            ["yyyxyyxyxxyyxxxx", "yyxxyyxyxxyyxxxx", "yyxxyyxyxxyyxxxx", "yxxxyyxyxxyyxxxx"];
         let Some(index) = code.checked_sub(1) else { return Ok(Tiling::LINEAR) };
         let size = (pixel_bytes.ilog2() as usize).min(3);
-        Ok(Tiling::new(match (self.tilings[index as usize], &self.board) {
+        let large =
+            |flat: [&'static str; 4]| if is_deep { &*self.deep_tiles[size] } else { flat[size] };
+        Ok(Tiling::new(match (self.tilings[index as usize], standard) {
             (Tile::W, _) => return Err("a stencil's layout"),
             (Tile::X, _) => "yyyxxxxxxxxx",
-            (Tile::Y, _) => "xxxyyyyyxxxx",
+            (Tile::Y, 0) => "xxxyyyyyxxxx",
+            (Tile::Y, 1) => &large(TILE_YS)[4..],
+            (Tile::Y, _) => large(TILE_YS),
             (Tile::Tile4, _) => "yyxyxxyyxxxx",
-            (Tile::Tile64, Some(board)) if is_deep => &board.deep_tiles[size],
-            (Tile::Tile64, _) => {
-                ["yyyxyyxyxxyyxxxx", "yyxxyyxyxxyyxxxx", "yyxxyyxyxxyyxxxx", "yxxxyyxyxxyyxxxx"]
-                    [size]
-            }
+            (Tile::Tile64, _) => large(TILE_64),
         }))
     }
 

@@ -162,7 +162,9 @@ impl Device {
             CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
                 ulong(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
             }
-            CL_DEVICE_SVM_CAPABILITIES => ulong(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER),
+            CL_DEVICE_SVM_CAPABILITIES => {
+                ulong(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
+            }
             CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
                 size(64 << 10)
             }

@@ -35,7 +35,7 @@ pub fn command(kind: cl_command_type, kernel: Ref<Kernel>, range: Range) -> Resu
             &kernel.code,
             range,
             values,
-            shared.iter().map(|it| it.whole).collect(),
+            shared.iter().map(|it| it.hand_over()).collect(),
         );
         drop((buffers, shared));
         let faulted = match outcome {

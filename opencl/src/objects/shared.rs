@@ -1,6 +1,7 @@
-//! Coarse-grained shared virtual memory: host memory that the device has at the same address.
+//! Shared virtual memory: host memory that the device has at the same address.
 //!
-//! Nothing is ever copied. A mapping only tells the checkers what the host is using.
+//! Nothing is ever copied. A mapping only tells the checkers what the host is using, and of a
+//! *fine-grained* allocation the host may use anything without one.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ static LIVE: Mutex<BTreeMap<usize, Arc<Allocation>>> = Mutex::new(BTreeMap::new(
 pub struct Allocation {
     pub whole: gen_sim::Buffer,
     context: Ref<Context>,
+    is_fine_grained: bool,
     mappings: Mutex<Vec<Mapping>>,
     _bytes: HostAllocation,
 }
@@ -45,7 +47,7 @@ pub fn allocate(
     size: usize,
     alignment: cl_uint,
 ) -> Option<usize> {
-    let protection = match flags {
+    let protection = match flags & !CL_MEM_SVM_FINE_GRAIN_BUFFER {
         0 | CL_MEM_READ_WRITE => Protection::ReadWrite,
         CL_MEM_READ_ONLY => Protection::ReadOnly,
         CL_MEM_WRITE_ONLY => Protection::WriteOnly,
@@ -56,7 +58,9 @@ pub fn allocate(
     (can_align && (1..=Device::max_buffer_bytes()).contains(&(size as u64))).then_some(())?;
     let bytes = HostAllocation::zeroed(size + 2 * GUARD_BYTES)?;
     let whole = simulator().share(&bytes, GUARD_BYTES..GUARD_BYTES + size, protection).ok()?;
-    let allocation = Allocation { whole, context, mappings: Mutex::default(), _bytes: bytes };
+    let is_fine_grained = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
+    let allocation =
+        Allocation { whole, context, is_fine_grained, mappings: Mutex::default(), _bytes: bytes };
     LIVE.lock().insert(whole.address() as usize, allocation.into());
     Some(whole.address() as usize)
 }
@@ -123,8 +127,10 @@ pub fn map(start: HostPointer, size: usize, flags: cl_map_flags) -> Result<Comma
     let mapping =
         Mapping { mirror: start, offset: 0, part: bytes, is_writable: flags != CL_MAP_READ };
     Ok(Command::new(CL_COMMAND_SVM_MAP, &allocation.context.clone(), move || {
-        allocation.mappings.lock().push(mapping);
-        mapping.begin();
+        if !allocation.is_fine_grained {
+            allocation.mappings.lock().push(mapping);
+            mapping.begin();
+        }
         if flags & CL_MAP_READ != 0 {
             faults::check_results(&allocation.context, [bytes]);
         }
@@ -143,6 +149,17 @@ pub fn unmap(address: usize) -> Result<Command> {
         }
         Ok(())
     }))
+}
+
+impl Allocation {
+    /// Its bytes, for a kernel that is about to run.
+    pub fn hand_over(&self) -> gen_sim::Buffer {
+        if self.is_fine_grained {
+            // The host may have written any of them.
+            simulator().memory().bytes_mut(self.whole);
+        }
+        self.whole
+    }
 }
 
 impl Drop for Allocation {

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::switches::{Offer, Switch, Switches};
 use super::{Binary, Compilation, Compiler, Origin, Purpose, Toggle, shell};
 use crate::case::{Case, Configuration, Format, Language};
-use crate::generate::{Mix, Size};
+use crate::generate::Mix;
 use crate::oracle::CheckError;
 use crate::peers::{Answer, PeerError};
 use host::Driver;
@@ -135,8 +135,9 @@ impl Compiler for Mesa {
         Language::OpenClC
     }
 
+    /// Programs are modest, since Mesa takes a minute over one that spills heavily.
     fn mix(&self, isa: Isa) -> Mix {
-        Mix { size: Size::Varied, ..Mix::new(Shader::features(), isa) }
+        Mix::new(Shader::features(), isa)
     }
 
     fn batch_size(&self) -> u64 {

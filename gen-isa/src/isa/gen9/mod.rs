@@ -58,7 +58,7 @@ pub(super) const DEFINITION: Definition = Definition {
     compact_forms: compaction::FORMS,
     units: codes! {
         0x2 => [Unit::Sampler], 0x3 => [Unit::Gateway], 0x7 => [Unit::Spawner],
-        0xA => [Unit::DataPort0], 0xC => [Unit::DataPort1],
+        0x9 => [Unit::ReadOnlyDataPort], 0xA => [Unit::DataPort0], 0xC => [Unit::DataPort1],
     },
     own_rules: Rules::of(&[
         Rule::AccumulatorSource,

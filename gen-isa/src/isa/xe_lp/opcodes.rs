@@ -32,5 +32,7 @@ pub(in crate::isa) const OPCODES: Opcodes = Opcodes::new(&[
     (&[(Dp4a, 88)], Takes::CARRY.types(WORDS_AND_DWORDS, Types::DWORDS)),
     (&[(Jmpi, 32), (Brd, 33), (If, 34), (Brc, 35), (While, 39), (Break, 40), (Cont, 41), (Halt, 42)], Takes::CONTROL),
     (&[(Calla, 43), (Call, 44), (Ret, 45), (Goto, 46), (Join, 47), (Send, 49), (Sendc, 50)], Takes::CONTROL),
-    (&[(Illegal, 0), (Else, 36), (Endif, 37), (Nop, 96), (Sync, 1)], Takes { predicate: false, ..Takes::CONTROL }),
+    (&[(Illegal, 0), (Else, 36), (Endif, 37), (Nop, 96)], Takes { predicate: false, ..Takes::CONTROL }),
+    // `iga64` drops a predicate here. Mesa puts one on each barrier under a branch, where it always holds.
+    (&[(Sync, 1)], Takes::CONTROL),
 ]);

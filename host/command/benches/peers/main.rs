@@ -1,12 +1,13 @@
 //! Times genlab beside Oclgrind and PoCL, and prints the ratios.
 //!
 //! `cargo bench --bench peers` runs the kernels of `corpora/bench`, or those named after `--`. In their
-//! place, `-- --sanitize` compares the checkers, `-- --devices` the devices, `-- --harness` a campaign, and
-//! `-- --growth` measures how time and memory grow. It needs `ocloc`, `oclgrind-kernel`, PoCL and GNU `time`.
+//! place, `-- --sanitize` compares the checkers, `-- --devices` the devices, `-- --harness` a campaign,
+//! `-- --launches` the two drivers, and `-- --growth` measures how time and memory grow. It needs `ocloc`, `oclgrind-kernel`, PoCL and GNU `time`.
 
 mod growth;
 mod harness;
 mod kernels;
+mod launches;
 mod measure;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -19,6 +20,8 @@ fn main() -> Result {
         kernels::report_devices()
     } else if has("--harness") {
         harness::report()
+    } else if has("--launches") {
+        launches::report()
     } else if has("--growth") {
         growth::report()
     } else {

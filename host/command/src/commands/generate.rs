@@ -68,11 +68,15 @@ pub fn execute(arguments: &Arguments) -> Result {
     let isa = arguments.device.target()?.isa();
     let steering = arguments.steering.steering(&Toolchain::new(isa))?;
     let given = matches!(format, Format::Spv).then_some(case::Format::Spirv);
-    let programs = Programs::new(&*compilers::plain(compiler, isa, given)?, isa, &steering)
-        .map_err(Failure::input)?;
+    let compiler = compilers::plain(compiler, isa, given)?;
+    let programs = Programs::new(&*compiler, isa, &steering).map_err(Failure::input)?;
     files::make_folder(out)?;
     let mut seeds = (seed..=u64::MAX).zip(0..count).map(|(seed, _)| seed);
-    let write = |seed| write(&programs.get(seed), seed, format, out);
+    let write = |seed| {
+        let mut case = programs.get(seed);
+        compiler.adapt(&mut case);
+        write(&case, seed, format, out)
+    };
     progress::spinner("generating", || seeds.try_for_each(write))
 }
 

@@ -7,6 +7,7 @@ mod common;
 mod export;
 mod folders;
 mod intel;
+mod mesa;
 mod release_1;
 mod spirv;
 

@@ -11,11 +11,11 @@ use rayon::prelude::*;
 use suite::Verdict;
 
 /// Debian's, which is the one that sees `python3-pyopencl`.
-const PYTHON: &str = "/usr/bin/python3";
+pub const PYTHON: &str = "/usr/bin/python3";
 /// One of this many piglit files is in the sample.
 const SAMPLE_STRIDE: usize = 16;
 /// The tests of the whole suite that need what the device lacks.
-const ALL_SKIPS: usize = 12;
+const ALL_SKIPS: usize = 6;
 
 fn exec(arguments: &[&str]) -> Output {
     let folder = Folder::new();
@@ -32,7 +32,7 @@ fn pytest(folder: &str) {
 }
 
 /// Python that launches `body` on a buffer `p` of four ints, and leaves its event in `event`.
-fn launch(body: &str, size: u32) -> String {
+pub fn launch(body: &str, size: u32) -> String {
     format!(
         "import pyopencl as cl
 context = cl.create_some_context(interactive=False)
@@ -72,6 +72,42 @@ fn the_pyopencl_example_passes() {
 #[ignore = "needs ocloc, PyOpenCL and pytest"]
 fn the_platform_passes_its_own_tests() {
     pytest("tests");
+}
+
+#[test]
+#[ignore = "needs the current ocloc, PyOpenCL and pytest"]
+fn images_work_on_the_later_devices() {
+    let tests = format!("{}/opencl/tests/test_images.py", env!("CARGO_MANIFEST_DIR"));
+    for isa in &gen_isa::Isa::ALL[1..] {
+        let output =
+            exec(&["--device", isa.device(), PYTHON, "-m", "pytest", "-pno:cacheprovider", &tests]);
+        assert!(output.status.success(), "{isa}: {}", String::from_utf8_lossy(&output.stdout));
+    }
+}
+
+#[test]
+#[ignore = "needs ocloc, PyOpenCL and pytest"]
+fn a_fault_fails_the_test_that_caused_it_with_its_line() {
+    let (folder, mut tests) = (Folder::new(), String::new());
+    for (name, body) in
+        [("race", "p[0] = get_global_id(0);"), ("right", "p[0] = 1;"), ("overrun", "p[4] = 1;")]
+    {
+        let size = if name == "race" { 2 } else { 1 };
+        tests +=
+            &format!("def test_{name}():\n    {}\n", launch(body, size).replace('\n', "\n    "));
+    }
+    folder.write("test_kernels.py", tests);
+    let output = folder.genlab(&["exec", "--sanitize", PYTHON, "-m", "pytest"]);
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let (race, overrun) = printed.split_once("_ test_overrun _").expect(&printed);
+    assert!(
+        race.contains("_ test_race _") && race.contains("{ p[0] = get_global_id(0); }"),
+        "{printed}"
+    );
+    assert!(
+        overrun.contains("{ p[4] = 1; }") && overrun.contains("2 failed, 1 passed"),
+        "{printed}"
+    );
 }
 
 #[test]

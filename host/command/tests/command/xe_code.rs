@@ -178,6 +178,9 @@ fn meaning(mut instruction: Instruction) -> String {
     if matches!(instruction.opcode, Opcode::Nop | Opcode::Sync | Opcode::Jmpi) {
         instruction.channels = Channels::first(1);
     }
+    if instruction.opcode == Opcode::Sync {
+        instruction.predicate = None;
+    }
     if instruction.opcode == Opcode::Nop {
         instruction.no_mask = false;
         instruction.options = Options::default();
@@ -219,7 +222,11 @@ fn random_legal_words_mean_the_same_to_iga64() {
             let is_legal = violations
                 .iter()
                 .all(|it| matches!(it.rule, Rule::FallsOffEnd | Rule::TargetBounds));
-            is_legal && instruction.opcode != Opcode::Calla
+            // Mesa ends threads so, and `iga64` reads that but will not write it.
+            let ends_after_wait = instruction.options.end_of_thread
+                && instruction.annotation != gen_isa::Annotation::NONE
+                && instruction.annotation.token.is_none_or(|it| it.usage != gen_isa::TokenUse::Set);
+            is_legal && instruction.opcode != Opcode::Calla && !ends_after_wait
         });
         let legal = words.len();
         let words = accepted_by_iga64(isa, words);

@@ -21,9 +21,10 @@ const FILE_GROUPS: [(&str, &str); 3] = [
 ];
 
 /// `docs/opencl.md` gives the cause of each.
-const KNOWN_FAILURES: [&str; 8] = [
+const KNOWN_FAILURES: [&str; 9] = [
+    "cl-api-get-command-queue-info",
+    "cl-api-get-device-info",
     "cl-api-get-extension-function-address-for-platform",
-    "cl-api-set-kernel-arg",
     "cl-custom-use-sub-buffer-in-kernel",
     "amdgcn-f16-inline-immediates.cl",
     "atomic_int64_cmpxchg-local.cl",

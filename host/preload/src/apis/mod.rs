@@ -1,9 +1,11 @@
-//! What only the application's calls show: which kernel some code is, and where a buffer ends.
+//! What only the application's calls show: which kernel some code is, where a buffer ends, and
+//! whether it may be overrun.
 //!
 //! Each call goes on to the driver unchanged.
 
 mod level_zero;
 mod opencl;
+mod vulkan;
 
 use std::ffi::{CStr, c_char};
 

@@ -57,6 +57,7 @@ pub struct Ocloc {
     cache: Option<PathBuf>,
     limits: Limits,
     line_tables: bool,
+    uses_binding_table: bool,
     is_for_diagnosis: bool,
     working_folder: Option<PathBuf>,
 }
@@ -77,6 +78,7 @@ impl Ocloc {
             cache: None,
             limits: DEFAULT_LIMITS,
             line_tables: false,
+            uses_binding_table: false,
             is_for_diagnosis: false,
             working_folder: None,
         }
@@ -126,6 +128,12 @@ impl Ocloc {
     /// Adds options that a driver gives the front end, such as `-ocl-version=120`.
     pub fn internal_options(mut self, options: impl Into<String>) -> Self {
         self.internal_options.push(options.into());
+        self
+    }
+
+    /// Has surfaces reached through the binding table, where the tool would choose the bindless heap.
+    pub(crate) fn binding_table(mut self) -> Self {
+        self.uses_binding_table = true;
         self
     }
 
@@ -255,6 +263,9 @@ impl Ocloc {
         let tool = self.installation()?;
         let mut invocation = Invocation::new(tool.path(), self.isa, "compile", product);
         invocation.arguments(["-device", self.isa.device(), "-output_no_suffix"]);
+        if self.uses_binding_table {
+            invocation.arguments(["-stateful_address_mode", "bindful"]);
+        }
         invocation.arguments(mode.iter().copied());
         match input {
             Input::OpenClC { name, text } => {

@@ -74,8 +74,12 @@ impl Engine {
         Ok(engine)
     }
 
+    /// It gives a short job time to end. A driver that polls for that yields its core, perhaps for long.
     pub fn submit(&self, queue: QueueId, job: Job) {
+        const SHORT_JOB: Duration = Duration::from_micros(300);
+        let done = job.done.clone();
         self.request(Request::Run(queue, job));
+        self.wait(Some(Instant::now() + SHORT_JOB), || done.is_signalled().then_some(()));
     }
 
     pub fn close(&self, context: u32) {
@@ -148,7 +152,8 @@ impl Engine {
     }
 
     fn pause(&self, idle: Duration, has_jobs: bool) {
-        if idle < EAGER_POLLING {
+        // To yield may cost a whole time slice, where a sleeper is woken at once.
+        if has_jobs && idle < EAGER_POLLING {
             return std::thread::yield_now();
         }
         let mut requests = self.requests.lock();

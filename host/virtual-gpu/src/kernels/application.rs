@@ -1,6 +1,7 @@
 //! The programs that the application has built, and the launches that it has asked for.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
 use gen_isa::{Kernel, Section, Zebin};
@@ -27,6 +28,8 @@ pub(crate) struct Application {
     programs: Mutex<HashMap<usize, Arc<Program>>>,
     /// Oldest first. Two kernels may have the same code, and then only the order tells which one runs.
     pending: Mutex<VecDeque<Known>>,
+    /// Whether it has asked for Vulkan's `robustBufferAccess`.
+    pub is_robust: AtomicBool,
 }
 
 /// A kernel of one of the programs.

@@ -128,7 +128,7 @@ pub(super) fn describe<'a>(
         let behind_table = || match table.get(usize::from(bound?))? {
             SurfaceState::Buffer(part) => memory.buffer_at(part.address()),
             SurfaceState::Image(image) => Some(image.buffer),
-            SurfaceState::Null | SurfaceState::Unsupported(_) => None,
+            SurfaceState::Null | SurfaceState::Span(_) | SurfaceState::Unsupported(_) => None,
         };
         let extent = match declared.kind {
             ArgumentKind::Value | ArgumentKind::Sampler => None,

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use gen_sim::{Memory, Protection, ResidentHeap, SamplerState, SurfaceState};
+use gen_sim::{Heap, Memory, Protection, ResidentHeap, SamplerState, SurfaceState};
 
 use crate::memory::{ADDRESS_BITS, AddressSpace, unwritten_runs};
 use crate::model::Model;
@@ -143,11 +143,11 @@ fn read<T: Pod>(memory: &Memory, base: u64, offset: u64) -> Option<T> {
 
 impl ResidentHeap for Heaps {
     fn state(&self, entry: u32, memory: &Memory) -> SurfaceState {
-        let surface = read(
-            memory,
-            self.bases.bindless,
-            u64::from(entry) * u64::from(gen_isa::Surface::STATE_BYTES),
-        );
+        let base =
+            if entry & Heap::AMONG_BOUND == 0 { self.bases.bindless } else { self.bases.surface };
+        let offset =
+            u64::from(entry & !Heap::AMONG_BOUND) * u64::from(gen_isa::Surface::STATE_BYTES);
+        let surface = read(memory, base, offset);
         surface.map_or(SurfaceState::Null, |dwords| Surface(dwords).state(memory, self.model))
     }
 

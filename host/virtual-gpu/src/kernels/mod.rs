@@ -11,6 +11,7 @@ mod recorder;
 mod resident;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use gen_isa::Isa;
 use gen_sim::{Checks, Dispatch, Extent, Heap, Notes};
@@ -64,6 +65,8 @@ impl Machine for Kernels<'_> {
             kernel: &kernel.info.name,
             trusts_lockstep: advice.trusts_lockstep,
             trusts_atomics: advice.trusts_atomics,
+            has_robust_surfaces: !kernel.is_known
+                && self.application.is_robust.load(Ordering::Relaxed),
             ..Notes::default()
         };
         if kernel.is_known {

@@ -1,7 +1,7 @@
 //! Which user-space drivers a program gets.
 
 use std::env::consts::ARCH;
-use std::ffi::OsString;
+use std::ffi::{CStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -11,10 +11,15 @@ use genlab_toolchain::LOADER_VARIABLE;
 use super::{appended, unless_set};
 use crate::model::Model;
 
-/// Both loaders of APIs get bare names, so the search path decides which build they load.
+/// Drivers have bare names, so the search path decides which build is loaded.
 const OPENCL: &str = "libigdrcl.so";
 const OPENCL_FOLDER: &str = "intel-opencl";
-const VULKAN: &str = "libvulkan_intel.so";
+/// Mesa's, which the preloaded library stands in front of.
+pub const VULKAN_DRIVER: &CStr = c"libvulkan_intel.so";
+const VULKAN: &str = match VULKAN_DRIVER.to_str() {
+    Ok(name) => name,
+    Err(_) => unreachable!(),
+};
 
 /// A set of Intel's compute runtime and Mesa.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,11 +73,16 @@ impl Drivers {
     }
 
     /// The variables that offer a program these and no others. A driver that the user names is kept.
-    pub(super) fn environment(&self, folder: &Path) -> io::Result<Vec<(&'static str, OsString)>> {
+    pub(super) fn environment(
+        &self,
+        folder: &Path,
+        library: &Path,
+    ) -> io::Result<Vec<(&'static str, OsString)>> {
         let (vendors, manifest) = (folder.join("vendors"), folder.join("vulkan.json"));
         fs::create_dir(&vendors)?;
         fs::write(vendors.join("intel.icd"), OPENCL)?;
-        let driver = serde_json::json!({"library_path": VULKAN, "api_version": "1.3.0"});
+        let driver =
+            serde_json::json!({"library_path": library.to_string_lossy(), "api_version": "1.3.0"});
         fs::write(
             &manifest,
             serde_json::json!({"file_format_version": "1.0.0", "ICD": driver}).to_string(),

@@ -11,7 +11,7 @@ use std::{env, io};
 use gen_isa::Isa;
 
 use crate::model::Model;
-pub use drivers::{Drivers, search_path};
+pub use drivers::{Drivers, VULKAN_DRIVER, search_path};
 pub use files::{DEVICE_NUMBER, NODE, is_staged};
 
 /// Holds the folder.
@@ -49,7 +49,7 @@ pub fn set_up(
     drivers: &Drivers,
 ) -> io::Result<Vec<(&'static str, OsString)>> {
     files::write(folder, Model::of(isa))?;
-    let mut variables = drivers.environment(folder)?;
+    let mut variables = drivers.environment(folder, library)?;
     variables.push((FOLDER_VARIABLE, folder.into()));
     variables.extend(["LD_PRELOAD", "OPENCL_LAYERS"].map(|list| appended(list, library)));
     variables.extend(DRIVER_SETTINGS.map(|(name, value)| unless_set(name, value)));

@@ -7,9 +7,6 @@ use crate::memory::AddressSpace;
 use crate::model::Model;
 use crate::stop::Stop;
 
-/// Every tiling keeps this many bytes of a row together.
-const TILED_RUN: usize = 16;
-
 /// A place in an image.
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
@@ -28,8 +25,7 @@ impl Corner {
         let (Self { image, layout, position: [x, y, z] }, mut done) = (self, 0);
         std::iter::from_fn(move || {
             let byte = x as usize * layout.pixel_pitch as usize + done;
-            let most =
-                if layout.tiling == Tiling::LINEAR { len } else { TILED_RUN - byte % TILED_RUN };
+            let most = layout.tiling.run_bytes().map_or(len, |run| run - byte % run);
             let run = done..len.min(done + most);
             done = run.end;
             (!run.is_empty()).then(|| (image + layout.offset(byte as u64, y + row, z), run))
@@ -94,7 +90,7 @@ fn corner(
     let codes = if model.board.is_some() { [0, 2, 3, 1] } else { [0, 3, 3, 3] };
     let (pixel_pitch, is_deep) = (pixel_bytes(fields)?, fields.bits(shape, 29..=31) == 2);
     let tiling = model
-        .tiling(codes[fields.bits(pitch, 30..=31) as usize], is_deep, pixel_pitch)
+        .tiling(codes[fields.bits(pitch, 30..=31) as usize], 0, is_deep, pixel_pitch)
         .map_err(Stop::unimplemented)?;
     // That of a tiled surface counts dwords.
     let row_pitch = (fields.bits(pitch, 0..=17) + 1) * if tiling == Tiling::LINEAR { 1 } else { 4 };

@@ -12,6 +12,8 @@ mod sampler;
 mod state;
 mod stores;
 mod surface;
+#[cfg(test)]
+mod tests;
 mod walker;
 
 use std::sync::Arc;

@@ -22,9 +22,10 @@ const GROUP_COUNTS: [u32; 3] = [0x2500, 0x2504, 0x2508];
 /// A driver sets one to have the table of compressed surfaces read again, and waits for it to clear.
 const INVALIDATIONS: [u32; 3] = [0x4208, 0x4248, 0x42C8];
 const GENERAL: Range<u32> = 0x2600..0x2680;
-/// Those that start at zero: the counters of invocations and of draws, and those of arithmetic.
-const CLEARED: [Range<u32>; 5] =
-    [0x2290..0x2298, 0x2300..0x2358, 0x23BC..0x23C0, 0x2400..0x2420, GENERAL];
+/// Those that start at zero: the counters of invocations and of draws, those of arithmetic, and one that
+/// tunes L3, of which Intel's driver sets a bit around a kernel that both reads and writes an image.
+const CLEARED: [Range<u32>; 6] =
+    [0x2290..0x2298, 0x2300..0x2358, 0x23BC..0x23C0, 0x2400..0x2420, GENERAL, 0xB118..0xB11C];
 
 /// Any register can be written, since drivers tune the hardware through many.
 #[derive(Default)]

@@ -10,6 +10,8 @@ use crate::stop::Stop;
 
 const BUFFER: u32 = 4;
 const NULL: u32 = 7;
+/// A surface this large, and far larger than its first object, is Mesa's view of a whole heap.
+const HEAP_BYTES: u64 = 1 << 30;
 
 /// An image by its address.
 pub(super) struct Picture {
@@ -18,6 +20,8 @@ pub(super) struct Picture {
     pub format: PixelFormat,
     pub size: [u32; 3],
     pub layout: Layout,
+    /// The layer that its positions count from.
+    pub first_layer: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -68,12 +72,20 @@ impl Surface {
         };
         let most =
             if kind == BUFFER { self.elements() * u64::from(self.pitch()) } else { u64::MAX };
+        if kind == BUFFER
+            && most >= HEAP_BYTES
+            && bytes_from(fields.address(8, 1), most).is_none_or(|it| (it.size() as u64) < most / 2)
+        {
+            return SurfaceState::Span(fields.address(8, 1));
+        }
         let Some(all) = bytes_from(fields.address(8, 1), most) else { return SurfaceState::Null };
         if (kind, fields.bits(0, 18..=26)) == (BUFFER, formats::RAW) {
             return SurfaceState::Buffer(all);
         }
-        let Picture { address, kind, format, size, layout } = match self.picture(model) {
-            Ok(picture) => picture,
+        let Picture { address, kind, format, size, layout, first_layer } = match self.picture(model)
+        {
+            Ok(it) if it.layout.starts_a_tile(it.first_layer) => it,
+            Ok(_) => return SurfaceState::Unsupported("an image that starts within a tile"),
             Err(what) => return SurfaceState::Unsupported(what),
         };
         let swizzle = [25, 22, 19, 16].map(|bit| match fields.bits(7, bit..=bit + 2) {
@@ -83,7 +95,8 @@ impl Surface {
         });
         let image =
             |buffer| SurfaceState::Image(Image { buffer, kind, format, size, layout, swizzle });
-        bytes_from(address, most).map_or(SurfaceState::Null, image)
+        bytes_from(address + layout.offset(0, 0, first_layer), most)
+            .map_or(SurfaceState::Null, image)
     }
 
     /// The error names what is not supported.
@@ -108,7 +121,7 @@ impl Surface {
             layer_pitch: 0,
             tiling: Tiling::LINEAR,
         };
-        let mut address = fields.address(8, 1);
+        let mut first_layer = 0;
         if kind != ImageKind::Buffer {
             if fields.bits(5, 0..=7) != 0 || fields.bits(4, 3..=5) != 0 {
                 return Err("an image with several levels or samples");
@@ -116,8 +129,12 @@ impl Surface {
             if fields.bits(5, 21..=31) != 0 {
                 return Err("an image that starts within a tile");
             }
-            let tiling =
-                model.tiling(fields.bits(0, 12..=13), kind == ImageKind::ThreeD, format.bytes())?;
+            let tiling = model.tiling(
+                fields.bits(0, 12..=13),
+                fields.bits(5, 18..=19),
+                kind == ImageKind::ThreeD,
+                format.bytes(),
+            )?;
             // Layers are so many rows apart, or in a plain row of layers so many pixels.
             let is_one_row = kind.dimensions() == 1 && tiling == Tiling::LINEAR;
             let unit = if is_one_row { format.bytes() } else { self.pitch() };
@@ -128,14 +145,8 @@ impl Surface {
                 layer_pitch,
                 tiling,
             };
-            match fields.bits(4, 18..=28) {
-                0 => {}
-                first if tiling == Tiling::LINEAR || layout.starts_a_tile(first) => {
-                    address += layout.offset(0, 0, first)
-                }
-                _ => return Err("an image that starts within a tile"),
-            }
+            first_layer = fields.bits(4, 18..=28);
         }
-        Ok(Picture { address, kind, format, size, layout })
+        Ok(Picture { address: fields.address(8, 1), kind, format, size, layout, first_layer })
     }
 }

@@ -14,7 +14,7 @@ impl Writer<'_> {
             from = Scalar::I64.into();
             all.iter_mut().for_each(|parts| parts[0] = self.op(Spv::ConvertPtrToU, from, parts));
         }
-        let count = self.api.part_count(to);
+        let (count, start) = (self.api.part_count(to), self.code.len());
         let part = |index: usize| {
             let operands: Vec<_> = all.iter().map(|parts| parts[index]).collect();
             match op {
@@ -29,7 +29,11 @@ impl Writer<'_> {
                 _ => self.function_of(Function::fma, from, &operands),
             }
         };
-        Ok((0..count).map(part).collect())
+        let parts = (0..count).map(part).collect();
+        if self.api == Api::Vulkan && (from.element().is_float() || to.element().is_float()) {
+            self.keep_exact(start);
+        }
+        Ok(parts)
     }
 
     fn function_of(&mut self, function: Function, ty: Type, operands: &[Word]) -> Word {
@@ -106,11 +110,7 @@ impl Writer<'_> {
                 });
             }
         };
-        let id = self.op(op, ty, &[x, y]);
-        if self.api == Api::Vulkan && ty.element().is_float() {
-            self.sections().decorate(id, Decoration::NoContraction, None);
-        }
-        id
+        self.op(op, ty, &[x, y])
     }
 
     /// OpenCL may approximate quotients and roots of any but the widest float. The last operand and the

@@ -1,6 +1,8 @@
 //! The operations that a shader has to put together.
 
-use rspirv::spirv::{GlslStd450Op as Glsl, Op as Spv, OpenclStd100Op as Function, Word};
+use rspirv::spirv::{
+    Decoration, GlslStd450Op as Glsl, Op as Spv, OpenclStd100Op as Function, Word,
+};
 
 use crate::spirv::write::{Writer, ids};
 use crate::{Scalar, Type};
@@ -85,6 +87,16 @@ impl Writer<'_> {
         let last = self.constant(dword, (ty.element().bits() - 1).into());
         let count = self.op(Spv::ISub, dword, &[last, top]);
         self.resized(count, dword, ty)
+    }
+
+    /// Keeps the operations from a position in the block on from being fused, reordered or dropped.
+    pub(in crate::spirv::write) fn keep_exact(&mut self, start: usize) {
+        let operations = self.code[start..]
+            .iter()
+            .filter(|it| !matches!(it.class.opcode, Spv::Select | Spv::Bitcast));
+        for id in operations.filter_map(|operation| operation.result_id) {
+            self.module.sections.decorate(id, Decoration::NoContraction, None);
+        }
     }
 
     /// Vulkan leaves `OpSRem` open for negative operands.
