@@ -57,6 +57,15 @@ macro_rules! bugs {
 }
 
 bugs! {
+    "unroll" {
+        UnrolledLimitWraps "unrolled-limit-wraps" "The limit of an unrolled loop is moved back by some steps, although that may wrap.",
+    }
+    "merge-accesses" {
+        LoadMergedPastStore "load-merged-past-store" "A load joins an earlier one although a store between them may write its bytes.",
+    }
+    "reduce-strength" {
+        SignedDivisionRoundsDown "signed-division-rounds-down" "A signed division by a power of two becomes a bare shift.",
+    }
     "structurize" {
         BackEdgeFromRegionExit "back-edge-from-region-exit" "An edge out of an inner loop is never taken for a back edge of the outer one.",
         IfPolarityAssumed "if-polarity-assumed" "An if's first arm is taken to be the true edge, even where the arms were swapped.",

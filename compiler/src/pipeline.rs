@@ -7,8 +7,8 @@ use genlab_ir::Kernel;
 
 use crate::intermediate::{Intermediate, Stage};
 use crate::passes::{
-    alias, encode, expand, if_opt, out_of_ssa, promote, rebase, regalloc, select, simplify,
-    structurize,
+    alias, encode, expand, if_opt, merge_accesses, out_of_ssa, promote, rebase, reduce_strength,
+    regalloc, scalarize, select, simplify, structurize, unroll,
 };
 use crate::{Bug, Compiled, Error, Options};
 
@@ -51,9 +51,13 @@ impl Pipeline {
     pub fn standard() -> Self {
         let passes = vec![
             Pass::on_ir("promote", promote::promote).optional(),
-            Pass::on_ir("rebase", rebase::rebase).optional(),
+            Pass::on_ir("scalarize", scalarize::scalarize).optional(),
             Pass::on_ir("simplify", simplify::simplify).optional(),
             Pass::on_ir("dead-code", Kernel::remove_dead_code).optional(),
+            Pass::tidying("unroll", unroll::unroll),
+            Pass::tidied("merge-accesses", merge_accesses::merge_accesses),
+            Pass::tidied("rebase", rebase::rebase),
+            Pass::tidying("reduce-strength", reduce_strength::reduce_strength),
             Pass::new("expand", |program| {
                 expand::expand(program.kernel_mut().ok_or(Error::WrongStage)?)
             }),
@@ -195,6 +199,35 @@ impl Pass {
         run: impl Fn(&mut Kernel) -> bool + Send + Sync + 'static,
     ) -> Self {
         Self::new(name, move |program| program.kernel_mut().map(&run).ok_or(Error::WrongStage))
+    }
+
+    /// An optimisation that is given a way to tidy up: `simplify`, `promote` and `dead-code` again,
+    /// as far as they are enabled.
+    fn tidying(
+        name: &'static str,
+        run: impl Fn(&mut Kernel, &dyn Fn(&mut Kernel)) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let run = Arc::new(move |mut program: Intermediate, options: &Options| {
+            let tidy = |kernel: &mut Kernel| {
+                let simplify =
+                    |kernel: &mut _| options.enables("simplify") && simplify::simplify(kernel);
+                simplify(kernel);
+                if options.enables("promote") && promote::promote(kernel) {
+                    simplify(kernel);
+                }
+                if options.enables("dead-code") {
+                    kernel.remove_dead_code();
+                }
+            };
+            let changed = run(program.kernel_mut().ok_or(Error::WrongStage)?, &tidy);
+            Ok((program, changed))
+        });
+        Self { name, is_optimisation: true, run }
+    }
+
+    /// An optimisation that is tidied up after, if it changes anything.
+    fn tidied(name: &'static str, run: fn(&mut Kernel) -> bool) -> Self {
+        Self::tidying(name, move |kernel, tidy| run(kernel).then(|| tidy(kernel)).is_some())
     }
 
     /// Marks the pass as an optimisation, which [`Options::disabled`] may name.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use gen_isa::SimdWidth;
-use genlab_compiler::{Options, Pipeline};
+use genlab_compiler::{Options, Pass, Pipeline};
 
 #[test]
 fn examples() {
@@ -22,9 +22,16 @@ fn examples() {
         let shown: Vec<&str> =
             text.lines().next().unwrap().strip_prefix("; show: ").unwrap().split(' ').collect();
         // These would otherwise rewrite an example before the pass that it is about.
-        let rewriters = ["promote", "rebase", "simplify"].into_iter();
-        options.disabled =
-            rewriters.filter(|name| !shown.contains(name)).map(str::to_owned).collect();
+        let rewriters = pipeline.passes()[..pipeline.position("expand").unwrap()].iter();
+        let tidies = ["unroll", "merge-accesses", "reduce-strength"].contains(&shown[0]);
+        let is_wanted = |name: &&str| {
+            shown.contains(name)
+                || *name == "dead-code"
+                || tidies && ["promote", "simplify"].contains(name)
+        };
+        options.disabled = (rewriters.map(Pass::name).filter(|name| !is_wanted(name)))
+            .map(str::to_owned)
+            .collect();
         let mut listing = String::new();
         let outcome = pipeline.compile(text.parse().unwrap(), &options, |next, program| {
             for name in shown.iter().filter(|name| pipeline.position(name).unwrap() + 1 == next) {

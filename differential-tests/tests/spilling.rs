@@ -31,6 +31,8 @@ fn hot_loop_among_cold_values() -> Kernel {
 fn scratch_messages(policy: SpillPolicy) -> u64 {
     let mut options = Options::default();
     (options.grfs, options.spill_policy) = (32, policy);
+    // It would add the four values up before the loop.
+    options.disabled.push("reduce-strength".to_owned());
     let compiled = genlab_compiler::compile(hot_loop_among_cold_values(), &options).unwrap();
     let mut memory = Memory::new();
     let out = Argument::Buffer(memory.allocate(4, Protection::ReadWrite).unwrap());

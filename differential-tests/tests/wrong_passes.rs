@@ -75,7 +75,7 @@ fn a_program_that_no_longer_ends() {
 
 #[test]
 fn a_panic_does_not_end_the_campaign() {
-    let report = on_ir(|kernel| assert!(kernel.blocks.len() != 7, "seven blocks"));
+    let report = on_ir(|kernel| assert!(kernel.blocks.len() < 7, "seven blocks"));
     assert_blamed(&report, FailureKind::Panic);
     let detail = &report.findings[0].failure.detail;
     assert!(detail.contains("wrong_passes.rs:") && detail.ends_with(": seven blocks"), "{detail}");

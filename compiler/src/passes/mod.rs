@@ -1,13 +1,19 @@
 //! One module for each pass. [`crate::Pipeline::standard`] lists them in order.
 
 pub(crate) mod alias;
+mod duplicate;
 pub(crate) mod encode;
 pub(crate) mod expand;
+mod facts;
 pub(crate) mod if_opt;
+pub(crate) mod merge_accesses;
 pub(crate) mod out_of_ssa;
 pub(crate) mod promote;
 pub(crate) mod rebase;
+pub(crate) mod reduce_strength;
 pub(crate) mod regalloc;
+pub(crate) mod scalarize;
 pub(crate) mod select;
 pub(crate) mod simplify;
 pub(crate) mod structurize;
+pub(crate) mod unroll;

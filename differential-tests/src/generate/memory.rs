@@ -182,7 +182,7 @@ impl Generator<'_> {
             return self.builder().store(pointer, share);
         }
         let array = self.any_own();
-        self.store_in(array);
+        if self.choices.percent(15) { self.touch_neighbours(array) } else { self.store_in(array) }
     }
 
     fn store_in(&mut self, array: Value) {

@@ -23,6 +23,7 @@ mod loops;
 mod memory;
 mod mix;
 mod mutate;
+mod neighbours;
 mod profile;
 mod records;
 mod sharing;

@@ -9,8 +9,21 @@ pub(super) fn fold(kernel: &mut Kernel, op: Op, operands: &[Value], ty: Type) ->
     if op == Op::Extract && kernel.origin(first) == Origin::Undef {
         return Some(kernel.undef(ty));
     }
-    let (from, x) = (kernel.ty(first).element(), kernel.as_constant(first)?);
-    let y = || kernel.as_constant(operands[1]);
+    let bits = evaluate(kernel, op, operands, ty, |value| kernel.as_constant(value))?;
+    Some(kernel.constant(ty, bits))
+}
+
+/// The bits of a result, where `known` gives those of the operands.
+pub(crate) fn evaluate(
+    kernel: &Kernel,
+    op: Op,
+    operands: &[Value],
+    ty: Type,
+    known: impl Fn(Value) -> Option<u64>,
+) -> Option<u64> {
+    let first = *operands.first()?;
+    let (from, x) = (kernel.ty(first).element(), known(first)?);
+    let y = || known(operands[1]);
     let bits = match op {
         Op::Extract | Op::Cast(Cast::Trunc | Cast::ZExt, _) => x,
         Op::Bitcast if from.bits() == ty.element().bits() => x,
@@ -20,7 +33,7 @@ pub(super) fn fold(kernel: &mut Kernel, op: Op, operands: &[Value], ty: Type) ->
         Op::Compare(relation) => compare(relation, from, x, y()?)?.into(),
         _ => return None,
     };
-    Some(kernel.constant(ty, bits))
+    Some(bits & ty.element().mask())
 }
 
 /// The number that some bits stand for.

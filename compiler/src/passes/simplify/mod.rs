@@ -7,9 +7,11 @@
 
 mod branches;
 mod fold;
-mod hoist;
+mod narrow;
 mod offsets;
 mod rules;
+mod selects;
+mod switches;
 
 use arrayvec::ArrayVec;
 use cranelift_entity::SecondaryMap;
@@ -17,8 +19,11 @@ use genlab_ir::analysis::{Cfg, Dominators};
 use genlab_ir::{Block, Kernel, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::facts::{Definitions, Ranges};
+pub(crate) use fold::evaluate;
+
 /// A folded branch can make more constants, which fold more branches. Real code needs few rounds.
-const MAX_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 8;
 /// How many rules may build on each other for one instruction.
 const MAX_DEPTH: u32 = 12;
 
@@ -28,7 +33,8 @@ struct Simplifier<'k> {
     kernel: &'k mut Kernel,
     dominators: Dominators,
     block: Block,
-    definitions: SecondaryMap<Value, Option<(Op, ArrayVec<Value, 3>)>>,
+    definitions: Definitions,
+    ranges: Ranges,
     /// The latest instruction that computes each expression.
     known: FxHashMap<Expression, (Value, Block)>,
     depth: u32,
@@ -39,22 +45,25 @@ pub(crate) fn simplify(kernel: &mut Kernel) -> bool {
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
         changed |= simplify_instructions(kernel);
-        if !branches::fold_constant_branches(kernel) {
+        let folded = branches::fold_constant_branches(kernel);
+        changed |= branches::merge_blocks(kernel);
+        if !(folded | switches::thread_switches(kernel) | selects::flatten_branches(kernel)) {
             break;
         }
         changed = true;
     }
-    changed | branches::merge_blocks(kernel) | hoist::hoist_invariants(kernel)
+    changed | branches::merge_blocks(kernel) | selects::sink_comparisons(kernel)
 }
 
 fn simplify_instructions(kernel: &mut Kernel) -> bool {
     let cfg = Cfg::new(kernel);
-    let (dominators, (definitions, known)) = (Dominators::new(&cfg), Default::default());
+    let (dominators, (definitions, ranges, known)) = (Dominators::new(&cfg), Default::default());
     let mut simplifier = Simplifier {
         kernel,
         dominators,
         block: Block::ENTRY,
         definitions,
+        ranges,
         known,
         depth: 0,
         changed: false,
@@ -62,6 +71,7 @@ fn simplify_instructions(kernel: &mut Kernel) -> bool {
     let mut replacements = SecondaryMap::<Value, Option<Value>>::new();
     for &block in cfg.order() {
         simplifier.block = block;
+        simplifier.ranges.meet_phis(simplifier.kernel, &cfg, block);
         for mut inst in std::mem::take(&mut simplifier.kernel.blocks[block].insts) {
             simplifier.kernel.cursor = inst.location;
             inst.operands
@@ -84,8 +94,12 @@ fn simplify_instructions(kernel: &mut Kernel) -> bool {
             }
         }
         simplifier.kernel.cursor = None;
-        let mut terminator = std::mem::take(&mut simplifier.kernel.blocks[block].terminator);
-        terminator.uses_mut().for_each(|value| *value = replacements[*value].unwrap_or(*value));
+        let uses = simplifier.kernel.blocks[block].terminator.uses_mut();
+        uses.for_each(|value| *value = replacements[*value].unwrap_or(*value));
+    }
+    // Last, since `cfg` knows the edges by their positions.
+    for &block in cfg.order() {
+        let terminator = std::mem::take(&mut simplifier.kernel.blocks[block].terminator);
         simplifier.kernel.blocks[block].terminator = simplifier.without_negation(terminator);
     }
     simplifier.changed | kernel.remove_trivial_phis()
@@ -103,7 +117,8 @@ impl Simplifier<'_> {
         if self.depth < MAX_DEPTH {
             self.depth += 1;
             let simpler = fold::fold(self.kernel, op, &operands, ty)
-                .or_else(|| self.rewrite(op, &operands, ty));
+                .or_else(|| self.rewrite(op, &operands, ty))
+                .or_else(|| self.narrow(op, &operands, ty));
             self.depth -= 1;
             if let Some(value) = simpler {
                 return value;
@@ -120,7 +135,8 @@ impl Simplifier<'_> {
         }
         let value = name.unwrap_or_else(|| self.kernel.add_value(ty));
         self.kernel.append(self.block, op, &operands, Some(value));
-        self.definitions[value] = Some((op, operands));
+        self.definitions.insert(value, op, &operands);
+        self.ranges.meet(self.kernel, value, op, &operands);
         self.known.insert(expression, (value, self.block));
         value
     }

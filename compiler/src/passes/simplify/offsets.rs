@@ -3,14 +3,12 @@
 //! `trunc(umin(x, ceiling))` needs no clamp if `x` is known to be small. If `x` is a multiple of one
 //! 32-bit index plus a constant, the index is clamped in its place. Anything else stays in 64 bits.
 
-use genlab_ir::{Binary, Cast, Compare, Op, Query, Scalar, Type, Value};
+use genlab_ir::{Binary, Cast, Compare, Op, Scalar, Type, Value};
 
 use super::Simplifier;
 
 /// How many instructions deep an operand is looked into.
 const DEPTH: u32 = 6;
-/// The most work-items in a group.
-const GROUP_SIZE: u64 = 1024;
 
 /// `scale * extend(index) + bias`, which cannot overflow 64 bits.
 #[derive(Clone, Copy)]
@@ -25,7 +23,7 @@ impl Simplifier<'_> {
     /// `trunc(umin(x, ceiling))`, from an `i64` to an `i32`.
     pub(super) fn narrow_clamp(&mut self, x: Value, ceiling: u32) -> Option<Value> {
         let i32 = Type::from(Scalar::I32);
-        if self.upper_bound(x, DEPTH) <= ceiling.into() {
+        if self.range(x).most <= ceiling.into() {
             return Some(self.make(Op::cast(Cast::Trunc), &[x], i32));
         }
         let Line { mut index, extend, scale, bias } = self.line(x, DEPTH)?;
@@ -71,30 +69,5 @@ impl Simplifier<'_> {
         let scale = line.scale.checked_mul(factor).filter(|&scale| scale <= 1 << 30)?;
         let bias = line.bias.checked_mul(factor.into())?.checked_add(addend.into())?;
         (bias.unsigned_abs() < 1 << 62).then_some(Line { scale, bias, ..line })
-    }
-
-    /// A number that an integer, read as unsigned, does not exceed.
-    fn upper_bound(&self, value: Value, depth: u32) -> u64 {
-        let most = self.kernel.ty(value).element().mask();
-        let (Some((op, operands)), 1..) = (self.definition(value), depth) else {
-            return self.kernel.as_constant(value).unwrap_or(most);
-        };
-        let bound = |index: usize| self.upper_bound(operands[index], depth - 1);
-        let scalar = |index: usize| self.kernel.ty(operands[index]).element();
-        let count = || Some(self.kernel.as_constant(operands[1])? % u64::from(scalar(0).bits()));
-        let known = match op {
-            Op::Query(Query::LocalId, _) => Some(GROUP_SIZE - 1),
-            Op::Query(Query::LocalSize, _) => Some(GROUP_SIZE),
-            Op::Cast(Cast::ZExt | Cast::Trunc, _) | Op::Binary(Binary::UDiv) => Some(bound(0)),
-            Op::Cast(Cast::SExt, _) => Some(bound(0)).filter(|&x| x < scalar(0).sign_bit()),
-            Op::Binary(Binary::And | Binary::UMin | Binary::URem) => Some(bound(0).min(bound(1))),
-            Op::Binary(Binary::Add | Binary::Or | Binary::Xor) => bound(0).checked_add(bound(1)),
-            Op::Binary(Binary::Mul) => bound(0).checked_mul(bound(1)),
-            Op::Binary(Binary::Shl) => count().and_then(|count| bound(0).checked_mul(1 << count)),
-            Op::Binary(Binary::LShr) => count().map(|count| bound(0) >> count),
-            Op::Select => Some(bound(1).max(bound(2))),
-            _ => None,
-        };
-        known.map_or(most, |bound| bound.min(most))
     }
 }

@@ -14,12 +14,23 @@ impl Simplifier<'_> {
             (Op::Offset, &[pointer, bytes], _) if self.kernel.as_constant(bytes) == Some(0) => {
                 Some(pointer)
             }
+            (Op::Offset, &[_, y], Some((Op::Offset, &[pointer, x])))
+                if [x, y].iter().all(|&bytes| self.kernel.as_constant(bytes).is_some()) =>
+            {
+                let bytes = self.make(Op::Binary(Binary::Add), &[x, y], self.kernel.ty(x));
+                Some(self.make(op, &[pointer, bytes], ty))
+            }
             (Op::Select, &[_, x, y], _) if x == y => Some(x),
             (Op::Select, &[_, x, y], Some((Op::Unary(Unary::Not), &[condition]))) => {
                 Some(self.make(op, &[condition, y, x], ty))
             }
             (Op::Select, &[condition, x, y], _) => {
                 self.kernel.as_constant(condition).map(|holds| if holds != 0 { x } else { y })
+            }
+            (Op::Compare(relation), &[x, y], _)
+                if self.kernel.as_constant(x).is_some() && self.kernel.as_constant(y).is_none() =>
+            {
+                Some(self.make(Op::Compare(mirrored(relation)?), &[y, x], ty))
             }
             (Op::Compare(relation), &[_, y], Some((Op::Select, &[condition, a, b])))
                 if self.kernel.ty(condition) == ty =>
@@ -64,7 +75,8 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn definition(&self, value: Value) -> Option<(Op, ArrayVec<Value, 3>)> {
-        self.definitions[value].clone()
+        let (op, operands) = self.definitions.get(value)?;
+        Some((op, operands.iter().copied().collect()))
     }
 
     pub(super) fn with_constant(&mut self, op: Binary, x: Value, bits: u64) -> Value {
@@ -77,8 +89,17 @@ impl Simplifier<'_> {
         use Binary::*;
         let Some(bits) = self.kernel.as_constant(y) else {
             let is_reversible =
-                matches!(op, Add | Mul | And | Or | Xor) && self.kernel.as_constant(x).is_some();
-            return is_reversible.then(|| self.make(Op::Binary(op), &[y, x], ty));
+                matches!(op, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax)
+                    && self.kernel.as_constant(x).is_some();
+            return match (op, self.definitions.get(y)) {
+                _ if is_reversible => Some(self.make(Op::Binary(op), &[y, x], ty)),
+                (Add, Some((Op::Binary(Mul), &[y, factor])))
+                    if self.kernel.as_constant(factor) == Some(ty.element().mask()) =>
+                {
+                    Some(self.make(Op::Binary(Sub), &[x, y], ty))
+                }
+                _ => None,
+            };
         };
         let (all, power) =
             (ty.element().mask(), bits.is_power_of_two().then(|| u64::from(bits.ilog2())));
@@ -94,8 +115,40 @@ impl Simplifier<'_> {
             (Mul, _, Some(power), _) => self.with_constant(Shl, x, power),
             (UDiv, _, Some(power), _) => self.with_constant(LShr, x, power),
             (URem, _, Some(_), _) => self.with_constant(And, x, bits - 1),
-            (Add, _, _, Some((Op::Binary(Add), x, earlier))) => {
-                self.with_constant(Add, x, earlier.wrapping_add(bits))
+            (Add | Mul | And | Or | Xor, _, _, Some((inner, x, earlier)))
+                if inner == Op::Binary(op) =>
+            {
+                let earlier = self.kernel.constant(ty, earlier);
+                let both = self.make(inner, &[earlier, y], ty);
+                self.make(inner, &[x, both], ty)
+            }
+            (Shl | LShr | AShr, _, _, Some((inner, x, earlier)))
+                if inner == Op::Binary(op)
+                    && earlier.saturating_add(bits) < ty.element().bits().into() =>
+            {
+                self.with_constant(op, x, earlier + bits)
+            }
+            (Shl, _, _, Some((Op::Binary(Mul), x, factor)))
+                if bits < ty.element().bits().into() =>
+            {
+                self.with_constant(Mul, x, factor << bits)
+            }
+            // The neighbours in a ring buffer then share their shift.
+            (Shl, _, _, Some((Op::Binary(And), index, mask)))
+                if bits < ty.element().bits().into()
+                    && let Some((Op::Binary(Add), &[x, step])) = self.definitions.get(index)
+                    && let Some(step) = self.kernel.as_constant(step) =>
+            {
+                let base = self.with_constant(Shl, x, bits);
+                let sum = self.with_constant(Add, base, step << bits);
+                self.with_constant(And, sum, mask << bits)
+            }
+            (Shl | Mul, ..)
+                if let Some((Op::Select, &[condition, a, b])) = self.definitions.get(x)
+                    && [a, b].iter().all(|&arm| self.kernel.as_constant(arm).is_some()) =>
+            {
+                let [a, b] = [a, b].map(|arm| self.with_constant(op, arm, bits));
+                self.make(Op::Select, &[condition, a, b], ty)
             }
             _ => return None,
         })
@@ -163,4 +216,12 @@ impl Simplifier<'_> {
         }
         (source != vector).then(|| self.make(Op::Extract, &[source, index], ty))
     }
+}
+
+/// The relation between integers that holds with the operands exchanged.
+fn mirrored(relation: Compare) -> Option<Compare> {
+    use Compare::*;
+    let pairs = [[Eq, Eq], [Ne, Ne], [SLt, SGt], [SLe, SGe], [ULt, UGt], [ULe, UGe]];
+    let [x, y] = pairs.into_iter().find(|pair| pair.contains(&relation))?;
+    Some(if relation == x { y } else { x })
 }

@@ -1,0 +1,67 @@
+//! Moves the test at the top of a loop to its end, where one branch both tests and repeats.
+//!
+//! A copy of the header guards the loop, and the header itself becomes its last block. Only a header
+//! that computes and loads is copied, so no barrier or sub-group operation changes its trip.
+
+use genlab_ir::analysis::EdgeRef;
+use genlab_ir::{Block, Kernel, Op, Terminator};
+
+use crate::passes::duplicate::Duplicates;
+use crate::passes::facts::{Loop, Nest, cost};
+
+/// The most that a header may [`cost`].
+const BUDGET: usize = 8;
+
+pub(super) fn rotate(kernel: &mut Kernel) -> bool {
+    let Some(nest) = Nest::new(kernel) else { return false };
+    let chosen: Vec<_> = (nest.simple_loops())
+        .filter_map(|shape| Some((shape, edge_to_body(kernel, &nest, shape)?)))
+        .collect();
+    if chosen.is_empty() {
+        return false;
+    }
+
+    let mut duplicates = Duplicates::default();
+    for &(Loop { header, entry, .. }, inward) in &chosen {
+        let top = kernel.add_block();
+        let onward = std::mem::replace(inward.of(kernel), top.into());
+        kernel.blocks[top].terminator = Terminator::Jump(onward);
+        let guard = duplicates.add(kernel, header);
+        entry.of(kernel).target = guard;
+    }
+    duplicates.finish(kernel);
+    true
+}
+
+/// The header's edge into the loop, if the loop is one to rotate.
+fn edge_to_body(kernel: &Kernel, nest: &Nest, shape: Loop) -> Option<EdgeRef> {
+    let header = &kernel.blocks[shape.header];
+    let (Terminator::Branch { edges, .. }, Terminator::Jump(_)) =
+        (&header.terminator, &kernel.blocks[shape.back.from].terminator)
+    else {
+        return None;
+    };
+    let outward = edges.iter().position(|edge| !nest.contains(shape, edge.target))?;
+    let after = past_empty_blocks(kernel, edges[outward].target);
+    // Exits that part ways would need a flow variable to get past the guard's `endif`.
+    let rejoins = |exit: &EdgeRef| {
+        let target = kernel.blocks[exit.from].terminator.edges()[exit.index].target;
+        past_empty_blocks(kernel, target) == after
+    };
+    // The guard's exit must not be a second edge to the header of another loop.
+    (!nest.loops.is_header(edges[outward].target)
+        && header.insts.iter().all(|inst| inst.op.is_pure() || inst.op == Op::Load)
+        && header.insts.iter().map(|inst| cost(kernel, inst)).sum::<usize>() <= BUDGET
+        && nest.exits(kernel, shape).iter().all(rejoins))
+    .then_some(EdgeRef { from: shape.header, index: 1 - outward })
+}
+
+/// Where a short run of blocks that only jump leads.
+fn past_empty_blocks(kernel: &Kernel, block: Block) -> Block {
+    (0..4).fold(block, |block, _| {
+        match (&kernel.blocks[block].insts[..], &kernel.blocks[block].terminator) {
+            ([], Terminator::Jump(edge)) => edge.target,
+            _ => block,
+        }
+    })
+}
