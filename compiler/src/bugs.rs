@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::str::FromStr;
 
-use gen_isa::{Compaction, Instruction, Isa};
+use gen_isa::{Compaction, Instruction, Isa, Type};
 
 use crate::Error;
 
@@ -66,6 +66,9 @@ bugs! {
     "reduce-strength" {
         SignedDivisionRoundsDown "signed-division-rounds-down" "A signed division by a power of two becomes a bare shift.",
     }
+    "emulate" {
+        ShiftCountUnmasked "shift-count-unmasked" "A 64-bit shift looks at the bits of its count above the sixth.",
+    }
     "structurize" {
         BackEdgeFromRegionExit "back-edge-from-region-exit" "An edge out of an inner loop is never taken for a back edge of the outer one.",
         IfPolarityAssumed "if-polarity-assumed" "An if's first arm is taken to be the true edge, even where the arms were swapped.",
@@ -93,6 +96,9 @@ bugs! {
         CompareImmediateSignedness "compare-immediate-signedness" "A constant in a signed compare stays unsigned.",
         ModifierFoldedIntoLogicOp "modifier-folded-into-logic-op" "A negation is folded into an `and`, where it means complement.",
     }
+    "combine" {
+        ForwardedPastOverwrite "forwarded-past-overwrite" "A copy's source is read in its place, although it has since been overwritten.",
+    }
     "if-opt" {
         PredicateOnNomask "predicate-on-nomask" "NoMask instructions gain the arm's predicate.",
         PredicatedBodyWritesFlag "predicated-body-writes-flag" "A compare gains the arm's predicate, and so writes the arm's flag.",
@@ -101,6 +107,12 @@ bugs! {
         IfFlagAssumed "if-flag-assumed" "The body is predicated on a set flag, whichever sense the `if` had.",
         NestedIfNotRejected "nested-if-not-rejected" "An inner `if` passes the scan, and loses its `endif`.",
         NomaskRunsInSkippedArm "nomask-runs-in-skipped-arm" "A NoMask write to a live register runs although no lane takes the arm.",
+    }
+    "legalize" {
+        SplitMovesIndirectBase "split-moves-indirect-base" "The later lanes of an indirect move that is split count from their own part of the source.",
+    }
+    "schedule" {
+        FlagWriteUnordered "flag-write-unordered" "A predicated compare is taken only to read its flag.",
     }
     "regalloc" {
         LoopResultNotLiveThroughout "loop-result-not-live-throughout" "A value for after a loop is live only from its definition.",
@@ -117,6 +129,13 @@ bugs! {
         SpillDropsSubregister "spill-drops-subregister" "A spilled destination loses its offset within the register.",
         SpillSlotSharedWhileLive "spill-slot-shared-while-live" "A scratch slot is reused by a range that outlasts, but overlaps, its owner's.",
         SpillKeyTruncated "spill-key-truncated" "The key that orders scratch slots keeps 8 bits of an end point.",
+        RepeatedFromChangedSource "repeated-from-changed-source" "A value is computed again from a register that has been written since.",
+    }
+    "reschedule" {
+        AddressRegisterUnordered "address-register-unordered" "An indirect operand does not depend on the writes of a0.",
+    }
+    "scoreboard" {
+        CrossPipeWarMissed "cross-pipe-war-missed" "A write does not wait for a read in another pipe.",
     }
     "encode" {
         JumpOffsetOverflow "jump-offset-overflow" "A branch's distance is cut to 7 bits.",
@@ -129,6 +148,16 @@ thread_local! {
 }
 
 impl Bug {
+    /// The oldest instruction set on which it does harm.
+    pub fn isa(self) -> Isa {
+        let shows = |isa: &Isa| match self {
+            Self::ShiftCountUnmasked => !isa.has_type(Type::Q),
+            Self::CrossPipeWarMissed => isa.in_order_pipes().len() > 1,
+            _ => true,
+        };
+        Isa::ALL.iter().copied().find(shows).unwrap_or_default()
+    }
+
     pub(crate) fn is_planted(self) -> bool {
         PLANTED.get() == Some(self)
     }

@@ -31,14 +31,15 @@ impl Compiled {
             let tables = &mut zebin.data[0].bytes;
             let alignment = 1 << self.data.len().trailing_zeros();
             tables.resize(tables.len().next_multiple_of(alignment), 0);
-            zebin.relocations.push(Relocation {
+            // An immediate is the last quarter of its instruction.
+            let places = [(12, RelocationKind::Low), (28, RelocationKind::High)];
+            zebin.relocations.extend(places.iter().map(|&(offset, kind)| Relocation {
                 section: Section::Kernel(zebin.kernels.len()),
-                // The immediate is the second half of the first instruction.
-                offset: 8,
-                kind: RelocationKind::Address,
+                offset,
+                kind,
                 symbol: format!("{}.tables", self.kernel.info.name),
                 target: Some((Section::Data(0), zebin.data[0].bytes.len() as u32)),
-            });
+            }));
             zebin.data[0].bytes.extend(self.data);
         }
         zebin.lines.extend(self.lines.map(|lines| (self.kernel.info.name.clone(), lines)));

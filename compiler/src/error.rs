@@ -1,13 +1,17 @@
 //! Why a kernel was not compiled.
 
+use gen_isa::Isa;
+
 /// Why a kernel was not compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum Error {
     #[error("invalid IR: {0}")]
     InvalidIr(#[from] genlab_ir::VerifyError),
-    #[error("genlab's compiler makes SIMD8 and SIMD16 code, not SIMD{0}")]
-    UnsupportedWidth(u32),
+    #[error("{} has no threads of {lanes} work-items", isa.device())]
+    UnsupportedWidth { isa: Isa, lanes: u32 },
+    #[error("the kernel uses `double`, and {} has none", .0.device())]
+    NoDoubles(Isa),
     #[error("genlab's compiler does not take these features: {0}")]
     UnsupportedFeatures(genlab_ir::Features),
     #[error("the register file has 1 to 128 registers, not {0}")]
@@ -36,7 +40,8 @@ impl Error {
     /// Whether the kernel or the options ask for too much, rather than the compiler being at fault.
     pub fn is_refusal(&self) -> bool {
         match self {
-            Self::UnsupportedWidth(_) | Self::RegisterCount(_) | Self::TooFewRegisters(_) => true,
+            Self::UnsupportedWidth { .. } | Self::NoDoubles(_) => true,
+            Self::RegisterCount(_) | Self::TooFewRegisters(_) => true,
             Self::UnsupportedFeatures(_) | Self::TooMuchMemory { .. } | Self::TooLarge { .. } => {
                 true
             }

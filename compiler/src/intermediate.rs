@@ -3,11 +3,12 @@
 use std::fmt;
 
 use gen_isa::{Code, Instruction, KernelInfo, Listing, Operands, SimdWidth, Source, Type};
-use genlab_ir::Kernel;
 use genlab_ir::interpret::Lockstep;
+use genlab_ir::{Feature, Features, Kernel};
 
 use crate::machine::Machine;
-use crate::passes::regalloc::Allocated;
+use crate::passes::regalloc::Evidence;
+use crate::placed::{LINKED_MOVES, Placed};
 use crate::stored::Stored;
 use crate::structured::Structured;
 use crate::{Compiled, Error};
@@ -22,8 +23,33 @@ pub(crate) enum Stage {
     Structured(Structured),
     Stored(Box<Stored>),
     Virtual(Machine),
-    Allocated(Allocated),
+    Placed(Placed, Warrant),
     Encoded(Compiled),
+}
+
+/// What the registers of placed code are proved from.
+#[derive(Clone, Debug)]
+pub(crate) enum Warrant {
+    /// The allocator's own account.
+    Allocation(Box<Evidence>),
+    /// The code before the latest pass.
+    Earlier(Vec<Instruction>),
+}
+
+impl Warrant {
+    pub fn before_edit(&mut self, placed: &Placed) {
+        *self = Self::Earlier(placed.code.instructions.clone());
+    }
+}
+
+/// What [`Intermediate::prove`] comes to, where it finds no fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// All that it checks at this stage holds.
+    Given,
+    /// The latest pass did more to allocated code than to reorder it, so the proof of the allocation
+    /// says nothing of what it has now.
+    Lost,
 }
 
 /// Code that has not been encoded. It may have more registers and flags than hardware has.
@@ -33,17 +59,21 @@ pub struct Unencoded<'p> {
     pub info: &'p KernelInfo,
     /// The kernel's tables, which must be placed in memory.
     pub data: &'p [u8],
+    /// Whether it says what it waits for, where the device needs that.
+    pub has_waits: bool,
     instructions: Vec<Instruction>,
 }
 
 impl Unencoded<'_> {
     /// The code, for tables that lie at `address`.
     pub fn link(mut self, address: u64) -> Vec<Instruction> {
-        if let Some(Operands::Alu { sources, .. }) =
-            self.instructions.first_mut().map(|first| &mut first.operands)
-            && !self.data.is_empty()
+        let moves = if self.data.is_empty() { 0 } else { LINKED_MOVES };
+        for (instruction, half) in
+            self.instructions.iter_mut().take(moves).zip([address, address >> 32])
         {
-            sources[0] = Source::Immediate { bits: address, ty: Type::Uq };
+            if let Operands::Alu { sources, .. } = &mut instruction.operands {
+                sources[0] = Source::Immediate { bits: half & u64::from(u32::MAX), ty: Type::Ud };
+            }
         }
         self.instructions
     }
@@ -66,10 +96,10 @@ impl Intermediate {
     /// The start of the pipeline.
     ///
     /// # Errors
-    /// If the kernel is not valid, or has features beyond [`genlab_ir::Features::CORE`].
+    /// If the kernel is not valid, or has a feature that the compiler does not take.
     pub fn new(kernel: Kernel) -> Result<Self, Error> {
         kernel.verify()?;
-        match kernel.extensions() {
+        match kernel.extensions() & (Features::from(Feature::Calls) | Feature::GenericPointers) {
             extensions if extensions.is_empty() => Ok(Self(Stage::Ssa(kernel))),
             extensions => Err(Error::UnsupportedFeatures(extensions)),
         }
@@ -86,10 +116,10 @@ impl Intermediate {
     /// The code, for a pass between `regalloc` and `encode`.
     pub fn instructions_mut(&mut self) -> Option<&mut Vec<Instruction>> {
         match &mut self.0 {
-            Stage::Allocated(allocated) => {
-                allocated.evidence = None;
-                allocated.positions.clear();
-                Some(&mut allocated.instructions)
+            Stage::Placed(placed, warrant) => {
+                warrant.before_edit(placed);
+                placed.code.positions.clear();
+                Some(&mut placed.code.instructions)
             }
             _ => None,
         }
@@ -98,24 +128,27 @@ impl Intermediate {
     /// The bytes of each thread's scratch memory that hold spilled registers, so far.
     pub fn spill_bytes(&self) -> u32 {
         match &self.0 {
-            Stage::Allocated(Allocated { spill_bytes, .. })
+            Stage::Placed(Placed { spill_bytes, .. }, _)
             | Stage::Encoded(Compiled { spill_bytes, .. }) => *spill_bytes,
             _ => 0,
         }
     }
 
     /// Checks what holds for every input and execution mask: that each value lies within its variable,
-    /// after `select` that flags are used soundly, and straight after `regalloc` that the allocation is right.
+    /// after `select` that flags are used soundly, after `legalize` that each instruction is legal, after
+    /// `regalloc` that the allocation is right, and from then on that every read still gets the same write.
     ///
     /// # Errors
     /// If some instruction could read a flag or a place that does not hold its operand.
-    pub fn prove(&self) -> Result<(), Error> {
+    pub fn prove(&self) -> Result<Proof, Error> {
         match &self.0 {
-            Stage::Stored(stored) => stored.storage.verify(),
-            Stage::Virtual(machine) => machine.verify(),
-            Stage::Allocated(Allocated { evidence: Some(evidence), .. }) => evidence.prove(),
-            _ => Ok(()),
+            Stage::Stored(stored) => stored.storage.verify()?,
+            Stage::Virtual(machine) => machine.verify()?,
+            Stage::Placed(_, Warrant::Allocation(evidence)) => evidence.prove()?,
+            Stage::Placed(placed, Warrant::Earlier(earlier)) => return placed.prove_order(earlier),
+            Stage::Ssa(_) | Stage::Structured(_) | Stage::Encoded(_) => {}
         }
+        Ok(Proof::Given)
     }
 
     /// The text, under a title that is a comment in its language, so that it still parses.
@@ -131,19 +164,30 @@ impl Intermediate {
                 Runnable::Ir(kernel)
             }
             Stage::Stored(stored) => {
-                // `select` refuses what is wider.
-                let lanes = simd.lanes().min(Lockstep::MAX_WIDTH);
+                // A wider thread runs as two, each with its own copy of what is uniform.
+                let lanes = stored
+                    .code
+                    .kernel
+                    .sub_group_size
+                    .unwrap_or(simd.lanes())
+                    .min(Lockstep::MAX_WIDTH);
                 Runnable::Lockstep(&stored.code.kernel, stored.lockstep(lanes))
             }
             Stage::Virtual(machine @ Machine { info, data, .. }) => {
                 Runnable::Instructions(Unencoded {
                     info,
                     data,
+                    has_waits: false,
                     instructions: machine.emit_unallocated(),
                 })
             }
-            Stage::Allocated(Allocated { info, data, instructions, .. }) => {
-                Runnable::Instructions(Unencoded { info, data, instructions: instructions.clone() })
+            &Stage::Placed(Placed { ref info, ref data, ref code, has_waits, .. }, _) => {
+                Runnable::Instructions(Unencoded {
+                    info,
+                    data,
+                    has_waits,
+                    instructions: code.instructions.clone(),
+                })
             }
             Stage::Encoded(compiled) => Runnable::Binary(compiled),
         }
@@ -157,9 +201,7 @@ impl fmt::Display for Intermediate {
             Stage::Structured(structured) => structured.fmt(f),
             Stage::Stored(stored) => stored.fmt(f),
             Stage::Virtual(machine) => machine.fmt(f),
-            Stage::Allocated(allocated) => {
-                Listing(allocated.info.isa, &allocated.instructions).fmt(f)
-            }
+            Stage::Placed(placed, _) => Listing(placed.info.isa, &placed.code.instructions).fmt(f),
             Stage::Encoded(compiled) => {
                 match Code::decode(compiled.kernel.info.isa, &compiled.kernel.code) {
                     Ok(code) => code.fmt(f),

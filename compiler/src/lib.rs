@@ -24,13 +24,14 @@ mod machine;
 mod options;
 mod passes;
 mod pipeline;
+mod placed;
 mod stored;
 mod structured;
 
 pub use bugs::{Bug, UnknownBug};
 pub use compiled::Compiled;
 pub use error::Error;
-pub use intermediate::{Intermediate, Runnable, Unencoded};
+pub use intermediate::{Intermediate, Proof, Runnable, Unencoded};
 pub use options::{Options, SpillPolicy};
 pub use passes::select::arguments;
 pub use pipeline::{Pass, Pipeline};

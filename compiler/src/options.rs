@@ -7,8 +7,8 @@ use gen_isa::{Isa, SimdWidth};
 pub struct Options {
     /// What to compile for.
     pub isa: Isa,
-    /// Work-items in a thread: 8 or 16.
-    pub simd: SimdWidth,
+    /// Work-items in a thread. Without it, each kernel gets the width that suits it.
+    pub simd: Option<SimdWidth>,
     /// The names of optimisations to skip.
     pub disabled: Vec<String>,
     /// How many registers to allocate. Fewer make small kernels spill.
@@ -24,7 +24,7 @@ impl Options {
     pub fn new(isa: Isa) -> Self {
         Self {
             isa,
-            simd: SimdWidth::Simd16,
+            simd: None,
             disabled: Vec::new(),
             grfs: isa.grf_count(),
             spill_policy: SpillPolicy::default(),

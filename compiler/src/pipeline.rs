@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use genlab_ir::Kernel;
 
-use crate::intermediate::{Intermediate, Stage};
+use crate::intermediate::{Intermediate, Stage, Warrant};
 use crate::passes::{
-    alias, encode, expand, if_opt, merge_accesses, out_of_ssa, promote, rebase, reduce_strength,
-    regalloc, scalarize, select, simplify, structurize, unroll,
+    alias, combine, emulate, encode, expand, if_opt, legalize, merge_accesses, out_of_ssa, promote,
+    rebase, reduce_strength, regalloc, scalarize, schedule, scoreboard, select, simplify,
+    structurize, unroll,
 };
 use crate::{Bug, Compiled, Error, Options};
 
@@ -24,12 +25,12 @@ pub struct Pass {
 
 /// A pass that takes the program at one stage, and gives its next stage and whether it changed.
 macro_rules! pass {
-    ($name:literal, |$stage:ident($input:pat), $options:pat_param| $body:expr) => {
+    ($name:literal, |$stage:ident($($input:pat),+), $options:pat_param| $body:expr) => {
         Pass {
             name: $name,
             is_optimisation: false,
             run: Arc::new(|Intermediate(stage), $options| match stage {
-                Stage::$stage($input) => {
+                Stage::$stage($($input),+) => {
                     let (stage, changed) = $body;
                     Ok((Intermediate(stage), changed))
                 }
@@ -61,6 +62,12 @@ impl Pipeline {
             Pass::new("expand", |program| {
                 expand::expand(program.kernel_mut().ok_or(Error::WrongStage)?)
             }),
+            pass!("emulate", |Ssa(mut kernel), options| {
+                let changed = emulate::emulate(&mut kernel, options.isa)?;
+                (Stage::Ssa(kernel), changed)
+            }),
+            Pass::on_ir("tidy", |kernel| simplify::simplify(kernel) | kernel.remove_dead_code())
+                .optional(),
             pass!("structurize", |Ssa(kernel), _| {
                 let (structured, changed) = structurize::structurize(kernel)?;
                 (Stage::Structured(structured), changed)
@@ -75,22 +82,44 @@ impl Pipeline {
             })
             .optional(),
             pass!("select", |Stored(stored), options| (
-                Stage::Virtual(select::select(&stored, options.isa, options.simd)?),
+                Stage::Virtual(select::select(&stored, options)?),
                 true
             )),
+            pass!("combine", |Virtual(mut machine), _| {
+                let changed = combine::combine(&mut machine);
+                (Stage::Virtual(machine), changed)
+            })
+            .optional(),
             pass!("if-opt", |Virtual(mut machine), options| {
                 let changed = if_opt::if_opt(&mut machine, options.if_opt_limit);
                 (Stage::Virtual(machine), changed)
             })
             .optional(),
-            pass!("regalloc", |Virtual(machine), options| (
-                Stage::Allocated(regalloc::regalloc(machine, options)?),
-                true
-            )),
-            pass!("encode", |Allocated(allocated), _| (
-                Stage::Encoded(encode::encode(allocated)?),
-                true
-            )),
+            pass!("legalize", |Virtual(mut machine), _| {
+                legalize::legalize(&mut machine);
+                (Stage::Virtual(machine), true)
+            }),
+            pass!("schedule", |Virtual(mut machine), options| {
+                let changed = schedule::schedule(&mut machine, options.grfs);
+                (Stage::Virtual(machine), changed)
+            })
+            .optional(),
+            pass!("regalloc", |Virtual(machine), options| {
+                let (placed, evidence) = regalloc::regalloc(machine, options)?;
+                (Stage::Placed(placed, Warrant::Allocation(Box::new(evidence))), true)
+            }),
+            pass!("reschedule", |Placed(mut placed, mut warrant), _| {
+                warrant.before_edit(&placed);
+                let changed = schedule::reschedule(&mut placed);
+                (Stage::Placed(placed, warrant), changed)
+            })
+            .optional(),
+            pass!("scoreboard", |Placed(mut placed, mut warrant), _| {
+                warrant.before_edit(&placed);
+                let changed = scoreboard::scoreboard(&mut placed);
+                (Stage::Placed(placed, warrant), changed)
+            }),
+            pass!("encode", |Placed(placed, _), _| (Stage::Encoded(encode::encode(placed)?), true)),
         ];
         Self { passes, planted: None }
     }
@@ -119,7 +148,7 @@ impl Pipeline {
     /// What [`Options::disabled`] may name.
     pub fn optimisations(&self) -> impl Iterator<Item = &'static str> {
         let optional = self.passes.iter().filter(|pass| pass.is_optimisation);
-        optional.map(Pass::name).chain([regalloc::VECTOR_REUSE])
+        optional.map(Pass::name).chain(regalloc::OPTIMISATIONS)
     }
 
     /// The position of the pass called `name`.
@@ -152,7 +181,7 @@ impl Pipeline {
                 return Err(Error::RequiredPass(name.clone()));
             }
         }
-        let is_possible = (1..=options.isa.grf_count()).contains(&options.grfs);
+        let is_possible = (1..=regalloc::MOST_GRFS).contains(&options.grfs);
         if is_possible { Ok(()) } else { Err(Error::RegisterCount(options.grfs)) }
     }
 

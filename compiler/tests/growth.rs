@@ -74,7 +74,7 @@ fn allocations_are_proved_at_the_limits_of_nesting() {
     let options = genlab_compiler::Options { grfs: 8, ..Default::default() };
     for kernel in [ifs, loops] {
         let pipeline = genlab_compiler::Pipeline::standard();
-        pipeline.compile(kernel, &options, |_, program| program.prove().unwrap()).unwrap();
+        pipeline.compile(kernel, &options, |_, program| _ = program.prove().unwrap()).unwrap();
     }
 }
 

@@ -9,7 +9,7 @@ use genlab_compiler::{Options, Pass, Pipeline};
 #[test]
 fn examples() {
     let pipeline = Pipeline::standard();
-    let mut options = Options { simd: SimdWidth::Simd8, ..Options::default() };
+    let mut options = Options { simd: Some(SimdWidth::Simd8), ..Options::default() };
     let folder =
         fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpora/passes")).unwrap();
     let paths: Vec<_> = folder

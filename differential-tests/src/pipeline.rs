@@ -74,7 +74,7 @@ pub struct Report {
 }
 
 impl Campaign {
-    /// A campaign over `seeds` at both widths, with no other limit.
+    /// A campaign over `seeds` at every width, with no other limit.
     pub fn new(seeds: Range<u64>) -> Self {
         Self {
             seeds,

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 fn first_finding(pipeline: &Pipeline) -> Finding {
     let mut campaign = Campaign::new(0..3000);
-    campaign.max_findings = Some(1);
+    (campaign.isa, campaign.max_findings) = (pipeline.planted().unwrap().isa(), Some(1));
     let mut report = campaign.run(pipeline, |_| {}).unwrap();
     report.findings.pop().unwrap_or_else(|| panic!("{:?} is not found", pipeline.planted()))
 }

@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let printed = kernel.to_string();
     assert_eq!(printed.parse::<Kernel>().unwrap().instruction_count(), kernel.instruction_count());
     let outcome = genlab_fuzz::PIPELINE
-        .compile(kernel, &Default::default(), |_, program| program.prove().unwrap());
+        .compile(kernel, &Default::default(), |_, program| _ = program.prove().unwrap());
     if let Err(error) = outcome {
         assert!(error.is_refusal(), "{error}");
     }

@@ -1,145 +1,23 @@
-//! One instruction and its operands.
+//! One instruction.
 
-use std::ops::{Not, Range};
+use std::ops::Not;
 
 use arrayvec::ArrayVec;
-use gen_isa::{Arf, Channels, Condition, MathFunction, Message, Opcode, Type};
+use gen_isa::{Arf, Channels, Condition, MathFunction, Message, Opcode};
 use genlab_ir::Location;
 
-use super::{VFlag, VReg};
-
-/// Evenly spaced elements of a register, one for each lane.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Slice {
-    pub register: VReg,
-    /// In bytes.
-    pub offset: u16,
-    /// In elements. 0 means that all lanes share one element.
-    pub stride: u8,
-    pub ty: Type,
-}
-
-impl Slice {
-    pub fn new(register: VReg, stride: u8, ty: Type) -> Self {
-        Self { register, offset: 0, stride, ty }
-    }
-
-    /// Bytes from one lane to the next.
-    pub fn pitch(self) -> u32 {
-        u32::from(self.stride) * self.ty.bytes()
-    }
-
-    /// The bytes of the register from the first of `lanes` elements to the last.
-    pub fn extent(self, lanes: u8) -> Range<u32> {
-        let start = u32::from(self.offset);
-        start..start + u32::from(lanes - 1) * self.pitch() + self.ty.bytes()
-    }
-
-    /// Piece `index` of each element, when it is cut into pieces of type `ty`.
-    pub fn piece(self, ty: Type, index: usize) -> Self {
-        let offset = self.offset + (ty.bytes() as usize * index) as u16;
-        Self { offset, stride: (self.pitch() / ty.bytes()) as u8, ty, ..self }
-    }
-
-    /// The same elements as another type of their size.
-    pub fn cast(self, ty: Type) -> Self {
-        Self { ty, ..self }
-    }
-
-    /// The elements from `lane` on.
-    pub fn skip(self, lane: u8) -> Self {
-        Self { offset: self.offset + (u32::from(lane) * self.pitch()) as u16, ..self }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Operand {
-    Slice(Slice),
-    Negated(Slice),
-    Immediate(u64, Type),
-    /// `null`, `cr0` or `n0`.
-    Arf(Arf, Type),
-    /// All 16 bits of a flag.
-    Flag(VFlag),
-}
-
-impl From<Slice> for Operand {
-    fn from(slice: Slice) -> Self {
-        Self::Slice(slice)
-    }
-}
-
-impl Operand {
-    pub fn null(ty: Type) -> Self {
-        Self::Arf(Arf::Null, ty)
-    }
-
-    /// The low bits of `bits` that fit `ty`.
-    pub fn immediate(bits: u64, ty: Type) -> Self {
-        Self::Immediate(bits & u64::MAX >> (64 - ty.immediate_bits()), ty)
-    }
-
-    pub fn dword(bits: u64) -> Self {
-        Self::immediate(bits, Type::Ud)
-    }
-
-    pub fn ty(self) -> Type {
-        match self {
-            Self::Slice(slice) | Self::Negated(slice) => slice.ty,
-            Self::Immediate(_, ty) | Self::Arf(_, ty) => ty,
-            Self::Flag(_) => Type::Uw,
-        }
-    }
-
-    pub fn is_immediate(self) -> bool {
-        matches!(self, Self::Immediate(..))
-    }
-
-    pub fn slice(self) -> Option<Slice> {
-        match self {
-            Self::Slice(slice) | Self::Negated(slice) => Some(slice),
-            _ => None,
-        }
-    }
-
-    pub fn slice_mut(&mut self) -> Option<&mut Slice> {
-        match self {
-            Self::Slice(slice) | Self::Negated(slice) => Some(slice),
-            _ => None,
-        }
-    }
-
-    /// See [`Slice::piece`].
-    pub fn piece(self, ty: Type, index: usize) -> Self {
-        match self {
-            Self::Immediate(bits, _) => {
-                Self::immediate(bits >> (8 * ty.bytes() as usize * index), ty)
-            }
-            _ => self.map(|slice| slice.piece(ty, index)),
-        }
-    }
-
-    /// See [`Slice::skip`].
-    pub fn skip(self, lane: u8) -> Self {
-        self.map(|slice| slice.skip(lane))
-    }
-
-    fn map(mut self, f: impl FnOnce(Slice) -> Slice) -> Self {
-        if let Some(slice) = self.slice_mut() {
-            *slice = f(*slice);
-        }
-        self
-    }
-}
+use super::{Operand, Slice, VFlag};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Function {
     Alu(Opcode),
     Math(MathFunction),
+    /// `bfn`, with its truth table.
+    Boolean(u8),
 }
 
 /// A message. Each payload and the response is a *vector*: parts that need consecutive registers.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Send {
     pub message: Message,
     /// The addresses or header, then the data.
@@ -147,14 +25,16 @@ pub(crate) struct Send {
     pub response: Vec<Part>,
 }
 
-/// An element for each lane of a send, packed from the start of `grfs` registers.
-#[derive(Clone, Copy, Debug)]
+/// An element for each of `lanes`, packed from the start of `grfs` registers.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Part {
     pub operand: Operand,
+    /// Those of the send, unless this is a header or a block.
+    pub lanes: u8,
     pub grfs: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Operation {
     Compute {
         function: Function,
@@ -162,6 +42,14 @@ pub(crate) enum Operation {
         sources: ArrayVec<Operand, 3>,
     },
     Send(Box<Send>),
+    /// Each lane takes the element that lies `offset` bytes into `source`, which has `lanes` of them.
+    /// That of a lane which is not active may be anything. It is an indirect `mov`, with its addresses.
+    Gather {
+        destination: Operand,
+        source: Operand,
+        lanes: u8,
+        offset: Operand,
+    },
     If,
     Else,
     EndIf,
@@ -197,7 +85,7 @@ pub(crate) enum Role {
     Write,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Inst {
     pub operation: Operation,
     pub channels: Channels,
@@ -283,24 +171,58 @@ impl Inst {
         self.predicate.is_some() && !self.is(Opcode::Sel)
     }
 
-    /// Calls `f` on each register operand, reads first.
+    /// Whether it decides which lanes run, or only marks a place.
+    pub fn is_marker(&self) -> bool {
+        use Operation::*;
+        !matches!(self.operation, Compute { .. } | Send(_) | Gather { .. })
+    }
+
+    pub fn writes(&self, register: Arf) -> bool {
+        matches!(self.operation, Operation::Compute { destination: Operand::Arf(it, _), .. } if it == register)
+    }
+
+    /// Its destination and its source, if it only copies bits from register to register.
+    pub fn as_copy(&self) -> Option<(Slice, Slice)> {
+        let Operation::Compute { destination: Operand::Slice(target), ref sources, .. } =
+            self.operation
+        else {
+            return None;
+        };
+        let [Operand::Slice(source)] = sources[..] else { return None };
+        let keeps_bits = source.ty == target.ty
+            || source.raw().ty == target.raw().ty && !source.ty.is_float() && !target.ty.is_float();
+        (self.is(Opcode::Mov) && keeps_bits && !self.saturate && self.flag.is_none())
+            .then_some((target, source))
+    }
+
+    /// The flag that it writes, if any.
+    pub fn written_flag(&self) -> Option<VFlag> {
+        self.flag.filter(|_| self.condition.is_some())
+    }
+
+    /// Calls `f` on each register operand and the number of its lanes, reads first.
     #[inline]
-    pub fn each_slice(&self, mut f: impl FnMut(Slice, Role)) {
-        let mut visit = |operand: &Operand, role| {
-            if let Operand::Slice(slice) | Operand::Negated(slice) = operand {
-                f(*slice, role);
-            }
+    pub fn each_slice(&self, mut f: impl FnMut(Slice, u8, Role)) {
+        let size = self.channels.size;
+        let mut visit = |operand: &Operand, lanes, role| {
+            operand.slice().inspect(|&slice| f(slice, lanes, role));
         };
         match &self.operation {
             Operation::Compute { destination, sources, .. } => {
-                sources.iter().for_each(|source| visit(source, Role::Read));
-                visit(destination, Role::Write);
+                sources.iter().for_each(|source| visit(source, size, Role::Read));
+                visit(destination, size, Role::Write);
             }
             Operation::Send(send) => {
-                send.payloads.iter().flatten().for_each(|part| visit(&part.operand, Role::Read));
-                send.response.iter().for_each(|part| visit(&part.operand, Role::Write));
+                let payloads = send.payloads.iter().flatten();
+                payloads.for_each(|part| visit(&part.operand, part.lanes, Role::Read));
+                send.response.iter().for_each(|part| visit(&part.operand, part.lanes, Role::Write));
             }
-            Operation::Carried(slice) => f(*slice, Role::Write),
+            Operation::Gather { destination, source, lanes, offset } => {
+                visit(source, *lanes, Role::Read);
+                visit(offset, size, Role::Read);
+                visit(destination, size, Role::Write);
+            }
+            Operation::Carried(slice) => f(*slice, 1, Role::Write),
             Operation::If
             | Operation::Else
             | Operation::EndIf
@@ -312,19 +234,24 @@ impl Inst {
         }
     }
 
-    /// Calls `f` on each operand, reads first.
-    pub fn each_operand_mut(&mut self, mut f: impl FnMut(&mut Operand, Role)) {
+    /// Calls `f` on each operand and the number of its lanes, reads first.
+    pub fn each_operand_mut(&mut self, mut f: impl FnMut(&mut Operand, u8, Role)) {
+        let size = self.channels.size;
         match &mut self.operation {
             Operation::Compute { destination, sources, .. } => {
-                sources.iter_mut().for_each(|source| f(source, Role::Read));
-                f(destination, Role::Write);
+                sources.iter_mut().for_each(|source| f(source, size, Role::Read));
+                f(destination, size, Role::Write);
             }
             Operation::Send(send) => {
-                send.payloads
-                    .iter_mut()
-                    .flatten()
-                    .for_each(|part| f(&mut part.operand, Role::Read));
-                send.response.iter_mut().for_each(|part| f(&mut part.operand, Role::Write));
+                let payloads = send.payloads.iter_mut().flatten();
+                payloads.for_each(|part| f(&mut part.operand, part.lanes, Role::Read));
+                let response = send.response.iter_mut();
+                response.for_each(|part| f(&mut part.operand, part.lanes, Role::Write));
+            }
+            Operation::Gather { destination, source, lanes, offset } => {
+                f(source, *lanes, Role::Read);
+                f(offset, size, Role::Read);
+                f(destination, size, Role::Write);
             }
             Operation::Carried(_)
             | Operation::If
@@ -336,29 +263,5 @@ impl Inst {
             | Operation::Continue
             | Operation::End => {}
         }
-    }
-
-    /// Appends the instruction, in halves if an operand would cover more than two GRFs or the
-    /// hardware does it only eight lanes at a time.
-    pub fn push_split(mut self, code: &mut Vec<Self>) {
-        const HALF: u8 = 8;
-        let Operation::Compute { function, destination, sources } = &self.operation else {
-            return code.push(self);
-        };
-        let is_too_wide = |operand: &Operand| match *operand {
-            Operand::Arf(Arf::Null, ty) => ty.bytes() > 4,
-            _ => operand.slice().is_some_and(|slice| slice.pitch() > 4),
-        };
-        let widens_halves = sources[0].ty() == Type::Hf && destination.ty() == Type::F;
-        let is_slow = widens_halves || matches!(function, Function::Math(f) if f.is_integer());
-        if self.channels.size > HALF
-            && (is_slow || sources.iter().chain([destination]).any(is_too_wide))
-        {
-            self.channels.size = HALF;
-            code.push(self.clone());
-            self.channels.offset += HALF;
-            self.each_operand_mut(|operand, _| *operand = operand.skip(HALF));
-        }
-        code.push(self);
     }
 }

@@ -57,7 +57,7 @@ impl Intervals {
             let mention = |interval: &mut Option<Interval>| {
                 interval.get_or_insert(Interval::at(position)).end = position;
             };
-            inst.each_slice(|slice, role| {
+            inst.each_slice(|slice, _, role| {
                 plant!(MaskedWriteKills if role == Role::Write && inst.is_partial()
                     => registers[slice.register] = None);
                 mention(&mut registers[slice.register]);
@@ -103,6 +103,32 @@ impl Intervals {
             plant!(ParkedLanesNotLive => interval.end = mentions.end);
         }
         Self { registers, flags, loops, innermost }
+    }
+
+    /// The bytes of all registers that are live at each instruction.
+    pub fn pressure(&self, machine: &Machine) -> Vec<u32> {
+        let sizes =
+            self.registers.iter().map(|(it, &interval)| (interval, machine.registers[it].bytes));
+        self.sums(sizes)
+    }
+
+    /// The flags that are live at each instruction.
+    pub fn flag_pressure(&self) -> Vec<u32> {
+        self.sums(self.flags.values().map(|&interval| (interval, 1)))
+    }
+
+    fn sums(&self, sizes: impl Iterator<Item = (Option<Interval>, u32)>) -> Vec<u32> {
+        let mut changes = vec![0_i32; self.innermost.len() + 1];
+        for (interval, size) in sizes {
+            let Some(Interval { start, end }) = interval else { continue };
+            changes[start as usize] += size.cast_signed();
+            changes[end as usize + 1] -= size.cast_signed();
+        }
+        let running = |live: &mut i32, change| {
+            *live += change;
+            Some(live.cast_unsigned())
+        };
+        changes.into_iter().scan(0, running).collect()
     }
 
     /// The number of loops around an instruction.

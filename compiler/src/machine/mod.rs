@@ -2,24 +2,29 @@
 //!
 //! Invariants:
 //! - Control flow is a balanced sequence of markers, so the code has one linear order.
-//! - Each instruction is legal once its registers are placed, and is exactly one Gen instruction.
+//! - Once [`Machine::is_legal`], each instruction is one that the hardware has, when its registers
+//!   are placed. Until then it means what the simulator makes of it, at any width and in any type.
 //! - A register whose content goes round a loop is mentioned before that loop, if only by
 //!   [`Operation::Carried`]. Live intervals then need no data-flow analysis.
 
 mod emit;
 mod inst;
 mod intervals;
+mod operand;
 mod print;
+mod split;
 mod vectors;
 
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
-use gen_isa::{Grf, Isa, KernelInfo};
+use gen_isa::{Grf, Isa, KernelInfo, Type};
 use genlab_ir::Locations;
 
 use crate::Error;
-pub(crate) use emit::Assignment;
-pub(crate) use inst::{Function, Inst, Operand, Operation, Part, Role, Send, Sense, Slice};
+pub(crate) use emit::{Assignment, Emitted};
+pub(crate) use inst::{Function, Inst, Operation, Part, Role, Send, Sense};
 pub(crate) use intervals::{Interval, Intervals, Position};
+pub(crate) use operand::{Operand, Slice, integer};
+pub(crate) use split::runs;
 pub(crate) use vectors::Vectors;
 
 /// A virtual register.
@@ -30,10 +35,30 @@ entity_impl!(VReg, "v");
 impl VReg {
     /// r0, which holds the group's id and is the header of every scratch message.
     pub const HEADER: Self = Self(0);
+    /// The register after the payload. The thread's first instructions put [`Slice::SPILL_BASE`] and
+    /// [`Slice::TABLES`] there, if it needs them.
+    pub const PROLOGUE: Self = Self(1);
 }
 
-/// A virtual 16-bit flag.
-#[derive(Clone, Copy, PartialEq, Eq)]
+impl Slice {
+    /// The dword of r0, and its bits, that say where the thread's scratch memory is.
+    pub const SCRATCH_ADDRESS: (Self, u64) =
+        (Self { register: VReg::HEADER, offset: 20, stride: 0, ty: Type::Ud }, 0xFFFF_FC00);
+    /// Holds [`SPILL_BASE`].
+    pub const SPILL_BASE: Self =
+        Self { register: VReg::PROLOGUE, offset: 0, stride: 0, ty: Type::Ud };
+    /// The address of [`Machine::data`].
+    pub const TABLES: Self = Self { offset: 8, ty: Type::Uq, ..Self::SPILL_BASE };
+    /// What nothing writes. It stands for what is undefined, so that a sanitizer of the machine code
+    /// sees an unset variable, and not whatever had its register before.
+    pub const UNWRITTEN: Self = Self { offset: 16, ..Self::TABLES };
+}
+
+/// Where in scratch memory the offsets of spills count from, if messages have offsets. They are signed.
+pub(crate) const SPILL_BASE: u32 = 1 << 16;
+
+/// A virtual flag, with a bit for each lane.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct VFlag(u32);
 entity_impl!(VFlag, "f");
 
@@ -50,7 +75,7 @@ pub(crate) enum Binding {
     Free,
     /// Any GRF. Spilling it would gain nothing, since it only serves one instruction.
     Momentary,
-    /// Part of the thread's payload, where dispatch puts it, or the unwritten register after it.
+    /// Part of the thread's payload, where dispatch puts it, or [`VReg::PROLOGUE`].
     Payload(Grf),
 }
 
@@ -64,6 +89,10 @@ impl Register {
         self.bytes <= 8
     }
 
+    pub fn is_payload(self) -> bool {
+        matches!(self.binding, Binding::Payload(_))
+    }
+
     pub fn grfs(self, isa: Isa) -> u32 {
         self.bytes.div_ceil(isa.grf_bytes())
     }
@@ -75,9 +104,10 @@ pub(crate) struct Machine {
     pub registers: PrimaryMap<VReg, Register>,
     pub flags: PrimaryMap<VFlag, ()>,
     pub code: Vec<Inst>,
-    /// The kernel's tables. If it has any, the first instruction moves their address from an immediate.
+    /// The kernel's tables. If it has any, the first instructions move their address from immediates.
     pub data: Vec<u8>,
     pub locations: Locations,
+    pub is_legal: bool,
 }
 
 impl Machine {
@@ -85,15 +115,17 @@ impl Machine {
         let header = Register::new(info.isa, info.isa.grf_bytes(), Binding::Payload(Grf(0)));
         Self {
             info,
-            registers: [header].into_iter().collect(),
+            registers: [header; 2].into_iter().collect(),
             flags: PrimaryMap::new(),
             code: Vec::new(),
             data: Vec::new(),
             locations: Locations::default(),
+            is_legal: false,
         }
     }
 
     /// Checks that each predicate's flag has been written: for a NoMask instruction, not under the mask.
+    /// Legal code must also obey the hardware's rules.
     pub fn verify(&self) -> Result<(), Error> {
         let (mut written, mut per_lane) = (EntitySet::new(), EntitySet::new());
         for compare in self.code.iter().filter(|inst| inst.condition.is_some()) {
@@ -113,7 +145,24 @@ impl Machine {
                 reason: reason.into(),
             });
         }
-        Ok(())
+        if self.is_legal { self.check_rules() } else { Ok(()) }
+    }
+
+    /// A fresh register for 1 lane, or for more that are `pitch` bytes apart.
+    pub fn temporary(&mut self, lanes: u8, ty: Type, pitch: u32) -> Slice {
+        let bytes =
+            if lanes == 1 { pitch } else { (u32::from(lanes) * pitch).max(self.grf_bytes()) };
+        Slice::spaced(self.new_register(bytes, Binding::Free), lanes, ty, pitch)
+    }
+
+    /// The type that holds a flag.
+    pub fn flag_type(&self) -> Type {
+        if self.width() > 16 { Type::Ud } else { Type::Uw }
+    }
+
+    /// How many flags the hardware has at this width.
+    pub fn flag_count(&self) -> u32 {
+        2 * self.info.isa.flag_count() / self.flag_type().bytes()
     }
 
     pub fn new_register(&mut self, bytes: u32, binding: Binding) -> VReg {
@@ -126,8 +175,8 @@ impl Machine {
 
     /// The first register that dispatch does not write.
     pub fn after_payload(&self) -> Grf {
-        let bytes = self.info.payload.iter().map(|field| field.offset + field.bytes).max();
-        Grf(self.info.cross_thread_register() + bytes.unwrap_or(0).div_ceil(self.grf_bytes()))
+        let registers = self.info.cross_thread_bytes().div_ceil(self.grf_bytes());
+        Grf(self.info.cross_thread_register() + registers)
     }
 
     /// Lanes in a thread.

@@ -44,6 +44,7 @@ impl Display for Inst {
                 match function {
                     Function::Alu(opcode) => write!(f, "{} {channels} ", opcode.name())?,
                     Function::Math(function) => write!(f, "math.{} {channels} ", function.name())?,
+                    Function::Boolean(table) => write!(f, "bfn.{table:#04X} {channels} ")?,
                 }
                 if let Some(condition) = self.condition {
                     write!(f, "({}){flag} ", lower_case(condition))?;
@@ -59,6 +60,9 @@ impl Display for Inst {
                     [&send.response, &send.payloads[0], &send.payloads[1]].map(|p| vector(p));
                 write!(f, "send {channels} [{response}] [{address}] [{data}] // {}", send.message)
             }
+            Operation::Gather { destination, source, offset, .. } => {
+                write!(f, "gather {channels} {destination} {source} {offset}")
+            }
             Operation::Carried(slice) => write!(f, "// {} is carried", slice.register),
             marker => f.write_str(&lower_case(marker)),
         }
@@ -69,12 +73,17 @@ impl Display for Operand {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Slice(slice) => write_slice(f, slice)?,
-            Self::Negated(slice) => f.write_str("-").and_then(|()| write_slice(f, slice))?,
+            Self::Modified(slice, modifiers) => {
+                f.write_str(if modifiers.negate { "-" } else { "" })?;
+                f.write_str(if modifiers.abs { "(abs)" } else { "" })?;
+                write_slice(f, slice)?;
+            }
+            Self::Arf(Arf::Accumulator(_), _) => f.write_str("acc0")?,
             Self::Immediate(bits, _) => write!(f, "{bits:#x}")?,
             Self::Arf(Arf::Control, _) => f.write_str("cr0")?,
             Self::Arf(Arf::Notification, _) => f.write_str("n0")?,
             Self::Arf(register, _) => f.write_str(&lower_case(register))?,
-            Self::Flag(flag) => flag.fmt(f)?,
+            Self::Flag(flag, _) => flag.fmt(f)?,
         }
         write!(f, ":{}", lower_case(self.ty()))
     }

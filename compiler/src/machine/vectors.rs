@@ -110,7 +110,7 @@ impl Vectors {
             let mut copies = copies.into_iter().peekable();
             for (position, inst) in (0..).zip(old) {
                 while let Some((.., copy)) = copies.next_if(|&(before, ..)| before == position) {
-                    copy.push_split(&mut machine.code);
+                    copy.push_split(machine.info.isa, &mut machine.code);
                 }
                 machine.code.push(inst);
             }

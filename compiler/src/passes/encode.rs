@@ -3,12 +3,13 @@
 use gen_isa::{Code, Compaction, Isa, Kernel, LineTable, SourceLine};
 use genlab_ir::Position;
 
-use super::regalloc::Allocated;
 use crate::bugs::plant;
+use crate::machine::Emitted;
+use crate::placed::Placed;
 use crate::{Compiled, Error};
 
 pub(crate) fn encode(
-    Allocated { info, instructions, positions, data, spill_bytes, .. }: Allocated,
+    Placed { info, code: Emitted { instructions, positions }, data, spill_bytes, .. }: Placed,
 ) -> Result<Compiled, Error> {
     let code = gen_isa::encode_legal(info.isa, &instructions, Compaction::WherePossible);
     let code = code.map_err(|violation| Error::IllegalCode {

@@ -78,6 +78,5 @@ fn can_speculate(inst: &Inst, body: Interval, intervals: &Intervals) -> bool {
         Operation::Compute { destination: Operand::Arf(Arf::Null, _), .. } => true,
         _ => false,
     };
-    let written_flag = inst.flag.filter(|_| inst.condition.is_some());
-    writes_local_register && written_flag.is_none_or(|flag| is_local(intervals.flags[flag]))
+    writes_local_register && inst.written_flag().is_none_or(|flag| is_local(intervals.flags[flag]))
 }

@@ -1,7 +1,7 @@
 //! Which values are equal in all active lanes, and which branches all lanes take together.
 //!
 //! Divergence starts at ids, atomics and private loads, and spreads:
-//! - from an operand to its result, and from an argument to its phi;
+//! - from an operand to its result, unless that is a broadcast or a reduction, and from an argument to its phi;
 //! - from a condition to the phis where its arms join;
 //! - from a condition around a `continue` to the header's phis, since lanes get there apart;
 //! - from a condition around a `break` or `continue` to the exit's phis, since lanes then leave on
@@ -9,7 +9,7 @@
 
 use cranelift_entity::{EntityRef, EntitySet, entity_impl};
 use genlab_ir::analysis::Groups;
-use genlab_ir::{Block, Inst, Kernel, Op, Query, Space, Value};
+use genlab_ir::{Block, Inst, Kernel, Op, Query, Space, SubGroup, Value};
 
 use crate::bugs::plant;
 use crate::structured::Nesting;
@@ -42,7 +42,7 @@ impl Uniformity {
             let Some(result) = inst.result.map(node) else { continue };
             if diverges(kernel, inst) {
                 pending.push(result);
-            } else {
+            } else if !converges(inst.op) {
                 spreads.extend(inst.operands.iter().map(|&operand| (node(operand), result)));
             }
         }
@@ -84,6 +84,11 @@ fn diverges(kernel: &Kernel, inst: &Inst) -> bool {
             false
         }
         Op::Load => kernel.ty(inst.operands[0]).space() == Some(Space::Private),
-        op => !op.is_pure(),
+        op => !op.is_pure() && !converges(op),
     }
+}
+
+/// Whether lanes get one result from different operands.
+fn converges(op: Op) -> bool {
+    matches!(op, Op::SubGroup(SubGroup::Broadcast | SubGroup::Reduce(_)))
 }

@@ -154,6 +154,8 @@ impl Tally {
     pub const PASSES_RUN: &str = "passes that ran";
     /// That of those among them that altered the program.
     pub const PASSES_CHANGING: &str = "passes that changed the program";
+    /// That of the passes which took the proof of an allocation from a program.
+    pub const UNPROVED: &str = "passes that left the allocation unproved";
 
     /// The mean size of the programs, in IR instructions.
     pub fn mean_instructions(&self) -> f64 {

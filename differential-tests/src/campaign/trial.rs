@@ -110,13 +110,16 @@ impl Trial {
     fn new(
         checker: &Checker,
         case: &Case,
-        Verdict { changed, spilled, waste, failure }: Verdict,
+        Verdict { changed, spilled, unproved_after, waste, failure }: Verdict,
         origin: Origin,
         seed: Option<u64>,
     ) -> Result<Self, CheckError> {
         let mut tally = Tally { spilled: spilled.into(), waste, ..Tally::of(&case.kernel) };
         let (topic, features) = checker.compiler.features(&case.configuration, spilled);
         tally.exercise(topic, features.into_iter());
+        if let Some(pass) = unproved_after {
+            tally.exercise(Tally::UNPROVED, std::iter::once(pass));
+        }
         if let Some(inspection) =
             checker.compiler.inspection(case.configuration.isa).filter(|_| checker.counts_passes)
         {

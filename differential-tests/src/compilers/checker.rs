@@ -107,7 +107,7 @@ impl<'a> Checker<'a> {
         let spilled = outcome.as_ref().is_ok_and(|&bytes| bytes > 0);
         let failure = outcome.err().map(|objection| objection.blame(self.compiler.name(), None));
         let (changed, failure) = (vec![Some(true)], failure.transpose()?);
-        Ok(Verdict { changed, spilled, waste: oracle.waste(), failure })
+        Ok(Verdict { changed, spilled, unproved_after: None, waste: oracle.waste(), failure })
     }
 
     fn check_alone(&self, oracle: &Oracle, purpose: Purpose) -> Result<Outcome, CheckError> {

@@ -79,6 +79,8 @@ impl Objection {
 pub(crate) struct Loaded {
     pub executable: Executable,
     pub memory: Memory,
+    /// It is off only for code that has yet to be given its waits.
+    pub checks_waits: bool,
 }
 
 impl Loaded {
@@ -91,14 +93,14 @@ impl Loaded {
         let executable = Program::load(zebin, &mut memory)
             .and_then(|program| program.executable(kernel))
             .map_err(|error| Mismatch::new(FailureKind::Unsupported, error))?;
-        Ok(Self { executable, memory })
+        Ok(Self { executable, memory, checks_waits: true })
     }
 
     pub fn from_replay(kernel: &gen_isa::Kernel, replay: Replay) -> Result<Self, Mismatch> {
         let mut memory = Memory::new();
         let executable = Executable::replaying(kernel, replay, &mut memory)
             .map_err(|error| Mismatch::new(FailureKind::Unsupported, error))?;
-        Ok(Self { executable, memory })
+        Ok(Self { executable, memory, checks_waits: true })
     }
 
     /// The simulator gives illegal code its plain meaning, which hardware need not.
@@ -258,11 +260,11 @@ impl<'c> Oracle<'c> {
     fn simulate(
         &self,
         reference: &Reference,
-        Loaded { executable, memory }: &mut Loaded,
+        Loaded { executable, memory, checks_waits }: &mut Loaded,
         garbage_seed: u64,
     ) -> Result<(), Objection> {
         let mut launch = self.bind(reference, memory, garbage_seed)?;
-        launch.checks_waits = true;
+        launch.checks_waits = *checks_waits;
         let outcome = Launcher::new(executable)
             .run(memory, &launch, None)
             .map_err(|error| stopped(reference, FailureKind::Unsupported, error))?;

@@ -33,7 +33,7 @@ impl Loaded {
                 Checks::FirstFault
             })
         };
-        let (range, Self { executable, memory }) =
+        let (range, Self { executable, memory, .. }) =
             (NdRange::new(case.global_size, case.group_size), self);
         let launch = bind(range, &case.arguments, options, memory).map_err(CheckError::input)?;
         let outcome =

@@ -12,6 +12,8 @@ pub struct Verdict {
     pub changed: Vec<Option<bool>>,
     /// Whether a register was spilled at some width.
     pub spilled: bool,
+    /// The first pass that edited allocated code in a way that the proof of the allocation cannot follow.
+    pub unproved_after: Option<&'static str>,
     /// The part of the program that tested nothing.
     pub waste: Waste,
     /// The pass at fault, if there is one.

@@ -24,7 +24,9 @@ pub(crate) use opcodes::{Takes, Types};
 pub use rule::Rule;
 pub use threads::Walker;
 
-use crate::{Completion, Grf, InOrderPipe, Instruction, Opcode, Place, Type};
+use crate::{
+    Annotation, Completion, Grf, InOrderPipe, Instruction, MathFunction, Opcode, Place, Type, Unit,
+};
 
 macro_rules! generations {
     ($($(#[$attribute:meta])* $name:ident => $definition:path,)*) => {
@@ -162,12 +164,30 @@ impl Isa {
         self.definition().opcodes.code(opcode).is_some()
     }
 
+    /// Whether `math` has a function.
+    pub fn has_math(self, function: MathFunction) -> bool {
+        self.encoding().math_functions.contains(&function)
+    }
+
+    /// The bytes that the destination of three sources must be aligned to.
+    pub fn ternary_alignment(self) -> u32 {
+        match &self.encoding().ternary {
+            Ternary::Align1(fields) => 1 << fields.destination.byte[1].width,
+            Ternary::Align16(_) => 16,
+        }
+    }
+
+    /// Whether messages can go to a unit.
+    pub fn has_unit(self, unit: Unit) -> bool {
+        (self.definition().units.code)(unit).is_some()
+    }
+
     /// Whether `jmpi` counts its distance from the next instruction, and not from itself.
     pub const fn jumps_from_next(self) -> bool {
         matches!(self.encoding().branches, Branches::WithOperands)
     }
 
-    /// Whether instructions say what they wait for, in an [`Annotation`](crate::Annotation).
+    /// Whether instructions say what they wait for, in an [`Annotation`].
     pub const fn has_software_scoreboard(self) -> bool {
         self.definition().scoreboard.is_some()
     }
@@ -193,6 +213,12 @@ impl Isa {
         self.definition().scoreboard.as_ref()?.inferred_pipe(instruction)
     }
 
+    /// Whether an instruction's one field for it can hold an annotation.
+    pub fn can_annotate(self, opcode: Opcode, annotation: Annotation) -> bool {
+        let scoreboard = self.definition().scoreboard.as_ref();
+        scoreboard.is_some_and(|it| it.code(annotation, it.issue(opcode)).is_some())
+    }
+
     /// The place `address` bytes into the general registers.
     #[inline]
     pub const fn place_at(self, address: u32) -> Place {
@@ -202,7 +228,7 @@ impl Isa {
 
     /// Whether it has a rule, of those that not every generation has.
     #[inline]
-    pub(crate) const fn has_rule(self, rule: Rule) -> bool {
+    pub const fn has_rule(self, rule: Rule) -> bool {
         self.definition().own_rules.contains(rule)
     }
 

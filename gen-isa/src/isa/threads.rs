@@ -63,6 +63,16 @@ impl Isa {
         self.definition().threads.goto_takes_passing
     }
 
+    /// Whether local memory has a fence of its own, which a barrier does not stand in for.
+    pub const fn has_local_fence(self) -> bool {
+        self.definition().threads.has_local_fence
+    }
+
+    /// Whether a message can add an offset to its addresses.
+    pub const fn has_message_offsets(self) -> bool {
+        self.definition().threads.has_message_offsets
+    }
+
     /// What the hardware thread with this number reads in sr0.0.
     pub fn thread_state(self, number: u32) -> u32 {
         let positions =

@@ -1,6 +1,24 @@
 //! The bits of a send's descriptors that mean the same to every unit.
 
+use crate::isa::Sends;
 use crate::{Isa, Route, Unit};
+
+/// What a unit must be told of a message, apart from its lengths.
+#[derive(Clone, Copy)]
+pub(super) struct Request {
+    pub unit: Unit,
+    /// Bits of the descriptor.
+    pub control: u32,
+    /// Bits of the extended descriptor, or those beside it if that is in a0.
+    pub extended: u32,
+    pub is_extended_in_address: bool,
+}
+
+impl Request {
+    pub fn new((unit, control): (Unit, u32)) -> Self {
+        Self { unit, control, extended: 0, is_extended_in_address: false }
+    }
+}
 
 /// The values of a send's two descriptors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,18 +32,29 @@ pub struct Descriptors {
 }
 
 impl Descriptors {
-    /// `control` is bits 18:0, which only the unit understands. `None` if a length has no code.
-    pub(super) fn new(
-        unit: u32,
-        control: u32,
-        has_header: bool,
-        lengths: [u32; 3],
-    ) -> Option<Self> {
+    /// `None` if the generation lacks the unit, or a length has no code.
+    pub(super) fn new(isa: Isa, request: Request, lengths: [u32; 3]) -> Option<Self> {
+        let Request { unit, control, extended, is_extended_in_address } = request;
         let [payload, second_payload, response] = lengths;
-        (payload <= 15 && second_payload <= 15 && response <= 16).then(|| Self {
-            descriptor: payload << 25 | response << 20 | u32::from(has_header) << 19 | control,
-            extended: second_payload << 6 | unit,
-            route: None,
+        let code = (isa.definition().units.code)(unit)?;
+        let (extended, route) = match isa.encoding().sends {
+            Sends::Routed(fields) => {
+                let has_length = fields.has_second_length(unit, is_extended_in_address, true);
+                let second_length = has_length.then_some(second_payload as u8);
+                let (extended, extended_immediate) = match (is_extended_in_address, has_length) {
+                    (true, _) => (0, extended),
+                    (false, true) => (extended, 0),
+                    (false, false) => (extended | second_payload << 6, 0),
+                };
+                (extended, Some(Route { unit, second_length, extended_immediate }))
+            }
+            _ => (second_payload << 6 | code, None),
+        };
+        let descriptor = payload << 25 | response << 20 | control;
+        (payload <= 15 && second_payload <= 15 && response <= 16).then_some(Self {
+            descriptor,
+            extended,
+            route,
         })
     }
 

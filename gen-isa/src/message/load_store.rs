@@ -4,7 +4,7 @@
 
 use super::Message;
 use super::atomic::AtomicOperation;
-use super::descriptors::Descriptors;
+use super::descriptors::{Descriptors, Request};
 use super::image::{self, BlockHeader};
 use super::memory::{Access, Addressing, Block, BlockAddress, MemoryOp, Shape, Surface, Tile};
 use crate::{Isa, Unit};
@@ -58,6 +58,9 @@ const MAX_LANE_ELEMENTS: u32 = 8;
 const INDEX_STATELESS: u8 = 255;
 /// The length of a response has five bits, and for a 2D block the last value stands for one more.
 const LONGEST_RESPONSE: u32 = 31;
+
+/// Bits 14:9 of a fence: its scope is the whole GPU, and it writes the nearest cache back.
+const FENCE_OF_DEVICE: u32 = 1 << 12 | 3 << 9;
 
 const BLOCK_HEADER: BlockHeader = BlockHeader { corner: 20, size: [28, 29] };
 
@@ -239,4 +242,44 @@ fn is_local(bits: Descriptors) -> bool {
 
 fn signed(bits: u32, high: u32, low: u32) -> i32 {
     (bits << (31 - high)).cast_signed() >> (31 - high + low)
+}
+
+/// The only message to this cache that could be `message`. Decoding it says whether it is.
+pub(super) fn encode(message: Message) -> Option<Request> {
+    use operation::*;
+    let MemoryOp { access, surface, addressing, shape, offset, .. } = match message {
+        Message::Fence { is_local: true, .. } => return Some(Request::new((Unit::Slm, FENCE))),
+        Message::Fence { .. } => return Some(Request::new((Unit::Ugm, FENCE | FENCE_OF_DEVICE))),
+        _ => message.memory_op()?,
+    };
+    let either = |load, store| if access == Access::Write { store } else { load };
+    let is_block = matches!(addressing, Addressing::Block(_));
+    let operation = match access {
+        Access::Atomic { operation, .. } => {
+            FIRST_ATOMIC + ATOMICS.iter().position(|&known| known == operation)? as u32
+        }
+        _ if !is_block && shape.alignment == 4 && shape.elements <= 0xF => {
+            either(LOAD_COMPONENTS, STORE_COMPONENTS) | (shape.elements as u32) << 12
+        }
+        _ => {
+            let count = VECTOR_SIZES.iter().position(|&size| size == shape.count())? as u32;
+            either(LOAD, STORE) | count << 12 | u32::from(is_block) << 15
+        }
+    };
+    let element = [4, 8, 1, 2].iter().position(|&bytes| bytes == shape.element_bytes)? as u32 + 2;
+    let (offset, address_size) = (offset.cast_unsigned(), surface.address_bytes().ilog2());
+    let bound = |index: u8| (3, u32::from(index) << 24 | (offset & 0xFFF) << 12);
+    let (kind, extended) = match surface {
+        Surface::Local | Surface::Stateless64 => (0, offset << 12),
+        Surface::Scratch(_) => (2, offset >> 4 << 19 | (offset & 0xF) << 12),
+        Surface::Stateless32 => bound(INDEX_STATELESS),
+        Surface::Bound(index) => bound(index),
+        Surface::Bindless(_) => return None,
+    };
+    Some(Request {
+        unit: if surface == Surface::Local { Unit::Slm } else { Unit::Ugm },
+        control: kind << 29 | element << 9 | address_size << 7 | operation,
+        extended,
+        is_extended_in_address: surface.is_in_heap(),
+    })
 }

@@ -204,6 +204,12 @@ impl MemoryOp {
         Self::new(access, surface, Addressing::PerLane { lanes }, shape)
     }
 
+    /// A run of dwords at the address that the payload starts with.
+    pub const fn transposed(access: Access, surface: Surface, dwords: u32) -> Self {
+        let block = Block { address: BlockAddress::First, start: 0, is_masked: false };
+        Self::new(access, surface, Addressing::Block(block), Shape::aligned(4, dwords))
+    }
+
     /// A spill or a fill of whole registers, at `offset` in the thread's scratch memory.
     pub const fn spill(access: Access, offset: u32, bytes: u32, is_masked: bool) -> Self {
         let block = Block { address: BlockAddress::Spill { offset }, start: 0, is_masked };

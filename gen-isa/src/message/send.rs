@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::descriptors::Descriptors;
+use super::descriptors::{Descriptors, Request};
 use super::memory::{Access, Surface};
 use super::{Message, data_port, image, load_store};
-use crate::{Descriptor, Grf, Instruction, Isa, Operands, Send, Type, Unit, Walker};
+use crate::isa::Sends;
+use crate::{
+    Channels, Descriptor, Grf, Instruction, Isa, Opcode, Operands, Send, Type, Unit, Walker,
+};
 
 const GATEWAY_END_OF_THREAD: u32 = 0;
 const GATEWAY_BARRIER: u32 = 4;
@@ -110,24 +113,35 @@ impl Message {
         self.encode(isa, self.lengths(isa).data).ok_or(MessageError::Unrepresentable(self))
     }
 
+    /// Takes the load/store cache where that can carry it, and otherwise an older unit.
     fn encode(self, isa: Isa, second_payload: u32) -> Option<Descriptors> {
-        let (unit, control) = match self {
-            Self::EndOfThread => (Unit::Spawner, SPAWNER_END_OF_THREAD),
-            Self::Barrier => (Unit::Gateway, GATEWAY_BARRIER),
-            Self::Fence { commit, is_local } => data_port::encode_fence(commit, is_local),
-            Self::Prefetch | Self::Image(_) => return None,
-            Self::Memory(op) => data_port::encode(op)?,
+        let older = match self {
+            Self::EndOfThread if isa.walker() == Walker::Compute => {
+                Some((Unit::Gateway, GATEWAY_END_OF_THREAD))
+            }
+            Self::EndOfThread => Some((Unit::Spawner, SPAWNER_END_OF_THREAD)),
+            Self::Barrier => Some((Unit::Gateway, GATEWAY_BARRIER)),
+            Self::Fence { commit, is_local } => Some(data_port::encode_fence(commit, is_local)),
+            Self::Prefetch | Self::Image(_) => None,
+            Self::Memory(op) => data_port::encode(op),
         };
-        let (unit, needed) = ((isa.definition().units.code)(unit)?, self.lengths(isa));
+        let header = u32::from(self.needs_header()) << 19;
+        let older = older.map(|(unit, control)| Request::new((unit, control | header)));
+        let needed = self.lengths(isa);
         let lengths =
             [needed.address + needed.data - second_payload, second_payload, needed.response];
         // Decoding says which messages exist, so whatever does not come back is not one.
-        Descriptors::new(unit, control, self.needs_header(), lengths)
-            .filter(|encoded| encoded.message(isa, 1) == Ok(self))
+        let lanes = self.lanes().unwrap_or(1) as u8;
+        (load_store::encode(self).into_iter().chain(older))
+            .filter_map(|request| Descriptors::new(isa, request, lengths))
+            .find(|encoded| encoded.message(isa, lanes) == Ok(self))
     }
 }
 
 impl Send {
+    /// The dword of a0 in which a [new](Self::new) send to scratch memory expects that surface's state.
+    pub const SCRATCH_STATE: u8 = 2;
+
     /// The operands that send `message`: for `sends` if there is a second payload, else for `send`.
     pub fn new(
         isa: Isa,
@@ -140,13 +154,17 @@ impl Send {
             Some(_) => message.split_descriptors(isa)?,
             None => message.descriptors(isa)?,
         };
+        let extended_descriptor = match message.target() {
+            Some((Surface::Scratch(_), _)) => Descriptor::Address(Self::SCRATCH_STATE),
+            _ => Descriptor::Immediate(extended),
+        };
         Ok(Self {
             response,
             response_type: Type::Ud,
             payload,
             payload_type: Type::Ud,
             second_payload,
-            extended_descriptor: Descriptor::Immediate(extended),
+            extended_descriptor,
             descriptor: Descriptor::Immediate(descriptor),
             route,
         })
@@ -165,6 +183,20 @@ impl Send {
 }
 
 impl Instruction {
+    /// The instruction for some operands, with the opcode and the options that a generation wants for them.
+    pub fn send(isa: Isa, channels: Channels, send: Send) -> Self {
+        let is_split = send.second_payload.is_some() && isa.has_opcode(Opcode::Sends);
+        let opcode = if is_split { Opcode::Sends } else { Opcode::Send };
+        let mut instruction = Self::new(opcode, channels, Operands::Send(send));
+        if let (Sends::Routed(fields), Descriptor::Address(_)) =
+            (&isa.encoding().sends, send.extended_descriptor)
+        {
+            instruction.options.bindless_offset =
+                fields.always_bindless != send.route.map(|route| route.unit);
+        }
+        instruction
+    }
+
     /// What it sends, if that is known before it runs.
     pub fn message(&self, isa: Isa) -> Option<Message> {
         let Operands::Send(send) = &self.operands else { return None };

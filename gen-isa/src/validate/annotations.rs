@@ -17,8 +17,9 @@ pub(super) fn check(isa: Isa, instruction: &Instruction) -> Check {
     if isa.completion(instruction) != Completion::OutOfOrder {
         return require(!sets_token, Rule::UnwantedToken);
     }
-    // Mesa ends every thread with a send that waits and sets none.
-    let waits = instruction.annotation != Annotation::NONE && !instruction.options.end_of_thread;
+    // Mesa ends every thread with a send that has a distance and no token.
+    let Annotation { distance, .. } = instruction.annotation;
+    let waits = token.is_some() || distance.is_some() && !instruction.options.end_of_thread;
     require_on(
         isa,
         sets_token || !waits || !instruction.opcode.form().is_send(),

@@ -171,6 +171,13 @@ pub fn encode_legal(
     }
 }
 
+impl Instruction {
+    /// The first rule that it breaks by itself, wherever it stands and whatever it waits for.
+    pub fn broken_rule(&self, isa: Isa) -> Option<impl Display + use<>> {
+        check_alone(isa, self).err()
+    }
+}
+
 fn violations(
     instructions: &[Instruction],
     check: impl Fn(&Instruction) -> Result<(), Breach>,
@@ -193,6 +200,16 @@ fn violations(
 
 /// The rules that one instruction can be held against alone.
 fn check(isa: Isa, instruction: &Instruction) -> Result<(), Breach> {
+    check_alone(isa, instruction)?;
+    if isa.has_software_scoreboard() {
+        annotations::check(isa, instruction)?;
+    }
+    Ok(())
+}
+
+/// Those that are not about its annotation.
+#[inline]
+fn check_alone(isa: Isa, instruction: &Instruction) -> Result<(), Breach> {
     if !instruction.has_operands_of_its_form() {
         return Err(EncodeProblem::WrongOperands.into());
     }
@@ -207,9 +224,6 @@ fn check(isa: Isa, instruction: &Instruction) -> Result<(), Breach> {
         Operands::Jump { link, target } => operands::jump(isa, *link, *target)?,
         Operands::Dpas(operands) => dpas::check(isa, instruction, operands)?,
         Operands::None | Operands::Branch { .. } | Operands::Sync { .. } => {}
-    }
-    if isa.has_software_scoreboard() {
-        annotations::check(isa, instruction)?;
     }
     Ok(())
 }

@@ -107,7 +107,7 @@ impl Tuning {
 
 #[derive(clap::Args)]
 pub struct Injection {
-    /// Plant a known bug in genlab's compiler
+    /// Plant a known bug in genlab's compiler. Without --device, programs are generated for one on which it does harm
     #[arg(long, value_name = "BUG")]
     pub inject: Option<Bug>,
     /// List the bugs that can be planted, a line each: name, tab, pass

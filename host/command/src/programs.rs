@@ -67,7 +67,7 @@ pub fn failure(path: &Path, error: &BuildError) -> Failure {
 #[derive(clap::Args)]
 pub struct BuildOptions {
     /// The compiler for a program that is not yet machine code [default: genlab for IR and
-    /// SPIR-V if it can build for the device, else igc]
+    /// SPIR-V]
     #[arg(long)]
     compiler: Option<Compiler>,
     /// The dispatch width [default: the compiler's choice]

@@ -133,7 +133,7 @@ fn generated_programs_are_silent() {
         let case = Case::from_seed(seed);
         let mut options = options_of(&case.configuration).unwrap();
         for simd in [SimdWidth::Simd8, SimdWidth::Simd16] {
-            options.simd = simd;
+            options.simd = Some(simd);
             let zebin = genlab_compiler::compile(case.kernel.clone(), &options).unwrap().zebin();
             let mut memory = Memory::new();
             let executable =

@@ -29,8 +29,7 @@ impl Program {
         Device::from_environment()?.build_opencl_with_options(text, options)
     }
 
-    /// Compiles a kernel in genlab's IR with genlab's compiler, which needs no outside tool, or with
-    /// Intel's if only that can build for the device.
+    /// Compiles a kernel in genlab's IR with genlab's compiler, which needs no outside tool.
     ///
     /// # Errors
     /// If the text is not a valid kernel, or the compiler refuses it.

@@ -22,8 +22,6 @@ pub enum BuildError {
     Binary(#[from] ZebinError),
     #[error(transparent)]
     Decode(#[from] DecodeError),
-    #[error("genlab's compiler has no back end for {} ({}); use `--compiler igc`", .0.device(), .0)]
-    NoBackEnd(Isa),
     #[error("{} ({isa}) has no SIMD{lanes}; its widths are {:?}", isa.device(), isa.simd_widths())]
     NoSuchWidth { isa: Isa, lanes: u32 },
     #[error("expected OpenCL C (.cl), SPIR-V (.spv) or IR (.gir)")]

@@ -32,4 +32,4 @@ pub use ocloc::{
     Installation, LOADER_VARIABLE, OCLOC_VARIABLE, Ocloc, OclocError, OclocOutput, POISONED_HEAP,
     iga64, include_option, tools_folder, user_cache, wait_within,
 };
-pub use toolchain::{Compiler, Kernels, Toolchain, Translation};
+pub use toolchain::{Compiler, Kernels, Toolchain, Translation, require_width};

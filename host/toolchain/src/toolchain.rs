@@ -23,30 +23,16 @@ pub enum Compiler {
     Igc,
 }
 
-impl Compiler {
-    /// Ours if it can build for a device, and otherwise Intel's.
-    pub fn usual(isa: Isa) -> Self {
-        if isa.generation() == Options::default().isa.generation() {
-            Self::Genlab
-        } else {
-            Self::Igc
+/// Succeeds if a device has the width.
+///
+/// # Errors
+/// If not.
+pub fn require_width(isa: Isa, simd: Option<SimdWidth>) -> Result<(), BuildError> {
+    match simd.map(SimdWidth::lanes) {
+        Some(lanes) if !isa.simd_widths().contains(&lanes) => {
+            Err(BuildError::NoSuchWidth { isa, lanes })
         }
-    }
-
-    /// Succeeds if it can build for a device, and the device has the width.
-    ///
-    /// # Errors
-    /// If not.
-    pub fn check_target(self, isa: Isa, simd: Option<SimdWidth>) -> Result<(), BuildError> {
-        if self == Self::Genlab && Self::usual(isa) != self {
-            return Err(BuildError::NoBackEnd(isa));
-        }
-        match simd.map(SimdWidth::lanes) {
-            Some(lanes) if !isa.simd_widths().contains(&lanes) => {
-                Err(BuildError::NoSuchWidth { isa, lanes })
-            }
-            _ => Ok(()),
-        }
+        _ => Ok(()),
     }
 }
 
@@ -117,7 +103,7 @@ impl Toolchain {
     pub fn compiler_for(&self, input: &Input) -> Option<Compiler> {
         match input {
             Input::OpenClC { .. } => self.compiler.or(Some(Compiler::Igc)),
-            Input::Spirv(_) | Input::Ir { .. } => self.compiler.or(Some(Compiler::usual(self.isa))),
+            Input::Spirv(_) | Input::Ir { .. } => self.compiler.or(Some(Compiler::Genlab)),
             Input::Assembly { .. } | Input::Binary(_) => None,
         }
     }
@@ -146,7 +132,7 @@ impl Toolchain {
                 self.checked(Build::new(zebin, source, log))?
             }
             (Some(Compiler::Igc), input) => {
-                Compiler::Igc.check_target(self.isa, self.simd)?;
+                require_width(self.isa, self.simd)?;
                 self.checked(match &input {
                     Input::Ir { name, text } => self.build_export(name, text)?,
                     _ => Build::by_ocloc(self.ocloc(), input, file)?,
@@ -177,10 +163,10 @@ impl Toolchain {
         input: &Input,
         mut observe: impl FnMut(usize, &Intermediate),
     ) -> Result<Build, BuildError> {
-        Compiler::Genlab.check_target(self.isa, self.simd)?;
+        require_width(self.isa, self.simd)?;
         let Translation { kernels, spirv, log } = self.translate(input)?;
         let (mut options, mut zebin) = (self.tuning.clone(), Zebin::new(self.isa, Vec::new()));
-        options.simd = self.simd.unwrap_or(options.simd);
+        options.simd = self.simd.or(options.simd);
         for kernel in kernels {
             Pipeline::standard().compile(kernel, &options, &mut observe)?.add_to(&mut zebin);
         }

@@ -83,7 +83,8 @@ impl<'k> Plan<'k> {
         let homes =
             kernel.values().map(|v| lockstep.homes[v].unwrap_or_else(|| own_home(v))).collect();
         let order = lockstep.order.clone();
-        let (width, sub_group_size) = (lockstep.width, lockstep.width);
+        let width = lockstep.width;
+        let sub_group_size = kernel.sub_group_size.map_or(width, |size| size.max(width));
         Self { kernel, width, is_lockstep: true, sub_group_size, order, turns, homes, uniform }
     }
 

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use gen_isa::Isa;
 
-const GRFS: usize = u128::BITS as usize;
+/// The larger register file of some devices is not used.
+pub(crate) const MOST_GRFS: u32 = u128::BITS;
+const GRFS: usize = MOST_GRFS as usize;
 
 /// A scalar's dwords within one GRF, or whole GRFs.
 #[derive(Clone, Copy)]
@@ -30,14 +32,15 @@ impl File {
         Self { isa, taken: [0; GRFS], empty: u128::MAX >> (u128::BITS - grfs), shared: 0 }
     }
 
-    /// The address of some free space. Whole registers come from the bottom of the file and scalars
-    /// from the top, so that scalars do not break up the runs that vectors need.
-    pub fn find(&self, bytes: u32) -> Option<u32> {
+    /// The address of some free space. Whole registers are the first from GRF `from` on, or else from
+    /// the bottom. Scalars come from the top, so that they do not break up the runs that vectors need.
+    pub fn find(&self, bytes: u32, from: u32) -> Option<u32> {
         let grf_bytes = self.isa.grf_bytes();
         if bytes >= grf_bytes {
             let starts =
                 (0..bytes / grf_bytes).fold(u128::MAX, |starts, n| starts & self.empty >> n);
-            return (starts != 0).then(|| starts.trailing_zeros() * grf_bytes);
+            let first = (starts.rotate_right(from).trailing_zeros() + from) % MOST_GRFS;
+            return (starts != 0).then_some(first * grf_bytes);
         }
         let mut candidates = self.shared;
         while let Some(grf) = candidates.checked_ilog2() {

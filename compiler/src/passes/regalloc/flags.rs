@@ -4,9 +4,8 @@
 //! scalar register, and passes through that one at each instruction that names it.
 
 use cranelift_entity::SecondaryMap;
-use gen_isa::Type;
 
-use crate::machine::{Binding, Inst, Interval, Intervals, Machine, Operand, Slice, VFlag};
+use crate::machine::{Inst, Interval, Intervals, Machine, Operand, Slice, VFlag};
 
 /// Keeps `intervals` up to date.
 pub(super) fn allocate(
@@ -17,7 +16,7 @@ pub(super) fn allocate(
         intervals.flags.iter().filter_map(|(flag, &i)| Some((flag, i?))).collect();
     order.sort_by_key(|(_, interval)| interval.start);
 
-    let count = machine.info.isa.flag_count();
+    let (count, ty) = (machine.flag_count(), machine.flag_type());
     let (assignment, spilled) = scan(&order, count);
     if spilled.is_empty() {
         return assignment;
@@ -26,7 +25,7 @@ pub(super) fn allocate(
     let mut homes = SecondaryMap::<VFlag, Option<Slice>>::new();
     for flag in spilled {
         assignment[flag] = count - 1;
-        homes[flag] = Some(Slice::new(machine.new_register(2, Binding::Free), 0, Type::Uw));
+        homes[flag] = Some(machine.temporary(1, ty, ty.bytes()));
     }
 
     for (position, inst) in (0..).zip(std::mem::take(&mut machine.code)) {
@@ -37,8 +36,8 @@ pub(super) fn allocate(
         // A compare writes only the bits of its own lanes, so it too needs the others restored.
         let is_first = intervals.flags[flag].is_some_and(|interval| interval.start == position);
         let serving = |copy: Inst| Inst { location: inst.location, ..copy.inserted() };
-        let restore = (!is_first).then(|| serving(Inst::mov(1, Operand::Flag(flag), home)));
-        let save = inst.condition.map(|_| serving(Inst::mov(1, home, Operand::Flag(flag))));
+        let restore = (!is_first).then(|| serving(Inst::mov(1, Operand::Flag(flag, ty), home)));
+        let save = inst.condition.map(|_| serving(Inst::mov(1, home, Operand::Flag(flag, ty))));
         machine.code.extend(restore.into_iter().chain([inst]).chain(save));
     }
     *intervals = Intervals::new(machine);
@@ -50,9 +49,10 @@ fn scan(order: &[(VFlag, Interval)], count: u32) -> (SecondaryMap<VFlag, u32>, V
     let (mut assignment, mut spilled) = (SecondaryMap::new(), Vec::new());
     let mut holders: Vec<Option<(VFlag, Interval)>> = vec![None; count as usize];
     for &(flag, interval) in order {
-        let free = holders
-            .iter()
-            .position(|holder| holder.is_none_or(|(_, held)| held.end < interval.start));
+        // The one that has been free for longest leaves the scheduler most room.
+        let freed = |number: &usize| holders[*number].map(|(_, held)| held.end);
+        let free =
+            (0..holders.len()).min_by_key(freed).filter(|it| freed(it) < Some(interval.start));
         let number = free.or_else(|| {
             let (number, (longest, held)) =
                 holders.iter().flatten().enumerate().max_by_key(|(_, (_, held))| held.end)?;

@@ -1,12 +1,12 @@
 //! Arithmetic, comparisons and selects.
 
-use gen_isa::{Condition, MathFunction, Opcode, Type};
+use gen_isa::{Condition, Opcode, Type};
 use genlab_ir::{self as ir, Binary, Compare, Op, Scalar, Unary, Value};
 
 use super::Selector;
-use super::values::{integer, numeric, raw};
+use super::values::{numeric, raw};
 use crate::bugs::plant;
-use crate::machine::{Function, Inst, Operand, Sense, Slice, VFlag};
+use crate::machine::{Inst, Operand, Sense, Slice, VFlag, integer};
 
 impl Selector<'_> {
     pub(super) fn elementwise(&mut self, inst: &ir::Inst, element: usize, target: Slice) {
@@ -30,7 +30,19 @@ impl Selector<'_> {
             Op::Fma => {
                 let ty = numeric(scalar, true);
                 let sources = [2, 0, 1].map(|index| source(index, ty));
-                self.multiply_add(target.cast(ty), sources);
+                self.alu(Opcode::Mad, target.cast(ty), &sources);
+            }
+            Op::Dot(dot) => {
+                let [x, y] = dot.signs();
+                let sources = [(2, x | y), (0, x), (1, y)]
+                    .map(|(index, sign)| source(index, integer(4, sign)));
+                let sum = Inst::alu(
+                    Opcode::Dp4a,
+                    self.lanes(target),
+                    target.cast(sources[0].ty()),
+                    &sources,
+                );
+                self.emit(Inst { saturate: dot.is_clamped(), ..sum });
             }
             Op::Compare(relation) => self.compare_to_register(relation, inst, element, target),
             Op::Cast(cast, rounding) => self.convert(cast, rounding, inst, element, target),
@@ -58,33 +70,19 @@ impl Selector<'_> {
 
     fn binary(&mut self, op: Binary, target: Slice, x: Operand, y: Operand) {
         use Binary::*;
-        let lanes = self.lanes(target);
-        let math = |function| Inst::compute(Function::Math(function), lanes, target, &[x, y]);
-        let extreme = |relation| Inst {
-            condition: Some(relation),
-            ..Inst::alu(Opcode::Sel, lanes, target, &[x, y])
-        };
         match op {
-            Add | FAdd => self.alu(Opcode::Add, target, &[x, y]),
-            Sub | FSub => self.alu(Opcode::Add, target, &[x, negated(y)]),
+            Sub | FSub => self.alu(Opcode::Add, target, &[x, y.negated()]),
             Mul if target.ty.bytes() == 8 => self.low_product(target, x, y),
-            Mul | FMul => self.alu(Opcode::Mul, target, &[x, y]),
             SMulHi | UMulHi if target.ty.bytes() == 8 => self.high_product(target, x, y),
-            SMulHi | UMulHi => {
-                let product = self.derive(Opcode::Mul, integer(8, op.is_signed()), &[x, y]);
-                self.mov(target, product.piece(target.ty, 1));
-            }
-            SDiv | UDiv => self.emit(math(MathFunction::Quotient)),
-            SRem | URem => self.emit(math(MathFunction::Remainder)),
-            And => self.alu(Opcode::And, target, &[x, y]),
-            Or => self.alu(Opcode::Or, target, &[x, y]),
-            Xor => self.alu(Opcode::Xor, target, &[x, y]),
+            SMulHi | UMulHi => self.high_dword(target, x, y),
+            SDiv | UDiv | SRem | URem => self.divide(op, target, x, y),
             Shl => self.shift(Opcode::Shl, target, x, y),
             LShr => self.shift(Opcode::Shr, target, x, y),
             AShr => self.shift(Opcode::Asr, target, x, y),
-            SMin | UMin | FMin => self.emit(extreme(Condition::Lt)),
-            SMax | UMax | FMax => self.emit(extreme(Condition::Ge)),
             FDiv => unreachable!("`fdiv` is expanded"),
+            Add | FAdd | Mul | FMul | And | Or | Xor | SMin | UMin | FMin | SMax | UMax | FMax => {
+                self.emit(commutative(op, self.lanes(target), target, [x, y]));
+            }
         }
     }
 
@@ -99,72 +97,6 @@ impl Selector<'_> {
                 .into(),
         };
         self.alu(opcode, target, &[x, count]);
-    }
-
-    fn low_product(&mut self, target: Slice, x: Operand, y: Operand) {
-        let ([x_low, x_high], [y_low, y_high]) = (halves(x), halves(y));
-        let product = self.temporary(self.lanes(target), Type::Uq);
-        self.alu(Opcode::Mul, product, &[x_low, y_low]);
-        let high = product.piece(Type::Ud, 1);
-        for pair in [[x_low, y_high], [x_high, y_low]] {
-            if !pair.contains(&Operand::Immediate(0, Type::Ud)) {
-                let cross = self.derive(Opcode::Mul, Type::Ud, &pair);
-                self.alu(Opcode::Add, high, &[high.into(), cross.into()]);
-            }
-        }
-        self.mov(target, product);
-    }
-
-    /// Long multiplication in dwords. No partial sum overflows 64 bits.
-    fn high_product(&mut self, target: Slice, x: Operand, y: Operand) {
-        let ([x_low, x_high], [y_low, y_high]) = (halves(x), halves(y));
-        let mut product_plus = |a, b, addend: Option<Operand>| {
-            let product = self.derive(Opcode::Mul, Type::Uq, &[a, b]).into();
-            addend.map_or(product, |addend| {
-                self.derive(Opcode::Add, Type::Uq, &[product, addend]).into()
-            })
-        };
-        let [_, carry] = halves(product_plus(x_low, y_low, None));
-        let [middle, first_carry] = halves(product_plus(x_high, y_low, Some(carry)));
-        let [_, second_carry] = halves(product_plus(x_low, y_high, Some(middle)));
-        let mut high = product_plus(x_high, y_high, Some(first_carry));
-        if target.ty.is_signed() {
-            // Read as unsigned, a negative factor was 2^64 too large.
-            for (factor, other) in [(x, y), (y, x)] {
-                let sign =
-                    self.derive(Opcode::Asr, Type::Q, &[factor, Operand::immediate(63, Type::Uw)]);
-                let mut masked = |x| self.derive(Opcode::And, Type::Q, &[sign.into(), x]).into();
-                plant!(ModifierFoldedIntoLogicOp => {
-                    let correction = masked(negated(other));
-                    high = self.derive(Opcode::Add, Type::Q, &[high, correction]).into();
-                    continue;
-                });
-                let correction = negated(masked(other));
-                high = self.derive(Opcode::Add, Type::Q, &[high, correction]).into();
-            }
-        }
-        self.alu(Opcode::Add, target, &[high, second_carry]);
-    }
-
-    /// `mad` reads whole registers, or repeats one `f32`; it has no scalar form worth the name.
-    fn multiply_add(&mut self, target: Slice, sources: [Operand; 3]) {
-        let is_scalar = target.stride == 0;
-        let (lanes, bits) =
-            (if is_scalar { 8 } else { self.width }, integer(target.ty.bytes(), false));
-        let widened = |inst: Inst| Inst { no_mask: is_scalar, ..inst };
-        let sources = sources.map(|source| {
-            if target.ty == Type::F || source.slice().is_some_and(|slice| slice.stride == 1) {
-                return source;
-            }
-            let copy = self.temporary(lanes, bits);
-            self.emit(widened(Inst::mov(lanes, copy, source.piece(bits, 0))));
-            copy.cast(target.ty).into()
-        });
-        let result = if is_scalar { self.temporary(lanes, target.ty) } else { target };
-        self.emit(widened(Inst::alu(Opcode::Mad, lanes, result, &sources)));
-        if is_scalar {
-            self.mov(target.cast(bits), Slice { stride: 0, ..result.cast(bits) });
-        }
     }
 
     pub(super) fn choose(&mut self, operands: &[Value], targets: &[Slice]) {
@@ -202,14 +134,27 @@ impl Selector<'_> {
         target: Slice,
     ) {
         let (sources, lanes) = (self.comparands(relation, inst, element), self.lanes(target));
-        if sources[0].ty().bytes() == 4 {
-            let compare = Inst::alu(Opcode::Cmp, lanes, target.cast(sources[0].ty()), &sources);
-            let flag = Some(self.machine.flags.push(()));
-            return self.emit(Inst { condition: Some(condition(relation)), flag, ..compare });
+        if sources[0].ty().bytes() <= 4 {
+            let mask = self.compare_to_mask(condition(relation), sources, lanes);
+            return self.mov(target.cast(Type::D), mask);
         }
         let flag = self.set_flag(condition(relation), sources, lanes);
         self.mov(target, Operand::dword(0));
         self.emit(Inst::mov(lanes, target, Operand::dword(u64::MAX)).predicated(flag, Sense::Set));
+    }
+
+    /// All ones where a relation holds, as a signed integer as wide as the sources or a word.
+    pub(super) fn compare_to_mask(
+        &mut self,
+        condition: Condition,
+        sources: [Operand; 2],
+        lanes: u8,
+    ) -> Slice {
+        let (mask, flag) =
+            (self.temporary(lanes, result_type(sources)), self.machine.flags.push(()));
+        let compare = Inst::alu(Opcode::Cmp, lanes, mask, &sources);
+        self.emit(Inst { condition: Some(condition), flag: Some(flag), ..compare });
+        mask.cast(integer(mask.ty.bytes(), true))
     }
 
     fn comparands(&mut self, relation: Compare, inst: &ir::Inst, element: usize) -> [Operand; 2] {
@@ -224,14 +169,34 @@ impl Selector<'_> {
     /// A uniform result sets every bit, since both scalar and per-lane instructions may test it.
     fn set_flag(&mut self, condition: Condition, sources: [Operand; 2], lanes: u8) -> VFlag {
         let flag = self.machine.flags.push(());
-        let ty = if sources[0].ty().bytes() == 1 { Type::W } else { sources[0].ty() };
         let (bits, no_mask) = (self.width, lanes == 1);
         plant!(UniformFlagOneBit => let bits = lanes);
         plant!(VoteReadsInactiveLanes => let no_mask = false);
-        let compare = Inst::alu(Opcode::Cmp, bits, Operand::null(ty), &sources);
+        let compare = Inst::alu(Opcode::Cmp, bits, Operand::null(result_type(sources)), &sources);
         self.emit(Inst { no_mask, condition: Some(condition), flag: Some(flag), ..compare });
         flag
     }
+}
+
+/// The type of a comparison's destination.
+fn result_type([first, _]: [Operand; 2]) -> Type {
+    if first.ty().bytes() == 1 { Type::W } else { first.ty() }
+}
+
+/// One of the operations that take their operands in either order, and are a single instruction.
+pub(super) fn commutative(op: Binary, lanes: u8, target: Slice, sources: [Operand; 2]) -> Inst {
+    use Binary::*;
+    let (opcode, condition) = match op {
+        Add | FAdd => (Opcode::Add, None),
+        Mul | FMul => (Opcode::Mul, None),
+        And => (Opcode::And, None),
+        Or => (Opcode::Or, None),
+        Xor => (Opcode::Xor, None),
+        SMin | UMin | FMin => (Opcode::Sel, Some(Condition::Lt)),
+        SMax | UMax | FMax => (Opcode::Sel, Some(Condition::Ge)),
+        _ => unreachable!("`{}` is not one of them", op.name()),
+    };
+    Inst { condition, ..Inst::alu(opcode, lanes, target, &sources) }
 }
 
 fn condition(relation: Compare) -> Condition {
@@ -243,19 +208,5 @@ fn condition(relation: Compare) -> Condition {
         SLe | ULe | FLe => Condition::Le,
         SGt | UGt | FGt => Condition::Gt,
         SGe | UGe | FGe => Condition::Ge,
-    }
-}
-
-fn halves(x: Operand) -> [Operand; 2] {
-    [0, 1].map(|index| x.piece(Type::Ud, index))
-}
-
-fn negated(x: Operand) -> Operand {
-    match x {
-        Operand::Immediate(bits, ty) if ty.is_float() => {
-            Operand::Immediate(bits ^ 1 << (ty.immediate_bits() - 1), ty)
-        }
-        Operand::Immediate(bits, ty) => Operand::immediate(bits.wrapping_neg(), ty),
-        _ => x.slice().map_or(x, Operand::Negated),
     }
 }

@@ -1,11 +1,11 @@
 //! Conversions, and bitcasts that change the element size.
 
-use gen_isa::{Opcode, Type};
+use gen_isa::{Arf, Opcode, Type};
 use genlab_ir::{self as ir, Cast, Rounding, Scalar, Value};
 
 use super::Selector;
-use super::values::{integer, numeric, raw};
-use crate::machine::{Inst, Operand, Slice};
+use super::values::{numeric, raw};
+use crate::machine::{Inst, Operand, Slice, integer};
 
 /// Where cr0 keeps the rounding mode, which is 0, to nearest even, between conversions.
 const ROUNDING_SHIFT: u32 = 4;
@@ -55,9 +55,11 @@ impl Selector<'_> {
             Rounding::Down => 2,
             Rounding::TowardZero => 3,
         };
-        self.update_control_register(Opcode::Xor, mode << ROUNDING_SHIFT);
+        let cr0 = Operand::Arf(Arf::Control, Type::Ud);
+        let toggle = Inst::alu(Opcode::Xor, 1, cr0, &[cr0, Operand::dword(mode << ROUNDING_SHIFT)]);
+        self.emit(toggle.clone());
         convert(self);
-        self.update_control_register(Opcode::Xor, mode << ROUNDING_SHIFT);
+        self.emit(toggle);
     }
 
     /// Halves convert only through `f32`, and bytes to 64 bits only through a dword. An integer
@@ -83,11 +85,26 @@ impl Selector<'_> {
                 self.mov(target, whole.piece(target.ty, index % pieces));
             } else {
                 let pieces = ty.len() / targets.len();
-                for piece in 0..pieces {
-                    let part = self.source(value, index * pieces + piece, from);
-                    self.mov(target.piece(from, piece), part);
-                }
+                let parts: Vec<_> = (0..pieces)
+                    .map(|piece| self.source(value, index * pieces + piece, from))
+                    .collect();
+                self.join(target, &parts);
             }
+        }
+    }
+
+    /// No destination has its bytes eight apart, so those go through dwords.
+    fn join(&mut self, target: Slice, parts: &[Operand]) {
+        if parts.len() <= 4 {
+            return parts
+                .iter()
+                .enumerate()
+                .for_each(|(index, &part)| self.mov(target.piece(part.ty(), index), part));
+        }
+        for (index, bytes) in parts.chunks(4).enumerate() {
+            let dword = self.temporary(self.lanes(target), Type::Ud);
+            self.join(dword, bytes);
+            self.mov(target.piece(Type::Ud, index), dword);
         }
     }
 }

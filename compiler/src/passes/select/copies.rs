@@ -13,12 +13,19 @@ use crate::machine::{Operand, Slice, VReg};
 /// An element of a value.
 type Element = (Value, usize);
 
+/// A register, and an offset there.
+type Place = (VReg, u16);
+
+fn place(slice: Slice) -> Place {
+    (slice.register, slice.offset)
+}
+
 #[derive(Clone, Copy)]
 struct Move {
     target: Slice,
     source: Operand,
-    /// The register that must not be overwritten before this move.
-    reads: Option<VReg>,
+    /// What must not be overwritten before this move.
+    reads: Option<Place>,
 }
 
 impl Selector<'_> {
@@ -27,9 +34,9 @@ impl Selector<'_> {
         let mut moves = Vec::new();
         for &(to, from) in &copies {
             let Some(target) = self.home(to.0, to.1) else { continue };
-            let source = self.bits(from.0, from.1).unwrap_or_else(|| self.unwritten(target.ty));
+            let source = self.source(from.0, from.1, target.ty);
             if source != target.into() {
-                let reads = source.slice().map(|slice| slice.register);
+                let reads = source.slice().map(place);
                 plant!(CopyOrderBlindToAliases if copies.iter().all(|&(to, _)| to != from)
                     => let reads = None);
                 moves.push(Move { target, source, reads });
@@ -41,17 +48,17 @@ impl Selector<'_> {
             _ => {}
         }
 
-        let mut readers = FxHashMap::<VReg, usize>::default();
+        let mut readers = FxHashMap::<Place, usize>::default();
         moves
             .iter()
             .filter_map(|copy| copy.reads)
             .for_each(|r| *readers.entry(r).or_default() += 1);
-        let mut writers: FxHashMap<VReg, usize> =
-            (0..).zip(&moves).map(|(i, copy)| (copy.target.register, i)).collect();
+        let mut writers: FxHashMap<Place, usize> =
+            (0..).zip(&moves).map(|(i, copy)| (place(copy.target), i)).collect();
 
         // A move is ready once nothing reads its target; making it may free the move to its source.
         for first in 0..moves.len() {
-            let mut next = Some(moves[first].target.register);
+            let mut next = Some(place(moves[first].target));
             while let Some(ready) =
                 next.filter(|target| readers.get(target).is_none_or(|&count| count == 0))
                 && let Some(index) = writers.remove(&ready)
@@ -63,16 +70,16 @@ impl Selector<'_> {
         }
         // What is left are cycles. Saving one target opens each into a chain.
         for &Move { target: first, .. } in &moves {
-            if !writers.contains_key(&first.register) {
+            if !writers.contains_key(&place(first)) {
                 continue;
             }
             let saved = self.temporary(self.lanes(first), first.ty);
             self.mov(saved, first);
-            let mut next = Some(first.register);
+            let mut next = Some(place(first));
             while let Some(index) = next.and_then(|target| writers.remove(&target)) {
                 let Move { target, source, reads } = moves[index];
                 next = reads;
-                self.mov(target, if next == Some(first.register) { saved.into() } else { source });
+                self.mov(target, if next == Some(place(first)) { saved.into() } else { source });
             }
         }
     }

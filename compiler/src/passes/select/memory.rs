@@ -1,59 +1,43 @@
-//! Loads, stores, atomics, fences and barriers, as messages.
+//! Loads, stores and atomics, as messages: to the load/store cache where the device has one, and
+//! otherwise to the data ports.
 //!
-//! Global memory is reached by 64-bit addresses, or through the binding table. A private pointer is an offset into the work-item's
-//! share of the thread's scratch memory, so it can be uniform, and gets its base at each access.
+//! Global memory is reached by 64-bit addresses, or through the binding table. A private pointer is
+//! an offset into the work-item's share of the thread's scratch memory, so it can be uniform, and gets
+//! its base at each access.
 
 use gen_isa::{
-    Access, Arf, AtomicOperation, Binding, Channels, Condition, Isa, MemoryOp, Message, Opcode,
-    Shape, Surface, Type,
+    Access, Addressing, AtomicOperation, Binding, Block, BlockAddress, Channels, Condition,
+    MemoryOp, Opcode, Shape, Surface, Type, Unit, Walker,
 };
-use genlab_ir::{Atomic, Fenced, Space, Value};
+use genlab_ir::{Atomic, Space, Value};
 
 use super::Selector;
 use super::payload::FIRST_OBJECT;
+use super::synchronize::whole;
 use super::values::raw;
-use crate::machine::{Inst, Operand, Part, Slice, VReg};
+use crate::machine::{self, Inst, Operand, Part, Slice};
 
-/// The bits of r0.2 that name the work-group's barrier.
-const BARRIER_ID: u64 = 0x8F00_0000;
+/// The byte of a block message's header that holds its offset.
+const BLOCK_OFFSET: u16 = 8;
 
 /// Where the lanes of a message point.
 #[derive(Clone, Copy)]
 struct Address {
-    isa: Isa,
     start: Operand,
     surface: Surface,
     /// 1 for a uniform load.
     lanes: u8,
 }
 
-impl Address {
-    /// The lanes that its messages are laid out for: at least a registerful of dwords.
-    fn layout(self) -> u8 {
-        self.lanes.max((self.isa.grf_bytes() / 4) as u8)
-    }
-
-    fn message(self, access: Access, shape: Shape) -> Message {
-        MemoryOp::per_lane(access, self.surface, self.layout(), shape).into()
-    }
-
-    fn part(self, operand: impl Into<Operand>) -> Part {
-        let operand = operand.into();
-        let bytes = u32::from(self.layout()) * operand.ty().bytes();
-        Part { operand, grfs: bytes / self.isa.grf_bytes() }
-    }
-
-    /// The type in which elements of type `ty` travel.
-    fn carrier(self, ty: Type) -> Type {
-        if ty.bytes() == 8 && self.surface == Surface::Stateless64 { Type::Uq } else { Type::Ud }
-    }
-}
-
 impl Selector<'_> {
+    pub(super) fn has_load_store_cache(&self) -> bool {
+        self.isa.has_unit(Unit::Ugm)
+    }
+
     pub(super) fn load(&mut self, pointer: Value, targets: &[Slice]) {
         let (ty, lanes) = (targets[0].ty, self.lanes(targets[0]));
         let address = self.address(pointer, lanes);
-        let carrier = address.carrier(ty);
+        let carrier = self.carrier(address, ty);
         if carrier == ty {
             return self.transfer(Access::Read, address, ty, targets);
         }
@@ -69,12 +53,50 @@ impl Selector<'_> {
         }
     }
 
+    /// Loads a uniform vector with one message for the thread, and lets its elements live where they
+    /// land. Says whether it could.
+    pub(super) fn load_block(&mut self, pointer: Value, result: Value) -> bool {
+        let (ty, storage) = (self.kernel.ty(result), &self.program.storage);
+        let cells = (0..ty.len()).filter_map(|element| storage.cell(result, element));
+        let dwords = ty.bytes() / 4;
+        let is_block = match self.has_load_store_cache() {
+            true => dwords > 1 && (dwords.is_power_of_two() || dwords == 3),
+            false => {
+                let is_bound = matches!(self.kernel.ty(pointer).space(), Some(Space::Argument(_)));
+                is_bound && dwords >= 4 && dwords.is_power_of_two()
+            }
+        };
+        let is_homeless = cells.clone().all(|cell| self.cells[cell].is_none());
+        if !(is_block && is_homeless && ty.element().bytes() >= 4 && self.lanes_of(result) == 1) {
+            return false;
+        }
+        let Address { start, surface, .. } = self.address(pointer, 1);
+        let mut op = MemoryOp::transposed(Access::Read, surface, dwords);
+        let (mut lanes, mut payload) = (1, vec![Part { operand: start, lanes: 1, grfs: 1 }]);
+        if !self.has_load_store_cache() {
+            let address = BlockAddress::InHeader { byte: BLOCK_OFFSET as u8, unit: 1 };
+            op.addressing = Addressing::Block(Block { address, start: 0, is_masked: false });
+            let header = self.whole_register();
+            self.mov(Slice { offset: BLOCK_OFFSET, stride: 0, ..header }, start);
+            (lanes, payload) = (8, whole(header));
+        }
+        let grfs = ty.bytes().div_ceil(self.isa.grf_bytes());
+        let block = self.machine.new_register(grfs * self.isa.grf_bytes(), machine::Binding::Free);
+        for (offset, cell) in (0..).step_by(ty.element().bytes() as usize).zip(cells) {
+            self.cells[cell] = Some((block, offset));
+        }
+        let response =
+            Part { operand: Slice::new(block, 1, Type::Ud).into(), lanes: dwords as u8, grfs };
+        self.emit(Inst::send(op.into(), lanes, [payload, Vec::new()], vec![response]).unmasked());
+        true
+    }
+
     pub(super) fn store(&mut self, pointer: Value, value: Value) {
         let (ty, address) =
             (raw(self.kernel.ty(value).element()), self.address(pointer, self.width));
         let mut data: Vec<Operand> =
             (0..self.kernel.ty(value).len()).map(|i| self.source(value, i, ty)).collect();
-        if address.carrier(ty) != ty {
+        if self.carrier(address, ty) != ty {
             data = data.into_iter().flat_map(dword_pieces).collect();
         }
         let unit = data[0].ty();
@@ -83,6 +105,13 @@ impl Selector<'_> {
             self.mov(dword, std::mem::replace(narrow, dword.into()));
         }
         self.transfer(Access::Write, address, unit, &data);
+    }
+
+    /// The type in which elements of type `ty` travel.
+    fn carrier(&self, address: Address, ty: Type) -> Type {
+        let takes_quadwords =
+            self.has_load_store_cache() || address.surface == Surface::Stateless64;
+        if ty.bytes() == 8 && takes_quadwords { Type::Uq } else { Type::Ud }
     }
 
     /// Moves consecutive `unit`s of memory, one to or from each operand, in as few messages as can be.
@@ -99,80 +128,82 @@ impl Selector<'_> {
             _ => 1,
         };
         for (index, chunk) in operands.chunks(per_message).enumerate() {
-            let shape = match unit.bytes() as u8 {
-                bytes @ (4 | 8) => Shape::aligned(bytes, chunk.len() as u32),
-                bytes => Shape::unaligned(bytes),
+            let shape = match (unit.bytes() as u8, chunk.len() as u32) {
+                (8, 1) if self.has_load_store_cache() => Shape::unaligned(8),
+                (bytes @ (4 | 8), count) => Shape::aligned(bytes, count),
+                (bytes, _) => Shape::unaligned(bytes),
             };
-            let message = address.message(access, shape);
-            let start = match (index * per_message) as u64 * u64::from(unit.bytes()) {
-                0 => address.start,
-                skipped => self.derive_with(Opcode::Add, address.start, skipped).into(),
-            };
-            let parts = chunk.iter().map(|&operand| address.part(operand)).collect();
+            let skipped = Operand::dword((index * per_message) as u64 * u64::from(unit.bytes()));
+            let address = Address { start: self.advance(address.start, skipped), ..address };
+            let chunk: Vec<Operand> = chunk.iter().map(|&operand| operand.into()).collect();
             let (data, response) =
-                if access == Access::Read { (Vec::new(), parts) } else { (parts, Vec::new()) };
-            let payloads = [vec![address.part(start)], data];
-            self.emit(Inst::send(message, address.lanes, payloads, response));
+                if access == Access::Read { (&[][..], &chunk[..]) } else { (&chunk[..], &[][..]) };
+            self.send(access, address, shape, data, response);
         }
     }
 
     pub(super) fn atomic(&mut self, op: Atomic, operands: &[Value], target: Option<Slice>) {
+        let ty = raw(self.kernel.ty(operands[1]).element());
         let mut address = self.address(operands[0], self.width);
-        if address.surface == Surface::Stateless64 {
-            address.lanes = 8;
+        // The data port has 64-bit atomics only at 64-bit addresses.
+        if let Surface::Bound(position) = address.surface
+            && self.carrier(address, ty) != ty
+        {
+            let buffer = self.input(self.kernel.parameters()[usize::from(position)].value, 0);
+            let start = self.advance(buffer, address.start);
+            address = Address { start, surface: Surface::Stateless64, ..address };
         }
         let data: Vec<Operand> =
-            operands[1..].iter().map(|&value| self.source(value, 0, Type::Ud)).collect();
+            operands[1..].iter().map(|&value| self.source(value, 0, ty)).collect();
         let access = Access::Atomic { operation: operation(op), returns: target.is_some() };
-        let (message, lanes) = (address.message(access, Shape::aligned(4, 1)), address.lanes);
-        for offset in (0..self.width).step_by(lanes.into()) {
-            let parts = |operands: &[Operand]| {
-                operands.iter().map(|operand| address.part(operand.skip(offset))).collect()
+        let shape = Shape::aligned(ty.bytes() as u8, 1);
+        self.send(access, address, shape, &data, target.map(Operand::from).as_slice());
+    }
+
+    /// One message for each run of as many lanes as it can have.
+    fn send(
+        &mut self,
+        access: Access,
+        address: Address,
+        shape: Shape,
+        data: &[Operand],
+        response: &[Operand],
+    ) {
+        let (grf_bytes, has_cache) = (self.isa.grf_bytes(), self.has_load_store_cache());
+        let is_narrow = !has_cache
+            && matches!((access, address.surface), (Access::Atomic { .. }, Surface::Stateless64));
+        // It is laid out for one or two registers of dwords.
+        let fewest = (grf_bytes / 4) as u8;
+        let lanes = address.lanes.min(if is_narrow { fewest } else { 2 * fewest });
+        let (layout, shape) = (lanes.max(fewest), Shape { is_zero_extended: has_cache, ..shape });
+        let message = MemoryOp::per_lane(access, address.surface, layout, shape).into();
+        for offset in (0..address.lanes).step_by(lanes.into()) {
+            let part = |operand: &Operand| {
+                let grfs = u32::from(layout) * operand.ty().bytes() / grf_bytes;
+                Part { operand: operand.skip(offset), lanes, grfs }
             };
-            let response = parts(target.map(Operand::from).as_slice());
-            let send =
-                Inst::send(message, lanes, [parts(&[address.start]), parts(&data)], response);
+            let [start, data, response] = [&[address.start], data, response]
+                .map(|operands| operands.iter().map(part).collect());
+            let send = Inst::send(message, lanes, [start, data], response);
             self.emit(Inst { channels: Channels { size: lanes, offset }, ..send });
         }
     }
 
-    /// A fence that covers global memory commits, and one for local memory alone does not.
-    pub(super) fn fence(&mut self, fenced: Fenced) {
-        let header = Slice::new(VReg::HEADER, 1, Type::Ud);
-        let send = |commit, reply| {
-            Inst::send(
-                Message::Fence { commit, is_local: false },
-                8,
-                [whole(header), Vec::new()],
-                reply,
-            )
-            .unmasked()
-        };
-        match fenced {
-            Fenced::Neither => {}
-            Fenced::Local => self.emit(send(false, Vec::new())),
-            Fenced::Global | Fenced::Both => {
-                // Reading the reply makes the thread wait until its writes are visible.
-                let reply = self.temporary(8, Type::Ud);
-                self.emit(send(true, whole(reply)));
-                self.emit(Inst::mov(8, Operand::null(Type::Ud), reply).unmasked());
-            }
+    /// An address, and an unsigned dword more.
+    pub(super) fn advance(&mut self, address: Operand, bytes: Operand) -> Operand {
+        if bytes == Operand::dword(0) {
+            return address;
         }
-    }
-
-    pub(super) fn barrier(&mut self, fenced: Fenced) {
-        // Like Intel's compiler, this counts on the barrier itself to order local memory.
-        if fenced.covers(Space::Global) {
-            self.fence(fenced);
+        if self.isa.has_type(address.ty()) {
+            return self.derive(Opcode::Add, address.ty(), &[address, bytes]).into();
         }
-        let request = self.temporary(8, Type::Ud);
-        let id = [self.header_dword(2), Operand::dword(BARRIER_ID)];
-        self.emit(Inst::alu(Opcode::And, 8, request, &id).unmasked());
-        let n0 = Operand::Arf(Arf::Notification, Type::Ud);
-        self.emit(Inst::mov(1, n0, Operand::dword(0)));
-        self.emit(Inst::send(Message::Barrier, 1, [whole(request), Vec::new()], Vec::new()));
-        self.emit(Inst::alu(Opcode::Wait, 1, n0, &[n0]));
-        self.machine.info.uses_barrier = true;
+        let [low, high] = [0, 1].map(|half| address.piece(Type::Ud, half));
+        let sum = self.result_of(Type::Uq, &[address, bytes]);
+        let [low_sum, high_sum] = [0, 1].map(|half| sum.piece(Type::Ud, half));
+        self.alu(Opcode::Add, low_sum, &[low, bytes]);
+        let carry = self.compare_to_mask(Condition::Lt, [low_sum.into(), bytes], self.lanes(sum));
+        self.alu(Opcode::Add, high_sum, &[high, Operand::from(carry).negated()]);
+        sum.into()
     }
 
     fn address(&mut self, pointer: Value, lanes: u8) -> Address {
@@ -193,13 +224,17 @@ impl Selector<'_> {
             }
             Some(Space::Private) => {
                 let base = self.private_base();
-                (self.derive(Opcode::Add, Type::Ud, &[base, start]).into(), Surface::Stateless32)
+                let surface = match self.isa.walker() {
+                    Walker::Gpgpu => Surface::Stateless32,
+                    Walker::Compute => Surface::Scratch(0),
+                };
+                (self.derive(Opcode::Add, Type::Ud, &[base, start]).into(), surface)
             }
             Some(Space::Global) => (start, Surface::Stateless64),
             Some(Space::Generic) => unreachable!("the pipeline refuses these"),
             None => unreachable!("an address is a pointer"),
         };
-        Address { isa: self.machine.info.isa, start, surface, lanes }
+        Address { start, surface, lanes }
     }
 
     /// The hardware ignores the bit that tells null from the first local array, so an address near
@@ -212,10 +247,6 @@ impl Selector<'_> {
         self.emit(Inst { condition: Some(Condition::Ge), ..greater });
         target.into()
     }
-}
-
-fn whole(register: Slice) -> Vec<Part> {
-    vec![Part { operand: register.into(), grfs: 1 }]
 }
 
 /// The halves of a 64-bit element; a narrower one as it is.
@@ -237,6 +268,8 @@ fn operation(op: Atomic) -> AtomicOperation {
         Atomic::UMax => AtomicOperation::UnsignedMax,
         Atomic::Exchange => AtomicOperation::Exchange,
         Atomic::CompareExchange => AtomicOperation::CompareExchange,
-        Atomic::FAdd | Atomic::FMin | Atomic::FMax => unreachable!("the pipeline refuses these"),
+        Atomic::FAdd => AtomicOperation::FloatAdd,
+        Atomic::FMin => AtomicOperation::FloatMin,
+        Atomic::FMax => AtomicOperation::FloatMax,
     }
 }

@@ -6,40 +6,45 @@
 //!   of all ones or zeros, unless it is only ever tested and so can stay in a flag.
 //! - Nothing is read later, or written earlier, than in the IR, since storage is shared on the
 //!   strength of that order. An expansion writes its destination only after its last read.
-//! - Only [`emit`] appends instructions, and it makes each one legal.
+//! - An instruction that computes has the thread's width and any operands, for `legalize` to mend.
+//!   A message is one that the device has.
 
 mod arithmetic;
 mod control;
 mod convert;
 mod copies;
+mod divide;
 mod emit;
 mod memory;
+mod multiply;
 mod payload;
+mod sub_groups;
+mod synchronize;
 mod values;
+mod width;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use gen_isa::{Arf, Isa, Opcode, SimdWidth, Type};
+use gen_isa::{Isa, SimdWidth};
 use genlab_ir::{self as ir, Kernel, Location, Op, Value};
 
-use crate::Error;
 use crate::bugs::plant;
 use crate::limits::Limit;
-use crate::machine::{Inst, Machine, Operand, Operation, Slice, VFlag, VReg};
+use crate::machine::{Binding, Inst, Machine, Operation, Slice, VFlag, VReg};
 use crate::stored::{Cell, Stored};
+use crate::{Error, Options};
 pub use payload::arguments;
 use values::Usage;
-
-/// The bits of cr0 that keep denormal doubles, floats and halves.
-const KEEP_DENORMALS: u64 = 0x4C0;
 
 struct Selector<'p> {
     program: &'p Stored,
     kernel: &'p Kernel,
     machine: Machine,
+    isa: Isa,
     width: u8,
     usage: SecondaryMap<Value, Usage>,
     stray_pointers: EntitySet<Value>,
-    cells: SecondaryMap<Cell, Option<VReg>>,
+    /// The register of each, and its offset there.
+    cells: SecondaryMap<Cell, Option<(VReg, u16)>>,
     flags: SecondaryMap<Value, Option<VFlag>>,
     inputs: payload::Inputs,
     /// What is being selected, and where each condition was computed.
@@ -47,11 +52,12 @@ struct Selector<'p> {
     conditions: SecondaryMap<Value, Option<Location>>,
 }
 
-pub(crate) fn select(program: &Stored, isa: Isa, simd: SimdWidth) -> Result<Machine, Error> {
+pub(crate) fn select(program: &Stored, options: &Options) -> Result<Machine, Error> {
+    width::choose(&program.code.kernel, options, |simd| select_at(program, options.isa, simd))
+}
+
+fn select_at(program: &Stored, isa: Isa, simd: SimdWidth) -> Result<Machine, Error> {
     let kernel = &program.code.kernel;
-    let lanes = kernel.sub_group_size.unwrap_or(simd.lanes());
-    let simd = SimdWidth::from_lanes(lanes).filter(|&simd| simd != SimdWidth::Simd32);
-    let simd = simd.ok_or(Error::UnsupportedWidth(lanes))?;
     let mut machine = Machine {
         code: Vec::with_capacity(5 * kernel.instruction_count() / 2),
         locations: kernel.locations.clone(),
@@ -65,6 +71,7 @@ pub(crate) fn select(program: &Stored, isa: Isa, simd: SimdWidth) -> Result<Mach
         kernel,
         width: machine.width(),
         machine,
+        isa,
         usage,
         stray_pointers: values::stray_pointers(kernel),
         cells,
@@ -75,11 +82,11 @@ pub(crate) fn select(program: &Stored, isa: Isa, simd: SimdWidth) -> Result<Mach
     };
 
     selector.bind_tables();
-    selector.update_control_register(Opcode::Or, KEEP_DENORMALS);
     selector.bind_inputs()?;
     selector.walk();
-    selector.bind_unwritten();
-    selector.emit(Inst::new(Operation::End, selector.width));
+    selector.machine.code.push(Inst::new(Operation::End, selector.width));
+    selector.machine.registers[VReg::PROLOGUE].binding =
+        Binding::Payload(selector.machine.after_payload());
     for binding in &selector.machine.info.bindings {
         Limit::BINDING_TABLE.admit(usize::from(binding.index) + 1)?;
     }
@@ -108,6 +115,9 @@ impl Selector<'_> {
         }
         if let (Op::Compare(relation), Usage::Tested) = (inst.op, self.usage[result]) {
             return self.compare_to_flag(relation, inst, result);
+        }
+        if inst.op == Op::Load && self.load_block(inst.operands[0], result) {
+            return;
         }
 
         // Elements are computed in turn, so one must not overwrite what a later one reads.
@@ -152,26 +162,23 @@ impl Selector<'_> {
             Op::Query(query, axis) => self.query(query, axis, targets[0]),
             Op::Bitcast => self.regroup(operands[0], targets),
             Op::Select => self.choose(operands, targets),
-            Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Compare(_) | Op::Cast(..) | Op::Offset => {
+            Op::SubGroup(op) => self.sub_group(op, operands, targets[0]),
+            Op::Unary(_)
+            | Op::Binary(_)
+            | Op::Fma
+            | Op::Compare(_)
+            | Op::Cast(..)
+            | Op::Offset
+            | Op::Dot(_) => {
                 for (element, &target) in targets.iter().enumerate() {
                     self.elementwise(inst, element, target);
                 }
             }
             Op::Extract | Op::Insert => unreachable!("an index is constant, so this is a copy"),
             Op::Store | Op::Barrier(_) | Op::Fence(_) => unreachable!("these have no result"),
-            Op::Dot(_)
-            | Op::Generic
-            | Op::PointsTo(_)
-            | Op::SubGroup(_)
-            | Op::Call(_)
-            | Op::Yield => {
+            Op::Generic | Op::PointsTo(_) | Op::Call(_) | Op::Yield => {
                 unreachable!("the pipeline refuses these")
             }
         }
-    }
-
-    fn update_control_register(&mut self, opcode: Opcode, bits: u64) {
-        let cr0 = Operand::Arf(Arf::Control, Type::Ud);
-        self.emit(Inst::alu(opcode, 1, cr0, &[cr0, Operand::dword(bits)]));
     }
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use cranelift_entity::SecondaryMap;
 use gen_isa::{
     ArgumentInfo, ArgumentKind, Grf, Isa, KernelInfo, Opcode, PayloadContent, PayloadField,
-    SimdWidth, Type,
+    SimdWidth, Type, Walker,
 };
 use genlab_ir::{Axis, Kernel, Op, Origin, Query, Space, Value};
 use rustc_hash::FxHashMap;
@@ -13,17 +13,13 @@ use rustc_hash::FxHashMap;
 use super::Selector;
 use super::values::{Usage, raw};
 use crate::Error;
-use crate::machine::{Binding, Inst, Operand, Slice, VReg};
+use crate::machine::{Binding, Operand, Slice, VReg};
 
 /// The pointer to the start of local memory, and of a work-item's private memory, so that no object
 /// is at null. The hardware ignores this bit of a local address, and Intel's compiler sets it too.
 pub(super) const FIRST_OBJECT: u64 = 1 << 28;
-/// Stands for the address of the tables. It needs all 64 bits, and points at nothing.
-const UNRELOCATED: u64 = 0xDEAD << 48;
 /// The dwords of r0 that hold the group's id.
 const GROUP_ID: [u16; 3] = [1, 6, 7];
-/// The dword of r0, and its bits, that hold the address of the thread's scratch memory.
-const SCRATCH_ADDRESS: (u16, u64) = (5, 0xFFFF_FC00);
 
 #[derive(Default)]
 pub(super) struct Inputs {
@@ -33,7 +29,6 @@ pub(super) struct Inputs {
     /// The offset of each field of the cross-thread data.
     fields: FxHashMap<PayloadContent, u32>,
     private_base: Option<Slice>,
-    unwritten: Option<VReg>,
 }
 
 /// The kernel's description, before anything is laid out.
@@ -73,23 +68,20 @@ fn alignment(kernel: &Kernel, object: Value) -> u32 {
 }
 
 impl Selector<'_> {
-    /// Packs the tables. This must come first, so that the loader knows where to put their address.
+    /// Packs the tables.
     pub(super) fn bind_tables(&mut self) {
-        let (kernel, mut base, mut strictest) = (self.kernel, None, 1);
+        let (kernel, mut strictest) = (self.kernel, 1);
         for (value, bytes) in
             kernel.values().filter_map(|value| Some((value, kernel.table(value)?)))
         {
-            let base = *base.get_or_insert_with(|| {
-                self.derive(Opcode::Mov, Type::Uq, &[Operand::immediate(UNRELOCATED, Type::Uq)])
-            });
             let data = &mut self.machine.data;
             let start = data.len().next_multiple_of(alignment(kernel, value) as usize);
             data.resize(start, 0);
             data.extend(bytes);
             strictest = strictest.max(alignment(kernel, value) as usize);
             data.resize((start + bytes.len().max(1)).next_multiple_of(strictest), 0);
-            let address = self.derive_with(Opcode::Add, base.into(), start as u64);
-            self.inputs.addresses[value] = Some(address.into());
+            let address = self.advance(Slice::TABLES.into(), Operand::dword(start as u64));
+            self.inputs.addresses[value] = Some(address);
         }
     }
 
@@ -145,40 +137,22 @@ impl Selector<'_> {
     }
 
     fn find_private_base(&mut self, bytes_per_item: u64) -> Slice {
-        let channels = self.temporary(self.width, Type::Uw);
-        self.emit(Inst::mov(8, channels, Operand::immediate(0x7654_3210, Type::Uv)).unmasked());
-        if self.width > 8 {
-            self.emit(
-                Inst::mov(8, channels.skip(8), Operand::immediate(0xFEDC_BA98, Type::Uv))
-                    .unmasked(),
-            );
+        let channels = self.lane_numbers();
+        let mut thread = Operand::dword(FIRST_OBJECT.wrapping_neg());
+        // Later walkers give each thread a surface of its own.
+        if self.isa.walker() == Walker::Gpgpu {
+            let (dword, mask) = Slice::SCRATCH_ADDRESS;
+            let start = self.derive_with(Opcode::And, dword.into(), mask);
+            thread = self.derive(Opcode::Add, Type::Ud, &[start.into(), thread]).into();
         }
-        let (dword, mask) = SCRATCH_ADDRESS;
-        let thread = self.derive_with(Opcode::And, self.header_dword(dword), mask);
-        let thread = self.derive_with(Opcode::Add, thread.into(), FIRST_OBJECT.wrapping_neg());
-        let channels = self.derive(Opcode::Mov, Type::Ud, &[channels.into()]);
-        let item = self.derive_with(Opcode::Mul, channels.into(), bytes_per_item);
-        self.derive(Opcode::Add, Type::Ud, &[item.into(), thread.into()])
+        let item =
+            self.derive(Opcode::Mul, Type::Ud, &[channels.into(), Operand::dword(bytes_per_item)]);
+        self.derive(Opcode::Add, Type::Ud, &[item.into(), thread])
     }
 
     /// What makes a private pointer an address in scratch memory. With no arrays, no access is valid anyway.
     pub(super) fn private_base(&self) -> Operand {
         self.inputs.private_base.map_or(Operand::dword(0), Operand::from)
-    }
-
-    /// A scalar that nothing writes. It stands for what is undefined, so that a sanitizer of the
-    /// machine code sees an unset variable, and not whatever had its register before.
-    pub(super) fn unwritten(&mut self, ty: Type) -> Operand {
-        let new = || self.machine.new_register(self.machine.grf_bytes(), Binding::Free);
-        Slice::new(*self.inputs.unwritten.get_or_insert_with(new), 0, ty).into()
-    }
-
-    /// Puts [`Self::unwritten`] just past the payload, once that is complete.
-    pub(super) fn bind_unwritten(&mut self) {
-        if let Some(register) = self.inputs.unwritten {
-            self.machine.registers[register].binding =
-                Binding::Payload(self.machine.after_payload());
-        }
     }
 
     /// An element of a parameter, or the address of an array.
@@ -225,7 +199,9 @@ impl Selector<'_> {
     }
 
     fn local_id(&mut self, axis: Axis) -> Operand {
-        let register = self.payload_register(self.machine.info.local_id_register(axis as u32));
+        let info = &self.machine.info;
+        let register =
+            self.payload_register(info.local_id_register(axis as u32), info.local_id_registers());
         Slice::new(register, 1, Type::Uw).into()
     }
 
@@ -241,13 +217,13 @@ impl Selector<'_> {
         let byte = info.cross_thread_register() * grf_bytes + start + ty.bytes() * element as u32;
         Slice {
             offset: (byte % grf_bytes) as u16,
-            ..Slice::new(self.payload_register(byte / grf_bytes), 0, ty)
+            ..Slice::new(self.payload_register(byte / grf_bytes, 1), 0, ty)
         }
         .into()
     }
 
-    fn payload_register(&mut self, number: u32) -> VReg {
-        let (bytes, grf) = (self.machine.grf_bytes(), Grf(number));
+    fn payload_register(&mut self, number: u32, grfs: u32) -> VReg {
+        let (bytes, grf) = (grfs * self.machine.grf_bytes(), Grf(number));
         let new = || self.machine.new_register(bytes, Binding::Payload(grf));
         *self.inputs.registers.entry(grf).or_insert_with(new)
     }

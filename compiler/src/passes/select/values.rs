@@ -6,7 +6,7 @@ use genlab_ir::analysis::Groups;
 use genlab_ir::{Kernel, Op, Origin, Scalar, Space, Value};
 
 use super::Selector;
-use crate::machine::{Binding, Operand, Slice, VReg};
+use crate::machine::{Operand, Slice, integer};
 
 /// How a value is used, from least to most demanding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,20 +81,9 @@ pub(super) fn numeric(scalar: Scalar, is_signed: bool) -> Type {
     }
 }
 
-pub(super) fn integer(bytes: u32, is_signed: bool) -> Type {
-    let types =
-        [[Type::Ub, Type::B], [Type::Uw, Type::W], [Type::Ud, Type::D], [Type::Uq, Type::Q]];
-    types[bytes.ilog2() as usize][usize::from(is_signed)]
-}
-
 /// Only a plain move may write packed bytes, so bytes lie a word apart.
 fn lane_pitch(ty: Type) -> u32 {
     ty.bytes().max(2)
-}
-
-/// A register's elements for 1 lane, or for all and `pitch` bytes apart.
-fn spaced(register: VReg, lanes: u8, ty: Type, pitch: u32) -> Slice {
-    Slice::new(register, if lanes == 1 { 0 } else { (pitch / ty.bytes()) as u8 }, ty)
 }
 
 impl Selector<'_> {
@@ -109,21 +98,16 @@ impl Selector<'_> {
 
     /// A fresh register for 1 lane or for all.
     pub(super) fn temporary(&mut self, lanes: u8, ty: Type) -> Slice {
-        self.spaced_temporary(lanes, ty, lane_pitch(ty))
-    }
-
-    pub(super) fn spaced_temporary(&mut self, lanes: u8, ty: Type, pitch: u32) -> Slice {
-        let register = self.machine.new_register(u32::from(lanes) * pitch, Binding::Free);
-        spaced(register, lanes, ty, pitch)
+        self.machine.temporary(lanes, ty, lane_pitch(ty))
     }
 
     /// The storage of an element of a computed value, unless the element is known to be undefined.
     pub(super) fn home(&mut self, value: Value, element: usize) -> Option<Slice> {
         let cell = self.program.storage.cell(value, element)?;
         let (lanes, ty) = (self.lanes_of(value), raw(self.kernel.ty(value).element()));
-        let register = self.cells[cell].unwrap_or_else(|| self.temporary(lanes, ty).register);
-        self.cells[cell] = Some(register);
-        Some(spaced(register, lanes, ty, lane_pitch(ty)))
+        let place = self.cells[cell].unwrap_or_else(|| (self.temporary(lanes, ty).register, 0));
+        self.cells[cell] = Some(place);
+        Some(Slice { offset: place.1, ..Slice::spaced(place.0, lanes, ty, lane_pitch(ty)) })
     }
 
     /// The bits of an element, unless it is known to be undefined.
@@ -142,8 +126,8 @@ impl Selector<'_> {
         }
     }
 
-    /// An element as a type of its own size. An undefined one is [`Self::unwritten`].
+    /// An element as a type of its own size. An undefined one is [`Slice::UNWRITTEN`].
     pub(super) fn source(&mut self, value: Value, element: usize, ty: Type) -> Operand {
-        self.bits(value, element).unwrap_or_else(|| self.unwritten(ty)).piece(ty, 0)
+        self.bits(value, element).unwrap_or(Slice::UNWRITTEN.into()).piece(ty, 0)
     }
 }

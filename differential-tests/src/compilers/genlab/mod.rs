@@ -5,11 +5,13 @@ mod passed;
 mod stages;
 mod watchdog;
 
-use gen_isa::{SimdWidth, Zebin};
+use gen_isa::{Isa, SimdWidth, Zebin};
 use genlab_compiler::{Error, Options, Pipeline};
+use genlab_ir::{Feature, Features};
 
 use super::{Binary, Compilation, CompileFailure, Compiler, Origin, Purpose, Stages};
 use crate::case::{Case, Configuration, Language};
+use crate::generate::Mix;
 use crate::oracle::{CheckError, Mismatch, catch_panic};
 pub(crate) use options::draw_configuration;
 use options::{MIN_GRFS, Planted};
@@ -17,8 +19,8 @@ pub use options::{Overrides, options_of, planted_in};
 pub(crate) use stages::PassChecker;
 use watchdog::Watchdog;
 
-/// The widths that genlab's compiler has.
-pub const WIDTHS: &[SimdWidth] = &[SimdWidth::Simd8, SimdWidth::Simd16];
+/// The widths that genlab's compiler has. A check passes over one that the device lacks.
+pub const WIDTHS: &[SimdWidth] = &[SimdWidth::Simd8, SimdWidth::Simd16, SimdWidth::Simd32];
 
 /// A pipeline, with what the user has fixed of its options.
 #[derive(Clone, Debug)]
@@ -32,7 +34,7 @@ pub struct Genlab {
 }
 
 impl Genlab {
-    /// At both widths, and with nothing fixed.
+    /// At every width, and with nothing fixed.
     pub fn new(pipeline: Pipeline) -> Self {
         Self { pipeline, widths: WIDTHS.into(), overrides: Overrides::default() }
     }
@@ -60,6 +62,12 @@ impl Compiler for Genlab {
 
     fn language(&self) -> Language {
         Language::Ir
+    }
+
+    fn mix(&self, isa: Isa) -> Mix {
+        let features = Features::ALL - Feature::Calls - Feature::GenericPointers;
+        let is_narrow = isa.simd_widths().contains(&SimdWidth::Simd8.lanes());
+        Mix::new(if is_narrow { features } else { features - Feature::NarrowSubGroups }, isa)
     }
 
     fn batch_size(&self) -> u64 {
@@ -144,7 +152,7 @@ impl Compiler for Genlab {
         let mut options = own_options(&case.configuration);
         options.grfs >= MIN_GRFS
             || WIDTHS.iter().rev().all(|&simd| {
-                options.simd = simd;
+                options.simd = Some(simd);
                 let outcome =
                     catch_panic(|| genlab_compiler::compile(case.kernel.clone(), &options));
                 !matches!(outcome, Ok(Err(Error::TooFewRegisters(_))))

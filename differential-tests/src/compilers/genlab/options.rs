@@ -11,7 +11,7 @@ use crate::generate::Choices;
 use crate::oracle::CheckError;
 
 /// The fewest registers that hold any generated kernel's arguments beside its widest message.
-pub(super) const MIN_GRFS: u32 = 28;
+pub(super) const MIN_GRFS: u32 = 32;
 /// With no more than this, programs often spill.
 pub(super) const FEW_GRFS: u32 = 64;
 
@@ -65,7 +65,7 @@ pub(super) struct Planted {
 /// If one is malformed.
 pub fn options_of(configuration: &Configuration) -> Result<Options, CheckError> {
     let mut defaults = Options::new(configuration.isa);
-    defaults.simd = configuration.simd.unwrap_or(defaults.simd);
+    defaults.simd = configuration.simd;
     Ok(configuration.settings::<Overrides>().map_err(CheckError::input)?.apply(defaults))
 }
 

@@ -51,11 +51,12 @@ impl Passed {
     pub fn see_instructions(&mut self, code: Unencoded<'_>) -> Result<bool, Mismatch> {
         let (mut memory, info, tables) = (Memory::new(), code.info, code.data);
         let address = memory.upload(tables, Protection::ReadOnly).map_err(invalid)?.address();
-        let instructions = code.link(address);
-        let is_known = self.is_loaded(info, &instructions, tables);
+        let (checks_waits, instructions) = (code.has_waits, code.link(address));
+        let is_known = self.is_loaded(info, &instructions, tables)
+            && (self.code().checks_waits == checks_waits || !info.isa.has_software_scoreboard());
         if !is_known {
             let executable = Executable::from_instructions(info, instructions);
-            self.code = Some((Loaded { executable, memory }, tables.to_vec()));
+            self.code = Some((Loaded { executable, memory, checks_waits }, tables.to_vec()));
         }
         Ok(is_known)
     }
@@ -88,7 +89,9 @@ impl Passed {
 /// nothing writes, so the claim may be the larger.
 fn check_spill_bytes(executable: &Executable, claimed: u32) -> Result<(), Mismatch> {
     let (isa, code) = (executable.info().isa, executable.instructions());
-    let spill = |instruction: &Instruction| instruction.message(isa)?.memory_op()?.spill_offset();
+    let spill = |instruction: &Instruction| {
+        instruction.message(isa)?.memory_op().filter(|op| op.is_spill())
+    };
     let written = gen_isa::spill_bytes(isa, code);
     if written > claimed || claimed > 0 && code.iter().find_map(spill).is_none() {
         return Err(invalid(format!("it claims {claimed} bytes of spills, and writes {written}")));

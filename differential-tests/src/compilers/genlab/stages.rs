@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gen_isa::SimdWidth;
-use genlab_compiler::{Error, Intermediate, Options, Pipeline, Runnable};
+use genlab_compiler::{Error, Intermediate, Options, Pipeline, Proof, Runnable};
 use parking_lot::Mutex;
 
 use super::options::options_of;
@@ -49,6 +49,17 @@ impl<'a> PassChecker<'a> {
         self.check_watched(case, &CurrentPass::default())
     }
 
+    /// The one that its sub-groups demand, or else those that its device has.
+    fn widths_for(&self, case: &Case) -> Result<Vec<SimdWidth>, CheckError> {
+        let isa = case.configuration.isa;
+        let demanded = case.kernel.sub_group_size.and_then(SimdWidth::from_lanes);
+        let mut widths = demanded.map_or(self.widths.to_vec(), |simd| vec![simd]);
+        let lanes = widths.first().map_or(0, |simd| simd.lanes());
+        widths.retain(|simd| isa.simd_widths().contains(&simd.lanes()));
+        let lacking = || CheckError::Refused(Error::UnsupportedWidth { isa, lanes }.to_string());
+        if widths.is_empty() { Err(lacking()) } else { Ok(widths) }
+    }
+
     pub(super) fn check_watched(
         &self,
         case: &Case,
@@ -59,16 +70,17 @@ impl<'a> PassChecker<'a> {
         let program = Intermediate::new(case.kernel.clone()).map_err(CheckError::input)?;
         let split = self.pipeline.position(FIRST_PER_WIDTH).map_err(CheckError::input)?;
         let (split, end) = (split.min(self.judged.end), self.judged.end);
+        let widths = self.widths_for(case)?;
         let oracle = Oracle::new(case, Language::Ir)?;
         let changed = vec![None; self.pipeline.passes().len()];
         let verdict = Verdict { changed, waste: oracle.waste(), ..Verdict::default() };
         let passed = Passed::new(case.kernel.clone());
         let mut run = Run { checker: self, oracle, passed, options, current, verdict };
 
-        let outcome = run.passes(program, 0..split, self.widths).and_then(|shared| {
-            let copies = std::iter::repeat_n(shared, self.widths.len());
-            copies.zip(self.widths).try_for_each(|(program, &simd)| {
-                run.options.simd = simd;
+        let outcome = run.passes(program, 0..split, &widths).and_then(|shared| {
+            let copies = std::iter::repeat_n(shared, widths.len());
+            copies.zip(&widths).try_for_each(|(program, &simd)| {
+                run.options.simd = Some(simd);
                 run.passes(program, split..end, &[simd]).map(drop)
             })
         });
@@ -112,7 +124,7 @@ impl Run<'_> {
                 continue;
             }
             let was_changed = self.verdict.changed[position].get_or_insert(false);
-            let simd = if let [only] = *widths { only } else { self.options.simd };
+            let simd = widths[widths.len() / 2];
             let (next, changed) = (self.current)
                 .during(pass.name(), simd, || attempt(|| pass.run(program, &self.options)))
                 .map_err(|mismatch| (mismatch.into(), pass.name(), simd))?;
@@ -121,9 +133,10 @@ impl Run<'_> {
 
             for &simd in widths.iter().filter(|_| judged.contains(&position)) {
                 let is_last = position + 1 == judged.end;
-                let is_same_at_any_width = catch_panic(|| self.judge(&program, simd, is_last))
-                    .unwrap_or_else(|text| Err(Mismatch::new(FailureKind::Panic, text).into()))
-                    .map_err(|objection| (objection, pass.name(), simd))?;
+                let is_same_at_any_width =
+                    catch_panic(|| self.judge(&program, pass.name(), simd, is_last))
+                        .unwrap_or_else(|text| Err(Mismatch::new(FailureKind::Panic, text).into()))
+                        .map_err(|objection| (objection, pass.name(), simd))?;
                 if is_same_at_any_width {
                     break;
                 }
@@ -137,6 +150,7 @@ impl Run<'_> {
     fn judge(
         &mut self,
         program: &Intermediate,
+        pass: &'static str,
         simd: SimdWidth,
         is_last: bool,
     ) -> Result<bool, Objection> {
@@ -163,7 +177,9 @@ impl Run<'_> {
             }
         }
         // A wrong value tells more than a failed proof, so the proof comes second.
-        attempt(|| program.prove())?;
+        if attempt(|| program.prove())? == Proof::Lost {
+            self.verdict.unproved_after.get_or_insert(pass);
+        }
         Ok(is_ir)
     }
 }

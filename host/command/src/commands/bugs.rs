@@ -65,6 +65,7 @@ pub fn execute(arguments: &Arguments) -> Result {
 fn search(bug: Bug, arguments: &Arguments) -> Result<Search> {
     let (pipeline, start) = (Pipeline::plant(bug), Instant::now());
     let mut campaign = Campaign::new(arguments.seed..u64::MAX);
+    campaign.isa = bug.isa();
     (campaign.time, campaign.max_findings) = (Some(arguments.time), Some(1));
     let report = campaign.run(&pipeline, |_| {}).map_err(Failure::finding)?;
     let seconds = start.elapsed().as_secs_f64();

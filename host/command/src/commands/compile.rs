@@ -21,7 +21,7 @@ pub struct Arguments {
     /// Where to write the zebin. May be left out when printing
     #[arg(short, long, value_name = "OUT", required_unless_present_any = ["print_before", "print_after"])]
     output: Option<PathBuf>,
-    /// The compiler [default: genlab if it can build for the device, else igc]
+    /// The compiler [default: genlab]
     #[arg(long)]
     compiler: Option<Compiler>,
     /// OpenCL build options, such as -cl-opt-disable or -DN=4
@@ -48,8 +48,7 @@ pub fn execute(arguments: &Arguments) -> Result {
     let path = &arguments.file;
     let input = programs::read_for_ir(path)?;
     let target = arguments.device.target()?;
-    let compiler =
-        arguments.compiler.map_or(genlab_toolchain::Compiler::usual(target.isa()), Into::into);
+    let compiler = arguments.compiler.map_or(genlab_toolchain::Compiler::Genlab, Into::into);
     let base = arguments.ocloc.toolchain(target.isa());
     let toolchain = Toolchain {
         compiler: Some(compiler),

@@ -26,8 +26,7 @@ pub struct Arguments {
     /// The folder for N.gir, N.cl or N.spv, and N.sim, which is made if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Write the programs that `check` gives this compiler [default: genlab if it can build for the
-    /// device, else igc]
+    /// Write the programs that `check` gives this compiler [default: genlab]
     #[arg(long)]
     compiler: Option<Name>,
     #[command(flatten)]

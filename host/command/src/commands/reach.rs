@@ -31,7 +31,7 @@ pub struct Arguments {
     /// How many programs to generate
     #[arg(long, value_name = "K", default_value_t = 100)]
     count: u64,
-    /// The compiler whose code is counted [default: genlab if it can build for the device, else igc]
+    /// The compiler whose code is counted [default: genlab]
     #[arg(long)]
     compiler: Option<Compiler>,
     /// Threads [default: one for each core]
@@ -51,7 +51,7 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Result {
     start_threads(arguments.jobs)?;
     let isa = arguments.device.target()?.isa();
-    let name = arguments.compiler.map_or(genlab_toolchain::Compiler::usual(isa), Into::into);
+    let name = arguments.compiler.map_or(genlab_toolchain::Compiler::Genlab, Into::into);
     let base = Toolchain { compiler: Some(name), ..arguments.ocloc.toolchain(isa) };
     let steering = arguments.steering.steering(&base)?;
     let programs = Programs::new(&*compilers::plain(Some(name.into()), isa, None)?, isa, &steering)

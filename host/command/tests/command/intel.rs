@@ -98,7 +98,7 @@ fn generated_programs_validate_and_are_the_same_code_to_iga64() {
         let Case { kernel, configuration, .. } = Case::from_seed(seed);
         let mut options = options_of(&configuration).unwrap();
         for &simd in WIDTHS {
-            options.simd = simd;
+            options.simd = Some(simd);
             let compiled = genlab_compiler::compile(kernel.clone(), &options).unwrap();
             let (code, case) = (compiled.kernel.code, format!("program {seed} at {simd:?}"));
             assert!(check_code(&code, &case) == code, "{case} comes back as other bytes");

@@ -102,7 +102,7 @@ impl Settings {
     /// The device, if it can do all that the other settings ask.
     pub fn target(&self) -> Result<Target, SettingsError> {
         let target = Target::load(self.device.as_deref())?;
-        self.compiler().check_target(target.isa(), self.simd)?;
+        genlab_toolchain::require_width(target.isa(), self.simd)?;
         Ok(target)
     }
 

@@ -71,22 +71,50 @@ impl Access {
     }
 }
 
+/// Whose elements a read takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Only those of active lanes.
+    Active,
+    /// Those of waiting lanes too, each for that lane's own result.
+    OwnLane,
+    /// Those of waiting lanes, for the results of others.
+    Across,
+}
+
+/// The lanes of a masked copy.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes {
+    pub first: u8,
+    /// Bytes from one to the next.
+    pub pitch: u32,
+}
+
+impl Lanes {
+    /// That of a dword, counted from the first.
+    pub fn owner(self, dword: u32) -> Owner {
+        Owner::lane(self.first + (4 * dword / self.pitch) as u8, self.pitch)
+    }
+}
+
 pub(super) enum Event {
     Read {
         access: Access,
-        crosses_lanes: bool,
+        reach: Reach,
     },
+    /// The symbols get values, which are in no place.
+    Define(Access),
     Write {
         access: Access,
         is_masked: bool,
         is_partial: bool,
     },
-    /// With a `first_lane`, each dword moves only if its lane is active.
+    /// With `lanes`, each dword moves only if its lane is active.
     Copy {
         from: u32,
         to: u32,
         count: u8,
-        first_lane: Option<u8>,
+        lanes: Option<Lanes>,
     },
     If,
     Else,
@@ -232,7 +260,7 @@ impl Script {
                     f(from, (*count).into());
                     f(to, (*count).into());
                 }
-                Event::If | Event::Else | Event::EndIf => {}
+                Event::Define(_) | Event::If | Event::Else | Event::EndIf => {}
                 Event::Loop | Event::Leave { .. } | Event::While { .. } => {}
             }
         }

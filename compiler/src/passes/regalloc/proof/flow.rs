@@ -1,9 +1,9 @@
 //! Follows the events, for the active lanes and for all that wait.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Objection;
-use super::events::{Access, Event, NOTHING, Owner, Script, Symbol};
+use super::events::{Access, Event, Lanes, NOTHING, Owner, Reach, Script, Symbol};
 use super::state::State;
 use super::waiting::{Content, Losses, Time};
 
@@ -27,13 +27,21 @@ struct Waiting {
     since: Time,
 }
 
+/// A read that sees waiting lanes.
+#[derive(Clone, Copy)]
+struct Crossing {
+    position: usize,
+    reach: Reach,
+    content: Content,
+    symbol: Symbol,
+}
+
 struct Loop {
     /// Its first event.
     start: usize,
     /// Where its groups are among those that wait.
     left: usize,
-    /// The reads in it that see waiting lanes, each with its position.
-    crossings: Vec<(usize, Content, Symbol)>,
+    crossings: Vec<Crossing>,
 }
 
 struct Thread<'s> {
@@ -49,9 +57,31 @@ struct Thread<'s> {
     loops: Vec<Loop>,
     /// At the start of each loop: the lanes that run it, and those that have left it.
     headers: FxHashMap<usize, [Group; 2]>,
+    spoilt: &'s FxHashSet<Symbol>,
+    /// The positions of the instructions that have been found to spoil their results.
+    spoilers: FxHashSet<usize>,
 }
 
+/// Whether a result is spoilt may show only on a later trip of a loop, so the events are followed again
+/// until no more are.
 pub(super) fn follow(script: &Script) -> Result<(), Objection> {
+    let mut spoilt = FxHashSet::default();
+    loop {
+        let (known, spoilers) = (spoilt.len(), follow_once(script, &spoilt)?);
+        for (position, event) in script.events.iter().take_while(|_| !spoilers.is_empty()) {
+            if let Event::Write { access, .. } = event
+                && spoilers.contains(position)
+            {
+                spoilt.extend(access.dwords().map(|(_, symbol)| symbol));
+            }
+        }
+        if spoilt.len() == known {
+            return Ok(());
+        }
+    }
+}
+
+fn follow_once(script: &Script, spoilt: &FxHashSet<Symbol>) -> Result<FxHashSet<usize>, Objection> {
     let mut thread = Thread {
         script,
         active: Some(State::new(script)),
@@ -61,25 +91,32 @@ pub(super) fn follow(script: &Script) -> Result<(), Objection> {
         slots: FxHashMap::default(),
         loops: Vec::new(),
         headers: FxHashMap::default(),
+        spoilt,
+        spoilers: FxHashSet::default(),
     };
     let (last_reads, mut next) = (script.last_reads(), 0);
     while let Some(&(position, ref event)) = script.events.get(next) {
         next += 1;
-        if !matches!(event, Event::Read { .. } | Event::Write { .. } | Event::Copy { .. }) {
+        if !matches!(
+            event,
+            Event::Read { .. } | Event::Define(_) | Event::Write { .. } | Event::Copy { .. }
+        ) {
             thread.losses.end_stretch();
             let earliest = thread.loops.first().map_or(next, |outermost| outermost.start);
             thread.pages.retain(|&page| last_reads[page] >= earliest);
         }
         match *event {
-            Event::Read { access, crosses_lanes } => {
-                thread.read(position, access, crosses_lanes)?
+            Event::Read { access, reach } => thread.read(position, access, reach)?,
+            Event::Define(access) => {
+                thread
+                    .active
+                    .iter_mut()
+                    .for_each(|state| access.dwords().for_each(|it| state.define(it.1)));
             }
             Event::Write { access, is_masked, is_partial } => {
                 thread.write(access, is_masked, is_partial)
             }
-            Event::Copy { from, to, count, first_lane } => {
-                thread.copy([from, to], count, first_lane)
-            }
+            Event::Copy { from, to, count, lanes } => thread.copy([from, to], count, lanes),
             Event::If => thread.park(thread.active.clone()),
             Event::Else => {
                 let others = thread.wake();
@@ -106,7 +143,7 @@ pub(super) fn follow(script: &Script) -> Result<(), Objection> {
             }
         }
     }
-    Ok(())
+    Ok(thread.spoilers)
 }
 
 impl Thread<'_> {
@@ -153,18 +190,11 @@ impl Thread<'_> {
         self.active = left;
         // On a later trip, lanes that wait outside have been through all of the loop.
         let crossings = self.loops.pop().map(|done| done.crossings).unwrap_or_default();
-        crossings
-            .into_iter()
-            .try_for_each(|(position, content, symbol)| self.cross(position, content, symbol))?;
+        crossings.into_iter().try_for_each(|crossing| self.cross(crossing))?;
         Ok(None)
     }
 
-    fn read(
-        &mut self,
-        position: usize,
-        access: Access,
-        crosses_lanes: bool,
-    ) -> Result<(), Objection> {
+    fn read(&mut self, position: usize, access: Access, reach: Reach) -> Result<(), Objection> {
         let (script, Some(active)) = (self.script, &self.active) else { return Ok(()) };
         if !active.holds_exactly(access)
             && let Some((place, symbol)) =
@@ -172,31 +202,33 @@ impl Thread<'_> {
         {
             return Err(self.objection(position, symbol, active.places[place]));
         }
-        for (place, symbol) in access.dwords().take_while(|_| crosses_lanes) {
-            if script.owners[symbol as usize] != Owner::THREAD {
-                self.cross(position, self.losses.content_as(place, symbol), symbol)?;
+        for (place, symbol) in access.dwords().take_while(|_| reach != Reach::Active) {
+            if script.owners[symbol as usize] != Owner::THREAD || self.spoilt.contains(&symbol) {
+                self.cross(Crossing {
+                    position,
+                    reach,
+                    content: self.losses.content_as(place, symbol),
+                    symbol,
+                })?;
             }
         }
         Ok(())
     }
 
-    /// A read that also sees the lanes that wait.
-    fn cross(
-        &mut self,
-        position: usize,
-        content: Content,
-        symbol: Symbol,
-    ) -> Result<(), Objection> {
+    fn cross(&mut self, crossing: Crossing) -> Result<(), Objection> {
+        let Crossing { position, reach, content, symbol } = crossing;
         let finds = |Waiting { group, since }: &Waiting| {
-            group.as_ref().is_none_or(|state| self.losses.finds(content, symbol, state, *since))
+            group.as_ref().is_none_or(|state| {
+                !self.spoilt.contains(&symbol) && self.losses.finds(content, symbol, state, *since)
+            })
         };
-        if !self.waiting.iter().all(finds) {
+        if self.waiting.iter().all(finds) {
+            self.loops.last_mut().into_iter().for_each(|open| open.crossings.push(crossing));
+        } else if reach == Reach::OwnLane {
+            self.spoilers.insert(position);
+        } else {
             return Err(self.objection(position, symbol, NOTHING));
         }
-        self.loops
-            .last_mut()
-            .into_iter()
-            .for_each(|open| open.crossings.push((position, content, symbol)));
         Ok(())
     }
 
@@ -219,21 +251,24 @@ impl Thread<'_> {
         }
         if !self.waiting.is_empty() {
             self.losses.write(access, is_masked, is_partial);
+            if !is_masked && self.spoilt.contains(&access.symbol) {
+                self.losses.spoil(access);
+            }
         }
     }
 
-    fn copy(&mut self, [from, to]: [u32; 2], count: u8, first_lane: Option<u8>) {
+    fn copy(&mut self, [from, to]: [u32; 2], count: u8, lanes: Option<Lanes>) {
         for index in 0..count {
             let [from, to] = [from, to].map(|first| (first + u32::from(index)) as usize);
-            let lane = first_lane.map(|first| first + index);
+            let owner = lanes.map(|lanes| lanes.owner(index.into()));
             if !self.waiting.is_empty() {
-                self.losses.copy(from, to, lane);
+                self.losses.copy(from, to, owner);
             }
             let Some(state) = &mut self.active else { continue };
             let new = Some(state.get(from)).filter(|&new| self.script.roams[new as usize]);
-            let follows_mask = |new, lane| self.script.owners[new as usize] == Owner::lane(lane, 4);
             let moved = new.filter(|&new| {
-                new == state.get(to) || lane.is_none_or(|lane| follows_mask(new, lane))
+                new == state.get(to)
+                    || owner.is_none_or(|owner| self.script.owners[new as usize] == owner)
             });
             state.set(to, moved.unwrap_or(NOTHING));
             if let Some(symbol) = moved.filter(|_| to >= self.script.first_slot) {

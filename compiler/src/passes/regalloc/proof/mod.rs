@@ -13,8 +13,14 @@
 //! | Masked write | The place holds the symbol, and its other copies are stale | The place is lost, unless its symbol belongs to the same lane as the write |
 //! | NoMask write | The same | The place is lost, unless it held the symbol. Its other copies are stale |
 //! | Predicated or sub-dword write | The same, but only if the place held the symbol before | As for any write |
-//! | NoMask fill or spill | The place holds what its source does | The place is lost, unless it gets back what it had |
-//! | Masked spill | The same, if each dword belongs to the lane that moves it | As for a masked write |
+//! | NoMask fill, spill or added move | The place holds what its source does | The place is lost, unless it gets back what it had |
+//! | Masked spill or added move | The same, if each dword belongs to the lane that moves it | As for a masked write |
+//!
+//! A write that is repeated before a use counts as the write itself, if it is its register's only one
+//! and its sources cannot have changed. Where it first stood, it may then be left out.
+//!
+//! A NoMask instruction that keeps to its lanes may compute from places that waiting lanes have lost.
+//! Its result is then *spoilt*: lost for them, and an error only once something reads across lanes.
 //!
 //! Where groups join, a place keeps a symbol only if it holds it for both. A symbol that a group has
 //! never written is *undefined*, and every place holds it. So is, at the top of a loop, one that is
@@ -28,10 +34,14 @@ mod events;
 mod flow;
 mod pairing;
 mod state;
+#[cfg(test)]
+mod tests;
 mod waiting;
 
+use cranelift_entity::{EntitySet, SecondaryMap};
+
 use crate::Error;
-use crate::machine::{Assignment, Machine};
+use crate::machine::{Assignment, Machine, VReg};
 
 /// An allocation, with the code that it was made for.
 #[derive(Clone, Debug)]
@@ -40,6 +50,16 @@ pub(crate) struct Evidence {
     pub original: Machine,
     pub placed: Machine,
     pub assignment: Assignment,
+    pub repeats: Repeats,
+}
+
+/// What the allocator says it has computed again. The proof checks that it may.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Repeats {
+    /// For a temporary, the register whose write is repeated into it.
+    pub of: SecondaryMap<VReg, Option<VReg>>,
+    /// The registers whose own write is left out.
+    pub dropped: EntitySet<VReg>,
 }
 
 /// Why the instruction at a position of the placed code may be wrong.

@@ -48,7 +48,7 @@ impl State {
         contains(&self.defined, symbol)
     }
 
-    fn define(&mut self, symbol: Symbol) {
+    pub fn define(&mut self, symbol: Symbol) {
         self.defined[symbol as usize / 64] |= 1 << (symbol % 64);
     }
 

@@ -153,12 +153,14 @@ impl<'s> Losses<'s> {
         }
     }
 
-    /// With a `lane`, the dword moves only if that lane is active.
-    pub fn copy(&mut self, from: usize, to: usize, lane: Option<u8>) {
-        let content = match lane {
-            Some(lane) => self.content(to).after_masked_write(Owner::lane(lane, 4)),
-            None => self.content(from),
-        };
+    pub fn spoil(&mut self, access: Access) {
+        access.dwords().for_each(|(place, _)| self.set(place, Content::LOST));
+    }
+
+    /// With an `owner`, the dword moves only if that lane is active.
+    pub fn copy(&mut self, from: usize, to: usize, owner: Option<Owner>) {
+        let content =
+            owner.map_or(self.content(from), |owner| self.content(to).after_masked_write(owner));
         self.set(to, content);
     }
 

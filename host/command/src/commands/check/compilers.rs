@@ -16,7 +16,7 @@ use differential_tests::compilers::mesa::Mesa;
 use differential_tests::{Saved, WIDTHS};
 use gen_isa::{Isa, SimdWidth};
 use genlab_compiler::Pipeline;
-use genlab_toolchain::{BuildError, Compiler as Builder};
+use genlab_toolchain::{Compiler as Builder, require_width};
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::options::{Injection, OclocOption, Tuning};
@@ -30,19 +30,6 @@ pub enum Name {
     Igc,
     /// Mesa's, through its Vulkan driver on the virtual GPU
     Mesa,
-}
-
-impl Name {
-    /// Fails if it cannot build for a device, or at a width.
-    pub fn check_target(
-        self,
-        isa: Isa,
-        simd: Option<SimdWidth>,
-    ) -> std::result::Result<(), BuildError> {
-        // Mesa has the same devices and widths as Intel's compiler.
-        let like = if self == Self::Genlab { Builder::Genlab } else { Builder::Igc };
-        like.check_target(isa, simd)
-    }
 }
 
 impl From<Builder> for Name {
@@ -145,14 +132,9 @@ impl CompilerOptions {
         if name == Name::Genlab && is_steered || name != Name::Igc && format.is_some() {
             return Err(Failure::input("the options of Intel's compiler need `--compiler igc`"));
         }
-        name.check_target(isa, simd).map_err(Failure::input)?;
+        require_width(isa, simd).map_err(Failure::input)?;
         Ok(match name {
             Name::Genlab => {
-                if let Some(simd) = simd.filter(|simd| !WIDTHS.contains(simd)) {
-                    return Err(Failure::input(genlab_compiler::Error::UnsupportedWidth(
-                        simd.lanes(),
-                    )));
-                }
                 tuning.options(isa)?;
                 let widths = simd.map_or(WIDTHS.into(), |simd| vec![simd]);
                 Box::new(Genlab { pipeline, widths, overrides: tuning.overrides() })
@@ -173,14 +155,9 @@ impl CompilerOptions {
     }
 }
 
-/// The one that is checked on a device unless another is named.
-pub fn usual(isa: Isa) -> Name {
-    Builder::usual(isa).into()
-}
-
-/// That one or the one that is named, with nothing fixed but what it is given.
+/// The one that is named, or else ours, with nothing fixed but what it is given.
 pub fn plain(name: Option<Name>, isa: Isa, format: Option<Format>) -> Result<Box<dyn Compiler>> {
-    let (name, options) = (name.unwrap_or(usual(isa)), CompilerOptions::default());
+    let (name, options) = (name.unwrap_or(Name::Genlab), CompilerOptions::default());
     options.compiler(name, isa, None, Pipeline::standard(), Igc { format, ..Igc::default() })
 }
 

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use differential_tests::campaign::{Ledger, Record, Runner, Shard, Trial};
 use differential_tests::compilers::Checker;
 use differential_tests::{Case, CheckError, Programs, Saved, Stop};
-use gen_isa::{Isa, SimdWidth};
+use gen_isa::SimdWidth;
 use genlab_ir::interpret::{self, Trap};
 use genlab_runtime::Target;
 use genlab_toolchain::Toolchain;
@@ -46,10 +46,10 @@ pub struct Arguments {
     /// Check only share I of N of the programs, numbered from 0 or from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// The compiler to check [default: a finding's own, or genlab if it can build for the device, else igc]
+    /// The compiler to check [default: a finding's own, or genlab]
     #[arg(long)]
     compiler: Option<Name>,
-    /// Check at this width alone; 32 is not for ours [default: each]
+    /// Check at this width alone [default: each]
     #[arg(long, value_name = "8|16|32", value_parser = simd_width)]
     simd: Option<SimdWidth>,
     /// Threads [default: one for each core]
@@ -91,7 +91,12 @@ pub fn execute(arguments: &Arguments) -> Result {
         return Injection::list();
     }
     start_threads(arguments.jobs)?;
-    let target = arguments.device.target()?;
+    let mut target = arguments.device.target()?;
+    if let Some(bug) =
+        arguments.injection.inject.filter(|_| !target.is_named() && arguments.files.is_empty())
+    {
+        target = bug.isa().into();
+    }
     let folders = arguments.files.iter().filter_map(|path| Saved::folder_of(path));
     let findings = folders.filter_map(|folder| Some((folder, Saved::compiler_of(folder)?)));
     let findings: Vec<_> = findings.collect();
@@ -102,7 +107,7 @@ pub fn execute(arguments: &Arguments) -> Result {
         Some(command) => command,
         None => {
             let name = arguments
-                .compiler(isa, findings.iter().map(|(folder, (name, _))| (*folder, &**name)))?;
+                .compiler(findings.iter().map(|(folder, (name, _))| (*folder, &**name)))?;
             let intels = compilers::intels(
                 &arguments.ocloc,
                 findings.iter().map(|(_, (_, versions))| versions),
@@ -144,10 +149,8 @@ fn check_files(
     for path in &arguments.files {
         progress::spinner(format_args!("checking {}", path.display()), || {
             let (mut case, origin, seed) = cases::load(path, checker.compiler, target, &base)?;
-            // A command builds for whatever it does.
-            if let Ok(name) = compilers::named(checker.compiler.name(), path) {
-                name.check_target(case.configuration.isa, arguments.simd).in_file(path)?;
-            }
+            genlab_toolchain::require_width(case.configuration.isa, arguments.simd)
+                .in_file(path)?;
             case.step_budget = arguments.step_budget;
             summary.devices.insert(case.configuration.isa.device());
             let mut trial = Trial::of_case(checker, case, origin, seed)
@@ -174,12 +177,8 @@ impl Arguments {
         self.out.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER))
     }
 
-    /// The one that is asked for, or else the first but ours that a finding names, or else the usual.
-    fn compiler<'a>(
-        &self,
-        isa: Isa,
-        findings: impl Iterator<Item = (&'a Path, &'a str)>,
-    ) -> Result<Name> {
+    /// The one that is asked for, or else the first but ours that a finding names, or else ours.
+    fn compiler<'a>(&self, findings: impl Iterator<Item = (&'a Path, &'a str)>) -> Result<Name> {
         if let Some(compiler) = self.compiler {
             return Ok(compiler);
         }
@@ -189,7 +188,7 @@ impl Arguments {
                 other => return Ok(other),
             }
         }
-        Ok(compilers::usual(isa))
+        Ok(Name::Genlab)
     }
 }
 

@@ -90,6 +90,11 @@ impl Summary {
                 "{changing} of the {run} passes that ran changed some program ({share:.0}%)"
             ));
         }
+        for (pass, programs) in tally.exercised.get(Tally::UNPROVED).into_iter().flatten() {
+            lines.push(format!(
+                "after {pass}, the registers of {programs} program(s) were run but not proved"
+            ));
+        }
         if let bugs = tally.bugs().len()
             && bugs < tally.findings.len()
         {

@@ -1,7 +1,7 @@
 //! Messages, whose parts may go through temporaries. Between a part and its temporary there must be
 //! plain moves, of every lane once.
 
-use gen_isa::Opcode;
+use gen_isa::{Opcode, Type};
 
 use super::{Outcome, Writer, require};
 use crate::machine::{Inst, Operand, Operation, Part, Role, Send, Slice, VReg};
@@ -16,6 +16,9 @@ impl Writer<'_> {
             new.payloads.iter().zip(&mut send.payloads).flat_map(|(new, old)| new.iter().zip(old));
         let before = &code[self.position..end];
         let mut incoming = payloads
+            .filter(|(new, _)| {
+                new.operand.slice().is_none_or(|it| self.evidence.repeats.of[it.register].is_none())
+            })
             .filter_map(|(new, old)| detour(new, old, before, Role::Write))
             .collect::<Vec<_>>();
         let after = code[end + 1..]
@@ -32,7 +35,7 @@ impl Writer<'_> {
 
         while self.position < end {
             if !self.copy_part(original, &mut incoming, Role::Write)? {
-                self.transfer(&code[self.position])?;
+                self.added(&code[self.position])?;
             }
         }
         require(old.message == new.message, "the message has changed")?;
@@ -40,7 +43,10 @@ impl Writer<'_> {
         self.pair(&Inst { operation: Operation::Send(Box::new(send)), ..*original }, &code[end])?;
         while self.copy_part(original, &mut outgoing, Role::Read)? {}
         require(
-            incoming.iter().chain(&outgoing).all(|detour| detour.lanes == original.channels.size),
+            incoming
+                .iter()
+                .chain(&outgoing)
+                .all(|detour| detour.lanes == [original.channels.size; 2]),
             "a part of a message is not copied in every lane",
         )
     }
@@ -58,8 +64,19 @@ impl Writer<'_> {
         else {
             return Ok(false);
         };
-        let (temporary, operand) =
-            (detour.temporary.skip(detour.lanes), detour.operand.skip(detour.lanes));
+        // A device without 64-bit moves copies the low halves, and then the high.
+        let mut is_half = false;
+        inst.each_slice(|slice, _, _| is_half |= slice.ty.bytes() < detour.temporary.ty.bytes());
+        let half = usize::from(detour.lanes[0] == send.channels.size);
+        let (first, mut temporary, mut operand) =
+            (detour.lanes[half], detour.temporary, detour.operand);
+        if is_half && temporary.ty.bytes() == 8 {
+            (temporary, operand) = (temporary.piece(Type::Ud, half), operand.piece(Type::Ud, half));
+            detour.lanes[half] += inst.channels.size;
+        } else {
+            detour.lanes = [first + inst.channels.size; 2];
+        }
+        let (temporary, operand) = (temporary.skip(first), operand.skip(first));
         let mut expected = match role {
             Role::Write => Inst::mov(inst.channels.size, temporary, operand),
             Role::Read => Inst {
@@ -68,9 +85,7 @@ impl Writer<'_> {
                 ..Inst::mov(inst.channels.size, operand, temporary)
             },
         };
-        (expected.channels.offset, expected.no_mask) =
-            (send.channels.offset + detour.lanes, send.no_mask);
-        detour.lanes += inst.channels.size;
+        (expected.channels.offset, expected.no_mask) = (send.channels.offset + first, send.no_mask);
         self.pair(&expected, inst).map(|()| true)
     }
 
@@ -93,8 +108,8 @@ impl Writer<'_> {
 struct Detour {
     operand: Operand,
     temporary: Slice,
-    /// How many have been copied.
-    lanes: u8,
+    /// How many have been copied, of the low halves and of the high.
+    lanes: [u8; 2],
 }
 
 /// If one of `copies` uses the register of `new` in `role`, puts that in the place of `old`.
@@ -107,7 +122,7 @@ fn detour(new: &Part, old: &mut Part, copies: &[Inst], role: Role) -> Option<Det
     is_copied.then(|| Detour {
         operand: std::mem::replace(&mut old.operand, temporary.into()),
         temporary,
-        lanes: 0,
+        lanes: [0; 2],
     })
 }
 
@@ -115,7 +130,7 @@ fn detour(new: &Part, old: &mut Part, copies: &[Inst], role: Role) -> Option<Det
 fn moves(inst: &Inst, register: VReg, role: Role) -> bool {
     let mut does = false;
     if inst.is_inserted && inst.is(Opcode::Mov) {
-        inst.each_slice(|slice, used| does |= (slice.register, used) == (register, role));
+        inst.each_slice(|slice, _, used| does |= (slice.register, used) == (register, role));
     }
     does
 }

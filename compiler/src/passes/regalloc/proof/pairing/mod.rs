@@ -1,18 +1,25 @@
 //! Pairs the placed code with the original, and lists what it reads, writes and copies.
 
+mod added;
 mod messages;
 
-use gen_isa::{Grf, Isa, Opcode};
+use gen_isa::{Grf, Isa};
 
-use super::events::{Access, Event, Owner, Script, Symbol, register_place, scratch_place};
+use super::events::{Access, Event, Lanes, Owner, Reach, Script, Symbol, register_place};
 use super::{Evidence, Objection};
 use crate::machine::{Binding, Inst, Operand, Operation, Role, Slice, VFlag, VReg};
 
 pub(super) fn script(evidence: &Evidence) -> Result<Script, Objection> {
     let Evidence { original, placed, .. } = evidence;
     let script = Script::for_code(placed);
-    let mut writer =
-        Writer { isa: placed.info.isa, evidence, script, position: 0, open_loops: Vec::new() };
+    let mut writer = Writer {
+        isa: placed.info.isa,
+        evidence,
+        script,
+        position: 0,
+        open_loops: Vec::new(),
+        writes: None,
+    };
     for (register, data) in &original.registers {
         if let Binding::Payload(grf) = data.binding {
             let access = writer.whole_grf(register, grf);
@@ -23,6 +30,12 @@ pub(super) fn script(evidence: &Evidence) -> Result<Script, Objection> {
     for inst in original.code.iter().filter(|inst| !inst.is_inserted) {
         match inst.operation {
             Operation::Carried(slice) => _ = writer.symbol(slice.register),
+            Operation::Compute { destination: Operand::Slice(slice), .. }
+                if inst.flag.is_none() && evidence.repeats.dropped.contains(slice.register) =>
+            {
+                let access = writer.access(slice, slice, inst.channels.size);
+                writer.push(Event::Define(access));
+            }
             _ => writer.instruction(inst).map_err(|reason| {
                 (writer.position.min(placed.code.len() - 1), reason.to_owned())
             })?,
@@ -46,6 +59,8 @@ struct Writer<'e> {
     position: usize,
     /// The next free symbol as each open loop began.
     open_loops: Vec<Symbol>,
+    /// Found once a write is repeated.
+    writes: Option<added::Writes>,
 }
 
 impl Writer<'_> {
@@ -60,67 +75,9 @@ impl Writer<'_> {
             return self.message(original, send, end);
         }
         while self.position < end {
-            self.transfer(&code[self.position])?;
+            self.added(&code[self.position])?;
         }
         self.pair(original, &code[end])
-    }
-
-    /// An inserted fill, spill, or move of a flag.
-    fn transfer(&mut self, inst: &Inst) -> Outcome {
-        let (from, to, count) = match &inst.operation {
-            Operation::Carried(_) => {
-                self.position += 1;
-                return Ok(());
-            }
-            Operation::Compute { destination, sources, .. }
-                if inst.is(Opcode::Mov) && inst.channels.size == 1 =>
-            {
-                if let (Operand::Flag(flag), _) | (_, Operand::Flag(flag)) =
-                    (sources[0], *destination)
-                {
-                    let symbol = self.script.flag(flag);
-                    self.script.roams[symbol as usize] = true;
-                }
-                (self.place(sources[0])?, self.place(*destination)?, 1)
-            }
-            Operation::Send(send) => {
-                let spill = send.message.memory_op().and_then(|op| Some((op, op.spill_offset()?)));
-                let (op, start) = spill.ok_or("a message has been added")?;
-                let (Evidence { original, placed, .. }, end) =
-                    (self.evidence, start + op.shape.reach());
-                let dword_masked = op.block().is_some_and(|block| block.is_masked);
-                require(
-                    original.info.scratch_bytes <= start && end <= placed.info.scratch_bytes,
-                    "it reaches outside the spill area",
-                )?;
-                require(inst.no_mask || dword_masked, "its mask does not apply to dwords")?;
-                self.read_header();
-                let slot = scratch_place(self.isa, start);
-                let data = send
-                    .response
-                    .iter()
-                    .chain(&send.payloads[1])
-                    .next()
-                    .ok_or("it moves nothing")?;
-                let (data, count) = (self.place(data.operand)?, op.shape.count() as u8);
-                if op.access == gen_isa::Access::Read {
-                    (slot, data, count)
-                } else {
-                    (data, slot, count)
-                }
-            }
-            _ => return Err("an instruction has been added"),
-        };
-        require(inst.predicate.is_none(), "a transfer is predicated")?;
-
-        self.push(Event::Copy {
-            from,
-            to,
-            count,
-            first_lane: (!inst.no_mask).then_some(inst.channels.offset),
-        });
-        self.position += 1;
-        Ok(())
     }
 
     /// An instruction that must be `original`, but for where its operands are.
@@ -138,7 +95,8 @@ impl Writer<'_> {
         require(controls(original) == controls(placed), "its controls have changed")?;
         let flag = original.flag.zip(placed.flag).map(|(old, new)| self.flag(old, new));
         if let (Some(access), Some(_)) = (flag, original.predicate) {
-            self.push(Event::Read { access, crosses_lanes: original.no_mask });
+            let reach = if original.no_mask { Reach::Across } else { Reach::Active };
+            self.push(Event::Read { access, reach });
         }
 
         let is_conditional = original.predicate.is_some();
@@ -156,14 +114,19 @@ impl Writer<'_> {
                     "its operation has changed",
                 )?;
                 for (&old, &new) in sources.iter().zip(new_sources) {
-                    self.operand(original, old, new, Role::Read)?;
+                    self.operand(original, [old, new], original.channels.size, Role::Read)?;
                     self.spares_second_half(
                         original,
                         [old, *destination],
                         [new, *new_destination],
                     )?;
                 }
-                self.operand(original, *destination, *new_destination, Role::Write)?;
+                self.operand(
+                    original,
+                    [*destination, *new_destination],
+                    original.channels.size,
+                    Role::Write,
+                )?;
             }
             (Operation::Send(old), Operation::Send(new)) => {
                 let roles = [Role::Read, Role::Read, Role::Write];
@@ -172,9 +135,27 @@ impl Writer<'_> {
                 for ((old, new), role) in old.into_iter().zip(new).zip(roles) {
                     require(old.len() == new.len(), "a message has other parts")?;
                     old.iter().zip(new).try_for_each(|(old, new)| {
-                        self.operand(original, old.operand, new.operand, role)
+                        self.operand(original, [old.operand, new.operand], old.lanes, role)
                     })?;
                 }
+            }
+            (
+                &Operation::Gather { destination, source, lanes, offset },
+                &Operation::Gather {
+                    destination: new_destination,
+                    source: new_source,
+                    offset: new_offset,
+                    ..
+                },
+            ) => {
+                self.operand(original, [source, new_source], lanes, Role::Read)?;
+                self.operand(original, [offset, new_offset], original.channels.size, Role::Read)?;
+                self.operand(
+                    original,
+                    [destination, new_destination],
+                    original.channels.size,
+                    Role::Write,
+                )?;
             }
             (Operation::If, Operation::If) => self.push(Event::If),
             (Operation::Else, Operation::Else) => self.push(Event::Else),
@@ -194,7 +175,7 @@ impl Writer<'_> {
                     self.open_loops.pop().ok_or("no loop is open")?..self.script.next_symbol();
                 self.push(Event::While { is_conditional, local });
             }
-            (Operation::End, Operation::End) => self.read_header(),
+            (Operation::End, Operation::End) => self.read_payload(VReg::HEADER),
             _ => return Err("its operation has changed"),
         }
 
@@ -208,15 +189,20 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn operand(&mut self, inst: &Inst, old: Operand, mut new: Operand, role: Role) -> Outcome {
+    fn operand(
+        &mut self,
+        inst: &Inst,
+        [old, mut new]: [Operand; 2],
+        lanes: u8,
+        role: Role,
+    ) -> Outcome {
         let moved = new.slice();
         if let (Some(old), Some(new)) = (old.slice(), new.slice_mut()) {
             (new.register, new.offset) = (old.register, old.offset);
         }
         require(old == new, "an operand has changed")?;
         let (Some(old), Some(new)) = (old.slice(), moved) else { return Ok(()) };
-        let (address, bytes, pitch) =
-            (self.address(new), old.extent(inst.channels.size), old.pitch());
+        let (address, bytes, pitch) = (self.address(new), old.extent(lanes), old.pitch());
         let end = address + bytes.len() as u32;
         require(
             end <= self.isa.grf_count() * self.isa.grf_bytes(),
@@ -224,31 +210,52 @@ impl Writer<'_> {
         )?;
         require(address % 4 == bytes.start % 4, "an operand has moved within its dword")?;
 
-        let step = if pitch > 4 && old.ty.bytes() <= 4 { pitch / 4 } else { 1 };
-        let count = (bytes.end.div_ceil(4) - bytes.start / 4).div_ceil(step);
-        let access = Access {
-            symbol: self.symbol(old.register) + bytes.start / 4,
-            place: register_place(address),
-            count: count as u8,
-            step: step as u8,
-        };
+        let access = self.access(old, new, lanes);
         if old.register != new.register {
             access.dwords().for_each(|(_, symbol)| self.script.roams[symbol as usize] = true);
         }
+        let own = Lanes { first: inst.channels.offset, pitch: pitch.max(1) };
         if role == Role::Read {
-            self.push(Event::Read { access, crosses_lanes: inst.no_mask || pitch == 0 });
+            let owner = self.script.owners[access.symbol as usize];
+            let reach = match inst.operation {
+                // What a scalar takes from a lane that is not active means nothing.
+                Operation::Gather { .. } if !inst.no_mask || inst.channels.size == 1 => {
+                    Reach::Active
+                }
+                _ if pitch == 0 => Reach::Across,
+                _ if !inst.no_mask => Reach::Active,
+                Operation::Compute { .. } if owner == own.owner(0) || owner == Owner::THREAD => {
+                    Reach::OwnLane
+                }
+                _ => Reach::Across,
+            };
+            self.push(Event::Read { access, reach });
             return Ok(());
         }
-        for (index, (_, symbol)) in (0..).zip(access.dwords()).take_while(|_| !inst.no_mask) {
-            let lane = inst.channels.offset + ((4 * index * step) >> pitch.max(1).ilog2()) as u8;
-            self.script.owners[symbol as usize] = Owner::lane(lane, pitch.max(1));
+        for (_, symbol) in access.dwords().take_while(|_| !inst.no_mask) {
+            self.script.owners[symbol as usize] = own.owner(symbol - access.symbol);
         }
+        let is_only_write = self.evidence.repeats.of[new.register].is_some();
+        let fills_dwords =
+            inst.no_mask && old.stride == 1 && bytes.start % 4 == 0 && bytes.end % 4 == 0;
         self.push(Event::Write {
             access,
             is_masked: !inst.no_mask,
-            is_partial: inst.is_partial() || old.ty.bytes() < 4,
+            is_partial: inst.is_partial() || old.ty.bytes() < 4 && !fills_dwords && !is_only_write,
         });
         Ok(())
+    }
+
+    /// The symbols of `old`, in the places of `new`.
+    fn access(&mut self, old: Slice, new: Slice, lanes: u8) -> Access {
+        let (bytes, pitch) = (old.extent(lanes), old.pitch());
+        let step = if pitch > 4 && old.ty.bytes() <= 4 { pitch / 4 } else { 1 };
+        Access {
+            symbol: self.symbol(old.register) + bytes.start / 4,
+            place: register_place(self.address(new)),
+            count: (bytes.end.div_ceil(4) - bytes.start / 4).div_ceil(step) as u8,
+            step: step as u8,
+        }
     }
 
     /// A result of two GRFs is written in halves, the first before the second half's sources are read.
@@ -273,26 +280,27 @@ impl Writer<'_> {
         )
     }
 
-    fn read_header(&mut self) {
-        let access = self.whole_grf(VReg::HEADER, Grf(0));
-        self.push(Event::Read { access, crosses_lanes: false });
+    /// A read of a register that must still be where the thread started with it.
+    fn read_payload(&mut self, register: VReg) {
+        if let Binding::Payload(grf) = self.evidence.original.registers[register].binding {
+            let access = self.whole_grf(register, grf);
+            self.push(Event::Read { access, reach: Reach::Active });
+        }
     }
 
     fn whole_grf(&mut self, register: VReg, Grf(number): Grf) -> Access {
-        let (symbol, bytes) = (self.symbol(register), self.isa.grf_bytes());
-        Access { symbol, place: register_place(number * bytes), count: (bytes / 4) as u8, step: 1 }
+        let (symbol, bytes) =
+            (self.symbol(register), self.evidence.original.registers[register].bytes);
+        Access {
+            symbol,
+            place: register_place(number * self.isa.grf_bytes()),
+            count: (bytes / 4) as u8,
+            step: 1,
+        }
     }
 
     fn address(&self, slice: Slice) -> u32 {
         self.evidence.assignment.registers[slice.register] + u32::from(slice.offset)
-    }
-
-    fn place(&self, operand: Operand) -> Result<u32, &'static str> {
-        match operand {
-            Operand::Flag(flag) => Ok(self.evidence.assignment.flags[flag]),
-            Operand::Slice(slice) => Ok(register_place(self.address(slice))),
-            _ => Err("it transfers what is neither a register nor a flag"),
-        }
     }
 
     fn flag(&mut self, old: VFlag, new: VFlag) -> Access {
