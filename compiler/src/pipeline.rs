@@ -8,7 +8,7 @@ use genlab_ir::Kernel;
 use crate::intermediate::{Intermediate, Stage, Warrant};
 use crate::passes::{
     alias, combine, emulate, encode, expand, if_opt, legalize, merge_accesses, out_of_ssa, promote,
-    rebase, reduce_strength, regalloc, scalarize, schedule, scoreboard, select, simplify,
+    rebase, reduce_strength, regalloc, scalarize, schedule, scoreboard, select, simplify, sink,
     structurize, unroll,
 };
 use crate::{Bug, Compiled, Error, Options};
@@ -68,6 +68,7 @@ impl Pipeline {
             }),
             Pass::on_ir("tidy", |kernel| simplify::simplify(kernel) | kernel.remove_dead_code())
                 .optional(),
+            Pass::on_ir("sink", sink::sink).optional(),
             pass!("structurize", |Ssa(kernel), _| {
                 let (structured, changed) = structurize::structurize(kernel)?;
                 (Stage::Structured(structured), changed)

@@ -1,4 +1,4 @@
-//! `if-opt`: removes a short `if` ... `endif` and predicates its body on the branch's flag.
+//! `if-opt`: removes a short `if` ... `endif`, with its `else`, and predicates each arm on the branch's flag.
 //!
 //! The body then runs even when no lane would have entered it, and with the lanes that would not.
 //! So each of its instructions must be one of:
@@ -8,6 +8,9 @@
 //!   write only registers and flags that are dead outside the body, so never the branch's flag.
 //!
 //! Nothing after the `endif` is touched, and a body with control flow of its own is left alone.
+//! The limit is on the [`size`] of both arms, since a thread can no longer skip them.
+
+use std::ops::{Not, Range};
 
 use gen_isa::{Arf, Opcode};
 
@@ -24,19 +27,24 @@ pub(crate) fn if_opt(machine: &mut Machine, limit: usize) -> bool {
         let Inst { operation: Operation::If, predicate, flag, .. } = machine.code[start] else {
             continue;
         };
-        let end = end_of_block(&machine.code, start, limit);
-        let extent = Interval { start: start as Position + 1, end: end as Position };
-        let is_sound = |inst: &Inst| {
-            plant!(NestedIfNotRejected if matches!(inst.operation, Operation::If) => return true);
-            can_predicate(inst) || can_speculate(inst, extent, &intervals)
+        let Some(arms) = arms(machine, start, limit) else { continue };
+        let is_sound = |arm: &Range<usize>| {
+            let extent = Interval { start: arm.start as Position, end: arm.end as Position };
+            machine.code[arm.clone()].iter().all(|inst| {
+                plant!(NestedIfNotRejected if matches!(inst.operation, Operation::If) => return true);
+                can_predicate(inst) || can_speculate(inst, extent, &intervals)
+            })
         };
-        if matches!(machine.code[end].operation, Operation::EndIf)
-            && machine.code[start + 1..end].iter().all(is_sound)
-        {
-            (is_kept[start], is_kept[end]) = (false, false);
+        if !arms.iter().all(is_sound) {
+            continue;
+        }
+        is_kept[start] = false;
+        plant!(IfFlagAssumed => let predicate = Some(Sense::Set));
+        for (arm, predicate) in arms.into_iter().zip([predicate, predicate.map(Sense::not)]) {
+            let end = arm.end;
+            is_kept[end] = false;
             plant!(PredicateLeaksPastEndif => let end = end_of_block(&machine.code, end, limit));
-            plant!(IfFlagAssumed => let predicate = Some(Sense::Set));
-            for inst in machine.code[start + 1..end].iter_mut().filter(|inst| can_predicate(inst)) {
+            for inst in machine.code[arm.start..end].iter_mut().filter(|inst| can_predicate(inst)) {
                 (inst.predicate, inst.flag) = (predicate, flag);
             }
         }
@@ -45,6 +53,24 @@ pub(crate) fn if_opt(machine: &mut Machine, limit: usize) -> bool {
     let mut is_kept = is_kept.into_iter();
     machine.code.retain(|_| is_kept.next() == Some(true));
     machine.code.len() < before
+}
+
+/// The one or two arms of the `if` at `start`, if they are straight and within the limit.
+fn arms(machine: &Machine, start: usize, limit: usize) -> Option<Vec<Range<usize>>> {
+    let (code, mut arms, mut marker) = (&machine.code, Vec::new(), start);
+    while arms.is_empty() || code[marker].operation == Operation::Else {
+        let end = end_of_block(code, marker, limit);
+        arms.push(marker + 1..end);
+        marker = end;
+    }
+    let size: usize = arms.iter().flat_map(|arm| &code[arm.clone()]).map(size).sum();
+    (code[marker].operation == Operation::EndIf && size <= limit).then_some(arms)
+}
+
+/// One for each sixteen lanes. A message takes about as long to issue as three others.
+fn size(inst: &Inst) -> usize {
+    let weight = if matches!(inst.operation, Operation::Send(_)) { 3 } else { 1 };
+    weight * usize::from(inst.channels.size.div_ceil(16))
 }
 
 /// The first marker after the one at `start`, or the first instruction past the limit.

@@ -21,5 +21,6 @@ pub(crate) mod schedule;
 pub(crate) mod scoreboard;
 pub(crate) mod select;
 pub(crate) mod simplify;
+pub(crate) mod sink;
 pub(crate) mod structurize;
 pub(crate) mod unroll;

@@ -1,14 +1,12 @@
-//! 64-bit division, as a loop that takes some 15 bits of the quotient a trip.
+//! 64-bit division, as a loop that takes some 20 bits of the quotient a trip.
 //!
-//! Each trip estimates the quotient from the leading bits of both operands with a 32-bit division.
-//! The divisor's are rounded up and the remainder's down, so the estimate is never too large.
+//! Each trip multiplies the remainder by a float just below the divisor's reciprocal, so its part of
+//! the quotient is never too large.
 
-use genlab_ir::{Binary, Builder, Cast, Compare, Edge, Scalar, Terminator, Unary, Value};
+use genlab_ir::{Binary, Builder, Cast, Compare, Edge, Scalar, Term, Terminator, Value};
 
-use super::integer::count_bits;
-
-/// The leading bits of the divisor that an estimate uses. The remainder gives 32.
-const DIVISOR_BITS: u64 = 16;
+/// Outweighs the six roundings of an estimate.
+const JUST_BELOW_ONE: f64 = 1.0 - 1.0 / (1 << 21) as f64;
 
 pub(super) fn divide(b: &mut Builder<'_>, op: Binary, x: Value, y: Value) -> Value {
     let wants_quotient = matches!(op, Binary::SDiv | Binary::UDiv);
@@ -32,12 +30,12 @@ fn negate_if(b: &mut Builder<'_>, x: Value, sign: Value) -> Value {
 
 /// The quotient and the remainder.
 fn unsigned(b: &mut Builder<'_>, x: Value, y: Value) -> [Value; 2] {
-    let (y_top, y_shift) = leading_bits(b, y, DIVISOR_BITS);
-    let is_cut = b.compare_with(Compare::Ne, y_shift, 0);
-    let round_up = b.cast(Cast::ZExt, is_cut, Scalar::I32);
-    let y_top = b.binary(Binary::Add, y_top, round_up);
     // Division by zero has no meaning, but must not hang.
     let y = b.binary_with(Binary::UMax, y, 1);
+    let inverse = b.formula([y], |[y]| {
+        let y = roughly(y);
+        y.like(JUST_BELOW_ONE).op(Binary::FDiv, y)
+    });
 
     let [header, body, done] = b.kernel.add_blocks();
     let [quotient, remainder] = [(); 2].map(|()| b.kernel.add_phi(header, Scalar::I64.into()));
@@ -49,10 +47,8 @@ fn unsigned(b: &mut Builder<'_>, x: Value, y: Value) -> [Value; 2] {
     b.end(Terminator::branch(is_done, done, body));
 
     b.block = body;
-    let (x_top, x_shift) = leading_bits(b, remainder, 32);
-    let step = b.formula([x_top, y_top, x_shift, y_shift], |[x_top, y_top, x_shift, y_shift]| {
-        let ratio = x_top.op(Binary::UDiv, y_top).cast(Cast::ZExt, Scalar::I64);
-        (ratio << x_shift >> y_shift).op(Binary::UMax, 1)
+    let step = b.formula([remainder, inverse], |[remainder, inverse]| {
+        (roughly(remainder) * inverse).op(Binary::FMax, 1.0).cast(Cast::FToU, Scalar::I64)
     });
     let taken = b.binary(Binary::Mul, step, y);
     let arguments =
@@ -63,12 +59,9 @@ fn unsigned(b: &mut Builder<'_>, x: Value, y: Value) -> [Value; 2] {
     [quotient, remainder]
 }
 
-/// The first `count` significant bits of `x` as an `i32`, and how many were shifted out.
-fn leading_bits(b: &mut Builder<'_>, x: Value, count: u64) -> (Value, Value) {
-    let shift = b.formula([x], |[x]| {
-        let zeros = count_bits(Unary::Clz, x);
-        (x.like(64 - count) - zeros).op(Binary::SMax, 0)
-    });
-    let top = b.binary(Binary::LShr, x, shift);
-    (b.cast(Cast::Trunc, top, Scalar::I32), shift)
+/// An unsigned number as an `f32`, rounded twice.
+fn roughly(x: Term<'_>) -> Term<'_> {
+    let [low, high] =
+        [x, x >> 32].map(|half| half.cast(Cast::Trunc, Scalar::I32).cast(Cast::UToF, Scalar::F32));
+    high.fma(2_f64.powi(32), low)
 }

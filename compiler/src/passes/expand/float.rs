@@ -1,7 +1,8 @@
 //! Float operations that the hardware lacks, has only for `f32`, or does not round correctly.
 
+use cranelift_entity::EntitySet;
 use genlab_ir::Compare::{FEq, FGe, FGt, FLe, FLt, FNe, Ne, SGt};
-use genlab_ir::{Binary, Cast, Rounding, Scalar, Term, Unary};
+use genlab_ir::{Binary, Cast, Inst, Kernel, Op, Rounding, Scalar, Term, Unary, Value};
 
 /// The bits of a format's fraction, and the bias of its exponent.
 fn format(x: Term<'_>) -> (u64, u64) {
@@ -57,18 +58,43 @@ fn through_f32<'t, const N: usize>(
 }
 
 pub(super) fn divide<'t>(x: Term<'t>, y: Term<'t>) -> Term<'t> {
-    let is_half = x.scalar() == Scalar::F16;
-    through_f32([x, y], |[x, y]| {
-        let [a, b] = [x, y].map(|value| value.unary(Unary::FAbs));
-        let is_ordinary =
-            a.is(FGt, 0.0) & a.is(FLt, f64::INFINITY) & b.is(FGt, 0.0) & b.is(FLt, f64::INFINITY);
-        // The quotient of two halves is on a boundary of their rounding, or further from it than this errs.
-        let magnitude = if is_half { near_quotient(a, b) } else { exact_quotient(a, b) };
-        // With a zero, an infinity or a NaN, multiplying by a stand-in for 1/y gives the answer.
-        let inverse = b.unless(b.is(FGt, 0.0), 1.0).unless(b.is(FEq, 0.0), f64::INFINITY);
-        let special = x * inverse.unless(b.is(FEq, f64::INFINITY), 0.0).copy_sign(y);
-        special.unless(is_ordinary, magnitude.copy_sign(special))
-    })
+    if x.scalar() == Scalar::F16 {
+        return through_f32([x, y], |[x, y]| x.op(Binary::FDiv, y));
+    }
+    let [a, b] = [x, y].map(|value| value.unary(Unary::FAbs));
+    let is_ordinary =
+        a.is(FGt, 0.0) & a.is(FLt, f64::INFINITY) & b.is(FGt, 0.0) & b.is(FLt, f64::INFINITY);
+    // With a zero, an infinity or a NaN, multiplying by a stand-in for 1/y gives the answer.
+    let inverse = b.unless(b.is(FGt, 0.0), 1.0).unless(b.is(FEq, 0.0), f64::INFINITY);
+    let special = x * inverse.unless(b.is(FEq, f64::INFINITY), 0.0).copy_sign(y);
+    special.unless(is_ordinary, exact_quotient(a, b).copy_sign(special))
+}
+
+/// The floats that are conversions of integers or halves, or constants near one. `select` can divide
+/// those as they are.
+pub(super) fn moderate_values(kernel: &Kernel) -> EntitySet<Value> {
+    let is_converted = |inst: &&Inst| match inst.op {
+        Op::Cast(Cast::FToF, _) => kernel.ty(inst.operands[0]).element() == Scalar::F16,
+        op => matches!(op, Op::Cast(Cast::SToF | Cast::UToF, _)),
+    };
+    let is_near_one = |&value: &Value| {
+        let number = kernel.as_constant(value).and_then(|bits| match kernel.ty(value).element() {
+            Scalar::F32 => Some(f32::from_bits(bits as u32).into()),
+            Scalar::F64 => Some(f64::from_bits(bits)),
+            _ => None,
+        });
+        number.is_some_and(|number: f64| {
+            (power_of_two(24).recip()..=power_of_two(32)).contains(&number.abs())
+        })
+    };
+    let converted = kernel.insts().filter(is_converted).filter_map(|inst| inst.result);
+    let mut moderate = EntitySet::new();
+    moderate.extend(
+        converted
+            .filter(|&it| kernel.ty(it).element() != Scalar::F16)
+            .chain(kernel.values().filter(is_near_one)),
+    );
+    moderate
 }
 
 /// Within a unit in the last place of `a / b`, for positive floats far from the ends of their range.

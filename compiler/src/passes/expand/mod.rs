@@ -1,53 +1,28 @@
 //! `expand`: rewrites what Gen has no instruction for in terms of what it has.
 //!
 //! Afterwards:
-//! - there is no float division or root, and rounding to an integer is on `f32`;
+//! - there is no root, a float division has operands that are [moderate](float::moderate_values), and
+//!   rounding to an integer is on `f32`;
 //! - integer divisions and bit counts are 32 bits wide, and high products 32 or 64;
 //! - vector indices are constant;
-//! - no conversion goes from `f64` straight to `f16`, and no bitcast from bytes to 64-bit elements.
+//! - no conversion goes from `f64` straight to `f16`.
 
 mod divide;
 mod float;
 mod integer;
 
-use cranelift_entity::SecondaryMap;
 use genlab_ir::{Binary, Builder, Cast, Compare, Inst, Kernel, Op, Scalar, Type, Unary, Value};
 
+use super::rewrite::rewrite;
 use crate::Error;
-use crate::limits::Limit;
 
 pub(crate) fn expand(kernel: &mut Kernel) -> Result<bool, Error> {
-    let values_before = kernel.values().len();
-    let mut replacements = SecondaryMap::new();
-    let mut changed = false;
-    for block in kernel.blocks.keys() {
-        let insts = std::mem::take(&mut kernel.blocks[block].insts);
-        let terminator = std::mem::take(&mut kernel.blocks[block].terminator);
-        // An expansion may hold a loop, and so end in another block.
-        let mut builder = Builder::new(kernel, block);
-        for inst in insts {
-            builder.kernel.cursor = inst.location;
-            match inst
-                .result
-                .and_then(|result| Some((result, expansion(&mut builder, &inst, result)?)))
-            {
-                Some((result, value)) => {
-                    (replacements[result], changed) = (Some(value), true);
-                    // One instruction can become hundreds, so memory could run out before `structurize`
-                    // counts them. Well over half of the new values are instructions.
-                    let added = builder.kernel.values().len() - values_before;
-                    Limit::INSTRUCTIONS.admit(added / 2)?;
-                }
-                None => builder.kernel.blocks[builder.block].insts.push(inst),
-            }
-        }
-        builder.end(terminator);
-    }
-    kernel.cursor = None;
-    if changed {
-        kernel.replace_uses(&mut replacements);
-    }
-    Ok(changed)
+    let moderate = float::moderate_values(kernel);
+    rewrite(kernel, |b, inst, result| {
+        let is_moderate = inst.op == Op::Binary(Binary::FDiv)
+            && inst.operands.iter().all(|&it| moderate.contains(it));
+        if is_moderate { None } else { expansion(b, inst, result) }
+    })
 }
 
 /// Appends what replaces `inst`, if anything does, and gives its result.
@@ -80,10 +55,6 @@ fn expansion(b: &mut Builder<'_>, inst: &Inst, result: Value) -> Option<Value> {
             if (from.element(), to.element()) == (Scalar::F64, Scalar::F16) =>
         {
             Some(b.formula([x], |[x]| float::double_to_half(rounding, x)))
-        }
-        (Op::Bitcast, &[x]) if (from.element().bits(), to.element().bits()) == (8, 64) => {
-            let dwords = b.bitcast(x, Scalar::I32.times(from.len() / 4));
-            Some(b.bitcast(dwords, to))
         }
         (Op::Extract, &[vector, index]) if b.kernel.as_constant(index).is_none() => {
             let first = b.extract(vector, 0);

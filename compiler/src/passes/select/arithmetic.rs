@@ -79,7 +79,7 @@ impl Selector<'_> {
             Shl => self.shift(Opcode::Shl, target, x, y),
             LShr => self.shift(Opcode::Shr, target, x, y),
             AShr => self.shift(Opcode::Asr, target, x, y),
-            FDiv => unreachable!("`fdiv` is expanded"),
+            FDiv => self.divide_floats(target, x, y),
             Add | FAdd | Mul | FMul | And | Or | Xor | SMin | UMin | FMin | SMax | UMax | FMax => {
                 self.emit(commutative(op, self.lanes(target), target, [x, y]));
             }
@@ -167,7 +167,12 @@ impl Selector<'_> {
     }
 
     /// A uniform result sets every bit, since both scalar and per-lane instructions may test it.
-    fn set_flag(&mut self, condition: Condition, sources: [Operand; 2], lanes: u8) -> VFlag {
+    pub(super) fn set_flag(
+        &mut self,
+        condition: Condition,
+        sources: [Operand; 2],
+        lanes: u8,
+    ) -> VFlag {
         let flag = self.machine.flags.push(());
         let (bits, no_mask) = (self.width, lanes == 1);
         plant!(UniformFlagOneBit => let bits = lanes);
