@@ -57,6 +57,15 @@ macro_rules! bugs {
 }
 
 bugs! {
+    "read-spirv" {
+        OrderedSwapped "ordered-swapped" "Comparisons of floats that hold for a NaN are taken for those that do not, and the reverse.",
+    }
+    "inline" {
+        InlinedResultShared "inlined-result-shared" "Where a block calls a function twice, the second call gives the result of the first.",
+    }
+    "generic" {
+        SpaceFromTwoEdges "space-from-two-edges" "The space of a phi is inferred from its first two edges alone.",
+    }
     "unroll" {
         UnrolledLimitWraps "unrolled-limit-wraps" "The limit of an unrolled loop is moved back by some steps, although that may wrap.",
     }
@@ -65,6 +74,12 @@ bugs! {
     }
     "reduce-strength" {
         SignedDivisionRoundsDown "signed-division-rounds-down" "A signed division by a power of two becomes a bare shift.",
+    }
+    "math" {
+        LogOfNegative "log-of-negative" "The logarithm of a negative number is whatever its bits lead to, and no NaN.",
+    }
+    "printf" {
+        PrintedVectorPadded "printed-vector-padded" "A vector of three is said to have the four elements that it has room for in memory.",
     }
     "emulate" {
         ShiftCountUnmasked "shift-count-unmasked" "A 64-bit shift looks at the bits of its count above the sixth.",

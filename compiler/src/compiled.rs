@@ -11,6 +11,8 @@ pub struct Compiled {
     pub spill_bytes: u32,
     /// The tables. Their size is a multiple of the alignment that they need.
     pub(crate) data: Vec<u8>,
+    /// What the program's variables start as, if the kernel uses any.
+    pub(crate) globals: Vec<u8>,
     pub(crate) lines: Option<LineTable>,
 }
 
@@ -22,13 +24,11 @@ impl Compiled {
         zebin
     }
 
-    /// Adds the kernel to a binary that holds only other kernels of this compiler.
+    /// Adds the kernel to a binary that holds only other kernels of its program, from this compiler.
     pub fn add_to(self, zebin: &mut Zebin) {
         if !self.data.is_empty() {
-            if zebin.data.is_empty() {
-                zebin.data.push(DataSection { kind: DataKind::Constant, bytes: Vec::new() });
-            }
-            let tables = &mut zebin.data[0].bytes;
+            let section = section(zebin, DataKind::Constant);
+            let tables = &mut zebin.data[section].bytes;
             let alignment = 1 << self.data.len().trailing_zeros();
             tables.resize(tables.len().next_multiple_of(alignment), 0);
             // An immediate is the last quarter of its instruction.
@@ -38,11 +38,23 @@ impl Compiled {
                 offset,
                 kind,
                 symbol: format!("{}.tables", self.kernel.info.name),
-                target: Some((Section::Data(0), zebin.data[0].bytes.len() as u32)),
+                target: Some((Section::Data(section), zebin.data[section].bytes.len() as u32)),
             }));
-            zebin.data[0].bytes.extend(self.data);
+            zebin.data[section].bytes.extend(self.data);
+        }
+        if !self.globals.is_empty() {
+            let section = section(zebin, DataKind::Global);
+            zebin.data[section].bytes = self.globals;
         }
         zebin.lines.extend(self.lines.map(|lines| (self.kernel.info.name.clone(), lines)));
         zebin.kernels.push(self.kernel);
     }
+}
+
+/// The position of a binary's data of some kind, which is added if there is none.
+fn section(zebin: &mut Zebin, kind: DataKind) -> usize {
+    zebin.data.iter().position(|section| section.kind == kind).unwrap_or_else(|| {
+        zebin.data.push(DataSection { kind, bytes: Vec::new() });
+        zebin.data.len() - 1
+    })
 }

@@ -12,8 +12,6 @@ pub enum Error {
     UnsupportedWidth { isa: Isa, lanes: u32 },
     #[error("the kernel uses `double`, and {} has none", .0.device())]
     NoDoubles(Isa),
-    #[error("genlab's compiler does not take these features: {0}")]
-    UnsupportedFeatures(genlab_ir::Features),
     #[error("the register file has 1 to 128 registers, not {0}")]
     RegisterCount(u32),
     #[error("the kernel's arguments and its widest instruction do not fit in {0} registers")]
@@ -42,9 +40,7 @@ impl Error {
         match self {
             Self::UnsupportedWidth { .. } | Self::NoDoubles(_) => true,
             Self::RegisterCount(_) | Self::TooFewRegisters(_) => true,
-            Self::UnsupportedFeatures(_) | Self::TooMuchMemory { .. } | Self::TooLarge { .. } => {
-                true
-            }
+            Self::TooMuchMemory { .. } | Self::TooLarge { .. } => true,
             Self::UnknownPass { .. } | Self::RequiredPass(_) => true,
             Self::InvalidIr(_) | Self::WrongStage | Self::OutsideVariable(_) => false,
             Self::IllegalCode { .. } | Self::UnprovenAllocation { .. } => false,

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use gen_isa::{Code, Instruction, KernelInfo, Listing, Operands, SimdWidth, Source, Type};
+use genlab_ir::Kernel;
 use genlab_ir::interpret::Lockstep;
-use genlab_ir::{Feature, Features, Kernel};
 
 use crate::machine::Machine;
 use crate::passes::regalloc::Evidence;
@@ -96,13 +96,10 @@ impl Intermediate {
     /// The start of the pipeline.
     ///
     /// # Errors
-    /// If the kernel is not valid, or has a feature that the compiler does not take.
+    /// If the kernel is not valid.
     pub fn new(kernel: Kernel) -> Result<Self, Error> {
         kernel.verify()?;
-        match kernel.extensions() & (Features::from(Feature::Calls) | Feature::GenericPointers) {
-            extensions if extensions.is_empty() => Ok(Self(Stage::Ssa(kernel))),
-            extensions => Err(Error::UnsupportedFeatures(extensions)),
-        }
+        Ok(Self(Stage::Ssa(kernel)))
     }
 
     /// The IR, for a pass that comes before `structurize`.

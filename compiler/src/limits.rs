@@ -21,6 +21,8 @@ impl Limit {
     /// `ptr.argN` takes entry N.
     pub const BINDING_TABLE: Self =
         Self { what: "entries in its binding table", most: BINDINGS as usize };
+    /// A message without a header has four bits to name one.
+    pub const SAMPLERS: Self = Self { what: "samplers", most: 16 };
 
     pub fn admit(self, count: usize) -> Result<(), Error> {
         let Self { what, most: limit } = self;

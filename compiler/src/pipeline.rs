@@ -7,9 +7,9 @@ use genlab_ir::Kernel;
 
 use crate::intermediate::{Intermediate, Stage, Warrant};
 use crate::passes::{
-    alias, combine, emulate, encode, expand, if_opt, legalize, merge_accesses, out_of_ssa, promote,
-    rebase, reduce_strength, regalloc, scalarize, schedule, scoreboard, select, simplify, sink,
-    structurize, unroll,
+    alias, combine, emulate, encode, expand, generic, if_opt, inline, legalize, math,
+    merge_accesses, out_of_ssa, printf, promote, rebase, reduce_strength, regalloc, scalarize,
+    schedule, scoreboard, select, simplify, sink, structurize, unroll,
 };
 use crate::{Bug, Compiled, Error, Options};
 
@@ -51,7 +51,9 @@ impl Pipeline {
     /// The passes from IR to machine code.
     pub fn standard() -> Self {
         let passes = vec![
+            Pass::lowering("inline", inline::inline),
             Pass::on_ir("promote", promote::promote).optional(),
+            Pass::lowering("generic", generic::resolve),
             Pass::on_ir("scalarize", scalarize::scalarize).optional(),
             Pass::on_ir("simplify", simplify::simplify).optional(),
             Pass::on_ir("dead-code", Kernel::remove_dead_code).optional(),
@@ -59,9 +61,11 @@ impl Pipeline {
             Pass::tidied("merge-accesses", merge_accesses::merge_accesses),
             Pass::tidied("rebase", rebase::rebase),
             Pass::tidying("reduce-strength", reduce_strength::reduce_strength),
+            Pass::lowering("math", math::propose),
             Pass::new("expand", |program| {
                 expand::expand(program.kernel_mut().ok_or(Error::WrongStage)?)
             }),
+            Pass::lowering("printf", printf::lower),
             pass!("emulate", |Ssa(mut kernel), options| {
                 let changed = emulate::emulate(&mut kernel, options.isa)?;
                 (Stage::Ssa(kernel), changed)
@@ -141,6 +145,18 @@ impl Pipeline {
         self.planted
     }
 
+    /// Reads the only kernel of a SPIR-V module, with any mistake that is planted in that.
+    ///
+    /// # Errors
+    /// As [`Kernel::from_spirv`].
+    pub fn read_spirv(&self, module: &[u8]) -> Result<Kernel, genlab_ir::SpirvError> {
+        #[cfg(feature = "planted-bugs")]
+        if self.planted == Some(Bug::OrderedSwapped) {
+            return Kernel::misread_spirv(module);
+        }
+        Kernel::from_spirv(module, None)
+    }
+
     /// The passes, in order.
     pub fn passes(&self) -> &[Pass] {
         &self.passes
@@ -198,6 +214,7 @@ impl Pipeline {
         mut observe: impl FnMut(usize, &Intermediate),
     ) -> Result<Compiled, Error> {
         self.check_options(options)?;
+        let globals = kernel.globals.clone();
         let mut program = Intermediate::new(kernel)?;
         for (position, pass) in self.passes.iter().enumerate() {
             observe(position, &program);
@@ -205,7 +222,7 @@ impl Pipeline {
         }
         observe(self.passes.len(), &program);
         match program.0 {
-            Stage::Encoded(compiled) => Ok(compiled),
+            Stage::Encoded(compiled) => Ok(Compiled { globals, ..compiled }),
             _ => Err(Error::WrongStage),
         }
     }
@@ -258,6 +275,11 @@ impl Pass {
     /// An optimisation that is tidied up after, if it changes anything.
     fn tidied(name: &'static str, run: fn(&mut Kernel) -> bool) -> Self {
         Self::tidying(name, move |kernel, tidy| run(kernel).then(|| tidy(kernel)).is_some())
+    }
+
+    /// The same, for one that may make the kernel too large.
+    fn lowering(name: &'static str, run: fn(&mut Kernel) -> Result<bool, Error>) -> Self {
+        Self::new(name, move |program| run(program.kernel_mut().ok_or(Error::WrongStage)?))
     }
 
     /// Marks the pass as an optimisation, which [`Options::disabled`] may name.

@@ -22,7 +22,9 @@ fn examples() {
         let shown: Vec<&str> =
             text.lines().next().unwrap().strip_prefix("; show: ").unwrap().split(' ').collect();
         // These would otherwise rewrite an example before the pass that it is about.
-        let rewriters = pipeline.passes()[..pipeline.position("expand").unwrap()].iter();
+        let early = &pipeline.passes()[..pipeline.position("expand").unwrap()];
+        let rewriters =
+            early.iter().filter(|pass| pipeline.optimisations().any(|it| it == pass.name()));
         let tidies = ["unroll", "merge-accesses", "reduce-strength"].contains(&shown[0]);
         let is_wanted = |name: &&str| {
             shown.contains(name)

@@ -54,7 +54,7 @@ pub use compilers::genlab::{Overrides, WIDTHS};
 pub use finding::{Finding, FolderError, Saved};
 #[doc(hidden)]
 pub use generate::{Mix, Original, Size, Steering};
-pub use oracle::{CheckError, Failure, FailureKind, Verdict, Waste};
+pub use oracle::{CheckError, Failure, FailureKind, Verdict, Waste, printed_text};
 pub use pipeline::{Campaign, Report, check, check_pass};
 #[doc(hidden)]
 pub use seeds::Programs;

@@ -57,6 +57,11 @@ impl Case {
 
     /// Program number `seed` for a device. One that has no doubles gets floats in their place.
     pub fn from_seed_on(isa: Isa, seed: u64) -> Self {
+        Self::drawn(Mix::own(isa), isa, seed)
+    }
+
+    /// Program number `seed` of those that any compiler for a device takes.
+    pub fn portable(isa: Isa, seed: u64) -> Self {
         Self::drawn(Mix::core(isa), isa, seed)
     }
 
@@ -73,7 +78,7 @@ impl Case {
 
     /// The same for a device.
     pub fn from_bytes_on(isa: Isa, bytes: &[u8]) -> Self {
-        Self::described(Mix::core(isa), isa, bytes)
+        Self::described(Mix::own(isa), isa, bytes)
     }
 
     fn described(mix: Mix, isa: Isa, bytes: &[u8]) -> Self {

@@ -113,7 +113,8 @@ fn a_crash_is_narrowed_to_its_kernels_and_reduced_and_replays() {
     let folder = tempfile::tempdir().unwrap();
     let tally = campaign(&compiler, &folder, true);
     let [entry] = &tally.findings[..] else { panic!("{:?}", tally.findings) };
-    let guilty = Vec::from_iter((0..12).filter(|&seed| has_fma(&&Case::from_seed(seed))));
+    let guilty =
+        Vec::from_iter((0..12).filter(|&seed| has_fma(&&Case::portable(Default::default(), seed))));
     assert_eq!((tally.programs, &entry.seeds), (12, &guilty));
     assert!(guilty.len() < 12 && entry.instructions < 10, "{entry:?}");
 

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::{fmt, ops};
 
 use crate::analysis::{Cfg, Loops};
-use crate::{Kernel, Op, Origin, Scalar, Space, SubGroup, Terminator, Type};
+use crate::{Kernel, Op, Origin, Provided, Scalar, Space, SubGroup, Terminator, Type};
 
 macro_rules! features {
     ($($variant:ident $name:literal $about:literal,)*) => {
@@ -46,6 +46,10 @@ features! {
     WideAtomics "wide-atomics" "Atomics on an `i64`.",
     FloatAtomics "float-atomics" "Atomics on an `f32`.",
     DotProducts "dot-products" "Packed dot products.",
+    Math "math" "Functions whose results are only bounded, such as `sin`.",
+    GenericCasts "generic-casts" "Generic pointers that are cast back to their own space.",
+    Printing "printf" "Printing.",
+    Images "images" "Images and samplers.",
 }
 
 impl Feature {
@@ -70,7 +74,10 @@ impl Feature {
         match self {
             Self::NarrowSubGroups | Self::BlockReads => Some(Self::SubGroups),
             Self::WideAtomics => Some(Self::I64),
-            Self::FloatAtomics => Some(Self::F32),
+            Self::Printing => Some(Self::Tables),
+            Self::GenericCasts => Some(Self::GenericPointers),
+            Self::Images => Some(Self::Vectors),
+            Self::FloatAtomics | Self::Math => Some(Self::F32),
             _ => None,
         }
     }
@@ -81,6 +88,10 @@ impl Feature {
             Op::Atomic(op) if op.is_float() => Self::FloatAtomics,
             Op::Atomic(_) if result == Some(Scalar::I64.into()) => Self::WideAtomics,
             Op::Atomic(_) => Self::Atomics,
+            Op::Math(_) => Self::Math,
+            Op::Print | Op::Address(Provided::Prints) => Self::Printing,
+            Op::Image(_) => Self::Images,
+            Op::Specific => Self::GenericCasts,
             Op::Dot(_) => Self::DotProducts,
             Op::SubGroup(SubGroup::BlockRead) => Self::BlockReads,
             Op::SubGroup(_) => Self::SubGroups,
@@ -102,6 +113,8 @@ impl Features {
     pub const TYPES: Self = Self((1 << Feature::Vectors as u32) - 1);
     /// What needs no more than OpenCL C 1.2, in one function.
     pub const CORE: Self = Self((1 << Feature::Calls as u32) - 1);
+    /// Those that leave one result, in the buffers, whichever compiler builds a kernel.
+    pub const EXACT: Self = Self((1 << Feature::Math as u32) - 1);
 
     /// Whether it has a feature.
     pub const fn has(self, feature: Feature) -> bool {
@@ -223,6 +236,7 @@ impl Kernel {
                 add(feature.and_then(Feature::needs));
             }
         }
+        add(self.parameters.iter().find_map(|it| it.opaque()).map(|_| Feature::Images));
         for function in &self.functions {
             add(Some(Feature::Calls));
             add((function.packed > 0).then_some(Feature::Structs));

@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Location, Locations, Op, Scalar, Space, Struct, Type};
+use crate::{Location, Locations, Op, Opaque, Scalar, Space, Struct, Type};
 
 /// An SSA value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +57,13 @@ pub struct Parameter {
     alignment: u32,
 }
 
+impl Parameter {
+    /// What it is, if its [`Self::source_type`] says that it is an image or a sampler.
+    pub fn opaque(&self) -> Option<Opaque> {
+        Opaque::named(self.source_type.as_deref()?)
+    }
+}
+
 /// An instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inst {
@@ -80,6 +87,12 @@ impl Inst {
     /// If there are more than [`Self::MAX_OPERANDS`].
     pub fn new(op: Op, operands: &[Value], result: Option<Value>) -> Self {
         Self { op, operands: operands.iter().copied().collect(), result, location: None }
+    }
+
+    /// What a compiler means to compute in place of this [`Op::Math`], if it has said.
+    pub fn proposal(&self) -> Option<Value> {
+        let Op::Math(function) = self.op else { return None };
+        self.operands.get(function.arity()).copied()
     }
 }
 
@@ -258,6 +271,8 @@ pub struct Kernel {
     pub sub_group_size: Option<u32>,
     /// What [`Op::Call`] names.
     pub functions: Vec<Function>,
+    /// What the program's variables hold before the first launch. Its kernels all have the same.
+    pub globals: Vec<u8>,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) structs: Vec<Struct>,
     pub(crate) tables: Vec<Vec<u8>>,
@@ -282,6 +297,7 @@ impl Kernel {
             group_size: None,
             sub_group_size: None,
             functions: Vec::new(),
+            globals: Vec::new(),
             parameters: Vec::new(),
             structs: Vec::new(),
             tables: Vec::new(),
@@ -293,6 +309,11 @@ impl Kernel {
     /// The parameters, in order.
     pub fn parameters(&self) -> &[Parameter] {
         &self.parameters
+    }
+
+    /// The image or the sampler that the parameter at a position is.
+    pub fn opaque(&self, position: u8) -> Option<Opaque> {
+        self.parameters().get(usize::from(position))?.opaque()
     }
 
     /// Every value, used or not.
@@ -481,6 +502,11 @@ impl Kernel {
     /// Adds a value for an instruction to define.
     pub fn add_value(&mut self, ty: Type) -> Value {
         self.values.push((ty, Origin::Computed))
+    }
+
+    /// Gives a computed value another type. The caller mends its definition and its uses.
+    pub fn retype(&mut self, value: Value, ty: Type) {
+        self.values[value].0 = ty;
     }
 
     /// Appends a phi to a block. The caller gives every incoming edge its argument.

@@ -7,9 +7,12 @@ pub mod analysis;
 mod edit;
 mod export;
 mod features;
+mod image;
 pub mod interpret;
 mod kernel;
 mod location;
+mod math;
+mod named;
 mod op;
 mod spirv;
 mod text;
@@ -19,13 +22,16 @@ mod verify;
 pub use edit::{Builder, Operand, Term, Variable, Variables};
 pub use export::OpenClSource;
 pub use features::{Feature, Features};
+pub use image::{ImageAction, ImageKind, ImageOp, ImageProperty, Opaque, Sampler};
 pub use kernel::{
     Block, BlockData, Edge, Function, Inst, Kernel, Origin, Parameter, Site, Step, Terminator,
     Value,
 };
 pub use location::{Location, Locations, Position};
+pub use math::Math;
 pub use op::{
-    Atomic, Axis, Binary, Cast, Compare, Dot, Fenced, Op, Query, Rounding, SubGroup, Unary,
+    Atomic, Axis, Binary, Cast, Compare, Dot, Fenced, Op, Provided, Query, Rounding, SubGroup,
+    Unary,
 };
 pub use spirv::{
     Declarations, Shader, ShaderLaunch, SpecializeError, SpirvError, SpirvModule, SyncPoint,

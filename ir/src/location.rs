@@ -33,6 +33,12 @@ impl Locations {
         &self.0[location.0.get() as usize - 1]
     }
 
+    /// The location here that stands for what one of another kernel does.
+    pub fn import(&mut self, other: &Self, location: Location) -> Option<Location> {
+        let Position { file, line, column } = other.get(location);
+        self.add(file, *line, *column)
+    }
+
     /// Numbers a place in the source. Line 0 is no place.
     pub(crate) fn add(&mut self, file: &str, line: u32, column: u32) -> Option<Location> {
         let shared = self.0.last().map(|last| &last.file).filter(|last| ***last == *file);

@@ -2,30 +2,8 @@
 
 use std::fmt;
 
-use crate::{Scalar, Space};
-
-/// An enum whose variants each have a name and a line of documentation.
-macro_rules! named {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident $text:literal $about:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $name { $(#[doc = $about] $variant,)* }
-
-        impl $name {
-            /// Every variant.
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
-            /// The name in the text form.
-            pub const fn name(self) -> &'static str {
-                match self { $(Self::$variant => $text,)* }
-            }
-
-            fn named(text: &str) -> Option<Self> {
-                match text { $($text => Some(Self::$variant),)* _ => None }
-            }
-        }
-    };
-}
+use crate::named::named;
+use crate::{ImageAction, ImageOp, Math, Scalar, Space};
 
 named! {
     /// An operation on each element of one operand.
@@ -368,6 +346,19 @@ impl Fenced {
     }
 }
 
+named! {
+    /// Global memory that a kernel gets without a parameter.
+    Provided {
+        Globals "globals" "The program's variables, which start as [`Kernel::globals`](crate::Kernel::globals).",
+        Prints "prints" "The buffer that [`Op::Print`] fills.",
+    }
+}
+
+impl Provided {
+    /// The size of [`Self::Prints`].
+    pub const PRINT_BYTES: u32 = 4 << 20;
+}
+
 /// What an instruction does. The operands are listed in brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -377,6 +368,9 @@ pub enum Op {
     Binary(Binary),
     /// `[x, y, z]`: `x * y + z`, rounded once.
     Fma,
+    /// `[x]` or `[x, y]`, and then perhaps a *proposal*: what a compiler means to compute in its place.
+    /// That changes no result, but traps unless it is within the function's bound.
+    Math(Math),
     /// `[x, y]`.
     Compare(Compare),
     /// `[condition, if true, if false]`. The condition is one boolean, or one for each element.
@@ -407,10 +401,20 @@ pub enum Op {
     Dot(Dot),
     /// `[pointer]`: the same place as a generic pointer.
     Generic,
+    /// `[generic pointer]`: the same place as a pointer of the result's space, or null if it is elsewhere.
+    Specific,
     /// `[generic pointer]`: whether it points into a global, a local or a private space.
     PointsTo(Space),
     /// Needs the kernel to fix its sub-group size.
     SubGroup(SubGroup),
+    /// No operands. It gives a global pointer.
+    Address(Provided),
+    /// `[x]`: an argument of the print that follows, after any more of these.
+    PrintArgument,
+    /// `[format]`: OpenCL's `printf`.
+    Print,
+    /// The kernel itself has these, and no function.
+    Image(ImageOp),
     /// `[arguments...]`: runs the kernel's function at this position.
     Call(u8),
     /// `[x]`: what a function gives. It stands last in a block that returns.
@@ -425,7 +429,11 @@ impl Op {
 
     /// Whether the instruction must run even when its result is unused.
     pub const fn has_effect(self) -> bool {
-        !self.is_pure() && !matches!(self, Self::Load | Self::SubGroup(_))
+        match self {
+            Self::Load | Self::SubGroup(_) => false,
+            Self::Image(op) => matches!(op.action, ImageAction::Write),
+            _ => !self.is_pure(),
+        }
     }
 
     /// Whether the result depends on the operands alone, so that the instruction may be moved or
@@ -434,9 +442,11 @@ impl Op {
         match self {
             Self::Load | Self::Store | Self::Atomic(_) | Self::Barrier(_) | Self::Fence(_) => false,
             Self::SubGroup(_) | Self::Call(_) | Self::Yield => false,
+            Self::PrintArgument | Self::Print | Self::Image(_) => false,
             Self::Unary(_)
             | Self::Binary(_)
             | Self::Fma
+            | Self::Math(_)
             | Self::Compare(_)
             | Self::Select
             | Self::Cast(..)
@@ -446,12 +456,14 @@ impl Op {
             | Self::Offset
             | Self::Dot(_)
             | Self::Generic
+            | Self::Specific
+            | Self::Address(_)
             | Self::PointsTo(_)
             | Self::Query(..) => true,
         }
     }
 
-    const PLAIN: [(Self, &str); 15] = [
+    const PLAIN: [(Self, &str); 18] = [
         (Self::Fma, "fma"),
         (Self::Select, "select"),
         (Self::Bitcast, "bitcast"),
@@ -463,10 +475,13 @@ impl Op {
         (Self::Barrier(Fenced::Both), "barrier"),
         (Self::Fence(Fenced::Both), "fence"),
         (Self::Generic, "generic"),
+        (Self::Specific, "specific"),
         (Self::PointsTo(Space::Global), "is_global"),
         (Self::PointsTo(Space::Local), "is_local"),
         (Self::PointsTo(Space::Private), "is_private"),
         (Self::Yield, "yield"),
+        (Self::PrintArgument, "print.argument"),
+        (Self::Print, "print"),
     ];
 }
 
@@ -479,6 +494,9 @@ impl fmt::Display for Op {
             Self::Cast(op, Rounding::NearestEven) => f.write_str(op.name()),
             Self::Cast(op, rounding) => write!(f, "{}.{}", op.name(), rounding.name()),
             Self::Atomic(op) => write!(f, "atomic.{}", op.name()),
+            Self::Math(function) => write!(f, "math.{}", function.name()),
+            Self::Address(provided) => write!(f, "address.{}", provided.name()),
+            Self::Image(op) => write!(f, "image.{op}"),
             Self::Dot(op) => write!(f, "dot.{}", op.name()),
             Self::SubGroup(op) => write!(f, "sub_group.{op}"),
             Self::Call(function) => write!(f, "call.{function}"),
@@ -498,6 +516,10 @@ impl Op {
     pub(crate) fn named(text: &str) -> Option<Self> {
         match text.split_once('.') {
             Some(("atomic", op)) => Atomic::named(op).map(Self::Atomic),
+            Some(("math", function)) => Math::named(function).map(Self::Math),
+            Some(("address", provided)) => Provided::named(provided).map(Self::Address),
+            Some(("image", op)) => ImageOp::named(op).map(Self::Image),
+            Some(("print", "argument")) => Some(Self::PrintArgument),
             Some(("dot", op)) => Dot::named(op).map(Self::Dot),
             Some(("sub_group", op)) => SubGroup::named(op).map(Self::SubGroup),
             Some(("call", function)) => function.parse().ok().map(Self::Call),

@@ -67,21 +67,22 @@ pub enum Flaw {
         Struct::MAX_MEMBERS
     )]
     Struct,
-    #[error(
-        "a generic pointer can only be moved, chosen, passed, asked for its space, and used to load and store"
-    )]
+    #[error("a generic pointer cannot be an element of a vector, or a constant other than null")]
     GenericPointer,
     #[error("function {0} is not defined before this call")]
     NoSuchFunction(u8),
-    #[error(
-        "a function takes up to {} values, of which pointers are global or generic, and gives no pointer",
-        Inst::MAX_OPERANDS
-    )]
+    #[error("a function takes up to {} values, and has no `ptr.argN`", Inst::MAX_OPERANDS)]
     FunctionSignature,
-    #[error("a function has no local memory, tables, functions or required sizes of its own")]
+    #[error(
+        "a function has no local arrays, tables, images, variables, functions or required sizes of its own"
+    )]
     FunctionContent,
     #[error("`yield` must stand just before a `return`, in a function that gives its type")]
     Yield,
+    #[error("`print.argument` must lead to another or to `print`, past nothing but arithmetic")]
+    PrintArgument,
+    #[error("an image must be a `ptr.global` and a sampler an `i32`, and neither is an operand")]
+    Opaque,
     #[error("inlining would add more than {MAX_INLINED} instructions")]
     TooMuchInlining,
     #[error(
@@ -152,6 +153,11 @@ impl Kernel {
                 let is_last =
                     index + 1 == data.insts.len() && data.terminator == Terminator::Return;
                 self.verify_inst(inst, is_last, context).map_err(at(block, index))?;
+                let next = || data.insts[index + 1..].iter().find(|next| !next.op.is_pure());
+                let goes_on = |next: &Inst| matches!(next.op, Op::PrintArgument | Op::Print);
+                if inst.op == Op::PrintArgument && !next().is_some_and(goes_on) {
+                    return Err(at(block, index)(Flaw::PrintArgument));
+                }
             }
             self.verify_terminator(&data.terminator).map_err(at(block, data.insts.len()))?;
         }
@@ -213,6 +219,10 @@ impl Kernel {
     fn verify_parameters(&self) -> Result<(), Flaw> {
         for parameter in &self.parameters {
             let ty = self.ty(parameter.value);
+            let is_used = || self.uses().any(|used| used == parameter.value);
+            if parameter.opaque().is_some_and(|opaque| ty != opaque.ty().into() || is_used()) {
+                return Err(Flaw::Opaque);
+            }
             let is_number = ty.element().is_integer() || ty.element().is_float();
             if !is_number && !matches!(ty.space(), Some(Space::Global | Space::Local)) {
                 return Err(Flaw::ParameterType(parameter.name.clone()));
@@ -242,8 +252,7 @@ impl Kernel {
             {
                 return Err(Flaw::Struct);
             }
-            let is_opaque = !ty.is_vector()
-                && matches!(origin, Origin::Computed | Origin::Parameter(_) | Origin::Undef);
+            let is_opaque = !ty.is_vector() && !matches!(origin, Origin::Constant(1..));
             if ty.element() == Scalar::Pointer(Space::Generic) && !is_opaque {
                 return Err(Flaw::GenericPointer);
             }
@@ -282,6 +291,7 @@ impl Kernel {
             Op::SubGroup(op) if !suits_size(op, context.sub_group_size) => {
                 return Err(Flaw::SubGroupSize);
             }
+            Op::Image(op) => op.suits(|position| self.opaque(position), &operands, result),
             op => is_well_typed(op, &operands, result),
         };
         if !fits {
@@ -342,22 +352,26 @@ fn at(block: Block, index: usize) -> impl Fn(Flaw) -> VerifyError {
     move |flaw| VerifyError { function: None, site: Site { block, index }, flaw }
 }
 
-fn verify_function(Function { body, result, packed }: &Function) -> Result<(), Flaw> {
-    let is_pointer = |ty: Type| matches!(ty.element(), Scalar::Pointer(_));
-    let can_pass =
-        |ty: Type| !is_pointer(ty) || matches!(ty.space(), Some(Space::Global | Space::Generic));
+fn verify_function(Function { body, packed, .. }: &Function) -> Result<(), Flaw> {
+    let is_offset =
+        |&(ty, _): &(Type, Origin)| matches!(ty.element(), Scalar::Pointer(Space::Argument(_)));
     if !(*packed..=Inst::MAX_OPERANDS).contains(&body.parameters.len())
-        || !body.parameters.iter().all(|parameter| can_pass(body.ty(parameter.value)))
-        || result.is_some_and(is_pointer)
+        || body.values.values().any(is_offset)
     {
         return Err(Flaw::FunctionSignature);
     }
-    let is_foreign = |&(ty, origin): &(Type, Origin)| {
-        matches!(ty.element(), Scalar::Pointer(Space::Local | Space::Argument(_)))
-            || matches!(origin, Origin::Table { .. })
+    let is_foreign = |&(ty, origin): &(Type, Origin)| match origin {
+        Origin::Array { .. } => ty.space() == Some(Space::Local),
+        _ => matches!(origin, Origin::Table { .. }),
     };
     let has_sizes = body.group_size.is_some() || body.sub_group_size.is_some();
-    if has_sizes || !body.functions.is_empty() || body.values.values().any(is_foreign) {
+    let has_images = body.parameters.iter().any(|parameter| parameter.opaque().is_some());
+    if has_sizes
+        || has_images
+        || !body.globals.is_empty()
+        || !body.functions.is_empty()
+        || body.values.values().any(is_foreign)
+    {
         return Err(Flaw::FunctionContent);
     }
     Ok(())
@@ -410,11 +424,10 @@ fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
     let is_number = |ty: Type, float: bool| {
         if float { ty.element().is_float() } else { ty.element().is_integer() }
     };
-    let is_shared =
-        |p: Type| matches!(p.space(), Some(Space::Global | Space::Local | Space::Argument(_)));
+    let is_shared = |p: Type| p.space().is_some_and(|space| space != Space::Private);
     let is_plain = |space| matches!(space, Space::Global | Space::Local | Space::Private);
     let is_generic = |ty: Type| ty.space() == Some(Space::Generic);
-    let has_bytes = |ty: Type| !is_bool(ty) && !is_generic(ty);
+    let has_bytes = |ty: Type| !is_bool(ty);
     match (op, operands, result) {
         (Op::Unary(op), &[x], Some(r)) => {
             x == r && (is_number(x, op.is_float()) || op == Unary::Not && is_bool(x))
@@ -423,10 +436,14 @@ fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
             x == r && y == r && (is_number(x, op.is_float()) || op.is_logic() && is_bool(x))
         }
         (Op::Fma, &[x, y, z], Some(r)) => [x, y, z] == [r; 3] && is_number(r, true),
+        (Op::Math(function), _, Some(r)) => {
+            let expected =
+                function.parameters(r).chain([r]).take(operands.len().max(function.arity()));
+            is_number(r, true) && expected.eq(operands.iter().copied())
+        }
         (Op::Compare(op), &[x, y], Some(r)) => {
             let is_equality = matches!(op, Compare::Eq | Compare::Ne) && !x.element().is_float();
             x == y
-                && !is_generic(x)
                 && r == x.with_element(Scalar::Bool)
                 && (is_number(x, op.is_float()) || is_equality)
         }
@@ -467,10 +484,16 @@ fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
         (Op::Query(..), [], Some(r)) => r == i32,
         (Op::Dot(_), &[x, y, sum], Some(r)) => [x, y, sum, r] == [i32; 4],
         (Op::Generic, &[p], Some(r)) => p.space().is_some_and(is_plain) && is_generic(r),
+        (Op::Specific, &[p], Some(r)) => is_generic(p) && r.space().is_some_and(is_plain),
         (Op::PointsTo(space), &[p], Some(r)) => {
             is_plain(space) && is_generic(p) && r == Scalar::Bool.into()
         }
         (Op::SubGroup(op), _, Some(r)) => is_well_typed_in_sub_group(op, operands, r),
+        (Op::Address(_), [], Some(p)) | (Op::Print, &[p], None) => p.space() == Some(Space::Global),
+        (Op::PrintArgument, &[x], None) => {
+            let is_number = is_number(x, false) || is_number(x, true);
+            is_number && x.element().bytes() >= 4 || x.space() == Some(Space::Global)
+        }
         (Op::Yield, [_], None) => true,
         _ => false,
     }

@@ -169,19 +169,19 @@ fn calls_reach_any_space_through_a_generic_pointer_and_start_afresh() {
 }
 
 #[test]
-fn a_generic_pointer_cannot_stray() {
-    let moved = |bytes: i64| {
-        stored(
-            8,
-            2,
-            &format!(
-                "%g: ptr.generic = generic %out  %p: ptr.generic = offset %g, {bytes}:i64  %x: i32 = add %id, %id"
-            ),
-        )
+fn a_generic_pointer_may_stray_and_come_back() {
+    let loaded = |there: i64, back: i64| {
+        let body = format!(
+            "%p: ptr.global = offset %out, {there}:i64  %g: ptr.generic = generic %p
+             %h: ptr.generic = offset %g, {back}:i64  %q: ptr.global = specific %h
+             %local: ptr.local = specific %h  %is_null: bool = eq %local, 0:ptr.local
+             %found: i32 = load %q  %x: i32 = select %is_null, 7:i32, %found"
+        );
+        stored(8, 1, &body)
     };
     assert_eq!(
-        [moved(8), moved(9), moved(-1)],
-        [Ok(vec![0, 2]), Err(Trap::StrayPointer), Err(Trap::StrayPointer)]
+        [loaded(-40, 40), loaded(40, -40), loaded(0, -4), loaded(1 << 50, 0)],
+        [Ok(vec![7]), Ok(vec![7]), Err(Trap::OutOfBounds), Err(Trap::StrayPointer)]
     );
 }
 
@@ -207,19 +207,16 @@ fn what_has_no_one_meaning_is_not_valid() {
         (text("", 8, "", "%x: i32 = sub_group.reduce.sub %id return"), "cannot take (i32)"),
         (text("", 8, "", "yield %id return"), "`yield` must stand"),
         (text("", 8, "private %a[6] {i32}", "return"), "a whole number of them"),
-        (
-            text("", 8, "", "%g: ptr.generic = generic %out %x: i64 = bitcast %g return"),
-            "cannot take (ptr.generic)",
-        ),
+        (text("", 8, "", "store 8:ptr.generic, %id return"), "a constant other than null"),
         (
             text("function 0() { a: call.0 return }", 8, "", "return"),
             "not defined before this call",
         ),
-        (
-            text("function 0(%p: ptr.private) { a: return }", 8, "", "return"),
-            "pointers are global or generic",
-        ),
-        (text("function 0() { local %l[4] a: return }", 8, "", "return"), "has no local memory"),
+        (text("function 0(%p: ptr.arg0) { a: return }", 8, "", "return"), "has no `ptr.argN`"),
+        (text("function 0() { local %l[4] a: return }", 8, "", "return"), "has no local arrays"),
+        (text("", 8, "", "print.argument %id return"), "must lead to another"),
+        (text("", 8, "", "%w: i32 = image.width.arg0 return"), "cannot take ()"),
+        (text("", 8, "", "%y: i32 = math.sin %id return"), "cannot take (i32)"),
     ] {
         assert!(flaw(&text).contains(expected), "{}", flaw(&text));
     }

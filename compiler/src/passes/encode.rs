@@ -18,7 +18,7 @@ pub(crate) fn encode(
     })?;
     plant!(JumpOffsetOverflow => let code = crate::bugs::with_cut_jumps(info.isa, instructions)?);
     let lines = line_table(info.isa, &code, &positions);
-    Ok(Compiled { kernel: Kernel { info, code }, data, spill_bytes, lines })
+    Ok(Compiled { globals: Vec::new(), kernel: Kernel { info, code }, data, spill_bytes, lines })
 }
 
 fn line_table(isa: Isa, code: &[u8], positions: &[Option<Position>]) -> Option<LineTable> {

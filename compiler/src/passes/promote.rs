@@ -1,7 +1,7 @@
 //! `promote`: turns private arrays into SSA values.
 //!
-//! An array qualifies if its address goes nowhere but through constant offsets into loads and stores
-//! that stay inside it. Each of its elements becomes a variable. Where accesses cut it in different
+//! An array qualifies if its address goes nowhere but through constant offsets and generic pointers into
+//! loads and stores that stay inside it. Each of its elements becomes a variable. Where accesses cut it in different
 //! ways, as in a union, the variables are as small as its smallest element.
 
 use std::collections::BTreeMap;
@@ -63,7 +63,7 @@ fn promote_once(kernel: &mut Kernel) -> bool {
                     replacements[result] = Some(access.load(place, result))
                 }
                 (Some(place), Op::Store, _) => access.store(place, inst.operands[1]),
-                (Some(_), Op::Offset, _) => {}
+                (Some(_), Op::Offset | Op::Generic, _) => {}
                 (Some(_), op, _) => unreachable!("`{op}` lets an array escape"),
                 (None, ..) => kernel.blocks[block].insts.push(inst),
             }
@@ -106,7 +106,10 @@ fn survey(kernel: &Kernel) -> Survey {
                             (Some((array, start.wrapping_add(bytes as u32))), 1);
                     }
                 }
-                (Some((array, start)), _, Some(ty)) => {
+                (place @ Some(_), Op::Generic, _) if let Some(result) = *result => {
+                    (places[result], understood) = (place, 1);
+                }
+                (Some((array, start)), Op::Load | Op::Store, Some(ty)) => {
                     let step = ty.element().bytes();
                     if start.is_multiple_of(step) && start.saturating_add(ty.bytes()) <= size(array)
                     {

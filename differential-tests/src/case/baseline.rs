@@ -5,6 +5,7 @@
 //! so. A float that they move may lie anywhere near them, and any other value may be anything.
 
 use gen_isa::SimdWidth;
+use genlab_ir::{Kernel, Op};
 use genlab_launch::Element;
 
 use super::SourceFile;
@@ -54,6 +55,25 @@ pub struct Baseline {
 impl SourceFile {
     pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
         self.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+    }
+
+    /// Something of it that each compiler may do in its own way, where `kernel`, its IR, has one way.
+    pub fn latitude(&self, kernel: &Kernel) -> Option<String> {
+        let operation = kernel.bodies().flat_map(Kernel::insts).find_map(|inst| match inst.op {
+            Op::Math(function) => Some(function.name()),
+            Op::Print => Some("printf"),
+            Op::Image(_) => Some("read_image"),
+            Op::Address(_) => Some("global"),
+            _ => None,
+        });
+        let has_size = self.words().any(|word| word.ends_with("reqd_sub_group_size"));
+        let is_open = |word: &&str| {
+            let combines = ["group_reduce_", "group_scan_"].iter().any(|part| word.contains(part));
+            ["cross", "smoothstep"].contains(word)
+                || combines
+                || word.contains("sub_group") && !has_size
+        };
+        operation.or_else(|| self.words().find(is_open)).map(|name| format!("`{name}`"))
     }
 
     /// The same program in each way of nudging, if it has anything to nudge.

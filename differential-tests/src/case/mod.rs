@@ -8,8 +8,10 @@ mod source;
 use std::fmt;
 use std::sync::Arc;
 
-use genlab_ir::{Kernel, OpenClSource, Shader, ShaderLaunch, SpirvError, SpirvModule, interpret};
-use genlab_launch::{HostArgument, LaunchError, LaunchFile, Preamble};
+use genlab_ir::{
+    Kernel, OpenClSource, Sampler, Shader, ShaderLaunch, SpirvError, SpirvModule, interpret,
+};
+use genlab_launch::{Buffer, Element, HostArgument, LaunchError, LaunchFile, Preamble};
 
 pub use baseline::Baseline;
 pub(crate) use baseline::Buffers;
@@ -72,11 +74,18 @@ impl Case {
     ///
     /// # Errors
     /// If the file's entries do not suit the kernel's parameters.
-    pub fn launched_by(file: &LaunchFile, kernel: Kernel) -> Result<Self, LaunchError> {
+    pub fn launched_by(file: &LaunchFile, mut kernel: Kernel) -> Result<Self, LaunchError> {
         let arguments = genlab_compiler::arguments(&kernel);
         let parameters = genlab_runtime::parameters(&arguments);
         let Preamble { global_size, group_size, .. } = *file.launch();
-        Ok(Self::new(kernel, global_size, group_size, file.resolve(&parameters)?))
+        let mut arguments = file.resolve(&parameters)?;
+        // As a buffer, the program's variables start afresh in each run, and are compared after it.
+        if !kernel.globals.is_empty() {
+            let format = genlab_launch::Format { element: Element::Uchar, hex: true };
+            let bytes = kernel.pass_globals("program.variables");
+            arguments.push(HostArgument::Buffer(Buffer::new(bytes, format, false)));
+        }
+        Ok(Self::new(kernel, global_size, group_size, arguments))
     }
 
     /// Every set of arguments, starting with [`Self::arguments`].
@@ -113,13 +122,27 @@ impl Case {
     ) -> Result<interpret::Invocation, interpret::Error> {
         let interpreted = |argument: &HostArgument| match argument {
             HostArgument::Value(bytes, _) => Ok(interpret::Argument::Value(bytes.clone())),
-            HostArgument::Null | HostArgument::Sampler(_) => Ok(interpret::Argument::Null),
+            HostArgument::Null => Ok(interpret::Argument::Null),
+            HostArgument::Sampler(sampler) => {
+                Ok(interpret::Argument::Value(vec![bits_of(*sampler), 0, 0, 0]))
+            }
             HostArgument::Local(bytes) => Ok(interpret::Argument::Local(*bytes)),
             HostArgument::Buffer(buffer) => interpret::Argument::buffer(&buffer.bytes),
         };
+        let picture = |(position, argument): (usize, &HostArgument)| {
+            let HostArgument::Buffer(Buffer { image: Some(shape), .. }) = argument else {
+                return None;
+            };
+            let ((order, ty), size, pitches) = (shape.format.parts(), shape.size, shape.pitches);
+            Some((
+                position,
+                interpret::Picture { size, pitches, order: order as u32, channel_type: ty as u32 },
+            ))
+        };
+        let pictures = arguments.iter().enumerate().filter_map(picture).collect();
         let arguments = arguments.iter().map(interpreted).collect::<Result<_, _>>()?;
         let mut launch = interpret::Invocation::new(self.global_size, self.group_size, arguments);
-        launch.step_budget = self.step_budget;
+        (launch.pictures, launch.step_budget) = (pictures, self.step_budget);
         Ok(launch)
     }
 
@@ -220,6 +243,14 @@ impl Case {
         }
         file
     }
+}
+
+/// A sampler as OpenCL C spells it.
+fn bits_of(sampler: gen_isa::Sampler) -> u8 {
+    let addressing = (sampler.addressing as u32 - gen_isa::AddressingMode::None as u32) as u8;
+    let filter =
+        if sampler.filter == gen_isa::Filter::Linear { Sampler::LINEAR } else { Sampler::NEAREST };
+    u8::from(sampler.is_normalized) | addressing << 1 | filter
 }
 
 /// As files, since this is how libFuzzer and proptest show a failing input.

@@ -1,7 +1,8 @@
 //! Expressions of any type.
 
 use genlab_ir::{
-    Axis, Binary, Cast, Compare, Dot, Feature, Op, Query, Rounding, Scalar, Type, Unary, Value,
+    Axis, Binary, Cast, Compare, Dot, Feature, Math, Op, Query, Rounding, Scalar, Type, Unary,
+    Value,
 };
 
 use super::choices::only_if;
@@ -22,6 +23,7 @@ enum Shape {
     Query,
     SubGroup,
     Dot,
+    Math,
     Idiom,
 }
 
@@ -59,6 +61,8 @@ impl Generator<'_> {
                 Shape::SubGroup,
             ),
             (only_if(profile.has(Feature::DotProducts) && is_word, 12), Shape::Dot),
+            // Each element becomes some hundred instructions.
+            (only_if(profile.has(Feature::Math) && is_float && ty.len() <= 3, 30), Shape::Math),
         ]);
         let value = self.shaped(shape, ty, spread, depth);
         self.values.push((value, spread));
@@ -112,6 +116,14 @@ impl Generator<'_> {
             Shape::SubGroup => self.across_lanes(ty.element(), spread, depth),
             Shape::Idiom => self.idiom(ty, spread, depth),
             Shape::Dot => self.dot(spread, depth),
+            Shape::Math => {
+                let function = self.pick_where(Math::ALL, |_| true);
+                let mut operands = vec![self.operand(ty, spread, depth)];
+                operands.extend(
+                    function.parameters(ty).nth(1).map(|ty| self.loose_operand(ty, spread, depth)),
+                );
+                self.builder().inst(Op::Math(function), &operands, ty)
+            }
             Shape::Query => {
                 let suits = |query: &Query| {
                     spread == Spread::PerLane || !matches!(query, Query::GlobalId | Query::LocalId)

@@ -5,6 +5,7 @@ use genlab_ir::{Kernel, Scalar, Space};
 use genlab_launch::{Buffer, Element, Format, HostArgument};
 
 use super::choices::{Choices, random_bytes};
+use super::devices;
 use super::layout::{FLOAT_COUNTERS, INPUT_BYTES, OWN_BYTES, Sizes};
 use super::profile::Profile;
 
@@ -28,6 +29,9 @@ pub(super) fn draw(
         parameter.name.as_str(),
         kernel.ty(parameter.value),
     ) {
+        _ if let Some(opaque) = parameter.opaque() => {
+            devices::argument(&mut choices, profile, opaque)
+        }
         ("in", _) => buffer(numbers(&mut choices, &profile.scalars, INPUT_BYTES), false),
         ("out", _) => buffer(vec![0xa5; (items * stride) as usize], true),
         ("common", _) => {

@@ -1,6 +1,6 @@
 //! Loads and stores of what no other work-item writes.
 
-use genlab_ir::{Binary, Cast, Feature, Op, Scalar, Space, Type, Value};
+use genlab_ir::{Binary, Cast, Compare, Feature, Op, Scalar, Space, Terminator, Type, Value};
 
 use super::layout::{INPUT_BYTES, INPUT_STARTS, Launch, OWN_BYTES, reserve};
 use super::{Generator, Spread};
@@ -89,7 +89,25 @@ impl Generator<'_> {
     pub(super) fn roam(&mut self) {
         let Some(variable) = self.memory.roaming else { return };
         let (pointer, ty) = (self.read(variable), self.small_type());
-        match self.choices.below(6) {
+        match self.choices.below(if self.profile.has(Feature::GenericCasts) { 10 } else { 7 }) {
+            7.. => self.cast_generic(pointer, ty),
+            6 => {
+                // A phi of three, each of whose spaces is known.
+                let [second, third, join] = self.kernel.add_blocks();
+                let conditions = [self.condition(), self.condition()];
+                for (step, next) in [second, third, join].into_iter().enumerate() {
+                    let own = self.choices.pick(&self.memory.own);
+                    let own = self.as_generic(own);
+                    self.write(variable, own);
+                    match conditions.get(step) {
+                        Some(&stays) => self.builder().end(Terminator::branch(stays, join, next)),
+                        None => self.builder().jump(next),
+                    }
+                    self.block = next;
+                }
+                let pointer = self.read(variable);
+                self.store_in(pointer);
+            }
             0 | 1 => {
                 let condition = self.condition();
                 self.when(condition, |generator| {
@@ -109,6 +127,31 @@ impl Generator<'_> {
                 self.keep(value, Spread::PerLane);
             }
         }
+    }
+
+    /// Compares a generic pointer, passes it through memory, or loads through it as one of some space.
+    fn cast_generic(&mut self, mut pointer: Value, ty: Type) {
+        if self.profile.has(Feature::PrivateMemory) && self.choices.percent(50) {
+            let (slot, ty) = (self.kernel.add_array(Space::Private, 8), self.kernel.ty(pointer));
+            self.builder().store(slot, pointer);
+            pointer = self.builder().load(slot, ty);
+        }
+        if self.choices.percent(30) {
+            let other = self.any_generic();
+            let is_same = self.builder().compare(Compare::Eq, pointer, other);
+            self.keep(is_same, Spread::PerLane);
+        }
+        let other = self.choices.pick(&self.memory.own);
+        let Some(space) = self.kernel.ty(other).space().filter(|&it| it != Space::Generic) else {
+            return;
+        };
+        let mut b = self.builder();
+        let cast = b.inst(Op::Specific, &[pointer], Scalar::Pointer(space));
+        let is_elsewhere = b.compare_with(Compare::Eq, cast, 0);
+        let start = b.select(is_elsewhere, other, cast);
+        let place = self.within(start, ty);
+        let value = self.builder().load(place, ty);
+        self.keep(value, Spread::PerLane);
     }
 
     fn any_own(&mut self) -> Value {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use gen_isa::{Isa, Type};
+use gen_isa::{Isa, SimdWidth, Type};
 use genlab_ir::{Feature, Features};
 use sha2::{Digest, Sha256};
 
@@ -26,6 +26,15 @@ impl Mix {
     pub fn new(features: Features, isa: Isa) -> Self {
         let features = if isa.has_type(Type::Df) { features } else { features - Feature::F64 };
         Self { features, stressed: Features::NONE, size: Size::Modest }
+    }
+
+    /// What genlab's compiler takes.
+    pub fn own(isa: Isa) -> Self {
+        let is_narrow = isa.simd_widths().contains(&SimdWidth::Simd8.lanes());
+        Self::new(
+            if is_narrow { Features::ALL } else { Features::ALL - Feature::NarrowSubGroups },
+            isa,
+        )
     }
 
     /// What any compiler for a device takes.

@@ -15,6 +15,7 @@ mod calls;
 mod choices;
 mod control;
 mod corners;
+mod devices;
 mod expression;
 mod idioms;
 mod inputs;
@@ -112,6 +113,7 @@ impl<'d> Generator<'d> {
         let input_seed = self.choices.word();
         self.prologue();
         self.body();
+        self.use_devices(100);
         self.observe_state();
         self.observe_records();
         self.read_notices();
@@ -132,6 +134,9 @@ impl<'d> Generator<'d> {
 
     fn prologue(&mut self) {
         let n = self.parameters();
+        if self.profile.has(Feature::Images) {
+            self.add_images();
+        }
         let (global_id, local_id) =
             (self.linear_id(Query::GlobalId), self.linear_id(Query::LocalId));
         self.values.push((global_id, Spread::PerLane));

@@ -37,6 +37,12 @@ impl Original {
     /// # Errors
     /// If it traps, or right runs of it may take different paths.
     pub fn new(path: PathBuf, case: Case) -> Result<Self, interpret::Error> {
+        // Only the kernel's own body is mutated.
+        let mut case = Case { kernel: case.kernel.inlined().into_owned(), ..case };
+        // A print's instructions must stay together, which no mutation knows.
+        for block in case.kernel.blocks.values_mut() {
+            block.insts.retain(|inst| !matches!(inst.op, Op::PrintArgument | Op::Print));
+        }
         Leeway::of(&case.kernel, || case.interpreter_launch(&case.arguments))?;
         Ok(Self { path, case })
     }

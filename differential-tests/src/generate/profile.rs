@@ -9,7 +9,7 @@ use super::mix::{Mix, Size};
 use super::statements::Statement;
 
 /// How many programs in a hundred have each feature that is no type.
-const SHARES: [(Feature, usize); 16] = [
+const SHARES: [(Feature, usize); 20] = [
     (Feature::Vectors, 60),
     (Feature::Loops, 95),
     (Feature::Jumps, 65),
@@ -26,6 +26,10 @@ const SHARES: [(Feature, usize); 16] = [
     (Feature::WideAtomics, 10),
     (Feature::FloatAtomics, 10),
     (Feature::DotProducts, 12),
+    (Feature::Math, 10),
+    (Feature::GenericCasts, 70),
+    (Feature::Printing, 4),
+    (Feature::Images, 6),
 ];
 
 pub(super) struct Profile {
@@ -109,7 +113,7 @@ impl Profile {
                 .between(4, 20)
                 .min(instructions.map_or(usize::MAX, |count| 1 + count / 30)),
             instructions,
-            scalars: draw_scalars(choices, mix),
+            scalars: draw_scalars(choices, mix, features),
             uniform_percent: choices.pick(&[10, 30, 60]),
             features,
             keeps_dead_code: choices.percent(25),
@@ -152,7 +156,7 @@ fn draw_group_size(choices: &mut Choices<'_>, sub_group_size: Option<u32>) -> [u
     [(choices.between(4, most) as u32).div_ceil(rows * layers), rows, layers]
 }
 
-fn draw_scalars(choices: &mut Choices<'_>, mix: Mix) -> Vec<Scalar> {
+fn draw_scalars(choices: &mut Choices<'_>, mix: Mix, features: Features) -> Vec<Scalar> {
     let among = |features: Features| {
         move |&scalar: &Scalar| {
             Feature::of_type(scalar).is_some_and(|feature| features.has(feature))
@@ -162,6 +166,8 @@ fn draw_scalars(choices: &mut Choices<'_>, mix: Mix) -> Vec<Scalar> {
     let all = [Scalar::I8, Scalar::I16, Scalar::I64, Scalar::F16, Scalar::F32, widest];
     let others: Vec<Scalar> = all.into_iter().filter(among(mix.features)).collect();
     let mut scalars = vec![Scalar::I32; 2];
+    // Math functions need floats to work on.
+    scalars.extend(others.iter().filter(|scalar| scalar.is_float() && features.has(Feature::Math)));
     scalars.extend(others.iter().filter(|_| choices.percent((150 / others.len()).min(90))));
     if !others.is_empty() && choices.percent(30) {
         scalars.extend([choices.pick(&others); 4]);

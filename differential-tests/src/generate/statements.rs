@@ -54,7 +54,7 @@ impl Statement {
             Feature::Atomics => Self::Atomic,
             Feature::Structs => Self::Record,
             Feature::Calls => Self::Call,
-            Feature::GenericPointers => Self::Roam,
+            Feature::GenericPointers | Feature::GenericCasts => Self::Roam,
             Feature::SubGroups => Self::SubGroup,
             Feature::BlockReads => Self::BlockRead,
             Feature::WideAtomics => Self::WideAtomic,
@@ -68,6 +68,7 @@ impl Statement {
 impl Generator<'_> {
     pub(super) fn statement(&mut self) {
         self.flow.statements_left = self.flow.statements_left.saturating_sub(1);
+        self.use_devices(12);
         let (flow, profile) = (&self.flow, &self.profile);
         let has_arrays = profile.has(Feature::PrivateMemory) || profile.has(Feature::LocalMemory);
         let (memory, has) = (&self.memory, |feature| profile.has(feature));

@@ -10,6 +10,7 @@ mod failure;
 mod hints;
 mod panics;
 mod plain_run;
+mod printed;
 mod reference;
 mod slice;
 mod verdict;
@@ -18,8 +19,8 @@ use std::ops::Range;
 
 use gen_isa::{Label, SimdWidth, Zebin};
 use gen_sim::{Checks, Executable, FaultKind, Memory, NdRange, Program, Replay};
-use genlab_ir::Kernel;
-use genlab_ir::interpret::{self, Lockstep, Trap};
+use genlab_ir::interpret::{self, Approximations, Lockstep, Trap};
+use genlab_ir::{Kernel, Op};
 use genlab_runtime::{LaunchOptions, Launcher, bind};
 
 use crate::case::{Case, Language};
@@ -28,6 +29,7 @@ pub(crate) use failure::Mismatch;
 pub use failure::{Failure, FailureKind};
 pub(crate) use panics::catch_panic;
 pub(crate) use plain_run::Watch;
+pub use printed::printed_text;
 use reference::Reference;
 pub(crate) use reference::check_protection;
 pub(crate) use slice::Slice;
@@ -128,9 +130,14 @@ pub(crate) struct Oracle<'c> {
 impl<'c> Oracle<'c> {
     /// Runs a case whose kernel is verified.
     pub fn new(case: &'c Case, language: Language) -> Result<Self, interpret::Error> {
+        // Our compiler's own approximations are judged apart, and then take the functions' places.
+        let approximations = match language {
+            Language::Ir => Approximations::Interpreted,
+            Language::OpenClC => Approximations::Open,
+        };
         let references = case.inputs().enumerate();
-        let references =
-            references.map(|(input, arguments)| Reference::new(case, input, arguments));
+        let references = references
+            .map(|(input, arguments)| Reference::new(case, approximations, input, arguments));
         Ok(Self { case, language, references: references.collect::<Result<_, _>>()? })
     }
 
@@ -159,15 +166,19 @@ impl<'c> Oracle<'c> {
                 Some(lockstep) => interpret::run_in_lockstep(kernel, lockstep, &mut launch),
                 None => interpret::run(kernel, &mut launch),
             };
-            outcome.map_err(|error| match error {
+            let statistics = outcome.map_err(|error| match error {
                 interpret::Error::OutOfMemory(_) => Objection::Case(error),
                 interpret::Error::Trapped { trap: Trap::StepBudget, .. } => {
                     stopped(reference, FailureKind::Hang, error)
                 }
+                interpret::Error::Trapped { trap: Trap::Inaccurate { .. }, .. } => {
+                    stopped(reference, FailureKind::WrongResult, error)
+                }
                 _ => stopped(reference, FailureKind::Fault, error),
             })?;
             let buffers = launch.arguments.iter().filter_map(reference::bytes_of);
-            self.compare(reference, Some(simd), buffers)
+            self.compare(reference, Some(simd), buffers)?;
+            self.compare_text(reference, &printed_text(&statistics.printed)?)
         })
     }
 
@@ -290,11 +301,38 @@ impl<'c> Oracle<'c> {
             }
             return Err(objection);
         }
-        let buffers = launch.arguments.iter().filter_map(|argument| match argument {
-            gen_sim::Argument::Buffer(buffer) => Some(memory.bytes(*buffer)),
-            _ => None,
-        });
-        self.compare(reference, Some(executable.info().simd), buffers)
+        let buffers =
+            launch.arguments.iter().filter_map(|argument| Some(memory.bytes(argument.buffer()?)));
+        self.compare(reference, Some(executable.info().simd), buffers)?;
+        self.compare_text(reference, &outcome.printed)
+    }
+
+    /// Fails if no right run prints this.
+    fn compare_text(
+        &self,
+        reference: &Reference,
+        actual: &gen_sim::Printed,
+    ) -> Result<(), Objection> {
+        let records = &reference.statistics.printed;
+        // A baseline has no records.
+        if records.buffer.is_empty() {
+            return Ok(());
+        }
+        let kernel = self.case.kernel.inlined();
+        let ends_line = |format| {
+            let text = kernel.table(format).and_then(|bytes| bytes.split(|&byte| byte == 0).next());
+            text.is_some_and(|text| text.ends_with(b"\n"))
+        };
+        let ends_lines =
+            kernel.insts().all(|inst| inst.op != Op::Print || ends_line(inst.operands[0]));
+        match printed::difference(&printed_text(records)?, actual, ends_lines) {
+            Some(detail) if reference.leeway()?.is_print_fixed() => {
+                let mut mismatch = Mismatch::new(FailureKind::WrongResult, detail);
+                mismatch.evidence.input = reference.input;
+                Err(mismatch.into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Fails if a buffer holds a byte that no right run leaves there.

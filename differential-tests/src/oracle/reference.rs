@@ -7,13 +7,14 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use genlab_ir::Op;
-use genlab_ir::interpret::{self, Error, Leeway, Region, Statistics, Trap};
+use genlab_ir::interpret::{self, Approximations, Error, Leeway, Region, Statistics, Trap};
 use genlab_launch::{Access, HostArgument};
 
 use crate::case::Case;
 
 pub(super) struct Reference<'c> {
     pub case: &'c Case,
+    approximations: Approximations,
     /// The position of `arguments` among the case's inputs.
     pub input: usize,
     pub arguments: &'c [HostArgument],
@@ -23,7 +24,12 @@ pub(super) struct Reference<'c> {
 }
 
 impl<'c> Reference<'c> {
-    pub fn new(case: &'c Case, input: usize, arguments: &'c [HostArgument]) -> Result<Self, Error> {
+    pub fn new(
+        case: &'c Case,
+        approximations: Approximations,
+        input: usize,
+        arguments: &'c [HostArgument],
+    ) -> Result<Self, Error> {
         let mut launch = case.interpreter_launch(arguments)?;
         let mut statistics = interpret::run(&case.kernel, &mut launch)?;
         if let Some(baseline) = &case.baseline {
@@ -36,7 +42,7 @@ impl<'c> Reference<'c> {
             statistics.steps = baseline.instructions / 100;
         }
         let (results, leeway) = (launch.arguments, OnceCell::new());
-        Ok(Self { case, input, arguments, statistics, results, leeway })
+        Ok(Self { case, approximations, input, arguments, statistics, results, leeway })
     }
 
     /// The steps after which a form that may be `slowdown` times slower has hung.
@@ -66,7 +72,9 @@ impl<'c> Reference<'c> {
     /// Fails if right runs of the program may take different paths.
     pub fn leeway(&self) -> Result<&Leeway, Error> {
         let launch = || self.case.interpreter_launch(self.arguments);
-        let leeway = self.leeway.get_or_init(|| Leeway::of(&self.case.kernel, launch));
+        let leeway = self
+            .leeway
+            .get_or_init(|| Leeway::with(self.approximations, &self.case.kernel, launch));
         leeway.as_ref().map_err(Clone::clone)
     }
 
@@ -102,7 +110,7 @@ pub(crate) fn check_protection(case: &Case, arguments: &[HostArgument]) -> Resul
     interpret::trace(&inlined, &mut case.interpreter_launch(arguments)?, |access| {
         let (Region::Buffer(position), None) = (access.region, &first) else { return };
         let is_used = access.inst.result.is_some_and(|result| live.contains(result));
-        let trap = match protection(&arguments[position]) {
+        let trap = match arguments.get(position).map_or(Access::ReadWrite, protection) {
             Access::ReadOnly if access.inst.op != Op::Load => Trap::ReadOnly,
             Access::WriteOnly if is_used => Trap::WriteOnly,
             Access::ReadOnly | Access::WriteOnly | Access::ReadWrite => return,

@@ -89,7 +89,7 @@ mod tests {
     fn another_generated_kernel_is_reduced_too() {
         let folder = Path::new("../corpora/igc/second-kernel-not-legalised");
         let (mut case, igc) = (Saved::load(folder).unwrap().case, Igc::default());
-        let other_kernels = (0..8).map(Case::from_seed).collect();
+        let other_kernels = (0..8).map(|seed| Case::portable(Default::default(), seed)).collect();
         case.source = Some(Case { source: None, other_kernels, ..case.clone() }.opencl_c());
         let checker = &Checker::new(&igc);
         let failure = checker.check(case.clone(), Purpose::Report).unwrap().failure.unwrap();

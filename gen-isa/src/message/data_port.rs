@@ -2,11 +2,12 @@
 
 use super::Message;
 use super::atomic::AtomicOperation;
-use super::descriptors::Descriptors;
+use super::descriptors::{Descriptors, Request};
 use super::image::{self, BlockHeader};
 use super::memory::Access::{self, Read, Write};
 use super::memory::Surface::{self, Stateless64 as A64};
 use super::memory::{Addressing, Block, BlockAddress, LaneForm, MemoryOp, Shape};
+use super::{ImageAction, ImageOp};
 use crate::{Isa, Unit};
 
 /// Message types of the first data port.
@@ -349,4 +350,15 @@ pub(super) fn encode(op: MemoryOp) -> Option<(Unit, u32)> {
             }
         }
     }
+}
+
+/// The only typed message that could be `op`.
+pub(super) fn encode_typed(op: ImageOp) -> Option<Request> {
+    const LOW_SLOTS: u32 = 1 << 12;
+    let (ImageAction::Typed(access), Surface::Bound(index)) = (op.action, op.surface) else {
+        return None;
+    };
+    let kind = if access == Write { port_1::TYPED_WRITE } else { port_1::TYPED_READ };
+    let absent = u32::from(!op.components & 0xF);
+    Some(Request::new((Unit::DataPort1, kind << 14 | LOW_SLOTS | absent << 8 | u32::from(index))))
 }

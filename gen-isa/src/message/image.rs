@@ -5,9 +5,9 @@
 //! A response has a row for each component. A row holds a value for each lane, and fills whole registers.
 
 use super::MessageLengths;
-use super::descriptors::Descriptors;
+use super::descriptors::{Descriptors, Request};
 use super::memory::{Access, Surface};
-use crate::Isa;
+use crate::{Isa, Unit};
 
 /// What a send does to an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +80,30 @@ impl ImageAction {
 }
 
 impl ImageOp {
+    /// One with no header, for all four components, as dwords. Its coordinates are its first payload.
+    pub fn per_lane(
+        isa: Isa,
+        action: ImageAction,
+        surface: Surface,
+        lanes: u8,
+        parameters: u8,
+    ) -> Self {
+        let row = (4 * u32::from(lanes)).div_ceil(isa.grf_bytes());
+        let [data, response] =
+            if action.access() == Access::Write { [4 * row, 0] } else { [0, 4 * row] };
+        Self {
+            action,
+            surface,
+            lanes,
+            parameters,
+            components: 0xF,
+            parameter_bytes: 4,
+            component_bytes: 4,
+            has_header: false,
+            lengths: MessageLengths { address: u32::from(parameters) * row, data, response },
+        }
+    }
+
     /// Bytes from one row to the next, if each value has `bytes`.
     pub const fn row_bytes(self, bytes: u8, isa: Isa) -> u32 {
         (self.lanes as u32 * bytes as u32).next_multiple_of(isa.grf_bytes())
@@ -124,6 +148,18 @@ impl ImageOp {
             payload.checked_sub(others).ok_or("an image message that is too short for its data")?;
         Ok(Self { parameters: (rest / self.row_bytes(self.parameter_bytes, isa)) as u8, ..self })
     }
+}
+
+/// The only message to the sampler that could be `op`. Decoding it says whether it is.
+pub(super) fn encode_sampler(isa: Isa, op: ImageOp) -> Option<Request> {
+    let (kind, sampler, index) = match (op.action, op.surface) {
+        (ImageAction::Sample { sampler, .. }, Surface::Bound(index)) => (24, sampler, index),
+        (ImageAction::Load { .. }, Surface::Bound(index)) => (26, 0, index),
+        _ => return None,
+    };
+    let registers = op.row_bytes(4, isa) / isa.grf_bytes();
+    let control = registers << 17 | kind << 12 | u32::from(sampler) << 8 | u32::from(index);
+    Some(Request::new((Unit::Sampler, control)))
 }
 
 pub(super) fn sampler(isa: Isa, bits: Descriptors, surface: Surface) -> Decoded {

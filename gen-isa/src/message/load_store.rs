@@ -7,6 +7,7 @@ use super::atomic::AtomicOperation;
 use super::descriptors::{Descriptors, Request};
 use super::image::{self, BlockHeader};
 use super::memory::{Access, Addressing, Block, BlockAddress, MemoryOp, Shape, Surface, Tile};
+use super::{ImageAction, ImageOp};
 use crate::{Isa, Unit};
 
 /// Bits 5:0 of a descriptor.
@@ -282,4 +283,18 @@ pub(super) fn encode(message: Message) -> Option<Request> {
         extended,
         is_extended_in_address: surface.is_in_heap(),
     })
+}
+
+/// The same for its unit for images.
+pub(super) fn encode_typed(op: ImageOp) -> Option<Request> {
+    let (ImageAction::Typed(access), Surface::Bound(index)) = (op.action, op.surface) else {
+        return None;
+    };
+    let operation = if access == Access::Write {
+        operation::STORE_COMPONENTS
+    } else {
+        operation::LOAD_COMPONENTS
+    };
+    let control = 3 << 29 | u32::from(op.components) << 12 | 2 << 9 | 2 << 7 | operation;
+    Some(Request { extended: u32::from(index) << 24, ..Request::new((Unit::Tgm, control)) })
 }

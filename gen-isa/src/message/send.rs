@@ -132,7 +132,15 @@ impl Message {
             [needed.address + needed.data - second_payload, second_payload, needed.response];
         // Decoding says which messages exist, so whatever does not come back is not one.
         let lanes = self.lanes().unwrap_or(1) as u8;
-        (load_store::encode(self).into_iter().chain(older))
+        let of_image = match self {
+            Self::Image(op) => [
+                image::encode_sampler(isa, op),
+                data_port::encode_typed(op),
+                load_store::encode_typed(op),
+            ],
+            _ => [None; 3],
+        };
+        (load_store::encode(self).into_iter().chain(older).chain(of_image.into_iter().flatten()))
             .filter_map(|request| Descriptors::new(isa, request, lengths))
             .find(|encoded| encoded.message(isa, lanes) == Ok(self))
     }

@@ -1,6 +1,6 @@
 //! How both containers describe images and samplers.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::description::Obstacle;
 use crate::{
@@ -31,14 +31,17 @@ const ADDRESSING_MODES: [(AddressingMode, &str, u32); 5] = [
 ];
 
 /// The keys that a payload argument has if it is an image or a sampler.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Serialize)]
 pub(super) struct OpaqueKeys {
+    #[serde(skip_serializing_if = "Option::is_none")]
     image_type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     sampler_type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     sampler_index: Option<u8>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct InlineSampler {
     sampler_index: u8,
@@ -50,6 +53,19 @@ pub(super) struct InlineSampler {
 
 pub(super) fn property(name: &str) -> Option<Property> {
     PROPERTIES.iter().find(|it| it.1 == name).map(|it| it.0)
+}
+
+pub(super) fn property_name(property: Property) -> &'static str {
+    PROPERTIES.iter().find(|it| it.0 == property).expect("the table has them all").1
+}
+
+/// As an argument's qualifier, and as its `access_type`.
+pub(super) fn access_names(access: ImageAccess) -> [&'static str; 2] {
+    match access {
+        ImageAccess::ReadOnly => ["__read_only", "readonly"],
+        ImageAccess::WriteOnly => ["__write_only", "writeonly"],
+        ImageAccess::ReadWrite => ["__read_write", "readwrite"],
+    }
 }
 
 pub(super) fn legacy_property(number: u32) -> Option<Property> {
@@ -99,6 +115,17 @@ pub(super) fn add_inline_samplers(
 }
 
 impl InlineSampler {
+    /// The entry for a slot that no argument fills.
+    pub fn new(slot: &SamplerSlot) -> Option<Self> {
+        let SamplerSource::Inline(sampler) = slot.source else { return None };
+        Some(Self {
+            sampler_index: slot.index?,
+            addrmode: ADDRESSING_MODES.iter().find(|it| it.0 == sampler.addressing)?.1.into(),
+            filtermode: sampler.filter.name().to_lowercase(),
+            normalized: sampler.is_normalized,
+        })
+    }
+
     fn source(&self) -> Result<SamplerSource, Obstacle> {
         let addressing = ADDRESSING_MODES.iter().find(|it| it.1 == self.addrmode).map(|it| it.0);
         let Some((addressing, filter)) =
@@ -114,6 +141,18 @@ impl InlineSampler {
 }
 
 impl OpaqueKeys {
+    pub fn of_image(kind: ImageKind) -> Self {
+        let name = match kind {
+            ImageKind::Buffer => "image_buffer".into(),
+            _ => kind.name().trim_end_matches("_t").replace("image", "image_"),
+        };
+        Self { image_type: Some(name), ..Self::default() }
+    }
+
+    pub fn of_sampler(sampler_index: Option<u8>) -> Self {
+        Self { image_type: None, sampler_type: Some("texture".into()), sampler_index }
+    }
+
     pub fn kind(&self, access_type: &str) -> Result<Option<ArgumentKind>, Obstacle> {
         let kind = match (self.image_type.as_deref(), self.sampler_type.as_deref()) {
             (None, None) => return Ok(None),

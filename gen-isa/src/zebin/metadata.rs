@@ -12,8 +12,8 @@ use super::images::{self, InlineSampler, OpaqueKeys};
 use super::keys::{self, OtherKeys};
 use super::{SHARED_CODE, UnsupportedKernel, ZebinError};
 use crate::{
-    ArgumentInfo, ArgumentKind, Binding, Isa, KernelInfo, PayloadContent, PayloadField, SimdWidth,
-    WalkOrder,
+    ArgumentInfo, ArgumentKind, Binding, Isa, KernelInfo, PayloadContent, PayloadField,
+    SamplerSource, SimdWidth, WalkOrder,
 };
 
 /// The version that is written. Any with the same major number is read.
@@ -89,7 +89,7 @@ struct KernelEntry {
     binding_table_indices: Vec<BindingEntry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     per_thread_memory_buffers: Vec<MemoryEntry>,
-    #[serde(default, skip_serializing)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     inline_samplers: Vec<InlineSampler>,
     #[serde(flatten, skip_serializing)]
     other: OtherKeys,
@@ -169,7 +169,7 @@ struct PayloadEntry {
         skip_serializing_if = "Option::is_none"
     )]
     bti_value: Option<u8>,
-    #[serde(flatten, skip_serializing)]
+    #[serde(flatten)]
     opaque: OpaqueKeys,
     #[serde(flatten, skip_serializing)]
     other: OtherKeys,
@@ -445,10 +445,8 @@ pub(super) fn write(kernels: &[&KernelInfo]) -> Result<String, ZebinError> {
                 "the legacy way to number `printf` strings".into(),
             ));
         }
-        let is_opaque =
-            |it: &ArgumentInfo| matches!(it.kind, ArgumentKind::Image(..) | ArgumentKind::Sampler);
-        if info.arguments.iter().any(is_opaque) || !info.samplers.is_empty() {
-            return Err(ZebinError::Unsupported("writing an image or a sampler".into()));
+        if info.samplers.iter().any(|slot| slot.index.is_none()) {
+            return Err(ZebinError::Unsupported("writing a bindless sampler".into()));
         }
         let mut fields = info.payload.iter().chain(&info.bindless);
         if fields.any(|field| matches!(field.content, PayloadContent::Literal(_)))
@@ -479,6 +477,14 @@ impl KernelEntry {
         let fields = info.payload.iter().map(entry).chain(info.bindless.iter().map(bindless));
         let bound = info.bindings.iter();
         let bound = bound.map(|binding| PayloadEntry::pointer(binding.argument, "stateful", info));
+        let samplers = info.samplers.iter().filter_map(|slot| match slot.source {
+            SamplerSource::Argument(argument) => Some(PayloadEntry {
+                addrspace: "sampler".into(),
+                opaque: OpaqueKeys::of_sampler(slot.index),
+                ..PayloadEntry::pointer(argument, "stateful", info)
+            }),
+            SamplerSource::Inline(_) => None,
+        });
         let implicit = info.implicit_bindings.iter().map(|(&index, &content)| PayloadEntry {
             offset: None,
             bti_value: Some(index),
@@ -521,7 +527,7 @@ impl KernelEntry {
                     .then(|| info.walk_order.dimensions()),
                 other: OtherKeys::default(),
             },
-            payload_arguments: bound.chain(fields).chain(implicit).collect(),
+            payload_arguments: bound.chain(samplers).chain(fields).chain(implicit).collect(),
             per_thread_payload_arguments: local_ids.into_iter().collect(),
             binding_table_indices: (info.bindings.iter())
                 .map(|binding| BindingEntry {
@@ -531,7 +537,7 @@ impl KernelEntry {
                 })
                 .collect(),
             per_thread_memory_buffers: scratch.into_iter().chain(private).collect(),
-            inline_samplers: Vec::new(),
+            inline_samplers: info.samplers.iter().filter_map(InlineSampler::new).collect(),
             other: OtherKeys::default(),
         }
     }
@@ -543,7 +549,12 @@ impl PayloadEntry {
     }
 
     fn pointer(argument: u32, addrmode: &str, info: &KernelInfo) -> Self {
+        let mut opaque = OpaqueKeys::default();
         let (addrspace, access_type) = match info.arguments.get(argument as usize).map(|a| a.kind) {
+            Some(ArgumentKind::Image(kind, access)) => {
+                opaque = OpaqueKeys::of_image(kind);
+                ("image", images::access_names(access)[1])
+            }
             Some(ArgumentKind::ConstantBuffer) => ("constant", "readonly"),
             Some(ArgumentKind::Local) => ("local", "readwrite"),
             _ => ("global", "readwrite"),
@@ -552,6 +563,7 @@ impl PayloadEntry {
             addrmode: addrmode.into(),
             addrspace: addrspace.into(),
             access_type: access_type.into(),
+            opaque,
             ..Self::new("arg_bypointer", Some(argument))
         }
     }
@@ -570,6 +582,9 @@ impl PayloadEntry {
             PayloadContent::LocalOffset { argument, alignment } => {
                 Self { slm_alignment: Some(alignment), ..Self::pointer(argument, "slm", info) }
             }
+            PayloadContent::Property { argument, property } => {
+                Self::new(images::property_name(property), Some(argument))
+            }
             implicit => Self::new(name_in(&IMPLICIT_FIELDS, implicit), None),
         }
     }
@@ -580,8 +595,16 @@ impl Signature {
         let entry = |(index, argument): (usize, &ArgumentInfo)| ArgumentEntry {
             index,
             name: argument.name.clone(),
-            address_qualifier: name_in(&ADDRESS_QUALIFIERS, argument.kind).into(),
-            access_qualifier: NONE.into(),
+            address_qualifier: match argument.kind {
+                ArgumentKind::Image(..) => name_in(&ADDRESS_QUALIFIERS, ArgumentKind::GlobalBuffer),
+                ArgumentKind::Sampler => name_in(&ADDRESS_QUALIFIERS, ArgumentKind::Value),
+                kind => name_in(&ADDRESS_QUALIFIERS, kind),
+            }
+            .into(),
+            access_qualifier: match argument.kind {
+                ArgumentKind::Image(_, access) => images::access_names(access)[0].into(),
+                _ => NONE.into(),
+            },
             type_name: format!("{};{}", argument.type_name, argument.bytes),
             type_qualifiers: match &argument.qualifiers[..] {
                 [] => NONE.into(),

@@ -130,7 +130,7 @@ fn correct_kernels_are_silent() {
 fn generated_programs_are_silent() {
     let count = std::env::var("GENLAB_CASES").map_or(150, |count| count.parse().unwrap());
     programs(count).into_par_iter().for_each(|seed: u64| {
-        let case = Case::from_seed(seed);
+        let case = Case::portable(Default::default(), seed);
         let mut options = options_of(&case.configuration).unwrap();
         for simd in [SimdWidth::Simd8, SimdWidth::Simd16] {
             options.simd = Some(simd);

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
 use crate::analysis::{Cfg, Groups};
-use crate::{Block, Kernel, Op, Origin, Space, Type, Value};
+use crate::{Block, Inst, Kernel, Op, Origin, Provided, Scalar, Space, Type, Value};
 
 impl Kernel {
     /// Rewrites each use of a key of `replacements`, following chains to their end.
@@ -109,7 +109,11 @@ impl Kernel {
         let value = self.parameters[position].value;
         let counts_positions =
             |&(ty, _): &(Type, _)| matches!(ty.space(), Some(Space::Argument(_)));
-        if self.uses().any(|used| used == value) || self.values.values().any(counts_positions) {
+        let has_images = self.insts().any(|inst| matches!(inst.op, Op::Image(_)));
+        if has_images
+            || self.uses().any(|used| used == value)
+            || self.values.values().any(counts_positions)
+        {
             return false;
         }
         self.parameters.remove(position);
@@ -118,6 +122,36 @@ impl Kernel {
         }
         self.renumber_values();
         true
+    }
+
+    /// The kernel with each [proposal](Inst::proposal) in its function's place, if it has any.
+    pub fn as_proposed(&self) -> Option<Self> {
+        self.insts().find_map(Inst::proposal)?;
+        let (mut kernel, mut replacements) = (self.clone(), SecondaryMap::new());
+        for (result, proposal) in self.insts().filter_map(|inst| inst.result.zip(inst.proposal())) {
+            replacements[result] = Some(proposal);
+        }
+        for block in kernel.blocks.values_mut() {
+            block.insts.retain(|inst| inst.proposal().is_none());
+        }
+        kernel.replace_uses(&mut replacements);
+        Some(kernel)
+    }
+
+    /// Makes [the program's variables](Self::globals) the buffer of a new, last parameter, and gives
+    /// what that must hold.
+    pub fn pass_globals(&mut self, name: &str) -> Vec<u8> {
+        *self = self.inlined().into_owned();
+        let buffer =
+            self.add_parameter(name, Scalar::Pointer(Space::Global).into(), Some("uchar*"));
+        let is_theirs = |inst: &Inst| inst.op == Op::Address(Provided::Globals);
+        let mut replacements = SecondaryMap::new();
+        for result in self.insts().filter(|inst| is_theirs(inst)).filter_map(|inst| inst.result) {
+            replacements[result] = Some(buffer);
+        }
+        self.blocks.values_mut().for_each(|block| block.insts.retain(|inst| !is_theirs(inst)));
+        self.replace_uses(&mut replacements);
+        std::mem::take(&mut self.globals)
     }
 
     /// Removes the functions that no call leads to. Says whether there were any.

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use cranelift_entity::EntityRef;
 
 use crate::{
-    Block, BlockData, Edge, Inst, Kernel, Op, Origin, Scalar, Site, Terminator, Type, Value,
+    Block, BlockData, Edge, Function, Inst, Kernel, Op, Origin, Scalar, Site, Space, Terminator,
+    Type, Value,
 };
 
 impl Kernel {
@@ -30,6 +31,22 @@ impl Kernel {
         Cow::Owned(kernel)
     }
 
+    /// The same, unless OpenCL can pass all its pointers as the IR has them. A local or a private one
+    /// is a number there, which means something only beside its array.
+    pub(crate) fn with_portable_calls(&self) -> Cow<'_, Self> {
+        let is_portable = |Function { body, result, .. }: &Function| {
+            let has_private_parameter = body
+                .parameters()
+                .iter()
+                .any(|it| body.ty(it.value).space() == Some(Space::Private));
+            !has_private_parameter
+                && body.values().all(|value| body.ty(value).space() != Some(Space::Local))
+                && body.insts().all(|inst| inst.op != Op::Specific)
+                && result.is_none_or(|ty| ty.space().is_none())
+        };
+        if self.functions.iter().all(is_portable) { Cow::Borrowed(self) } else { self.inlined() }
+    }
+
     /// Puts a copy of `body` in the place of the call at `site`. What follows the call moves to a new
     /// block, whose phi is the call's result.
     pub fn inline(&mut self, site: Site, body: &Self) {
@@ -48,7 +65,10 @@ impl Kernel {
             let results = data.insts.iter_mut().filter_map(|inst| inst.result.as_mut());
             results.chain(&mut data.phis).for_each(|value| *value = values[value.index()]);
             data.uses_mut().for_each(|value| *value = values[value.index()]);
-            data.insts.iter_mut().for_each(|inst| inst.location = call.location);
+            for Inst { location, .. } in &mut data.insts {
+                let own = location.and_then(|own| self.locations.import(&body.locations, own));
+                *location = own.or(call.location);
+            }
             data.terminator
                 .edges_mut()
                 .iter_mut()

@@ -3,7 +3,7 @@
 use super::Writer;
 use super::prelude::Definition;
 use super::spelling::{element_name, grouped, is_native, native_name};
-use crate::{Binary, Cast, Compare, Op, Rounding, Scalar, Type, Unary, Value};
+use crate::{Binary, Cast, Compare, Math, Op, Rounding, Scalar, Type, Unary, Value};
 
 impl Writer<'_> {
     /// One vector operation where OpenCL C has it, else one scalar operation for each element.
@@ -42,14 +42,21 @@ impl Writer<'_> {
         if matches!(op, Op::Cast(Cast::FToS | Cast::FToU, _)) {
             self.prelude.insert(Definition::Saturation);
         }
-        let read = |x: &String| if reads_halves { format!("FROM_HALF({x})") } else { x.clone() };
-        let operands: Vec<_> = operands.iter().map(read).collect();
+        let read = |(index, x): (usize, &String)| match op {
+            Op::Math(Math::Pown | Math::Rootn) if index == 1 => {
+                signed(from.with_element(Scalar::I32), x)
+            }
+            _ if reads_halves => format!("FROM_HALF({x})"),
+            _ => x.clone(),
+        };
+        let operands: Vec<_> = operands.iter().enumerate().map(read).collect();
         let result = match (op, &operands[..]) {
             (Op::Unary(Unary::FSqrt), [x]) => self.root(to, x),
             (Op::Unary(op), [x]) => unary(op, to, x),
             (Op::Binary(op), [x, y]) if op.is_float() => self.float(op, to, x, y),
             (Op::Binary(op), [x, y]) => integer(op, to, x, y),
             (Op::Fma, [x, y, z]) => format!("fma({x}, {y}, {z})"),
+            (Op::Math(function), all) => format!("{}({})", function.name(), all.join(", ")),
             (Op::Compare(op), [x, y]) => compare(op, from, x, y),
             (Op::Cast(op, rounding), [x]) => cast(op, rounding, from, to, x),
             (Op::Select, [c, x, y]) => {

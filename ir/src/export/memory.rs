@@ -237,7 +237,32 @@ impl Writer<'_> {
         format!("(ir_generic)({})", self.address(pointer, "char"))
     }
 
+    /// The number of the place that a generic pointer has in the space of `ty`, or else 0.
+    pub(super) fn specific(&mut self, pointer: Value, ty: Type) -> String {
+        let space = ty.space().unwrap_or(Space::Global);
+        let cast = format!("to_{space}({})", self.value(pointer));
+        if space == Space::Global {
+            return format!("(ulong){cast}");
+        }
+        // Its object is the one that starts nearest below it.
+        let mut starts = String::new();
+        let objects = self.candidates(ty);
+        let distance = |writer: &Self, object| {
+            format!("(uint)((ulong){cast} - (ulong){})", writer.texts[object])
+        };
+        let least = objects.iter().map(|&object| distance(self, object));
+        let least = least.reduce(|x, y| format!("min({x}, {y})")).unwrap_or_default();
+        for object in objects {
+            let (start, distance) = (self.number(object, object), distance(self, object));
+            starts += &format!("{distance} == {least} ? {start} + {distance} : ");
+        }
+        format!("{cast} == 0 ? 0u : {starts}0u")
+    }
+
     pub(super) fn load(&mut self, pointer: Value, ty: Type) -> String {
+        if ty.space() == Some(Space::Generic) {
+            return format!("({}){}", self.type_name(ty), self.load(pointer, Scalar::I64.into()));
+        }
         if let Some(access) = self.member(pointer, ty).or_else(|| self.plain_access(pointer, ty)) {
             return access;
         }
@@ -247,6 +272,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn store(&mut self, pointer: Value, value: Value) -> String {
+        if self.kernel.ty(value).space() == Some(Space::Generic) {
+            let place = self.writable_place(pointer);
+            let target = self.access(&place, "ulong".into(), 8, 0);
+            return format!("{target} = (ulong){}", grouped(self.value(value)));
+        }
         if let Some(member) = self.member(pointer, self.kernel.ty(value)) {
             return format!("{member} = {}", self.value(value));
         }

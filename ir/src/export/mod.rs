@@ -13,6 +13,7 @@
 mod arithmetic;
 mod calls;
 mod control;
+mod devices;
 mod extensions;
 mod in_place;
 mod memory;
@@ -28,7 +29,9 @@ use std::fmt;
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Cfg;
-use crate::{Binary, BlockData, Feature, Function, Inst, Kernel, Op, Scalar, Space, Unary, Value};
+use crate::{
+    Binary, BlockData, Feature, Function, Inst, Kernel, Op, Provided, Scalar, Space, Unary, Value,
+};
 use memory::Roots;
 use prelude::Definition;
 use spelling::grouped;
@@ -67,19 +70,28 @@ impl OpenClSource {
 
     /// Appends a verified kernel as `name`, and gives what OpenCL C lets it be called.
     pub fn add(&mut self, name: &str, kernel: &Kernel) -> String {
-        let name = names::identifier(name);
+        let (name, kernel) = (names::identifier(name), &*kernel.with_portable_calls());
         let mut ops = kernel.bodies().flat_map(Kernel::insts).map(|inst| inst.op);
         self.needs_exact_division |= self.lacks_doubles
             && ops.any(|op| matches!(op, Op::Binary(Binary::FDiv) | Op::Unary(Unary::FSqrt)));
         let widest = if self.lacks_doubles { Scalar::F32 } else { Scalar::F64 };
         let extensions = kernel.extensions();
-        self.needs_version_2 |=
-            extensions.has(Feature::GenericPointers) || extensions.has(Feature::FloatAtomics);
+        self.needs_version_2 |= !kernel.globals.is_empty()
+            || extensions.has(Feature::GenericPointers)
+            || extensions.has(Feature::FloatAtomics);
         let unit = Unit { name: &name, functions: &kernel.functions, widest };
         let functions = kernel.functions.iter().enumerate().map(|(position, function)| {
             Writer::new(&function.body, unit, &mut self.prelude).function(position)
         });
-        let functions: String = functions.collect();
+        let mut functions: String = functions.collect();
+        if !kernel.globals.is_empty() {
+            let bytes: String = kernel.globals.iter().map(|byte| format!("{byte},")).collect();
+            let aligned = "__attribute__((aligned(128)))";
+            functions.insert_str(
+                0,
+                &format!("global uchar ir_{name}_globals[] {aligned} = {{{bytes}}};\n"),
+            );
+        }
         self.kernels += &Writer::new(kernel, unit, &mut self.prelude).kernel(&functions);
         name
     }
@@ -199,6 +211,7 @@ impl<'a> Writer<'a> {
             }
             let ty = self.kernel.ty(parameter.value);
             declarations.push(match ty.space().filter(|&space| space != Space::Generic) {
+                _ if let Some(opaque) = parameter.opaque() => format!("{opaque} {name}"),
                 Some(space) => {
                     format!("{space} {} *{name}", names::pointee(parameter.source_type.as_deref()))
                 }
@@ -218,8 +231,18 @@ impl<'a> Writer<'a> {
 
     /// The statements for a block's instructions.
     fn instructions(&mut self, block: &BlockData) -> Vec<String> {
-        let mut lines = Vec::new();
+        let (mut lines, mut printed) = (Vec::new(), String::new());
         for (inst, is_movable) in block.insts.iter().zip(self.movable(block)) {
+            if let Op::PrintArgument | Op::Print = inst.op {
+                let text = self.printed(inst.operands[0]);
+                match inst.op {
+                    Op::Print => {
+                        lines.push(format!("printf({text}{});", std::mem::take(&mut printed)))
+                    }
+                    _ => printed += &format!(", {text}"),
+                }
+                continue;
+            }
             let expression = self.expression(inst);
             let Some(result) = inst.result.filter(|&r| self.uses[r] > 0 || !inst.op.has_effect())
             else {
@@ -250,9 +273,19 @@ impl<'a> Writer<'a> {
             (Op::Atomic(op), &[pointer, ref data @ ..], _) => self.atomic(op, pointer, data),
             (Op::Offset, &[pointer, bytes], Some(result)) => self.offset(pointer, bytes, result),
             (Op::Call(function), arguments, _) => self.call(function.into(), arguments),
+            (Op::Image(op), ..) => self.image(op, inst),
+            (Op::Address(Provided::Globals), ..) => format!("(ulong)ir_{}_globals", self.unit.name),
+            // OpenCL C has no name for it, so this does not compile.
+            (Op::Address(Provided::Prints), ..) => "ir_printf_buffer".into(),
             (Op::Yield, &[x], _) => format!("return {}", self.value(x)),
             (Op::Dot(op), &[x, y, sum], _) => self.dot(op, [x, y, sum]),
             (Op::Generic, &[pointer], _) => self.generic(pointer),
+            (Op::Specific, &[pointer], Some(result)) => {
+                self.specific(pointer, self.kernel.ty(result))
+            }
+            (Op::Math(function), operands, Some(result)) => {
+                self.elementwise(inst.op, &operands[..function.arity()], self.kernel.ty(result))
+            }
             (Op::PointsTo(space), &[pointer], _) => {
                 format!("to_{space}({}) != 0", self.value(pointer))
             }

@@ -142,7 +142,7 @@ impl Writer<'_> {
         let (from_name, to_name) = (self.type_name(from), self.type_name(to));
         if from_name == to_name {
             x
-        } else if is_native(from) && is_native(to) {
+        } else if [from, to].iter().all(|&ty| is_native(ty) && ty.space() != Some(Space::Generic)) {
             format!("as_{to_name}({x})")
         } else {
             format!("((union {{ {from_name} from; {to_name} to; }}){{{x}}}).to")

@@ -1,13 +1,16 @@
 //! Buffers and arrays. A pointer is an object's number above an offset, so each has its own bounds.
 
-use super::{Argument, Error, Trap};
-use crate::{Kernel, Origin, Scalar, Space, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::image::Image;
+use super::{Argument, Error, Invocation, Trap};
+use crate::{Kernel, Opaque, Origin, Provided, Sampler, Scalar, Space, Type, Value};
 
 /// An object in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum Region {
-    /// The buffer of the parameter at this position.
+    /// The buffer of the parameter at this position. Past the last, it is what is [`Provided`].
     Buffer(usize),
     /// Any table.
     Table,
@@ -37,12 +40,17 @@ const GENERIC_SPACES: [Space; 3] = [Space::Global, Space::Local, Space::Private]
 /// All local arrays, and every work-item's private ones, together.
 const MAX_ARRAY_BYTES: u64 = 1 << 30;
 
+#[derive(Default)]
 pub(super) struct Memory<'a> {
-    /// One for each parameter, empty if it is no buffer.
+    /// One for each parameter, empty if it is no buffer, and then each of [`Provided::ALL`].
     buffers: Vec<&'a mut [u8]>,
     /// Their numbers follow the buffers'.
     tables: Vec<&'a [u8]>,
     arrays: Vec<Array>,
+    /// By the position of the parameter.
+    images: FxHashMap<usize, Image>,
+    /// What each work-item has for its next print.
+    pub print_arguments: FxHashMap<u32, Vec<u8>>,
 }
 
 /// A local array, or every work-item's copy of a private one.
@@ -60,19 +68,33 @@ pub(super) type Inputs = Vec<(Value, usize, u64)>;
 impl<'a> Memory<'a> {
     pub fn new(
         kernel: &'a Kernel,
-        arguments: &'a mut [Argument],
+        Invocation { arguments, pictures, .. }: &'a mut Invocation,
+        provided: &'a mut [Vec<u8>; Provided::ALL.len()],
         group_size: u32,
     ) -> Result<(Self, Inputs), Error> {
         let (expected, given) = (kernel.parameters().len(), arguments.len());
         if expected != given {
             return Err(Error::ArgumentCount { expected, given });
         }
-        let mut memory = Self { buffers: Vec::new(), tables: Vec::new(), arrays: Vec::new() };
+        let mut memory = Self::default();
         let mut inputs = Inputs::new();
         for (parameter, argument) in kernel.parameters().iter().zip(arguments) {
             let (value, ty) = (parameter.value, kernel.ty(parameter.value));
             let position = memory.buffers.len();
             memory.buffers.push(&mut []);
+            let misfit = || Error::ArgumentType(parameter.name.clone());
+            match (parameter.opaque(), &*argument) {
+                (Some(Opaque::Image { kind, .. }), Argument::Buffer(bytes)) => {
+                    let picture = pictures.iter().find(|(owner, _)| *owner == position);
+                    let image =
+                        picture.and_then(|&(_, picture)| Image::new(kind, picture, bytes.len()));
+                    memory.images.insert(position, image.ok_or_else(misfit)?);
+                }
+                (Some(Opaque::Sampler), Argument::Value(bytes))
+                    if bytes.first().is_some_and(|&bits| Sampler::is_valid(bits)) => {}
+                (Some(_), _) => return Err(misfit()),
+                (None, _) => {}
+            }
             match (argument, ty.space()) {
                 (Argument::Value(bytes), None) if bytes.len() >= ty.bytes() as usize => {
                     inputs.extend((0..ty.len()).map(|i| (value, i, read(bytes, ty.element(), i))));
@@ -85,9 +107,10 @@ impl<'a> Memory<'a> {
                 (&mut Argument::Local(size), Some(Space::Local)) => {
                     inputs.push((value, 0, memory.add_array(Space::Local, size, 1)?));
                 }
-                _ => return Err(Error::ArgumentType(parameter.name.clone())),
+                _ => return Err(misfit()),
             }
         }
+        memory.buffers.extend(provided.iter_mut().map(Vec::as_mut_slice));
         for value in kernel.values() {
             let ty = kernel.ty(value);
             match (kernel.origin(value), ty.space()) {
@@ -124,6 +147,37 @@ impl<'a> Memory<'a> {
         let (bytes, defined) = (filled(0, len as usize)?, filled(0, len as usize)?);
         self.arrays.push(Array { space, size: size as usize, bytes, defined });
         Ok(address)
+    }
+
+    pub fn buffer(&mut self, position: usize) -> &mut [u8] {
+        self.buffers[position]
+    }
+
+    fn position(&self, provided: Provided) -> usize {
+        self.buffers.len() - Provided::ALL.len() + provided as usize
+    }
+
+    pub fn provided(&mut self, provided: Provided) -> &mut [u8] {
+        self.buffer(self.position(provided))
+    }
+
+    pub fn address(&self, provided: Provided) -> u64 {
+        start_of(Space::Global, self.position(provided))
+    }
+
+    /// Each after its address.
+    pub fn tables(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let numbered = (self.buffers.len()..).zip(&self.tables);
+        numbered.map(|(number, &table)| (start_of(Space::Global, number), table))
+    }
+
+    /// That of a parameter which is one.
+    pub fn image(&self, position: u8) -> Image {
+        self.images[&position.into()]
+    }
+
+    pub fn images(&self) -> &FxHashMap<usize, Image> {
+        &self.images
     }
 
     pub fn start_group(&mut self) {
@@ -184,24 +238,45 @@ impl<'a> Memory<'a> {
         (region, offset)
     }
 
-    /// The generic pointer that is so many bytes on from another pointer. Both must be within one
-    /// buffer or array, or at its end.
-    pub fn generic(&self, space: Space, address: u64, bytes: u64) -> Result<u64, Trap> {
-        let (space, object, offset) = split(space, address);
-        let size = match space {
-            Space::Global => self.buffers.get(object).map(|buffer| buffer.len()),
-            _ => {
-                self.arrays.get(object).filter(|array| array.space == space).map(|array| array.size)
-            }
-        };
-        let moved = bytes.wrapping_add(offset as u64);
-        let position = GENERIC_SPACES.iter().position(|&other| other == space);
-        match size.zip(position) {
-            Some((size, position)) if moved.max(offset as u64) <= size as u64 => {
-                Ok(start_of(Space::Generic, object * GENERIC_SPACES.len() + position) + moved)
-            }
-            _ => Err(Trap::StrayPointer),
+    /// The same place as a generic pointer.
+    pub fn generic(&self, space: Space, address: u64) -> Result<u64, Trap> {
+        if address == 0 {
+            return Ok(0);
         }
+        let (space, object, distance) = self.nearest(space, address)?;
+        let position = GENERIC_SPACES.iter().position(|&other| other == space);
+        let number = object * GENERIC_SPACES.len() + position.ok_or(Trap::StrayPointer)?;
+        Ok(start_of(Space::Generic, number).wrapping_add(distance))
+    }
+
+    /// The place of a generic pointer as one of `wanted`, or null if it is elsewhere.
+    pub fn specific(&self, wanted: Space, address: u64) -> Result<u64, Trap> {
+        if address == 0 {
+            return Ok(0);
+        }
+        let (space, object, distance) = self.nearest(Space::Generic, address)?;
+        let pointer =
+            start_of(space, object).wrapping_add(distance) & Scalar::Pointer(space).mask();
+        Ok(if space == wanted { pointer } else { 0 })
+    }
+
+    /// Whether a generic pointer leads into a space. Null leads nowhere.
+    pub fn points_to(&self, space: Space, address: u64) -> Result<bool, Trap> {
+        Ok(self.specific(space, address)? != 0)
+    }
+
+    /// The buffer or array that a pointer has come from, and how far, forwards or backwards.
+    fn nearest(&self, space: Space, address: u64) -> Result<(Space, usize, u64), Trap> {
+        let reach = 1 << (offset_bits(space) - 2);
+        let (space, object, offset) =
+            split(space, address.wrapping_add(reach) & Scalar::Pointer(space).mask());
+        let exists = match space {
+            Space::Global => object < self.buffers.len(),
+            _ => self.arrays.get(object).is_some_and(|array| array.space == space),
+        };
+        exists
+            .then_some((space, object, (offset as u64).wrapping_sub(reach)))
+            .ok_or(Trap::StrayPointer)
     }
 
     /// The size of the object that starts at a pointer; 0 if none does.
@@ -254,7 +329,7 @@ pub(super) struct Location {
 
 /// The global, local or private space that a pointer leads to, the object's number in it, and the offset.
 #[inline]
-pub(super) fn split(space: Space, address: u64) -> (Space, usize, usize) {
+fn split(space: Space, address: u64) -> (Space, usize, usize) {
     let (space, address) = match space {
         Space::Argument(position) => {
             (Space::Global, address + start_of(Space::Global, position.into()))

@@ -9,22 +9,28 @@
 
 pub(crate) mod arithmetic;
 mod float;
+mod image;
 mod leeway;
+mod math;
 mod memory;
 mod plan;
+mod print;
 mod trace;
 mod trap;
 mod wave;
 
-pub use leeway::Leeway;
+pub use image::Picture;
+pub use leeway::{Approximations, Leeway};
+pub use math::math_error;
 pub use memory::{Region, require_memory};
 pub use plan::{Home, Lockstep};
+pub use print::Printed;
 pub use trace::Access;
 pub use trap::{Cause, Error, Trap};
 
 use cranelift_entity::EntitySet;
 
-use crate::{Block, Kernel};
+use crate::{Block, Inst, Kernel, Op, Provided};
 use memory::Memory;
 use plan::Plan;
 use trace::{Observer, Tracer};
@@ -70,6 +76,8 @@ pub struct Invocation {
     pub local_size: [u32; 3],
     /// One for each parameter. A run updates the buffers in place.
     pub arguments: Vec<Argument>,
+    /// For each image, the position of its parameter, and how its buffer is pixels.
+    pub pictures: Vec<(usize, Picture)>,
     /// The instructions that the waves of one work-group may execute before the run counts as endless.
     pub step_budget: u64,
 }
@@ -77,7 +85,13 @@ pub struct Invocation {
 impl Invocation {
     /// A launch with a budget of a billion steps.
     pub fn new(global_size: [u32; 3], local_size: [u32; 3], arguments: Vec<Argument>) -> Self {
-        Self { global_size, local_size, arguments, step_budget: 1_000_000_000 }
+        Self {
+            global_size,
+            local_size,
+            arguments,
+            pictures: Vec::new(),
+            step_budget: 1_000_000_000,
+        }
     }
 }
 
@@ -88,6 +102,8 @@ pub struct Statistics {
     pub instructions: u64,
     /// Instructions executed, summed over waves: the unit of [`Invocation::step_budget`].
     pub steps: u64,
+    /// What it has printed.
+    pub printed: Printed,
     reached: EntitySet<Block>,
 }
 
@@ -151,7 +167,10 @@ fn execute(
     if u64::from(items.div_ceil(plan.width)) * Wave::bytes(plan) > MAX_VALUE_GIB << 30 {
         return Err(Error::TooManyValues);
     }
-    let (memory, inputs) = Memory::new(plan.kernel, &mut launch.arguments, items)?;
+    let prints = |inst: &Inst| matches!(inst.op, Op::Print | Op::Address(Provided::Prints));
+    let print_buffer = plan.kernel.insts().any(prints).then(print::empty_buffer);
+    let mut provided = [plan.kernel.globals.clone(), print_buffer.unwrap_or_default()];
+    let (memory, inputs) = Memory::new(plan.kernel, launch, &mut provided, items)?;
     let mut waves: Vec<Wave<'_>> = (0..items)
         .step_by(plan.width as usize)
         .map(|first| Wave::new(plan, &inputs, first..items.min(first + plan.width)))
@@ -181,7 +200,7 @@ fn execute(
             group.objection.take().map_or(Ok(()), Err)?;
         }
     }
-    Ok(group.statistics)
+    Ok(Statistics { printed: group.memory.printed(), ..group.statistics })
 }
 
 fn run_group(

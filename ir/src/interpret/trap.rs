@@ -55,12 +55,18 @@ pub enum Trap {
     UndefinedValue,
     #[error("the work-item does not reach this barrier with the others")]
     DivergentBarrier,
-    #[error("a generic pointer is outside every buffer and array")]
+    #[error("a generic pointer comes from no buffer or array")]
     StrayPointer,
     #[error("the lanes of the sub-group are not all here, or disagree on a lane or an address")]
     DivergentSubGroup,
     #[error("OpenCL does not settle what comes of combining these floats")]
     UnsettledFloat,
+    #[error(
+        "the proposal is off by at least {units} units in the last place, which is outside the bound"
+    )]
+    Inaccurate { units: u32 },
+    #[error("integers are taken for an image's floats, or floats for its integers")]
+    ChannelType,
     #[error("the work-group does not end within its step budget")]
     StepBudget,
     #[error("a value that is stored once for the thread differs between its lanes")]
@@ -79,6 +85,9 @@ pub enum Cause {
     /// The order in which work-items reach some memory.
     #[error("the order in which work-items reach the same memory")]
     Race,
+    /// Where a bounded function's result lies within its bound.
+    #[error("the last bits of a math function, or of an image's colour")]
+    Approximation,
     /// The bits of `any`.
     #[default]
     #[error("padding or unwritten memory")]

@@ -104,9 +104,9 @@ impl Reader<'_> {
             };
             match (mode, operands) {
                 (LocalSize | LocalSizeId, [x, y, z]) => {
-                    self.kernel.group_size = Some([size(x)?, size(y)?, size(z)?]);
+                    self.group_size = Some([size(x)?, size(y)?, size(z)?]);
                 }
-                (SubgroupSize, [lanes]) => self.kernel.sub_group_size = Some(size(lanes)?),
+                (SubgroupSize, [lanes]) => self.sub_group_size = Some(size(lanes)?),
                 (LocalSizeHint | LocalSizeHintId | VecTypeHint, _) => {}
                 // The IR's arithmetic is always so.
                 (

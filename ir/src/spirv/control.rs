@@ -89,16 +89,7 @@ impl<'m> Reader<'m> {
                     self.builder().end(terminator);
                     break;
                 }
-                Op::FunctionCall => {
-                    let function = self.module.function(source.id_at(0)?)?;
-                    let arguments = (1..source.operands.len())
-                        .map(|i| self.leaves(source.id_at(i)?))
-                        .collect::<Result<_>>()?;
-                    let caller = self.kernel.cursor;
-                    let result = self.nested(|reader| reader.call(function, arguments))?;
-                    self.kernel.cursor = caller;
-                    result
-                }
+                Op::FunctionCall => self.function_call(source, call.function.id)?,
                 _ => self.instruction(source)?,
             };
             self.spend(1 + source.operands.len() + leaves.len())?;

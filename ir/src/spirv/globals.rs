@@ -5,7 +5,10 @@ use rspirv::spirv::{BuiltIn, Decoration, LinkageType, Op, StorageClass, Word};
 
 use super::module::Shape;
 use super::{Leaves, Reader, Result, Source, malformed, unsupported};
-use crate::{Axis, Block, Cast, Compare, Query, Space, SubGroup, Term, Value};
+use crate::{Axis, Block, Cast, Compare, Provided, Query, Scalar, Space, Term, Value};
+
+/// That of any buffer.
+const MAX_VARIABLE_ALIGNMENT: u32 = 128;
 
 impl<'m> Reader<'m> {
     /// Makes a value of module scope in the entry block, where it dominates every use.
@@ -30,6 +33,12 @@ impl<'m> Reader<'m> {
             (Op::Undef, _) => None,
             (Op::ConstantComposite | Op::SpecConstantComposite, _) => {
                 return self.composite(source);
+            }
+            (Op::ConstantSampler, _) => return Ok(vec![self.constant_sampler(source)?]),
+            (Op::Variable, _)
+                if source.operands.first() == Some(&StorageClass::CrossWorkgroup.into()) =>
+            {
+                return Ok(vec![self.program_variable(source.id)?]);
             }
             (Op::Variable, _) => return Ok(vec![self.variable(source)?]),
             (
@@ -64,19 +73,58 @@ impl<'m> Reader<'m> {
         Ok(address)
     }
 
+    /// Nothing is linked.
+    fn require_own(&self, variable: Word) -> Result<()> {
+        let is_imported = (self.module.decorations(variable, Decoration::LinkageAttributes))
+            .any(|operands| operands.contains(&Operand::LinkageType(LinkageType::Import)));
+        let name = self.module.name(variable).unwrap_or("?");
+        if is_imported {
+            Err(unsupported(format_args!("the external variable `{name}`")))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The address of one in global memory. All are laid out together, so that every kernel agrees.
+    fn program_variable(&mut self, id: Word) -> Result<Value> {
+        self.require_own(id)?;
+        if self.variable_offsets.is_empty() {
+            let (module, mut bytes) = (self.module, Vec::new());
+            for variable in module.global_variables() {
+                let layout = module.layout(module.pointee(variable.ty)?)?;
+                let alignment = module.alignment(variable.id, layout.alignment)?;
+                if alignment > MAX_VARIABLE_ALIGNMENT {
+                    return Err(unsupported(format_args!(
+                        "a `global` variable aligned to {alignment} bytes"
+                    )));
+                }
+                self.spend(1 + layout.bytes as usize / 4)?;
+                let start = bytes.len().next_multiple_of(alignment as usize);
+                bytes.resize(start + layout.bytes.max(1) as usize, 0);
+                if let Ok(initializer) = variable.id_at(1) {
+                    self.write_constant(initializer, &mut bytes[start..])?;
+                }
+                self.variable_offsets.insert(variable.id, start as u64);
+            }
+            self.variable_bytes = bytes;
+        }
+        let offset = *self
+            .variable_offsets
+            .get(&id)
+            .ok_or_else(|| malformed("a `global` variable is in a function"))?;
+        let address = crate::Op::Address(Provided::Globals);
+        let start = self.builder().inst(address, &[], Scalar::Pointer(Space::Global));
+        Ok(self.advance(start, offset))
+    }
+
     fn allocate(&mut self, source: Source<'m>) -> Result<Value> {
         let (ty, initializer) = (self.module.pointee(source.ty)?, source.id_at(1).ok());
         let layout = self.module.layout(ty)?;
-        let is_imported = (self.module.decorations(source.id, Decoration::LinkageAttributes))
-            .any(|operands| operands.contains(&Operand::LinkageType(LinkageType::Import)));
         let content = match (source.operands.first(), initializer) {
             (Some(Operand::StorageClass(StorageClass::Input)), _) => {
                 Some(vec![self.built_in(source.id, ty)?])
             }
-            _ if is_imported => {
-                let name = self.module.name(source.id).unwrap_or("?");
-                return Err(unsupported(format_args!("the external variable `{name}`")));
-            }
+            _ if let Err(error) = self.require_own(source.id) => return Err(error),
             (Some(Operand::StorageClass(StorageClass::Workgroup)), Some(initializer))
                 if self.module.definition(initializer)?.op != Op::Undef =>
             {
@@ -95,9 +143,7 @@ impl<'m> Reader<'m> {
                 initializer.map(|id| self.leaves(id)).transpose()?
             }
             _ => {
-                return Err(unsupported(
-                    "a program-scope variable that is not a `constant` with a value",
-                ));
+                return Err(unsupported("a variable of this address space without a value"));
             }
         };
         let array = self.kernel.add_array(Space::Private, layout.bytes);
@@ -147,9 +193,11 @@ impl<'m> Reader<'m> {
     }
 
     fn built_in(&mut self, id: Word, ty: Word) -> Result<Value> {
-        let lane = [Operand::BuiltIn(BuiltIn::SubgroupLocalInvocationId)];
-        if self.module.decorations(id, Decoration::BuiltIn).any(|operands| operands == lane) {
-            return self.sub_group(SubGroup::Lane, &[], self.module.simple(ty)?);
+        if let Some(&[Operand::BuiltIn(built_in)]) =
+            self.module.decorations(id, Decoration::BuiltIn).next()
+            && let Some(value) = self.position(built_in, self.module.simple(ty)?)
+        {
+            return Ok(value);
         }
         let query = self.query(id)?;
         let (ty, mut b) = (self.module.simple(ty)?, self.builder());

@@ -1,11 +1,11 @@
 //! The core instructions that neither branch nor call.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, Op as Spv};
+use rspirv::spirv::{Decoration, MemorySemantics, Op as Spv};
 
 use super::builtins::{self, saturate};
 use super::{Leaves, Reader, Result, Source, rounding};
-use crate::{Binary, Cast, Compare, Op, Rounding, Scalar, Type, Unary, Value};
+use crate::{Binary, Cast, Compare, Op, Rounding, Scalar, Space, Type, Unary, Value};
 
 impl<'m> Reader<'m> {
     pub(super) fn instruction(&mut self, source: Source<'m>) -> Result<Leaves> {
@@ -23,8 +23,22 @@ impl<'m> Reader<'m> {
                 _ => return Err(source.bad_operand(0)),
             },
             Spv::LoopMerge | Spv::SelectionMerge | Spv::AssumeTrueKHR => {}
+            Spv::AtomicStore | Spv::AtomicFlagClear => {
+                _ = self.atomic(source, Ok(Scalar::I32.into()))?
+            }
             Spv::MemoryBarrier => self.fence(source)?,
             Spv::ControlBarrier => self.barrier(source)?,
+            Spv::GroupWaitEvents => self.wait_for_copies(source)?,
+            Spv::SubgroupBlockWriteINTEL => self.block_write(source)?,
+            Spv::SampledImage
+            | Spv::Image
+            | Spv::ImageRead
+            | Spv::ImageWrite
+            | Spv::ImageSampleExplicitLod
+            | Spv::ImageQuerySize
+            | Spv::ImageQuerySizeLod
+            | Spv::ImageQueryOrder
+            | Spv::ImageQueryFormat => return self.image_instruction(source),
             Spv::Undef => return self.constant(source),
             Spv::CopyObject | Spv::ExpectKHR => return self.leaves(source.id_at(0)?),
             Spv::CompositeConstruct => return self.composite(source),
@@ -129,6 +143,20 @@ impl<'m> Reader<'m> {
                     x.bits().resize(Cast::ZExt, to.as_integer()).reinterpret(to)
                 })
             }
+            Spv::PtrCastToGeneric | Spv::GenericCastToPtr | Spv::GenericCastToPtrExplicit => {
+                let op =
+                    if source.op == Spv::PtrCastToGeneric { Op::Generic } else { Op::Specific };
+                let pointer = self.operand(source, 0)?;
+                Ok(self.builder().inst(op, &[pointer], ty?))
+            }
+            Spv::GenericPtrMemSemantics => {
+                let (pointer, mut b) = (self.operand(source, 0)?, self.builder());
+                let is_local = b.inst(Op::PointsTo(Space::Local), &[pointer], Scalar::Bool);
+                let [local, other] =
+                    [MemorySemantics::WORKGROUP_MEMORY, MemorySemantics::CROSS_WORKGROUP_MEMORY]
+                        .map(|memory| b.kernel.constant(Scalar::I32, memory.bits().into()));
+                Ok(b.select(is_local, local, other))
+            }
             _ => self.collective(source, ty),
         }
     }
@@ -137,7 +165,7 @@ impl<'m> Reader<'m> {
         self.formula(source, |[x, count]| x.op(op, count.resize(Cast::ZExt, x.scalar())))
     }
 
-    fn reduce(&mut self, vector: Value, op: Binary) -> Value {
+    pub(super) fn reduce(&mut self, vector: Value, op: Binary) -> Value {
         let elements = self.elements(vector);
         elements[1..]
             .iter()

@@ -12,6 +12,9 @@ const UNROLLED_BYTES: u32 = 512;
 impl Reader<'_> {
     pub(super) fn transfer(&mut self, source: Source<'_>) -> Result<Leaves> {
         let (pointer, ty) = (self.operand(source, 0)?, self.module.target_of(source.id_at(0)?)?);
+        if self.module.is_opaque(ty) {
+            return self.transfer_handle(source);
+        }
         let layout = self.module.layout(ty)?;
         let promises = source.promised_alignments()?;
         let alignment = promises.first().copied().flatten().unwrap_or(layout.alignment);
@@ -32,12 +35,19 @@ impl Reader<'_> {
                 }
             }
             op => {
-                let bytes = if op == Op::CopyMemory {
-                    layout.bytes.into()
-                } else {
-                    self.module.integer(source.id_at(2)?)?
-                };
                 let from = self.operand(source, 1)?;
+                let size = (op != Op::CopyMemory).then(|| self.operand(source, 2)).transpose()?;
+                let Some(bytes) =
+                    size.map_or(Some(layout.bytes.into()), |it| self.kernel.as_constant(it))
+                else {
+                    let [first, step] = [0, 1].map(|bits| self.kernel.constant(Scalar::I32, bits));
+                    let end = self.operand(source, 2)?;
+                    self.count_up(first, step, end, |reader, index| {
+                        let [to, from] = [pointer, from].map(|start| reader.index(start, index, 1));
+                        reader.copy_bytes(to, from, 1, 1);
+                    });
+                    return Ok(Leaves::new());
+                };
                 let natural =
                     self.module.layout(self.module.target_of(source.id_at(1)?)?)?.alignment;
                 let alignment = alignment | promises.last().copied().flatten().unwrap_or(natural);
@@ -90,7 +100,7 @@ impl Reader<'_> {
         b.offset(pointer, bytes)
     }
 
-    fn advance(&mut self, pointer: Value, bytes: u64) -> Value {
+    pub(super) fn advance(&mut self, pointer: Value, bytes: u64) -> Value {
         if bytes == 0 {
             return pointer;
         }
@@ -185,6 +195,29 @@ impl Reader<'_> {
             }
         });
         Ok(())
+    }
+
+    /// Appends a loop that runs `body` for an `i64` from `first`, by `step`, while it is below `end`.
+    pub(super) fn count_up(
+        &mut self,
+        first: Value,
+        step: Value,
+        end: Value,
+        body: impl FnOnce(&mut Self, Value),
+    ) {
+        let mut b = self.builder();
+        let [first, step, end] = [first, step, end].map(|x| b.resize(Cast::ZExt, x, Scalar::I64));
+        let [header, trip, done] = b.kernel.add_blocks();
+        let index = b.kernel.add_phi(header, Scalar::I64.into());
+        b.jump(Edge { target: header, arguments: vec![first] });
+        b.block = header;
+        let has_more = b.compare(Compare::ULt, index, end);
+        b.end(Terminator::branch(has_more, trip, done));
+        self.block = trip;
+        body(self, index);
+        let next = self.builder().binary(Binary::Add, index, step);
+        self.builder().jump(Edge { target: header, arguments: vec![next] });
+        self.block = done;
     }
 
     /// Appends `body` for each index below `count`, which together cover `bytes`.

@@ -1,6 +1,6 @@
 //! Reads a kernel from OpenCL-flavour SPIR-V. The folder `write` goes the other way.
 //!
-//! Calls are inlined, a struct or array value becomes the list of its scalars and vectors, and
+//! A struct or array value becomes the list of its scalars and vectors, and
 //! variables stay in private memory for the compiler to promote. Modules need not pass `spirv-val`,
 //! since Intel's do not always; the result is verified instead.
 
@@ -13,7 +13,10 @@ mod composite;
 mod constants;
 mod control;
 mod declarations;
+mod functions;
 mod globals;
+mod groups;
+mod images;
 mod instruction;
 mod memory;
 mod module;
@@ -27,7 +30,9 @@ use rspirv::dr::{self, Operand};
 use rspirv::spirv::{FPRoundingMode, Op, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Block, Builder, Kernel, Rounding, Term, Value, Variables, VerifyError};
+use crate::{
+    Block, Builder, Flaw, Function, Kernel, Rounding, Term, Value, Variables, VerifyError,
+};
 pub use declarations::{Declarations, Synchronization};
 use module::Module;
 pub use specialize::{SpecializeError, specialize};
@@ -83,6 +88,26 @@ impl Kernel {
         Self::read_entry_point(&module, module.entry_point(name)?)
     }
 
+    /// As [`Self::from_spirv`] without a name, but swaps the ordered and the unordered comparisons.
+    ///
+    /// # Errors
+    /// As that.
+    #[cfg(feature = "planted-bugs")]
+    pub fn misread_spirv(bytes: &[u8]) -> Result<Self> {
+        let mut parsed = binary::load(bytes)?;
+        let comparisons = Op::FOrdEqual as u32..=Op::FUnordGreaterThanEqual as u32;
+        for inst in parsed.all_inst_iter_mut() {
+            let other =
+                Some(inst.class.opcode as u32 ^ 1).filter(|code| comparisons.contains(code));
+            if let Some(other) = other.and_then(Op::from_u32) {
+                let operands = std::mem::take(&mut inst.operands);
+                *inst = dr::Instruction::new(other, inst.result_type, inst.result_id, operands);
+            }
+        }
+        let module = Module::new(&parsed)?;
+        Self::read_entry_point(&module, module.entry_point(None)?)
+    }
+
     /// Reads every kernel of a SPIR-V module.
     ///
     /// # Errors
@@ -127,13 +152,20 @@ impl Kernel {
         reader.execution_modes(id)?;
         let arguments = reader.parameters(function)?;
         reader.call(function, arguments)?;
+        reader.finish_body(body);
 
-        let Reader { mut kernel, variables, .. } = reader;
-        kernel.cursor = None;
-        Builder::new(&mut kernel, Block::ENTRY).jump(body);
-        variables.finish(&mut kernel);
-        kernel.remove_unreachable_blocks();
-        kernel.verify()?;
+        let Reader { mut kernel, functions, group_size, sub_group_size, variable_bytes, .. } =
+            reader;
+        (kernel.functions, kernel.globals) = (functions, variable_bytes);
+        (kernel.group_size, kernel.sub_group_size) = (group_size, sub_group_size);
+        kernel.verify().map_err(|error| match error.flaw {
+            Flaw::Unsettled => unsupported(
+                "a sub-group operation where compilers may differ on which lanes have met",
+            ),
+            _ => error.into(),
+        })?;
+        kernel.remove_unused_functions();
+        kernel.functions.iter_mut().for_each(|function| function.body.renumber_values());
         kernel.renumber_values();
         Ok(kernel)
     }
@@ -144,6 +176,7 @@ type Leaves = Vec<Value>;
 
 struct Reader<'m> {
     module: &'m Module<'m>,
+    /// The kernel, or the function that is being read for it.
     kernel: Kernel,
     block: Block,
     variables: Variables,
@@ -151,6 +184,18 @@ struct Reader<'m> {
     globals: FxHashMap<Word, Leaves>,
     /// The values of the call that is being inlined.
     locals: FxHashMap<Word, Leaves>,
+    functions: Vec<Function>,
+    /// Where each function that has been called is among those, unless it is inlined.
+    positions: FxHashMap<Word, Option<u8>>,
+    group_size: Option<[u32; 3]>,
+    sub_group_size: Option<u32>,
+    /// Where each of the program's variables is in their bytes, once one has been used.
+    variable_offsets: FxHashMap<Word, u64>,
+    variable_bytes: Vec<u8>,
+    /// The image or the sampler that each variable holds.
+    handles: FxHashMap<Value, Value>,
+    /// The local arrays through which a work-group exchanges values, by their sizes.
+    exchanges: FxHashMap<u32, Value>,
     depth: u32,
 }
 
@@ -197,8 +242,31 @@ impl<'m> Reader<'m> {
     /// One that appends to a block of its own, since the entry is for what has module scope.
     fn new(module: &'m Module<'m>, name: &str) -> Self {
         let mut kernel = Kernel::new(name);
-        let (block, (variables, globals, locals)) = (kernel.add_block(), Default::default());
-        Self { module, kernel, block, variables, globals, locals, depth: 0 }
+        Self {
+            module,
+            block: kernel.add_block(),
+            kernel,
+            variables: Variables::default(),
+            globals: FxHashMap::default(),
+            locals: FxHashMap::default(),
+            functions: Vec::new(),
+            positions: FxHashMap::default(),
+            group_size: None,
+            sub_group_size: None,
+            variable_offsets: FxHashMap::default(),
+            variable_bytes: Vec::new(),
+            handles: FxHashMap::default(),
+            exchanges: FxHashMap::default(),
+            depth: 0,
+        }
+    }
+
+    /// Completes the kernel or the function that has been read from `start` on.
+    fn finish_body(&mut self, start: Block) {
+        self.kernel.cursor = None;
+        Builder::new(&mut self.kernel, Block::ENTRY).jump(start);
+        std::mem::take(&mut self.variables).finish(&mut self.kernel);
+        self.kernel.remove_unreachable_blocks();
     }
 
     fn builder(&mut self) -> Builder<'_> {

@@ -170,6 +170,15 @@ impl<'m> Module<'m> {
         }
     }
 
+    /// The variables that the program keeps in global memory.
+    pub fn global_variables(&self) -> impl Iterator<Item = Source<'m>> {
+        let class = Operand::StorageClass(StorageClass::CrossWorkgroup);
+        let all = self.parsed.types_global_values.iter().map(Source::from);
+        all.filter(move |source| {
+            source.op == Op::Variable && source.operands.first() == Some(&class)
+        })
+    }
+
     pub fn function(&self, id: Word) -> Result<&'m dr::Function> {
         let found = self.functions.get(&id).copied().filter(|function| !function.blocks.is_empty());
         found.ok_or_else(|| {
@@ -300,9 +309,8 @@ impl<'m> Module<'m> {
                     alignment,
                 )
             }
-            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
-                Err(unsupported("an image or sampler"))
-            }
+            Op::TypeEvent => Ok(simple(Scalar::I64.into())),
+            Op::TypeImage | Op::TypeSampler => Ok(simple(Scalar::I32.into())),
             op => Err(unsupported(format_args!("Op{op:?}"))),
         }
     }
@@ -386,6 +394,7 @@ fn pointer(operands: &[Operand], pointee: Word) -> Result<Layout> {
             StorageClass::CrossWorkgroup | StorageClass::UniformConstant,
         )) => Space::Global,
         Some(Operand::StorageClass(StorageClass::Workgroup)) => Space::Local,
+        Some(Operand::StorageClass(StorageClass::Generic)) => Space::Generic,
         Some(Operand::StorageClass(StorageClass::Function | StorageClass::Input)) => Space::Private,
         Some(Operand::StorageClass(class)) => {
             return Err(unsupported(format_args!("the {class:?} address space")));

@@ -22,6 +22,13 @@ impl Reader<'_> {
                 .filter(is_usable)
                 .map_or_else(|| format!("arg{position}"), str::to_owned);
             taken.insert(name.clone());
+            if let Some(opaque) = self.module.opaque(source.ty)? {
+                let handle = u8::try_from(position)
+                    .map_err(|_| unsupported("an image after 256 parameters"))?;
+                self.kernel.add_parameter(&name, opaque.ty().into(), Some(&opaque.to_string()));
+                arguments.push(vec![self.kernel.constant(Scalar::I32, handle.into())]);
+                continue;
+            }
             let source_type =
                 declared.get(position).cloned().or_else(|| self.pointer_type_name(source.ty));
 

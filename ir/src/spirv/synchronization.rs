@@ -5,7 +5,7 @@
 use rspirv::spirv::{MemorySemantics, Op, Scope};
 
 use super::{Reader, Result, Source, unsupported};
-use crate::{Atomic, Fenced, Space, Type, Value};
+use crate::{Atomic, Compare, Fenced, Scalar, Space, Type, Value};
 
 /// The orders that hold back what follows an atomic, and those that complete what precedes it.
 const ACQUIRES: MemorySemantics = MemorySemantics::ACQUIRE.union(BOTH_WAYS);
@@ -57,15 +57,13 @@ fn writes_atomically(op: Op) -> bool {
 
 impl Reader<'_> {
     pub(super) fn barrier(&mut self, source: Source<'_>) -> Result<()> {
-        let scope = self.operand(source, 0)?;
+        let (scope, fenced) = (self.operand(source, 0)?, fenced(self.semantics(source, 2)?));
         match self.kernel.as_constant(scope).and_then(|bits| Scope::from_u32(bits as u32)) {
-            Some(Scope::Workgroup) => {}
-            Some(Scope::Subgroup) => return Err(unsupported("a sub-group barrier")),
+            Some(Scope::Workgroup) => self.builder().barrier(fenced),
+            Some(Scope::Subgroup) => self.sub_group_barrier(fenced),
             Some(scope) => return Err(unsupported(format_args!("a barrier of {scope:?} scope"))),
             None => return Err(unsupported("a barrier whose scope is not a known constant")),
         }
-        let semantics = self.semantics(source, 2)?;
-        self.builder().barrier(fenced(semantics));
         Ok(())
     }
 
@@ -96,9 +94,17 @@ impl Reader<'_> {
             Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
                 (Atomic::CompareExchange, &[5, 4])
             }
+            // A load leaves what it finds, and a store does not look.
+            Op::AtomicLoad => (Atomic::Or, &[]),
+            Op::AtomicStore => (Atomic::Exchange, &[3]),
+            Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => (Atomic::Exchange, &[]),
             op => return Err(unsupported(format_args!("Op{op:?}"))),
         };
-        let ty = ty?;
+        let ty = match source.op {
+            Op::AtomicStore => self.operand(source, 3).map(|value| self.kernel.ty(value))?,
+            Op::AtomicFlagTestAndSet => Scalar::I32.into(),
+            _ => ty?,
+        };
         if ty.bytes() != 4 && (ty.bytes() != 8 || op.is_float()) {
             return Err(unsupported(format_args!("a {}-bit atomic operation", 8 * ty.bytes())));
         }
@@ -111,7 +117,9 @@ impl Reader<'_> {
                 self.builder().formula([value], |[x]| x.bits())
             });
         }
-        operands.extend(data.is_empty().then(|| self.kernel.constant(ty, 1)));
+        let implied = u64::from(!matches!(source.op, Op::AtomicLoad | Op::AtomicFlagClear));
+        let integer = ty.element().as_integer();
+        operands.extend(data.is_empty().then(|| self.kernel.constant(integer, implied)));
 
         let mut semantics = self.semantics(source, 2)?;
         if op == Atomic::CompareExchange {
@@ -120,6 +128,9 @@ impl Reader<'_> {
         // An atomic orders its own kind of memory without saying so.
         semantics |= match self.kernel.ty(operands[0]).space() {
             Some(Space::Local) => MemorySemantics::WORKGROUP_MEMORY,
+            Some(Space::Generic) => {
+                MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY
+            }
             _ => MemorySemantics::CROSS_WORKGROUP_MEMORY,
         };
         let [before, after] = [RELEASES, ACQUIRES].map(|orders| {
@@ -129,7 +140,10 @@ impl Reader<'_> {
         b.fence(before);
         let old = b.inst(crate::Op::Atomic(op), &operands, moved);
         b.fence(after);
-        Ok(b.formula([old], |[old]| old.reinterpret(ty.element())))
+        Ok(b.formula([old], |[old]| match source.op {
+            Op::AtomicFlagTestAndSet => old.is(Compare::Ne, 0),
+            _ => old.reinterpret(ty.element()),
+        }))
     }
 
     /// Semantics that are chosen at run time are taken to be the strongest.
@@ -143,7 +157,10 @@ impl Reader<'_> {
 fn fenced(semantics: MemorySemantics) -> Fenced {
     Fenced::new(
         semantics.contains(MemorySemantics::WORKGROUP_MEMORY),
-        semantics
-            .intersects(MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::UNIFORM_MEMORY),
+        semantics.intersects(
+            MemorySemantics::CROSS_WORKGROUP_MEMORY
+                | MemorySemantics::UNIFORM_MEMORY
+                | MemorySemantics::IMAGE_MEMORY,
+        ),
     )
 }

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::tokens::{ParseError, Token, Tokens, is_name};
 use super::{FORMAT_VERSION, literal};
 use crate::{
-    Block, Edge, Flaw, Function, Inst, Kernel, Op, Scalar, Site, Space, Struct, SubGroup,
-    Terminator, Type, Value,
+    Block, Edge, Flaw, Function, ImageAction, ImageOp, Inst, Kernel, Op, Scalar, Site, Space,
+    Struct, SubGroup, Terminator, Type, Value,
 };
 
 type Parsed<T> = Result<T, ParseError>;
@@ -149,7 +149,20 @@ impl<'t> Parser<'t> {
             self.kernel.sub_group_size = Some(self.size()?);
             self.tokens.expect(")")?;
         }
+        if self.tokens.accept("globals") {
+            self.kernel.globals = self.bytes()?;
+        }
         Ok(())
+    }
+
+    fn bytes(&mut self) -> Parsed<Vec<u8>> {
+        self.tokens.read("pairs of hexadecimal digits in quotes", |text| {
+            let digits = text.strip_prefix('"')?.strip_suffix('"')?;
+            (0..digits.len())
+                .step_by(2)
+                .map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok())
+                .collect()
+        })
     }
 
     fn size(&mut self) -> Parsed<u32> {
@@ -219,13 +232,7 @@ impl<'t> Parser<'t> {
     fn table(&mut self) -> Parsed<()> {
         self.tokens.take();
         let name = self.value_name()?;
-        let bytes = self.tokens.read("pairs of hexadecimal digits in quotes", |text| {
-            let digits = text.strip_prefix('"')?.strip_suffix('"')?;
-            (0..digits.len())
-                .step_by(2)
-                .map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok())
-                .collect()
-        })?;
+        let bytes = self.bytes()?;
         let value = self.kernel.add_table(bytes);
         self.bind(name, value)
     }
@@ -273,6 +280,7 @@ impl<'t> Parser<'t> {
         let op = self.tokens.read("an operation or terminator", Op::named)?;
         let has_operands = match op {
             Op::Barrier(_) | Op::Fence(_) | Op::Query(..) | Op::SubGroup(SubGroup::Lane) => false,
+            Op::Address(_) | Op::Image(ImageOp { action: ImageAction::Query(_), .. }) => false,
             Op::Call(position) => {
                 let missing =
                     || self.tokens.error(start, Flaw::NoSuchFunction(position).to_string());

@@ -53,6 +53,9 @@ impl Kernel {
             if let Some(size) = self.sub_group_size {
                 write!(f, " sub_group_size({size})")?;
             }
+            if !self.globals.is_empty() {
+                write!(f, " globals {}", quoted(&self.globals))?;
+            }
             self.braced(annotations).fmt(f)
         })
     }
@@ -72,8 +75,7 @@ impl Kernel {
             for value in self.values() {
                 let alignment = self.alignment_suffix(value);
                 if let Some(bytes) = self.table(value) {
-                    let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-                    writeln!(f, "  table {value} \"{digits}\"{alignment}")?;
+                    writeln!(f, "  table {value} {}{alignment}", quoted(bytes))?;
                 }
                 if let (Origin::Array { bytes, .. }, Some(space)) =
                     (self.origin(value), self.ty(value).space())
@@ -127,7 +129,12 @@ impl Kernel {
 
     /// The earliest that has all that the kernel needs, so that earlier releases read what they can.
     fn format_version(&self) -> u32 {
-        if !self.extensions().is_empty() || self.features_of_data().has(Feature::Structs) {
+        let has_globals =
+            !self.globals.is_empty() || self.insts().any(|inst| matches!(inst.op, Op::Address(_)));
+        if has_globals
+            || !self.extensions().is_empty()
+            || self.features_of_data().has(Feature::Structs)
+        {
             return 3;
         }
         let is_new_op = |inst: &Inst| match inst.op {
@@ -191,6 +198,14 @@ impl Kernel {
             }
         }
     }
+}
+
+fn quoted(bytes: &[u8]) -> impl Display {
+    fmt::from_fn(move |f| {
+        f.write_str("\"")?;
+        bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+        f.write_str("\"")
+    })
 }
 
 fn line(f: &mut Formatter<'_>, text: fmt::Arguments<'_>, comment: Option<String>) -> fmt::Result {

@@ -1,6 +1,7 @@
 //! `expand`: rewrites what Gen has no instruction for in terms of what it has.
 //!
 //! Afterwards:
+//! - what `math` has proposed stands in the place of each math function;
 //! - there is no root, a float division has operands that are [moderate](float::moderate_values), and
 //!   rounding to an integer is on `f32`;
 //! - integer divisions and bit counts are 32 bits wide, and high products 32 or 64;
@@ -29,6 +30,7 @@ pub(crate) fn expand(kernel: &mut Kernel) -> Result<bool, Error> {
 fn expansion(b: &mut Builder<'_>, inst: &Inst, result: Value) -> Option<Value> {
     let (from, to) = (b.kernel.ty(*inst.operands.first()?), b.kernel.ty(result));
     match (inst.op, &inst.operands[..]) {
+        (Op::Math(_), _) => inst.proposal(),
         (Op::Unary(Unary::FSqrt), &[x]) => Some(b.formula([x], |[x]| float::square_root(x))),
         (Op::Binary(Binary::FDiv), &[x, y]) => {
             Some(b.formula([x, y], |[x, y]| float::divide(x, y)))
@@ -78,7 +80,7 @@ fn choose_at(b: &mut Builder<'_>, index: Value, i: usize, there: Value, elsewher
     b.select(is_there, there, elsewhere)
 }
 
-fn map_elements(
+pub(super) fn map_elements(
     b: &mut Builder<'_>,
     ty: Type,
     mut element: impl FnMut(&mut Builder<'_>, usize) -> Value,

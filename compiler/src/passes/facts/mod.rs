@@ -98,6 +98,7 @@ pub(crate) fn cost(kernel: &Kernel, inst: &Inst) -> usize {
         Op::Extract | Op::Insert => Type::MAX_LEN,
         Op::Binary(op) if op.is_division() && ty.element() == Scalar::I64 => 50,
         Op::Binary(Binary::FDiv) | Op::Unary(Unary::FSqrt) => 25,
+        Op::Math(_) => 50,
         Op::Binary(op) if op.is_division() => 4,
         Op::Binary(Binary::Mul | Binary::SMulHi | Binary::UMulHi) => dwords(ty.element().into()),
         _ => 1,

@@ -231,7 +231,7 @@ impl Selector<'_> {
                 (self.derive(Opcode::Add, Type::Ud, &[base, start]).into(), surface)
             }
             Some(Space::Global) => (start, Surface::Stateless64),
-            Some(Space::Generic) => unreachable!("the pipeline refuses these"),
+            Some(Space::Generic) => unreachable!("`generic` has removed these"),
             None => unreachable!("an address is a pointer"),
         };
         Address { start, surface, lanes }

@@ -15,6 +15,7 @@ mod convert;
 mod copies;
 mod divide;
 mod emit;
+mod images;
 mod memory;
 mod multiply;
 mod payload;
@@ -90,6 +91,7 @@ fn select_at(program: &Stored, isa: Isa, simd: SimdWidth) -> Result<Machine, Err
     for binding in &selector.machine.info.bindings {
         Limit::BINDING_TABLE.admit(usize::from(binding.index) + 1)?;
     }
+    Limit::SAMPLERS.admit(selector.machine.info.samplers.len())?;
     Ok(selector.machine)
 }
 
@@ -104,6 +106,7 @@ impl Selector<'_> {
                 Op::Store => self.store(inst.operands[0], inst.operands[1]),
                 Op::Barrier(fenced) => self.barrier(fenced),
                 Op::Fence(fenced) => self.fence(fenced),
+                Op::Image(op) => self.image(op, &inst.operands, &[]),
                 op => unreachable!("`{op}` has a result"),
             };
         };
@@ -160,6 +163,8 @@ impl Selector<'_> {
                 self.atomic(op, operands, targets.first().copied().filter(|_| is_used));
             }
             Op::Query(query, axis) => self.query(query, axis, targets[0]),
+            Op::Address(provided) => self.provided(provided, targets[0]),
+            Op::Image(op) => self.image(op, operands, targets),
             Op::Bitcast => self.regroup(operands[0], targets),
             Op::Select => self.choose(operands, targets),
             Op::SubGroup(op) => self.sub_group(op, operands, targets[0]),
@@ -176,8 +181,15 @@ impl Selector<'_> {
             }
             Op::Extract | Op::Insert => unreachable!("an index is constant, so this is a copy"),
             Op::Store | Op::Barrier(_) | Op::Fence(_) => unreachable!("these have no result"),
-            Op::Generic | Op::PointsTo(_) | Op::Call(_) | Op::Yield => {
-                unreachable!("the pipeline refuses these")
+            Op::Math(_)
+            | Op::PrintArgument
+            | Op::Print
+            | Op::Generic
+            | Op::Specific
+            | Op::PointsTo(_)
+            | Op::Call(_)
+            | Op::Yield => {
+                unreachable!("earlier passes have removed these")
             }
         }
     }

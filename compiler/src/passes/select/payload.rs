@@ -7,11 +7,11 @@ use gen_isa::{
     ArgumentInfo, ArgumentKind, Grf, Isa, KernelInfo, Opcode, PayloadContent, PayloadField,
     SimdWidth, Type, Walker,
 };
-use genlab_ir::{Axis, Kernel, Op, Origin, Query, Space, Value};
+use genlab_ir::{Axis, Kernel, Op, Origin, Provided, Query, Space, Value};
 use rustc_hash::FxHashMap;
 
-use super::Selector;
 use super::values::{Usage, raw};
+use super::{Selector, images};
 use crate::Error;
 use crate::machine::{Binding, Operand, Slice, VReg};
 
@@ -48,6 +48,9 @@ pub fn arguments(kernel: &Kernel) -> Vec<ArgumentInfo> {
     let describe = |parameter: &genlab_ir::Parameter| {
         let ty = kernel.ty(parameter.value);
         let (kind, bytes) = match ty.space() {
+            _ if let Some(opaque) = parameter.opaque() => {
+                return images::argument(parameter, opaque);
+            }
             Some(Space::Local) => (ArgumentKind::Local, 8),
             Some(_) => (ArgumentKind::GlobalBuffer, 8),
             None => (ArgumentKind::Value, ty.bytes()),
@@ -194,6 +197,15 @@ impl Selector<'_> {
         self.mov(target, source);
     }
 
+    pub(super) fn provided(&mut self, provided: Provided, target: Slice) {
+        let content = match provided {
+            Provided::Globals => PayloadContent::GlobalData,
+            Provided::Prints => PayloadContent::PrintfBuffer,
+        };
+        let address = self.field(content, Type::Uq, 1, 0);
+        self.mov(target, address);
+    }
+
     pub(super) fn header_dword(&self, index: u16) -> Operand {
         Slice { offset: 4 * index, ..Slice::new(VReg::HEADER, 0, Type::Ud) }.into()
     }
@@ -206,7 +218,13 @@ impl Selector<'_> {
     }
 
     /// An element of a field of the cross-thread data, which gets its place on first use.
-    fn field(&mut self, content: PayloadContent, ty: Type, len: usize, element: usize) -> Operand {
+    pub(super) fn field(
+        &mut self,
+        content: PayloadContent,
+        ty: Type,
+        len: usize,
+        element: usize,
+    ) -> Operand {
         let (grf_bytes, info) = (self.machine.grf_bytes(), &mut self.machine.info);
         let start = *self.inputs.fields.entry(content).or_insert_with(|| {
             let end = info.payload.last().map_or(0, |last| last.offset + last.bytes);

@@ -2,12 +2,12 @@
 
 mod options;
 mod passed;
+mod read_back;
 mod stages;
 mod watchdog;
 
 use gen_isa::{Isa, SimdWidth, Zebin};
 use genlab_compiler::{Error, Options, Pipeline};
-use genlab_ir::{Feature, Features};
 
 use super::{Binary, Compilation, CompileFailure, Compiler, Origin, Purpose, Stages};
 use crate::case::{Case, Configuration, Language};
@@ -65,9 +65,7 @@ impl Compiler for Genlab {
     }
 
     fn mix(&self, isa: Isa) -> Mix {
-        let features = Features::ALL - Feature::Calls - Feature::GenericPointers;
-        let is_narrow = isa.simd_widths().contains(&SimdWidth::Simd8.lanes());
-        Mix::new(if is_narrow { features } else { features - Feature::NarrowSubGroups }, isa)
+        Mix::own(isa)
     }
 
     fn batch_size(&self) -> u64 {

@@ -1,13 +1,20 @@
 //! Compiles a case a pass at a time, and shows it to the oracle after each.
+//!
+//! A math function has no one result. So once the compiler has proposed code for each, and the
+//! interpreter has found those within their bounds, the program with that code is what the later
+//! passes are held to, bit for bit.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use gen_isa::SimdWidth;
 use genlab_compiler::{Error, Intermediate, Options, Pipeline, Proof, Runnable};
+use genlab_ir::{Kernel, interpret};
 use parking_lot::Mutex;
 
 use super::options::options_of;
 use super::passed::Passed;
+use super::read_back;
 use crate::case::{Case, Language};
 use crate::oracle::{
     CheckError, Failure, FailureKind, Mismatch, Objection, Oracle, Verdict, catch_panic,
@@ -15,6 +22,8 @@ use crate::oracle::{
 
 /// The first pass whose output depends on the width. Those before it run once for all widths.
 const FIRST_PER_WIDTH: &str = "select";
+/// About the most instructions that a math function becomes.
+const MATH_SLOWDOWN: u64 = 1000;
 
 /// The pass that a check is in, if any, and how many it has started.
 #[derive(Default)]
@@ -72,12 +81,23 @@ impl<'a> PassChecker<'a> {
         let (split, end) = (split.min(self.judged.end), self.judged.end);
         let widths = self.widths_for(case)?;
         let oracle = Oracle::new(case, Language::Ir)?;
-        let changed = vec![None; self.pipeline.passes().len()];
+        let changed = vec![None; self.pipeline.passes().len() + 1];
         let verdict = Verdict { changed, waste: oracle.waste(), ..Verdict::default() };
         let passed = Passed::new(case.kernel.clone());
-        let mut run = Run { checker: self, oracle, passed, options, current, verdict };
+        let proposed = &OnceCell::new();
+        let mut run = Run {
+            checker: self,
+            oracle,
+            proposing: None,
+            proposed,
+            passed,
+            options,
+            current,
+            verdict,
+        };
 
-        let outcome = run.passes(program, 0..split, &widths).and_then(|shared| {
+        let outcome = run.read_back(&widths).and_then(|()| run.passes(program, 0..split, &widths));
+        let outcome = outcome.and_then(|shared| {
             let copies = std::iter::repeat_n(shared, widths.len());
             copies.zip(&widths).try_for_each(|(program, &simd)| {
                 run.options.simd = Some(simd);
@@ -103,6 +123,9 @@ impl<'a> PassChecker<'a> {
 struct Run<'a> {
     checker: &'a PassChecker<'a>,
     oracle: Oracle<'a>,
+    /// The latest form that has proposals, and then the case with those in their functions' places.
+    proposing: Option<Kernel>,
+    proposed: &'a OnceCell<Case>,
     passed: Passed,
     options: Options,
     current: &'a CurrentPass,
@@ -110,6 +133,23 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    /// The last of [`Verdict::changed`] is for this stage.
+    fn read_back(
+        &mut self,
+        widths: &[SimdWidth],
+    ) -> Result<(), (Objection, &'static str, SimdWidth)> {
+        let PassChecker { pipeline, judged, .. } = self.checker;
+        if judged.start > 0 || !read_back::is_due(self.oracle.case) {
+            return Ok(());
+        }
+        let simd = widths[widths.len() / 2];
+        let check = || read_back::check(pipeline, &self.oracle, simd);
+        let outcome = self.current.during(read_back::STAGE, simd, check);
+        self.verdict.changed[pipeline.passes().len()] =
+            (!matches!(outcome, Ok(false))).then_some(true);
+        outcome.map(drop).map_err(|objection| (objection, read_back::STAGE, simd))
+    }
+
     /// Fails with the first objection, and the pass and the width that it was raised at.
     fn passes(
         &mut self,
@@ -131,8 +171,11 @@ impl Run<'_> {
             (program, *was_changed) = (next, *was_changed | changed);
             self.verdict.spilled |= program.spill_bytes() > 0;
 
+            let has_proposed = self
+                .see_proposals(&mut program)
+                .map_err(|error| (error.into(), pass.name(), simd))?;
             for &simd in widths.iter().filter(|_| judged.contains(&position)) {
-                let is_last = position + 1 == judged.end;
+                let is_last = position + 1 == judged.end || has_proposed;
                 let is_same_at_any_width =
                     catch_panic(|| self.judge(&program, pass.name(), simd, is_last))
                         .unwrap_or_else(|text| Err(Mismatch::new(FailureKind::Panic, text).into()))
@@ -143,6 +186,29 @@ impl Run<'_> {
             }
         }
         Ok(program)
+    }
+
+    /// Says whether the program has new proposals. Once they have taken their places, the oracle is
+    /// changed.
+    fn see_proposals(&mut self, program: &mut Intermediate) -> Result<bool, interpret::Error> {
+        if let Some(kernel) = program.kernel_mut()
+            && kernel.insts().any(|inst| inst.proposal().is_some())
+        {
+            let is_new = self.proposing.as_ref() != Some(kernel);
+            self.proposing = Some(kernel.clone());
+            return Ok(is_new);
+        }
+        // What is not valid may not have been judged.
+        let proposing = self.proposing.take().filter(|kernel| kernel.verify().is_ok());
+        if let Some(kernel) = proposing.and_then(|kernel| kernel.as_proposed()) {
+            let case = self.oracle.case;
+            let step_budget = case.step_budget.saturating_mul(MATH_SLOWDOWN);
+            let proposed =
+                self.proposed.get_or_init(|| Case { kernel, step_budget, ..case.clone() });
+            self.oracle = Oracle::new(proposed, Language::Ir)?;
+            self.passed = Passed::new(proposed.kernel.clone());
+        }
+        Ok(false)
     }
 
     /// Runs the first input unless that has passed in this form, and if the form `is_last`, the
@@ -197,6 +263,15 @@ pub(super) fn attempt<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, M
 /// The program on either side of the guilty pass. In place of code that it never gave is why not.
 pub(super) fn listings(pipeline: &Pipeline, case: &Case, failure: &Failure) -> [String; 2] {
     let mut listings = [(); 2].map(|()| format!("{failure}\n"));
+    if failure.pass == read_back::STAGE {
+        listings[0] = case.kernel.to_string();
+        if !failure.is_endless_pass()
+            && let Some(Ok(read)) = read_back::read_back(pipeline, &case.kernel)
+        {
+            listings[1] = read.to_string();
+        }
+        return listings;
+    }
     _ = catch_panic(|| {
         let options = options_of(&case.configuration).ok()?;
         let (earlier, rest) = pipeline.passes().split_at(pipeline.position(failure.pass).ok()?);

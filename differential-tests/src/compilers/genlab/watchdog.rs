@@ -64,7 +64,7 @@ pub(super) struct Watchdog {
 
 impl Stages for Watchdog {
     fn names(&self) -> Vec<&'static str> {
-        self.pipeline.passes().iter().map(Pass::name).collect()
+        self.pipeline.passes().iter().map(Pass::name).chain([super::read_back::STAGE]).collect()
     }
 
     /// A pass that does not end is a hang. Cases are handed over together, since a core that
@@ -108,8 +108,8 @@ impl Watchdog {
     }
 
     fn verdict_of(&self, hang: Failure) -> Verdict {
-        let passes = self.pipeline.passes().iter();
-        let changed = passes.map(|pass| (pass.name() == hang.pass).then_some(false)).collect();
+        let changed =
+            self.names().into_iter().map(|pass| (pass == hang.pass).then_some(false)).collect();
         Verdict { changed, failure: Some(hang), ..Verdict::default() }
     }
 

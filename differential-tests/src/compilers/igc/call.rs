@@ -145,7 +145,7 @@ mod tests {
     #[ignore = "needs ocloc"]
     fn brief_headers_give_the_same_code() {
         for &isa in Isa::ALL.iter().filter(|&&isa| prototypes::serve(isa)) {
-            let cases: Vec<_> = (0..24).map(|seed| Case::from_seed_on(isa, seed)).collect();
+            let cases: Vec<_> = (0..24).map(|seed| Case::portable(isa, seed)).collect();
             let text = Case::export_together(&Vec::from_iter(&cases)).0.to_string();
             let (ocloc, settings, timeout) =
                 (Ocloc::new(isa), Settings::default(), Duration::from_secs(60));

@@ -77,7 +77,7 @@ impl Compiler for Igc {
         }
         let is_narrow = Switch::width(8).is_some_and(|switch| switch.matters_on(isa));
         let features =
-            if is_narrow { Features::ALL } else { Features::ALL - Feature::NarrowSubGroups };
+            if is_narrow { Features::EXACT } else { Features::EXACT - Feature::NarrowSubGroups };
         let written = if self.format == Some(Format::Spirv) {
             SpirvModule::features()
         } else {
@@ -242,7 +242,7 @@ mod tests {
     #[ignore = "needs ocloc"]
     fn code_that_gives_right_results_seldom_has_crosstalk() {
         let has_crosstalk = |seed| {
-            let (igc, case) = (Igc::default(), Case::from_seed(seed));
+            let (igc, case) = (Igc::default(), Case::portable(Default::default(), seed));
             let drawn = igc.configurations(&case.configuration, Origin::Batch(seed));
             let case = case.under(drawn.unwrap().remove(0));
             let binary = igc.compile(&[&case], Purpose::Report).unwrap().ok()?;

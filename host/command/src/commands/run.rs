@@ -65,12 +65,20 @@ fn interpret(launch_file: &LaunchFileOptions) -> Result {
     let case = programs::case(&launch_file.ocloc.toolchain(target.isa()), &launch_file.file)?;
     let mut launch = case.interpreter_launch(&case.arguments).in_file(&launch_file.file)?;
     launch.step_budget = launch_file.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
-    match launch_file.running(|| interpret::run(&case.kernel, &mut launch)) {
+    let statistics = match launch_file.running(|| interpret::run(&case.kernel, &mut launch)) {
         Err(trap @ interpret::Error::Trapped { .. }) => return Err(Failure::finding(trap)),
         outcome => outcome.in_file(&launch_file.file)?,
     };
     let mut results = case.arguments.iter().zip(&launch.arguments).zip(case.kernel.parameters());
+    let printed =
+        differential_tests::printed_text(&statistics.printed).in_file(&launch_file.file)?;
+    if printed.is_cut_short {
+        crate::failure::diagnose(format_args!(
+            "warning: some of the kernel's printf output is lost"
+        ));
+    }
     files::print(|out| {
+        out.write_all(&printed.text)?;
         results.try_for_each(|(pair, parameter)| match pair {
             (HostArgument::Buffer(input), interpret::Argument::Buffer(bytes)) if input.dump => {
                 input.format.dump(out, &parameter.name, bytes)

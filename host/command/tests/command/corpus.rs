@@ -101,12 +101,10 @@ fn the_benchmarks_give_their_results_under_every_option() {
 #[ignore = "needs ocloc"]
 fn what_the_compiler_lacks_is_refused_by_name() {
     let cases = [
-        ("kernel void k(global float *p) { *p = sin(*p); }", "the built-in `sin` is not supported"),
         (
-            "kernel void k(write_only image2d_t i) { write_imagef(i, 0, 0); }",
-            "an image or sampler is not supported",
+            "constant int a = 1; constant int *constant p = &a; kernel void k(global int *q) { *q = *p; }",
+            "an address inside `constant` data is not supported",
         ),
-        ("kernel void k(int n) { printf(\"%d\", n); }", "the built-in `printf` is not supported"),
         (
             "int f(int); kernel void k(global int *p) { *p = f(1); }",
             "the external function `f` is not supported",

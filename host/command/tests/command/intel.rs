@@ -95,7 +95,7 @@ fn the_benchmarks_decode_validate_print_and_encode_as_intel_has_them() {
 #[ignore = "needs iga64"]
 fn generated_programs_validate_and_are_the_same_code_to_iga64() {
     programs(300).into_par_iter().for_each(|seed| {
-        let Case { kernel, configuration, .. } = Case::from_seed(seed);
+        let Case { kernel, configuration, .. } = Case::portable(Default::default(), seed);
         let mut options = options_of(&configuration).unwrap();
         for &simd in WIDTHS {
             options.simd = Some(simd);

@@ -50,7 +50,8 @@ enum Verdict {
 }
 
 fn judge(seeds: &[u64]) -> Vec<Verdict> {
-    let cases: Vec<_> = seeds.iter().map(|&seed| Case::from_seed(seed)).collect();
+    let cases: Vec<_> =
+        seeds.iter().map(|&seed| Case::portable(Default::default(), seed)).collect();
     let mut text = OpenClSource::default();
     let names: Vec<_> =
         cases.iter().map(|case| text.add(&case.kernel.name, &case.kernel)).collect();

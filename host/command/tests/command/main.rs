@@ -14,6 +14,7 @@ mod harness;
 mod images;
 mod intel;
 mod intel_silence;
+mod language;
 mod manual;
 mod opencl;
 mod profile;

@@ -31,7 +31,6 @@ fn choices_are_a_part_of_a_campaign() {
 fn what_cannot_be_had_is_refused() {
     let folder = Folder::new();
     for (options, expected) in [
-        ("--with sub-groups", "the compiler does not take these on this device: sub-groups"),
         ("--device dg2 --types f64", "the compiler does not take these on this device: f64"),
         ("--device bmg --with narrow-sub-groups", "on this device: narrow-sub-groups"),
         ("--features loop", "`loop` is not one of i8, "),

@@ -1,7 +1,7 @@
 //! How far a right result may differ from the interpreter's.
 //!
-//! The IR leaves four things open: the bits of a computed NaN, the address of an object, the outcome
-//! of a race, and `any`. A run is watched, and each bit that might be otherwise is followed through
+//! The IR leaves five things open: the bits of a computed NaN, the address of an object, the outcome
+//! of a race, the last bits of a math function, and `any`. A run is watched, and each bit that might be otherwise is followed through
 //! values and memory.
 //!
 //! Invariants:
@@ -12,6 +12,7 @@
 //! [`shade`] is what is known of a value, [`rules`] how operations pass that on, [`races`] which
 //! bytes are contested, and [`watcher`] applies them to a run.
 
+mod devices;
 mod pages;
 mod races;
 mod rules;
@@ -33,6 +34,16 @@ use watcher::Watcher;
 pub struct Leeway {
     buffers: Pages<Byte>,
     has_races: bool,
+    prints_open_bits: bool,
+}
+
+/// Who computes the math functions in the runs that are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approximations {
+    /// The interpreter, so each has one result.
+    Interpreted,
+    /// Anyone.
+    Open,
 }
 
 impl Leeway {
@@ -45,10 +56,22 @@ impl Leeway {
         kernel: &Kernel,
         input: impl Fn() -> Result<Invocation, Error>,
     ) -> Result<Self, Error> {
+        Self::with(Approximations::Interpreted, kernel, input)
+    }
+
+    /// The same, where math functions may be computed otherwise.
+    ///
+    /// # Errors
+    /// As [`Self::of`].
+    pub fn with(
+        approximations: Approximations,
+        kernel: &Kernel,
+        input: impl Fn() -> Result<Invocation, Error>,
+    ) -> Result<Self, Error> {
         let kernel = &*kernel.inlined();
         let plan = Plan::reference(kernel);
         let watch = |contests| {
-            let mut watcher = Watcher::new(kernel, contests);
+            let mut watcher = Watcher::new(kernel, approximations, contests);
             execute(&plan, &mut input()?, Some(&mut watcher)).map(|_| watcher)
         };
         let mut watcher = watch(Contests::default())?;
@@ -57,12 +80,21 @@ impl Leeway {
             let Watcher { races, .. } = watcher;
             watcher = watch(races.contests)?;
         }
-        Ok(Self { has_races: watcher.races.contests.has_races(), buffers: watcher.buffers })
+        Ok(Self {
+            has_races: watcher.races.contests.has_races(),
+            prints_open_bits: watcher.prints_open_bits,
+            buffers: watcher.buffers,
+        })
     }
 
     /// Whether there is no race, and one right value for every byte.
     pub fn is_none(&self) -> bool {
-        !self.has_races && self.buffers.items().all(|byte| byte.open == 0)
+        !self.has_races && !self.prints_open_bits && self.buffers.items().all(|byte| byte.open == 0)
+    }
+
+    /// Whether every right run prints the same records, in some order.
+    pub fn is_print_fixed(&self) -> bool {
+        !self.prints_open_bits
     }
 
     /// The bytes of the buffer at `position` that no right run leaves as `actual` has them, if the

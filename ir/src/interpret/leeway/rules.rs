@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::shade::{self, Meaning, Object, Shade};
 use crate::interpret::arithmetic;
-use crate::{Binary, Cast, Compare, Rounding, Scalar, Unary};
+use crate::{Binary, Cast, Compare, Rounding, Scalar, Space, Unary};
 
 /// An element as the interpreter has it, with what is open in it.
 #[derive(Clone, Copy)]
@@ -26,6 +26,8 @@ const OPEN: Outcome = (u64::MAX, Meaning::Bits);
 pub(super) struct Extent {
     pub pointer: Scalar,
     pub start: u64,
+    /// That as a generic pointer, if it can be one.
+    pub generic_start: Option<u64>,
     pub size: u64,
 }
 
@@ -75,6 +77,12 @@ pub(super) fn rounded(operands: &[Known], ty: Scalar, bits: u64) -> Outcome {
     } else {
         OPEN
     }
+}
+
+/// A math function, which may make a number of a NaN.
+pub(super) fn function(arguments: [Known; 2], ty: Scalar, bits: u64) -> Outcome {
+    let is_settled = arguments.iter().all(|x| x.open == 0 || x.is_nan());
+    if is_settled { rounded(&[], ty, bits) } else { OPEN }
 }
 
 pub(super) fn opaque(operands: &[Known]) -> Outcome {
@@ -151,7 +159,9 @@ impl Objects {
     pub fn pointee(&self, x: Known) -> Option<(Object, u64)> {
         let Meaning::Address(object) = x.meaning else { return None };
         let extent = &self.0[&object];
-        (x.ty.bits() >= extent.pointer.bits()).then(|| (object, x.bits.wrapping_sub(extent.start)))
+        let is_generic = x.ty == Scalar::Pointer(Space::Generic);
+        let start = if is_generic { extent.generic_start? } else { extent.start };
+        (x.ty.bits() >= extent.pointer.bits()).then(|| (object, x.bits.wrapping_sub(start)))
     }
 
     pub fn cast(&self, op: Cast, x: Known, to: Scalar, result: u64) -> Outcome {

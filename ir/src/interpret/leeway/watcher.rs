@@ -3,10 +3,12 @@
 use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 
+use super::Approximations;
 use super::pages::Pages;
 use super::races::{Contests, Races, WriteKind};
 use super::rules::{self, Extent, Known, Objects};
 use super::shade::{Byte, Meaning, Object, Shade};
+use crate::interpret::image::Image;
 use crate::interpret::memory::Memory;
 use crate::interpret::trace::{Executed, Observer};
 use crate::interpret::{Cause, Error, Region, float};
@@ -16,8 +18,11 @@ use crate::{Atomic, Binary, Edge, Kernel, Op, Origin, Scalar, Site, Space, Type,
 const BUFFER_ALIGNMENT: u32 = 128;
 
 pub(super) struct Watcher<'k> {
-    kernel: &'k Kernel,
-    objects: Objects,
+    pub kernel: &'k Kernel,
+    approximations: Approximations,
+    pub objects: Objects,
+    pub images: FxHashMap<usize, Image>,
+    pub prints_open_bits: bool,
     /// Of the values that no instruction defines.
     inputs: FxHashMap<Value, Shade>,
     /// By work-item, value and element. Those with nothing open are left out.
@@ -29,6 +34,7 @@ pub(super) struct Watcher<'k> {
 
 impl Observer for Watcher<'_> {
     fn start(&mut self, inputs: &[(Value, usize, u64)], memory: &Memory<'_>) {
+        self.images.clone_from(memory.images());
         for &(value, _, start) in inputs {
             let (ty, origin) = (self.kernel.ty(value), self.kernel.origin(value));
             if origin == Origin::Any {
@@ -44,7 +50,8 @@ impl Observer for Watcher<'_> {
                 let (pointer, open) = (ty.element(), u64::from(alignment).wrapping_neg());
                 let object = Object { start: value, is_buffer: space == Space::Global };
                 let size = memory.size_at(space, start) as u64;
-                self.objects.0.insert(object, Extent { pointer, start, size });
+                let generic_start = memory.generic(space, start).ok();
+                self.objects.0.insert(object, Extent { pointer, start, generic_start, size });
                 self.inputs.insert(
                     value,
                     Shade::new(pointer, open, Meaning::Address(object), Cause::Address),
@@ -67,6 +74,11 @@ impl Observer for Watcher<'_> {
 
     fn execute(&mut self, step: &Executed<'_>) -> Result<(), Error> {
         let Executed { inst, item, .. } = *step;
+        match inst.op {
+            Op::Image(op) => return self.image(step, op),
+            Op::PrintArgument | Op::Print => self.print(step),
+            _ => {}
+        }
         let mut loaded = ArrayVec::new();
         if let Some(place) = step.place {
             if self.objects.pointee(self.known(step, 0, 0)).is_none() {
@@ -115,9 +127,20 @@ impl Observer for Watcher<'_> {
 
 impl<'k> Watcher<'k> {
     /// `contests` are those that an earlier run has found.
-    pub fn new(kernel: &'k Kernel, contests: Contests) -> Self {
+    pub fn new(kernel: &'k Kernel, approximations: Approximations, contests: Contests) -> Self {
         let (objects, inputs, values, arrays, buffers) = Default::default();
-        Self { kernel, objects, inputs, values, arrays, buffers, races: Races::knowing(contests) }
+        Self {
+            kernel,
+            approximations,
+            images: FxHashMap::default(),
+            prints_open_bits: false,
+            objects,
+            inputs,
+            values,
+            arrays,
+            buffers,
+            races: Races::knowing(contests),
+        }
     }
 
     fn compute(&self, step: &Executed<'_>, result: Value, element: usize) -> Result<Shade, Error> {
@@ -131,7 +154,7 @@ impl<'k> Watcher<'k> {
             Ok(self.known(step, operands.len() - 1, 0).bits as usize)
         };
         let (open, meaning) = match step.inst.op {
-            Op::Query(..) | Op::SubGroup(_) => return Ok(Shade::default()),
+            Op::Query(..) | Op::SubGroup(_) | Op::Address(_) => return Ok(Shade::default()),
             Op::Extract => return Ok(shade(0, index()?)),
             Op::Insert => {
                 return Ok(if index()? == element { shade(1, 0) } else { shade(0, element) });
@@ -157,22 +180,37 @@ impl<'k> Watcher<'k> {
             }
             Op::Offset => rules::binary(Binary::Add, known(0), known(1), bits),
             Op::Fma => rules::rounded(&[0, 1, 2].map(known), to, bits),
+            Op::Math(function) => {
+                match rules::function([0, function.arity() - 1].map(known), to, bits) {
+                    (0, _) if self.approximations == Approximations::Open => {
+                        return Ok(Shade::new(to, u64::MAX, Meaning::Bits, Cause::Approximation));
+                    }
+                    outcome => outcome,
+                }
+            }
             Op::Dot(_) => rules::opaque(&[0, 1, 2].map(known)),
-            Op::Generic | Op::PointsTo(_) => {
+            Op::Generic | Op::Specific | Op::PointsTo(_) => {
                 let pointer = known(0);
                 if self.objects.pointee(pointer).is_none() {
                     self.require_fixed(step, 0, 0)?;
                 }
-                if step.inst.op == Op::Generic {
-                    (pointer.open | !pointer.ty.mask(), pointer.meaning)
-                } else {
+                if to == Scalar::Bool || bits == 0 {
                     (0, Meaning::Bits)
+                } else {
+                    (pointer.open | !pointer.ty.mask(), pointer.meaning)
                 }
             }
             Op::Call(_) | Op::Yield => unreachable!("calls have been inlined"),
             Op::Compare(op) => self.objects.compare(op, known(0), known(1)),
             Op::Cast(op, _) => self.objects.cast(op, known(0), to, bits),
-            Op::Load | Op::Store | Op::Atomic(_) | Op::Barrier(_) | Op::Fence(_) => {
+            Op::PrintArgument
+            | Op::Print
+            | Op::Image(_)
+            | Op::Load
+            | Op::Store
+            | Op::Atomic(_)
+            | Op::Barrier(_)
+            | Op::Fence(_) => {
                 unreachable!("these touch memory")
             }
         };
@@ -288,7 +326,7 @@ impl<'k> Watcher<'k> {
         found.copied().unwrap_or_default()
     }
 
-    fn define(&mut self, item: u32, value: Value, element: usize, shade: Shade) {
+    pub(super) fn define(&mut self, item: u32, value: Value, element: usize, shade: Shade) {
         if shade == Shade::default() {
             self.values.remove(&(item, value, element));
         } else {
@@ -301,7 +339,7 @@ impl<'k> Watcher<'k> {
         if self.kernel.ty(value).is_vector() { element } else { 0 }
     }
 
-    fn known(&self, step: &Executed<'_>, index: usize, element: usize) -> Known {
+    pub(super) fn known(&self, step: &Executed<'_>, index: usize, element: usize) -> Known {
         let value = step.inst.operands[index];
         let (element, ty) = (self.within(value, element), self.kernel.ty(value).element());
         Known::new(
@@ -311,7 +349,7 @@ impl<'k> Watcher<'k> {
         )
     }
 
-    fn require_fixed(
+    pub(super) fn require_fixed(
         &self,
         step: &Executed<'_>,
         index: usize,

@@ -5,6 +5,7 @@
 
 mod access;
 mod cells;
+mod devices;
 mod events;
 mod step;
 mod sub_group;

@@ -5,8 +5,8 @@
 
 use super::Group;
 use super::cells::{Bits, Cells, LaneTrap, Lanes, Row, Rows};
-use crate::interpret::{Trap, arithmetic, float, memory};
-use crate::{Binary, Cast, Compare, Inst, Op, Query, Scalar, Space, SubGroup, Type};
+use crate::interpret::{Trap, arithmetic, float, math};
+use crate::{Binary, Cast, Compare, Inst, Math, Op, Query, Scalar, Space, SubGroup, Type};
 
 pub(super) struct Step<'a> {
     pub cells: &'a Cells<'a>,
@@ -37,6 +37,8 @@ impl<'a> Step<'a> {
             (Op::Store, _) => return self.store(&mut group.memory),
             (Op::Load, Some(ty)) => return self.load(&mut group.memory, ty, rows),
             (Op::Atomic(op), _) => return self.atomic(&mut group.memory, op, rows),
+            (Op::PrintArgument | Op::Print, _) => return self.print(&mut group.memory),
+            (Op::Image(op), _) => return self.image(op, &mut group.memory, rows),
             // Accesses are performed in order, and seen by all at once.
             (Op::Fence(_), _) => return Ok(()),
             (_, Some(ty)) => ty,
@@ -88,24 +90,24 @@ impl<'a> Step<'a> {
             Op::Fma => {
                 self.map(out, [0, 1, 2].map(operand), |[x, y, z]| Ok(float::fma(to, x, y, z)))
             }
+            Op::Math(function) => self.math(function, to, element, out),
             Op::Dot(op) => self.map(out, [0, 1, 2].map(operand), |x| Ok(arithmetic::dot(op, x))),
             Op::Generic => {
                 let space = self.ty(0).space().unwrap_or(Space::Global);
-                self.map(out, [operand(0)], |[pointer]| group.memory.generic(space, pointer, 0))
+                self.map(out, [operand(0)], |[pointer]| group.memory.generic(space, pointer))
+            }
+            Op::Specific => {
+                let space = Type::from(to).space().unwrap_or(Space::Global);
+                self.map(out, [operand(0)], |[pointer]| group.memory.specific(space, pointer))
             }
             Op::PointsTo(space) => self.map(out, [operand(0)], |[pointer]| {
-                Ok((memory::split(Space::Generic, pointer).0 == space).into())
+                group.memory.points_to(space, pointer).map(u64::from)
             }),
             Op::SubGroup(SubGroup::Lane) => {
                 let size = self.cells.plan.sub_group_size as usize;
                 self.active
                     .for_each(|lane| out[lane] = ((self.first_item as usize + lane) % size) as u64);
                 Ok(self.active)
-            }
-            Op::Offset if to == Scalar::Pointer(Space::Generic) => {
-                self.map(out, self.pair(element), |[pointer, bytes]| {
-                    group.memory.generic(Space::Generic, pointer, bytes)
-                })
             }
             Op::Offset => Ok(zip(out, self.pair(element), |pointer, bytes| {
                 pointer.wrapping_add(bytes) & to.mask()
@@ -145,12 +147,43 @@ impl<'a> Step<'a> {
                 }
                 Ok(self.active)
             }
-            Op::Load | Op::Atomic(_) | Op::Store | Op::Barrier(_) | Op::Fence(_) => {
+            Op::Address(provided) => self.map(out, [], |[]| Ok(group.memory.address(provided))),
+            Op::PrintArgument
+            | Op::Print
+            | Op::Image(_)
+            | Op::Load
+            | Op::Atomic(_)
+            | Op::Store
+            | Op::Barrier(_)
+            | Op::Fence(_) => {
                 unreachable!("these touch memory")
             }
             Op::SubGroup(_) => unreachable!("the waves of a sub-group do this together"),
             Op::Call(_) | Op::Yield => unreachable!("calls have been inlined"),
         }
+    }
+
+    fn math(
+        &self,
+        function: Math,
+        ty: Scalar,
+        element: usize,
+        out: &mut Bits,
+    ) -> Result<Lanes, LaneTrap> {
+        let arguments = [0, function.arity() - 1].map(|index| self.operand(index, element));
+        // Every implementation branches on the size of the angle.
+        if matches!(function, Math::Sin | Math::Cos | Math::Tan) {
+            arguments[0].require(self.active)?;
+        }
+        let defined = self.map(out, arguments, |both| Ok(math::evaluate(function, ty, both)))?;
+        if let Some(proposal) = self.inst.proposal() {
+            let proposal = self.cells.read(proposal, element).require(defined)?;
+            for lane in defined {
+                math::judge(function, ty, arguments.map(|row| row.bits[lane]), proposal.bits[lane])
+                    .map_err(|trap| (lane, trap))?;
+            }
+        }
+        Ok(defined)
     }
 
     /// Computes only the active lanes whose operands are defined.

@@ -86,7 +86,7 @@ impl Reader<'_> {
     }
 
     /// A function that returns one result and stores the other through its second argument.
-    fn two_results(
+    pub(super) fn two_results(
         &mut self,
         call: Source<'_>,
         returned: fn(Term<'_>) -> Term<'_>,

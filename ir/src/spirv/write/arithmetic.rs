@@ -3,6 +3,7 @@
 use rspirv::spirv::{Decoration, FPRoundingMode, Op as Spv, OpenclStd100Op as Function, Word};
 
 use super::{Api, Parts, Result, Writer, ids};
+use crate::spirv::builtins::spelling;
 use crate::{Binary, Cast, Compare, Op, Rounding, Scalar, Type, Unary, Value};
 
 impl Writer<'_> {
@@ -26,6 +27,7 @@ impl Writer<'_> {
                 Op::Cast(cast, rounding) => {
                     self.cast(cast, rounding, [from, self.api.part_of(to)], operands[0])
                 }
+                Op::Math(function) => self.function_of(spelling(function), from, &operands),
                 _ => self.function_of(Function::fma, from, &operands),
             }
         };

@@ -37,6 +37,15 @@ pub(super) fn in_tables(body: &Kernel) -> FxHashSet<Value> {
     found
 }
 
+fn class_of(pointer: Type) -> StorageClass {
+    match pointer.space() {
+        Some(Space::Local) => StorageClass::Workgroup,
+        Some(Space::Private) => StorageClass::Function,
+        Some(Space::Generic) => StorageClass::Generic,
+        _ => StorageClass::CrossWorkgroup,
+    }
+}
+
 fn aligned(operands: &[Word], bytes: u32) -> Vec<Operand> {
     [ids(operands), vec![MemoryAccess::ALIGNED.into(), Operand::LiteralBit32(bytes)]].concat()
 }
@@ -153,18 +162,21 @@ impl Writer<'_> {
             let address = self.whole(pointer)?;
             return Ok(self.place(self.space_of(pointer), address, ty));
         }
-        let class = match self.body.ty(pointer).space() {
-            _ if may_be_constant && self.in_tables.contains(&pointer) => {
-                StorageClass::UniformConstant
-            }
-            Some(Space::Local) => StorageClass::Workgroup,
-            Some(Space::Private) => StorageClass::Function,
-            _ => StorageClass::CrossWorkgroup,
+        let class = match may_be_constant && self.in_tables.contains(&pointer) {
+            true => StorageClass::UniformConstant,
+            false => class_of(self.body.ty(pointer)),
         };
         let bytes = self.parts_for(Some(pointer).filter(|_| may_be_constant), pointer)?;
         let id = self.sections().pointer_to(class, ty);
         let is_typed = ty == Scalar::I8.into();
         Ok((if is_typed { bytes[0] } else { self.emit(Spv::Bitcast, id, ids(&bytes)) }, id))
+    }
+
+    /// A generic pointer as a `ty`, or null if it is elsewhere.
+    pub(super) fn specific(&mut self, pointer: Value, ty: Type) -> Result<Word> {
+        let operands = vec![Operand::IdRef(self.whole(pointer)?), class_of(ty).into()];
+        let ty = self.passed_type(ty)?;
+        Ok(self.emit(Spv::GenericCastToPtrExplicit, ty, operands))
     }
 
     /// A pointer to each part of a value in memory. For a vector of three it is to the first element.

@@ -17,7 +17,7 @@ mod signature;
 mod vectors;
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{Op as Spv, StorageClass, Word};
+use rspirv::spirv::{Capability, Op as Spv, OpenclStd100Op, StorageClass, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Result, unsupported};
@@ -41,9 +41,9 @@ impl SpirvModule {
         Self { sections: Sections::new(Api::OpenCl), widest }
     }
 
-    /// What a kernel may use.
+    /// What a kernel may use, if the module is to be built as OpenCL C 1.2.
     pub fn features() -> Features {
-        Features::ALL - Feature::GenericPointers
+        Features::ALL - Feature::GenericPointers - Feature::GenericCasts - Feature::Images
     }
 
     /// Appends a verified kernel as `name`.
@@ -51,7 +51,10 @@ impl SpirvModule {
     /// # Errors
     /// If it has something that cannot be written. The module is then of no further use.
     pub fn add(&mut self, name: &str, kernel: &Kernel) -> Result<()> {
-        let mut functions = Vec::new();
+        if kernel.parameters().iter().any(|parameter| parameter.opaque().is_some()) {
+            return Err(unsupported("writing an image or a sampler"));
+        }
+        let (kernel, mut functions) = (&*kernel.with_portable_calls(), Vec::new());
         for function in &kernel.functions {
             let id = Writer::new(self, kernel, &function.body, &functions).function(function)?;
             functions.push(id);
@@ -112,6 +115,8 @@ struct Writer<'a> {
     variables: Vec<Instruction>,
     /// The instructions of the block at hand.
     code: Vec<Instruction>,
+    /// The arguments of the next print.
+    printed: Vec<Word>,
     /// What only a shader has.
     frame: shader::Frame,
 }
@@ -130,7 +135,19 @@ impl<'a> Writer<'a> {
         let (api, (values, variables, code, frame)) = (module.sections.api, Default::default());
         let in_tables =
             if api == Api::OpenCl { memory::in_tables(body) } else { FxHashSet::default() };
-        Self { module, api, unit, functions, body, in_tables, values, variables, code, frame }
+        Self {
+            module,
+            api,
+            unit,
+            functions,
+            body,
+            in_tables,
+            values,
+            variables,
+            code,
+            printed: Vec::new(),
+            frame,
+        }
     }
 
     fn ty(&self, value: Value) -> Type {
@@ -177,6 +194,10 @@ impl<'a> Writer<'a> {
             Scalar::Pointer(Space::Global) => StorageClass::CrossWorkgroup,
             Scalar::Pointer(Space::Local) => StorageClass::Workgroup,
             Scalar::Pointer(Space::Private) => StorageClass::Function,
+            Scalar::Pointer(Space::Generic) if self.api == Api::OpenCl => {
+                self.sections().require(&[Capability::GenericPointer]);
+                StorageClass::Generic
+            }
             Scalar::Pointer(_) => return Err(unsupported(format_args!("writing a `{ty}`"))),
             _ => return Ok(self.module.sections.number(self.api.part_of(ty))),
         };
@@ -216,6 +237,22 @@ impl<'a> Writer<'a> {
         Ok(self.parts(value)?[0])
     }
 
+    fn print(&mut self, inst: &Inst) -> Result<()> {
+        let [operand] = self.parts(inst.operands[0])?[..] else {
+            return Err(unsupported("printing a vector of this length"));
+        };
+        match inst.op {
+            _ if self.api == Api::Vulkan => return Err(unsupported("printing from a shader")),
+            Op::Print => {
+                let operands = [vec![operand], std::mem::take(&mut self.printed)].concat();
+                let ty = self.sections().number(Scalar::I32.into());
+                self.built_in(OpenclStd100Op::printf as u32, ty, ids(&operands));
+            }
+            _ => self.printed.push(operand),
+        }
+        Ok(())
+    }
+
     fn instruction(&mut self, inst: &Inst) -> Result<()> {
         let (operands, body) = (&inst.operands[..], self.body);
         let is_shader = self.api == Api::Vulkan;
@@ -234,9 +271,13 @@ impl<'a> Writer<'a> {
                 return Ok(());
             }
             (Op::Call(position), _) => self.call(position.into(), operands)?,
-            (Op::Generic | Op::PointsTo(_), _) => {
+            (Op::Generic | Op::Specific | Op::PointsTo(_), _) if is_shader => {
                 return Err(unsupported("writing a generic pointer"));
             }
+            (Op::Address(_) | Op::Image(_), _) => {
+                return Err(unsupported(format_args!("writing `{}`", inst.op)));
+            }
+            (Op::PrintArgument | Op::Print, _) => return self.print(inst),
             // A `yield` is written with the return that follows it.
             (Op::Yield, _) | (_, None) => return Ok(()),
             (Op::Load, Some(result)) => self.load(operands[0], body.ty(result))?,
@@ -245,9 +286,24 @@ impl<'a> Writer<'a> {
                 let bytes = self.whole(operands[1])?;
                 vec![self.emit(Spv::PtrAccessChain, ty, ids(&[base, bytes]))]
             }
+            (Op::Generic, Some(result)) => {
+                let (ty, pointer) = (self.type_of(result)?, self.parts_for(None, operands[0])?);
+                vec![self.emit(Spv::PtrCastToGeneric, ty, ids(&pointer))]
+            }
+            (Op::Specific, Some(result)) => vec![self.specific(operands[0], body.ty(result))?],
+            (Op::PointsTo(space), _) => {
+                let pointer = self.specific(operands[0], Scalar::Pointer(space).into())?;
+                let address = self.op(Spv::ConvertPtrToU, Scalar::I64, &[pointer]);
+                let null = self.constant(Scalar::I64, 0);
+                vec![self.op(Spv::INotEqual, Scalar::Bool, &[address, null])]
+            }
             (Op::Atomic(op), Some(result)) => vec![self.atomic(op, operands, body.ty(result))?],
             (Op::Query(query, axis), _) => vec![self.query(query, axis)],
             (Op::SubGroup(op), Some(result)) => self.sub_group(op, operands, body.ty(result))?,
+            (Op::Math(_), _) if is_shader => return Err(unsupported("writing a math function")),
+            (Op::Math(function), Some(result)) => {
+                self.elementwise(inst.op, &operands[..function.arity()], body.ty(result))?
+            }
             (Op::Dot(op), _) => vec![self.dot(op, operands)?],
             (Op::Bitcast, Some(result)) => self.bitcast(operands[0], self.ty(result))?,
             (Op::Extract, Some(result)) => {

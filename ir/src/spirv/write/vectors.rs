@@ -109,8 +109,11 @@ impl Writer<'_> {
             }
             (None, Some(space)) => {
                 let number = self.reinterpret(parts, from, to_bits)?[0];
-                let address =
-                    if space == Space::Global { number } else { self.widened(number, space) };
+                let address = if matches!(space, Space::Global | Space::Generic) {
+                    number
+                } else {
+                    self.widened(number, space)
+                };
                 vec![self.emit(Spv::ConvertUToPtr, id, ids(&[address]))]
             }
             _ if from == to => parts,

@@ -76,8 +76,15 @@ fn with_its_text(base: &Toolchain, path: &Path) -> Result<Case> {
         toolchain.translate(&Input::opencl_c(program.to_string_lossy(), text))
     };
     let as_saved = Toolchain { file: None, build_options: includes, ..in_place.clone() };
-    let (kernel, baseline) = match translate(&as_saved, &source.text) {
-        Ok(mut translation) => (translation.kernels.remove(0), None),
+    let exact = translate(&as_saved, &source.text).and_then(|mut translation| {
+        let kernel = translation.kernels.remove(0);
+        match source.latitude(&kernel) {
+            Some(what) => Err(BuildError::Spirv(SpirvError::Unsupported(what))),
+            None => Ok(kernel.inlined().into_owned()),
+        }
+    });
+    let (kernel, baseline) = match exact {
+        Ok(kernel) => (kernel, None),
         Err(BuildError::Spirv(SpirvError::Unsupported(what))) => {
             let module =
                 as_saved.ocloc().spirv(&Input::opencl_c(program.to_string_lossy(), &*source.text));
@@ -85,7 +92,7 @@ fn with_its_text(base: &Toolchain, path: &Path) -> Result<Case> {
                 Kernel::declared_in_spirv(&module.in_file(&program)?.bytes, &launch.kernel);
             let declared = declared.in_file(&program)?;
             diagnose(format_args!(
-                "note: {}: {what} is not supported by the interpreter, so the compiler is compared with itself",
+                "note: {}: the interpreter cannot say what {what} gives, so the compiler is compared with itself",
                 program.display()
             ));
             (declared, Some(Default::default()))
