@@ -84,11 +84,11 @@ impl Inst {
     }
 }
 
-/// Cuts registers into runs whose lengths are powers of two, up to `most`.
-pub(crate) fn runs(mut registers: Range<u32>, most: u32) -> impl Iterator<Item = Range<u32>> {
+/// Cuts a range into runs whose lengths are powers of two, up to `most`.
+pub(crate) fn runs(mut range: Range<u32>, most: u32) -> impl Iterator<Item = Range<u32>> {
     std::iter::from_fn(move || {
-        let start = registers.start;
-        registers.start += most.min(1 << (registers.len() as u32).checked_ilog2()?);
-        Some(start..registers.start)
+        let start = range.start;
+        range.start += most.min(1 << (range.len() as u32).checked_ilog2()?);
+        Some(start..range.start)
     })
 }

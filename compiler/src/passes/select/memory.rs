@@ -12,11 +12,14 @@ use gen_isa::{
 use genlab_ir::{Atomic, Space, Value};
 
 use super::Selector;
+use super::multiply::halves;
 use super::payload::FIRST_OBJECT;
 use super::synchronize::whole;
 use super::values::raw;
-use crate::machine::{self, Inst, Operand, Part, Slice};
+use crate::machine::{self, Inst, Operand, Part, Slice, runs};
 
+/// The most that one message moves for a lane.
+const MESSAGE_BYTES: usize = 16;
 /// The byte of a block message's header that holds its offset.
 const BLOCK_OFFSET: u16 = 8;
 
@@ -37,19 +40,30 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, pointer: Value, targets: &[Slice]) {
         let (ty, lanes) = (targets[0].ty, self.lanes(targets[0]));
         let address = self.address(pointer, lanes);
+        if ty.bytes() < 4 {
+            for (skipped, run) in narrow_runs(targets, ty) {
+                let (dword, address) =
+                    (self.temporary(lanes, Type::Ud), self.further(address, skipped));
+                self.send(Access::Read, address, bytes_of(run, ty), &[], &[dword.into()]);
+                run.iter()
+                    .enumerate()
+                    .for_each(|(index, &target)| self.mov(target, dword.piece(ty, index)));
+            }
+            return;
+        }
         let carrier = self.carrier(address, ty);
         if carrier == ty {
             return self.transfer(Access::Read, address, ty, targets);
         }
         let pieces: Vec<Slice> = targets
             .iter()
-            .flat_map(|&target| dword_pieces(target.into()))
+            .flat_map(|&target| halves(target.into()))
             .filter_map(Operand::slice)
             .collect();
         let carriers: Vec<Slice> = pieces.iter().map(|_| self.temporary(lanes, carrier)).collect();
-        self.transfer(Access::Read, address, pieces[0].ty, &carriers);
+        self.transfer(Access::Read, address, carrier, &carriers);
         for (piece, dword) in pieces.into_iter().zip(carriers) {
-            self.mov(piece, dword.piece(piece.ty, 0));
+            self.mov(piece, dword);
         }
     }
 
@@ -96,15 +110,25 @@ impl Selector<'_> {
             (raw(self.kernel.ty(value).element()), self.address(pointer, self.width));
         let mut data: Vec<Operand> =
             (0..self.kernel.ty(value).len()).map(|i| self.source(value, i, ty)).collect();
+        if ty.bytes() < 4 {
+            for (skipped, run) in narrow_runs(&data, ty) {
+                let (dword, address) =
+                    (self.temporary(self.width, Type::Ud), self.further(address, skipped));
+                // The first fills the dword, which is then known to hold nothing older.
+                self.mov(dword, run[0]);
+                (1..run.len()).for_each(|index| self.mov(dword.piece(ty, index), run[index]));
+                self.send(Access::Write, address, bytes_of(run, ty), &[dword.into()], &[]);
+            }
+            return;
+        }
         if self.carrier(address, ty) != ty {
-            data = data.into_iter().flat_map(dword_pieces).collect();
+            data = data.into_iter().flat_map(halves).collect();
         }
-        let unit = data[0].ty();
-        for narrow in data.iter_mut().filter(|_| unit.bytes() < 4) {
-            let dword = self.temporary(self.width, Type::Ud);
-            self.mov(dword, std::mem::replace(narrow, dword.into()));
-        }
-        self.transfer(Access::Write, address, unit, &data);
+        self.transfer(Access::Write, address, data[0].ty(), &data);
+    }
+
+    fn further(&mut self, address: Address, bytes: usize) -> Address {
+        Address { start: self.advance(address.start, Operand::dword(bytes as u64)), ..address }
     }
 
     /// The type in which elements of type `ty` travel.
@@ -114,7 +138,7 @@ impl Selector<'_> {
         if ty.bytes() == 8 && takes_quadwords { Type::Uq } else { Type::Ud }
     }
 
-    /// Moves consecutive `unit`s of memory, one to or from each operand, in as few messages as can be.
+    /// Moves consecutive dwords or quadwords of memory, one to or from each operand, in as few messages as can be.
     fn transfer(
         &mut self,
         access: Access,
@@ -122,19 +146,12 @@ impl Selector<'_> {
         unit: Type,
         operands: &[impl Copy + Into<Operand>],
     ) {
-        let per_message = match unit.bytes() {
-            4 => 4,
-            8 => 2,
-            _ => 1,
-        };
-        for (index, chunk) in operands.chunks(per_message).enumerate() {
+        for (index, chunk) in operands.chunks(MESSAGE_BYTES / unit.bytes() as usize).enumerate() {
             let shape = match (unit.bytes() as u8, chunk.len() as u32) {
                 (8, 1) if self.has_load_store_cache() => Shape::unaligned(8),
-                (bytes @ (4 | 8), count) => Shape::aligned(bytes, count),
-                (bytes, _) => Shape::unaligned(bytes),
+                (bytes, count) => Shape::aligned(bytes, count),
             };
-            let skipped = Operand::dword((index * per_message) as u64 * u64::from(unit.bytes()));
-            let address = Address { start: self.advance(address.start, skipped), ..address };
+            let address = self.further(address, index * MESSAGE_BYTES);
             let chunk: Vec<Operand> = chunk.iter().map(|&operand| operand.into()).collect();
             let (data, response) =
                 if access == Access::Read { (&[][..], &chunk[..]) } else { (&chunk[..], &[][..]) };
@@ -249,10 +266,15 @@ impl Selector<'_> {
     }
 }
 
-/// The halves of a 64-bit element; a narrower one as it is.
-fn dword_pieces(operand: Operand) -> impl Iterator<Item = Operand> {
-    let (ty, count) = if operand.ty().bytes() == 8 { (Type::Ud, 2) } else { (operand.ty(), 1) };
-    (0..count).map(move |index| operand.piece(ty, index))
+/// Bytes or words in runs of 4, 2 or 1 bytes, which can be at any address. Each comes with its offset.
+fn narrow_runs<T>(elements: &[T], ty: Type) -> impl Iterator<Item = (usize, &[T])> {
+    runs(0..elements.len() as u32, 4 / ty.bytes()).map(move |run| {
+        ((run.start * ty.bytes()) as usize, &elements[run.start as usize..run.end as usize])
+    })
+}
+
+fn bytes_of<T>(run: &[T], ty: Type) -> Shape {
+    Shape::unaligned(run.len() as u8 * ty.bytes() as u8)
 }
 
 fn operation(op: Atomic) -> AtomicOperation {

@@ -89,6 +89,6 @@ impl Selector<'_> {
     }
 }
 
-fn halves(x: Operand) -> [Operand; 2] {
+pub(super) fn halves(x: Operand) -> [Operand; 2] {
     [0, 1].map(|index| x.piece(Type::Ud, index))
 }

@@ -86,14 +86,14 @@ fn search(bug: Bug, arguments: &Arguments) -> Result<Search> {
 fn table(searches: &[Search], out: &mut impl Write) -> io::Result<()> {
     writeln!(
         out,
-        "{:<34}{:<13}{:>8}{:>9}  {:<13}{:<15}{:>7}",
+        "{:<34}{:<17}{:>8}{:>9}  {:<17}{:<15}{:>7}",
         "bug", "pass", "programs", "seconds", "blamed", "kind", "reduced"
     )?;
     for Search { bug, pass, programs, seconds, found } in searches {
-        write!(out, "{bug:<34}{pass:<13}{programs:>8}{seconds:>9.2}  ")?;
+        write!(out, "{bug:<34}{pass:<17}{programs:>8}{seconds:>9.2}  ")?;
         match found {
             Some(Found { blamed, kind, instructions }) => {
-                writeln!(out, "{blamed:<13}{kind:<15}{instructions:>7}")?
+                writeln!(out, "{blamed:<17}{kind:<15}{instructions:>7}")?
             }
             None => writeln!(out, "not found")?,
         }

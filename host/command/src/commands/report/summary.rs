@@ -142,10 +142,10 @@ impl Summary {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        writeln!(f, "{:<12} {:>9} {:>9} {:>6} {:>7}", "pass", "checked", "changed", "", "failed")?;
+        writeln!(f, "{:<16} {:>9} {:>9} {:>6} {:>7}", "pass", "checked", "changed", "", "failed")?;
         for PassTally { name, checked, changed, failed } in &self.tally.passes {
             let share = percent(*changed, *checked);
-            writeln!(f, "{name:<12} {checked:>9} {changed:>9} {share:>5.0}% {failed:>7}")?;
+            writeln!(f, "{name:<16} {checked:>9} {changed:>9} {share:>5.0}% {failed:>7}")?;
         }
         writeln!(f, "\n{}", self.totals().join("\n"))?;
         if self.tally.findings.is_empty() {
