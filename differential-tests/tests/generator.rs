@@ -51,8 +51,11 @@ fn a_campaign_gives_every_pass_work() {
     let report = Campaign::new(0..500).run(&Pipeline::standard(), |_| {}).unwrap();
     assert_eq!(report.findings, []);
     assert!(report.tally.mean_instructions() >= 100.0 && report.tally.spilled >= 50, "{report:?}");
-    let least = |pass: &str| {
-        if ["inline", "generic", "math", "printf", "read-spirv"].contains(&pass) { 10 } else { 100 }
+    let least = |pass: &str| match pass {
+        // Gen9's hardware keeps its own scoreboard. The campaigns on later devices give it work.
+        "scoreboard" => 0,
+        "inline" | "generic" | "math" | "printf" | "read-spirv" | "sink" => 10,
+        _ => 100,
     };
     assert!(report.tally.passes.iter().all(|pass| pass.changed >= least(&pass.name)), "{report:?}");
     let waste = report.tally.waste;

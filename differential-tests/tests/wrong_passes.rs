@@ -1,7 +1,7 @@
 //! A wrong pass is caught, and named, however it goes wrong.
 
-use differential_tests::{Campaign, FailureKind, Report};
-use gen_isa::{Instruction, Opcode, Operands};
+use differential_tests::{Campaign, FailureKind, Report, Tally};
+use gen_isa::{Instruction, Opcode, Operands, Source};
 use genlab_compiler::{Error, Pass, Pipeline};
 use genlab_ir::{Binary, Block, Kernel, Op, Terminator};
 
@@ -120,6 +120,20 @@ fn a_store_from_disabled_lanes() {
         instruction.no_mask |= matches!(instruction.operands, Operands::Send(_))
     });
     assert_blamed(&report, FailureKind::Fault);
+}
+
+#[test]
+fn a_right_change_that_the_proof_cannot_follow_is_reported() {
+    let report = on_each_instruction(|instruction| {
+        if let (Opcode::Xor, Operands::Alu { sources, .. }) =
+            (instruction.opcode, &mut instruction.operands)
+            && sources.iter().all(|source| matches!(source, Source::Register { .. }))
+        {
+            sources.swap(0, 1);
+        }
+    });
+    assert_eq!(report.findings, []);
+    assert!(report.tally.exercised[Tally::UNPROVED]["wrong"] > 0);
 }
 
 #[test]

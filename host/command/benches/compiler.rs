@@ -1,23 +1,25 @@
 //! Sets our compiler beside Intel's, and prints what each of its techniques buys.
 //!
-//! `cargo bench --bench compiler` needs `ocloc`. Both compilers start from the same SPIR-V, at SIMD16.
-//! A run whose output is not the expected one is an error.
+//! `cargo bench --bench compiler` needs `ocloc`. Both compilers start from the same SPIR-V, and choose
+//! their own width. A run of our code whose output is not the expected one is an error.
 
 use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use gen_isa::Isa;
 use genlab_compiler::{Pipeline, SpillPolicy};
+use genlab_ir::Kernel;
 use genlab_toolchain::{Input, Ocloc};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-/// Few enough registers that most kernels spill.
-const TIGHT_GRFS: &str = "40";
+const DEVICES: [&str; 2] = ["skl", "dg2"];
+/// Few enough registers that most kernels spill, at a width that cannot give way.
+const TIGHT: [&str; 4] = ["--grfs", "40", "--simd", "16"];
 
 /// A kernel of the corpus, translated to SPIR-V in a folder of its own.
 struct Subject {
@@ -25,74 +27,101 @@ struct Subject {
     folder: TempDir,
 }
 
-#[derive(serde::Deserialize)]
+#[derive(Clone, Copy, serde::Deserialize)]
 struct Stats {
     instructions: f64,
-    compile_seconds: f64,
-    #[serde(default)]
     cycles: f64,
+    compile_seconds: f64,
 }
 
 fn main() -> Result<()> {
-    let mut subjects = corpus("bench")?;
-    against_intel(&subjects)?;
-    subjects.extend(corpus("kernels")?);
+    let subjects: Vec<Subject> =
+        [corpus("bench")?, corpus("kernels")?].into_iter().flatten().collect();
+    DEVICES.into_iter().try_for_each(|device| against_intel(&subjects, device))?;
+    techniques(&subjects)
+}
 
-    let measure = |options: &[&str]| -> Result<Vec<Stats>> {
-        subjects.par_iter().map(|subject| subject.run(&[&["--timing"], options].concat())).collect()
+fn against_intel(subjects: &[Subject], device: &str) -> Result<()> {
+    let print = |name: &str, ratio: Stats, remark: &str| {
+        let Stats { instructions, cycles, compile_seconds } = ratio;
+        println!("{name:<22}{instructions:>14.2}{cycles:>8.2}{compile_seconds:>14.3}{remark}");
     };
-    println!(
-        "\n{:<28}{:>14}{:>8}{:>16}",
-        format!("{} kernels", subjects.len()),
-        "instructions",
-        "cycles",
-        "worst, cycles"
-    );
+    let title = format!("{device}, ours/Intel's");
+    println!("{title:<22}{:>14}{:>8}{:>14}", "instructions", "cycles", "compile time");
+    let mut ratios = Vec::new();
+    for subject in subjects {
+        if subject.needs_what_is_lacking(device)? {
+            continue;
+        }
+        let ours = subject.run(&["--device", device, "--compiler", "genlab"])?;
+        let output = subject.launch(&["--device", device, "--compiler", "igc"])?;
+        let ratio = ours.over(subject.stats()?);
+        let remark = if subject.is_expected(&output)? { "" } else { "  Intel's output differs" };
+        print(&subject.name(), ratio, remark);
+        ratios.push(ratio);
+    }
+    print("geometric mean", Stats::geometric_mean(&ratios), "\n");
+    Ok(())
+}
+
+fn techniques(subjects: &[Subject]) -> Result<()> {
+    let measure = |options: &[&str]| -> Result<Vec<Stats>> {
+        subjects.par_iter().map(|subject| subject.run(options)).collect()
+    };
     let default = measure(&[])?;
+    let print = |title: String, options: &[&str]| -> Result<()> {
+        let ratios: Vec<Stats> =
+            measure(options)?.iter().zip(&default).map(|(a, b)| a.over(*b)).collect();
+        let has_work = |ratio: &Stats| ratio.instructions != 1.0 || ratio.cycles != 1.0;
+        let changed: Vec<Stats> = ratios.iter().copied().filter(has_work).collect();
+        let Stats { instructions, cycles, .. } = Stats::geometric_mean(&changed);
+        let named = ratios.iter().map(|ratio| ratio.cycles).zip(subjects);
+        let (most, subject) = named.max_by(|a, b| a.0.total_cmp(&b.0)).ok_or("no kernels")?;
+        let (count, name) = (changed.len(), subject.name());
+        println!("{title:<28}{count:>8}{instructions:>14.3}{cycles:>8.3}{most:>8.2} {name}");
+        Ok(())
+    };
+    let title = format!("{} kernels", subjects.len());
+    println!(
+        "{title:<28}{:>8}{:>14}{:>8}{:>14}",
+        "changed", "instructions", "cycles", "most cycles"
+    );
     for name in Pipeline::standard().optimisations() {
-        print_ratios(&format!("without {name}"), &measure(&["--disable", name])?, &default);
+        print(format!("without {name}"), &["--disable", name])?;
+    }
+    for width in ["8", "16", "32"] {
+        print(format!("always SIMD{width}"), &["--simd", width])?;
     }
     for policy in SpillPolicy::ALL.iter().map(|policy| policy.name()) {
-        let stats = measure(&["--grfs", TIGHT_GRFS, "--spill-policy", policy])?;
-        print_ratios(&format!("{TIGHT_GRFS} registers, {policy}"), &stats, &default);
+        print(
+            format!("40 registers, {policy}"),
+            &[&TIGHT[..], &["--spill-policy", policy]].concat(),
+        )?;
     }
-    println!("\nGeometric means of the ratio to the default options.");
+    println!("\nRatios to the default options: geometric means over the kernels that changed.");
     Ok(())
 }
 
-fn against_intel(subjects: &[Subject]) -> Result<()> {
-    println!("{:<16}{:>26}{:>22}", "kernel", "instructions, ours/Intel's", "compiles faster by");
-    let mut rows = Vec::new();
-    for subject in subjects {
-        let (ours, intel) = (subject.run(&[])?, subject.run(&["--compiler", "igc"])?);
-        let (size, speed) =
-            (ours.instructions / intel.instructions, intel.compile_seconds / ours.compile_seconds);
-        println!(
-            "{:<16}{size:>26.2}{speed:>21.0}x",
-            subject.source.file_stem().unwrap_or_default().display()
-        );
-        rows.push([size, speed]);
+impl Stats {
+    fn over(self, other: Self) -> Self {
+        Self {
+            instructions: self.instructions / other.instructions,
+            cycles: self.cycles / other.cycles,
+            compile_seconds: self.compile_seconds / other.compile_seconds,
+        }
     }
-    let [size, speed] = [0, 1].map(|column| geometric_mean(rows.iter().map(|row| row[column])));
-    println!("{:<16}{size:>26.2}{speed:>21.0}x", "geometric mean");
-    Ok(())
-}
 
-fn print_ratios(title: &str, stats: &[Stats], default: &[Stats]) {
-    let ratios = |figure: fn(&Stats) -> f64| {
-        stats.iter().zip(default).map(move |(a, b)| figure(a) / figure(b))
-    };
-    let (instructions, cycles) =
-        (geometric_mean(ratios(|s| s.instructions)), geometric_mean(ratios(|s| s.cycles)));
-    println!(
-        "{title:<28}{instructions:>14.3}{cycles:>8.3}{:>16.2}",
-        ratios(|s| s.cycles).fold(0.0, f64::max)
-    );
-}
-
-fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    (values.map(f64::ln).sum::<f64>() / count).exp()
+    fn geometric_mean(all: &[Self]) -> Self {
+        let mean = |figure: fn(&Self) -> f64| {
+            (all.iter().map(|stats| figure(stats).ln()).sum::<f64>() / all.len().max(1) as f64)
+                .exp()
+        };
+        Self {
+            instructions: mean(|stats| stats.instructions),
+            cycles: mean(|stats| stats.cycles),
+            compile_seconds: mean(|stats| stats.compile_seconds),
+        }
+    }
 }
 
 fn corpus(name: &str) -> Result<Vec<Subject>> {
@@ -118,21 +147,46 @@ impl Subject {
         Ok(Self { source, folder })
     }
 
+    fn name(&self) -> String {
+        self.source.file_stem().unwrap_or_default().display().to_string()
+    }
+
+    /// Whether it has doubles, and the device has none.
+    fn needs_what_is_lacking(&self, device: &str) -> Result<bool> {
+        let kernel = Kernel::from_spirv(&fs::read(self.folder.path().join("k.spv"))?, None)?;
+        let options =
+            genlab_compiler::Options::new(Isa::of_device(device).ok_or("no such device")?);
+        let compiled = genlab_compiler::compile(kernel, &options);
+        Ok(matches!(compiled, Err(genlab_compiler::Error::NoDoubles(_))))
+    }
+
     fn run(&self, options: &[&str]) -> Result<Stats> {
-        let mut genlab = Command::new(env!("CARGO_BIN_EXE_genlab"));
-        genlab.env("GENLAB_CACHE", "");
-        genlab
-            .args(["run", "k.sim", "--simd", "16", "--jobs", "1", "--stats", "stats.json"])
-            .args(options);
-        let output = genlab.current_dir(&self.folder).output()?;
-        if output.stdout != fs::read(self.source.with_extension("expected"))? {
-            let log = String::from_utf8_lossy(&output.stderr);
-            return Err(format!(
-                "wrong output for {} with {options:?}\n{log}",
-                self.source.display()
-            )
-            .into());
+        match self.is_expected(&self.launch(options)?)? {
+            true => self.stats(),
+            false => Err(format!("wrong output for {} with {options:?}", self.name()).into()),
         }
+    }
+
+    fn launch(&self, options: &[&str]) -> Result<Output> {
+        let output = Command::new(env!("CARGO_BIN_EXE_genlab"))
+            .env("GENLAB_CACHE", "")
+            .args(["run", "k.sim", "--timing", "--jobs", "1", "--stats", "stats.json"])
+            .args(options)
+            .current_dir(&self.folder)
+            .output()?;
+        if !output.status.success() {
+            let log = String::from_utf8_lossy(&output.stderr);
+            return Err(format!("{} fails with {options:?}\n{log}", self.name()).into());
+        }
+        Ok(output)
+    }
+
+    fn is_expected(&self, output: &Output) -> Result<bool> {
+        Ok(output.stdout == fs::read(self.source.with_extension("expected"))?)
+    }
+
+    /// Of the latest launch.
+    fn stats(&self) -> Result<Stats> {
         Ok(serde_json::from_slice(&fs::read(self.folder.path().join("stats.json"))?)?)
     }
 }

@@ -78,7 +78,8 @@ fn generate_writes_modules_that_run_and_refuses_what_it_cannot_write() {
         stdout(&folder.run(&format!("run {format}/3.sim")))
     });
     assert_eq!(spirv, ir);
-    let refusal = folder.run("generate --device bmg --format spv --with generic-pointers --out p");
+    let refusal = folder
+        .run("generate --compiler igc --device bmg --format spv --with generic-pointers --out p");
     assert!(stderr(&refusal, 2).contains("generic-pointers"));
 }
 

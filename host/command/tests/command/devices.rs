@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::common::sample::share;
 use crate::common::{Folder, stderr, stdout};
 
-/// Those that only Intel's current compiler builds for.
+/// Those that Intel's compiler of Debian 12 does not build for.
 const LATER: [&str; 3] = ["tgllp", "dg2", "bmg"];
 
 /// Intel's compiler gives other results for these on any device. `corpora/README.md` says why.
@@ -43,14 +43,16 @@ fn with_kernel(ty: &str) -> Folder {
 fn what_a_device_lacks_is_refused_by_name() {
     let folder = with_kernel("int");
     stdout(&folder.run("compile k.gir -o k.bin"));
+    let square = "%x: f64 = load %p %y: f64 = fmul %x, %x store %p, %y";
+    folder.write("doubles.gir", format!("gir 1 kernel k(%p: ptr.global) {{ a: {square} return }}"));
+    folder.write("doubles.sim", "doubles.gir k 1 1 1 1 1 1 <size=8 double fill=2>");
     for (line, expected) in [
-        ("run ir.sim --device dg2 --compiler genlab", "no back end for dg2"),
-        ("check --device bmg --compiler genlab", "no back end for bmg"),
-        ("exec --device tgllp --compiler genlab true", "no back end for tgllp"),
+        ("run doubles.sim --device dg2", "uses `double`, and dg2 has none"),
+        ("run ir.sim --device bmg --simd 8", "has no SIMD8"),
         ("run k.sim --device bmg --simd 8", "has no SIMD8"),
         ("check --device bmg --simd 8", "has no SIMD8"),
         (
-            "check --device tgllp --switches large-registers",
+            "check --compiler igc --device tgllp --switches large-registers",
             "tgllp has no switch `large-registers`",
         ),
         ("run bin.sim --device dg2", "code for skl (Gen9), and the device is dg2"),
@@ -111,6 +113,31 @@ fn the_corpora_give_their_results() {
 }
 
 #[test]
+#[ignore = "needs both releases of ocloc"]
+fn our_code_gives_the_kernels_results_and_the_sanitizer_is_silent() {
+    let files = corpus("kernels").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut launches: Vec<_> = files.filter(|path| path.extension().unwrap() == "sim").collect();
+    launches.sort();
+    let shares = LATER.iter().enumerate().flat_map(|(position, &device)| {
+        share(&launches, position, 3).into_iter().map(move |launch| (device, launch))
+    });
+    shares.collect::<Vec<_>>().par_iter().for_each(|(device, launch)| {
+        let line = ["run", "--compiler", "genlab", "--sanitize", "--device", device];
+        let output = Folder::new().command(&line).arg(launch).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        if said.contains("double") {
+            assert!(!Isa::of_device(device).unwrap().has_type(Type::Df), "{launch:?}: {said}");
+            return;
+        }
+        let expected = fs::read(launch.with_extension("expected")).unwrap();
+        assert!(
+            output.status.success() && output.stdout == expected,
+            "{launch:?} on {device}: {said}"
+        );
+    });
+}
+
+#[test]
 #[ignore = "needs Intel's current ocloc"]
 fn each_later_feature_agrees_with_plain_arithmetic() {
     let files = corpus("xe").read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -135,14 +162,16 @@ fn each_later_feature_agrees_with_plain_arithmetic() {
 
 #[test]
 #[ignore = "needs both releases of ocloc"]
-fn a_binary_says_its_device_and_ir_goes_to_intels_compiler() {
-    LATER.par_iter().for_each(|device| {
+fn a_binary_says_its_device_and_either_compiler_takes_ir() {
+    let builders = LATER.map(|device| [(device, "genlab"), (device, "igc")]);
+    builders.as_flattened().par_iter().for_each(|(device, compiler)| {
+        let choice = format!("--device {device} --compiler {compiler}");
         let folder = with_kernel("int");
-        stdout(&folder.run(&format!("compile k.cl -o k.bin --simd 16 --device {device}")));
+        stdout(&folder.run(&format!("compile k.cl -o k.bin --simd 16 {choice}")));
         assert!(stdout(&folder.run("run bin.sim --stats s.json")).contains("p[0] = 6"));
         let stats: Value = serde_json::from_slice(&folder.read("s.json")).unwrap();
         assert_eq!((stats["device"].as_str(), stats["simd"].as_u64()), (Some(*device), Some(16)));
-        assert!(stdout(&folder.run(&format!("run ir.sim --device {device}"))).contains("p[0] = 6"));
+        assert!(stdout(&folder.run(&format!("run ir.sim {choice}"))).contains("p[0] = 6"));
     });
 }
 

@@ -31,13 +31,17 @@ fn choices_are_a_part_of_a_campaign() {
 fn what_cannot_be_had_is_refused() {
     let folder = Folder::new();
     for (options, expected) in [
+        (
+            "--compiler igc --with sub-groups",
+            "the compiler does not take these on this device: sub-groups",
+        ),
         ("--device dg2 --types f64", "the compiler does not take these on this device: f64"),
         ("--device bmg --with narrow-sub-groups", "on this device: narrow-sub-groups"),
         ("--features loop", "`loop` is not one of i8, "),
         ("--features f32", "these belong after `--types`"),
         ("--types loops", "these belong after `--features`"),
         (
-            "--device dg2 --with block-reads --without sub-groups",
+            "--compiler igc --device dg2 --with block-reads --without sub-groups",
             "another option needs: sub-groups",
         ),
         ("--size 9..3", "a range such as 500..2000"),
@@ -95,7 +99,7 @@ fn intels_compiler_gives_the_extensions_the_same_meaning() {
     let with = "structs,calls,generic-pointers,sub-groups,wide-atomics,float-atomics,dot-products";
     for (device, more) in [("tgllp", ",narrow-sub-groups"), ("dg2", ",block-reads"), ("bmg", "")] {
         let line = format!(
-            "check --device {device} --count 8 --size 250 --with {with}{more} --switches none --no-reduce --json"
+            "check --compiler igc --device {device} --count 8 --size 250 --with {with}{more} --switches none --no-reduce --json"
         );
         let report: Value = serde_json::from_slice(&Folder::new().run(&line).stdout).unwrap();
         assert!(report["passes"]["igc"]["failed"].as_u64().unwrap() <= 1, "{report}");

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use crate::common::sample::{seed, share};
+use crate::common::sample::{programs, seed, share};
 use gen_isa::*;
 use genlab_toolchain::Ocloc;
 use object::{Object, ObjectSection};
@@ -115,6 +115,19 @@ fn for_each_isa(test: impl Fn(usize, Isa) + Sync) {
         .into_par_iter()
         .enumerate()
         .for_each(|(position, isa)| test(position, isa));
+}
+
+#[test]
+#[ignore = "needs a current iga64"]
+fn our_compilers_code_is_what_iga64_makes_of_its_text() {
+    for_each_isa(|_, isa| {
+        let options = genlab_compiler::Options::new(Isa::new(isa.generation()));
+        for seed in programs(20) {
+            let kernel = differential_tests::Case::from_seed_on(options.isa, seed).kernel;
+            let code = genlab_compiler::compile(kernel, &options).unwrap().kernel.code;
+            check_round_trips(options.isa, &code, &format!("seed {seed} for {isa}"));
+        }
+    });
 }
 
 #[test]
