@@ -98,11 +98,11 @@ fn empty_kernel() -> Case {
 
 #[test]
 fn a_crash_is_narrowed_to_its_kernels_and_reduced_and_replays() {
-    let has_fma = |case: &&Case| {
+    let has_sum = |case: &&Case| {
         let mut insts = case.kernel.blocks.values().flat_map(|block| &block.insts);
-        insts.any(|inst| inst.op == Op::Fma)
+        insts.any(|inst| inst.op == Op::Binary(genlab_ir::Binary::FAdd))
     };
-    let compiler = damaged(|batch, binary| match batch.iter().any(has_fma) {
+    let compiler = damaged(|batch, binary| match batch.iter().any(has_sum) {
         true => Err(CompileFailure {
             kind: FailureKind::CompilerCrash,
             detail: "oh".into(),
@@ -114,7 +114,7 @@ fn a_crash_is_narrowed_to_its_kernels_and_reduced_and_replays() {
     let tally = campaign(&compiler, &folder, true);
     let [entry] = &tally.findings[..] else { panic!("{:?}", tally.findings) };
     let guilty =
-        Vec::from_iter((0..12).filter(|&seed| has_fma(&&Case::portable(Default::default(), seed))));
+        Vec::from_iter((0..12).filter(|&seed| has_sum(&&Case::portable(Default::default(), seed))));
     assert_eq!((tally.programs, &entry.seeds), (12, &guilty));
     assert!(guilty.len() < 12 && entry.instructions < 10, "{entry:?}");
 

@@ -28,7 +28,7 @@ const SHARES: [(Feature, usize); 20] = [
     (Feature::DotProducts, 12),
     (Feature::Math, 10),
     (Feature::GenericCasts, 70),
-    (Feature::Printing, 4),
+    (Feature::Printing, 5),
     (Feature::Images, 6),
 ];
 

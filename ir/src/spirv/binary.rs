@@ -6,7 +6,7 @@ use rspirv::dr;
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 use rustc_hash::FxHashSet;
 
-use super::{Result, malformed};
+use super::{Result, malformed, unsupported};
 
 const HEADER_WORDS: usize = 5;
 /// The instructions whose literals depend on a type, which they lack inside an `OpSpecConstantOp`.
@@ -29,6 +29,15 @@ pub(super) fn load(bytes: &[u8]) -> Result<dr::Module> {
                 if opcode(nested).is_some_and(|op| NEVER_NESTED.contains(&op)) =>
             {
                 return Err(problem("holds an operation that cannot be specialised"));
+            }
+            // The parser takes one index, and no other number.
+            (Some(Op::SpecConstantOp), &[_, _, _, nested, _, _, ref indices @ ..])
+                if matches!(
+                    opcode(nested),
+                    Some(Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
+                ) && indices.len() != 1 =>
+            {
+                return Err(unsupported("an address inside a variable's initial value"));
             }
             (Some(Op::ExtInstImport), &[_, set, ..]) => {
                 let name = String::from_utf8_lossy(&bytes[4 * (next + 2)..4 * (next + len)]);

@@ -5,7 +5,7 @@ use rspirv::spirv::{Decoration, MemorySemantics, Op as Spv};
 
 use super::builtins::{self, saturate};
 use super::{Leaves, Reader, Result, Source, rounding};
-use crate::{Binary, Cast, Compare, Op, Rounding, Scalar, Space, Type, Unary, Value};
+use crate::{Binary, Cast, Compare, Op, Rounding, Scalar, Space, Term, Type, Unary, Value};
 
 impl<'m> Reader<'m> {
     pub(super) fn instruction(&mut self, source: Source<'m>) -> Result<Leaves> {
@@ -86,6 +86,7 @@ impl<'m> Reader<'m> {
             }
             Spv::IsNormal => self.formula(source, |[x]| builtins::is_normal(x)),
             Spv::SignBitSet => self.formula(source, |[x]| x.bits().is(Compare::SLt, 0)),
+            Spv::BitReverse => self.formula(source, |[x]| reversed(x)),
             Spv::SNegate => self.formula(source, |[x]| -x),
             Spv::ShiftLeftLogical => self.shift(source, Binary::Shl),
             Spv::ShiftRightLogical => self.shift(source, Binary::LShr),
@@ -250,5 +251,14 @@ pub(super) fn direct(op: Spv) -> Option<Op> {
         Spv::FOrdGreaterThan => Op::Compare(Compare::FGt),
         Spv::FOrdGreaterThanEqual => Op::Compare(Compare::FGe),
         _ => return None,
+    })
+}
+
+/// Swaps neighbouring bits, then neighbouring pairs, and so on.
+fn reversed(x: Term<'_>) -> Term<'_> {
+    let widths = (0..x.scalar().bits().ilog2()).map(|step| 1_u64 << step);
+    widths.fold(x, |x, width| {
+        let low = (u64::MAX / ((1 << width) + 1)) & x.scalar().mask();
+        (x & low) << width | (x >> width) & low
     })
 }

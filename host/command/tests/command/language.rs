@@ -127,6 +127,29 @@ fn geometry_to_a_few_digits() {
 
 #[test]
 #[ignore = "needs ocloc"]
+fn native_functions_are_near_the_precise_ones() {
+    let source = "kernel void k(global uint *out) {
+        float x = get_global_id(0) / 16.0f + 0.125f;
+        float4 native = (float4)(native_sin(x), native_cos(x), native_tan(x / 4), native_powr(x, 0.4f));
+        float4 precise = (float4)(sin(x), cos(x), tan(x / 4), powr(x, 0.4f));
+        vstore4(as_uint4(fabs(native - precise) > 0.002f), get_global_id(0), out);
+    }";
+    assert!(!agreed(source, OUT).concat().to_lowercase().contains("ffffffff"));
+}
+
+#[test]
+#[ignore = "needs ocloc"]
+fn reversed_bits() {
+    let source = "kernel void k(global uint *out) {
+        ulong x = (get_global_id(0) + 1) * 0x9E3779B97F4A7C15;
+        uint2 wide = as_uint2(__builtin_bitreverse64(x));
+        vstore4((uint4)(__builtin_bitreverse16(x), __builtin_bitreverse32(x), wide), get_global_id(0), out);
+    }";
+    agreed(source, OUT);
+}
+
+#[test]
+#[ignore = "needs ocloc"]
 fn images() {
     let source = "
         constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;

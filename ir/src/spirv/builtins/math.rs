@@ -1,5 +1,7 @@
 //! The functions whose results are only bounded, and the geometry that is built on them.
 
+use std::f64::consts::FRAC_1_PI;
+
 use super::Function::{self, *};
 use super::float::{exponent, is_ordinary, scale};
 use crate::Binary::{FAdd, FDiv, FMax, FMin};
@@ -22,7 +24,7 @@ const SPELLINGS: [(Math, &[Function]); Math::ALL.len()] = [
     (Math::Atanh, &[atanh]),
     (Math::Atanpi, &[atanpi]),
     (Math::Cbrt, &[cbrt]),
-    (Math::Cos, &[cos, half_cos, native_cos]),
+    (Math::Cos, &[cos, half_cos]),
     (Math::Cosh, &[cosh]),
     (Math::Cospi, &[cospi]),
     (Math::Degrees, &[degrees]),
@@ -40,15 +42,15 @@ const SPELLINGS: [(Math, &[Function]); Math::ALL.len()] = [
     (Math::Log10, &[log10, half_log10, native_log10]),
     (Math::Pow, &[pow]),
     (Math::Pown, &[pown]),
-    (Math::Powr, &[powr, half_powr, native_powr]),
+    (Math::Powr, &[powr, half_powr]),
     (Math::Radians, &[radians]),
     (Math::Rootn, &[rootn]),
     (Math::Rsqrt, &[rsqrt, half_rsqrt, native_rsqrt]),
-    (Math::Sin, &[sin, half_sin, native_sin]),
+    (Math::Sin, &[sin, half_sin]),
     (Math::Sinh, &[sinh]),
     (Math::Sinpi, &[sinpi]),
     (Math::Sqrt, &[sqrt]),
-    (Math::Tan, &[tan, half_tan, native_tan]),
+    (Math::Tan, &[tan, half_tan]),
     (Math::Tanh, &[tanh]),
     (Math::Tanpi, &[tanpi]),
     (Math::Tgamma, &[tgamma]),
@@ -66,6 +68,11 @@ impl Reader<'_> {
     ) -> Option<Result<Value>> {
         Some(match function {
             sincos => self.two_results(call, |x| apply(Math::Sin, x), |x| apply(Math::Cos, x)),
+            // These have no bound, and are spared the exact reduction and the wide logarithm.
+            native_sin => self.formula(call, |[x]| apply(Math::Sinpi, x * FRAC_1_PI)),
+            native_cos => self.formula(call, |[x]| apply(Math::Cospi, x * FRAC_1_PI)),
+            native_tan => self.formula(call, |[x]| apply(Math::Tanpi, x * FRAC_1_PI)),
+            native_powr => self.formula(call, |[x, y]| apply(Math::Exp2, y * apply(Math::Log2, x))),
             lgamma_r => self.two_results(call, |x| apply(Math::Lgamma, x), sign_of_gamma),
             smoothstep => self.formula(call, |[low, high, x]| {
                 let t = (x - low).op(FDiv, high - low).op(FMax, 0.0).op(FMin, 1.0);
