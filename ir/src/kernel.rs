@@ -54,6 +54,8 @@ pub struct Parameter {
     pub value: Value,
     /// The OpenCL C type, such as `float4*`, which gives a launch file its default element type.
     pub source_type: Option<String>,
+    /// The bytes of a struct that no vector can hold. The value is then an `i8`, the first of them.
+    pub size: Option<u16>,
     alignment: u32,
 }
 
@@ -414,8 +416,35 @@ impl Kernel {
         let value = self.values.push((ty, Origin::Parameter(self.parameters.len() as u32)));
         let source_type = source_type.map(str::to_owned);
         let alignment = Self::DEFAULT_ALIGNMENT;
-        self.parameters.push(Parameter { name: name.to_owned(), value, source_type, alignment });
+        self.parameters.push(Parameter {
+            name: name.to_owned(),
+            value,
+            source_type,
+            size: None,
+            alignment,
+        });
         value
+    }
+
+    /// Appends a parameter that has a [size](Parameter::size).
+    pub fn add_struct_parameter(
+        &mut self,
+        name: &str,
+        size: u16,
+        source_type: Option<&str>,
+    ) -> Value {
+        let (position, value) =
+            (self.parameters.len(), self.add_parameter(name, Scalar::I8.into(), source_type));
+        self.parameters[position].size = Some(size);
+        value
+    }
+
+    /// The position of the parameter that a value is, if it is one.
+    pub fn position_of(&self, value: Value) -> Option<usize> {
+        match self.origin(value) {
+            Origin::Parameter(position) => Some(position as usize),
+            _ => None,
+        }
     }
 
     /// Adds a local or private array, and gives its address.

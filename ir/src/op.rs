@@ -409,6 +409,8 @@ pub enum Op {
     SubGroup(SubGroup),
     /// No operands. It gives a global pointer.
     Address(Provided),
+    /// `[parameter]`, which has a [size](crate::Parameter::size): the integer at this byte of its argument.
+    Member(u16),
     /// `[x]`: an argument of the print that follows, after any more of these.
     PrintArgument,
     /// `[format]`: OpenCL's `printf`.
@@ -458,6 +460,7 @@ impl Op {
             | Self::Generic
             | Self::Specific
             | Self::Address(_)
+            | Self::Member(_)
             | Self::PointsTo(_)
             | Self::Query(..) => true,
         }
@@ -496,6 +499,7 @@ impl fmt::Display for Op {
             Self::Atomic(op) => write!(f, "atomic.{}", op.name()),
             Self::Math(function) => write!(f, "math.{}", function.name()),
             Self::Address(provided) => write!(f, "address.{}", provided.name()),
+            Self::Member(offset) => write!(f, "member.{offset}"),
             Self::Image(op) => write!(f, "image.{op}"),
             Self::Dot(op) => write!(f, "dot.{}", op.name()),
             Self::SubGroup(op) => write!(f, "sub_group.{op}"),
@@ -518,6 +522,7 @@ impl Op {
             Some(("atomic", op)) => Atomic::named(op).map(Self::Atomic),
             Some(("math", function)) => Math::named(function).map(Self::Math),
             Some(("address", provided)) => Provided::named(provided).map(Self::Address),
+            Some(("member", offset)) => offset.parse().ok().map(Self::Member),
             Some(("image", op)) => ImageOp::named(op).map(Self::Image),
             Some(("print", "argument")) => Some(Self::PrintArgument),
             Some(("dot", op)) => Dot::named(op).map(Self::Dot),

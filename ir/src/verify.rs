@@ -291,6 +291,16 @@ impl Kernel {
             Op::SubGroup(op) if !suits_size(op, context.sub_group_size) => {
                 return Err(Flaw::SubGroupSize);
             }
+            Op::Member(offset) => match (&inst.operands[..], result) {
+                (&[whole], Some(ty))
+                    if [Scalar::I8, Scalar::I16, Scalar::I32].map(Type::from).contains(&ty) =>
+                {
+                    let size =
+                        self.position_of(whole).and_then(|position| self.parameters[position].size);
+                    u32::from(offset) + ty.bytes() <= size.map_or(0, u32::from)
+                }
+                _ => false,
+            },
             Op::Image(op) => op.suits(|position| self.opaque(position), &operands, result),
             op => is_well_typed(op, &operands, result),
         };

@@ -99,6 +99,7 @@ impl Mutator<'_, '_> {
         let number = inst.result.filter(|&result| is_plain(result)).map(|result| kernel.ty(result));
         let storable = number.filter(|ty| ty.element() != Scalar::Bool);
         let can_outline = inst.op.is_pure()
+            && !matches!(inst.op, Op::Member(_))
             && inst.operands.iter().all(|&x| is_plain(x))
             && kernel.functions.len() < 16;
         let can_be_generic = matches!(inst.op, Op::Load | Op::Store)

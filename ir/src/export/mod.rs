@@ -212,6 +212,11 @@ impl<'a> Writer<'a> {
             let ty = self.kernel.ty(parameter.value);
             declarations.push(match ty.space().filter(|&space| space != Space::Generic) {
                 _ if let Some(opaque) = parameter.opaque() => format!("{opaque} {name}"),
+                _ if let Some(size) = parameter.size => {
+                    let declaration = format!("struct {{ uchar bytes[{size}]; }} {name}");
+                    name += ".bytes[0]";
+                    declaration
+                }
                 Some(space) => {
                     format!("{space} {} *{name}", names::pointee(parameter.source_type.as_deref()))
                 }
@@ -273,6 +278,17 @@ impl<'a> Writer<'a> {
             (Op::Atomic(op), &[pointer, ref data @ ..], _) => self.atomic(op, pointer, data),
             (Op::Offset, &[pointer, bytes], Some(result)) => self.offset(pointer, bytes, result),
             (Op::Call(function), arguments, _) => self.call(function.into(), arguments),
+            (Op::Member(offset), &[whole], Some(result)) => {
+                let (ty, first) = (self.kernel.ty(result), self.value(whole));
+                let byte = |index| {
+                    format!("(uint)(&{first})[{}] << {}", u32::from(offset) + index, 8 * index)
+                };
+                format!(
+                    "({})({})",
+                    self.type_name(ty),
+                    Vec::from_iter((0..ty.bytes()).map(byte)).join(" | ")
+                )
+            }
             (Op::Image(op), ..) => self.image(op, inst),
             (Op::Address(Provided::Globals), ..) => format!("(ulong)ir_{}_globals", self.unit.name),
             // OpenCL C has no name for it, so this does not compile.

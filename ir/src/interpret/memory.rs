@@ -49,6 +49,8 @@ pub(super) struct Memory<'a> {
     arrays: Vec<Array>,
     /// By the position of the parameter.
     images: FxHashMap<usize, Image>,
+    /// The arguments of the parameters that have a size.
+    structs: FxHashMap<Value, Vec<u8>>,
     /// What each work-item has for its next print.
     pub print_arguments: FxHashMap<u32, Vec<u8>>,
 }
@@ -95,8 +97,10 @@ impl<'a> Memory<'a> {
                 (Some(_), _) => return Err(misfit()),
                 (None, _) => {}
             }
+            let size = parameter.size.map_or(ty.bytes() as usize, usize::from);
             match (argument, ty.space()) {
-                (Argument::Value(bytes), None) if bytes.len() >= ty.bytes() as usize => {
+                (Argument::Value(bytes), None) if bytes.len() >= size => {
+                    memory.structs.extend(parameter.size.map(|_| (value, bytes.clone())));
                     inputs.extend((0..ty.len()).map(|i| (value, i, read(bytes, ty.element(), i))));
                 }
                 (Argument::Buffer(bytes), Some(Space::Global)) => {
@@ -159,6 +163,10 @@ impl<'a> Memory<'a> {
 
     pub fn provided(&mut self, provided: Provided) -> &mut [u8] {
         self.buffer(self.position(provided))
+    }
+
+    pub fn member(&self, whole: Value, offset: u16, scalar: Scalar) -> u64 {
+        read(&self.structs[&whole][offset.into()..], scalar, 0)
     }
 
     pub fn address(&self, provided: Provided) -> u64 {

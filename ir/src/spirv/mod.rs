@@ -135,11 +135,11 @@ impl Kernel {
         reader.parameters(module.function(id)?)?;
         let mut kernel = Self::new(name);
         for parameter in reader.kernel.parameters() {
-            kernel.add_parameter(
-                &parameter.name,
-                reader.kernel.ty(parameter.value),
-                parameter.source_type.as_deref(),
-            );
+            let (name, source_type) = (&parameter.name, parameter.source_type.as_deref());
+            match parameter.size {
+                Some(size) => kernel.add_struct_parameter(name, size, source_type),
+                None => kernel.add_parameter(name, reader.kernel.ty(parameter.value), source_type),
+            };
         }
         Ok(kernel)
     }

@@ -6,7 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::module::Shape;
 use super::{Leaves, Reader, Result, Source, unsupported};
-use crate::{Scalar, Space, Type};
+use crate::{Op, Scalar, Space, Type, Value};
+
+/// The OpenCL platform's limit on all of a kernel's arguments.
+const MAX_STRUCT_BYTES: u32 = 2048;
 
 impl Reader<'_> {
     /// Declares the parameters, and gives the arguments for the call of the kernel's function.
@@ -35,7 +38,18 @@ impl Reader<'_> {
             let ty = self.module.simple(source.ty)?;
             let is_struct = self.module.is_by_value(source.id);
             let passed = match is_struct {
-                true => carrier(self.module.layout(self.module.pointee(source.ty)?)?.bytes)?,
+                true => {
+                    let bytes = self.module.layout(self.module.pointee(source.ty)?)?.bytes;
+                    let Some(vector) = carrier(bytes) else {
+                        arguments.push(vec![self.large_struct(
+                            &name,
+                            bytes,
+                            source_type.as_deref(),
+                        )?]);
+                        continue;
+                    };
+                    vector
+                }
                 false => ty.element().times(ty.len().next_power_of_two()),
             };
             let mut value = self.kernel.add_parameter(&name, passed, source_type.as_deref());
@@ -57,6 +71,26 @@ impl Reader<'_> {
         Ok(arguments)
     }
 
+    /// Declares one that has no carrier, and gives the address of its copy.
+    fn large_struct(&mut self, name: &str, bytes: u32, source_type: Option<&str>) -> Result<Value> {
+        if !(1..=MAX_STRUCT_BYTES).contains(&bytes) {
+            return Err(unsupported(format_args!(
+                "a struct of {bytes} bytes as a kernel's parameter"
+            )));
+        }
+        self.spend(bytes as usize)?;
+        let whole = self.kernel.add_struct_parameter(name, bytes as u16, source_type);
+        let (copy, mut offset) = (self.kernel.add_array(Space::Private, bytes), 0);
+        while offset < bytes {
+            let unit = Scalar::INTEGERS[(bytes - offset).ilog2().min(2) as usize];
+            let member = self.builder().inst(Op::Member(offset as u16), &[whole], unit);
+            let place = self.advance(copy, offset.into());
+            self.builder().store(place, member);
+            offset += unit.bytes();
+        }
+        Ok(copy)
+    }
+
     fn declared_types(&self) -> Vec<String> {
         let list = self.module.parameter_types.get(&self.kernel.name[..]);
         let list = list.filter(|list| !list.contains(['"', '\n']));
@@ -72,12 +106,9 @@ impl Reader<'_> {
     }
 }
 
-/// The vector that holds the bytes of a struct.
-fn carrier(bytes: u32) -> Result<Type> {
+/// The vector that holds the bytes of a struct, if any does.
+fn carrier(bytes: u32) -> Option<Type> {
     let unit = Scalar::INTEGERS[bytes.trailing_zeros().min(3) as usize];
     let len = (bytes / unit.bytes()) as usize;
-    let fits = (1..=Type::MAX_LEN).contains(&len);
-    fits.then(|| unit.times(len)).ok_or_else(|| {
-        unsupported(format_args!("a struct of {bytes} bytes as a kernel's parameter"))
-    })
+    (1..=Type::MAX_LEN).contains(&len).then(|| unit.times(len))
 }

@@ -225,7 +225,14 @@ impl<'t> Parser<'t> {
         if quoted.is_some() {
             self.tokens.take();
         }
-        let value = self.kernel.add_parameter(name, ty, quoted);
+        let value = if ty == Scalar::I8.into() && self.tokens.accept_before_number("size") {
+            let size = self
+                .tokens
+                .read("a size in bytes", |text| text.parse().ok().filter(|&size| size > 0))?;
+            self.kernel.add_struct_parameter(name, size, quoted)
+        } else {
+            self.kernel.add_parameter(name, ty, quoted)
+        };
         self.bind(token, value)
     }
 

@@ -64,6 +64,7 @@ impl Kernel {
         list(parameters, |f, parameter| {
             write!(f, "{}", self.definition(parameter.value))?;
             parameter.source_type.iter().try_for_each(|name| write!(f, " \"{name}\""))?;
+            parameter.size.iter().try_for_each(|bytes| write!(f, " size {bytes}"))?;
             self.alignment_suffix(parameter.value).fmt(f)
         })
     }
@@ -132,6 +133,7 @@ impl Kernel {
         let has_globals =
             !self.globals.is_empty() || self.insts().any(|inst| matches!(inst.op, Op::Address(_)));
         if has_globals
+            || self.parameters().iter().any(|parameter| parameter.size.is_some())
             || !self.extensions().is_empty()
             || self.features_of_data().has(Feature::Structs)
         {

@@ -79,7 +79,7 @@ pub(crate) fn is_harmless(kernel: &Kernel, inst: &Inst) -> bool {
         (Op::Extract | Op::Insert, &[.., index]) => kernel.as_constant(index).is_some(),
         (Op::Offset, &[pointer, _]) => kernel.ty(pointer).space() != Some(Space::Generic),
         (Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Compare(_) | Op::Select, _) => true,
-        (Op::Cast(..) | Op::Bitcast | Op::Query(..) | Op::Dot(_), _) => true,
+        (Op::Cast(..) | Op::Bitcast | Op::Query(..) | Op::Member(_) | Op::Dot(_), _) => true,
         _ => false,
     }
 }

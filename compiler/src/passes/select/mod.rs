@@ -163,6 +163,7 @@ impl Selector<'_> {
                 self.atomic(op, operands, targets.first().copied().filter(|_| is_used));
             }
             Op::Query(query, axis) => self.query(query, axis, targets[0]),
+            Op::Member(offset) => self.member(operands[0], offset, targets[0]),
             Op::Address(provided) => self.provided(provided, targets[0]),
             Op::Image(op) => self.image(op, operands, targets),
             Op::Bitcast => self.regroup(operands[0], targets),

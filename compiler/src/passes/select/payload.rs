@@ -53,7 +53,7 @@ pub fn arguments(kernel: &Kernel) -> Vec<ArgumentInfo> {
             }
             Some(Space::Local) => (ArgumentKind::Local, 8),
             Some(_) => (ArgumentKind::GlobalBuffer, 8),
-            None => (ArgumentKind::Value, ty.bytes()),
+            None => (ArgumentKind::Value, parameter.size.map_or(ty.bytes(), u32::from)),
         };
         ArgumentInfo::new(
             parameter.name.clone(),
@@ -166,6 +166,11 @@ impl Selector<'_> {
             (_, Origin::Parameter(argument)) if ty.space().is_some() => {
                 PayloadContent::BufferAddress { argument }
             }
+            (_, Origin::Parameter(argument))
+                if self.kernel.parameters()[argument as usize].size.is_some() =>
+            {
+                return self.struct_bytes(argument, 0).into();
+            }
             (_, Origin::Parameter(argument)) => {
                 PayloadContent::Value { argument, source_offset: 0 }
             }
@@ -195,6 +200,25 @@ impl Selector<'_> {
             Query::LocalId => self.local_id(axis),
         };
         self.mov(target, source);
+    }
+
+    pub(super) fn member(&mut self, whole: Value, offset: u16, target: Slice) {
+        let argument = self.kernel.position_of(whole).expect("the verifier demands it") as u32;
+        let first = self.struct_bytes(argument, offset.into());
+        self.mov(target, Slice { ty: target.ty, ..first });
+    }
+
+    /// A byte of a struct, with up to three more after it. A field is known by its start alone, so it
+    /// must serve a member of any size.
+    fn struct_bytes(&mut self, argument: u32, source_offset: u32) -> Slice {
+        let len = (self.machine.info.arguments[argument as usize].bytes - source_offset).min(4);
+        let first = self.field(
+            PayloadContent::Value { argument, source_offset },
+            Type::Ub,
+            len as usize,
+            0,
+        );
+        first.slice().expect("a field is in a register")
     }
 
     pub(super) fn provided(&mut self, provided: Provided, target: Slice) {

@@ -150,6 +150,23 @@ fn reversed_bits() {
 
 #[test]
 #[ignore = "needs ocloc"]
+fn structs_that_no_vector_holds() {
+    let source = "
+        typedef struct { uint table[20]; ulong wide; } Large;
+        typedef struct { uchar bytes[19]; } Odd;
+        kernel void k(global uint *out, Large large, Odd odd) {
+            uint id = get_global_id(0);
+            vstore4((uint4)(large.table[id % 20], large.wide >> 32, odd.bytes[id % 19], odd.bytes[18]), id, out);
+        }";
+    let lines = agreed(
+        source,
+        &format!("{OUT}\n<size=88 uint range=100:1:121>\n<size=19 uchar range=1:1:19>"),
+    );
+    assert!(lines.concat().contains("00000079"));
+}
+
+#[test]
+#[ignore = "needs ocloc"]
 fn images() {
     let source = "
         constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;

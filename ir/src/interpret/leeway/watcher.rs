@@ -154,7 +154,9 @@ impl<'k> Watcher<'k> {
             Ok(self.known(step, operands.len() - 1, 0).bits as usize)
         };
         let (open, meaning) = match step.inst.op {
-            Op::Query(..) | Op::SubGroup(_) | Op::Address(_) => return Ok(Shade::default()),
+            Op::Query(..) | Op::SubGroup(_) | Op::Address(_) | Op::Member(_) => {
+                return Ok(Shade::default());
+            }
             Op::Extract => return Ok(shade(0, index()?)),
             Op::Insert => {
                 return Ok(if index()? == element { shade(1, 0) } else { shade(0, element) });

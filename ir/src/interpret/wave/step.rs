@@ -147,6 +147,10 @@ impl<'a> Step<'a> {
                 }
                 Ok(self.active)
             }
+            Op::Member(offset) => {
+                let bits = group.memory.member(self.inst.operands[0], offset, to);
+                self.map(out, [], |[]| Ok(bits))
+            }
             Op::Address(provided) => self.map(out, [], |[]| Ok(group.memory.address(provided))),
             Op::PrintArgument
             | Op::Print

@@ -54,6 +54,7 @@ impl SpirvModule {
         if kernel.parameters().iter().any(|parameter| parameter.opaque().is_some()) {
             return Err(unsupported("writing an image or a sampler"));
         }
+        require_plain_values(kernel)?;
         let (kernel, mut functions) = (&*kernel.with_portable_calls(), Vec::new());
         for function in &kernel.functions {
             let id = Writer::new(self, kernel, &function.body, &functions).function(function)?;
@@ -274,7 +275,7 @@ impl<'a> Writer<'a> {
             (Op::Generic | Op::Specific | Op::PointsTo(_), _) if is_shader => {
                 return Err(unsupported("writing a generic pointer"));
             }
-            (Op::Address(_) | Op::Image(_), _) => {
+            (Op::Address(_) | Op::Image(_) | Op::Member(_), _) => {
                 return Err(unsupported(format_args!("writing `{}`", inst.op)));
             }
             (Op::PrintArgument | Op::Print, _) => return self.print(inst),
@@ -318,5 +319,12 @@ impl<'a> Writer<'a> {
         };
         self.values.extend(inst.result.map(|result| (result, parts)));
         Ok(())
+    }
+}
+
+fn require_plain_values(kernel: &Kernel) -> Result<()> {
+    match kernel.parameters().iter().find_map(|parameter| parameter.size) {
+        Some(size) => Err(unsupported(format_args!("writing a parameter of {size} bytes"))),
+        None => Ok(()),
     }
 }

@@ -81,6 +81,7 @@ impl Shader {
         if let Some(feature) = (kernel.features() - Self::features()).iter().next() {
             return Err(unsupported(format_args!("the feature `{}` in a shader", feature.name())));
         }
+        super::require_plain_values(kernel)?;
         let mut module = SpirvModule { sections: Sections::new(Api::Vulkan), widest: Scalar::F32 };
         let mut writer = Writer::new(&mut module, kernel, kernel, &[]);
         writer.frame.launch = launch;
