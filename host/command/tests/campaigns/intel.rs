@@ -66,9 +66,12 @@ fn a_known_miscompilation_is_reported_with_its_evidence() {
 }
 
 #[test]
-#[ignore = "needs ocloc"]
+#[ignore = "needs both releases of ocloc"]
 fn each_reproducer_still_fails_as_it_did() {
-    let paths = corpus().read_dir().unwrap().map(|entry| entry.unwrap().path());
+    // A finding names its own device and release.
+    let current = corpus().join("2.40");
+    let entries = corpus().read_dir().unwrap().chain(current.read_dir().unwrap());
+    let paths = entries.map(|entry| entry.unwrap().path()).filter(|path| *path != current);
     let paths: Vec<_> = paths.filter(|path| path.extension().is_none_or(|e| e == "sim")).collect();
     assert!(!paths.is_empty());
     paths.par_iter().for_each(|path| {
