@@ -8,7 +8,7 @@ use genlab_ir::interpret::Lockstep;
 
 use crate::machine::Machine;
 use crate::passes::regalloc::Evidence;
-use crate::placed::{LINKED_MOVES, Placed};
+use crate::placed::{LINKED_MOVES, Placed, Proof};
 use crate::stored::Stored;
 use crate::structured::Structured;
 use crate::{Compiled, Error};
@@ -40,16 +40,6 @@ impl Warrant {
     pub fn before_edit(&mut self, placed: &Placed) {
         *self = Self::Earlier(placed.code.instructions.clone());
     }
-}
-
-/// What [`Intermediate::prove`] comes to, where it finds no fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Proof {
-    /// All that it checks at this stage holds.
-    Given,
-    /// The latest pass did more to allocated code than to reorder it, so the proof of the allocation
-    /// says nothing of what it has now.
-    Lost,
 }
 
 /// Code that has not been encoded. It may have more registers and flags than hardware has.

@@ -31,10 +31,11 @@ mod structured;
 pub use bugs::{Bug, UnknownBug};
 pub use compiled::Compiled;
 pub use error::Error;
-pub use intermediate::{Intermediate, Proof, Runnable, Unencoded};
+pub use intermediate::{Intermediate, Runnable, Unencoded};
 pub use options::{Options, SpillPolicy};
 pub use passes::select::arguments;
 pub use pipeline::{Pass, Pipeline};
+pub use placed::Proof;
 
 /// Runs the standard pipeline.
 ///

@@ -7,7 +7,7 @@ use genlab_ir::Kernel;
 
 use crate::intermediate::{Intermediate, Stage, Warrant};
 use crate::passes::{
-    alias, combine, emulate, encode, expand, generic, if_opt, inline, legalize, math,
+    Tidy, alias, combine, emulate, encode, expand, generic, if_opt, inline, legalize, math,
     merge_accesses, out_of_ssa, printf, promote, rebase, reduce_strength, regalloc, scalarize,
     schedule, scoreboard, select, simplify, sink, structurize, unroll,
 };
@@ -70,8 +70,7 @@ impl Pipeline {
                 let changed = emulate::emulate(&mut kernel, options.isa)?;
                 (Stage::Ssa(kernel), changed)
             }),
-            Pass::on_ir("tidy", |kernel| simplify::simplify(kernel) | kernel.remove_dead_code())
-                .optional(),
+            Pass::tidying("tidy", |kernel, tidy| tidy(kernel)),
             Pass::on_ir("sink", sink::sink).optional(),
             pass!("structurize", |Ssa(kernel), _| {
                 let (structured, changed) = structurize::structurize(kernel)?;
@@ -248,23 +247,21 @@ impl Pass {
         Self::new(name, move |program| program.kernel_mut().map(&run).ok_or(Error::WrongStage))
     }
 
-    /// An optimisation that is given a way to tidy up: `simplify`, `promote` and `dead-code` again,
-    /// as far as they are enabled.
+    /// An optimisation that is given a way to tidy up.
     fn tidying(
         name: &'static str,
-        run: impl Fn(&mut Kernel, &dyn Fn(&mut Kernel)) -> bool + Send + Sync + 'static,
+        run: impl Fn(&mut Kernel, Tidy<'_>) -> bool + Send + Sync + 'static,
     ) -> Self {
         let run = Arc::new(move |mut program: Intermediate, options: &Options| {
             let tidy = |kernel: &mut Kernel| {
-                let simplify =
-                    |kernel: &mut _| options.enables("simplify") && simplify::simplify(kernel);
-                simplify(kernel);
-                if options.enables("promote") && promote::promote(kernel) {
-                    simplify(kernel);
+                let mut again =
+                    |name, pass: fn(&mut Kernel) -> bool| options.enables(name) && pass(kernel);
+                let mut changed = again("simplify", simplify::simplify);
+                if again("promote", promote::promote) {
+                    again("simplify", simplify::simplify);
+                    changed = true;
                 }
-                if options.enables("dead-code") {
-                    kernel.remove_dead_code();
-                }
+                again("dead-code", Kernel::remove_dead_code) || changed
             };
             let changed = run(program.kernel_mut().ok_or(Error::WrongStage)?, &tidy);
             Ok((program, changed))
@@ -277,7 +274,7 @@ impl Pass {
         Self::tidying(name, move |kernel, tidy| run(kernel).then(|| tidy(kernel)).is_some())
     }
 
-    /// The same, for one that may make the kernel too large.
+    /// A pass over the IR that may make the kernel too large.
     fn lowering(name: &'static str, run: fn(&mut Kernel) -> Result<bool, Error>) -> Self {
         Self::new(name, move |program| run(program.kernel_mut().ok_or(Error::WrongStage)?))
     }

@@ -1,6 +1,7 @@
 //! Large and deep kernels: the output stays in proportion, and no pass recurses.
 
-use gen_isa::{Code, Isa};
+use gen_isa::{Code, Isa, SimdWidth};
+use genlab_compiler::Options;
 use genlab_ir::{
     Axis, Binary, Block, Builder, Compare, Edge, Kernel, Query, Scalar, Space, Terminator, Value,
 };
@@ -52,7 +53,7 @@ fn code_grows_linearly_on_a_small_stack() {
         let size = move |count| {
             let compiled = genlab_compiler::compile(
                 chain(count, |index| shape(index, count)),
-                &Default::default(),
+                &Options { simd: Some(SimdWidth::Simd16), ..Options::default() },
             );
             Code::decode(Isa::default(), &compiled.unwrap().kernel.code)
                 .unwrap()
@@ -71,7 +72,7 @@ fn code_grows_linearly_on_a_small_stack() {
 fn allocations_are_proved_at_the_limits_of_nesting() {
     let ifs = chain(4000, |index| [if index < 2000 { 4000 - index } else { index + 1 }, index + 1]);
     let loops = chain(250, |index| [if index < 125 { index + 1 } else { 249 - index }, index + 1]);
-    let options = genlab_compiler::Options { grfs: 8, ..Default::default() };
+    let options = Options { grfs: 8, ..Default::default() };
     for kernel in [ifs, loops] {
         let pipeline = genlab_compiler::Pipeline::standard();
         pipeline.compile(kernel, &options, |_, program| _ = program.prove().unwrap()).unwrap();

@@ -33,6 +33,9 @@ fn scratch_messages(policy: SpillPolicy) -> u64 {
     (options.grfs, options.spill_policy) = (32, policy);
     // It would add the four values up before the loop.
     options.disabled.push("reduce-strength".to_owned());
+    // These would keep the values from crowding, or from being spilled.
+    options.disabled.extend(["schedule", "rematerialize", "combine"].map(str::to_owned));
+    options.simd = Some(gen_isa::SimdWidth::Simd16);
     let compiled = genlab_compiler::compile(hot_loop_among_cold_values(), &options).unwrap();
     let mut memory = Memory::new();
     let out = Argument::Buffer(memory.allocate(4, Protection::ReadWrite).unwrap());

@@ -28,3 +28,7 @@ pub(crate) mod simplify;
 pub(crate) mod sink;
 pub(crate) mod structurize;
 pub(crate) mod unroll;
+
+/// Runs `simplify`, `promote` and `dead-code` again, as far as they are enabled, and says whether
+/// they changed anything.
+pub(crate) type Tidy<'a> = &'a dyn Fn(&mut genlab_ir::Kernel) -> bool;

@@ -7,6 +7,7 @@ use gen_isa::{Instruction, KernelInfo, Label};
 
 use crate::machine::Emitted;
 pub(crate) use footprint::{Footprint, Registers};
+pub use order::Proof;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Placed {

@@ -10,7 +10,17 @@ use gen_isa::{Annotation, Instruction, Isa, Label, Operands, SyncFunction};
 use rustc_hash::FxBuildHasher;
 
 use super::{Footprint, Placed, Registers};
-use crate::{Error, Proof};
+use crate::Error;
+
+/// What [`crate::Intermediate::prove`] comes to, where it finds no fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// All that it checks at this stage holds.
+    Given,
+    /// The latest pass did more to allocated code than to reorder it, so the proof of the allocation
+    /// says nothing of what it has now.
+    Lost,
+}
 
 /// The digest of an instruction's text, its name, and its position.
 type Named = (u64, u64, usize);

@@ -21,7 +21,7 @@ use genlab_ir::Kernel;
 use super::facts::Nest;
 
 /// `tidy` merges the repeated expressions that regrouping leaves, before their registers are counted.
-pub(crate) fn reduce_strength(kernel: &mut Kernel, tidy: &dyn Fn(&mut Kernel)) -> bool {
+pub(crate) fn reduce_strength(kernel: &mut Kernel, tidy: super::Tidy<'_>) -> bool {
     let regrouped = divide::replace_divisions(kernel)
         | powers::replace_divisions(kernel)
         | sums::regroup(kernel);

@@ -6,7 +6,7 @@ use genlab_ir::{Fenced, Space};
 use super::Selector;
 use crate::machine::{Inst, Operand, Part, Slice, VReg};
 
-/// The bits of r0.2 that name the work-group's barrier: on Gen9, and where local memory has a fence.
+/// The bits of r0.2 that name the work-group's barrier: where local memory has no fence, and where it has.
 const BARRIER_ID: [u64; 2] = [0x8F00_0000, 0x7F00_0000];
 /// The byte of r0 that counts the work-group's threads.
 const THREADS_BYTE: usize = 11;
@@ -37,7 +37,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn barrier(&mut self, fenced: Fenced) {
-        // Like Intel's compiler, this counts on Gen9's barrier itself to order local memory.
+        // Like Intel's compiler, this counts on the barrier itself where local memory has no fence.
         if fenced.covers(Space::Global) || self.isa.has_local_fence() {
             self.fence(fenced);
         }

@@ -45,7 +45,7 @@ struct Candidate {
 }
 
 /// `tidy` folds what unrolling has made constant, which may be the trip count of another loop.
-pub(crate) fn unroll(kernel: &mut Kernel, tidy: &dyn Fn(&mut Kernel)) -> bool {
+pub(crate) fn unroll(kernel: &mut Kernel, tidy: super::Tidy<'_>) -> bool {
     let mut allowance = GROWTH + kernel.instruction_count();
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {

@@ -91,7 +91,7 @@ fn what_cannot_be_done_is_refused_by_name() {
     let cases: [(&[&str], &str); 8] = [
         (&["compile", "bad.gir", "-o", "k"], "bad.gir:4:3: expected an operation or terminator"),
         (&["compile", "p/40.gir", "--print-after", "aliass"], "there is no pass `aliass`"),
-        (&["compile", "p/40.gir", "-o", "k", "--simd", "32"], "not SIMD32"),
+        (&["compile", "p/40.gir", "-o", "k", "--device", "bmg", "--simd", "8"], "no SIMD8"),
         (&["run", "p/40.sim", "--disable", "regalloc"], "cannot be disabled"),
         (&["run", "p/40.sim", "--grfs", "3"], "do not fit in 3 registers"),
         (&["check", "--grfs", "129"], "1 to 128 registers"),
@@ -169,7 +169,9 @@ fn a_finding_is_reduced_and_replays_by_its_own_command() {
     let description: Value =
         serde_json::from_slice(&folder.read(&format!("{path}/finding.json"))).unwrap();
     let words: Vec<&str> = description["replay"].as_str().unwrap().split(' ').collect();
-    let output = folder.command(&words[1..]).current_dir(folder.path(path)).output().unwrap();
+    // A second reduction may settle on other options, and so on other registers.
+    let mut replay = folder.command(&words[1..]);
+    let output = replay.arg("--no-reduce").current_dir(folder.path(path)).output().unwrap();
     assert!(
         String::from_utf8(output.stdout).unwrap().contains(description["detail"].as_str().unwrap())
     );

@@ -76,7 +76,10 @@ fn the_newest_that_knows_the_device_is_run_unless_one_is_named() {
     };
     assert_says(&mut named("run k.sim"), "by 24.35.1");
     assert_says(&mut named("run k.sim --ocloc ocloc"), "by 22.43.1");
-    assert_says(&mut confined(&folder, "check --device bmg --count 1"), "--get-tools");
+    assert_says(
+        &mut confined(&folder, "check --compiler igc --device bmg --count 1"),
+        "--get-tools",
+    );
 }
 
 #[test]

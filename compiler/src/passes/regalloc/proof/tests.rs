@@ -3,7 +3,9 @@
 use gen_isa::{Condition, Isa, KernelInfo, Opcode, SimdWidth, Type};
 
 use super::{Evidence, Repeats};
-use crate::machine::{Assignment, Inst, Machine, Operand, Operation, Sense, Slice, VFlag};
+use crate::machine::{
+    Assignment, Binding, Inst, Machine, Operand, Operation, Sense, Slice, VFlag, VReg,
+};
 
 const LANES: u8 = 8;
 
@@ -17,7 +19,8 @@ struct Allocation {
 
 impl Allocation {
     fn new() -> Self {
-        let machine = Machine::new(KernelInfo::new("k", Isa::default(), SimdWidth::Simd8));
+        let mut machine = Machine::new(KernelInfo::new("k", Isa::default(), SimdWidth::Simd8));
+        machine.registers[VReg::PROLOGUE].binding = Binding::Free;
         let (placed, assignment, repeats) = Default::default();
         Self { machine, placed, assignment, repeats }
     }
