@@ -1,0 +1,17 @@
+#if defined(__SPIR__) && !defined(cl_intel_required_subgroup_size)
+#pragma clang optimize off // Oclgrind cannot run all that LLVM optimises to.
+#endif
+#pragma clang diagnostic ignored "-Weverything"
+typedef uint __attribute__((may_alias, aligned(4))) any_uint;
+typedef ulong __attribute__((may_alias, aligned(8))) any_ulong;
+#define GLOBAL(type, base, bytes) (*(global any_##type *)((global char *)(base) + (bytes)))
+#define PRIVATE(type, base, bytes) (*(private any_##type *)((private char *)(base) + (bytes)))
+
+__attribute__((noinline)) void ir_generated_function0(global uchar *p1) {
+    uint array0[18] __attribute__((aligned(16))) = {0};
+    PRIVATE(ulong, array0, 0) = 0ul;
+    GLOBAL(uint, p1, 0) = PRIVATE(uint, array0, (uint)get_group_id(2));
+}
+kernel void generated(global uint *in) {
+    ir_generated_function0((global uchar *)((ulong)in));
+}
