@@ -17,9 +17,10 @@ fn first_finding(pipeline: &Pipeline) -> Finding {
 
 #[test]
 fn each_bug_is_found_and_blamed_on_its_pass() {
-    Bug::ALL.par_iter().for_each(|&bug| {
-        assert_eq!(first_finding(&Pipeline::plant(bug)).failure.pass, bug.pass(), "{bug}")
-    });
+    let blamed = |&bug: &Bug| (bug, first_finding(&Pipeline::plant(bug)).failure.pass);
+    let wrong: Vec<_> =
+        Bug::ALL.par_iter().map(blamed).filter(|(bug, pass)| bug.pass() != *pass).collect();
+    assert_eq!(wrong, []);
 }
 
 /// `genlab bugs` reduces them all.

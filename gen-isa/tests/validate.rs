@@ -19,6 +19,7 @@ const CASES: &[(Rule, &str)] = &[
     (RegisterBounds, "call (8) r127.[7/6] end"),
     (SubregisterAlignment, "mov (1) r1:d r2.0[+2/]:d"),
     (NullSource, "mov (8) r1:d [null/r2]:d"),
+    (NullSource, "add (1) [r1/null]:uw null<0;1,0>:uw 1:uw"),
     (ImmediatePosition, "add (8) r1:d [1/r3]:d r2:d"),
     (ImmediatePosition, "mad (8) r1:f r2:f r3:f [1.0/r4]:f"),
     (ImmediateType, "add (8) r1:q r4:q 1:[q/d]"),

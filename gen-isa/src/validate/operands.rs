@@ -27,7 +27,11 @@ pub(super) fn source(computation: &Computation, index: usize, source: &Source) -
     require_on(isa, index == 0 || ty.bytes() > 1, Rule::ByteSource)?;
     match place {
         Place::Arf { register: Arf::Null, .. } => {
-            require(instruction.opcode == Opcode::Movi && index == 1, Rule::NullSource)?;
+            // Intel's compiler pads its code with sums that go nowhere.
+            let is_unused =
+                computation.destination.place == Place::NULL && instruction.condition.is_none();
+            let is_absent = instruction.opcode == Opcode::Movi && index == 1;
+            require(is_unused || is_absent, Rule::NullSource)?;
         }
         Place::Arf { register: Arf::Accumulator(number), .. } => {
             require_on(isa, index == 0, Rule::AccumulatorSource)?;

@@ -1,5 +1,6 @@
 //! genlab's own compiler, which takes IR, and is checked after every pass.
 
+mod latent;
 mod options;
 mod passed;
 mod read_back;

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use super::options::options_of;
 use super::passed::Passed;
-use super::read_back;
+use super::{latent, read_back};
 use crate::case::{Case, Language};
 use crate::oracle::{
     CheckError, Failure, FailureKind, Mismatch, Objection, Oracle, Verdict, catch_panic,
@@ -110,6 +110,10 @@ impl<'a> PassChecker<'a> {
             let alone = self.check_watched(&case.with_input(input), current)?;
             failure = alone.failure.unwrap_or(failure);
             failure.evidence.input = input;
+        } else if let Some(cause) =
+            latent::cause(self.pipeline, &run.oracle, &run.options, &failure)
+        {
+            failure = cause;
         }
         // The simulator has all that this compiler may use.
         if failure.kind == FailureKind::Unsupported {

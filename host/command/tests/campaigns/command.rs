@@ -101,7 +101,7 @@ fn damaging(instruction: &str) -> String {
 #[test]
 #[ignore = "needs ocloc"]
 fn a_wrapper_that_damages_one_instruction_is_caught() {
-    let line = "check --count 4 --size 30 --max-findings 1 --no-reduce --json";
+    let line = "check --count 8 --size 30 --max-findings 1 --no-reduce --json";
     assert_eq!(report(&run(&Folder::new(), line, OCLOC))["findings"][0], Value::Null);
     let found = report(&run(&Folder::new(), line, &damaging(XOR)));
     assert_eq!(found["findings"][0]["kind"], "wrong-result", "{found}");

@@ -5,11 +5,17 @@ use serde_json::Value;
 
 fn with_programs(count: &str) -> Folder {
     let folder = Folder::new();
-    stdout(
-        &folder.genlab(&[
-            "generate", "--seed", "40", "--count", count, "--format", "gir", "--out", "p",
-        ]),
-    );
+    stdout(&folder.genlab(&[
+        "generate",
+        "--seed",
+        "40",
+        "--count",
+        count,
+        "--without",
+        "sub-groups",
+        "--out",
+        "p",
+    ]));
     folder
 }
 
@@ -179,7 +185,16 @@ fn a_finding_is_reduced_and_replays_by_its_own_command() {
 
 #[test]
 fn a_wrong_value_is_shown_with_its_lane() {
-    let found = first_finding(&Folder::new(), &["--inject", "compare-immediate-signedness"]);
+    let folder = Folder::new();
+    let body = "%i: i32 = global_id.x %x: i32 = sub %i, 1:i32 %low: bool = slt %x, -1:i32
+        %y: i32 = select %low, 5:i32, %i %bytes: i32 = shl %i, 2:i32 %wide: i64 = zext %bytes
+        %q: ptr.global = offset %p, %wide store %q, %y";
+    folder.write("k.gir", format!("gir 1 kernel k(%p: ptr.global) {{ a: {body} return }}"));
+    folder.write("k.sim", "k.gir k 4 1 1 4 1 1 <size=16 uint fill=0 dump>");
+    let found = first_finding(
+        &folder,
+        &["k.sim", "--no-reduce", "--inject", "compare-immediate-signedness"],
+    );
     let detail = found["detail"].as_str().unwrap();
     assert!(detail.contains(" holds 0x") && detail.contains("lane "), "{detail}");
 }

@@ -59,7 +59,7 @@ impl Allocation {
         flag
     }
 
-    fn is_proved(mut self) -> bool {
+    fn proves(mut self) -> bool {
         self.both(marker(Operation::End));
         let placed = Machine { code: self.placed, ..self.machine.clone() };
         Evidence {
@@ -101,7 +101,7 @@ fn a_live_range_may_be_split_by_a_move_that_all_its_lanes_make() {
         code.both(marker(Operation::EndIf));
         code.both(set(other, 2));
         code.changed(read(value), read(later));
-        code.is_proved()
+        code.proves()
     };
     assert_eq!([false, true].map(is_proved), [true, false]);
 }
@@ -118,7 +118,7 @@ fn a_copy_may_be_forwarded_until_its_original_is_written() {
             code.both(set(value, 2));
         }
         code.changed(read(value), read(copy));
-        code.is_proved()
+        code.proves()
     };
     assert_eq!([false, true].map(is_proved), [true, false]);
 }
@@ -133,7 +133,7 @@ fn only_the_very_write_of_a_register_may_be_repeated() {
         code.repeats.of[again.register] = Some(value.register);
         repeated.inspect(|&number| code.add(set(again, number)));
         code.changed(read(value), read(again));
-        code.is_proved()
+        code.proves()
     };
     assert_eq!([Some(1), Some(2), None].map(is_proved), [true, false, false]);
 }
@@ -152,7 +152,7 @@ fn a_nomask_product_may_be_wrong_in_lanes_that_are_dropped() {
         let taken = if is_broadcast { Slice { stride: 0, ..product } } else { product };
         code.both(Inst::mov(LANES, result, taken).predicated(flag, Sense::Set));
         code.both(marker(Operation::EndIf));
-        code.is_proved()
+        code.proves()
     };
     assert_eq!([false, true].map(is_proved), [true, false]);
 }
