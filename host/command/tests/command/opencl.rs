@@ -149,17 +149,17 @@ fn a_sample_of_piglit_passes_and_disassembles_as_iga64_does() {
 
 #[test]
 #[ignore = "needs ocloc and piglit"]
-fn our_compiler_builds_programs_or_refuses_them_by_name() {
+fn our_compiler_builds_piglits_programs() {
     let cache = tempfile::tempdir().unwrap();
-    let cases = [
-        ("execute/program-scope-arrays.cl", Verdict::Pass),
-        ("execute/global-offset.cl", Verdict::Pass),
-        ("execute/calls-struct.cl", Verdict::Pass),
-        ("builtin-float-sin-1.0.generated.cl", Verdict::Refused),
-    ];
-    for (name, expected) in cases {
+    for (name, device) in [
+        ("execute/program-scope-arrays.cl", "skl"),
+        ("execute/global-offset.cl", "dg2"),
+        ("execute/calls-struct.cl", "skl"),
+        ("builtin-float-sin-1.0.generated.cl", "dg2"),
+    ] {
         let test = suite::tests().into_iter().find(|test| test.name.ends_with(name)).unwrap();
-        let (verdict, output) = test.run(&["--compiler=genlab".to_owned()], cache.path());
-        assert_eq!(verdict, expected, "{output}");
+        let options = ["--compiler=genlab".to_owned(), format!("--device={device}")];
+        let (verdict, output) = test.run(&options, cache.path());
+        assert_eq!(verdict, Verdict::Pass, "{output}");
     }
 }

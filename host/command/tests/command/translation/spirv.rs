@@ -36,7 +36,7 @@ fn what_could_change_a_result_is_refused_by_name() {
         ("OpExecutionMode %k DenormFlushToZero 32", "", "", "DenormFlushToZero"),
         ("OpExecutionMode %k RoundingModeRTZ 32", "", "", "RoundingModeRTZ"),
         ("OpExecutionMode %k Initializer", "", "", "Initializer"),
-        ("OpExecutionMode %k SubgroupSize 32", "", "", "SIMD32"),
+        ("OpExecutionMode %k SubgroupSize 64", "", "", "64"),
         ("OpExecutionMode %k LocalSize 2 1 1", "", "", "requires"),
         ("OpExecutionModeId %k LocalSizeId %1 %2 %1", "", "", "requires"),
         ("OpDecorate %x FPRoundingMode RTP", "", sum, "FPRoundingMode"),
@@ -63,7 +63,6 @@ fn what_could_change_a_result_is_refused_by_name() {
             "OpStore %v %1",
             "external variable",
         ),
-        ("", "%3 = OpConstant %int 3", "OpControlBarrier %3 %3 %0", "sub-group barrier"),
         ("", "", "OpControlBarrier %1 %1 %0", "Device scope"),
     ];
     for (annotations, globals, body, name) in cases {

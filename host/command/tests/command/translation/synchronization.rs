@@ -3,7 +3,7 @@
 use gen_isa::{Access, Code, MemoryOp, Message, Operands, Zebin};
 
 use super::launch;
-use crate::common::{Folder, stderr, stdout};
+use crate::common::{Folder, stdout};
 
 /// A letter for each message of a program: `G` for a fence that commits and `L` for one that does
 /// not, `B` for a barrier, `a` for an atomic and `m` for any other access.
@@ -64,7 +64,10 @@ fn opencl_c_gets_the_fences_that_it_asks_for() {
     let expected: String = cases.iter().map(|(_, letters)| format!("m{letters}")).collect();
     assert_eq!(messages(&folder, "k.cl"), expected);
 
-    folder.write("k.cl", "kernel void k() { sub_group_barrier(CLK_LOCAL_MEM_FENCE); }");
-    let run = ["run", "k.sim", "--compiler=genlab", "--build-options=-cl-std=CL2.0"];
-    assert!(stderr(&folder.genlab(&run), 2).contains("a sub-group barrier is not supported"));
+    let barrier =
+        "kernel void k(global int *p) { *p = 1; sub_group_barrier(CLK_GLOBAL_MEM_FENCE); }";
+    folder.write("k.cl", barrier);
+    stdout(&folder.run("compile k.cl -o k.bin --build-options=-cl-std=CL2.0"));
+    let code = stdout(&folder.run("disasm k.bin"));
+    assert!(code.contains("fence") && !code.contains("barrier"), "{code}");
 }
