@@ -42,7 +42,7 @@ fn a_sample_is_reduced_to_programs_that_only_the_bug_breaks() {
         saved.case.kernel.instruction_count()
     };
     let mut sizes: Vec<usize> =
-        sample::sample(Bug::ALL, 5).into_par_iter().map(reduced_size).collect();
+        sample::sample(Bug::ALL, 8).into_par_iter().map(reduced_size).collect();
     sizes.sort_unstable();
     assert!(sizes[sizes.len() / 2] <= 15, "{sizes:?}");
 }

@@ -68,10 +68,10 @@ fn techniques(subjects: &[Subject]) -> Result<()> {
     let measure = |options: &[&str]| -> Result<Vec<Stats>> {
         subjects.par_iter().map(|subject| subject.run(options)).collect()
     };
-    let default = measure(&[])?;
-    let print = |title: String, options: &[&str]| -> Result<()> {
+    let (default, tight) = (measure(&[])?, measure(&TIGHT)?);
+    let print = |title: String, options: &[&str], base: &[Stats]| -> Result<()> {
         let ratios: Vec<Stats> =
-            measure(options)?.iter().zip(&default).map(|(a, b)| a.over(*b)).collect();
+            measure(options)?.iter().zip(base).map(|(a, b)| a.over(*b)).collect();
         let has_work = |ratio: &Stats| ratio.instructions != 1.0 || ratio.cycles != 1.0;
         let changed: Vec<Stats> = ratios.iter().copied().filter(has_work).collect();
         let Stats { instructions, cycles, .. } = Stats::geometric_mean(&changed);
@@ -86,19 +86,21 @@ fn techniques(subjects: &[Subject]) -> Result<()> {
         "{title:<28}{:>8}{:>14}{:>8}{:>14}",
         "changed", "instructions", "cycles", "most cycles"
     );
-    for name in Pipeline::standard().optimisations() {
-        print(format!("without {name}"), &["--disable", name])?;
+    for name in Pipeline::standard().optimisations().filter(|&name| name != "rematerialize") {
+        print(format!("without {name}"), &["--disable", name], &default)?;
     }
     for width in ["8", "16", "32"] {
-        print(format!("always SIMD{width}"), &["--simd", width])?;
+        print(format!("always SIMD{width}"), &["--simd", width], &default)?;
     }
+    let tightly = |more: [&'static str; 2]| [&TIGHT[..], &more].concat();
     for policy in SpillPolicy::ALL.iter().map(|policy| policy.name()) {
-        print(
-            format!("40 registers, {policy}"),
-            &[&TIGHT[..], &["--spill-policy", policy]].concat(),
-        )?;
+        print(format!("40 registers, {policy}"), &tightly(["--spill-policy", policy]), &default)?;
     }
-    println!("\nRatios to the default options: geometric means over the kernels that changed.");
+    print("40, without rematerialize".into(), &tightly(["--disable", "rematerialize"]), &tight)?;
+    println!(
+        "\nGeometric means over the kernels that changed, of the ratio to the default options."
+    );
+    println!("The last row is against 40 registers alone.");
     Ok(())
 }
 

@@ -1,12 +1,12 @@
-//! A campaign, against compiling the same programs with `ocloc` and running them on Oclgrind.
+//! A campaign, against compiling programs of the same size with `ocloc` and running them on Oclgrind.
 
 use std::process::Command;
 
 use crate::Result;
 use crate::measure::{figure, genlab, run};
 
-const PROGRAMS: &str = "10000";
-/// The others take about a second for each, so they get only the first of the programs.
+const PROGRAMS: &str = "1500";
+/// The others take about a second for each, so they get fewer, and those without our extensions.
 const SAMPLE: u32 = 30;
 
 pub fn report() -> Result {

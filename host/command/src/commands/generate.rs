@@ -26,7 +26,7 @@ pub struct Arguments {
     /// The folder for N.gir, N.cl or N.spv, and N.sim, which is made if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Write the programs that `check` gives this compiler [default: igc for OpenCL C, else genlab]
+    /// Write the programs that `check` gives this compiler [default: genlab for IR, else igc]
     #[arg(long)]
     compiler: Option<Name>,
     #[command(flatten)]
@@ -67,8 +67,8 @@ pub fn execute(arguments: &Arguments) -> Result {
     let isa = arguments.device.target()?.isa();
     let steering = arguments.steering.steering(&Toolchain::new(isa))?;
     let given = matches!(format, Format::Spv).then_some(case::Format::Spirv);
-    // Ours takes more than OpenCL C 1.2 can say, and is never given that language.
-    let compiler = compiler.or(matches!(format, Format::Cl).then_some(Name::Igc));
+    // Ours is given IR, which can say more than every tool takes in the other two.
+    let compiler = compiler.or((!matches!(format, Format::Gir)).then_some(Name::Igc));
     let compiler = compilers::plain(compiler, isa, given)?;
     let programs = Programs::new(&*compiler, isa, &steering).map_err(Failure::input)?;
     files::make_folder(out)?;

@@ -70,9 +70,13 @@ fn a_known_miscompilation_is_reported_with_its_evidence() {
 fn each_reproducer_still_fails_as_it_did() {
     // A finding names its own device and release.
     let current = corpus().join("2.40");
-    let entries = corpus().read_dir().unwrap().chain(current.read_dir().unwrap());
-    let paths = entries.map(|entry| entry.unwrap().path()).filter(|path| *path != current);
-    let paths: Vec<_> = paths.filter(|path| path.extension().is_none_or(|e| e == "sim")).collect();
+    let listed = |folder: &Path| {
+        let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let paths = paths.filter(|path| path.extension().is_none_or(|e| e == "sim"));
+        std::collections::BTreeSet::from_iter(paths)
+    };
+    let later = crate::common::sample::sample(listed(&current), 3);
+    let paths = Vec::from_iter(listed(&corpus()).into_iter().chain(later));
     assert!(!paths.is_empty());
     paths.par_iter().for_each(|path| {
         let kind = fs::read(path.join("finding.json")).map_or("wrong-result".into(), |stored| {

@@ -74,7 +74,10 @@ fn a_loop_with_two_entries_stays_one() {
 fn generate_writes_modules_that_run_and_refuses_what_it_cannot_write() {
     let folder = Folder::new();
     let [spirv, ir] = ["spv", "gir"].map(|format| {
-        stdout(&folder.run(&format!("generate --seed 3 --format {format} --out {format}")));
+        stdout(
+            &folder
+                .run(&format!("generate --compiler igc --seed 3 --format {format} --out {format}")),
+        );
         stdout(&folder.run(&format!("run {format}/3.sim")))
     });
     assert_eq!(spirv, ir);
