@@ -13,8 +13,9 @@ use crate::common::Folder;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// A test has no time for a whole campaign, so a command that ends so is changed.
-const SHORTER_ENDS: [(&str, &str); 3] = [
+const SHORTER_ENDS: [(&str, &str); 4] = [
     ("genlab check", "--count 8"),
+    ("spill-mask-mismatch --max-findings 1", "--no-reduce"),
     ("genlab bugs", "if-flag-assumed"),
     ("opencl/examples", "-k arithmetic -p no:cacheprovider"),
 ];
