@@ -52,7 +52,7 @@ pub enum Kernels {
 pub struct Toolchain {
     /// What to build for. A binary says its own.
     pub isa: Isa,
-    /// By default, Intel's for OpenCL C and the [usual](Compiler::usual) one for the rest.
+    /// By default, Intel's for OpenCL C and ours for the rest.
     pub compiler: Option<Compiler>,
     /// The `ocloc` to run, if not the one that [`Ocloc`] finds.
     pub ocloc: Option<PathBuf>,
