@@ -63,32 +63,38 @@ impl Format {
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
-    let Arguments { seed, count, format, compiler, ref out, .. } = *arguments;
+    let Arguments { seed, count, format, ref out, .. } = *arguments;
     let isa = arguments.device.target()?.isa();
     let steering = arguments.steering.steering(&Toolchain::new(isa))?;
-    let given = matches!(format, Format::Spv).then_some(case::Format::Spirv);
-    // Ours is given IR, which can say more than every tool takes in the other two.
-    let compiler = compiler.or((!matches!(format, Format::Gir)).then_some(Name::Igc));
-    let compiler = compilers::plain(compiler, isa, given)?;
-    let programs = Programs::new(&*compiler, isa, &steering).map_err(Failure::input)?;
+    let maker = |format: Format| -> Result<_> {
+        let given = matches!(format, Format::Spv).then_some(case::Format::Spirv);
+        // Ours is given IR, which can say more than every tool takes in the other two.
+        let usual = if matches!(format, Format::Gir) { Name::Genlab } else { Name::Igc };
+        let compiler = compilers::plain(arguments.compiler.or(Some(usual)), isa, given)?;
+        let programs = Programs::new(&*compiler, isa, &steering).map_err(Failure::input)?;
+        Ok(move |seed| {
+            let mut case = programs.get(seed);
+            compiler.adapt(&mut case);
+            format.files(seed, &case)
+        })
+    };
+    let wanted = maker(format)?;
+    let others = Vec::from_iter(Format::value_variants().iter().copied().flat_map(maker));
     files::make_folder(out)?;
     let mut seeds = (seed..=u64::MAX).zip(0..count).map(|(seed, _)| seed);
     let write = |seed| {
-        let mut case = programs.get(seed);
-        compiler.adapt(&mut case);
-        write(&case, seed, format, out)
+        let is_ours = |found: &[u8]| {
+            others.iter().flat_map(|make| make(seed)).flatten().any(|(_, text)| text == found)
+        };
+        write(&wanted(seed)?, is_ours, out)
     };
     progress::spinner("generating", || seeds.try_for_each(write))
 }
 
 /// Replaces only what the same seed gives, in any format.
-fn write(case: &Case, seed: u64, format: Format, folder: &Path) -> Result {
-    let wanted = format.files(seed, case)?;
+fn write(wanted: &[(String, Vec<u8>)], is_ours: impl Fn(&[u8]) -> bool, folder: &Path) -> Result {
     for path in wanted.iter().map(|(name, _)| folder.join(name)).filter(|path| path.exists()) {
-        let found = files::read(&path)?;
-        let mut ours =
-            Format::value_variants().iter().flat_map(|format| format.files(seed, case)).flatten();
-        if !ours.any(|(_, text)| text == found) {
+        if !is_ours(&files::read(&path)?) {
             let problem = "this file was edited, or made for another device, with other options or by another release. Remove it, or choose \
                            another `--out`";
             return Err(problem).in_file(&path);
