@@ -55,3 +55,8 @@ pub fn structurize(
     let (structured, _) = passes::structurize::structurize(kernel.inlined().into_owned())?;
     Ok((structured.kernel, structured.steps))
 }
+
+/// Turns the private arrays that only constant offsets reach into SSA values, as the pass `promote` does.
+pub fn promote(kernel: &mut genlab_ir::Kernel) {
+    passes::promote::promote(kernel);
+}

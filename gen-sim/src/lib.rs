@@ -35,6 +35,7 @@ mod sanitize;
 mod schedule;
 mod scoreboard;
 mod shadow;
+mod statistics;
 mod suspects;
 mod timing;
 
@@ -56,9 +57,11 @@ pub use fault::{
 pub use grid::{Grid, WorkItem};
 pub use image::{Image, Layout, Number, PixelFormat, SamplerState, Swizzle, Tiling, Wrap};
 pub use memory::{Buffer, MapError, Memory, OutOfMemory, Protection};
-pub use outcome::{LaunchError, RunError, Statistics};
+pub use outcome::{LaunchError, RunError};
 pub use sanitize::{Crosstalk, CrosstalkKind, Dependences, Event};
 pub use schedule::{Progress, Session, ThreadView};
+pub use shadow::Claim;
+pub use statistics::Statistics;
 pub use timing::{
     Bound, Cycles, Device, DeviceError, InstructionProfile, Profile, Resource, Stall, StallSpan,
     ThreadSpan, Timeline, Timing, Traffic,

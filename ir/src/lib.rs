@@ -34,8 +34,8 @@ pub use op::{
     Unary,
 };
 pub use spirv::{
-    Declarations, Shader, ShaderLaunch, SpecializeError, SpirvError, SpirvModule, SyncPoint,
-    Synchronization, specialize,
+    Check, Checked, Declarations, Licence, Reading, Shader, ShaderLaunch, SpecializeError,
+    SpirvError, SpirvModule, SyncPoint, Synchronization, specialize,
 };
 pub use text::{Annotations, FORMAT_VERSION, ParseError};
 pub use types::{Scalar, Space, Struct, Type};

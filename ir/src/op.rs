@@ -421,6 +421,8 @@ pub enum Op {
     Call(u8),
     /// `[x]`: what a function gives. It stands last in a block that returns.
     Yield,
+    /// The [`Check`](crate::Check) with this number. Only a [`Checked`](crate::Checked) kernel has these.
+    Check(u32),
 }
 
 impl Op {
@@ -443,7 +445,7 @@ impl Op {
     pub const fn is_pure(self) -> bool {
         match self {
             Self::Load | Self::Store | Self::Atomic(_) | Self::Barrier(_) | Self::Fence(_) => false,
-            Self::SubGroup(_) | Self::Call(_) | Self::Yield => false,
+            Self::SubGroup(_) | Self::Call(_) | Self::Yield | Self::Check(_) => false,
             Self::PrintArgument | Self::Print | Self::Image(_) => false,
             Self::Unary(_)
             | Self::Binary(_)
@@ -501,6 +503,7 @@ impl fmt::Display for Op {
             Self::Address(provided) => write!(f, "address.{}", provided.name()),
             Self::Member(offset) => write!(f, "member.{offset}"),
             Self::Image(op) => write!(f, "image.{op}"),
+            Self::Check(number) => write!(f, "check.{number}"),
             Self::Dot(op) => write!(f, "dot.{}", op.name()),
             Self::SubGroup(op) => write!(f, "sub_group.{op}"),
             Self::Call(function) => write!(f, "call.{function}"),

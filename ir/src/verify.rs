@@ -504,7 +504,7 @@ fn is_well_typed(op: Op, operands: &[Type], result: Option<Type>) -> bool {
             let is_number = is_number(x, false) || is_number(x, true);
             is_number && x.element().bytes() >= 4 || x.space() == Some(Space::Global)
         }
-        (Op::Yield, [_], None) => true,
+        (Op::Yield, [_], None) | (Op::Check(_), ..) => true,
         _ => false,
     }
 }

@@ -9,8 +9,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use genlab_ir::{
-    Kernel, OpenClSource, Sampler, Shader, ShaderLaunch, SpirvError, SpirvModule, interpret,
+    Kernel, OpenClSource, Shader, ShaderLaunch, SpirvError, SpirvModule, interpret,
 };
+use genlab_judge::{picture_of, sampler_bits};
 use genlab_launch::{Buffer, Element, HostArgument, LaunchError, LaunchFile, Preamble};
 
 pub use baseline::Baseline;
@@ -124,7 +125,7 @@ impl Case {
             HostArgument::Value(bytes, _) => Ok(interpret::Argument::Value(bytes.clone())),
             HostArgument::Null => Ok(interpret::Argument::Null),
             HostArgument::Sampler(sampler) => {
-                Ok(interpret::Argument::Value(vec![bits_of(*sampler), 0, 0, 0]))
+                Ok(interpret::Argument::Value(vec![sampler_bits(*sampler), 0, 0, 0]))
             }
             HostArgument::Local(bytes) => Ok(interpret::Argument::Local(*bytes)),
             HostArgument::Buffer(buffer) => interpret::Argument::buffer(&buffer.bytes),
@@ -133,11 +134,7 @@ impl Case {
             let HostArgument::Buffer(Buffer { image: Some(shape), .. }) = argument else {
                 return None;
             };
-            let ((order, ty), size, pitches) = (shape.format.parts(), shape.size, shape.pitches);
-            Some((
-                position,
-                interpret::Picture { size, pitches, order: order as u32, channel_type: ty as u32 },
-            ))
+            Some((position, picture_of(shape)))
         };
         let pictures = arguments.iter().enumerate().filter_map(picture).collect();
         let arguments = arguments.iter().map(interpreted).collect::<Result<_, _>>()?;
@@ -243,14 +240,6 @@ impl Case {
         }
         file
     }
-}
-
-/// A sampler as OpenCL C spells it.
-fn bits_of(sampler: gen_isa::Sampler) -> u8 {
-    let addressing = (sampler.addressing as u32 - gen_isa::AddressingMode::None as u32) as u8;
-    let filter =
-        if sampler.filter == gen_isa::Filter::Linear { Sampler::LINEAR } else { Sampler::NEAREST };
-    u8::from(sampler.is_normalized) | addressing << 1 | filter
 }
 
 /// As files, since this is how libFuzzer and proptest show a failing input.

@@ -144,6 +144,11 @@ impl Ledger {
         let is_finished = fatal.is_none();
         let faults: Vec<_> =
             total.into_values().chain(fatal.map(|(_, fault)| fault.into())).collect();
-        (!faults.is_empty()).then_some(Faults { faults, is_finished })
+        (!faults.is_empty()).then_some(Faults {
+            faults,
+            is_finished,
+            statistics: None,
+            cycles: None,
+        })
     }
 }

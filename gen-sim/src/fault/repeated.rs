@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Fault;
+use crate::Statistics;
 
 /// All that a launch did wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -11,6 +12,10 @@ pub struct Faults {
     pub faults: Vec<Repeated>,
     /// Whether the kernel ran to its end. If not, the last fault stopped it.
     pub is_finished: bool,
+    /// What it executed, if it ran to its end.
+    pub statistics: Option<Statistics>,
+    /// How long that took, if it was timed too.
+    pub cycles: Option<u64>,
 }
 
 /// The faults of one sort at one instruction.

@@ -15,7 +15,7 @@ use std::sync::Mutex;
 pub(crate) use journal::Journal;
 pub(crate) use storage::{Cells, Storage, Word};
 
-use crate::shadow::BufferShadows;
+use crate::shadow::{BufferShadows, Claim};
 use crate::{Operation, Repeated};
 
 const SLOT_BITS: u32 = 40;
@@ -49,6 +49,8 @@ pub struct Memory {
     ignored_bits: u64,
     /// Which bytes are uninitialised. A sanitized launch holds the lock.
     pub(crate) shadows: Mutex<BufferShadows>,
+    /// What the latest launch has written over, if it was sanitized.
+    pub(crate) overwritten: Journal,
 }
 
 struct Allocation {
@@ -312,6 +314,24 @@ impl Memory {
     /// nothing ever wrote are no kernel's fault.
     pub fn uninitialized_results(&mut self, buffer: Buffer) -> Vec<Repeated> {
         self.shadows().results(buffer.allocation, buffer.range())
+    }
+
+    /// Says that the value in a part of a buffer is uninitialised, although no launch could see that.
+    /// The claim goes wherever the host copies the value, and ends when that is written over.
+    pub fn claim_uninitialized(&mut self, part: Buffer, claim: Claim) {
+        self.shadows().claim(part.allocation, part.range(), claim);
+    }
+
+    /// Those that still hold for some byte of a buffer, each once.
+    pub fn claims(&mut self, buffer: Buffer) -> Vec<Claim> {
+        self.shadows().claims(buffer.allocation, buffer.range())
+    }
+
+    /// The parts of buffers that the latest launch may have changed, if it was sanitized: the address of
+    /// each, and what it held before. They are given only once.
+    pub fn take_overwritten(&mut self) -> impl Iterator<Item = (u64, Vec<u8>)> + use<> {
+        let pages = std::mem::take(&mut self.overwritten).into_pages();
+        pages.map(|(allocation, offset, bytes)| (allocation + offset as u64, bytes))
     }
 
     /// Copies a buffer to another of its size, with the knowledge of which bytes are uninitialised.

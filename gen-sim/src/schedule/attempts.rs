@@ -9,28 +9,39 @@ use gen_isa::Label;
 
 use crate::eu::Bindings;
 use crate::outcome::GroupError;
-use crate::{DeviceCode, Dispatch, FaultKind, Memory, Operation, RunError};
+use crate::{DeviceCode, Dispatch, FaultKind, Memory, Operation, RunError, Statistics};
 
 impl DeviceCode {
-    /// The outcome of a launch, which `attempt` runs from its start to its end.
+    /// The outcome of a launch, which `attempt` runs from its start to its end. `figures` gives the
+    /// statistics and the cycles in that.
     pub(crate) fn attempt<T>(
         &self,
         dispatch: &Dispatch,
         memory: &mut Memory,
+        figures: fn(&T) -> (Statistics, Option<u64>),
         attempt: impl Fn(&Bindings) -> Result<T, GroupError>,
     ) -> Result<T, RunError> {
         let mut held_loads = Vec::new();
         loop {
             let mut bindings = Bindings::new(&self.instructions, dispatch, memory)?;
             bindings.held_loads = held_loads;
-            let outcome = bindings.conclude(attempt(&bindings));
+            let attempted = attempt(&bindings);
+            let measured = attempted.as_ref().ok().map(figures);
+            let mut outcome = bindings.conclude(attempted);
+            if let (Err(RunError::Faults(found)), Some((statistics, cycles))) =
+                (&mut outcome, measured)
+            {
+                (found.statistics, found.cycles) = (Some(statistics), cycles);
+            }
             let Bindings { held_loads: held, journal, .. } = bindings;
+            let journal = journal.into_inner().expect("no worker panics");
             let mut racing = racing_loads(&outcome);
             racing.retain(|label| held.get(label.0 as usize) != Some(&true));
             if racing.is_empty() {
+                memory.overwritten = journal;
                 return outcome;
             }
-            memory.undo_launch(journal.into_inner().expect("no worker panics"));
+            memory.undo_launch(journal);
             held_loads = vec![!held.is_empty(); self.instructions().len()];
             racing.into_iter().for_each(|label| held_loads[label.0 as usize] = true);
         }

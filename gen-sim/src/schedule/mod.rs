@@ -37,7 +37,7 @@ struct Queue {
 impl DeviceCode {
     /// Runs a dispatch to its end, or to its first fault.
     pub fn run(&self, dispatch: &Dispatch, memory: &mut Memory) -> Result<Statistics, RunError> {
-        self.attempt(dispatch, memory, |bindings| self.share_out(bindings))
+        self.attempt(dispatch, memory, |&all| (all, None), |bindings| self.share_out(bindings))
     }
 
     /// Runs a dispatch to its end or its first fault, and lists each pair of instructions once, in the

@@ -2,6 +2,8 @@
 //!
 //! Such a store is a fault only if the host then reads what it left, so it is kept until then.
 
+use std::any::Any;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,6 +14,9 @@ use rustc_hash::FxHashMap;
 use super::{Provenance, Shadow, Taint, Undefined};
 use crate::Grid;
 use crate::fault::{Fault, FaultKind, Repeated, Space, Unwritten, Use};
+
+/// Why somebody else knows that a value is uninitialised.
+pub type Claim = Arc<dyn Any + Send + Sync>;
 
 /// A buffer with no entry is defined throughout.
 #[derive(Default)]
@@ -30,6 +35,8 @@ struct BufferShadow {
     shadow: Shadow,
     /// By dword, the latest store of an undefined value.
     stores: FxHashMap<usize, Store>,
+    /// By the first byte of a value. Each holds for as long as that is undefined.
+    claims: BTreeMap<usize, Claim>,
 }
 
 #[derive(Clone)]
@@ -59,7 +66,24 @@ impl BufferShadows {
     }
 
     pub fn undefine(&mut self, allocation: u64, range: Range<usize>) {
-        self.by_allocation.entry(allocation).or_default().shadow.undefine(range);
+        let buffer = self.by_allocation.entry(allocation).or_default();
+        buffer.drop_claims(range.clone());
+        buffer.shadow.undefine(range);
+    }
+
+    pub fn claim(&mut self, allocation: u64, range: Range<usize>, claim: Claim) {
+        let buffer = self.by_allocation.entry(allocation).or_default();
+        buffer.claims.insert(range.start, claim);
+        if buffer.shadow.is_defined(range.start..range.start + 1) {
+            buffer.shadow.undefine(range);
+        }
+    }
+
+    pub fn claims(&self, allocation: u64, range: Range<usize>) -> Vec<Claim> {
+        let buffer = self.by_allocation.get(&allocation);
+        let live = buffer.into_iter().flat_map(|buffer| buffer.live_claims(range.clone()));
+        let distinct: IndexMap<_, _> = live.map(|(_, it)| (Arc::as_ptr(it).addr(), it)).collect();
+        distinct.into_values().cloned().collect()
     }
 
     pub fn define(&mut self, allocation: u64, range: Range<usize>) {
@@ -78,7 +102,11 @@ impl BufferShadows {
             .live_stores(range.clone())
             .map(|(byte, store)| (moved(byte) / 4, store.clone()))
             .collect();
+        let claims = source.live_claims(range.clone()).map(|(byte, it)| (moved(byte), it.clone()));
+        let claims: Vec<_> = claims.collect();
         let target = self.by_allocation.entry(to).or_default();
+        target.drop_claims(start..start + range.len());
+        target.claims.extend(claims);
         target.shadow.insert(start..start + range.len(), &copy);
         target.stores.extend(stores);
     }
@@ -172,6 +200,7 @@ impl BufferShadows {
         is_put_back: bool,
     ) {
         let buffer = self.changing(allocation);
+        buffer.drop_claims(range.clone());
         buffer.shadow.put(range.clone(), Some(taint));
         for byte in range.clone().filter(|&byte| is_put_back || pattern.is_padding(byte)) {
             if buffer.shadow.was_given(byte) {
@@ -191,6 +220,15 @@ impl BufferShadows {
 }
 
 impl BufferShadow {
+    fn live_claims(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &Claim)> {
+        let claims = self.claims.range(range).map(|(&byte, claim)| (byte, claim));
+        claims.filter(|&(byte, _)| !self.shadow.is_defined(byte..byte + 1))
+    }
+
+    fn drop_claims(&mut self, range: Range<usize>) {
+        self.claims.extract_if(range, |_, _| true).for_each(drop);
+    }
+
     /// Each byte that holds what a store left undefined, in order.
     fn live_stores(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &Store)> {
         let mut dwords: Vec<_> = self.stores.iter().collect();

@@ -12,6 +12,7 @@ use std::ops::Range;
 use gen_isa::{Label, Surface};
 use rustc_hash::FxHashMap;
 
+pub use buffers::Claim;
 pub(crate) use buffers::{BufferShadows, Pattern};
 pub(crate) use bytes::{ByteSet, words};
 pub(crate) use taint::{Cause, Taint};

@@ -63,12 +63,14 @@ impl DeviceCode {
         profiles: bool,
         sum_up: fn(Machine) -> T,
     ) -> Result<T, RunError> {
-        self.attempt(dispatch, memory, |bindings| {
+        let figures = |(timing, _): &(Timing, T)| (timing.statistics, Some(timing.cycles));
+        let replayed = self.attempt(dispatch, memory, figures, |bindings| {
             let replay = || {
                 let mut machine = Machine::new(self, bindings, device, profiles)?;
-                machine.run().map(|()| sum_up(machine))
+                machine.run().map(|()| (machine.timing(), sum_up(machine)))
             };
             replay().map_err(|error| (0, error))
-        })
+        });
+        Ok(replayed?.1)
     }
 }

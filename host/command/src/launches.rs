@@ -1,7 +1,7 @@
 //! From a launch file to a kernel that is ready to run on the simulator.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use gen_isa::LineTable;
@@ -53,6 +53,11 @@ impl LaunchFileOptions {
     /// Shows progress while `run` takes its time.
     pub fn running<T>(&self, run: impl FnOnce() -> T) -> T {
         progress::spinner(format_args!("running {}", self.file.display()), run)
+    }
+
+    /// The file, unless its program needs options too.
+    pub fn if_enough(&self) -> Option<&Path> {
+        self.build.build_options.is_none().then_some(&self.file)
     }
 
     /// Compiles the program, and uploads it and the arguments.

@@ -75,7 +75,7 @@ pub struct BuildOptions {
     simd: Option<SimdWidth>,
     /// OpenCL build options, such as -cl-opt-disable or -DN=4
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    build_options: Option<String>,
+    pub build_options: Option<String>,
     #[command(flatten)]
     tuning: Tuning,
 }

@@ -3,20 +3,24 @@
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::PathBuf;
 
-use genlab_report::Reports;
+use genlab_report::{Reports, Suppressions};
 
 use crate::failure::{Failure, Result, diagnose};
 use crate::files;
-
-/// More than this many reports bury the first, which is usually the cause of the rest.
-const MAX_PRINTED: usize = 20;
+use crate::outputs::Outputs;
 
 /// Which faults to look for, and how to tell of them.
 #[derive(clap::Args)]
 pub struct Checking {
-    /// Also look for data races and for uses of uninitialised values
+    /// Also hold the source to OpenCL's rules, and look for data races and uninitialised values
     #[arg(long)]
     pub sanitize: bool,
+    /// Accept the faults that this file lists, one KIND:KERNEL:FILE:LINE to a line
+    #[arg(long, value_name = "FILE")]
+    suppressions: Vec<PathBuf>,
+    /// Write the faults to this file as SARIF
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
     /// Write the faults as JSON: to FILE, or else alone on standard output
     #[arg(long, value_name = "FILE", require_equals = true)]
     json: Option<Option<PathBuf>>,
@@ -27,8 +31,18 @@ impl Checking {
         self.json == Some(None)
     }
 
-    pub fn output(&self) -> Option<&PathBuf> {
-        self.json.as_ref()?.as_ref()
+    pub fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.json.iter().flatten().chain(&self.sarif)
+    }
+
+    /// The files of suppressions, with those that the environment names.
+    pub fn suppression_files(&self) -> Vec<PathBuf> {
+        [self.suppressions.clone(), Suppressions::listed()].concat()
+    }
+
+    pub fn suppressions(&self, outputs: &Outputs) -> Result<Suppressions> {
+        outputs.spare(self.suppression_files())?;
+        Suppressions::read(&self.suppression_files()).map_err(Failure::input)
     }
 
     /// Prints what a kernel gave, unless standard output is for the JSON.
@@ -39,8 +53,12 @@ impl Checking {
         if self.takes_standard_output() { Ok(()) } else { files::print(results) }
     }
 
-    /// Writes the JSON if it is wanted, and fails if there is any fault.
+    /// Writes the files that are wanted, and fails if there is any fault.
     pub fn conclude(&self, reports: &Reports) -> Result {
+        reports.suppressed.iter().for_each(|it| diagnose(format_args!("note: {it}")));
+        if let Some(path) = &self.sarif {
+            files::write(path, format!("{:#}\n", reports.to_sarif()).as_bytes())?;
+        }
         if let Some(place) = &self.json {
             let json = serde_json::to_string_pretty(reports).map_err(Failure::input)? + "\n";
             match place {
@@ -53,11 +71,12 @@ impl Checking {
 }
 
 pub fn print(reports: &Reports) {
-    for report in reports.faults.iter().take(MAX_PRINTED) {
+    for report in &reports.faults {
         diagnose(format_args!("{}\n", report.for_standard_error()));
     }
-    if reports.faults.len() > MAX_PRINTED {
-        diagnose(format_args!("note: only the first {MAX_PRINTED} are shown; --json has them all"));
+    // A fault's report says it too.
+    for unchecked in reports.unchecked.iter().filter(|_| reports.faults.is_empty()) {
+        diagnose(format_args!("note: {unchecked}"));
     }
 }
 

@@ -6,7 +6,12 @@
 pub mod profile;
 mod render;
 mod report;
+mod reports;
+mod sarif;
 mod source;
+mod suppressions;
 
-pub use report::{Access, Actor, Instruction, Kind, Location, Origin, Report, Reports};
+pub use report::{Access, Actor, Gap, Instruction, Kind, Location, Origin, Report, Suspect};
+pub use reports::{OfCode, Reports, Suppressed, Unchecked};
 pub use source::{Advice, Source, SyncVisibility};
+pub use suppressions::{SuppressionError, Suppressions};

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::report::{Actor, Instruction, Kind, Location, Report};
+use crate::report::{Actor, Instruction, Kind, Location, Report, Suspect};
+use crate::reports::{Suppressed, Unchecked};
 
 /// Source lines are cut to this width only when they are longer than any that a person writes.
 const WIDTH: usize = 240;
@@ -37,7 +38,7 @@ impl Display for Report {
             };
         }
         group = group.elements(self.notes().into_iter().map(|note| Level::NOTE.message(note)));
-        group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
+        group = group.elements(self.helps().into_iter().map(|help| Level::HELP.message(help)));
         let renderer = if f.alternate() { Renderer::styled() } else { Renderer::plain() };
         f.write_str(&renderer.term_width(WIDTH).render(&[group]))
     }
@@ -52,14 +53,14 @@ impl Report {
     }
 
     /// What to underline, the place at fault first.
-    fn marks(&self) -> Vec<(&Location, AnnotationKind, String)> {
+    pub(crate) fn marks(&self) -> Vec<(&Location, AnnotationKind, String)> {
         let deed = |actor: &Actor| match &actor.operation {
             Some(operation) => format!("{operation} by work-item {}", Id(actor.work_item)),
             None if self.kind == Kind::EndlessLoop => {
                 format!("work-item {} goes round again", Id(actor.work_item))
             }
-            None if self.kind == Kind::MissingWait => {
-                format!("instruction {} is from here", actor.instruction.index)
+            None if let (Kind::MissingWait, Some(it)) = (self.kind, &actor.instruction) => {
+                format!("instruction {} is from here", it.index)
             }
             None if self.origin.is_some() => format!("used by work-item {}", Id(actor.work_item)),
             None => format!("work-item {} is here", Id(actor.work_item)),
@@ -78,39 +79,74 @@ impl Report {
             .collect()
     }
 
-    fn notes(&self) -> Vec<String> {
+    pub(crate) fn notes(&self) -> Vec<String> {
         let at = |location: &Option<Location>| {
             location.as_ref().map_or(String::new(), |location| format!(" at {location}"))
         };
-        let mut notes = vec![format!(
-            "in kernel `{}`, {}\nat {}",
-            self.kernel, self.actor, self.actor.instruction
-        )];
-        if let Some(other) = self.other.as_ref().filter(|_| self.kind == Kind::MissingWait) {
-            notes.push(format!(
-                "it does not wait for {}{}",
-                other.instruction,
-                at(&other.location)
-            ));
-        } else if let Some(other) = &self.other {
-            let deed = other.operation.as_deref().unwrap_or("barrier");
-            notes.push(format!(
-                "the other {deed} is{}, by {other}\nat {}",
-                at(&other.location),
-                other.instruction
-            ));
+        let code = |actor: &Actor| match &actor.instruction {
+            Some(instruction) => format!("\nat {instruction}"),
+            None => String::new(),
+        };
+        let mut notes = vec![match (self.kind, &self.actor.operation) {
+            (Kind::WrongResult, None) => format!("in kernel `{}`", self.kernel),
+            _ => format!("in kernel `{}`, {}{}", self.kernel, self.actor, code(&self.actor)),
+        }];
+        match (&self.other, self.kind) {
+            (Some(Actor { instruction: Some(earlier), location, .. }), Kind::MissingWait) => {
+                notes.push(format!("it does not wait for {earlier}{}", at(location)))
+            }
+            (Some(other), kind) => {
+                let plain = if kind == Kind::AsyncCopy { "call" } else { "barrier" };
+                let (deed, place) =
+                    (other.operation.as_deref().unwrap_or(plain), at(&other.location));
+                notes.push(format!("the other {deed} is{place}, by {other}{}", code(other)));
+            }
+            (None, _) => {}
         }
         if let Some(origin) = &self.origin {
-            let (message, place) = (&origin.message, at(&origin.location));
+            let read = origin.instruction.as_ref();
+            let read = read.map(|it| format!("\nfirst read{}, by {it}", at(&origin.location)));
             notes.push(format!(
-                "the value came from {message}\nfirst read{place}, by {}",
-                origin.instruction
+                "the value came from {}{}",
+                origin.message,
+                read.unwrap_or_default()
             ));
         }
         if self.count > 1 {
             notes.push(format!("this happened {} times, and the first is shown", self.count));
         }
+        notes.extend(match (self.suspect, &self.reduce) {
+            (Some(Suspect::Compiler), _) => Some("the source is right on this input, so the compiler is the suspect".into()),
+            (None, Some(_)) => Some(
+                "the source shows no such fault, so the compiler may have made it; but the source's path \
+                 depends on what OpenCL leaves open"
+                    .into(),
+            ),
+            _ => self.unchecked.as_ref().map(|why| format!("only the machine code was checked: {why}")),
+        });
         notes
+    }
+
+    pub(crate) fn helps(&self) -> Vec<String> {
+        let reduce = self.reduce.iter().map(|command| format!("to reduce it, run: {command}"));
+        let accept = self
+            .suppression
+            .iter()
+            .map(|it| format!("to accept it, add this to a file of --suppressions: {it}"));
+        self.help.iter().cloned().chain(reduce).chain(accept).collect()
+    }
+}
+
+impl Display for Suppressed {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let faults = if self.count == 1 { "fault" } else { "faults" };
+        write!(f, "{} {faults} suppressed by `{}`", self.count, self.entry)
+    }
+}
+
+impl Display for Unchecked {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "only the machine code of kernel `{}` was checked: {}", self.kernel, self.reason)
     }
 }
 

@@ -3,14 +3,6 @@
 use gen_sim::{Fault, FaultKind, MemoryAccess, Repeated, Site, Space, Unwritten, Use, WorkItem};
 use serde::{Deserialize, Serialize};
 
-/// The faults of a run, with repeats folded.
-#[derive(Clone, Debug, Serialize)]
-pub struct Reports {
-    version: u32,
-    /// In the order in which each first happened.
-    pub faults: Vec<Report>,
-}
-
 /// The first of some faults that are one mistake in the source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -34,10 +26,38 @@ pub struct Report {
     pub origin: Option<Origin>,
     /// What to look at first.
     pub help: Option<String>,
+    /// Whose fault it is, if the source has shown that.
+    pub suspect: Option<Suspect>,
+    /// The command that reduces it, if it may be the compiler's.
+    pub reduce: Option<String>,
+    /// Why the source was not checked, if the launch was sanitized and it was not.
+    pub unchecked: Option<String>,
+    /// The entry of a file of suppressions that accepts it, unless it ended the launch.
+    pub suppression: Option<String>,
+}
+
+/// Who has made a mistake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Suspect {
+    /// The source has it too.
+    Source,
+    /// The source is right on this input.
+    Compiler,
+}
+
+/// Why two accesses are not ordered.
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "their help says it")]
+pub enum Gap {
+    OtherGroup,
+    NoBarrier,
+    NoLocalFence,
+    NoGlobalFence,
 }
 
 /// A sort of mistake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the names say it")]
@@ -56,6 +76,8 @@ pub enum Kind {
     MissingWait,
     IllegalInstruction,
     Unsupported,
+    AsyncCopy,
+    WrongResult,
 }
 
 /// A work-item at an instruction.
@@ -72,8 +94,8 @@ pub struct Actor {
     pub local_id: [u32; 3],
     /// `read`, `write` or `atomic`, if it is making an access.
     pub operation: Option<String>,
-    /// The machine code.
-    pub instruction: Instruction,
+    /// The machine code, unless it was the source that ran.
+    pub instruction: Option<Instruction>,
 }
 
 /// A place in the source.
@@ -123,42 +145,16 @@ pub struct Origin {
     /// `None` if the program has no lines.
     #[serde(flatten)]
     pub location: Option<Location>,
-    /// The machine code.
-    pub instruction: Instruction,
-}
-
-impl Default for Reports {
-    fn default() -> Self {
-        Self { version: 1, faults: Vec::new() }
-    }
-}
-
-impl Reports {
-    /// Adds a report, or counts it with one that it repeats. It is true if the report is new.
-    pub fn add(&mut self, report: Report) -> bool {
-        // A read that comes too early finds nothing there, and the race is the whole of that mistake.
-        if self.faults.iter().any(|known| report.follows_from(known)) {
-            return false;
-        }
-        self.faults.retain(|known| !known.follows_from(&report));
-        let known = self.faults.iter_mut().find(|known| known.is_repeated_by(&report));
-        let is_new = known.map(|known| known.count += report.count).is_none();
-        self.faults.extend(is_new.then_some(report));
-        is_new
-    }
-}
-
-impl Extend<Report> for Reports {
-    fn extend<I: IntoIterator<Item = Report>>(&mut self, reports: I) {
-        reports.into_iter().for_each(|report| _ = self.add(report));
-    }
+    /// The machine code, unless it was the source that ran.
+    pub instruction: Option<Instruction>,
 }
 
 /// A line of source, or an instruction where there is none.
-type Spot<'a> = Result<(&'a str, u32), u32>;
+type Spot<'a> = Result<(&'a str, u32), Option<u32>>;
 
-fn spot<'a>(location: &'a Option<Location>, instruction: &Instruction) -> Spot<'a> {
-    location.as_ref().map(|location| (&*location.file, location.line)).ok_or(instruction.index)
+fn spot<'a>(location: &'a Option<Location>, instruction: &Option<Instruction>) -> Spot<'a> {
+    let index = instruction.as_ref().map(|instruction| instruction.index);
+    location.as_ref().map(|location| (&*location.file, location.line)).ok_or(index)
 }
 
 impl Report {
@@ -170,7 +166,7 @@ impl Report {
             work_item: item.global,
             local_id: item.local,
             operation: operation.map(|operation| operation.to_string()),
-            instruction: site.into(),
+            instruction: Some(site.into()),
         };
         let other = match kind {
             FaultKind::Race(race) => {
@@ -184,32 +180,94 @@ impl Report {
             FaultKind::Uninitialized(_, origin) => Some(Origin {
                 message: origin.source.to_string(),
                 location: locate(&origin.site),
-                instruction: (&origin.site).into(),
+                instruction: Some((&origin.site).into()),
             }),
             _ => None,
         };
+        let actor = actor(work_item, site, kind.access().map(|access| access.operation));
         Self {
-            kind: Kind::of(kind),
             message: message(kind),
             count: repeated.count,
-            kernel: kernel.clone(),
-            actor: actor(work_item, site, kind.access().map(|access| access.operation)),
             access: kind.access().map(Access::from),
             other,
             origin,
             help: help(kind, work_item).map(String::from),
+            suspect: None,
+            ..Self::of_source(Kind::of(kind), kernel, actor)
         }
     }
 
+    /// One that a run of the source has found, and which has yet to be described.
+    pub fn of_source(kind: Kind, kernel: &str, actor: Actor) -> Self {
+        let (message, access, other, origin, help, reduce, unchecked) = Default::default();
+        let place = actor.location.as_ref().map(|it| format!(":{it}")).unwrap_or_default();
+        Self {
+            suppression: Some(format!("{}:{kernel}{place}", kind.name())),
+            suspect: Some(Suspect::Source),
+            kernel: kernel.into(),
+            count: 1,
+            kind,
+            message,
+            actor,
+            access,
+            other,
+            origin,
+            help,
+            reduce,
+            unchecked,
+        }
+    }
+
+    /// Whether it is what machine code shows of a mistake that the source has shown. An optimiser
+    /// moves a use about, so one line in common is enough.
+    pub(crate) fn echoes(&self, source: &Self) -> bool {
+        let family = |kind| match kind {
+            Kind::NullPointer | Kind::FreedBuffer => Kind::OutOfBounds,
+            kind => kind,
+        };
+        let ([own, _], [theirs, _]) = (self.lines(), source.lines());
+        let is_in_one_place = match (self.kind, self.lines(), source.lines()) {
+            (Kind::DataRace, [a, b], [c, d]) => [a, b] == [c, d] || [a, b] == [d, c],
+            (_, own, theirs) => own.iter().any(|line| line.is_some() && theirs.contains(line)),
+        };
+        family(self.kind) == family(source.kind)
+            && self.kernel == source.kernel
+            && (is_in_one_place || own.is_none() || theirs.is_none())
+    }
+
+    /// Takes what the source knows better.
+    pub(crate) fn learn_from(&mut self, source: &Self) {
+        if self.suspect.replace(Suspect::Source).is_some() {
+            return;
+        }
+        match (&mut self.origin, &source.origin) {
+            (Some(own), Some(theirs)) if theirs.message.contains('`') => {
+                own.message.clone_from(&theirs.message)
+            }
+            _ if self.access.as_ref().is_some_and(|access| access.argument.is_none()) => {
+                self.help.get_or_insert_with(|| format!("in the source: {}", source.message));
+            }
+            _ => {}
+        }
+    }
+
+    /// Its own place, and that of the other party or of the origin.
+    pub(crate) fn lines(&self) -> [Option<(&str, u32)>; 2] {
+        let other = self.other.as_ref().map(|other| &other.location);
+        let second = other.or(self.origin.as_ref().map(|origin| &origin.location));
+        [&self.actor.location, second.unwrap_or(&None)]
+            .map(|location| location.as_ref().map(|it| (&*it.file, it.line)))
+    }
+
     /// One line makes many instructions: the halves of SIMD32, and the copies of an unrolled loop.
-    fn is_repeated_by(&self, other: &Self) -> bool {
+    pub(crate) fn is_repeated_by(&self, other: &Self) -> bool {
         self.kind == other.kind
             && self.kernel == other.kernel
             && self.identity() == other.identity()
     }
 
     /// Whether it is of an uninitialised value that a party to this race read.
-    fn follows_from(&self, race: &Self) -> bool {
+    pub(crate) fn follows_from(&self, race: &Self) -> bool {
         let (Some(origin), Some(other)) = (&self.origin, &race.other) else { return false };
         let read_it = |party: &Actor| {
             party.operation.as_deref() != Some("write")
@@ -270,6 +328,26 @@ impl Kind {
         }
     }
 
+    /// Every one.
+    pub const ALL: [Self; 16] = [
+        Self::OutOfBounds,
+        Self::Misaligned,
+        Self::ReadOnly,
+        Self::WriteOnly,
+        Self::MappedBuffer,
+        Self::NullPointer,
+        Self::FreedBuffer,
+        Self::BarrierDivergence,
+        Self::EndlessLoop,
+        Self::DataRace,
+        Self::Uninitialized,
+        Self::MissingWait,
+        Self::IllegalInstruction,
+        Self::Unsupported,
+        Self::AsyncCopy,
+        Self::WrongResult,
+    ];
+
     /// As in JSON.
     pub fn name(self) -> &'static str {
         match self {
@@ -287,6 +365,24 @@ impl Kind {
             Self::Uninitialized => "uninitialized",
             Self::IllegalInstruction => "illegal-instruction",
             Self::Unsupported => "unsupported",
+            Self::AsyncCopy => "async-copy",
+            Self::WrongResult => "wrong-result",
+        }
+    }
+}
+
+impl Gap {
+    /// What to tell the user of a race.
+    pub fn help(self) -> &'static str {
+        match self {
+            Self::OtherGroup => "they are in different work-groups, which no barrier can order",
+            Self::NoBarrier => "they are in one work-group, with no barrier between them",
+            Self::NoLocalFence => {
+                "a barrier lies between them, but it needs CLK_LOCAL_MEM_FENCE to order local memory"
+            }
+            Self::NoGlobalFence => {
+                "a barrier lies between them, but it needs CLK_GLOBAL_MEM_FENCE to order global memory"
+            }
         }
     }
 }
@@ -308,16 +404,10 @@ fn message(fault: &FaultKind) -> String {
 fn help(fault: &FaultKind, item: &WorkItem) -> Option<&'static str> {
     Some(match fault {
         FaultKind::Mapped(_) => "unmap a buffer before a kernel uses it",
-        FaultKind::Race(race) if race.lacks_fence && race.is_local => {
-            "a barrier lies between them, but it needs CLK_LOCAL_MEM_FENCE to order local memory"
-        }
-        FaultKind::Race(race) if race.lacks_fence => {
-            "a barrier lies between them, but it needs CLK_GLOBAL_MEM_FENCE to order global memory"
-        }
-        FaultKind::Race(race) if race.other.work_item.group != item.group => {
-            "they are in different work-groups, which no barrier can order"
-        }
-        FaultKind::Race(_) => "they are in one work-group, with no barrier between them",
+        FaultKind::Race(race) if race.lacks_fence && race.is_local => Gap::NoLocalFence.help(),
+        FaultKind::Race(race) if race.lacks_fence => Gap::NoGlobalFence.help(),
+        FaultKind::Race(race) if race.other.work_item.group != item.group => Gap::OtherGroup.help(),
+        FaultKind::Race(_) => Gap::NoBarrier.help(),
         FaultKind::MissingWait(_) => {
             "this is a bug in the compiler or the assembly, not in the kernel's source"
         }

@@ -10,7 +10,7 @@ use gen_isa::{Kernel, LineTable, SourceLine, Zebin};
 use gen_sim::{Checks, Launch, Repeated, Site};
 use genlab_ir::Declarations;
 
-use crate::report::{Location, Report, Reports};
+use crate::report::{Location, Report};
 
 /// How well machine code shows where its source synchronises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -149,13 +149,6 @@ impl Source {
             let (line, column) = table.as_ref()?.nearest(site.address?)?;
             Some(Location { column, ..self.location(line) })
         })
-    }
-
-    /// The reports of some faults, with repeats folded.
-    pub fn reports(&self, faults: &[Repeated]) -> Reports {
-        let mut reports = Reports::default();
-        reports.extend(faults.iter().map(|fault| self.report(fault)));
-        reports
     }
 
     /// The line table of a kernel, if there is one for its very code.

@@ -1,14 +1,17 @@
 //! Running a kernel, and gathering what it printed and what it did wrong.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use gen_sim::{
     Checks, Device, Executable, Launch, LaunchError, Memory, Printed, PrintfBuffer, Profile,
-    RunError, Session,
+    Session,
 };
-use genlab_report::Source;
+use genlab_judge::{Judge, Unjudged};
+use genlab_report::{Reports, Source, Suppressions};
 
-use crate::measure::{Faulted, Figures, Measure};
+use crate::measure::{Figures, Measure};
+use crate::verdict::{Context, Faulted, Hearing, Verdict};
 
 /// A kernel, with what a launch needs to know besides its code.
 ///
@@ -17,7 +20,8 @@ use crate::measure::{Faulted, Figures, Measure};
 #[derive(Clone, Copy)]
 pub struct Launcher<'a> {
     executable: &'a Executable,
-    source: Option<&'a Source>,
+    context: Context<'a>,
+    judge: Option<&'a Judge>,
     results: &'a [usize],
 }
 
@@ -25,8 +29,10 @@ pub struct Launcher<'a> {
 pub struct Outcome<'a, T> {
     /// The output of `printf`, even if the kernel then faulted.
     pub printed: Printed,
-    /// What was measured, if the kernel did nothing wrong.
+    /// What was measured, if the kernel did nothing wrong that is not suppressed.
     pub result: Result<T, Faulted<'a>>,
+    /// As [`Verdict::remarks`].
+    pub remarks: Reports,
 }
 
 type Launched<'a, T> = Result<Outcome<'a, T>, LaunchError>;
@@ -34,13 +40,29 @@ type Launched<'a, T> = Result<Outcome<'a, T>, LaunchError>;
 impl<'a> Launcher<'a> {
     /// For code of which nothing more is known, such as code that was never encoded.
     pub fn new(executable: &'a Executable) -> Self {
-        Self { executable, source: None, results: &[] }
+        Self { executable, context: Context::NONE, judge: None, results: &[] }
     }
 
-    /// Gives the sanitizer what the source knows, and reports their lines.
+    /// Gives reports their lines, and the sanitizer the source.
     #[must_use]
-    pub fn with_source(self, source: &'a Source) -> Self {
-        Self { source: Some(source), ..self }
+    pub fn with_source(self, source: &'a Source, judge: &'a Judge) -> Self {
+        Self {
+            context: Context { source: Some(source), ..self.context },
+            judge: Some(judge),
+            ..self
+        }
+    }
+
+    /// Accepts some faults.
+    #[must_use]
+    pub fn with_suppressions(self, suppressions: &'a Suppressions) -> Self {
+        Self { context: Context { suppressions, ..self.context }, ..self }
+    }
+
+    /// Names the launch file that says all of the launch and of its build, if there is one.
+    #[must_use]
+    pub fn with_file(self, file: Option<&'a Path>) -> Self {
+        Self { context: Context { file, ..self.context }, ..self }
     }
 
     /// Names the arguments, by position, that the host reads afterwards. An uninitialised value
@@ -75,7 +97,12 @@ impl<'a> Launcher<'a> {
     ) -> Launched<'a, Figures> {
         self.launch(memory, launch, |memory, launch| {
             let dispatch = self.executable.dispatch(memory, launch)?;
-            measure.run(self.executable.code(), &dispatch, memory)
+            let judge = self.judge.map(|judge| (judge, launch)).ok_or(Unjudged::NoSource);
+            let hearing = (launch.checks == Checks::Sanitize)
+                .then(|| Hearing::open(self.executable.info(), judge, memory));
+            let executed = measure.run(self.executable.code(), &dispatch, memory);
+            let results = self.results.iter().filter_map(|&it| launch.arguments[it].buffer());
+            self.context.conclude(executed, hearing, (memory, &results.collect::<Vec<_>>()))
         })
     }
 
@@ -90,7 +117,7 @@ impl<'a> Launcher<'a> {
         device: &Device,
     ) -> Launched<'a, Profile> {
         self.launch(memory, launch, |memory, launch| {
-            self.executable.profile(memory, launch, device)
+            self.context.sift(self.executable.profile(memory, launch, device))
         })
     }
 
@@ -105,7 +132,7 @@ impl<'a> Launcher<'a> {
         drive: impl FnOnce(&mut Session) -> T,
     ) -> Launched<'a, T> {
         self.launch(memory, launch, |memory, launch| {
-            Ok(self.executable.debug(memory, launch, drive)?)
+            self.context.sift(self.executable.debug(memory, launch, drive).map_err(Into::into))
         })
     }
 
@@ -113,10 +140,10 @@ impl<'a> Launcher<'a> {
         self,
         memory: &mut Memory,
         launch: &Launch,
-        execute: impl FnOnce(&mut Memory, &Launch) -> Result<T, RunError>,
+        execute: impl FnOnce(&mut Memory, &Launch) -> Result<Verdict<'a, T>, LaunchError>,
     ) -> Launched<'a, T> {
         let (info, mut launch) = (self.executable.info(), Cow::Borrowed(launch));
-        if let Some(source) = self.source.filter(|_| launch.checks == Checks::Sanitize) {
+        if let Some(source) = self.context.source.filter(|_| launch.checks == Checks::Sanitize) {
             source.advise(&info.name, launch.to_mut());
         }
         let printf = PrintfBuffer::for_kernel(info, memory)?;
@@ -126,15 +153,7 @@ impl<'a> Launcher<'a> {
 
         let executed = execute(memory, &launch);
         let printed = printf.map(|printf| printf.finish(info, memory)).unwrap_or_default();
-        let left = |&position: &usize| {
-            launch.arguments[position]
-                .buffer()
-                .map(|buffer| memory.uninitialized_results(buffer))
-                .unwrap_or_default()
-        };
-        let result =
-            Faulted::sift(executed, self.source, || self.results.iter().flat_map(left).collect())?;
-        Ok(Outcome { printed, result })
+        executed.map(|Verdict { result, remarks }| Outcome { printed, result, remarks })
     }
 }
 

@@ -27,14 +27,17 @@ pub mod exec;
 mod launch;
 mod load;
 mod measure;
+mod reproducer;
 mod results;
 mod signature;
 mod target;
+mod verdict;
 
 pub use bind::{Binding, LaunchOptions, bind};
 pub use launch::{Launcher, Outcome};
 pub use load::{LoadError, LoadedKernel, LoadedProgram};
-pub use measure::{Faulted, Figures, Measure};
+pub use measure::{Figures, Measure};
 pub use results::ResultChecker;
 pub use signature::parameters;
 pub use target::{Target, TargetError};
+pub use verdict::{Context, Faulted, Hearing, Verdict};

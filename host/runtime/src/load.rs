@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gen_isa::Zebin;
 use gen_sim::{Checks, Executable, Memory};
+use genlab_judge::Judge;
 use genlab_report::Source;
 use genlab_toolchain::{Build, BuildError};
 
@@ -13,6 +14,7 @@ use crate::launch::Launcher;
 pub struct LoadedProgram {
     program: gen_sim::Program,
     source: Arc<Source>,
+    judge: Arc<Judge>,
 }
 
 /// A kernel that is ready for any number of launches, while its program stays loaded.
@@ -21,6 +23,7 @@ pub struct LoadedKernel {
     pub executable: Executable,
     /// The way back from that very code.
     pub source: Arc<Source>,
+    judge: Arc<Judge>,
 }
 
 /// Why a program cannot be loaded.
@@ -40,9 +43,10 @@ impl LoadedProgram {
     /// # Errors
     /// If that code cannot be built, or its data cannot be placed.
     pub fn load(build: &Build, checks: Checks, memory: &mut Memory) -> Result<Self, LoadError> {
+        let judge = Arc::new(Judge::new(build));
         let build = if checks == Checks::Sanitize { build.for_sanitizer()? } else { build };
         let program = gen_sim::Program::load(build.zebin.clone(), memory)?;
-        Ok(Self { program, source: build.source.clone() })
+        Ok(Self { program, source: build.source.clone(), judge })
     }
 
     /// What was loaded.
@@ -55,7 +59,8 @@ impl LoadedProgram {
     /// # Errors
     /// If there is none of this name that can run.
     pub fn kernel(&self, name: &str) -> Result<LoadedKernel, gen_sim::LoadError> {
-        Ok(LoadedKernel { executable: self.program.executable(name)?, source: self.source.clone() })
+        let (source, judge) = (self.source.clone(), self.judge.clone());
+        Ok(LoadedKernel { executable: self.program.executable(name)?, source, judge })
     }
 
     /// Frees its data.
@@ -67,6 +72,6 @@ impl LoadedProgram {
 impl LoadedKernel {
     /// The way to launch it.
     pub fn launcher(&self) -> Launcher<'_> {
-        Launcher::new(&self.executable).with_source(&self.source)
+        Launcher::new(&self.executable).with_source(&self.source, &self.judge)
     }
 }

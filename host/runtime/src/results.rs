@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use gen_sim::{Buffer, Checks, Launch, Memory};
-use genlab_report::{Reports, Source};
+use genlab_judge::Trial;
+use genlab_report::{OfCode, Reports, Source, Suppressions};
 
 use crate::load::LoadedKernel;
 
@@ -29,12 +30,21 @@ impl ResultChecker {
     ///
     /// # Panics
     /// If one is of a launch that was not watched.
-    pub fn check(&self, memory: &mut Memory, parts: impl IntoIterator<Item = Buffer>) -> Reports {
-        let mut reports = Reports::default();
-        if !self.sources.is_empty() {
-            let faults = parts.into_iter().flat_map(|part| memory.uninitialized_results(part));
-            reports.extend(faults.map(|fault| self.sources[&fault.first.tag].report(&fault)));
+    pub fn check(
+        &self,
+        memory: &mut Memory,
+        parts: impl IntoIterator<Item = Buffer>,
+        suppressions: &Suppressions,
+    ) -> Reports {
+        let (mut of_code, mut of_source) = (Vec::new(), Vec::new());
+        for part in parts.into_iter().filter(|_| !self.sources.is_empty()) {
+            let reports = memory.uninitialized_results(part).into_iter().map(|fault| OfCode {
+                report: self.sources[&fault.first.tag].report(&fault),
+                is_covered: false,
+            });
+            of_code.extend(reports);
+            of_source.extend(Trial::claimed(memory, part));
         }
-        reports
+        Reports::of_both(of_code, of_source, suppressions)
     }
 }

@@ -1,8 +1,11 @@
 //! One run of a kernel, on the test's own slices.
 
+use std::path::PathBuf;
+
 use bytemuck::Pod;
 use gen_isa::{ImageShape, Sampler};
 use gen_sim::{Argument, Memory, NdRange, Printed, Protection};
+use genlab_report::Suppressions;
 use genlab_runtime::{Binding, LaunchOptions, LoadError, LoadedProgram, bind};
 
 use crate::error::Error;
@@ -16,6 +19,7 @@ pub struct Launch<'a> {
     range: NdRange,
     arguments: Vec<Passed<'a>>,
     sanitize: bool,
+    suppressions: Vec<PathBuf>,
 }
 
 enum Passed<'a> {
@@ -34,6 +38,10 @@ pub struct Outcome {
     pub printed: String,
     /// The same output, byte for byte.
     pub printed_bytes: Vec<u8>,
+    /// How many faults were suppressed.
+    pub suppressed: u64,
+    /// Why only the machine code was checked, if the launch was sanitized and its source was not.
+    pub unchecked: Option<String>,
 }
 
 impl Program {
@@ -45,7 +53,8 @@ impl Program {
         group_size: [u32; D],
     ) -> Launch<'a> {
         let range = NdRange::new(global_size, group_size);
-        Launch { program: self, name, range, arguments: Vec::new(), sanitize: true }
+        let suppressions = Suppressions::listed();
+        Launch { program: self, name, range, arguments: Vec::new(), sanitize: true, suppressions }
     }
 }
 
@@ -98,7 +107,14 @@ impl<'a> Launch<'a> {
         self.with(Passed::Other(Argument::Null.into()))
     }
 
-    /// Leaves out the search for races and uninitialised values, which takes most of the time.
+    /// Accepts the faults that a file lists, besides those of the files in `GENLAB_SUPPRESSIONS`.
+    pub fn suppressions(mut self, file: impl Into<PathBuf>) -> Self {
+        self.suppressions.push(file.into());
+        self
+    }
+
+    /// Leaves out the checks of the source, and the search for races and uninitialised values. Those
+    /// take most of the time.
     pub fn unsanitized(self) -> Self {
         Self { sanitize: false, ..self }
     }
@@ -128,8 +144,9 @@ impl<'a> Launch<'a> {
         let launch = bind(self.range, bindings, options, &mut memory).map_err(Error::launch)?;
         let is_result = |&position: &usize| matches!(self.arguments[position], Passed::Result(..));
         let results: Vec<_> = (0..self.arguments.len()).filter(is_result).collect();
-        let outcome = kernel.launcher().with_results(&results).run(&mut memory, &launch, None);
-        let outcome = outcome.map_err(Error::launch)?;
+        let suppressions = Suppressions::read(&self.suppressions).map_err(Error::launch)?;
+        let launcher = kernel.launcher().with_results(&results).with_suppressions(&suppressions);
+        let outcome = launcher.run(&mut memory, &launch, None).map_err(Error::launch)?;
 
         let figures = outcome.result.map_err(|faulted| Error::Faults(faulted.reports().faults))?;
         let Printed { text: printed_bytes, is_cut_short, .. } = outcome.printed;
@@ -142,6 +159,9 @@ impl<'a> Launch<'a> {
             }
         }
         let printed = String::from_utf8_lossy(&printed_bytes).into();
-        Ok(Outcome { instructions: figures.statistics.instructions, printed, printed_bytes })
+        let suppressed = outcome.remarks.suppressed.iter().map(|it| it.count).sum();
+        let unchecked = outcome.remarks.unchecked.into_iter().next().map(|it| it.reason);
+        let instructions = figures.statistics.instructions;
+        Ok(Outcome { instructions, printed, printed_bytes, suppressed, unchecked })
     }
 }

@@ -13,7 +13,7 @@
 //! ```
 //!
 //! A launch is sanitized: besides bounds and barriers, it is checked for data races and
-//! uninitialised values. An [`Error`] shows each fault at its source line.
+//! uninitialised values, in its source and in its machine code. An [`Error`] shows each fault at its source line.
 
 mod error;
 mod launch;
@@ -23,6 +23,6 @@ pub use error::Error;
 pub use gen_isa::{
     AddressingMode, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, ImageShape, Sampler,
 };
-pub use genlab_report::{Kind, Report};
+pub use genlab_report::{Kind, Report, Suspect};
 pub use launch::{Launch, Outcome};
 pub use program::{Device, Program};

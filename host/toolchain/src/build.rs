@@ -11,6 +11,7 @@ use crate::error::BuildError;
 use crate::input::Input;
 use crate::marks::Module;
 use crate::ocloc::Ocloc;
+use crate::original::Original;
 
 /// Machine code, with what is known of its source.
 pub struct Build {
@@ -18,6 +19,8 @@ pub struct Build {
     pub zebin: Zebin,
     /// What reports and the sanitizer ask about it.
     pub source: Arc<Source>,
+    /// What it was made from, unless that is machine code.
+    pub original: Option<Arc<Original>>,
     /// The warnings, in lines.
     pub log: String,
     /// The file that `zebin` was read from, which has more in it than we could write again.
@@ -44,8 +47,8 @@ pub(crate) fn describe(zebin: &Zebin, input: &Input, file: Option<&Path>) -> Sou
 
 impl Build {
     pub(crate) fn new(zebin: Zebin, source: Source, log: String) -> Self {
-        let (container, recipe, marked) = Default::default();
-        Self { zebin, source: source.into(), log, container, recipe, marked }
+        let (original, container, recipe, marked) = Default::default();
+        Self { zebin, source: source.into(), original, log, container, recipe, marked }
     }
 
     pub(crate) fn of_binary(bytes: Vec<u8>, file: Option<&Path>) -> Result<Self, BuildError> {
@@ -81,6 +84,10 @@ impl Build {
         input: Option<Input>,
     ) -> Result<Self, BuildError> {
         let zebin = Zebin::read(binary)?;
+        let original = match &input {
+            Some(input) => Some(Original::new(input.clone(), ocloc.clone(), false)),
+            None => zebin.spirv.clone().map(|module| Original::held(module, ocloc.clone())),
+        };
         let Some(input) = input.or_else(|| Some(Input::Spirv(vec![zebin.spirv.clone()?]))) else {
             return Ok(Self::new(zebin.clone(), Source::new(&zebin), String::new()));
         };
@@ -90,7 +97,7 @@ impl Build {
             let builds = likely.into_iter().flat_map(|ocloc| ocloc.line_tables().zebin(&input));
             builds.flat_map(|output| output.debug_objects).collect()
         });
-        Ok(Self::new(zebin, source, String::new()))
+        Ok(Self { original: original.map(Arc::new), ..Self::new(zebin, source, String::new()) })
     }
 
     /// The code as a file.

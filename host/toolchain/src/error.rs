@@ -28,6 +28,8 @@ pub enum BuildError {
     NoIr,
     #[error("linking several modules is not supported")]
     SeveralModules,
+    #[error("without optimisation, {0}")]
+    Unoptimised(String),
     #[error("there is no kernel `{wanted}`, only `{only}`")]
     OtherKernel { wanted: String, only: String },
     #[error("`{kernel}` is SIMD{actual}, not SIMD{wanted}")]

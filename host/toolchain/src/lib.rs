@@ -21,6 +21,7 @@ mod input;
 #[doc(hidden)]
 pub mod marks;
 mod ocloc;
+mod original;
 mod toolchain;
 
 pub use assembly::legality_warnings;
@@ -32,4 +33,5 @@ pub use ocloc::{
     Installation, LOADER_VARIABLE, OCLOC_VARIABLE, Ocloc, OclocError, OclocOutput, POISONED_HEAP,
     iga64, include_option, tools_folder, user_cache, wait_within,
 };
+pub use original::{Floats, Original};
 pub use toolchain::{Compiler, Kernels, Toolchain, Translation, require_width};

@@ -2,6 +2,7 @@
 
 use std::convert::identity;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use gen_isa::{Isa, KernelInfo, SimdWidth, Type, Zebin};
 use genlab_compiler::{Intermediate, Options, Pipeline};
@@ -13,6 +14,7 @@ use crate::build::{Build, describe};
 use crate::error::BuildError;
 use crate::input::Input;
 use crate::ocloc::{Ocloc, user_cache};
+use crate::original::Original;
 
 /// A back end. Both take OpenCL C through Intel's front end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +126,10 @@ impl Toolchain {
     /// If a compiler is missing or refuses it, or a kernel that was named is not as it was asked for.
     pub fn build(&self, input: Input) -> Result<Build, BuildError> {
         let file = self.file.as_deref();
-        let build = match (self.compiler_for(&input), input) {
+        let (compiler, ocloc) = (self.compiler_for(&input), self.ocloc());
+        let written =
+            compiler.map(|it| Original::new(input.clone(), ocloc, it == Compiler::Genlab));
+        let mut build = match (compiler, input) {
             (_, Input::Binary(bytes)) => self.with_warnings(Build::of_binary(bytes, file)?),
             (_, ref input @ Input::Assembly { ref name, ref text }) => {
                 let (zebin, log) = assemble(self.isa, name, text)?;
@@ -143,6 +148,8 @@ impl Toolchain {
         if let Kernels::Named(name) = &self.kernels {
             self.check_width(&build.zebin.kernel(name)?.info)?;
         }
+        let held = || Some(Original::held(build.zebin.spirv.clone()?, self.ocloc()));
+        build.original = written.or_else(held).map(Arc::new);
         Ok(build)
     }
 

@@ -60,6 +60,12 @@ impl Loops {
         &self.order
     }
 
+    /// The position in [`Self::order`] at which work-items that leave `from` for `to` wait.
+    pub fn turn(&self, from: Block, to: Block) -> usize {
+        let [first, last] = self.turns[to];
+        if first > self.turns[from][0] { first } else { last }
+    }
+
     /// Whether a block is the header of a loop.
     pub fn is_header(&self, block: Block) -> bool {
         !self.span(block).is_empty()
@@ -123,10 +129,8 @@ impl Loops {
         [start, end]: [usize; 2],
     ) -> impl Iterator<Item = usize> {
         let turns = self.order[start..=end].iter().flat_map(move |&from| {
-            kernel.blocks[from].terminator.edges().iter().map(move |edge| {
-                let [first, last] = self.turns[edge.target];
-                if first > self.turns[from][0] { first } else { last }
-            })
+            let edges = kernel.blocks[from].terminator.edges().iter();
+            edges.map(move |edge| self.turn(from, edge.target))
         });
         turns.filter(move |&turn| turn > end)
     }

@@ -98,11 +98,12 @@ pub(super) fn cast(op: Cast, rounding: Rounding, from: Scalar, to: Scalar, x: u6
     result & to.mask()
 }
 
-/// What an atomic operation leaves in memory.
-pub(super) fn atomic(op: Atomic, ty: Scalar, old: u64, [x, y]: [u64; 2]) -> Result<u64, Trap> {
+/// What an atomic operation leaves in memory, given its one or two operands.
+#[inline]
+pub fn atomic_update(op: Atomic, ty: Scalar, old: u64, [x, y]: [u64; 2]) -> u64 {
     let combine = match op {
-        Atomic::Exchange => return Ok(x),
-        Atomic::CompareExchange => return Ok(if old == x { y } else { old }),
+        Atomic::Exchange => return x,
+        Atomic::CompareExchange => return if old == x { y } else { old },
         Atomic::Add => Binary::Add,
         Atomic::Sub => Binary::Sub,
         Atomic::And => Binary::And,
@@ -116,7 +117,12 @@ pub(super) fn atomic(op: Atomic, ty: Scalar, old: u64, [x, y]: [u64; 2]) -> Resu
         Atomic::FMin => Binary::FMin,
         Atomic::FMax => Binary::FMax,
     };
-    let new = binary(combine, ty, old, x)?;
+    binary(combine, ty, old, x).expect("none of them divides")
+}
+
+/// The same, which traps where hardware may treat a float in its own way.
+pub(super) fn atomic(op: Atomic, ty: Scalar, old: u64, [x, y]: [u64; 2]) -> Result<u64, Trap> {
+    let new = atomic_update(op, ty, old, [x, y]);
     let is_settled = !op.is_float() || [old, x, new].iter().all(|&x| float::is_ordinary(ty, x));
     if is_settled { Ok(new) } else { Err(Trap::UnsettledFloat) }
 }

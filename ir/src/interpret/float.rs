@@ -11,8 +11,9 @@ use rustc_apfloat::{Float, FloatConvert, Round};
 
 use crate::{Rounding, Scalar};
 
-#[inline]
-pub(super) fn widen(ty: Scalar, bits: u64) -> f64 {
+/// The number that the bits of a float stand for.
+#[inline(always)]
+pub fn widen(ty: Scalar, bits: u64) -> f64 {
     match ty {
         Scalar::F16 if bits & 0x7c00 != 0x7c00 => {
             // Its fields, moved to where a double has them, are off only by the two biases.
@@ -26,7 +27,7 @@ pub(super) fn widen(ty: Scalar, bits: u64) -> f64 {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn narrow(ty: Scalar, x: f64, rounding: Rounding) -> u64 {
     match (ty, rounding) {
         (Scalar::F16, _) => convert::<Double, Half>(x.to_bits(), rounding),
@@ -37,12 +38,12 @@ pub(super) fn narrow(ty: Scalar, x: f64, rounding: Rounding) -> u64 {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn map(ty: Scalar, x: u64, f: impl Fn(f64) -> f64) -> u64 {
     narrow(ty, f(widen(ty, x)), Rounding::NearestEven)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn zip(ty: Scalar, x: u64, y: u64, f: impl Fn(f64, f64) -> f64) -> u64 {
     map(ty, x, |x| f(x, widen(ty, y)))
 }
@@ -65,6 +66,7 @@ pub(super) fn sums_exactly(ty: Scalar, terms: impl Iterator<Item = u64>) -> bool
     total < (1_u64 << (ty.fraction_bits() + 1)) as f64
 }
 
+#[inline]
 pub(super) fn fma(ty: Scalar, x: u64, y: u64, z: u64) -> u64 {
     match ty {
         Scalar::F16 => {
@@ -80,6 +82,7 @@ pub(super) fn fma(ty: Scalar, x: u64, y: u64, z: u64) -> u64 {
     }
 }
 
+#[inline]
 pub(super) fn from_integer(ty: Scalar, x: i128, rounding: Rounding) -> u64 {
     if let Ok(exact) = i32::try_from(x) {
         return narrow(ty, exact.into(), rounding);

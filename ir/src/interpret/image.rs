@@ -8,7 +8,7 @@ use super::{Trap, float};
 use crate::{ImageKind, ImageProperty, Rounding, Sampler, Scalar};
 
 /// Red, green, blue and alpha: the bits of floats or of integers.
-pub(super) type Colour = [u64; 4];
+pub type Colour = [u64; 4];
 
 /// How the bytes of a buffer are pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ enum Number {
 
 /// A picture whose codes are known.
 #[derive(Clone, Copy)]
-pub(super) struct Image {
+pub struct Image {
     kind: ImageKind,
     picture: Picture,
     /// For each channel, a bit for each component that it gives. It stores the lowest.
@@ -89,6 +89,7 @@ impl Image {
         self.is_srgb
     }
 
+    /// What a query gives.
     pub fn property(&self, property: ImageProperty) -> u32 {
         let (dimensions, size) = (self.kind.dimensions(), self.picture.size);
         let extent = |axis| if axis < dimensions { size[axis] } else { 0 };
@@ -128,6 +129,7 @@ impl Image {
         })
     }
 
+    /// The colour in the bytes of a pixel.
     pub fn read(&self, pixel: &[u8]) -> Colour {
         let width = self.width;
         self.colour(|position, is_alpha| {
@@ -186,7 +188,16 @@ impl Image {
     }
 
     /// A sampler takes a denormal for a zero, as OpenCL allows.
-    pub fn sample(&self, bytes: &[u8], sampler: u8, coordinates: [f32; 3]) -> Result<Colour, Trap> {
+    /// `read` gives the colour in a range of the buffer's bytes.
+    ///
+    /// # Errors
+    /// If the sampler says nothing of these coordinates.
+    pub fn sample(
+        &self,
+        mut read: impl FnMut(Range<usize>) -> Colour,
+        sampler: u8,
+        coordinates: [f32; 3],
+    ) -> Result<Colour, Trap> {
         let (dimensions, size) = (self.kind.dimensions(), self.picture.size.map(i64::from));
         let mut first = [0; 3];
         if self.kind.coordinates() > dimensions {
@@ -207,16 +218,18 @@ impl Image {
         }
         let is_float = self.component() == Scalar::F32;
         let flushed = |x: u64| if is_float && x & 0x7F80_0000 == 0 { x & 0x8000_0000 } else { x };
-        let colour = |position| match self.bytes_at(position) {
-            Some(pixel) => self.read(&bytes[pixel]).map(flushed),
+        let mut colour = |position| match self.bytes_at(position) {
+            Some(pixel) => read(pixel).map(flushed),
             None => self.colour(|_, _| 0),
         };
         if let [(only, _)] = taps[..] {
             return Ok(colour(only));
         }
+        let taps: ArrayVec<_, 8> = taps.iter().map(|&(at, weight)| (colour(at), weight)).collect();
         Ok(std::array::from_fn(|component| {
-            let share =
-                |&(at, weight): &(_, f32)| weight * f32::from_bits(colour(at)[component] as u32);
+            let share = |(colour, weight): &(Colour, f32)| {
+                weight * f32::from_bits(colour[component] as u32)
+            };
             bits(taps.iter().map(share).sum())
         }))
     }

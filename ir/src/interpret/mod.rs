@@ -8,6 +8,7 @@
 //! What runs is [`Kernel::inlined`], and so that is what sites and instructions refer to.
 
 pub(crate) mod arithmetic;
+pub mod element;
 mod float;
 mod image;
 mod leeway;
@@ -19,7 +20,7 @@ mod trace;
 mod trap;
 mod wave;
 
-pub use image::Picture;
+pub use image::{Colour, Image, Picture};
 pub use leeway::{Approximations, Leeway};
 pub use math::math_error;
 pub use memory::{Region, require_memory};

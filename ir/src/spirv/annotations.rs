@@ -108,11 +108,9 @@ impl Reader<'_> {
                 }
                 (SubgroupSize, [lanes]) => self.sub_group_size = Some(size(lanes)?),
                 (LocalSizeHint | LocalSizeHintId | VecTypeHint, _) => {}
+                (ContractionOff, _) => self.notes.iter_mut().for_each(|it| it.may_contract = false),
                 // The IR's arithmetic is always so.
-                (
-                    ContractionOff | DenormPreserve | SignedZeroInfNanPreserve | RoundingModeRTE,
-                    _,
-                ) => {}
+                (DenormPreserve | SignedZeroInfNanPreserve | RoundingModeRTE, _) => {}
                 _ => return Err(unsupported(format_args!("the execution mode {mode:?}"))),
             }
         }

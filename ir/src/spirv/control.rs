@@ -90,7 +90,7 @@ impl<'m> Reader<'m> {
                     break;
                 }
                 Op::FunctionCall => self.function_call(source, call.function.id)?,
-                _ => self.instruction(source)?,
+                _ => self.instruction(source).and_then(|leaves| self.annotate(source, leaves))?,
             };
             self.spend(1 + source.operands.len() + leaves.len())?;
             self.locals.insert(source.id, leaves);

@@ -15,7 +15,8 @@ impl<'m> Reader<'m> {
         let function = self.module.function(id)?;
         let arguments = (1..source.operands.len()).map(|index| self.leaves(source.id_at(index)?));
         let arguments = arguments.collect::<Result<Vec<_>>>()?;
-        let kept = if is_wrapper(self.module.function(caller)?) { None } else { self.keep(id)? };
+        let is_inlined = self.notes.is_some() || is_wrapper(self.module.function(caller)?);
+        let kept = if is_inlined { None } else { self.keep(id)? };
         let Some(position) = kept else {
             let result = self.nested(|reader| reader.call(function, arguments))?;
             self.kernel.cursor = cursor;

@@ -68,7 +68,9 @@ impl<'m> Reader<'m> {
 
     pub(super) fn variable(&mut self, source: Source<'m>) -> Result<Value> {
         let address = self.allocate(source)?;
-        let natural = self.module.layout(self.module.pointee(source.ty)?)?.alignment;
+        let ty = self.module.pointee(source.ty)?;
+        self.declare(source.id, address, ty);
+        let natural = self.module.layout(ty)?.alignment;
         self.kernel.align(address, self.module.alignment(source.id, natural)?);
         Ok(address)
     }
@@ -148,7 +150,8 @@ impl<'m> Reader<'m> {
         };
         let array = self.kernel.add_array(Space::Private, layout.bytes);
         if source.operands.first() != Some(&Operand::StorageClass(StorageClass::Input)) {
-            self.fill_padding(array, ty)?;
+            self.declare(source.id, array, ty);
+            self.begin_life(array, ty)?;
         }
         if let Some(content) = content {
             self.store(array, ty, content, layout.alignment)?;

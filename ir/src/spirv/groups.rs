@@ -6,7 +6,7 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, GroupOperation, Op as Spv, Scope};
 
-use super::{Reader, Result, Source, unsupported};
+use super::{Check, Reader, Result, Source, unsupported};
 use crate::{
     Axis, Binary, Cast, Compare, Edge, Fenced, Op, Query, Scalar, Space, SubGroup, Terminator,
     Type, Value,
@@ -260,6 +260,15 @@ impl Reader<'_> {
             [1, 2, 3, 4, 5].map(|index| self.operand(source, index));
         let (to, from, count, stride) = (to?, from?, count?, stride?);
         let element = self.module.layout(self.module.target_of(source.id_at(1)?)?)?;
+        if self.notes.is_some() && !team.is_sub_group {
+            let [count, stride] =
+                [count, stride].map(|x| self.builder().resize(Cast::ZExt, x, Scalar::I64));
+            (1..=2).try_for_each(|operand| self.follow(source, operand, element.alignment))?;
+            let (operands, ty) = ([to, from, count, stride, event?], Some(Scalar::I64.into()));
+            return Ok(self
+                .check(Check::Copy(element.bytes), &operands, ty)
+                .expect("it has a type"));
+        }
         self.count_up(team.own, team.count, count, |reader, index| {
             let spread =
                 reader.builder().inst(Op::Binary(Binary::Mul), &[index, stride], Scalar::I64);
@@ -273,10 +282,20 @@ impl Reader<'_> {
     }
 
     pub(super) fn wait_for_copies(&mut self, source: Source<'_>) -> Result<()> {
-        match self.module.integer(source.id_at(0)?)? == Scope::Subgroup as u64 {
-            true => self.sub_group_barrier(Fenced::Both),
-            false => self.builder().barrier(Fenced::Both),
+        if self.module.integer(source.id_at(0)?)? == Scope::Subgroup as u64 {
+            self.sub_group_barrier(Fenced::Both);
+            return Ok(());
         }
+        if self.notes.is_some() {
+            let (count, events) = (self.operand(source, 1)?, self.operand(source, 2)?);
+            let [first, step] = [0, 1].map(|bits| self.kernel.constant(Scalar::I32, bits));
+            self.count_up(first, step, count, |reader, index| {
+                let place = reader.index(events, index, Scalar::I64.bytes());
+                let event = reader.builder().load(place, Scalar::I64);
+                reader.check(Check::Wait, &[event], None);
+            });
+        }
+        self.builder().barrier(Fenced::Both);
         Ok(())
     }
 }

@@ -19,7 +19,10 @@ impl Reader<'_> {
         let promises = source.promised_alignments()?;
         let alignment = promises.first().copied().flatten().unwrap_or(layout.alignment);
         match source.op {
-            Op::Load => return self.load(pointer, source.ty, alignment),
+            Op::Load => {
+                self.follow(source, 0, alignment)?;
+                return self.load(pointer, source.ty, alignment);
+            }
             Op::Store => {
                 let value = self.leaves(source.id_at(1)?)?;
                 if let [vector] = value[..]
@@ -33,6 +36,7 @@ impl Reader<'_> {
                 } else {
                     self.store(pointer, ty, value, alignment)?;
                 }
+                self.follow(source, 0, alignment)?;
             }
             op => {
                 let from = self.operand(source, 1)?;
@@ -50,7 +54,10 @@ impl Reader<'_> {
                 };
                 let natural =
                     self.module.layout(self.module.target_of(source.id_at(1)?)?)?.alignment;
-                let alignment = alignment | promises.last().copied().flatten().unwrap_or(natural);
+                let of_source = promises.last().copied().flatten().unwrap_or(natural);
+                self.follow(source, 0, alignment)?;
+                self.follow(source, 1, of_source)?;
+                let alignment = alignment | of_source;
                 self.copy_bytes(
                     pointer,
                     from,
@@ -67,18 +74,23 @@ impl Reader<'_> {
             (self.operand(source, 0)?, self.module.target_of(source.id_at(0)?)?);
         let steps_over_pointee =
             matches!(source.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain);
+        let step = steps_over_pointee.then(|| self.operand(source, 1)).transpose()?;
+        self.start_chain(source, step.is_none_or(|step| self.kernel.as_constant(step) == Some(0)))?;
         for position in 1..source.operands.len() {
             let stride = match self.module.layout(ty)?.shape {
                 _ if position == 1 && steps_over_pointee => self.module.layout(ty)?.bytes,
                 Shape::Simple(vector) => vector.element().bytes(),
-                Shape::Array { element, .. } => {
+                Shape::Array { element, len } => {
+                    let index = self.operand(source, position)?;
+                    self.subscript(source, index, len)?;
                     ty = element;
                     self.module.layout(element)?.bytes
                 }
                 Shape::Struct(_) | Shape::Pointer { .. } => {
                     let (offset, member) =
                         self.module.member(ty, self.module.integer(source.id_at(position)?)?)?;
-                    (pointer, ty) = (self.advance(pointer, offset.into()), member);
+                    let start = self.advance(pointer, offset.into());
+                    (pointer, ty) = (self.member(source, start, member)?, member);
                     continue;
                 }
             };
@@ -179,12 +191,15 @@ impl Reader<'_> {
         if layout.padding.is_empty() || whole.bytes == 0 {
             return Ok(());
         }
-        let unit = unit_for(layout.bytes, layout.alignment);
+        // A checker of the source follows each byte by itself.
+        let is_exact = self.notes.is_some();
         self.spend(layout.padding.len())?;
         self.repeat(whole.bytes / layout.bytes, whole.bytes, |reader, index| {
             let element = reader.index(start, index, layout.bytes);
             for gap in &layout.padding {
                 // The units in which the gap would be copied.
+                let ends = if is_exact { gap.start | gap.end } else { 0 };
+                let unit = unit_for(layout.bytes | ends, layout.alignment);
                 let (first, end) = (gap.start / unit.bytes(), gap.end.div_ceil(unit.bytes()));
                 let start = reader.advance(element, (first * unit.bytes()).into());
                 reader.repeat(end - first, gap.len() as u32, |reader, index| {

@@ -8,6 +8,7 @@ mod annotations;
 mod binary;
 mod budget;
 mod builtins;
+mod checked;
 mod components;
 mod composite;
 mod constants;
@@ -33,6 +34,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{
     Block, Builder, Flaw, Function, Kernel, Rounding, Term, Value, Variables, VerifyError,
 };
+use checked::Notes;
+pub use checked::{Check, Checked, Licence, Reading};
 pub use declarations::{Declarations, Synchronization};
 use module::Module;
 pub use specialize::{SpecializeError, specialize};
@@ -145,19 +148,7 @@ impl Kernel {
     }
 
     fn read_entry_point(module: &Module<'_>, (name, id): (&str, Word)) -> Result<Self> {
-        let function = module.function(id)?;
-
-        let mut reader = Reader::new(module, name);
-        let body = reader.block;
-        reader.execution_modes(id)?;
-        let arguments = reader.parameters(function)?;
-        reader.call(function, arguments)?;
-        reader.finish_body(body);
-
-        let Reader { mut kernel, functions, group_size, sub_group_size, variable_bytes, .. } =
-            reader;
-        (kernel.functions, kernel.globals) = (functions, variable_bytes);
-        (kernel.group_size, kernel.sub_group_size) = (group_size, sub_group_size);
+        let (mut kernel, _) = Reader::new(module, name).whole_kernel(id)?;
         kernel.verify().map_err(|error| match error.flaw {
             Flaw::Unsettled => unsupported(
                 "a sub-group operation where compilers may differ on which lanes have met",
@@ -197,6 +188,8 @@ struct Reader<'m> {
     /// The local arrays through which a work-group exchanges values, by their sizes.
     exchanges: FxHashMap<u32, Value>,
     depth: u32,
+    /// Present if the kernel is read as a [`Checked`].
+    notes: Option<Notes>,
 }
 
 /// An instruction, or the operation inside an `OpSpecConstantOp`.
@@ -258,7 +251,22 @@ impl<'m> Reader<'m> {
             handles: FxHashMap::default(),
             exchanges: FxHashMap::default(),
             depth: 0,
+            notes: None,
         }
+    }
+
+    /// Reads an entry point, and does not verify it.
+    fn whole_kernel(mut self, id: Word) -> Result<(Kernel, Option<Notes>)> {
+        let (function, body) = (self.module.function(id)?, self.block);
+        self.execution_modes(id)?;
+        let arguments = self.parameters(function)?;
+        self.call(function, arguments)?;
+        self.finish_body(body);
+
+        let Self { mut kernel, functions, group_size, sub_group_size, variable_bytes, .. } = self;
+        (kernel.functions, kernel.globals) = (functions, variable_bytes);
+        (kernel.group_size, kernel.sub_group_size) = (group_size, sub_group_size);
+        Ok((kernel, self.notes))
     }
 
     /// Completes the kernel or the function that has been read from `start` on.

@@ -146,7 +146,8 @@ impl Reader<'_> {
 
     /// A kernel that uses sub-groups and leaves their size open gets one that every device has.
     pub(super) fn sub_group_size(&mut self) -> u32 {
-        (*self.sub_group_size.get_or_insert(16)).max(1)
+        let open = self.notes.as_ref().map_or(16, |notes| notes.reading.sub_group_size);
+        (*self.sub_group_size.get_or_insert(open)).max(1)
     }
 
     /// A bit for each lane.
@@ -183,6 +184,8 @@ impl Reader<'_> {
     /// The lanes of a thread are always together, and a ballot makes the interpreter's so too.
     pub(super) fn sub_group_barrier(&mut self, fenced: Fenced) {
         self.builder().fence(fenced);
+        self.sub_group_size();
+        self.check(super::Check::SubGroupBarrier(fenced), &[], None);
         let always = self.kernel.constant(Scalar::Bool, 1);
         self.ballot(always);
     }
@@ -242,6 +245,7 @@ impl Reader<'_> {
 
     fn block_read(&mut self, source: Source<'_>, ty: Type) -> Result<Value> {
         let start = self.operand(source, 0)?;
+        self.check(super::Check::Aligned(4), &[start], None);
         if self.kernel.ty(start).space() == Some(Space::Global) && ty.len() <= 8 {
             return Ok(self.sub_group(SubGroup::BlockRead, &[start], ty));
         }

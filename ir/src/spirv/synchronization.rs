@@ -108,6 +108,7 @@ impl Reader<'_> {
         if ty.bytes() != 4 && (ty.bytes() != 8 || op.is_float()) {
             return Err(unsupported(format_args!("a {}-bit atomic operation", 8 * ty.bytes())));
         }
+        self.follow(source, 0, 1)?;
         let mut operands = vec![self.operand(source, 0)?];
         for &index in data {
             let value = self.operand(source, index)?;

@@ -97,7 +97,7 @@ impl Simulator {
 
     /// Runs a kernel, and prints what it printed even if it then faulted.
     pub fn run<'k>(
-        &self,
+        &'k self,
         kernel: &'k LoadedKernel,
         range: NdRange,
         arguments: Vec<Argument>,
@@ -110,9 +110,11 @@ impl Simulator {
         self.results.lock().watch(kernel, &mut launch);
         let (outcome, time) = in_step(memory, &buffers, |memory, mappings| {
             launch.mappings = mappings;
-            self.host.run(|measure| kernel.launcher().measure(memory, &launch, measure))
+            let launcher = kernel.launcher().with_suppressions(&self.host.suppressions);
+            self.host.run(|measure| launcher.measure(memory, &launch, measure))
         });
         let outcome = outcome?;
+        self.host.record_remarks(&outcome.remarks);
         if !outcome.printed.text.is_empty() {
             _ = host::print(&outcome.printed.text);
         }
@@ -129,6 +131,8 @@ impl Simulator {
     /// The uninitialised values that kernels left in what the application is reading.
     pub fn check_results(&self, parts: impl IntoIterator<Item = Buffer>) -> Reports {
         let memory = &mut *self.memory();
-        self.results.lock().check(memory, parts)
+        let reports = self.results.lock().check(memory, parts, &self.host.suppressions);
+        self.host.record_remarks(&reports);
+        reports
     }
 }

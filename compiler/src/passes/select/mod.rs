@@ -189,6 +189,7 @@ impl Selector<'_> {
             | Op::Specific
             | Op::PointsTo(_)
             | Op::Call(_)
+            | Op::Check(_)
             | Op::Yield => {
                 unreachable!("earlier passes have removed these")
             }

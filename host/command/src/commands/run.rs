@@ -8,7 +8,6 @@ use std::time::Instant;
 use gen_sim::Launch;
 use genlab_ir::interpret;
 use genlab_launch::HostArgument;
-use genlab_report::Reports;
 use genlab_runtime::Figures;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
@@ -90,15 +89,17 @@ fn interpret(launch_file: &LaunchFileOptions) -> Result {
 
 fn simulate(arguments: &Arguments) -> Result {
     let launch_file = &arguments.launch_file;
-    let outputs = Outputs::new(arguments.stats.iter().chain(arguments.checking.output()))?;
+    let outputs = Outputs::new(arguments.stats.iter().chain(arguments.checking.outputs()))?;
     let checking = &arguments.checking;
+    let suppressions = checking.suppressions(&outputs)?;
     let mut prepared = launch_file.prepare(checking.sanitize, &outputs)?;
     let Prepared { target, kernel, memory, launch, dumps, .. } = &mut prepared;
     let device = (arguments.timing || target.names_machine()).then(|| target.machine());
     launch.jobs = start_threads(arguments.jobs)?;
 
     let results: Vec<_> = dumps.iter().map(|&(position, _)| position).collect();
-    let (launcher, start) = (kernel.launcher().with_results(&results), Instant::now());
+    let launcher = kernel.launcher().with_results(&results).with_suppressions(&suppressions);
+    let (launcher, start) = (launcher.with_file(launch_file.if_enough()), Instant::now());
     let outcome = launch_file.running(|| launcher.run(memory, launch, device.as_ref()));
     let (outcome, run_time) = (outcome.in_file(&launch_file.file)?, start.elapsed());
     checking.print_results(|out| out.write_all(&outcome.printed.text))?;
@@ -111,7 +112,8 @@ fn simulate(arguments: &Arguments) -> Result {
             return checking.conclude(&found);
         }
     };
-    checking.conclude(&Reports::default())?;
+    reports::print(&outcome.remarks);
+    checking.conclude(&outcome.remarks)?;
 
     let executable = &prepared.kernel.executable;
     let stats = Stats {

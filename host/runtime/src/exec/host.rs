@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use gen_isa::{Code, Instruction, Isa, KernelInfo};
 use gen_sim::{Device, Profile};
-use genlab_report::{Report, Reports, Source, profile};
+use genlab_report::{Report, Reports, Source, Suppressions, profile};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -25,6 +25,8 @@ pub struct Host {
     pub isa: Isa,
     /// The machine that it is, whether or not kernels are timed.
     pub model: Device,
+    /// The faults that the user accepts.
+    pub suppressions: Suppressions,
     /// Those of every launch.
     pub options: LaunchOptions,
     /// Kernels run here even with one job, clear of the stack size of the application's threads.
@@ -68,6 +70,7 @@ impl Host {
                 jobs: threads.current_num_threads(),
                 ..LaunchOptions::finding_all(settings.sanitize)
             },
+            suppressions: Suppressions::read(&settings.suppressions)?,
             settings,
             threads,
             started: Instant::now(),
@@ -136,6 +139,17 @@ impl Host {
         });
         if self.printed.lock().add(report.clone()) {
             _ = writeln!(io::stderr(), "{}\n", report.for_standard_error());
+        }
+    }
+
+    /// Tells them of what was suppressed, and of what was not checked.
+    pub fn record_remarks(&self, remarks: &Reports) {
+        remarks.suppressed.iter().for_each(|it| self.log(&Entry::Suppressed(it.clone())));
+        for unchecked in &remarks.unchecked {
+            if self.printed.lock().add_unchecked(unchecked.clone()) {
+                self.log(&Entry::Unchecked(unchecked.clone()));
+                _ = writeln!(io::stderr(), "genlab: note: {unchecked}");
+            }
         }
     }
 

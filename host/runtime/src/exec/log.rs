@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use genlab_report::Report;
+use genlab_report::{Report, Suppressed, Unchecked};
 use serde::{Deserialize, Serialize};
 
 /// One line of the log.
@@ -15,6 +15,10 @@ pub enum Entry {
     /// What a kernel did wrong. The plug-in for pytest reads its text, and the id of its process.
     #[allow(missing_docs, reason = "the variant describes its fields")]
     Fault { report: Box<Report>, text: String, process: u32 },
+    /// Faults that the user accepts.
+    Suppressed(Suppressed),
+    /// A sanitized kernel whose source was not checked.
+    Unchecked(Unchecked),
     /// Work that the device could not do. The user has been told why.
     Refusal,
     /// A launch that ended well.

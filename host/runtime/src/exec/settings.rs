@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use gen_isa::{Isa, SimdWidth};
+use genlab_report::Suppressions;
 use genlab_toolchain::{BuildError, Capabilities, Compiler, OCLOC_VARIABLE};
 
 use crate::{Target, TargetError};
@@ -56,6 +57,8 @@ pub struct Settings {
     pub step_budget: Option<u64>,
     /// Whether launches look for races and uninitialised values.
     pub sanitize: bool,
+    /// The files that list the faults which the user accepts.
+    pub suppressions: Vec<PathBuf>,
     /// Whether event profiling gives the cycle model's time, in place of the host's.
     pub timing: bool,
     /// The name of a built-in device or the path of a device file, unless it is the default.
@@ -87,6 +90,7 @@ impl Settings {
             memory_bytes: number(MEMORY)?.unwrap_or(4 << 30),
             step_budget: number(STEP_BUDGET)?,
             sanitize: flag(SANITIZE)?,
+            suppressions: Suppressions::listed(),
             timing: flag(TIMING)?,
             device: value(DEVICE).map(PathBuf::from),
             emulates_doubles: flag(EMULATES_DOUBLES)?,
@@ -128,6 +132,7 @@ impl Settings {
                 self.step_budget.map(|budget| budget.to_string()).unwrap_or_default().into(),
             ),
             (SANITIZE, u8::from(self.sanitize).to_string().into()),
+            (Suppressions::VARIABLE, env::join_paths(&self.suppressions).unwrap_or_default()),
             (TIMING, u8::from(self.timing).to_string().into()),
             (DEVICE, self.device.clone().unwrap_or_default().into()),
             (EMULATES_DOUBLES, u8::from(self.emulates_doubles).to_string().into()),

@@ -37,6 +37,13 @@ pub const POISONED_HEAP: &str = "glibc.malloc.perturb=165:glibc.malloc.tcache_co
 /// From 23.13 on, `ocloc` adds `.bin` to the name of a binary unless it ends so.
 const BINARY: &str = "output.out";
 const SPIRV: &str = "output.spv";
+const LINE_TABLES: &str = "-gline-tables-only";
+
+/// Keeps the front end from turning variables into values. Unlike `-cl-opt-disable`, it leaves their
+/// lifetimes and the meaning of `inline` as they are. The pragma would pass over some attributes.
+const UNOPTIMISED: &str = "#pragma clang optimize off\n\
+                           #define always_inline unused\n\
+                           #define __always_inline__ unused\n";
 
 const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_mib: 8192 };
 
@@ -47,7 +54,7 @@ pub struct Ocloc {
     isa: Isa,
     tool: Option<PathBuf>,
     releases: Vec<String>,
-    prelude: &'static str,
+    prelude: String,
     /// Variables of its environment, which take the place of the user's.
     switches: BTreeMap<OsString, OsString>,
     build_options: Vec<String>,
@@ -69,7 +76,7 @@ impl Ocloc {
             isa,
             tool: None,
             releases: Vec::new(),
-            prelude: "",
+            prelude: String::new(),
             switches: BTreeMap::new(),
             build_options: Vec::new(),
             backend_options: Vec::new(),
@@ -138,8 +145,8 @@ impl Ocloc {
     }
 
     /// Puts whole lines before the source, without moving its own.
-    pub fn prelude(mut self, lines: &'static str) -> Self {
-        self.prelude = lines;
+    pub fn prelude(mut self, lines: &str) -> Self {
+        self.prelude += lines;
         self
     }
 
@@ -164,7 +171,7 @@ impl Ocloc {
     /// to keep variables alive, and works for several kernels, whose zebin loses its debug sections.
     pub fn line_tables(mut self) -> Self {
         self.line_tables = true;
-        self.build_options("-gline-tables-only")
+        self.build_options(LINE_TABLES)
     }
 
     /// Makes a crash tell where it was, and the same each time: `stdbuf`, of GNU coreutils, saves the
@@ -213,15 +220,38 @@ impl Ocloc {
         self.compile(input, &["-spv_only", "-output", "output"], SPIRV)?.run(self.limits)
     }
 
+    /// The module of OpenCL C with its lines, in which every variable is still one.
+    pub(crate) fn unoptimised(&self, input: &Input) -> Result<Vec<u8>, OclocError> {
+        let (ocloc, mode) = (self.clone().prelude(UNOPTIMISED), ["-spv_only", "-output", "output"]);
+        let invocation = ocloc.build_options(LINE_TABLES).compile(input, &mode, SPIRV)?;
+        let stands_alone =
+            input.named_text().is_some_and(|(_, text)| !self.may_read_more_than(text));
+        Ok(self.through_cache(&invocation, stands_alone, |_| true)?.bytes)
+    }
+
+    /// The words of its build options.
+    pub(crate) fn options(&self) -> impl Iterator<Item = &str> {
+        self.build_options.iter().flat_map(|options| options.split_whitespace())
+    }
+
     fn binary(&self, input: &Input, format: &str) -> Result<OclocOutput, OclocError> {
         let invocation = self.compile(input, &["--format", format, "-output", BINARY], BINARY)?;
+        self.through_cache(&invocation, !self.line_tables, |kept| self.is_current(kept, input))
+    }
+
+    fn through_cache(
+        &self,
+        invocation: &Invocation,
+        is_cacheable: bool,
+        is_current: impl Fn(&OclocOutput) -> bool,
+    ) -> Result<OclocOutput, OclocError> {
         // The user's own switches may have the compiler read and write files, as for its dumps.
-        let is_cacheable = !self.line_tables && installation::switches().is_empty();
+        let is_cacheable = is_cacheable && installation::switches().is_empty();
         let Some(folder) = self.cache.as_ref().filter(|_| is_cacheable) else {
             return invocation.run(self.limits);
         };
-        let entry = Entry::new(folder, (self.installation()?.digest(), &invocation));
-        if let Some(output) = entry.read().filter(|kept| self.is_current(kept, input)) {
+        let entry = Entry::new(folder, (self.installation()?.digest(), invocation));
+        if let Some(output) = entry.read().filter(is_current) {
             return Ok(output);
         }
         let output = invocation.run(self.limits)?;
@@ -269,7 +299,7 @@ impl Ocloc {
         invocation.arguments(mode.iter().copied());
         match input {
             Input::OpenClC { name, text } => {
-                invocation.inputs.push(named_source(self.prelude, name, text))
+                invocation.inputs.push(named_source(&self.prelude, name, text))
             }
             Input::Spirv(modules) if modules.len() == 1 => {
                 invocation.arguments(["-spirv_input"]);

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
 use gen_isa::{Kernel, Section, Zebin};
+use genlab_judge::Judge;
 use genlab_toolchain::{Build, Input, Toolchain};
 use parking_lot::Mutex;
 
@@ -20,7 +21,8 @@ pub struct ProgramText {
 }
 
 /// Read when it is first launched. `None` if it cannot be.
-type Program = LazyLock<Option<Arc<Build>>, Box<dyn FnOnce() -> Option<Arc<Build>> + Send>>;
+type Program = LazyLock<Option<Built>, Box<dyn FnOnce() -> Option<Built> + Send>>;
+type Built = (Arc<Build>, Arc<Judge>);
 
 #[derive(Default)]
 pub(crate) struct Application {
@@ -36,6 +38,7 @@ pub(crate) struct Application {
 #[derive(Clone)]
 pub(super) struct Known {
     pub build: Arc<Build>,
+    pub judge: Arc<Judge>,
     index: usize,
 }
 
@@ -52,20 +55,22 @@ impl Application {
                 toolchain.build_options = text.options;
                 text.input
             });
-            toolchain.adopt(&binary, input).ok().map(Arc::new)
+            let build = toolchain.adopt(&binary, input).ok()?;
+            let judge = Judge::new(&build);
+            Some((build.into(), judge.into()))
         };
         self.programs.lock().insert(handle, Arc::new(LazyLock::new(Box::new(read))));
     }
 
     pub fn add_launch(&self, program: usize, name: &str) {
         let Some(program) = self.programs.lock().get(&program).cloned() else { return };
-        let Some(build) = Option::clone(&program) else { return };
+        let Some((build, judge)) = Option::clone(&program) else { return };
         let Ok(index) = build.zebin.kernel_index(name) else { return };
         let mut pending = self.pending.lock();
         if pending.len() == MOST_PENDING {
             pending.pop_front();
         }
-        pending.push_back(Known { build, index });
+        pending.push_back(Known { build, judge, index });
     }
 
     /// Takes the oldest launch of which `recognise` makes anything.

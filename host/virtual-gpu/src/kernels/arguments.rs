@@ -1,9 +1,14 @@
 //! What the payload of a known kernel says of its launch.
 
-use gen_isa::{ArgumentKind, KernelInfo, PayloadContent, PayloadField, Surface, Walker};
-use gen_sim::{Buffer, Coordinates, Extent, Memory, Notes, Object, SurfaceState};
+use gen_isa::{
+    ArgumentInfo, ArgumentKind, KernelInfo, PayloadContent, PayloadField, Surface, Walker,
+};
+use gen_sim::{
+    Argument, Buffer, Coordinates, Extent, Launch, Memory, NdRange, Notes, Object, SurfaceState,
+};
 use genlab_report::Advice;
 
+use crate::memory::ADDRESS_BITS;
 use crate::streamer::Walk;
 
 /// Where the driver has put a byte of the cross-thread data.
@@ -25,14 +30,18 @@ fn place(walk: &Walk, info: &KernelInfo, offset: u32) -> Option<Place> {
     })
 }
 
+fn byte_at(walk: &Walk, info: &KernelInfo, offset: u32) -> Option<u8> {
+    match place(walk, info, offset)? {
+        Place::Payload { part, offset } => walk.payload[part].bytes.get(offset).copied(),
+        Place::Indirect { offset } => walk.indirect_data.get(offset).copied(),
+    }
+}
+
 /// The first bytes of a field.
 fn read<const N: usize>(walk: &Walk, info: &KernelInfo, field: &PayloadField) -> Option<[u8; N]> {
     let mut bytes = [0; N];
     for (byte, offset) in bytes.iter_mut().zip(field.offset..field.offset + field.bytes) {
-        *byte = *match place(walk, info, offset)? {
-            Place::Payload { part, offset } => walk.payload[part].bytes.get(offset)?,
-            Place::Indirect { offset } => walk.indirect_data.get(offset)?,
-        };
+        *byte = byte_at(walk, info, offset)?;
     }
     Some(bytes)
 }
@@ -149,4 +158,69 @@ pub(super) fn describe<'a>(
             padding: advice.padding.get(argument as usize).map_or(&[], Vec::as_slice),
         }));
     }
+}
+
+/// The launch as the application asked for it, after [`describe`]. It is `None` if the kernel takes an
+/// image or a sampler, or if the driver has cut the launch into several walks.
+pub(super) fn launch(
+    walk: &Walk,
+    (info, advice): (&KernelInfo, &Advice),
+    (notes, table): (&Notes, &[SurfaceState]),
+) -> Option<Launch> {
+    let (grid, number) =
+        (&walk.grid, |content| value(walk, info, |it| it == content).map(u64::from_le_bytes));
+    let global_size = [0, 1, 2].map(|axis| grid.groups[axis].saturating_mul(grid.group_size[axis]));
+    let told = value::<12>(walk, info, |it| it == PayloadContent::GlobalSize).map(bytemuck::cast);
+    if grid.first_group != [0; 3] || told.is_some_and(|told: [u32; 3]| told != global_size) {
+        return None;
+    }
+    let mut range = NdRange::new(global_size, grid.group_size);
+    range.global_offset = grid.offset;
+    range.dimensions = number(PayloadContent::WorkDimensions).map_or(3, |it| it as u32);
+
+    let mut wholes = Vec::new();
+    let argument = |(argument, declared): (u32, &ArgumentInfo)| {
+        let object =
+            notes.objects.iter().find(|it| it.name.is_some_and(|(own, _)| own == argument));
+        // The compiler drops from the payload what the code does not need.
+        Some(match (declared.kind, object.map(|object| (&object.extent, object.surface))) {
+            (ArgumentKind::Image(..) | ArgumentKind::Sampler, _) => return None,
+            (ArgumentKind::Value, _) => {
+                let mut bytes = vec![0; declared.bytes as usize];
+                for field in &info.payload {
+                    let PayloadContent::Value { argument: own, source_offset } = field.content
+                    else {
+                        continue;
+                    };
+                    let own =
+                        bytes.iter_mut().skip(source_offset as usize).filter(|_| own == argument);
+                    for (byte, offset) in own.zip(field.offset..field.offset + field.bytes) {
+                        *byte = byte_at(walk, info, offset)?;
+                    }
+                }
+                Argument::Value(bytes)
+            }
+            (_, Some((Extent::Local(bytes), _))) => Argument::Local(bytes.len() as u32),
+            (_, Some((&Extent::Buffer(whole), surface))) => {
+                let bound = || match (surface?, number(PayloadContent::BufferOffset { argument })) {
+                    (Surface::Bound(index), offset) => match table.get(usize::from(index))? {
+                        SurfaceState::Buffer(part) => Some(part.address() + offset.unwrap_or(0)),
+                        _ => None,
+                    },
+                    _ => None,
+                };
+                let address = number(PayloadContent::BufferAddress { argument }).or_else(bound)?;
+                let offset =
+                    (address & !(u64::MAX << ADDRESS_BITS)).checked_sub(whole.address())? as usize;
+                wholes.push(whole);
+                Argument::Buffer(whole.slice(offset, whole.size().checked_sub(offset)?)?)
+            }
+            _ if number(PayloadContent::BufferAddress { argument }) == Some(0) => Argument::Null,
+            _ => return None,
+        })
+    };
+    let arguments = (0..).zip(&info.arguments).map(argument).collect::<Option<_>>()?;
+    let mut launch = Launch::new(range, arguments);
+    (launch.wholes, launch.padding) = (wholes, advice.padding.clone());
+    Some(launch)
 }

@@ -14,10 +14,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use gen_isa::Isa;
-use gen_sim::{Checks, Dispatch, Extent, Heap, Notes};
+use gen_sim::{Checks, Dispatch, Extent, Heap, Launch, Notes};
+use genlab_judge::Unjudged;
 use genlab_report::Advice;
-use genlab_runtime::Faulted;
 use genlab_runtime::exec::{Host, Subject};
+use genlab_runtime::{Context, Hearing, Verdict};
 
 use crate::memory::AddressSpace;
 use crate::model::Model;
@@ -78,6 +79,8 @@ impl Machine for Kernels<'_> {
                 (&mapping.memory, &surfaces),
             );
         }
+        let asked = || arguments::launch(&walk, (&kernel.info, &advice), (&notes, &surfaces));
+        let launch = (is_sanitized && kernel.is_known).then(asked).flatten();
         let dispatch = Dispatch {
             grid: walk.grid,
             payload: walk.payload,
@@ -95,7 +98,7 @@ impl Machine for Kernels<'_> {
         };
         match &host.settings.record {
             Some(path) => recorder::record(path, kernel, &dispatch, space),
-            None => execute(host, kernel, &dispatch, mapping),
+            None => execute(host, kernel, (&dispatch, launch), mapping),
         }
     }
 }
@@ -103,20 +106,31 @@ impl Machine for Kernels<'_> {
 fn execute(
     host: &Host,
     kernel: &Resident,
-    dispatch: &Dispatch,
+    (dispatch, mut launch): (&Dispatch, Option<Launch>),
     mapping: &mut Mapping,
 ) -> Result<(), Stop> {
     let memory = &mut mapping.memory;
-    let (executed, time) = host.run(|measure| measure.run(&kernel.prepared, dispatch, memory));
+    launch.iter_mut().for_each(|launch| launch.step_budget = dispatch.settings.step_budget);
+    let judge = kernel.judge().ok_or(Unjudged::NoSource);
+    let judge = judge.and_then(|judge| Ok((judge, launch.as_ref().ok_or(Unjudged::Arguments)?)));
+    let ((hearing, executed), time) = host.run(|measure| {
+        let is_sanitized = dispatch.settings.checks == Checks::Sanitize;
+        let hearing = is_sanitized.then(|| Hearing::open(&kernel.info, judge, memory));
+        (hearing, measure.run(&kernel.prepared, dispatch, memory))
+    });
     // Nothing shows what the host reads later, so every buffer argument counts as a result.
-    let left = || {
-        let results = dispatch.notes.objects.iter().map(|object| match object.extent {
-            Extent::Buffer(buffer) => memory.uninitialized_results(buffer),
-            Extent::Local(_) | Extent::Null | Extent::Value(_) => Vec::new(),
-        });
-        results.flatten().collect()
-    };
-    match Faulted::sift(executed, Some(&kernel.source), left)? {
+    let results = dispatch.notes.objects.iter().filter_map(|object| match object.extent {
+        Extent::Buffer(buffer) => Some(buffer),
+        Extent::Local(_) | Extent::Null | Extent::Value(_) => None,
+    });
+    let context =
+        Context { source: Some(&kernel.source), suppressions: &host.suppressions, file: None };
+    let Verdict { result, mut remarks } =
+        context.conclude(executed, hearing, (memory, &results.collect::<Vec<_>>()))?;
+    // A driver has kernels of its own, of which the user need not hear.
+    remarks.unchecked.retain(|_| kernel.is_known);
+    host.record_remarks(&remarks);
+    match result {
         Ok(figures) => {
             let (instructions, code) = (kernel.code.instructions(), &|| Some(kernel.code.clone()));
             host.account(

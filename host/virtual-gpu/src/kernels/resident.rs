@@ -8,6 +8,7 @@ use gen_isa::{
     Arf, Code, Instruction, KernelInfo, Operands, Part, Place, RelocationKind, Section, Surface,
 };
 use gen_sim::{DeviceCode, Settings};
+use genlab_judge::Judge;
 use genlab_report::{Advice, Source};
 use genlab_runtime::LaunchOptions;
 use sha2::{Digest, Sha256};
@@ -169,6 +170,10 @@ impl Resident {
                 .map(|(offset, bytes)| (walk.bases.instruction + u64::from(offset), bytes))
                 .collect(),
         })
+    }
+
+    pub fn judge(&self) -> Option<&Judge> {
+        self.known.as_ref().map(|known| &*known.judge)
     }
 
     /// The address and the bytes of its code, without the functions that it shares.

@@ -26,6 +26,7 @@ use super::{Error, Invocation, Region, execute};
 use crate::Kernel;
 use pages::Pages;
 use races::Contests;
+pub(super) use rules::undefined_bits;
 use shade::{Byte, Meaning, Shade};
 use watcher::Watcher;
 

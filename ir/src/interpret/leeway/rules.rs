@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::shade::{self, Meaning, Object, Shade};
 use crate::interpret::arithmetic;
-use crate::{Binary, Cast, Compare, Rounding, Scalar, Space, Unary};
+use crate::{Binary, Cast, Compare, Op, Rounding, Scalar, Space, Unary};
 
 /// An element as the interpreter has it, with what is open in it.
 #[derive(Clone, Copy)]
@@ -152,6 +152,38 @@ pub(super) fn binary(op: Binary, x: Known, y: Known, result: u64) -> Outcome {
         FMin | FMax if x.is_nan() != y.is_nan() => OPEN,
         FAdd | FSub | FMul | FDiv | FMin | FMax => rounded(&[x, y], x.ty, result),
     }
+}
+
+/// The same rules for bits that were never set, which stand for nothing else.
+pub(in crate::interpret) fn undefined_bits(
+    op: Op,
+    [from, to]: [Scalar; 2],
+    operands: [u64; 3],
+    undefined: [u64; 3],
+    result: u64,
+) -> u64 {
+    let known = |i: usize| Known {
+        ty: if op == Op::Select && i > 0 { to } else { from },
+        bits: operands[i],
+        open: undefined[i],
+        meaning: Meaning::Bits,
+    };
+    let ([x, y, z], objects) = ([0, 1, 2].map(known), Objects::default());
+    let (open, _) = match op {
+        Op::Select if x.open == 0 => if x.bits != 0 { y } else { z }.outcome(),
+        Op::Select => either(y, z),
+        Op::Unary(op @ (Unary::Not | Unary::FNeg | Unary::FAbs)) => unary(op, x, result),
+        Op::Binary(Binary::Mul) if x.bits | x.open == 0 || y.bits | y.open == 0 => FIXED,
+        Op::Binary(op) if !(op.is_float() || op.is_division() && y.open != 0) => {
+            binary(op, x, y, result)
+        }
+        Op::Compare(op) if !op.is_float() => objects.compare(op, x, y),
+        Op::Cast(op @ (Cast::Trunc | Cast::ZExt | Cast::SExt), _) => {
+            objects.cast(op, x, to, result)
+        }
+        _ => opaque(&[x, y, z]),
+    };
+    open
 }
 
 impl Objects {

@@ -203,6 +203,7 @@ impl<'k> Watcher<'k> {
                 }
             }
             Op::Call(_) | Op::Yield => unreachable!("calls have been inlined"),
+            Op::Check(_) => unreachable!("only a checker of the source is given these"),
             Op::Compare(op) => self.objects.compare(op, known(0), known(1)),
             Op::Cast(op, _) => self.objects.cast(op, known(0), to, bits),
             Op::PrintArgument

@@ -65,7 +65,8 @@ impl Step<'_> {
                     self.cells.read(parameter, 0).bits[lane] as u8
                 }
             };
-            return image.sample(bytes, sampler, at.map(|bits| f32::from_bits(bits as u32)));
+            let at = at.map(|bits| f32::from_bits(bits as u32));
+            return image.sample(|pixel| image.read(&bytes[pixel]), sampler, at);
         }
         let pixel = image.bytes_at(at.map(|bits| Scalar::I32.signed(bits)));
         let pixel = &mut bytes[pixel.ok_or(Trap::OutOfBounds)?];

@@ -164,6 +164,7 @@ impl<'a> Step<'a> {
             }
             Op::SubGroup(_) => unreachable!("the waves of a sub-group do this together"),
             Op::Call(_) | Op::Yield => unreachable!("calls have been inlined"),
+            Op::Check(_) => unreachable!("only a checker of the source is given these"),
         }
     }
 

@@ -3,7 +3,7 @@
 use rspirv::spirv::FPRoundingMode;
 
 use super::Function::{self, *};
-use crate::spirv::{Leaves, Reader, Result, Source, rounding};
+use crate::spirv::{Check, Leaves, Reader, Result, Source, rounding};
 use crate::{Binary, Cast, Op, Rounding, Scalar, Value};
 
 impl Reader<'_> {
@@ -62,7 +62,11 @@ impl Reader<'_> {
         is_aligned: bool,
     ) -> Result<Value> {
         let (offset, pointer) = (self.operand(call, position)?, self.operand(call, position + 1)?);
-        Ok(self.index(pointer, offset, if is_aligned { bytes.next_power_of_two() } else { bytes }))
+        let stride = if is_aligned { bytes.next_power_of_two() } else { bytes };
+        if is_aligned {
+            self.check(Check::Aligned(stride), &[pointer], None);
+        }
+        Ok(self.index(pointer, offset, stride))
     }
 
     fn pick_elements(&mut self, call: Source<'_>, source_count: usize) -> Result<Leaves> {

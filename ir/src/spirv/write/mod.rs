@@ -301,6 +301,7 @@ impl<'a> Writer<'a> {
             (Op::Atomic(op), Some(result)) => vec![self.atomic(op, operands, body.ty(result))?],
             (Op::Query(query, axis), _) => vec![self.query(query, axis)],
             (Op::SubGroup(op), Some(result)) => self.sub_group(op, operands, body.ty(result))?,
+            (Op::Check(_), _) => return Err(unsupported("writing a check of the source")),
             (Op::Math(_), _) if is_shader => return Err(unsupported("writing a math function")),
             (Op::Math(function), Some(result)) => {
                 self.elementwise(inst.op, &operands[..function.arity()], body.ty(result))?

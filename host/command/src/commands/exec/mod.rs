@@ -83,7 +83,8 @@ pub fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let way_in = arguments.driver.set_up(folder.path(), isa, &drivers)?;
 
     let Arguments { stats, profile, checking, .. } = arguments;
-    let outputs = Outputs::new(stats.iter().chain(profile).chain(checking.output()))?;
+    let outputs = Outputs::new(stats.iter().chain(profile).chain(checking.outputs()))?;
+    checking.suppressions(&outputs)?;
     let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
     outputs.spare(folders.iter().map(|folder| folder.join(&arguments.program)))?;
     outputs.spare(settings.device.iter().chain([&arguments.program]))?;
@@ -152,6 +153,10 @@ fn settings(arguments: &Arguments, log: &Path) -> Result<Settings> {
     settings.timing |= arguments.timing;
     // The program may change its folder before it loads the platform.
     let anywhere = |path: &Path| path::absolute(path).in_file(path);
+    let suppressions = arguments.checking.suppression_files();
+    settings.suppressions = suppressions.iter().map(|it| anywhere(it)).collect::<Result<_>>()?;
+    env::join_paths(&settings.suppressions)
+        .map_err(|_| Failure::input("the path of a file of suppressions cannot have a `:`"))?;
     if let Some(name) = arguments.device.name() {
         settings.device =
             Some(arguments.device.target()?.file().map_or(Ok(name.into()), anywhere)?);

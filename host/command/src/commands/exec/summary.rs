@@ -36,6 +36,8 @@ impl Summary {
         for entry in log {
             match entry {
                 Entry::Fault { report, .. } => summary.faults.extend([*report]),
+                Entry::Suppressed(it) => summary.faults.count_suppressed(&it.entry, it.count),
+                Entry::Unchecked(it) => _ = summary.faults.add_unchecked(it),
                 Entry::Refusal => summary.has_refused = true,
                 Entry::Start => summary.has_started = true,
                 Entry::Launch(launch) => {
