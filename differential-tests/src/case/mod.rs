@@ -8,9 +8,7 @@ mod source;
 use std::fmt;
 use std::sync::Arc;
 
-use genlab_ir::{
-    Kernel, OpenClSource, Shader, ShaderLaunch, SpirvError, SpirvModule, interpret,
-};
+use genlab_ir::{Kernel, OpenClSource, Shader, ShaderLaunch, SpirvError, SpirvModule, interpret};
 use genlab_judge::{picture_of, sampler_bits};
 use genlab_launch::{Buffer, Element, HostArgument, LaunchError, LaunchFile, Preamble};
 

@@ -16,16 +16,6 @@ use genlab_runtime::{LaunchOptions, bind};
 use rayon::prelude::*;
 use serde_json::Value;
 
-/// Faults that leave no trace in the machine code. docs/debugging.md says why.
-const MISSED_WITH_IGC: &[&str] = &["local-neighbour", "missing-default", "private-near"];
-const MISSED_ON_LATER_DEVICES: &[(&str, &[&str])] = &[
-    ("private-far", &["tgllp", "dg2", "bmg"]),
-    ("packed-header", &["dg2", "bmg"]),
-    ("plain-counter", &["dg2", "bmg"]),
-];
-const MISSED_WITH_GENLAB: &[&str] =
-    &["global-fence-only", "local-neighbour", "missing-default", "private-near"];
-
 fn launch_files(corpus: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora").join(corpus);
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -60,27 +50,20 @@ fn check_fault(launch: &Path, compiler: &str, device: &str) {
     };
     let (line, kind) = marked("// fault: ").unwrap();
     let options = ["--compiler", compiler, "--device", device, "--step-budget", "100000"];
-    let missed = if compiler == "igc" { MISSED_WITH_IGC } else { MISSED_WITH_GENLAB };
     let found = faults(launch, &options);
     let context = format!("{launch:?} with {compiler} on {device}: {found:#?}");
-    let here = MISSED_ON_LATER_DEVICES.iter().filter(|(_, devices)| devices.contains(&device));
-    let mut missed = missed.iter().chain(here.map(|(name, _)| name));
-    if missed.any(|name| launch.file_stem() == Some(name.as_ref())) {
-        // What a missed fault leads to may be found.
-        assert!(found.iter().all(|fault| fault["kind"] != kind), "no longer missed: {context}");
-    } else {
-        assert!(found.len() == 1 && found[0]["kind"] == kind, "{context}");
-        let mut lines = [&found[0], &found[0]["other"]]
-            .map(|party| party["line"].as_u64().or(found[0]["line"].as_u64()));
-        let mut expected = [line, marked("// other").map_or(line, |(line, _)| line)].map(Some);
-        lines.sort();
-        expected.sort();
-        assert_eq!(lines, expected, "{context}");
-        assert!(
-            marked("// origin").is_none_or(|(line, _)| found[0]["origin"]["line"] == line),
-            "{context}"
-        );
-    }
+    assert!(found.len() == 1 && found[0]["kind"] == kind, "{context}");
+    assert_ne!(found[0]["suspect"], "compiler", "{context}");
+    let mut lines = [&found[0], &found[0]["other"]]
+        .map(|party| party["line"].as_u64().or(found[0]["line"].as_u64()));
+    let mut expected = [line, marked("// other").map_or(line, |(line, _)| line)].map(Some);
+    lines.sort();
+    expected.sort();
+    assert_eq!(lines, expected, "{context}");
+    assert!(
+        marked("// origin").is_none_or(|(line, _)| found[0]["origin"]["line"] == line),
+        "{context}"
+    );
     let twin = launch.with_file_name("repaired").join(launch.file_name().unwrap());
     assert_eq!(faults(&twin, &options), [""; 0], "{twin:?} with {compiler}");
 }
@@ -112,10 +95,7 @@ fn correct_kernels_are_silent() {
     let launches =
         [launch_files("faults/correct"), launch_files("kernels"), launch_files("bench")].concat();
     sample(launches, 14).par_iter().for_each(|launch| {
-        // Ours has neither sub-groups nor transcendental functions.
-        let is_refused =
-            launch.ends_with("sub-groups.sim") || launch.ends_with("library-calls.sim");
-        for compiler in ["igc", "genlab"].into_iter().take(if is_refused { 1 } else { 2 }) {
+        for compiler in ["igc", "genlab"] {
             assert_eq!(
                 faults(launch, &["--compiler", compiler]),
                 [""; 0],

@@ -271,3 +271,37 @@ fn local_arguments_keep_their_bounds_wherever_the_compiler_puts_them() {
         assert!(run(1).unwrap_err().to_string().contains("out-of-bounds"), "{name}");
     }
 }
+
+#[test]
+#[ignore = "needs ocloc"]
+fn the_source_is_held_to_rules_that_its_code_has_lost() {
+    const COPY: Option<&str> = Some("async-copy");
+    const UNSET: Option<&str> = Some("uninitialized");
+    macro_rules! copying {
+        ($from:literal, $rest:literal) => {
+            concat!("event_t e = async_work_group_copy(row, ", $from, ", 2, 0); ", $rest)
+        };
+    }
+    const CASES: &[Case] = &[
+        ("copied", copying!("in", "wait_group_events(1, &e); out[l] = row[l & 1];"), RIGHT),
+        ("copies_differ", copying!("in + (l & 1)", "wait_group_events(1, &e);"), COPY),
+        ("never_waited", copying!("in", "out[l] = 1;"), COPY),
+        ("read_early", copying!("in", "out[l] = row[l & 1]; wait_group_events(1, &e);"), COPY),
+        ("in_member", "struct { int a[2], b; } s = {{1, 2}, 3}; out[l] = s.a[l & 1];", RIGHT),
+        ("past_member", "struct { int a[2], b; } s = {{1, 2}, 3}; out[l] = s.a[l % 3];", OVERRUN),
+        ("past_row", "int a[2][2] = {{1, 2}, {3, l}}; out[l] = a[zero][l % 3];", OVERRUN),
+        (
+            "walked",
+            "int a[6] = {l, l}, s = 0; for (int *p = a; p != a + 6;) s += *p++; out[l] = s;",
+            RIGHT,
+        ),
+        ("aligned", "*(global int2 *)(out + 2 * l) = 1;", RIGHT),
+        ("misaligned", "if (l == 0) *(global int4 *)(out + 1) = 1;", Some("misaligned")),
+        ("unused_overrun", "int far = in[l + 1000]; out[l] = zero ? far : 0;", OVERRUN),
+        ("unset", "int x; if (zero) x = 5; out[l] = x;", UNSET),
+        ("unset_and_unused", "int x; if (zero) x = 5; out[l] = zero ? x : 1;", RIGHT),
+        ("read_unfenced", "out[l + 1] = *out; barrier(L); if (l == 0) *out = 1;", RACE),
+        ("read_fenced", "out[l + 1] = *out; barrier(G); if (l == 0) *out = 1;", RIGHT),
+    ];
+    judge(&module(CASES, "", ""), CASES, [64, 64], true);
+}

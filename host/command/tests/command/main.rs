@@ -18,6 +18,7 @@ mod language;
 mod manual;
 mod opencl;
 mod profile;
+mod sanitizer;
 mod steering;
 mod structure;
 mod tools;

@@ -217,6 +217,12 @@ impl<'k> Lowering<'k> {
         let (mut rows, to) = (Rows::new(), ty.element());
         match inst.op {
             Op::Cast(Cast::ZExt, _) => rows.clone_from(&operands[0]),
+            Op::Compare(_) | Op::Binary(Binary::Sub)
+                if let Some(pointers) = self.provenance.in_one_object(&inst.operands) =>
+            {
+                let sources = pointers.map(|pointer| self.rows(pointer)[0]);
+                rows.push(self.exact(inst.op, from, &sources));
+            }
             Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Math(_) | Op::Compare(_) => {
                 rows = self.elementwise(inst, &operands)
             }

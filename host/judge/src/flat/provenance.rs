@@ -1,7 +1,7 @@
 //! Which object each pointer was made from, and which member of a struct.
 
 use cranelift_entity::SecondaryMap;
-use genlab_ir::{Block, Check, Checked, Op, Origin, Value};
+use genlab_ir::{Block, Cast, Check, Checked, Op, Origin, Value};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Root {
@@ -17,6 +17,8 @@ pub(super) struct Provenance {
     pub roots: SecondaryMap<Value, Root>,
     /// The start of the innermost array that is a member, and the number of its check.
     pub members: SecondaryMap<Value, Option<(Value, u32)>>,
+    /// For an integer, the pointer whose bits it is.
+    addresses: SecondaryMap<Value, Option<Value>>,
 }
 
 impl Root {
@@ -45,7 +47,12 @@ impl Provenance {
         }
         // Each pair is a pointer, and one that it may have been made from.
         let mut flows = kernel.phi_inputs();
+        let mut addresses = SecondaryMap::new();
         for inst in order.iter().flat_map(|&block| &kernel.blocks[block].insts) {
+            if let (Op::Bitcast | Op::Cast(Cast::ZExt, _), Some(result)) = (inst.op, inst.result) {
+                let source = inst.operands[0];
+                addresses[result] = Some(source).filter(is_pointer).or(addresses[source]);
+            }
             let Some(result) = inst.result.filter(is_pointer) else { continue };
             match inst.op {
                 Op::Offset | Op::Generic | Op::Specific => {
@@ -75,6 +82,14 @@ impl Provenance {
                 }
             }
         }
-        Self { roots, members }
+        Self { roots, members, addresses }
+    }
+
+    /// The pointers whose bits two integers are, if both lead into one object. Their order and their
+    /// distance do not depend on where that lies.
+    pub fn in_one_object(&self, integers: &[Value]) -> Option<[Value; 2]> {
+        let [a, b] = [self.addresses[integers[0]]?, self.addresses[integers[1]]?];
+        (matches!(self.roots[a], Root::Object(_)) && self.roots[a] == self.roots[b])
+            .then_some([a, b])
     }
 }

@@ -134,10 +134,10 @@ impl Barriers {
         tick_fenced(&mut self.fenced, now, fenced);
     }
 
-    /// A write needs the fence, and a read does not.
+    /// A barrier says nothing of a memory that its flags leave out, not even of reads.
     #[inline(always)]
     fn orders(&self, old: Stamp, memory: Shared) -> bool {
-        old.time() < if old.touch().writes() { self.fenced[memory as usize] } else { self.met }
+        old.time() < self.fenced[memory as usize]
     }
 }
 

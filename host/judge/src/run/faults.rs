@@ -225,8 +225,7 @@ impl<'a> Reporter<'a> {
         self.add((Kind::OutOfBounds, Rank::ByIndex), (who, None), |reporter, report| {
             let array = reporter.name(array, who.site).unwrap_or("its array or vector".into());
             let index = index.cast_signed();
-            report.message =
-                format!("index {index} is outside {array}, which has {len} elements there");
+            report.message = format!("index {index} is outside {array}, whose length is {len}");
         });
     }
 
