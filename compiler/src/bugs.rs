@@ -200,6 +200,7 @@ pub(crate) fn with_cut_jumps(isa: Isa, mut code: Vec<Instruction>) -> Result<Vec
         branch.labels_mut().for_each(|label| label.0 = here.saturating_add_signed(cut(label.0)));
     }
     gen_isa::encode(isa, &code, Compaction::WherePossible).map_err(|error| Error::IllegalCode {
+        spot: crate::Spot::Code(error.instruction),
         instruction: code[error.instruction.0 as usize].to_string(),
         reason: error.problem.to_string(),
     })

@@ -1,6 +1,9 @@
 //! Why a kernel was not compiled.
 
 use gen_isa::Isa;
+use genlab_ir::{Kernel, Site};
+
+use crate::Spot;
 
 /// Why a kernel was not compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,15 +29,45 @@ pub enum Error {
     RequiredPass(String),
     #[error("a pass was given a program at another stage than it works on")]
     WrongStage,
-    #[error("`{0}` reaches past the end of its variable")]
-    OutsideVariable(String),
+    #[error("an invariant is broken at `{instruction}`: {reason}")]
+    BrokenInvariant { spot: Spot, instruction: String, reason: String, other: Option<Spot> },
     #[error("illegal instruction `{instruction}`: {reason}")]
-    IllegalCode { instruction: String, reason: String },
+    IllegalCode { spot: Spot, instruction: String, reason: String },
     #[error("the allocation cannot be proved right at `{instruction}`: {reason}")]
-    UnprovenAllocation { instruction: String, reason: String },
+    UnprovenAllocation { spot: Spot, instruction: String, reason: String },
 }
 
 impl Error {
+    /// The instruction that it objects to and why, and then any other that has a part in that.
+    pub fn objections(&self) -> Vec<(Spot, String)> {
+        match self {
+            Self::InvalidIr(error) if error.function.is_none() => {
+                vec![(Spot::Ir(error.site), error.flaw.to_string())]
+            }
+            Self::BrokenInvariant { spot, reason, other: Some(other), .. } => {
+                vec![(*spot, reason.clone()), (*other, "is the other party to that".into())]
+            }
+            Self::BrokenInvariant { spot, reason, .. }
+            | Self::IllegalCode { spot, reason, .. }
+            | Self::UnprovenAllocation { spot, reason, .. } => vec![(*spot, reason.clone())],
+            _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn broken_at(
+        kernel: &Kernel,
+        (site, other): (Site, Option<Site>),
+        reason: impl ToString,
+    ) -> Self {
+        let (instruction, reason) = (kernel.display_site(site).to_string(), reason.to_string());
+        Self::BrokenInvariant {
+            spot: Spot::Ir(site),
+            instruction,
+            reason,
+            other: other.map(Spot::Ir),
+        }
+    }
+
     /// Whether the kernel or the options ask for too much, rather than the compiler being at fault.
     pub fn is_refusal(&self) -> bool {
         match self {
@@ -42,7 +75,7 @@ impl Error {
             Self::RegisterCount(_) | Self::TooFewRegisters(_) => true,
             Self::TooMuchMemory { .. } | Self::TooLarge { .. } => true,
             Self::UnknownPass { .. } | Self::RequiredPass(_) => true,
-            Self::InvalidIr(_) | Self::WrongStage | Self::OutsideVariable(_) => false,
+            Self::InvalidIr(_) | Self::WrongStage | Self::BrokenInvariant { .. } => false,
             Self::IllegalCode { .. } | Self::UnprovenAllocation { .. } => false,
         }
     }

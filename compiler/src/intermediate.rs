@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gen_isa::{Code, Instruction, KernelInfo, Listing, Operands, SimdWidth, Source, Type};
+use gen_isa::{Instruction, KernelInfo, Operands, SimdWidth, Source, Type};
 use genlab_ir::Kernel;
 use genlab_ir::interpret::Lockstep;
 
@@ -13,7 +13,7 @@ use crate::stored::Stored;
 use crate::structured::Structured;
 use crate::{Compiled, Error};
 
-/// A kernel between two passes. It prints as IR, as virtual code or as assembly text.
+/// A kernel between two passes. It prints as IR, as virtual code or as assembly text, and parses again.
 #[derive(Clone, Debug)]
 pub struct Intermediate(pub(crate) Stage);
 
@@ -121,19 +121,38 @@ impl Intermediate {
         }
     }
 
-    /// Checks what holds for every input and execution mask: that each value lies within its variable,
-    /// after `select` that flags are used soundly, after `legalize` that each instruction is legal, after
-    /// `regalloc` that the allocation is right, and from then on that every read still gets the same write.
+    /// How it is launched, from `select` on.
+    pub fn info(&self) -> Option<&KernelInfo> {
+        match &self.0 {
+            Stage::Ssa(_) | Stage::Structured(_) | Stage::Stored(_) => None,
+            Stage::Virtual(Machine { info, .. }) | Stage::Placed(Placed { info, .. }, _) => {
+                Some(info)
+            }
+            Stage::Encoded(compiled) => Some(&compiled.kernel.info),
+        }
+    }
+
+    /// The result of the last pass.
     ///
     /// # Errors
-    /// If some instruction could read a flag or a place that does not hold its operand.
+    /// If some have yet to run.
+    pub fn into_compiled(self) -> Result<Compiled, Error> {
+        if let Stage::Encoded(compiled) = self.0 { Ok(compiled) } else { Err(Error::WrongStage) }
+    }
+
+    /// Checks what holds for every input and execution mask: the invariants of its form, after `regalloc`
+    /// that the allocation is right, and from then on that every read still gets the same write.
+    ///
+    /// # Errors
+    /// With the first instruction at which one of those may fail.
     pub fn prove(&self) -> Result<Proof, Error> {
         match &self.0 {
-            Stage::Stored(stored) => stored.storage.verify()?,
+            Stage::Structured(structured) => structured.verify()?,
+            Stage::Stored(stored) => stored.verify()?,
             Stage::Virtual(machine) => machine.verify()?,
             Stage::Placed(_, Warrant::Allocation(evidence)) => evidence.prove()?,
             Stage::Placed(placed, Warrant::Earlier(earlier)) => return placed.prove_order(earlier),
-            Stage::Ssa(_) | Stage::Structured(_) | Stage::Encoded(_) => {}
+            Stage::Ssa(_) | Stage::Encoded(_) => {}
         }
         Ok(Proof::Given)
     }
@@ -165,7 +184,7 @@ impl Intermediate {
                     info,
                     data,
                     has_waits: false,
-                    instructions: machine.emit_unallocated(),
+                    instructions: machine.emit_unallocated(|_, _| {}),
                 })
             }
             &Stage::Placed(Placed { ref info, ref data, ref code, has_waits, .. }, _) => {
@@ -177,24 +196,6 @@ impl Intermediate {
                 })
             }
             Stage::Encoded(compiled) => Runnable::Binary(compiled),
-        }
-    }
-}
-
-impl fmt::Display for Intermediate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Stage::Ssa(kernel) => kernel.fmt(f),
-            Stage::Structured(structured) => structured.fmt(f),
-            Stage::Stored(stored) => stored.fmt(f),
-            Stage::Virtual(machine) => machine.fmt(f),
-            Stage::Placed(placed, _) => Listing(placed.info.isa, &placed.code.instructions).fmt(f),
-            Stage::Encoded(compiled) => {
-                match Code::decode(compiled.kernel.info.isa, &compiled.kernel.code) {
-                    Ok(code) => code.fmt(f),
-                    Err(error) => writeln!(f, "// {error}"),
-                }
-            }
         }
     }
 }

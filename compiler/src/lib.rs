@@ -20,13 +20,15 @@ mod compiled;
 mod error;
 mod intermediate;
 mod limits;
-mod machine;
+pub mod machine;
 mod options;
 mod passes;
 mod pipeline;
 mod placed;
+mod spot;
 mod stored;
 mod structured;
+mod text;
 
 pub use bugs::{Bug, UnknownBug};
 pub use compiled::Compiled;
@@ -36,6 +38,8 @@ pub use options::{Options, SpillPolicy};
 pub use passes::select::arguments;
 pub use pipeline::{Pass, Pipeline};
 pub use placed::Proof;
+pub use spot::Spot;
+pub use text::{Line, Listing};
 
 /// Runs the standard pipeline.
 ///

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use genlab_ir::Kernel;
 
 use crate::intermediate::{Intermediate, Stage, Warrant};
+use crate::machine::Machine;
 use crate::passes::{
     Tidy, alias, combine, emulate, encode, expand, generic, if_opt, inline, legalize, math,
     merge_accesses, out_of_ssa, printf, promote, rebase, reduce_strength, regalloc, scalarize,
@@ -213,17 +214,13 @@ impl Pipeline {
         mut observe: impl FnMut(usize, &Intermediate),
     ) -> Result<Compiled, Error> {
         self.check_options(options)?;
-        let globals = kernel.globals.clone();
         let mut program = Intermediate::new(kernel)?;
         for (position, pass) in self.passes.iter().enumerate() {
             observe(position, &program);
             (program, _) = pass.run(program, options)?;
         }
         observe(self.passes.len(), &program);
-        match program.0 {
-            Stage::Encoded(compiled) => Ok(Compiled { globals, ..compiled }),
-            _ => Err(Error::WrongStage),
-        }
+        program.into_compiled()
     }
 }
 
@@ -245,6 +242,18 @@ impl Pass {
         run: impl Fn(&mut Kernel) -> bool + Send + Sync + 'static,
     ) -> Self {
         Self::new(name, move |program| program.kernel_mut().map(&run).ok_or(Error::WrongStage))
+    }
+
+    /// A pass over virtual code, to go between `select` and `regalloc`. Before `legalize` it may write
+    /// any instruction that the simulator can run.
+    pub fn on_virtual(
+        name: &'static str,
+        run: impl Fn(&mut Machine) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, move |program| match &mut program.0 {
+            Stage::Virtual(machine) => Ok(run(machine)),
+            _ => Err(Error::WrongStage),
+        })
     }
 
     /// An optimisation that is given a way to tidy up.

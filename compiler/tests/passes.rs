@@ -40,7 +40,9 @@ fn examples() {
         let mut listing = String::new();
         let outcome = pipeline.compile(text.parse().unwrap(), &options, |next, program| {
             for name in shown.iter().filter(|name| pipeline.position(name).unwrap() + 1 == next) {
-                listing += &format!("{}\n", program.titled(&format!("after {name}")));
+                let text = format!("{}\n", program.titled(&format!("after {name}")));
+                // How it is launched is the same for most.
+                listing.extend(text.split_inclusive('\n').filter(|line| !line.starts_with("//|")));
             }
         });
         outcome.unwrap();

@@ -9,8 +9,8 @@ use genlab_compiler::Pipeline;
 
 use crate::campaign::{Ledger, Progress, Record, Runner, Shard, Stop, Tally};
 use crate::case::Case;
-use crate::compilers::Checker;
 use crate::compilers::genlab::{Genlab, Overrides, PassChecker, WIDTHS};
+use crate::compilers::{Checker, Compiler, Listings};
 use crate::finding::{Finding, FolderError};
 use crate::oracle::{CheckError, Verdict};
 use crate::reduce::reduce;
@@ -122,6 +122,12 @@ impl Finding {
     pub fn reduced(&self, pipeline: &Pipeline) -> Self {
         let compiler = Genlab::new(pipeline.clone());
         reduce(&Checker::new(&compiler), self.clone()).expect("a pipeline needs no tool")
+    }
+
+    /// The program on either side of the guilty pass, with the lines marked that show what it did.
+    pub fn listings(&self, pipeline: &Pipeline) -> Listings {
+        let stages = Genlab::new(pipeline.clone()).stages().expect("a pipeline has stages");
+        stages.listings(&self.case, &self.failure)
     }
 
     /// Writes the folder. Each file appears whole, and `finding.json` last.

@@ -36,7 +36,7 @@ fn a_sample_is_reduced_to_programs_that_only_the_bug_breaks() {
         let configuration = &saved.case.configuration;
         assert_eq!(options_of(configuration), options_of(&reduced.case.configuration), "{bug}");
         let again = check(&saved.case, &pipeline, &[configuration.simd.unwrap()]).unwrap().failure;
-        assert!(again.is_some_and(|failure| failure.is_like(&found.failure)), "{bug}");
+        assert!(again.is_some_and(|failure| failure.stands_for(&found.failure)), "{bug}");
         assert_eq!(planted_in(configuration), Ok(Some(bug.name().into())));
         assert_eq!(replay(&Pipeline::standard()), Ok(None), "{bug}");
         saved.case.kernel.instruction_count()

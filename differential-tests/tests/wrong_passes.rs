@@ -1,7 +1,9 @@
 //! A wrong pass is caught, and named, however it goes wrong.
 
+use differential_tests::compilers::Side;
 use differential_tests::{Campaign, FailureKind, Report, Tally};
 use gen_isa::{Instruction, Opcode, Operands, Source};
+use genlab_compiler::machine::{Function, Operation};
 use genlab_compiler::{Error, Pass, Pipeline};
 use genlab_ir::{Binary, Block, Kernel, Op, Terminator};
 
@@ -112,6 +114,28 @@ fn machine_code_that_ignores_the_execution_mask() {
     let report =
         on_each_instruction(|instruction| instruction.no_mask |= instruction.opcode == Opcode::Xor);
     assert_blamed(&report, FailureKind::WrongResult);
+}
+
+#[test]
+fn a_pass_over_virtual_code_has_its_own_instruction_marked() {
+    let pass = Pass::on_virtual("wrong", |machine| {
+        for inst in machine.code.iter_mut().filter(|inst| inst.is(Opcode::Xor)) {
+            if let Operation::Compute { function, .. } = &mut inst.operation {
+                *function = Function::Alu(Opcode::Or);
+            }
+        }
+        true
+    });
+    let mut pipeline = Pipeline::standard();
+    pipeline.insert_before("legalize", pass).unwrap();
+    let mut campaign = Campaign::new(0..60);
+    (campaign.max_findings, campaign.reduces) = (Some(1), true);
+    let report = campaign.run(&pipeline, |_| {}).unwrap();
+    let marks = report.findings[0].listings(&pipeline).marks;
+    let opcodes = [&marks[0], &marks[marks.len() - 1]].map(|mark| {
+        (mark.file, mark.instruction.trim_start_matches("(W) ").split(' ').next().unwrap())
+    });
+    assert_eq!(opcodes, [(Side::After, "or"), (Side::Before, "xor")], "{marks:#?}");
 }
 
 #[test]

@@ -219,7 +219,7 @@ impl BlockData {
 }
 
 /// A place in a kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Site {
     /// The block.
     pub block: Block,

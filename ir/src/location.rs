@@ -40,7 +40,7 @@ impl Locations {
     }
 
     /// Numbers a place in the source. Line 0 is no place.
-    pub(crate) fn add(&mut self, file: &str, line: u32, column: u32) -> Option<Location> {
+    pub fn add(&mut self, file: &str, line: u32, column: u32) -> Option<Location> {
         let shared = self.0.last().map(|last| &last.file).filter(|last| ***last == *file);
         let file = shared.cloned().unwrap_or_else(|| file.into());
         self.0.push(Position { file, line, column });

@@ -8,8 +8,10 @@ use genlab_ir::Location;
 
 use super::{Operand, Slice, VFlag};
 
+/// What an instruction computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Function {
+#[allow(missing_docs, reason = "the hardware's own words")]
+pub enum Function {
     Alu(Opcode),
     Math(MathFunction),
     /// `bfn`, with its truth table.
@@ -18,7 +20,8 @@ pub(crate) enum Function {
 
 /// A message. Each payload and the response is a *vector*: parts that need consecutive registers.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Send {
+#[allow(missing_docs, reason = "the hardware's own words")]
+pub struct Send {
     pub message: Message,
     /// The addresses or header, then the data.
     pub payloads: [Vec<Part>; 2],
@@ -27,15 +30,18 @@ pub(crate) struct Send {
 
 /// An element for each of `lanes`, packed from the start of `grfs` registers.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Part {
+#[allow(missing_docs, reason = "the hardware's own words")]
+pub struct Part {
     pub operand: Operand,
     /// Those of the send, unless this is a header or a block.
     pub lanes: u8,
     pub grfs: u32,
 }
 
+/// What an instruction does, and to what.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Operation {
+#[allow(missing_docs, reason = "the hardware's own words")]
+pub enum Operation {
     Compute {
         function: Function,
         destination: Operand,
@@ -65,7 +71,8 @@ pub(crate) enum Operation {
 
 /// Which lanes a predicate picks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sense {
+#[allow(missing_docs, reason = "the hardware's own words")]
+pub enum Sense {
     Set,
     Clear,
 }
@@ -80,13 +87,16 @@ impl Not for Sense {
 
 /// What an instruction does with a register or flag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+#[allow(missing_docs, reason = "the hardware's own words")]
+pub enum Role {
     Read,
     Write,
 }
 
+/// An operation, with the lanes that it applies to.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Inst {
+#[allow(missing_docs, reason = "the hardware's own words")]
+pub struct Inst {
     pub operation: Operation,
     pub channels: Channels,
     pub no_mask: bool,
@@ -96,7 +106,7 @@ pub(crate) struct Inst {
     pub flag: Option<VFlag>,
     pub saturate: bool,
     /// Whether `regalloc` added it, to move a value.
-    pub is_inserted: bool,
+    pub(crate) is_inserted: bool,
     /// Where in the source it came from.
     pub location: Option<Location>,
 }
@@ -118,6 +128,7 @@ impl Inst {
         }
     }
 
+    /// One that computes any function.
     pub fn compute(
         function: Function,
         lanes: u8,
@@ -128,6 +139,7 @@ impl Inst {
         Self::new(Operation::Compute { function, destination, sources }, lanes)
     }
 
+    /// One that computes with an opcode.
     pub fn alu(
         opcode: Opcode,
         lanes: u8,
@@ -137,10 +149,12 @@ impl Inst {
         Self::compute(Function::Alu(opcode), lanes, destination, sources)
     }
 
+    /// A copy, or a conversion.
     pub fn mov(lanes: u8, destination: impl Into<Operand>, source: impl Into<Operand>) -> Self {
         Self::alu(Opcode::Mov, lanes, destination, &[source.into()])
     }
 
+    /// A message.
     pub fn send(
         message: Message,
         lanes: u8,
@@ -150,18 +164,21 @@ impl Inst {
         Self::new(Operation::Send(Box::new(Send { message, payloads, response })), lanes)
     }
 
-    pub fn inserted(self) -> Self {
+    pub(crate) fn inserted(self) -> Self {
         Self { is_inserted: true, ..self }
     }
 
+    /// The same under NoMask.
     pub fn unmasked(self) -> Self {
         Self { no_mask: true, ..self }
     }
 
+    /// The same for the lanes that a flag picks.
     pub fn predicated(self, flag: VFlag, sense: Sense) -> Self {
         Self { flag: Some(flag), predicate: Some(sense), ..self }
     }
 
+    /// Whether it computes with an opcode.
     pub fn is(&self, opcode: Opcode) -> bool {
         matches!(self.operation, Operation::Compute { function, .. } if function == Function::Alu(opcode))
     }
@@ -177,6 +194,7 @@ impl Inst {
         !matches!(self.operation, Compute { .. } | Send(_) | Gather { .. })
     }
 
+    /// Whether its destination is an architecture register.
     pub fn writes(&self, register: Arf) -> bool {
         matches!(self.operation, Operation::Compute { destination: Operand::Arf(it, _), .. } if it == register)
     }

@@ -2,7 +2,7 @@
 //!
 //! Invariants:
 //! - Control flow is a balanced sequence of markers, so the code has one linear order.
-//! - Once [`Machine::is_legal`], each instruction is one that the hardware has, when its registers
+//! - After `legalize`, each instruction is one that the hardware has, when its registers
 //!   are placed. Until then it means what the simulator makes of it, at any width and in any type.
 //! - A register whose content goes round a loop is mentioned before that loop, if only by
 //!   [`Operation::Carried`]. Live intervals then need no data-flow analysis.
@@ -11,47 +11,49 @@ mod emit;
 mod inst;
 mod intervals;
 mod operand;
+mod parse;
 mod print;
 mod split;
 mod vectors;
+mod verify;
 
-use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, entity_impl};
 use gen_isa::{Grf, Isa, KernelInfo, Type};
 use genlab_ir::Locations;
 
-use crate::Error;
 pub(crate) use emit::{Assignment, Emitted};
-pub(crate) use inst::{Function, Inst, Operation, Part, Role, Send, Sense};
+pub use inst::{Function, Inst, Operation, Part, Role, Send, Sense};
 pub(crate) use intervals::{Interval, Intervals, Position};
-pub(crate) use operand::{Operand, Slice, integer};
+pub(crate) use operand::integer;
+pub use operand::{Operand, Slice};
 pub(crate) use split::runs;
 pub(crate) use vectors::Vectors;
 
 /// A virtual register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct VReg(u32);
+pub struct VReg(u32);
 entity_impl!(VReg, "v");
 
 impl VReg {
     /// r0, which holds the group's id and is the header of every scratch message.
-    pub const HEADER: Self = Self(0);
+    pub(crate) const HEADER: Self = Self(0);
     /// The register after the payload. The thread's first instructions put [`Slice::SPILL_BASE`] and
     /// [`Slice::TABLES`] there, if it needs them.
-    pub const PROLOGUE: Self = Self(1);
+    pub(crate) const PROLOGUE: Self = Self(1);
 }
 
 impl Slice {
     /// The dword of r0, and its bits, that say where the thread's scratch memory is.
-    pub const SCRATCH_ADDRESS: (Self, u64) =
+    pub(crate) const SCRATCH_ADDRESS: (Self, u64) =
         (Self { register: VReg::HEADER, offset: 20, stride: 0, ty: Type::Ud }, 0xFFFF_FC00);
     /// Holds [`SPILL_BASE`].
-    pub const SPILL_BASE: Self =
+    pub(crate) const SPILL_BASE: Self =
         Self { register: VReg::PROLOGUE, offset: 0, stride: 0, ty: Type::Ud };
     /// The address of [`Machine::data`].
-    pub const TABLES: Self = Self { offset: 8, ty: Type::Uq, ..Self::SPILL_BASE };
+    pub(crate) const TABLES: Self = Self { offset: 8, ty: Type::Uq, ..Self::SPILL_BASE };
     /// What nothing writes. It stands for what is undefined, so that a sanitizer of the machine code
     /// sees an unset variable, and not whatever had its register before.
-    pub const UNWRITTEN: Self = Self { offset: 16, ..Self::TABLES };
+    pub(crate) const UNWRITTEN: Self = Self { offset: 16, ..Self::TABLES };
 }
 
 /// Where in scratch memory the offsets of spills count from, if messages have offsets. They are signed.
@@ -59,7 +61,7 @@ pub(crate) const SPILL_BASE: u32 = 1 << 16;
 
 /// A virtual flag, with a bit for each lane.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct VFlag(u32);
+pub struct VFlag(u32);
 entity_impl!(VFlag, "f");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,20 +100,24 @@ impl Register {
     }
 }
 
+/// A kernel as virtual code.
 #[derive(Clone, Debug)]
-pub(crate) struct Machine {
+pub struct Machine {
+    /// How it is launched.
     pub info: KernelInfo,
-    pub registers: PrimaryMap<VReg, Register>,
-    pub flags: PrimaryMap<VFlag, ()>,
+    pub(crate) registers: PrimaryMap<VReg, Register>,
+    pub(crate) flags: PrimaryMap<VFlag, ()>,
+    /// The instructions.
     pub code: Vec<Inst>,
     /// The kernel's tables. If it has any, the first instructions move their address from immediates.
-    pub data: Vec<u8>,
-    pub locations: Locations,
-    pub is_legal: bool,
+    pub(crate) data: Vec<u8>,
+    pub(crate) globals: Vec<u8>,
+    pub(crate) locations: Locations,
+    pub(crate) is_legal: bool,
 }
 
 impl Machine {
-    pub fn new(info: KernelInfo) -> Self {
+    pub(crate) fn new(info: KernelInfo) -> Self {
         let header = Register::new(info.isa, info.isa.grf_bytes(), Binding::Payload(Grf(0)));
         Self {
             info,
@@ -119,33 +125,10 @@ impl Machine {
             flags: PrimaryMap::new(),
             code: Vec::new(),
             data: Vec::new(),
+            globals: Vec::new(),
             locations: Locations::default(),
             is_legal: false,
         }
-    }
-
-    /// Checks that each predicate's flag has been written: for a NoMask instruction, not under the mask.
-    /// Legal code must also obey the hardware's rules.
-    pub fn verify(&self) -> Result<(), Error> {
-        let (mut written, mut per_lane) = (EntitySet::new(), EntitySet::new());
-        for compare in self.code.iter().filter(|inst| inst.condition.is_some()) {
-            written.extend(compare.flag);
-            per_lane.extend(compare.flag.filter(|_| !compare.no_mask));
-        }
-        for inst in &self.code {
-            let reason = match inst.predicate.and(inst.flag) {
-                Some(flag) if !written.contains(flag) => "nothing writes its flag",
-                Some(flag) if inst.no_mask && per_lane.contains(flag) => {
-                    "it is NoMask, and its flag has bits only for active lanes"
-                }
-                _ => continue,
-            };
-            return Err(Error::IllegalCode {
-                instruction: inst.to_string(),
-                reason: reason.into(),
-            });
-        }
-        if self.is_legal { self.check_rules() } else { Ok(()) }
     }
 
     /// A fresh register for 1 lane, or for more that are `pitch` bytes apart.
@@ -155,26 +138,31 @@ impl Machine {
         Slice::spaced(self.new_register(bytes, Binding::Free), lanes, ty, pitch)
     }
 
+    /// A fresh flag.
+    pub fn new_flag(&mut self) -> VFlag {
+        self.flags.push(())
+    }
+
     /// The type that holds a flag.
     pub fn flag_type(&self) -> Type {
         if self.width() > 16 { Type::Ud } else { Type::Uw }
     }
 
     /// How many flags the hardware has at this width.
-    pub fn flag_count(&self) -> u32 {
+    pub(crate) fn flag_count(&self) -> u32 {
         2 * self.info.isa.flag_count() / self.flag_type().bytes()
     }
 
-    pub fn new_register(&mut self, bytes: u32, binding: Binding) -> VReg {
+    pub(crate) fn new_register(&mut self, bytes: u32, binding: Binding) -> VReg {
         self.registers.push(Register::new(self.info.isa, bytes, binding))
     }
 
-    pub fn grf_bytes(&self) -> u32 {
+    pub(crate) fn grf_bytes(&self) -> u32 {
         self.info.isa.grf_bytes()
     }
 
     /// The first register that dispatch does not write.
-    pub fn after_payload(&self) -> Grf {
+    pub(crate) fn after_payload(&self) -> Grf {
         let registers = self.info.cross_thread_bytes().div_ceil(self.grf_bytes());
         Grf(self.info.cross_thread_register() + registers)
     }

@@ -15,16 +15,19 @@ pub(crate) fn integer(bytes: u32, is_signed: bool) -> Type {
 
 /// Evenly spaced elements of a register, one for each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Slice {
+pub struct Slice {
+    /// That which holds them.
     pub register: VReg,
     /// In bytes.
     pub offset: u16,
     /// In elements. 0 means that all lanes share one element.
     pub stride: u8,
+    /// That of each element.
     pub ty: Type,
 }
 
 impl Slice {
+    /// The elements from the start of a register.
     pub fn new(register: VReg, stride: u8, ty: Type) -> Self {
         Self { register, offset: 0, stride, ty }
     }
@@ -67,8 +70,10 @@ impl Slice {
     }
 }
 
+/// A source or a destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Operand {
+#[allow(missing_docs, reason = "the hardware's own words")]
+pub enum Operand {
     Slice(Slice),
     Modified(Slice, Modifiers),
     Immediate(u64, Type),
@@ -85,6 +90,7 @@ impl From<Slice> for Operand {
 }
 
 impl Operand {
+    /// A destination that keeps nothing.
     pub fn null(ty: Type) -> Self {
         Self::Arf(Arf::Null, ty)
     }
@@ -94,10 +100,12 @@ impl Operand {
         Self::Immediate(bits & u64::MAX >> (64 - ty.immediate_bits()), ty)
     }
 
+    /// An unsigned immediate of 32 bits.
     pub fn dword(bits: u64) -> Self {
         Self::immediate(bits, Type::Ud)
     }
 
+    /// That of its elements.
     pub fn ty(self) -> Type {
         match self {
             Self::Slice(slice) | Self::Modified(slice, _) => slice.ty,
@@ -105,6 +113,7 @@ impl Operand {
         }
     }
 
+    /// Whether it is a constant.
     pub fn is_immediate(self) -> bool {
         matches!(self, Self::Immediate(..))
     }
@@ -133,6 +142,7 @@ impl Operand {
         self.slice().is_some_and(|slice| slice.stride != 0)
     }
 
+    /// Whether it is negated, or taken without its sign.
     pub fn modifiers(self) -> Modifiers {
         if let Self::Modified(_, modifiers) = self { modifiers } else { Modifiers::NONE }
     }
@@ -142,6 +152,7 @@ impl Operand {
         if modifiers == Modifiers::NONE { slice.into() } else { Self::Modified(slice, modifiers) }
     }
 
+    /// The same with the other sign.
     pub fn negated(self) -> Self {
         let Modifiers { abs, negate } = self.modifiers();
         match self {
@@ -160,6 +171,7 @@ impl Operand {
         self.piece(integer(self.ty().bytes(), false), 0)
     }
 
+    /// Its elements, if they are in a virtual register.
     pub fn slice(self) -> Option<Slice> {
         match self {
             Self::Slice(slice) | Self::Modified(slice, _) => Some(slice),
@@ -167,6 +179,7 @@ impl Operand {
         }
     }
 
+    /// See [`Self::slice`].
     pub fn slice_mut(&mut self) -> Option<&mut Slice> {
         match self {
             Self::Slice(slice) | Self::Modified(slice, _) => Some(slice),

@@ -10,7 +10,7 @@ use crate::bugs::plant;
 impl Inst {
     /// Appends the instruction, in runs of as many lanes as the hardware does at once. A move of 64
     /// bits on a device without them is one for each half.
-    pub fn push_split(self, isa: Isa, code: &mut Vec<Self>) {
+    pub(crate) fn push_split(self, isa: Isa, code: &mut Vec<Self>) {
         match &self.operation {
             Operation::Compute { destination, .. }
                 if destination.ty().bytes() == 8 && !isa.has_type(Type::Q) =>
@@ -29,7 +29,7 @@ impl Inst {
     }
 
     /// A plain move of 64 bits, as one of the low dwords and one of the high.
-    pub fn halves(&self) -> impl Iterator<Item = Self> + use<> {
+    pub(crate) fn halves(&self) -> impl Iterator<Item = Self> + use<> {
         let half = |index| {
             let mut half = self.clone();
             half.each_operand_mut(|operand, _, _| *operand = operand.piece(Type::Ud, index));
@@ -39,7 +39,7 @@ impl Inst {
     }
 
     /// The same for `size` of its lanes.
-    pub fn run(&self, first: u8, size: u8) -> Self {
+    pub(crate) fn run(&self, first: u8, size: u8) -> Self {
         let mut run = self.clone();
         if let Operation::Gather { destination, source, offset, .. } = &mut run.operation {
             plant!(SplitMovesIndirectBase => *source = source.skip(first));

@@ -15,6 +15,7 @@ pub(crate) struct Placed {
     pub code: Emitted,
     /// See [`crate::machine::Machine::data`].
     pub data: Vec<u8>,
+    pub globals: Vec<u8>,
     /// The part of each thread's scratch memory that holds spilled registers.
     pub spill_bytes: u32,
     /// Whether each instruction says what it waits for, on a device that needs that.

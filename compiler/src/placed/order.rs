@@ -10,7 +10,7 @@ use gen_isa::{Annotation, Instruction, Isa, Label, Operands, SyncFunction};
 use rustc_hash::FxBuildHasher;
 
 use super::{Footprint, Placed, Registers};
-use crate::Error;
+use crate::{Error, Spot};
 
 /// What [`crate::Intermediate::prove`] comes to, where it finds no fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,7 @@ impl Placed {
         };
         new.iter().filter(is_new).map(|it| it.2).min().map_or(Ok(Proof::Given), |first| {
             Err(Error::UnprovenAllocation {
+                spot: Spot::Code(Label(first as u32)),
                 instruction: code[first].to_string().trim().to_owned(),
                 reason: "in the new order, its registers hold other values".to_owned(),
             })

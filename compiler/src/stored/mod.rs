@@ -7,6 +7,7 @@
 mod liveness;
 mod storage;
 mod uniformity;
+mod verify;
 
 use std::fmt;
 
@@ -15,7 +16,7 @@ use genlab_ir::{Annotations, Block, Op, Site, Value};
 
 use crate::structured::{Markers, Nesting, Structured};
 pub(crate) use liveness::Liveness;
-pub(crate) use storage::{Cell, Storage};
+pub(crate) use storage::{Cell, Place, Storage};
 pub(crate) use uniformity::Uniformity;
 
 #[derive(Clone, Debug)]
@@ -97,6 +98,13 @@ impl Annotations for Notes<'_> {
             }
             _ => false,
         };
-        Some(self.place(result) + if is_free { ", free" } else { "" })
+        let is_dropped = inst.op == Op::Insert
+            && kernel.origin(inst.operands[1]) != genlab_ir::Origin::Undef
+            && index.is_some_and(|it| {
+                it < kernel.ty(result).len() as u64
+                    && self.program.storage.cell(result, it as usize).is_none()
+            });
+        let remarks = [(is_free, ", free"), (is_dropped, ", dropped")];
+        Some(remarks.into_iter().filter(|it| it.0).fold(self.place(result), |text, it| text + it.1))
     }
 }

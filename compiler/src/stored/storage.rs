@@ -5,7 +5,9 @@
 //! live. An element that is known to be undefined holds none, and takes no cell. Variables are
 //! merged only if no cell gets two elements that interfere.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
@@ -14,7 +16,6 @@ use genlab_ir::{Kernel, Origin, Value};
 
 use super::Uniformity;
 use super::liveness::Point;
-use crate::Error;
 use crate::bugs::plant;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +26,20 @@ entity_impl!(Variable, "variable");
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Cell(u32);
 entity_impl!(Cell);
+
+/// Where a value starts. It prints as the name of its variable.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub variable: u32,
+    pub is_uniform: bool,
+    pub offset: usize,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.is_uniform { 'u' } else { 'v' }, self.variable)
+    }
+}
 
 /// The element of a value that first computed some bits.
 type Original = (Value, usize);
@@ -134,7 +149,7 @@ impl Storage {
         part: Value,
         base: Value,
         offset: usize,
-        mut ranges: impl FnMut(Value) -> Vec<Range<Point>>,
+        ranges: impl FnMut(Value) -> Vec<Range<Point>>,
     ) -> bool {
         // Constants have no storage, and arguments stay where the thread's payload has them.
         let (Some(mut inner), Some(mut outer)) = (self.places[part], self.places[base]) else {
@@ -158,27 +173,103 @@ impl Storage {
             return false;
         }
 
-        self.find_occupancy(inner.0, &mut ranges);
-        self.find_occupancy(outer.0, &mut ranges);
-        let mut cells = self.variables[inner.0]
-            .occupancy
-            .iter()
-            .zip(&self.variables[outer.0].occupancy[shift..]);
+        self.join(inner.0, (outer.0, shift), ranges)
+    }
+
+    /// Merges one variable into another that has room for it, unless they interfere.
+    fn join(
+        &mut self,
+        small: Variable,
+        (large, shift): (Variable, usize),
+        mut ranges: impl FnMut(Value) -> Vec<Range<Point>>,
+    ) -> bool {
+        self.find_occupancy(small, &mut ranges);
+        self.find_occupancy(large, &mut ranges);
+        let [newcomers, residents] = [small, large].map(|it| &self.variables[it].occupancy);
+        let mut cells = newcomers.iter().zip(&residents[shift..]);
         let interferes = cells.any(|(newcomers, residents)| newcomers.interferes_with(residents));
         if !interferes {
-            self.merge(inner.0, outer.0, shift);
+            self.merge(small, large, shift);
         }
         !interferes
     }
 
-    /// A value that overruns its variable may land in an idle one, and so pass every run.
-    pub fn verify(&self) -> Result<(), Error> {
-        let overruns = |(value, &place): (Value, &Option<(Variable, usize)>)| {
+    /// Each computed value, with where it lives.
+    pub fn places(&self) -> impl Iterator<Item = (Value, Place)> {
+        self.places.iter().filter_map(|(value, &place)| {
             let (variable, offset) = place?;
-            let end = offset + self.elements[value].len();
-            (end > self.variables[variable].len).then(|| self.describe(value))?
-        };
-        self.places.iter().find_map(overruns).map_or(Ok(()), |it| Err(Error::OutsideVariable(it)))
+            let is_uniform = self.variables[variable].is_uniform;
+            Some((value, Place { variable: variable.0, is_uniform, offset }))
+        })
+    }
+
+    /// Moves values that each have a variable of their own to some places. Fails with the first that
+    /// cannot live there, any other that is in its way, and why.
+    pub fn arrange(
+        &mut self,
+        mut places: Vec<(Value, Place)>,
+        mut ranges: impl FnMut(Value) -> Vec<Range<Point>>,
+    ) -> Result<(), ((Value, Option<Value>), String)> {
+        let own = |storage: &Self, value| storage.places[value].expect("it is computed").0;
+        // Each variable starts with a member that fills it, and if it can, with the one it is named after.
+        places.sort_by_key(|&(value, Place { variable, offset, .. })| {
+            let own = own(self, value);
+            (variable, offset > 0, Reverse(self.variables[own].len), own.0 != variable, own.0)
+        });
+        for members in places.chunk_by(|a, b| a.1.variable == b.1.variable) {
+            let whole = own(self, members[0].0);
+            for &(value, place @ Place { is_uniform, offset, .. }) in members {
+                let part = own(self, value);
+                let (small, large) = (&self.variables[part], &self.variables[whole]);
+                let flaw = match (is_uniform, small.is_uniform) {
+                    (true, false) => "may differ from lane to lane, and so cannot live in",
+                    (false, true) => "is uniform, and so cannot live in",
+                    _ if small.is_uniform != large.is_uniform => "is not as uniform as the rest of",
+                    _ if small.element_bits != large.element_bits => "has other elements than",
+                    _ if offset + small.len > large.len => "reaches past the end of",
+                    _ if part == whole || self.join(part, (whole, offset), &mut ranges) => continue,
+                    _ => {
+                        let other = self.rival(part, (whole, offset), &mut ranges);
+                        let name = other.map_or("other bits".into(), |it| it.to_string());
+                        return Err((
+                            (value, other),
+                            format!("is live at once with {name} in `{place}`"),
+                        ));
+                    }
+                };
+                return Err(((value, None), format!("{flaw} `{place}`")));
+            }
+        }
+        Ok(())
+    }
+
+    /// The member of a variable that interferes with another variable, if that were to join it.
+    fn rival(
+        &self,
+        small: Variable,
+        (large, shift): (Variable, usize),
+        mut ranges: impl FnMut(Value) -> Vec<Range<Point>>,
+    ) -> Option<Value> {
+        self.variables[large].members.iter().copied().find(|&member| {
+            let (live, start) =
+                (ranges(member), self.places[member].map_or(0, |(_, offset)| offset));
+            (shift..).zip(&self.variables[small].occupancy).any(|(cell, newcomers)| {
+                let element =
+                    cell.checked_sub(start).filter(|&it| it < self.elements[member].len());
+                element.and_then(|it| self.original(member, it)).is_some_and(|bits| {
+                    live.iter()
+                        .flat_map(|it| newcomers.overlapping(it.clone()))
+                        .any(|(_, it)| it.1 != bits)
+                })
+            })
+        })
+    }
+
+    /// The first value with an element that only one of the two takes for undefined.
+    pub fn first_abandoned(&self, other: &Self) -> Option<Value> {
+        let differs = |range: Range<usize>| self.originals[range.clone()] != other.originals[range];
+        let values = self.elements.iter().filter(|&(_, range)| differs(range.clone()));
+        values.min_by_key(|(_, range)| range.start).map(|(value, _)| value)
     }
 
     /// Takes an element's cell away, so that nothing writes it.
@@ -207,7 +298,7 @@ impl Storage {
     pub fn describe(&self, value: Value) -> Option<String> {
         let (variable, offset) = self.places[value]?;
         let data = &self.variables[variable];
-        let name = format!("{}{}", if data.is_uniform { 'u' } else { 'v' }, variable.0);
+        let name = Place { variable: variable.0, is_uniform: data.is_uniform, offset }.to_string();
         Some(match self.elements[value].len() {
             len if len == data.len => name,
             1 => format!("{name}[{offset}]"),

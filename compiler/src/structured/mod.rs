@@ -1,6 +1,6 @@
 //! SSA whose control flow is nested ifs and loops.
 //!
-//! Invariants, which hold because [`Nest`] is the only way to make one:
+//! Invariants, which [`Nest`] keeps and [`Structured::verify`] checks:
 //! - Blocks are numbered in the order of the code, and [`Structured::steps`] agrees with the edges.
 //! - A branch opens an if. Each arm starts a block of its own, so a branch passes no arguments and
 //!   every edge that does is the only one out of its block.
@@ -9,6 +9,7 @@
 
 mod nest;
 mod nesting;
+mod verify;
 
 use std::fmt;
 
@@ -39,6 +40,13 @@ impl Structured {
 }
 
 pub(crate) struct Markers(Vec<String>);
+
+impl Markers {
+    /// Those that follow the last block.
+    pub fn closing(&self) -> &str {
+        self.0.last().map_or("", |text| text.trim_start())
+    }
+}
 
 impl Annotations for Markers {
     fn on_block(&self, block: Block) -> Option<String> {

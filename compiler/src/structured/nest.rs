@@ -27,6 +27,11 @@ impl Nest {
         Self { kernel, steps, current: Some(entry), ifs: Vec::new(), loops: Vec::new() }
     }
 
+    /// Whether some block receives code.
+    pub fn is_reachable(&self) -> bool {
+        self.current.is_some()
+    }
+
     /// The block that receives code.
     pub fn block(&self) -> Block {
         self.current.expect("code is only added where control can reach it")

@@ -52,7 +52,11 @@ impl Ledger {
                 old.tally.findings.iter().all(|entry| folder.join(&entry.folder).exists());
             old.tally.programs == 0 || is_over && (old.build != fresh.build || !is_whole)
         };
-        let record = match file.read()?.filter(|old| !is_stale(old)) {
+        let old = file.read()?.map(|mut old| {
+            old.known.clone_from(&fresh.known);
+            old
+        });
+        let record = match old.filter(|old| !is_stale(old)) {
             Some(old) => old.taken_over(fresh, mixes_builds).map_err(at(&file.path))?,
             None => fresh,
         };

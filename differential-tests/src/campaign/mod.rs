@@ -4,6 +4,7 @@
 
 mod bugs;
 mod essence;
+mod known;
 mod ledger;
 mod order;
 mod record;
@@ -12,6 +13,7 @@ mod shard;
 mod tally;
 mod trial;
 
+pub use known::{Known, KnownError};
 pub use ledger::Ledger;
 pub use record::Record;
 pub use runner::{Progress, Runner};

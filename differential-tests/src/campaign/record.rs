@@ -13,6 +13,7 @@ use genlab_files::{self as files, Durability};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::known::Known;
 use super::shard::Shard;
 use super::tally::Tally;
 use crate::case::device;
@@ -47,6 +48,9 @@ pub struct Record {
     pub max_findings: Option<usize>,
     /// Whether its findings are reduced.
     pub reduces: bool,
+    /// The findings that are not reduced, and do not count towards that. Each run names its own.
+    #[serde(skip)]
+    pub known: Known,
     /// What tells the build that last ran it from another.
     pub build: String,
     /// Each build that has run it, in words. Release 0.1.0 kept none.
@@ -75,6 +79,7 @@ impl Record {
             end_seed: None,
             max_findings: None,
             reduces: true,
+            known: Known::default(),
             build,
             builds,
             seconds: 0.0,
@@ -126,8 +131,9 @@ impl Record {
 
     /// Whether it has reached its last seed, or has as many findings as were asked for.
     pub fn is_finished(&self) -> bool {
+        let new = self.tally.findings.iter().filter(|entry| !self.known.has(entry));
         self.end_seed.is_some_and(|end| self.next_seed >= end)
-            || self.max_findings.is_some_and(|most| self.tally.findings.len() >= most)
+            || self.max_findings.is_some_and(|most| new.count() >= most)
     }
 
     /// Whether a seed stands for the same check in both.

@@ -125,7 +125,9 @@ impl<'a> Runner<'a> {
             let mut entry = Entry::new(signature, &finding);
             is_new = !self.ledger.record.tally.findings.iter().any(|known| known.is_like(&entry));
             if is_new {
-                entry = self.keep(entry.signature, finding, name, progress)?;
+                let record = &self.ledger.record;
+                let reduces = record.reduces && !record.known.has(&entry);
+                entry = self.keep((entry.signature, reduces), finding, name, progress)?;
             }
             tally.findings.push(entry);
         }
@@ -136,14 +138,14 @@ impl<'a> Runner<'a> {
     /// A finding is on the disk as it is while it is reduced, since that may take long or never end.
     fn keep(
         &self,
-        signature: String,
+        (signature, reduces): (String, bool),
         mut finding: Finding,
         name: &str,
         mut progress: impl FnMut(Progress),
     ) -> Result<Entry, Stop> {
         let Self { checker, ledger, .. } = self;
         let stem = &format!("{}-{name}", finding.failure.pass);
-        if ledger.record.reduces {
+        if reduces {
             let draft = ledger.store(stem, || finding.contents(checker).unfinished())?;
             progress(Progress::Reducing(&ledger.path_of(&draft)));
             finding = reduce(checker, finding)?;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::essence::essence;
 use crate::case::device;
+use crate::compilers::Mark;
 use crate::finding::{Blame, Finding, Review, UNREDUCED, review};
 use crate::oracle::Waste;
 
@@ -81,6 +82,9 @@ pub struct Entry {
     /// The pass within a compiler that is checked as a whole, as that folder has it.
     #[serde(skip)]
     pub blame: Option<Blame>,
+    /// The lines of its listings that show what went wrong, as that folder has them.
+    #[serde(skip)]
+    pub marks: Vec<Mark>,
     /// What its message says of the cause.
     #[serde(skip)]
     pub(super) cause: Option<String>,
@@ -131,9 +135,9 @@ impl Entry {
     /// Makes it describe what its folder holds now.
     pub fn review(&mut self) {
         match review(&self.folder) {
-            Ok(Review { program, is_reduced, blame, cause, summary, detail, is_edited }) => {
+            Ok(Review { program, is_reduced, blame, cause, summary, detail, marks, is_edited }) => {
                 let instructions = program.instruction_count();
-                (self.blame, self.cause) = (blame, cause);
+                (self.blame, self.cause, self.marks) = (blame, cause, marks);
                 self.essence = is_reduced.then(|| essence(&program));
                 // A reduction changes both of these, or else leaves its mark.
                 let is_edited = is_edited.unwrap_or_else(|| {

@@ -9,6 +9,7 @@ pub mod command;
 pub mod genlab;
 pub mod igc;
 mod inspection;
+mod listings;
 pub mod mesa;
 mod process;
 pub(crate) mod shell;
@@ -25,6 +26,7 @@ use crate::oracle::{CheckError, Failure, FailureKind, Loaded, Mismatch, Verdict}
 use crate::peers::Answer;
 pub use checker::Checker;
 pub use inspection::{Inspection, ListingRun, Poison, Step, Trace};
+pub use listings::{Listings, Mark, Side};
 pub use switches::Switches;
 
 /// SIGHUP, SIGINT and SIGTERM: someone is stopping the campaign.
@@ -124,6 +126,21 @@ pub trait Compiler: Sync {
         Vec::new()
     }
 
+    /// Configurations a step away under which a case may have less code.
+    fn economies(&self, _configuration: &Configuration) -> Vec<Configuration> {
+        Vec::new()
+    }
+
+    /// The same program, with each operation that becomes much code spelled out, so that parts of it can go.
+    fn expanded(&self, _case: &Case) -> Option<Case> {
+        None
+    }
+
+    /// The machine instructions of a case, if counting them costs next to nothing.
+    fn code_size(&self, _case: &Case) -> Option<usize> {
+        None
+    }
+
     /// Whether a reduced case would compile once its bug is mended.
     fn has_room_for(&self, _case: &Case) -> bool {
         true
@@ -169,7 +186,7 @@ pub trait Stages: Sync {
     fn check(&self, cases: &[Arc<Case>]) -> Vec<Result<Verdict, CheckError>>;
 
     /// The program on either side of the guilty pass.
-    fn listings(&self, case: &Case, failure: &Failure) -> [String; 2];
+    fn listings(&self, case: &Case, failure: &Failure) -> Listings;
 }
 
 /// How a host program steers the compiler in its driver.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use gen_isa::{Code, Label};
+use genlab_compiler::Spot;
 
-use crate::oracle::{Failure, Slice};
+use crate::oracle::{Failure, Parting, Slice};
 
 /// A loop gives many, and the last are the nearest to the failure.
 const SHOWN_VALUES: usize = 4;
@@ -33,11 +34,10 @@ pub(super) fn marked(code: &Code, failure: &Failure, slice: &Slice) -> [String; 
         );
     }
     slice.unwritten.iter().for_each(|&label| accuse(label, "reads what nothing wrote"));
-    // This is the weakest sign, since other code may take another way to the same result.
-    if reasons.is_empty() {
-        let reason =
-            "is the first to give the wrong value, or one that the cured code does not have";
-        reasons.extend(slice.astray.iter().map(|&label| (label, vec![reason.into()])));
+    for (spot, reason) in slice.parting.iter().flat_map(Parting::marks) {
+        if let Spot::Code(label) = spot {
+            accuse(label, &reason);
+        }
     }
 
     let (mut whole, mut suspects, mut labels) = (String::new(), String::new(), (0..).map(Label));

@@ -11,15 +11,17 @@ use sha2::{Digest, Sha256};
 
 use super::contents::{Contents, DESCRIPTION, FolderError, at, at_place_in};
 use super::diagnosis::{Opinions, attribution};
+use super::page::Page;
 use super::upstream::{BINARY, Upstream};
 use super::{Blame, Finding};
 use crate::case::{Case, Configuration, Format, Language, SourceFile};
-use crate::compilers::Checker;
+use crate::compilers::{Checker, Listings, Mark, Side};
 use crate::oracle::{Failure, FailureKind, Mismatch};
 
 const FORMAT_VERSION: u64 = 2;
 const PROGRAM: &str = "program.gir";
 const LAUNCH_FILE: &str = "program.sim";
+const PAGE: &str = "finding.html";
 const SOURCE: &str = Format::OpenClC.file();
 const MODULE: &str = Format::Spirv.file();
 /// Where a finding that is reduced in place keeps what it held.
@@ -44,6 +46,8 @@ struct Description {
     against_itself: bool,
     #[serde(default, rename = "leads")]
     hints: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    marks: Vec<Mark>,
     /// Absent until the finding has a diagnosis.
     #[serde(rename = "cures")]
     workarounds: Option<Vec<String>>,
@@ -77,6 +81,7 @@ impl Description {
             build_options: None,
             against_itself: case.baseline.is_some(),
             hints: failure.hints(),
+            marks: Vec::new(),
             workarounds: workarounds.map(|all| all.iter().map(|one| one.change.clone()).collect()),
             blame: finding.blame().cloned(),
             opinions: diagnosis.as_ref().map(|known| known.opinions.clone()).unwrap_or_default(),
@@ -142,7 +147,8 @@ impl Finding {
     pub fn contents(&self, checker: &Checker) -> Contents {
         let (Self { failure, case, .. }, compiler) = (self, checker.compiler);
         let (mut contents, mut description) = (Contents::default(), Description::new(self));
-        contents.add(PROGRAM, case.kernel.to_string());
+        let (title, program) = (&description.summary(), (PROGRAM, &*case.kernel.to_string()));
+        contents.add(PROGRAM, program.1);
         match compiler.language() {
             Language::Ir => contents.add(LAUNCH_FILE, case.launch_file(PROGRAM, &case.kernel.name)),
             Language::OpenClC => {
@@ -156,9 +162,13 @@ impl Finding {
             }
         }
         if let Some(stages) = &checker.stages {
-            let [before, after] = stages.listings(case, failure);
-            contents.add("before.txt", before);
-            contents.add("after.txt", after);
+            let Listings { texts: [before, after], origins, marks, .. } =
+                stages.listings(case, failure);
+            let listings = [(Side::Before.file(), &*before), (Side::After.file(), &*after)];
+            let page = Page { title, marks: &marks, listings, origins: &origins, program };
+            contents.add(PAGE, page.to_string());
+            listings.into_iter().for_each(|(name, text)| contents.add(name, text));
+            description.marks = marks;
         }
         let listings = self.indictment.as_ref().and_then(|known| known.listings.as_ref());
         contents.set("before.ll", listings.map(|[before, _]| &**before));
@@ -167,6 +177,10 @@ impl Finding {
             contents.add("report.md", Upstream { compiler, finding: self, diagnosis }.to_string());
             contents.add("wrong.asm", &*diagnosis.wrong_code);
             contents.set("cured.asm", diagnosis.right_code.as_deref());
+            let right = diagnosis.right_code.as_deref().unwrap_or_default();
+            let listings = [("cured.asm", right), ("wrong.asm", &*diagnosis.marked_code)];
+            contents
+                .add(PAGE, Page { title, marks: &[], listings, origins: &[], program }.to_string());
             contents.set("host.c", diagnosis.host_program.as_deref());
             contents.set(BINARY, diagnosis.binary.as_deref());
         }
@@ -197,6 +211,10 @@ pub struct Saved {
 }
 
 impl Saved {
+    /// The file of the program as IR.
+    pub const PROGRAM: &str = PROGRAM;
+    /// Its launch file.
+    pub const LAUNCH_FILE: &str = LAUNCH_FILE;
     /// The files that a replay reads.
     #[doc(hidden)]
     pub const INPUTS: [&str; 5] = [DESCRIPTION, PROGRAM, LAUNCH_FILE, SOURCE, MODULE];
@@ -257,6 +275,7 @@ pub(crate) struct Review {
     pub cause: Option<String>,
     pub summary: String,
     pub detail: String,
+    pub marks: Vec<Mark>,
     /// Whether its program or launch file has changed. Release 0.1.0 kept nothing to tell by.
     pub is_edited: Option<bool>,
 }
@@ -273,6 +292,7 @@ pub(crate) fn review(folder: &Path) -> Result<Review, FolderError> {
         summary: description.summary(),
         blame: description.blame,
         detail: description.detail,
+        marks: description.marks,
         is_edited,
     })
 }

@@ -6,6 +6,7 @@ mod diagnosis;
 mod disassembly;
 mod folder;
 mod host_program;
+mod page;
 mod signature;
 mod upstream;
 

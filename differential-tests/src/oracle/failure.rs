@@ -128,6 +128,18 @@ impl Failure {
         (self.kind, self.pass, self.cause()) == (other.kind, other.pass, other.cause())
     }
 
+    /// Whether a reduction may take this for another. Within one pass, a wrong value tells more than
+    /// a fault, and anything is quicker to try than code that does not end.
+    pub fn stands_for(&self, other: &Self) -> bool {
+        use FailureKind::{Fault, Hang, InvalidOutput, WrongResult};
+        let tells_more = matches!(
+            (other.kind, self.kind),
+            (Fault | Hang, WrongResult) | (Hang, Fault | InvalidOutput)
+        );
+        let is_of_its_code = other.is_of_one_pass() && !other.is_endless_pass();
+        self.is_like(other) || self.pass == other.pass && is_of_its_code && tells_more
+    }
+
     /// Whether the blame lies with one pass, and not with a whole compiler.
     pub(crate) fn is_of_one_pass(&self) -> bool {
         self.simd.is_some()

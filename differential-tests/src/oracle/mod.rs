@@ -9,10 +9,12 @@ mod difference;
 mod failure;
 mod hints;
 mod panics;
+mod parting;
 mod plain_run;
 mod printed;
 mod reference;
 mod slice;
+mod trace;
 mod verdict;
 
 use std::ops::Range;
@@ -28,11 +30,13 @@ pub(crate) use difference::{Expectation, Store};
 pub(crate) use failure::Mismatch;
 pub use failure::{Failure, FailureKind};
 pub(crate) use panics::catch_panic;
+pub(crate) use parting::Parting;
 pub(crate) use plain_run::Watch;
 pub use printed::printed_text;
 use reference::Reference;
 pub(crate) use reference::check_protection;
 pub(crate) use slice::Slice;
+pub(crate) use trace::Trace;
 pub use verdict::{CheckError, Verdict, Waste};
 
 /// How many times longer than the original the IR may run before it counts as hung. One instruction
@@ -290,7 +294,10 @@ impl<'c> Oracle<'c> {
                 _ => FailureKind::Fault,
             };
             let mut objection = stopped(reference, kind, fault);
-            if let Objection::Compiler(Mismatch { evidence, .. }) = &mut objection {
+            // Where an endless loop was stopped is chance.
+            if let Objection::Compiler(Mismatch { evidence, .. }) = &mut objection
+                && kind != FailureKind::Hang
+            {
                 evidence.named.push((fault.site.label, fault.kind.to_string()));
                 match &fault.kind {
                     FaultKind::MissingWait(wait) => {

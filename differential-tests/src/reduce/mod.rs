@@ -41,7 +41,7 @@ impl Reduction<'_> {
         let case = Arc::new(case);
         let verdict = self.checker.check_all(std::slice::from_ref(&case), purpose)?.pop();
         let failure = verdict.and_then(|verdict| verdict.ok()?.failure);
-        let Some(failure) = failure.filter(|failure| failure.is_like(&self.best.failure)) else {
+        let Some(failure) = failure.filter(|failure| failure.stands_for(&self.best.failure)) else {
             return Ok(false);
         };
         (self.best.case, self.best.failure) = (Arc::unwrap_or_clone(case), failure);
@@ -53,7 +53,8 @@ impl Reduction<'_> {
         let (case, compiler) = (self.best.case.clone(), self.checker.compiler);
         let judge =
             |cases: &[Case]| Ok(self.adopt(cases[0].clone(), Purpose::Search)?.then_some(0));
-        shrink(case, compiler, 1, judge).map(drop)
+        let smallest = shrink(case, compiler, 1, judge)?;
+        self.adopt(smallest, Purpose::Search).map(drop)
     }
 
     /// OpenCL C that fails only as it was written keeps its text, but for kernels that it does not need.

@@ -15,6 +15,26 @@ impl Display for Type {
     }
 }
 
+impl Type {
+    /// The type that assembly text calls so.
+    pub fn named(name: &str) -> Option<Self> {
+        TYPES.value(name)
+    }
+}
+
+impl Condition {
+    /// The condition that assembly text calls so.
+    pub fn named(name: &str) -> Option<Self> {
+        CONDITIONS.value(name)
+    }
+}
+
+impl Display for Condition {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(CONDITIONS.name(*self).unwrap_or("?"))
+    }
+}
+
 impl Display for Grf {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         write!(f, "r{}", self.0)

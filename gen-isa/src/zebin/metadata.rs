@@ -621,3 +621,24 @@ impl Signature {
 fn name_in<T: PartialEq>(table: &[(&'static str, T)], value: T) -> &'static str {
     table.iter().find(|(_, known)| *known == value).expect("the table names every such value").0
 }
+
+impl KernelInfo {
+    /// The `.ze_info` of a binary that has only this kernel.
+    ///
+    /// # Errors
+    /// If it has what that cannot say.
+    pub fn to_ze_info(&self) -> Result<String, ZebinError> {
+        write(&[self])
+    }
+
+    /// The inverse of [`Self::to_ze_info`].
+    ///
+    /// # Errors
+    /// If the text is malformed, or is not of one kernel that can be launched.
+    pub fn from_ze_info(isa: Isa, yaml: &str) -> Result<Self, ZebinError> {
+        match <[_; 1]>::try_from(read(isa, yaml.as_bytes())?) {
+            Ok([kernel]) => kernel.map_err(|kernel| ZebinError::Unsupported(kernel.needs)),
+            Err(all) => Err(ZebinError::Metadata(format!("it has {} kernels, not one", all.len()))),
+        }
+    }
+}

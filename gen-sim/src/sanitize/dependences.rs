@@ -28,6 +28,10 @@ pub struct Event {
     pub label: Label,
     /// The global id of the work-item in its channel, or else of the first that is active.
     pub work_item: [u64; 3],
+    /// Its channel, unless it is NoMask and so for all of them.
+    pub channel: Option<u32>,
+    /// Whether its predicate turned it off.
+    pub is_skipped: bool,
     /// The bits that it wrote, unless it wrote only a flag.
     pub value: Option<u64>,
     /// The events that gave its operands and its predicate.
@@ -172,7 +176,18 @@ impl<'a> Recorder<'a> {
         let own = Some(channel).filter(|channel| thread.active() >> channel & 1 != 0);
         let work_item = group.work_item(thread.index, thread.blame(own)).global;
         let events = &mut self.dependences.events;
-        events.push(Event { label, work_item, value: None, operands, address, is_branch: false });
+        let channel = Some(channel).filter(|_| !moment.instruction().no_mask);
+        let (value, is_skipped, is_branch) = Default::default();
+        events.push(Event {
+            label,
+            work_item,
+            channel,
+            is_skipped,
+            value,
+            operands,
+            address,
+            is_branch,
+        });
         events.len() - 1
     }
 
@@ -206,6 +221,7 @@ impl<'a> Recorder<'a> {
         let mut operands = predicate(instruction, thread, channel)?;
         operands.extend(read.into_iter().flat_map(|slot| cells(thread, slot)));
         let event = self.add(moment, channel, &operands, &[]);
+        self.dependences.events[event].is_skipped = !is_passing;
         let accumulator =
             accumulator.filter(|_| is_passing && computation.writes_accumulator(layout.isa));
         destination.into_iter().chain(accumulator).for_each(|slot| self.write(thread, event, slot));

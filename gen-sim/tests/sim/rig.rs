@@ -247,10 +247,13 @@ impl Rig {
         let outcomes = ENGINES.map(|engine| {
             self.launch_by(|memory, launch| executable().with_engine(engine).run(memory, launch))
         });
-        let timed = self.launch_by(|memory, launch| {
+        let mut timed = self.launch_by(|memory, launch| {
             let device = &SMALL_DEVICES[self.info.isa.generation() as usize];
             Ok(executable().run_timed(memory, launch, device)?.statistics)
         });
+        if let Err(RunError::Faults(faults)) = &mut timed {
+            faults.cycles = None;
+        }
         assert!(timed == outcomes[2], "timing changes the outcome: {:?}", timed.err());
         outcomes
     }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use differential_tests::Saved;
 use gen_isa::LineTable;
 use gen_sim::{Launch, Memory, NdRange};
 use genlab_launch::{Format, HostArgument, LaunchFile, Preamble};
@@ -12,6 +13,7 @@ use genlab_runtime::{
 };
 
 use crate::failure::{Blame, Result, diagnose};
+use crate::findings::Start;
 use crate::options::{DeviceOption, OclocOption};
 use crate::outputs::Outputs;
 use crate::programs::BuildOptions;
@@ -21,9 +23,16 @@ use crate::{files, programs, progress};
 #[derive(clap::Args)]
 pub struct LaunchFileOptions {
     /// A launch file. The program that it names is OpenCL C (.cl), SPIR-V (.spv), IR (.gir),
-    /// Gen assembly (.asm) or a binary
+    /// Gen assembly (.asm) or a binary. Or a finding's folder, which is built as it was when it failed
     #[arg(value_name = "FILE.sim")]
     pub file: PathBuf,
+    #[command(flatten)]
+    pub settings: LaunchSettings,
+}
+
+/// How to compile and run the program of any launch file.
+#[derive(clap::Args)]
+pub struct LaunchSettings {
     /// Stop a work-group that has run this many instructions [default: 2^31, or 2^27 with --sanitize]
     #[arg(long, value_name = "N")]
     pub step_budget: Option<u64>,
@@ -57,16 +66,26 @@ impl LaunchFileOptions {
 
     /// The file, unless its program needs options too.
     pub fn if_enough(&self) -> Option<&Path> {
-        self.build.build_options.is_none().then_some(&self.file)
+        self.settings.build.build_options.is_none().then_some(&self.file)
     }
 
     /// Compiles the program, and uploads it and the arguments.
     pub fn prepare(&self, sanitize: bool, outputs: &Outputs) -> Result<Prepared> {
-        let (path, text) = (&self.file, files::read_text(&self.file)?);
+        self.settings.prepare(&self.file, sanitize, outputs)
+    }
+}
+
+impl LaunchSettings {
+    /// See [`LaunchFileOptions::prepare`].
+    pub fn prepare(&self, path: &Path, sanitize: bool, outputs: &Outputs) -> Result<Prepared> {
+        let Start { target, toolchain, finding } =
+            Start::at(path, &self.device, &self.ocloc, self.build.inject)?;
+        let path = &finding.as_ref().map_or(path.into(), |it| it.folder.join(Saved::LAUNCH_FILE));
+        let text = files::read_text(path)?;
         let file = LaunchFile::parse(&text).at_place_in(path)?;
         let Preamble { program, kernel: name, global_size, group_size } = file.launch();
-        let program_path = programs::find(path, program)?;
-        let target = self.device.target()?;
+        let program_path =
+            finding.map_or_else(|| programs::find(path, program), |it| Ok(it.program))?;
         outputs.spare(target.file().into_iter().chain([&**path]))?;
         let options =
             LaunchOptions { step_budget: self.step_budget, ..LaunchOptions::finding_all(sanitize) };
@@ -74,12 +93,7 @@ impl LaunchFileOptions {
         let (mut memory, start) = (Memory::new(), Instant::now());
         let program =
             progress::spinner(format_args!("compiling {}", program_path.display()), || {
-                let build = self.build.build(
-                    &self.ocloc.toolchain(target.isa()),
-                    &program_path,
-                    name,
-                    outputs,
-                )?;
+                let build = self.build.build(&toolchain, &program_path, name, outputs)?;
                 LoadedProgram::load(&build, options.checks, &mut memory).in_file(&program_path)
             })?;
         let compile_time = start.elapsed();

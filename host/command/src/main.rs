@@ -1,8 +1,10 @@
 //! The `genlab` command: arguments and presentation, over the libraries that do the work.
 
 mod commands;
+mod compilers;
 mod failure;
 mod files;
+mod findings;
 mod launches;
 mod options;
 mod outputs;
@@ -17,8 +19,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{
-    asm, bugs, check, compile, debug, disasm, doctor, exec, generate, help, profile, reach, reduce,
-    report, run,
+    asm, bugs, check, compare, compile, debug, disasm, doctor, exec, generate, help, measure,
+    profile, reach, reduce, report, run,
 };
 
 /// A simulator, compiler and differential harness for Intel Gen GPU execution units.
@@ -53,6 +55,10 @@ enum Command {
     Reach(reach::Arguments),
     /// Compile a kernel to a zebin with genlab's compiler or Intel's
     Compile(compile::Arguments),
+    /// Count the instructions, spills and cycles of many kernels, for `compare`
+    Measure(measure::Arguments),
+    /// Say which kernels were helped and hurt between two runs of `measure`
+    Compare(compare::Arguments),
     /// Print machine code in iga64's syntax
     Disasm(disasm::Arguments),
     /// Turn text in iga64's syntax into raw machine code
@@ -87,6 +93,8 @@ fn main() -> ExitCode {
         Command::Report(arguments) => report::execute(&arguments),
         Command::Generate(arguments) => generate::execute(&arguments),
         Command::Compile(arguments) => compile::execute(&arguments),
+        Command::Measure(arguments) => measure::execute(&arguments),
+        Command::Compare(arguments) => compare::execute(&arguments),
         Command::Disasm(arguments) => disasm::execute(&arguments),
         Command::Asm(arguments) => asm::execute(&arguments),
         Command::Doctor(arguments) => doctor::execute(&arguments),

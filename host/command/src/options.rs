@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use differential_tests::Overrides;
+use differential_tests::campaign::Known;
 use gen_isa::{Isa, SimdWidth};
 use genlab_compiler::{Bug, Options, Pipeline, SpillPolicy};
 use genlab_runtime::Target;
 use genlab_toolchain::Toolchain;
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Blame, Failure, Result};
 use crate::files;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -92,16 +93,38 @@ fn spill_policy() -> impl TypedValueParser<Value = SpillPolicy> {
 }
 
 impl Tuning {
+    /// The compiler's defaults, with these in their place.
+    pub fn options(&self, isa: Isa) -> Result<Options> {
+        self.over(Options::new(isa))
+    }
+
     pub fn overrides(&self) -> Overrides {
         let Self { ref disable, grfs, spill_policy, if_opt_limit } = *self;
         Overrides { disabled: disable.clone(), grfs, spill_policy, if_opt_limit }
     }
 
-    /// The compiler's defaults, with these in their place.
-    pub fn options(&self, isa: Isa) -> Result<Options> {
-        let options = self.overrides().apply(Options::new(isa));
+    /// Some options, with these in their place.
+    pub fn over(&self, options: Options) -> Result<Options> {
+        let options = self.overrides().apply(options);
         Pipeline::standard().check_options(&options).map_err(Failure::input)?;
         Ok(options)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct KnownOption {
+    /// Fail only for findings that this file does not list, one DEVICE: SIGNATURE to a line; may be repeated
+    #[arg(long = "known", id = "known", value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+}
+
+impl KnownOption {
+    pub fn read(&self) -> Result<Known> {
+        let mut known = Known::default();
+        for path in &self.files {
+            known.add(&files::read_text(path)?).at_place_in(path)?;
+        }
+        Ok(known)
     }
 }
 

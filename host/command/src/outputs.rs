@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::failure::{Blame, Result};
 
@@ -34,7 +35,10 @@ impl Identity {
 }
 
 #[derive(Default)]
-pub struct Outputs(Vec<(Identity, PathBuf)>);
+pub struct Outputs {
+    files: Vec<(Identity, PathBuf)>,
+    has_clashed: AtomicBool,
+}
 
 impl Outputs {
     /// Fails if two of them are one file.
@@ -48,14 +52,14 @@ impl Outputs {
                     format!("this output is the same file as another, {}", other.display());
                 return Err(problem).in_file(path);
             }
-            outputs.0.push((identity, path.into()));
+            outputs.files.push((identity, path.into()));
         }
         Ok(outputs)
     }
 
     /// Whether there is a file that they would replace.
     pub fn replace_any(&self) -> bool {
-        self.0.iter().any(|(identity, _)| matches!(identity, Identity::File { .. }))
+        self.files.iter().any(|(identity, _)| matches!(identity, Identity::File { .. }))
     }
 
     /// Fails if one of them would replace one of `inputs`.
@@ -64,6 +68,7 @@ impl Outputs {
             let input = input.as_ref();
             let identity = Identity::of(input).filter(|_| input.exists());
             if let Some(output) = identity.and_then(|identity| self.find(&identity)) {
+                self.has_clashed.store(true, Ordering::Relaxed);
                 let problem = format!("this output would replace an input, {}", input.display());
                 return Err(problem).in_file(output);
             }
@@ -71,7 +76,12 @@ impl Outputs {
         Ok(())
     }
 
+    /// Whether [`Self::spare`] has failed, for a command that goes on after other failures.
+    pub fn has_clashed(&self) -> bool {
+        self.has_clashed.load(Ordering::Relaxed)
+    }
+
     fn find(&self, wanted: &Identity) -> Option<&Path> {
-        self.0.iter().find(|(identity, _)| identity == wanted).map(|(_, path)| path.as_path())
+        self.files.iter().find(|(identity, _)| identity == wanted).map(|(_, path)| path.as_path())
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use differential_tests::Case;
 use gen_isa::SimdWidth;
+use genlab_compiler::Bug;
 use genlab_launch::LaunchFile;
 use genlab_toolchain::{Build, BuildError, Input, Kernels, Toolchain};
 
@@ -76,11 +77,36 @@ pub struct BuildOptions {
     /// OpenCL build options, such as -cl-opt-disable or -DN=4
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
     pub build_options: Option<String>,
+    /// Plant a known bug in genlab's compiler
+    #[arg(long, value_name = "BUG")]
+    pub inject: Option<Bug>,
     #[command(flatten)]
     tuning: Tuning,
 }
 
 impl BuildOptions {
+    /// `base` with these in their places, for an input that is read from `path`.
+    pub fn toolchain(&self, base: &Toolchain, path: &Path, input: &Input) -> Result<Toolchain> {
+        let own = [&base.build_options].into_iter().chain(&self.build_options).map(|it| &**it);
+        let mut toolchain = Toolchain {
+            compiler: self.compiler.map(Into::into).or(base.compiler),
+            simd: self.simd,
+            build_options: own.collect::<Vec<_>>().join(" ").trim_start().into(),
+            ..base.clone()
+        };
+        if self.build_options.is_some() && !matches!(input, Input::OpenClC { .. } | Input::Spirv(_))
+        {
+            return Err("OpenCL build options do not apply to this program").in_file(path);
+        }
+        if toolchain.compiler_for(input) == Some(genlab_toolchain::Compiler::Genlab) {
+            toolchain.tuning = self.tuning.over(toolchain.tuning)?;
+        } else if self.tuning != Tuning::default() || self.inject.is_some() {
+            return Err("the options of genlab's compiler do not apply to this program")
+                .in_file(path);
+        }
+        Ok(toolchain)
+    }
+
     /// Builds a kernel of the program at `path`, and prints the warnings.
     pub fn build(
         &self,
@@ -92,23 +118,8 @@ impl BuildOptions {
         const KINDS: &str =
             "expected OpenCL C (.cl), SPIR-V (.spv), IR (.gir), assembly (.asm) or a binary";
         let input = Input::read(path).in_file(path)?.ok_or(KINDS).in_file(path)?;
-        let mut toolchain = Toolchain {
-            compiler: self.compiler.map(Into::into),
-            simd: self.simd,
-            build_options: self.build_options.clone().unwrap_or_default(),
-            ..toolchain(base, path, Some(kernel))
-        };
+        let toolchain = self.toolchain(&toolchain(base, path, Some(kernel)), path, &input)?;
         spare(&toolchain, &input, outputs)?;
-        if self.build_options.is_some() && !matches!(input, Input::OpenClC { .. } | Input::Spirv(_))
-        {
-            return Err("OpenCL build options do not apply to this program").in_file(path);
-        }
-        if toolchain.compiler_for(&input) == Some(genlab_toolchain::Compiler::Genlab) {
-            toolchain.tuning = self.tuning.options(base.isa)?;
-        } else if self.tuning != Tuning::default() {
-            return Err("the options of genlab's compiler do not apply to this program")
-                .in_file(path);
-        }
         let build = toolchain.build(input).map_err(|error| failure(path, &error))?;
         build.log.lines().for_each(diagnose);
         Ok(build)

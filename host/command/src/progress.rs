@@ -42,7 +42,8 @@ pub fn aside(print: impl FnOnce()) {
 }
 
 fn show<T>(bar: &ProgressBar, mut wait: Duration, work: impl FnOnce() -> T) -> T {
-    if bar.is_hidden() {
+    // Work that is a part of other work shows nothing of its own.
+    if bar.is_hidden() || shown().is_some() {
         return work();
     }
     let (working, done) = mpsc::channel::<()>();

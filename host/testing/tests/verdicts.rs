@@ -96,18 +96,24 @@ fn bytes_past_the_end_are_a_fault_if_they_are_used() {
     ];
     let program = module(CASES, "", "");
     judge(&program, CASES, [64, 64], false);
-    judge(&program, CASES, [64, 64], true);
+    // A source that asks for those bytes is wrong, whatever it does with them.
+    let by_source = CASES.iter().map(|&(name, body, kind)| match body.contains("vload4") {
+        true => (name, body, OVERRUN),
+        false => (name, body, kind),
+    });
+    judge(&program, &Vec::from_iter(by_source), [64, 64], true);
 }
 
 #[test]
 #[ignore = "needs ocloc"]
-fn a_load_races_only_if_it_is_used() {
+fn a_load_races_only_if_the_source_asks_for_it() {
     const CASES: &[Case] = &[
         ("first_uses", "row[l] = l; out[l] = l == zero ? row[zero] : 0;", RIGHT),
         ("last_uses", "local int t[64]; t[l ^ zero] = l; out[l] = l == 63 ? t[63] : 0;", RIGHT),
         ("computes", "local int t[64]; t[l ^ zero] = l; out[l] = l == 0 ? t[0] * 3 + 1 : 0;", RIGHT),
-        ("compares", "local int t[64]; t[l ^ zero] = l; if ((l == 0) & (t[0] > 5)) out[l] = 1;", RIGHT),
-        ("shorts", "local short t[64]; t[l] = l; short s = t[l & ~1]; out[l] = l & 1 ? 0 : s;", RIGHT),
+        ("compares", "local int t[64]; t[l ^ zero] = l; if (l == 0 && t[0] > 5) out[l] = 1;", RIGHT),
+        ("shorts", "local short t[64]; t[l] = l; out[l] = l & 1 ? 0 : t[l & ~1];", RIGHT),
+        ("asked_for", "local int t[64]; t[l] = l; int s = t[0]; out[l] = l ? 0 : s;", RACE),
         ("gap", "if (l == 40) out[1] = 5; else if (l == 0) out[64] = out[0] + out[2];", RIGHT),
         ("claim", "if (atomic_cmpxchg(flag, 0, l + 1) == 0) out[0] = flag[zero];", RIGHT),
         ("claimed_twice", "if (atomic_cmpxchg(flag, l, l + 1) == 0) out[0] = flag[zero];", RACE),

@@ -58,6 +58,8 @@ pub struct Toolchain {
     pub compiler: Option<Compiler>,
     /// The `ocloc` to run, if not the one that [`Ocloc`] finds.
     pub ocloc: Option<PathBuf>,
+    /// Otherwise, its releases that are taken in place of the newest.
+    pub releases: Vec<String>,
     /// The kernels that matter.
     pub kernels: Kernels,
     /// The dispatch width, unless the compiler is to choose.
@@ -66,6 +68,10 @@ pub struct Toolchain {
     pub build_options: String,
     /// The options of our compiler, apart from the width.
     pub tuning: Options,
+    /// Its passes.
+    pub pipeline: Pipeline,
+    /// The variables that steer Intel's compiler, each with its value.
+    pub variables: Vec<(String, String)>,
     /// The file that the input was read from. Its headers and sources are looked for beside it.
     pub file: Option<PathBuf>,
     /// The folder that keeps what Intel's compiler builds.
@@ -91,10 +97,13 @@ impl Toolchain {
             isa,
             compiler: None,
             ocloc: None,
+            releases: Vec::new(),
             kernels: Kernels::All,
             simd: None,
             build_options: String::new(),
             tuning: Options::new(isa),
+            pipeline: Pipeline::standard(),
+            variables: Vec::new(),
             file: None,
             cache: user_cache(),
             adjust_ocloc: identity,
@@ -113,10 +122,12 @@ impl Toolchain {
     /// Intel's compiler, as a build calls it.
     pub fn ocloc(&self) -> Ocloc {
         let options = Some(self.build_options.trim()).filter(|options| !options.is_empty());
-        let mut ocloc = options.into_iter().fold(Ocloc::new(self.isa), Ocloc::build_options);
+        let mut ocloc = Ocloc::new(self.isa).preferring(&self.releases);
+        ocloc = options.into_iter().fold(ocloc, Ocloc::build_options);
         ocloc = self.ocloc.iter().fold(ocloc, Ocloc::tool);
         ocloc = self.file.as_deref().into_iter().fold(ocloc, Ocloc::beside);
         ocloc = self.simd.map(SimdWidth::lanes).into_iter().fold(ocloc, Ocloc::simd);
+        ocloc = self.variables.iter().fold(ocloc, |it, (name, value)| it.variable(name, value));
         (self.adjust_ocloc)(self.cache.iter().fold(ocloc, Ocloc::cache))
     }
 
@@ -175,7 +186,7 @@ impl Toolchain {
         let (mut options, mut zebin) = (self.tuning.clone(), Zebin::new(self.isa, Vec::new()));
         options.simd = self.simd.or(options.simd);
         for kernel in kernels {
-            Pipeline::standard().compile(kernel, &options, &mut observe)?.add_to(&mut zebin);
+            self.pipeline.compile(kernel, &options, &mut observe)?.add_to(&mut zebin);
         }
         zebin.spirv = spirv;
         let source = describe(&zebin, input, self.file.as_deref());

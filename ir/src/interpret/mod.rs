@@ -16,6 +16,7 @@ mod math;
 mod memory;
 mod plan;
 mod print;
+mod record;
 mod trace;
 mod trap;
 mod wave;
@@ -26,6 +27,7 @@ pub use math::math_error;
 pub use memory::{Region, require_memory};
 pub use plan::{Home, Lockstep};
 pub use print::Printed;
+pub use record::{Event, Record, record};
 pub use trace::Access;
 pub use trap::{Cause, Error, Trap};
 

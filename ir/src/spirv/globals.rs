@@ -119,6 +119,23 @@ impl<'m> Reader<'m> {
         Ok(self.advance(start, offset))
     }
 
+    /// The translator spells an undefined struct member by member.
+    fn is_undefined(&mut self, constant: Word) -> Result<bool> {
+        let mut pending = vec![constant];
+        while let Some(id) = pending.pop() {
+            let source = self.module.definition(id)?;
+            self.spend(1 + source.operands.len())?;
+            match source.op {
+                Op::Undef => {}
+                Op::ConstantComposite => {
+                    pending.extend(source.operands.iter().filter_map(Operand::id_ref_any))
+                }
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
     fn allocate(&mut self, source: Source<'m>) -> Result<Value> {
         let (ty, initializer) = (self.module.pointee(source.ty)?, source.id_at(1).ok());
         let layout = self.module.layout(ty)?;
@@ -128,7 +145,7 @@ impl<'m> Reader<'m> {
             }
             _ if let Err(error) = self.require_own(source.id) => return Err(error),
             (Some(Operand::StorageClass(StorageClass::Workgroup)), Some(initializer))
-                if self.module.definition(initializer)?.op != Op::Undef =>
+                if !self.is_undefined(initializer)? =>
             {
                 return Err(unsupported("a `local` variable with an initial value"));
             }

@@ -4,12 +4,14 @@ mod branches;
 mod operands;
 mod thread;
 
+use std::ops::Range;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gen_isa::{Grf, Instruction, Label, Type};
 use genlab_ir::Position;
 
-use super::{Binding, Inst, Machine, Operation, Slice, VFlag, VReg, Vectors};
-use crate::Error;
+use super::{Binding, Inst, Machine, Operation, Part, Role, Slice, VFlag, VReg, Vectors};
+use crate::{Error, Spot};
 use branches::Blocks;
 use operands::Emitter;
 
@@ -32,8 +34,11 @@ pub(crate) struct Emitted {
 
 impl Machine {
     /// The code for a machine with room for every register and flag at once, which only the
-    /// simulator is.
-    pub fn emit_unallocated(&self) -> Vec<Instruction> {
+    /// simulator is. `each` is told which instructions each position of the code has become.
+    pub(crate) fn emit_unallocated(
+        &self,
+        mut each: impl FnMut(usize, Range<u32>),
+    ) -> Vec<Instruction> {
         let mut machine = self.clone();
         let staging = machine.stage_gathers();
         let vectors = Vectors::place(&mut machine, None, true);
@@ -58,7 +63,23 @@ impl Machine {
             };
         }
         machine.flags.keys().for_each(|flag| assignment.flags[flag] = flag.index() as u32);
-        machine.emit(&assignment).instructions
+        // A copy goes with the instruction that it serves, which is the next unless it takes a response.
+        let (mut originals, mut response) = (0, &[][..]);
+        let emitted = machine.emit_each(&assignment, |position, labels| {
+            let (inst, mut is_late) = (&machine.code[position], false);
+            if inst.is_inserted {
+                inst.each_slice(|slice, _, role| {
+                    let mut parts = response.iter().filter_map(|part: &Part| part.operand.slice());
+                    is_late |= role == Role::Read && parts.any(|it| it.register == slice.register);
+                });
+            } else {
+                (originals, is_late) = (originals + 1, true);
+                response =
+                    if let Operation::Send(it) = &inst.operation { &it.response } else { &[] };
+            }
+            each(originals - usize::from(is_late), labels);
+        });
+        emitted.instructions
     }
 
     /// An indirect address has 16 bits, too few for so many registers. So every gather reads a copy
@@ -71,7 +92,8 @@ impl Machine {
                 && let Some(slice) = source.slice_mut()
             {
                 let copy = Slice { register: staging, offset: 0, ..*slice };
-                self.code.push(Inst::mov(*lanes, copy, std::mem::replace(slice, copy)).unmasked());
+                let staged = Inst::mov(*lanes, copy, std::mem::replace(slice, copy));
+                self.code.push(staged.unmasked().inserted());
             }
             self.code.push(inst);
         }
@@ -79,13 +101,23 @@ impl Machine {
     }
 
     /// The vectors must have been placed.
-    pub fn emit(&self, assignment: &Assignment) -> Emitted {
+    pub(crate) fn emit(&self, assignment: &Assignment) -> Emitted {
+        self.emit_each(assignment, |_, _| {})
+    }
+
+    /// Also tells `each` which instructions each position of the code has become.
+    pub(crate) fn emit_each(
+        &self,
+        assignment: &Assignment,
+        mut each: impl FnMut(usize, Range<u32>),
+    ) -> Emitted {
         let mut emitter = Emitter::new(self, assignment);
         let (mut blocks, mut positions) = (Blocks::default(), Vec::new());
         let has_source = !self.locations.is_empty();
         emitter.start_thread();
         positions.resize(if has_source { emitter.code.len() } else { 0 }, None);
-        for inst in &self.code {
+        for (position, inst) in self.code.iter().enumerate() {
+            let first = emitter.code.len() as u32;
             match &inst.operation {
                 Operation::Compute { .. } | Operation::Send(_) | Operation::Gather { .. } => {
                     emitter.push(inst);
@@ -98,6 +130,7 @@ impl Machine {
                     emitter.push_as(inst, Instruction::new(opcode, inst.channels, operands));
                 }
             }
+            each(position, first..emitter.code.len() as u32);
             if has_source {
                 let position = inst.location.map(|location| self.locations.get(location).clone());
                 positions.resize(emitter.code.len(), position);
@@ -110,12 +143,17 @@ impl Machine {
     pub(super) fn check_rules(&self) -> Result<(), Error> {
         let anywhere = Assignment::default();
         let mut emitter = Emitter::new(self, &anywhere);
-        for inst in self.code.iter().filter(|inst| !matches!(inst.operation, Operation::Send(_))) {
+        let code = self.code.iter().enumerate();
+        for (position, inst) in code.filter(|(_, it)| !matches!(it.operation, Operation::Send(_))) {
             emitter.code.clear();
             emitter.push(inst);
             if let Some(reason) = emitter.code.iter().find_map(|it| it.broken_rule(self.info.isa)) {
                 let (instruction, reason) = (inst.to_string(), reason.to_string());
-                return Err(Error::IllegalCode { instruction, reason });
+                return Err(Error::IllegalCode {
+                    spot: Spot::Virtual(position),
+                    instruction,
+                    reason,
+                });
             }
         }
         Ok(())

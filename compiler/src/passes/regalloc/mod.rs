@@ -61,6 +61,7 @@ pub(crate) fn regalloc(
                 spill_bytes: round.info.scratch_bytes
                     - machine.info.scratch_bytes.next_multiple_of(machine.grf_bytes()),
                 data: std::mem::take(&mut round.data),
+                globals: std::mem::take(&mut round.globals),
                 has_waits: false,
             };
             return Ok((

@@ -61,6 +61,7 @@ fn select_at(program: &Stored, isa: Isa, simd: SimdWidth) -> Result<Machine, Err
     let kernel = &program.code.kernel;
     let mut machine = Machine {
         code: Vec::with_capacity(5 * kernel.instruction_count() / 2),
+        globals: kernel.globals.clone(),
         locations: kernel.locations.clone(),
         ..Machine::new(payload::describe(kernel, isa, simd))
     };

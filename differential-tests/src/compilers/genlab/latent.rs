@@ -32,7 +32,9 @@ pub(super) fn cause(
             continue;
         }
         if let Some(unwritten) = oracle.use_of_unwritten(passed.code()) {
-            let mismatch = Mismatch::new(failure.kind, format!("{}\n{unwritten}", failure.detail));
+            let mut mismatch =
+                Mismatch::new(failure.kind, format!("{}\n{unwritten}", failure.detail));
+            mismatch.evidence.named.push((unwritten.site.label, unwritten.kind.to_string()));
             return was_clean.then(|| mismatch.blame(pass.name(), failure.simd));
         }
         was_clean = true;

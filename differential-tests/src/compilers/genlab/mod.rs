@@ -1,14 +1,15 @@
 //! genlab's own compiler, which takes IR, and is checked after every pass.
 
 mod latent;
+mod listings;
 mod options;
 mod passed;
 mod read_back;
 mod stages;
 mod watchdog;
 
-use gen_isa::{Isa, SimdWidth, Zebin};
-use genlab_compiler::{Error, Options, Pipeline};
+use gen_isa::{Code, Isa, SimdWidth, Zebin};
+use genlab_compiler::{Error, Intermediate, Options, Pipeline};
 
 use super::{Binary, Compilation, CompileFailure, Compiler, Origin, Purpose, Stages};
 use crate::case::{Case, Configuration, Language};
@@ -22,6 +23,9 @@ use watchdog::Watchdog;
 
 /// The widths that genlab's compiler has. A check passes over one that the device lacks.
 pub const WIDTHS: &[SimdWidth] = &[SimdWidth::Simd8, SimdWidth::Simd16, SimdWidth::Simd32];
+
+/// The passes that turn one operation into many, and give IR that any pipeline takes.
+const EXPANSIONS: [&str; 4] = ["inline", "scalarize", "math", "expand"];
 
 /// A pipeline, with what the user has fixed of its options.
 #[derive(Clone, Debug)]
@@ -144,6 +148,38 @@ impl Compiler for Genlab {
         let fewer = (1..now.grfs.min(options::FEW_GRFS))
             .map(|grfs| edited(configuration, |options| options.grfs = grfs));
         without.chain(fewer).collect()
+    }
+
+    /// More registers, where a spill is not what fails, and narrower threads.
+    fn economies(&self, configuration: &Configuration) -> Vec<Configuration> {
+        let (now, mut cheaper) = (own_options(configuration), self.simplifications(configuration));
+        let more = (now.grfs + 1..=options::FEW_GRFS).rev();
+        cheaper.extend(more.map(|grfs| edited(configuration, |options| options.grfs = grfs)));
+        for &simd in self.widths.iter().filter(|&&simd| Some(simd) < configuration.simd) {
+            let mut narrower = configuration.clone();
+            narrower.simd = Some(simd);
+            cheaper.push(narrower);
+        }
+        cheaper
+    }
+
+    fn expanded(&self, case: &Case) -> Option<Case> {
+        let (standard, options) = (Pipeline::standard(), own_options(&case.configuration));
+        let mut program = Intermediate::new(case.kernel.clone()).ok()?;
+        for name in EXPANSIONS {
+            (program, _) =
+                standard.passes()[standard.position(name).ok()?].run(program, &options).ok()?;
+        }
+        let kernel = program.kernel_mut()?.clone();
+        (kernel != case.kernel).then(|| Case { kernel, ..case.clone() })
+    }
+
+    /// That of the standard passes, since these may never end.
+    fn code_size(&self, case: &Case) -> Option<usize> {
+        let compile =
+            || genlab_compiler::compile(case.kernel.clone(), &own_options(&case.configuration));
+        let kernel = catch_panic(compile).ok()?.ok()?.kernel;
+        Some(Code::decode(kernel.info.isa, &kernel.code).ok()?.instructions().len())
     }
 
     /// Whether the registers suffice at every width.

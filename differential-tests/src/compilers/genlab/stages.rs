@@ -16,9 +16,7 @@ use super::options::options_of;
 use super::passed::Passed;
 use super::{latent, read_back};
 use crate::case::{Case, Language};
-use crate::oracle::{
-    CheckError, Failure, FailureKind, Mismatch, Objection, Oracle, Verdict, catch_panic,
-};
+use crate::oracle::{CheckError, FailureKind, Mismatch, Objection, Oracle, Verdict, catch_panic};
 
 /// The first pass whose output depends on the width. Those before it run once for all widths.
 const FIRST_PER_WIDTH: &str = "select";
@@ -178,15 +176,22 @@ impl Run<'_> {
             let has_proposed = self
                 .see_proposals(&mut program)
                 .map_err(|error| (error.into(), pass.name(), simd))?;
-            for &simd in widths.iter().filter(|_| judged.contains(&position)) {
+            if !judged.contains(&position) {
+                continue;
+            }
+            for &simd in widths {
                 let is_last = position + 1 == judged.end || has_proposed;
-                let is_same_at_any_width =
-                    catch_panic(|| self.judge(&program, pass.name(), simd, is_last))
-                        .unwrap_or_else(|text| Err(Mismatch::new(FailureKind::Panic, text).into()))
-                        .map_err(|objection| (objection, pass.name(), simd))?;
+                let is_same_at_any_width = catch_panic(|| self.judge(&program, simd, is_last))
+                    .unwrap_or_else(|text| Err(Mismatch::new(FailureKind::Panic, text).into()))
+                    .map_err(|objection| (objection, pass.name(), simd))?;
                 if is_same_at_any_width {
                     break;
                 }
+            }
+            // A wrong value tells more than a failed proof, so the proof comes second.
+            let proof = attempt(|| program.prove());
+            if proof.map_err(|mismatch| (mismatch.into(), pass.name(), simd))? == Proof::Lost {
+                self.verdict.unproved_after.get_or_insert(pass.name());
             }
         }
         Ok(program)
@@ -220,7 +225,6 @@ impl Run<'_> {
     fn judge(
         &mut self,
         program: &Intermediate,
-        pass: &'static str,
         simd: SimdWidth,
         is_last: bool,
     ) -> Result<bool, Objection> {
@@ -246,10 +250,6 @@ impl Run<'_> {
                 oracle.check_binary(passed.code(), inputs(is_known))?;
             }
         }
-        // A wrong value tells more than a failed proof, so the proof comes second.
-        if attempt(|| program.prove())? == Proof::Lost {
-            self.verdict.unproved_after.get_or_insert(pass);
-        }
         Ok(is_ir)
     }
 }
@@ -262,32 +262,4 @@ pub(super) fn attempt<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, M
         Ok(Err(error)) => Err(Mismatch::new(FailureKind::InvalidOutput, error)),
         Err(message) => Err(Mismatch::new(FailureKind::Panic, message)),
     }
-}
-
-/// The program on either side of the guilty pass. In place of code that it never gave is why not.
-pub(super) fn listings(pipeline: &Pipeline, case: &Case, failure: &Failure) -> [String; 2] {
-    let mut listings = [(); 2].map(|()| format!("{failure}\n"));
-    if failure.pass == read_back::STAGE {
-        listings[0] = case.kernel.to_string();
-        if !failure.is_endless_pass()
-            && let Some(Ok(read)) = read_back::read_back(pipeline, &case.kernel)
-        {
-            listings[1] = read.to_string();
-        }
-        return listings;
-    }
-    _ = catch_panic(|| {
-        let options = options_of(&case.configuration).ok()?;
-        let (earlier, rest) = pipeline.passes().split_at(pipeline.position(failure.pass).ok()?);
-        let mut program = Intermediate::new(case.kernel.clone()).ok()?;
-        for pass in earlier {
-            (program, _) = pass.run(program, &options).ok()?;
-        }
-        listings[0] = program.to_string();
-        if !failure.is_endless_pass() {
-            listings[1] = rest[0].run(program, &options).ok()?.0.to_string();
-        }
-        Some(())
-    });
-    listings
 }

@@ -13,9 +13,9 @@ use gen_isa::SimdWidth;
 use genlab_compiler::{Pass, Pipeline};
 use parking_lot::Mutex;
 
-use super::stages::{self, CurrentPass, PassChecker};
+use super::stages::{CurrentPass, PassChecker};
 use crate::case::Case;
-use crate::compilers::Stages;
+use crate::compilers::{Listings, Stages};
 use crate::oracle::{CheckError, Failure, Verdict};
 
 /// The seconds that a pass may take, and one more for this many instructions.
@@ -97,8 +97,8 @@ impl Stages for Watchdog {
         verdicts
     }
 
-    fn listings(&self, case: &Case, failure: &Failure) -> [String; 2] {
-        stages::listings(&self.pipeline, case, failure)
+    fn listings(&self, case: &Case, failure: &Failure) -> Listings {
+        super::listings::listings(&self.pipeline, case, failure)
     }
 }
 

@@ -2,11 +2,13 @@
 //!
 //! Invariants:
 //! - Every case that the judge sees is [`sound`], so a difference is still the compiler's fault.
-//! - Every step makes the case smaller by [`Size`], so reduction ends.
+//! - Every step makes the case smaller by [`Size`], so reduction ends. In the last rounds that starts
+//!   with the machine code, and the IR may grow if the code shrinks.
 //!
 //! A mutator lists small edits, which need not be valid. The configuration is first changed to what
 //! lets the program shrink furthest, and in the end simplified where it does not matter.
 
+mod cheaper;
 mod control;
 mod functions;
 mod inputs;
@@ -23,6 +25,8 @@ use crate::oracle::CheckError;
 use functions::{for_each_body, in_each_body};
 use sound::Standard;
 
+/// Code of this many instructions is worth no longer IR.
+const SHORT_CODE: usize = 40;
 const COPIES_TO_CHECK: usize = 6;
 
 type Edit = Box<dyn Fn(&mut Case)>;
@@ -56,6 +60,12 @@ const POLISH: &[Mutator] = &[inputs::shrink_buffers, inputs::clear_bytes, |case|
     in_each_body(values::simplify_constants, case)
 }];
 
+/// These leave the IR as long as it was, and may save much code.
+const ECONOMIES: &[Mutator] = &[
+    |case| in_each_body(cheaper::use_cheap_operations, case),
+    |case| in_each_body(cheaper::store_in_place_of_atomic, case),
+];
+
 fn edit(change: impl Fn(&mut Case) + 'static) -> Edit {
     Box::new(change)
 }
@@ -85,7 +95,8 @@ pub fn shrink(
     let has_room = genlab_ir::interpret::require_memory(bytes).is_ok();
     let Some(standard) = has_room.then(|| Standard::of(&case)).flatten() else { return Ok(case) };
     let batch = batch.max(1);
-    let mut shrinker = Shrinker { case, compiler, standard, batch, judge, cleans_up: false };
+    let mut shrinker =
+        Shrinker { case, compiler, standard, batch, judge, cleans_up: false, weighs_code: false };
     loop {
         shrinker.reconfigure(|now| compiler.stresses(now))?;
         if !shrinker.round(MUTATORS)? {
@@ -94,6 +105,11 @@ pub fn shrink(
     }
     shrinker.reconfigure(|now| compiler.simplifications(now))?;
     while shrinker.round(POLISH)? && shrinker.round(MUTATORS)? {}
+    shrinker.weighs_code = compiler.code_size(&shrinker.case).is_some();
+    while shrinker.weighs_code && shrinker.economise()? {}
+    if shrinker.size(&shrinker.case).0 > SHORT_CODE {
+        shrinker.shrink_expanded()?;
+    }
     Ok(shrinker.case)
 }
 
@@ -105,6 +121,7 @@ struct Shrinker<'a, J> {
     judge: J,
     /// Whether edits are followed by removing dead code, which some failures need.
     cleans_up: bool,
+    weighs_code: bool,
 }
 
 impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
@@ -128,25 +145,59 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
         Ok(())
     }
 
+    /// Says whether the case has less code now, or as much and is smaller.
+    fn economise(&mut self) -> Result<bool, CheckError> {
+        let (before, compiler) = (self.size(&self.case), self.compiler);
+        let steps = compiler.economies(&self.case.configuration);
+        for candidate in steps.into_iter().map(|step| self.case.under(step)).collect::<Vec<_>>() {
+            if self.size(&candidate) < before
+                && (self.judge)(std::slice::from_ref(&candidate))?.is_some()
+            {
+                self.case = candidate;
+                return Ok(true);
+            }
+        }
+        Ok(self.round(ECONOMIES)? | self.round(MUTATORS)? | self.round(POLISH)?)
+    }
+
+    /// Starts again from the program with its operations spelled out, and keeps the one with less code.
+    fn shrink_expanded(&mut self) -> Result<(), CheckError> {
+        let expanded = self.compiler.expanded(&self.case).filter(|it| self.standard.admits(it));
+        let Some(expanded) = expanded else { return Ok(()) };
+        if (self.judge)(std::slice::from_ref(&expanded))?.is_some() {
+            let short = std::mem::replace(&mut self.case, expanded);
+            while self.economise()? {}
+            if self.size(&short) < self.size(&self.case) {
+                self.case = short;
+            }
+        }
+        Ok(())
+    }
+
+    fn size(&self, case: &Case) -> (usize, Size) {
+        let code = self.weighs_code.then(|| self.compiler.code_size(case).unwrap_or(usize::MAX));
+        (code.unwrap_or(0), Size::of(case))
+    }
+
     /// Says whether the case got smaller.
     fn round(&mut self, mutators: &[Mutator]) -> Result<bool, CheckError> {
-        let before = Size::of(&self.case);
+        let before = self.size(&self.case);
         self.cleans_up = false;
         self.sweep(|_| vec![edit(|case| _ = clean_up(&mut case.kernel))])?;
         self.cleans_up = !clean_up(&mut self.case.kernel.clone());
         mutators.iter().try_for_each(|&mutator| self.sweep(mutator))?;
-        Ok(Size::of(&self.case) < before)
+        Ok(self.size(&self.case) < before)
     }
 
     /// Tries each edit. After one that is kept, those that follow are listed anew.
     fn sweep(&mut self, mutator: Mutator) -> Result<(), CheckError> {
         let (mut edits, mut next) = (mutator(&self.case), 0);
         while next < edits.len() {
-            let size = Size::of(&self.case);
+            let size = self.size(&self.case);
             let (mut positions, mut candidates) = (Vec::new(), Vec::new());
             while candidates.len() < self.batch && next < edits.len() {
                 let candidate = self.apply(&edits[next]);
-                if Size::of(&candidate) < size
+                if self.size(&candidate) < size
                     && self.standard.admits(&candidate)
                     && self.compiler.has_room_for(&candidate)
                 {

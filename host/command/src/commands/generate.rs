@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use differential_tests::{Case, Programs, SourceFile, case};
 use genlab_toolchain::Toolchain;
 
-use super::check::compilers::{self, Name};
+use crate::compilers::{self, Name};
 use crate::failure::{Blame, Failure, Result};
 use crate::options::DeviceOption;
 use crate::steering::SteeringOptions;

@@ -3,6 +3,7 @@
 pub mod asm;
 pub mod bugs;
 pub mod check;
+pub mod compare;
 pub mod compile;
 pub mod debug;
 pub mod disasm;
@@ -10,6 +11,7 @@ pub mod doctor;
 pub mod exec;
 pub mod generate;
 pub mod help;
+pub mod measure;
 pub mod profile;
 pub mod reach;
 pub mod reduce;

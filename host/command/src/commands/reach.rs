@@ -11,7 +11,7 @@ use gen_isa::Code;
 use genlab_toolchain::{Input, Toolchain};
 use rayon::prelude::*;
 
-use super::check::compilers;
+use crate::compilers;
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::options::{Compiler, DeviceOption, OclocOption, start_threads};
 use crate::steering::SteeringOptions;

@@ -9,7 +9,7 @@ use differential_tests::compilers::{Checker, Origin};
 use differential_tests::finding::{Contents, FolderError, UNREDUCED};
 use differential_tests::reduce::reduce;
 
-use super::check::compilers;
+use crate::compilers;
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::options::{Injection, OclocOption};
 use crate::outputs::Outputs;

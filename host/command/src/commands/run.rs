@@ -29,7 +29,7 @@ pub struct Arguments {
     #[arg(long)]
     timing: bool,
     /// Run the IR interpreter in place of the simulator
-    #[arg(long, conflicts_with_all = ["compiler", "simd", "build_options", "stats", "timing", "Tuning", "Checking"])]
+    #[arg(long, conflicts_with_all = ["compiler", "simd", "build_options", "inject", "stats", "timing", "Tuning", "Checking"])]
     interpret: bool,
     #[command(flatten)]
     checking: Checking,
@@ -57,13 +57,14 @@ pub fn execute(arguments: &Arguments) -> Result {
 }
 
 fn interpret(launch_file: &LaunchFileOptions) -> Result {
-    let target = launch_file.device.target()?;
+    let target = launch_file.settings.device.target()?;
     if target.names_machine() {
         return Err(Failure::input("the interpreter cannot be timed on a `--device`"));
     }
-    let case = programs::case(&launch_file.ocloc.toolchain(target.isa()), &launch_file.file)?;
+    let case =
+        programs::case(&launch_file.settings.ocloc.toolchain(target.isa()), &launch_file.file)?;
     let mut launch = case.interpreter_launch(&case.arguments).in_file(&launch_file.file)?;
-    launch.step_budget = launch_file.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
+    launch.step_budget = launch_file.settings.step_budget.unwrap_or(Launch::DEFAULT_STEP_BUDGET);
     let statistics = match launch_file.running(|| interpret::run(&case.kernel, &mut launch)) {
         Err(trap @ interpret::Error::Trapped { .. }) => return Err(Failure::finding(trap)),
         outcome => outcome.in_file(&launch_file.file)?,

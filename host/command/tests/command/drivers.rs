@@ -87,7 +87,10 @@ fn the_examples_are_right_and_an_overrun_fails_them() {
                 printed.starts_with("Intel") && printed.ends_with(": 0 of 320 results are wrong\n"),
                 "{printed}"
             );
-            assert_reported(&example(isa, program, "64"), &["out-of-bounds 4-byte write", kernel]);
+            assert_reported(
+                &example(isa, program, "64"),
+                &["[out-of-bounds]", "4-byte write", kernel],
+            );
         }
     }
 }

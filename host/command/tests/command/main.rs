@@ -18,6 +18,7 @@ mod language;
 mod manual;
 mod opencl;
 mod profile;
+mod routine;
 mod sanitizer;
 mod steering;
 mod structure;

@@ -126,7 +126,8 @@ impl Crate {
                 "*" if depth < 4 => {
                     return self.resolve(&self.resolve(from, target, 4)?, path, depth + 1);
                 }
-                _ if name == first && target != &path[..1] => [target, rest].concat(),
+                // What starts with its own name is of another crate.
+                _ if name == first && target[0] != *first => [target, rest].concat(),
                 _ => return None,
             };
             self.resolve(from, &target, depth)

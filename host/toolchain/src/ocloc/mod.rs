@@ -39,11 +39,14 @@ const BINARY: &str = "output.out";
 const SPIRV: &str = "output.spv";
 const LINE_TABLES: &str = "-gline-tables-only";
 
-/// Keeps the front end from turning variables into values. Unlike `-cl-opt-disable`, it leaves their
-/// lifetimes and the meaning of `inline` as they are. The pragma would pass over some attributes.
+/// Keeps the front end from optimising. Unlike `-cl-opt-disable`, it leaves the lifetimes of variables
+/// marked. The pragma would pass over some attributes, and with that option `inline` would define nothing.
 const UNOPTIMISED: &str = "#pragma clang optimize off\n\
                            #define always_inline unused\n\
-                           #define __always_inline__ unused\n";
+                           #define __always_inline__ unused\n\
+                           #define inline __attribute__((unused))\n";
+/// Ends the name of the variable that holds a parameter.
+const PARAMETER_VARIABLE: &[u8] = b".addr\0";
 
 const DEFAULT_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory_mib: 8192 };
 
@@ -222,11 +225,19 @@ impl Ocloc {
 
     /// The module of OpenCL C with its lines, in which every variable is still one.
     pub(crate) fn unoptimised(&self, input: &Input) -> Result<Vec<u8>, OclocError> {
-        let (ocloc, mode) = (self.clone().prelude(UNOPTIMISED), ["-spv_only", "-output", "output"]);
-        let invocation = ocloc.build_options(LINE_TABLES).compile(input, &mode, SPIRV)?;
         let stands_alone =
             input.named_text().is_some_and(|(_, text)| !self.may_read_more_than(text));
-        Ok(self.through_cache(&invocation, stands_alone, |_| true)?.bytes)
+        let translate = |ocloc: Self| {
+            let ocloc = ocloc.prelude(UNOPTIMISED).build_options(LINE_TABLES);
+            let invocation = ocloc.compile(input, &["-spv_only", "-output", "output"], SPIRV)?;
+            Ok(self.through_cache(&invocation, stands_alone, |_| true)?.bytes)
+        };
+        let module = translate(self.clone())?;
+        // Later releases turn variables into values as they write SPIR-V, unless they have the option.
+        match module.windows(PARAMETER_VARIABLE.len()).any(|bytes| bytes == PARAMETER_VARIABLE) {
+            true => Ok(module),
+            false => translate(self.clone().build_options("-cl-opt-disable")),
+        }
     }
 
     /// The words of its build options.

@@ -40,8 +40,8 @@ mod waiting;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::Error;
 use crate::machine::{Assignment, Machine, VReg};
+use crate::{Error, Spot};
 
 /// An allocation, with the code that it was made for.
 #[derive(Clone, Debug)]
@@ -69,6 +69,7 @@ impl Evidence {
     pub fn prove(&self) -> Result<(), Error> {
         let outcome = pairing::script(self).and_then(|script| flow::follow(&script));
         outcome.map_err(|(position, reason)| Error::UnprovenAllocation {
+            spot: Spot::Virtual(position),
             instruction: self.placed.code[position].to_string().trim().to_owned(),
             reason,
         })

@@ -60,7 +60,8 @@ pub fn run(arguments: &Arguments, checker: &Checker, mut record: Record) -> Resu
     };
     progress::bar(TICKS, |bar| runner.run(time, |step| show(bar, step))).map_err(stopped)?;
 
-    let (record, mut summary) = (runner.ledger.record, Summary::default());
+    let record = runner.ledger.record;
+    let mut summary = Summary { known: record.known.clone(), ..Summary::default() };
     summary.add(arguments.folder(), &record);
     summary.print(arguments.json)?;
     if let signal @ 1.. = signal.load(Ordering::Relaxed) {

@@ -10,7 +10,7 @@ use genlab_launch::LaunchFile;
 use genlab_runtime::Target;
 use genlab_toolchain::{BuildError, Input, Toolchain, include_option};
 
-use super::compilers;
+use crate::compilers;
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::{files, programs};
 

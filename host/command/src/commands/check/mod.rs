@@ -2,7 +2,6 @@
 
 mod campaign;
 mod cases;
-pub mod compilers;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -17,11 +16,13 @@ use genlab_runtime::Target;
 use genlab_toolchain::Toolchain;
 
 use super::report::Summary;
+use crate::compilers::{self, CompilerOptions, Name};
 use crate::failure::{Blame, Failure, Result};
-use crate::options::{DeviceOption, Injection, OclocOption, simd_width, start_threads};
+use crate::options::{
+    DeviceOption, Injection, KnownOption, OclocOption, simd_width, start_threads,
+};
 use crate::progress;
 use crate::steering::SteeringOptions;
-use compilers::{CompilerOptions, Name};
 
 const DEFAULT_FOLDER: &str = "findings";
 
@@ -74,6 +75,8 @@ pub struct Arguments {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    known: KnownOption,
     #[command(flatten)]
     device: DeviceOption,
     #[command(flatten)]
@@ -131,6 +134,7 @@ pub fn execute(arguments: &Arguments) -> Result {
     record.end_seed = arguments.count.map(|count| arguments.seed.saturating_add(count));
     record.max_findings = arguments.max_findings.map(NonZeroUsize::get);
     record.reduces = !arguments.no_reduce;
+    record.known = arguments.known.read()?;
     match arguments.files.is_empty() {
         true => campaign::run(arguments, &checker, record),
         false => check_files(arguments, &target, &checker, record),
@@ -143,7 +147,8 @@ fn check_files(
     checker: &Checker,
     record: Record,
 ) -> Result {
-    let (start, isa, mut summary) = (Instant::now(), record.isa, Summary::default());
+    let (start, isa) = (Instant::now(), record.isa);
+    let mut summary = Summary { known: record.known.clone(), ..Summary::default() };
     let base = Toolchain { cache: None, ..arguments.ocloc.toolchain(isa) };
     let mut runner = Runner::new(checker, Ledger::new(Some(arguments.folder()), record));
     for path in &arguments.files {

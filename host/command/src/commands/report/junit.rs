@@ -14,11 +14,12 @@ fn escape(text: &str) -> String {
 
 impl Display for Suite<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let Summary { tally, seconds, .. } = self.0;
+        let Summary { tally, seconds, known, .. } = self.0;
         let sound = tally.passes.iter().filter(|pass| pass.failed == 0);
-        let skipped = sound.clone().filter(|pass| pass.checked == 0).count();
-        let failures = tally.findings.len();
-        let tests = sound.clone().count() + failures;
+        let failures = tally.findings.iter().filter(|entry| !known.has(entry)).count();
+        let unchecked = sound.clone().filter(|pass| pass.checked == 0).count();
+        let skipped = unchecked + tally.findings.len() - failures;
+        let tests = sound.clone().count() + tally.findings.len();
         let counts = format!(r#"name="genlab" tests="{tests}" failures="{failures}" errors="0""#);
         writeln!(f, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(f, "<testsuites {counts}>")?;
@@ -38,6 +39,10 @@ impl Display for Suite<'_> {
                     .map(|text| escape(text));
             let (programs, folder) = (entry.programs, escape(&entry.folder.to_string_lossy()));
             writeln!(f, r#"    <testcase classname="genlab.{pass}" name="{name}">"#)?;
+            if known.has(entry) {
+                writeln!(f, "      <skipped message=\"known: {summary}\"/>\n    </testcase>")?;
+                continue;
+            }
             write!(f, r#"      <failure type="{kind}" message="{summary}">"#)?;
             let remark = remark(entry).map(|remark| format!(". {remark}")).unwrap_or_default();
             writeln!(

@@ -12,6 +12,7 @@ use differential_tests::campaign::Record;
 
 use crate::failure::{Blame, Failure, Result, diagnose};
 use crate::files;
+use crate::options::KnownOption;
 use crate::outputs::Outputs;
 pub use summary::Summary;
 
@@ -29,12 +30,15 @@ pub struct Arguments {
     /// Also write it as one web page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    #[command(flatten)]
+    known: KnownOption,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
     let outputs = Outputs::new(arguments.junit.iter().chain(&arguments.html))?;
     let records = read(&arguments.folders, &outputs)?;
-    let mut summary = Summary::default();
+    outputs.spare(&arguments.known.files)?;
+    let mut summary = Summary { known: arguments.known.read()?, ..Summary::default() };
     records.iter().for_each(|(path, record)| summary.add(path.parent().unwrap_or(path), record));
     let gaps = gaps(&records);
     gaps.iter().for_each(|gap| diagnose(format_args!("warning: {gap}")));

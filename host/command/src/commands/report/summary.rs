@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
-use differential_tests::campaign::{Entry, FolderState, PassTally, Record, Tally};
+use differential_tests::campaign::{Entry, FolderState, Known, PassTally, Record, Tally};
 use serde_json::json;
 
 use crate::failure::{Failure, Result};
@@ -16,6 +16,7 @@ pub struct Summary {
     pub seconds: f64,
     /// Those that the programs were compiled for.
     pub devices: BTreeSet<&'static str>,
+    pub known: Known,
 }
 
 pub fn percent(part: u64, whole: u64) -> f64 {
@@ -59,9 +60,9 @@ impl Summary {
         })
     }
 
-    /// Fails if there is a finding.
+    /// Fails if there is a finding that is not known.
     pub fn verdict(&self) -> Result {
-        match self.tally.findings.len() {
+        match self.tally.findings.iter().filter(|entry| !self.known.has(entry)).count() {
             0 => Ok(()),
             count => Err(Failure::finding(format_args!("{count} distinct finding(s)"))),
         }
@@ -121,6 +122,8 @@ impl Summary {
                 "condition": entry.state,
                 "signature": entry.signature,
                 "blame": entry.blame,
+                "marks": entry.marks,
+                "known": self.known.has(entry),
                 "programs": entry.programs,
                 "seeds": entry.seeds,
             })
@@ -151,13 +154,26 @@ impl Display for Summary {
         if self.tally.findings.is_empty() {
             writeln!(f, "no findings")?;
         }
-        for bug in self.tally.bugs() {
+        for entry in self.tally.findings.iter().filter(|entry| self.known.has(entry)) {
+            writeln!(f, "known: {} program(s) on {}", entry.programs, Known::line_for(entry))?;
+        }
+        for mut bug in self.tally.bugs() {
+            bug.retain(|&position| !self.known.has(&self.tally.findings[position]));
+            if bug.is_empty() {
+                continue;
+            }
             let entry = &self.tally.findings[bug[0]];
             write!(f, "\n{}: {} IR instructions", entry.folder.display(), entry.instructions)?;
             if entry.programs > 1 {
                 write!(f, ", the first of {} with {}", entry.programs, entry.signature)?;
             }
             writeln!(f, "\n  {}", entry.summary)?;
+            entry.marks.iter().try_for_each(|mark| writeln!(f, "  {mark}"))?;
+            writeln!(
+                f,
+                "  to accept it, add this to a file of --known: {}",
+                Known::line_for(entry)
+            )?;
             remark(entry).iter().try_for_each(|remark| writeln!(f, "  {remark}"))?;
             for other in bug[1..].iter().map(|&position| &self.tally.findings[position]) {
                 let Entry { folder, programs, signature, isa, .. } = other;

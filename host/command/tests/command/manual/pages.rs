@@ -79,11 +79,22 @@ fn commands(page: &str) -> impl Iterator<Item = (String, i32)> {
     })
 }
 
+/// Gives what a command prints, if it exits with its status.
+fn run(folder: &Folder, page: &Path, (command, status): (String, i32)) -> String {
+    let genlab = Path::new(env!("CARGO_BIN_EXE_genlab"));
+    let path = format!("{}:{}", genlab.with_file_name("").display(), env::var("PATH").unwrap());
+    let mut shell = Command::new("bash");
+    shell.args(["-o", "pipefail", "-c", &command]).current_dir(folder.path(""));
+    shell.env("PATH", path).env("XDG_CACHE_HOME", folder.path(""));
+    let output = shell.env("PYTHONDONTWRITEBYTECODE", "1").output().unwrap();
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(status), "{page:?}: {command}\n{complaint}");
+    String::from_utf8_lossy(&output.stdout).into()
+}
+
 #[test]
 #[ignore = "needs ocloc, Oclgrind, PoCL, clinfo and PyOpenCL"]
 fn each_page_can_be_followed() {
-    let genlab = Path::new(env!("CARGO_BIN_EXE_genlab"));
-    let path = format!("{}:{}", genlab.with_file_name("").display(), env::var("PATH").unwrap());
     let follow = |(page, text): &(PathBuf, String)| {
         let folder = Folder::new();
         for name in ["corpora", "opencl"] {
@@ -92,20 +103,35 @@ fn each_page_can_be_followed() {
         fs::create_dir_all(folder.path("fuzz/artifacts/spilling")).unwrap();
         folder.write("fuzz/artifacts/spilling/crash-1", "any bytes are a program");
         let runnable = commands(text).filter(|(c, _)| !NOT_RUN.iter().any(|tool| c.contains(tool)));
-        let run = |(command, status): (String, i32)| {
-            let mut shell = Command::new("bash");
-            shell.args(["-o", "pipefail", "-c", &command]).current_dir(folder.path(""));
-            shell.env("PATH", &path).env("XDG_CACHE_HOME", folder.path(""));
-            let output = shell.env("PYTHONDONTWRITEBYTECODE", "1").output().unwrap();
-            let complaint = String::from_utf8_lossy(&output.stderr);
-            assert_eq!(output.status.code(), Some(status), "{page:?}: {command}\n{complaint}");
-        };
-        runnable.map(run).count()
+        runnable.map(|command| run(&folder, page, command)).collect::<Vec<_>>().len()
     };
     // Most of the release's pages have the commands that they have today.
     let (mut pages, mut seen) = (pages(), HashSet::new());
     pages.retain(|(_, text)| seen.insert(commands(text).collect::<Vec<_>>()));
     assert!(pages.par_iter().map(follow).sum::<usize>() > 25);
+}
+
+/// What follows a command is a part of what it prints, up to any dots.
+#[test]
+fn the_walk_from_a_finding_to_its_cause_prints_what_it_shows() {
+    let (folder, page) =
+        (Folder::new(), fs::read_to_string(Path::new(ROOT).join("docs/findings.md")).unwrap());
+    let (mut commands, mut printed, mut shown) = (commands(&page), String::new(), 0);
+    for (_, line) in fenced(&page) {
+        if line.starts_with("$ ") {
+            printed = run(&folder, Path::new("findings.md"), commands.next().unwrap());
+        } else {
+            assert!(
+                printed.contains(line.trim_end_matches("...").trim()),
+                "{line} is not in {printed}"
+            );
+            shown += 1;
+        }
+    }
+    assert!(shown > 5);
+    assert!(
+        include_str!("../../../../../compiler/src/passes/if_opt.rs").contains("Some(Sense::Set)")
+    );
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `genlab bugs`: plants each known bug in turn, and shows how the harness does.
 
+mod evidence;
+
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
@@ -11,6 +13,7 @@ use serde::Serialize;
 use crate::failure::{Failure, Result};
 use crate::options::start_threads;
 use crate::{files, progress};
+use evidence::Evidence;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -43,6 +46,10 @@ struct Found {
     blamed: &'static str,
     kind: &'static str,
     instructions: usize,
+    /// Those of the listing after the pass.
+    listed: usize,
+    #[serde(flatten)]
+    evidence: Evidence,
 }
 
 pub fn execute(arguments: &Arguments) -> Result {
@@ -69,10 +76,16 @@ fn search(bug: Bug, arguments: &Arguments) -> Result<Search> {
     (campaign.time, campaign.max_findings) = (Some(arguments.time), Some(1));
     let report = campaign.run(&pipeline, |_| {}).map_err(Failure::finding)?;
     let seconds = start.elapsed().as_secs_f64();
-    let found = report.findings.first().map(|finding| Found {
-        blamed: finding.failure.pass,
-        kind: finding.failure.kind.name(),
-        instructions: finding.reduced(&pipeline).case.kernel.instruction_count(),
+    let found = report.findings.first().map(|finding| {
+        let reduced = finding.reduced(&pipeline);
+        let [sound, faulty] = [&Pipeline::standard(), &pipeline].map(|it| reduced.listings(it));
+        Found {
+            blamed: finding.failure.pass,
+            kind: finding.failure.kind.name(),
+            instructions: reduced.case.kernel.instruction_count(),
+            listed: faulty.instructions,
+            evidence: Evidence::of(&sound, &faulty),
+        }
     });
     Ok(Search {
         bug: bug.name(),
@@ -86,14 +99,15 @@ fn search(bug: Bug, arguments: &Arguments) -> Result<Search> {
 fn table(searches: &[Search], out: &mut impl Write) -> io::Result<()> {
     writeln!(
         out,
-        "{:<34}{:<17}{:>8}{:>9}  {:<17}{:<15}{:>7}",
-        "bug", "pass", "programs", "seconds", "blamed", "kind", "reduced"
+        "{:<34}{:<17}{:>8}{:>9}  {:<17}{:<15}{:>7}{:>8}  marked",
+        "bug", "pass", "programs", "seconds", "blamed", "kind", "reduced", "listed"
     )?;
     for Search { bug, pass, programs, seconds, found } in searches {
         write!(out, "{bug:<34}{pass:<17}{programs:>8}{seconds:>9.2}  ")?;
         match found {
-            Some(Found { blamed, kind, instructions }) => {
-                writeln!(out, "{blamed:<17}{kind:<15}{instructions:>7}")?
+            Some(Found { blamed, kind, instructions, listed, evidence }) => {
+                let marked = if evidence.is_marked { "yes" } else { "no" };
+                writeln!(out, "{blamed:<17}{kind:<15}{instructions:>7}{listed:>8}  {marked}")?
             }
             None => writeln!(out, "not found")?,
         }
@@ -111,6 +125,12 @@ fn table(searches: &[Search], out: &mut impl Write) -> io::Result<()> {
         let seconds = median(searches.iter().map(|search| search.seconds));
         let instructions = median(found.iter().map(|(_, found)| found.instructions as f64));
         writeln!(out, "medians: {seconds:.2} s, {instructions} IR instructions")?;
+        let marked = found.iter().filter(|(_, found)| found.evidence.is_marked).count();
+        let longest = found.iter().map(|(_, found)| found.listed).max().unwrap_or(0);
+        writeln!(
+            out,
+            "{marked} mark what the bug emitted or its first reader; the longest listing has {longest} instructions"
+        )?;
     }
     Ok(())
 }
