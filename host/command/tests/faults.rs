@@ -96,6 +96,9 @@ fn correct_kernels_are_silent() {
         [launch_files("faults/correct"), launch_files("kernels"), launch_files("bench")].concat();
     sample(launches, 14).par_iter().for_each(|launch| {
         for compiler in ["igc", "genlab"] {
+            if compiler == "igc" && MISCOMPILED.iter().any(|name| launch.ends_with(name)) {
+                continue;
+            }
             assert_eq!(
                 faults(launch, &["--compiler", compiler]),
                 [""; 0],
@@ -103,6 +106,19 @@ fn correct_kernels_are_silent() {
             );
         }
     });
+}
+
+/// The kernels that Intel's compiler for Gen9 gets wrong, which `corpora/README.md` explains.
+const MISCOMPILED: [&str; 3] = ["builtins64.sim", "double_rounding.sim", "switches.sim"];
+
+#[test]
+#[ignore = "needs ocloc"]
+fn real_miscompilations_are_laid_to_the_compiler() {
+    let kernels = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora/kernels");
+    for name in MISCOMPILED {
+        let faults = faults(&kernels.join(name), &["--compiler", "igc"]);
+        assert_eq!(Vec::from_iter(faults.iter().map(|it| &it["kind"])), ["wrong-result"], "{name}");
+    }
 }
 
 /// `GENLAB_CASES=10000` makes it longer.

@@ -20,7 +20,7 @@ pub enum SyncVisibility {
     Unknown,
     /// It has a mark for each such place.
     Marked,
-    /// Its compiler emits code for them all, as genlab's does.
+    /// Its compiler emits code for all but a sub-group's barriers, as genlab's does.
     Explicit,
 }
 
@@ -125,10 +125,12 @@ impl Source {
         let declarations = self.declarations.get_or_init(read);
         let uses = declarations.synchronization(kernel);
         let is_unknown = self.visibility == SyncVisibility::Unknown;
+        let is_marked = self.visibility == SyncVisibility::Marked;
         Advice {
             padding: declarations.padding(kernel),
-            is_marked: self.visibility == SyncVisibility::Marked,
-            trusts_lockstep: is_unknown && uses.is_some_and(|uses| uses.sub_group_barriers),
+            is_marked,
+            // A sub-group's barrier needs no code, so only a mark shows where it is.
+            trusts_lockstep: !is_marked && uses.is_some_and(|uses| uses.sub_group_barriers),
             trusts_atomics: is_unknown && uses.is_some_and(|uses| uses.local_fences),
             may_clamp_loads: uses.is_none() || declarations.has_clamping_sampler(),
             // The barriers inside Intel's own library have no marks.

@@ -118,6 +118,12 @@ impl Stamp {
         (self.0 as u32 >> 2) & ((1 << Self::ITEM_BITS) - 1)
     }
 
+    /// Whether two are alike, with no barrier or fence of anyone's between them.
+    #[inline(always)]
+    pub fn is_peer_of(self, other: Self) -> bool {
+        self.time() == other.time() && self.touch() == other.touch()
+    }
+
     pub fn site(self) -> SiteId {
         SiteId::new((self.0 as u32 >> (2 + Self::ITEM_BITS)) as usize)
     }

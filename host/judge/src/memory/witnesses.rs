@@ -71,6 +71,40 @@ impl Witnesses {
         }
     }
 
+    /// The same for an access of one cell that meets nothing. It is false, and does nothing, for some others.
+    #[inline(always)]
+    pub fn add_plainly<const N: usize>(
+        &mut self,
+        offset: usize,
+        now: Stamp,
+        (order, memory): (&Order, Shared),
+    ) -> bool {
+        if N != 1 << self.shift {
+            return false;
+        }
+        let (cell, writes) = (offset / N, now.touch().writes());
+        let (mut free, mut peers) = (None, 0);
+        for (index, layer) in self.layers.iter().enumerate() {
+            let old = layer[cell];
+            if !writes && old.is_peer_of(now) {
+                peers += 1 + usize::from(old.item() == now.item());
+                // They have met whatever this one would.
+                if peers >= 2 {
+                    return true;
+                }
+                continue;
+            }
+            match order.relate(old, now.item(), memory) {
+                Relation::Before if !now.touch().covers(old.touch()) => {}
+                Relation::Gone | Relation::Before => free = free.or(Some(index)),
+                Relation::Unordered if writes || old.touch() != now.touch() => return false,
+                Relation::Unordered => peers += 1,
+            }
+        }
+        free.filter(|_| peers < 2).map(|layer| self.layers[layer][cell] = now).is_some()
+            || peers >= 2
+    }
+
     /// The latest write of a byte.
     pub fn writer(&self, byte: usize) -> Option<Stamp> {
         let stamps = self.layers.iter().map(|layer| layer[byte >> self.shift]);

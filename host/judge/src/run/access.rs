@@ -50,6 +50,7 @@ impl Run<'_> {
     }
 
     fn load_each<const N: usize>(&mut self, wave: &mut Wave, step: &Step, it: Access, active: u32) {
+        let active = self.plainly::<N, false>(wave, step, it, active);
         let usable = self.rely_on(wave, (step, step.sources[0]), active, Use::Address);
         for lane in lanes(active) {
             let who = self.who(wave, lane, step);
@@ -66,6 +67,7 @@ impl Run<'_> {
         it: Access,
         active: u32,
     ) {
+        let active = self.plainly::<N, true>(wave, step, it, active);
         let usable = self.rely_on(wave, (step, step.sources[0]), active, Use::Address);
         for lane in lanes(usable) {
             if let Some(place) =
@@ -339,7 +341,7 @@ impl Run<'_> {
 }
 
 #[inline(always)]
-fn bits_at<const N: usize>(page: &Page, offset: usize) -> u64 {
+pub(super) fn bits_at<const N: usize>(page: &Page, offset: usize) -> u64 {
     let mut bytes = [0; size_of::<u64>()];
     bytes[..N].copy_from_slice(&page.bytes[offset..][..N]);
     u64::from_le_bytes(bytes)
@@ -347,7 +349,7 @@ fn bits_at<const N: usize>(page: &Page, offset: usize) -> u64 {
 
 /// That of each byte of an element which is not open.
 #[inline(always)]
-fn mark_of(ty: Scalar, bits: u64) -> Mark {
+pub(super) fn mark_of(ty: Scalar, bits: u64) -> Mark {
     match ty {
         Scalar::F16 if widen(Scalar::F16, bits).is_nan() => Mark::HalfNan,
         Scalar::F32 if f32::from_bits(bits as u32).is_nan() => Mark::FloatNan,

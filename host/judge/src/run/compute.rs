@@ -35,11 +35,18 @@ impl Wave {
             Latitude::Never => 0,
             Latitude::Always => u32::MAX,
             Latitude::OnRounding => lanes_where(|lane| is_rounded(x[lane], y[lane])),
-            Latitude::OnOverflow => match it.op {
-                Op::Binary(Binary::Add) => overflows(Binary::Add, it.to, operands, &out),
-                Op::Binary(Binary::Sub) => overflows(Binary::Sub, it.to, operands, &out),
-                _ if it.to == Scalar::I32 => overflows(Binary::Mul, Scalar::I32, operands, &out),
-                _ => overflows(Binary::Mul, it.to, operands, &out),
+            Latitude::OnOverflow => match (it.op, it.to) {
+                (Op::Binary(Binary::Add), Scalar::I32) => {
+                    overflows(Binary::Add, Scalar::I32, operands, &out)
+                }
+                (Op::Binary(Binary::Sub), Scalar::I32) => {
+                    overflows(Binary::Sub, Scalar::I32, operands, &out)
+                }
+                (Op::Binary(Binary::Mul), Scalar::I32) => {
+                    overflows(Binary::Mul, Scalar::I32, operands, &out)
+                }
+                (Op::Binary(op), ty) => overflows(op, ty, operands, &out),
+                _ => 0,
             },
         };
         self.write(step, active, &out, open);
@@ -106,22 +113,43 @@ fn in_all_lanes(it: Elementwise, [x, y, z]: Operands, out: &mut Bits) -> bool {
             }
         };
     }
+    // A type that is known only at run time would be looked up in each lane.
+    macro_rules! on_integers {
+        (|$ty:ident| $body:expr) => {
+            match it.from {
+                Scalar::I32 => on_integers!(@as $ty, Scalar::I32, $body),
+                Scalar::I64 => on_integers!(@as $ty, Scalar::I64, $body),
+                other => on_integers!(@as $ty, other, $body),
+            }
+        };
+        (@as $ty:ident, $value:expr, $body:expr) => {{
+            let $ty = $value;
+            $body
+        }};
+    }
     let (from, to) = (Scalar::F32, Scalar::F32);
     let (single, nearest) = (Elementwise { op: Op::Fma, from, to }, Rounding::NearestEven);
     let cast = |op| Op::Cast(op, Rounding::NearestEven);
     match (it.op, it.from == from) {
-        (Op::Binary(op), false) => among! {
-            op, Binary::{Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr, SMin, SMax, UMin, UMax}, it
-        },
-        (Op::Compare(op), false) => {
-            among!(op, Compare::{Eq, Ne, SLt, SLe, SGt, SGe, ULt, ULe, UGt, UGe}, it)
-        }
+        (Op::Binary(_) | Op::Compare(_), false) if it.from.is_float() => return false,
+        (Op::Binary(op), false) => on_integers!(|ty| among! {
+            op, Binary::{Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr, SMin, SMax, UMin, UMax},
+            Elementwise { from: ty, to: ty, ..it }
+        }),
+        (Op::Compare(op), false) => on_integers!(|from| among! {
+            op, Compare::{Eq, Ne, SLt, SLe, SGt, SGe, ULt, ULe, UGt, UGe}, Elementwise { from, ..it }
+        }),
         (Op::Binary(op), true) => among!(op, Binary::{FAdd, FSub, FMul, FDiv}, single),
         (Op::Compare(op), true) => among!(op, Compare::{FEq, FNe, FLt, FLe, FGt, FGe}, single),
         (Op::Fma, true) => each!(single),
         (Op::Select, _) => each!(Elementwise { op: Op::Select, ..it }),
-        (Op::Cast(Cast::Trunc, _), _) => each!(Elementwise { op: cast(Cast::Trunc), ..it }),
-        (Op::Cast(Cast::SExt, _), _) => each!(Elementwise { op: cast(Cast::SExt), ..it }),
+        (Op::Cast(Cast::Trunc, _), _) => {
+            let kept = it.to.mask();
+            *out = Bits::from_fn(|lane| x[lane] & kept);
+        }
+        (Op::Cast(Cast::SExt, _), _) if it.to == Scalar::I64 => {
+            on_integers!(|from| each!(Elementwise { op: cast(Cast::SExt), from, to: Scalar::I64 }))
+        }
         (Op::Cast(Cast::SToF, rounding), _)
             if (it.from, it.to, rounding) == (Scalar::I32, to, nearest) =>
         {

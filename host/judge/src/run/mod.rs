@@ -12,6 +12,7 @@ mod compute;
 mod copies;
 mod faults;
 mod images;
+mod plain;
 mod sub_groups;
 mod wave;
 

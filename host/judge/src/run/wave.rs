@@ -150,6 +150,18 @@ impl Wave {
     }
 
     #[inline(always)]
+    pub fn bits_mut(&mut self, row: Row) -> &mut [u64; LANES] {
+        &mut self.bits[row.index()].0
+    }
+
+    /// Makes some lanes of a row simply their bits.
+    #[inline(always)]
+    pub fn settle(&mut self, row: Row, lanes: u32) {
+        let Doubt { open, unset } = &mut self.doubts[row.index()];
+        (*open, *unset) = (*open & !lanes, *unset & !lanes);
+    }
+
+    #[inline(always)]
     pub fn doubt(&self, row: Row) -> Doubt {
         self.doubts[row.index()]
     }

@@ -1,0 +1,70 @@
+//! Loads and stores about which there is nothing to say. Most are such, so they have a short way.
+
+use super::Run;
+use super::access::{bits_at, mark_of};
+use super::wave::{Wave, lanes};
+use crate::flat::{Access, Step};
+use crate::memory::{Mark, PAGE_BYTES, Touch};
+
+impl Run<'_> {
+    /// Makes the accesses of some lanes in order, up to the first that is not plain. Gives the rest.
+    #[inline(always)]
+    pub(super) fn plainly<const N: usize, const WRITES: bool>(
+        &mut self,
+        wave: &mut Wave,
+        step: &Step,
+        Access { target, ty, displacement }: Access,
+        active: u32,
+    ) -> u32 {
+        let doubts = step.sources.iter().map(|&row| wave.doubt(row));
+        let is_doubtful =
+            doubts.fold(0, |lanes, doubt| lanes | doubt.open | doubt.unset) & active != 0;
+        let row = if WRITES { step.sources.get(1).copied() } else { step.result };
+        let (Some(id), Some(row), false) =
+            (target.object, row, is_doubtful || self.copies.has_any_in_flight())
+        else {
+            return active;
+        };
+        let (object, order) = (self.objects.all[id], &self.order);
+        self.relies_on_placement |= object.alignment < N as u32;
+        let store = &mut self.objects.stores[object.store];
+        let (shared, touch) = (store.shared, if WRITES { Touch::Write } else { Touch::Read });
+        let mut left = active;
+        for lane in lanes(active) {
+            let item = wave.first_item + lane as u32;
+            let offset = object
+                .offset_of(wave.bits(step.sources[0])[lane].wrapping_add(displacement.into()));
+            let position =
+                (object.position + item as usize * object.stride).wrapping_add(offset as usize);
+            if !object.holds(offset, N as u64) || !position.is_multiple_of(N) {
+                break;
+            }
+            let (page, at) = (store.page(position, self.device), position % PAGE_BYTES / N * N);
+            let is_fixed = if WRITES {
+                mark_of(ty, wave.bits(row)[lane]) == Mark::Fixed
+            } else {
+                page.is_fixed::<N>(at)
+            };
+            let now = order.stamp(touch, item, step.site);
+            if !is_fixed
+                || shared.is_some_and(|memory| {
+                    !page.witnesses.add_plainly::<N>(at, now, (order, memory))
+                })
+            {
+                break;
+            }
+            if WRITES {
+                page.bytes[at..][..N].copy_from_slice(&wave.bits(row)[lane].to_le_bytes()[..N]);
+                page.set_marks(at, N, Mark::Fixed);
+                page.is_written = true;
+            } else {
+                wave.bits_mut(row)[lane] = bits_at::<N>(page, at);
+            }
+            left &= left - 1;
+        }
+        if !WRITES {
+            wave.settle(row, active & !left);
+        }
+        left
+    }
+}
