@@ -15,6 +15,9 @@ use crate::fault::Operation;
 use crate::flow::{Area, Landing, Moment, Tracker};
 use crate::shadow::{Provenance, Shadow, Undefined};
 
+/// Looking at the shadow of more bytes than this at once costs more than looking for each lane.
+const MAX_SPAN: u64 = 1 << 14;
+
 impl Sanitizer<'_> {
     #[inline(never)]
     pub(super) fn send(&mut self, moment: Moment, envelope: &Option<Envelope>) {
@@ -40,11 +43,42 @@ impl Sanitizer<'_> {
         } else if access == Some(gen_isa::Access::Write) {
             (1..=pieces.len())
                 .for_each(|count| self.transfer(moment, &pieces[..count], Touch::Write, false));
-        } else {
+        } else if self.read_input(moment, &pieces).is_none() {
             (1..=pieces.len())
                 .for_each(|count| self.transfer(moment, &pieces[..count], Touch::Read, false));
         }
         self.pieces = pieces;
+    }
+
+    /// The short way for the commonest load: all of it is in defined bytes of one buffer, which this launch
+    /// has not written. It does nothing for any other.
+    fn read_input(&mut self, moment: Moment, pieces: &[Piece]) -> Option<()> {
+        let first = pieces.first().filter(|_| !self.converts)?.request;
+        let (mut start, mut end, mut is_regular) = (u64::MAX, 0, true);
+        for Piece { request: Request { address, bytes, alignment, channel, .. }, .. } in pieces {
+            (start, end) = (start.min(*address), end.max(address.saturating_add((*bytes).into())));
+            is_regular &= channel.is_some() && address & u64::from(alignment - 1) == 0;
+        }
+        let bytes = (is_regular && end - start <= MAX_SPAN).then_some((end - start) as u32)?;
+        let Landing { area, range, window, .. } =
+            moment.land(Request { address: start, bytes, alignment: 1, ..first })?;
+        let Area::Buffer(allocation) = area else { return None };
+        (range.len() == bytes as usize && self.buffers.is_defined(allocation, range.clone()))
+            .then_some(())?;
+
+        if window.protection.allows(Operation::Write) {
+            let reads = pieces.iter().map(|Piece { request, .. }| {
+                let offset = range.start + (request.address - start) as usize;
+                (request.channel.unwrap_or(0), offset..offset + request.bytes as usize)
+            });
+            self.races.read_unopposed(moment, area, reads)?;
+        }
+        let registers = &mut self.threads[moment.thread.index as usize].registers;
+        pieces
+            .iter()
+            .flat_map(|piece| piece.response)
+            .for_each(|slot| registers.define(slot.range()));
+        Some(())
     }
 
     /// Follows the last of `pieces`, which are those of a message so far. An atomic `keeps_old` if

@@ -86,6 +86,10 @@ impl BufferShadows {
         distinct.into_values().cloned().collect()
     }
 
+    pub fn is_defined(&self, allocation: u64, range: Range<usize>) -> bool {
+        self.by_allocation.get(&allocation).is_none_or(|buffer| buffer.shadow.is_defined(range))
+    }
+
     pub fn define(&mut self, allocation: u64, range: Range<usize>) {
         if let Some(buffer) = self.by_allocation.get_mut(&allocation) {
             buffer.shadow.define(range);

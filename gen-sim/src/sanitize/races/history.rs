@@ -61,6 +61,10 @@ fn pages(range: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
 }
 
 impl History {
+    pub fn has_any(&self, touch: Touch) -> bool {
+        !self.0[touch as usize].is_empty()
+    }
+
     /// Shows `visit` the witnesses of each part of a range.
     #[inline(always)]
     pub fn visit(

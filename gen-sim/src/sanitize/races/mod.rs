@@ -10,6 +10,8 @@ mod history;
 mod order;
 mod pair;
 
+use std::ops::Range;
+
 use gen_isa::{AtomicOperation, Message, PredicateControl, Surface};
 use rustc_hash::FxHashMap;
 
@@ -122,6 +124,11 @@ impl Histories {
 }
 
 impl Shape {
+    #[inline(always)]
+    fn item(self, moment: Moment, channel: u32) -> u32 {
+        self.first_item + moment.thread.index * self.lanes + channel
+    }
+
     /// Whether a witness races with all that follows, because it is of an earlier group.
     fn lasts(self, area: Area, witness: Stamp) -> bool {
         area != Area::Local && (1..self.first_item).contains(&witness.item)
@@ -240,8 +247,7 @@ impl Races {
         if matches!(access.touch, Touch::Read | Touch::Write) {
             self.order.touch(moment.thread.index);
         }
-        let is_held = access.touch == Touch::Read
-            && self.allowances.get(moment.label.0 as usize).is_some_and(|&left| left > 0);
+        let is_held = access.touch == Touch::Read && self.holds(moment);
         if is_held && let Some(first) = self.held.next_number() {
             return self.hold(moment, access, channels, first);
         }
@@ -266,6 +272,30 @@ impl Races {
                 accuse_held_reads(held, current(channel));
             }
         }
+    }
+
+    fn holds(&self, moment: Moment) -> bool {
+        self.allowances.get(moment.label.0 as usize).is_some_and(|&left| left > 0)
+    }
+
+    /// Records what each of some channels reads, unless one of them might race or act for others.
+    #[inline(always)]
+    pub fn read_unopposed(
+        &mut self,
+        moment: Moment,
+        area: Area,
+        reads: impl Iterator<Item = (u32, Range<usize>)>,
+    ) -> Option<()> {
+        (self.on_behalf_of.is_none() && !self.holds(moment)).then_some(())?;
+        let (history, shape) = (self.histories.of(area), self.shape);
+        (!history.has_any(Touch::Write) && !history.has_any(Touch::Atomic)).then_some(())?;
+        self.order.touch(moment.thread.index);
+        for (channel, range) in reads {
+            let stamp =
+                Stamp::new(shape.item(moment, channel), self.order.clock, moment.label, false);
+            history.record(Touch::Read, range, stamp, |old| shape.lasts(area, old));
+        }
+        Some(())
     }
 
     /// Holds a read for each of some channels, numbered on from `first`.

@@ -33,7 +33,7 @@ pub(super) struct Witness {
 impl Current<'_> {
     #[inline(always)]
     pub fn item(self) -> u32 {
-        self.shape.first_item + self.moment.thread.index * self.shape.lanes + self.channel
+        self.shape.item(self.moment, self.channel)
     }
 
     #[inline(always)]

@@ -169,7 +169,10 @@ fn is_rounded(x: u64, y: u64) -> bool {
 
 #[inline(always)]
 fn overflows(op: Binary, ty: Scalar, [x, y, _]: Operands, results: &Bits) -> u32 {
-    lanes_where(|lane| has_overflowed(op, ty, [x[lane], y[lane]], results.0[lane]))
+    lanes_where(
+        #[inline(always)]
+        |lane| has_overflowed(op, ty, [x[lane], y[lane]], results.0[lane]),
+    )
 }
 
 #[inline(always)]
