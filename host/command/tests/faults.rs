@@ -320,3 +320,22 @@ fn a_write_only_buffer_may_have_single_components_written() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs ocloc"]
+fn a_variable_in_a_loop_is_unset_again_on_each_trip() {
+    let folder = Folder::new();
+    folder.write("k.sim", "k.cl\nk\n1 1 1\n1 1 1\n<size=8 int fill=0>");
+    let kinds = |before: &str, within: &str, device| {
+        let body = format!(
+            "{before} for (int i = 0; i < 2; i++) {{ {within} if (i == 0) x = 5; out[i] = x; }}"
+        );
+        folder.write("k.cl", format!("kernel void k(global int *out) {{ {body} }}"));
+        let faults = faults(&folder.path("k.sim"), &["--device", device]);
+        Vec::from_iter(faults.iter().map(|fault| fault["kind"].clone()))
+    };
+    for device in ["skl", "dg2"] {
+        assert_eq!(kinds("", "int x;", device), ["uninitialized"], "{device}");
+        assert_eq!(kinds("int x;", "", device), [""; 0], "{device}");
+    }
+}

@@ -65,7 +65,7 @@ impl Original {
     /// # Errors
     /// If it has what the IR cannot say.
     pub fn kernel(&self, name: &str, sub_group_size: u32) -> Result<Checked, BuildError> {
-        let (module, has_own_subscripts) = match &self.input {
+        let (module, is_as_written) = match &self.input {
             Input::OpenClC { .. } => {
                 let translate = || self.ocloc.unoptimised(&self.input).map_err(|it| it.to_string());
                 let module = self.unoptimised.get_or_init(translate).as_ref();
@@ -80,7 +80,7 @@ impl Original {
             }
             Input::Assembly { .. } | Input::Binary(_) => return Err(BuildError::NoIr),
         };
-        Ok(Checked::from_spirv(module, name, Reading { sub_group_size, has_own_subscripts })?)
+        Ok(Checked::from_spirv(module, name, Reading { sub_group_size, is_as_written })?)
     }
 
     /// The extension and the content of a file that builds the same with no options and no headers.

@@ -12,14 +12,24 @@ const HEADER_WORDS: usize = 5;
 /// The instructions whose literals depend on a type, which they lack inside an `OpSpecConstantOp`.
 const NEVER_NESTED: [Op; 4] = [Op::Constant, Op::SpecConstant, Op::SpecConstantOp, Op::Switch];
 
+/// Numbers in the debug instruction sets.
+const DEBUG_LOCAL_VARIABLE: u32 = 26;
+const DEBUG_DECLARE: u32 = 28;
+
 pub(super) fn load(bytes: &[u8]) -> Result<dr::Module> {
+    load_keeping(bytes, false)
+}
+
+/// With `declarations`, the place where a variable is declared becomes the start of its lifetime. That holds only
+/// until an optimiser has moved things.
+pub(super) fn load_keeping(bytes: &[u8], declarations: bool) -> Result<dr::Module> {
     let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     if words.len() < HEADER_WORDS || words[0] != MAGIC_NUMBER {
         // The parser says what is wrong with a header.
         return dr::load_words(words).map_err(malformed);
     }
     let (mut kept, mut debug_sets) = (words[..HEADER_WORDS].to_vec(), FxHashSet::default());
-    let mut next = HEADER_WORDS;
+    let (mut next, mut locals) = (HEADER_WORDS, FxHashSet::default());
     while let Some(first) = words.get(next) {
         let len = (first >> 16).max(1) as usize;
         let problem = |what| malformed(format_args!("the instruction at byte {} {what}", 4 * next));
@@ -46,7 +56,18 @@ pub(super) fn load(bytes: &[u8]) -> Result<dr::Module> {
                 }
                 kept.extend(inst);
             }
-            (Some(Op::ExtInst), &[_, _, _, set, ..]) if debug_sets.contains(&set) => {}
+            (Some(Op::ExtInst), &[_, _, id, set, ref call @ ..]) if debug_sets.contains(&set) => {
+                match *call {
+                    // A parameter has one more operand, its position, and is set before it is declared.
+                    [DEBUG_LOCAL_VARIABLE, _, _, _, _, _, _, _] => _ = locals.insert(id),
+                    [DEBUG_DECLARE, local, variable, ..]
+                        if declarations && locals.contains(&local) =>
+                    {
+                        kept.extend([3 << 16 | Op::LifetimeStart as u32, variable, 0]);
+                    }
+                    _ => {}
+                }
+            }
             // A file's name need not be UTF-8, as the parser demands.
             (Some(Op::String), [_, id, text @ ..]) => {
                 let bytes: Vec<u8> = text.iter().flat_map(|word| word.to_le_bytes()).collect();

@@ -65,9 +65,9 @@ pub enum Licence {
 pub struct Reading {
     /// The size of sub-groups, unless the kernel requires one.
     pub sub_group_size: u32,
-    /// Whether each index is as the source wrote it. An optimiser may step through a whole array by
+    /// Whether each index and declaration is as the source wrote it. An optimiser may step through a whole array by
     /// its innermost one, which SPIR-V allows and C does not.
-    pub has_own_subscripts: bool,
+    pub is_as_written: bool,
 }
 
 #[derive(Clone)]
@@ -96,7 +96,7 @@ impl Checked {
     /// # Errors
     /// As [`Kernel::from_spirv`].
     pub fn from_spirv(bytes: &[u8], name: &str, reading: Reading) -> Result<Self> {
-        let parsed = binary::load(bytes)?;
+        let parsed = binary::load_keeping(bytes, reading.is_as_written)?;
         let module = Module::new(&parsed)?;
         let (name, id) = module.entry_point(Some(name))?;
         let mut reader = Reader::new(&module, name);
@@ -183,7 +183,7 @@ impl<'m> Reader<'m> {
     pub(super) fn subscript(&mut self, source: Source<'_>, index: Value, len: u32) -> Result<()> {
         // A last member of one element is C's old way to say that more follow.
         let is_noted = len > 1 || !self.is_last_member(source.id_at(0)?);
-        if !is_noted || !self.notes.as_ref().is_some_and(|it| it.reading.has_own_subscripts) {
+        if !is_noted || !self.notes.as_ref().is_some_and(|it| it.reading.is_as_written) {
             return Ok(());
         }
         let base = self.name_of(source.id_at(0)?);
@@ -211,7 +211,7 @@ impl<'m> Reader<'m> {
     pub(super) fn member(&mut self, source: Source<'_>, pointer: Value, ty: Word) -> Result<Value> {
         let layout = self.module.layout(ty)?;
         // A constant that is cast to its first member has a chain too.
-        let is_own = self.notes.as_ref().is_some_and(|it| it.reading.has_own_subscripts)
+        let is_own = self.notes.as_ref().is_some_and(|it| it.reading.is_as_written)
             && self.module.definition(source.id)?.op != Spv::SpecConstantOp;
         if !is_own || !matches!(layout.shape, Shape::Array { len: 2.., .. }) {
             return Ok(pointer);

@@ -227,16 +227,17 @@ impl Ocloc {
     pub(crate) fn unoptimised(&self, input: &Input) -> Result<Vec<u8>, OclocError> {
         let stands_alone =
             input.named_text().is_some_and(|(_, text)| !self.may_read_more_than(text));
-        let translate = |ocloc: Self| {
-            let ocloc = ocloc.prelude(UNOPTIMISED).build_options(LINE_TABLES);
+        let translate = |options| {
+            let ocloc = self.clone().prelude(UNOPTIMISED).build_options(options);
             let invocation = ocloc.compile(input, &["-spv_only", "-output", "output"], SPIRV)?;
             Ok(self.through_cache(&invocation, stands_alone, |_| true)?.bytes)
         };
-        let module = translate(self.clone())?;
-        // Later releases turn variables into values as they write SPIR-V, unless they have the option.
+        let module = translate(LINE_TABLES)?;
+        // Later releases turn variables into values as they write SPIR-V, unless they have this option.
+        // Then only full debug information says where a variable's life begins.
         match module.windows(PARAMETER_VARIABLE.len()).any(|bytes| bytes == PARAMETER_VARIABLE) {
             true => Ok(module),
-            false => translate(self.clone().build_options("-cl-opt-disable")),
+            false => translate("-cl-opt-disable -g"),
         }
     }
 
