@@ -45,9 +45,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut rig = Rig::new().items(32, 32).set(16, registers);
     (rig.info, rig.launch.garbage_seed, rig.launch.step_budget) =
         (rig::info(SimdWidth::Simd32), Some(1), 1000);
-    let [general, portable, native] = rig.run_each(&kernel);
+    let [general, others @ ..] = rig.run_each(&kernel);
     assert!(
-        portable == general && native == general,
+        others.iter().all(|other| *other == general),
         "{}",
         gen_isa::Listing(Isa::default(), &kernel)
     );

@@ -14,7 +14,7 @@ use crate::eu::branch::{Branch, Jump};
 use crate::eu::registers::{Registers, Slot};
 use crate::eu::{Instructions, Thread, is_wait};
 use crate::fast::regroup::HotBlocks;
-use crate::fast::{Step, StepBuilder, Steps};
+use crate::fast::{Onward, Step, StepBuilder, Steps};
 use crate::flow::Plans;
 use crate::suspects::{Answers, Survey};
 use crate::{Engine, Site};
@@ -58,6 +58,24 @@ enum Exit {
     EndOfCode,
 }
 
+impl Block {
+    /// Its exit as host code can take it, in code that ends at a label.
+    fn onward(&self, end_of_code: Label) -> Option<Onward> {
+        match self.exit {
+            Exit::FallThrough => Some(Onward::Next),
+            // One that has nowhere to go faults.
+            Exit::Branch(branch) => {
+                (branch.if_none_active != self.last).then_some(Onward::Branch(branch))
+            }
+            Exit::Jump(jump) => {
+                let (predication, channel, target) = jump.as_direct()?;
+                (target <= end_of_code).then_some(Onward::Jump { predication, channel, target })
+            }
+            Exit::Wait | Exit::EndOfThread | Exit::EndOfCode => None,
+        }
+    }
+}
+
 impl DeviceCode {
     /// Prepares machine code, which runs within the hardware's limits.
     pub fn new(code: Code) -> Self {
@@ -98,7 +116,7 @@ impl DeviceCode {
         let mut wakes = vec![false; len + 1];
         for (label, instruction) in (0..).map(Label).zip(self.instructions()) {
             if let Some(Exit::Branch(branch)) = self.exit(instruction, label) {
-                wakes[branch.park_at().0 as usize] = true;
+                wakes[branch.park_at.0 as usize] = true;
             }
         }
         wakes[len] = true;

@@ -87,6 +87,12 @@ impl Thread {
     ) -> Result<Option<Pause>, Trap> {
         let code = runner.code;
         while !FOLLOWS || self.is_followed {
+            if !FOLLOWS && O::IS_ABSENT && code.steps.hot_code.travel(self, group, deadline) {
+                if group.statistics.instructions > deadline {
+                    return Ok(Some(Pause::Preempted));
+                }
+                continue;
+            }
             self.wake();
             let (steps, block) = code.block_from(self.ip);
             group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
@@ -96,7 +102,11 @@ impl Thread {
             } else if O::IS_WATCHING {
                 self.run_watched::<false>(runner, group, block, observer)?;
             } else {
-                run_block(steps, self, group, &mut runner.hot_blocks)?;
+                let ending = || (block.end, block.onward(code.instructions.end()));
+                match code.steps.hot_code.enter(self, steps, ending) {
+                    Some(compiled) => compiled.run(steps, self, group)?,
+                    None => run_block(steps, self, group, &mut runner.hot_blocks)?,
+                }
             }
             if let Some(pause) = self.leave_block(group, block, observer)? {
                 return Ok(Some(pause));

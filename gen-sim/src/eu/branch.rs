@@ -22,16 +22,16 @@ use crate::fault::Trap;
 /// A branch whose targets are fixed. They all follow one rule, with different parameters.
 #[derive(Clone, Copy)]
 pub(crate) struct Branch {
-    predication: Predication,
+    pub predication: Predication,
     /// The channels that it may park.
-    channels: u32,
+    pub channels: u32,
     /// All ones if those that fail the predicate park, and zero if those that pass do.
-    parks_failing: u32,
-    park_at: Label,
+    pub parks_failing: u32,
+    pub park_at: Label,
     /// The channels that count in the choice between the next two fields.
-    watched: u32,
-    if_any_active: Label,
-    if_none_active: Label,
+    pub watched: u32,
+    pub if_any_active: Label,
+    pub if_none_active: Label,
 }
 
 impl Branch {
@@ -94,11 +94,6 @@ impl Branch {
         }
         Ok(branch)
     }
-
-    /// The instruction where it leaves channels waiting.
-    pub fn park_at(&self) -> Label {
-        self.park_at
-    }
 }
 
 /// `jmpi`, `call` or `ret`.
@@ -113,6 +108,11 @@ pub(crate) struct Jump {
 }
 
 impl Jump {
+    /// Its predicate, the channel whose bit that tests, and its target, if it needs no more than those.
+    pub fn as_direct(&self) -> Option<(Predication, u32, Label)> {
+        Some((self.predication, self.channels.trailing_zeros(), self.direct?))
+    }
+
     pub fn decode(instruction: &Instruction, layout: Layout) -> Result<Self, Trap> {
         let is_jmpi = instruction.opcode == Opcode::Jmpi;
         Ok(Self {

@@ -115,6 +115,17 @@ impl Predication {
         Self { predicate: Some(predicate), flag }
     }
 
+    /// The flag, and whether it is inverted, unless there is no predicate. Fails if channels share bits.
+    pub fn as_plain(&self) -> Option<Option<(FlagBits, bool)>> {
+        match self.predicate {
+            Some(Predicate { control: PredicateControl::PerChannel, inverted }) => {
+                Some(Some((self.flag, inverted)))
+            }
+            Some(_) => None,
+            None => Some(None),
+        }
+    }
+
     /// The channels that pass.
     #[inline(always)]
     pub fn passing(&self, registers: &Registers) -> u32 {

@@ -140,6 +140,12 @@ impl Mode {
         self.0 & (Self::ROUNDING | keep) == keep
     }
 
+    /// The bits that decide whether some formats all [`Self::matches_host`], and what they must be.
+    pub fn as_on_host(formats: &[Format]) -> [u32; 2] {
+        let keep = formats.iter().fold(0, |bits, &format| bits | Self::keep_denormals(format));
+        [Self::ROUNDING | keep, keep]
+    }
+
     /// Whether `format` is rounded toward zero, and otherwise behaves as on the host.
     pub fn only_truncates(self, format: Format) -> bool {
         Self(self.0 ^ Self::ROUNDING).matches_host(format)

@@ -80,9 +80,9 @@ pub(crate) struct Thread {
     /// The masks of channels that a fast step can run under, by [`Gate`].
     pub gates: [u32; 3],
     /// For each instruction, and for the end of the code, the channels that wait there.
-    parked: Box<[u32]>,
+    pub parked: Box<[u32]>,
     /// The channels that are in the innermost function.
-    call_mask: u32,
+    pub call_mask: u32,
     pub dispatched: u32,
     /// Its position in the work-group.
     pub index: u32,
@@ -97,7 +97,7 @@ pub(crate) struct Thread {
 }
 
 /// The channels that may run an instruction.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Gate {
     /// The execution mask: those that were dispatched and are not parked.
     Active,

@@ -8,6 +8,8 @@ use super::{Group, Thread};
 pub(crate) trait Observer {
     /// Whether it wants [`Self::instruction`], for which blocks must run an instruction at a time.
     const IS_WATCHING: bool = true;
+    /// Whether it wants nothing at all, so that one block's host code may jump to the next's.
+    const IS_ABSENT: bool = false;
 
     /// The thread has its payload, and has run nothing. A group starts with its thread 0.
     fn started(&mut self, _group: &Group, _thread: &Thread) {}
@@ -63,4 +65,5 @@ pub(crate) struct Unobserved;
 
 impl Observer for Unobserved {
     const IS_WATCHING: bool = false;
+    const IS_ABSENT: bool = true;
 }

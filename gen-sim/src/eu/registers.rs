@@ -234,6 +234,12 @@ impl Registers {
         &mut bytemuck::cast_slice_mut(&mut self.lines)[range]
     }
 
+    /// All of them, with the temporaries and the constants.
+    #[inline(always)]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        bytemuck::cast_slice_mut(&mut self.lines)
+    }
+
     /// Checked against a limit that stays the same from step to step, which saves an addition each.
     #[inline(always)]
     fn range(&self, address: u32, len: usize) -> Range<usize> {

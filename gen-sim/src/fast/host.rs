@@ -4,6 +4,7 @@
 //! for AVX2, and a step holds a pointer to the copy that suits the machine.
 #![allow(unsafe_code)]
 
+use super::micro::Micro;
 use super::regroup::Footprint;
 use super::{Routine, Step};
 use crate::eu::{Group, Thread};
@@ -27,6 +28,7 @@ pub(super) struct Handler(&'static Compiled);
 struct Compiled {
     run: unsafe fn(&[Step], &mut Thread, &mut Group) -> Result<(), Trap>,
     footprint: Option<Footprint>,
+    micro: Option<Micro>,
 }
 
 /// Two that share an address do the same. Two copies of one merely fail to share a call.
@@ -54,9 +56,13 @@ impl Host {
     #[inline]
     pub fn handler<R: Routine>(self) -> Handler {
         Handler(match self.0 {
-            InstructionSet::Baseline => &Compiled { run: each::<R>, footprint: R::FOOTPRINT },
+            InstructionSet::Baseline => {
+                &Compiled { run: each::<R>, footprint: R::FOOTPRINT, micro: R::MICRO }
+            }
             #[cfg(target_arch = "x86_64")]
-            InstructionSet::Avx2 => &Compiled { run: with_avx2::<R>, footprint: R::FOOTPRINT },
+            InstructionSet::Avx2 => {
+                &Compiled { run: with_avx2::<R>, footprint: R::FOOTPRINT, micro: R::MICRO }
+            }
         })
     }
 }
@@ -86,6 +92,10 @@ fn with_avx2<R: Routine>(
 }
 
 impl Handler {
+    pub fn micro(self) -> Option<Micro> {
+        self.0.micro
+    }
+
     pub fn footprint(self) -> Option<Footprint> {
         self.0.footprint
     }

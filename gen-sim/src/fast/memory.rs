@@ -11,7 +11,7 @@ use super::operations::Integer;
 use super::vector::{blend, lanes, store};
 use super::{General, Routine, Step};
 use crate::eu::atomic::atomic;
-use crate::eu::channels::set_bits;
+use crate::eu::channels::{low_bits, set_bits};
 use crate::eu::start::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
 use crate::eu::window::Request;
 use crate::eu::{Group, Thread};
@@ -55,6 +55,16 @@ impl<'a, W: Word, A: Integer + Ord, const N: usize> Targets<'a, W, A, N> {
         let fits = any_bits.widen().is_multiple_of(size_of::<W>() as u64)
             && highest.widen() <= last as u64;
         fits.then_some(Self { words, indices, shared: window.shared })
+    }
+
+    /// The words of all lanes, if each has the one after its neighbour's. Most messages are so.
+    #[inline(always)]
+    fn in_a_row(&self) -> Option<&'a [W; N]> {
+        let first = self.indices[0];
+        let strays = (0..N).fold(A::cut(0), |bits, lane| {
+            bits | self.indices[lane].wrapping_sub(A::cut(lane as u64)) ^ first
+        });
+        self.words[first.widen() as usize..].first_chunk().filter(|_| strays == A::cut(0))
     }
 
     /// One element from each lane's address, with `padding` above it.
@@ -114,7 +124,10 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Gather<W
         let undefined = thread.padding(size_of::<W>() as u32, step.special);
 
         if elements == 1 {
-            let block = targets.gather::<S>(0, undefined);
+            let block: [S; N] = match targets.in_a_row() {
+                Some(words) => lanes(|lane| S::cut(words[lane].read() | undefined)),
+                None => targets.gather(0, undefined),
+            };
             store(&mut thread.registers, step.destination, enabled, block);
             return Ok(());
         }
@@ -153,6 +166,10 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Scatter<
         };
         if elements == 1 {
             let values: [S; N] = thread.registers.read(data);
+            if let Some(words) = targets.in_a_row().filter(|_| enabled == low_bits(N as u32)) {
+                words.iter().zip(values).for_each(|(word, value)| word.write(value.widen()));
+                return Ok(());
+            }
             for lane in set_bits(enabled).map(|lane| lane as usize % N) {
                 targets.word(lane, 0).write(values[lane].widen());
             }

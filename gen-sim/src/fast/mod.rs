@@ -5,6 +5,8 @@
 //! predicate, a condition) becomes a step of its own, before or after, through a temporary. So a few
 //! routines cover every combination, and none of them looks at a type or a region when it runs.
 //!
+//! A block that has run often enough becomes [host code](native), where the host has AVX-512.
+//!
 //! # Invariants
 //!
 //! - An instruction's steps leave exactly what the general path would, apart from temporaries. One
@@ -18,6 +20,8 @@
 mod host;
 mod lower;
 mod memory;
+mod micro;
+mod native;
 mod operations;
 pub(crate) mod regroup;
 mod vector;
@@ -31,6 +35,9 @@ use crate::eu::registers::{ADDRESS, Layout};
 use crate::eu::{Gate, Group, Thread};
 use crate::fault::Trap;
 use host::{Handler, Host};
+use micro::Micro;
+use native::HotCode;
+pub(crate) use native::Onward;
 use regroup::{Footprint, HotBlocks, Threshold};
 
 /// Each routine ends by calling the next, which an optimiser turns into a jump. Without one, the
@@ -41,9 +48,13 @@ const LONGEST_CHAIN: usize = 64;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Engine {
-    /// Specialised steps, with the best vector instructions that the host has.
+    /// Specialised steps with the best vector instructions that the host has, and host code for hot blocks.
     #[default]
     Native,
+    /// The same, but every block counts as hot, so that tests reach host code.
+    Compiled,
+    /// Only the steps of [`Self::Native`], which is all that a host without AVX-512 has.
+    Interpreted,
     /// The same steps, with only the instructions that every host of its kind has. It treats every
     /// block as hot, so that tests reach what [`Self::Native`] does in long runs.
     Portable,
@@ -55,6 +66,8 @@ pub enum Engine {
 trait Routine {
     /// Set by a routine whose steps may be [`regroup`]ed.
     const FOOTPRINT: Option<Footprint> = None;
+    /// Set by one whose steps may become host code.
+    const MICRO: Option<Micro> = None;
 
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap>;
 }
@@ -166,8 +179,12 @@ fn run_long_block(
     hot_blocks: &mut HotBlocks,
 ) -> Result<(), Trap> {
     let regrouped = hot_blocks.enter(thread.ip, steps);
-    let mut chains = regrouped.as_deref().unwrap_or(steps).chunks(LONGEST_CHAIN);
-    chains.try_for_each(|chain| run_chain(chain, thread, group))
+    run_chains(regrouped.as_deref().unwrap_or(steps), thread, group)
+}
+
+#[inline(always)]
+fn run_chains(steps: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+    steps.chunks(LONGEST_CHAIN).try_for_each(|chain| run_chain(chain, thread, group))
 }
 
 #[inline(always)]
@@ -190,6 +207,7 @@ pub(crate) struct Steps {
     steps: Vec<Step>,
     constants: Vec<u8>,
     threshold: Threshold,
+    pub hot_code: HotCode,
 }
 
 /// Makes [`Steps`], an instruction at a time.
@@ -221,12 +239,18 @@ impl StepBuilder {
             steps: Vec::with_capacity(instructions * 3 / 2),
             constants: Vec::with_capacity(instructions * 4),
             threshold: match engine {
-                Engine::Native => Threshold::HOT,
+                Engine::Native | Engine::Compiled | Engine::Interpreted => Threshold::HOT,
                 Engine::Portable => Threshold::ALWAYS,
                 Engine::General => Threshold::NEVER,
             },
+            hot_code: match engine {
+                Engine::Native => HotCode::new(instructions, HotCode::USUAL_RUNS),
+                Engine::Compiled => HotCode::new(instructions, 0),
+                Engine::Interpreted | Engine::Portable | Engine::General => HotCode::default(),
+            },
         };
-        let host = if engine == Engine::Native { Host::detect() } else { Host::PORTABLE };
+        let is_plain = matches!(engine, Engine::Portable | Engine::General);
+        let host = if is_plain { Host::PORTABLE } else { Host::detect() };
         Self { built, layout, host, specialise: engine != Engine::General }
     }
 

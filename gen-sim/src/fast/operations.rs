@@ -5,12 +5,20 @@ use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
 use bytemuck::Pod;
 
+use super::micro::Element;
 use crate::eu::float::Format;
 
 /// A type that a lane can have.
 pub(super) trait Lane: Pod {
     /// Its floating-point format, if it has one.
     const FORMATS: &'static [Format] = &[];
+    const IS_SIGNED: bool = false;
+    const ELEMENT: Element = Element {
+        bytes: size_of::<Self>() as u32,
+        is_signed: Self::IS_SIGNED,
+        format: Self::FORMATS.first().copied(),
+    };
+
     /// `chosen` if `mask` is all ones, and `other` if it is zero.
     fn mix(mask: i8, chosen: Self, other: Self) -> Self;
 
@@ -38,6 +46,8 @@ pub(super) trait Integer:
 macro_rules! integers {
     ($($ty:ty),*) => {$(
         impl Lane for $ty {
+            const IS_SIGNED: bool = Self::MIN != 0;
+
             #[inline(always)]
             fn mix(mask: i8, chosen: Self, other: Self) -> Self {
                 other ^ (other ^ chosen) & mask as Self
@@ -119,8 +129,9 @@ fn inward_sum(a: f64, b: f64) -> f64 {
 
 /// A function of up to three lanes.
 pub(super) trait Operation {
-    type Input: Pod;
+    type Input: Lane;
     type Output: Lane;
+    const FUNCTION: Function;
     const ARITY: usize;
     /// The formats that cr0 must treat as the host does.
     const FORMATS: &'static [Format];
@@ -136,10 +147,15 @@ pub(super) trait Operation {
 /// Each line is a name, the types it comes in as `input => output`, and a closure. A second body is for
 /// rounding toward zero.
 macro_rules! operations {
-    ($($name:ident [$($input:ty => $output:ty),+] $operands:tt $body:expr $(, $truncated:expr)?;)*) => {$(
-        pub(super) struct $name<I, O = I>(PhantomData<(I, O)>);
-        operations!(@each $name [$($input => $output),+] $operands $body, [$($truncated)?]);
-    )*};
+    ($($name:ident [$($input:ty => $output:ty),+] $operands:tt $body:expr $(, $truncated:expr)?;)*) => {
+        /// An [`Operation`], whatever its types.
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub(super) enum Function { $($name),* }
+        $(
+            pub(super) struct $name<I, O = I>(PhantomData<(I, O)>);
+            operations!(@each $name [$($input => $output),+] $operands $body, [$($truncated)?]);
+        )*
+    };
     (@each $name:ident [$($input:ty => $output:ty),+] $operands:tt $body:expr, $truncated:tt) => {
         $(operations!(@one $name $input, $output, $operands $body, $truncated);)+
     };
@@ -154,6 +170,7 @@ macro_rules! operations {
         impl Operation for $name<$input, $output> {
             type Input = $input;
             type Output = $output;
+            const FUNCTION: Function = Function::$name;
             const ARITY: usize = [$(stringify!($operand)),+].len();
             const FORMATS: &'static [Format] = match (<$input>::FORMATS, <$output>::FORMATS) {
                 (&[input], &[output]) => &[input, output],
@@ -231,18 +248,24 @@ operations! {
 
 /// A test of two lanes.
 pub(super) trait Relation {
-    type Input: Pod;
+    type Input: Lane;
+    const ORDER: Order;
     /// The formats that cr0 must treat as the host does.
     const FORMATS: &'static [Format];
     fn holds(a: Self::Input, b: Self::Input) -> bool;
 }
 
 macro_rules! relations {
-    ($($name:ident $operator:tt;)*) => {$(
+    ($($name:ident $operator:tt;)*) => {
+        /// A [`Relation`], whatever its type.
+        #[derive(Clone, Copy)]
+        pub(super) enum Order { $($name),* }
+    $(
         pub(super) struct $name<T>(PhantomData<T>);
 
         impl<T: Lane + PartialOrd> Relation for $name<T> {
             type Input = T;
+            const ORDER: Order = Order::$name;
             const FORMATS: &'static [Format] = T::FORMATS;
 
             #[inline(always)]

@@ -8,6 +8,7 @@ use arrayvec::ArrayVec;
 use bytemuck::Pod;
 
 use super::host::sign_bits;
+use super::micro::{Action, Micro};
 use super::operations::{Integer, Lane, Operation, Relation};
 use super::regroup::Footprint;
 use super::{General, Routine, Step};
@@ -94,6 +95,13 @@ const fn footprint<T>(sources: [usize; 3]) -> Option<Footprint> {
 pub(super) struct Map<O, const N: usize, const SCALAR: bool>(PhantomData<O>);
 
 impl<O: Operation, const N: usize, const SCALAR: bool> Routine for Map<O, N, SCALAR> {
+    const MICRO: Option<Micro> = Action::Map {
+        function: O::FUNCTION,
+        arity: O::ARITY,
+        input: O::Input::ELEMENT,
+        output: O::Output::ELEMENT,
+    }
+    .on(N, SCALAR);
     const FOOTPRINT: Option<Footprint> = {
         let (mut sources, mut index) = ([0; 3], 0);
         while index < O::ARITY {
@@ -159,6 +167,9 @@ fn map_in_other_mode<O: Operation>(
 pub(super) struct Compare<R, const N: usize, const SCALAR: bool>(PhantomData<R>);
 
 impl<R: Relation, const N: usize, const SCALAR: bool> Routine for Compare<R, N, SCALAR> {
+    const MICRO: Option<Micro> =
+        Action::Compare { order: R::ORDER, input: R::Input::ELEMENT }.on(N, SCALAR);
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         if mode_differs(R::FORMATS, thread) {
@@ -186,6 +197,8 @@ impl<R: Relation, const N: usize, const SCALAR: bool> Routine for Compare<R, N, 
 pub(super) struct Select<T, const N: usize, const SCALAR: bool>(PhantomData<T>);
 
 impl<T: Lane, const N: usize, const SCALAR: bool> Routine for Select<T, N, SCALAR> {
+    const MICRO: Option<Micro> = Action::Select { bytes: T::ELEMENT.bytes }.on(N, SCALAR);
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
         let registers = &thread.registers;
@@ -202,6 +215,8 @@ impl<T: Lane, const N: usize, const SCALAR: bool> Routine for Select<T, N, SCALA
 pub(super) struct Unpack<C, T, const N: usize>(PhantomData<(C, T)>);
 
 impl<C: Integer, T: Integer, const N: usize> Routine for Unpack<C, T, N> {
+    const MICRO: Option<Micro> =
+        Action::Unpack { cell: C::ELEMENT.bytes, lane: T::ELEMENT.bytes }.on(N, false);
     const FOOTPRINT: Option<Footprint> = footprint::<[T; N]>([size_of::<[C; N]>(), 0, 0]);
 
     #[inline(always)]
@@ -222,6 +237,8 @@ impl<C: Integer, T: Integer, const N: usize> Routine for Unpack<C, T, N> {
 pub(super) struct Pack<C, T, const N: usize>(PhantomData<(C, T)>);
 
 impl<C: Integer, T: Integer, const N: usize> Routine for Pack<C, T, N> {
+    const MICRO: Option<Micro> =
+        Action::Pack { cell: C::ELEMENT.bytes, lane: T::ELEMENT.bytes }.on(N, false);
     const FOOTPRINT: Option<Footprint> = footprint::<[C; N]>([size_of::<[T; N]>(), 0, 0]);
 
     #[inline(always)]
@@ -243,6 +260,9 @@ pub(super) struct FinishProduct<A, B, const N: usize, const HIGH: bool>(PhantomD
 impl<A: Integer, B: Integer, const N: usize, const HIGH: bool> Routine
     for FinishProduct<A, B, N, HIGH>
 {
+    const MICRO: Option<Micro> =
+        Action::FinishProduct { are_signed: [A::IS_SIGNED, B::IS_SIGNED], is_high: HIGH }
+            .on(N, false);
     const FOOTPRINT: Option<Footprint> = Some(Footprint {
         sources: [4 * N, 4 * N, 8 * N],
         destination: 4 * N,
@@ -273,6 +293,8 @@ impl<A: Integer, B: Integer, const N: usize, const HIGH: bool> Routine
 pub(super) struct BooleanFunction<T, const N: usize, const SCALAR: bool>(PhantomData<T>);
 
 impl<T: Integer, const N: usize, const SCALAR: bool> Routine for BooleanFunction<T, N, SCALAR> {
+    const MICRO: Option<Micro> =
+        if size_of::<T>() == 4 { Action::BooleanFunction.on(N, SCALAR) } else { None };
     const FOOTPRINT: Option<Footprint> = {
         let bytes = size_of::<[T; N]>();
         footprint::<[T; N]>([bytes, bytes, if SCALAR { size_of::<T>() } else { bytes }])
@@ -299,6 +321,8 @@ impl<T: Integer, const N: usize, const SCALAR: bool> Routine for BooleanFunction
 pub(super) struct Predicate;
 
 impl Routine for Predicate {
+    const MICRO: Option<Micro> = Action::Predicate.on(1, false);
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
         let passing = step.predication.passing(&thread.registers);

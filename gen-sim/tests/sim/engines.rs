@@ -280,9 +280,9 @@ fn agree<const N: usize>(
     frame: &[Instruction],
     instructions: [Instruction; N],
 ) -> bool {
-    let [general, portable, native] = rig.run_each(&filled(frame, instructions.clone()));
+    let [general, others @ ..] = rig.run_each(&filled(frame, instructions.clone()));
     assert!(
-        portable == general && native == general,
+        others.iter().all(|other| *other == general),
         "seed {seed}:\n{}",
         Listing(rig.info.isa, &instructions)
     );
@@ -304,6 +304,69 @@ fn arithmetic_is_the_same_on_every_engine() {
         let frame = Rig::wrap_on(isa, &state_frame(2));
         assert_most_finish(isa, 6_000, |seed, draw| {
             agree(seed, &draw.rig(), &frame, [draw.alu(), draw.alu()])
+        });
+    }
+}
+
+/// Host code keeps values in the host's registers from one instruction to the next.
+#[test]
+fn blocks_of_any_instructions_are_the_same_on_every_engine() {
+    const LENGTH: usize = 48;
+    for (seed, &isa) in sample::programs(12).zip(Isa::ALL.iter().cycle()) {
+        let [short, long] = [1, LENGTH].map(|len| Rig::wrap_on(isa, &state_frame(len)));
+        let mut draw = Draw(StdRng::seed_from_u64(seed), isa);
+        let (rig, mut pool) = (draw.rig(), Vec::from_iter((0..150).map(|_| draw.alu())));
+        pool.retain(|it| rig.run_each(&filled(&short, [it.clone()]))[0].is_ok());
+        assert_most_finish(isa, 40, |seed, draw| {
+            let block = [(); LENGTH].map(|()| pool.choose(&mut draw.0).unwrap().clone());
+            agree(seed, &rig, &long, block)
+        });
+    }
+}
+
+/// Host code goes from block to block by itself, parking and waking channels on the way.
+#[test]
+fn divergent_loops_are_the_same_on_every_engine() {
+    let text = |[to_break, to_continue, to_choose, to_jump]: [&str; 4]| {
+        format!(
+            "(W) mov (1|M0) f1.0<1>:ud r31.3<0;1,0>:ud
+            and (16|M0) r40.0<1>:uw r30.0<16;16,1>:uw 7:uw
+            LOOP:
+                add (16|M0) r40.0<1>:w r40.0<16;16,1>:w -1:w
+                cmp (16|M0) (lt)f0.0 null<1>:w r40.0<16;16,1>:w 0:w
+                (f0.0) break (16|M0) WHILE WHILE
+                nop
+                ({to_choose}) if (16|M0) OTHER ENDIF
+                    nop
+                    ({to_break}) break (16|M0) ELSE WHILE
+                    nop
+                ELSE:
+                else (16|M0) ENDIF ENDIF
+                OTHER:
+                    nop
+                    ({to_continue}) cont (16|M0) ENDIF WHILE
+                    (W&{to_jump}) jmpi ENDIF
+                    nop
+                ENDIF:
+                endif (16|M0) WHILE
+                nop
+            WHILE:
+            while (16|M0) LOOP
+            (W) mov (1|M0) r31.0<1>:ud f1.0<0;1,0>:ud"
+        )
+    };
+    for &isa in Isa::ALL {
+        assert_most_finish(isa, 200, |seed, draw| {
+            let flags = [(); 4].map(|()| draw.pick(&["f0.1", "f1.0", "~f1.0", "f1.1", "~f1.1"]));
+            let frame = Rig::wrap_on(isa, &text(flags));
+            let rig = draw.rig();
+            let alone = Rig::wrap_on(isa, "nop");
+            let body = [(); 6].map(|()| {
+                let runs =
+                    |it: &Instruction| rig.run_each(&filled(&alone, [it.clone()]))[0].is_ok();
+                std::iter::repeat_with(|| draw.alu()).find(runs).unwrap()
+            });
+            agree(seed, &rig, &frame, body)
         });
     }
 }

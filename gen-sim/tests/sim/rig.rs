@@ -16,7 +16,8 @@ use gen_sim::{
     Statistics,
 };
 
-pub const ENGINES: [Engine; 3] = [Engine::General, Engine::Portable, Engine::Native];
+pub const ENGINES: [Engine; 4] =
+    [Engine::General, Engine::Portable, Engine::Native, Engine::Compiled];
 pub const END: &str = "
     (W) mov (8|M0) r127.0<1>:ud r0.0<8;8,1>:ud
     (W) send (8|M0) null r127 0x27 0x02000010 {EOT}";
@@ -182,9 +183,10 @@ impl Rig {
 
     #[track_caller]
     pub fn try_run(&self, lines: &str) -> Result<State, RunError> {
-        let [general, portable, native] = self.run_each(&Self::wrap_on(self.info.isa, lines));
-        assert!(portable == general, "the portable engine disagrees with the general one");
-        assert!(native == general, "the native engine disagrees with the general one");
+        let [general, others @ ..] = self.run_each(&Self::wrap_on(self.info.isa, lines));
+        for (other, engine) in others.iter().zip(&ENGINES[1..]) {
+            assert!(*other == general, "{engine:?} disagrees with the general engine");
+        }
         general
     }
 
@@ -242,7 +244,7 @@ impl Rig {
     }
 
     /// The outcome on each of [`ENGINES`]. Timing the code must not change it.
-    pub fn run_each(&self, code: &[Instruction]) -> [Result<State, RunError>; 3] {
+    pub fn run_each(&self, code: &[Instruction]) -> [Result<State, RunError>; ENGINES.len()] {
         let executable = || Executable::from_instructions(&self.info, code.to_vec());
         let outcomes = ENGINES.map(|engine| {
             self.launch_by(|memory, launch| executable().with_engine(engine).run(memory, launch))

@@ -1,0 +1,156 @@
+//! The code of a whole block, with what [`crate::eu::branch`] does before it and after it.
+//!
+//! A link is entered at the start of its block, before the channels there have woken. It gives the label at
+//! which the thread goes on, in eax, and has woken none there either.
+
+use std::mem::offset_of;
+use std::ops::Range;
+
+use gen_isa::Label;
+use iced_x86::Register::{self, EAX, ECX, EDX, R8, R9, R10, RAX, RCX, RDX};
+use iced_x86::{Code as X, Instruction, MemoryOperand};
+
+use super::assembler::{Assembler, Entry, Rounding};
+use super::translate;
+use crate::eu::Gate;
+use crate::eu::branch::Branch;
+use crate::eu::channels::Predication;
+use crate::eu::float::Mode;
+use crate::eu::registers::CONTROL;
+use crate::fast::Step;
+
+/// The fifth and sixth arguments of a link. Those before them are its to overwrite.
+const TRIP: Register = R8;
+const PARKED: Register = R9;
+
+/// How a block ends.
+#[derive(Clone, Copy)]
+pub(crate) enum Onward {
+    Next,
+    Branch(Branch),
+    /// The whole thread jumps if one channel passes.
+    Jump {
+        predication: Predication,
+        channel: u32,
+        target: Label,
+    },
+}
+
+/// What links share while a thread goes through them.
+#[repr(C)]
+pub(super) struct Trip {
+    /// The address of a table with that of each instruction's link, or 0.
+    pub links: usize,
+    pub instructions: u64,
+    pub deadline: u64,
+    pub call_mask: u32,
+}
+
+fn of_trip(offset: usize) -> MemoryOperand {
+    MemoryOperand::with_base_displ(TRIP, offset as i64)
+}
+
+fn parked_at(label: Label) -> MemoryOperand {
+    MemoryOperand::with_base_displ(PARKED, 4 * i64::from(label.0))
+}
+
+/// Adds the link of a block, if all of that can be host code.
+pub(super) fn link(
+    assembler: &mut Assembler,
+    labels: Range<Label>,
+    steps: &[Step],
+    onward: Onward,
+) -> Option<Entry> {
+    let formats = translate::formats_of(steps);
+    let keeps_mode = formats.is_empty() || !steps.iter().any(Step::may_write_control);
+    if let Onward::Branch(Branch { predication, .. }) | Onward::Jump { predication, .. } = onward {
+        predication.as_plain()?;
+    }
+    (keeps_mode && steps.iter().all(translate::is_known)).then_some(())?;
+
+    let way_out = assembler.here();
+    assembler.leave();
+    let entry = assembler.here();
+    if !formats.is_empty() {
+        let ([tested, wanted], control) =
+            (Mode::as_on_host(&formats), assembler.memory(CONTROL, 4));
+        assembler.emit(Instruction::with2(X::Mov_r32_imm32, EAX, labels.start.0));
+        assembler.emit(Instruction::with2(X::Mov_r32_rm32, ECX, control));
+        assembler.emit(Instruction::with2(X::And_rm32_imm32, ECX, tested));
+        assembler.emit(Instruction::with2(X::Cmp_rm32_imm32, ECX, wanted));
+        assembler.emit(Instruction::with_branch(X::Jne_rel32_64, way_out.0.into()));
+    }
+    assembler.waiting_at(labels.start);
+    assembler.emit(Instruction::with2(X::Xor_rm32_r32, parked_at(labels.start), ECX));
+    assembler.emit(Instruction::with2(X::Or_rm32_r32, Assembler::gate(Gate::Active), ECX));
+    let count = (labels.end.0 - labels.start.0).cast_signed();
+    assembler.emit(Instruction::with2(
+        X::Add_rm64_imm32,
+        of_trip(offset_of!(Trip, instructions)),
+        count,
+    ));
+    translate::body(assembler, steps, Rounding::Nearest, false)?;
+    assembler.choose_next(onward, labels.end);
+    assembler.go_on(way_out);
+    Some(entry)
+}
+
+impl Assembler {
+    /// Into ecx.
+    fn waiting_at(&mut self, label: Label) {
+        self.emit(Instruction::with2(X::Mov_r32_rm32, ECX, parked_at(label)));
+        self.emit(Instruction::with2(X::And_r32_rm32, ECX, of_trip(offset_of!(Trip, call_mask))));
+    }
+
+    /// Into eax. `end` is the instruction after the block.
+    fn choose_next(&mut self, onward: Onward, end: Label) {
+        let active = Self::gate(Gate::Active);
+        let (if_any, if_none) = match onward {
+            Onward::Next => return self.emit(Instruction::with2(X::Mov_r32_imm32, EAX, end.0)),
+            Onward::Jump { predication, channel, target } => {
+                self.passing(predication);
+                self.emit(Instruction::with2(X::Test_rm32_imm32, EAX, 1_u32 << channel));
+                (target, end)
+            }
+            Onward::Branch(branch) => {
+                self.passing(branch.predication);
+                self.emit(Instruction::with2(X::Xor_rm32_imm32, EAX, branch.parks_failing));
+                self.emit(Instruction::with2(X::And_rm32_imm32, EAX, branch.channels));
+                self.emit(Instruction::with2(X::Mov_r32_rm32, EDX, active));
+                self.emit(Instruction::with2(X::And_r32_rm32, EAX, EDX));
+                self.emit(Instruction::with2(X::Or_rm32_r32, parked_at(branch.park_at), EAX));
+                self.emit(Instruction::with2(X::Xor_r32_rm32, EDX, EAX));
+                self.emit(Instruction::with2(X::Mov_rm32_r32, active, EDX));
+                if branch.if_any_active == end {
+                    self.waiting_at(end);
+                    self.emit(Instruction::with2(X::Or_r32_rm32, EDX, ECX));
+                }
+                self.emit(Instruction::with2(X::Test_rm32_imm32, EDX, branch.watched));
+                (branch.if_any_active, branch.if_none_active)
+            }
+        };
+        self.emit(Instruction::with2(X::Mov_r32_imm32, EAX, if_none.0));
+        self.emit(Instruction::with2(X::Mov_r32_imm32, ECX, if_any.0));
+        self.emit(Instruction::with2(X::Cmovne_r32_rm32, EAX, ECX));
+    }
+
+    /// Jumps to the link of the label in eax, unless there is none or the time is up.
+    fn go_on(&mut self, way_out: Entry) {
+        self.emit(Instruction::with2(
+            X::Mov_r64_rm64,
+            RDX,
+            of_trip(offset_of!(Trip, instructions)),
+        ));
+        self.emit(Instruction::with2(X::Cmp_r64_rm64, RDX, of_trip(offset_of!(Trip, deadline))));
+        self.emit(Instruction::with_branch(X::Ja_rel32_64, way_out.0.into()));
+        self.emit(Instruction::with2(X::Mov_r64_rm64, R10, of_trip(offset_of!(Trip, links))));
+        self.emit(Instruction::with2(
+            X::Mov_r64_rm64,
+            RCX,
+            MemoryOperand::with_base_index_scale(R10, RAX, 8),
+        ));
+        self.emit(Instruction::with2(X::Test_rm64_r64, RCX, RCX));
+        self.emit(Instruction::with_branch(X::Je_rel32_64, way_out.0.into()));
+        self.emit(Instruction::with1(X::Jmp_rm64, RCX));
+    }
+}
