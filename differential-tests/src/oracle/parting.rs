@@ -159,6 +159,22 @@ impl Comparison<'_> {
         missing
     }
 
+    /// An input of a step of the wrong run whose value its own instruction never gave in the right one. The lanes
+    /// of an instruction for the whole thread cannot be told apart, so from the right side one may pass for another.
+    fn novel_input(&self, position: usize) -> Option<usize> {
+        self.wrong.steps[position].inputs().find(|&input| {
+            let step = &self.wrong.steps[input];
+            let (Some(value), Some(origin @ Spot::Code(_))) = (step.value, self.origin(step.spot))
+            else {
+                return false;
+            };
+            let is_alone = self.origins.iter().filter(|(_, other)| *other == origin).count() == 1;
+            let mut others =
+                self.of_right.like(origin, step).into_iter().map(|it| &self.right.steps[it]);
+            is_alone && !step.is_skipped && !others.any(|it| !it.is_skipped && gives(it, &[value]))
+        })
+    }
+
     fn first(&self, (mut position, mut echo): (usize, Echo)) -> Option<Parting> {
         loop {
             let step = &self.right.steps[position];
@@ -167,12 +183,34 @@ impl Comparison<'_> {
             match self.wrong_among(step.inputs().chain(conditions)) {
                 Some(earlier) => (position, echo) = earlier,
                 None if let Echo::Differs(other) = echo => {
+                    let novel =
+                        std::iter::successors(self.novel_input(other), |&it| self.novel_input(it));
+                    if let Some(earliest) = novel.last() {
+                        return Some(self.at_novel(earliest));
+                    }
                     let origin = |spot| self.origin(spot);
                     return Some(Parting::at((self.right, position), (self.wrong, other), origin));
                 }
                 None => return self.missing(step),
             }
         }
+    }
+
+    fn at_novel(&self, position: usize) -> Parting {
+        match self.counterpart(position) {
+            Some(other) => {
+                Parting::at((self.right, other), (self.wrong, position), |spot| self.origin(spot))
+            }
+            None => self.needless(&self.wrong.steps[position]),
+        }
+    }
+
+    /// The step of the right run that one of the wrong run stands for.
+    fn counterpart(&self, position: usize) -> Option<usize> {
+        let step = &self.wrong.steps[position];
+        let mut others = self.of_right.like(self.origin(step.spot)?, step);
+        others.retain(|&other| !self.right.steps[other].is_skipped);
+        self.right.root.filter(|root| others.contains(root)).or(others.pop())
     }
 
     /// The branch that last decided whether a work-item runs an instruction of the wrong program.
@@ -208,23 +246,23 @@ impl Comparison<'_> {
 
     /// For a step of the wrong run that has a part in the failure.
     fn back_from(&self, position: usize) -> Option<Parting> {
-        let step @ &Step { spot, work_item, lane, .. } = &self.wrong.steps[position];
-        let origin = self.origin(spot);
-        let mut others = origin.map(|origin| self.of_right.like(origin, step)).unwrap_or_default();
-        others.retain(|&other| !self.right.steps[other].is_skipped);
-        if let Some(other) = self.right.root.filter(|root| others.contains(root)).or(others.pop()) {
+        if let Some(other) = self.counterpart(position) {
             return self.first((other, Echo::Differs(position)));
         }
-        if let Some(found @ (_, Echo::Differs(_))) =
-            self.wrong_among(self.conditions(work_item, self.right.steps.len()))
-        {
-            return self.first(found);
+        let step = &self.wrong.steps[position];
+        match self.wrong_among(self.conditions(step.work_item, self.right.steps.len())) {
+            Some(found @ (_, Echo::Differs(_))) => self.first(found),
+            _ => Some(self.needless(step)),
         }
+    }
+
+    /// For a step that the right run has not taken.
+    fn needless(&self, step @ &Step { spot, work_item, lane, .. }: &Step) -> Parting {
         let mut causes = flags_of(self.wrong, step);
         if causes.is_empty() {
             causes.extend(self.turn_before(spot, work_item, None).map(|it| (it, Cause::Branch)));
         }
-        Some(Parting { how: How::Runs, spot, counterpart: origin, work_item, lane, causes })
+        Parting { how: How::Runs, spot, counterpart: self.origin(spot), work_item, lane, causes }
     }
 }
 

@@ -47,6 +47,16 @@ fn results(line: &str) -> Vec<&str> {
     names(unpredicated).take(count).collect()
 }
 
+/// Whether a line names something other than as its result.
+fn reads(line: &str, name: &str) -> bool {
+    let has_none = match name.starts_with('%') {
+        true => !line.contains(" = "),
+        false => line.contains("null") || line.contains(") []"),
+    };
+    let writes = !has_none && results(line).contains(&name);
+    names(line).filter(|&it| it == name).count() > usize::from(writes)
+}
+
 impl Evidence {
     pub fn of(sound: &Listings, faulty: &Listings) -> Self {
         let [right, wrong] = [sound, faulty]
@@ -61,9 +71,7 @@ impl Evidence {
             let missing =
                 right[old].iter().filter(|_| new.is_empty()).map(|line| (new.start, line));
             for (next, line) in new.clone().map(|at| (at + 1, &wrong[at])).chain(missing) {
-                let reader = |result| {
-                    (next..wrong.len()).find(|&at| names(wrong[at]).any(|it| it == result))
-                };
+                let reader = |result| (next..wrong.len()).find(|&at| reads(wrong[at], result));
                 suspects.extend(results(line).into_iter().filter_map(reader));
             }
             suspects.extend(new.filter(|&at| !wrong[at].is_empty()));
