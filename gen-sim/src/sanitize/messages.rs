@@ -1,5 +1,7 @@
 //! Following undefined values into and out of memory, and showing accesses to the race detector.
 
+use std::ops::Range;
+
 use gen_isa::{AtomicOperation, Message, Surface};
 
 use super::Sanitizer;
@@ -43,16 +45,16 @@ impl Sanitizer<'_> {
         } else if access == Some(gen_isa::Access::Write) {
             (1..=pieces.len())
                 .for_each(|count| self.transfer(moment, &pieces[..count], Touch::Write, false));
-        } else if self.read_input(moment, &pieces).is_none() {
+        } else if self.read_plainly(moment, &pieces).is_none() {
             (1..=pieces.len())
                 .for_each(|count| self.transfer(moment, &pieces[..count], Touch::Read, false));
         }
         self.pieces = pieces;
     }
 
-    /// The short way for the commonest load: all of it is in defined bytes of one buffer, which this launch
-    /// has not written. It does nothing for any other.
-    fn read_input(&mut self, moment: Moment, pieces: &[Piece]) -> Option<()> {
+    /// The short way for the commonest load: all of it is in defined bytes of one object, and no write is near enough to
+    /// race with it. It does nothing for any other.
+    fn read_plainly(&mut self, moment: Moment, pieces: &[Piece]) -> Option<()> {
         let first = pieces.first().filter(|_| !self.converts)?.request;
         let (mut start, mut end, mut is_regular) = (u64::MAX, 0, true);
         for Piece { request: Request { address, bytes, alignment, channel, .. }, .. } in pieces {
@@ -62,9 +64,12 @@ impl Sanitizer<'_> {
         let bytes = (is_regular && end - start <= MAX_SPAN).then_some((end - start) as u32)?;
         let Landing { area, range, window, .. } =
             moment.land(Request { address: start, bytes, alignment: 1, ..first })?;
-        let Area::Buffer(allocation) = area else { return None };
-        (range.len() == bytes as usize && self.buffers.is_defined(allocation, range.clone()))
-            .then_some(())?;
+        let is_defined = match area {
+            Area::Buffer(allocation) => self.buffers.is_defined(allocation, range.clone()),
+            Area::Local => self.gap_in(&range).is_none() && self.local.is_defined(range.clone()),
+            Area::Scratch | Area::Private => false,
+        };
+        (is_defined && range.len() == bytes as usize).then_some(())?;
 
         if window.protection.allows(Operation::Write) {
             let reads = pieces.iter().map(|Piece { request, .. }| {
@@ -148,6 +153,11 @@ impl Sanitizer<'_> {
         }
     }
 
+    #[inline(always)]
+    fn gap_in(&self, range: &Range<usize>) -> Option<&Range<usize>> {
+        self.local_gaps.iter().find(|gap| range.start < gap.end && gap.start < range.end)
+    }
+
     /// The part of a piece that comes before a gap between local objects. The rest is out of bounds.
     #[inline(always)]
     fn outside_gaps<'a>(
@@ -158,8 +168,7 @@ impl Sanitizer<'_> {
     ) -> Option<Landing<'a>> {
         let (Moment { group, thread, label, .. }, request) = (moment, piece.request);
         let range = &mut landing.range;
-        let gaps = if request.surface == Surface::Local { &self.local_gaps[..] } else { &[] };
-        let Some(gap) = gaps.iter().find(|gap| range.start < gap.end && gap.start < range.end)
+        let Some(gap) = (request.surface == Surface::Local).then(|| self.gap_in(range)).flatten()
         else {
             return Some(landing);
         };

@@ -45,6 +45,8 @@ pub(super) struct Races {
     on_behalf_of: Option<u32>,
     /// Whether it moves a block that all those channels share.
     is_uniform_block: bool,
+    /// When the running group last changed local memory.
+    last_local_write: Option<u32>,
 }
 
 #[derive(Default)]
@@ -152,6 +154,7 @@ impl Races {
             shape,
             on_behalf_of: None,
             is_uniform_block: false,
+            last_local_write: None,
         }
     }
 
@@ -160,6 +163,7 @@ impl Races {
         self.shape.first_item = 1 + index as u32 * group_size;
         self.order.start_group(index as u32, group_size.div_ceil(lanes));
         self.held.clear();
+        self.last_local_write = None;
     }
 
     pub fn start_message(&mut self, moment: Moment, message: Message) {
@@ -247,6 +251,9 @@ impl Races {
         if matches!(access.touch, Touch::Read | Touch::Write) {
             self.order.touch(moment.thread.index);
         }
+        if access.touch.writes() && access.landing.area == Area::Local {
+            self.last_local_write = Some(self.order.clock);
+        }
         let is_held = access.touch == Touch::Read && self.holds(moment);
         if is_held && let Some(first) = self.held.next_number() {
             return self.hold(moment, access, channels, first);
@@ -288,7 +295,11 @@ impl Races {
     ) -> Option<()> {
         (self.on_behalf_of.is_none() && !self.holds(moment)).then_some(())?;
         let (history, shape) = (self.histories.of(area), self.shape);
-        (!history.has_any(Touch::Write) && !history.has_any(Touch::Atomic)).then_some(())?;
+        let is_settled = match area {
+            Area::Local => self.last_local_write.is_none_or(|time| time < self.order.local_barrier),
+            _ => !history.has_any(Touch::Write) && !history.has_any(Touch::Atomic),
+        };
+        is_settled.then_some(())?;
         self.order.touch(moment.thread.index);
         for (channel, range) in reads {
             let stamp =
