@@ -100,6 +100,10 @@ impl LaunchSettings {
         let target = target.running(program.zebin().isa).in_file(&program_path)?;
         let kernel = program.kernel(name).in_file(&program_path)?;
         let decode_time = start.elapsed() - compile_time;
+        if sanitize {
+            kernel.compile_source();
+        }
+        let compile_time = start.elapsed() - decode_time;
         // Reports and profiles quote the files that a binary was built from.
         outputs.spare(program.zebin().lines.values().flat_map(LineTable::files))?;
 

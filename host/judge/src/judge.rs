@@ -89,6 +89,11 @@ impl Judge {
         Ok(Trial::of(run, has_ended, (flat.clone(), self.source.clone()), launch))
     }
 
+    /// Compiles a kernel's source ahead of its first trial, which reports any failure.
+    pub fn prepare(&self, info: &KernelInfo) {
+        _ = self.flat(info);
+    }
+
     fn flat(&self, info: &KernelInfo) -> Result<Arc<Flat>, Unjudged> {
         let original = self.original.as_ref().ok_or(Unjudged::NoSource)?;
         let read = || {

@@ -74,4 +74,9 @@ impl LoadedKernel {
     pub fn launcher(&self) -> Launcher<'_> {
         Launcher::new(&self.executable).with_source(&self.source, &self.judge)
     }
+
+    /// Compiles the source for its checks, which the first sanitized launch does otherwise.
+    pub fn compile_source(&self) {
+        self.judge.prepare(self.executable.info());
+    }
 }
