@@ -145,6 +145,13 @@ impl<'c> Oracle<'c> {
         Ok(Self { case, language, references: references.collect::<Result<_, _>>()? })
     }
 
+    /// The same for `lowered`, whose kernel our compiler has made from this one's.
+    pub fn for_lowered(&self, lowered: &'c Case) -> Result<Self, interpret::Error> {
+        let mut oracle = Self::new(lowered, self.language)?;
+        oracle.references.iter_mut().for_each(|it| it.unlowered = Some(&self.case.kernel));
+        Ok(oracle)
+    }
+
     /// The positions of the case's inputs.
     pub fn inputs(&self) -> Range<usize> {
         0..self.references.len()

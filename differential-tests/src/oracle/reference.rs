@@ -6,14 +6,16 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use genlab_ir::Op;
-use genlab_ir::interpret::{self, Approximations, Error, Leeway, Region, Statistics, Trap};
+use genlab_ir::interpret::{self, Approximations, Cause, Error, Leeway, Region, Statistics, Trap};
+use genlab_ir::{Kernel, Op};
 use genlab_launch::{Access, HostArgument};
 
 use crate::case::Case;
 
 pub(super) struct Reference<'c> {
     pub case: &'c Case,
+    /// What the case's kernel was lowered from, if anything.
+    pub unlowered: Option<&'c Kernel>,
     approximations: Approximations,
     /// The position of `arguments` among the case's inputs.
     pub input: usize,
@@ -42,7 +44,16 @@ impl<'c> Reference<'c> {
             statistics.steps = baseline.instructions / 100;
         }
         let (results, leeway) = (launch.arguments, OnceCell::new());
-        Ok(Self { case, approximations, input, arguments, statistics, results, leeway })
+        Ok(Self {
+            case,
+            unlowered: None,
+            approximations,
+            input,
+            arguments,
+            statistics,
+            results,
+            leeway,
+        })
     }
 
     /// The steps after which a form that may be `slowdown` times slower has hung.
@@ -72,9 +83,12 @@ impl<'c> Reference<'c> {
     /// Fails if right runs of the program may take different paths.
     pub fn leeway(&self) -> Result<&Leeway, Error> {
         let launch = || self.case.interpreter_launch(self.arguments);
-        let leeway = self
-            .leeway
-            .get_or_init(|| Leeway::with(self.approximations, &self.case.kernel, launch));
+        let of = |kernel| Leeway::with(self.approximations, kernel, launch);
+        let leeway = self.leeway.get_or_init(|| match (of(&self.case.kernel), self.unlowered) {
+            // Our compiler tells a generic pointer's space by its bits, which it may and a program may not.
+            (Err(Error::Unspecified { cause: Cause::Address, .. }), Some(kernel)) => of(kernel),
+            (leeway, _) => leeway,
+        });
         leeway.as_ref().map_err(Clone::clone)
     }
 

@@ -214,7 +214,7 @@ impl Run<'_> {
             let step_budget = case.step_budget.saturating_mul(MATH_SLOWDOWN);
             let proposed =
                 self.proposed.get_or_init(|| Case { kernel, step_budget, ..case.clone() });
-            self.oracle = Oracle::new(proposed, Language::Ir)?;
+            self.oracle = self.oracle.for_lowered(proposed)?;
             self.passed = Passed::new(proposed.kernel.clone());
         }
         Ok(false)

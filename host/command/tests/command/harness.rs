@@ -256,3 +256,37 @@ fn buffers_that_do_not_fit_are_refused_whichever_copy_is_too_many() {
     }
     assert!(refusals >= 3);
 }
+
+/// After `math` the reference is our own lowering, in which a branch looks at a generic pointer's bits.
+#[test]
+fn a_bug_is_found_in_a_kernel_with_math_and_generic_pointers() {
+    let folder = Folder::new();
+    folder.write(
+        "k.gir",
+        r#"gir 3
+
+        kernel k(%out: ptr.global "uint*", %shared: ptr.local "uint*") {
+        b0:
+          %id: i32 = global_id.x
+          %bytes: i32 = mul %id, 4:i32
+          %wide: i64 = sext %bytes
+          %g: ptr.global = offset %out, %wide
+          %l: ptr.local = offset %shared, %bytes
+          %a: ptr.generic = generic %g
+          %b: ptr.generic = generic %l
+          %is_first: bool = eq %id, 0:i32
+          %p: ptr.generic = select %is_first, %b, %a
+          %x: f32 = stof %id
+          %y: f32 = math.tgamma %x
+          %n: i32 = ftos %y
+          %holds: bool = sgt %id, -1:i32
+          %v: i32 = select %holds, %n, 77:i32
+          store %p, %v
+          return
+        }"#,
+    );
+    folder.write("k.sim", "k.gir\nk\n4 1 1\n4 1 1\n<size=16 uint fill=0>\n<size=16>");
+    let bug = "compare-immediate-signedness";
+    let found = first_finding(&folder, &["k.sim", "--inject", bug, "--no-reduce"]);
+    assert_eq!((&found["pass"], &found["kind"]), (&"select".into(), &"wrong-result".into()));
+}
