@@ -1,15 +1,7 @@
 //! What a step does, as data. The routines are one reading of that, and [`super::native`] is another.
 
-use super::operations::{Function, Order};
+use super::operations::{Element, Function, Order};
 use crate::eu::float::Format;
-
-/// The type of a lane.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Element {
-    pub bytes: u32,
-    pub is_signed: bool,
-    pub format: Option<Format>,
-}
 
 /// A step that touches nothing but registers and gates, on some number of lanes.
 #[derive(Clone, Copy)]

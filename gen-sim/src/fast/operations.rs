@@ -5,8 +5,15 @@ use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
 use bytemuck::Pod;
 
-use super::micro::Element;
 use crate::eu::float::Format;
+
+/// The type of a lane.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Element {
+    pub bytes: u32,
+    pub is_signed: bool,
+    pub format: Option<Format>,
+}
 
 /// A type that a lane can have.
 pub(super) trait Lane: Pod {

@@ -5,8 +5,7 @@ use iced_x86::{Code as X, Instruction, Register};
 use super::assembler::{Rounding, VECTOR, Vector, by_size};
 use super::values::Values;
 use crate::eu::float::Format;
-use crate::fast::micro::Element;
-use crate::fast::operations::{Function, Order};
+use crate::fast::operations::{Element, Function, Order};
 
 /// The mask for what lasts no longer than one function of lanes.
 pub(super) const SCRATCH_MASK: Register = Register::K1;

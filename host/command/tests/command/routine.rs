@@ -60,19 +60,19 @@ fn a_findings_folder_is_built_as_it_was_when_it_failed() {
     );
     let [wrong, right] = [PLANTED, ""].map(|bug| stdout(&folder.run(&format!("run {path} {bug}"))));
     assert!(wrong.contains("0xa5a5a5a5") && !right.contains("0xa5a5a5a5"), "{wrong}{right}");
-    folder.write("script", "info mask");
+    folder.write("script", "disassemble");
     let script = std::fs::File::open(folder.path("script")).unwrap();
     assert!(
         stdout(&folder.command(&["debug", path]).stdin(script).output().unwrap())
-            .contains("of 8 lanes")
+            .contains("(8|M0)")
     );
 
     for (how, file) in [("", "whole"), ("--start-before if-opt", "resumed")] {
         stdout(&folder.run(&format!("compile {path} {how} -o {file}")));
     }
     assert_eq!(stdout(&folder.run("disasm whole")), stdout(&folder.run("disasm resumed")));
-    let refusal = stderr(&folder.run(&format!("compile {path} --run-pass simplify")), 2);
-    assert!(refusal.contains("`simplify` does not take a program of this form"), "{refusal}");
+    let refusal = stderr(&folder.run(&format!("compile {path} --run-pass alias")), 2);
+    assert!(refusal.contains("`alias` does not take a program of this form"), "{refusal}");
 }
 
 #[test]

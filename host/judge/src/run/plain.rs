@@ -27,7 +27,8 @@ impl Run<'_> {
         };
         let (object, order) = (self.objects.all[id], &self.order);
         self.relies_on_placement |= object.alignment < N as u32;
-        let store = &mut self.objects.stores[object.store];
+        // Null has no store.
+        let Some(store) = self.objects.stores.get_mut(object.store) else { return active };
         let (shared, touch) = (store.shared, if WRITES { Touch::Write } else { Touch::Read });
         let mut left = active;
         for lane in lanes(active) {
