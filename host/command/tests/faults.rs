@@ -325,7 +325,7 @@ fn a_write_only_buffer_may_have_single_components_written() {
 #[ignore = "needs ocloc"]
 fn a_variable_in_a_loop_is_unset_again_on_each_trip() {
     let folder = Folder::new();
-    folder.write("k.sim", "k.cl\nk\n1 1 1\n1 1 1\n<size=8 int fill=0>");
+    folder.write("k.sim", "k.cl\nk\n1 1 1\n1 1 1\n<size=8 int fill=0 dump>");
     let kinds = |before: &str, within: &str, device| {
         let body = format!(
             "{before} for (int i = 0; i < 2; i++) {{ {within} if (i == 0) x = 5; out[i] = x; }}"
