@@ -42,12 +42,10 @@ impl<'m> Reader<'m> {
                 let layout = self.module.layout(self.module.pointee(parameter.ty)?)?;
                 let copy = self.kernel.add_array(Space::Private, layout.bytes);
                 self.kernel.align(copy, self.module.alignment(parameter.id, layout.alignment)?);
-                self.copy_bytes(
-                    copy,
-                    std::mem::replace(pointer, copy),
-                    layout.bytes,
-                    layout.alignment,
-                );
+                // To a checker of the source, a wider load that takes in padding has no fixed bits.
+                let is_bytewise = self.notes.is_some() && !layout.padding.is_empty();
+                let alignment = if is_bytewise { 1 } else { layout.alignment };
+                self.copy_bytes(copy, std::mem::replace(pointer, copy), layout.bytes, alignment);
             }
             self.spend(1)?;
             self.locals.insert(parameter.id, argument);

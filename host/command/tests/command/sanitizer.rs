@@ -53,7 +53,7 @@ fn a_miscompilation_is_the_compilers_fault() {
         "vector-element-lost/program.sim",
         "ceil-loses-sign/program.sim",
     ];
-    sample(names, 2).into_par_iter().for_each(|name| {
+    names.into_par_iter().for_each(|name| {
         let folder = Folder::new();
         let mut command = folder.command(&["run", "--sanitize", "--json"]);
         let report = json_of(&command.arg(corpus.join(name)).output().unwrap());
