@@ -6,7 +6,7 @@ use std::process::Output;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::common::sample::{programs, sample};
+use crate::common::sample::programs;
 use crate::common::{Folder, stderr, stdout};
 
 /// It has a race in line 2 and an overrun in line 3.
