@@ -47,11 +47,14 @@ const CASES: &[(Rule, &str)] = &[
     (Align16Stride, "mov (8) r1<xy>:f r2<[8/4];wzyx>:f"),
     (DestinationStrideZero, "mov (8) r1<[0/1]>:d 0:d"),
     (NarrowDestinationStride, "mov (8) r1<[1/2]>:w r2:d"),
+    (NarrowDestinationStride, "mov (8) r1<[1/4]>:w r4:d"),
     (NarrowDestinationAlignment, "mov (8) r1.[1/2]<2>:w r4:d"),
     (ByteDestinationAlignment, "mov (8) r1.[2/1]<4>:b r4:d"),
     (NarrowDestinationAlignment, "mov (8) r1.1<2>:[w r4:d/hf r4:f]"),
     (PackedBytes, "[add (8) r1:b r2:b 1:w/mov (8) r1:b r2:ub]"),
     (HalfConversion, "mov (8) r1<[1/2]>:hf r2:w"),
+    (HalfConversion, "mov (8) r1.[1/0]<2>:w r2:hf"),
+    (ByteDestinationAlignment, "mov (8) r1.[2/1]<4>:ub r2:hf"),
     (VectorImmediate, "mov (8) r1.[4/8]:w 0x76543210:v"),
     (VectorImmediate, "mov (4) r1<[2/1]>:f 0x30201000:vf"),
     (MathSplit, "math.inv (8) r1.[2/4]:f r4:f"),
@@ -63,7 +66,7 @@ const CASES: &[(Rule, &str)] = &[
     (MixedFloat, "add ([16/8]) r2:f r4:hf r6:f"),
     (MixedMove, "mov ([16/8]) r2:f r4:hf"),
     (MixedMove, "mov (16) r2<[1/2]>:hf r4:f"),
-    (MixedFloat, "mov (8) r2:f [r«a0.0»/r4]<8;8,1>:hf"),
+    (MixedIndirect, "mov (8) r2:f [r«a0.0»/r4]<8;8,1>:hf"),
     (MixedMath, "math.sqt (8) r2:f r4<[8;8,1/16;8,2]>:hf"),
     (MixedMath, "math.pow (8) r2:hf r3:f r4<[1/2];1,0>:hf"),
     (MixedMath, "math.inv (8) r2<2>:[f/hf] r4<8;8,1>:hf"),
@@ -229,6 +232,14 @@ fn each_later_rule_tells_bad_code_from_good() {
             let first = |text| violations_in(generation.into(), text).first().map(|it| it.rule);
             assert_eq!([first(&bad), first(&good)], [Some(rule), None], "{generation:?}: {case}");
         }
+    }
+}
+
+#[test]
+fn only_gen9_keeps_an_indirect_source_from_mixing_half_and_float() {
+    let code = "(W) mov (1) r3.1:f r[a0.0]<0;1,0>:hf\nend: (W) jmpi end";
+    for &generation in XE {
+        assert_eq!(violations_in(generation.into(), code), [], "{generation:?}");
     }
 }
 

@@ -16,7 +16,7 @@ pub(super) fn check(computation: &Computation) -> Check {
     let mut reads_accumulator = instruction.opcode == Opcode::Mac;
     for source in sources {
         let Source::Register { place, region, ty, .. } = *source else { continue };
-        require_on(isa, !matches!(place, Place::Indirect { .. }), Rule::MixedFloat)?;
+        require_on(isa, !matches!(place, Place::Indirect { .. }), Rule::MixedIndirect)?;
         reads_accumulator |= matches!(place, Place::Arf { register: Arf::Accumulator(_), .. });
         match region {
             Region::Swizzled { vertical, .. } => require(vertical == 4, Rule::MixedAlign16)?,

@@ -131,7 +131,9 @@ fn conversion(computation: &Computation, start: u32, pitch: u32) -> Check {
     }
     require(pitch > 1, Rule::PackedBytes)?;
     if ty == Type::Hf && !first.is_float() || !ty.is_float() && reads_half() {
-        return require(pitch == 4 && start.is_multiple_of(4), Rule::HalfConversion);
+        // Intel's compiler leaves a byte its odd places here too.
+        require(pitch == 4 && (ty.bytes() == 1 || start.is_multiple_of(4)), Rule::HalfConversion)?;
+        return require_on(computation.isa, start % 4 < 2, Rule::ByteDestinationAlignment);
     }
     let execution = types::execution_bytes(computation);
     if execution <= ty.bytes() {
@@ -144,12 +146,11 @@ fn conversion(computation: &Computation, start: u32, pitch: u32) -> Check {
         // Floats may be narrowed to packed halves, a whole 16 bytes at a time.
         return require(start.is_multiple_of(16), Rule::NarrowDestinationAlignment);
     }
-    // Intel's compiler also writes the bytes of a word-sized result a dword apart.
-    let is_byte = ty.bytes() == 1;
-    require(pitch == execution || is_byte && pitch > execution, Rule::NarrowDestinationStride)?;
+    // The manual asks for just that size, and Intel's compiler for at least that.
+    require(pitch >= execution, Rule::NarrowDestinationStride)?;
     // A byte or a half may also take the odd place next to the aligned one.
     let place = start & (execution - 1);
-    if is_byte {
+    if ty.bytes() == 1 {
         require(place < 4, Rule::NarrowDestinationAlignment)?;
         return require_on(computation.isa, place < 2, Rule::ByteDestinationAlignment);
     }

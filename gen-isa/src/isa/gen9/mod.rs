@@ -72,6 +72,7 @@ pub(super) const DEFINITION: Definition = Definition {
         Rule::MachNeedsAccumulator,
         Rule::MathOperand,
         Rule::MixedFloat,
+        Rule::MixedIndirect,
         Rule::MixedMove,
         Rule::PayloadsOverlap,
         Rule::ResponseOverlapsAtEnd,
