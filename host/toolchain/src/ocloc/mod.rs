@@ -45,6 +45,8 @@ const UNOPTIMISED: &str = "#pragma clang optimize off\n\
                            #define always_inline unused\n\
                            #define __always_inline__ unused\n\
                            #define inline __attribute__((unused))\n";
+/// The earliest release that is known to turn variables into values. Those before it are tried.
+const DROPS_VARIABLES: &[u64] = &[26, 27];
 /// Ends the name of the variable that holds a parameter.
 const PARAMETER_VARIABLE: &[u8] = b".addr\0";
 
@@ -232,12 +234,16 @@ impl Ocloc {
             let invocation = ocloc.compile(input, &["-spv_only", "-output", "output"], SPIRV)?;
             Ok(self.through_cache(&invocation, stands_alone, |_| true)?.bytes)
         };
-        let module = translate(LINE_TABLES)?;
         // Later releases turn variables into values as they write SPIR-V, unless they have this option.
         // Then only full debug information says where a variable's life begins.
+        let with_variables = || translate("-cl-opt-disable -g");
+        if *self.installation()?.release() >= *DROPS_VARIABLES {
+            return with_variables();
+        }
+        let module = translate(LINE_TABLES)?;
         match module.windows(PARAMETER_VARIABLE.len()).any(|bytes| bytes == PARAMETER_VARIABLE) {
             true => Ok(module),
-            false => translate("-cl-opt-disable -g"),
+            false => with_variables(),
         }
     }
 
