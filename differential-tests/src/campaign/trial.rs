@@ -65,6 +65,7 @@ impl Trial {
         }
         for configuration in configurations {
             Arc::make_mut(&mut case).configuration = configuration;
+            checker.compiler.fit(Arc::make_mut(&mut case));
             let next = checker.check(Arc::clone(&case), Purpose::Report)?;
             verdict = Verdict { spilled: verdict.spilled | next.spilled, ..next };
             if verdict.failure.is_some() {
@@ -87,10 +88,11 @@ impl Trial {
             checker.compiler.adapt(&mut case);
             case.configuration =
                 checker.compiler.configurations(&case.configuration, origin)?.swap_remove(0);
+            checker.compiler.fit(&mut case);
             Ok(Arc::new(case))
         };
         let cases = seeds.clone().map(configured).collect::<Result<Vec<_>, CheckError>>()?;
-        let verdicts = checker.check_all(&cases, Purpose::Confirm)?;
+        let verdicts = checker.check_mixed(&cases, Purpose::Confirm)?;
         let mut trials = Vec::new();
         for ((seed, case), verdict) in seeds.zip(&cases).zip(verdicts) {
             match verdict.and_then(|verdict| Self::new(checker, case, verdict, origin, Some(seed)))

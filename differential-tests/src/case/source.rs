@@ -72,6 +72,12 @@ impl SourceFile {
         }
     }
 
+    /// Its options for any driver. A case's work-groups are uniform without the promise, and when a
+    /// build with it fails, PoCL gives a remark on the option in place of the errors.
+    pub(crate) fn portable_options(&self) -> String {
+        self.build_options.replace("-cl-uniform-work-group-size", "").trim().into()
+    }
+
     /// A user's text, without the licence to fuse a product and a sum, or to approximate a function
     /// that the IR has. That leaves it one right result.
     pub fn exact(text: &str, build_options: &str, kernel: String) -> Self {

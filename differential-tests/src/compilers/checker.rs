@@ -1,5 +1,6 @@
 //! Takes cases through a compiler and to the oracle.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -80,6 +81,25 @@ impl<'a> Checker<'a> {
             .into_iter()
             .map(|oracle| self.verdict(&oracle?, outcomes.next().expect("each has an outcome")));
         Ok(verdicts.collect())
+    }
+
+    /// The same for cases whose configurations may differ, with a batch for each of those.
+    pub(crate) fn check_mixed(
+        &self,
+        cases: &[Arc<Case>],
+        purpose: Purpose,
+    ) -> Result<Vec<Result<Verdict, CheckError>>, CheckError> {
+        if self.stages.is_some() {
+            return self.check_all(cases, purpose);
+        }
+        let (mut left, mut verdicts) = (Vec::from_iter(0..cases.len()), BTreeMap::new());
+        while let Some(&first) = left.first() {
+            let is_alike = |at: &mut usize| cases[*at].configuration == cases[first].configuration;
+            let positions = Vec::from_iter(left.extract_if(.., is_alike));
+            let batch = Vec::from_iter(positions.iter().map(|&at| Arc::clone(&cases[at])));
+            verdicts.extend(positions.into_iter().zip(self.check_all(&batch, purpose)?));
+        }
+        Ok(verdicts.into_values().collect())
     }
 
     /// Checks a case on what its kernel has already been compiled to, alone.

@@ -100,6 +100,9 @@ pub trait Compiler: Sync {
     /// If the compiler cannot be run. One that runs and fails gives a [`CompileFailure`].
     fn compile(&self, batch: &[&Case], purpose: Purpose) -> Result<Compilation, CheckError>;
 
+    /// Takes from a case's configuration whatever it would rightly refuse for that kernel.
+    fn fit(&self, _case: &mut Case) {}
+
     /// Its passes, if it can show the program after each. They are then checked in place of its binaries.
     fn stages(&self) -> Option<Box<dyn Stages>> {
         None
@@ -174,6 +177,11 @@ pub trait Compiler: Sync {
     /// Shell lines that compile a finding's program without genlab. The last is the call itself.
     fn command(&self, _case: &Case) -> String {
         String::new()
+    }
+
+    /// The binary that those lines write, where only a binary shows a failure.
+    fn command_output(&self) -> &'static str {
+        "program.bin"
     }
 }
 

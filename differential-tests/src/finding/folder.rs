@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::contents::{Contents, DESCRIPTION, FolderError, at, at_place_in};
 use super::diagnosis::{Opinions, attribution};
 use super::page::Page;
-use super::upstream::{BINARY, Upstream};
+use super::upstream::Upstream;
 use super::{Blame, Finding};
 use crate::case::{Case, Configuration, Format, Language, SourceFile};
 use crate::compilers::{Checker, Listings, Mark, Side};
@@ -182,7 +182,8 @@ impl Finding {
             contents
                 .add(PAGE, Page { title, marks: &[], listings, origins: &[], program }.to_string());
             contents.set("host.c", diagnosis.host_program.as_deref());
-            contents.set(BINARY, diagnosis.binary.as_deref());
+            // For `host.c`, where a driver would not make the same code of the source.
+            contents.set("program.bin", diagnosis.binary.as_deref());
         }
         let arguments = compiler.arguments(&case.configuration).join(" ");
         description.replay =

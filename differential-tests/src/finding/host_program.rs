@@ -36,7 +36,7 @@ pub(super) fn opencl_program(
          static const cl_uint dimensions = {};\n",
         string(&source.kernel),
         string(&build_options),
-        string(&source.build_options),
+        string(&source.portable_options()),
         variables.collect::<String>(),
         case.global_size.iter().rposition(|&size| size > 1).unwrap_or(0) + 1,
     );

@@ -12,6 +12,7 @@
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct argument {
     const char *name;
@@ -64,8 +65,8 @@ static cl_program build(cl_context context, cl_device_id device, const char *pat
     }
     check(error, "load the program");
     error = clBuildProgram(program, 1, &device, options, NULL, NULL);
-    if (error == CL_INVALID_BUILD_OPTIONS) {
-        printf("This driver does not take the options %s\n", options);
+    if (error && strcmp(options, portable_options)) {
+        printf("This driver does not build it with the options %s\n", options);
         error = clBuildProgram(program, 1, &device, portable_options, NULL, NULL);
     }
     if (error && !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL))

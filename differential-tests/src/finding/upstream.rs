@@ -15,9 +15,6 @@ use crate::compilers::Compiler;
 use crate::compilers::igc::code_of;
 use crate::oracle::FailureKind;
 
-/// The file that has the wrong code, where a driver would not make the same of the source.
-pub(super) const BINARY: &str = "program.bin";
-
 pub(super) struct Upstream<'a> {
     pub compiler: &'a dyn Compiler,
     pub finding: &'a Finding,
@@ -185,7 +182,9 @@ impl Upstream<'_> {
             writeln!(f, "Hardware may give right results from this code, on some runs or on all.")?;
         }
         let binary = match self.diagnosis.binary {
-            Some(_) => format!(" {BINARY}    # what the command above gives"),
+            Some(_) => {
+                format!(" {}    # what the command above gives", self.compiler.command_output())
+            }
             None => String::new(),
         };
         if self.finding.case.configuration.format == Format::Shader {

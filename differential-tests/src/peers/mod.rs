@@ -87,7 +87,10 @@ impl Peer {
             child.wait()?;
             return Err(PeerError::TimedOut);
         };
-        let log = String::from_utf8_lossy(&fs::read(log)?).trim().to_owned();
+        // What it says goes into reports, to which the temporary folder means nothing.
+        let log = String::from_utf8_lossy(&fs::read(log)?)
+            .trim()
+            .replace(&format!("{}/", folder.display()), "");
         match status.code() {
             Some(0) => Ok([String::from_utf8_lossy(&fs::read(out)?).into_owned(), log]),
             Some(NO_POCL) => Err(self.missing()),
@@ -124,7 +127,7 @@ fn pocl(
     mode: &str,
 ) -> Result<(Vec<Vec<u8>>, String), PeerError> {
     let mut command = Command::new("python3");
-    command.args(["-I", "-c", POCL_HOST, mode, &source.kernel, &source.build_options]);
+    command.args(["-I", "-c", POCL_HOST, mode, &source.kernel, &source.portable_options()]);
     command.args(case.global_size.iter().chain(&case.group_size).map(u32::to_string));
     command.env("POCL_CACHE_DIR", folder).env("POCL_DEVICES", "basic");
     let mut buffers = Vec::new();

@@ -115,6 +115,7 @@ impl Call {
             }
             Err(OclocError::Crashed { status, log }) => {
                 let place = crash_site(&log).unwrap_or(status.to_string());
+                let log = without_folders(&log);
                 (FailureKind::CompilerCrash, format!("{place}\n{log}").trim().into())
             }
             Err(error @ (OclocError::TimedOut(_) | OclocError::OutOfMemory(_))) => {
@@ -137,9 +138,29 @@ pub(in crate::compilers) fn crash_site(log: &str) -> Option<String> {
     Some(format!("in libigc{}", rest.split_once('(')?.1.split_once(')')?.0))
 }
 
+/// A backtrace with only the names of its libraries. Their folders are the user's own affair.
+fn without_folders(log: &str) -> String {
+    let shorten = |line: &str| {
+        let (frame, rest) = line.split_once("]: ").filter(|(frame, _)| frame.starts_with('['))?;
+        let (path, _) = rest.rsplit_once('(')?;
+        Some(format!("{frame}]: {}", &rest[path.rfind('/')? + 1..]))
+    };
+    Vec::from_iter(log.lines().map(|line| shorten(line).unwrap_or(line.into()))).join("\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_backtrace_names_no_folder() {
+        let log =
+            "a/b: error\n[0]: /home/a (b)/libc.so.6(+0x406b0) [0x7f]\n[1]: ocloc(main+0x1) [0x5]";
+        assert_eq!(
+            without_folders(log),
+            "a/b: error\n[0]: libc.so.6(+0x406b0) [0x7f]\n[1]: ocloc(main+0x1) [0x5]"
+        );
+    }
 
     #[test]
     #[ignore = "needs ocloc"]

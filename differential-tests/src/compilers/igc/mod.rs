@@ -113,6 +113,19 @@ impl Compiler for Igc {
         Ok(choices.into_iter().map(configuration).collect())
     }
 
+    /// With registers of 32 bytes it has no block reads or writes for 32 lanes, and it refuses them
+    /// under that switch even in a kernel that asks for fewer.
+    fn fit(&self, case: &mut Case) {
+        let switches = Settings::of(&case.configuration).switches;
+        if let Some(widest) = Switch::width(32).filter(|&widest| switches.contains(widest))
+            && case.configuration.isa.grf_bytes() == 32
+            && case.opencl_c().text.contains("intel_sub_group_block_")
+        {
+            let settings = Settings::new(switches.without(widest));
+            case.configuration = case.configuration.clone().with(settings);
+        }
+    }
+
     fn plainest(&self, own: &Configuration) -> Result<Configuration, CheckError> {
         let switches: Switches = "no-optimisation".parse().map_err(CheckError::input)?;
         let width = self.simd.and_then(|simd| Switch::width(simd.lanes()));
@@ -165,6 +178,10 @@ impl Compiler for Igc {
             "# The first variable only makes a use of freed memory crash at once.\n\
              GLIBC_TUNABLES={POISONED_HEAP} \\\n    {call}"
         )
+    }
+
+    fn command_output(&self) -> &'static str {
+        settings::OUTPUT
     }
 }
 

@@ -8,6 +8,9 @@ use crate::case::{Case, Configuration, Format};
 use crate::compilers::switches::{Mechanism, Switches};
 use crate::compilers::{DriverSettings, shell};
 
+/// Releases differ in what they add to any other name, and to the one that they choose themselves.
+pub(super) const OUTPUT: &str = "program.out";
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Settings {
     pub switches: Switches,
@@ -80,7 +83,8 @@ impl Settings {
         let (device, format) = (case.configuration.isa.device(), case.configuration.format);
         words
             .push(format!("ocloc compile -device {device} --format zebin -file {}", format.file()));
-        words.extend((format == Format::Spirv).then(|| "-spirv_input".into()));
+        let is_spirv = format == Format::Spirv;
+        words.extend(is_spirv.then(|| format!("-spirv_input -output {OUTPUT} -output_no_suffix")));
         words.extend(
             (!build_options.is_empty())
                 .then(|| format!("-options {}", shell::quoted(&build_options))),

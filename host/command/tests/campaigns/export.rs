@@ -6,7 +6,7 @@ use differential_tests::compilers::{Checker, Origin};
 use differential_tests::peers::{Peer, PeerError, pocl_seconds};
 use differential_tests::{Case, Mix};
 use gen_isa::Isa;
-use genlab_ir::{Features, interpret};
+use genlab_ir::{Feature, Features, interpret};
 use genlab_launch::{Buffer, Element, Format, HostArgument};
 use rayon::prelude::*;
 
@@ -49,6 +49,17 @@ fn assert_generated_programs_agree(peer: Peer) {
 #[ignore = "needs PoCL"]
 fn generated_programs_give_the_same_results_on_pocl() {
     assert_generated_programs_agree(Peer::PoCL);
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn pocl_says_what_it_cannot_build() {
+    let (isa, stressed) = (Isa::default(), "generic-pointers".parse().unwrap());
+    let mix = Mix { stressed, ..Mix::new(Features::CORE | stressed, isa) };
+    let mut cases = (0..).map(|seed| Case::drawn(mix, isa, seed));
+    let case = cases.find(|case| case.kernel.features().has(Feature::GenericPointers)).unwrap();
+    let complaint = Peer::PoCL.run(&case).unwrap_err().to_string();
+    assert!(complaint.contains("'generic'") && !complaint.contains("genlab-peer"), "{complaint}");
 }
 
 #[test]

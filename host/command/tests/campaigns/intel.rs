@@ -189,3 +189,15 @@ fn a_crash_or_a_hang_costs_only_its_own_kernel() {
     assert_eq!(findings, [r#"[1] "compiler-crash""#, r#"[2] "compiler-hang""#]);
     assert_eq!(found["programs"], 4);
 }
+
+#[test]
+#[ignore = "needs the current ocloc"]
+fn a_kernel_with_block_reads_is_not_forced_to_32_lanes() {
+    let folder = Folder::new();
+    let line = "check --compiler igc --device tgllp --switches simd32 --size 20 --no-reduce --json";
+    let with = "--features sub-groups,block-reads --with block-reads --count 8";
+    let found: Value =
+        serde_json::from_str(&stdout(&folder.run(&format!("{line} {with}")))).unwrap();
+    let forced = found["exercised"]["switches"]["simd32"].as_u64().unwrap();
+    assert!(found["programs"] == 8 && forced < 8, "{found:#}");
+}

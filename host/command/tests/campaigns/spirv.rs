@@ -99,3 +99,17 @@ fn a_finding_keeps_the_module_that_the_compiler_was_given() {
     let replayed = report(&folder.run(&format!("check --no-reduce --json --out again {finding}")));
     assert_ne!(replayed["findings"][0]["kind"], "wrong-result");
 }
+
+#[test]
+#[ignore = "needs the current ocloc, PoCL and Oclgrind"]
+fn the_command_of_a_report_writes_the_binary_that_its_host_program_is_given() {
+    let (folder, stored) = (Folder::new(), crate::intel::corpus().join("2.40/branch-on-poison"));
+    stdout(&folder.genlab(&["reduce", stored.to_str().unwrap(), "--out", "."]));
+    let report = String::from_utf8(folder.read("report.md")).unwrap();
+    let after = |start| report.lines().find_map(|line| line.trim().strip_prefix(start)).unwrap();
+    let ocloc =
+        genlab_toolchain::Ocloc::new(Isa::of_device("bmg").unwrap()).installation().unwrap();
+    let mut command = Command::new(ocloc.path());
+    stdout(&command.args(words(after("ocloc "))).current_dir(folder.path("")).output().unwrap());
+    assert!(folder.read(words(after("./host "))[0]).starts_with(b"\x7fELF"));
+}
