@@ -34,7 +34,12 @@ pub enum Error {
     #[error("illegal instruction `{instruction}`: {reason}")]
     IllegalCode { spot: Spot, instruction: String, reason: String },
     #[error("the allocation cannot be proved right at `{instruction}`: {reason}")]
-    UnprovenAllocation { spot: Spot, instruction: String, reason: String },
+    UnprovenAllocation {
+        spot: Spot,
+        instruction: String,
+        reason: String,
+        others: Vec<(Spot, String)>,
+    },
 }
 
 impl Error {
@@ -47,9 +52,12 @@ impl Error {
             Self::BrokenInvariant { spot, reason, other: Some(other), .. } => {
                 vec![(*spot, reason.clone()), (*other, "is the other party to that".into())]
             }
-            Self::BrokenInvariant { spot, reason, .. }
-            | Self::IllegalCode { spot, reason, .. }
-            | Self::UnprovenAllocation { spot, reason, .. } => vec![(*spot, reason.clone())],
+            Self::BrokenInvariant { spot, reason, .. } | Self::IllegalCode { spot, reason, .. } => {
+                vec![(*spot, reason.clone())]
+            }
+            Self::UnprovenAllocation { spot, reason, others, .. } => {
+                [&[(*spot, reason.clone())], &others[..]].concat()
+            }
             _ => Vec::new(),
         }
     }

@@ -81,6 +81,9 @@ impl Sides<'_> {
                 // With no wrong value to go back from, IR that was rightly rewritten would be taken for wrong.
                 (FailureKind::Hang, Some(_)) => return Parting::in_loop(wrong),
                 (_, Some(_)) => return Parting::at_trap(wrong),
+                (FailureKind::WrongResult, None) if failure.evidence.wrong_byte.is_none() => {
+                    return Parting::in_print(&right, wrong);
+                }
                 _ => {}
             }
             let sound = sound.listing();

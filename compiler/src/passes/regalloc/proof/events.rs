@@ -64,6 +64,10 @@ impl Access {
         u32::from(self.count - 1) * u32::from(self.step) + 1
     }
 
+    pub fn symbol_at(self, place: usize) -> Option<Symbol> {
+        self.dwords().find(|&(own, _)| own == place).map(|(_, symbol)| symbol)
+    }
+
     pub fn place_of(self, symbol: Symbol) -> Option<usize> {
         let (distance, step) = (symbol.wrapping_sub(self.symbol), u32::from(self.step));
         (distance < u32::from(self.count) * step && distance & (step - 1) == 0)

@@ -31,6 +31,7 @@ struct Waiting {
 #[derive(Clone, Copy)]
 struct Crossing {
     position: usize,
+    place: usize,
     reach: Reach,
     content: Content,
     symbol: Symbol,
@@ -200,12 +201,13 @@ impl Thread<'_> {
             && let Some((place, symbol)) =
                 access.dwords().find(|&(place, symbol)| !active.holds(place, symbol))
         {
-            return Err(self.objection(position, symbol, active.places[place]));
+            return Err(self.objection(position, place, [symbol, active.places[place]]));
         }
         for (place, symbol) in access.dwords().take_while(|_| reach != Reach::Active) {
             if script.owners[symbol as usize] != Owner::THREAD || self.spoilt.contains(&symbol) {
                 self.cross(Crossing {
                     position,
+                    place,
                     reach,
                     content: self.losses.content_as(place, symbol),
                     symbol,
@@ -216,7 +218,7 @@ impl Thread<'_> {
     }
 
     fn cross(&mut self, crossing: Crossing) -> Result<(), Objection> {
-        let Crossing { position, reach, content, symbol } = crossing;
+        let Crossing { position, place, reach, content, symbol } = crossing;
         let finds = |Waiting { group, since }: &Waiting| {
             group.as_ref().is_none_or(|state| {
                 !self.spoilt.contains(&symbol) && self.losses.finds(content, symbol, state, *since)
@@ -227,14 +229,15 @@ impl Thread<'_> {
         } else if reach == Reach::OwnLane {
             self.spoilers.insert(position);
         } else {
-            return Err(self.objection(position, symbol, NOTHING));
+            return Err(self.objection(position, place, [symbol, NOTHING]));
         }
         Ok(())
     }
 
-    fn objection(&self, position: usize, wanted: Symbol, found: Symbol) -> Objection {
-        let [wanted, found] = [wanted, found].map(|symbol| self.script.name(symbol));
-        (position, format!("where it reads {wanted}, some lane may find {found}"))
+    fn objection(&self, position: usize, place: usize, symbols: [Symbol; 2]) -> Objection {
+        let [wanted, found] = symbols.map(|symbol| self.script.name(symbol));
+        let reason = format!("where it reads {wanted}, some lane may find {found}");
+        Objection { position, reason, others: self.script.history(position, place, symbols[0]) }
     }
 
     fn write(&mut self, access: Access, is_masked: bool, is_partial: bool) {

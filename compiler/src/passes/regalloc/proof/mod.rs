@@ -29,9 +29,11 @@
 //!
 //! [`pairing`] checks that the placed code is the original plus moves, and reduces it to [`events`]:
 //! these reads, writes and copies. [`flow`] follows them, and [`waiting`] keeps their toll on waiting lanes.
+//! Where a read fails, [`history`] says how its place came to hold something else.
 
 mod events;
 mod flow;
+mod history;
 mod pairing;
 mod state;
 #[cfg(test)]
@@ -63,15 +65,21 @@ pub(crate) struct Repeats {
 }
 
 /// Why the instruction at a position of the placed code may be wrong.
-type Objection = (usize, String);
+struct Objection {
+    position: usize,
+    reason: String,
+    /// The positions of others that have a part in that, and what each does.
+    others: Vec<(usize, String)>,
+}
 
 impl Evidence {
     pub fn prove(&self) -> Result<(), Error> {
         let outcome = pairing::script(self).and_then(|script| flow::follow(&script));
-        outcome.map_err(|(position, reason)| Error::UnprovenAllocation {
+        outcome.map_err(|Objection { position, reason, others }| Error::UnprovenAllocation {
             spot: Spot::Virtual(position),
             instruction: self.placed.code[position].to_string().trim().to_owned(),
             reason,
+            others: others.into_iter().map(|(at, part)| (Spot::Virtual(at), part)).collect(),
         })
     }
 }

@@ -3,6 +3,7 @@
 use gen_isa::{Condition, Isa, KernelInfo, Opcode, SimdWidth, Type};
 
 use super::{Evidence, Repeats};
+use crate::Spot;
 use crate::machine::{
     Assignment, Binding, Inst, Machine, Operand, Operation, Sense, Slice, VFlag, VReg,
 };
@@ -59,17 +60,17 @@ impl Allocation {
         flag
     }
 
-    fn proves(mut self) -> bool {
+    fn proves(self) -> bool {
+        self.objections().is_empty()
+    }
+
+    /// Each with its position in the placed code.
+    fn objections(mut self) -> Vec<(Spot, String)> {
         self.both(marker(Operation::End));
         let placed = Machine { code: self.placed, ..self.machine.clone() };
-        Evidence {
-            original: self.machine,
-            placed,
-            assignment: self.assignment,
-            repeats: self.repeats,
-        }
-        .prove()
-        .is_ok()
+        let Self { machine: original, assignment, repeats, .. } = self;
+        let outcome = Evidence { original, placed, assignment, repeats }.prove();
+        outcome.err().map(|error| error.objections()).unwrap_or_default()
     }
 }
 
@@ -155,4 +156,30 @@ fn a_nomask_product_may_be_wrong_in_lanes_that_are_dropped() {
         code.proves()
     };
     assert_eq!([false, true].map(is_proved), [true, false]);
+}
+
+#[test]
+fn an_objection_names_the_write_that_spoils_a_copy() {
+    let mut code = Allocation::new();
+    let [value, other, copy] = [10, 10, 20].map(|grf| code.register(grf));
+    code.both(set(value, 1));
+    code.both(set(other, 2));
+    code.add(Inst::mov(LANES, copy, value).unmasked());
+    code.changed(read(value), read(copy));
+    let (spots, parts): (Vec<_>, Vec<_>) = code.objections().into_iter().unzip();
+    assert_eq!(spots, [3, 1, 2].map(Spot::Virtual));
+    assert_eq!(parts[1..], [&format!("puts dword 0 of {} there", other.register), "moves that"]);
+}
+
+#[test]
+fn an_objection_names_a_write_from_later_in_the_loop() {
+    let mut code = Allocation::new();
+    let [value, other] = [10, 10].map(|grf| code.register(grf));
+    code.both(set(value, 1));
+    code.both(marker(Operation::Loop));
+    code.both(read(value));
+    code.both(set(other, 2));
+    code.both(marker(Operation::While));
+    let spots = code.objections().into_iter().map(|(spot, _)| spot);
+    assert!(spots.eq([2, 3, 0].map(Spot::Virtual)));
 }

@@ -36,8 +36,10 @@ pub(super) fn script(evidence: &Evidence) -> Result<Script, Objection> {
                 let access = writer.access(slice, slice, inst.channels.size);
                 writer.push(Event::Define(access));
             }
-            _ => writer.instruction(inst).map_err(|reason| {
-                (writer.position.min(placed.code.len() - 1), reason.to_owned())
+            _ => writer.instruction(inst).map_err(|reason| Objection {
+                position: writer.position.min(placed.code.len() - 1),
+                reason: reason.to_owned(),
+                others: Vec::new(),
             })?,
         }
     }
