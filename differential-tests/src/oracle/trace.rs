@@ -35,6 +35,8 @@ pub(crate) struct Trace {
     pub root: Option<usize>,
     /// Why IR has trapped, at its last step.
     pub trap: Option<String>,
+    /// The dwords that IR has printed, each with the step that stored it, once `printf` is lowered.
+    pub printed: Vec<(u32, Option<usize>)>,
 }
 
 impl Step {
@@ -79,7 +81,12 @@ impl Oracle<'_> {
                     is_skipped: false,
                 }
             };
-        Some(Trace { steps: record.events.into_iter().map(step).collect(), root, trap })
+        Some(Trace {
+            steps: record.events.into_iter().map(step).collect(),
+            root,
+            trap,
+            printed: record.printed,
+        })
     }
 
     /// That of code on the first input, with some noise in what the hardware leaves undefined.
@@ -112,7 +119,12 @@ impl Oracle<'_> {
             is_branch: event.is_branch,
             is_skipped: event.is_skipped,
         };
-        Some(Trace { steps: dependences.events.into_iter().map(step).collect(), root, trap: None })
+        Some(Trace {
+            steps: dependences.events.into_iter().map(step).collect(),
+            root,
+            trap: None,
+            printed: Vec::new(),
+        })
     }
 
     /// That of code on the first input.

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::plan::Plan;
 use super::trace::{Executed, Observer};
-use super::{Error, Invocation, Lockstep, Region, execute};
-use crate::{Edge, Kernel, Op, Site, Value};
+use super::{Error, Invocation, Lockstep, Region, Statistics, execute};
+use crate::{Edge, Kernel, Op, Provided, Site, Value};
 
 /// Later ones are not recorded.
 const MOST_EVENTS: usize = 1 << 21;
@@ -30,11 +30,14 @@ pub struct Event {
 }
 
 /// The events of a run.
+#[derive(Default)]
 pub struct Record {
     /// In the order in which they happened.
     pub events: Vec<Event>,
     /// Why the run has stopped early, if it has. After a trap, the last event is of that.
     pub error: Option<Error>,
+    /// What a whole run has printed, a dword at a time, each with the store that wrote it if one did.
+    pub printed: Vec<(u32, Option<usize>)>,
     memory: FxHashMap<(Region, usize), usize>,
 }
 
@@ -48,13 +51,23 @@ impl Record {
 /// Runs a verified kernel that has no calls, in the storage that a compiler chose if it has.
 pub fn record(kernel: &Kernel, lockstep: Option<&Lockstep>, launch: &mut Invocation) -> Record {
     let plan = &lockstep.map_or_else(|| Plan::reference(kernel), |it| Plan::lockstep(kernel, it));
-    let record = Record { events: Vec::new(), error: None, memory: FxHashMap::default() };
-    let mut recorder = Recorder { plan, record, writers: FxHashMap::default() };
-    let error = execute(plan, launch, Some(&mut recorder)).err();
-    if let Some(Error::Trapped { site, work_item, .. }) = error {
+    let mut recorder = Recorder { plan, record: Record::default(), writers: FxHashMap::default() };
+    let outcome = execute(plan, launch, Some(&mut recorder));
+    if let Err(Error::Trapped { site, work_item, .. }) = outcome {
         recorder.trap(site, work_item, launch.local_size);
     }
-    Record { error, ..recorder.record }
+    let record = recorder.record;
+    match outcome {
+        Ok(Statistics { printed, .. }) => {
+            let buffer = kernel.parameters().len() + Provided::Prints as usize;
+            let dwords = printed.buffer.as_chunks().0.iter().enumerate();
+            let printed = dwords.map(|(index, &bytes)| {
+                (u32::from_le_bytes(bytes), record.last_write(buffer, 4 * index))
+            });
+            Record { printed: printed.collect(), ..record }
+        }
+        Err(error) => Record { error: Some(error), ..record },
+    }
 }
 
 struct Recorder<'p> {

@@ -31,7 +31,7 @@ fn names(line: &str) -> impl Iterator<Item = &str> {
         .take(1)
         .flat_map(|code| code.split(|it: char| !it.is_alphanumeric() && it != '%'));
     words.filter(|word| {
-        word.strip_prefix(['%', 'v', 'r', 'f']).is_some_and(|it| it.parse::<u32>().is_ok())
+        word.strip_prefix(['%', 'v', 'r', 'f', 'a']).is_some_and(|it| it.parse::<u32>().is_ok())
     })
 }
 

@@ -20,6 +20,8 @@ pub(super) fn run(
     let mut program = Intermediate::parse(&text, &path.to_string_lossy()).at_place_in(path)?;
     let mut options = arguments.tuning.over(tuning)?;
     options.simd = arguments.simd.or(options.simd);
+    // A finding's options may have turned off the very pass that is asked for.
+    options.disabled.retain(|name| !arguments.run_pass.contains(name));
     if let Some(info) = program.info() {
         if target.is_named() && target.isa() != info.isa
             || arguments.simd.is_some_and(|it| it != info.simd)
