@@ -9,8 +9,8 @@ use crate::intermediate::{Intermediate, Stage, Warrant};
 use crate::machine::Machine;
 use crate::passes::{
     Tidy, alias, combine, emulate, encode, expand, generic, if_opt, inline, legalize, math,
-    merge_accesses, out_of_ssa, printf, promote, rebase, reduce_strength, regalloc, scalarize,
-    schedule, scoreboard, select, simplify, sink, structurize, unroll,
+    merge_accesses, out_of_ssa, printf, promote, promote_indexed, rebase, reduce_strength,
+    regalloc, scalarize, schedule, scoreboard, select, simplify, sink, structurize, unroll,
 };
 use crate::{Bug, Compiled, Error, Options};
 
@@ -60,6 +60,7 @@ impl Pipeline {
             Pass::on_ir("dead-code", Kernel::remove_dead_code).optional(),
             Pass::tidying("unroll", unroll::unroll),
             Pass::tidied("merge-accesses", merge_accesses::merge_accesses),
+            Pass::tidied("promote-indexed", promote_indexed::promote_indexed),
             Pass::tidied("rebase", rebase::rebase),
             Pass::tidying("reduce-strength", reduce_strength::reduce_strength),
             Pass::lowering("math", math::propose),

@@ -1,12 +1,16 @@
 //! The optimisations over IR at the edges of their types, where generated programs seldom go.
 
 use genlab_compiler::{Intermediate, Options, Pipeline};
+use genlab_ir::analysis::{Cfg, Loops};
 use genlab_ir::interpret::{self, Argument, Error, Invocation, Trap};
 use genlab_ir::{Kernel, Op};
 
 /// The kernel as it is written, and as it reaches `expand`. `pass` must have changed it.
 fn before_and_after(pass: &str, body: &str) -> [Kernel; 2] {
-    let text = format!("gir 1 kernel k(%data: ptr.global) {{ entry: {body} }}");
+    optimised_by(pass, &format!("gir 1 kernel k(%data: ptr.global) {{ entry: {body} }}"))
+}
+
+fn optimised_by(pass: &str, text: &str) -> [Kernel; 2] {
     let (kernel, pipeline): (Kernel, _) = (text.parse().unwrap(), Pipeline::standard());
     let mut program = Intermediate::new(kernel.clone()).unwrap();
     for next in &pipeline.passes()[..pipeline.position("expand").unwrap()] {
@@ -104,4 +108,41 @@ fn a_merged_load_is_out_of_bounds_where_one_of_its_parts_was() {
             assert_eq!(run(&after, &data), run(&before, &data), "{extend} of {index:#x}");
         }
     }
+}
+
+#[test]
+fn an_indexed_array_keeps_its_elements_in_registers() {
+    let text = "gir 1 kernel k(%data: ptr.global) { private %array[10] entry:
+        %v: i32x2 = load %data  %i: i32 = extract %v, 0:i32  %j: i32 = extract %v, 1:i32
+        %last: ptr.private = offset %array, 8:i32  store %last, 7:i16
+        %p: ptr.private = offset %array, %i  store %p, 5:i16
+        %q: ptr.private = offset %last, %j  %x: i16 = load %q  store %data, %x  return }";
+    let [before, after] = optimised_by("promote-indexed", text);
+    assert_eq!(after.insts().filter(|inst| inst.op == Op::Load).count(), 1);
+    // The other elements are undefined.
+    for (i, j) in (0..10).step_by(2).flat_map(|i| [(i, 0), (i, i - 8)]) {
+        let data = [i, j].map(i32::to_le_bytes).concat();
+        assert_eq!(run(&after, &data).unwrap(), run(&before, &data).unwrap(), "{i}, {j}");
+    }
+}
+
+#[test]
+fn only_a_counted_loop_that_writes_nothing_loads_its_limit_once() {
+    let loads_in_loops = |tested: &str, effect: &str| {
+        let body = format!(
+            "jump again(0:i32)  again(%i: i32): %limit: i32 = load %data
+             %goes_on: bool = ult {tested}, %limit  branch %goes_on, more, done
+             more: {effect} %next: i32 = add %i, 1:i32  jump again(%next)
+             done: store %data, %i  return"
+        );
+        let [_, after] = before_and_after("unroll", &body);
+        let cfg = Cfg::new(&after);
+        let loops = Loops::new(&cfg);
+        let looping =
+            cfg.order().iter().filter(|&&it| loops.is_header(it) || loops.outer(it).is_some());
+        looping.flat_map(|&it| &after.blocks[it].insts).filter(|inst| inst.op == Op::Load).count()
+    };
+    assert_eq!(loads_in_loops("%i", ""), 0);
+    assert_ne!(loads_in_loops("%i", "store %data, 3:i32"), 0);
+    assert_ne!(loads_in_loops("0:i32", ""), 0, "it may be waiting for another work-item");
 }

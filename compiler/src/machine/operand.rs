@@ -166,6 +166,11 @@ impl Operand {
         }
     }
 
+    /// That of a register. An immediate stays as it is.
+    pub fn magnitude(self) -> Self {
+        self.slice().map_or(self, |it| Self::modified(it, Modifiers { abs: true, negate: false }))
+    }
+
     /// The same bits as an unsigned integer.
     pub fn raw(self) -> Self {
         self.piece(integer(self.ty().bytes(), false), 0)

@@ -16,6 +16,7 @@ pub(crate) mod merge_accesses;
 pub(crate) mod out_of_ssa;
 pub(crate) mod printf;
 pub(crate) mod promote;
+pub(crate) mod promote_indexed;
 pub(crate) mod rebase;
 pub(crate) mod reduce_strength;
 pub(crate) mod regalloc;

@@ -43,6 +43,7 @@ impl Placed {
                 spot: Spot::Code(Label(first as u32)),
                 instruction: code[first].to_string().trim().to_owned(),
                 reason: "in the new order, its registers hold other values".to_owned(),
+                others: Vec::new(),
             })
         })
     }

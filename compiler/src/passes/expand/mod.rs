@@ -2,8 +2,8 @@
 //!
 //! Afterwards:
 //! - what `math` has proposed stands in the place of each math function;
-//! - there is no root, a float division has operands that are [moderate](float::moderate_values), and
-//!   rounding to an integer is on `f32`;
+//! - the operand of a root is [moderate](moderate_values), those of a float division are moderate or
+//!   [balanced](float::divide), and rounding to an integer is on `f32`;
 //! - integer divisions and bit counts are 32 bits wide, and high products 32 or 64;
 //! - vector indices are constant;
 //! - no conversion goes from `f64` straight to `f16`.
@@ -16,11 +16,12 @@ use genlab_ir::{Binary, Builder, Cast, Compare, Inst, Kernel, Op, Scalar, Type, 
 
 use super::rewrite::rewrite;
 use crate::Error;
+pub(super) use float::moderate_values;
 
 pub(crate) fn expand(kernel: &mut Kernel) -> Result<bool, Error> {
-    let moderate = float::moderate_values(kernel);
+    let moderate = moderate_values(kernel);
     rewrite(kernel, |b, inst, result| {
-        let is_moderate = inst.op == Op::Binary(Binary::FDiv)
+        let is_moderate = matches!(inst.op, Op::Binary(Binary::FDiv) | Op::Unary(Unary::FSqrt))
             && inst.operands.iter().all(|&it| moderate.contains(it));
         if is_moderate { None } else { expansion(b, inst, result) }
     })

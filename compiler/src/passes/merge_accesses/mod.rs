@@ -1,7 +1,8 @@
 //! `merge-accesses`: makes one vector access of a block's neighbouring loads, or neighbouring stores.
 //!
 //! A merged load stands where the first of its loads did, and a merged store where the last did. A
-//! repeated load is its own neighbour, and a private load takes the value that was just stored.
+//! repeated load is its own neighbour, and a private load takes the value that was just stored. A load
+//! is also dropped if the only block before its own has [just made it](inherited).
 //!
 //! Invariants:
 //! - A merged access touches exactly the bytes that its parts did, in elements of their size. So it is
@@ -12,6 +13,7 @@
 //!   what is `volatile`. Only the stores of one batch, which never overlap, pass each other.
 
 mod address;
+mod inherited;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use genlab_ir::analysis::Cfg;
@@ -69,10 +71,11 @@ struct Merger {
 }
 
 pub(crate) fn merge_accesses(kernel: &mut Kernel) -> bool {
+    let cfg = Cfg::new(kernel);
+    let mut changed = inherited::drop_loads(kernel, &cfg);
     let (definitions, per_lane) = (Definitions::new(kernel), per_lane_values(kernel));
-    let ranges = Ranges::new(kernel, &Cfg::new(kernel));
+    let ranges = Ranges::new(kernel, &cfg);
     let mut merger = Merger { definitions, ranges, per_lane, replacements: SecondaryMap::new() };
-    let mut changed = false;
     for block in kernel.blocks.keys() {
         let (batches, forwarded) = merger.batches(kernel, block);
         let runs: Vec<Run> = batches.into_iter().flat_map(|batch| merger.runs(batch)).collect();

@@ -4,6 +4,7 @@ use gen_isa::{Condition, Opcode, Type};
 use genlab_ir::{self as ir, Binary, Compare, Op, Scalar, Unary, Value};
 
 use super::Selector;
+use super::exact::Operands;
 use super::values::{numeric, raw};
 use crate::bugs::plant;
 use crate::machine::{Inst, Operand, Sense, Slice, VFlag, integer};
@@ -13,6 +14,16 @@ impl Selector<'_> {
         let scalar = self.kernel.ty(inst.operands[0]).element();
         let mut source = |index: usize, ty| self.source(inst.operands[index], element, ty);
         match inst.op {
+            Op::Unary(Unary::FSqrt) => {
+                let x = source(0, numeric(scalar, true));
+                self.square_root(target.cast(x.ty()), x);
+            }
+            Op::Binary(Binary::FDiv) => {
+                let sources = [0, 1].map(|index| source(index, numeric(scalar, true)));
+                let is_moderate = inst.operands.iter().all(|&it| self.moderate.contains(it));
+                let operands = if is_moderate { Operands::Moderate } else { Operands::Balanced };
+                self.divide_floats(target.cast(sources[0].ty()), sources, operands);
+            }
             Op::Unary(op) => {
                 let x = source(0, raw(scalar));
                 self.unary(op, scalar, target, x);
@@ -63,7 +74,7 @@ impl Selector<'_> {
             Unary::Ceil => (Opcode::Rndu, Type::F),
             Unary::FTrunc => (Opcode::Rndz, Type::F),
             Unary::Rint => (Opcode::Rnde, Type::F),
-            Unary::FSqrt => unreachable!("`fsqrt` is expanded"),
+            Unary::FSqrt => unreachable!("`fsqrt` is selected apart"),
         };
         self.alu(opcode, target.cast(ty), &[x.piece(ty, 0)]);
     }
@@ -79,7 +90,7 @@ impl Selector<'_> {
             Shl => self.shift(Opcode::Shl, target, x, y),
             LShr => self.shift(Opcode::Shr, target, x, y),
             AShr => self.shift(Opcode::Asr, target, x, y),
-            FDiv => self.divide_floats(target, x, y),
+            FDiv => unreachable!("`fdiv` is selected apart"),
             Add | FAdd | Mul | FMul | And | Or | Xor | SMin | UMin | FMin | SMax | UMax | FMax => {
                 self.emit(commutative(op, self.lanes(target), target, [x, y]));
             }

@@ -1,14 +1,14 @@
-//! Division, by way of `math.inv`. No result depends on the last bits of that.
+//! Division of integers.
 //!
 //! Where `math` cannot divide integers, a float just below the divisor's reciprocal gives a quotient
 //! that is never too large, and right in 19 bits. Dividing what that leaves in the same way gets to
 //! within one, and a comparison settles the rest.
 
-use gen_isa::{Condition, MathFunction, Modifiers, Opcode, Type};
+use gen_isa::{Condition, MathFunction, Opcode, Type};
 use genlab_ir::Binary;
 
 use super::Selector;
-use crate::machine::{Function, Inst, Operand, Sense, Slice};
+use crate::machine::{Function, Inst, Operand, Slice};
 
 /// Outweighs four roundings, and an error of two units in the last place of `math.inv`.
 const JUST_BELOW_ONE: f32 = 1.0 - 1.0 / (1 << 20) as f32;
@@ -27,7 +27,7 @@ impl Selector<'_> {
             return self.mov(target, result);
         }
         let [dividend, divisor] = [x, y].map(|signed| match (signed.slice(), signed.integer()) {
-            (Some(_), _) => self.derive(Opcode::Mov, Type::D, &[magnitude(signed)]).raw().into(),
+            (Some(_), _) => self.derive(Opcode::Mov, Type::D, &[signed.magnitude()]).raw().into(),
             (None, number) => Operand::dword(number.unwrap_or(0).unsigned_abs() as u64),
         });
         let unsigned = self.divide_by_reciprocal(dividend, divisor, wants_quotient).cast(Type::D);
@@ -38,69 +38,8 @@ impl Selector<'_> {
         self.alu(Opcode::Add, target, &[flipped.into(), Operand::negated(sign)]);
     }
 
-    /// The correctly rounded quotient of floats that are zero, infinite, NaN or *moderate*: within a
-    /// factor of 2^64 from one, so that nothing here overflows or loses digits.
-    ///
-    /// One correction by the exact remainder gives the answer or its neighbour. Twice the next then
-    /// leads to the other of the two, and the lesser remainder wins.
-    pub(super) fn divide_floats(&mut self, target: Slice, x: Operand, y: Operand) {
-        let (ty, lanes) = (target.ty, self.lanes(target));
-        let mut inverse = Operand::from(self.invert(y));
-        if ty == Type::Df {
-            inverse = self.derive(Opcode::Mov, ty, &[inverse]).into();
-        }
-        let rough = self.derive(Opcode::Mul, ty, &[x, inverse]).into();
-        let mut mad = |sources: [Operand; 3]| Operand::from(self.derive(Opcode::Mad, ty, &sources));
-        if ty == Type::Df {
-            let error = mad([Operand::immediate(1_f64.to_bits(), ty), y.negated(), inverse]);
-            inverse = mad([inverse, error, inverse]);
-        }
-        let first_rest = mad([x, y.negated(), rough]);
-        let mut near = mad([rough, first_rest, inverse]);
-        let mut rest = mad([x, y.negated(), near]);
-        if ty == Type::Df {
-            near = mad([near, rest, inverse]);
-            rest = mad([x, y.negated(), near]);
-        }
-        let twice = self.derive(Opcode::Add, ty, &[rest, rest]).into();
-        let other = self.derive(Opcode::Mad, ty, &[near, twice, inverse]).into();
-        let other_rest = self.derive(Opcode::Mad, ty, &[x, y.negated(), other]).into();
-
-        // With no remainder the first product is exact, and with a NaN it is the special case.
-        let nearer = self.temporary(lanes, ty).raw();
-        let choices = [
-            (nearer, [magnitude(other_rest), magnitude(rest)], [other, near]),
-            (
-                target.raw(),
-                [Operand::immediate(0, ty), magnitude(first_rest)],
-                [nearer.into(), rough],
-            ),
-        ];
-        for (chosen, compared, arms) in choices {
-            let is_less = self.set_flag(Condition::Lt, compared, lanes);
-            self.emit(
-                Inst::alu(Opcode::Sel, lanes, chosen, &arms.map(Operand::raw))
-                    .predicated(is_less, Sense::Set),
-            );
-        }
-    }
-
-    /// About the reciprocal of any number, as an `f32`.
-    fn invert(&mut self, x: Operand) -> Slice {
-        let float =
-            if x.ty() == Type::F { x } else { self.derive(Opcode::Mov, Type::F, &[x]).into() };
-        let inverse = self.result_of(Type::F, &[x]);
-        self.emit(Inst::compute(
-            Function::Math(MathFunction::Inv),
-            self.lanes(inverse),
-            inverse,
-            &[float],
-        ));
-        inverse
-    }
-
     fn divide_by_reciprocal(&mut self, x: Operand, y: Operand, wants_quotient: bool) -> Slice {
-        let inverse = self.invert(y);
+        let inverse = self.estimate(MathFunction::Inv, y);
         let margin = Operand::immediate(JUST_BELOW_ONE.to_bits().into(), Type::F);
         let inverse = self.derive(Opcode::Mul, Type::F, &[inverse.into(), margin]).into();
 
@@ -123,9 +62,4 @@ impl Selector<'_> {
         };
         self.derive(Opcode::Add, Type::Ud, &[estimate, Operand::negated(excess)])
     }
-}
-
-fn magnitude(register: Operand) -> Operand {
-    let absolute = |slice| Operand::Modified(slice, Modifiers { abs: true, negate: false });
-    register.slice().map_or(register, absolute)
 }

@@ -15,6 +15,7 @@ mod convert;
 mod copies;
 mod divide;
 mod emit;
+mod exact;
 mod images;
 mod memory;
 mod multiply;
@@ -44,6 +45,7 @@ struct Selector<'p> {
     width: u8,
     usage: SecondaryMap<Value, Usage>,
     stray_pointers: EntitySet<Value>,
+    moderate: EntitySet<Value>,
     /// The register of each, and its offset there.
     cells: SecondaryMap<Cell, Option<(VReg, u16)>>,
     flags: SecondaryMap<Value, Option<VFlag>>,
@@ -76,6 +78,7 @@ fn select_at(program: &Stored, isa: Isa, simd: SimdWidth) -> Result<Machine, Err
         isa,
         usage,
         stray_pointers: values::stray_pointers(kernel),
+        moderate: super::expand::moderate_values(kernel),
         cells,
         flags,
         inputs,

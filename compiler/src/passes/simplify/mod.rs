@@ -12,6 +12,7 @@ mod offsets;
 mod rules;
 mod selects;
 mod switches;
+mod vectors;
 
 use arrayvec::ArrayVec;
 use cranelift_entity::SecondaryMap;
@@ -47,7 +48,10 @@ pub(crate) fn simplify(kernel: &mut Kernel) -> bool {
         changed |= simplify_instructions(kernel);
         let folded = branches::fold_constant_branches(kernel);
         changed |= branches::merge_blocks(kernel);
-        if !(folded | switches::thread_switches(kernel) | selects::flatten_branches(kernel)) {
+        let reshaped =
+            folded | switches::thread_switches(kernel) | selects::flatten_branches(kernel);
+        // A test that can become a select is better off so.
+        if !reshaped && !switches::thread_loop_tests(kernel) {
             break;
         }
         changed = true;

@@ -39,8 +39,8 @@ impl Simplifier<'_> {
             }
             (Op::Bitcast, &[x], _) if self.kernel.ty(x) == ty => Some(x),
             (Op::Bitcast, _, Some((Op::Bitcast, &[x]))) => Some(self.make(op, &[x], ty)),
-            (Op::Cast(Cast::Trunc, _), _, Some((inner, inner_operands))) => {
-                self.truncate(inner, inner_operands, ty)
+            (Op::Cast(Cast::Trunc, _), &[x], Some((inner, inner_operands))) => {
+                self.piece(x, ty).or_else(|| self.truncate(inner, inner_operands, ty))
             }
             (
                 Op::Cast(Cast::SToF | Cast::UToF, rounding),
@@ -59,6 +59,7 @@ impl Simplifier<'_> {
                 Some(self.kernel.undef(ty))
             }
             (Op::Extract, &[vector, index], _) => self.element(vector, index, ty),
+            (Op::Insert, &[vector, last, index], _) => self.rebuilt([vector, last, index]),
             _ => None,
         }
     }
@@ -200,21 +201,6 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
-    }
-
-    /// Looks back through a chain of inserts.
-    fn element(&mut self, vector: Value, index: Value, ty: Type) -> Option<Value> {
-        let wanted = self.kernel.as_constant(index)?;
-        let mut source = vector;
-        for _ in 0..2 * Type::MAX_LEN {
-            let Some((Op::Insert, operands)) = self.definition(source) else { break };
-            match self.kernel.as_constant(operands[2]) {
-                Some(slot) if slot == wanted => return Some(operands[1]),
-                Some(_) => source = operands[0],
-                None => break,
-            }
-        }
-        (source != vector).then(|| self.make(Op::Extract, &[source, index], ty))
     }
 }
 

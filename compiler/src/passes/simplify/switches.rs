@@ -1,23 +1,24 @@
-//! Leads an edge past a switch whose selector it sets to a constant.
+//! Leads an edge past a switch or a loop's test whose outcome it settles.
 //!
 //! Clang leaves a scope that has variables by way of such a switch: `break`, `continue` and `return`
-//! each set a number, meet, and part again.
+//! each set a number, meet, and part again. It writes `while (a && b)` in the same way. Other branches
+//! are left alone, since both arms would gain a second way in.
 
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntitySet;
-use genlab_ir::analysis::Cfg;
-use genlab_ir::{Block, Kernel, Op, Terminator};
+use genlab_ir::analysis::{Cfg, EdgeRef};
+use genlab_ir::{Block, BlockData, Kernel, Op, Terminator};
 
 use crate::passes::duplicate::Duplicates;
+use crate::passes::facts::Nest;
 
 /// The most phis and cases of a block that is copied.
 const MAX_WIDTH: usize = 64;
 
 pub(super) fn thread_switches(kernel: &mut Kernel) -> bool {
-    // Where lanes meet is part of what a sub-group operation means.
     if kernel.blocks.keys().all(|block| selector_position(kernel, block).is_none())
-        || kernel.insts().any(|inst| matches!(inst.op, Op::SubGroup(_) | Op::Call(_)))
+        || minds_where_lanes_meet(kernel)
     {
         return false;
     }
@@ -45,6 +46,51 @@ pub(super) fn thread_switches(kernel: &mut Kernel) -> bool {
         duplicates.finish(kernel);
     }
     changed || bypassed
+}
+
+/// Lets an edge that settles a loop's test against another trip leave the loop itself.
+pub(super) fn thread_loop_tests(kernel: &mut Kernel) -> bool {
+    let is_test = |data: &BlockData| {
+        matches!(data.terminator, Terminator::Branch { condition, .. } if data.phis == [condition])
+            && data.insts.is_empty()
+    };
+    if !kernel.blocks.values().any(is_test) || minds_where_lanes_meet(kernel) {
+        return false;
+    }
+    let Some(nest) = Nest::new(kernel) else { return false };
+    let (mut duplicates, mut changed) = (Duplicates::default(), false);
+    for shape in nest.simple_loops() {
+        let &[exit] = &nest.exits(kernel, shape)[..] else { continue };
+        let is_own = exit.from != shape.header && nest.innermost(exit.from) == Some(shape.header);
+        if !is_own || !is_test(&kernel.blocks[exit.from]) {
+            continue;
+        }
+        let (mut leaving, staying): (Vec<&EdgeRef>, Vec<_>) =
+            nest.cfg.incoming(exit.from).iter().partition(|edge| {
+                let condition = edge.of(kernel).arguments[0];
+                kernel
+                    .as_constant(condition)
+                    .is_some_and(|holds| usize::from(holds == 0) == exit.index)
+            });
+        leaving.retain(|_| !staying.is_empty());
+        for edge in leaving {
+            let copy = duplicates.add(kernel, exit.from);
+            let terminator = &mut kernel.blocks[copy].terminator;
+            *terminator = Terminator::Jump(terminator.edges()[exit.index].clone());
+            (edge.of(kernel).target, changed) = (copy, true);
+        }
+        // The edges that were found no longer hold.
+        if changed {
+            duplicates.finish(kernel);
+            break;
+        }
+    }
+    changed
+}
+
+/// That is part of what a sub-group operation means.
+fn minds_where_lanes_meet(kernel: &Kernel) -> bool {
+    kernel.insts().any(|inst| matches!(inst.op, Op::SubGroup(_) | Op::Call(_)))
 }
 
 /// Which of its phis a block switches on, if that is all that it does.

@@ -4,13 +4,15 @@
 //! trip count gains a loop before it that makes several trips at a time. What remains is [`rotate`]d.
 //!
 //! Invariants:
-//! - Each work-item runs copies of the instructions that it ran before, in the same order.
+//! - Each work-item runs copies of the instructions that it ran before, in the same order, except that
+//!   a counter's [limit](limits) may be loaded just once.
 //! - A loop that is unrolled has one exit, which every trip tests. The copies never leave by it, so
 //!   the code after the loop still reads the values of the original blocks.
 //! - A barrier or a sub-group operation is copied only if the trip count is constant, and a barrier
 //!   only if every trip meets it. So the work-items that met at the original meet at one copy.
 //! - The kernel grows by no more than its own size, plus a constant.
 
+mod limits;
 mod rotate;
 mod trips;
 
@@ -26,7 +28,7 @@ use trips::Counter;
 /// The most that the copies of a loop may [`cost`].
 const FULL_BUDGET: usize = 320;
 /// The same, where there are few trips, or a private array may then move into registers.
-const LARGE_BUDGET: usize = 1536;
+const LARGE_BUDGET: usize = 2048;
 const FEW_TRIPS: usize = 8;
 /// The trips that a partly unrolled loop makes at a time, and the most that one may cost.
 const FACTOR: usize = 4;
@@ -55,7 +57,7 @@ pub(crate) fn unroll(kernel: &mut Kernel, tidy: super::Tidy<'_>) -> bool {
         changed = true;
         tidy(kernel);
     }
-    if unroll_partly(kernel, &mut allowance) | rotate::rotate(kernel) {
+    if limits::hoist(kernel) | unroll_partly(kernel, &mut allowance) | rotate::rotate(kernel) {
         changed = true;
         tidy(kernel);
     }
@@ -74,7 +76,7 @@ fn unroll_fully(kernel: &mut Kernel, allowance: &mut usize) -> bool {
         };
         if candidate.blocks.iter().all(|block| !taken.contains(*block) && is_met_by_all(block))
             && let Some((repeats, counters)) = trips::constant(kernel, &definitions, &candidate)
-            && candidate.is_worth_unrolling(kernel, repeats, counters)
+            && candidate.is_worth_unrolling(kernel, &nest, repeats, counters)
             && let Some(left) = allowance.checked_sub(repeats * candidate.size(kernel))
         {
             *allowance = left;
@@ -136,16 +138,34 @@ fn candidates(kernel: &Kernel, nest: &Nest) -> impl Iterator<Item = Candidate> {
     })
 }
 
+/// The condition of the branch that alone leads to a block.
+fn guard_of(kernel: &Kernel, nest: &Nest, block: Block) -> Option<Value> {
+    let &[edge] = nest.cfg.incoming(block) else { return None };
+    kernel.blocks[edge.from].terminator.chooser()
+}
+
 impl Candidate {
     fn size(&self, kernel: &Kernel) -> usize {
         self.blocks.iter().map(|&block| kernel.blocks[block].insts.len() + 1).sum()
     }
 
     /// `folded` starts as the phis that are constant in each trip.
-    fn is_worth_unrolling(&self, kernel: &Kernel, repeats: usize, mut folded: Vec<Value>) -> bool {
+    fn is_worth_unrolling(
+        &self,
+        kernel: &Kernel,
+        nest: &Nest,
+        repeats: usize,
+        mut folded: Vec<Value>,
+    ) -> bool {
         let mut budget = if repeats <= FEW_TRIPS { LARGE_BUDGET } else { FULL_BUDGET };
         let mut each = 2 * self.blocks.len().saturating_sub(2);
-        for inst in self.blocks.iter().flat_map(|&block| &kernel.blocks[block].insts) {
+        let insts = self
+            .blocks
+            .iter()
+            .flat_map(|&it| kernel.blocks[it].insts.iter().map(move |inst| (it, inst)));
+        // What the arms of each branch cost, by its condition.
+        let mut arms = FxHashMap::<Value, usize>::default();
+        for (block, inst) in insts {
             let is_known = |x: &Value| kernel.as_constant(*x).is_some() || folded.contains(x);
             if inst.op == Op::Offset
                 && kernel.ty(inst.operands[0]).space() == Some(Space::Private)
@@ -156,12 +176,16 @@ impl Candidate {
                 folded.extend(inst.result.filter(|_| !inst.operands.is_empty()));
             } else {
                 each += cost(kernel, inst);
+                let guard = guard_of(kernel, nest, block).filter(|&it| it != self.condition);
+                guard.inspect(|&guard| *arms.entry(guard).or_default() += cost(kernel, inst));
             }
             if each.max(folded.len()) > LARGE_BUDGET {
                 return false;
             }
         }
-        each * repeats <= budget
+        // A trip keeps just one arm of a branch that folds.
+        let dropped: usize = folded.iter().filter_map(|condition| arms.get(condition)).sum();
+        (each - dropped / 2) * repeats <= budget
     }
 
     /// Puts a loop before this one, which makes [`FACTOR`] trips while so many are sure to remain.

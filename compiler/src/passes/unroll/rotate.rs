@@ -42,11 +42,11 @@ fn edge_to_body(kernel: &Kernel, nest: &Nest, shape: Loop) -> Option<EdgeRef> {
         return None;
     };
     let outward = edges.iter().position(|edge| !nest.contains(shape, edge.target))?;
-    let after = past_empty_blocks(kernel, edges[outward].target);
-    // Exits that part ways would need a flow variable to get past the guard's `endif`.
+    // Exits that part ways, or meet only after the guard's has, would need a flow variable to get past
+    // the guard's `endif`.
     let rejoins = |exit: &EdgeRef| {
         let target = kernel.blocks[exit.from].terminator.edges()[exit.index].target;
-        past_empty_blocks(kernel, target) == after
+        through_empty_blocks(kernel, target).any(|block| block == edges[outward].target)
     };
     // The guard's exit must not be a second edge to the header of another loop.
     (!nest.loops.is_header(edges[outward].target)
@@ -56,12 +56,14 @@ fn edge_to_body(kernel: &Kernel, nest: &Nest, shape: Loop) -> Option<EdgeRef> {
     .then_some(EdgeRef { from: shape.header, index: 1 - outward })
 }
 
-/// Where a short run of blocks that only jump leads.
-fn past_empty_blocks(kernel: &Kernel, block: Block) -> Block {
-    (0..4).fold(block, |block, _| {
-        match (&kernel.blocks[block].insts[..], &kernel.blocks[block].terminator) {
-            ([], Terminator::Jump(edge)) => edge.target,
-            _ => block,
-        }
-    })
+/// A block, and those that a short run of blocks which only jump leads to.
+fn through_empty_blocks(kernel: &Kernel, block: Block) -> impl Iterator<Item = Block> {
+    let next = |&block: &Block| match (
+        &kernel.blocks[block].insts[..],
+        &kernel.blocks[block].terminator,
+    ) {
+        ([], Terminator::Jump(edge)) => Some(edge.target),
+        _ => None,
+    };
+    std::iter::successors(Some(block), next).take(5)
 }
