@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
+use gen_isa::ImageShape;
 use genlab_launch::{Buffer, Element, Format, HostArgument};
 use wait_timeout::ChildExt;
 
@@ -138,7 +139,7 @@ fn pocl(
             HostArgument::Buffer(buffer) => {
                 fs::write(&file, &buffer.bytes)?;
                 buffers.push(file);
-                "buffer".into()
+                buffer.image.map_or("buffer".into(), described)
             }
             HostArgument::Null | HostArgument::Sampler(_) => "null".into(),
             HostArgument::Local(bytes) => bytes.to_string(),
@@ -146,6 +147,12 @@ fn pocl(
     }
     let [printed, _] = Peer::PoCL.execute(&mut command, folder)?;
     Ok((buffers.iter().map(fs::read).collect::<io::Result<_>>()?, printed))
+}
+
+/// As the host takes an image.
+fn described(ImageShape { kind, format, size, .. }: ImageShape) -> String {
+    let ((order, ty), [width, height, depth]) = (format.parts(), size);
+    format!("image,{},{},{},{width},{height},{depth}", order as u32, ty as u32, kind as u32)
 }
 
 fn oclgrind(case: &Case, source: &SourceFile, folder: &Path) -> Answer {

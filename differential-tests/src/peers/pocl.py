@@ -2,9 +2,10 @@
 
 Usage: once|timed KERNEL OPTIONS GLOBAL_SIZE*3 GROUP_SIZE*3 ARGUMENT...
 
-An argument is `value`, `buffer`, `null` or a size of local memory. The bytes of a value or a buffer
-are in the file that is named for its position, and a buffer is written back there. `timed` launches
-it again on the same input, and prints the CPU seconds of that launch.
+An argument is `value`, `buffer`, `null`, a size of local memory, or `image` and then, after commas,
+OpenCL's numbers for its channel order, channel type and kind, and its three extents. The bytes of a
+value, a buffer or an image are in the file that is named for its position, and the last two are written
+back there. `timed` launches it again on the same input, and prints the CPU seconds of that launch.
 """
 
 import ctypes as c
@@ -14,6 +15,7 @@ from pathlib import Path
 
 NO_POCL = 77
 PLATFORM_NAME, DEVICE_TYPE_ALL, BUILD_LOG = 0x902, 0xFFFFFFFF, 0x1183
+IMAGE_1D_ARRAY = 0x10F5
 size = c.c_size_t
 
 try:
@@ -47,6 +49,26 @@ def find_device() -> c.c_void_p:
     sys.exit(NO_POCL)
 
 
+class Memory:
+    """A buffer or an image, whose bytes are in a file."""
+
+    def __init__(self, context: c.c_void_p, file: Path, kind: str) -> None:
+        self.file, flags = file, c.c_uint64(0)
+        if kind == "buffer":
+            length = size(file.stat().st_size)
+            self.handle = create("clCreateBuffer", context, flags, length, None)
+            self.noun, self.region = "Buffer", list[object]([size(0), length])
+            return
+        order, channel, shape, *extents = map(int, kind.split(",")[1:])
+        layers = extents[1 if shape == IMAGE_1D_ARRAY else 2]
+        pixel, description = (c.c_uint32 * 2)(order, channel), (size * 9)(shape, *extents, layers)
+        self.handle = create("clCreateImage", context, flags, pixel, description, None)
+        self.noun, self.region = "Image", [(size * 3)(), (size * 3)(*extents), size(0), size(0)]
+
+    def move(self, queue: c.c_void_p, verb: str, data: object) -> None:
+        call(f"clEnqueue{verb}{self.noun}", queue, self.handle, 1, *self.region, data, 0, None, None)
+
+
 def main(mode: str, name: str, options: str, *rest: str) -> None:
     device = find_device()
     context = create("clCreateContext", None, 1, c.byref(device), None, None)
@@ -59,14 +81,14 @@ def main(mode: str, name: str, options: str, *rest: str) -> None:
         sys.exit(log.value.decode(errors="replace"))
     kernel = create("clCreateKernel", program, name.encode())
 
-    buffers: dict[Path, c.c_void_p] = {}
+    buffers: list[Memory] = []
     for position, kind in enumerate(rest[6:]):
         file = Path(str(position))
-        if kind in ("value", "buffer"):
+        if kind == "value":
             data = file.read_bytes()
-        if kind == "buffer":
-            buffers[file] = create("clCreateBuffer", context, c.c_uint64(0), size(len(data)), None)
-            data = bytes(buffers[file])
+        if kind.startswith(("buffer", "image")):
+            buffers.append(Memory(context, file, kind))
+            data = bytes(buffers[-1].handle)
         if kind == "null":
             data = bytes(c.c_void_p())
         if kind.isdigit():
@@ -77,9 +99,8 @@ def main(mode: str, name: str, options: str, *rest: str) -> None:
     items, group = ((size * 3)(*map(int, sizes)) for sizes in (rest[:3], rest[3:6]))
 
     def launch() -> float:
-        for file, buffer in buffers.items():
-            data = file.read_bytes()
-            call("clEnqueueWriteBuffer", queue, buffer, 1, size(0), size(len(data)), data, 0, None, None)
+        for buffer in buffers:
+            buffer.move(queue, "Write", buffer.file.read_bytes())
         start = time.process_time()
         call("clEnqueueNDRangeKernel", queue, kernel, 3, None, items, group, 0, None, None)
         call("clFinish", queue)
@@ -88,10 +109,10 @@ def main(mode: str, name: str, options: str, *rest: str) -> None:
     launch()
     if mode == "timed":
         print(launch())
-    for file, buffer in buffers.items():
-        result = c.create_string_buffer(file.stat().st_size)
-        call("clEnqueueReadBuffer", queue, buffer, 1, size(0), size(len(result)), result, 0, None, None)
-        file.write_bytes(result.raw)
+    for buffer in buffers:
+        result = c.create_string_buffer(buffer.file.stat().st_size)
+        buffer.move(queue, "Read", result)
+        buffer.file.write_bytes(result.raw)
 
 
 main(*sys.argv[1:])

@@ -1,4 +1,4 @@
-//! The kernels of `corpora/bench`. A run whose output is not the expected one is an error.
+//! The kernels of `corpora/bench`, and for `--native` those of `corpora/paths` too. A run whose output is not the expected one is an error.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,50 +19,68 @@ const REPEATS: usize = 5;
 /// A gain of under two is easily lost in the drift of a machine, so its runs are taken in pairs.
 const PAIRS: usize = 21;
 
-const TITLES: [&str; 6] = ["default", "SIMD8", "SIMD16", "PoCL ahead", "2 threads", "--timing"];
+const TITLES: [&str; 5] = ["default", "SIMD8", "SIMD16", "2 threads", "--timing"];
 
 pub fn report() -> Result {
-    print!("{:<12}{:>9}{:>10}{:>10}", "kernel", "Oclgrind", "genlab", "PoCL");
+    print!("{:<12}{:>9}{:>10}", "kernel", "Oclgrind", "genlab");
     TITLES.iter().for_each(|title| print!("{title:>12}"));
-    let (launches, mut log_sums) = (launch_files()?, [0.0; TITLES.len()]);
+    let (launches, mut log_sums) = (launch_files(&["bench"])?, [0.0; TITLES.len()]);
     for launch in &launches {
-        let (oclgrind, pocl) = (
-            cpu_seconds(&mut Command::new("oclgrind-kernel"), launch)?,
-            pocl_seconds(&as_source(launch)?)?,
-        );
+        let oclgrind = cpu_seconds(&mut Command::new("oclgrind-kernel"), launch)?;
         let with = |options: &[&str]| run_seconds(launch, &[&["--jobs", "1"], options].concat());
         let ours = with(&[])?;
         let ratios = [
             oclgrind / ours,
             oclgrind / with(&["--simd", "8"])?,
             oclgrind / with(&["--simd", "16"])?,
-            ours / pocl,
             gain_from_second_thread(launch)?,
             with(&["--timing"])? / ours,
         ];
         let name = launch.file_stem().unwrap_or_default().display();
-        print!("\n{name:<12}{oclgrind:>7.2} s{:>7.1} ms{:>7.1} ms", 1e3 * ours, 1e3 * pocl);
+        print!("\n{name:<12}{oclgrind:>7.2} s{:>7.1} ms", 1e3 * ours);
         print_ratios(ratios);
         log_sums.iter_mut().zip(ratios).for_each(|(sum, ratio)| *sum += ratio.ln());
     }
-    print!("\n{:<41}", "geometric mean");
+    print!("\n{:<31}", "geometric mean");
     print_ratios(log_sums.map(|sum| (sum / launches.len() as f64).exp()));
     println!(
         "\n\nThe first three ratios are Oclgrind's CPU time over `run_seconds` at `--jobs 1`."
     );
+    println!("The others are the gain from a second thread, and the cost of the cycle model.");
+    Ok(())
+}
+
+/// Our time over PoCL's.
+pub fn report_native() -> Result {
+    const WAYS: [(&str, &[&str]); 3] =
+        [("skl", &[]), ("dg2", &["--device", "dg2"]), ("skl, AVX2", &["--engine", "interpreted"])];
+    print!("{:<16}{:>10}", "kernel", "PoCL");
+    WAYS.iter().for_each(|(title, _)| print!("{title:>12}"));
+    let (launches, mut log_sums) = (launch_files(&["bench", "paths"])?, [0.0; WAYS.len()]);
+    for launch in &launches {
+        let pocl = pocl_seconds(&as_source(launch)?)?;
+        print!("\n{:<16}{:>7.1} ms", launch.file_stem().unwrap_or_default().display(), 1e3 * pocl);
+        for ((_, options), sum) in WAYS.iter().zip(&mut log_sums) {
+            let ratio = run_seconds(launch, &[&["--jobs", "1"], *options].concat())? / pocl;
+            print_ratios([ratio]);
+            *sum += ratio.ln();
+        }
+    }
+    print!("\n{:<26}", "geometric mean");
+    print_ratios(log_sums.map(|sum| (sum / launches.len() as f64).exp()));
     println!(
-        "The others are PoCL's lead, the gain from a second thread, and the cost of the cycle model."
+        "\n\nEach ratio is `run_seconds` at `--jobs 1` over the CPU time of PoCL's launch on one thread."
     );
     Ok(())
 }
 
-fn print_ratios(ratios: [f64; TITLES.len()]) {
+fn print_ratios<const N: usize>(ratios: [f64; N]) {
     ratios.iter().for_each(|&ratio| print!("{ratio:>11.*}x", if ratio < 20.0 { 2 } else { 0 }));
 }
 
 pub fn report_sanitized() -> Result {
     println!("{:<12}{:>10}{:>18}{:>18}", "kernel", "Oclgrind", "simulating", "whole command");
-    for launch in launch_files()? {
+    for launch in launch_files(&["bench"])? {
         let whole = cpu_seconds(&mut genlab(&["run", "--sanitize"]), &launch)?;
         let ours = run_seconds(&launch, &["--jobs", "1", "--sanitize"])?;
         print!("{:<12}", launch.file_stem().unwrap_or_default().display());
@@ -87,7 +105,7 @@ pub fn report_sanitized() -> Result {
 pub fn report_devices() -> Result {
     print!("{:<14}", "kernel");
     Isa::ALL.iter().for_each(|isa| print!("{:>10}", isa.device()));
-    let (launches, mut log_sums) = (launch_files()?, vec![0.0; Isa::ALL.len() - 1]);
+    let (launches, mut log_sums) = (launch_files(&["bench"])?, vec![0.0; Isa::ALL.len() - 1]);
     for launch in &launches {
         let on = |isa: &Isa| run_seconds(launch, &["--jobs", "1", "--device", isa.device()]);
         let first = on(&Isa::ALL[0])?;
@@ -104,15 +122,19 @@ pub fn report_devices() -> Result {
     Ok(())
 }
 
-fn launch_files() -> Result<Vec<PathBuf>> {
+fn launch_files(corpora: &[&str]) -> Result<Vec<PathBuf>> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let mut files = Vec::new();
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/corpora/bench"))? {
-        let path = entry?.path();
-        let is_wanted =
-            wanted.is_empty() || wanted.iter().any(|name| path.file_stem() == Some(name.as_ref()));
-        if is_wanted && path.extension() == Some("sim".as_ref()) {
-            files.push(path);
+    for corpus in corpora {
+        for entry in
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("corpora").join(corpus).read_dir()?
+        {
+            let path = entry?.path();
+            let is_wanted = wanted.is_empty()
+                || wanted.iter().any(|name| path.file_stem() == Some(name.as_ref()));
+            if is_wanted && path.extension() == Some("sim".as_ref()) {
+                files.push(path);
+            }
         }
     }
     files.sort();

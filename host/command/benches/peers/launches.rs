@@ -1,4 +1,4 @@
-//! What one small launch costs under the real driver, beside the same under our platform.
+//! What one small launch costs under our platform, beside the same under the real driver and on PoCL.
 
 use std::process::Command;
 
@@ -30,6 +30,17 @@ fn microseconds(isa: Isa, driver: &str) -> Result<i64> {
         "-c",
         HOST,
     ]);
+    printed_by(&mut command)
+}
+
+fn on_pocl() -> Result<i64> {
+    let mut command = Command::new("/usr/bin/python3");
+    printed_by(
+        command.args(["-c", HOST]).env("PYOPENCL_CTX", "portable").env("POCL_DEVICES", "basic"),
+    )
+}
+
+fn printed_by(command: &mut Command) -> Result<i64> {
     let output = command.output()?;
     let failed = |_| String::from_utf8_lossy(&output.stderr).into_owned().into();
     String::from_utf8_lossy(&output.stdout).trim().parse().map_err(failed)
@@ -41,5 +52,6 @@ pub fn report() -> Result {
         let (own, real) = (microseconds(isa, "genlab")?, microseconds(isa, "intel")?);
         println!("{:12}{own:10}{real:10}{:10}", isa.device(), real - own);
     }
+    println!("{:12}{:10}", "PoCL", on_pocl()?);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Times genlab beside Oclgrind and PoCL, and prints the ratios.
 //!
 //! `cargo bench --bench peers` runs the kernels of `corpora/bench`, or those named after `--`. In their
-//! place, `-- --sanitize` compares the checkers, `-- --devices` the devices, `-- --harness` a campaign,
+//! place, `-- --native` compares with PoCL, `-- --sanitize` the checkers, `-- --devices` the devices, `-- --harness` a campaign,
 //! `-- --launches` the two drivers, and `-- --growth` measures how time and memory grow. It needs `ocloc`, `oclgrind-kernel`, PoCL and GNU `time`.
 
 mod growth;
@@ -14,7 +14,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Result {
     let has = |flag| std::env::args().any(|word| word == flag);
-    if has("--sanitize") {
+    if has("--native") {
+        kernels::report_native()
+    } else if has("--sanitize") {
         kernels::report_sanitized()
     } else if has("--devices") {
         kernels::report_devices()

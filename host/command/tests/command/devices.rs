@@ -114,6 +114,22 @@ fn the_corpora_give_their_results() {
 
 #[test]
 #[ignore = "needs both releases of ocloc"]
+fn the_rarer_paths_give_their_results() {
+    let files = corpus("paths").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut launches: Vec<_> = files.filter(|path| path.extension().unwrap() == "sim").collect();
+    launches.sort();
+    launches.par_iter().enumerate().for_each(|(position, launch)| {
+        for device in share(Isa::ALL, position, 4).into_iter().map(|isa| isa.device()) {
+            let output =
+                Folder::new().genlab(&["run", "--device", device, launch.to_str().unwrap()]);
+            let expected = fs::read_to_string(launch.with_extension("expected")).unwrap();
+            assert!(stdout(&output) == expected, "{launch:?} on {device}");
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs both releases of ocloc"]
 fn our_code_gives_the_kernels_results_and_the_sanitizer_is_silent() {
     let files = corpus("kernels").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut launches: Vec<_> = files.filter(|path| path.extension().unwrap() == "sim").collect();
