@@ -14,7 +14,7 @@ use crate::eu::branch::{Branch, Jump};
 use crate::eu::registers::{Registers, Slot};
 use crate::eu::{Instructions, Thread, is_wait};
 use crate::fast::regroup::HotBlocks;
-use crate::fast::{Onward, Step, StepBuilder, Steps};
+use crate::fast::{Blocks, Onward, Step, StepBuilder, Steps};
 use crate::flow::Plans;
 use crate::suspects::{Answers, Survey};
 use crate::{Engine, Site};
@@ -202,6 +202,18 @@ impl DeviceCode {
             &self.instructions,
             Registers::new(self.instructions.layout(), self.steps.constants()),
         )
+    }
+}
+
+impl Blocks for DeviceCode {
+    #[inline(always)]
+    fn steps_from(&self, label: Label) -> &[Step] {
+        self.block_from(label).0
+    }
+
+    fn ending(&self, label: Label) -> (Label, Option<Onward>) {
+        let (_, block) = self.block_from(label);
+        (block.end, block.onward(self.instructions.end()))
     }
 }
 

@@ -5,7 +5,7 @@ use gen_isa::Label;
 use super::{Block, DeviceCode, Exit};
 use crate::eu::{Group, Observer, Thread, Unobserved};
 use crate::fast::regroup::HotBlocks;
-use crate::fast::run_block;
+use crate::fast::{Halt, run_block};
 use crate::fault::Trap;
 use crate::suspects::Follower;
 
@@ -87,28 +87,26 @@ impl Thread {
     ) -> Result<Option<Pause>, Trap> {
         let code = runner.code;
         while !FOLLOWS || self.is_followed {
-            if !FOLLOWS && O::IS_ABSENT && code.steps.hot_code.travel(self, group, deadline) {
-                if group.statistics.instructions > deadline {
-                    return Ok(Some(Pause::Preempted));
-                }
-                continue;
-            }
-            self.wake();
+            let halt = match !FOLLOWS && O::IS_ABSENT {
+                true => code.steps.hot_code.travel(self, group, deadline, code)?,
+                false => None,
+            };
             let (steps, block) = code.block_from(self.ip);
-            group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
-            if FOLLOWS && runner.follower.must_watch(code.survey(), self, block.end) {
-                self.run_watched::<true>(runner, group, block, observer)?;
-                runner.follower.review(self);
-            } else if O::IS_WATCHING {
-                self.run_watched::<false>(runner, group, block, observer)?;
-            } else {
-                let ending = || (block.end, block.onward(code.instructions.end()));
-                match code.steps.hot_code.enter(self, steps, ending) {
-                    Some(compiled) => compiled.run(steps, self, group)?,
-                    None => run_block(steps, self, group, &mut runner.hot_blocks)?,
+            if halt.is_none() {
+                self.wake();
+                group.statistics.instructions += u64::from(block.end.0 - self.ip.0);
+                if FOLLOWS && runner.follower.must_watch(code.survey(), self, block.end) {
+                    self.run_watched::<true>(runner, group, block, observer)?;
+                    runner.follower.review(self);
+                } else if O::IS_WATCHING {
+                    self.run_watched::<false>(runner, group, block, observer)?;
+                } else {
+                    run_block(steps, self, group, &mut runner.hot_blocks)?;
                 }
             }
-            if let Some(pause) = self.leave_block(group, block, observer)? {
+            if halt != Some(Halt::BetweenBlocks)
+                && let Some(pause) = self.leave_block(group, block, observer)?
+            {
                 return Ok(Some(pause));
             }
             if group.statistics.instructions > deadline {

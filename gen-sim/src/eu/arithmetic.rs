@@ -207,11 +207,9 @@ impl Lane<'_> {
             Some(Inv) => mode.compute(Arithmetic::Divide(1.0, a), format),
             Some(Sqrt | Rsqrtm) => mode.square_root(a, format),
             Some(Rsqrt) => mode.round(a.sqrt().recip(), format),
-            Some(Log) => mode.round(a.log2(), format),
-            Some(Exp) => mode.round(a.exp2(), format),
-            Some(Sin) => mode.round(a.sin(), format),
-            Some(Cos) => mode.round(a.cos(), format),
-            Some(Pow) => mode.round(power(a, b), format),
+            Some(function) if let Some(value) = transcendental(function, a, b) => {
+                mode.round(value, format)
+            }
             _ => return Err(Trap::illegal("the function takes integer sources")),
         };
         // `invm` and `rsqtm` start a refinement that ends in their own destination, and their flag
@@ -265,6 +263,18 @@ fn boolean_function(table: u8, sources: [i128; 3]) -> i128 {
         (0..).zip(sources).fold(-1, agree)
     };
     set_bits(table.into()).fold(0, |result, row| result | matching(row))
+}
+
+/// Before it is rounded.
+pub(crate) fn transcendental(function: MathFunction, a: f64, b: f64) -> Option<f64> {
+    Some(match function {
+        MathFunction::Log => a.log2(),
+        MathFunction::Exp => a.exp2(),
+        MathFunction::Sin => a.sin(),
+        MathFunction::Cos => a.cos(),
+        MathFunction::Pow => power(a, b),
+        _ => return None,
+    })
 }
 
 /// `math.pow`, which is 2 to the `exponent * log2|base|`, and so a NaN where that is 0 times infinity.

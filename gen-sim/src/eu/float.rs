@@ -17,6 +17,8 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    pub const ALL: [Self; 3] = [Self::Half, Self::Single, Self::Double];
+
     /// That of a type, or the one that it is [cut](cut_bits) from.
     pub fn of(ty: Type) -> Option<Self> {
         match ty {
@@ -144,6 +146,12 @@ impl Mode {
     pub fn as_on_host(formats: &[Format]) -> [u32; 2] {
         let keep = formats.iter().fold(0, |bits, &format| bits | Self::keep_denormals(format));
         [Self::ROUNDING | keep, keep]
+    }
+
+    /// The same for [`Self::only_truncates`].
+    pub fn truncating(formats: &[Format]) -> [u32; 2] {
+        let [tested, _] = Self::as_on_host(formats);
+        [tested, tested]
     }
 
     /// Whether `format` is rounded toward zero, and otherwise behaves as on the host.

@@ -18,6 +18,7 @@ mod observer;
 pub(crate) mod operand;
 pub(crate) mod pixels;
 pub(crate) mod product;
+pub(crate) mod reach;
 pub(crate) mod registers;
 mod send;
 mod spaces;
@@ -34,6 +35,7 @@ use std::cell::RefCell;
 use gen_isa::{Arf, Instruction, Label, Opcode, Operands, Place, Source, SyncFunction, Type};
 use rustc_hash::FxHashSet;
 
+pub(crate) use arithmetic::transcendental;
 pub(crate) use barrier::{Barrier, is_wait};
 pub(crate) use bindings::Bindings;
 pub(crate) use computation::shifts_quadwords;
@@ -49,6 +51,7 @@ use barrier::Ticket;
 use branch::{Branch, Jump};
 use channels::low_bits;
 use computation::Computation;
+use reach::Reaches;
 use registers::{Registers, Slot};
 use suspect::Suspect;
 use tally::Tally;
@@ -93,7 +96,8 @@ pub(crate) struct Thread {
     /// Whether it holds anything that a suspect read gave.
     pub is_followed: bool,
     /// What it gets wherever the hardware leaves bits undefined.
-    undefined: u32,
+    pub undefined: u32,
+    pub reaches: Reaches,
 }
 
 /// The channels that may run an instruction.
@@ -124,6 +128,7 @@ impl Thread {
             private: Storage::default(),
             is_followed: false,
             undefined: 0,
+            reaches: Reaches::default(),
         }
     }
 

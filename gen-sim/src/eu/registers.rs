@@ -110,6 +110,12 @@ impl Layout {
         self.grf_start + self.grf_count * self.isa.grf_bytes()
     }
 
+    /// The addresses of the general registers.
+    #[inline(always)]
+    pub fn all_grfs(self) -> Range<u32> {
+        self.grf_start..self.constants()
+    }
+
     /// The address of `count` general registers from `first`.
     #[inline]
     pub fn grfs(self, first: Grf, count: u32) -> Result<u32, Trap> {

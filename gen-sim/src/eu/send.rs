@@ -1,5 +1,6 @@
 //! Carrying out a message. Each completes at once.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering, fence};
 
 use arrayvec::ArrayVec;
@@ -34,21 +35,26 @@ impl Thread {
             (Some(transfer), _) if transfer.op.is_tile() => self.move_tile(group, transfer)?,
             (Some(transfer), _) => self.transfer(group, transfer, enabled)?,
             (_, Message::Image(op)) => self.use_image(group, &envelope, &op, enabled)?,
-            (_, Message::Barrier) => {
-                group.check_arrival(self);
-                group
-                    .barrier
-                    .signal(self, self.registers.read(envelope.payload(4 * BARRIER_DWORD)))?;
-            }
-            (_, Message::Fence { .. }) => {
-                fence(Ordering::SeqCst);
-                for address in envelope.response.into_iter().flat_map(Slot::range).step_by(4) {
-                    self.registers.write(address as u32, self.undefined);
-                }
-            }
+            (_, Message::Barrier) => self.arrive(group, envelope.payload(4 * BARRIER_DWORD))?,
+            (_, Message::Fence { .. }) => self.fence(envelope.response.map_or(0..0, Slot::range)),
             (_, Message::EndOfThread | Message::Prefetch | Message::Memory(_)) => {}
         }
         if group.suspects.get_mut().is_empty() { Ok(()) } else { Err(Trap::for_suspects()) }
+    }
+
+    /// Signals the barrier that the dword at an address describes.
+    #[inline]
+    pub(crate) fn arrive(&mut self, group: &mut Group, address: u32) -> Result<(), Trap> {
+        group.check_arrival(self);
+        group.barrier.signal(self, self.registers.read(address))
+    }
+
+    #[inline]
+    pub(crate) fn fence(&mut self, response: Range<usize>) {
+        fence(Ordering::SeqCst);
+        response
+            .step_by(4)
+            .for_each(|address| self.registers.write(address as u32, self.undefined));
     }
 
     /// Lanes take turns from the lowest. The response may overlap the payload, so it comes last.

@@ -7,11 +7,13 @@ use std::sync::atomic::AtomicU32;
 
 use arrayvec::ArrayVec;
 
+use super::micro::{Layout, Message, Micro};
 use super::operations::Integer;
 use super::vector::{blend, lanes, store};
 use super::{General, Routine, Step};
 use crate::eu::atomic::atomic;
 use crate::eu::channels::{low_bits, set_bits};
+use crate::eu::reach::Miss;
 use crate::eu::start::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
 use crate::eu::window::Request;
 use crate::eu::{Group, Thread};
@@ -101,10 +103,32 @@ fn reach(elements: u32) -> usize {
     (u32::BITS - elements.leading_zeros()) as usize
 }
 
+impl Message {
+    /// What its step is about to ask for. Some lane must be enabled.
+    pub fn miss(self, step: &Step, thread: &Thread) -> Miss {
+        let (lane, words) = match self.layout {
+            Layout::PerLane => (step.enabled(thread).trailing_zeros(), reach(step.elements.into())),
+            Layout::Block | Layout::HeaderBlock => (0, step.elements.into()),
+        };
+        let address = if self.address_bytes == 8 { address::<u64> } else { address::<u32> };
+        Miss {
+            site: step.site as usize,
+            surface: step.surface(thread),
+            handle: step.handle_address().map_or(0, |dword| thread.registers.read(dword)),
+            address: address(step, thread, lane),
+            operation: self.operation,
+            word_bytes: self.word_bytes as usize,
+            words,
+        }
+    }
+}
+
 /// Reads memory. If it is `special`, it clears the rest of each slot.
 pub(super) struct Gather<W, A, S, const N: usize>(PhantomData<(W, A, S)>);
 
 impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Gather<W, A, S, N> {
+    const MICRO: Option<Micro> = Message::of::<W, A>(Operation::Read, Layout::PerLane, N);
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         let (enabled, elements) = (step.enabled(thread), step.elements.into());
@@ -147,6 +171,8 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Gather<W
 pub(super) struct Scatter<W, A, S, const N: usize>(PhantomData<(W, A, S)>);
 
 impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Scatter<W, A, S, N> {
+    const MICRO: Option<Micro> = Message::of::<W, A>(Operation::Write, Layout::PerLane, N);
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         let (enabled, data, elements) =
@@ -221,6 +247,12 @@ impl<W: Word, A: Integer + Ord, S: Integer, const N: usize> Routine for Atomic<W
 pub(super) struct Block<A, const STORE: bool>(PhantomData<A>);
 
 impl<A: Integer, const STORE: bool> Routine for Block<A, STORE> {
+    const MICRO: Option<Micro> = Message::of::<u32, A>(
+        if STORE { Operation::Write } else { Operation::Read },
+        Layout::Block,
+        1,
+    );
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         if step.enabled(thread) == 0 {
@@ -255,13 +287,18 @@ impl<A: Integer, const STORE: bool> Routine for Block<A, STORE> {
     }
 }
 
+/// The bytes from the address in a header to its base.
+pub(super) const HEADER_BASE: u32 = 4 * (SCRATCH_DWORD - 2);
+
 /// A [`Block`] read whose header names a base, if that is zero. Its address is the header's third dword.
 pub(super) struct HeaderBlock;
 
 impl Routine for HeaderBlock {
+    const MICRO: Option<Micro> = Message::of::<u32, u32>(Operation::Read, Layout::HeaderBlock, 1);
+
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-        match thread.registers.read::<u32>(step.sources[0] + 4 * (SCRATCH_DWORD - 2)) {
+        match thread.registers.read::<u32>(step.sources[0] + HEADER_BASE) {
             0 => Block::<u32, false>::run(step, thread, group),
             _ => General::run(step, thread, group),
         }
@@ -300,6 +337,30 @@ impl<const SPILL: bool> Routine for Scratch<SPILL> {
             } else {
                 store(&mut thread.registers, address, mask, old);
             }
+        }
+        Ok(())
+    }
+}
+
+/// Signals the barrier. The first source is the dword that describes that.
+pub(super) struct Arrive;
+
+impl Routine for Arrive {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        thread.ip = step.label;
+        if step.enabled(thread) == 0 { Ok(()) } else { thread.arrive(group, step.sources[0]) }
+    }
+}
+
+/// The first two sources are the start and the end of its response.
+pub(super) struct Fence;
+
+impl Routine for Fence {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, _: &mut Group) -> Result<(), Trap> {
+        if step.enabled(thread) != 0 {
+            thread.fence(step.sources[0] as usize..step.sources[1] as usize);
         }
         Ok(())
     }

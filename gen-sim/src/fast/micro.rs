@@ -2,8 +2,9 @@
 
 use super::operations::{Element, Function, Order};
 use crate::eu::float::Format;
+use crate::fault::Operation;
 
-/// A step that touches nothing but registers and gates, on some number of lanes.
+/// A step, on some number of lanes.
 #[derive(Clone, Copy)]
 pub(super) struct Micro {
     pub action: Action,
@@ -23,6 +24,33 @@ pub(super) enum Action {
     FinishProduct { are_signed: [bool; 2], is_high: bool },
     BooleanFunction,
     Predicate,
+    Vet,
+    Message(Message),
+}
+
+/// One that moves words between memory and registers.
+#[derive(Clone, Copy)]
+pub(super) struct Message {
+    pub operation: Operation,
+    pub address_bytes: u32,
+    pub word_bytes: u32,
+    pub layout: Layout,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    PerLane,
+    Block,
+    /// A block whose header's base must be zero.
+    HeaderBlock,
+}
+
+impl Message {
+    /// With words `W` at addresses `A`.
+    pub const fn of<W, A>(operation: Operation, layout: Layout, lanes: usize) -> Option<Micro> {
+        let (address_bytes, word_bytes) = (size_of::<A>() as u32, size_of::<W>() as u32);
+        Action::Message(Self { operation, address_bytes, word_bytes, layout }).on(lanes, false)
+    }
 }
 
 impl Action {

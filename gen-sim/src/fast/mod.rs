@@ -18,12 +18,14 @@
 //!   unchanged. The register file is padded for that.
 
 mod host;
+mod indirect;
 mod lower;
 mod memory;
 mod micro;
 mod native;
 mod operations;
 pub(crate) mod regroup;
+mod transcendental;
 mod vector;
 
 use std::ops::Range;
@@ -37,7 +39,7 @@ use crate::fault::Trap;
 use host::{Handler, Host};
 use micro::Micro;
 use native::HotCode;
-pub(crate) use native::Onward;
+pub(crate) use native::{Blocks, Halt, Onward};
 use regroup::{Footprint, HotBlocks, Threshold};
 
 /// Each routine ends by calling the next, which an optimiser turns into a jump. Without one, the
@@ -98,6 +100,10 @@ pub(crate) struct Step {
     atomic: AtomicOperation,
     /// A mask of the elements at each lane's address, or the length of a block in dwords.
     elements: u8,
+    /// The number of a message among the kernel's.
+    site: u32,
+    /// Whether an earlier step of its instruction has seen to cr0.
+    is_vetted: bool,
 }
 
 impl Step {
@@ -123,6 +129,8 @@ impl Step {
             atomic: AtomicOperation::Add,
             handle: Self::NO_HANDLE,
             elements: 0,
+            site: 0,
+            is_vetted: false,
         }
     }
 
@@ -140,13 +148,13 @@ impl Step {
     /// The surface of a message.
     #[inline(always)]
     fn surface(&self, thread: &Thread) -> Surface {
-        match self.handle {
-            Self::NO_HANDLE => self.surface,
-            dword => crate::eu::surface_at(
-                self.surface,
-                thread.registers.read(ADDRESS + 4 * u32::from(dword)),
-            ),
-        }
+        let in_heap = |dword| crate::eu::surface_at(self.surface, thread.registers.read(dword));
+        self.handle_address().map_or(self.surface, in_heap)
+    }
+
+    #[inline(always)]
+    fn handle_address(&self) -> Option<u32> {
+        (self.handle != Self::NO_HANDLE).then(|| ADDRESS + 4 * u32::from(self.handle))
     }
 
     /// A quicker test than [`Self::enabled`] for the usual case, which it may also deny.
@@ -215,7 +223,9 @@ pub(crate) struct StepBuilder {
     built: Steps,
     layout: Layout,
     host: Host,
-    specialise: bool,
+    engine: Engine,
+    instructions: usize,
+    sites: u32,
 }
 
 impl Steps {
@@ -243,22 +253,20 @@ impl StepBuilder {
                 Engine::Portable => Threshold::ALWAYS,
                 Engine::General => Threshold::NEVER,
             },
-            hot_code: match engine {
-                Engine::Native => HotCode::new(instructions, HotCode::USUAL_RUNS),
-                Engine::Compiled => HotCode::new(instructions, 0),
-                Engine::Interpreted | Engine::Portable | Engine::General => HotCode::default(),
-            },
+            hot_code: HotCode::default(),
         };
         let is_plain = matches!(engine, Engine::Portable | Engine::General);
         let host = if is_plain { Host::PORTABLE } else { Host::detect() };
-        Self { built, layout, host, specialise: engine != Engine::General }
+        Self { built, layout, host, engine, instructions, sites: 0 }
     }
 
     /// Adds the steps of an instruction that is not a branch.
     pub fn push(&mut self, instruction: &Instruction, label: Label) {
         let general = Step::general(self.host, label);
         let before = self.built.steps.len();
-        if !self.specialise || lower::instruction(self, instruction, general).is_none() {
+        if self.engine == Engine::General
+            || lower::instruction(self, instruction, general).is_none()
+        {
             self.built.steps.truncate(before);
             self.built.steps.push(general);
         }
@@ -269,6 +277,12 @@ impl StepBuilder {
     }
 
     pub fn finish(self) -> Steps {
-        self.built
+        let hot_after = |runs| HotCode::new(self.instructions, self.sites, runs);
+        let hot_code = match self.engine {
+            Engine::Native => hot_after(HotCode::USUAL_RUNS),
+            Engine::Compiled => hot_after(0),
+            Engine::Interpreted | Engine::Portable | Engine::General => HotCode::default(),
+        };
+        Steps { hot_code, ..self.built }
     }
 }

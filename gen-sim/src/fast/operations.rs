@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use crate::eu::float::Format;
 
@@ -82,7 +82,7 @@ macro_rules! integers {
 
 integers!(u8, u16, u32, u64, i32, i64);
 
-trait Real {
+pub(super) trait Real {
     /// The value, with any NaN replaced by the one that the general path returns.
     fn canonical(self) -> Self;
     fn wide(self) -> f64;
@@ -124,6 +124,73 @@ macro_rules! reals {
 }
 
 reals!(f32: Format::Single, f64: Format::Double);
+
+/// A half, in the low bits of a dword. The library's conversions do not vectorise.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct Half(u32);
+
+impl Lane for Half {
+    const FORMATS: &'static [Format] = &[Format::Half];
+
+    #[inline(always)]
+    fn mix(mask: i8, chosen: Self, other: Self) -> Self {
+        Self(Lane::mix(mask, chosen.0, other.0))
+    }
+}
+
+impl Half {
+    const INFINITY: u32 = 0x7C00;
+    const LEAST_NORMAL: u32 = 0x400;
+    /// What a float's exponent field has more.
+    const REBIAS: u32 = 112 << 23;
+    /// A float whose last place is that of a denormal half.
+    const ALIGNER: f32 = 0.5;
+
+    #[inline(always)]
+    fn widened(self) -> f32 {
+        let magnitude = self.0 & 0x7FFF;
+        let denormal = f32::from_bits(Self::ALIGNER.to_bits() + magnitude) - Self::ALIGNER;
+        let bits = match magnitude {
+            ..Self::LEAST_NORMAL => denormal.to_bits(),
+            Self::INFINITY.. => (magnitude << 13) + 2 * Self::REBIAS,
+            _ => (magnitude << 13) + Self::REBIAS,
+        };
+        f32::from_bits(bits | (self.0 & 0x8000) << 16)
+    }
+
+    #[inline(always)]
+    fn nearest(number: f32) -> Self {
+        let magnitude = number.abs().to_bits();
+        let denormal = (number.abs() + Self::ALIGNER).to_bits() - Self::ALIGNER.to_bits();
+        let normal = (magnitude + 0xFFF + (magnitude >> 13 & 1)).wrapping_sub(Self::REBIAS) >> 13;
+        let is_denormal = magnitude < Self::REBIAS + (Self::LEAST_NORMAL << 13);
+        let bits = if is_denormal { denormal } else { normal.min(Self::INFINITY) };
+        Self(if number.is_nan() {
+            Format::Half.nan() as u32
+        } else {
+            bits | number.to_bits() >> 16 & 0x8000
+        })
+    }
+}
+
+/// Whether `a` is the minimum, or else the maximum. -0 is below 0, and a NaN loses.
+macro_rules! wins {
+    ($a:expr, $order:ident, $b:expr) => {
+        !$a.is_nan() & ($b.is_nan() | $a.total_cmp(&$b).$order())
+    };
+}
+
+/// A sum that is odd unless it is exact, so that it can be rounded again.
+#[inline(always)]
+fn odd_sum(a: f32, b: f32) -> f32 {
+    let sum = a + b;
+    let part_of_b = sum - a;
+    let error = (a - (sum - part_of_b)) + (b - part_of_b);
+    let is_inexact = error.abs() > 0.0;
+    let is_beyond = is_inexact & (error.is_sign_negative() != sum.is_sign_negative());
+    f32::from_bits((sum.to_bits() - u32::from(is_beyond)) | u32::from(is_inexact))
+}
 
 /// A sum that is never further from zero than the exact one, so that it can be truncated again.
 #[inline(always)]
@@ -235,10 +302,16 @@ operations! {
     Reciprocal [f32 => f32, f64 => f64] (a) (1.0 / a).canonical(), Some((1.0 / a).canonical());
     Divide [f32 => f32, f64 => f64] (a, b) (a / b).canonical();
     SquareRoot [f32 => f32, f64 => f64] (a) a.sqrt().canonical();
-    FloatMin [f32 => f32, f64 => f64] (a, b)
-        if !a.is_nan() & (b.is_nan() | a.total_cmp(&b).is_lt()) { a } else { b };
-    FloatMax [f32 => f32, f64 => f64] (a, b)
-        if !a.is_nan() & (b.is_nan() | a.total_cmp(&b).is_ge()) { a } else { b };
+    FloatMin [f32 => f32, f64 => f64] (a, b) if wins!(a, is_lt, b) { a } else { b };
+    FloatMax [f32 => f32, f64 => f64] (a, b) if wins!(a, is_ge, b) { a } else { b };
+    HalfMin [Half => Half] (a, b) if wins!(a.widened(), is_lt, b.widened()) { a } else { b };
+    HalfMax [Half => Half] (a, b) if wins!(a.widened(), is_ge, b.widened()) { a } else { b };
+    Widen [Half => f32] (a) a.widened().canonical();
+    Narrow [f32 => Half] (a) Half::nearest(a);
+    // Of halves, whose product is exact.
+    OddMultiplyAdd [f32 => f32] (a, b, c) odd_sum(a, b * c).canonical();
+    Saturate [f32 => f32, f64 => f64] (a) if a > 0.0 { a.min(1.0) } else { 0.0 };
+    Fraction [f32 => f32] (a) (a - a.floor()).canonical();
     Floor [f32 => f32] (a) a.floor().canonical();
     Ceiling [f32 => f32] (a) a.ceil().canonical();
     RoundEven [f32 => f32] (a) a.round_ties_even().canonical();

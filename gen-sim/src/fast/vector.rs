@@ -68,7 +68,11 @@ pub(super) fn store<T: Lane, const N: usize>(
 
 /// Writes the lanes of a step's destination that run.
 #[inline(always)]
-fn deliver<T: Lane, const N: usize>(step: &Step, thread: &mut Thread, mut values: [T; N]) {
+pub(super) fn deliver<T: Lane, const N: usize>(
+    step: &Step,
+    thread: &mut Thread,
+    mut values: [T; N],
+) {
     if !step.is_whole(thread) {
         values = blend(step.enabled(thread), values, thread.registers.read(step.destination));
     }
@@ -76,7 +80,11 @@ fn deliver<T: Lane, const N: usize>(step: &Step, thread: &mut Thread, mut values
 }
 
 #[inline(always)]
-fn load<T: Pod, const N: usize>(registers: &Registers, address: u32, scalar: bool) -> [T; N] {
+pub(super) fn load<T: Pod, const N: usize>(
+    registers: &Registers,
+    address: u32,
+    scalar: bool,
+) -> [T; N] {
     if scalar { [registers.read(address); N] } else { registers.read(address) }
 }
 
@@ -138,6 +146,9 @@ fn map_in_other_mode<O: Operation>(
     group: &mut Group,
     is_last_scalar: bool,
 ) -> Result<(), Trap> {
+    if step.is_vetted {
+        return Ok(());
+    }
     let registers = &thread.registers;
     let result = |lane: u32| {
         O::toward_zero(std::array::from_fn(|index| {
@@ -173,7 +184,7 @@ impl<R: Relation, const N: usize, const SCALAR: bool> Routine for Compare<R, N, 
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         if mode_differs(R::FORMATS, thread) {
-            return General::run(step, thread, group);
+            return if step.is_vetted { Ok(()) } else { General::run(step, thread, group) };
         }
         let a: [_; N] = load(&thread.registers, step.sources[0], false);
         let b: [_; N] = load(&thread.registers, step.sources[1], SCALAR);
@@ -328,5 +339,22 @@ impl Routine for Predicate {
         let passing = step.predication.passing(&thread.registers);
         thread.gates[Gate::Predicated as usize] = thread.gates[step.gate as usize] & passing;
         Ok(())
+    }
+}
+
+/// Opens [`Gate::Predicated`] to the lanes that run, if the bits of cr0 in the first source are those of
+/// the second. Otherwise it shuts the gate, and hands its instruction to the general path.
+pub(super) struct Vet;
+
+impl Routine for Vet {
+    const MICRO: Option<Micro> = Action::Vet.on(1, false);
+
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        if thread.mode().0 & step.sources[0] == step.sources[1] {
+            return Predicate::run(step, thread, group);
+        }
+        thread.gates[Gate::Predicated as usize] = 0;
+        General::run(step, thread, group)
     }
 }

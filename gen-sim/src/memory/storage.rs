@@ -101,6 +101,12 @@ impl<'a> Cells<'a> {
         self.0.get(offset..)?.get(..len).map(Self)
     }
 
+    /// That of the first, for host code.
+    #[inline]
+    pub fn address(self) -> usize {
+        self.0.as_ptr().expose_provenance()
+    }
+
     #[inline]
     pub fn is_aligned_to(self, alignment: usize) -> bool {
         self.0.as_ptr().addr() & (alignment - 1) == 0

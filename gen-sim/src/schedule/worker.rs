@@ -207,6 +207,7 @@ impl<'a> Worker<'a> {
         let mut r0 = start::header(layout.isa.walker(), self.group_id, index, threads);
         r0[start::SAMPLER_DWORD as usize] = self.group.bindings.dispatch.sampler_table;
         thread.scratch_base = r0[SCRATCH_DWORD as usize] & SCRATCH_ADDRESS_BITS;
+        thread.move_own_reaches(&self.group);
 
         let mut put = |register: Grf, bytes: &[u8]| {
             let address = layout.grfs(register, 0).expect("the payload was checked");

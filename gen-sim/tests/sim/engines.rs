@@ -142,11 +142,13 @@ impl Draw {
         use Opcode::*;
         let is_float = self.one_in(3);
         let opcodes: &[_] = match is_float {
-            true => &[Mov, Mov, Sel, Cmp, Add, Mul, Mad, Math, Math, Rndd, Rndu, Rnde, Rndz, Csel],
+            true => {
+                &[Mov, Mov, Sel, Cmp, Add, Mul, Mad, Math, Math, Rndd, Rndu, Rnde, Rndz, Csel, Frc]
+            }
             false => &[
                 Mov, Mov, Mov, Sel, Sel, Cmp, Cmp, Add, Add, Mul, Mach, Addc, Not, And, Or, Xor,
                 Shl, Shr, Asr, Math, Lzd, Fbl, Cbit, Bfrev, Csel, Subb, Macl, Mad, Add3, Bfn, Rol,
-                Ror,
+                Ror, Avg,
             ],
         };
         let opcode = self.pick(opcodes);
@@ -193,6 +195,48 @@ impl Draw {
         instruction.options.accumulator_write =
             self.one_in(if matches!(opcode, Mach | Addc | Subb) { 2 } else { 40 });
         instruction
+    }
+
+    fn indirect_move(&mut self) -> Instruction {
+        let ty = if self.one_in(3) { self.pick(FLOATS) } else { self.pick(INTEGERS) };
+        let indirect =
+            Place::Indirect { entry: self.pick(&[0, 0, 0, 3]), offset: self.pick(&[0, 0, 4, -8]) };
+        let region = DestinationRegion::Stride(self.pick(&[1, 1, 2]));
+        let mut destination = Destination { place: self.place(ty), region, ty };
+        let mut sources = vec![self.source(ty)];
+        match &mut sources[0] {
+            Source::Register { place, region, .. } if self.one_in(2) => {
+                *place = indirect;
+                *region = self.pick(&[*region, Region::AddressPerRow { width: 1, horizontal: 0 }]);
+            }
+            _ => destination.place = indirect,
+        }
+        let opcode = self.pick(&[Opcode::Mov, Opcode::Mov, Opcode::Smov]);
+        if opcode == Opcode::Smov {
+            sources.push(Source::Immediate { bits: self.0.random_range(0..1 << 16), ty: Type::Uw });
+        }
+        let size = self.pick(&[1, 4, 8, 16]);
+        self.instruction(
+            opcode,
+            size,
+            Operands::Alu { destination, sources: sources.into_iter().collect() },
+        )
+    }
+
+    /// Of bytes in a buffer of 256, for lanes that are mostly scattered, and otherwise in a row or close together.
+    fn offsets<const N: usize>(&mut self) -> [u32; N] {
+        let (start, step) = (8 * self.0.random_range(1..8), self.pick(&[0, 1, 2, 4, 4, 8]));
+        let mut offsets = match self.0.random_range(0..4) {
+            0 => std::array::from_fn(|lane| start + step * lane as u32),
+            1 => std::array::from_fn(|_| start + step * self.0.random_range(0..17)),
+            _ => std::array::from_fn(|_| 8 * self.0.random_range(1..24)),
+        };
+        if self.one_in(4) {
+            let lane = self.0.random_range(0..N);
+            offsets[self.pick(&[0, lane])] =
+                self.pick(&[1, 2, 4, 248, 252, 255, 256, 512, u32::MAX - 3]);
+        }
+        offsets
     }
 
     fn instruction(&mut self, opcode: Opcode, size: u8, operands: Operands) -> Instruction {
@@ -372,6 +416,48 @@ fn divergent_loops_are_the_same_on_every_engine() {
 }
 
 #[test]
+fn indirect_moves_are_the_same_on_every_engine() {
+    for &isa in Isa::ALL {
+        let entries = "(W) mov (16|M0) a0.0<1>:uw r30.0<16;16,1>:uw";
+        let frame = Rig::wrap_on(isa, &format!("{entries}\n{}", state_frame(1)));
+        assert_most_finish(isa, 500, |seed, draw| {
+            let first = 16 * isa.grf_bytes() + 8;
+            let mut entry = || {
+                if draw.one_in(60) {
+                    draw.dword() & 0xFFFF
+                } else {
+                    first + draw.0.random_range(0..100)
+                }
+            };
+            let entries: [u32; 8] = std::array::from_fn(|_| entry() << 16 | entry());
+            agree(seed, &draw.rig().set(30, &entries), &frame, [draw.indirect_move()])
+        });
+    }
+}
+
+/// Host code carries a message out once it has seen where that goes. So a first trip has harmless offsets.
+fn twice(to_addresses: &str, slots: usize) -> String {
+    format!(
+        "(W) mov (32|M0) r44.0<1>:ud r16.0<1;1,0>:ud
+        (W) mov (4|M0) r42.0<1>:ud r31.0<1;1,0>:ud
+        (W) mov (32|M0) r16.0<1>:ud 8:ud
+        (W) mov (1|M0) r43.0<1>:ud 0:ud
+        (W) jmpi AGAIN
+        AGAIN:
+        {to_addresses}
+        {}
+        (W) mov (1|M0) f0.0<1>:ud r43.0<0;1,0>:ud
+        (W&f0.0) jmpi DONE
+        (W) mov (32|M0) r16.0<1>:ud r44.0<1;1,0>:ud
+        (W) mov (4|M0) r31.0<1>:ud r42.0<1;1,0>:ud
+        (W) mov (1|M0) r43.0<1>:ud 1:ud
+        (W) jmpi AGAIN
+        DONE:",
+        state_frame(slots)
+    )
+}
+
+#[test]
 fn messages_are_the_same_on_every_engine() {
     let surfaces = [
         (Surface::Bound(1), ""),
@@ -383,16 +469,11 @@ fn messages_are_the_same_on_every_engine() {
         ),
         (Surface::Stateless64, "(W) add (16|M0) r16.0<1>:uq r16.0<8;8,1>:ud r8.0<0;1,0>:uq"),
     ];
-    let frames = surfaces.map(|(surface, to_addresses)| {
-        (surface, Rig::wrap(&format!("{to_addresses}\n{}", state_frame(2))))
-    });
+    let frames =
+        surfaces.map(|(surface, to_addresses)| (surface, Rig::wrap(&twice(to_addresses, 2))));
     assert_most_finish(Isa::default(), 4_000, |seed, draw| {
         let (surface, frame) = frames.choose(&mut draw.0).unwrap();
-        let mut offsets: [u32; 16] = std::array::from_fn(|_| 8 * draw.0.random_range(0..24));
-        if draw.one_in(4) {
-            offsets[draw.0.random_range(0..16)] =
-                draw.pick(&[1, 2, 4, 248, 252, 255, 256, 512, u32::MAX - 3]);
-        }
+        let offsets: [u32; 16] = draw.offsets();
         let rig = draw.rig().set(16, &offsets);
         let sends = [(); 2]
             .map(|()| std::iter::repeat_with(|| draw.send(*surface)).flatten().next().unwrap());
@@ -409,16 +490,11 @@ fn loads_and_stores_are_the_same_on_every_engine() {
         (Surface::Stateless64, "(W) add (32|M0) r16.0<1>:uq r16.0<1;1,0>:ud r8.0<0;1,0>:uq"),
     ];
     for isa in [Generation::XeHpg, Generation::Xe2].map(Isa::new) {
-        let frames = surfaces.map(|(surface, to_addresses)| {
-            (surface, Rig::wrap_on(isa, &format!("{to_addresses}\n{}", state_frame(1))))
-        });
+        let frames = surfaces
+            .map(|(surface, to_addresses)| (surface, Rig::wrap_on(isa, &twice(to_addresses, 1))));
         assert_most_finish(isa, 2_000, |seed, draw| {
             let (surface, frame) = frames.choose(&mut draw.0).unwrap();
-            let mut offsets: [u32; 32] = std::array::from_fn(|_| 8 * draw.0.random_range(1..24));
-            if draw.one_in(4) {
-                offsets[draw.pick(&[0, 5])] =
-                    draw.pick(&[1, 2, 4, 248, 252, 255, 256, 512, u32::MAX - 3]);
-            }
+            let offsets: [u32; 32] = draw.offsets();
             agree(seed, &draw.rig().set(16, &offsets), frame, [draw.load_or_store(*surface)])
         });
     }

@@ -97,6 +97,7 @@ impl Lowering<'_> {
             Opcode::Rol | Opcode::Ror if sources[0].ty().bytes() != 4 || widest != 4 => {
                 return None;
             }
+            Opcode::Avg => self.average(alu, widest)?,
             Opcode::Math => self.divide(alu).filter(|_| stored <= 4)?,
             Opcode::Lzd | Opcode::Fbl | Opcode::Cbit | Opcode::Bfrev if widest == 4 => {
                 self.scan(alu)?
@@ -263,6 +264,26 @@ impl Lowering<'_> {
                 with_lane!(lane, [Ud Uq], |T| this.map::<ShiftLeft<T>>(output, &operands))
             }
             _ => with_lane!(lane, [Ud Uq D Q], |T| this.map::<ShiftRight<T>>(output, &operands)),
+        })?;
+        Some((lane, result))
+    }
+
+    /// Of up to dwords, in a lane that holds their sum.
+    fn average(
+        &mut self,
+        Alu { destination, sources, .. }: Alu,
+        bytes: u32,
+    ) -> Option<(Type, Vector)> {
+        let lane = match sources.iter().map(|source| source.ty().bytes()).max()? {
+            ..=2 if bytes == 4 => Type::D,
+            ..=4 => Type::Q,
+            _ => return None,
+        };
+        let ([a, b], one) = (self.fetch_all(sources, destination, lane)?, self.constant(1));
+        let sum = temporary(RESULT);
+        with_lane!(unsigned(lane.bytes()), [Ud Uq], |T| self.map::<AddThree<T>>(sum, &[a, b, one]))?;
+        let result = self.deliver(destination, lane, |this, output| {
+            with_lane!(lane, [D Q], |T| this.map::<ShiftRight<T>>(output, &[sum.vector(), one]))
         })?;
         Some((lane, result))
     }

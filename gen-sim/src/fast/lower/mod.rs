@@ -38,6 +38,7 @@ macro_rules! shaped {
 }
 
 mod float;
+mod indirect;
 mod integer;
 mod operand;
 mod send;
@@ -48,7 +49,7 @@ use super::operations::{AtLeast, AtMost, Equal, Greater, Less, Move, Operation, 
 use super::vector::{Compare, Map, Predicate, Select};
 use super::{Step, StepBuilder};
 use crate::eu::channels::{FlagBits, Predication, channel_mask, low_bits};
-use crate::eu::float::cut_bits;
+use crate::eu::float::{Format, cut_bits};
 use crate::eu::operand::writable_lanes;
 use crate::eu::registers::{TEMPORARIES, VECTOR_BYTES};
 use crate::eu::{Gate, does_nothing};
@@ -157,10 +158,11 @@ impl Lowering<'_> {
         let Alu { function, destination, sources } = alu;
         let Instruction { opcode, condition, options, .. } = *self.instruction;
         let is_float = sources[0].ty().is_float();
+        let typed = if opcode == Opcode::Smov { &sources[..1] } else { sources };
         let mut types = sources.iter().map(|source| source.ty()).chain([destination.ty]);
         if destination.ty.is_vector()
             || types.any(|ty| cut_bits(ty) > 0)
-            || sources.iter().any(|source| source.ty().is_float() != is_float)
+            || typed.iter().any(|source| source.ty().is_float() != is_float)
             || options.accumulator_write
                 && !matches!(opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb)
         {
@@ -178,6 +180,8 @@ impl Lowering<'_> {
             self.masked.flag = FlagBits::of(self.instruction, self.builder.layout).ok()?;
         }
         match (opcode, is_float) {
+            _ if alu.is_indirect() => self.indirect(alu),
+            (Opcode::Smov, _) => None,
             (Opcode::Cmp, _) => self.comparison(alu),
             (_, false) if !destination.ty.is_float() => self.integer(alu),
             _ => self.float(alu),
@@ -191,7 +195,13 @@ impl Lowering<'_> {
             _ => integer::exact_lane(sources, 4)?,
         };
         let condition = self.instruction.condition.filter(|_| !self.instruction.saturate)?;
-        let [a, b] = self.fetch_all(sources, destination, lane)?;
+        let (lane, [a, b, _]) = match lane {
+            Type::Hf => {
+                self.vet(&[Format::Half, Format::Single]);
+                (Type::F, self.fetch_floats(sources, destination, Type::F)?)
+            }
+            _ => (lane, self.fetch_all(sources, destination, lane)?),
+        };
         match (a.scalar && !b.scalar, condition) {
             (true, Lt) => self.compare(Gt, lane, b, a),
             (true, Gt) => self.compare(Lt, lane, b, a),

@@ -37,6 +37,11 @@ impl Strided {
         (self.cell == bytes && self.ty.bytes() == bytes).then_some(self.address)
     }
 
+    /// The address of the first, and the bytes from one to the next.
+    pub fn lanes(self) -> (u32, u32) {
+        (self.address, self.cell)
+    }
+
     /// Whether one element stands for every lane.
     pub fn is_scalar(self) -> bool {
         self.cell == 0
@@ -80,6 +85,26 @@ pub(super) fn modifiers(source: Source) -> Modifiers {
         Source::Register { modifiers, .. } => modifiers,
         Source::Immediate { .. } => Modifiers::default(),
     }
+}
+
+/// The elements from one lane of a source to the next, if that is always the same.
+#[inline]
+pub(super) fn stride_of(region: Region, ty: Type, size: u8) -> Option<u8> {
+    Some(match region {
+        _ if ty.is_vector() => return None,
+        Region::Rows { width: 0, .. } => return None,
+        Region::Rows { .. } if size == 1 => 0,
+        Region::Rows { vertical, width: 1, .. } => vertical,
+        Region::Rows { vertical, width, horizontal }
+            if width >= size || width.checked_mul(horizontal) == Some(vertical) =>
+        {
+            horizontal
+        }
+        Region::Replicated => 0,
+        Region::Extended { .. } => 1,
+        _ if region == Region::align16_consecutive(ty) => 1,
+        _ => return None,
+    })
 }
 
 /// The handler of [`Pack`] or [`Unpack`].
@@ -253,22 +278,7 @@ impl Lowering<'_> {
     #[inline]
     pub(super) fn source(&self, source: Source) -> Option<Strided> {
         let Source::Register { place, region, ty, .. } = source else { return None };
-        let size = self.instruction.channels.size;
-        let stride = match region {
-            _ if ty.is_vector() => return None,
-            Region::Rows { width: 0, .. } => return None,
-            Region::Rows { .. } if size == 1 => 0,
-            Region::Rows { vertical, width: 1, .. } => vertical,
-            Region::Rows { vertical, width, horizontal }
-                if width >= size || width.checked_mul(horizontal) == Some(vertical) =>
-            {
-                horizontal
-            }
-            Region::Replicated => 0,
-            Region::Extended { .. } => 1,
-            _ if region == Region::align16_consecutive(ty) => 1,
-            _ => return None,
-        };
+        let stride = stride_of(region, ty, self.instruction.channels.size)?;
         // The general path knows what these read as.
         if matches!(place, Place::Arf { register: Arf::Notification | Arf::Timestamp, .. }) {
             return None;

@@ -1,15 +1,17 @@
-//! Messages with an address for each lane, and blocks.
+//! Messages with an address for each lane, blocks, barriers and fences.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use gen_isa::{Access, Addressing, BlockAddress, LaneForm, MemoryOp, Surface};
+use gen_isa::{Access, Addressing, BlockAddress, LaneForm, MemoryOp, Message, Surface};
 
 use super::{Lowering, RESULT, temporary};
 use crate::eu::envelope::Envelope;
-use crate::eu::registers::ADDRESS;
+use crate::eu::registers::{ADDRESS, Slot};
+use crate::eu::start::BARRIER_DWORD;
 use crate::fast::Step;
 use crate::fast::host::Handler;
-use crate::fast::memory::{Atomic, Block, Gather, HeaderBlock, Scatter, Scratch};
+use crate::fast::memory::{Arrive, Atomic, Block, Fence, Gather, HeaderBlock, Scatter, Scratch};
 
 /// The handler of a routine for a word in memory and its slot, by the message's surface and lanes.
 macro_rules! addressed {
@@ -27,10 +29,27 @@ macro_rules! addressed {
 
 impl Lowering<'_> {
     pub(super) fn send(&mut self) -> Option<()> {
-        let (host, isa) = (self.builder.host, self.builder.layout.isa);
+        let host = self.builder.host;
         let envelope = Envelope::fixed(self.instruction, self.builder.layout)?;
-        let op @ MemoryOp { access, surface, addressing, shape, offset, lane_form } =
-            *envelope.transfer()?.op;
+        let (handler, sources) = match envelope.message {
+            Message::Memory(op) => return self.transfer(&envelope, op),
+            Message::Image(_) => return None,
+            Message::EndOfThread | Message::Prefetch => return Some(()),
+            Message::Barrier => {
+                (host.handler::<Arrive>(), [envelope.payload(4 * BARRIER_DWORD); 3])
+            }
+            Message::Fence { .. } => {
+                let Range { start, end } = envelope.response.map_or(0..0, Slot::range);
+                (host.handler::<Fence>(), [start as u32, end as u32, 0])
+            }
+        };
+        self.push(Step { handler, sources, ..self.masked });
+        Some(())
+    }
+
+    fn transfer(&mut self, envelope: &Envelope, op: MemoryOp) -> Option<()> {
+        let (host, isa) = (self.builder.host, self.builder.layout.isa);
+        let MemoryOp { access, surface, addressing, shape, offset, lane_form } = op;
         let (addresses, data) = envelope.runs(isa)?;
         let response = envelope.response.map(|slot| slot.address);
         let handle =
@@ -39,8 +58,10 @@ impl Lowering<'_> {
             surface,
             handle,
             sources: [addresses, data, offset.cast_unsigned()],
+            site: self.builder.sites,
             ..self.masked
         };
+        self.builder.sites += 1;
 
         let step = match addressing {
             Addressing::Tile(_) => return None,

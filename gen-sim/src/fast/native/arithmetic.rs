@@ -5,7 +5,7 @@ use iced_x86::{Code as X, Instruction, Register};
 use super::assembler::{Rounding, VECTOR, Vector, by_size};
 use super::values::Values;
 use crate::eu::float::Format;
-use crate::fast::operations::{Element, Function, Order};
+use crate::fast::operations::{Element, Function, Lane, Order};
 
 /// The mask for what lasts no longer than one function of lanes.
 pub(super) const SCRATCH_MASK: Register = Register::K1;
@@ -37,12 +37,14 @@ pairs! {
     MAX EVEX_Vpmaxud_zmm_k1z_zmm_zmmm512b32 EVEX_Vpmaxuq_zmm_k1z_zmm_zmmm512b64;
     SIGNED_MIN EVEX_Vpminsd_zmm_k1z_zmm_zmmm512b32 EVEX_Vpminsq_zmm_k1z_zmm_zmmm512b64;
     SIGNED_MAX EVEX_Vpmaxsd_zmm_k1z_zmm_zmmm512b32 EVEX_Vpmaxsq_zmm_k1z_zmm_zmmm512b64;
+    ROTATED_BY EVEX_Vprord_zmm_k1z_zmmm512b32_imm8 EVEX_Vprorq_zmm_k1z_zmmm512b64_imm8;
     COMPARE EVEX_Vpcmpud_kr_k1_zmm_zmmm512b32_imm8 EVEX_Vpcmpuq_kr_k1_zmm_zmmm512b64_imm8;
     SIGNED_COMPARE EVEX_Vpcmpd_kr_k1_zmm_zmmm512b32_imm8 EVEX_Vpcmpq_kr_k1_zmm_zmmm512b64_imm8;
     FLOAT_COMPARE EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae EVEX_Vcmppd_kr_k1_zmm_zmmm512b64_imm8_sae;
     FLOAT_ADD EVEX_Vaddps_zmm_k1z_zmm_zmmm512b32_er EVEX_Vaddpd_zmm_k1z_zmm_zmmm512b64_er;
     FLOAT_MULTIPLY EVEX_Vmulps_zmm_k1z_zmm_zmmm512b32_er EVEX_Vmulpd_zmm_k1z_zmm_zmmm512b64_er;
     FLOAT_DIVIDE EVEX_Vdivps_zmm_k1z_zmm_zmmm512b32_er EVEX_Vdivpd_zmm_k1z_zmm_zmmm512b64_er;
+    FLOAT_MIN EVEX_Vminps_zmm_k1z_zmm_zmmm512b32_sae EVEX_Vminpd_zmm_k1z_zmm_zmmm512b64_sae;
     FLOAT_MAX EVEX_Vmaxps_zmm_k1z_zmm_zmmm512b32_sae EVEX_Vmaxpd_zmm_k1z_zmm_zmmm512b64_sae;
     SQUARE_ROOT EVEX_Vsqrtps_zmm_k1z_zmmm512b32_er EVEX_Vsqrtpd_zmm_k1z_zmmm512b64_er;
     ADD_PRODUCT EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er EVEX_Vfmadd231pd_zmm_k1z_zmm_zmmm512b64_er;
@@ -65,7 +67,7 @@ pub(super) fn has(function: Function, rounding: Rounding) -> bool {
     match function {
         Quotient | Remainder | FirstBit | CountBits | ReverseBits => false,
         // Whether those obey cr0 depends on their instruction.
-        Divide | SquareRoot => rounding == Rounding::Nearest,
+        Divide | SquareRoot | Fraction => rounding == Rounding::Nearest,
         _ => true,
     }
 }
@@ -183,8 +185,75 @@ impl Values<'_> {
         result
     }
 
+    /// Of quadwords.
+    pub fn saturated_dwords(&mut self, a: Vector) -> Vector {
+        let result = self.fresh();
+        let code = X::EVEX_Vpmovusqd_ymmm256_k1z_zmm;
+        self.assembler.emit(Instruction::with2(code, result.sized(VECTOR / 2), a.whole()));
+        result
+    }
+
+    /// The low halves of two vectors.
+    pub fn joined(&mut self, [low, high]: [Vector; 2]) -> Vector {
+        let (both, code) = (self.fresh(), X::EVEX_Vinserti64x4_zmm_k1z_zmm_ymmm256_imm8);
+        self.assembler.emit(Instruction::with4(
+            code,
+            both.whole(),
+            low.whole(),
+            high.sized(VECTOR / 2),
+            1,
+        ));
+        both
+    }
+
+    /// From halves in the low bits of dwords.
+    fn widened(&mut self, halves: Vector) -> Vector {
+        let (words, floats) = (self.resize(halves, [4, 2], false), self.fresh());
+        let code = X::EVEX_Vcvtph2ps_zmm_k1z_ymmm256_sae;
+        self.assembler.emit(Instruction::with2(code, floats.whole(), words.sized(VECTOR / 2)));
+        floats
+    }
+
+    fn narrowed(&mut self, floats: Vector) -> Vector {
+        const TO_NEAREST: u32 = 0;
+        let (floats, words) = (self.canonical(floats, Format::Single, 4), self.fresh());
+        let code = X::EVEX_Vcvtps2ph_ymmm256_k1z_zmm_imm8_sae;
+        self.assembler.emit(Instruction::with3(
+            code,
+            words.sized(VECTOR / 2),
+            floats.whole(),
+            TO_NEAREST,
+        ));
+        self.resize(words, [2, 4], false)
+    }
+
+    /// Rounded toward zero, and made odd unless it is exact.
+    fn odd_sum(&mut self, terms: [Vector; 2]) -> Vector {
+        let [inward, down, up] = [Rounding::TowardZero, Rounding::Down, Rounding::Up]
+            .map(|rounding| self.rounded(FLOAT_ADD[0], rounding, terms));
+        let odd = self.with_constant(OR, 4, inward, 1);
+        self.compare(Order::Equal, f32::ELEMENT, [down, up]);
+        self.blend(SCRATCH_MASK, 4, inward, odd)
+    }
+
+    fn whole_number(&mut self, function: Function, a: Vector) -> Vector {
+        use Function::*;
+        let direction =
+            [RoundEven, Floor, Ceiling, Truncate].iter().take_while(|&&it| it != function).count();
+        self.with_immediate(X::EVEX_Vrndscaleps_zmm_k1z_zmmm512b32_imm8_sae, a, direction as u32)
+    }
+
+    fn one(&mut self, bytes: u32) -> Vector {
+        self.constant(if bytes == 4 { 1_f32.to_bits().into() } else { 1_f64.to_bits() }, bytes)
+    }
+
+    fn canonical(&mut self, a: Vector, format: Format, bytes: u32) -> Vector {
+        let nan = self.constant(format.nan(), bytes);
+        self.unless_nan((a, bytes), bytes, a, nan)
+    }
+
     /// Sets [`SCRATCH_MASK`], in the lanes of `within`.
-    fn test(&mut self, code: X, condition: u32, [a, b]: [Vector; 2], within: Register) {
+    pub fn test(&mut self, code: X, condition: u32, [a, b]: [Vector; 2], within: Register) {
         let test = Instruction::with4(code, SCRATCH_MASK, a.whole(), b.whole(), condition);
         self.assembler.emit_masked(within, test);
     }
@@ -219,18 +288,19 @@ impl Values<'_> {
     }
 
     /// A minimum or a maximum, in which -0 is below 0 and a NaN loses.
-    fn extreme(&mut self, order: Order, ty: Element, [a, b]: [Vector; 2]) -> Vector {
-        let bytes = ty.bytes;
+    fn extreme(&mut self, order: Order, ty: Element, [first, second]: [Vector; 2]) -> Vector {
+        let (bytes, is_half) = (ty.bytes, ty.format == Some(Format::Half));
+        let [a, b] = [first, second].map(|it| if is_half { self.widened(it) } else { it });
         let ranks = [a, b].map(|it| {
             let sign = self.shifted(SIGNED_BY, bytes, it, 8 * bytes - 1);
             let flipped = self.shifted(RIGHT_BY, bytes, sign, 1);
             self.binary(XOR, bytes, [it, flipped])
         });
         self.compare(order, Element { bytes, is_signed: true, format: None }, ranks);
-        let winner = self.blend(SCRATCH_MASK, bytes, a, b);
-        let winner = self.unless_nan((b, bytes), bytes, winner, a);
+        let winner = self.blend(SCRATCH_MASK, bytes, first, second);
+        let winner = self.unless_nan((b, bytes), bytes, winner, first);
         self.test(by_size(FLOAT_COMPARE, bytes), ORDERED, [a; 2], Register::None);
-        self.blend(SCRATCH_MASK, bytes, winner, b)
+        self.blend(SCRATCH_MASK, bytes, winner, second)
     }
 
     /// To an integer it saturates, and gives 0 for a NaN.
@@ -323,26 +393,31 @@ impl Values<'_> {
                 sum
             }
             Reciprocal => {
-                let is_single = ty.format == Some(Format::Single);
-                let one = self.constant(
-                    if is_single { 1_f32.to_bits().into() } else { 1_f64.to_bits() },
-                    bytes,
-                );
+                let one = self.one(bytes);
                 self.binary(FLOAT_DIVIDE, bytes, [one, a])
             }
             Divide => self.binary(FLOAT_DIVIDE, bytes, [a, b]),
             SquareRoot => self.unary(float(SQUARE_ROOT), a),
-            FloatMin => return self.extreme(Order::Less, ty, [a, b]),
-            FloatMax => return self.extreme(Order::AtLeast, ty, [a, b]),
-            RoundEven | Floor | Ceiling | Truncate => {
-                let direction = [RoundEven, Floor, Ceiling, Truncate]
-                    .iter()
-                    .take_while(|&&it| it != function)
-                    .count();
-                self.with_immediate(
-                    X::EVEX_Vrndscaleps_zmm_k1z_zmmm512b32_imm8_sae,
-                    a,
-                    direction as u32,
+            FloatMin | HalfMin => return self.extreme(Order::Less, ty, [a, b]),
+            FloatMax | HalfMax => return self.extreme(Order::AtLeast, ty, [a, b]),
+            Widen => self.widened(a),
+            Narrow => return self.narrowed(a),
+            OddMultiplyAdd => {
+                let product = self.binary(FLOAT_MULTIPLY, bytes, [b, c]);
+                self.odd_sum([a, product])
+            }
+            // The host's maximum is its second operand if they are both zeros, or if either is a NaN.
+            Saturate => {
+                let (positive, one) = (self.with_constant(FLOAT_MAX, bytes, a, 0), self.one(bytes));
+                return self.binary(FLOAT_MIN, bytes, [positive, one]);
+            }
+            RoundEven | Floor | Ceiling | Truncate => self.whole_number(function, a),
+            Fraction => {
+                let floor = self.whole_number(Floor, a);
+                self.rounded(
+                    X::EVEX_Vsubps_zmm_k1z_zmm_zmmm512b32_er,
+                    Rounding::Nearest,
+                    [a, floor],
                 )
             }
             Resize => self.convert(types, rounding, a),
@@ -351,8 +426,6 @@ impl Values<'_> {
                 unreachable!("it does not have them")
             }
         };
-        let Some(format) = output.format else { return result };
-        let nan = self.constant(format.nan(), output.bytes);
-        self.unless_nan((result, output.bytes), output.bytes, result, nan)
+        output.format.map_or(result, |format| self.canonical(result, format, output.bytes))
     }
 }

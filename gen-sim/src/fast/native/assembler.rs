@@ -13,9 +13,13 @@ pub(super) const VECTOR: u32 = 64;
 const REGISTERS: Register = Register::RDI;
 const GATES: Register = Register::RSI;
 
-/// Where a function starts in the code.
+/// A place in the code that can be called.
 #[derive(Clone, Copy)]
 pub(super) struct Entry(pub u32);
+
+/// A jump that has yet to be given its target. This is where it ends.
+#[must_use]
+pub(super) struct Jump(u32);
 
 /// One of the 32 vector registers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +29,8 @@ pub(super) struct Vector(pub u32);
 pub(super) enum Rounding {
     Nearest,
     TowardZero,
+    Down,
+    Up,
 }
 
 impl Vector {
@@ -46,16 +52,31 @@ pub(super) struct Assembler {
     encoder: Encoder,
     len: u32,
     extent: u32,
+    landings: Vec<(Jump, Entry)>,
 }
 
 impl Assembler {
     pub fn new() -> Self {
-        Self { encoder: Encoder::new(u64::BITS), len: 0, extent: 0 }
+        Self { encoder: Encoder::new(u64::BITS), len: 0, extent: 0, landings: Vec::new() }
     }
 
     /// The code, and the end of the bytes of the registers that it names.
     pub fn into_code(mut self) -> (Vec<u8>, usize) {
-        (self.encoder.take_buffer(), self.extent as usize)
+        let mut code = self.encoder.take_buffer();
+        for (Jump(end), Entry(target)) in self.landings {
+            code[end as usize - 4..end as usize].copy_from_slice(&(target - end).to_le_bytes());
+        }
+        (code, self.extent as usize)
+    }
+
+    /// One with a distance of 32 bits, to some later place.
+    pub fn jump(&mut self, code: X) -> Jump {
+        self.emit(Instruction::with_branch(code, 0));
+        Jump(self.len)
+    }
+
+    pub fn land(&mut self, jump: Jump) {
+        self.landings.push((jump, self.here()));
     }
 
     pub fn here(&self) -> Entry {
@@ -81,6 +102,14 @@ impl Assembler {
         self.emit_with(instruction, |it| it.set_op_mask(mask));
     }
 
+    /// It clears the lanes that it does not write.
+    pub fn emit_zeroing(&mut self, mask: Register, instruction: Result<Instruction, IcedError>) {
+        self.emit_with(instruction, |it| {
+            it.set_op_mask(mask);
+            it.set_zeroing_masking(true);
+        });
+    }
+
     pub fn emit_rounded(
         &mut self,
         rounding: Rounding,
@@ -89,6 +118,8 @@ impl Assembler {
         self.emit_with(instruction, |it| match rounding {
             Rounding::Nearest => {}
             Rounding::TowardZero => it.set_rounding_control(RoundingControl::RoundTowardZero),
+            Rounding::Down => it.set_rounding_control(RoundingControl::RoundDown),
+            Rounding::Up => it.set_rounding_control(RoundingControl::RoundUp),
         });
     }
 
@@ -104,27 +135,25 @@ impl Assembler {
         self.len += length.expect("each instruction gets the operands of its form") as u32;
     }
 
-    pub fn load(&mut self, to: Vector, address: u32, bytes: u32) {
+    pub fn load(&mut self, to: Vector, from: MemoryOperand, bytes: u32) {
         let code = match bytes {
-            1 | 2 => return self.load_everywhere(to, address, bytes),
+            1 | 2 => return self.load_everywhere(to, from, bytes),
             4 => X::EVEX_Vmovd_xmm_rm32,
             8 => X::EVEX_Vmovq_xmm_xmmm64,
             16 => X::EVEX_Vmovdqu64_xmm_k1z_xmmm128,
             32 => X::EVEX_Vmovdqu64_ymm_k1z_ymmm256,
             _ => X::EVEX_Vmovdqu64_zmm_k1z_zmmm512,
         };
-        let from = self.memory(address, bytes);
         self.emit(Instruction::with2(code, to.sized(bytes), from));
     }
 
     /// One element, into every lane.
-    pub fn load_everywhere(&mut self, to: Vector, address: u32, bytes: u32) {
-        let from = self.memory(address, bytes);
+    pub fn load_everywhere(&mut self, to: Vector, from: MemoryOperand, bytes: u32) {
         self.emit(Instruction::with2(by_size(BROADCASTS, bytes), to.whole(), from));
     }
 
-    pub fn store(&mut self, from: Vector, address: u32, bytes: u32) {
-        let (to, from) = (self.memory(address, bytes), from.sized(bytes));
+    pub fn store(&mut self, from: Vector, to: MemoryOperand, bytes: u32) {
+        let from = from.sized(bytes);
         self.emit(match bytes {
             1 => Instruction::with3(X::EVEX_Vpextrb_r32m8_xmm_imm8, to, from, 0),
             2 => Instruction::with3(X::EVEX_Vpextrw_r32m16_xmm_imm8, to, from, 0),

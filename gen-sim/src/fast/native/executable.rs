@@ -1,29 +1,30 @@
 //! Memory that holds host code, and calls into it.
 #![allow(unsafe_code)]
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 
 use gen_isa::Label;
 use memmap2::{Mmap, MmapMut};
 
 use super::assembler::{Assembler, Entry};
+use super::block::{Block, Stop};
 use super::link::Trip;
 use crate::eu::Thread;
 
-/// The links of one kernel's blocks.
+/// The host code of one kernel's blocks. Both tables are by instruction, and have the end of the code too.
 pub(super) struct Links {
-    /// For each instruction, and for the end of the code, the address of its link or 0.
+    blocks: Box<[OnceLock<Option<Box<Block>>>]>,
+    /// Where each of those is entered, or 0.
     addresses: Box<[AtomicUsize]>,
-    /// What those point into.
-    owners: Mutex<Vec<Arc<Executable>>>,
-    /// The bytes of registers that every thread of the kernel has.
+    /// The bytes of registers that every thread of the kernel has, and the kernel's messages.
     registers: usize,
+    sites: usize,
 }
 
 pub(super) struct Executable {
     code: Mmap,
-    /// No function touches a byte of the registers from here on.
+    /// It touches no byte of the registers from here on.
     extent: usize,
 }
 
@@ -49,64 +50,69 @@ impl Assembler {
     }
 }
 
-impl Executable {
-    #[inline(always)]
-    pub fn call(&self, entry: Entry, registers: &mut [u8], gates: &mut [u32; 3]) {
-        assert!(self.extent <= registers.len(), "every operand lies within the registers");
-        let start: *const u8 = &self.code[entry.0 as usize];
-        // SAFETY: an entry is the start of a whole function of this signature, which the host has the
-        // instructions for. It keeps to the registers that the C ABI lets it change, and its only operands
-        // in memory are the gates, and bytes of `registers` below the extent.
-        unsafe {
-            let function: unsafe extern "C" fn(*mut u8, *mut [u32; 3]) = std::mem::transmute(start);
-            function(registers.as_mut_ptr(), gates);
-        }
-    }
-}
-
 impl Links {
-    pub fn new(labels: usize, registers: usize) -> Self {
+    /// For the kernel that a thread runs.
+    pub fn new(thread: &mut Thread, sites: usize) -> Self {
+        let labels = 0..thread.parked.len();
         Self {
-            addresses: (0..labels).map(|_| 0.into()).collect(),
-            owners: Mutex::default(),
-            registers,
+            blocks: labels.clone().map(|_| OnceLock::new()).collect(),
+            addresses: labels.map(|_| 0.into()).collect(),
+            registers: thread.registers.bytes_mut().len(),
+            sites,
         }
     }
 
-    /// `entry` is that of a link, which names no label beyond these.
-    pub fn add(&self, start: Label, code: &Arc<Executable>, entry: Entry) {
-        assert!(code.extent <= self.registers, "every operand lies within the registers");
-        self.owners.lock().expect("no worker panics").push(Arc::clone(code));
-        let address: *const u8 = &code.code[entry.0 as usize];
-        self.addresses[start.0 as usize].store(address.expose_provenance(), Ordering::Release);
-    }
-
-    /// Runs from the thread's instruction, if that has a link.
+    /// The block from an instruction. It must name no label or site beyond the kernel's.
     #[inline(always)]
-    pub fn follow(&self, thread: &mut Thread, count: &mut u64, deadline: u64) {
-        type Link =
-            unsafe extern "C" fn(*mut u8, *mut [u32; 3], usize, usize, *mut Trip, *mut u32) -> u32;
-        let address = self.addresses[thread.ip.0 as usize].load(Ordering::Acquire);
-        if address == 0 {
-            return;
+    pub fn block(&self, start: Label, compile: impl FnOnce() -> Option<Block>) -> Option<&Block> {
+        let slot = &self.blocks[start.0 as usize];
+        if let Some(known) = slot.get() {
+            return known.as_deref();
         }
-        let (registers, links) =
-            (thread.registers.bytes_mut(), self.addresses.as_ptr().expose_provenance());
+        let fits = |block: &Block| {
+            assert!(block.code.extent <= self.registers, "every operand lies within the registers");
+        };
+        let block = slot.get_or_init(|| compile().inspect(fits).map(Box::new)).as_deref()?;
+        let address: *const u8 = &block.code.code[block.entry.0 as usize];
+        self.addresses[start.0 as usize].store(address.expose_provenance(), Ordering::Release);
+        Some(block)
+    }
+
+    /// Runs from an entry of one of its blocks. If that ends at a stop, the thread's instruction is the start
+    /// of the block that has it.
+    #[inline(always)]
+    pub fn follow(
+        &self,
+        (block, entry): (&Block, Entry),
+        thread: &mut Thread,
+        count: &mut u64,
+        deadline: u64,
+    ) -> Option<(&Block, &Stop)> {
+        type Function =
+            unsafe extern "C" fn(*mut u8, *mut [u32; 3], usize, usize, *mut Trip, *mut u32) -> u64;
+        let registers = thread.registers.bytes_mut();
         assert!(registers.len() == self.registers && thread.parked.len() == self.addresses.len());
-        let mut trip = Trip { links, instructions: *count, deadline, call_mask: thread.call_mask };
-        // SAFETY: as for `Executable::call`. Each address in the table is that of a link, whose memory `owners`
-        // keeps. Besides, a link touches `trip`, and the table and `parked` at labels of this kernel.
-        thread.ip = Label(unsafe {
-            let link: Link = std::mem::transmute(std::ptr::with_exposed_provenance::<u8>(address));
-            link(
-                registers.as_mut_ptr(),
-                &raw mut thread.gates,
-                0,
-                0,
-                &raw mut trip,
-                thread.parked.as_mut_ptr(),
-            )
-        });
-        *count = trip.instructions;
+        let mut trip = Trip {
+            links: self.addresses.as_ptr().expose_provenance(),
+            instructions: *count,
+            deadline,
+            reaches: thread.reaches.of_sites(self.sites).as_ptr(),
+            call_mask: thread.call_mask,
+            undefined: thread.undefined,
+        };
+        let start = block.code.code[entry.0 as usize..].as_ptr();
+        // SAFETY: an entry, like each address in the table, starts code of this signature that `blocks` keeps
+        // and that the host has the instructions for. It keeps to the registers that the C ABI lets it change.
+        // In memory it touches the gates, `trip`, `registers` below the extent, the table and `parked` at labels
+        // of this kernel, the reaches of its sites, and the aligned dwords that hold words which those count.
+        let answer = unsafe {
+            let function: Function = std::mem::transmute(start);
+            let parked = thread.parked.as_mut_ptr();
+            function(registers.as_mut_ptr(), &raw mut thread.gates, 0, 0, &raw mut trip, parked)
+        };
+        (thread.ip, *count) = (Label(answer as u32), trip.instructions);
+        let stop = (answer >> u32::BITS).checked_sub(1)?;
+        let owner = self.blocks[thread.ip.0 as usize].get().and_then(Option::as_deref);
+        owner.map(|owner| (owner, &owner.stops[stop as usize]))
     }
 }

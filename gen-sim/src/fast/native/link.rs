@@ -1,7 +1,7 @@
-//! The code of a whole block, with what [`crate::eu::branch`] does before it and after it.
+//! What [`crate::eu::branch`] does before a block and after it.
 //!
-//! A link is entered at the start of its block, before the channels there have woken. It gives the label at
-//! which the thread goes on, in eax, and has woken none there either.
+//! A block is entered before the channels at its start have woken. It gives the label at which the thread
+//! goes on, in eax, and has woken none there either.
 
 use std::mem::offset_of;
 use std::ops::Range;
@@ -10,16 +10,13 @@ use gen_isa::Label;
 use iced_x86::Register::{self, EAX, ECX, EDX, R8, R9, R10, RAX, RCX, RDX};
 use iced_x86::{Code as X, Instruction, MemoryOperand};
 
-use super::assembler::{Assembler, Entry, Rounding};
-use super::translate;
+use super::assembler::{Assembler, Entry};
 use crate::eu::Gate;
 use crate::eu::branch::Branch;
 use crate::eu::channels::Predication;
-use crate::eu::float::Mode;
-use crate::eu::registers::CONTROL;
-use crate::fast::Step;
+use crate::eu::reach::Reach;
 
-/// The fifth and sixth arguments of a link. Those before them are its to overwrite.
+/// The fifth and sixth arguments of host code. The two before them are its to overwrite.
 const TRIP: Register = R8;
 const PARKED: Register = R9;
 
@@ -36,17 +33,31 @@ pub(crate) enum Onward {
     },
 }
 
-/// What links share while a thread goes through them.
+impl Onward {
+    /// Whether each channel has a bit of its own in any predicate.
+    pub(super) fn is_plain(&self) -> bool {
+        match self {
+            Self::Next => true,
+            Self::Branch(Branch { predication, .. }) | Self::Jump { predication, .. } => {
+                predication.as_plain().is_some()
+            }
+        }
+    }
+}
+
+/// What blocks share while a thread goes through them.
 #[repr(C)]
 pub(super) struct Trip {
-    /// The address of a table with that of each instruction's link, or 0.
+    /// The address of a table with that of the host code from each instruction, or 0.
     pub links: usize,
     pub instructions: u64,
     pub deadline: u64,
+    pub reaches: *const Reach,
     pub call_mask: u32,
+    pub undefined: u32,
 }
 
-fn of_trip(offset: usize) -> MemoryOperand {
+pub(super) fn of_trip(offset: usize) -> MemoryOperand {
     MemoryOperand::with_base_displ(TRIP, offset as i64)
 }
 
@@ -54,55 +65,33 @@ fn parked_at(label: Label) -> MemoryOperand {
     MemoryOperand::with_base_displ(PARKED, 4 * i64::from(label.0))
 }
 
-/// Adds the link of a block, if all of that can be host code.
-pub(super) fn link(
-    assembler: &mut Assembler,
-    labels: Range<Label>,
-    steps: &[Step],
-    onward: Onward,
-) -> Option<Entry> {
-    let formats = translate::formats_of(steps);
-    let keeps_mode = formats.is_empty() || !steps.iter().any(Step::may_write_control);
-    if let Onward::Branch(Branch { predication, .. }) | Onward::Jump { predication, .. } = onward {
-        predication.as_plain()?;
-    }
-    (keeps_mode && steps.iter().all(translate::is_known)).then_some(())?;
-
-    let way_out = assembler.here();
-    assembler.leave();
-    let entry = assembler.here();
-    if !formats.is_empty() {
-        let ([tested, wanted], control) =
-            (Mode::as_on_host(&formats), assembler.memory(CONTROL, 4));
-        assembler.emit(Instruction::with2(X::Mov_r32_imm32, EAX, labels.start.0));
-        assembler.emit(Instruction::with2(X::Mov_r32_rm32, ECX, control));
-        assembler.emit(Instruction::with2(X::And_rm32_imm32, ECX, tested));
-        assembler.emit(Instruction::with2(X::Cmp_rm32_imm32, ECX, wanted));
-        assembler.emit(Instruction::with_branch(X::Jne_rel32_64, way_out.0.into()));
-    }
-    assembler.waiting_at(labels.start);
-    assembler.emit(Instruction::with2(X::Xor_rm32_r32, parked_at(labels.start), ECX));
-    assembler.emit(Instruction::with2(X::Or_rm32_r32, Assembler::gate(Gate::Active), ECX));
-    let count = (labels.end.0 - labels.start.0).cast_signed();
-    assembler.emit(Instruction::with2(
-        X::Add_rm64_imm32,
-        of_trip(offset_of!(Trip, instructions)),
-        count,
-    ));
-    translate::body(assembler, steps, Rounding::Nearest, false)?;
-    assembler.choose_next(onward, labels.end);
-    assembler.go_on(way_out);
-    Some(entry)
-}
-
 impl Assembler {
+    /// Wakes the channels at the first of some instructions, and counts them all.
+    pub fn enter_block(&mut self, labels: Range<Label>) {
+        self.waiting_at(labels.start);
+        self.emit(Instruction::with2(X::Xor_rm32_r32, parked_at(labels.start), ECX));
+        self.emit(Instruction::with2(X::Or_rm32_r32, Self::gate(Gate::Active), ECX));
+        let count = (labels.end.0 - labels.start.0).cast_signed();
+        self.emit(Instruction::with2(
+            X::Add_rm64_imm32,
+            of_trip(offset_of!(Trip, instructions)),
+            count,
+        ));
+    }
+
+    /// `end` is the instruction after the block.
+    pub fn leave_block(&mut self, onward: Onward, end: Label, way_out: Entry) {
+        self.choose_next(onward, end);
+        self.go_on(way_out);
+    }
+
     /// Into ecx.
     fn waiting_at(&mut self, label: Label) {
         self.emit(Instruction::with2(X::Mov_r32_rm32, ECX, parked_at(label)));
         self.emit(Instruction::with2(X::And_r32_rm32, ECX, of_trip(offset_of!(Trip, call_mask))));
     }
 
-    /// Into eax. `end` is the instruction after the block.
+    /// Into eax.
     fn choose_next(&mut self, onward: Onward, end: Label) {
         let active = Self::gate(Gate::Active);
         let (if_any, if_none) = match onward {
@@ -134,7 +123,7 @@ impl Assembler {
         self.emit(Instruction::with2(X::Cmovne_r32_rm32, EAX, ECX));
     }
 
-    /// Jumps to the link of the label in eax, unless there is none or the time is up.
+    /// Jumps to the code of the label in eax, unless there is none or the time is up.
     fn go_on(&mut self, way_out: Entry) {
         self.emit(Instruction::with2(
             X::Mov_r64_rm64,

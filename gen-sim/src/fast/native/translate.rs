@@ -5,14 +5,14 @@ use iced_x86::Register::{EAX, EDX};
 use iced_x86::{Code as X, Instruction, Register};
 
 use super::arithmetic::{self, ADD, AND, LEFT_BY, MULTIPLY, RIGHT_BY, SCRATCH_MASK, SIGNED_BY};
-use super::assembler::{Assembler, Rounding, VECTOR, Vector};
+use super::assembler::{Assembler, Jump, Rounding, VECTOR, Vector};
 use super::values::Values;
 use crate::eu::Gate;
 use crate::eu::channels::{FlagBits, low_bits};
-use crate::eu::float::Format;
+use crate::eu::float::{Format, Mode};
 use crate::eu::registers::{ADDRESS, CONTROL, CONTROL_BYTES, TEMPORARIES};
 use crate::fast::Step;
-use crate::fast::micro::{Action, Micro};
+use crate::fast::micro::{Action, Message, Micro};
 
 /// The host's masks that keep the lanes of a gate.
 const GATE_MASKS: [Register; 6] =
@@ -22,9 +22,9 @@ const A_WHERE_C: u8 = 0xE4;
 
 /// Some of a step's lanes.
 #[derive(Clone, Copy)]
-struct Part {
-    first: u32,
-    lanes: u32,
+pub(super) struct Part {
+    pub first: u32,
+    pub lanes: u32,
 }
 
 /// The lanes of a gate from a channel on, less some.
@@ -43,8 +43,20 @@ struct Given {
     vector: Vector,
 }
 
-struct Translator<'a> {
-    values: Values<'a>,
+/// The jumps out of a run's last step, if that is a message.
+#[derive(Default)]
+pub(super) struct Exits {
+    /// No lane is enabled.
+    pub done: Vec<Jump>,
+    /// Some lane is not within the message's reach.
+    pub missed: Vec<Jump>,
+    /// The step does better for such addresses.
+    pub irregular: Vec<Jump>,
+}
+
+pub(super) struct Translator<'a> {
+    pub values: Values<'a>,
+    pub exits: &'a mut Exits,
     rounding: Rounding,
     /// What each of [`GATE_MASKS`] holds, and which is taken next.
     masks: [Option<Enabled>; GATE_MASKS.len()],
@@ -55,11 +67,22 @@ fn micro(step: &Step, rounding: Rounding) -> Option<Micro> {
     step.handler.micro().filter(|micro| match micro.action {
         Action::Map { function, .. } => arithmetic::has(function, rounding),
         Action::Select { .. } | Action::Predicate => step.predication.as_plain().is_some(),
+        Action::Vet => rounding == Rounding::Nearest,
+        Action::Message(message) => message.has_host_code(step),
         _ => true,
     })
 }
 
 impl Step {
+    pub(super) fn message(&self) -> Option<Message> {
+        let Action::Message(message) = self.handler.micro()?.action else { return None };
+        Some(message)
+    }
+
+    pub(super) fn ends_run(&self) -> bool {
+        self.may_write_control() || self.message().is_some()
+    }
+
     pub(super) fn may_write_control(&self) -> bool {
         // An operand stays within its own register, so the lanes that reach into cr0 from below are off.
         (CONTROL..CONTROL + CONTROL_BYTES).contains(&self.destination)
@@ -68,33 +91,41 @@ impl Step {
 
 /// Those whose treatment by cr0 matters to some steps.
 pub(super) fn formats_of(steps: &[Step]) -> Vec<Format> {
-    let micros = steps.iter().filter_map(|step| step.handler.micro());
-    let mut formats: Vec<_> = micros.flat_map(|micro| micro.action.formats()).collect();
+    let mut formats = Vec::new();
+    for step in steps {
+        match step.handler.micro().map(|micro| micro.action) {
+            Some(Action::Vet) => formats.extend(
+                Format::ALL.into_iter().filter(|&it| Mode(step.sources[1]).matches_host(it)),
+            ),
+            action => formats.extend(action.into_iter().flat_map(Action::formats)),
+        }
+    }
     formats.sort();
     formats.dedup();
     formats
 }
 
-/// Whether a step can be a part of a function.
+/// Whether a step can be host code.
 pub(super) fn is_known(step: &Step) -> bool {
     micro(step, Rounding::Nearest).is_some()
 }
 
-/// Adds the code of some steps, if it can do them all. If they are `cut_short`, the step that follows
-/// is of the same instruction as the last.
+pub(super) fn can_truncate(steps: &[Step]) -> bool {
+    steps.iter().all(|step| micro(step, Rounding::TowardZero).is_some())
+}
+
+/// Adds the code of a run. If that is `cut_short`, the step that follows is of the same instruction as its last.
 pub(super) fn body(
     assembler: &mut Assembler,
     steps: &[Step],
     rounding: Rounding,
     is_cut_short: bool,
-) -> Option<()> {
-    let micros: Vec<_> = steps.iter().map(|step| micro(step, rounding)).collect::<Option<_>>()?;
-    let mut translator = Translator {
-        values: Values::new(assembler),
-        rounding,
-        masks: Default::default(),
-        next_mask: 0,
-    };
+    exits: &mut Exits,
+) {
+    let micros = steps.iter().map(|step| micro(step, rounding).expect("the run has known steps"));
+    let values = Values::new(assembler);
+    let mut translator =
+        Translator { values, exits, rounding, masks: Default::default(), next_mask: 0 };
     for (position, (step, micro)) in steps.iter().zip(micros).enumerate() {
         translator.step(step, micro);
         if steps.get(position + 1).map_or(!is_cut_short, |next| next.label != step.label) {
@@ -102,18 +133,18 @@ pub(super) fn body(
         }
     }
     translator.values.save_within(0..u32::MAX);
-    Some(())
 }
 
 impl Translator<'_> {
-    fn emit(&mut self, instruction: Result<Instruction, iced_x86::IcedError>) {
+    pub fn emit(&mut self, instruction: Result<Instruction, iced_x86::IcedError>) {
         self.values.assembler.emit(instruction);
     }
 
     /// Every part is computed before any is written, since a destination may overlap a source.
     fn step(&mut self, step: &Step, micro: Micro) {
         let widest = match micro.action {
-            Action::Predicate => return self.predicate(step),
+            Action::Predicate | Action::Vet => return self.predicate(step),
+            Action::Message(message) => return self.message(step, message, micro.lanes),
             Action::Map { input, output, .. } => input.bytes.max(output.bytes),
             Action::Compare { input, .. } => input.bytes,
             Action::Select { bytes } => bytes,
@@ -131,17 +162,29 @@ impl Translator<'_> {
         }
         // The accumulator is written first.
         given.sort_by_key(|it| (it.address == step.destination, it.part.first));
-        for (position, &Given { part, address, bytes, mut vector }) in given.iter().enumerate() {
+        for (position, &Given { part, address, bytes, vector }) in given.iter().enumerate() {
             self.values.unpin_all_but(given[position..].iter().map(|it| it.vector));
-            if let Some(mask) = self.enabled(step, part) {
-                let old = self.read(part, address, bytes);
-                vector = self.values.blend(mask, bytes, vector, old);
-            }
-            self.values.write(address + part.first * bytes, part.lanes * bytes, vector);
+            self.write(step, part, (address, bytes), vector);
         }
     }
 
-    fn read(&mut self, part: Part, address: u32, bytes: u32) -> Vector {
+    /// The lanes that run, into an operand whose lanes have so many bytes.
+    pub fn write(
+        &mut self,
+        step: &Step,
+        part: Part,
+        (address, bytes): (u32, u32),
+        mut vector: Vector,
+    ) {
+        let all = low_bits(part.lanes);
+        if step.gate != Gate::Open || step.lanes >> part.first & all != all {
+            let (mask, old) = (self.enabled(step, part), self.read(part, address, bytes));
+            vector = self.values.blend(mask, bytes, vector, old);
+        }
+        self.values.write(address + part.first * bytes, part.lanes * bytes, vector);
+    }
+
+    pub fn read(&mut self, part: Part, address: u32, bytes: u32) -> Vector {
         self.values.read(address + part.first * bytes, part.lanes * bytes)
     }
 
@@ -235,18 +278,15 @@ impl Translator<'_> {
                 let [a, b, c] = self.sources(step, (micro, part), 3, 4);
                 (self.values.logic(step.elements, [c, b, a]), 4)
             }
-            Action::Predicate => unreachable!("it has no parts"),
+            Action::Predicate | Action::Vet | Action::Message(_) => unreachable!("it has no parts"),
         };
         given.push(Given { part, address: step.destination, bytes, vector });
     }
 
-    /// The mask of the lanes of a part that run, unless all always do.
-    fn enabled(&mut self, step: &Step, part: Part) -> Option<Register> {
+    /// The mask of the lanes of a part that run.
+    pub fn enabled(&mut self, step: &Step, part: Part) -> Register {
         let (channel, all) = (u32::from(step.first_channel) + part.first, low_bits(part.lanes));
         let wanted = Enabled { gate: step.gate, channel, lanes: step.lanes >> part.first & all };
-        if wanted.gate == Gate::Open && wanted.lanes == all {
-            return None;
-        }
         let slot = self.masks.iter().position(|&held| held == Some(wanted)).unwrap_or_else(|| {
             let slot = self.next_mask;
             (self.masks[slot], self.next_mask) = (Some(wanted), (slot + 1) % GATE_MASKS.len());
@@ -254,7 +294,16 @@ impl Translator<'_> {
             self.emit(Instruction::with2(X::VEX_Kmovw_kr_r32, GATE_MASKS[slot], EAX));
             slot
         });
-        Some(GATE_MASKS[slot])
+        GATE_MASKS[slot]
+    }
+
+    /// Into eax, which sets the host's zero flag.
+    pub fn load_enabled(&mut self, step: &Step) {
+        self.load_gate(Enabled {
+            gate: step.gate,
+            channel: step.first_channel.into(),
+            lanes: step.lanes,
+        });
     }
 
     /// Into eax.
@@ -301,8 +350,8 @@ impl Translator<'_> {
         if step.special {
             self.emit(Instruction::with1(X::Not_rm32, EDX));
         }
-        let (channel, FlagBits { register, shift }) = (step.first_channel.into(), step.flag);
-        self.load_gate(Enabled { gate: step.gate, channel, lanes: step.lanes });
+        let (channel, FlagBits { register, shift }) = (u32::from(step.first_channel), step.flag);
+        self.load_enabled(step);
         for bits in [EAX, EDX] {
             self.values.assembler.shift(X::Shl_rm32_imm8, bits, channel + u32::from(shift));
         }

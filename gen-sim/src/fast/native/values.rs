@@ -12,6 +12,7 @@ use std::ops::Range;
 use iced_x86::{Code as X, Instruction, Register};
 
 use super::assembler::{Assembler, BROADCASTS, VECTOR, Vector, by_size};
+use crate::eu::channels::set_bits;
 
 const VECTORS: usize = 32;
 const HALF: u32 = VECTOR / 2;
@@ -71,8 +72,10 @@ impl<'a> Values<'a> {
     /// A vector to write: one that holds nothing, or else the one that has been idle longest.
     pub fn fresh(&mut self) -> Vector {
         let holding = self.held.iter().fold(0_u32, |mask, held| mask | 1 << held.vector.0);
-        let free = (0..VECTORS as u32).filter(|number| self.pinned >> number & 1 == 0);
-        let number = free.min_by_key(|&number| (holding >> number & 1, self.used[number as usize]));
+        if let Some(number) = set_bits(!(holding | self.pinned)).next() {
+            return self.pin(Vector(number));
+        }
+        let number = set_bits(!self.pinned).min_by_key(|&number| self.used[number as usize]);
         let vector = Vector(number.expect("no step needs every vector"));
         self.save(|held| held.vector == vector);
         self.held.retain(|held| held.vector != vector);
@@ -81,7 +84,9 @@ impl<'a> Values<'a> {
 
     fn save(&mut self, is_wanted: impl Fn(&Held) -> bool) {
         for held in self.held.iter_mut().filter(|held| held.is_dirty && is_wanted(held)) {
-            self.assembler.store(held.vector, held.range().start, held.range().len() as u32);
+            let bytes = held.range().len() as u32;
+            let place = self.assembler.memory(held.range().start, bytes);
+            self.assembler.store(held.vector, place, bytes);
             held.is_dirty = false;
         }
     }
@@ -129,16 +134,9 @@ impl<'a> Values<'a> {
             })
         {
             let [low, high] = [address, middle].map(|start| self.read(start, HALF));
-            return self.keep(Content::Bytes(range), |assembler, both| {
-                let code = X::EVEX_Vinserti64x4_zmm_k1z_zmm_ymmm256_imm8;
-                assembler.emit(Instruction::with4(
-                    code,
-                    both.whole(),
-                    low.whole(),
-                    high.sized(HALF),
-                    1,
-                ));
-            });
+            let vector = self.joined([low, high]);
+            self.held.push(Held { content: Content::Bytes(range), vector, is_dirty: false });
+            return vector;
         }
         if let Some(both) = address
             .checked_sub(HALF)
@@ -151,7 +149,8 @@ impl<'a> Values<'a> {
             });
         }
         self.save_within(range.clone());
-        self.keep(Content::Bytes(range), |assembler, vector| assembler.load(vector, address, bytes))
+        let place = self.assembler.memory(address, bytes);
+        self.keep(Content::Bytes(range), |assembler, vector| assembler.load(vector, place, bytes))
     }
 
     /// One element, in every lane.
@@ -163,8 +162,8 @@ impl<'a> Values<'a> {
         }
         let Some(first) = self.starting_with(range.clone()) else {
             self.save_within(range);
-            return self
-                .keep(content, |assembler, it| assembler.load_everywhere(it, address, bytes));
+            let place = self.assembler.memory(address, bytes);
+            return self.keep(content, |assembler, it| assembler.load_everywhere(it, place, bytes));
         };
         self.keep(content, |assembler, vector| {
             assembler.emit(Instruction::with2(

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use gen_sim::Launch;
+use gen_sim::{Engine, Launch};
 use genlab_ir::interpret;
 use genlab_launch::HostArgument;
 use genlab_runtime::Figures;
@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Count the cycles that the launch would take. A --device that is a particular machine implies it
     #[arg(long)]
     timing: bool,
+    /// How the simulator carries instructions out. All give the same results
+    #[arg(long, value_enum, conflicts_with = "interpret")]
+    engine: Option<SlowerEngine>,
     /// Run the IR interpreter in place of the simulator
     #[arg(long, conflicts_with_all = ["compiler", "simd", "build_options", "inject", "stats", "timing", "Tuning", "Checking"])]
     interpret: bool,
@@ -35,6 +38,23 @@ pub struct Arguments {
     checking: Checking,
     #[command(flatten)]
     launch_file: LaunchFileOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum SlowerEngine {
+    /// Without host code, as on a machine that lacks AVX-512
+    Interpreted,
+    /// By the plain definition of each instruction
+    General,
+}
+
+impl From<SlowerEngine> for Engine {
+    fn from(engine: SlowerEngine) -> Self {
+        match engine {
+            SlowerEngine::Interpreted => Self::Interpreted,
+            SlowerEngine::General => Self::General,
+        }
+    }
 }
 
 /// The JSON of `--stats`. Scripts read it, so a key is never renamed or removed.
@@ -94,6 +114,9 @@ fn simulate(arguments: &Arguments) -> Result {
     let checking = &arguments.checking;
     let suppressions = checking.suppressions(&outputs)?;
     let mut prepared = launch_file.prepare(checking.sanitize, &outputs)?;
+    if let Some(engine) = arguments.engine {
+        prepared.kernel.executable = prepared.kernel.executable.with_engine(engine.into());
+    }
     let Prepared { target, kernel, memory, launch, dumps, .. } = &mut prepared;
     let device = (arguments.timing || target.names_machine()).then(|| target.machine());
     launch.jobs = start_threads(arguments.jobs)?;
