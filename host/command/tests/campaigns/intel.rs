@@ -82,10 +82,14 @@ fn each_reproducer_still_fails_as_it_did() {
         let kind = fs::read(path.join("finding.json")).map_or("wrong-result".into(), |stored| {
             serde_json::from_slice::<Value>(&stored).unwrap()["kind"].take()
         });
+        // A compiler that never ends is waited for several times.
+        let timeout = if kind == "compiler-hang" { "8s" } else { "60s" };
         let output = Folder::new().genlab(&[
             "check",
             "--compiler",
             "igc",
+            "--compile-timeout",
+            timeout,
             "--json",
             "--no-reduce",
             path.to_str().unwrap(),
