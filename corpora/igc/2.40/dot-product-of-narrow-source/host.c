@@ -36,12 +36,13 @@ static const char *source =
     "#define DOT(name, a, b, x, y) ir_sum(convert_int4(as_##a##4(x)) * convert_int4(as_##b##4(y)))\n"
     "#define DOT_SAT(name, a, b, x, y, sum) add_sat((__typeof__(sum))DOT(name, a, b, x, y), sum)\n"
     "#endif\n"
+    "typedef uint __attribute__((may_alias, aligned(4))) any_uint;\n"
+    "typedef ushort __attribute__((may_alias, aligned(2))) any_ushort;\n"
+    "#define GLOBAL(type, base, bytes) (*(global any_##type *)((global char *)(base) + (bytes)))\n"
     "\n"
     "kernel void generated(global uint *in, uint n) {\n"
-    "    uint v1 = (uint)*(global uchar *)in;\n"
-    "    if (v1 != ((uint)DOT(ss_int, char, char, n, v1) + 0u)) { return; }\n"
-    "    b2:;\n"
-    "    goto b2;\n"
+    "    uint v1 = (uint)DOT(ss_int, char, char, n, (uint)GLOBAL(ushort, in, 0)) + 0u;\n"
+    "    GLOBAL(uint, in, 0) = v1;\n"
     "}\n";
 static const char *kernel_name = "generated";
 static const char *options = "", *portable_options = "";
@@ -50,12 +51,17 @@ static const cl_uint dimensions = 1;
 static const size_t global_size[] = {1, 1, 1}, local_size[] = {1, 1, 1};
 
 static const unsigned char input0[4] = {
-    0x13, 0xa9, 0x07, 0xf1,
+    0xff,
 };
-static const unsigned char input1[4] = {0};
+static const unsigned char expected0[4] = {
+    0xff, 0xff, 0xff, 0xff,
+};
+static const unsigned char input1[4] = {
+    0x01,
+};
 
 static struct argument arguments[] = {
-    {.name = "in", .kind = BUFFER, .size = 4, .input = input0, .expected = input0},
+    {.name = "in", .kind = BUFFER, .size = 4, .input = input0, .expected = expected0},
     {.name = "n", .kind = VALUE, .size = 4, .input = input1},
     {.kind = END},
 };

@@ -10,10 +10,11 @@ int ir_sum(int4 x) { return x.s0 + x.s1 + x.s2 + x.s3; }
 #define DOT(name, a, b, x, y) ir_sum(convert_int4(as_##a##4(x)) * convert_int4(as_##b##4(y)))
 #define DOT_SAT(name, a, b, x, y, sum) add_sat((__typeof__(sum))DOT(name, a, b, x, y), sum)
 #endif
+typedef uint __attribute__((may_alias, aligned(4))) any_uint;
+typedef ushort __attribute__((may_alias, aligned(2))) any_ushort;
+#define GLOBAL(type, base, bytes) (*(global any_##type *)((global char *)(base) + (bytes)))
 
 kernel void generated(global uint *in, uint n) {
-    uint v1 = (uint)*(global uchar *)in;
-    if (v1 != ((uint)DOT(ss_int, char, char, n, v1) + 0u)) { return; }
-    b2:;
-    goto b2;
+    uint v1 = (uint)DOT(ss_int, char, char, n, (uint)GLOBAL(ushort, in, 0)) + 0u;
+    GLOBAL(uint, in, 0) = v1;
 }
