@@ -1,6 +1,6 @@
 //! Looking into a compiler that is checked as a whole, to learn which of its passes is to blame.
 
-use super::CompileFailure;
+use super::Compilation;
 use crate::case::{Case, Configuration};
 use crate::oracle::{CheckError, FailureKind};
 
@@ -28,8 +28,8 @@ pub trait Inspection {
 pub struct Trace {
     /// Those that started, in order. One may come several times.
     pub steps: Vec<Step>,
-    /// Why the last did not finish, if it did not.
-    pub failure: Option<CompileFailure>,
+    /// What they gave, or why the last did not finish. Following them can change that.
+    pub outcome: Compilation,
 }
 
 /// One run of a pass.

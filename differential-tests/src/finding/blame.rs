@@ -94,7 +94,16 @@ impl Inquiry<'_> {
         let Finding { case, failure, .. } = self.finding;
         let listings = match failure.kind {
             FailureKind::WrongResult | FailureKind::Fault | FailureKind::Hang => {
-                self.run_listings(&self.inspection.trace(case)?.steps)?
+                let trace = self.inspection.trace(case)?;
+                match self.run_listings(&trace.steps)? {
+                    // Writing listings can make a bug go away, and then they clear no pass.
+                    Listings::Innocent
+                        if self.checker.check_compiled(case, &trace.outcome)?.failure.is_none() =>
+                    {
+                        Listings::Silent
+                    }
+                    listings => listings,
+                }
             }
             // These are faults of machine code, whatever it was made from.
             FailureKind::IllegalCode | FailureKind::MissingWait | FailureKind::Unsupported => {
@@ -102,7 +111,8 @@ impl Inquiry<'_> {
             }
             kind => {
                 let mut trace = self.inspection.trace(case)?;
-                let again = trace.failure.map(|again| Mismatch::new(again.kind, again.detail));
+                let again =
+                    trace.outcome.err().map(|again| Mismatch::new(again.kind, again.detail));
                 if again.is_some_and(|again| again.blame(failure.pass, None).is_like(failure)) {
                     return Ok(trace
                         .steps

@@ -191,8 +191,8 @@ impl Inspection for Igc {
         let folder = tempfile::Builder::new().prefix("genlab-igc-").tempdir().map_err(unusable)?;
         let mut call = self.call(&case.configuration, Purpose::Report);
         call.ocloc = trace::dumping(call.ocloc, folder.path());
-        let failure = call.compile_alone(case)?.err();
-        Ok(Trace { steps: trace::steps(folder.path()).map_err(unusable)?, failure })
+        let outcome = call.compile_alone(case)?;
+        Ok(Trace { steps: trace::steps(folder.path()).map_err(unusable)?, outcome })
     }
 
     fn run(&self, listing: &str, case: &Case, steps: u64, poison: Poison) -> ListingRun {

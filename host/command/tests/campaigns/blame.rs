@@ -35,6 +35,17 @@ fn each_way_to_blame_names_its_pass() {
     });
 }
 
+/// With listings written, this compiles to right code, and each of them is right.
+#[test]
+#[ignore = "needs the current ocloc"]
+fn listings_that_cure_a_failure_do_not_clear_the_passes() {
+    let found = check(&Folder::new(), "check --no-reduce", &["2.40/loop-exit-condition-folded"]);
+    assert_eq!(
+        found["findings"][0]["blame"],
+        json!({"pass": "LegacyWrappedLICM", "ground": "bisection"})
+    );
+}
+
 /// The `mul` of `mul_hi` on `ushort`s claims not to overflow, and two folds rely on that.
 #[test]
 #[ignore = "needs the current ocloc"]
