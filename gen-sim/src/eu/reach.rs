@@ -65,7 +65,10 @@ impl Reach {
         let is_sound = window.is_open_to(miss.operation)
             && window.cells.is_aligned_to(miss.word_bytes.max(4))
             && window.base.is_multiple_of(miss.word_bytes as u64);
-        let words = if is_sound { window.cells.len().min(MOST_BYTES) / miss.word_bytes } else { 0 };
+        // A row of words must not reach past where addresses wrap around.
+        let unwrapped = window.address_bits.saturating_sub(window.base).saturating_add(1);
+        let bytes = (window.cells.len().min(MOST_BYTES) as u64).min(unwrapped) as usize;
+        let words = if is_sound { bytes / miss.word_bytes } else { 0 };
         Self {
             start: window.cells.address(),
             count: (words + 1).saturating_sub(miss.words) as u64,

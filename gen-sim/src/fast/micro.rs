@@ -58,6 +58,22 @@ impl Action {
         Some(Micro { action: self, lanes: lanes as u32, scalar })
     }
 
+    /// The bytes of a lane of each source and of the result, or 0 where that is no vector.
+    pub fn sizes(self) -> ([u32; 3], u32) {
+        match self {
+            Self::Map { arity, input, output, .. } => {
+                ([0, 1, 2].map(|source| if source < arity { input.bytes } else { 0 }), output.bytes)
+            }
+            Self::Compare { input, .. } => ([input.bytes, input.bytes, 0], 0),
+            Self::Select { bytes } => ([bytes, bytes, 0], bytes),
+            Self::Unpack { cell, lane } => ([cell, 0, 0], lane),
+            Self::Pack { cell, lane } => ([lane, 0, 0], cell),
+            Self::FinishProduct { .. } => ([4, 4, 8], 4),
+            Self::BooleanFunction => ([4; 3], 4),
+            Self::Predicate | Self::Vet | Self::Message(_) => ([0; 3], 0),
+        }
+    }
+
     /// Those whose treatment cr0 decides.
     pub fn formats(self) -> impl Iterator<Item = Format> {
         let formats = match self {

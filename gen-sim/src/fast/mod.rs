@@ -5,7 +5,7 @@
 //! predicate, a condition) becomes a step of its own, before or after, through a temporary. So a few
 //! routines cover every combination, and none of them looks at a type or a region when it runs.
 //!
-//! A block that has run often enough becomes [host code](native), where the host has AVX-512.
+//! A block that has run often enough becomes [host code](native), where the host has AVX-512 or AVX2.
 //!
 //! # Invariants
 //!
@@ -38,8 +38,8 @@ use crate::eu::{Gate, Group, Thread};
 use crate::fault::Trap;
 use host::{Handler, Host};
 use micro::Micro;
-use native::HotCode;
 pub(crate) use native::{Blocks, Halt, Onward};
+use native::{HotCode, Vectors};
 use regroup::{Footprint, HotBlocks, Threshold};
 
 /// Each routine ends by calling the next, which an optimiser turns into a jump. Without one, the
@@ -55,7 +55,11 @@ pub enum Engine {
     Native,
     /// The same, but every block counts as hot, so that tests reach host code.
     Compiled,
-    /// Only the steps of [`Self::Native`], which is all that a host without AVX-512 has.
+    /// [`Self::Native`], as on a host that has AVX2 and no AVX-512.
+    Avx2,
+    /// [`Self::Compiled`], as on such a host.
+    CompiledAvx2,
+    /// Only the steps of [`Self::Native`], which is all that a host with neither has.
     Interpreted,
     /// The same steps, with only the instructions that every host of its kind has. It treats every
     /// block as hot, so that tests reach what [`Self::Native`] does in long runs.
@@ -249,9 +253,9 @@ impl StepBuilder {
             steps: Vec::with_capacity(instructions * 3 / 2),
             constants: Vec::with_capacity(instructions * 4),
             threshold: match engine {
-                Engine::Native | Engine::Compiled | Engine::Interpreted => Threshold::HOT,
                 Engine::Portable => Threshold::ALWAYS,
                 Engine::General => Threshold::NEVER,
+                _ => Threshold::HOT,
             },
             hot_code: HotCode::default(),
         };
@@ -277,10 +281,12 @@ impl StepBuilder {
     }
 
     pub fn finish(self) -> Steps {
-        let hot_after = |runs| HotCode::new(self.instructions, self.sites, runs);
+        let hot_after = |runs, widest| HotCode::new(self.instructions, self.sites, runs, widest);
         let hot_code = match self.engine {
-            Engine::Native => hot_after(HotCode::USUAL_RUNS),
-            Engine::Compiled => hot_after(0),
+            Engine::Native => hot_after(HotCode::USUAL_RUNS, Vectors::Avx512),
+            Engine::Compiled => hot_after(0, Vectors::Avx512),
+            Engine::Avx2 => hot_after(HotCode::USUAL_RUNS, Vectors::Avx2),
+            Engine::CompiledAvx2 => hot_after(0, Vectors::Avx2),
             Engine::Interpreted | Engine::Portable | Engine::General => HotCode::default(),
         };
         Steps { hot_code, ..self.built }

@@ -338,7 +338,7 @@ pub(super) trait Relation {
 macro_rules! relations {
     ($($name:ident $operator:tt;)*) => {
         /// A [`Relation`], whatever its type.
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, PartialEq, Eq)]
         pub(super) enum Order { $($name),* }
     $(
         pub(super) struct $name<T>(PhantomData<T>);

@@ -16,8 +16,8 @@ use gen_sim::{
     Statistics,
 };
 
-pub const ENGINES: [Engine; 4] =
-    [Engine::General, Engine::Portable, Engine::Native, Engine::Compiled];
+pub const ENGINES: [Engine; 5] =
+    [Engine::General, Engine::Portable, Engine::Native, Engine::Compiled, Engine::CompiledAvx2];
 pub const END: &str = "
     (W) mov (8|M0) r127.0<1>:ud r0.0<8;8,1>:ud
     (W) send (8|M0) null r127 0x27 0x02000010 {EOT}";

@@ -1,17 +1,19 @@
 //! x86-64 instructions, in the few shapes that steps need.
 
-use iced_x86::{
-    Code as X, Encoder, IcedError, Instruction, MemoryOperand, Register, RoundingControl,
-};
+use iced_x86::Register::{EAX, ECX, RIP, RSP};
+use iced_x86::{Code as X, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
+use super::simd::{Mask, Op, Simd};
 use crate::eu::Gate;
 use crate::eu::channels::{FlagBits, Predication};
 
-/// The bytes of a host vector.
-pub(super) const VECTOR: u32 = 64;
 /// The arguments of a function.
 const REGISTERS: Register = Register::RDI;
 const GATES: Register = Register::RSI;
+/// The bits of MXCSR that round toward zero.
+const TRUNCATING: u32 = 0x6000;
+/// The constants start at a multiple of this, which is the size of the largest.
+const LARGEST_CONSTANT: usize = 64;
 
 /// A place in the code that can be called.
 #[derive(Clone, Copy)]
@@ -21,56 +23,97 @@ pub(super) struct Entry(pub u32);
 #[must_use]
 pub(super) struct Jump(u32);
 
-/// One of the 32 vector registers.
+/// A vector register, by its widest name.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Vector(pub u32);
+pub(super) struct Vector(pub Register);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rounding {
     Nearest,
     TowardZero,
-    Down,
-    Up,
+}
+
+/// The lanes of a gate from a channel on, less some.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Enabled {
+    pub gate: Gate,
+    pub channel: u32,
+    pub lanes: u32,
 }
 
 impl Vector {
+    pub fn number(self) -> u32 {
+        let first = if self.0 >= Register::ZMM0 { Register::ZMM0 } else { Register::YMM0 };
+        self.0 as u32 - first as u32
+    }
+
     /// The narrowest name of it that has so many bytes.
     pub fn sized(self, bytes: u32) -> Register {
         match bytes {
-            ..=16 => Register::XMM0 + self.0,
-            32 => Register::YMM0 + self.0,
-            _ => self.whole(),
+            ..=16 => Register::XMM0 + self.number(),
+            32 => Register::YMM0 + self.number(),
+            _ => self.0,
         }
-    }
-
-    pub fn whole(self) -> Register {
-        Register::ZMM0 + self.0
     }
 }
 
 pub(super) struct Assembler {
+    pub simd: &'static dyn Simd,
     encoder: Encoder,
     len: u32,
     extent: u32,
     landings: Vec<(Jump, Entry)>,
+    /// Each with the distance from it to the code, which they come before.
+    constants: Vec<(Vec<u8>, usize)>,
+    host_rounding: Rounding,
+}
+
+/// Constants, and then code.
+pub(super) struct Image {
+    pub bytes: Vec<u8>,
+    pub code_start: usize,
+    /// The end of the bytes of the registers that the code names.
+    pub extent: usize,
 }
 
 impl Assembler {
-    pub fn new() -> Self {
-        Self { encoder: Encoder::new(u64::BITS), len: 0, extent: 0, landings: Vec::new() }
+    pub fn new(simd: &'static dyn Simd) -> Self {
+        let (len, extent, landings, constants) = Default::default();
+        let (encoder, host_rounding) = (Encoder::new(u64::BITS), Rounding::Nearest);
+        Self { simd, encoder, len, extent, landings, constants, host_rounding }
     }
 
-    /// The code, and the end of the bytes of the registers that it names.
-    pub fn into_code(mut self) -> (Vec<u8>, usize) {
-        let mut code = self.encoder.take_buffer();
+    pub fn into_image(mut self) -> Image {
+        let code_start = self.constant_bytes().next_multiple_of(LARGEST_CONSTANT);
+        let (mut bytes, mut code) = (vec![0; code_start], self.encoder.take_buffer());
+        for (constant, distance) in self.constants {
+            bytes[code_start - distance..][..constant.len()].copy_from_slice(&constant);
+        }
         for (Jump(end), Entry(target)) in self.landings {
             code[end as usize - 4..end as usize].copy_from_slice(&(target - end).to_le_bytes());
         }
-        (code, self.extent as usize)
+        bytes.extend(code);
+        Image { bytes, code_start, extent: self.extent as usize }
+    }
+
+    fn constant_bytes(&self) -> usize {
+        self.constants.last().map_or(0, |&(_, distance)| distance)
+    }
+
+    /// Bytes that lie beside the code, aligned to their size.
+    pub fn constant(&mut self, bytes: &[u8]) -> MemoryOperand {
+        let known = self.constants.iter().find(|(known, _)| known == bytes);
+        let distance = known.map(|&(_, distance)| distance).unwrap_or_else(|| {
+            let distance = (self.constant_bytes() + bytes.len()).next_multiple_of(bytes.len());
+            self.constants.push((bytes.into(), distance));
+            distance
+        });
+        MemoryOperand::with_base_displ(RIP, -(distance as i64))
     }
 
     /// One with a distance of 32 bits, to some later place.
     pub fn jump(&mut self, code: X) -> Jump {
+        debug_assert!(self.host_rounding == Rounding::Nearest);
         self.emit(Instruction::with_branch(code, 0));
         Jump(self.len)
     }
@@ -97,33 +140,7 @@ impl Assembler {
         self.emit_with(instruction, |_| {});
     }
 
-    /// It writes only the lanes of a mask. In a blend, that picks the second source.
-    pub fn emit_masked(&mut self, mask: Register, instruction: Result<Instruction, IcedError>) {
-        self.emit_with(instruction, |it| it.set_op_mask(mask));
-    }
-
-    /// It clears the lanes that it does not write.
-    pub fn emit_zeroing(&mut self, mask: Register, instruction: Result<Instruction, IcedError>) {
-        self.emit_with(instruction, |it| {
-            it.set_op_mask(mask);
-            it.set_zeroing_masking(true);
-        });
-    }
-
-    pub fn emit_rounded(
-        &mut self,
-        rounding: Rounding,
-        instruction: Result<Instruction, IcedError>,
-    ) {
-        self.emit_with(instruction, |it| match rounding {
-            Rounding::Nearest => {}
-            Rounding::TowardZero => it.set_rounding_control(RoundingControl::RoundTowardZero),
-            Rounding::Down => it.set_rounding_control(RoundingControl::RoundDown),
-            Rounding::Up => it.set_rounding_control(RoundingControl::RoundUp),
-        });
-    }
-
-    fn emit_with(
+    pub fn emit_with(
         &mut self,
         instruction: Result<Instruction, IcedError>,
         finish: impl FnOnce(&mut Instruction),
@@ -135,34 +152,61 @@ impl Assembler {
         self.len += length.expect("each instruction gets the operands of its form") as u32;
     }
 
+    /// It must be back at the nearest before any jump. The caller's MXCSR waits in the stack's red zone.
+    pub fn set_host_rounding(&mut self, rounding: Rounding) {
+        if std::mem::replace(&mut self.host_rounding, rounding) == rounding {
+            return;
+        }
+        let [saved, changed] = [-4, -8].map(|offset| MemoryOperand::with_base_displ(RSP, offset));
+        if rounding == Rounding::Nearest {
+            return self.emit(Instruction::with1(X::VEX_Vldmxcsr_m32, saved));
+        }
+        self.emit(Instruction::with1(X::VEX_Vstmxcsr_m32, saved));
+        self.emit(Instruction::with2(X::Mov_r32_rm32, ECX, saved));
+        self.emit(Instruction::with2(X::Or_rm32_imm32, ECX, TRUNCATING));
+        self.emit(Instruction::with2(X::Mov_rm32_r32, changed, ECX));
+        self.emit(Instruction::with1(X::VEX_Vldmxcsr_m32, changed));
+    }
+
     pub fn load(&mut self, to: Vector, from: MemoryOperand, bytes: u32) {
-        let code = match bytes {
-            1 | 2 => return self.load_everywhere(to, from, bytes),
-            4 => X::EVEX_Vmovd_xmm_rm32,
-            8 => X::EVEX_Vmovq_xmm_xmmm64,
-            16 => X::EVEX_Vmovdqu64_xmm_k1z_xmmm128,
-            32 => X::EVEX_Vmovdqu64_ymm_k1z_ymmm256,
-            _ => X::EVEX_Vmovdqu64_zmm_k1z_zmmm512,
-        };
-        self.emit(Instruction::with2(code, to.sized(bytes), from));
+        self.emit(Instruction::with2(self.simd.common(Op::Load, bytes), to.sized(bytes), from));
     }
 
     /// One element, into every lane.
     pub fn load_everywhere(&mut self, to: Vector, from: MemoryOperand, bytes: u32) {
-        self.emit(Instruction::with2(by_size(BROADCASTS, bytes), to.whole(), from));
+        self.emit(Instruction::with2(self.simd.common(Op::Broadcast, bytes), to.0, from));
+    }
+
+    /// The first element, into every lane.
+    pub fn broadcast(&mut self, to: Vector, from: Vector, bytes: u32) {
+        let code = self.simd.common(Op::Broadcast, bytes);
+        self.emit(Instruction::with2(code, to.0, from.sized(bytes)));
+    }
+
+    pub fn upper_half(&mut self, to: Vector, from: Vector) {
+        let (code, half) = (self.simd.common(Op::UpperHalf, 4), self.simd.vector_bytes() / 2);
+        self.emit(Instruction::with3(code, to.sized(half), from.0, 1));
     }
 
     pub fn store(&mut self, from: Vector, to: MemoryOperand, bytes: u32) {
-        let from = from.sized(bytes);
+        let (code, from) = (self.simd.common(Op::Store, bytes), from.sized(bytes));
         self.emit(match bytes {
-            1 => Instruction::with3(X::EVEX_Vpextrb_r32m8_xmm_imm8, to, from, 0),
-            2 => Instruction::with3(X::EVEX_Vpextrw_r32m16_xmm_imm8, to, from, 0),
-            4 => Instruction::with2(X::EVEX_Vmovd_rm32_xmm, to, from),
-            8 => Instruction::with2(X::EVEX_Vmovq_xmmm64_xmm, to, from),
-            16 => Instruction::with2(X::EVEX_Vmovdqu64_xmmm128_k1z_xmm, to, from),
-            32 => Instruction::with2(X::EVEX_Vmovdqu64_ymmm256_k1z_ymm, to, from),
-            _ => Instruction::with2(X::EVEX_Vmovdqu64_zmmm512_k1z_zmm, to, from),
+            1 | 2 => Instruction::with3(code, to, from, 0),
+            _ => Instruction::with2(code, to, from),
         });
+    }
+
+    pub fn first_dword(&mut self, to: Register, from: Vector) {
+        self.emit(Instruction::with2(self.simd.common(Op::Store, 4), to, from.sized(4)));
+    }
+
+    /// A bit for each lane of the vector that the mask was made for.
+    pub fn mask_bits(&mut self, to: Register, mask: Mask) {
+        self.emit(Instruction::with2(
+            self.simd.common(Op::MaskBits, mask.bytes),
+            to,
+            mask.register,
+        ));
     }
 
     /// A shift of a general register, unless it is by nothing.
@@ -172,17 +216,31 @@ impl Assembler {
         }
     }
 
+    /// Into eax, which sets the host's zero flag.
+    pub fn load_gate(&mut self, Enabled { gate, channel, lanes }: Enabled) {
+        self.emit(Instruction::with2(X::Mov_r32_rm32, EAX, Self::gate(gate)));
+        self.shift(X::Shr_rm32_imm8, EAX, channel);
+        self.emit(Instruction::with2(X::And_rm32_imm32, EAX, lanes));
+    }
+
+    /// Jumps unless a general register has all of some bits, and leaves anything there.
+    pub fn jump_unless_set(&mut self, register: Register, bits: u32) -> Jump {
+        self.emit(Instruction::with1(X::Not_rm32, register));
+        self.emit(Instruction::with2(X::Test_rm32_imm32, register, bits));
+        self.jump(X::Jne_rel32_64)
+    }
+
     /// Puts the channels that pass a plain predicate into eax.
     pub fn passing(&mut self, predication: Predication) {
         let Some((FlagBits { register, shift }, is_inverted)) = predication.as_plain().flatten()
         else {
-            return self.emit(Instruction::with2(X::Mov_r32_imm32, Register::EAX, u32::MAX));
+            return self.emit(Instruction::with2(X::Mov_r32_imm32, EAX, u32::MAX));
         };
         let flag = self.memory(register, 4);
-        self.emit(Instruction::with2(X::Mov_r32_rm32, Register::EAX, flag));
-        self.shift(X::Shr_rm32_imm8, Register::EAX, shift.into());
+        self.emit(Instruction::with2(X::Mov_r32_rm32, EAX, flag));
+        self.shift(X::Shr_rm32_imm8, EAX, shift.into());
         if is_inverted {
-            self.emit(Instruction::with1(X::Not_rm32, Register::EAX));
+            self.emit(Instruction::with1(X::Not_rm32, EAX));
         }
     }
 
@@ -191,16 +249,4 @@ impl Assembler {
         self.emit(Ok(Instruction::with(X::VEX_Vzeroupper)));
         self.emit(Ok(Instruction::with(X::Retnq)));
     }
-}
-
-pub(super) const BROADCASTS: [X; 4] = [
-    X::EVEX_Vpbroadcastb_zmm_k1z_xmmm8,
-    X::EVEX_Vpbroadcastw_zmm_k1z_xmmm16,
-    X::EVEX_Vpbroadcastd_zmm_k1z_xmmm32,
-    X::EVEX_Vpbroadcastq_zmm_k1z_xmmm64,
-];
-
-/// One of some forms whose elements double in size, up to 8 bytes.
-pub(super) fn by_size<const N: usize>(forms: [X; N], bytes: u32) -> X {
-    forms[N + bytes.ilog2() as usize - 4]
 }

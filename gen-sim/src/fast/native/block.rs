@@ -9,7 +9,9 @@ use iced_x86::{Code as X, Instruction};
 use super::assembler::{Assembler, Entry, Jump, Rounding};
 use super::executable::Executable;
 use super::link::Onward;
-use super::translate::{self, Exits};
+use super::simd::Simd;
+use super::translate::{self, Exits, Premises};
+use crate::eu::Gate;
 use crate::eu::float::{Format, Mode};
 use crate::eu::registers::CONTROL;
 use crate::fast::Step;
@@ -44,14 +46,16 @@ impl Block {
     /// `None` if host code would only stop, or if the system gives no executable memory.
     #[cold]
     pub fn new(
+        simd: &'static dyn Simd,
         start: Label,
         steps: &[Step],
         (end, onward): (Label, Option<Onward>),
         mode: Mode,
     ) -> Option<Self> {
         let onward = onward.filter(Onward::is_plain);
-        (onward.is_some() || steps.iter().any(translate::is_known)).then_some(())?;
-        let mut assembler = Assembler::new();
+        let is_known = |step: &Step| translate::is_known(simd, step, Rounding::Nearest);
+        (onward.is_some() || steps.iter().any(is_known)).then_some(())?;
+        let mut assembler = Assembler::new(simd);
         let way_out = assembler.here();
         assembler.leave();
         let entry = assembler.here();
@@ -60,13 +64,12 @@ impl Block {
         let may_truncate = mode.only_truncates(Format::Single);
         let mut builder = Builder { assembler, steps, stops: Vec::new(), may_truncate };
         let goes_on = |step: &Step, next: &Step| {
-            translate::is_known(step) == translate::is_known(next)
-                && !(translate::is_known(step) && step.ends_run())
+            is_known(step) == is_known(next) && !(is_known(step) && step.ends_run())
         };
         let mut done = 0;
         for run in steps.chunk_by(goes_on) {
             let range = done..done + run.len();
-            match translate::is_known(&run[0]) {
+            match is_known(&run[0]) {
                 true => builder.run(range.clone()),
                 false if range.end == steps.len() && onward.is_none() => break,
                 false => builder.stop_for(range.clone(), true),
@@ -89,7 +92,7 @@ impl Builder<'_> {
         self.stops.push((Stop { steps, missed: None, resume }, vec![jump]));
     }
 
-    /// One version for each likely mode of cr0.
+    /// One version for each likely mode of cr0, and of each another for when no channel waits, which needs no masks.
     fn run(&mut self, range: Range<usize>) {
         let steps = &self.steps[range.clone()];
         let is_cut_short = self
@@ -97,7 +100,10 @@ impl Builder<'_> {
             .get(range.end)
             .is_some_and(|next| next.label == steps[steps.len() - 1].label);
         let formats = translate::formats_of(steps);
-        let truncates = self.may_truncate && !formats.is_empty() && translate::can_truncate(steps);
+        let can_truncate =
+            |step| translate::is_known(self.assembler.simd, step, Rounding::TowardZero);
+        let truncates = self.may_truncate && !formats.is_empty() && steps.iter().all(can_truncate);
+        let channels = steps.iter().fold(0, |channels, step| channels | step.channels());
         let versions = [
             (Rounding::Nearest, Mode::as_on_host(&formats)),
             (Rounding::TowardZero, Mode::truncating(&formats)),
@@ -109,7 +115,27 @@ impl Builder<'_> {
                 self.assembler.land(jump);
             }
             other_mode = (!formats.is_empty()).then(|| self.unless_mode_is(mode));
-            translate::body(&mut self.assembler, steps, rounding, is_cut_short, &mut exits);
+            let body = |assembler: &mut Assembler, exits: &mut Exits, active| {
+                translate::body(
+                    assembler,
+                    steps,
+                    Premises { rounding, active },
+                    is_cut_short,
+                    exits,
+                );
+            };
+            if channels != 0 {
+                self.assembler.emit(Instruction::with2(
+                    X::Mov_r32_rm32,
+                    ECX,
+                    Assembler::gate(Gate::Active),
+                ));
+                let some_wait = self.assembler.jump_unless_set(ECX, channels);
+                body(&mut self.assembler, &mut exits, channels);
+                exits.done.push(self.assembler.jump(X::Jmp_rel32_64));
+                self.assembler.land(some_wait);
+            }
+            body(&mut self.assembler, &mut exits, 0);
         }
 
         exits.done.into_iter().for_each(|jump| self.assembler.land(jump));

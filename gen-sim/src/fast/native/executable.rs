@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use gen_isa::Label;
 use memmap2::{Mmap, MmapMut};
 
-use super::assembler::{Assembler, Entry};
+use super::assembler::{Assembler, Entry, Image};
 use super::block::{Block, Stop};
 use super::link::Trip;
 use crate::eu::Thread;
@@ -23,30 +23,27 @@ pub(super) struct Links {
 }
 
 pub(super) struct Executable {
-    code: Mmap,
+    image: Mmap,
+    code_start: usize,
     /// It touches no byte of the registers from here on.
     extent: usize,
-}
-
-/// Whether this host can run what is assembled.
-pub(super) fn is_supported() -> bool {
-    #[cfg(all(target_arch = "x86_64", unix))]
-    return is_x86_feature_detected!("avx512f")
-        && is_x86_feature_detected!("avx512bw")
-        && is_x86_feature_detected!("avx512cd")
-        && is_x86_feature_detected!("avx512dq")
-        && is_x86_feature_detected!("avx512vl");
-    #[cfg(not(all(target_arch = "x86_64", unix)))]
-    false
 }
 
 impl Assembler {
     /// The memory is never writable and executable at once.
     pub fn finish(self) -> Option<Executable> {
-        let (bytes, extent) = self.into_code();
-        let mut code = MmapMut::map_anon(bytes.len()).ok().filter(|_| is_supported())?;
-        code.copy_from_slice(&bytes);
-        Some(Executable { code: code.make_exec().ok()?, extent })
+        self.simd.is_on_host().then_some(())?;
+        let Image { bytes, code_start, extent } = self.into_image();
+        let mut image = MmapMut::map_anon(bytes.len()).ok()?;
+        image.copy_from_slice(&bytes);
+        Some(Executable { image: image.make_exec().ok()?, code_start, extent })
+    }
+}
+
+impl Executable {
+    #[inline(always)]
+    fn at(&self, entry: Entry) -> *const u8 {
+        &self.image[self.code_start + entry.0 as usize]
     }
 }
 
@@ -73,7 +70,7 @@ impl Links {
             assert!(block.code.extent <= self.registers, "every operand lies within the registers");
         };
         let block = slot.get_or_init(|| compile().inspect(fits).map(Box::new)).as_deref()?;
-        let address: *const u8 = &block.code.code[block.entry.0 as usize];
+        let address = block.code.at(block.entry);
         self.addresses[start.0 as usize].store(address.expose_provenance(), Ordering::Release);
         Some(block)
     }
@@ -100,10 +97,10 @@ impl Links {
             call_mask: thread.call_mask,
             undefined: thread.undefined,
         };
-        let start = block.code.code[entry.0 as usize..].as_ptr();
+        let start = block.code.at(entry);
         // SAFETY: an entry, like each address in the table, starts code of this signature that `blocks` keeps
         // and that the host has the instructions for. It keeps to the registers that the C ABI lets it change.
-        // In memory it touches the gates, `trip`, `registers` below the extent, the table and `parked` at labels
+        // In memory it touches its red zone, the gates, `trip`, `registers` below the extent, the table and `parked` at labels
         // of this kernel, the reaches of its sites, and the aligned dwords that hold words which those count.
         let answer = unsafe {
             let function: Function = std::mem::transmute(start);

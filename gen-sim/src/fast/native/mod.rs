@@ -1,6 +1,6 @@
-//! Host code for hot blocks, on x86-64 with AVX-512.
+//! Host code for hot blocks, on x86-64 with AVX-512 or AVX2.
 //!
-//! A Gen register is a host vector, and an execution mask a host mask. A block's code wakes its channels,
+//! A Gen register is a host vector or two, and an execution mask a host mask. A block's code wakes its channels,
 //! does its steps, takes its branch, and jumps to the code of the next block. So most loops never leave
 //! host code. For what it cannot do it *stops*: the steps run, and it resumes after them.
 //!
@@ -14,9 +14,11 @@
 mod arithmetic;
 mod assembler;
 mod block;
+mod convert;
 mod executable;
 mod link;
 mod messages;
+mod simd;
 mod translate;
 mod values;
 
@@ -31,6 +33,7 @@ use crate::fault::Trap;
 use block::Block;
 use executable::Links;
 pub(crate) use link::Onward;
+use simd::{Avx2, Avx512, Simd};
 
 /// A kernel's code, as the rest of the block from each instruction.
 pub(crate) trait Blocks {
@@ -48,11 +51,29 @@ pub(crate) enum Halt {
     BeforeExit,
 }
 
+/// The widest vectors that host code may use.
+#[derive(Clone, Copy)]
+pub(super) enum Vectors {
+    Avx2,
+    Avx512,
+}
+
+impl Vectors {
+    fn best_on_host(self) -> Option<&'static dyn Simd> {
+        let allowed: &[&'static dyn Simd] = match self {
+            Self::Avx2 => &[&Avx2],
+            Self::Avx512 => &[&Avx512, &Avx2],
+        };
+        allowed.iter().copied().find(|simd| simd.is_on_host())
+    }
+}
+
 /// All host threads and all launches of a kernel share it.
 #[derive(Default)]
 pub(crate) struct HotCode {
     /// By instruction, how often the rest of its block has run. Empty if nothing is to be compiled.
     runs: Box<[AtomicU32]>,
+    simd: Option<&'static dyn Simd>,
     threshold: u32,
     sites: u32,
     links: OnceLock<Links>,
@@ -62,9 +83,11 @@ impl HotCode {
     /// Compiling a block costs about as much as running it this many times.
     pub const USUAL_RUNS: u32 = 256;
 
-    pub fn new(instructions: usize, sites: u32, threshold: u32) -> Self {
-        let count = if executable::is_supported() { instructions } else { 0 };
+    pub(super) fn new(instructions: usize, sites: u32, threshold: u32, widest: Vectors) -> Self {
+        let simd = widest.best_on_host();
+        let count = if simd.is_some() { instructions } else { 0 };
         Self {
+            simd,
             runs: (0..count).map(|_| 0.into()).collect(),
             threshold,
             sites,
@@ -113,8 +136,15 @@ impl HotCode {
             return None;
         }
         let links = self.links.get_or_init(|| Links::new(thread, self.sites as usize));
-        let compile =
-            || Block::new(start, blocks.steps_from(start), blocks.ending(start), thread.mode());
+        let compile = || {
+            Block::new(
+                self.simd?,
+                start,
+                blocks.steps_from(start),
+                blocks.ending(start),
+                thread.mode(),
+            )
+        };
         Some((links, links.block(start, compile)?))
     }
 }

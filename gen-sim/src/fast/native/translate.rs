@@ -2,10 +2,11 @@
 
 use arrayvec::ArrayVec;
 use iced_x86::Register::{EAX, EDX};
-use iced_x86::{Code as X, Instruction, Register};
+use iced_x86::{Code as X, IcedError, Instruction};
 
-use super::arithmetic::{self, ADD, AND, LEFT_BY, MULTIPLY, RIGHT_BY, SCRATCH_MASK, SIGNED_BY};
-use super::assembler::{Assembler, Jump, Rounding, VECTOR, Vector};
+use super::arithmetic;
+use super::assembler::{Assembler, Enabled, Jump, Rounding, Vector};
+use super::simd::{Mask, Op, Simd};
 use super::values::Values;
 use crate::eu::Gate;
 use crate::eu::channels::{FlagBits, low_bits};
@@ -14,9 +15,8 @@ use crate::eu::registers::{ADDRESS, CONTROL, CONTROL_BYTES, TEMPORARIES};
 use crate::fast::Step;
 use crate::fast::micro::{Action, Message, Micro};
 
-/// The host's masks that keep the lanes of a gate.
-const GATE_MASKS: [Register; 6] =
-    [Register::K2, Register::K3, Register::K4, Register::K5, Register::K6, Register::K7];
+/// The results of parts that wait to be written may take one in so many of the host's vectors.
+const WAITING_SHARE: u32 = 8;
 /// The table of `if c { a } else { b }`, bit by bit.
 const A_WHERE_C: u8 = 0xE4;
 
@@ -27,12 +27,12 @@ pub(super) struct Part {
     pub lanes: u32,
 }
 
-/// The lanes of a gate from a channel on, less some.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Enabled {
-    gate: Gate,
-    channel: u32,
-    lanes: u32,
+/// What one version of a run's code may take for granted.
+#[derive(Clone, Copy)]
+pub(super) struct Premises {
+    pub rounding: Rounding,
+    /// Channels that are active.
+    pub active: u32,
 }
 
 /// What a part gives: lanes of so many bytes, for the operand at an address.
@@ -42,6 +42,8 @@ struct Given {
     bytes: u32,
     vector: Vector,
 }
+
+type Batch = ArrayVec<Given, 4>;
 
 /// The jumps out of a run's last step, if that is a message.
 #[derive(Default)]
@@ -58,18 +60,50 @@ pub(super) struct Translator<'a> {
     pub values: Values<'a>,
     pub exits: &'a mut Exits,
     rounding: Rounding,
-    /// What each of [`GATE_MASKS`] holds, and which is taken next.
-    masks: [Option<Enabled>; GATE_MASKS.len()],
-    next_mask: usize,
+    /// By gate, the channels that it is known to let through.
+    open: [u32; 3],
 }
 
-fn micro(step: &Step, rounding: Rounding) -> Option<Micro> {
-    step.handler.micro().filter(|micro| match micro.action {
-        Action::Map { function, .. } => arithmetic::has(function, rounding),
-        Action::Select { .. } | Action::Predicate => step.predication.as_plain().is_some(),
-        Action::Vet => rounding == Rounding::Nearest,
-        Action::Message(message) => message.has_host_code(step),
-        _ => true,
+fn micro(simd: &'static dyn Simd, step: &Step, rounding: Rounding) -> Option<Micro> {
+    step.handler.micro().filter(|&micro| {
+        let has_code = match micro.action {
+            Action::Map { function, input, output, .. } => {
+                arithmetic::has(simd, function, [input, output], rounding)
+            }
+            Action::Select { .. } | Action::Predicate => step.predication.as_plain().is_some(),
+            Action::Vet => rounding == Rounding::Nearest,
+            Action::Message(message) => message.has_host_code(step),
+            _ => true,
+        };
+        has_code
+            && (micro.lanes <= batch_lanes(simd, micro) || !overwrites_other_lanes(step, micro))
+    })
+}
+
+fn part_lanes(simd: &'static dyn Simd, micro: Micro) -> u32 {
+    let (sources, result) = micro.action.sizes();
+    micro.lanes.min(simd.vector_bytes() / sources.into_iter().fold(result, u32::max).max(1))
+}
+
+/// The lanes that are computed before any of them is written.
+fn batch_lanes(simd: &'static dyn Simd, micro: Micro) -> u32 {
+    part_lanes(simd, micro) * simd.registers().1 / WAITING_SHARE
+}
+
+/// Whether some lane's result may be where another lane has an operand.
+fn overwrites_other_lanes(step: &Step, micro: Micro) -> bool {
+    let (sources, result) = micro.action.sizes();
+    let span = |start: u32, bytes: u32| start..start + micro.lanes * bytes;
+    let has_product = matches!(micro.action, Action::FinishProduct { .. });
+    let accumulator = has_product.then(|| span(step.sources[2], 8));
+    let mut written = accumulator.into_iter().chain([span(step.destination, result)]);
+    let last = if has_product { Some(1) } else { sources.iter().rposition(|&bytes| bytes > 0) };
+    written.any(|written| {
+        (0..).zip(step.sources).zip(sources).any(|((position, start), bytes)| {
+            let is_scalar = micro.scalar && Some(position) == last;
+            let read = if is_scalar { start..start + bytes } else { span(start, bytes) };
+            read != written && read.start.max(written.start) < read.end.min(written.end)
+        })
     })
 }
 
@@ -77,6 +111,11 @@ impl Step {
     pub(super) fn message(&self) -> Option<Message> {
         let Action::Message(message) = self.handler.micro()?.action else { return None };
         Some(message)
+    }
+
+    /// The channels that must be active for it to run in all its lanes.
+    pub(super) fn channels(&self) -> u32 {
+        if self.gate == Gate::Open { 0 } else { self.lanes << self.first_channel }
     }
 
     pub(super) fn ends_run(&self) -> bool {
@@ -106,66 +145,70 @@ pub(super) fn formats_of(steps: &[Step]) -> Vec<Format> {
 }
 
 /// Whether a step can be host code.
-pub(super) fn is_known(step: &Step) -> bool {
-    micro(step, Rounding::Nearest).is_some()
-}
-
-pub(super) fn can_truncate(steps: &[Step]) -> bool {
-    steps.iter().all(|step| micro(step, Rounding::TowardZero).is_some())
+pub(super) fn is_known(simd: &'static dyn Simd, step: &Step, rounding: Rounding) -> bool {
+    micro(simd, step, rounding).is_some()
 }
 
 /// Adds the code of a run. If that is `cut_short`, the step that follows is of the same instruction as its last.
 pub(super) fn body(
     assembler: &mut Assembler,
     steps: &[Step],
-    rounding: Rounding,
+    Premises { rounding, active }: Premises,
     is_cut_short: bool,
     exits: &mut Exits,
 ) {
-    let micros = steps.iter().map(|step| micro(step, rounding).expect("the run has known steps"));
-    let values = Values::new(assembler);
-    let mut translator =
-        Translator { values, exits, rounding, masks: Default::default(), next_mask: 0 };
-    for (position, (step, micro)) in steps.iter().zip(micros).enumerate() {
-        translator.step(step, micro);
+    let (simd, values) = (assembler.simd, Values::new(assembler));
+    let mut translator = Translator { values, exits, rounding, open: [active, u32::MAX, 0] };
+    for (position, step) in steps.iter().enumerate() {
+        translator.step(step, micro(simd, step, rounding).expect("the run has known steps"));
         if steps.get(position + 1).map_or(!is_cut_short, |next| next.label != step.label) {
             translator.values.forget(TEMPORARIES..ADDRESS);
         }
     }
-    translator.values.save_within(0..u32::MAX);
+    translator.settle();
 }
 
 impl Translator<'_> {
-    pub fn emit(&mut self, instruction: Result<Instruction, iced_x86::IcedError>) {
-        self.values.assembler.emit(instruction);
+    pub fn emit(&mut self, instruction: Result<Instruction, IcedError>) {
+        self.values.emit(instruction);
     }
 
-    /// Every part is computed before any is written, since a destination may overlap a source.
+    /// Makes ready for a jump out of the run.
+    pub fn settle(&mut self) {
+        self.values.save_within(0..u32::MAX);
+        self.values.assembler.set_host_rounding(Rounding::Nearest);
+    }
+
     fn step(&mut self, step: &Step, micro: Micro) {
-        let widest = match micro.action {
+        match micro.action {
             Action::Predicate | Action::Vet => return self.predicate(step),
             Action::Message(message) => return self.message(step, message, micro.lanes),
-            Action::Map { input, output, .. } => input.bytes.max(output.bytes),
-            Action::Compare { input, .. } => input.bytes,
-            Action::Select { bytes } => bytes,
-            Action::Unpack { cell, lane } | Action::Pack { cell, lane } => cell.max(lane),
-            Action::FinishProduct { .. } => 8,
-            Action::BooleanFunction => 4,
-        };
-        let (lanes, mut given) = (micro.lanes.min(VECTOR / widest), ArrayVec::<Given, 4>::new());
-        for first in (0..micro.lanes).step_by(lanes as usize) {
-            self.values.unpin_all_but(given.iter().map(|it| it.vector));
-            self.part(step, micro, Part { first, lanes }, &mut given);
+            _ => {}
+        }
+        let (lanes, batch) =
+            (part_lanes(self.values.simd, micro), batch_lanes(self.values.simd, micro));
+        for start in (0..micro.lanes).step_by(batch as usize) {
+            let mut given = Batch::new();
+            for first in (start..micro.lanes.min(start + batch)).step_by(lanes as usize) {
+                self.values.unpin_all_but(given.iter().map(|it| it.vector));
+                self.part(step, micro, Part { first, lanes }, &mut given);
+            }
+            // The accumulator is written first.
+            given.sort_by_key(|it| (it.address == step.destination, it.part.first));
+            for (position, &Given { part, address, bytes, vector }) in given.iter().enumerate() {
+                self.values.unpin_all_but(given[position..].iter().map(|it| it.vector));
+                self.write(step, part, (address, bytes), vector);
+            }
         }
         if let Action::Compare { .. } = micro.action {
             self.write_flag(step, micro.lanes == 1);
         }
-        // The accumulator is written first.
-        given.sort_by_key(|it| (it.address == step.destination, it.part.first));
-        for (position, &Given { part, address, bytes, vector }) in given.iter().enumerate() {
-            self.values.unpin_all_but(given[position..].iter().map(|it| it.vector));
-            self.write(step, part, (address, bytes), vector);
-        }
+    }
+
+    /// Whether all of some lanes are known to run.
+    pub fn is_whole(&self, step: &Step, part: Part) -> bool {
+        let running = self.open[step.gate as usize] >> step.first_channel & step.lanes;
+        !running >> part.first & low_bits(part.lanes) == 0
     }
 
     /// The lanes that run, into an operand whose lanes have so many bytes.
@@ -176,9 +219,8 @@ impl Translator<'_> {
         (address, bytes): (u32, u32),
         mut vector: Vector,
     ) {
-        let all = low_bits(part.lanes);
-        if step.gate != Gate::Open || step.lanes >> part.first & all != all {
-            let (mask, old) = (self.enabled(step, part), self.read(part, address, bytes));
+        if !self.is_whole(step, part) {
+            let (mask, old) = (self.enabled(step, part, bytes), self.read(part, address, bytes));
             vector = self.values.blend(mask, bytes, vector, old);
         }
         self.values.write(address + part.first * bytes, part.lanes * bytes, vector);
@@ -204,7 +246,7 @@ impl Translator<'_> {
         })
     }
 
-    fn part(&mut self, step: &Step, micro: Micro, part: Part, given: &mut ArrayVec<Given, 4>) {
+    fn part(&mut self, step: &Step, micro: Micro, part: Part, given: &mut Batch) {
         let (inset, [source, mask, sign]) = (u32::from(step.inset), step.sources);
         let (vector, bytes) = match micro.action {
             Action::Map { function, arity, input, output } => {
@@ -216,8 +258,8 @@ impl Translator<'_> {
             }
             Action::Compare { order, input } => {
                 let [a, b, _] = self.sources(step, (micro, part), 2, input.bytes);
-                self.values.compare(order, input, [a, b]);
-                return self.collect_bits(part);
+                let answers = self.values.compare(order, input, [a, b]);
+                return self.collect_bits(part, answers);
             }
             Action::Select { bytes } => {
                 let [a, b, _] = self.sources(step, (micro, part), 2, bytes);
@@ -227,8 +269,8 @@ impl Translator<'_> {
                     EAX,
                     u32::from(step.first_channel) + part.first,
                 );
-                self.emit(Instruction::with2(X::VEX_Kmovw_kr_r32, SCRATCH_MASK, EAX));
-                (self.values.blend(SCRATCH_MASK, bytes, a, b), bytes)
+                let passing = self.values.simd.mask_from_eax(&mut self.values, bytes);
+                (self.values.blend(passing, bytes, a, b), bytes)
             }
             Action::Unpack { cell, lane } => {
                 let (cells, wide, bits) =
@@ -238,11 +280,11 @@ impl Translator<'_> {
                 let field = if sign == 0 && bits == 8 * cell {
                     cells
                 } else if sign == 0 && bits == 8 * lane {
-                    self.values.shifted(RIGHT_BY, wide, cells, inset)
+                    self.values.shifted(Op::RightBy, wide, cells, inset)
                 } else {
-                    let top = self.values.shifted(LEFT_BY, wide, cells, 8 * wide - bits - inset);
+                    let top = self.values.shifted(Op::LeftBy, wide, cells, 8 * wide - bits - inset);
                     self.values.shifted(
-                        if sign == 0 { RIGHT_BY } else { SIGNED_BY },
+                        if sign == 0 { Op::RightBy } else { Op::SignedBy },
                         wide,
                         top,
                         8 * wide - bits,
@@ -253,64 +295,51 @@ impl Translator<'_> {
             Action::Pack { cell, lane } => {
                 let (lanes, wide) = (self.read(part, source, lane), cell.max(lane));
                 let lanes = self.values.resize(lanes, [lane, wide], false);
-                let placed = self.values.shifted(LEFT_BY, wide, lanes, inset);
+                let placed = self.values.shifted(Op::LeftBy, wide, lanes, inset);
                 let mut cells = self.values.resize(placed, [wide, cell], false);
                 if mask.count_ones() < 8 * cell {
                     let old = self.read(part, step.destination, cell);
                     let field = self.values.constant(u64::from(mask) << inset, cell);
-                    cells = self.values.logic(A_WHERE_C, [cells, old, field]);
+                    cells =
+                        self.values.simd.logic(&mut self.values, A_WHERE_C, [cells, old, field]);
                 }
                 (cells, cell)
             }
             Action::FinishProduct { are_signed, is_high } => {
                 let [a, b, _] = self.sources(step, (micro, part), 2, 4);
-                let high_word = self.values.with_constant(AND, 4, b, 0xFFFF_0000);
-                let wide = [(a, are_signed[0]), (high_word, are_signed[1])];
-                let wide = wide.map(|(it, is_signed)| self.values.resize(it, [4, 8], is_signed));
-                let (address, product) = (step.sources[2], self.values.binary(MULTIPLY, 8, wide));
+                let high_word = self.values.with_constant(Op::And, 4, b, 0xFFFF_0000);
+                let product = self.values.wide_product([a, high_word], are_signed);
+                let address = step.sources[2];
                 let partial = self.read(part, address, 8);
-                let sum = self.values.binary(ADD, 8, [partial, product]);
+                let sum = self.values.binary(Op::Add, 8, [partial, product]);
                 given.extend(is_high.then_some(Given { part, address, bytes: 8, vector: sum }));
-                let half = self.values.shifted(RIGHT_BY, 8, sum, if is_high { 32 } else { 0 });
+                let half = self.values.shifted(Op::RightBy, 8, sum, if is_high { 32 } else { 0 });
                 (self.values.resize(half, [8, 4], false), 4)
             }
             Action::BooleanFunction => {
                 let [a, b, c] = self.sources(step, (micro, part), 3, 4);
-                (self.values.logic(step.elements, [c, b, a]), 4)
+                (self.values.simd.logic(&mut self.values, step.elements, [c, b, a]), 4)
             }
             Action::Predicate | Action::Vet | Action::Message(_) => unreachable!("it has no parts"),
         };
         given.push(Given { part, address: step.destination, bytes, vector });
     }
 
-    /// The mask of the lanes of a part that run.
-    pub fn enabled(&mut self, step: &Step, part: Part) -> Register {
-        let (channel, all) = (u32::from(step.first_channel) + part.first, low_bits(part.lanes));
-        let wanted = Enabled { gate: step.gate, channel, lanes: step.lanes >> part.first & all };
-        let slot = self.masks.iter().position(|&held| held == Some(wanted)).unwrap_or_else(|| {
-            let slot = self.next_mask;
-            (self.masks[slot], self.next_mask) = (Some(wanted), (slot + 1) % GATE_MASKS.len());
-            self.load_gate(wanted);
-            self.emit(Instruction::with2(X::VEX_Kmovw_kr_r32, GATE_MASKS[slot], EAX));
-            slot
-        });
-        GATE_MASKS[slot]
+    /// The mask of the lanes of a part that run, for lanes of some size.
+    pub fn enabled(&mut self, step: &Step, part: Part, bytes: u32) -> Mask {
+        let channel = u32::from(step.first_channel) + part.first;
+        let lanes = step.lanes >> part.first & low_bits(part.lanes);
+        self.values.simd.enabled(
+            &mut self.values,
+            Enabled { gate: step.gate, channel, lanes },
+            bytes,
+        )
     }
 
     /// Into eax, which sets the host's zero flag.
     pub fn load_enabled(&mut self, step: &Step) {
-        self.load_gate(Enabled {
-            gate: step.gate,
-            channel: step.first_channel.into(),
-            lanes: step.lanes,
-        });
-    }
-
-    /// Into eax.
-    fn load_gate(&mut self, Enabled { gate, channel, lanes }: Enabled) {
-        self.emit(Instruction::with2(X::Mov_r32_rm32, EAX, Assembler::gate(gate)));
-        self.values.assembler.shift(X::Shr_rm32_imm8, EAX, channel);
-        self.emit(Instruction::with2(X::And_rm32_imm32, EAX, lanes));
+        let (gate, channel, lanes) = (step.gate, step.first_channel.into(), step.lanes);
+        self.values.assembler.load_gate(Enabled { gate, channel, lanes });
     }
 
     /// Puts the channels that pass a step's predicate into eax.
@@ -325,16 +354,15 @@ impl Translator<'_> {
         self.passing(step);
         self.emit(Instruction::with2(X::And_r32_rm32, EAX, Assembler::gate(step.gate)));
         self.emit(Instruction::with2(X::Mov_rm32_r32, Assembler::gate(Gate::Predicated), EAX));
-        self.masks.iter_mut().for_each(|held| _ = held.take_if(|it| it.gate == Gate::Predicated));
+        self.values.forget_gate(Gate::Predicated);
+        let has_predicate = step.predication.as_plain().flatten().is_some();
+        self.open[Gate::Predicated as usize] =
+            if has_predicate { 0 } else { self.open[step.gate as usize] };
     }
 
     /// Adds the answers of a part's comparison to edx.
-    fn collect_bits(&mut self, Part { first, .. }: Part) {
-        self.emit(Instruction::with2(
-            X::VEX_Kmovw_r32_kr,
-            if first == 0 { EDX } else { EAX },
-            SCRATCH_MASK,
-        ));
+    fn collect_bits(&mut self, Part { first, .. }: Part, answers: Mask) {
+        self.values.assembler.mask_bits(if first == 0 { EDX } else { EAX }, answers);
         if first > 0 {
             self.values.assembler.shift(X::Shl_rm32_imm8, EAX, first);
             self.emit(Instruction::with2(X::Or_r32_rm32, EDX, EAX));

@@ -53,7 +53,7 @@ pub fn report() -> Result {
 /// Our time over PoCL's.
 pub fn report_native() -> Result {
     const WAYS: [(&str, &[&str]); 3] =
-        [("skl", &[]), ("dg2", &["--device", "dg2"]), ("skl, AVX2", &["--engine", "interpreted"])];
+        [("skl", &[]), ("dg2", &["--device", "dg2"]), ("skl, AVX2", &["--engine", "avx2"])];
     print!("{:<16}{:>10}", "kernel", "PoCL");
     WAYS.iter().for_each(|(title, _)| print!("{title:>12}"));
     let (launches, mut log_sums) = (launch_files(&["bench", "paths"])?, [0.0; WAYS.len()]);

@@ -42,7 +42,9 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum SlowerEngine {
-    /// Without host code, as on a machine that lacks AVX-512
+    /// As on a machine that has AVX2 and no AVX-512
+    Avx2,
+    /// Without host code, as on a machine that has neither
     Interpreted,
     /// By the plain definition of each instruction
     General,
@@ -51,6 +53,7 @@ enum SlowerEngine {
 impl From<SlowerEngine> for Engine {
     fn from(engine: SlowerEngine) -> Self {
         match engine {
+            SlowerEngine::Avx2 => Self::Avx2,
             SlowerEngine::Interpreted => Self::Interpreted,
             SlowerEngine::General => Self::General,
         }
