@@ -1,6 +1,5 @@
 //! Carrying out a message to an image.
 
-use arrayvec::ArrayVec;
 use gen_isa::{Access, ImageAction, ImageOp, MemoryOp, Shape};
 use half::f16;
 
@@ -9,9 +8,11 @@ use super::pixels::PixelMessage;
 use super::registers::Slot;
 use super::suspect::{Charge, Suspect};
 use super::tally::Breach;
+use super::window::Window;
 use super::{Group, Thread};
 use crate::fault::Trap;
 use crate::image::Color;
+use crate::memory::Cells;
 use crate::{Checks, Coordinates};
 
 /// The response may overlap the payload, so it is gathered first.
@@ -34,8 +35,9 @@ impl Thread {
                 .iter()
                 .try_for_each(|piece| self.move_unconverted(group, access, piece, &mut response))?;
         }
+        let window = group.window(self, message.surface, 0);
         for lane in message.lanes(enabled) {
-            let outcome = self.use_pixel(group, &message, lane, &mut response);
+            let outcome = self.use_pixel(group, (&message, &window), lane, &mut response);
             outcome.map_err(|trap| trap.in_channel(Some(message.channel(lane))))?;
         }
         for (slot, value) in response {
@@ -44,10 +46,11 @@ impl Thread {
         Ok(())
     }
 
+    #[inline(always)]
     fn use_pixel(
         &self,
         group: &Group,
-        message: &PixelMessage,
+        (message, window): (&PixelMessage, &Window),
         lane: u32,
         response: &mut Response,
     ) -> Result<(), Trap> {
@@ -61,9 +64,10 @@ impl Thread {
                     |axis| if axis < image.kind.coordinates() { image.size[axis] } else { 0 };
                 ([size(0), size(1), size(2), 1], true)
             }
-            (_, Access::Read) => {
-                (image.swizzled(self.read_pixels(group, message, lane)?), image.format.is_integer())
-            }
+            (_, Access::Read) => (
+                image.swizzled(self.read_pixels(group, (message, window), lane)),
+                image.format.is_integer(),
+            ),
             (_, Access::Write) => return self.write_pixel(group, message, lane),
             (_, access @ Access::Atomic { .. }) => match message.atomic_piece(lane) {
                 Some(piece) => return self.move_unconverted(group, access, &piece, response),
@@ -81,34 +85,43 @@ impl Thread {
         Ok(())
     }
 
-    fn read_pixels(&self, group: &Group, message: &PixelMessage, lane: u32) -> Result<Color, Trap> {
-        let (image, taps) = (&message.image, message.taps(lane));
-        let mut colors = ArrayVec::<Color, 8>::new();
+    #[inline(always)]
+    fn read_pixels(&self, group: &Group, source: (&PixelMessage, &Window), lane: u32) -> Color {
+        let (taps, mut sum) = (source.0.taps(lane), [-0.0; 4]);
         for tap in &taps {
-            let Some(offset) = image.offset(tap.position) else {
-                colors.push(
-                    image.format.border(message.sampler.map_or([0; 4], |sampler| sampler.border)),
-                );
-                continue;
-            };
-            let request =
-                message.request(offset, image.format.bytes(), Some(message.channel(lane)));
-            let mut pixel = [0; 16];
-            let destination = message.results(lane).next().map(|(_, slot)| slot);
-            group.load_pixel(self, request, destination, &mut pixel[..request.bytes as usize]);
-            let color = image.format.decode(u128::from_le_bytes(pixel));
-            let is_filtered = message.sampler.is_some() && !image.format.is_integer();
-            colors.push(if is_filtered { color.map(without_denormal) } else { color });
+            let color = self.read_pixel(group, source, lane, tap.position);
+            if taps.len() == 1 {
+                return color;
+            }
+            sum = std::array::from_fn(|it| sum[it] + tap.weight * f32::from_bits(color[it]));
         }
-        if let [only] = colors[..] {
-            return Ok(only);
-        }
-        let share = |component: usize| {
-            taps.iter()
-                .zip(&colors)
-                .map(move |(tap, it)| tap.weight * f32::from_bits(it[component]))
+        sum.map(f32::to_bits)
+    }
+
+    #[inline(always)]
+    fn read_pixel(
+        &self,
+        group: &Group,
+        (message, window): (&PixelMessage, &Window),
+        lane: u32,
+        position: [i32; 3],
+    ) -> Color {
+        let PixelMessage { image, codec, sampler, .. } = message;
+        let Some(offset) = image.offset(position) else {
+            return codec.border(sampler.map_or([0; 4], |sampler| sampler.border));
         };
-        Ok(std::array::from_fn(|component| share(component).sum::<f32>().to_bits()))
+        if window.is_mapped
+            && let Some((_, destination)) = message.results(lane).next()
+        {
+            let request = message.request(offset, codec.bytes, Some(message.channel(lane)));
+            group.suspect_if_mapped(self, *window, request, destination);
+        }
+        // What lies beyond the buffer is zeros.
+        let within = window.cells.len().saturating_sub(offset as usize).min(codec.bytes as usize);
+        let color =
+            codec.decode(window.cells.get(offset as usize, within).map_or(0, Cells::read_wide));
+        let is_filtered = sampler.is_some() && !image.format.is_integer();
+        if is_filtered { color.map(without_denormal) } else { color }
     }
 
     fn write_pixel(&self, group: &Group, message: &PixelMessage, lane: u32) -> Result<(), Trap> {
@@ -118,8 +131,8 @@ impl Thread {
         message
             .stored(lane)
             .for_each(|(component, slot)| color[component] = self.registers.read(slot.address));
-        let request = message.request(offset, format.bytes(), Some(message.channel(lane)));
-        let (cells, pixel) = (group.resolve(self, request)?, format.encode(color));
+        let request = message.request(offset, message.codec.bytes, Some(message.channel(lane)));
+        let (cells, pixel) = (group.resolve(self, request)?, message.codec.encode(color));
         for (start, half) in [(0, pixel as u64), (8, (pixel >> 64) as u64)] {
             cells
                 .get(start, cells.len().saturating_sub(start).min(8))
@@ -181,6 +194,6 @@ impl Thread {
 
 /// A filter takes one for a zero of its sign. A plain load keeps it.
 fn without_denormal(bits: u32) -> u32 {
-    let value = f32::from_bits(bits);
-    if value.is_subnormal() { 0_f32.copysign(value).to_bits() } else { bits }
+    let (exponent, sign) = (f32::INFINITY.to_bits(), (-0_f32).to_bits());
+    bits & if bits & exponent == 0 { sign } else { u32::MAX }
 }

@@ -15,7 +15,7 @@ use super::start::SAMPLER_DWORD;
 use super::start::surface_at;
 use super::window::Request;
 use crate::fault::Trap;
-use crate::image::Tap;
+use crate::image::{Codec, Tap};
 use crate::{Image, SamplerState, SurfaceState, Swizzle};
 
 /// The dword of a sampler's header with the components that it leaves out, and a shift for each coordinate.
@@ -27,35 +27,45 @@ pub(crate) struct PixelMessage<'a> {
     pub op: &'a ImageOp,
     pub surface: Surface,
     pub image: Image,
+    pub codec: Codec,
     pub sampler: Option<SamplerState>,
     envelope: &'a Envelope,
     registers: &'a Registers,
-    components: u32,
     shift: [i32; 3],
+    /// How far into the payload the row of each coordinate is, unless the message leaves it out.
+    coordinate_rows: [Option<u32>; 3],
+    /// Each component that is written, and the same of its row.
+    stored_rows: ArrayVec<(usize, u32), 4>,
+    /// Each component that is read, and where the first lane gets it.
+    first_results: ArrayVec<(usize, Slot), 4>,
 }
 
 impl Envelope {
-    /// Bytes `0..bytes` of each of some rows of the payload, for a lane.
-    fn rows(&self, op: &ImageOp, first: u32, bytes: u8, lane: u32) -> impl Fn(u32) -> Slot {
-        let pitch = op.row_bytes(bytes, self.isa);
-        move |row| Slot {
-            address: self.payload(first + row * pitch + lane * u32::from(bytes)),
-            bytes: bytes.into(),
-        }
+    /// A lane's part of the row that starts so far into the payload.
+    #[inline(always)]
+    fn in_row(&self, row: u32, bytes: u8, lane: u32) -> Slot {
+        Slot { address: self.payload(row + lane * u32::from(bytes)), bytes: bytes.into() }
     }
 
     fn header_bytes(&self, op: &ImageOp) -> u32 {
         u32::from(op.has_header || op.lanes == 0) * self.isa.grf_bytes()
     }
 
+    fn parameter_row(&self, op: &ImageOp, row: u32) -> u32 {
+        self.header_bytes(op) + row * op.row_bytes(op.parameter_bytes, self.isa)
+    }
+
+    fn stored_row(&self, op: &ImageOp, row: u32) -> u32 {
+        self.parameter_row(op, op.parameters.into())
+            + row * op.row_bytes(op.component_bytes, self.isa)
+    }
+
     fn parameter(&self, op: &ImageOp, lane: u32, row: u32) -> Slot {
-        self.rows(op, self.header_bytes(op), op.parameter_bytes, lane)(row)
+        self.in_row(self.parameter_row(op, row), op.parameter_bytes, lane)
     }
 
     fn stored(&self, op: &ImageOp, lane: u32, row: u32) -> Slot {
-        let first = self.header_bytes(op)
-            + u32::from(op.parameters) * op.row_bytes(op.parameter_bytes, self.isa);
-        self.rows(op, first, op.component_bytes, lane)(row)
+        self.in_row(self.stored_row(op, row), op.component_bytes, lane)
     }
 
     /// A lane's part of each row that the response has room for.
@@ -136,9 +146,30 @@ impl<'a> PixelMessage<'a> {
             }
             _ => None,
         };
-        let components = u32::from(op.components) & !(options >> 12);
+        let components =
+            || set_bits(u32::from(op.components) & !(options >> 12) & 0xF).map(|it| it as usize);
+        let coordinate_rows = std::array::from_fn(|axis| {
+            let row = op.action.parameter(axis);
+            let is_used = axis < image.kind.coordinates() && row < op.parameters.into();
+            (is_used && op.action != ImageAction::Size)
+                .then(|| envelope.parameter_row(op, row as u32))
+        });
+        let stored_rows = (0..op.data_rows()).map(|row| envelope.stored_row(op, row));
+        let results = (op.lanes > 0).then(|| envelope.results(op, 0)).into_iter().flatten();
         let shift = [8, 4, 0].map(|bit| (options << (28 - bit)).cast_signed() >> 28);
-        Ok(Self { op, surface, image, sampler, envelope, registers, components, shift })
+        Ok(Self {
+            op,
+            surface,
+            image,
+            codec: image.format.codec(),
+            sampler,
+            envelope,
+            registers,
+            shift,
+            coordinate_rows,
+            stored_rows: components().zip(stored_rows).collect(),
+            first_results: components().zip(results).collect(),
+        })
     }
 
     /// The lanes that take part, when some channels are enabled.
@@ -151,16 +182,14 @@ impl<'a> PixelMessage<'a> {
     }
 
     /// Where a lane has each of the image's coordinates, unless the message leaves it out.
+    #[inline(always)]
     pub fn coordinate_slots(&self, lane: u32) -> [Option<Slot>; 3] {
-        std::array::from_fn(|axis| {
-            let row = self.op.action.parameter(axis);
-            let is_used = axis < self.image.kind.coordinates() && row < self.op.parameters.into();
-            (is_used && self.op.action != ImageAction::Size)
-                .then(|| self.envelope.parameter(self.op, lane, row as u32))
-        })
+        self.coordinate_rows
+            .map(|row| Some(self.envelope.in_row(row?, self.op.parameter_bytes, lane)))
     }
 
     /// Those of a sample.
+    #[inline(always)]
     pub fn coordinates(&self, lane: u32) -> [f32; 3] {
         self.coordinate_slots(lane).map(|slot| match slot {
             None => 0.0,
@@ -172,6 +201,7 @@ impl<'a> PixelMessage<'a> {
     }
 
     /// That of any other message.
+    #[inline(always)]
     pub fn position(&self, lane: u32) -> [i32; 3] {
         let slots = self.coordinate_slots(lane);
         std::array::from_fn(|axis| {
@@ -187,6 +217,7 @@ impl<'a> PixelMessage<'a> {
         })
     }
 
+    #[inline(always)]
     pub fn taps(&self, lane: u32) -> ArrayVec<Tap, 8> {
         match self.sampler {
             Some(sampler) => sampler.taps(&self.image, self.coordinates(lane), self.shift),
@@ -196,15 +227,18 @@ impl<'a> PixelMessage<'a> {
     }
 
     /// Each component that a lane gets, and where.
-    pub fn results(&self, lane: u32) -> impl Iterator<Item = (usize, Slot)> + use<> {
-        set_bits(self.components).map(|it| it as usize).zip(self.envelope.results(self.op, lane))
+    #[inline(always)]
+    pub fn results(&self, lane: u32) -> impl Iterator<Item = (usize, Slot)> {
+        self.first_results.iter().map(move |&(component, first)| {
+            (component, Slot { address: first.address + lane * first.bytes, ..first })
+        })
     }
 
     /// Each component that a lane writes, and where it has it.
+    #[inline(always)]
     pub fn stored(&self, lane: u32) -> impl Iterator<Item = (usize, Slot)> {
-        let rows =
-            (0..self.op.data_rows()).map(move |row| self.envelope.stored(self.op, lane, row));
-        set_bits(self.components).map(|it| it as usize).zip(rows)
+        let slot = move |row| self.envelope.in_row(row, self.op.component_bytes, lane);
+        self.stored_rows.iter().map(move |&(component, row)| (component, slot(row)))
     }
 
     pub fn request(&self, offset: u64, bytes: u32, channel: Option<u32>) -> Request {
@@ -228,7 +262,6 @@ impl<'a> PixelMessage<'a> {
 
     /// Adds a piece for each component of each pixel that it touches. Several may share a response.
     pub fn pieces(&self, enabled: u32, pieces: &mut Vec<Piece>) -> Result<(), Trap> {
-        let format = self.image.format;
         for lane in self.lanes(enabled) {
             if let Access::Atomic { .. } = self.op.action.access() {
                 pieces.extend(self.atomic_piece(lane));
@@ -236,7 +269,7 @@ impl<'a> PixelMessage<'a> {
             }
             for offset in self.taps(lane).iter().filter_map(|tap| self.image.offset(tap.position)) {
                 let mut add = |component, data, response| {
-                    let bytes = format.bytes_of(component)?;
+                    let bytes = self.codec.bytes_of(component)?;
                     let request = self.request(
                         offset + u64::from(bytes.start),
                         bytes.len() as u32,

@@ -142,24 +142,19 @@ impl Group<'_> {
         Ok(())
     }
 
-    /// Reads a pixel, whose first component is bound for `destination`. Its coordinates have been checked.
-    pub(super) fn load_pixel(
+    /// For the read of a pixel, whose first component is bound for `destination`.
+    pub(super) fn suspect_if_mapped(
         &self,
         thread: &Thread,
+        window: Window,
         request: Request,
-        destination: Option<Slot>,
-        into: &mut [u8],
+        destination: Slot,
     ) {
-        let (window, offset) = (self.window(thread, request.surface, 0), request.address as usize);
-        let within = window.cells.len().saturating_sub(offset).min(into.len());
-        window.cells.get(offset, within).inspect(|inside| inside.read_into(into));
-        if let Some(slot) =
-            destination.filter(|_| self.mapped_parts(window, request).next().is_some())
-        {
-            let charge = Charge::Breach(Breach::Mapped);
+        if self.mapped_parts(window, request).next().is_some() {
+            let (Slot { address, bytes }, charge) = (destination, Charge::Breach(Breach::Mapped));
             self.suspect(
                 thread,
-                Suspect { request, destination: slot.address, bytes: 0..slot.bytes, charge },
+                Suspect { request, destination: address, bytes: 0..bytes, charge },
             );
         }
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
 use half::f16;
 
 /// Red, green, blue and alpha: the bits of floats, or integers if the format has those.
@@ -46,6 +47,16 @@ struct Channel {
     number: Number,
 }
 
+/// A format, made ready for many pixels.
+pub(crate) struct Codec {
+    pub bytes: u32,
+    channels: ArrayVec<Channel, 4>,
+    /// By component, the channel that gives it.
+    sources: [Option<Channel>; 4],
+    /// What the others are.
+    absent: Color,
+}
+
 impl PixelFormat {
     /// The size of a pixel.
     pub fn bytes(&self) -> u32 {
@@ -60,7 +71,6 @@ impl PixelFormat {
         if self.is_integer() { 1 } else { 1_f32.to_bits() }
     }
 
-    #[inline]
     fn each_channel(&self) -> impl Iterator<Item = Channel> {
         let mut end = 0;
         self.channels.bytes().zip(self.bits).map(move |(letter, bits)| {
@@ -83,43 +93,52 @@ impl PixelFormat {
         })
     }
 
-    /// Each channel gives its components a value. One that none gives is 0, or for alpha 1.
-    #[inline]
-    fn gather(&self, value: impl Fn(&Channel) -> u32) -> Color {
-        let mut color = [0, 0, 0, self.one()];
-        self.each_channel()
-            .for_each(|channel| color[channel.components.clone()].fill(value(&channel)));
-        color
-    }
-
-    #[inline]
-    pub(crate) fn decode(&self, pixel: u128) -> Color {
-        self.gather(|channel| channel.decode((pixel >> channel.shift) as u32 & channel.mask()))
-    }
-
-    /// What a pixel outside the image reads as.
-    pub(crate) fn border(&self, color: Color) -> Color {
-        self.gather(|channel| color[channel.components.start])
-    }
-
-    pub(crate) fn encode(&self, color: Color) -> u128 {
-        let bits = |channel: Channel| {
-            u128::from(channel.encode(color[channel.components.start]) & channel.mask())
-                << channel.shift
-        };
-        self.each_channel().map(bits).sum()
-    }
-
-    /// The bytes of a pixel that a component comes from or goes to.
-    pub(crate) fn bytes_of(&self, component: usize) -> Option<Range<u32>> {
-        let channel =
-            self.each_channel().find(|channel| channel.components.contains(&component))?;
-        Some(channel.shift / 8..(channel.shift + channel.bits).div_ceil(8))
+    pub(crate) fn codec(&self) -> Codec {
+        let channels: ArrayVec<_, 4> = self.each_channel().collect();
+        let source = |component| channels.iter().rfind(|it| it.components.contains(&component));
+        let sources = std::array::from_fn(|component| source(component).cloned());
+        Codec { bytes: self.bytes(), channels, sources, absent: [0, 0, 0, self.one()] }
     }
 
     /// The bytes of a pixel of this colour, converted as a kernel's write would be.
     pub fn pixel(&self, color: [u32; 4]) -> Vec<u8> {
-        self.encode(color).to_le_bytes()[..self.bytes() as usize].to_vec()
+        self.codec().encode(color).to_le_bytes()[..self.bytes() as usize].to_vec()
+    }
+}
+
+impl Codec {
+    #[inline(always)]
+    fn gather(&self, value: impl Fn(&Channel) -> u32) -> Color {
+        let mut color = self.absent;
+        for (component, source) in color.iter_mut().zip(&self.sources) {
+            *component = source.as_ref().map_or(*component, &value);
+        }
+        color
+    }
+
+    #[inline(always)]
+    pub fn decode(&self, pixel: u128) -> Color {
+        self.gather(|channel| channel.decode((pixel >> channel.shift) as u32 & channel.mask()))
+    }
+
+    /// What a pixel outside the image reads as.
+    pub fn border(&self, color: Color) -> Color {
+        self.gather(|channel| color[channel.components.start])
+    }
+
+    #[inline]
+    pub fn encode(&self, color: Color) -> u128 {
+        let bits = |channel: &Channel| {
+            u128::from(channel.encode(color[channel.components.start]) & channel.mask())
+                << channel.shift
+        };
+        self.channels.iter().map(bits).sum()
+    }
+
+    /// The bytes of a pixel that a component comes from or goes to.
+    pub fn bytes_of(&self, component: usize) -> Option<Range<u32>> {
+        let channel = self.sources[component].as_ref()?;
+        Some(channel.shift / 8..(channel.shift + channel.bits).div_ceil(8))
     }
 }
 
@@ -128,7 +147,7 @@ impl Channel {
         u32::MAX >> (32 - self.bits)
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&self, bits: u32) -> u32 {
         let signed = (bits << (32 - self.bits)).cast_signed() >> (32 - self.bits);
         let fraction = || (f64::from(bits) / f64::from(self.mask())) as f32;
@@ -148,10 +167,11 @@ impl Channel {
     }
 
     /// Values saturate, and a NaN is 0 in a format that has none.
+    #[inline(always)]
     fn encode(&self, value: u32) -> u32 {
         let (float, most) = (f32::from_bits(value), self.mask() >> 1);
         let scaled = |float: f32, least, by: u32| {
-            (f64::from(float.clamp(least, 1.0)) * f64::from(by)).round_ties_even() as i64 as u32
+            nearest_integer(f64::from(float.clamp(least, 1.0)) * f64::from(by))
         };
         match self.number {
             Number::Uint => value.min(self.mask()),
@@ -171,6 +191,12 @@ impl Channel {
     fn dropped_bits(&self) -> u32 {
         15_u32.saturating_sub(self.bits)
     }
+}
+
+/// Ties go to even, and a NaN gives 0. Without SSE4, `round_ties_even` is a call.
+fn nearest_integer(number: f64) -> u32 {
+    const UNITS_IN_LAST_PLACE: f64 = (3_u64 << 51) as f64;
+    if number.is_nan() { 0 } else { (number + UNITS_IN_LAST_PLACE).to_bits() as u32 }
 }
 
 fn from_srgb(encoded: f32) -> f32 {
@@ -197,7 +223,7 @@ mod tests {
             .flat_map(|it| [(it, 8), (it, 16)])
             .chain([(Srgb, 8)])
         {
-            let format = PixelFormat { channels: "R", bits: [bits; 4], number };
+            let format = PixelFormat { channels: "R", bits: [bits; 4], number }.codec();
             // The least of those is a second -1.
             let pixels =
                 (0..1 << bits).filter(|&pixel| number != Snorm || pixel != 1 << (bits - 1));
@@ -215,8 +241,8 @@ mod tests {
             [0, 128, 255, 0]
         );
         assert_eq!(format("RG", Number::Sint).pixel([-300_i32 as u32, 300, 0, 0]), [0x80, 0x7F]);
-        assert_eq!(format("L", Number::Unorm).decode(51), floats([0.2, 0.2, 0.2, 1.0]));
-        assert_eq!(format("RG", Number::Uint).border([0; 4]), [0, 0, 0, 1]);
-        assert_eq!(format("I", Number::Unorm).border([0; 4]), [0; 4]);
+        assert_eq!(format("L", Number::Unorm).codec().decode(51), floats([0.2, 0.2, 0.2, 1.0]));
+        assert_eq!(format("RG", Number::Uint).codec().border([0; 4]), [0, 0, 0, 1]);
+        assert_eq!(format("I", Number::Unorm).codec().border([0; 4]), [0; 4]);
     }
 }

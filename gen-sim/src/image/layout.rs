@@ -54,10 +54,18 @@ impl Layout {
     /// The distance from the start of the image to a byte of a row.
     #[inline]
     pub fn offset(&self, byte: u64, row: u32, layer: u32) -> u64 {
-        let (row, layer, pitch) = (u64::from(row), u64::from(layer), u64::from(self.row_pitch));
-        if self.tiling == Tiling::LINEAR {
-            return layer * self.layer_pitch + row * pitch + byte;
+        match self.tiling {
+            Tiling::LINEAR => {
+                u64::from(layer) * self.layer_pitch
+                    + u64::from(row) * u64::from(self.row_pitch)
+                    + byte
+            }
+            _ => self.tiled_offset(byte, row.into(), layer.into()),
         }
+    }
+
+    fn tiled_offset(&self, byte: u64, row: u64, layer: u64) -> u64 {
+        let pitch = u64::from(self.row_pitch);
         let [across, down, deep] = self.tiling.masks.map(u16::count_ones);
         let row = row + (layer >> deep) * (self.layer_pitch / pitch.max(1));
         let tile = (row >> down) * (pitch >> across) + (byte >> across);
@@ -71,8 +79,13 @@ impl Layout {
 
 /// The lowest bits of `bits`, at the positions that `mask` has.
 fn deal(bits: u64, mask: u16) -> u64 {
-    let positions = (0..u16::BITS).filter(|position| mask >> position & 1 != 0);
-    positions.enumerate().map(|(from, to)| (bits >> from & 1) << to).sum()
+    let (mut bits, mut mask, mut dealt) = (bits, u64::from(mask), 0);
+    while mask != 0 {
+        let lowest = mask & mask.wrapping_neg();
+        dealt |= lowest * (bits & 1);
+        (bits, mask) = (bits >> 1, mask ^ lowest);
+    }
+    dealt
 }
 
 #[cfg(test)]

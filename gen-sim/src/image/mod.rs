@@ -7,7 +7,7 @@ mod sampler;
 use gen_isa::ImageKind;
 
 use crate::Buffer;
-pub(crate) use format::Color;
+pub(crate) use format::{Codec, Color};
 pub use format::{Number, PixelFormat};
 pub use layout::{Layout, Tiling};
 pub(crate) use sampler::Tap;
@@ -59,7 +59,7 @@ impl Image {
     }
 
     /// Where a pixel starts in the buffer, if the image has it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn offset(&self, position: [i32; 3]) -> Option<u64> {
         let [x, y, z] = position.map(i32::cast_unsigned);
         let is_inside = x < self.size[0] && y < self.size[1] && z < self.size[2];

@@ -47,7 +47,7 @@ impl SamplerState {
     pub const BYTES: u32 = 16;
 
     /// The pixels that have any weight. `shift` is in whole pixels.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn taps(
         &self,
         image: &Image,
@@ -70,11 +70,9 @@ impl SamplerState {
                 position = wrap.fold(position, shift[axis] != 0) * size as f32;
             }
             position -= if is_linear { 0.5 } else { 0.0 };
-            let fraction =
-                if is_linear && position.is_finite() { position - position.floor() } else { 0.0 };
-            let index = |step: i32| {
-                wrap.index((position.floor() as i32).saturating_add(shift[axis] + step), size)
-            };
+            let (whole, fraction) = split(position);
+            let fraction = if is_linear { fraction } else { 0.0 };
+            let index = |step: i32| wrap.index(whole.saturating_add(shift[axis] + step), size);
             for tap in 0..taps.len() {
                 if fraction > 0.0 {
                     let mut next = Tap { weight: taps[tap].weight * fraction, ..taps[tap] };
@@ -99,20 +97,38 @@ impl SamplerState {
     }
 }
 
+/// The floor of a position, saturated, and the rest. Without SSE4, `floor` is a call.
+#[inline(always)]
+fn split(position: f32) -> (i32, f32) {
+    const ALL_WHOLE: f32 = (1 << 23) as f32;
+    let truncated = position as i32;
+    if position.abs() < ALL_WHOLE {
+        let floor = truncated - i32::from(truncated as f32 > position);
+        (floor, position - floor as f32)
+    } else {
+        (truncated, 0.0)
+    }
+}
+
 impl Wrap {
     /// Brings a normalised coordinate near the image first, where a float is precise enough to name a pixel.
     /// A mirror would turn a shift around, so one that follows `keeps_direction`.
     fn fold(self, coordinate: f32, keeps_direction: bool) -> f32 {
-        let within_two = coordinate - 2.0 * (0.5 * coordinate).round_ties_even();
+        let within_two = || coordinate - 2.0 * (0.5 * coordinate).round_ties_even();
         match self {
             Self::Repeat => coordinate - coordinate.floor(),
-            Self::Mirror if keeps_direction => within_two,
-            Self::Mirror => within_two.abs(),
+            Self::Mirror if keeps_direction => within_two(),
+            Self::Mirror => within_two().abs(),
             Self::MirrorOnce | Self::Edge | Self::Border | Self::Forbidden => coordinate,
         }
     }
 
+    #[inline(always)]
     fn index(self, index: i32, size: u32) -> i32 {
+        if index.cast_unsigned() < size { index } else { self.index_outside(index, size) }
+    }
+
+    fn index_outside(self, index: i32, size: u32) -> i32 {
         let (index, size) = (i64::from(index), i64::from(size.max(1)));
         let wrapped = match self {
             Self::Repeat => index.rem_euclid(size),

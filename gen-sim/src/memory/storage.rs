@@ -130,6 +130,18 @@ impl<'a> Cells<'a> {
         self.0.iter().rev().fold(0, |value, byte| value << 8 | byte.read())
     }
 
+    /// Up to sixteen.
+    #[inline(always)]
+    pub fn read_wide(self) -> u128 {
+        match self.words::<AtomicU32>().filter(|_| self.len().is_multiple_of(4)) {
+            Some([only]) => only.read().into(),
+            Some(dwords) => {
+                dwords.iter().rev().fold(0, |value, it| value << 32 | u128::from(it.read()))
+            }
+            None => self.0.iter().rev().fold(0, |value, it| value << 8 | u128::from(it.read())),
+        }
+    }
+
     /// Copies its bytes to the start of `bytes`, which has room for them.
     #[inline]
     pub fn read_into(self, bytes: &mut [u8]) {
