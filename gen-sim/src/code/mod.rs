@@ -4,6 +4,7 @@
 //! list of steps, a few for each instruction, and its last instruction may be an [`Exit`].
 
 mod run;
+mod stretches;
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -20,6 +21,7 @@ use crate::suspects::{Answers, Survey};
 use crate::{Engine, Site};
 
 pub(crate) use run::{Pause, Runner};
+use stretches::Stretches;
 
 /// Instructions, prepared once for any number of [dispatches](crate::Dispatch).
 pub struct DeviceCode {
@@ -30,6 +32,8 @@ pub struct DeviceCode {
     entries: Vec<Entry>,
     /// Made when the sanitizer or a suspect read first needs them.
     answers: OnceLock<Answers>,
+    /// Made when an observer first needs them.
+    stretches: OnceLock<Stretches>,
 }
 
 #[derive(Clone, Copy)]
@@ -107,8 +111,9 @@ impl DeviceCode {
     }
 
     fn of(instructions: Instructions) -> Self {
-        let (steps, blocks, entries, answers) = Default::default();
-        Self { instructions, steps, blocks, entries, answers }.with_engine(Engine::default())
+        let (steps, blocks, entries, answers, stretches) = Default::default();
+        Self { instructions, steps, blocks, entries, answers, stretches }
+            .with_engine(Engine::default())
     }
 
     fn prepare(&mut self, engine: Engine) {
@@ -140,6 +145,7 @@ impl DeviceCode {
         entries.push(Entry { first_step: steps.len(), block: blocks.len() as u32 });
         blocks.push(Block { end_step: steps.len(), last: end, end, exit: Exit::EndOfCode });
         (self.steps, self.blocks, self.entries) = (steps.finish(), blocks, entries);
+        self.stretches = OnceLock::new();
     }
 
     /// The exit that an instruction is. A malformed one is left to fault on the general path.
@@ -174,7 +180,12 @@ impl DeviceCode {
     /// The steps of one instruction.
     #[inline(always)]
     fn steps_of(&self, label: Label) -> &[Step] {
-        let [this, next] = [label.0, label.0 + 1].map(|index| self.entries[index as usize]);
+        self.steps_between(label, Label(label.0 + 1))
+    }
+
+    #[inline(always)]
+    fn steps_between(&self, start: Label, end: Label) -> &[Step] {
+        let [this, next] = [start, end].map(|label| self.entries[label.0 as usize]);
         self.steps.get(this.first_step..next.first_step)
     }
 

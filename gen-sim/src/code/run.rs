@@ -2,7 +2,7 @@
 
 use gen_isa::Label;
 
-use super::{Block, DeviceCode, Exit};
+use super::{Block, DeviceCode, Exit, Stretches};
 use crate::eu::{Group, Observer, Thread, Unobserved};
 use crate::fast::regroup::HotBlocks;
 use crate::fast::{Halt, run_block};
@@ -197,7 +197,7 @@ impl Thread {
         Ok(None)
     }
 
-    /// Runs the steps of a block from `ip` on, an instruction at a time.
+    /// Runs the steps of a block from `ip` on, an instruction or a stretch at a time.
     fn run_watched<const FOLLOWS: bool>(
         &mut self,
         runner: &mut Runner,
@@ -207,9 +207,21 @@ impl Thread {
     ) -> Result<(), Trap> {
         let must_wait = matches!(block.exit, Exit::Wait) && !group.barrier.is_open_to(self);
         let end = if must_wait { block.last } else { block.end };
-        (self.ip.0..end.0).try_for_each(|label| {
-            self.run_instruction::<FOLLOWS>(runner, group, Label(label), observer)
-        })
+        let (code, mut start) = (runner.code, self.ip);
+        let stretches = code.stretches.get_or_init(|| Stretches::new(code));
+        while start < end {
+            let next = stretches.end_from(start).max(Label(start.0 + 1));
+            if !FOLLOWS && next.0 > start.0 + 1 && observer.stretch(group, self, start..next) {
+                self.ip = start;
+                stretches.run(code, self, group)?;
+            } else {
+                (start.0..next.0).try_for_each(|label| {
+                    self.run_instruction::<FOLLOWS>(runner, group, Label(label), observer)
+                })?;
+            }
+            start = next;
+        }
+        Ok(())
     }
 
     /// Announces an instruction, and runs its steps.

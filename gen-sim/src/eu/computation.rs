@@ -1,7 +1,7 @@
 //! What can be said of an ALU or math instruction without running it.
 
 use gen_isa::{
-    Channels, Destination, Instruction, Isa, MathFunction, Opcode, Operands, Source, Type,
+    Channels, Destination, Instruction, Isa, MathFunction, Opcode, Operands, Place, Source, Type,
 };
 
 use super::float::Mode;
@@ -79,6 +79,15 @@ impl<'a> Computation<'a> {
             }
             opcode => opcode == Opcode::Macl,
         }
+    }
+
+    /// Whether a0 points to any of its operands.
+    pub fn is_indirect(&self) -> bool {
+        let is_indirect = |place| matches!(place, Place::Indirect { .. });
+        is_indirect(self.destination.place)
+            || self.sources.iter().any(
+                |source| matches!(*source, Source::Register { place, .. } if is_indirect(place)),
+            )
     }
 
     /// Refuses operands that have no meaning in any lane.

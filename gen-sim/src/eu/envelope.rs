@@ -205,6 +205,13 @@ impl<'a> Transfer<'a> {
         if self.op.lanes().is_none() { 1 } else { enabled >> self.envelope.channels.offset }
     }
 
+    /// Whether its payload is split, if at all, between its addresses and its data.
+    #[inline]
+    pub fn is_in_runs(self) -> bool {
+        let Envelope { payload_bytes, data, row_bytes, .. } = *self.envelope;
+        payload_bytes == data || payload_bytes >= data + self.op.data_rows() * row_bytes
+    }
+
     /// Where its payload starts.
     pub fn start(self) -> u32 {
         self.envelope.payload

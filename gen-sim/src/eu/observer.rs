@@ -1,5 +1,7 @@
 //! Watching threads run. The core is compiled once for each observer, so an idle one costs nothing.
 
+use std::ops::Range;
+
 use gen_isa::Label;
 
 use super::{Group, Thread};
@@ -16,6 +18,12 @@ pub(crate) trait Observer {
 
     /// The thread is about to run an instruction, which may yet fault.
     fn instruction(&mut self, _group: &Group, _thread: &Thread, _label: Label) {}
+
+    /// The thread is about to run a *stretch*: arithmetic in a row, with no indirect operand. Says whether it
+    /// need not be told of each instruction. It may be told all the same.
+    fn stretch(&mut self, _group: &Group, _thread: &Thread, _labels: Range<Label>) -> bool {
+        !Self::IS_WATCHING
+    }
 
     /// The thread has run a branch or a jump, taken or not, and goes on at `next`.
     fn branched(&mut self, _thread: &Thread, _next: Label) {}
@@ -36,6 +44,11 @@ impl<A: Observer, B: Observer> Observer for (&mut A, &mut B) {
     }
 
     #[inline]
+    fn stretch(&mut self, group: &Group, thread: &Thread, labels: Range<Label>) -> bool {
+        self.0.stretch(group, thread, labels.clone()) && self.1.stretch(group, thread, labels)
+    }
+
+    #[inline]
     fn branched(&mut self, thread: &Thread, next: Label) {
         self.0.branched(thread, next);
         self.1.branched(thread, next);
@@ -52,6 +65,11 @@ impl<A: Observer> Observer for Option<Box<A>> {
     #[inline]
     fn instruction(&mut self, group: &Group, thread: &Thread, label: Label) {
         self.iter_mut().for_each(|observer| observer.instruction(group, thread, label));
+    }
+
+    #[inline]
+    fn stretch(&mut self, group: &Group, thread: &Thread, labels: Range<Label>) -> bool {
+        self.as_mut().is_none_or(|observer| observer.stretch(group, thread, labels))
     }
 
     #[inline]

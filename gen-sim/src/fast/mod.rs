@@ -38,8 +38,8 @@ use crate::eu::{Gate, Group, Thread};
 use crate::fault::Trap;
 use host::{Handler, Host};
 use micro::Micro;
-pub(crate) use native::{Blocks, Halt, Onward};
-use native::{HotCode, Vectors};
+use native::Vectors;
+pub(crate) use native::{Blocks, Halt, HotCode, Onward};
 use regroup::{Footprint, HotBlocks, Threshold};
 
 /// Each routine ends by calling the next, which an optimiser turns into a jump. Without one, the
@@ -195,7 +195,11 @@ fn run_long_block(
 }
 
 #[inline(always)]
-fn run_chains(steps: &[Step], thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+pub(crate) fn run_chains(
+    steps: &[Step],
+    thread: &mut Thread,
+    group: &mut Group,
+) -> Result<(), Trap> {
     steps.chunks(LONGEST_CHAIN).try_for_each(|chain| run_chain(chain, thread, group))
 }
 

@@ -15,6 +15,7 @@ mod pieces;
 mod plan;
 mod registers;
 mod rules;
+mod stretch;
 mod touched;
 
 use gen_isa::{Instruction, Label};
@@ -23,6 +24,7 @@ pub(crate) use footprint::Footprint;
 pub(crate) use pieces::{Area, Landing};
 pub(crate) use plan::{Kind, Plan, Plans, source_slot};
 pub(crate) use rules::ignores_sources;
+pub(crate) use stretch::Stretch;
 pub(crate) use touched::Touched;
 
 use crate::eu::registers::Slot;

@@ -1,11 +1,14 @@
 //! What following taint needs of each instruction, worked out once for an executable.
 
+use std::sync::OnceLock;
+
 use gen_isa::{
     Arf, Destination, Instruction, Opcode, Operands, Place, PredicateControl, Source, Type,
 };
 
 use super::footprint::Footprint;
 use super::rules::ignores_sources;
+use super::stretch::Stretch;
 use crate::eu::Instructions;
 use crate::eu::Thread;
 use crate::eu::channels::{FlagBits, Predication, channel_mask};
@@ -23,6 +26,8 @@ pub(crate) struct Plan {
     /// The flag that it names, if that exists.
     pub flag: Option<FlagBits>,
     pub kind: Kind,
+    /// The stretch that starts here, once a thread has run one.
+    pub stretch: OnceLock<Box<Stretch>>,
 }
 
 pub(crate) enum Kind {
@@ -65,7 +70,7 @@ impl Plan {
         let kind = match (&instruction.operands, Computation::of(instruction)) {
             _ if channels.is_err() || predication.is_err() => Kind::Inert,
             (_, Some(computation)) if computation.check().is_err() => Kind::Inert,
-            (_, Some(computation)) if is_indirect(&computation) => Kind::Indirect,
+            (_, Some(computation)) if computation.is_indirect() => Kind::Indirect,
             (_, Some(computation)) => {
                 Direct::new(&computation, thread).map_or(Kind::Inert, Kind::Direct)
             }
@@ -82,6 +87,7 @@ impl Plan {
             predication: predication.unwrap_or_default(),
             flag: FlagBits::of(instruction, layout).ok(),
             kind,
+            stretch: OnceLock::new(),
         }
     }
 }
@@ -132,19 +138,6 @@ impl Direct {
         }
         Ok(direct)
     }
-}
-
-fn place(source: &Source) -> Option<Place> {
-    match *source {
-        Source::Register { place, .. } => Some(place),
-        Source::Immediate { .. } => None,
-    }
-}
-
-fn is_indirect(computation: &Computation) -> bool {
-    let mut places =
-        computation.sources.iter().filter_map(place).chain([computation.destination.place]);
-    places.any(|place| matches!(place, Place::Indirect { .. }))
 }
 
 /// The element that a lane reads, unless it is an immediate or a register that is always defined.

@@ -261,6 +261,13 @@ impl Moment<'_> {
         own?.moved((doubtful.fold(0, |all, group| all | group) & self.plan.channels).into())
     }
 
+    /// The channels that run it, unless its predicate is tainted.
+    #[inline]
+    pub fn surely_enabled(self, tracker: &mut impl Tracker) -> Option<u32> {
+        let doubtful = self.predicate_taint(tracker).map_or(0, |taint| taint.bits as u32);
+        (doubtful & self.unmasked() == 0).then(|| self.unmasked() & self.passing())
+    }
+
     /// Reports those of `channels` whose predicate is tainted, and gives them.
     #[inline]
     pub(super) fn check_predicate(self, tracker: &mut impl Tracker, channels: u32) -> u32 {

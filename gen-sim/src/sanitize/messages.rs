@@ -17,12 +17,12 @@ use crate::fault::Operation;
 use crate::flow::{Area, Landing, Moment, Tracker};
 use crate::shadow::{Provenance, Shadow, Undefined};
 
-/// Looking at the shadow of more bytes than this at once costs more than looking for each lane.
-const MAX_SPAN: u64 = 1 << 14;
-
 impl Sanitizer<'_> {
     #[inline(never)]
     pub(super) fn send(&mut self, moment: Moment, envelope: &Option<Envelope>) {
+        if envelope.as_ref().and_then(|envelope| self.send_plainly(moment, envelope)).is_some() {
+            return;
+        }
         let registers = &mut self.threads[moment.thread.index as usize].registers;
         let Some(message) = moment.cut(envelope, registers, &mut self.pieces) else { return };
         self.races.start_message(moment, message);
@@ -45,45 +45,11 @@ impl Sanitizer<'_> {
         } else if access == Some(gen_isa::Access::Write) {
             (1..=pieces.len())
                 .for_each(|count| self.transfer(moment, &pieces[..count], Touch::Write, false));
-        } else if self.read_plainly(moment, &pieces).is_none() {
+        } else {
             (1..=pieces.len())
                 .for_each(|count| self.transfer(moment, &pieces[..count], Touch::Read, false));
         }
         self.pieces = pieces;
-    }
-
-    /// The short way for the commonest load: all of it is in defined bytes of one object, and no write is near enough to
-    /// race with it. It does nothing for any other.
-    fn read_plainly(&mut self, moment: Moment, pieces: &[Piece]) -> Option<()> {
-        let first = pieces.first().filter(|_| !self.converts)?.request;
-        let (mut start, mut end, mut is_regular) = (u64::MAX, 0, true);
-        for Piece { request: Request { address, bytes, alignment, channel, .. }, .. } in pieces {
-            (start, end) = (start.min(*address), end.max(address.saturating_add((*bytes).into())));
-            is_regular &= channel.is_some() && address & u64::from(alignment - 1) == 0;
-        }
-        let bytes = (is_regular && end - start <= MAX_SPAN).then_some((end - start) as u32)?;
-        let Landing { area, range, window, .. } =
-            moment.land(Request { address: start, bytes, alignment: 1, ..first })?;
-        let is_defined = match area {
-            Area::Buffer(allocation) => self.buffers.is_defined(allocation, range.clone()),
-            Area::Local => self.gap_in(&range).is_none() && self.local.is_defined(range.clone()),
-            Area::Scratch | Area::Private => false,
-        };
-        (is_defined && range.len() == bytes as usize).then_some(())?;
-
-        if window.protection.allows(Operation::Write) {
-            let reads = pieces.iter().map(|Piece { request, .. }| {
-                let offset = range.start + (request.address - start) as usize;
-                (request.channel.unwrap_or(0), offset..offset + request.bytes as usize)
-            });
-            self.races.read_unopposed(moment, area, reads)?;
-        }
-        let registers = &mut self.threads[moment.thread.index as usize].registers;
-        pieces
-            .iter()
-            .flat_map(|piece| piece.response)
-            .for_each(|slot| registers.define(slot.range()));
-        Some(())
     }
 
     /// Follows the last of `pieces`, which are those of a message so far. An atomic `keeps_old` if
@@ -154,7 +120,7 @@ impl Sanitizer<'_> {
     }
 
     #[inline(always)]
-    fn gap_in(&self, range: &Range<usize>) -> Option<&Range<usize>> {
+    pub(super) fn gap_in(&self, range: &Range<usize>) -> Option<&Range<usize>> {
         self.local_gaps.iter().find(|gap| range.start < gap.end && gap.start < range.end)
     }
 

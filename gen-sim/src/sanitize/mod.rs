@@ -13,6 +13,7 @@
 mod crosstalk;
 mod dependences;
 mod messages;
+mod plain;
 mod races;
 mod results;
 mod undefined;
@@ -32,7 +33,7 @@ pub use dependences::{Dependences, Event};
 use crate::eu::envelope::Piece;
 use crate::eu::registers::{CONTROL, CONTROL_BYTES};
 use crate::eu::{Bindings, Group, Observer, Thread};
-use crate::flow::{Kind, Moment, Plan};
+use crate::flow::{Kind, Moment, Plan, Stretch};
 use crate::memory::Journal;
 use crate::shadow::{BufferShadows, Shadow};
 use crate::suspects::Survey;
@@ -135,5 +136,13 @@ impl Observer for Sanitizer<'_> {
             Kind::Branch => moment.branch(&mut shadows.registers),
             Kind::Inert => {}
         }
+    }
+
+    #[inline]
+    fn stretch(&mut self, group: &Group, thread: &Thread, labels: Range<Label>) -> bool {
+        let range = labels.start.0 as usize..labels.end.0 as usize;
+        let sum_up = || Stretch::new(&group.code.all()[range.clone()], &self.plans[range.clone()]);
+        let stretch = self.plans[range.start].stretch.get_or_init(sum_up);
+        stretch.apply(thread.active(), &mut self.threads[thread.index as usize].registers.undefined)
     }
 }

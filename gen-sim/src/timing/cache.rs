@@ -36,12 +36,21 @@ impl Set {
         Self { fingerprints: [0; WAYS], order: 0xFEDC_BA98_7654_3210, ways: [None; WAYS] };
 
     /// Moves a way to the front of the order.
+    #[inline]
     fn promote(&mut self, way: usize) {
-        let is_it = |rank: &usize| (self.order >> (4 * rank)) as usize % WAYS == way;
-        let rank = (0..WAYS).find(is_it).expect("every way has a rank");
+        let rank = zero_digits::<4>((self.order ^ (way as u64 * (u64::MAX / 0xF))).into())
+            .trailing_zeros()
+            / 4;
         let newer = (1 << (4 * rank)) - 1;
         self.order = self.order & !(newer << 4 | 0xF) | (self.order & newer) << 4 | way as u64;
     }
+}
+
+/// The top bit of each digit of some width that is zero.
+#[inline(always)]
+fn zero_digits<const BITS: u32>(digits: u128) -> u128 {
+    let low = u128::MAX / ((1 << BITS) - 1) * ((1 << (BITS - 1)) - 1);
+    !(((digits & low) + low) | digits | low)
 }
 
 pub(super) struct Cache {
@@ -59,11 +68,16 @@ impl Cache {
     #[inline]
     pub fn touch(&mut self, line: Line) -> Option<&mut Resident> {
         let (set, fingerprint) = self.locate(line);
-        let holds_it = |&way: &usize| {
-            set.fingerprints[way] == fingerprint
-                && set.ways[way].is_some_and(|held| held.line == line)
+        let differences =
+            u128::from_le_bytes(set.fingerprints) ^ u128::from_le_bytes([fingerprint; WAYS]);
+        let mut candidates = zero_digits::<8>(differences);
+        let way = loop {
+            let way = candidates.trailing_zeros() as usize / 8;
+            if set.ways.get(way)?.is_some_and(|held| held.line == line) {
+                break way;
+            }
+            candidates &= candidates - 1;
         };
-        let way = set.fingerprints.contains(&fingerprint).then(|| (0..WAYS).find(holds_it))??;
         set.promote(way);
         set.ways[way].as_mut()
     }

@@ -38,7 +38,7 @@ pub(super) struct Dispatcher<'a> {
     device: &'a Device,
     pub threads_per_group: u32,
     slots_per_group: u32,
-    slots_per_eu: u32,
+    pub slots_per_eu: u32,
     /// The local memory that is set aside for each group.
     local_bytes: u32,
     /// How many groups a subslice holds at once, if they are pinned to one.

@@ -6,25 +6,30 @@
 //!   Sends are carried out in the order of their cycles, across the whole device.
 //! - A send wakes no thread sooner than `lookahead` cycles later. So the EU that is furthest behind
 //!   may run that far ahead on anything else, and the result is that of stepping all EUs together.
+//!   One with no slot that could be woken or filled may run on to its next send.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 
+use super::agenda::Agenda;
 use super::cost::{Cost, Effect, SendKind};
 use super::dispatcher::{Dispatcher, Slot};
 use super::eu::{Eu, HardwareThread, NEVER, Replay};
 use super::memory::{MemorySystem, Service};
-use super::parameters::Unit;
+use super::parameters::{MAX_THREADS_PER_EU, Unit};
 use super::profiler::Profiler;
 use super::scoreboard::Stamp;
 use super::trace::{Costs, Recorder, Trace};
 use super::{Device, Profile, Resource, Stall, ThreadSpan, Timing};
 use crate::eu::Bindings;
+use crate::eu::channels::low_bits;
 use crate::schedule::Worker;
 use crate::{DeviceCode, LaunchError, RunError};
 
 /// Far enough below [`NEVER`] that no one step can pass it.
 const MAX_CYCLES: u64 = NEVER / 2;
+
+/// An EU runs no further than this at once, so that [`MAX_CYCLES`] is seen.
+const LONGEST_LEAD: u64 = 1 << 20;
 
 pub(super) struct Machine<'a> {
     code: &'a DeviceCode,
@@ -53,35 +58,6 @@ struct Hardware<'a> {
     profiler: Option<Profiler>,
 }
 
-/// When each EU next has something to do.
-struct Agenda {
-    due: Vec<u64>,
-    /// An entry that disagrees with `due` is stale.
-    queue: BinaryHeap<Reverse<(u64, usize)>>,
-}
-
-impl Agenda {
-    /// Makes sure that an EU is visited by `cycle`.
-    fn schedule(&mut self, eu: usize, cycle: u64) {
-        if cycle < self.due[eu] {
-            self.due[eu] = cycle;
-            self.queue.push(Reverse((cycle, eu)));
-        }
-    }
-
-    /// A cycle before which no EU has anything to do.
-    fn earliest(&self) -> u64 {
-        self.queue.peek().map_or(NEVER, |&Reverse((cycle, _))| cycle)
-    }
-
-    fn pop(&mut self) -> Option<(u64, usize)> {
-        let mut entries = std::iter::from_fn(|| self.queue.pop());
-        let Reverse((cycle, eu)) = entries.find(|&Reverse((cycle, eu))| self.due[eu] == cycle)?;
-        self.due[eu] = NEVER;
-        Some((cycle, eu))
-    }
-}
-
 impl<'a> Machine<'a> {
     pub fn new(
         code: &'a DeviceCode,
@@ -98,7 +74,7 @@ impl<'a> Machine<'a> {
         let hardware = Hardware {
             device,
             eus: std::iter::repeat_with(Eu::new).take(eus).collect(),
-            agenda: Agenda { due: vec![NEVER; eus], queue: BinaryHeap::new() },
+            agenda: Agenda::new(eus),
             memory: MemorySystem::new(device, dispatcher.local_kib()),
             dispatcher,
             ended: Vec::new(),
@@ -193,23 +169,26 @@ impl<'a> Machine<'a> {
 }
 
 impl Hardware<'_> {
+    #[inline(always)]
     fn thread(&mut self, slot: Slot) -> &mut HardwareThread {
-        &mut self.eus[slot.eu].threads[slot.thread]
+        &mut self.eus[slot.eu].threads[slot.thread % MAX_THREADS_PER_EU]
     }
 
     /// Issues an EU's instructions up to `horizon`, or until it must let other EUs catch up.
     ///
     /// It also stops when a slot comes free, and returns that cycle.
     fn run_eu(&mut self, eu: usize, horizon: u64, costs: &Costs) -> Option<u64> {
+        let (mut start, mut thread) = self.eus[eu].arbitrate();
+        let slots = low_bits(self.dispatcher.slots_per_eu);
         loop {
-            let (start, thread) = self.eus[eu].arbitrate();
-            if start >= horizon {
+            let lead = if self.eus[eu].suspended & slots == 0 { LONGEST_LEAD } else { 0 };
+            if start >= horizon + lead {
                 self.agenda.schedule(eu, start);
                 return None;
             }
             let slot = Slot { eu, thread };
             let cost = costs.get(self.thread(slot).leader.next);
-            if cost.unit == Unit::Send && start > self.agenda.earliest() {
+            if cost.unit == Unit::Send && self.agenda.has_any_before(eu, start) {
                 self.agenda.schedule(eu, start);
                 return None;
             }
@@ -218,12 +197,17 @@ impl Hardware<'_> {
                 self.agenda.schedule(eu, start);
                 return Some(self.thread(slot).idle_since);
             }
+            // Another slot mostly wins whatever this one fetches, so the host can work on both at once.
+            (start, thread) = self.eus[eu].arbitrate();
             self.fetch(slot, costs);
+            if thread == slot.thread {
+                (start, thread) = self.eus[eu].arbitrate();
+            }
         }
     }
 
     /// Starts the next instruction of a slot.
-    #[inline]
+    #[inline(always)]
     fn issue(&mut self, slot: Slot, cost: &Cost, start: u64, costs: &Costs) {
         if self.profiler.is_some() {
             self.account(slot, cost, start, costs);
@@ -281,7 +265,7 @@ impl Hardware<'_> {
     }
 
     /// Puts the next instruction of a slot up for arbitration.
-    #[inline]
+    #[inline(always)]
     fn fetch(&mut self, slot: Slot, costs: &Costs) {
         let eu = &mut self.eus[slot.eu];
         let thread = &mut eu.threads[slot.thread];

@@ -6,6 +6,7 @@
 //! threads on its EUs, beside the others that are resident. So timing cannot change a result, and
 //! only the resident threads' traces exist at any time.
 
+mod agenda;
 mod cache;
 mod cost;
 mod cycles;

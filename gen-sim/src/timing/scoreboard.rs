@@ -20,10 +20,12 @@ pub(super) struct Stamp(u64);
 impl Stamp {
     const STALL_BITS: u32 = 4;
 
+    #[inline(always)]
     pub fn new(cycle: u64, stall: Stall) -> Self {
         Self(cycle << Self::STALL_BITS | stall as u64)
     }
 
+    #[inline(always)]
     pub fn cycle(self) -> u64 {
         self.0 >> Self::STALL_BITS
     }
@@ -32,6 +34,7 @@ impl Stamp {
         Stall::ALL[self.0 as usize % (1 << Self::STALL_BITS)]
     }
 
+    #[inline(always)]
     pub fn delayed(self, cycles: u64) -> Self {
         Self(self.0 + (cycles << Self::STALL_BITS))
     }
@@ -43,7 +46,10 @@ pub(super) struct Entry(u32);
 
 impl Entry {
     pub const ADDRESS: Self = Self(0);
-    const FIRST_ACCUMULATOR: u32 = 1;
+    /// Nothing writes the first, and nothing waits for the second.
+    pub const ALWAYS_READY: Self = Self(1);
+    pub const UNREAD: Self = Self(2);
+    const FIRST_ACCUMULATOR: u32 = 3;
     const MAX_ACCUMULATORS: u32 = 8;
     const FIRST_GRF: u32 = Self::FIRST_ACCUMULATOR + Self::MAX_ACCUMULATORS;
 
@@ -149,6 +155,7 @@ impl Scoreboard {
     }
 
     /// When the instructions that some distances name have finished.
+    #[inline]
     pub fn reached(&self, order: &InOrder) -> Stamp {
         let named = self.pipes.iter().zip(order.distances).filter(|&(_, distance)| distance > 0);
         let cycle = named.map(|(pipe, distance)| pipe.back(distance)).max();
@@ -156,6 +163,7 @@ impl Scoreboard {
     }
 
     /// Counts an instruction in its pipe, where it finishes no sooner than those before it.
+    #[inline]
     pub fn count(&mut self, order: &InOrder, start: u64) {
         let Some((pipe, cycles)) = order.finish else { return };
         let pipe = &mut self.pipes[pipe as usize];

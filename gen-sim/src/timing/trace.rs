@@ -1,6 +1,7 @@
 //! Recording what threads do, as far as their timing depends on it.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use gen_isa::{Instruction, Label, Message, Surface};
 
@@ -8,6 +9,7 @@ use super::cost::{Cost, Effect};
 use super::footprint::{AddressMap, Coalescer, Footprint, Touch};
 use super::parameters::Parameters;
 use super::prefetch::as_load;
+use super::scoreboard::{Entry, Stamp};
 use crate::eu::Bindings;
 use crate::eu::channels::{Predication, channel_mask};
 use crate::eu::envelope::{AddressRegister, Envelope};
@@ -61,6 +63,22 @@ impl Costs {
     #[inline]
     pub fn get(&self, position: u32) -> &Cost {
         &self.costs[position as usize]
+    }
+
+    /// Threads issue in turn, so the host cannot predict a loop over an instruction's entries unless nearly all
+    /// instructions have as many.
+    fn new(mut costs: Vec<Cost>) -> Self {
+        let usual = |count: fn(&Cost) -> usize| {
+            let mut counts = Vec::from_iter(costs.iter().map(count));
+            counts.sort_unstable();
+            counts.get(counts.len() * 9 / 10).copied().unwrap_or(0)
+        };
+        let (waits, results) = (usual(|cost| cost.waits.len()), usual(|cost| cost.results.len()));
+        for cost in &mut costs {
+            cost.waits.resize(waits.max(cost.waits.len()), Entry::ALWAYS_READY);
+            cost.results.resize(results.max(cost.results.len()), (Entry::UNREAD, Stamp::default()));
+        }
+        Self { costs, variants: HashMap::new() }
     }
 
     fn intern(&mut self, cost: Cost) -> u32 {
@@ -122,7 +140,7 @@ impl<'a> Recorder<'a> {
             code,
             device,
             sites,
-            costs: Costs { costs, variants: HashMap::new() },
+            costs: Costs::new(costs),
             addresses: AddressMap::new(bindings),
             coalescer: Coalescer::default(),
             active_lanes: counts_lanes.then(|| vec![0; instructions.len()]),
@@ -244,6 +262,11 @@ impl Observer for Recorder<'_> {
         if site.is_traced {
             self.record(group, thread, label);
         }
+    }
+
+    #[inline]
+    fn stretch(&mut self, _: &Group, _: &Thread, _: Range<Label>) -> bool {
+        self.active_lanes.is_none()
     }
 
     #[inline]

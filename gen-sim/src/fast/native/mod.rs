@@ -95,6 +95,11 @@ impl HotCode {
         }
     }
 
+    /// For other blocks of the same steps.
+    pub fn another(&self) -> Self {
+        Self { runs: self.runs.iter().map(|_| 0.into()).collect(), links: OnceLock::new(), ..*self }
+    }
+
     /// Takes a thread through hot blocks for as long as there are any, or until the group's count of
     /// instructions has passed `deadline`. Otherwise it counts a run of the thread's block.
     #[inline(always)]

@@ -10,11 +10,10 @@ mod history;
 mod order;
 mod pair;
 
-use std::ops::Range;
-
 use gen_isa::{AtomicOperation, Message, PredicateControl, Surface};
 use rustc_hash::FxHashMap;
 
+use super::plain::Spread;
 use crate::Dispatch;
 use crate::eu::channels::predicate_of;
 use crate::eu::channels::set_bits;
@@ -84,6 +83,9 @@ pub(super) struct Access<'a> {
 }
 
 impl Touch {
+    /// In the order in which rivals are looked for.
+    const ALL: [Self; 4] = [Self::Write, Self::Atomic, Self::Read, Self::Peek];
+
     pub fn writes(self) -> bool {
         matches!(self, Self::Write | Self::Atomic)
     }
@@ -285,26 +287,45 @@ impl Races {
         self.allowances.get(moment.label.0 as usize).is_some_and(|&left| left > 0)
     }
 
-    /// Records what each of some channels reads, unless one of them might race or act for others.
+    /// Records the access of each channel, unless one of them might race with an earlier access.
     #[inline(always)]
-    pub fn read_unopposed(
+    pub fn access_unopposed(
         &mut self,
         moment: Moment,
+        touch: Touch,
         area: Area,
-        reads: impl Iterator<Item = (u32, Range<usize>)>,
+        spread: &Spread,
     ) -> Option<()> {
-        (self.on_behalf_of.is_none() && !self.holds(moment)).then_some(())?;
-        let (history, shape) = (self.histories.of(area), self.shape);
-        let is_settled = match area {
-            Area::Local => self.last_local_write.is_none_or(|time| time < self.order.local_barrier),
-            _ => !history.has_any(Touch::Write) && !history.has_any(Touch::Atomic),
-        };
-        is_settled.then_some(())?;
-        self.order.touch(moment.thread.index);
-        for (channel, range) in reads {
-            let stamp =
-                Stamp::new(shape.item(moment, channel), self.order.clock, moment.label, false);
-            history.record(Touch::Read, range, stamp, |old| shape.lasts(area, old));
+        (if touch.writes() { self.held.is_empty() } else { !self.holds(moment) }).then_some(())?;
+        let Self { order, shape, histories, last_local_write, .. } = self;
+        let (history, is_local) = (histories.of(area), area == Area::Local);
+        let is_past_writes =
+            is_local && last_local_write.is_none_or(|time| time < order.local_barrier);
+        for earlier in Touch::ALL {
+            if !earlier.conflicts_with(touch)
+                || !history.has_any(earlier)
+                || is_past_writes && earlier.writes()
+            {
+                continue;
+            }
+            let mut is_settled = true;
+            for (channel, range) in spread.ranges() {
+                let item = shape.item(moment, channel);
+                history.visit(earlier, range, |stamps, _| {
+                    for witness in stamps.map(|stamp| Witness { stamp, touch: earlier }) {
+                        is_settled &= witness.is_settled(item, is_local, order, *shape);
+                    }
+                });
+            }
+            is_settled.then_some(())?;
+        }
+        order.touch(moment.thread.index);
+        if touch.writes() && is_local {
+            *last_local_write = Some(order.clock);
+        }
+        for (channel, range) in spread.ranges() {
+            let stamp = Stamp::new(shape.item(moment, channel), order.clock, moment.label, false);
+            history.record(touch, range, stamp, |old| shape.lasts(area, old));
         }
         Some(())
     }
@@ -383,7 +404,7 @@ impl Races {
 #[inline(always)]
 fn rival(history: &History, current: Current) -> Option<Witness> {
     let mut found = None;
-    for touch in [Touch::Write, Touch::Atomic, Touch::Read, Touch::Peek] {
+    for touch in Touch::ALL {
         if touch.conflicts_with(current.access.touch) {
             history.visit(touch, current.access.landing.range.clone(), |stamps, bytes| {
                 for witness in stamps.map(|stamp| Witness { stamp, touch }) {

@@ -30,6 +30,23 @@ pub(super) struct Witness {
     pub touch: Touch,
 }
 
+impl Witness {
+    /// Whether it is plain that an access by `item` does not race with it. Local memory holds nothing of
+    /// earlier groups, and nearly every barrier orders all of it.
+    #[inline(always)]
+    pub fn is_settled(self, item: u32, is_local: bool, order: &Order, shape: Shape) -> bool {
+        let Self { stamp, touch } = self;
+        match stamp.item >= shape.first_item {
+            true => {
+                stamp.item == item
+                    || !touch.writes() && stamp.time < order.barrier
+                    || is_local && stamp.time < order.local_barrier
+            }
+            false => stamp.item == 0 || is_local,
+        }
+    }
+}
+
 impl Current<'_> {
     #[inline(always)]
     pub fn item(self) -> u32 {
@@ -45,17 +62,9 @@ impl Current<'_> {
     /// `bytes` are those that both touch.
     #[inline(always)]
     pub fn races_with(self, witness: Witness, bytes: &Range<usize>) -> bool {
-        let (Witness { stamp, touch }, is_local) = (witness, self.access.space() == Space::Local);
-        // Local memory holds nothing of earlier groups, and nearly every barrier orders all of it.
-        let is_settled = match stamp.item >= self.shape.first_item {
-            true => {
-                stamp.item == self.item()
-                    || !touch.writes() && stamp.time < self.order.barrier
-                    || is_local && stamp.time < self.order.local_barrier
-            }
-            false => stamp.item == 0 || is_local,
-        };
-        !is_settled && self.is_unordered(witness, bytes.clone())
+        let is_local = self.access.space() == Space::Local;
+        !witness.is_settled(self.item(), is_local, self.order, self.shape)
+            && self.is_unordered(witness, bytes.clone())
     }
 
     #[inline(never)]

@@ -1,0 +1,68 @@
+//! The arithmetic between what observers care about, which runs as fast as if nobody watched.
+
+use gen_isa::Label;
+
+use super::DeviceCode;
+use crate::eu::computation::Computation;
+use crate::eu::{Group, Thread, is_wait};
+use crate::fast::{Blocks, HotCode, Onward, Step, run_chains};
+use crate::fault::Trap;
+
+/// Fewer steps than this are not worth a call of host code.
+const WORTH_HOST_CODE: usize = 3;
+
+pub(super) struct Stretches {
+    /// By instruction, the end of the stretch from there, which may be empty.
+    ends: Box<[Label]>,
+    hot_code: HotCode,
+}
+
+/// Stretches, as blocks that count no instructions and go nowhere.
+struct AsBlocks<'a>(&'a DeviceCode, &'a Stretches);
+
+impl Stretches {
+    pub fn new(code: &DeviceCode) -> Self {
+        let mut ends: Box<[Label]> = (0..=code.instructions.end().0).map(Label).collect();
+        for (index, instruction) in code.instructions().iter().enumerate().rev() {
+            let is_direct = Computation::of(instruction).is_some_and(|it| !it.is_indirect());
+            if is_direct && !is_wait(instruction) {
+                ends[index] = ends[index + 1].min(code.block_from(Label(index as u32)).1.end);
+            }
+        }
+        Self { ends, hot_code: code.steps.hot_code.another() }
+    }
+
+    #[inline(always)]
+    pub fn end_from(&self, start: Label) -> Label {
+        self.ends[start.0 as usize]
+    }
+
+    /// Runs the one at the thread's instruction.
+    #[inline(always)]
+    pub fn run(
+        &self,
+        code: &DeviceCode,
+        thread: &mut Thread,
+        group: &mut Group,
+    ) -> Result<(), Trap> {
+        let blocks = AsBlocks(code, self);
+        let steps = blocks.steps_from(thread.ip);
+        if steps.len() < WORTH_HOST_CODE
+            || self.hot_code.travel(thread, group, 0, &blocks)?.is_none()
+        {
+            run_chains(steps, thread, group)?;
+        }
+        Ok(())
+    }
+}
+
+impl Blocks for AsBlocks<'_> {
+    #[inline(always)]
+    fn steps_from(&self, label: Label) -> &[Step] {
+        self.0.steps_between(label, self.1.end_from(label))
+    }
+
+    fn ending(&self, label: Label) -> (Label, Option<Onward>) {
+        (label, None)
+    }
+}

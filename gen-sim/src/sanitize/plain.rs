@@ -1,0 +1,157 @@
+//! Loads and stores about which there is nothing to say. Most are such, so they have a short way.
+//!
+//! All of such a message is within one object, moves only defined bytes, and races with nothing.
+
+use std::ops::Range;
+
+use arrayvec::ArrayVec;
+use gen_isa::Access;
+
+use super::Sanitizer;
+use super::races::Touch;
+use crate::eu::channels::set_bits;
+use crate::eu::envelope::{Envelope, Transfer};
+use crate::eu::mark::Mark;
+use crate::eu::registers::Slot;
+use crate::eu::window::Request;
+use crate::fault::Operation;
+use crate::flow::{Area, Landing, Moment};
+use crate::shadow::Shadow;
+
+/// Looking at the shadow of more bytes than this at once costs more than looking for each lane.
+const MAX_SPAN: u64 = 1 << 14;
+
+/// What the lanes of a message touch.
+pub(super) struct Spread {
+    /// Each channel, and how far into the span it starts.
+    starts: ArrayVec<(u32, u32), 32>,
+    bytes: u32,
+    /// Where that is in its area.
+    span: Range<usize>,
+}
+
+impl Spread {
+    #[inline(always)]
+    pub fn ranges(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
+        self.starts.iter().map(|&(channel, distance)| {
+            let start = self.span.start + distance as usize;
+            (channel, start..start + self.bytes as usize)
+        })
+    }
+
+    fn is_ascending(&self) -> bool {
+        self.starts.is_sorted_by(|a, b| a.1 + self.bytes <= b.1)
+    }
+
+    /// `None` unless every lane is aligned, and all are near each other in one object.
+    #[inline(always)]
+    fn of<'a>(moment: Moment<'a>, transfer: Transfer, lanes: u32) -> Option<(Self, Landing<'a>)> {
+        let request = |lane| transfer.request(&moment.thread.registers, lane);
+        let first = request(lanes.trailing_zeros());
+        let (mut addresses, mut starts) = ([0; 32], ArrayVec::new());
+        let (mut lowest, mut highest, mut any_bits) = (u64::MAX, 0, 0);
+        for lane in set_bits(lanes) {
+            let address = request(lane).address;
+            addresses[lane as usize] = address;
+            (lowest, highest, any_bits) =
+                (lowest.min(address), highest.max(address), any_bits | address);
+        }
+        let is_regular = any_bits & u64::from(first.alignment - 1) == 0
+            && highest - lowest <= MAX_SPAN
+            && Mark::of(&moment.group.bindings.dispatch.notes, first).is_none();
+        let bytes = is_regular.then(|| (highest - lowest) as u32 + first.bytes)?;
+        let landing = moment.land(Request { address: lowest, bytes, alignment: 1, ..first })?;
+        let offset = u32::from(moment.instruction().channels.offset);
+        for lane in set_bits(lanes) {
+            starts.push((offset + lane, (addresses[lane as usize] - lowest) as u32));
+        }
+        let spread = Self { starts, bytes: first.bytes, span: landing.range.clone() };
+        (spread.span.len() == bytes as usize).then_some((spread, landing))
+    }
+}
+
+impl Sanitizer<'_> {
+    /// Follows a message if it is plain, and otherwise changes no shadow and no history.
+    #[inline(always)]
+    pub(super) fn send_plainly(&mut self, moment: Moment, envelope: &Envelope) -> Option<()> {
+        let transfer =
+            envelope.transfer().filter(|it| it.op.lanes().is_some() && it.is_in_runs())?;
+        let touch = match transfer.op.access {
+            Access::Read => Touch::Read,
+            Access::Write => Touch::Write,
+            Access::Atomic { .. } => return None,
+        };
+        let (elements, position) = (transfer.op.shape.elements, moment.thread.index as usize);
+        (elements & elements.wrapping_add(1) == 0 && !moment.instruction().no_mask).then_some(())?;
+        let registers = &mut self.threads[position].registers;
+        let lanes =
+            Some(transfer.lanes(moment.surely_enabled(registers)?)).filter(|&it| it != 0)?;
+        has_defined_operands(registers, envelope, transfer, lanes).then_some(())?;
+
+        let (spread, Landing { area, window, .. }) = Spread::of(moment, transfer, lanes)?;
+        let is_writable = window.protection.allows(Operation::Write);
+        let is_plain = match (area, touch) {
+            (Area::Scratch | Area::Private, _) => false,
+            (Area::Local, _) if self.gap_in(&spread.span).is_some() => false,
+            (_, Touch::Write) => is_writable && spread.is_ascending(),
+            (Area::Local, _) => self.local.is_defined(spread.span.clone()),
+            (Area::Buffer(allocation), _) => {
+                self.buffers.is_defined(allocation, spread.span.clone())
+            }
+        };
+        is_plain.then_some(())?;
+        self.races.start_message(moment, envelope.message);
+        if is_writable {
+            self.races.access_unopposed(moment, touch, area, &spread)?;
+        }
+
+        match (area, touch) {
+            (_, Touch::Read) => {
+                let registers = &mut self.threads[position].registers;
+                for row in 0..transfer.op.response_rows() {
+                    runs(lanes, |lane| transfer.response(lane, row))
+                        .for_each(|run| registers.define(run));
+                }
+            }
+            (Area::Buffer(allocation), _) => {
+                self.journal.save(moment.group.bindings.memory, allocation, spread.span.clone());
+                if !self.buffers.is_defined(allocation, spread.span.clone()) {
+                    spread
+                        .ranges()
+                        .for_each(|(_, range)| self.buffers.store_defined(allocation, range));
+                }
+            }
+            _ => spread.ranges().for_each(|(_, range)| self.local.define(range)),
+        }
+        Some(())
+    }
+}
+
+#[inline(always)]
+fn has_defined_operands(
+    registers: &Shadow,
+    envelope: &Envelope,
+    transfer: Transfer,
+    lanes: u32,
+) -> bool {
+    let is_defined = |range| registers.is_defined(range);
+    // The padding of a narrow element may be undefined.
+    let is_stored_defined = |row| {
+        runs(lanes, |lane| Some(transfer.data(lane, row))).all(is_defined)
+            || set_bits(lanes).all(|lane| is_defined(transfer.data(lane, row).range()))
+    };
+    envelope.handle.map(Slot::range).is_none_or(is_defined)
+        && runs(lanes, |lane| transfer.pointer(lane)).all(is_defined)
+        && (0..transfer.op.data_rows()).all(is_stored_defined)
+}
+
+/// The bytes from the first slot to the last, for each run of neighbours among some lanes.
+#[inline(always)]
+fn runs(mut lanes: u32, slot: impl Fn(u32) -> Option<Slot>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let first = (lanes != 0).then(|| lanes.trailing_zeros())?;
+        let last = first + (lanes >> first).trailing_ones() - 1;
+        lanes &= u32::MAX << last << 1;
+        Some(slot(first)?.range().start..slot(last)?.range().end)
+    })
+}
