@@ -101,15 +101,15 @@ impl Peer {
     }
 }
 
-/// The CPU seconds of one launch on PoCL, on one thread, once an earlier launch has compiled it.
+/// The buffers that PoCL leaves, and the CPU seconds of its fastest launch of five, on one thread.
 ///
 /// # Errors
 /// As [`Peer::run`].
-pub fn pocl_seconds(case: &Case) -> Result<f64, PeerError> {
+pub fn time_pocl(case: &Case) -> Result<(Vec<Vec<u8>>, f64), PeerError> {
     let (source, folder) = workplace(case)?;
-    let (_, printed) = pocl(case, &source, folder.path(), "timed")?;
+    let (buffers, printed) = pocl(case, &source, folder.path(), "timed")?;
     let seconds = printed.lines().last().and_then(|line| line.parse().ok());
-    seconds.ok_or(PeerError::Complained(printed))
+    Ok((buffers, seconds.ok_or(PeerError::Complained(printed))?))
 }
 
 /// A folder that holds the OpenCL C of a case.

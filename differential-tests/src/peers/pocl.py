@@ -108,7 +108,7 @@ def main(mode: str, name: str, options: str, *rest: str) -> None:
 
     launch()
     if mode == "timed":
-        print(launch())
+        print(min(launch() for _ in range(5)))
     for buffer in buffers:
         result = c.create_string_buffer(buffer.file.stat().st_size)
         buffer.move(queue, "Read", result)

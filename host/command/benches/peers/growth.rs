@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::Result;
-use crate::measure::{figure, run};
+use crate::measure::{GENLAB, figure, gain_from_second_thread, genlab, run};
 
 /// It has private state, local memory and a barrier, all of which could be kept too long.
 const KERNEL: &str = "kernel void k(global uint *out, local uint *shared) {
@@ -47,6 +47,11 @@ pub fn report() -> Result {
             peak - f64::from(4 * items) / MIB
         );
     }
+    let gain = gain_from_second_thread(|jobs| {
+        run(genlab(&["run", "k.sim", "--jobs", jobs, "--stats", "stats.json"]).current_dir(folder))?;
+        figure(&fs::read(folder.join("stats.json"))?, "run_seconds")
+    })?;
+    println!("The larger launch is {gain:.2} times as fast on two threads.");
     for programs in ["1000", "10000"] {
         println!(
             "{programs:>9} programs: {:.0} MiB",
@@ -59,7 +64,7 @@ pub fn report() -> Result {
 fn peak_mib(folder: &Path, arguments: &[&str]) -> Result<f64> {
     let mut time = Command::new("time");
     run(time
-        .args(["-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_genlab")])
+        .args(["-f", "%M", "-o", "peak", GENLAB])
         .args(arguments)
         .env("GENLAB_CACHE", "")
         .current_dir(folder))?;

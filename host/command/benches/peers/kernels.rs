@@ -4,20 +4,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use differential_tests::peers::pocl_seconds;
+use differential_tests::peers::time_pocl;
 use differential_tests::{Case, SourceFile};
 use gen_isa::Isa;
 use genlab_ir::Kernel;
-use genlab_launch::LaunchFile;
+use genlab_launch::{HostArgument, LaunchFile};
 use genlab_toolchain::{Input, Ocloc};
 
 use crate::Result;
-use crate::measure::{self, figure, genlab};
+use crate::measure::{self, GENLAB, figure, gain_from_second_thread, genlab, geometric_mean};
 
 /// The simulator's runs are short enough for noise to matter, so each is the best of a few.
 const REPEATS: usize = 5;
-/// A gain of under two is easily lost in the drift of a machine, so its runs are taken in pairs.
-const PAIRS: usize = 21;
 
 const TITLES: [&str; 5] = ["default", "SIMD8", "SIMD16", "2 threads", "--timing"];
 
@@ -33,7 +31,7 @@ pub fn report() -> Result {
             oclgrind / ours,
             oclgrind / with(&["--simd", "8"])?,
             oclgrind / with(&["--simd", "16"])?,
-            gain_from_second_thread(launch)?,
+            gain_from_second_thread(|jobs| one_run(Path::new(GENLAB), launch, &["--jobs", jobs]))?,
             with(&["--timing"])? / ours,
         ];
         let name = launch.file_stem().unwrap_or_default().display();
@@ -58,7 +56,7 @@ pub fn report_native() -> Result {
     WAYS.iter().for_each(|(title, _)| print!("{title:>12}"));
     let (launches, mut log_sums) = (launch_files(&["bench", "paths"])?, [0.0; WAYS.len()]);
     for launch in &launches {
-        let pocl = pocl_seconds(&as_source(launch)?)?;
+        let pocl = pocl_seconds(launch)?;
         print!("\n{:<16}{:>7.1} ms", launch.file_stem().unwrap_or_default().display(), 1e3 * pocl);
         for ((_, options), sum) in WAYS.iter().zip(&mut log_sums) {
             let ratio = run_seconds(launch, &[&["--jobs", "1"], *options].concat())? / pocl;
@@ -80,6 +78,7 @@ fn print_ratios<const N: usize>(ratios: [f64; N]) {
 
 pub fn report_sanitized() -> Result {
     println!("{:<12}{:>10}{:>18}{:>18}", "kernel", "Oclgrind", "simulating", "whole command");
+    let mut ratios = Vec::new();
     for launch in launch_files(&["bench"])? {
         let whole = cpu_seconds(&mut genlab(&["run", "--sanitize"]), &launch)?;
         let ours = run_seconds(&launch, &["--jobs", "1", "--sanitize"])?;
@@ -88,14 +87,17 @@ pub fn report_sanitized() -> Result {
             Command::new("oclgrind-kernel").args(["--data-races", "--uninitialized"]),
             &launch,
         ) {
-            Ok(peer) => println!(
-                "{peer:>8.1} s{ours:>10.2} s{:>5.0}x{whole:>10.2} s{:>5.0}x",
-                peer / ours,
-                peer / whole
-            ),
+            Ok(peer) => {
+                let (simulating, in_all) = (peer / ours, peer / whole);
+                println!(
+                    "{peer:>8.1} s{ours:>10.2} s{simulating:>5.0}x{whole:>10.2} s{in_all:>5.0}x"
+                );
+                ratios.push(simulating);
+            }
             Err(_) => println!("{:>10}{ours:>10.2} s{whole:>16.2} s", "fails"),
         }
     }
+    println!("{:<34}{:>5.0}x", "geometric mean", geometric_mean(&ratios));
     println!(
         "\nOclgrind's CPU time, against `run_seconds` and against the CPU time of genlab and ocloc."
     );
@@ -122,7 +124,7 @@ pub fn report_devices() -> Result {
     Ok(())
 }
 
-fn launch_files(corpora: &[&str]) -> Result<Vec<PathBuf>> {
+pub fn launch_files(corpora: &[&str]) -> Result<Vec<PathBuf>> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let mut files = Vec::new();
     for corpus in corpora {
@@ -139,6 +141,25 @@ fn launch_files(corpora: &[&str]) -> Result<Vec<PathBuf>> {
     }
     files.sort();
     if files.is_empty() { Err("no benchmark has that name".into()) } else { Ok(files) }
+}
+
+fn pocl_seconds(launch: &Path) -> Result<f64> {
+    let case = as_source(launch)?;
+    let ((results, seconds), mut output) = (time_pocl(&case)?, Vec::new());
+    let arguments = case.kernel.parameters().iter().zip(&case.arguments);
+    let buffers = arguments.filter_map(|(parameter, argument)| match argument {
+        HostArgument::Buffer(buffer) => Some((&parameter.name, buffer)),
+        _ => None,
+    });
+    for ((name, buffer), bytes) in buffers.zip(&results).filter(|((_, buffer), _)| buffer.dump) {
+        buffer.format.dump(&mut output, name, bytes)?;
+    }
+    check_output(launch, &output, "PoCL").map(|()| seconds)
+}
+
+fn check_output(launch: &Path, output: &[u8], of: &str) -> Result {
+    let is_right = output == fs::read(launch.with_extension("expected"))?;
+    if is_right { Ok(()) } else { Err(format!("{of} gave the wrong output for {launch:?}").into()) }
 }
 
 /// The launch, with its program as it was written.
@@ -159,24 +180,22 @@ fn as_source(path: &Path) -> Result<Case> {
 fn cpu_seconds(command: &mut Command, launch: &Path) -> Result<f64> {
     let (output, seconds) =
         measure::run(command.arg(launch).current_dir(launch.with_file_name("")))?;
-    let is_right = output == fs::read(launch.with_extension("expected"))?;
-    if is_right { Ok(seconds) } else { Err(format!("{command:?} gave the wrong output").into()) }
+    check_output(launch, &output, &format!("{command:?}")).map(|()| seconds)
 }
 
 fn run_seconds(launch: &Path, options: &[&str]) -> Result<f64> {
-    (0..REPEATS).try_fold(f64::INFINITY, |best, _| Ok(best.min(one_run(launch, options)?)))
+    best_seconds(Path::new(GENLAB), launch, options)
 }
 
-/// The median over the pairs.
-fn gain_from_second_thread(launch: &Path) -> Result<f64> {
-    let pair = |_| Ok(one_run(launch, &["--jobs", "1"])? / one_run(launch, &["--jobs", "2"])?);
-    let mut gains = (0..PAIRS).map(pair).collect::<Result<Vec<_>>>()?;
-    gains.sort_by(f64::total_cmp);
-    Ok(gains[PAIRS / 2])
+/// The same for any build of genlab.
+pub fn best_seconds(program: &Path, launch: &Path, options: &[&str]) -> Result<f64> {
+    (0..REPEATS).try_fold(f64::INFINITY, |best, _| Ok(best.min(one_run(program, launch, options)?)))
 }
 
-fn one_run(launch: &Path, options: &[&str]) -> Result<f64> {
+fn one_run(program: &Path, launch: &Path, options: &[&str]) -> Result<f64> {
     let stats = tempfile::NamedTempFile::new()?;
-    cpu_seconds(genlab(&["run", "--stats"]).arg(stats.path()).args(options), launch)?;
+    // A build of the kernel is no part of `run_seconds`, so the cache may serve it.
+    let mut command = Command::new(program);
+    cpu_seconds(command.args(["run", "--stats"]).arg(stats.path()).args(options), launch)?;
     figure(&fs::read(stats.path())?, "run_seconds")
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 use gen_isa::Isa;
 
 use crate::Result;
+use crate::measure::GENLAB;
 
 /// Prints the median microseconds from enqueueing a kernel to its end.
 const HOST: &str = "
@@ -19,7 +20,7 @@ def launch():
 print(round(1e6 * statistics.median(launch() for _ in range(2000))))";
 
 fn microseconds(isa: Isa, driver: &str) -> Result<i64> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_genlab"));
+    let mut command = Command::new(GENLAB);
     command.args([
         "exec",
         "--device",

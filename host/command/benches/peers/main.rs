@@ -2,8 +2,10 @@
 //!
 //! `cargo bench --bench peers` runs the kernels of `corpora/bench`, or those named after `--`. In their
 //! place, `-- --native` compares with PoCL, `-- --sanitize` the checkers, `-- --devices` the devices, `-- --harness` a campaign,
-//! `-- --launches` the two drivers, and `-- --growth` measures how time and memory grow. It needs `ocloc`, `oclgrind-kernel`, PoCL and GNU `time`.
+//! `-- --launches` the two drivers, `-- --baseline=PATH` another build of genlab, and `-- --growth` measures how time and
+//! memory grow. It needs `ocloc`, `oclgrind-kernel`, PoCL and GNU `time`.
 
+mod baseline;
 mod growth;
 mod harness;
 mod kernels;
@@ -14,7 +16,11 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Result {
     let has = |flag| std::env::args().any(|word| word == flag);
-    if has("--native") {
+    let baseline =
+        std::env::args().find_map(|word| Some(word.strip_prefix("--baseline=")?.to_owned()));
+    if let Some(program) = baseline {
+        baseline::report(program.as_ref())
+    } else if has("--native") {
         kernels::report_native()
     } else if has("--sanitize") {
         kernels::report_sanitized()

@@ -3,7 +3,7 @@
 use differential_tests::campaign::Trial;
 use differential_tests::compilers::igc::Igc;
 use differential_tests::compilers::{Checker, Origin};
-use differential_tests::peers::{Peer, PeerError, pocl_seconds};
+use differential_tests::peers::{Peer, PeerError, time_pocl};
 use differential_tests::{Case, Mix};
 use gen_isa::Isa;
 use genlab_ir::{Feature, Features, interpret};
@@ -84,7 +84,8 @@ fn stray_pointers_odd_vectors_and_reserved_names_keep_their_meaning() {
     for &peer in Peer::ALL {
         assert!(agrees(peer, &case).unwrap(), "{peer:?}");
     }
-    assert!(pocl_seconds(&case).unwrap() > 0.0);
+    let (buffers, seconds) = time_pocl(&case).unwrap();
+    assert!(seconds > 0.0 && buffers == Peer::PoCL.run(&case).unwrap());
     let igc = Igc { switches: Some(Default::default()), ..Igc::default() };
     let trial = Trial::of_case(&Checker::new(&igc), case, Origin::File, None).unwrap();
     assert_eq!((trial.finding, trial.tally.spilled), (None, 0));
