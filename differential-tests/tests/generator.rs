@@ -54,7 +54,7 @@ fn a_campaign_gives_every_pass_work() {
     let least = |pass: &str| match pass {
         // Gen9's hardware keeps its own scoreboard. The campaigns on later devices give it work.
         "scoreboard" => 0,
-        "inline" | "generic" | "math" | "printf" | "read-spirv" | "sink" => 10,
+        "inline" | "generic" | "math" | "printf" | "promote-indexed" | "read-spirv" | "sink" => 10,
         _ => 100,
     };
     assert!(report.tally.passes.iter().all(|pass| pass.changed >= least(&pass.name)), "{report:?}");

@@ -327,9 +327,8 @@ impl<'c> Oracle<'c> {
         reference: &Reference,
         actual: &gen_sim::Printed,
     ) -> Result<(), Objection> {
-        let records = &reference.statistics.printed;
         // A baseline has no records.
-        if records.buffer.is_empty() {
+        if reference.statistics.printed.buffer.is_empty() {
             return Ok(());
         }
         let kernel = self.case.kernel.inlined();
@@ -339,7 +338,7 @@ impl<'c> Oracle<'c> {
         };
         let ends_lines =
             kernel.insts().all(|inst| inst.op != Op::Print || ends_line(inst.operands[0]));
-        match printed::difference(&printed_text(records)?, actual, ends_lines) {
+        match printed::difference(reference.printed()?, actual, ends_lines) {
             Some(detail) if reference.leeway()?.is_print_fixed() => {
                 let mut mismatch = Mismatch::new(FailureKind::WrongResult, detail);
                 mismatch.evidence.input = reference.input;

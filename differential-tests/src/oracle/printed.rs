@@ -1,6 +1,6 @@
 //! Compares what runs have printed. Work-items may print in any order.
 
-use gen_isa::{KernelInfo, PayloadContent, PayloadField, SimdWidth};
+use gen_isa::{KernelInfo, SimdWidth};
 use gen_sim::{Memory, OutOfMemory, Printed, PrintfBuffer, Protection};
 use genlab_ir::interpret;
 
@@ -17,9 +17,7 @@ fn format(records: &interpret::Printed) -> Result<Printed, OutOfMemory> {
         return Ok(Printed::default());
     }
     let mut memory = Memory::new();
-    let mut info = KernelInfo::new("", Default::default(), SimdWidth::Simd16);
-    info.payload.push(PayloadField { offset: 0, bytes: 8, content: PayloadContent::PrintfBuffer });
-    let buffer = PrintfBuffer::for_kernel(&info, &mut memory)?.expect("the kernel prints");
+    let info = KernelInfo::new("", Default::default(), SimdWidth::Simd16);
     let mut bytes = records.buffer.clone();
     for (address, table) in &records.tables {
         let placed = memory.upload(table, Protection::ReadOnly)?.address();
@@ -32,8 +30,7 @@ fn format(records: &interpret::Printed) -> Result<Printed, OutOfMemory> {
             }
         }
     }
-    memory.bytes_mut(buffer.buffer())[..bytes.len()].copy_from_slice(&bytes);
-    Ok(buffer.finish(&info, &mut memory))
+    Ok(PrintfBuffer::holding(&bytes, &mut memory)?.finish(&info, &mut memory))
 }
 
 /// A line that only one of them has, unless some order of the same calls may give both.

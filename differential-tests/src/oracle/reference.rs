@@ -6,10 +6,12 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
+use gen_sim::Printed;
 use genlab_ir::interpret::{self, Approximations, Cause, Error, Leeway, Region, Statistics, Trap};
 use genlab_ir::{Kernel, Op};
 use genlab_launch::{Access, HostArgument};
 
+use super::printed_text;
 use crate::case::Case;
 
 pub(super) struct Reference<'c> {
@@ -23,6 +25,7 @@ pub(super) struct Reference<'c> {
     pub statistics: Statistics,
     results: Vec<interpret::Argument>,
     leeway: OnceCell<Result<Leeway, Error>>,
+    printed: OnceCell<Result<Printed, Error>>,
 }
 
 impl<'c> Reference<'c> {
@@ -53,12 +56,19 @@ impl<'c> Reference<'c> {
             statistics,
             results,
             leeway,
+            printed: OnceCell::new(),
         })
     }
 
     /// The steps after which a form that may be `slowdown` times slower has hung.
     pub fn step_budget(&self, slowdown: u64) -> u64 {
         self.statistics.steps.saturating_add(100).saturating_mul(slowdown)
+    }
+
+    /// The text that the interpreter's run prints.
+    pub fn printed(&self) -> Result<&Printed, Error> {
+        let text = self.printed.get_or_init(|| printed_text(&self.statistics.printed));
+        text.as_ref().map_err(Clone::clone)
     }
 
     /// Each buffer as the interpreter leaves it, after the position of its parameter.

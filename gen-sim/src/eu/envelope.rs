@@ -1,10 +1,11 @@
 //! Where a message's addresses, data and response lie in the registers, and what it asks of memory.
 
 use gen_isa::{
-    Access, BlockAddress, Channels, Descriptor, Descriptors, Instruction, Isa, MemoryOp, Message,
-    Opcode, Operands, Send, Surface,
+    Access, BlockAddress, Channels, Descriptor, Descriptors, Instruction, Isa, LaneForm, MemoryOp,
+    Message, Opcode, Operands, Send, Surface,
 };
 
+use super::channels::set_bits;
 use super::registers::{ADDRESS, Layout, Registers, Slot};
 use super::start::surface_at;
 use super::start::{SCRATCH_ADDRESS_BITS, SCRATCH_DWORD};
@@ -234,6 +235,23 @@ impl<'a> Transfer<'a> {
             Some(BlockAddress::Spill { .. }) => return None,
         };
         Some(Slot { address: self.envelope.payload(byte), bytes })
+    }
+
+    /// Shows `each` some lanes, with the addresses of their requests.
+    #[inline(always)]
+    pub fn each_address(self, registers: &Registers, lanes: u32, mut each: impl FnMut(u32, u64)) {
+        let MemoryOp { offset, lane_form, .. } = *self.op;
+        let is_as_given = self.op.lanes().is_some()
+            && self.is_in_runs()
+            && (offset, lane_form) == (0, LaneForm::PLAIN);
+        match self.pointer(0).filter(|_| is_as_given) {
+            Some(Slot { address, bytes: 4 }) => set_bits(lanes)
+                .for_each(|lane| each(lane, registers.read::<u32>(address + 4 * lane).into())),
+            Some(Slot { address, bytes: 8 }) => {
+                set_bits(lanes).for_each(|lane| each(lane, registers.read(address + 8 * lane)));
+            }
+            _ => set_bits(lanes).for_each(|lane| each(lane, self.request(registers, lane).address)),
+        }
     }
 
     /// All that a lane reaches, from its address to the end of its last element.

@@ -255,36 +255,57 @@ impl<A: Integer, const STORE: bool> Routine for Block<A, STORE> {
 
     #[inline(always)]
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
-        if step.enabled(thread) == 0 {
-            return Ok(());
-        }
-        let (address, dwords) = (address::<A>(step, thread, 0), usize::from(step.elements));
-        let window = group.window(thread, step.surface(thread), address);
-        let is_sound = window.is_open_to(if STORE { Operation::Write } else { Operation::Read })
-            && address & u64::from(step.sources[1]) == 0;
-        let cells = usize::try_from(window.offset(address))
-            .ok()
-            .and_then(|at| window.cells.get(at, 4 * dwords));
-        let Some(words) = cells.and_then(Cells::words::<AtomicU32>).filter(|_| is_sound) else {
-            return General::run(step, thread, group);
-        };
-        if STORE {
-            let values = thread.registers.slice(step.destination, 4 * dwords).as_chunks().0;
-            words
-                .iter()
-                .zip(values)
-                .for_each(|(word, &value)| word.write(u32::from_le_bytes(value).into()));
-        } else {
-            let values: ArrayVec<u32, { Request::MAX_BYTES / 4 }> =
-                words.iter().map(|word| word.read() as u32).collect();
-            thread
-                .registers
-                .slice_mut(step.destination, 4 * dwords)
-                .copy_from_slice(bytemuck::cast_slice(&values));
-        }
-        group.statistics.scratch_messages += u64::from(step.special);
-        Ok(())
+        move_block::<STORE>(step, thread, group, address::<A>(step, thread, 0))
     }
+}
+
+/// A [`Block`] whose address counts units of `inset` bytes.
+pub(super) struct ScaledBlock<const STORE: bool>;
+
+impl<const STORE: bool> Routine for ScaledBlock<STORE> {
+    #[inline(always)]
+    fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
+        let address = address::<u32>(step, thread, 0) * u64::from(step.inset);
+        move_block::<STORE>(step, thread, group, address)
+    }
+}
+
+#[inline(always)]
+fn move_block<const STORE: bool>(
+    step: &Step,
+    thread: &mut Thread,
+    group: &mut Group,
+    address: u64,
+) -> Result<(), Trap> {
+    if step.enabled(thread) == 0 {
+        return Ok(());
+    }
+    let dwords = usize::from(step.elements);
+    let window = group.window(thread, step.surface(thread), address);
+    let is_sound = window.is_open_to(if STORE { Operation::Write } else { Operation::Read })
+        && address & u64::from(step.sources[1]) == 0;
+    let cells = usize::try_from(window.offset(address))
+        .ok()
+        .and_then(|at| window.cells.get(at, 4 * dwords));
+    let Some(words) = cells.and_then(Cells::words::<AtomicU32>).filter(|_| is_sound) else {
+        return General::run(step, thread, group);
+    };
+    if STORE {
+        let values = thread.registers.slice(step.destination, 4 * dwords).as_chunks().0;
+        words
+            .iter()
+            .zip(values)
+            .for_each(|(word, &value)| word.write(u32::from_le_bytes(value).into()));
+    } else {
+        let values: ArrayVec<u32, { Request::MAX_BYTES / 4 }> =
+            words.iter().map(|word| word.read() as u32).collect();
+        thread
+            .registers
+            .slice_mut(step.destination, 4 * dwords)
+            .copy_from_slice(bytemuck::cast_slice(&values));
+    }
+    group.statistics.scratch_messages += u64::from(step.special);
+    Ok(())
 }
 
 /// The bytes from the address in a header to its base.

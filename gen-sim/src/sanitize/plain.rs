@@ -46,16 +46,14 @@ impl Spread {
     /// `None` unless every lane is aligned, and all are near each other in one object.
     #[inline(always)]
     fn of<'a>(moment: Moment<'a>, transfer: Transfer, lanes: u32) -> Option<(Self, Landing<'a>)> {
-        let request = |lane| transfer.request(&moment.thread.registers, lane);
-        let first = request(lanes.trailing_zeros());
+        let first = transfer.request(&moment.thread.registers, lanes.trailing_zeros());
         let (mut addresses, mut starts) = ([0; 32], ArrayVec::new());
         let (mut lowest, mut highest, mut any_bits) = (u64::MAX, 0, 0);
-        for lane in set_bits(lanes) {
-            let address = request(lane).address;
+        transfer.each_address(&moment.thread.registers, lanes, |lane, address| {
             addresses[lane as usize] = address;
             (lowest, highest, any_bits) =
                 (lowest.min(address), highest.max(address), any_bits | address);
-        }
+        });
         let is_regular = any_bits & u64::from(first.alignment - 1) == 0
             && highest - lowest <= MAX_SPAN
             && Mark::of(&moment.group.bindings.dispatch.notes, first).is_none();

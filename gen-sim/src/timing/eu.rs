@@ -9,6 +9,7 @@ use std::hint::select_unpredictable;
 
 use super::Stall;
 use super::cost::{Cost, Effect};
+use super::dispatcher::{ResidentGroup, Slot};
 use super::parameters::{MAX_THREADS_PER_EU, Unit};
 use super::scoreboard::{Scoreboard, Stamp};
 use super::trace::{Costs, Trace};
@@ -29,6 +30,14 @@ pub(super) struct Replay {
 }
 
 impl Replay {
+    /// Goes past an instruction that neither waits nor sends.
+    #[inline(always)]
+    fn pass(&mut self, cost: &Cost, costs: &Costs) {
+        let is_branch = matches!(cost.effect, Effect::Branch);
+        let next = if is_branch { self.trace.next_word() } else { cost.label.0 + 1 };
+        self.go_to(next, costs);
+    }
+
     /// Makes the instruction at `label` its next.
     #[inline(always)]
     pub fn go_to(&mut self, label: u32, costs: &Costs) {
@@ -60,16 +69,39 @@ pub(super) struct HardwareThread {
 /// A slot bids with the cycle in which it could start, and below that its last turn and its number.
 const SLOT_BITS: u32 = MAX_THREADS_PER_EU.ilog2();
 const TIE_BITS: u32 = 16;
-/// In the place of a unit, for an instruction that has not been fetched. It is always free.
-const NO_UNIT: u8 = Unit::COUNT as u8;
-const UNITS: usize = (Unit::COUNT + 1).next_power_of_two();
+const UNITS: usize = Unit::COUNT.next_power_of_two();
+
+/// A slot's claim to issue next. The least wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Bid(u64);
+
+impl Bid {
+    pub fn start(self) -> u64 {
+        self.0 >> TIE_BITS
+    }
+
+    pub fn slot(self) -> usize {
+        self.0 as usize % MAX_THREADS_PER_EU
+    }
+}
+
+/// What arbitration needs of a slot's next instruction. The host reads it sooner here than through the thread.
+#[derive(Clone, Copy)]
+struct Demand {
+    unit: Unit,
+    /// Whether it concerns nothing but its thread and its unit.
+    is_private: bool,
+    busy: u32,
+}
 
 /// Its cycles are shifted by [`TIE_BITS`].
 pub(super) struct Eu {
     pub threads: [HardwareThread; MAX_THREADS_PER_EU],
-    /// By slot, when its next instruction could start if its unit were free, that unit, and its last turn.
+    /// Its position in the device.
+    number: usize,
+    /// By slot, when its next instruction could start if its unit were free, what it needs, and its last turn.
     ready: [u64; MAX_THREADS_PER_EU],
-    units: [u8; MAX_THREADS_PER_EU],
+    demands: [Demand; MAX_THREADS_PER_EU],
     ties: [u64; MAX_THREADS_PER_EU],
     /// The latest turn, in its place in a bid.
     turn: u64,
@@ -77,46 +109,108 @@ pub(super) struct Eu {
     pub suspended: u32,
     /// By [`Unit`], when it can next start something.
     free: [u64; UNITS],
-    /// When the FPU without extended math is free.
-    plain_fpu: u64,
+    /// When the FPU without extended math is free, and the one with it.
+    fpus: [u64; 2],
     /// By [`Unit`], the cycles of the instructions that needed it.
     pub busy: [u64; Unit::COUNT],
 }
 
 impl Eu {
-    pub fn new() -> Self {
+    pub fn new(number: usize) -> Self {
         Self {
+            number,
             threads: Default::default(),
             ready: [NEVER << TIE_BITS; _],
-            units: [NO_UNIT; _],
+            demands: [Demand { unit: Unit::Branch, is_private: false, busy: 0 }; _],
             ties: std::array::from_fn(|slot| slot as u64),
             turn: 0,
             suspended: u32::MAX,
             free: [0; _],
-            plain_fpu: 0,
+            fpus: [0; _],
             busy: [0; _],
         }
     }
 
-    /// The cycle in which the next instruction starts, and the slot that it comes from.
-    ///
     /// Of threads that could start together, the one whose last turn is longest ago does.
     #[inline(always)]
-    pub fn arbitrate(&self) -> (u64, usize) {
-        let bid = |slot: usize| {
-            self.ready[slot].max(self.free[usize::from(self.units[slot]) % UNITS]) | self.ties[slot]
-        };
-        let best = (0..MAX_THREADS_PER_EU).map(bid).fold(u64::MAX, u64::min);
-        (best >> TIE_BITS, best as usize % MAX_THREADS_PER_EU)
+    pub fn arbitrate(&self) -> Bid {
+        // In rounds, so that the host need not wait for each comparison in turn.
+        let pair = |slot: usize| self.bid(slot).min(self.bid(slot + 1));
+        let four = |slot: usize| pair(slot).min(pair(slot + 2));
+        const { assert!(MAX_THREADS_PER_EU == 8) };
+        four(0).min(four(4))
     }
 
-    /// Puts the next instruction of a slot up for arbitration, and returns when it is ready.
     #[inline(always)]
-    pub fn request(&mut self, slot: usize, unit: Unit, operands: Stamp) -> u64 {
+    fn bid(&self, slot: usize) -> Bid {
+        Bid(self.ready[slot].max(self.free[self.demands[slot].unit as usize]) | self.ties[slot])
+    }
+
+    /// Issues what concerns nobody else and starts before `horizon`, and gives the first bid for anything else.
+    #[inline(never)]
+    pub fn run_privately(
+        &mut self,
+        horizon: u64,
+        costs: &Costs,
+        groups: &mut [ResidentGroup],
+    ) -> Bid {
+        let mut best = self.arbitrate();
+        let suspended = self.suspended;
+        while best.start() < horizon
+            && self.demands[best.slot()].is_private
+            && self.suspended == suspended
+        {
+            let (start, slot) = (best.start(), best.slot());
+            self.occupy(slot, start);
+            // The host works on the other slots' bids while it fetches for this one.
+            let others = self.arbitrate();
+            let thread = &mut self.threads[slot];
+            let cost = costs.get(thread.leader.next);
+            thread.idle_since = start + u64::from(cost.held);
+            thread.leader.pass(cost, costs);
+            if let (Some(partner), true) = (&mut thread.partner, thread.is_in_step) {
+                partner.pass(cost, costs);
+                std::mem::swap(partner, &mut thread.leader);
+            }
+            thread.note_results(cost, start, start);
+            self.fetch(slot, costs, groups);
+            best = others.min(self.bid(slot));
+        }
+        best
+    }
+
+    /// Puts the next instruction of a slot up for arbitration.
+    #[inline(always)]
+    pub fn fetch(&mut self, slot: usize, costs: &Costs, groups: &mut [ResidentGroup]) {
+        let thread = &mut self.threads[slot];
+        thread.choose_leader(costs);
+        let cost = costs.get(thread.leader.next);
+        let is_private =
+            cost.unit != Unit::Send && matches!(cost.effect, Effect::None | Effect::Branch);
+        self.demands[slot] = Demand { unit: cost.unit, is_private, busy: cost.busy };
+        let mut operands = thread.scoreboard.latest(&cost.waits);
+        if let Some(order) = &cost.order {
+            operands = operands.max(thread.scoreboard.reached(order));
+        }
+        if matches!(cost.effect, Effect::Wait) {
+            let group = &mut groups[thread.group];
+            if thread.leader.barriers_passed == group.openings {
+                group.waiting.push(Slot { eu: self.number, thread: slot });
+                thread.operands = operands;
+                return self.suspend(slot);
+            }
+            operands = operands.max(Stamp::new(group.opened_at, Stall::Barrier));
+        }
+        self.request(slot, operands);
+    }
+
+    /// Lets a slot bid for the instruction that it has fetched, and returns when that is ready.
+    #[inline(always)]
+    pub fn request(&mut self, slot: usize, operands: Stamp) -> u64 {
         let thread = &mut self.threads[slot];
         thread.operands = operands;
         let ready = thread.idle_since.max(operands.cycle());
-        (self.ready[slot], self.units[slot]) = (ready << TIE_BITS, unit as u8);
+        self.ready[slot] = ready << TIE_BITS;
         self.suspended &= !(1 << slot);
         ready
     }
@@ -127,26 +221,26 @@ impl Eu {
         self.suspended |= 1 << slot;
     }
 
-    /// Gives the next instruction of a slot its unit from `start` on. Until its next request, the slot bids
-    /// the best that it could.
+    /// Gives the next instruction of a slot its unit from `start` on. The slot makes no bid until its next request.
     #[inline(always)]
-    pub fn occupy(&mut self, slot: usize, cost: &Cost, start: u64) {
+    pub fn occupy(&mut self, slot: usize, start: u64) {
         self.turn += 1 << SLOT_BITS;
         if self.turn == 1 << TIE_BITS {
             self.renumber_turns();
         }
-        let [start, end, released] =
-            [0, cost.busy, cost.held].map(|cycles| (start + u64::from(cycles)) << TIE_BITS);
-        (self.ready[slot], self.units[slot]) = (released, NO_UNIT);
-        self.ties[slot] = self.turn | slot as u64;
-        self.busy[cost.unit as usize] += u64::from(cost.busy);
-        // The other FPU is left free where possible, since some instructions can use no other.
-        let is_either = cost.unit == Unit::EitherFpu;
-        let is_plain = is_either & (self.plain_fpu <= start);
-        self.plain_fpu = select_unpredictable(is_plain, end, self.plain_fpu);
-        self.free[select_unpredictable(is_either & !is_plain, Unit::MathFpu, cost.unit) as usize] =
-            end;
-        self.free[Unit::EitherFpu as usize] = self.plain_fpu.min(self.free[Unit::MathFpu as usize]);
+        let (Demand { unit, busy, .. }, [plain, math]) = (self.demands[slot], self.fpus);
+        let [start, end] = [start, start + u64::from(busy)].map(|cycle| cycle << TIE_BITS);
+        (self.ready[slot], self.ties[slot]) = (NEVER << TIE_BITS, self.turn | slot as u64);
+        self.busy[unit as usize] += u64::from(busy);
+        // The FPU with extended math is left free where possible, since some instructions can use no other.
+        let is_plain = (unit == Unit::EitherFpu) & (plain <= start);
+        let is_math = matches!(unit, Unit::EitherFpu | Unit::MathFpu) & !is_plain;
+        let (plain, math) =
+            (select_unpredictable(is_plain, end, plain), select_unpredictable(is_math, end, math));
+        self.fpus = [plain, math];
+        self.free[unit as usize] = end;
+        (self.free[Unit::EitherFpu as usize], self.free[Unit::MathFpu as usize]) =
+            (plain.min(math), math);
     }
 
     /// Keeps their order, from zero.
@@ -170,13 +264,16 @@ impl HardwareThread {
     #[inline(always)]
     pub fn choose_leader(&mut self, costs: &Costs) {
         let Some(partner) = &mut self.partner else { return };
+        self.is_in_step = (partner.next, partner.barriers_passed)
+            == (self.leader.next, self.leader.barriers_passed);
+        if self.is_in_step {
+            return;
+        }
         let progress = |thread: &Replay| {
             let cost = costs.get(thread.next);
             (thread.barriers_passed, cost.effect == Effect::Wait, cost.label.0, thread.next)
         };
-        let order = progress(partner).cmp(&progress(&self.leader));
-        self.is_in_step = order.is_eq();
-        if order.is_lt() {
+        if progress(partner) < progress(&self.leader) {
             std::mem::swap(partner, &mut self.leader);
         }
     }

@@ -9,7 +9,6 @@ use super::cache::{LINE_BYTES, Line};
 use super::parameters::MAX_LOCAL_BANKS;
 use crate::eu::Bindings;
 use crate::eu::Thread;
-use crate::eu::channels::set_bits;
 use crate::eu::envelope::Transfer;
 use crate::{Memory, Operation};
 
@@ -104,14 +103,16 @@ pub(super) struct Footprint {
 
 impl Footprint {
     /// The footprint of a message that is about to be sent for some channels.
-    #[inline]
+    #[inline(always)]
     pub fn of(transfer: Transfer, thread: &Thread, enabled: u32) -> Self {
         let (op, bytes) = (transfer.op, transfer.op.shape.reach());
-        let address = |lane| transfer.request(&thread.registers, lane).address;
+        let mut addresses = ArrayVec::new();
+        transfer
+            .each_address(&thread.registers, transfer.lanes(enabled), |_, at| addresses.push(at));
         Self {
             surface: transfer.surface(&thread.registers),
             operation: op.access.into(),
-            addresses: set_bits(transfer.lanes(enabled)).map(address).collect(),
+            addresses,
             bytes,
             dwords: match op.shape.element_bytes {
                 4 => op.shape.elements,

@@ -73,7 +73,7 @@ impl<'a> Machine<'a> {
         let (eus, dispatcher) = (device.controls(), Dispatcher::new(code, bindings, device)?);
         let hardware = Hardware {
             device,
-            eus: std::iter::repeat_with(Eu::new).take(eus).collect(),
+            eus: (0..eus).map(Eu::new).collect(),
             agenda: Agenda::new(eus),
             memory: MemorySystem::new(device, dispatcher.local_kib()),
             dispatcher,
@@ -178,15 +178,19 @@ impl Hardware<'_> {
     ///
     /// It also stops when a slot comes free, and returns that cycle.
     fn run_eu(&mut self, eu: usize, horizon: u64, costs: &Costs) -> Option<u64> {
-        let (mut start, mut thread) = self.eus[eu].arbitrate();
         let slots = low_bits(self.dispatcher.slots_per_eu);
+        let limit = |eu: &Eu| horizon + if eu.suspended & slots == 0 { LONGEST_LEAD } else { 0 };
         loop {
-            let lead = if self.eus[eu].suspended & slots == 0 { LONGEST_LEAD } else { 0 };
-            if start >= horizon + lead {
+            let own = &mut self.eus[eu];
+            let best = match self.profiler {
+                None => own.run_privately(limit(own), costs, &mut self.dispatcher.groups),
+                Some(_) => own.arbitrate(),
+            };
+            let (start, slot) = (best.start(), Slot { eu, thread: best.slot() });
+            if start >= limit(own) {
                 self.agenda.schedule(eu, start);
                 return None;
             }
-            let slot = Slot { eu, thread };
             let cost = costs.get(self.thread(slot).leader.next);
             if cost.unit == Unit::Send && self.agenda.has_any_before(eu, start) {
                 self.agenda.schedule(eu, start);
@@ -197,12 +201,7 @@ impl Hardware<'_> {
                 self.agenda.schedule(eu, start);
                 return Some(self.thread(slot).idle_since);
             }
-            // Another slot mostly wins whatever this one fetches, so the host can work on both at once.
-            (start, thread) = self.eus[eu].arbitrate();
             self.fetch(slot, costs);
-            if thread == slot.thread {
-                (start, thread) = self.eus[eu].arbitrate();
-            }
         }
     }
 
@@ -212,14 +211,8 @@ impl Hardware<'_> {
         if self.profiler.is_some() {
             self.account(slot, cost, start, costs);
         }
-        let eu = &mut self.eus[slot.eu];
-        eu.occupy(slot.thread, cost, start);
-        let thread = &mut eu.threads[slot.thread];
-        thread.idle_since = start + u64::from(cost.held);
-        if matches!(cost.effect, Effect::None) && !thread.is_in_step {
-            thread.leader.go_to(cost.label.0 + 1, costs);
-            return thread.note_results(cost, start, start);
-        }
+        self.eus[slot.eu].occupy(slot.thread, start);
+        self.thread(slot).idle_since = start + u64::from(cost.held);
         let mut origin = self.advance(slot, cost, start, costs);
         if let HardwareThread { leader, partner: Some(partner), is_in_step: true, .. } =
             self.thread(slot)
@@ -264,27 +257,8 @@ impl Hardware<'_> {
         }
     }
 
-    /// Puts the next instruction of a slot up for arbitration.
-    #[inline(always)]
     fn fetch(&mut self, slot: Slot, costs: &Costs) {
-        let eu = &mut self.eus[slot.eu];
-        let thread = &mut eu.threads[slot.thread];
-        thread.choose_leader(costs);
-        let cost = costs.get(thread.leader.next);
-        let mut operands = thread.scoreboard.latest(&cost.waits);
-        if let Some(order) = &cost.order {
-            operands = operands.max(thread.scoreboard.reached(order));
-        }
-        if cost.effect == Effect::Wait {
-            let group = &mut self.dispatcher.groups[thread.group];
-            if thread.leader.barriers_passed == group.openings {
-                group.waiting.push(slot);
-                thread.operands = operands;
-                return eu.suspend(slot.thread);
-            }
-            operands = operands.max(Stamp::new(group.opened_at, Stall::Barrier));
-        }
-        eu.request(slot.thread, cost.unit, operands);
+        self.eus[slot.eu].fetch(slot.thread, costs, &mut self.dispatcher.groups);
     }
 
     /// Sends a message, and returns when its response arrives.
@@ -336,7 +310,7 @@ impl Hardware<'_> {
         for slot in group.waiting.drain(..) {
             let eu = &mut self.eus[slot.eu];
             let open = eu.threads[slot.thread].operands.max(Stamp::new(opens_at, Stall::Barrier));
-            let ready = eu.request(slot.thread, Unit::Branch, open);
+            let ready = eu.request(slot.thread, open);
             self.agenda.schedule(slot.eu, ready);
         }
     }

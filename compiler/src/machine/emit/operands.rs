@@ -1,5 +1,6 @@
 //! Instructions that compute or send, with their places and regions.
 
+use arrayvec::ArrayVec;
 use gen_isa::{
     Arf, Destination, DestinationRegion, Flag, Instruction, Isa, Modifiers, Opcode, Operands,
     Place, Predicate, PredicateControl, Region, Rule, Source, Surface, SyncFunction, Type,
@@ -109,7 +110,9 @@ impl<'a> Emitter<'a> {
                 modifiers: operand.modifiers(),
             }
         };
-        let sources = sources.iter().enumerate().map(source).collect();
+        // Collecting would move the whole array, which shows in a campaign's profile.
+        let (operands, mut sources) = (sources, ArrayVec::new());
+        operands.iter().enumerate().for_each(|it| sources.push(source(it)));
         let mut placed = self.destination(destination);
         if is_align16 {
             placed.region = DestinationRegion::WriteMask(0xF);

@@ -11,8 +11,6 @@ pub(super) type Node = usize;
 #[derive(Clone, Default)]
 struct NodeData {
     latency: u32,
-    /// Each with the cycles by which it should follow.
-    successors: Vec<(Node, u32)>,
     waits_for: u32,
     /// The cycles from its start to the window's end, on the longest path.
     height: u32,
@@ -30,6 +28,8 @@ struct Users {
 #[derive(Default)]
 pub(super) struct Graph {
     nodes: Vec<NodeData>,
+    /// For each node, those that follow it, and by how many cycles they should.
+    successors: Vec<Vec<(Node, u32)>>,
     users: Vec<Users>,
     touched: Vec<usize>,
 }
@@ -46,20 +46,23 @@ impl Graph {
     /// Adds the window's next instruction.
     pub fn add(&mut self, latency: u32) {
         self.nodes.push(NodeData { latency, ..NodeData::default() });
+        self.successors.resize_with(self.successors.len().max(self.nodes.len()), Vec::new);
     }
 
     /// Notes that the latest instruction uses a resource.
     pub fn note(&mut self, resource: usize, role: Role) {
         let node = self.nodes.len() - 1;
-        self.users.resize(self.users.len().max(resource + 1), Users::default());
+        if self.users.len() <= resource {
+            self.users.resize_with(resource + 1, Users::default);
+        }
         let users = &mut self.users[resource];
         if users.writer.is_none() && users.readers.is_empty() {
             self.touched.push(resource);
         }
         let mut follow = |earlier: Node, needs_result: bool| {
             if earlier != node {
-                let NodeData { latency, successors, .. } = &mut self.nodes[earlier];
-                successors.push((node, if needs_result { *latency } else { 0 }));
+                let delay = if needs_result { self.nodes[earlier].latency } else { 0 };
+                self.successors[earlier].push((node, delay));
                 self.nodes[node].waits_for += 1;
             }
         };
@@ -84,7 +87,7 @@ impl Graph {
         let mut nodes = std::mem::take(&mut self.nodes);
         for node in (0..nodes.len()).rev() {
             let behind =
-                nodes[node].successors.iter().map(|&(next, delay)| delay + nodes[next].height);
+                self.successors[node].iter().map(|&(next, delay)| delay + nodes[next].height);
             nodes[node].height = behind.max().unwrap_or(0) + latency::ISSUE;
         }
         let candidate = |node| Candidate { node, urgency: Default::default() };
@@ -97,7 +100,7 @@ impl Graph {
             }
             let Candidate { node, urgency: (start, ..) } = ready.swap_remove(choose(&ready));
             now = start + latency::ISSUE;
-            for (next, delay) in std::mem::take(&mut nodes[node].successors) {
+            for (next, delay) in self.successors[node].drain(..) {
                 let data = &mut nodes[next];
                 (data.ready_at, data.waits_for) =
                     (data.ready_at.max(start + delay), data.waits_for - 1);

@@ -66,11 +66,17 @@ fn windows(
 }
 
 /// Puts `items` in an order, and says whether that is another.
-fn reorder<T: Clone>(items: &mut [T], order: &[usize]) -> bool {
-    let is_new = !order.is_sorted();
-    if is_new {
-        let old = items.to_vec();
-        items.iter_mut().zip(order).for_each(|(item, &from)| item.clone_from(&old[from]));
+fn reorder<T>(items: &mut [T], order: &[usize]) -> bool {
+    let mut sources = order.to_vec();
+    // Each cycle of the order is walked once, and what is in place then names itself.
+    for first in 0..sources.len() {
+        let mut place = first;
+        while sources[place] != first {
+            let source = std::mem::replace(&mut sources[place], place);
+            items.swap(place, source);
+            place = source;
+        }
+        sources[place] = place;
     }
-    is_new
+    !order.is_sorted()
 }

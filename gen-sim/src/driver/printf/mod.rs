@@ -43,6 +43,13 @@ impl PrintfBuffer {
         Ok(Some(Self(buffer)))
     }
 
+    /// One that has been filled elsewhere, from its bytes as far as they are used.
+    pub fn holding(bytes: &[u8], memory: &mut Memory) -> Result<Self, OutOfMemory> {
+        let buffer = memory.allocate(bytes.len().max(DWORD), Protection::ReadOnly)?;
+        memory.bytes_mut(buffer)[..bytes.len()].copy_from_slice(bytes);
+        Ok(Self(buffer))
+    }
+
     /// The value for [`Launch::printf_buffer`](crate::Launch::printf_buffer).
     pub fn buffer(&self) -> Buffer {
         self.0
@@ -52,9 +59,9 @@ impl PrintfBuffer {
     pub fn finish(self, info: &KernelInfo, memory: &mut Memory) -> Printed {
         let bytes = memory.bytes(self.0);
         let end = bytemuck::pod_read_unaligned::<u32>(&bytes[..DWORD]) as usize;
-        let rest = &bytes[DWORD..end.clamp(DWORD, Self::BYTES)];
+        let rest = &bytes[DWORD..end.clamp(DWORD, bytes.len())];
         let mut records = Records { rest, info, memory };
-        let mut printed = Printed { text: Vec::new(), is_cut_short: end > Self::BYTES };
+        let mut printed = Printed { text: Vec::new(), is_cut_short: end > bytes.len() };
         let mut room = MAX_TEXT_BYTES;
         while !records.rest.is_empty() && room > 0 {
             if let Some(format) = records.format() {

@@ -11,7 +11,9 @@ use crate::eu::registers::{ADDRESS, Slot};
 use crate::eu::start::BARRIER_DWORD;
 use crate::fast::Step;
 use crate::fast::host::Handler;
-use crate::fast::memory::{Arrive, Atomic, Block, Fence, Gather, HeaderBlock, Scatter, Scratch};
+use crate::fast::memory::{
+    Arrive, Atomic, Block, Fence, Gather, HeaderBlock, ScaledBlock, Scatter, Scratch,
+};
 
 /// The handler of a routine for a word in memory and its slot, by the message's surface and lanes.
 macro_rules! addressed {
@@ -92,25 +94,30 @@ impl Lowering<'_> {
                 let is_store = access == Access::Write;
                 let destination = if is_store { data } else { response? } + u32::from(block.start);
                 let step = Step { destination, elements: (shape.reach() / 4) as u8, ..step };
-                let pointer = match block.address {
+                let is_whole = self.instruction.no_mask && self.instruction.predicate.is_none();
+                let (pointer, unit) = match block.address {
                     BlockAddress::Spill { offset } => {
                         return self.spill(step, offset, is_store, block.is_masked);
                     }
-                    _ if block.is_masked => return None,
-                    BlockAddress::First => addresses,
-                    BlockAddress::InHeader { byte, unit: 1 } => addresses + u32::from(byte),
-                    BlockAddress::InHeader { .. } => return None,
+                    _ if block.is_masked && !is_whole => return None,
+                    BlockAddress::First => (addresses, 1),
+                    BlockAddress::InHeader { byte, unit } => (addresses + u32::from(byte), unit),
                 };
                 let handler = match (surface, is_store) {
-                    (_, false) if op.counts_from_header() => host.handler::<HeaderBlock>(),
+                    (_, false) if op.counts_from_header() && unit == 1 => {
+                        host.handler::<HeaderBlock>()
+                    }
                     _ if op.counts_from_header() => return None,
+                    (Surface::Stateless64, _) if unit != 1 => return None,
+                    (_, true) if unit != 1 => host.handler::<ScaledBlock<true>>(),
+                    (_, false) if unit != 1 => host.handler::<ScaledBlock<false>>(),
                     (Surface::Stateless64, true) => host.handler::<Block<u64, true>>(),
                     (Surface::Stateless64, false) => host.handler::<Block<u64, false>>(),
                     (_, true) => host.handler::<Block<u32, true>>(),
                     (_, false) => host.handler::<Block<u32, false>>(),
                 };
                 let sources = [pointer, u32::from(shape.alignment) - 1, offset.cast_unsigned()];
-                Step { handler, sources, special: op.is_spill(), ..step }
+                Step { handler, sources, special: op.is_spill(), inset: unit, ..step }
             }
         };
         self.push(step);

@@ -77,6 +77,10 @@ impl History {
         if plane.is_empty() {
             return;
         }
+        let first = plane.get(range.start / PAGE_BYTES);
+        if let Some(cell) = first.and_then(|page| page.cells.get(page.only_cell(&range)?)) {
+            return visit(cell, range);
+        }
         for (index, part) in pages(range) {
             let Some(page) = plane.get(index).filter(|page| !page.cells.is_empty()) else {
                 continue;
@@ -101,6 +105,17 @@ impl History {
         lasting: impl Fn(Stamp) -> bool,
     ) {
         let plane = &mut self.0[touch as usize];
+        let add = |[latest, other]: &mut Witnesses| {
+            if latest.item != stamp.item && !lasting(*other) {
+                *other = *latest;
+            }
+            *latest = stamp;
+        };
+        if let Some(page) = plane.get_mut(range.start / PAGE_BYTES)
+            && let Some(cell) = page.only_cell(&range).and_then(|cell| page.cells.get_mut(cell))
+        {
+            return add(cell);
+        }
         for (index, part) in pages(range) {
             if plane.len() <= index {
                 plane.resize_with(index + 1, Page::default);
@@ -110,22 +125,27 @@ impl History {
             if page.cells.is_empty() || shift < page.shift {
                 page.refine(shift);
             }
-            for [latest, other] in &mut page.cells[part.start >> page.shift..part.end >> page.shift]
-            {
-                if latest.item != stamp.item && !lasting(*other) {
-                    *other = *latest;
-                }
-                *latest = stamp;
-            }
+            page.cells[part.start >> page.shift..part.end >> page.shift].iter_mut().for_each(add);
         }
     }
 }
 
 impl Page {
+    /// The cell that a range is, if it is just one. Most are.
+    #[inline(always)]
+    fn only_cell(&self, range: &Range<usize>) -> Option<usize> {
+        let width = 1 << self.shift;
+        (range.end == range.start + width && range.start & (width - 1) == 0)
+            .then_some((range.start % PAGE_BYTES) >> self.shift)
+    }
+
     #[cold]
     fn refine(&mut self, shift: u32) {
-        let old =
-            |cell: usize| self.cells.get(cell << shift >> self.shift).copied().unwrap_or_default();
+        if self.cells.is_empty() {
+            *self = Self { cells: vec![Witnesses::default(); PAGE_BYTES >> shift], shift };
+            return;
+        }
+        let old = |cell: usize| self.cells[cell << shift >> self.shift];
         *self = Self { cells: (0..PAGE_BYTES >> shift).map(old).collect(), shift };
     }
 }

@@ -30,38 +30,45 @@ impl Run<'_> {
         // Null has no store.
         let Some(store) = self.objects.stores.get_mut(object.store) else { return active };
         let (shared, touch) = (store.shared, if WRITES { Touch::Write } else { Touch::Read });
-        let mut left = active;
-        for lane in lanes(active) {
-            let item = wave.first_item + lane as u32;
-            let offset = object
-                .offset_of(wave.bits(step.sources[0])[lane].wrapping_add(displacement.into()));
-            let position =
-                (object.position + item as usize * object.stride).wrapping_add(offset as usize);
-            if !object.holds(offset, N as u64) || !position.is_multiple_of(N) {
-                break;
+        let (mut left, first_item) = (active, wave.first_item);
+        let pointers = *wave.bits(step.sources[0]);
+        let position_of = |lane: usize| {
+            let offset = object.offset_of(pointers[lane].wrapping_add(displacement.into()));
+            let start = object.position + (first_item as usize + lane) * object.stride;
+            let position = start.wrapping_add(offset as usize);
+            (object.holds(offset, N as u64) && position.is_multiple_of(N)).then_some(position)
+        };
+        let values = wave.bits_mut(row);
+        // Neighbouring lanes mostly share a page.
+        'pages: while let Some(first) = lanes(left).next().and_then(position_of) {
+            let page = store.page(first, self.device);
+            for lane in lanes(left) {
+                let Some(position) =
+                    position_of(lane).filter(|it| it / PAGE_BYTES == first / PAGE_BYTES)
+                else {
+                    continue 'pages;
+                };
+                let at = position % PAGE_BYTES / N * N;
+                let is_fixed = match WRITES {
+                    true => mark_of(ty, values[lane]) == Mark::Fixed,
+                    false => page.is_fixed::<N>(at),
+                };
+                let is_unopposed = |memory| {
+                    let now = order.stamp(touch, first_item + lane as u32, step.site);
+                    page.witnesses.add_plainly::<N>(at, now, (order, memory))
+                };
+                if !is_fixed || !shared.is_none_or(is_unopposed) {
+                    break 'pages;
+                }
+                if WRITES {
+                    page.bytes[at..][..N].copy_from_slice(&values[lane].to_le_bytes()[..N]);
+                    page.set_marks(at, N, Mark::Fixed);
+                    page.is_written = true;
+                } else {
+                    values[lane] = bits_at::<N>(page, at);
+                }
+                left &= left - 1;
             }
-            let (page, at) = (store.page(position, self.device), position % PAGE_BYTES / N * N);
-            let is_fixed = if WRITES {
-                mark_of(ty, wave.bits(row)[lane]) == Mark::Fixed
-            } else {
-                page.is_fixed::<N>(at)
-            };
-            let now = order.stamp(touch, item, step.site);
-            if !is_fixed
-                || shared.is_some_and(|memory| {
-                    !page.witnesses.add_plainly::<N>(at, now, (order, memory))
-                })
-            {
-                break;
-            }
-            if WRITES {
-                page.bytes[at..][..N].copy_from_slice(&wave.bits(row)[lane].to_le_bytes()[..N]);
-                page.set_marks(at, N, Mark::Fixed);
-                page.is_written = true;
-            } else {
-                wave.bits_mut(row)[lane] = bits_at::<N>(page, at);
-            }
-            left &= left - 1;
         }
         if !WRITES {
             wave.settle(row, active & !left);
