@@ -131,11 +131,17 @@ fn a_pass_over_virtual_code_has_its_own_instruction_marked() {
     let mut campaign = Campaign::new(0..60);
     (campaign.max_findings, campaign.reduces) = (Some(1), true);
     let report = campaign.run(&pipeline, |_| {}).unwrap();
-    let marks = report.findings[0].listings(&pipeline).marks;
+    let listings = report.findings[0].listings(&pipeline);
+    let marks = &listings.marks;
     let opcodes = [&marks[0], &marks[marks.len() - 1]].map(|mark| {
         (mark.file, mark.instruction.trim_start_matches("(W) ").split(' ').next().unwrap())
     });
-    assert_eq!(opcodes, [(Side::After, "or"), (Side::Before, "xor")], "{marks:#?}");
+    assert_eq!(
+        opcodes,
+        [(Side::After, "or"), (Side::Before, "xor")],
+        "{}",
+        listings.texts.concat()
+    );
 }
 
 #[test]

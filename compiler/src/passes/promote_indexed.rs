@@ -16,12 +16,13 @@ use genlab_ir::{Binary, Builder, Cast, Compare, Kernel, Op, Origin, Scalar, Spac
 use super::facts::{Definitions, dwords};
 use super::rewrite::{Rewritten, rewrite_all};
 
-/// With more, a message costs less than the choice.
-const MAX_ELEMENTS: u32 = 16;
+/// The instructions that it is worth to save a load from memory. To save a store is worth none, since
+/// nothing waits for one.
+const WORTH_OF_LOAD: usize = 16;
 /// The most registers for each lane that the arrays of a kernel may take, in dwords.
 const MAX_DWORDS: usize = 16;
 /// The most accesses of an array that are rewritten.
-const MAX_ACCESSES: usize = 8;
+const MAX_ACCESSES: usize = 24;
 
 /// Where a private pointer points.
 #[derive(Clone, Copy)]
@@ -35,6 +36,8 @@ struct Place {
 struct Usage {
     /// The type of each access whose offset is not constant.
     indexed: Vec<Type>,
+    /// How many of those are loads.
+    loads: usize,
     /// The sizes of the elements of all accesses, or-ed together.
     sizes: u32,
     escapes: bool,
@@ -43,10 +46,12 @@ struct Usage {
 pub(crate) fn promote_indexed(kernel: &mut Kernel) -> bool {
     let (places, usages) = survey(kernel);
     let (mut chosen, mut room) = (SecondaryMap::<Value, u32>::new(), MAX_DWORDS);
-    for (array, Usage { indexed, sizes, escapes }) in usages.iter() {
+    for (array, Usage { indexed, loads, sizes, escapes }) in usages.iter() {
         let Some(&ty) = indexed.first().filter(|ty| !escapes && !ty.is_vector()) else { continue };
         let len = size(kernel, array) / ty.bytes();
-        if (1..=MAX_ELEMENTS).contains(&len)
+        // A load selects once for each element, and a store compares too.
+        let cost = len as usize * (loads + 2 * (indexed.len() - loads));
+        if (1..=WORTH_OF_LOAD * loads).contains(&cost)
             && sizes.is_multiple_of(ty.bytes())
             && indexed.len() <= MAX_ACCESSES
             && indexed.iter().all(|&other| other == ty)
@@ -109,6 +114,7 @@ fn survey(kernel: &Kernel) -> (SecondaryMap<Value, Option<Place>>, SecondaryMap<
                 (Some(Place { array, is_indexed }), Op::Load | Op::Store, _) => {
                     let (usage, ty) = (&mut usages[array], kernel.accessed(inst));
                     usage.indexed.extend(ty.filter(|_| is_indexed));
+                    usage.loads += usize::from(is_indexed && inst.op == Op::Load);
                     usage.sizes |= ty.map_or(0, |ty| ty.element().bytes());
                     1
                 }

@@ -21,6 +21,8 @@ pub(crate) struct Step {
     pub value: Option<u64>,
     /// The size of that, where the program says.
     pub bits: Option<u32>,
+    /// What the condition of machine code left in the flag.
+    pub flag: Option<bool>,
     /// The positions of the steps that gave its operands, and of those that gave its address.
     pub operands: Vec<usize>,
     pub address: Vec<usize>,
@@ -75,6 +77,7 @@ impl Oracle<'_> {
                     lane: Some(item % simd.lanes()),
                     value: value.map(|(value, _)| value),
                     bits: value.map(|(_, bits)| bits),
+                    flag: None,
                     operands,
                     address: Vec::from_iter(address),
                     is_branch,
@@ -105,7 +108,9 @@ impl Oracle<'_> {
                 Argument::Buffer(buffer) => dependences.last_write(buffer, byte),
                 _ => None,
             },
-            (None, Some(faulting)) => events.rposition(|it| (it.label, it.work_item) == faulting),
+            (None, Some(faulting)) => {
+                events.rposition(|it| (it.label, it.work_item) == faulting && !it.is_skipped)
+            }
             (None, None) => None,
         };
         let step = |event: gen_sim::Event| Step {
@@ -114,6 +119,7 @@ impl Oracle<'_> {
             lane: event.channel,
             value: event.value,
             bits: None,
+            flag: event.flag,
             operands: event.operands,
             address: event.address,
             is_branch: event.is_branch,

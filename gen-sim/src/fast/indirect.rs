@@ -2,9 +2,12 @@
 
 use std::marker::PhantomData;
 
+use arrayvec::ArrayVec;
+
 use super::operations::Integer;
 use super::{General, Routine, Step};
 use crate::eu::channels::set_bits;
+use crate::eu::registers::Registers;
 use crate::eu::{Group, Thread};
 use crate::fault::Trap;
 
@@ -18,25 +21,34 @@ impl<T: Integer, const STORE: bool> Routine for Indirect<T, STORE> {
     fn run(step: &Step, thread: &mut Thread, group: &mut Group) -> Result<(), Trap> {
         let (enabled, [entry, offset, pitch]) = (step.enabled(thread), step.sources);
         let registers = &mut thread.registers;
-        let (grfs, entries) = (registers.layout.all_grfs(), registers.read::<[u16; 32]>(entry));
-        let places = |lane: u32| {
-            let base = entries[if step.special { lane as usize % 32 } else { 0 }];
+        let grfs = registers.layout.all_grfs();
+        // Where a lane reads and where it writes, unless that is past the last register.
+        let places = |registers: &Registers, lane: u32| {
+            let base: u16 = registers.read(entry + if step.special { 2 * lane } else { 0 });
             let indirect = grfs.start + u32::from(base.wrapping_add(offset as u16)) + lane * pitch;
-            (indirect, step.destination + lane * u32::from(step.inset))
+            let direct = step.destination + lane * u32::from(step.inset);
+            (indirect + size_of::<T>() as u32 <= grfs.end).then_some(if STORE {
+                (direct, indirect)
+            } else {
+                (indirect, direct)
+            })
         };
+        // A compiler stores to an address for each lane by a move for each.
+        if enabled == 1
+            && let Some((from, to)) = places(registers, 0)
+        {
+            registers.write(to, registers.read::<T>(from));
+            return Ok(());
+        }
         // Every lane reads before any writes.
-        let mut values = [T::cut(0); 32];
+        let mut moves = ArrayVec::<(u32, T), 32>::new();
         for lane in set_bits(enabled) {
-            let (indirect, direct) = places(lane);
-            if indirect + size_of::<T>() as u32 > grfs.end {
+            let Some((from, to)) = places(registers, lane) else {
                 return General::run(step, thread, group);
-            }
-            values[lane as usize % 32] = registers.read(if STORE { direct } else { indirect });
+            };
+            moves.push((to, registers.read(from)));
         }
-        for lane in set_bits(enabled) {
-            let (indirect, direct) = places(lane);
-            registers.write(if STORE { indirect } else { direct }, values[lane as usize % 32]);
-        }
+        moves.iter().for_each(|&(to, value)| registers.write(to, value));
         Ok(())
     }
 }

@@ -24,7 +24,6 @@ pub(crate) use footprint::Footprint;
 pub(crate) use pieces::{Area, Landing};
 pub(crate) use plan::{Kind, Plan, Plans, source_slot};
 pub(crate) use rules::ignores_sources;
-pub(crate) use stretch::Stretch;
 pub(crate) use touched::Touched;
 
 use crate::eu::registers::Slot;

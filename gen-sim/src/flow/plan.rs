@@ -27,7 +27,7 @@ pub(crate) struct Plan {
     pub flag: Option<FlagBits>,
     pub kind: Kind,
     /// The stretch that starts here, once a thread has run one.
-    pub stretch: OnceLock<Box<Stretch>>,
+    stretch: OnceLock<Box<Stretch>>,
 }
 
 pub(crate) enum Kind {
@@ -63,6 +63,22 @@ impl Plans {
 }
 
 impl Plan {
+    /// The stretch that some instructions and their plans are. It is kept with the first.
+    #[inline]
+    pub fn stretch<'p>(instructions: &[Instruction], plans: &'p [Self]) -> &'p Stretch {
+        plans[0].stretch.get_or_init(|| {
+            let mut stretch = Box::<Stretch>::default();
+            for (instruction, plan) in instructions.iter().zip(plans) {
+                let Kind::Direct(direct) = &plan.kind else { continue };
+                let is_whole = direct.writes_whole_bytes
+                    && (instruction.predicate.is_none() || instruction.opcode == Opcode::Sel);
+                let channels = if instruction.no_mask { 0 } else { direct.writers };
+                stretch.push([&direct.read, &direct.written], is_whole, channels);
+            }
+            stretch
+        })
+    }
+
     fn new(instruction: &Instruction, thread: &Thread) -> Self {
         let layout = thread.registers.layout;
         let (channels, predication) =

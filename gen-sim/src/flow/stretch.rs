@@ -1,9 +1,6 @@
 //! What a stretch of arithmetic does to taint, in the usual case that it reads none.
 
-use gen_isa::{Instruction, Opcode};
-
 use super::footprint::Footprint;
-use super::plan::{Kind, Plan};
 use crate::shadow::ByteSet;
 
 #[derive(Default)]
@@ -18,21 +15,14 @@ pub(crate) struct Stretch {
 }
 
 impl Stretch {
-    pub fn new(instructions: &[Instruction], plans: &[Plan]) -> Box<Self> {
-        let mut stretch = Box::<Self>::default();
-        for (instruction, plan) in instructions.iter().zip(plans) {
-            let Kind::Direct(direct) = &plan.kind else { continue };
-            let is_whole = direct.writes_whole_bytes
-                && (instruction.predicate.is_none() || instruction.opcode == Opcode::Sel);
-            let Self { touched, channels, exposed, overwritten } = &mut *stretch;
-            touched.extend(direct.read.words().chain(direct.written.words()));
-            let needed = direct.read.words().chain(direct.written.words().filter(|_| !is_whole));
-            let unwritten = needed.map(|(word, bytes)| (word, bytes & !overwritten.word(word)));
-            exposed.extend(unwritten.filter(|&(_, bytes)| bytes != 0));
-            overwritten.extend(direct.written.words().filter(|_| is_whole));
-            *channels |= if instruction.no_mask { 0 } else { direct.writers };
-        }
-        stretch
+    /// Appends an instruction. If it `is_whole`, it overwrites all of `written` while `channels` are active.
+    pub(super) fn push(&mut self, [read, written]: [&Footprint; 2], is_whole: bool, channels: u32) {
+        self.touched.extend(read.words().chain(written.words()));
+        let needed = read.words().chain(written.words().filter(|_| !is_whole));
+        let unwritten = needed.map(|(word, bytes)| (word, bytes & !self.overwritten.word(word)));
+        self.exposed.extend(unwritten.filter(|&(_, bytes)| bytes != 0));
+        self.overwritten.extend(written.words().filter(|_| is_whole));
+        self.channels |= channels;
     }
 
     /// Does what its instructions would, unless that takes a look at each.

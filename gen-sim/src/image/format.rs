@@ -55,6 +55,8 @@ pub(crate) struct Codec {
     sources: [Option<Channel>; 4],
     /// What the others are.
     absent: Color,
+    /// Whether it is the commonest format, whose components the host converts all at once.
+    is_unorm_bytes: bool,
 }
 
 impl PixelFormat {
@@ -97,7 +99,15 @@ impl PixelFormat {
         let channels: ArrayVec<_, 4> = self.each_channel().collect();
         let source = |component| channels.iter().rfind(|it| it.components.contains(&component));
         let sources = std::array::from_fn(|component| source(component).cloned());
-        Codec { bytes: self.bytes(), channels, sources, absent: [0, 0, 0, self.one()] }
+        let is_unorm_bytes =
+            *self == Self { channels: "RGBA", bits: [8; 4], number: Number::Unorm };
+        Codec {
+            bytes: self.bytes(),
+            channels,
+            sources,
+            absent: [0, 0, 0, self.one()],
+            is_unorm_bytes,
+        }
     }
 
     /// The bytes of a pixel of this colour, converted as a kernel's write would be.
@@ -111,14 +121,22 @@ impl Codec {
     fn gather(&self, value: impl Fn(&Channel) -> u32) -> Color {
         let mut color = self.absent;
         for (component, source) in color.iter_mut().zip(&self.sources) {
-            *component = source.as_ref().map_or(*component, &value);
+            if let Some(channel) = source {
+                *component = value(channel);
+            }
         }
         color
     }
 
     #[inline(always)]
     pub fn decode(&self, pixel: u128) -> Color {
-        self.gather(|channel| channel.decode((pixel >> channel.shift) as u32 & channel.mask()))
+        if self.is_unorm_bytes {
+            return (pixel as u32).to_le_bytes().map(|byte| (f32::from(byte) / 255.0).to_bits());
+        }
+        self.gather(
+            #[inline(always)]
+            |channel| channel.decode((pixel >> channel.shift) as u32 & channel.mask()),
+        )
     }
 
     /// What a pixel outside the image reads as.
@@ -230,6 +248,16 @@ mod tests {
             pixels.for_each(|pixel| {
                 assert_eq!(format.encode(format.decode(pixel)), pixel, "{number:?}")
             });
+        }
+    }
+
+    #[test]
+    fn the_commonest_format_reads_as_its_channels_do_alone() {
+        let codec =
+            |channels| PixelFormat { channels, bits: [8; 4], number: Number::Unorm }.codec();
+        for bytes in (0..=u8::MAX).map(|byte| [byte, !byte, byte / 2, 7]) {
+            let alone = bytes.map(|byte| codec("R").decode(byte.into())[0]);
+            assert_eq!(codec("RGBA").decode(u32::from_le_bytes(bytes).into()), alone);
         }
     }
 

@@ -4,7 +4,7 @@
 //!
 //! - An event is one lane of one instruction as it ran. It comes after all that it depends on.
 //! - Each byte of a register or of memory, and each bit of a flag, knows the event that last wrote it.
-//! - A lane that its predicate turns off still has an event, which keeps the old value.
+//! - A lane that its predicate turns off still has an event. That of a computation keeps the old value.
 
 use gen_isa::{Instruction, Label, Opcode, Operands, PredicateControl};
 use rustc_hash::FxHashMap;
@@ -34,6 +34,8 @@ pub struct Event {
     pub is_skipped: bool,
     /// The bits that it wrote, unless it wrote only a flag.
     pub value: Option<u64>,
+    /// What its condition left in the flag.
+    pub flag: Option<bool>,
     /// The events that gave its operands and its predicate.
     pub operands: Vec<usize>,
     /// Those that gave the address of its access to memory.
@@ -90,8 +92,15 @@ pub(crate) struct Recorder<'a> {
     writers: FxHashMap<Cell, usize>,
     /// What the instruction at hand writes, which its other lanes must not see yet.
     written: Vec<(Cell, usize)>,
-    /// By thread, the events whose values will be in these registers.
-    awaited: FxHashMap<u32, Vec<(usize, Slot)>>,
+    /// By thread, the events of its last instruction, whose results are not there until its next.
+    awaited: FxHashMap<u32, Vec<(usize, Outlet)>>,
+}
+
+/// Where an event leaves something.
+#[derive(Clone, Copy)]
+enum Outlet {
+    Value(Slot),
+    Flag { flag: FlagBits, channel: u32 },
 }
 
 impl Observer for Recorder<'_> {
@@ -103,8 +112,14 @@ impl Observer for Recorder<'_> {
     }
 
     fn instruction(&mut self, group: &Group, thread: &Thread, label: Label) {
-        for (event, slot) in self.awaited.remove(&thread.index).unwrap_or_default() {
-            self.dependences.events[event].value.get_or_insert(value(thread, slot));
+        for (event, outlet) in self.awaited.remove(&thread.index).unwrap_or_default() {
+            let event = &mut self.dependences.events[event];
+            match outlet {
+                Outlet::Value(slot) => _ = event.value.get_or_insert(value(thread, slot)),
+                Outlet::Flag { flag, channel } => {
+                    event.flag = Some(flag.read(&thread.registers) >> channel & 1 != 0);
+                }
+            }
         }
         if self.dependences.events.len() < MOST_EVENTS {
             // An instruction that is malformed faults next.
@@ -133,6 +148,11 @@ impl<'a> Recorder<'a> {
         } else if let Operands::Send(_) = instruction.operands {
             let envelope = Envelope::open(instruction, &registers.read(ADDRESS), registers.layout)?;
             let enabled = channels & passing;
+            for channel in set_bits(channels & !passing) {
+                let event =
+                    self.add(moment, channel, &predicate(instruction, thread, channel)?, &[]);
+                self.dependences.events[event].is_skipped = true;
+            }
             let Some(transfer) = envelope.transfer().filter(|it| enabled != 0 && !it.op.is_tile())
             else {
                 return Ok(());
@@ -177,13 +197,14 @@ impl<'a> Recorder<'a> {
         let work_item = group.work_item(thread.index, thread.blame(own)).global;
         let events = &mut self.dependences.events;
         let channel = Some(channel).filter(|_| !moment.instruction().no_mask);
-        let (value, is_skipped, is_branch) = Default::default();
+        let (value, flag, is_skipped, is_branch) = Default::default();
         events.push(Event {
             label,
             work_item,
             channel,
             is_skipped,
             value,
+            flag,
             operands,
             address,
             is_branch,
@@ -193,7 +214,7 @@ impl<'a> Recorder<'a> {
 
     fn write(&mut self, thread: &Thread, event: usize, slot: Slot) {
         self.written.extend(cells(thread, slot).into_iter().map(|cell| (cell, event)));
-        self.awaited.entry(thread.index).or_default().push((event, slot));
+        self.awaited.entry(thread.index).or_default().push((event, Outlet::Value(slot)));
     }
 
     fn compute(
@@ -226,8 +247,12 @@ impl<'a> Recorder<'a> {
             accumulator.filter(|_| is_passing && computation.writes_accumulator(layout.isa));
         destination.into_iter().chain(accumulator).for_each(|slot| self.write(thread, event, slot));
         if is_passing && computation.writes_flag() {
-            self.written
-                .push((flag_cell(thread, FlagBits::of(instruction, layout)?, channel), event));
+            let flag = FlagBits::of(instruction, layout)?;
+            self.written.push((flag_cell(thread, flag, channel), event));
+            self.awaited
+                .entry(thread.index)
+                .or_default()
+                .push((event, Outlet::Flag { flag, channel }));
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ mod messages;
 mod plain;
 mod races;
 mod results;
+mod spread;
 mod undefined;
 mod uniform;
 
@@ -33,7 +34,7 @@ pub use dependences::{Dependences, Event};
 use crate::eu::envelope::Piece;
 use crate::eu::registers::{CONTROL, CONTROL_BYTES};
 use crate::eu::{Bindings, Group, Observer, Thread};
-use crate::flow::{Kind, Moment, Plan, Stretch};
+use crate::flow::{Kind, Moment, Plan};
 use crate::memory::Journal;
 use crate::shadow::{BufferShadows, Shadow};
 use crate::suspects::Survey;
@@ -141,8 +142,7 @@ impl Observer for Sanitizer<'_> {
     #[inline]
     fn stretch(&mut self, group: &Group, thread: &Thread, labels: Range<Label>) -> bool {
         let range = labels.start.0 as usize..labels.end.0 as usize;
-        let sum_up = || Stretch::new(&group.code.all()[range.clone()], &self.plans[range.clone()]);
-        let stretch = self.plans[range.start].stretch.get_or_init(sum_up);
+        let stretch = Plan::stretch(&group.code.all()[range.clone()], &self.plans[range]);
         stretch.apply(thread.active(), &mut self.threads[thread.index as usize].registers.undefined)
     }
 }

@@ -1,9 +1,9 @@
 //! Recording what threads do, as far as their timing depends on it.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use gen_isa::{Instruction, Label, Message, Surface};
+use rustc_hash::FxHashMap;
 
 use super::cost::{Cost, Effect};
 use super::footprint::{AddressMap, Coalescer, Footprint, Touch};
@@ -56,7 +56,7 @@ impl Trace {
 /// The cost of each instruction by its label, then the other costs that values of a0 have given some.
 pub(super) struct Costs {
     costs: Vec<Cost>,
-    variants: HashMap<Cost, u32>,
+    variants: FxHashMap<Cost, u32>,
 }
 
 impl Costs {
@@ -78,7 +78,7 @@ impl Costs {
             cost.waits.resize(waits.max(cost.waits.len()), Entry::ALWAYS_READY);
             cost.results.resize(results.max(cost.results.len()), (Entry::UNREAD, Stamp::default()));
         }
-        Self { costs, variants: HashMap::new() }
+        Self { costs, variants: FxHashMap::default() }
     }
 
     fn intern(&mut self, cost: Cost) -> u32 {

@@ -4,6 +4,7 @@ use gen_isa::{Condition, Opcode, Type};
 use genlab_ir::{self as ir, Binary, Compare, Op, Scalar, Unary, Value};
 
 use super::Selector;
+use super::emit::commutative;
 use super::exact::Operands;
 use super::values::{numeric, raw};
 use crate::bugs::plant;
@@ -197,22 +198,6 @@ impl Selector<'_> {
 /// The type of a comparison's destination.
 fn result_type([first, _]: [Operand; 2]) -> Type {
     if first.ty().bytes() == 1 { Type::W } else { first.ty() }
-}
-
-/// One of the operations that take their operands in either order, and are a single instruction.
-pub(super) fn commutative(op: Binary, lanes: u8, target: Slice, sources: [Operand; 2]) -> Inst {
-    use Binary::*;
-    let (opcode, condition) = match op {
-        Add | FAdd => (Opcode::Add, None),
-        Mul | FMul => (Opcode::Mul, None),
-        And => (Opcode::And, None),
-        Or => (Opcode::Or, None),
-        Xor => (Opcode::Xor, None),
-        SMin | UMin | FMin => (Opcode::Sel, Some(Condition::Lt)),
-        SMax | UMax | FMax => (Opcode::Sel, Some(Condition::Ge)),
-        _ => unreachable!("`{}` is not one of them", op.name()),
-    };
-    Inst { condition, ..Inst::alu(opcode, lanes, target, &sources) }
 }
 
 fn condition(relation: Compare) -> Condition {

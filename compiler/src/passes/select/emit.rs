@@ -1,6 +1,7 @@
 //! Appends instructions.
 
-use gen_isa::{Opcode, Type};
+use gen_isa::{Condition, Opcode, Type};
+use genlab_ir::Binary;
 
 use super::Selector;
 use crate::machine::{Inst, Operand, Slice};
@@ -35,4 +36,20 @@ impl Selector<'_> {
     pub(super) fn emit(&mut self, inst: Inst) {
         self.machine.code.push(Inst { location: self.location, ..inst });
     }
+}
+
+/// One of the operations that take their operands in either order, and are a single instruction.
+pub(super) fn commutative(op: Binary, lanes: u8, target: Slice, sources: [Operand; 2]) -> Inst {
+    use Binary::*;
+    let (opcode, condition) = match op {
+        Add | FAdd => (Opcode::Add, None),
+        Mul | FMul => (Opcode::Mul, None),
+        And => (Opcode::And, None),
+        Or => (Opcode::Or, None),
+        Xor => (Opcode::Xor, None),
+        SMin | UMin | FMin => (Opcode::Sel, Some(Condition::Lt)),
+        SMax | UMax | FMax => (Opcode::Sel, Some(Condition::Ge)),
+        _ => unreachable!("`{}` is not one of them", op.name()),
+    };
+    Inst { condition, ..Inst::alu(opcode, lanes, target, &sources) }
 }

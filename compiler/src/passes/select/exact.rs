@@ -8,7 +8,7 @@ use gen_isa::{Condition, MathFunction, Opcode, Type};
 use genlab_ir::Binary;
 
 use super::Selector;
-use super::arithmetic::commutative;
+use super::emit::commutative;
 use crate::machine::{Function, Inst, Operand, Sense, Slice};
 
 /// Takes half a unit in the last place over to the neighbour, and never past that.

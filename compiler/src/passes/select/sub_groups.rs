@@ -7,7 +7,7 @@ use gen_isa::{Opcode, Type};
 use genlab_ir::{Binary, Scalar, SubGroup, Value};
 
 use super::Selector;
-use super::arithmetic::commutative;
+use super::emit::commutative;
 use super::values::numeric;
 use crate::machine::{Inst, Operand, Operation, Slice, integer};
 

@@ -39,6 +39,8 @@ pub(crate) enum How {
         actual: u64,
         expected: u64,
     },
+    /// It sets its flag so, and should not.
+    Decides(bool),
     /// Its value is right or unknown, so its address or its flag is not.
     Strays,
     Prints {
@@ -142,7 +144,10 @@ impl Parting {
             (Some(actual), Some(expected)) if !gives(good, &[actual]) => {
                 How::Gives { actual, expected }
             }
-            _ => How::Strays,
+            _ => match bad.flag {
+                Some(flag) if good.flag == Some(!flag) => How::Decides(flag),
+                _ => How::Strays,
+            },
         };
         // An operand is wrong by its value, or else because it comes from another instruction than it did.
         let odd_among = |(goods, bads): (&Vec<usize>, &Vec<usize>)| {
@@ -197,6 +202,12 @@ impl Parting {
             How::Gives { actual, expected } => {
                 format!(
                     "is the first to go wrong: it gives {actual:#x}, not {expected:#x}, in {who} {work_item:?}"
+                )
+            }
+            How::Decides(flag) => {
+                let does = if *flag { "sets" } else { "clears" };
+                format!(
+                    "is the first to go wrong: it {does} its flag in {who} {work_item:?}, and should not"
                 )
             }
             How::Strays => format!("is the first to go wrong, in {who} {work_item:?}"),

@@ -77,7 +77,11 @@ impl Comparison<'_> {
             return Echo::Unknown;
         }
         let mut others = self.of_wrong.like(step.spot, step);
-        let earlier = || self.of_right.like(step.spot, step).partition_point(|&it| it < position);
+        // Skipped steps are counted only if this is one, here and among the others.
+        let earlier = || {
+            let steps = self.of_right.like(step.spot, step).into_iter().filter(|&it| it < position);
+            steps.filter(|&it| step.is_skipped || !self.right.steps[it].is_skipped).count()
+        };
         if step.is_skipped {
             let overwrites = |&other: &usize| {
                 let other = &self.wrong.steps[other];
@@ -92,6 +96,12 @@ impl Comparison<'_> {
         others
             .retain(|other| !self.wrong.steps[*other].is_skipped && !self.interim.contains(other));
         let Some(&last) = others.last() else { return Echo::Missing };
+        let is_opposite = |&other: &usize| {
+            step.flag.is_some_and(|flag| self.wrong.steps[other].flag == Some(!flag))
+        };
+        if self.is_alone(step.spot) && others.iter().all(is_opposite) {
+            return Echo::Differs(others.get(earlier()).copied().unwrap_or(last));
+        }
         let values: Vec<_> = others.iter().filter_map(|&it| self.wrong.steps[it].value).collect();
         // Code may hold a condition in either sense.
         let is_condition = step.bits == Some(1) && self.wrong.steps[last].bits.is_none();
@@ -299,7 +309,8 @@ impl Parting {
             // It was stored elsewhere.
             (None, Some((root, _))) => {
                 let step = &right.steps[root];
-                it.first((root, Echo::Differs(it.of_wrong.like(step.spot, step).pop()?)))
+                let mut stores = it.of_wrong.like(step.spot, step).into_iter();
+                it.first((root, Echo::Differs(stores.rfind(|&it| !wrong.steps[it].is_skipped)?)))
             }
             // It does not end, so some branch has gone astray.
             (None, None) => {

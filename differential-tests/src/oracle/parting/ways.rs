@@ -16,10 +16,11 @@ pub(super) fn gives(step: &Step, values: &[u64]) -> bool {
 /// What gave a step its flag, or in IR a condition.
 pub(super) fn flags_of(trace: &Trace, step: &Step) -> Vec<(Spot, Cause)> {
     let inputs = step.inputs().map(|input| &trace.steps[input]);
+    let is_flag = |it: &Step| it.value.is_none() || step.is_skipped && it.flag.is_some();
     let flags = inputs.filter(|it| {
-        it.bits.map_or(it.value.is_none() && matches!(it.spot, Spot::Code(_)), |bits| bits == 1)
+        it.bits.map_or(is_flag(it) && matches!(it.spot, Spot::Code(_)), |bits| bits == 1)
     });
-    flags.map(|it| (it.spot, Cause::Wrote(it.value))).take(1).collect()
+    flags.map(|it| (it.spot, Cause::Wrote(it.flag.map(u64::from).or(it.value)))).take(1).collect()
 }
 
 /// Those of a way that are worth naming.

@@ -2,10 +2,10 @@
 
 use iced_x86::{Code as X, Instruction};
 
-use super::assembler::{Rounding, Vector};
 use super::convert;
-use super::simd::{Mask, Op, Simd};
-use super::values::Values;
+use super::simd::assembler::{Rounding, Vector};
+use super::simd::values::Values;
+use super::simd::{Mask, Op, Simd, integer, sign_bit};
 use crate::eu::float::Format;
 use crate::fast::operations::{Element, Function, Lane, Order};
 
@@ -25,14 +25,6 @@ pub(super) fn has(
         Resize | Convert => convert::has(simd, types),
         _ => true,
     }
-}
-
-pub(super) const fn integer(bytes: u32, is_signed: bool) -> Element {
-    Element { bytes, is_signed, format: None }
-}
-
-pub(super) const fn sign_bit(bytes: u32) -> u64 {
-    1 << (8 * bytes - 1)
 }
 
 impl Values<'_> {

@@ -6,10 +6,10 @@ use gen_isa::Label;
 use iced_x86::Register::{ECX, RAX};
 use iced_x86::{Code as X, Instruction};
 
-use super::assembler::{Assembler, Entry, Jump, Rounding};
 use super::executable::Executable;
 use super::link::Onward;
 use super::simd::Simd;
+use super::simd::assembler::{Assembler, Entry, Jump, Rounding};
 use super::translate::{self, Exits, Premises};
 use crate::eu::Gate;
 use crate::eu::float::{Format, Mode};

@@ -2,10 +2,9 @@
 
 use iced_x86::{Code as X, Instruction};
 
-use super::arithmetic::{integer, sign_bit};
-use super::assembler::{Rounding, Vector};
-use super::simd::{Op, Simd};
-use super::values::Values;
+use super::simd::assembler::{Rounding, Vector};
+use super::simd::values::Values;
+use super::simd::{Op, Simd, integer, sign_bit};
 use crate::eu::float::Format;
 use crate::fast::operations::{Element, Order};
 

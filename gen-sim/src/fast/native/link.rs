@@ -10,7 +10,7 @@ use gen_isa::Label;
 use iced_x86::Register::{self, EAX, ECX, EDX, R8, R9, R10, RAX, RCX, RDX};
 use iced_x86::{Code as X, Instruction, MemoryOperand};
 
-use super::assembler::{Assembler, Entry};
+use super::simd::assembler::{Assembler, Entry};
 use crate::eu::Gate;
 use crate::eu::branch::Branch;
 use crate::eu::channels::Predication;

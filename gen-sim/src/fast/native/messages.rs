@@ -8,10 +8,9 @@ use std::mem::offset_of;
 use iced_x86::Register::{self, EAX, ECX, R10, R11, RAX, RCX};
 use iced_x86::{Code as X, Instruction, MemoryOperand};
 
-use super::arithmetic::integer;
-use super::assembler::{Jump, Vector};
 use super::link::{Trip, of_trip};
-use super::simd::{Mask, Op};
+use super::simd::assembler::{Jump, Vector};
+use super::simd::{Mask, Op, integer};
 use super::translate::{Part, Translator};
 use crate::eu::channels::{low_bits, set_bits};
 use crate::eu::reach::Reach;

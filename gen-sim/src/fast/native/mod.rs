@@ -12,15 +12,14 @@
 //! - At a stop, all that the thread has is in memory.
 
 mod arithmetic;
-mod assembler;
 mod block;
 mod convert;
 mod executable;
 mod link;
 mod messages;
 mod simd;
+mod table;
 mod translate;
-mod values;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -31,9 +30,9 @@ use super::{Step, run_chains};
 use crate::eu::{Group, Thread};
 use crate::fault::Trap;
 use block::Block;
-use executable::Links;
 pub(crate) use link::Onward;
 use simd::{Avx2, Avx512, Simd};
+use table::Links;
 
 /// A kernel's code, as the rest of the block from each instruction.
 pub(crate) trait Blocks {

@@ -5,9 +5,9 @@ use iced_x86::Register::{EAX, EDX};
 use iced_x86::{Code as X, IcedError, Instruction};
 
 use super::arithmetic;
-use super::assembler::{Assembler, Enabled, Jump, Rounding, Vector};
+use super::simd::assembler::{Assembler, Enabled, Jump, Rounding, Vector};
+use super::simd::values::Values;
 use super::simd::{Mask, Op, Simd};
-use super::values::Values;
 use crate::eu::Gate;
 use crate::eu::channels::{FlagBits, low_bits};
 use crate::eu::float::{Format, Mode};

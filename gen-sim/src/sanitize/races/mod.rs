@@ -13,7 +13,7 @@ mod pair;
 use gen_isa::{AtomicOperation, Message, PredicateControl, Surface};
 use rustc_hash::FxHashMap;
 
-use super::plain::Spread;
+use super::spread::Spread;
 use crate::Dispatch;
 use crate::eu::channels::predicate_of;
 use crate::eu::channels::set_bits;

@@ -3,10 +3,10 @@
 use iced_x86::Register::EAX;
 use iced_x86::{Code as X, IcedError, Instruction, MemoryOperand, Register};
 
+use super::assembler::{Assembler, Enabled, Rounding, Vector};
+use super::values::{Content, Values};
 use super::{Mask, Op, Simd, by_size, float_condition, forms};
 use crate::eu::channels::low_bits;
-use crate::fast::native::assembler::{Assembler, Enabled, Rounding, Vector};
-use crate::fast::native::values::{Content, Values};
 use crate::fast::operations::{Element, Order};
 
 pub(crate) struct Avx2;

@@ -3,9 +3,9 @@
 use iced_x86::Register::{EAX, K1};
 use iced_x86::{Code as X, IcedError, Instruction, MemoryOperand, Register, RoundingControl};
 
+use super::assembler::{Assembler, Enabled, Rounding, Vector};
+use super::values::Values;
 use super::{Mask, Op, Simd, by_size, float_condition, forms};
-use crate::fast::native::assembler::{Assembler, Enabled, Rounding, Vector};
-use crate::fast::native::values::Values;
 use crate::fast::operations::{Element, Order};
 
 pub(crate) struct Avx512;

@@ -1,19 +1,22 @@
-//! The host's vector instruction sets. Each is a table of [`Op`]s, and the few things that no table can say.
+//! The host's vector instruction sets, and what they write code with. Each is a table of [`Op`]s, and the few
+//! things that no table can say.
 //!
 //! What a set lacks is made of what it has, in [`super::arithmetic`] and [`super::convert`].
 
+pub(super) mod assembler;
 mod avx2;
 mod avx512;
+pub(super) mod values;
 
 use std::panic::RefUnwindSafe;
 
 use iced_x86::{Code as X, IcedError, Instruction, MemoryOperand, Register};
 
-use super::assembler::{Assembler, Enabled, Rounding, Vector};
-use super::values::Values;
 use crate::fast::operations::{Element, Order};
+use assembler::{Assembler, Enabled, Rounding, Vector};
 pub(super) use avx2::Avx2;
 pub(super) use avx512::Avx512;
+use values::Values;
 
 /// An instruction, in its forms for lanes of each size. That of a conversion is the size of its source.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -154,6 +157,14 @@ impl dyn Simd {
     pub fn common(&self, op: Op, bytes: u32) -> X {
         self.form(op, bytes).expect("every instruction set has it")
     }
+}
+
+pub(super) const fn integer(bytes: u32, is_signed: bool) -> Element {
+    Element { bytes, is_signed, format: None }
+}
+
+pub(super) const fn sign_bit(bytes: u32) -> u64 {
+    1 << (8 * bytes - 1)
 }
 
 /// The immediate of a comparison of floats. None holds for a NaN.

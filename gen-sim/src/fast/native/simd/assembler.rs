@@ -3,7 +3,7 @@
 use iced_x86::Register::{EAX, ECX, RIP, RSP};
 use iced_x86::{Code as X, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
-use super::simd::{Mask, Op, Simd};
+use super::{Mask, Op, Simd};
 use crate::eu::Gate;
 use crate::eu::channels::{FlagBits, Predication};
 
@@ -17,25 +17,25 @@ const LARGEST_CONSTANT: usize = 64;
 
 /// A place in the code that can be called.
 #[derive(Clone, Copy)]
-pub(super) struct Entry(pub u32);
+pub(in crate::fast::native) struct Entry(pub u32);
 
 /// A jump that has yet to be given its target. This is where it ends.
 #[must_use]
-pub(super) struct Jump(u32);
+pub(in crate::fast::native) struct Jump(u32);
 
 /// A vector register, by its widest name.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Vector(pub Register);
+pub(in crate::fast::native) struct Vector(pub Register);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Rounding {
+pub(in crate::fast::native) enum Rounding {
     Nearest,
     TowardZero,
 }
 
 /// The lanes of a gate from a channel on, less some.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Enabled {
+pub(in crate::fast::native) struct Enabled {
     pub gate: Gate,
     pub channel: u32,
     pub lanes: u32,
@@ -57,7 +57,7 @@ impl Vector {
     }
 }
 
-pub(super) struct Assembler {
+pub(in crate::fast::native) struct Assembler {
     pub simd: &'static dyn Simd,
     encoder: Encoder,
     len: u32,
@@ -69,7 +69,7 @@ pub(super) struct Assembler {
 }
 
 /// Constants, and then code.
-pub(super) struct Image {
+pub(in crate::fast::native) struct Image {
     pub bytes: Vec<u8>,
     pub code_start: usize,
     /// The end of the bytes of the registers that the code names.

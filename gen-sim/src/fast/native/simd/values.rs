@@ -11,8 +11,8 @@ use std::ops::Range;
 
 use iced_x86::{IcedError, Instruction, Register};
 
+use super::Simd;
 use super::assembler::{Assembler, Enabled, Vector};
-use super::simd::Simd;
 use crate::eu::Gate;
 use crate::eu::channels::{low_bits, set_bits};
 
@@ -22,7 +22,7 @@ const GATE_MASKS: [Register; 6] =
     [Register::K2, Register::K3, Register::K4, Register::K5, Register::K6, Register::K7];
 
 #[derive(Clone, PartialEq, Eq)]
-pub(super) enum Content {
+pub(in crate::fast::native) enum Content {
     Bytes(Range<u32>),
     /// One element, in every lane.
     Everywhere(Range<u32>),
@@ -39,7 +39,7 @@ struct Held {
     since: u32,
 }
 
-pub(super) struct Values<'a> {
+pub(in crate::fast::native) struct Values<'a> {
     pub assembler: &'a mut Assembler,
     pub simd: &'static dyn Simd,
     held: Vec<Held>,
@@ -54,7 +54,7 @@ pub(super) struct Values<'a> {
 
 /// A moment in the making of code.
 #[derive(Clone, Copy)]
-pub(super) struct Fork(u32);
+pub(in crate::fast::native) struct Fork(u32);
 
 impl Held {
     fn range(&self) -> Range<u32> {
