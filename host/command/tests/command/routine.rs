@@ -59,7 +59,10 @@ fn a_findings_folder_is_built_as_it_was_when_it_failed() {
             .contains(instruction)
     );
     let [wrong, right] = [PLANTED, ""].map(|bug| stdout(&folder.run(&format!("run {path} {bug}"))));
-    assert!(wrong.contains("0xa5a5a5a5") && !right.contains("0xa5a5a5a5"), "{wrong}{right}");
+    let detail = report["findings"][0]["detail"].as_str().unwrap();
+    let (_, held) = detail.split_once(" holds ").unwrap();
+    let (held, _) = held.split_once(',').unwrap();
+    assert!(wrong.contains(held) && !right.contains(held), "{detail}\n{wrong}{right}");
     folder.write("script", "disassemble");
     let script = std::fs::File::open(folder.path("script")).unwrap();
     assert!(
