@@ -134,6 +134,11 @@ pub trait Compiler: Sync {
         Vec::new()
     }
 
+    /// Configurations under which a failure may come back that an edit of the program has lost.
+    fn neighbours(&self, _configuration: &Configuration) -> Vec<Configuration> {
+        Vec::new()
+    }
+
     /// The same program, with each operation that becomes much code spelled out, so that parts of it can go.
     fn expanded(&self, _case: &Case) -> Option<Case> {
         None

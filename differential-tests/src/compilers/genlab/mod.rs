@@ -163,6 +163,15 @@ impl Compiler for Genlab {
         cheaper
     }
 
+    /// A few registers fewer or more, where those are short.
+    fn neighbours(&self, configuration: &Configuration) -> Vec<Configuration> {
+        let now = own_options(configuration).grfs;
+        let near =
+            [-1, -2, -3, -4, -6, 1, 2].into_iter().filter_map(|step| now.checked_add_signed(step));
+        let near = near.filter(|grfs| (1..options::FEW_GRFS).contains(grfs));
+        near.map(|grfs| edited(configuration, |options| options.grfs = grfs)).collect()
+    }
+
     fn expanded(&self, case: &Case) -> Option<Case> {
         let (standard, options) = (Pipeline::standard(), own_options(&case.configuration));
         let mut program = Intermediate::new(case.kernel.clone()).ok()?;

@@ -14,7 +14,7 @@ mod ways;
 use genlab_compiler::Spot;
 
 use super::trace::{Step, Trace};
-use ways::{before_copies, flags_of, gives, grounds_of, writers};
+use ways::{before_copies, flags_of, giver, gives, grounds_of, writers};
 
 /// The most instructions that are named as having passed a wrong operand on.
 const SHOWN_WRITERS: usize = 3;
@@ -111,11 +111,9 @@ impl Parting {
     ) -> Option<Self> {
         let (mut good, mut bad) = (right.root?, wrong.root?);
         loop {
-            let first =
-                |trace: &Trace, position| before_copies(trace, position).pop().unwrap_or(position);
-            (good, bad) = (first(right, good), first(wrong, bad));
+            (good, bad) = (giver(right, good), giver(wrong, bad));
             let unmatched = |(trace, position): (&Trace, usize), (other, its): (&Trace, usize)| {
-                let given = |trace: &Trace, it: usize| trace.steps[first(trace, it)].value;
+                let given = |trace: &Trace, it: usize| trace.steps[giver(trace, it)].value;
                 let theirs: Vec<_> = other.steps[its].inputs().map(|it| given(other, it)).collect();
                 let inputs = trace.steps[position].inputs();
                 inputs.filter(|&it| !theirs.contains(&given(trace, it))).collect::<Vec<_>>()

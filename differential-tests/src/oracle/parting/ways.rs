@@ -1,5 +1,7 @@
 //! The ways by which values reach a step.
 
+use std::collections::BTreeSet;
+
 use genlab_compiler::Spot;
 
 use super::{Cause, SHOWN_WRITERS};
@@ -56,4 +58,18 @@ pub(super) fn grounds_of(trace: &Trace, turn: &Step) -> impl Iterator<Item = (Sp
     let compared = conditions.clone().flat_map(Step::inputs).map(|input| &trace.steps[input]);
     let conditions = conditions.map(|it| (it.spot, Cause::Branch));
     conditions.chain(compared.map(|it| (it.spot, Cause::Compared(it.value)))).take(SHOWN_WRITERS)
+}
+
+/// The step that first gave a value, as far as that is plain. A product of two ones is a copy of neither.
+pub(super) fn giver(trace: &Trace, position: usize) -> usize {
+    let is_doubtful = |&it: &usize| {
+        let Step { value, operands, .. } = &trace.steps[it];
+        let equals = operands
+            .iter()
+            .map(|&it| &trace.steps[it])
+            .filter(|it| value.is_some() && it.value == *value);
+        BTreeSet::from_iter(equals.map(|it| it.spot)).len() > 1
+    };
+    let way = before_copies(trace, position);
+    way.iter().copied().find(is_doubtful).unwrap_or(way[way.len() - 1])
 }

@@ -95,8 +95,9 @@ pub fn shrink(
     let has_room = genlab_ir::interpret::require_memory(bytes).is_ok();
     let Some(standard) = has_room.then(|| Standard::of(&case)).flatten() else { return Ok(case) };
     let batch = batch.max(1);
+    let (cleans_up, weighs_code, strays) = Default::default();
     let mut shrinker =
-        Shrinker { case, compiler, standard, batch, judge, cleans_up: false, weighs_code: false };
+        Shrinker { case, compiler, standard, batch, judge, cleans_up, weighs_code, strays };
     loop {
         shrinker.reconfigure(|now| compiler.stresses(now))?;
         if !shrinker.round(MUTATORS)? {
@@ -107,9 +108,11 @@ pub fn shrink(
     while shrinker.round(POLISH)? && shrinker.round(MUTATORS)? {}
     shrinker.weighs_code = compiler.code_size(&shrinker.case).is_some();
     while shrinker.weighs_code && shrinker.economise()? {}
-    if shrinker.size(&shrinker.case).0 > SHORT_CODE {
+    if shrinker.is_long() {
         shrinker.shrink_expanded()?;
     }
+    shrinker.strays = true;
+    while shrinker.is_long() && shrinker.economise()? {}
     Ok(shrinker.case)
 }
 
@@ -122,6 +125,9 @@ struct Shrinker<'a, J> {
     /// Whether edits are followed by removing dead code, which some failures need.
     cleans_up: bool,
     weighs_code: bool,
+    /// Whether each edit is also tried under the configuration's neighbours. A failure that needs a spill is
+    /// lost with any code that is removed, unless a register goes too.
+    strays: bool,
 }
 
 impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
@@ -164,14 +170,28 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
     fn shrink_expanded(&mut self) -> Result<(), CheckError> {
         let expanded = self.compiler.expanded(&self.case).filter(|it| self.standard.admits(it));
         let Some(expanded) = expanded else { return Ok(()) };
-        if (self.judge)(std::slice::from_ref(&expanded))?.is_some() {
-            let short = std::mem::replace(&mut self.case, expanded);
-            while self.economise()? {}
-            if self.size(&short) < self.size(&self.case) {
-                self.case = short;
+        // More passes now get to see those, and one of them may hide the failure.
+        let others = self.compiler.stresses(&expanded.configuration);
+        for configuration in [expanded.configuration.clone()].into_iter().chain(others) {
+            let candidate = expanded.under(configuration);
+            if self.compiler.has_room_for(&candidate)
+                && (self.judge)(std::slice::from_ref(&candidate))?.is_some()
+            {
+                let short = std::mem::replace(&mut self.case, candidate);
+                while self.economise()? {}
+                self.strays = true;
+                while self.is_long() && self.economise()? {}
+                if self.size(&short) < self.size(&self.case) {
+                    self.case = short;
+                }
+                break;
             }
         }
         Ok(())
+    }
+
+    fn is_long(&self) -> bool {
+        self.size(&self.case).0 > SHORT_CODE
     }
 
     fn size(&self, case: &Case) -> (usize, Size) {
@@ -196,24 +216,48 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
             let size = self.size(&self.case);
             let (mut positions, mut candidates) = (Vec::new(), Vec::new());
             while candidates.len() < self.batch && next < edits.len() {
-                let candidate = self.apply(&edits[next]);
-                if self.size(&candidate) < size
-                    && self.standard.admits(&candidate)
-                    && self.compiler.has_room_for(&candidate)
-                {
+                let edited = self.apply(&edits[next]);
+                if self.is_worth_judging(&edited, &size) {
                     positions.push(next);
-                    candidates.push(candidate);
+                    candidates.push(edited);
                 }
                 next += 1;
             }
             if !candidates.is_empty()
-                && let Some(kept) = (self.judge)(&candidates)?
+                && let Some((kept, case)) = self.first_that_fails(candidates, &size)?
             {
-                self.case = candidates.swap_remove(kept);
+                self.case = case;
                 (edits, next) = (mutator(&self.case), positions[kept]);
             }
         }
         Ok(())
+    }
+
+    fn is_worth_judging(&self, case: &Case, to_beat: &(usize, Size)) -> bool {
+        self.size(case) < *to_beat && self.standard.admits(case) && self.compiler.has_room_for(case)
+    }
+
+    /// With its position among the candidates.
+    fn first_that_fails(
+        &mut self,
+        mut candidates: Vec<Case>,
+        to_beat: &(usize, Size),
+    ) -> Result<Option<(usize, Case)>, CheckError> {
+        if let Some(kept) = (self.judge)(&candidates)? {
+            return Ok(Some((kept, candidates.swap_remove(kept))));
+        }
+        let tried = if self.strays { candidates.len() } else { 0 };
+        for (position, candidate) in candidates.iter().enumerate().take(tried) {
+            for configuration in self.compiler.neighbours(&candidate.configuration) {
+                let strayed = candidate.under(configuration);
+                if self.is_worth_judging(&strayed, to_beat)
+                    && (self.judge)(std::slice::from_ref(&strayed))?.is_some()
+                {
+                    return Ok(Some((position, strayed)));
+                }
+            }
+        }
+        Ok(None)
     }
 
     fn apply(&self, edit: &Edit) -> Case {

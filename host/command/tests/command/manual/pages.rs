@@ -24,7 +24,8 @@ const SUBSTITUTES: [(&str, &str); 6] = [
     ("--count 1000000", "--count 40"),
     ("--count 100000 --no-reduce", "corpora/igc/ceil-loses-sign --no-reduce"),
     ("--time 2h", "--count 8"),
-    ("--time 8h", "--count 2"),
+    // Seed 0 finds a bug in the current compiler.
+    ("--time 8h", "--seed 2 --count 2"),
     // Debian's is the one that sees `python3-pyopencl`.
     ("python3", "/usr/bin/python3"),
 ];
