@@ -146,3 +146,31 @@ fn only_a_counted_loop_that_writes_nothing_loads_its_limit_once() {
     assert_ne!(loads_in_loops("%i", "store %data, 3:i32"), 0);
     assert_ne!(loads_in_loops("0:i32", ""), 0, "it may be waiting for another work-item");
 }
+
+/// Lane `i` reaches the ballot alone, on trip `i`. Without the edge that is never taken, it would be past the loop.
+#[test]
+fn a_constant_branch_stays_if_it_keeps_a_ballot_in_its_loop() {
+    for other_exit in
+        ["jump again(%next)", "%on: bool = ult %next, 9:i32  branch %on, again(%next), done"]
+    {
+        let text = format!(
+            "gir 3 kernel k(%data: ptr.global) sub_group_size(8) {{
+             entry: %id: i32 = global_id.x  %dead: i32 = add %id, 0:i32  jump again(0:i32)
+             again(%i: i32): %own: bool = eq %i, %id  branch %own, vote, latch
+             vote: %lanes: i32 = sub_group.ballot true  %at: i32 = shl %id, 2:i32  %wide: i64 = zext %at
+               %p: ptr.global = offset %data, %wide  store %p, %lanes  branch true, done, latch
+             latch: %next: i32 = add %i, 1:i32  {other_exit}
+             done: return }}"
+        );
+        for kernel in optimised_by("simplify", &text) {
+            let mut launch =
+                Invocation::new([4, 1, 1], [4, 1, 1], vec![Argument::Buffer(vec![0; 16])]);
+            interpret::run(&kernel, &mut launch).unwrap();
+            let expected = [1, 2, 4, 8].map(u32::to_le_bytes).concat();
+            assert!(
+                matches!(&launch.arguments[0], Argument::Buffer(bytes) if *bytes == expected),
+                "{kernel}"
+            );
+        }
+    }
+}

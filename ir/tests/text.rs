@@ -130,3 +130,25 @@ fn a_half_is_spelled_like_other_floats_and_briefly() {
     let expected = format!("3:14: expected a constant that fits f16, found `{}`", &long[..40]);
     assert_eq!(refusal(&long), expected);
 }
+
+#[test]
+fn a_switch_may_stand_above_its_selector() {
+    let text = |case: &str| {
+        format!(
+            "gir 1 kernel k(%n: i32) {{ a: jump c  b: switch %x, {case}: d, default: d
+             c: %x: i8 = trunc %n  jump b  d: return }}"
+        )
+    };
+    let [negative, bits] = ["-1", "0xff"].map(|case| text(case).parse::<Kernel>().unwrap());
+    assert_eq!(negative, bits);
+    assert!(text("256").parse::<Kernel>().unwrap_err().to_string().contains("expected a case"));
+}
+
+#[test]
+fn what_has_been_removed_does_not_raise_the_version() {
+    let text = "gir 3 kernel k(%p: ptr.global) { a: %g: ptr.generic = generic %p  %x: i32 = not any:i32  return }";
+    let mut kernel: Kernel = text.parse().unwrap();
+    assert!(kernel.to_string().starts_with("gir 3"));
+    kernel.remove_dead_code();
+    assert!(kernel.to_string().starts_with("gir 1"));
+}

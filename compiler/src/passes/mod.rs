@@ -12,6 +12,7 @@ pub(crate) mod if_opt;
 pub(crate) mod inline;
 pub(crate) mod legalize;
 pub(crate) mod math;
+mod meetings;
 pub(crate) mod merge_accesses;
 pub(crate) mod out_of_ssa;
 pub(crate) mod printf;

@@ -43,6 +43,7 @@ impl Kernel {
             values: FxHashMap::default(),
             blocks: FxHashMap::default(),
             targets: Vec::new(),
+            cases: Vec::new(),
             sites: SecondaryMap::new(),
             functions: Vec::new(),
             sources: Vec::new(),
@@ -61,6 +62,8 @@ struct Parser<'t> {
     blocks: FxHashMap<&'t str, Block>,
     /// The target of every edge, in the order of the text.
     targets: Vec<Token<'t>>,
+    /// The cases of each switch, in that order too.
+    cases: Vec<Vec<Token<'t>>>,
     /// Where each instruction and terminator starts.
     sites: SecondaryMap<Block, Vec<Token<'t>>>,
     /// The functions so far. The fields above are of the body that is being read.
@@ -191,6 +194,7 @@ impl<'t> Parser<'t> {
             let missing = || self.tokens.error(name, format!("there is no block `{}`", name.text));
             edge.target = *self.blocks.get(name.text).ok_or_else(missing)?;
         }
+        self.resolve_cases()?;
         self.blocks.clear();
         self.targets.clear();
         self.sources.push(Source { values: take(&mut self.values), sites: take(&mut self.sites) });
@@ -325,24 +329,33 @@ impl<'t> Parser<'t> {
     }
 
     fn switch(&mut self) -> Parsed<Terminator> {
-        let token = self.tokens.peek();
-        let selector = self.operand()?;
-        if self.values.get(token.text).is_some_and(|(_, usage)| usage.is_some()) {
-            // Its type says what a negative case means.
-            let message = format!("{} must be defined above the switch", token.text);
-            return Err(self.tokens.error(token, message));
-        }
-        let scalar = self.kernel.ty(selector).element();
-        let (mut cases, mut edges) = (Vec::new(), Vec::new());
+        let (selector, mut cases, mut edges) = (self.operand()?, Vec::new(), Vec::new());
         while edges.len() == cases.len() {
             self.tokens.expect(",")?;
             if !self.tokens.accept("default") {
-                cases.push(self.tokens.read("a case or `default`", |t| literal::parse(scalar, t))?);
+                cases.push(self.tokens.take());
             }
             self.tokens.expect(":")?;
             edges.push(self.edge()?);
         }
-        Ok(Terminator::Switch { selector, cases, edges })
+        self.cases.push(cases);
+        Ok(Terminator::Switch { selector, cases: Vec::new(), edges })
+    }
+
+    /// The type of a selector says what its cases mean, and it may be defined further down.
+    fn resolve_cases(&mut self) -> Parsed<()> {
+        let mut written = take(&mut self.cases).into_iter();
+        for block in self.kernel.blocks.values_mut() {
+            let Terminator::Switch { selector, cases, .. } = &mut block.terminator else {
+                continue;
+            };
+            let scalar = self.kernel.values[*selector].0.element();
+            for token in written.next().into_iter().flatten() {
+                let wrong = || self.tokens.expected(token, "a case or `default`");
+                cases.push(literal::parse(scalar, token.text).ok_or_else(wrong)?);
+            }
+        }
+        Ok(())
     }
 
     fn edge(&mut self) -> Parsed<Edge> {

@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::literal::Literal;
 use crate::{
-    Block, Edge, Feature, Fenced, Function, Inst, Kernel, Op, Origin, Parameter, Scalar, Site,
-    Terminator, Value,
+    Block, BlockData, Edge, Feature, Fenced, Function, Inst, Kernel, Op, Origin, Parameter, Scalar,
+    Site, Space, Terminator, Value,
 };
 
 /// Comments that a pass adds to a printed kernel, to show what it has worked out.
@@ -132,9 +132,18 @@ impl Kernel {
     fn format_version(&self) -> u32 {
         let has_globals =
             !self.globals.is_empty() || self.insts().any(|inst| matches!(inst.op, Op::Address(_)));
+        // Values that a pass has removed stay in the table, and are not printed.
+        let printed = || {
+            let defined = self.blocks.values().flat_map(|block| {
+                block.phis.iter().copied().chain(block.insts.iter().filter_map(|inst| inst.result))
+            });
+            defined.chain(self.blocks.values().flat_map(BlockData::uses))
+        };
+        let is_generic = |value| self.ty(value).space() == Some(Space::Generic);
         if has_globals
+            || printed().any(is_generic)
             || self.parameters().iter().any(|parameter| parameter.size.is_some())
-            || !self.extensions().is_empty()
+            || !(self.extensions() - Feature::GenericPointers).is_empty()
             || self.features_of_data().has(Feature::Structs)
         {
             return 3;
@@ -143,11 +152,10 @@ impl Kernel {
             Op::Barrier(fenced) => fenced != Fenced::Both,
             op => matches!(op, Op::Fence(_)),
         };
-        let is_new_value =
-            |value| self.origin(value) == Origin::Any || self.own_alignment(value).is_some();
         let is_new = self.group_size.is_some()
             || self.sub_group_size.is_some()
-            || self.values().any(is_new_value)
+            || self.values().any(|value| self.own_alignment(value).is_some())
+            || printed().any(|value| self.origin(value) == Origin::Any)
             || self.insts().any(is_new_op);
         if is_new { 2 } else { 1 }
     }

@@ -4,8 +4,10 @@ use cranelift_entity::SecondaryMap;
 use genlab_ir::analysis::Cfg;
 use genlab_ir::{Kernel, Terminator};
 
+use crate::passes::meetings::{Meetings, has_meetings};
+
 pub(super) fn fold_constant_branches(kernel: &mut Kernel) -> bool {
-    let mut changed = false;
+    let (mut unfolded, mut before) = (Vec::new(), None);
     for block in kernel.blocks.keys() {
         let terminator = &kernel.blocks[block].terminator;
         let taken =
@@ -16,14 +18,24 @@ pub(super) fn fold_constant_branches(kernel: &mut Kernel) -> bool {
                 }
                 _ => continue,
             };
-        kernel.blocks[block].terminator = Terminator::Jump(terminator.edges()[taken].clone());
-        changed = true;
+        if unfolded.is_empty() && has_meetings(kernel) {
+            before = Some(Meetings::new(kernel));
+        }
+        let jump = Terminator::Jump(terminator.edges()[taken].clone());
+        unfolded.push((block, std::mem::replace(&mut kernel.blocks[block].terminator, jump)));
     }
-    if changed {
-        kernel.remove_unreachable_blocks();
-        kernel.remove_trivial_phis();
+    // An edge that is never taken may be all that keeps a block in its loop.
+    let is_harmless = before.is_none_or(|before| {
+        let after = Meetings::new(kernel);
+        after.are_in_loops_of(&before) && after.are_settled(kernel)
+    });
+    if unfolded.is_empty() || !is_harmless {
+        unfolded.into_iter().for_each(|(block, branch)| kernel.blocks[block].terminator = branch);
+        return false;
     }
-    changed
+    kernel.remove_unreachable_blocks();
+    kernel.remove_trivial_phis();
+    true
 }
 
 /// Appends each block to its predecessor, if a jump from there is the only way to it.

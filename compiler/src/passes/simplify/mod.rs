@@ -21,6 +21,7 @@ use genlab_ir::{Block, Kernel, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::facts::{Definitions, Ranges};
+use super::meetings::unless_unsettling;
 pub(crate) use fold::evaluate;
 
 /// A folded branch can make more constants, which fold more branches. Real code needs few rounds.
@@ -43,6 +44,10 @@ struct Simplifier<'k> {
 }
 
 pub(crate) fn simplify(kernel: &mut Kernel) -> bool {
+    unless_unsettling(kernel, simplify_in_rounds)
+}
+
+fn simplify_in_rounds(kernel: &mut Kernel) -> bool {
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
         changed |= simplify_instructions(kernel);

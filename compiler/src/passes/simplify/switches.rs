@@ -8,17 +8,18 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::EntitySet;
 use genlab_ir::analysis::{Cfg, EdgeRef};
-use genlab_ir::{Block, BlockData, Kernel, Op, Terminator};
+use genlab_ir::{Block, BlockData, Kernel, Terminator};
 
 use crate::passes::duplicate::Duplicates;
 use crate::passes::facts::Nest;
+use crate::passes::meetings::has_meetings;
 
 /// The most phis and cases of a block that is copied.
 const MAX_WIDTH: usize = 64;
 
 pub(super) fn thread_switches(kernel: &mut Kernel) -> bool {
     if kernel.blocks.keys().all(|block| selector_position(kernel, block).is_none())
-        || minds_where_lanes_meet(kernel)
+        || has_meetings(kernel)
     {
         return false;
     }
@@ -54,7 +55,7 @@ pub(super) fn thread_loop_tests(kernel: &mut Kernel) -> bool {
         matches!(data.terminator, Terminator::Branch { condition, .. } if data.phis == [condition])
             && data.insts.is_empty()
     };
-    if !kernel.blocks.values().any(is_test) || minds_where_lanes_meet(kernel) {
+    if !kernel.blocks.values().any(is_test) || has_meetings(kernel) {
         return false;
     }
     let Some(nest) = Nest::new(kernel) else { return false };
@@ -86,11 +87,6 @@ pub(super) fn thread_loop_tests(kernel: &mut Kernel) -> bool {
         }
     }
     changed
-}
-
-/// That is part of what a sub-group operation means.
-fn minds_where_lanes_meet(kernel: &Kernel) -> bool {
-    kernel.insts().any(|inst| matches!(inst.op, Op::SubGroup(_) | Op::Call(_)))
 }
 
 /// Which of its phis a block switches on, if that is all that it does.

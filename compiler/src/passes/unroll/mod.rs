@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 
 use super::duplicate::copy_block;
 use super::facts::{Definitions, Loop, Nest, cost, homes, per_lane_values};
+use super::meetings::unless_unsettling;
 use trips::Counter;
 
 /// The most that the copies of a loop may [`cost`].
@@ -51,13 +52,16 @@ pub(crate) fn unroll(kernel: &mut Kernel, tidy: super::Tidy<'_>) -> bool {
     let mut allowance = GROWTH + kernel.instruction_count();
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
-        if !unroll_fully(kernel, &mut allowance) {
+        if !unless_unsettling(kernel, |kernel| unroll_fully(kernel, &mut allowance)) {
             break;
         }
         changed = true;
         tidy(kernel);
     }
-    if limits::hoist(kernel) | unroll_partly(kernel, &mut allowance) | rotate::rotate(kernel) {
+    let reshape = |kernel: &mut Kernel| {
+        limits::hoist(kernel) | unroll_partly(kernel, &mut allowance) | rotate::rotate(kernel)
+    };
+    if unless_unsettling(kernel, reshape) {
         changed = true;
         tidy(kernel);
     }
