@@ -11,11 +11,12 @@ use gen_isa::Isa;
 use genlab_compiler::{Intermediate, Options, Pipeline};
 use rayon::prelude::*;
 
-/// All that the parser reads, with the values of IR numbered as they appear and no unused arrays.
+/// All that the parser reads, with the values of IR numbered as they appear and no unused arrays. Those can
+/// raise the format's version, so that goes too.
 fn essence(program: &Intermediate) -> String {
     let listing = program.listing();
-    let lines =
-        listing.lines.iter().map(|line| line.text.trim()).filter(|it| !it.starts_with("// "));
+    let lines = listing.lines.iter().map(|line| line.text.trim());
+    let lines = lines.filter(|it| !it.starts_with("// ") && !it.starts_with("gir "));
     let pieces = |line| str::split_inclusive(line, |it: char| !it.is_alphanumeric() && it != '%');
     let name = |piece| str::trim_end_matches(piece, |it: char| !it.is_alphanumeric());
     let (mut uses, mut numbers, mut text) = (HashMap::new(), HashMap::new(), String::new());

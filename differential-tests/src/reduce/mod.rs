@@ -6,6 +6,8 @@ mod shrink;
 
 use std::sync::Arc;
 
+use genlab_launch::HostArgument;
+
 use crate::case::Case;
 use crate::compilers::{Checker, Purpose};
 use crate::finding::Finding;
@@ -22,8 +24,10 @@ pub fn reduce(checker: &Checker, finding: Finding) -> Result<Finding, CheckError
     let mut reduction = Reduction { checker: &checker.fresh(), best: finding };
     if reduction.best.failure.is_of_one_pass() {
         reduction.shrink_singly()?;
+        reduction.dump_wrong_buffer();
     } else {
         reduction.reduce_in_batches()?;
+        reduction.dump_wrong_buffer();
         reduction.best.diagnose(checker)?;
     }
     Ok(reduction.best)
@@ -46,6 +50,16 @@ impl Reduction<'_> {
         };
         (self.best.case, self.best.failure) = (Arc::unwrap_or_clone(case), failure);
         Ok(true)
+    }
+
+    /// An edit may move the wrong store to a buffer that the launch file does not print.
+    fn dump_wrong_buffer(&mut self) {
+        let Finding { case, failure, .. } = &mut self.best;
+        let wrong =
+            failure.evidence.wrong_byte.and_then(|(position, _)| case.arguments.get_mut(position));
+        if let Some(HostArgument::Buffer(buffer)) = wrong {
+            buffer.dump = true;
+        }
     }
 
     /// For a compiler that costs nothing to call.
