@@ -84,11 +84,15 @@ impl Legalizer<'_> {
             let Some(slice) = source.slice().filter(|_| source.is_per_lane()) else { continue };
             let widens_halves =
                 slice.ty == Type::Hf && slice.stride == 1 && computation.is(Opcode::Mov);
+            // The first two of three sources go in rows of two, and a row must not leave its register.
+            let is_in_rows = computation.sources.len() == 3 && index < 2 && slice.stride > 1;
+            let splits_rows = is_in_rows && self.start(slice) / slice.pitch() % 2 == 1;
             let pitch = match rigid {
                 Some(_) if widens_halves => continue,
                 Some(pitch) if slice.pitch() != pitch || self.start(slice) != 0 => pitch,
                 // Words cannot be packed from further apart than dwords.
                 None if packs && slice.ty.bytes() == 2 && slice.pitch() > 4 => 4,
+                _ if splits_rows => slice.pitch(),
                 _ => continue,
             };
             computation.sources[index] = self.copy(computation, source, pitch);
