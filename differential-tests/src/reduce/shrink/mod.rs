@@ -111,8 +111,7 @@ pub fn shrink(
     if shrinker.is_long() {
         shrinker.shrink_expanded()?;
     }
-    shrinker.strays = true;
-    while shrinker.is_long() && shrinker.economise()? {}
+    shrinker.stray()?;
     Ok(shrinker.case)
 }
 
@@ -139,9 +138,7 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
         let (mut steps, mut next) = (list(&self.case.configuration), 0);
         while let Some(step) = steps.get(next) {
             let candidate = self.case.under(step.clone());
-            if self.compiler.has_room_for(&candidate)
-                && (self.judge)(std::slice::from_ref(&candidate))?.is_some()
-            {
+            if self.compiler.has_room_for(&candidate) && self.fails(&candidate)? {
                 self.case = candidate;
                 steps = list(&self.case.configuration);
             } else {
@@ -156,9 +153,7 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
         let (before, compiler) = (self.size(&self.case), self.compiler);
         let steps = compiler.economies(&self.case.configuration);
         for candidate in steps.into_iter().map(|step| self.case.under(step)).collect::<Vec<_>>() {
-            if self.size(&candidate) < before
-                && (self.judge)(std::slice::from_ref(&candidate))?.is_some()
-            {
+            if self.size(&candidate) < before && self.fails(&candidate)? {
                 self.case = candidate;
                 return Ok(true);
             }
@@ -174,13 +169,10 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
         let others = self.compiler.stresses(&expanded.configuration);
         for configuration in [expanded.configuration.clone()].into_iter().chain(others) {
             let candidate = expanded.under(configuration);
-            if self.compiler.has_room_for(&candidate)
-                && (self.judge)(std::slice::from_ref(&candidate))?.is_some()
-            {
+            if self.compiler.has_room_for(&candidate) && self.fails(&candidate)? {
                 let short = std::mem::replace(&mut self.case, candidate);
                 while self.economise()? {}
-                self.strays = true;
-                while self.is_long() && self.economise()? {}
+                self.stray()?;
                 if self.size(&short) < self.size(&self.case) {
                     self.case = short;
                 }
@@ -188,6 +180,17 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
             }
         }
         Ok(())
+    }
+
+    /// Goes on while the code is long, from now on under neighbouring configurations too.
+    fn stray(&mut self) -> Result<(), CheckError> {
+        self.strays = true;
+        while self.is_long() && self.economise()? {}
+        Ok(())
+    }
+
+    fn fails(&mut self, case: &Case) -> Result<bool, CheckError> {
+        Ok((self.judge)(std::slice::from_ref(case))?.is_some())
     }
 
     fn is_long(&self) -> bool {
@@ -246,13 +249,13 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
         if let Some(kept) = (self.judge)(&candidates)? {
             return Ok(Some((kept, candidates.swap_remove(kept))));
         }
-        let tried = if self.strays { candidates.len() } else { 0 };
-        for (position, candidate) in candidates.iter().enumerate().take(tried) {
+        if !self.strays {
+            return Ok(None);
+        }
+        for (position, candidate) in candidates.iter().enumerate() {
             for configuration in self.compiler.neighbours(&candidate.configuration) {
                 let strayed = candidate.under(configuration);
-                if self.is_worth_judging(&strayed, to_beat)
-                    && (self.judge)(std::slice::from_ref(&strayed))?.is_some()
-                {
+                if self.is_worth_judging(&strayed, to_beat) && self.fails(&strayed)? {
                     return Ok(Some((position, strayed)));
                 }
             }
