@@ -22,7 +22,7 @@ const TITLES: [&str; 5] = ["default", "SIMD8", "SIMD16", "2 threads", "--timing"
 pub fn report() -> Result {
     print!("{:<12}{:>9}{:>10}", "kernel", "Oclgrind", "genlab");
     TITLES.iter().for_each(|title| print!("{title:>12}"));
-    let (launches, mut log_sums) = (launch_files(&["bench"])?, [0.0; TITLES.len()]);
+    let (launches, mut columns) = (launch_files(&["bench"])?, TITLES.map(|_| Vec::new()));
     for launch in &launches {
         let oclgrind = cpu_seconds(&mut Command::new("oclgrind-kernel"), launch)?;
         let with = |options: &[&str]| run_seconds(launch, &[&["--jobs", "1"], options].concat());
@@ -37,10 +37,10 @@ pub fn report() -> Result {
         let name = launch.file_stem().unwrap_or_default().display();
         print!("\n{name:<12}{oclgrind:>7.2} s{:>7.1} ms", 1e3 * ours);
         print_ratios(ratios);
-        log_sums.iter_mut().zip(ratios).for_each(|(sum, ratio)| *sum += ratio.ln());
+        columns.iter_mut().zip(ratios).for_each(|(column, ratio)| column.push(ratio));
     }
     print!("\n{:<31}", "geometric mean");
-    print_ratios(log_sums.map(|sum| (sum / launches.len() as f64).exp()));
+    print_ratios(columns.map(|column| geometric_mean(&column)));
     println!(
         "\n\nThe first three ratios are Oclgrind's CPU time over `run_seconds` at `--jobs 1`."
     );
@@ -54,18 +54,18 @@ pub fn report_native() -> Result {
         [("skl", &[]), ("dg2", &["--device", "dg2"]), ("skl, AVX2", &["--engine", "avx2"])];
     print!("{:<16}{:>10}", "kernel", "PoCL");
     WAYS.iter().for_each(|(title, _)| print!("{title:>12}"));
-    let (launches, mut log_sums) = (launch_files(&["bench", "paths"])?, [0.0; WAYS.len()]);
+    let (launches, mut columns) = (launch_files(&["bench", "paths"])?, WAYS.map(|_| Vec::new()));
     for launch in &launches {
         let pocl = pocl_seconds(launch)?;
         print!("\n{:<16}{:>7.1} ms", launch.file_stem().unwrap_or_default().display(), 1e3 * pocl);
-        for ((_, options), sum) in WAYS.iter().zip(&mut log_sums) {
+        for ((_, options), column) in WAYS.iter().zip(&mut columns) {
             let ratio = run_seconds(launch, &[&["--jobs", "1"], *options].concat())? / pocl;
             print_ratios([ratio]);
-            *sum += ratio.ln();
+            column.push(ratio);
         }
     }
     print!("\n{:<26}", "geometric mean");
-    print_ratios(log_sums.map(|sum| (sum / launches.len() as f64).exp()));
+    print_ratios(columns.map(|column| geometric_mean(&column)));
     println!(
         "\n\nEach ratio is `run_seconds` at `--jobs 1` over the CPU time of PoCL's launch on one thread."
     );
@@ -107,19 +107,19 @@ pub fn report_sanitized() -> Result {
 pub fn report_devices() -> Result {
     print!("{:<14}", "kernel");
     Isa::ALL.iter().for_each(|isa| print!("{:>10}", isa.device()));
-    let (launches, mut log_sums) = (launch_files(&["bench"])?, vec![0.0; Isa::ALL.len() - 1]);
+    let (launches, mut columns) = (launch_files(&["bench"])?, vec![Vec::new(); Isa::ALL.len() - 1]);
     for launch in &launches {
         let on = |isa: &Isa| run_seconds(launch, &["--jobs", "1", "--device", isa.device()]);
         let first = on(&Isa::ALL[0])?;
         print!("\n{:<14}{:>7.1} ms", launch.file_stem().unwrap_or_default().display(), 1e3 * first);
-        for (isa, sum) in Isa::ALL[1..].iter().zip(&mut log_sums) {
+        for (isa, column) in Isa::ALL[1..].iter().zip(&mut columns) {
             let ratio = on(isa)? / first;
             print!("{ratio:>9.2}x");
-            *sum += ratio.ln();
+            column.push(ratio);
         }
     }
     print!("\n{:<24}", "geometric mean");
-    log_sums.iter().for_each(|sum| print!("{:>9.2}x", (sum / launches.len() as f64).exp()));
+    columns.iter().for_each(|column| print!("{:>9.2}x", geometric_mean(column)));
     println!("\n\nEach ratio is `run_seconds` at `--jobs 1` over that on the first device.");
     Ok(())
 }
