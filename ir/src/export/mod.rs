@@ -7,7 +7,7 @@
 //! - An access is aligned only to its element, and may alias any other to its object (`plain`).
 //! - Floats are never contracted, and what OpenCL may approximate is computed in `double`. A device
 //!   without that type needs [an option](OpenClSource::build_option) in its place.
-//! - Generic pointers and float atomics need OpenCL C 2.0, which is an option too.
+//! - Generic pointers, float atomics and dot products need OpenCL C 2.0, which is an option too.
 //! - Control flow is `goto`, so any graph can be written (`control`).
 
 mod arithmetic;
@@ -38,6 +38,10 @@ use spelling::grouped;
 
 /// A value with one use is written in place, unless its expression is longer than this.
 const LONGEST_IN_PLACE: usize = 64;
+/// Dot products would build without it, but as plain arithmetic. A kernel would then be other code
+/// alone than beside one that needs the version.
+const FROM_VERSION_2: [Feature; 3] =
+    [Feature::GenericPointers, Feature::FloatAtomics, Feature::DotProducts];
 
 /// An OpenCL C file of any number of kernels. It prints as its text.
 #[derive(Clone, Debug, Default)]
@@ -56,7 +60,7 @@ impl OpenClSource {
     }
 
     /// The options that it must be built with. Only quotients and roots without doubles, generic
-    /// pointers and float atomics need any.
+    /// pointers, float atomics and dot products need any.
     pub fn build_option(&self) -> Option<&'static str> {
         match (self.needs_exact_division, self.needs_version_2) {
             (false, false) => None,
@@ -77,8 +81,7 @@ impl OpenClSource {
         let widest = if self.lacks_doubles { Scalar::F32 } else { Scalar::F64 };
         let extensions = kernel.extensions();
         self.needs_version_2 |= !kernel.globals.is_empty()
-            || extensions.has(Feature::GenericPointers)
-            || extensions.has(Feature::FloatAtomics);
+            || FROM_VERSION_2.into_iter().any(|feature| extensions.has(feature));
         let unit = Unit { name: &name, functions: &kernel.functions, widest };
         let functions = kernel.functions.iter().enumerate().map(|(position, function)| {
             Writer::new(&function.body, unit, &mut self.prelude).function(position)

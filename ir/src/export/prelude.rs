@@ -84,8 +84,10 @@ const WIDE_ATOMICS: &str = "\
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable";
 
+/// Oclgrind defines this too, and lacks the functions.
+const HAS_DOT: &str = "defined(__opencl_c_integer_dot_product_input_4x8bit_packed)";
+
 const DOT: &str = "\
-#ifdef __opencl_c_integer_dot_product_input_4x8bit_packed
 #define DOT(name, a, b, x, y) dot_4x8packed_##name(x, y)
 #define DOT_SAT(name, a, b, x, y, sum) dot_acc_sat_4x8packed_##name(x, y, sum)
 #else
@@ -108,7 +110,7 @@ impl fmt::Display for Definition {
             Self::Saturation => write!(f, "#if {IS_OCLGRIND}\n{SATURATION}"),
             Self::Generic => f.write_str("typedef generic char *ir_generic;"),
             Self::WideAtomics => f.write_str(WIDE_ATOMICS),
-            Self::Dot => f.write_str(DOT),
+            Self::Dot => write!(f, "#if {HAS_DOT} && !({IS_OCLGRIND})\n{DOT}"),
             Self::Record(members) => {
                 f.write_str("typedef struct {")?;
                 members
