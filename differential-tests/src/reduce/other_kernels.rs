@@ -1,5 +1,6 @@
 //! Reduces the other kernels of a file, where a failure needs them: a pass that keeps state from one
-//! kernel to the next may spoil only the second. In an export each kernel is a paragraph.
+//! kernel to the next may spoil only the second. In an export each kernel is a paragraph, and so is
+//! each table.
 
 use super::Reduction;
 use super::shrink::{shrink, shrinking_runs};
@@ -9,6 +10,7 @@ use crate::oracle::CheckError;
 use crate::seeds::Programs;
 
 const KERNEL: &str = "kernel void ";
+const TABLE: &str = "constant uchar ";
 
 /// The name of the kernel in a paragraph.
 fn name_in(paragraph: &str) -> Option<&str> {
@@ -23,6 +25,13 @@ fn other_kernels_in(file: &SourceFile) -> impl Iterator<Item = &str> {
     paragraphs(file).filter(|text| name_in(text).is_some_and(|name| name != file.kernel))
 }
 
+fn unused_tables_in(file: &SourceFile) -> impl Iterator<Item = &str> {
+    paragraphs(file).filter(|text| {
+        let declaration = text.strip_prefix(TABLE).and_then(|rest| rest.split_once('['));
+        declaration.is_some_and(|(name, _)| file.text.matches(name).count() == 1)
+    })
+}
+
 fn is_export_of(paragraph: &str, case: &Case) -> bool {
     let mut source = case.empty_export();
     source.add(name_in(paragraph).unwrap_or_default(), &case.kernel);
@@ -30,11 +39,18 @@ fn is_export_of(paragraph: &str, case: &Case) -> bool {
 }
 
 impl Reduction<'_> {
-    /// Removes the other kernels of the text that it can fail without.
+    /// Removes the other kernels of the text that it can fail without, and then their tables.
     pub(super) fn drop_other_kernels(&mut self) -> Result<(), CheckError> {
         let file = self.best.case.opencl_c();
+        self.drop_paragraphs(&Vec::from_iter(other_kernels_in(&file)))?;
+        let file = self.best.case.opencl_c();
+        self.drop_paragraphs(&Vec::from_iter(unused_tables_in(&file)))
+    }
+
+    fn drop_paragraphs(&mut self, doubtful: &[&str]) -> Result<(), CheckError> {
+        let file = self.best.case.opencl_c();
         let mut kept: Vec<_> = paragraphs(&file).collect();
-        for run in shrinking_runs(&other_kernels_in(&file).collect::<Vec<_>>()) {
+        for run in shrinking_runs(doubtful) {
             let fewer: Vec<_> = kept.iter().copied().filter(|text| !run.contains(text)).collect();
             let source = Some(SourceFile { text: fewer.join("\n\n") + "\n", ..file.clone() });
             let case = Case { source, ..self.best.case.clone() };
@@ -83,6 +99,16 @@ mod tests {
     use crate::compilers::Checker;
     use crate::compilers::igc::Igc;
     use crate::finding::{Finding, Saved};
+
+    #[test]
+    fn a_table_that_no_kernel_names_is_unused() {
+        let [used, unused] = ["a", "b"].map(|it| format!("constant uchar ir_{it}[1] = {{0}};"));
+        let text = format!("{used}\n\n{unused}\n\nkernel void k() {{ ir_a[0]; }}\n");
+        let file =
+            SourceFile { text, build_options: String::new(), kernel: "k".into(), spirv: None };
+        let found = Vec::from_iter(unused_tables_in(&file));
+        assert_eq!(found, [unused]);
+    }
 
     #[test]
     #[ignore = "needs ocloc"]
