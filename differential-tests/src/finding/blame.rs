@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Finding;
 use crate::case::{Case, Configuration};
 use crate::compilers::{Checker, Inspection, ListingRun, Poison, Purpose, Step};
-use crate::oracle::{CheckError, FailureKind, Mismatch, Oracle};
+use crate::oracle::{CheckError, Failure, FailureKind, Mismatch, Oracle};
 
 /// The pass that a failure is put down to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +59,16 @@ impl Indictment {
     }
 }
 
+/// The part of a compiler in which a program goes wrong. No finer place outlasts an edit of the
+/// program, since a fault of one pass often shows only once another has folded it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Half {
+    /// Some listing has the failure.
+    Optimiser,
+    /// The last listing is right.
+    CodeGenerator,
+}
+
 /// What the listings say of a failure.
 enum Listings {
     Guilty(Indictment),
@@ -77,34 +87,46 @@ impl Finding {
     pub(crate) fn find_blame(&mut self, checker: &Checker) -> Result<(), CheckError> {
         let inspection = checker.compiler.inspection(self.case.configuration.isa);
         if let Some(inspection) = inspection.filter(|_| self.indictment.is_none()) {
-            self.indictment = Inquiry { checker, inspection, finding: self }.conclude()?;
+            let Self { case, failure, .. } = &*self;
+            self.indictment = Inquiry { checker, inspection, case, failure }.conclude()?;
         }
         Ok(())
     }
 }
 
+/// Which half the listings put a failure in, if they do. It takes one call of the compiler.
+pub(crate) fn guilty_half(
+    checker: &Checker,
+    case: &Case,
+    failure: &Failure,
+) -> Result<Option<Half>, CheckError> {
+    let inspection = checker.compiler.inspection(case.configuration.isa);
+    let Some(inspection) = inspection.filter(|_| shows_in_listings(failure.kind)) else {
+        return Ok(None);
+    };
+    Ok(match (Inquiry { checker, inspection, case, failure }).hear_listings()? {
+        Listings::Guilty(_) => Some(Half::Optimiser),
+        Listings::Innocent => Some(Half::CodeGenerator),
+        Listings::Silent => None,
+    })
+}
+
+fn shows_in_listings(kind: FailureKind) -> bool {
+    matches!(kind, FailureKind::WrongResult | FailureKind::Fault | FailureKind::Hang)
+}
+
 struct Inquiry<'a> {
     checker: &'a Checker<'a>,
     inspection: &'a dyn Inspection,
-    finding: &'a Finding,
+    case: &'a Case,
+    failure: &'a Failure,
 }
 
 impl Inquiry<'_> {
     fn conclude(&self) -> Result<Option<Indictment>, CheckError> {
-        let Finding { case, failure, .. } = self.finding;
+        let &Self { case, failure, .. } = self;
         let listings = match failure.kind {
-            FailureKind::WrongResult | FailureKind::Fault | FailureKind::Hang => {
-                let trace = self.inspection.trace(case)?;
-                match self.run_listings(&trace.steps)? {
-                    // Writing listings can make a bug go away, and then they clear no pass.
-                    Listings::Innocent
-                        if self.checker.check_compiled(case, &trace.outcome)?.failure.is_none() =>
-                    {
-                        Listings::Silent
-                    }
-                    listings => listings,
-                }
-            }
+            kind if shows_in_listings(kind) => self.hear_listings()?,
             // These are faults of machine code, whatever it was made from.
             FailureKind::IllegalCode | FailureKind::MissingWait | FailureKind::Unsupported => {
                 Listings::Innocent
@@ -135,9 +157,23 @@ impl Inquiry<'_> {
         })
     }
 
+    fn hear_listings(&self) -> Result<Listings, CheckError> {
+        let trace = self.inspection.trace(self.case)?;
+        let listings = self.run_listings(&trace.steps)?;
+        // Writing listings can make a bug go away, or stop the compiler. Then they clear no pass.
+        let has_wrong_code = || {
+            let again = self.checker.check_compiled(self.case, &trace.outcome)?.failure;
+            Ok::<_, CheckError>(again.is_some_and(|again| again.kind.has_code()))
+        };
+        Ok(match listings {
+            Listings::Innocent if !has_wrong_code()? => Listings::Silent,
+            listings => listings,
+        })
+    }
+
     /// Finds a listing that has the failure, where the one before it does not.
     fn run_listings(&self, steps: &[Step]) -> Result<Listings, CheckError> {
-        let Finding { case, failure, .. } = self.finding;
+        let &Self { case, failure, .. } = self;
         let oracle = Oracle::new(case, self.checker.compiler.language())?;
         let all = steps.iter().filter_map(|step| Some((&*step.pass, step.listing.as_deref()?)));
         let (passes, listings): (Vec<_>, Vec<_>) = all.unzip();
@@ -187,7 +223,7 @@ impl Inquiry<'_> {
 
     /// Finds the fewest optional passes, from the first on, with which the failure comes.
     fn bisect(&self, is_late: bool) -> Result<Option<Indictment>, CheckError> {
-        let Finding { case, failure, .. } = self.finding;
+        let &Self { case, failure, .. } = self;
         let passes = self.inspection.optional_passes(case, failure.kind, is_late);
         let without =
             |passes: &[&str]| case.under(self.inspection.without(&case.configuration, passes));

@@ -15,6 +15,7 @@ use crate::compilers::{Checker, Purpose};
 use crate::oracle::{CheckError, Failure, FailureKind};
 use blame::Indictment;
 pub use blame::{Blame, Ground};
+pub(crate) use blame::{Half, guilty_half};
 pub(crate) use contents::at;
 pub use contents::{Contents, FolderError};
 use diagnosis::Diagnosis;

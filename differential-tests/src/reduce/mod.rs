@@ -10,7 +10,7 @@ use genlab_launch::HostArgument;
 
 use crate::case::Case;
 use crate::compilers::{Checker, Purpose};
-use crate::finding::Finding;
+use crate::finding::{Finding, guilty_half};
 use crate::oracle::{CheckError, FailureKind};
 use judge::Judge;
 pub use shrink::shrink;
@@ -94,11 +94,14 @@ impl Reduction<'_> {
             self.shrink_other_kernels()?;
         }
 
-        // The other candidates in a batch can change a kernel's code. That is rare, so it is first ignored.
-        let (checker, wanted) = (self.checker, &self.best.failure);
-        let mut smallest = Judge::hasty(checker, &self.best).shrink()?;
-        if !judge::shows(&checker.check(smallest.clone(), Purpose::Report), wanted)? {
-            smallest = Judge::careful(checker, &self.best).shrink()?;
+        // The other candidates in a batch can change a kernel's code, and an edit can trade the bug for
+        // another. Both are rare and slow to rule out, so they are first ignored.
+        let (checker, best) = (self.checker, &self.best);
+        let half = guilty_half(checker, &best.case, &best.failure)?;
+        let careful = Judge::careful(checker, best).holding_to(half);
+        let mut smallest = Judge::hasty(checker, best).shrink()?;
+        if !careful.confirms(&smallest)? {
+            smallest = careful.shrink()?;
         }
         self.adopt(smallest, Purpose::Report).map(drop)
     }

@@ -35,15 +35,18 @@ fn each_way_to_blame_names_its_pass() {
     });
 }
 
-/// With listings written, this compiles to right code, and each of them is right.
+/// With listings written, the first compiles to right code, and the second crashes the compiler.
+/// Each listing of either is right.
 #[test]
 #[ignore = "needs the current ocloc"]
-fn listings_that_cure_a_failure_do_not_clear_the_passes() {
-    let found = check(&Folder::new(), "check --no-reduce", &["2.40/loop-exit-condition-folded"]);
-    assert_eq!(
-        found["findings"][0]["blame"],
-        json!({"pass": "LegacyWrappedLICM", "ground": "bisection"})
-    );
+fn listings_that_lack_the_failure_do_not_clear_the_passes() {
+    for (name, pass) in [
+        ("2.40/loop-exit-condition-folded", "LegacyWrappedLICM"),
+        ("2.40/sum-in-65-bits", "IndVarSimplify"),
+    ] {
+        let found = check(&Folder::new(), "check --no-reduce", &[name]);
+        assert_eq!(found["findings"][0]["blame"], json!({"pass": pass, "ground": "bisection"}));
+    }
 }
 
 /// The `mul` of `mul_hi` on `ushort`s claims not to overflow, and two folds rely on that.
