@@ -12,6 +12,7 @@
 //!   those that its own queue keeps in order.
 //! - Operands count in all their lanes, enabled or not, as they do for a compiler. But against an
 //!   instruction out of order that shares no channel, as in the other arm of a branch, only the enabled count.
+//!   The `mul` that starts a product then has only the channels of the `mach` that finishes it.
 //! - A scalar move through a0 counts only if the next reader of its result has a channel enabled. A compiler's
 //!   loop over the lanes of a register goes round once even if there are none, with an address that means nothing.
 //! - An instruction that is reported counts as waited for, so that one missing wait makes one report.
@@ -22,7 +23,7 @@ mod usage;
 
 use std::rc::Rc;
 
-use gen_isa::{Instruction, Label, Opcode};
+use gen_isa::{Arf, Instruction, Label, Opcode, Operands, Place, Source};
 
 pub(crate) use late::Replay;
 
@@ -91,6 +92,8 @@ impl Observer for Checker<'_> {
         };
         let dependence_on = |holder: &Holder| {
             let dependence = usage.dependence_on(&holder.usage, holder.has_read)?;
+            let finisher = product_finisher(&group.code.all()[label.0 as usize..]);
+            let channels = channels & finisher.map_or(u32::MAX, |it| thread.unmasked(it));
             if holder.channels & channels == 0
                 && let Some(earlier) = narrowed(&holder.usage, holder.channels)
                 && let Some(later) = narrowed(&usage, channels)
@@ -144,6 +147,30 @@ fn missing_wait(group: &Group, thread: &Thread, later: &Usage, obstacle: &Obstac
     let register = later.shared_register(earlier, dependence, thread.registers.layout);
     let earlier = group.code.site(earlier.label);
     FaultKind::MissingWait(Box::new(MissingWait { dependence, register, earlier, wait }))
+}
+
+/// If some code starts with a `mul` into the accumulator, the instruction that takes its result. A
+/// compiler gives the `mul` NoMask, and what that makes of the other lanes is never used.
+fn product_finisher(code: &[Instruction]) -> Option<&Instruction> {
+    let is_accumulator = |place| matches!(place, Place::Arf { register: Arf::Accumulator(_), .. });
+    let (start, following) = code.split_first()?;
+    if start.opcode != Opcode::Mul
+        || start.condition.is_some()
+        || !is_accumulator(Computation::of(start)?.destination.place)
+    {
+        return None;
+    }
+    let names_accumulator = |computation: &Computation| {
+        let mut sources = computation.sources.iter();
+        sources.any(|it| matches!(*it, Source::Register { place, .. } if is_accumulator(place)))
+    };
+    let reader = following
+        .iter()
+        .take_while(|it| !matches!(it.operands, Operands::Branch { .. } | Operands::Jump { .. }))
+        .filter_map(Computation::of)
+        .find(|it| it.reads_accumulator() || names_accumulator(it))?;
+    (reader.reads_accumulator() && reader.instruction.channels == start.channels)
+        .then_some(reader.instruction)
 }
 
 /// Where it goes, if an instruction only moves one element to a general register.

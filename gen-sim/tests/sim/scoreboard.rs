@@ -128,6 +128,19 @@ fn the_other_arm_of_a_branch_waits_only_for_the_lanes_that_it_reads() {
 }
 
 #[test]
+fn the_start_of_a_product_waits_only_for_the_channels_that_finish_it() {
+    // The thread has no channels from 16 on.
+    let lines = |finish: &str| {
+        let start = "(W) mul (8|M16) acc0.0<1>:d r20.0<1;1,0>:d r16.0<2;1,0>:uw";
+        verdict(HPG, &[&format!("{LOAD} {{$1}}"), start, finish])
+    };
+    let finish = "mach (8|M16) r24.0<1>:d r22.0<1;1,0>:d r16.0<1;1,0>:d";
+    assert_eq!(lines(finish), None);
+    assert!(lines(&format!("(W) {finish}")).unwrap().contains("r20 is read"));
+    assert!(lines("(W) mov (8|M16) r24.0<1>:d acc0.0<1;1,0>:d").unwrap().contains("r20 is read"));
+}
+
+#[test]
 fn a_unit_reads_its_payloads_in_order() {
     let (first, write) =
         (format!("{STORE} {{$1}}"), format!("{} {{$2.src}}", mov("r20.0", "r18.0", "d")));
