@@ -29,6 +29,18 @@ fn a_missing_compiler_and_misplaced_options_are_bad_input() {
 }
 
 #[test]
+fn the_known_signatures_can_be_read_and_name_bugs_that_are_kept() {
+    let (current, folder) = (corpus().join("2.40"), Folder::new());
+    let known = current.join("known.txt");
+    stdout(&folder.genlab(&["check", "--count", "1", "--known", known.to_str().unwrap()]));
+    let text = fs::read_to_string(known).unwrap();
+    let headings = text.split("\n\n").skip(1).map(|group| group.lines().next().unwrap());
+    for name in headings.flat_map(|heading| heading.trim_start_matches("# ").split(", ")) {
+        assert!(current.join(name).join("report.md").is_file(), "{name}");
+    }
+}
+
+#[test]
 #[ignore = "needs ocloc"]
 fn a_broken_installation_is_no_finding() {
     for library in ["libocloc.so", "libigdfcl.so.1", "libigc.so.1"] {
