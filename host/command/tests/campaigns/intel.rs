@@ -145,7 +145,10 @@ fn a_failure_beside_other_kernels_keeps_only_those_that_it_needs() {
     let needed = fs::read_to_string(stored.join("program.cl")).unwrap();
     folder.write("found/program.cl", needed.clone() + "\nkernel void idle(void)\n{\n}\n");
     stdout(&folder.genlab(&words("reduce found")));
-    assert!(folder.read("found/program.cl") == needed.as_bytes());
+    // Its tables are those of kernels that it no longer has.
+    let paragraphs = needed.trim_end().split("\n\n");
+    let used = Vec::from_iter(paragraphs.filter(|text| !text.starts_with("constant ")));
+    assert!(folder.read("found/program.cl") == (used.join("\n\n") + "\n").as_bytes());
 }
 
 #[test]
