@@ -64,7 +64,11 @@ impl Body {
 
 impl Writer<'_> {
     pub(super) fn control_flow(&mut self) -> Vec<String> {
-        let is_target = SecondaryMap::new();
+        // A jump back is written after its label, which by then might have been dropped.
+        let mut is_target = SecondaryMap::new();
+        for &block in self.cfg.order() {
+            is_target[block] = !self.cfg.back_edges(block).is_empty();
+        }
         let mut body = Body { scopes: self.scopes(), is_target, lines: Vec::new(), depth: 0 };
         self.scope(&mut body, Block::ENTRY, None);
         let lines = body.lines.into_iter().filter_map(|(depth, line)| {
@@ -209,5 +213,38 @@ impl Writer<'_> {
             assignments.push(format!("goto {};", edge.target));
         }
         body.push_together(assignments);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Kernel, OpenClSource};
+
+    #[test]
+    fn a_short_arm_keeps_the_label_that_a_later_block_jumps_back_to() {
+        let kernel: Kernel = "gir 1
+            kernel k(%out: ptr.global, %n: i32) {
+            b0:
+              %2: bool = eq %n, 0:i32
+              branch %2, b2, b1
+            b1:
+              store %out, %n
+              jump b2
+            b2:
+              %3: i32 = load %out
+              %4: bool = eq %3, 7:i32
+              branch %4, b1, b3
+            b3:
+              return
+            }"
+        .parse()
+        .unwrap();
+        let mut source = OpenClSource::default();
+        source.add("k", &kernel);
+        let text = source.to_string();
+        let labels =
+            Vec::from_iter(text.split("goto ").skip(1).filter_map(|it| it.split(';').next()));
+        assert!(!labels.is_empty(), "{text}");
+        assert!(labels.iter().all(|label| text.contains(&format!("{label}:;"))), "{text}");
     }
 }
