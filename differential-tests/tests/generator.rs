@@ -12,7 +12,7 @@ use differential_tests::reduce::shrink;
 use differential_tests::{Campaign, Case, Mix, Original, Programs, Size, Steering, WIDTHS, check};
 use gen_isa::Isa;
 use genlab_compiler::Pipeline;
-use genlab_ir::analysis::{Cfg, Dominators};
+use genlab_ir::analysis::{Cfg, Dominators, Meetings};
 use genlab_ir::interpret::{self, Argument, Leeway};
 use genlab_ir::{
     Atomic, Binary, Cast, Compare, Feature, Features, Fenced, Kernel, Op, Query, Unary,
@@ -87,6 +87,19 @@ fn every_operation_and_irreducible_graphs_occur() {
         .chain([Fenced::Local, Fenced::Global, Fenced::Both].map(Op::Fence));
     assert_eq!(all.filter(|op| !seen.contains(&op.to_string())).collect::<Vec<_>>(), []);
     assert!(irreducible >= 50, "{irreducible}");
+}
+
+#[test]
+fn only_our_compiler_gets_meetings_after_irreducible_loops() {
+    let (isa, stressed) = (Isa::default(), Features::from(Feature::Jumps) | Feature::SubGroups);
+    let count = |mix: Mix| {
+        let cases = (0..200).map(|seed| Case::drawn(Mix { stressed, ..mix }, isa, seed));
+        let late =
+            |case: &Case| Meetings::default().after_irreducible_loops(&case.kernel.inlined());
+        cases.filter(|case| !late(case).is_empty()).count()
+    };
+    assert!(count(Mix::own(isa)) > 0);
+    assert_eq!(count(Mix::new(Features::ALL, isa)), 0);
 }
 
 fn with_everything(seed: u64) -> Case {

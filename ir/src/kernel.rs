@@ -328,6 +328,13 @@ impl Kernel {
         self.blocks.values().flat_map(|block| &block.insts)
     }
 
+    /// The same, each with its place.
+    pub fn sited_insts(&self) -> impl DoubleEndedIterator<Item = (Site, &Inst)> {
+        self.blocks.iter().flat_map(|(block, data)| {
+            data.insts.iter().enumerate().map(move |(index, inst)| (Site { block, index }, inst))
+        })
+    }
+
     /// Every value that a phi or an instruction defines, block by block.
     pub fn definitions(&self) -> impl Iterator<Item = Value> {
         self.blocks.values().flat_map(BlockData::definitions)

@@ -19,22 +19,29 @@ pub struct Mix {
     pub stressed: Features,
     /// How large programs are.
     pub size: Size,
+    /// Whether a sub-group operation may follow a loop with several entries. Only the IR says which
+    /// lanes are together there.
+    pub meets_after_irreducible_loops: bool,
 }
 
 impl Mix {
     /// Modest programs, with those of `features` that a device can have.
     pub fn new(features: Features, isa: Isa) -> Self {
         let features = if isa.has_type(Type::Df) { features } else { features - Feature::F64 };
-        Self { features, stressed: Features::NONE, size: Size::Modest }
+        Self {
+            features,
+            stressed: Features::NONE,
+            size: Size::Modest,
+            meets_after_irreducible_loops: false,
+        }
     }
 
     /// What genlab's compiler takes.
     pub fn own(isa: Isa) -> Self {
         let is_narrow = isa.simd_widths().contains(&SimdWidth::Simd8.lanes());
-        Self::new(
-            if is_narrow { Features::ALL } else { Features::ALL - Feature::NarrowSubGroups },
-            isa,
-        )
+        let features =
+            if is_narrow { Features::ALL } else { Features::ALL - Feature::NarrowSubGroups };
+        Self { meets_after_irreducible_loops: true, ..Self::new(features, isa) }
     }
 
     /// What any compiler for a device takes.
@@ -175,6 +182,6 @@ impl Steering {
         let features = (features & taken.features) - self.without;
         let is_possible = |feature: &Feature| feature.needs().is_none_or(|it| features.has(it));
         let features = features.iter().filter(is_possible).collect();
-        Ok(Mix { features, stressed, size: self.size.unwrap_or(taken.size) })
+        Ok(Mix { features, stressed, size: self.size.unwrap_or(taken.size), ..taken })
     }
 }

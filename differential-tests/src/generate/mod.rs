@@ -186,7 +186,7 @@ impl<'d> Generator<'d> {
             kernel.remove_unreachable_blocks();
         }
         if profile.has(Feature::SubGroups) {
-            sub_groups::remove_unsettled(kernel, &self.functions);
+            sub_groups::remove_unsettled(kernel, &self.functions, profile);
         }
         if !profile.keeps_dead_code {
             kernel.remove_dead_code();

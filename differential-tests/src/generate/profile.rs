@@ -62,6 +62,7 @@ pub(super) struct Profile {
     features: Features,
     pub keeps_dead_code: bool,
     pub skips_empty_blocks: bool,
+    pub meets_after_irreducible_loops: bool,
 }
 
 impl Profile {
@@ -118,6 +119,7 @@ impl Profile {
             features,
             keeps_dead_code: choices.percent(25),
             skips_empty_blocks: choices.percent(40),
+            meets_after_irreducible_loops: mix.meets_after_irreducible_loops,
         }
     }
 

@@ -3,13 +3,14 @@
 //! Unless all lanes are known to be here, a ballot says which are, and only those are read from.
 
 use cranelift_entity::SecondaryMap;
-use genlab_ir::analysis::{Cfg, Loops};
+use genlab_ir::analysis::Meetings;
 use genlab_ir::{
-    Binary, Compare, Feature, Function, Inst, Kernel, Op, Scalar, SubGroup, Unary, Value,
+    Binary, Compare, Feature, Function, Inst, Kernel, Op, Scalar, Site, SubGroup, Unary, Value,
 };
 
 use super::choices::only_if;
 use super::layout::{INPUT_BYTES, INPUT_STARTS};
+use super::profile::Profile;
 use super::{Generator, Spread};
 
 impl Generator<'_> {
@@ -184,25 +185,23 @@ impl Generator<'_> {
 
 /// Takes out the sub-group operations that stand where compilers may differ on the active lanes, and
 /// the calls there that lead to some. Only the finished graph tells which those are.
-pub(super) fn remove_unsettled(body: &mut Kernel, functions: &[Function]) {
-    let mut meets = Vec::new();
-    let is_meeting = |meets: &[bool], inst: &Inst| match inst.op {
-        Op::Call(function) => meets[usize::from(function)],
-        op => matches!(op, Op::SubGroup(op) if op != SubGroup::Lane),
-    };
-    for function in functions {
-        meets.push(function.body.insts().any(|inst| is_meeting(&meets, inst)));
+pub(super) fn remove_unsettled(body: &mut Kernel, functions: &[Function], profile: &Profile) {
+    let meetings = Meetings::new(functions);
+    remove(body, meetings.unsettled(body));
+    if !profile.meets_after_irreducible_loops {
+        remove(body, meetings.after_irreducible_loops(body));
     }
-    let (cfg, mut replacements) = (Cfg::new(body), SecondaryMap::new());
-    let unsettled = Loops::new(&cfg).unsettled_blocks(body, &cfg);
-    for block in body.blocks.keys().filter(|&block| unsettled.contains(block)) {
-        let insts = &mut body.blocks[block].insts;
-        let removed: Vec<Inst> = insts.extract_if(.., |inst| is_meeting(&meets, inst)).collect();
-        for (result, inst) in removed.iter().filter_map(|inst| Some((inst.result?, inst))) {
-            let ty = body.ty(result);
-            let alike = inst.operands.iter().copied().find(|&operand| body.ty(operand) == ty);
-            replacements[result] = Some(alike.unwrap_or_else(|| body.constant(ty, 1)));
-        }
+}
+
+/// The sites are in order.
+fn remove(body: &mut Kernel, sites: Vec<Site>) {
+    let take = |site: &Site| body.blocks[site.block].insts.remove(site.index);
+    let removed: Vec<Inst> = sites.iter().rev().map(take).collect();
+    let mut replacements = SecondaryMap::new();
+    for (result, inst) in removed.iter().rev().filter_map(|inst| Some((inst.result?, inst))) {
+        let ty = body.ty(result);
+        let alike = inst.operands.iter().copied().find(|&operand| body.ty(operand) == ty);
+        replacements[result] = Some(alike.unwrap_or_else(|| body.constant(ty, 1)));
     }
     body.replace_uses(&mut replacements);
 }

@@ -21,7 +21,7 @@ use std::ops::Range;
 
 use gen_isa::{Label, SimdWidth, Zebin};
 use gen_sim::{Checks, Executable, FaultKind, Memory, NdRange, Program, Replay};
-use genlab_ir::interpret::{self, Approximations, Lockstep, Trap};
+use genlab_ir::interpret::{self, Lockstep, Trap};
 use genlab_ir::{Kernel, Op};
 use genlab_runtime::{LaunchOptions, Launcher, bind};
 
@@ -134,14 +134,9 @@ pub(crate) struct Oracle<'c> {
 impl<'c> Oracle<'c> {
     /// Runs a case whose kernel is verified.
     pub fn new(case: &'c Case, language: Language) -> Result<Self, interpret::Error> {
-        // Our compiler's own approximations are judged apart, and then take the functions' places.
-        let approximations = match language {
-            Language::Ir => Approximations::Interpreted,
-            Language::OpenClC => Approximations::Open,
-        };
         let references = case.inputs().enumerate();
-        let references = references
-            .map(|(input, arguments)| Reference::new(case, approximations, input, arguments));
+        let references =
+            references.map(|(input, arguments)| Reference::new(case, language, input, arguments));
         Ok(Self { case, language, references: references.collect::<Result<_, _>>()? })
     }
 

@@ -7,18 +7,19 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use gen_sim::Printed;
+use genlab_ir::analysis::Meetings;
 use genlab_ir::interpret::{self, Approximations, Cause, Error, Leeway, Region, Statistics, Trap};
 use genlab_ir::{Kernel, Op};
 use genlab_launch::{Access, HostArgument};
 
 use super::printed_text;
-use crate::case::Case;
+use crate::case::{Case, Language};
 
 pub(super) struct Reference<'c> {
     pub case: &'c Case,
     /// What the case's kernel was lowered from, if anything.
     pub unlowered: Option<&'c Kernel>,
-    approximations: Approximations,
+    language: Language,
     /// The position of `arguments` among the case's inputs.
     pub input: usize,
     pub arguments: &'c [HostArgument],
@@ -31,7 +32,7 @@ pub(super) struct Reference<'c> {
 impl<'c> Reference<'c> {
     pub fn new(
         case: &'c Case,
-        approximations: Approximations,
+        language: Language,
         input: usize,
         arguments: &'c [HostArgument],
     ) -> Result<Self, Error> {
@@ -50,7 +51,7 @@ impl<'c> Reference<'c> {
         Ok(Self {
             case,
             unlowered: None,
-            approximations,
+            language,
             input,
             arguments,
             statistics,
@@ -93,11 +94,21 @@ impl<'c> Reference<'c> {
     /// Fails if right runs of the program may take different paths.
     pub fn leeway(&self) -> Result<&Leeway, Error> {
         let launch = || self.case.interpreter_launch(self.arguments);
-        let of = |kernel| Leeway::with(self.approximations, kernel, launch);
-        let leeway = self.leeway.get_or_init(|| match (of(&self.case.kernel), self.unlowered) {
-            // Our compiler tells a generic pointer's space by its bits, which it may and a program may not.
-            (Err(Error::Unspecified { cause: Cause::Address, .. }), Some(kernel)) => of(kernel),
-            (leeway, _) => leeway,
+        // Our compiler's own approximations are judged apart, and then take the functions' places.
+        let approximations = match self.language {
+            Language::Ir => Approximations::Interpreted,
+            Language::OpenClC => Approximations::Open,
+        };
+        let of = |kernel| Leeway::with(approximations, kernel, launch);
+        let leeway = self.leeway.get_or_init(|| {
+            if self.language == Language::OpenClC {
+                check_meetings(&self.case.kernel)?;
+            }
+            match (of(&self.case.kernel), self.unlowered) {
+                // Our compiler tells a generic pointer's space by its bits, which it may and a program may not.
+                (Err(Error::Unspecified { cause: Cause::Address, .. }), Some(kernel)) => of(kernel),
+                (leeway, _) => leeway,
+            }
         });
         leeway.as_ref().map_err(Clone::clone)
     }
@@ -115,6 +126,16 @@ pub(super) fn bytes_of(argument: &interpret::Argument) -> Option<&[u8]> {
         interpret::Argument::Buffer(bytes) => Some(bytes),
         _ => None,
     }
+}
+
+/// Fails if OpenCL does not say which work-items take part in some sub-group operation.
+fn check_meetings(kernel: &Kernel) -> Result<(), Error> {
+    let inlined = kernel.inlined();
+    let late = Meetings::default().after_irreducible_loops(&inlined);
+    late.first().map_or(Ok(()), |&site| {
+        let instruction = inlined.display_site(site).to_string();
+        Err(Error::LateMeeting { kernel: kernel.name.clone(), instruction })
+    })
 }
 
 /// Fails if the program writes a read-only buffer, or reads a write-only one.
@@ -144,4 +165,36 @@ pub(crate) fn check_protection(case: &Case, arguments: &[HostArgument]) -> Resul
         first = Some(Error::Trapped { trap, kernel, work_item, site, instruction });
     })?;
     first.map_or(Ok(()), Err)
+}
+
+#[cfg(test)]
+mod tests {
+    use genlab_launch::LaunchFile;
+
+    use super::*;
+    use crate::oracle::{Objection, Oracle};
+
+    /// What is objected to in a wrong sum of a sub-group, which follows a loop with two entries.
+    fn objection(language: Language, between: &str) -> Objection {
+        let text = format!(
+            "gir 3 kernel k(%out: ptr.global) sub_group_size(16) {{
+             b0: %id: i32 = global_id.x %first: bool = eq %id, 0:i32 branch %first, b1, b2
+             b1: jump b2
+             b2: branch false, b1, b3
+             b3: {between} %sum: i32 = sub_group.reduce.add 1:i32 store %out, %sum return }}"
+        );
+        let launch = LaunchFile::parse("k.gir\nk\n16 1 1\n16 1 1\n<size=4 uint fill=0>").unwrap();
+        let case = Case::launched_by(&launch, text.parse().unwrap()).unwrap();
+        let oracle = Oracle::new(&case, language).unwrap();
+        oracle.check_buffers(&[vec![16, 0, 0, 0]]).unwrap();
+        oracle.check_buffers(&[vec![15, 0, 0, 0]]).unwrap_err()
+    }
+
+    #[test]
+    fn only_a_barrier_makes_another_compiler_gather_the_lanes_of_an_irreducible_loop() {
+        let open = objection(Language::OpenClC, "");
+        assert!(matches!(open, Objection::Case(Error::LateMeeting { .. })), "{open:?}");
+        assert!(matches!(objection(Language::OpenClC, "barrier"), Objection::Compiler(_)));
+        assert!(matches!(objection(Language::Ir, ""), Objection::Compiler(_)));
+    }
 }

@@ -4,8 +4,10 @@ mod cfg;
 mod dominators;
 mod groups;
 mod loops;
+mod meetings;
 
 pub use cfg::{Cfg, EdgeRef};
 pub use dominators::Dominators;
 pub use groups::Groups;
 pub use loops::Loops;
+pub use meetings::Meetings;

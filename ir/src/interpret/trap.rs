@@ -27,6 +27,10 @@ pub enum Error {
         "kernel `{kernel}` cannot be checked: in work-item {work_item:?}, `{instruction}` depends on {cause}, which is unspecified"
     )]
     Unspecified { cause: Cause, kernel: String, work_item: [u32; 3], instruction: String },
+    #[error(
+        "kernel `{kernel}` cannot be checked: `{instruction}` follows a loop with several entries, after which work-items need not meet again"
+    )]
+    LateMeeting { kernel: String, instruction: String },
     #[error("threads of {0} lanes are not supported")]
     Width(u32),
     #[error("kernel `{kernel}`, work-item {work_item:?}, {} at `{instruction}`: {trap}", site.block)]

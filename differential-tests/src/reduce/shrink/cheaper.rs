@@ -2,14 +2,13 @@
 
 use genlab_ir::{Binary, Inst, Op};
 
-use super::values::sited_insts;
 use super::{Edit, edit};
 use crate::case::Case;
 
 /// An operation that may become dozens of instructions gives way to one that becomes one.
 pub(super) fn use_cheap_operations(case: &Case) -> Vec<Edit> {
     let (kernel, mut edits) = (&case.kernel, Vec::new());
-    for (site, inst) in sited_insts(kernel) {
+    for (site, inst) in kernel.sited_insts() {
         let Some(ty) = inst.result.map(|result| kernel.ty(result)) else { continue };
         let mut alike = inst.operands.iter().copied().filter(|&operand| kernel.ty(operand) == ty);
         let Some(x) = alike.next().filter(|_| inst.op.is_pure() && ty.space().is_none()) else {
@@ -31,7 +30,7 @@ pub(super) fn use_cheap_operations(case: &Case) -> Vec<Edit> {
 /// An atomic may need a loop, or a reduction over its lanes.
 pub(super) fn store_in_place_of_atomic(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
-    let atomics = sited_insts(kernel).filter(|(_, inst)| matches!(inst.op, Op::Atomic(_)));
+    let atomics = kernel.sited_insts().filter(|(_, inst)| matches!(inst.op, Op::Atomic(_)));
     let unused = atomics.filter(|(_, inst)| kernel.uses().all(|value| Some(value) != inst.result));
     unused
         .map(|(site, inst)| {

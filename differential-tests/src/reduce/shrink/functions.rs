@@ -2,7 +2,7 @@
 
 use genlab_ir::{Kernel, Op};
 
-use super::values::{replace, sited_insts};
+use super::values::replace;
 use super::{Edit, Mutator, edit};
 use crate::case::Case;
 
@@ -18,7 +18,7 @@ pub(super) fn inline_calls(case: &Case) -> Vec<Edit> {
             super::control::merge_all_blocks(case);
         }))
     };
-    sited_insts(&case.kernel).filter_map(inline).collect()
+    case.kernel.sited_insts().filter_map(inline).collect()
 }
 
 /// A function loses a parameter, its result, or the struct that its parameters are in.

@@ -9,12 +9,6 @@ use crate::case::Case;
 const STAND_INS: usize = 6;
 const SIMPLE_CONSTANTS: [u64; 4] = [0, 1, u64::MAX, 3];
 
-pub(super) fn sited_insts(kernel: &Kernel) -> impl DoubleEndedIterator<Item = (Site, &Inst)> {
-    kernel.blocks.iter().flat_map(|(block, data)| {
-        data.insts.iter().enumerate().map(move |(index, inst)| (Site { block, index }, inst))
-    })
-}
-
 fn pointer_parameters(kernel: &Kernel) -> impl Iterator<Item = Value> {
     let values = kernel.parameters().iter().map(|parameter| parameter.value);
     values.filter(|&value| kernel.ty(value).space().is_some())
@@ -45,7 +39,7 @@ pub(super) fn use_plain_pointers(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let mut edits = Vec::new();
     for (site, inst) in
-        sited_insts(kernel).filter(|(_, inst)| matches!(inst.op, Op::Load | Op::Store))
+        kernel.sited_insts().filter(|(_, inst)| matches!(inst.op, Op::Load | Op::Store))
     {
         let is_source =
             |source: &&Inst| source.op == Op::Generic && source.result == Some(inst.operands[0]);
@@ -61,8 +55,12 @@ pub(super) fn remove_effects(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let used: Vec<Value> = kernel.uses().collect();
     let is_root = |inst: &Inst| inst.result.is_none_or(|result| !used.contains(&result));
-    let roots: Vec<Site> =
-        sited_insts(kernel).rev().filter(|(_, inst)| is_root(inst)).map(|(site, _)| site).collect();
+    let roots: Vec<Site> = kernel
+        .sited_insts()
+        .rev()
+        .filter(|(_, inst)| is_root(inst))
+        .map(|(site, _)| site)
+        .collect();
     let runs = shrinking_runs(&roots).map(<[Site]>::to_vec);
     runs.map(|run| {
         edit(move |case| {
@@ -76,7 +74,7 @@ pub(super) fn remove_effects(case: &Case) -> Vec<Edit> {
 pub(super) fn store_an_operand(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let mut edits = Vec::new();
-    for (site, store) in sited_insts(kernel).filter(|(_, inst)| inst.op == Op::Store) {
+    for (site, store) in kernel.sited_insts().filter(|(_, inst)| inst.op == Op::Store) {
         let mut ancestors = inputs_of(kernel, store.operands[1]);
         ancestors.extend(ancestors.clone().into_iter().flat_map(|value| inputs_of(kernel, value)));
         for value in ancestors.into_iter().rev().filter(|&value| kernel.is_computed(value)) {
@@ -96,7 +94,7 @@ pub(super) fn store_an_operand(case: &Case) -> Vec<Edit> {
 pub(super) fn store_through_atomic(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
     let mut edits = Vec::new();
-    for (site, store) in sited_insts(kernel).filter(|(_, inst)| inst.op == Op::Store) {
+    for (site, store) in kernel.sited_insts().filter(|(_, inst)| inst.op == Op::Store) {
         for buffer in pointer_parameters(kernel) {
             let data = store.operands[1];
             edits.push(edit(move |Case { kernel, .. }| {
