@@ -28,6 +28,9 @@ use sound::Standard;
 /// Code of this many instructions is worth no longer IR.
 const SHORT_CODE: usize = 40;
 const COPIES_TO_CHECK: usize = 6;
+/// A batch saves the compiler's start, and wastes the work on all but one candidate. Past so many
+/// instructions, it wastes more than it saves.
+const BATCH_INSTRUCTIONS: usize = 600;
 
 type Edit = Box<dyn Fn(&mut Case)>;
 type Mutator = fn(&Case) -> Vec<Edit>;
@@ -218,7 +221,8 @@ impl<J: FnMut(&[Case]) -> Result<Option<usize>, CheckError>> Shrinker<'_, J> {
         while next < edits.len() {
             let size = self.size(&self.case);
             let (mut positions, mut candidates) = (Vec::new(), Vec::new());
-            while candidates.len() < self.batch && next < edits.len() {
+            let batch = (BATCH_INSTRUCTIONS / size.1.instructions.max(1)).clamp(1, self.batch);
+            while candidates.len() < batch && next < edits.len() {
                 let edited = self.apply(&edits[next]);
                 if self.is_worth_judging(&edited, &size) {
                     positions.push(next);
