@@ -115,6 +115,11 @@ pub enum Place {
 impl Place {
     /// The `null` register.
     pub const NULL: Self = Self::Arf { register: Arf::Null, byte: 0 };
+
+    /// Whether it is in an accumulator.
+    pub const fn is_accumulator(self) -> bool {
+        matches!(self, Self::Arf { register: Arf::Accumulator(_), .. })
+    }
 }
 
 /// Which element each lane of a source reads. Strides count elements.

@@ -17,7 +17,7 @@ pub(super) fn check(computation: &Computation) -> Check {
     for source in sources {
         let Source::Register { place, region, ty, .. } = *source else { continue };
         require_on(isa, !matches!(place, Place::Indirect { .. }), Rule::MixedIndirect)?;
-        reads_accumulator |= matches!(place, Place::Arf { register: Arf::Accumulator(_), .. });
+        reads_accumulator |= place.is_accumulator();
         match region {
             Region::Swizzled { vertical, .. } => require(vertical == 4, Rule::MixedAlign16)?,
             Region::Rows { vertical, width, horizontal }

@@ -1,7 +1,7 @@
 //! Instructions that compute: reading operands, and writing results, flags and the accumulator.
 
 use arrayvec::ArrayVec;
-use gen_isa::{Arf, Condition, Opcode, Place, Source};
+use gen_isa::{Condition, Opcode, Source};
 
 use super::Instructions;
 use super::Thread;
@@ -131,8 +131,7 @@ impl Thread {
             Value::Integer(_) if !ty.is_float() && accumulates_whole(instruction) => value,
             _ => result,
         };
-        let into_accumulator =
-            matches!(destination.place, Place::Arf { register: Arf::Accumulator(_), .. });
+        let into_accumulator = destination.place.is_accumulator();
         let accumulate = accumulate.or(instruction.options.accumulator_write.then_some(whole));
         Ok(Effect {
             destination: self

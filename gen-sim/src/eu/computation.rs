@@ -64,6 +64,12 @@ impl<'a> Computation<'a> {
         matches!(self.instruction.opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl)
     }
 
+    /// Whether one of its sources is an accumulator.
+    pub fn names_accumulator(&self) -> bool {
+        let mut sources = self.sources.iter();
+        sources.any(|it| matches!(it, Source::Register { place, .. } if place.is_accumulator()))
+    }
+
     /// Whether it writes the accumulator without naming it.
     pub fn writes_accumulator(&self, isa: Isa) -> bool {
         let only_reads = self.instruction.opcode == Opcode::Mac || self.is_low_product(isa);

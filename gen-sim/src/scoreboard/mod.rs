@@ -23,7 +23,7 @@ mod usage;
 
 use std::rc::Rc;
 
-use gen_isa::{Arf, Instruction, Label, Opcode, Operands, Place, Source};
+use gen_isa::{Instruction, Label, Opcode, Operands};
 
 pub(crate) use late::Replay;
 
@@ -152,23 +152,18 @@ fn missing_wait(group: &Group, thread: &Thread, later: &Usage, obstacle: &Obstac
 /// If some code starts with a `mul` into the accumulator, the instruction that takes its result. A
 /// compiler gives the `mul` NoMask, and what that makes of the other lanes is never used.
 fn product_finisher(code: &[Instruction]) -> Option<&Instruction> {
-    let is_accumulator = |place| matches!(place, Place::Arf { register: Arf::Accumulator(_), .. });
     let (start, following) = code.split_first()?;
     if start.opcode != Opcode::Mul
         || start.condition.is_some()
-        || !is_accumulator(Computation::of(start)?.destination.place)
+        || !Computation::of(start)?.destination.place.is_accumulator()
     {
         return None;
     }
-    let names_accumulator = |computation: &Computation| {
-        let mut sources = computation.sources.iter();
-        sources.any(|it| matches!(*it, Source::Register { place, .. } if is_accumulator(place)))
-    };
     let reader = following
         .iter()
         .take_while(|it| !matches!(it.operands, Operands::Branch { .. } | Operands::Jump { .. }))
         .filter_map(Computation::of)
-        .find(|it| it.reads_accumulator() || names_accumulator(it))?;
+        .find(|it| it.reads_accumulator() || it.names_accumulator())?;
     (reader.reads_accumulator() && reader.instruction.channels == start.channels)
         .then_some(reader.instruction)
 }

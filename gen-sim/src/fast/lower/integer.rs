@@ -6,7 +6,7 @@
 
 use gen_isa::{Condition, Destination, MathFunction, Modifiers, Opcode, Source, Type};
 
-use super::operand::{Strided, is_accumulator, is_null, modifiers, plain};
+use super::operand::{Strided, is_null, modifiers, plain};
 use super::{Alu, Lowering, Output, RESULT, Vector, Width, scalar_last, temporary, unsigned};
 use crate::eu::computation::{Computation, accumulates_whole};
 use crate::eu::shifts_quadwords;
@@ -59,10 +59,10 @@ impl Lowering<'_> {
         let instruction = self.instruction;
         let mut condition = instruction.condition;
         let mut stored = destination.ty.bytes();
-        if is_accumulator(destination.place) && instruction.saturate {
+        if destination.place.is_accumulator() && instruction.saturate {
             return None;
         }
-        if is_accumulator(destination.place) && accumulates_whole(instruction) {
+        if destination.place.is_accumulator() && accumulates_whole(instruction) {
             use Opcode::{Add, Add3, Mad, Mov, Mul};
             if !matches!(instruction.opcode, Mov | Add | Add3 | Mul | Mad) {
                 return None;
@@ -81,7 +81,7 @@ impl Lowering<'_> {
             Opcode::Csel
                 if sources[0] == sources[1]
                     && condition.is_some_and(is_relation)
-                    && !is_accumulator(destination.place) =>
+                    && !destination.place.is_accumulator() =>
             {
                 self.source(sources[2])?;
                 return self.move_bits(destination, sources[0], unsigned(widest));
@@ -369,9 +369,8 @@ impl Lowering<'_> {
         let accumulator = computation.implicit_accumulator(layout)?;
         accumulator.element(u32::from(self.instruction.channels.size) - 1).ok()?;
         let is_low = computation.is_low_product(layout.isa);
-        let names_accumulator = |source: &Source| matches!(source, Source::Register { place, .. } if is_accumulator(*place));
         if destination.ty.bytes() != 4
-            || sources.iter().any(names_accumulator)
+            || computation.names_accumulator()
             || is_low && self.instruction.options.accumulator_write
         {
             return None;

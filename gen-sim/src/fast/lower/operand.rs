@@ -70,13 +70,9 @@ pub(super) fn is_null(destination: Destination) -> bool {
     matches!(destination.place, Place::Arf { register: Arf::Null, .. })
 }
 
-pub(super) fn is_accumulator(place: Place) -> bool {
-    matches!(place, Place::Arf { register: Arf::Accumulator(_), .. })
-}
-
 /// Refuses the registers whose elements are not just the bits of their type.
 pub(super) fn plain(destination: Destination) -> Option<Destination> {
-    let is_float_accumulator = is_accumulator(destination.place) && destination.ty.is_float();
+    let is_float_accumulator = destination.place.is_accumulator() && destination.ty.is_float();
     (is_float_accumulator || matches!(destination.place, Place::Grf { .. })).then_some(destination)
 }
 
