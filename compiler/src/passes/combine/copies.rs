@@ -55,7 +55,7 @@ impl Combiner<'_> {
         let modifiers = match (definition.opcode, definition.sources.get(1)) {
             (Opcode::Mov, _) => return self.unextended(reader, index, source, original),
             _ if original.ty.bytes() != slice.ty.bytes() => return None,
-            (Opcode::Not, _) if is_logic => Modifiers { abs, negate: !negate },
+            (Opcode::Not, _) if is_logic && !is_zero_extended(reader, slice) => Modifiers { abs, negate: !negate },
             _ if !slice.ty.is_float() => return None,
             (Opcode::Xor, Some(&Operand::Immediate(bits, _))) if bits == sign => {
                 Modifiers { abs, negate: negate == abs }
@@ -136,6 +136,13 @@ impl Combiner<'_> {
         history.writes += 1;
         true
     }
+}
+
+/// Whether `reader` widens a source with zeros, which a modifier would then invert too.
+fn is_zero_extended(reader: &Inst, source: Slice) -> bool {
+    let Operation::Compute { destination, sources, .. } = &reader.operation else { return false };
+    let mut operands = sources.iter().chain([destination]);
+    !source.ty.is_signed() && operands.any(|it| it.ty().bytes() > source.ty.bytes())
 }
 
 /// If a definition is a plain copy, the elements of its source that `read` holds.
