@@ -3,7 +3,7 @@
 use genlab_compiler::{Intermediate, Options, Pipeline};
 use genlab_ir::analysis::{Cfg, Loops};
 use genlab_ir::interpret::{self, Argument, Error, Invocation, Trap};
-use genlab_ir::{Kernel, Op};
+use genlab_ir::{Kernel, Op, Space};
 
 /// The kernel as it is written, and as it reaches `expand`. `pass` must have changed it.
 fn before_and_after(pass: &str, body: &str) -> [Kernel; 2] {
@@ -123,6 +123,30 @@ fn an_indexed_array_keeps_its_elements_in_registers() {
     for (i, j) in (0..10).step_by(2).flat_map(|i| [(i, 0), (i, i - 8)]) {
         let data = [i, j].map(i32::to_le_bytes).concat();
         assert_eq!(run(&after, &data).unwrap(), run(&before, &data).unwrap(), "{i}, {j}");
+    }
+}
+
+#[test]
+fn an_insertion_sort_keeps_its_array_in_registers() {
+    let text = "gir 1 kernel k(%data: ptr.global) { private %array[10] entry: jump next(0:i32)
+        next(%i: i32): %wide: i64 = zext %i  %p: ptr.global = offset %data, %wide  %key: i8 = load %p
+          jump search(%i)
+        search(%j: i32): %here: ptr.private = offset %array, %j
+          %has_more: bool = sgt %j, 0:i32  branch %has_more, test, found
+        test: %k: i32 = add %j, -1:i32  %before: ptr.private = offset %array, %k  %x: i8 = load %before
+          %is_greater: bool = ugt %x, %key  branch %is_greater, shift, found
+        shift: store %here, %x  jump search(%k)
+        found: store %here, %key  %more: i32 = add %i, 1:i32
+          %goes_on: bool = ult %more, 10:i32  branch %goes_on, next(%more), done
+        done: %least: i8x8 = load %array  store %data, %least  return }";
+    let [_, after] = optimised_by("unroll", text);
+    let mut pointers = after.insts().filter_map(|inst| inst.operands.first());
+    assert!(pointers.all(|&it| after.ty(it).space() != Some(Space::Private)), "{after}");
+    for step in [0, 1, 37, 101, 255_u8] {
+        let mut data = Vec::from_iter((0..16).map(|i: u8| i.wrapping_mul(step)));
+        let actual = run(&after, &data).unwrap();
+        data[..10].sort_unstable();
+        assert_eq!(actual[..8], data[..8], "step {step}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Copying blocks.
 
 use cranelift_entity::SecondaryMap;
+use genlab_ir::analysis::Cfg;
 use genlab_ir::{Block, Kernel, Value, Variable, Variables};
 use rustc_hash::FxHashMap;
 
@@ -45,8 +46,13 @@ impl Duplicates {
 
     /// Gives each reader the definition that reaches it. It numbers the blocks anew.
     pub fn finish(mut self, kernel: &mut Kernel) {
+        let cfg = Cfg::new(kernel);
         for block in kernel.blocks.keys() {
             let mut data = std::mem::take(&mut kernel.blocks[block]);
+            // It stays empty, since the new phis would get no arguments on its edges.
+            if !cfg.is_reachable(block) {
+                continue;
+            }
             for value in data.uses_mut() {
                 if let Some((variable, _)) = self.originals[*value].filter(|x| x.1 != block) {
                     *value = self.variables.read(kernel, block, variable);

@@ -37,6 +37,8 @@ struct Usage {
     /// The type of each access whose offset is not constant.
     indexed: Vec<Type>,
     /// How many of those are loads.
+    indexed_loads: usize,
+    /// All loads.
     loads: usize,
     /// The sizes of the elements of all accesses, or-ed together.
     sizes: u32,
@@ -46,11 +48,11 @@ struct Usage {
 pub(crate) fn promote_indexed(kernel: &mut Kernel) -> bool {
     let (places, usages) = survey(kernel);
     let (mut chosen, mut room) = (SecondaryMap::<Value, u32>::new(), MAX_DWORDS);
-    for (array, Usage { indexed, loads, sizes, escapes }) in usages.iter() {
+    for (array, Usage { indexed, indexed_loads, loads, sizes, escapes }) in usages.iter() {
         let Some(&ty) = indexed.first().filter(|ty| !escapes && !ty.is_vector()) else { continue };
         let len = size(kernel, array) / ty.bytes();
         // A load selects once for each element, and a store compares too.
-        let cost = len as usize * (loads + 2 * (indexed.len() - loads));
+        let cost = len as usize * (indexed_loads + 2 * (indexed.len() - indexed_loads));
         if (1..=WORTH_OF_LOAD * loads).contains(&cost)
             && sizes.is_multiple_of(ty.bytes())
             && indexed.len() <= MAX_ACCESSES
@@ -114,7 +116,8 @@ fn survey(kernel: &Kernel) -> (SecondaryMap<Value, Option<Place>>, SecondaryMap<
                 (Some(Place { array, is_indexed }), Op::Load | Op::Store, _) => {
                     let (usage, ty) = (&mut usages[array], kernel.accessed(inst));
                     usage.indexed.extend(ty.filter(|_| is_indexed));
-                    usage.loads += usize::from(is_indexed && inst.op == Op::Load);
+                    usage.indexed_loads += usize::from(is_indexed && inst.op == Op::Load);
+                    usage.loads += usize::from(inst.op == Op::Load);
                     usage.sizes |= ty.map_or(0, |ty| ty.element().bytes());
                     1
                 }

@@ -173,6 +173,9 @@ impl Generator<'_> {
         self.block = exit;
 
         if let Some(array) = target.filter(|_| is_private) {
+            if runs_down && !scalar.is_float() {
+                self.sort_in(array, last, scalar);
+            }
             let noise = self.noise(Spread::PerLane);
             let index = self.builder().binary_with(Binary::URem, noise, trips.into());
             let pointer = self.element(array, index, size);
@@ -181,6 +184,36 @@ impl Generator<'_> {
         }
         let total = self.read(sum);
         self.keep(total, spread);
+    }
+
+    /// A step of an insertion sort, which is a counted loop that each lane leaves when it has found its place.
+    fn sort_in(&mut self, array: Value, last: Value, scalar: Scalar) {
+        let (noise, size) = (self.noise[Spread::PerLane as usize], scalar.bytes());
+        let (key, place) =
+            (self.convert(noise, scalar), self.variables.declare(Scalar::I32.into()));
+        self.write(place, last);
+        let [header, test, shift, exit] = self.kernel.add_blocks();
+        self.go_on(header);
+        let here = self.read(place);
+        let has_more = self.builder().compare_with(Compare::SGt, here, 0);
+        self.branch(has_more, test, exit);
+
+        self.block = test;
+        let before = self.builder().binary_with(Binary::Sub, here, 1);
+        let source = self.element(array, before, size);
+        let neighbour = self.builder().load(source, scalar);
+        let is_greater = self.builder().compare(Compare::UGt, neighbour, key);
+        self.branch(is_greater, shift, exit);
+
+        self.block = shift;
+        let target = self.element(array, here, size);
+        self.builder().store(target, neighbour);
+        self.write(place, before);
+        self.builder().jump(header);
+
+        self.block = exit;
+        let target = self.element(array, here, size);
+        self.builder().store(target, key);
     }
 
     /// As C indexes an array: the index is widened first, so that a compiler can see the stride.

@@ -14,7 +14,8 @@ pub(super) fn hoist(kernel: &mut Kernel) -> bool {
     let Some(nest) = Nest::new(kernel) else { return false };
     let only_reads = |candidate: &Candidate| {
         let insts = |&block: &Block| &kernel.blocks[block].insts;
-        insts(&candidate.shape.header).iter().any(|inst| inst.op == Op::Load)
+        !candidate.has_early_exits
+            && insts(&candidate.shape.header).iter().any(|inst| inst.op == Op::Load)
             && candidate
                 .blocks
                 .iter()

@@ -6,8 +6,9 @@
 //! Invariants:
 //! - Each work-item runs copies of the instructions that it ran before, in the same order, except that
 //!   a counter's [limit](limits) may be loaded just once.
-//! - A loop that is unrolled has one exit, which every trip tests. The copies never leave by it, so
-//!   the code after the loop still reads the values of the original blocks.
+//! - A loop that is unrolled has an exit that every trip tests. The copies never leave by it. If it is
+//!   the only one, the code after the loop still reads the values of the original blocks.
+//! - A loop with early exits besides only computes and reaches memory, and is unrolled fully or not at all.
 //! - A barrier or a sub-group operation is copied only if the trip count is constant, and a barrier
 //!   only if every trip meets it. So the work-items that met at the original meet at one copy.
 //! - The kernel grows by no more than its own size, plus a constant.
@@ -15,22 +16,19 @@
 mod limits;
 mod rotate;
 mod trips;
+mod worth;
 
 use cranelift_entity::EntitySet;
 use genlab_ir::analysis::EdgeRef;
-use genlab_ir::{Block, Builder, Edge, Kernel, Op, Space, Terminator, Value};
+use genlab_ir::{Block, Builder, Edge, Kernel, Op, Terminator, Value};
 use rustc_hash::FxHashMap;
 
-use super::duplicate::copy_block;
+use super::duplicate::{Duplicates, copy_block};
 use super::facts::{Definitions, Loop, Nest, cost, homes, per_lane_values};
 use super::meetings::unless_unsettling;
 use trips::Counter;
+use worth::FULL_BUDGET;
 
-/// The most that the copies of a loop may [`cost`].
-const FULL_BUDGET: usize = 320;
-/// The same, where there are few trips, or a private array may then move into registers.
-const LARGE_BUDGET: usize = 2048;
-const FEW_TRIPS: usize = 8;
 /// The trips that a partly unrolled loop makes at a time, and the most that one may cost.
 const FACTOR: usize = 4;
 const PARTIAL_BUDGET: usize = 24;
@@ -38,13 +36,17 @@ const PARTIAL_BUDGET: usize = 24;
 const GROWTH: usize = 4096;
 /// Each round takes one level off a nest.
 const MAX_ROUNDS: usize = 3;
+/// The most ways out of a loop that is unrolled.
+const MAX_EXITS: usize = 4;
 
-/// A loop with one exit, at a branch that every trip reaches.
+/// A loop with an exit at a branch that every trip reaches.
 struct Candidate {
     shape: Loop,
     blocks: Vec<Block>,
     exit: EdgeRef,
     condition: Value,
+    /// Whether it has others.
+    has_early_exits: bool,
 }
 
 /// `tidy` folds what unrolling has made constant, which may be the trip count of another loop.
@@ -89,10 +91,20 @@ fn unroll_fully(kernel: &mut Kernel, allowance: &mut usize) -> bool {
         }
     }
     // Later loops come first, so the edge into each is still where it was found.
+    let mut duplicates = None::<Duplicates>;
     for (candidate, repeats) in &chosen {
         let (entry, exit) = (candidate.shape.entry, candidate.exit);
-        candidate.insert_trips(kernel, entry, *repeats);
+        if candidate.has_early_exits {
+            let duplicates = duplicates.get_or_insert_default();
+            candidate
+                .insert_trips(kernel, entry, *repeats, |kernel, it| duplicates.add(kernel, it));
+        } else {
+            candidate.insert_trips(kernel, entry, *repeats, copier());
+        }
         kernel.blocks[exit.from].terminator = Terminator::Jump(exit.of(kernel).clone());
+    }
+    if let Some(duplicates) = duplicates {
+        duplicates.finish(kernel);
     }
     if !chosen.is_empty() {
         kernel.remove_unreachable_blocks();
@@ -104,12 +116,13 @@ fn unroll_fully(kernel: &mut Kernel, allowance: &mut usize) -> bool {
 fn unroll_partly(kernel: &mut Kernel, allowance: &mut usize) -> bool {
     let Some(nest) = Nest::new(kernel) else { return false };
     let is_small_and_plain = |candidate: &Candidate| {
-        let insts = || candidate.blocks.iter().flat_map(|&block| &kernel.blocks[block].insts);
+        let insts = candidate.blocks.iter().flat_map(|&block| &kernel.blocks[block].insts);
         // With branches inside, the loop's own are a small part of a trip.
         candidate.blocks.len() <= 2
+            && !candidate.has_early_exits
             && candidate.blocks[1..].iter().all(|&block| !nest.loops.is_header(block))
-            && insts().all(|inst| inst.op.is_pure() || kernel.accessed(inst).is_some())
-            && insts().map(|inst| cost(kernel, inst)).sum::<usize>() <= PARTIAL_BUDGET
+            && is_plain(kernel, &candidate.blocks)
+            && insts.map(|inst| cost(kernel, inst)).sum::<usize>() <= PARTIAL_BUDGET
     };
     let small: Vec<_> = candidates(kernel, &nest).filter(is_small_and_plain).collect();
     if small.is_empty() {
@@ -129,67 +142,50 @@ fn unroll_partly(kernel: &mut Kernel, allowance: &mut usize) -> bool {
     changed
 }
 
+/// A loop with early exits is listed once for each exit that may be the counted one.
 fn candidates(kernel: &Kernel, nest: &Nest) -> impl Iterator<Item = Candidate> {
     let is_short = |shape: &Loop| nest.loops.blocks(shape.header).len() <= FULL_BUDGET;
-    nest.simple_loops().filter(is_short).filter_map(|shape| {
-        let &[exit] = &nest.exits(kernel, shape)[..] else { return None };
-        let Terminator::Branch { condition, .. } = kernel.blocks[exit.from].terminator else {
-            return None;
-        };
-        (nest.innermost(exit.from) == Some(shape.header)
-            && nest.dominators.dominates(exit.from, shape.back.from))
-        .then(|| Candidate { shape, blocks: nest.blocks(shape), exit, condition })
+    nest.simple_loops().filter(is_short).flat_map(move |shape| {
+        let exits = nest.exits(kernel, shape);
+        let has_early_exits = exits.len() > 1;
+        let may_be_copied = !has_early_exits
+            || exits.len() <= MAX_EXITS && is_plain(kernel, nest.loops.blocks(shape.header));
+        exits.into_iter().filter(move |_| may_be_copied).filter_map(move |exit| {
+            let Terminator::Branch { condition, .. } = kernel.blocks[exit.from].terminator else {
+                return None;
+            };
+            (nest.innermost(exit.from) == Some(shape.header)
+                && nest.dominators.dominates(exit.from, shape.back.from))
+            .then(|| Candidate {
+                shape,
+                blocks: nest.blocks(shape),
+                exit,
+                condition,
+                has_early_exits,
+            })
+        })
     })
 }
 
-/// The condition of the branch that alone leads to a block.
-fn guard_of(kernel: &Kernel, nest: &Nest, block: Block) -> Option<Value> {
-    let &[edge] = nest.cfg.incoming(block) else { return None };
-    kernel.blocks[edge.from].terminator.chooser()
+/// Whether they only compute and reach memory.
+fn is_plain(kernel: &Kernel, blocks: &[Block]) -> bool {
+    let mut insts = blocks.iter().flat_map(|&block| &kernel.blocks[block].insts);
+    insts.all(|inst| inst.op.is_pure() || kernel.accessed(inst).is_some())
+}
+
+/// Copies blocks in the order in which they run, so that each reads the latest copy of every value.
+fn copier() -> impl FnMut(&mut Kernel, Block) -> Block {
+    let mut values = FxHashMap::default();
+    move |kernel, block| {
+        let copy = kernel.add_block();
+        copy_block(kernel, block, copy, &mut values);
+        copy
+    }
 }
 
 impl Candidate {
     fn size(&self, kernel: &Kernel) -> usize {
         self.blocks.iter().map(|&block| kernel.blocks[block].insts.len() + 1).sum()
-    }
-
-    /// `folded` starts as the phis that are constant in each trip.
-    fn is_worth_unrolling(
-        &self,
-        kernel: &Kernel,
-        nest: &Nest,
-        repeats: usize,
-        mut folded: Vec<Value>,
-    ) -> bool {
-        let mut budget = if repeats <= FEW_TRIPS { LARGE_BUDGET } else { FULL_BUDGET };
-        let mut each = 2 * self.blocks.len().saturating_sub(2);
-        let insts = self
-            .blocks
-            .iter()
-            .flat_map(|&it| kernel.blocks[it].insts.iter().map(move |inst| (it, inst)));
-        // What the arms of each branch cost, by its condition.
-        let mut arms = FxHashMap::<Value, usize>::default();
-        for (block, inst) in insts {
-            let is_known = |x: &Value| kernel.as_constant(*x).is_some() || folded.contains(x);
-            if inst.op == Op::Offset
-                && kernel.ty(inst.operands[0]).space() == Some(Space::Private)
-                && folded.contains(&inst.operands[1])
-            {
-                budget = LARGE_BUDGET;
-            } else if inst.op.is_pure() && inst.operands.iter().all(is_known) {
-                folded.extend(inst.result.filter(|_| !inst.operands.is_empty()));
-            } else {
-                each += cost(kernel, inst);
-                let guard = guard_of(kernel, nest, block).filter(|&it| it != self.condition);
-                guard.inspect(|&guard| *arms.entry(guard).or_default() += cost(kernel, inst));
-            }
-            if each.max(folded.len()) > LARGE_BUDGET {
-                return false;
-            }
-        }
-        // A trip keeps just one arm of a branch that folds.
-        let dropped: usize = folded.iter().filter_map(|condition| arms.get(condition)).sum();
-        (each - dropped / 2) * repeats <= budget
     }
 
     /// Puts a loop before this one, which makes [`FACTOR`] trips while so many are sure to remain.
@@ -211,26 +207,30 @@ impl Candidate {
         b.block = after;
         b.jump(onward);
         kernel.cursor = None;
-        let last = self.insert_trips(kernel, EdgeRef { from: test, index: 0 }, FACTOR);
+        let last = self.insert_trips(kernel, EdgeRef { from: test, index: 0 }, FACTOR, copier());
         last.of(kernel).target = test;
     }
 
     /// Puts so many copies of a whole trip on an edge to the header. Gives the edge that then leads there.
-    fn insert_trips(&self, kernel: &mut Kernel, mut edge: EdgeRef, trips: usize) -> EdgeRef {
+    fn insert_trips(
+        &self,
+        kernel: &mut Kernel,
+        mut edge: EdgeRef,
+        trips: usize,
+        mut copy: impl FnMut(&mut Kernel, Block) -> Block,
+    ) -> EdgeRef {
         let Loop { header, back, .. } = self.shape;
-        let mut values = FxHashMap::default();
         for _ in 0..trips {
             let blocks: FxHashMap<Block, Block> =
-                self.blocks.iter().map(|&block| (block, kernel.add_block())).collect();
+                self.blocks.iter().map(|&block| (block, copy(kernel, block))).collect();
             edge.of(kernel).target = blocks[&header];
             for &block in &self.blocks {
-                copy_block(kernel, block, blocks[&block], &mut values);
                 let terminator = &mut kernel.blocks[blocks[&block]].terminator;
                 if block == self.exit.from {
                     *terminator = Terminator::Jump(terminator.edges()[1 - self.exit.index].clone());
                 }
                 for edge in terminator.edges_mut().iter_mut().filter(|edge| edge.target != header) {
-                    edge.target = blocks[&edge.target];
+                    edge.target = blocks.get(&edge.target).copied().unwrap_or(edge.target);
                 }
             }
             let index = if back.from == self.exit.from { 0 } else { back.index };
