@@ -13,6 +13,7 @@ mod control;
 mod functions;
 mod inputs;
 mod sound;
+mod stretches;
 mod types;
 mod values;
 
@@ -37,6 +38,7 @@ type Mutator = fn(&Case) -> Vec<Edit>;
 
 /// Those that remove most come first.
 const MUTATORS: &[Mutator] = &[
+    stretches::skip_stretches,
     |case| in_each_body(values::remove_effects, case),
     |case| in_each_body(control::decide_branches, case),
     |case| in_each_body(control::return_early, case),
