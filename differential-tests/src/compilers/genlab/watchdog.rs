@@ -77,8 +77,14 @@ impl Stages for Watchdog {
                 continue;
             }
             let idle = self.idle.lock().pop();
-            let (worker, rest) =
-                (idle.unwrap_or_else(|| self.start_worker()), &cases[verdicts.len()..]);
+            let worker = match idle.map_or_else(|| self.start_worker(), Ok) {
+                Ok(worker) => worker,
+                Err(error) => {
+                    verdicts.push(Err(error));
+                    continue;
+                }
+            };
+            let rest = &cases[verdicts.len()..];
             for case in rest {
                 worker.cases.send(Arc::clone(case)).expect("an idle worker is listening");
             }
@@ -113,18 +119,19 @@ impl Watchdog {
         Verdict { changed, failure: Some(hang), ..Verdict::default() }
     }
 
-    fn start_worker(&self) -> Worker {
+    fn start_worker(&self) -> Result<Worker, CheckError> {
         let ((cases, inbox), (outbox, verdicts)) = (mpsc::channel::<Arc<Case>>(), mpsc::channel());
         let worker = Worker { cases, verdicts, current: Arc::default() };
         let (pipeline, widths, current) =
             (self.pipeline.clone(), self.widths.clone(), Arc::clone(&worker.current));
-        std::thread::spawn(move || {
+        let started = std::thread::Builder::new().spawn(move || {
             let check = |case: Arc<Case>| {
                 let widths = case.configuration.simd.as_ref().map_or(&widths[..], slice::from_ref);
                 PassChecker::new(&pipeline, widths).check_watched(&case, &current)
             };
             inbox.into_iter().try_for_each(|case| outbox.send(check(case)).ok())
         });
-        worker
+        let refused = |error| CheckError::Tool(format!("there is no memory for a thread: {error}"));
+        started.map(|_| worker).map_err(refused)
     }
 }
