@@ -131,12 +131,11 @@ fn an_insertion_sort_keeps_its_array_in_registers() {
     let text = "gir 1 kernel k(%data: ptr.global) { private %array[10] entry: jump next(0:i32)
         next(%i: i32): %wide: i64 = zext %i  %p: ptr.global = offset %data, %wide  %key: i8 = load %p
           jump search(%i)
-        search(%j: i32): %here: ptr.private = offset %array, %j
-          %has_more: bool = sgt %j, 0:i32  branch %has_more, test, found
+        search(%j: i32): %has_more: bool = sgt %j, 0:i32  branch %has_more, test, found
         test: %k: i32 = add %j, -1:i32  %before: ptr.private = offset %array, %k  %x: i8 = load %before
           %is_greater: bool = ugt %x, %key  branch %is_greater, shift, found
-        shift: store %here, %x  jump search(%k)
-        found: store %here, %key  %more: i32 = add %i, 1:i32
+        shift: %here: ptr.private = offset %array, %j  store %here, %x  jump search(%k)
+        found: %place: ptr.private = offset %array, %j  store %place, %key  %more: i32 = add %i, 1:i32
           %goes_on: bool = ult %more, 10:i32  branch %goes_on, next(%more), done
         done: %least: i8x8 = load %array  store %data, %least  return }";
     let [_, after] = optimised_by("unroll", text);

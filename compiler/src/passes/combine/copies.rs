@@ -55,7 +55,9 @@ impl Combiner<'_> {
         let modifiers = match (definition.opcode, definition.sources.get(1)) {
             (Opcode::Mov, _) => return self.unextended(reader, index, source, original),
             _ if original.ty.bytes() != slice.ty.bytes() => return None,
-            (Opcode::Not, _) if is_logic && !is_zero_extended(reader, slice) => Modifiers { abs, negate: !negate },
+            (Opcode::Not, _) if is_logic && !is_zero_extended(reader, slice) => {
+                Modifiers { abs, negate: !negate }
+            }
             _ if !slice.ty.is_float() => return None,
             (Opcode::Xor, Some(&Operand::Immediate(bits, _))) if bits == sign => {
                 Modifiers { abs, negate: negate == abs }
