@@ -63,22 +63,27 @@ pub(crate) fn binary(op: Binary, ty: Scalar, x: u64, y: u64) -> Result<u64, Trap
 
 #[inline(always)]
 pub(crate) fn compare(op: Compare, ty: Scalar, x: u64, y: u64) -> bool {
-    use Compare::*;
-    let order = if op.is_float() {
-        float::widen(ty, x).partial_cmp(&float::widen(ty, y))
+    if op.is_float() {
+        holds(op, float::widen(ty, x), float::widen(ty, y))
     } else if op.is_signed() {
-        Some(ty.signed(x).cmp(&ty.signed(y)))
+        holds(op, ty.signed(x), ty.signed(y))
     } else {
-        Some(x.cmp(&y))
-    };
-    order.map_or(op == FNe, |order| match op {
-        Eq | FEq => order.is_eq(),
-        Ne | FNe => order.is_ne(),
-        SLt | ULt | FLt => order.is_lt(),
-        SLe | ULe | FLe => order.is_le(),
-        SGt | UGt | FGt => order.is_gt(),
-        SGe | UGe | FGe => order.is_ge(),
-    })
+        holds(op, x, y)
+    }
+}
+
+/// A NaN is only unequal.
+#[inline(always)]
+fn holds<T: PartialOrd>(op: Compare, x: T, y: T) -> bool {
+    use Compare::*;
+    match op {
+        Eq | FEq => x == y,
+        Ne | FNe => x != y,
+        SLt | ULt | FLt => x < y,
+        SLe | ULe | FLe => x <= y,
+        SGt | UGt | FGt => x > y,
+        SGe | UGe | FGe => x >= y,
+    }
 }
 
 #[inline(always)]
@@ -99,7 +104,7 @@ pub(super) fn cast(op: Cast, rounding: Rounding, from: Scalar, to: Scalar, x: u6
 }
 
 /// What an atomic operation leaves in memory, given its one or two operands.
-#[inline]
+#[inline(always)]
 pub fn atomic_update(op: Atomic, ty: Scalar, old: u64, [x, y]: [u64; 2]) -> u64 {
     let combine = match op {
         Atomic::Exchange => return x,

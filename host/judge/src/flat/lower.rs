@@ -13,7 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::provenance::Provenance;
 use super::{
-    Content, Declared, Edge, Flat, Input, Kind, Latitude, ObjectId, Role, Row, Site, SiteId, Step,
+    Computation, Content, Declared, Edge, Flat, Input, Kind, Latitude, ObjectId, Role, Row, Site,
+    SiteId, Step,
 };
 use crate::Unjudged;
 
@@ -169,7 +170,7 @@ impl<'k> Lowering<'k> {
         {
             return self.constant(bits);
         }
-        self.step(Kind::Compute(it, latitude), sources)
+        self.step(Kind::Compute(Computation::new(it, latitude)), sources)
     }
 
     /// An operation that has one result, on operands of a type.

@@ -102,7 +102,7 @@ pub struct Step {
 /// What a step does. The sources are listed in brackets.
 #[derive(Clone, Copy)]
 pub enum Kind {
-    Compute(Elementwise, Latitude),
+    Compute(Computation),
     /// `[x]`.
     Copy,
     /// `[x, condition]`: `x`, which is open where the condition fails.
@@ -142,6 +142,22 @@ pub enum Kind {
     Barrier(Fenced),
     /// `[chooser]`, if there are several edges.
     Leave,
+}
+
+/// An operation on the elements of some rows.
+#[derive(Clone, Copy)]
+pub struct Computation {
+    pub it: Elementwise,
+    pub latitude: Latitude,
+    /// Whether the types of its operands, and of its result, fit in dwords.
+    pub takes_dwords: bool,
+    pub gives_dwords: bool,
+}
+
+impl Computation {
+    fn new(it: Elementwise, latitude: Latitude) -> Self {
+        Self { it, latitude, takes_dwords: it.from.bytes() <= 4, gives_dwords: it.to.bytes() <= 4 }
+    }
 }
 
 /// When a compiler may give another result than we do.

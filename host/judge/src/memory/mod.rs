@@ -72,7 +72,7 @@ impl Object {
     /// Whether so many bytes at an offset are all inside.
     #[inline(always)]
     pub fn holds(&self, offset: i64, bytes: u64) -> bool {
-        bytes <= self.len && offset.cast_unsigned() <= self.len - bytes
+        offset.cast_unsigned() < (self.len + 1).saturating_sub(bytes)
     }
 }
 

@@ -72,12 +72,14 @@ impl Witnesses {
     }
 
     /// The same for an access of one cell that meets nothing. It is false, and does nothing, for some others.
+    /// `is_harmless` says whether an unordered write of its own kind may be ignored.
     #[inline(always)]
     pub fn add_plainly<const N: usize>(
         &mut self,
         offset: usize,
         now: Stamp,
         (order, memory): (&Order, Shared),
+        is_harmless: impl Fn(Stamp) -> bool,
     ) -> bool {
         if N != 1 << self.shift {
             return false;
@@ -97,7 +99,8 @@ impl Witnesses {
             match order.relate(old, now.item(), memory) {
                 Relation::Before if !now.touch().covers(old.touch()) => {}
                 Relation::Gone | Relation::Before => free = free.or(Some(index)),
-                Relation::Unordered if writes || old.touch() != now.touch() => return false,
+                Relation::Unordered if old.touch() != now.touch() => return false,
+                Relation::Unordered if writes && !is_harmless(old) => return false,
                 Relation::Unordered => peers += 1,
             }
         }

@@ -5,8 +5,9 @@ use genlab_ir::interpret::element::{atomic_update, widen};
 use genlab_ir::{Atomic, Check, Scalar, Space};
 
 use super::Run;
+use super::bits::lanes;
 use super::faults::{Attempt, Use, Who};
-use super::wave::{Element, Wave, lanes, lanes_where};
+use super::wave::{Element, Wave};
 use crate::flat::{Access, Flat, ObjectId, Role, Step, Target};
 use crate::memory::{Mark, PAGE_BYTES, Page, Shared, Stamp, Taint, Touch};
 
@@ -29,6 +30,7 @@ macro_rules! by_size {
         }
     };
 }
+pub(super) use by_size;
 
 impl Run<'_> {
     pub(super) fn load(&mut self, wave: &mut Wave, step: &Step, access: Access, active: u32) {
@@ -50,7 +52,6 @@ impl Run<'_> {
     }
 
     fn load_each<const N: usize>(&mut self, wave: &mut Wave, step: &Step, it: Access, active: u32) {
-        let active = self.plainly::<N, false>(wave, step, it, active);
         let usable = self.rely_on(wave, (step, step.sources[0]), active, Use::Address);
         for lane in lanes(active) {
             let who = self.who(wave, lane, step);
@@ -67,7 +68,6 @@ impl Run<'_> {
         it: Access,
         active: u32,
     ) {
-        let active = self.plainly::<N, true>(wave, step, it, active);
         let usable = self.rely_on(wave, (step, step.sources[0]), active, Use::Address);
         for lane in lanes(usable) {
             if let Some(place) =
@@ -120,7 +120,7 @@ impl Run<'_> {
         (lane, usable): (usize, u32),
         touch: Touch,
     ) -> Option<Place> {
-        let address = wave.bits(step.sources[0])[lane].wrapping_add(access.displacement.into());
+        let address = wave.bits(step.sources[0]).get(lane).wrapping_add(access.displacement.into());
         let who = self.who(wave, lane, step);
         if usable >> lane & 1 != 0 {
             self.reach::<N>(access.target, address, touch, who)
@@ -280,7 +280,7 @@ impl Run<'_> {
     ) {
         let object = self.objects.all[to.object.unwrap_or(self.objects.nothing)];
         for lane in lanes(active) {
-            let offset = object.offset_of(wave.bits(step.sources[0])[lane]);
+            let offset = object.offset_of(wave.bits(step.sources[0]).get(lane));
             if !object.holds(offset, bytes.into()) {
                 continue;
             }
@@ -301,9 +301,9 @@ impl Run<'_> {
     pub(super) fn check_subscript(&mut self, wave: &Wave, step: &Step, check: u32, active: u32) {
         let Check::Subscript { ref array, len } = self.flat.checks[check as usize] else { return };
         let (row, indices) = (step.sources[0], wave.bits(step.sources[0]));
-        let outside = lanes_where(|lane| indices[lane] >= len.into());
+        let outside = indices.lanes_where(|index| index >= len.into());
         for lane in lanes(outside & active & !wave.doubt(row).unset) {
-            self.reporter.subscript(self.who(wave, lane, step), (array, len), indices[lane]);
+            self.reporter.subscript(self.who(wave, lane, step), (array, len), indices.get(lane));
         }
     }
 
@@ -312,7 +312,7 @@ impl Run<'_> {
         let [pointers, starts] = [0, 1].map(|index| wave.bits(step.sources[index]));
         for lane in lanes(active & !wave.doubt(step.sources[0]).unset) {
             // One of them may be generic, and the other not.
-            let offset = pointers[lane].wrapping_sub(starts[lane]) as i32;
+            let offset = pointers.get(lane).wrapping_sub(starts.get(lane)) as i32;
             if offset < 0 || offset.cast_unsigned() + it.1 > bytes {
                 self.reporter.outside_member(
                     self.who(wave, lane, step),
@@ -326,9 +326,9 @@ impl Run<'_> {
 
     pub(super) fn check_alignment(&mut self, wave: &Wave, step: &Step, bytes: u32, active: u32) {
         let (row, low) = (step.sources[0], u64::from(bytes - 1));
-        let astray = lanes_where(|lane| wave.bits(row)[lane] & low != 0);
+        let astray = wave.bits(row).lanes_where(|bits| bits & low != 0);
         for lane in lanes(astray & active & !wave.doubt(row).unset) {
-            let excess = wave.bits(row)[lane] & low;
+            let excess = wave.bits(row).get(lane) & low;
             self.reporter.underaligned(self.who(wave, lane, step), bytes, excess);
         }
     }
@@ -361,12 +361,17 @@ pub(super) fn mark_of(ty: Scalar, bits: u64) -> Mark {
 
 /// Whether nothing can tell which of two atomics came first.
 #[inline(always)]
-fn commute(flat: &Flat, both: [Stamp; 2]) -> bool {
-    let [first, second] = both.map(|stamp| match flat.sites[stamp.site()].role {
+pub(super) fn commute(flat: &Flat, both: [Stamp; 2]) -> bool {
+    let (first, second) = (commuting_op(flat, both[0]), commuting_op(flat, both[1]));
+    first.is_some() && first == second
+}
+
+#[inline(always)]
+fn commuting_op(flat: &Flat, stamp: Stamp) -> Option<Atomic> {
+    match flat.sites[stamp.site()].role {
         Role::Atomic { op: Atomic::Exchange | Atomic::CompareExchange, .. } => None,
         Role::Atomic { op: Atomic::Sub, is_result_used: false } => Some(Atomic::Add),
         Role::Atomic { op, is_result_used: false } => Some(op),
         _ => None,
-    });
-    first.is_some() && first == second
+    }
 }

@@ -5,56 +5,60 @@
 
 use genlab_ir::interpret::element::{Elementwise, widen};
 use genlab_ir::{Binary, Cast, Compare, Op, Rounding, Scalar};
+use multiversion::multiversion;
 
-use super::wave::{Bits, Element, LANES, Wave, lanes, lanes_where};
-use crate::flat::{Latitude, Step};
+use super::bits::{LANES, Lane, each_lane, lanes, lanes_where};
+use super::wave::{Element, Wave};
+use crate::flat::{Computation, Latitude, Step};
 use crate::memory::Taint;
 
-type Operands<'w> = [&'w [u64; LANES]; 3];
+type Operands<'w, T> = [&'w [T; LANES]; 3];
 
 impl Wave {
     #[inline(always)]
-    pub fn compute(&mut self, step: &Step, it: Elementwise, latitude: Latitude, active: u32) {
+    pub fn compute(&mut self, step: &Step, computation: &Computation, active: u32) {
+        let &Computation { takes_dwords, gives_dwords, .. } = computation;
         let last = step.sources.len() - 1;
         let [a, b, c] = [step.sources[0], step.sources[last.min(1)], step.sources[last]];
         let doubts = [self.doubt(a), self.doubt(b), self.doubt(c)];
-        let operands = [self.bits(a), self.bits(b), self.bits(c)];
-        let mut out = Bits::ZERO;
-        if (doubts[0].unset | doubts[1].unset | doubts[2].unset) & active != 0
-            || !in_all_lanes(it, operands, &mut out)
+        if (doubts[0].unset | doubts[1].unset | doubts[2].unset) & active != 0 {
+            return self.compute_each(step, computation, active);
+        }
+        let opens = [doubts[0].open, doubts[1].open, doubts[2].open];
+        if gives_dwords
+            && takes_dwords
+            && let (Some(x), Some(y), Some(z)) =
+                (self.bits(a).as_dwords(), self.bits(b).as_dwords(), self.bits(c).as_dwords())
         {
-            return self.compute_each(step, it, latitude, active);
+            let mut out = [0; LANES];
+            if let Some(open) = at_once(computation, opens, x, y, z, &mut out) {
+                return self.write(step, active, &out, open);
+            }
+        } else {
+            self.widen(a);
+            self.widen(b);
+            self.widen(c);
+            let (x, y, z) = (self.bits(a), self.bits(b), self.bits(c));
+            let (x, y, z) = (x.as_quadwords(), y.as_quadwords(), z.as_quadwords());
+            let mut out = [0; LANES];
+            if let Some(open) = at_once(computation, opens, x, y, z, &mut out) {
+                return match gives_dwords {
+                    true => self.write(step, active, &each_lane(|lane| out[lane] as u32), open),
+                    false => self.write(step, active, &out, open),
+                };
+            }
         }
-        let mut open = doubts[0].open | doubts[1].open | doubts[2].open;
-        if open != 0 && matches!(it.op, Op::Select) {
-            let holds = lanes_where(|lane| operands[0][lane] != 0);
-            open = doubts[0].open | doubts[1].open & holds | doubts[2].open & !holds;
-        }
-        let [x, y, _] = operands;
-        open |= match latitude {
-            Latitude::Never => 0,
-            Latitude::Always => u32::MAX,
-            Latitude::OnRounding => lanes_where(|lane| is_rounded(x[lane], y[lane])),
-            Latitude::OnOverflow => match (it.op, it.to) {
-                (Op::Binary(Binary::Add), Scalar::I32) => {
-                    overflows(Binary::Add, Scalar::I32, operands, &out)
-                }
-                (Op::Binary(Binary::Sub), Scalar::I32) => {
-                    overflows(Binary::Sub, Scalar::I32, operands, &out)
-                }
-                (Op::Binary(Binary::Mul), Scalar::I32) => {
-                    overflows(Binary::Mul, Scalar::I32, operands, &out)
-                }
-                (Op::Binary(op), ty) => overflows(op, ty, operands, &out),
-                _ => 0,
-            },
-        };
-        self.write(step, active, &out, open);
+        self.compute_each(step, computation, active);
     }
 
     /// The plain way, which can do it all.
     #[inline(never)]
-    fn compute_each(&mut self, step: &Step, it: Elementwise, latitude: Latitude, active: u32) {
+    fn compute_each(
+        &mut self,
+        step: &Step,
+        &Computation { it, latitude, .. }: &Computation,
+        active: u32,
+    ) {
         let Some(result) = step.result else { return };
         for lane in lanes(active) {
             let mut operands = [Element::default(); 3];
@@ -87,21 +91,80 @@ impl Wave {
     #[inline(always)]
     pub fn copy(&mut self, step: &Step, active: u32, opened: u32) {
         let (source, doubt) = (step.sources[0], self.doubt(step.sources[0]));
-        self.write(step, active, &Bits(*self.bits(source)), doubt.open | opened);
+        let (bits, open) = (self.bits(source), doubt.open | opened);
+        match bits.as_dwords().copied() {
+            Some(dwords) => self.write(step, active, &dwords, open),
+            None => self.write(step, active, &{ *bits.as_quadwords() }, open),
+        }
         for (lane, result) in lanes(doubt.unset & active).zip(step.result.into_iter().cycle()) {
             self.set(result, lane, self.element(source, lane));
         }
     }
 }
 
+/// Computes every lane if it can, and gives those that are open. In a larger function, fewer of its loops
+/// become vector instructions.
+#[multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+fma+bmi1+bmi2",
+    "x86_64+avx2+fma+bmi1+bmi2"
+))]
+#[inline(never)]
+fn at_once<T: Lane>(
+    computation: &Computation,
+    opens: [u32; 3],
+    x: &[T; LANES],
+    y: &[T; LANES],
+    z: &[T; LANES],
+    out: &mut [T; LANES],
+) -> Option<u32> {
+    if !in_all_lanes(computation.it, [x, y, z], out) {
+        return None;
+    }
+    Some(open_lanes(computation, opens, [x, y, z], out))
+}
+
+/// The lanes of a result in which a compiler may give other bits, given those of the operands.
+#[inline(always)]
+fn open_lanes<T: Lane>(
+    &Computation { it, latitude, .. }: &Computation,
+    opens: [u32; 3],
+    operands @ [x, y, _]: Operands<T>,
+    out: &[T; LANES],
+) -> u32 {
+    let mut open = opens[0] | opens[1] | opens[2];
+    if open != 0 && matches!(it.op, Op::Select) {
+        let holds = lanes_where(|lane| x[lane].into() != 0);
+        open = opens[0] | opens[1] & holds | opens[2] & !holds;
+    }
+    open | match latitude {
+        Latitude::Never => 0,
+        Latitude::Always => u32::MAX,
+        Latitude::OnRounding => lanes_where(|lane| is_rounded(x[lane].into(), y[lane].into())),
+        Latitude::OnOverflow => match (it.op, it.to) {
+            (Op::Binary(Binary::Add), Scalar::I32) => {
+                overflows(Binary::Add, Scalar::I32, operands, out)
+            }
+            (Op::Binary(Binary::Sub), Scalar::I32) => {
+                overflows(Binary::Sub, Scalar::I32, operands, out)
+            }
+            (Op::Binary(Binary::Mul), Scalar::I32) => {
+                overflows(Binary::Mul, Scalar::I32, operands, out)
+            }
+            (Op::Binary(op), ty) => overflows(op, ty, operands, out),
+            _ => 0,
+        },
+    }
+}
+
 /// Computes every lane, active or not, unless the operation is a rare one or can trap.
 #[inline(always)]
-fn in_all_lanes(it: Elementwise, [x, y, z]: Operands, out: &mut Bits) -> bool {
+fn in_all_lanes<T: Lane>(it: Elementwise, [x, y, z]: Operands<T>, out: &mut [T; LANES]) -> bool {
     // Each use of this has constants in place of some fields.
     macro_rules! each {
         ($it:expr) => {
             for lane in 0..LANES {
-                out.0[lane] = $it.evaluate([x[lane], y[lane], z[lane]]).unwrap_or(0);
+                let operands = [x[lane].into(), y[lane].into(), z[lane].into()];
+                out[lane] = T::cut($it.evaluate(operands).unwrap_or(0));
             }
         };
     }
@@ -118,7 +181,8 @@ fn in_all_lanes(it: Elementwise, [x, y, z]: Operands, out: &mut Bits) -> bool {
         (|$ty:ident| $body:expr) => {
             match it.from {
                 Scalar::I32 => on_integers!(@as $ty, Scalar::I32, $body),
-                Scalar::I64 => on_integers!(@as $ty, Scalar::I64, $body),
+                Scalar::I64 if size_of::<T>() == 8 => on_integers!(@as $ty, Scalar::I64, $body),
+                Scalar::Bool => on_integers!(@as $ty, Scalar::Bool, $body),
                 other => on_integers!(@as $ty, other, $body),
             }
         };
@@ -130,10 +194,10 @@ fn in_all_lanes(it: Elementwise, [x, y, z]: Operands, out: &mut Bits) -> bool {
     let (from, to) = (Scalar::F32, Scalar::F32);
     let (single, nearest) = (Elementwise { op: Op::Fma, from, to }, Rounding::NearestEven);
     let cast = |op| Op::Cast(op, Rounding::NearestEven);
-    match (it.op, it.from == from) {
+    match (it.op, matches!(it.from, Scalar::F32)) {
         (Op::Binary(_) | Op::Compare(_), false) if it.from.is_float() => return false,
         (Op::Binary(op), false) => on_integers!(|ty| among! {
-            op, Binary::{Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr, SMin, SMax, UMin, UMax},
+            op, Binary::{Add, Sub, Mul, UMulHi, And, Or, Xor, Shl, LShr, AShr, SMin, SMax, UMin, UMax},
             Elementwise { from: ty, to: ty, ..it }
         }),
         (Op::Compare(op), false) => on_integers!(|from| among! {
@@ -145,10 +209,13 @@ fn in_all_lanes(it: Elementwise, [x, y, z]: Operands, out: &mut Bits) -> bool {
         (Op::Select, _) => each!(Elementwise { op: Op::Select, ..it }),
         (Op::Cast(Cast::Trunc, _), _) => {
             let kept = it.to.mask();
-            *out = Bits::from_fn(|lane| x[lane] & kept);
+            *out = each_lane(|lane| T::cut(x[lane].into() & kept));
         }
         (Op::Cast(Cast::SExt, _), _) if it.to == Scalar::I64 => {
             on_integers!(|from| each!(Elementwise { op: cast(Cast::SExt), from, to: Scalar::I64 }))
+        }
+        (Op::Cast(Cast::SExt, _), _) if it.to == Scalar::I32 => {
+            each!(Elementwise { op: cast(Cast::SExt), to: Scalar::I32, ..it })
         }
         (Op::Cast(Cast::SToF, rounding), _)
             if (it.from, it.to, rounding) == (Scalar::I32, to, nearest) =>
@@ -168,10 +235,10 @@ fn is_rounded(x: u64, y: u64) -> bool {
 }
 
 #[inline(always)]
-fn overflows(op: Binary, ty: Scalar, [x, y, _]: Operands, results: &Bits) -> u32 {
+fn overflows<T: Lane>(op: Binary, ty: Scalar, [x, y, _]: Operands<T>, results: &[T; LANES]) -> u32 {
     lanes_where(
         #[inline(always)]
-        |lane| has_overflowed(op, ty, [x[lane], y[lane]], results.0[lane]),
+        |lane| has_overflowed(op, ty, [x[lane].into(), y[lane].into()], results[lane].into()),
     )
 }
 
@@ -180,7 +247,7 @@ fn has_overflowed(op: Binary, ty: Scalar, [x, y]: [u64; 2], result: u64) -> bool
     match op {
         Binary::Add => (x ^ result) & (y ^ result) & ty.sign_bit() != 0,
         Binary::Sub => (x ^ result) & (x ^ y) & ty.sign_bit() != 0,
-        _ if ty == Scalar::I64 => ty.signed(x).checked_mul(ty.signed(y)).is_none(),
+        _ if matches!(ty, Scalar::I64) => ty.signed(x).checked_mul(ty.signed(y)).is_none(),
         _ => ty.signed(x).wrapping_mul(ty.signed(y)) != ty.signed(result),
     }
 }

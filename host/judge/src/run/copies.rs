@@ -8,8 +8,9 @@ use genlab_ir::{Scalar, Space};
 
 use super::Run;
 use super::access::Place;
+use super::bits::lanes;
 use super::faults::{CopyFault, Use, Who};
-use super::wave::{Element, Wave, lanes};
+use super::wave::{Element, Wave};
 use crate::flat::{Step, Target};
 use crate::memory::{Shared, Stamp, Touch};
 
@@ -86,7 +87,7 @@ impl Run<'_> {
             operands
                 .iter_mut()
                 .zip(&step.sources)
-                .for_each(|(to, &row)| *to = wave.bits(row)[lane]);
+                .for_each(|(to, &row)| *to = wave.bits(row).get(lane));
             let number = self.copies.made[who.item as usize];
             self.copies.made[who.item as usize] += 1;
             if number == self.copies.calls.len() {

@@ -9,8 +9,9 @@ use genlab_ir::interpret::{Colour, Image};
 use genlab_ir::{ImageAction, ImageOp, Sampler, Scalar};
 
 use super::Run;
+use super::bits::lanes;
 use super::faults::{Use, Who};
-use super::wave::{Element, Wave, lanes};
+use super::wave::{Element, Wave};
 use crate::arguments::{picture_of, sampler_bits};
 use crate::flat::{Content, ObjectId, Step};
 use crate::memory::Touch;
@@ -41,7 +42,7 @@ impl Run<'_> {
         for lane in lanes(active) {
             let who = self.who(wave, lane, step);
             let at = std::array::from_fn(|axis| {
-                position.get(axis).map_or(0, |&row| wave.bits(row)[lane])
+                position.get(axis).map_or(0, |&row| wave.bits(row).get(lane))
             });
             let colour = colour.iter().map(|&row| wave.element(row, lane));
             let element =

@@ -8,6 +8,7 @@
 //!   one that is left in a buffer is a fault depends on the host.
 
 mod access;
+mod bits;
 mod compute;
 mod copies;
 mod faults;
@@ -24,10 +25,11 @@ use multiversion::multiversion;
 
 use crate::flat::{Flat, Input, Kind, Row, Step, Steps};
 use crate::memory::{Objects, Order, Store, Taint};
+use bits::{LANES, each_lane, lanes};
 use copies::Copies;
 use faults::Use;
 pub use faults::{Attempt, Reporter, Who};
-use wave::{Bits, Element, LANES, Paused, Wave, lanes, lanes_where};
+use wave::{Element, Paused, Wave};
 
 /// The steps of a wave's turn. Work-items may be waiting for what another wave will do.
 const SLICE: u64 = 1 << 14;
@@ -42,6 +44,10 @@ pub struct Run<'a> {
     pub order: Order,
     pub reporter: Reporter<'a>,
     copies: Copies,
+    /// The lanes that match each case of the branch at hand. It is kept for its storage.
+    choices: Vec<u32>,
+    /// By axis, the local id of each work-item.
+    local_ids: [Vec<u32>; 3],
     /// The position of the running group, and its id.
     group: usize,
     group_id: [u32; 3],
@@ -71,6 +77,8 @@ impl<'a> Run<'a> {
             order: Order::new(launch.range.local_size.iter().product(), flat.sub_group_size),
             reporter: Reporter::new(flat, source, launch.range),
             copies: Copies::default(),
+            choices: Vec::new(),
+            local_ids: local_ids(launch.range.local_size),
             group: 0,
             group_id: [0; 3],
             steps: 0,
@@ -204,10 +212,10 @@ impl<'a> Run<'a> {
         self.steps += (steps.len() - first) as u64;
         for (position, step) in steps.iter().enumerate().skip(first) {
             match step.kind {
-                Kind::Compute(it, latitude) => wave.compute(step, it, latitude, active),
+                Kind::Compute(ref computation) => wave.compute(step, computation, active),
                 Kind::FixedIf => {
                     let (bits, doubt) = (wave.bits(step.sources[1]), wave.doubt(step.sources[1]));
-                    wave.copy(step, active, lanes_where(|lane| bits[lane] == 0) | doubt.open);
+                    wave.copy(step, active, bits.lanes_where(|bits| bits == 0) | doubt.open);
                 }
                 Kind::Barrier(_) => {
                     self.steps -= (steps.len() - position - 1) as u64;
@@ -215,21 +223,26 @@ impl<'a> Run<'a> {
                 }
                 Kind::Subscript(check) => self.check_subscript(wave, step, check, active),
                 Kind::Leave => {}
+                Kind::Load { .. } | Kind::Store(_) | Kind::Atomic(..) => {
+                    if let rest @ 1.. = plain::access(self, wave, step, active) {
+                        self.perform(wave, step, rest);
+                    }
+                }
                 _ => self.perform(wave, step, active),
             }
         }
 
-        // An edge may overwrite the chooser, so its bits are set aside.
-        let (leave, mut chooser, mut left) = (&steps[steps.len() - 1], Bits::ZERO, active);
+        // An edge may overwrite the chooser, so all lanes choose first.
+        self.choices.clear();
+        let (leave, mut left) = (&steps[steps.len() - 1], active);
         if let Some(&row) = leave.sources.first() {
             self.rely_on(wave, (leave, row), active, Use::Branch);
-            chooser.0 = *wave.bits(row);
+            for case in edges.iter().filter_map(|edge| edge.case) {
+                self.choices.push(wave.bits(row).lanes_where(|bits| bits == case));
+            }
         }
-        for edge in edges {
-            let taken = match edge.case {
-                Some(case) => left & lanes_where(|lane| chooser.0[lane] == case),
-                None => left,
-            };
+        for (position, edge) in edges.iter().enumerate() {
+            let taken = left & self.choices.get(position).unwrap_or(&u32::MAX);
             if taken != 0 {
                 for copy in &edge.copies {
                     wave.copy(copy, taken, 0);
@@ -278,16 +291,15 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn query(&self, query: Query, axis: Axis, first_item: u32) -> Bits {
+    fn query(&self, query: Query, axis: Axis, first_item: u32) -> [u32; LANES] {
         let range @ NdRange { local_size, global_size, global_offset, .. } = self.launch.range;
         let (axis, group) = (axis as usize, self.group_id[axis as usize]);
-        let stride: u32 = local_size[..axis].iter().product();
-        let local = |lane| (first_item + lane as u32) / stride % local_size[axis];
+        let local = &self.local_ids[axis][first_item as usize..][..LANES];
         let same = match query {
-            Query::LocalId => return Bits::from_fn(|lane| local(lane).into()),
+            Query::LocalId => return each_lane(|lane| local[lane]),
             Query::GlobalId => {
                 let first = global_offset[axis].wrapping_add(group * local_size[axis]);
-                return Bits::from_fn(|lane| first.wrapping_add(local(lane)).into());
+                return each_lane(|lane| first.wrapping_add(local[lane]));
             }
             Query::GroupId => group,
             Query::GlobalSize => global_size[axis],
@@ -296,12 +308,18 @@ impl<'a> Run<'a> {
             Query::GlobalOffset => global_offset[axis],
             Query::Dimensions => range.dimensions,
         };
-        Bits([same.into(); LANES])
+        [same; LANES]
     }
 }
 
 fn at_first(paused: Paused) -> usize {
     paused.lanes.trailing_zeros() as usize
+}
+
+/// They go on to the end of the last wave.
+fn local_ids(size: [u32; 3]) -> [Vec<u32>; 3] {
+    let items = (size.iter().product::<u32>() as usize).next_multiple_of(LANES);
+    [0, 1, 2].map(|axis| (0..items).map(|item| coordinates(item, size)[axis]).collect())
 }
 
 /// The id at a position, counted along x first.

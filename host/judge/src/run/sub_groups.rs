@@ -4,8 +4,9 @@ use genlab_ir::interpret::element::Elementwise;
 use genlab_ir::{Binary, Op, Scalar, SubGroup};
 
 use super::Run;
+use super::bits::lanes;
 use super::faults::Use;
-use super::wave::{Element, Wave, lanes};
+use super::wave::{Element, Wave};
 use crate::flat::Step;
 
 impl Run<'_> {
@@ -26,7 +27,7 @@ impl Run<'_> {
             let around = |count: usize| active & u32::MAX >> (32 - count) << (lane - lane % count);
             let (first, members) = (lane - lane % size, around(size));
             let value = |lane| wave.element(step.sources[0], lane);
-            let index = || wave.bits(step.sources[1])[lane] as usize;
+            let index = || wave.bits(step.sources[1]).get(lane) as usize;
             // What a lane gives that is not here is undefined, which is no fault until it shows.
             let of = |other: usize| match other < size && members >> (first + other) & 1 != 0 {
                 true => value(first + other),

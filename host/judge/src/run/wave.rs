@@ -4,15 +4,9 @@ use cranelift_entity::EntityRef;
 use genlab_ir::Block;
 use rustc_hash::FxHashMap;
 
+use super::bits::{Bits, LANES, Lane};
 use crate::flat::{Row, Step};
 use crate::memory::Taint;
-
-pub const LANES: usize = u32::BITS as usize;
-
-/// An element in each lane.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Bits(pub [u64; LANES]);
 
 /// The lanes in which a row is not simply its bits.
 #[derive(Clone, Copy, Default)]
@@ -56,19 +50,6 @@ pub struct Wave {
     pub released: Option<Paused>,
 }
 
-impl Bits {
-    pub const ZERO: Self = Self([0; LANES]);
-
-    #[inline(always)]
-    pub fn from_fn(bits: impl Fn(usize) -> u64) -> Self {
-        let mut all = Self::ZERO;
-        for lane in 0..LANES {
-            all.0[lane] = bits(lane);
-        }
-        all
-    }
-}
-
 impl Element {
     pub const OPEN: Self = Self::unknown(true);
 
@@ -88,26 +69,6 @@ impl Element {
     }
 }
 
-/// The lanes of a mask.
-#[inline(always)]
-pub fn lanes(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
-}
-
-/// The mask of the lanes in which something holds.
-#[inline(always)]
-pub fn lanes_where(holds: impl Fn(usize) -> bool) -> u32 {
-    let mut mask = 0;
-    for lane in 0..LANES {
-        mask |= u64::from(holds(lane)) << lane;
-    }
-    mask as u32
-}
-
 impl Wave {
     pub fn new(first_item: u32, items: u32, rows: usize) -> Self {
         let (taints, waiting, at_barrier) = Default::default();
@@ -115,7 +76,7 @@ impl Wave {
             first_item,
             all: u32::MAX >> (u32::BITS - items),
             alive: 0,
-            bits: vec![Bits::ZERO; rows],
+            bits: vec![Bits::default(); rows],
             doubts: vec![Doubt::default(); rows],
             taints,
             waiting,
@@ -145,20 +106,14 @@ impl Wave {
     }
 
     #[inline(always)]
-    pub fn bits(&self, row: Row) -> &[u64; LANES] {
-        &self.bits[row.index()].0
+    pub fn bits(&self, row: Row) -> &Bits {
+        &self.bits[row.index()]
     }
 
+    /// Makes a row ready to be read as quadwords.
     #[inline(always)]
-    pub fn bits_mut(&mut self, row: Row) -> &mut [u64; LANES] {
-        &mut self.bits[row.index()].0
-    }
-
-    /// Makes some lanes of a row simply their bits.
-    #[inline(always)]
-    pub fn settle(&mut self, row: Row, lanes: u32) {
-        let Doubt { open, unset } = &mut self.doubts[row.index()];
-        (*open, *unset) = (*open & !lanes, *unset & !lanes);
+    pub fn widen(&mut self, row: Row) {
+        self.bits[row.index()].widen();
     }
 
     #[inline(always)]
@@ -170,12 +125,12 @@ impl Wave {
     pub fn element(&self, row: Row, lane: usize) -> Element {
         let Doubt { open, unset } = self.doubt(row);
         let taint = if unset >> lane & 1 != 0 { self.taints[&row][lane] } else { Taint::NONE };
-        Element { bits: self.bits(row)[lane], is_open: open >> lane & 1 != 0, taint }
+        Element { bits: self.bits(row).get(lane), is_open: open >> lane & 1 != 0, taint }
     }
 
     #[inline(always)]
     pub fn set(&mut self, row: Row, lane: usize, Element { bits, is_open, taint }: Element) {
-        self.bits[row.index()].0[lane] = bits;
+        self.bits[row.index()].set(lane, bits);
         let Doubt { open, unset } = &mut self.doubts[row.index()];
         *open = *open & !(1 << lane) | u32::from(is_open) << lane;
         *unset = *unset & !(1 << lane) | u32::from(taint.bits != 0) << lane;
@@ -196,18 +151,11 @@ impl Wave {
 
     /// Writes the result of a step, in which no bit is unset.
     #[inline(always)]
-    pub fn write(&mut self, step: &Step, active: u32, new: &Bits, open: u32) {
+    pub fn write<T: Lane>(&mut self, step: &Step, active: u32, new: &[T; LANES], open: u32) {
         let Some(row) = step.result else { return };
         let (bits, doubt) = (&mut self.bits[row.index()], &mut self.doubts[row.index()]);
         let kept = if step.is_lasting { self.alive & !active } else { 0 };
         *doubt = Doubt { open: doubt.open & kept | open & !kept, unset: doubt.unset & kept };
-        if kept == 0 {
-            *bits = *new;
-        } else {
-            for lane in 0..LANES {
-                let is_kept = u64::from(kept) & 1 << lane != 0;
-                bits.0[lane] = if is_kept { bits.0[lane] } else { new.0[lane] };
-            }
-        }
+        bits.write(new, kept);
     }
 }
