@@ -1,8 +1,10 @@
 //! Carrying out a message to an image.
 
+use arrayvec::ArrayVec;
 use gen_isa::{Access, ImageAction, ImageOp, MemoryOp, Shape};
 use half::f16;
 
+use super::channels::set_bits;
 use super::envelope::{Envelope, Piece};
 use super::pixels::PixelMessage;
 use super::registers::Slot;
@@ -16,7 +18,13 @@ use crate::memory::Cells;
 use crate::{Checks, Coordinates};
 
 /// The response may overlap the payload, so it is gathered first.
-type Response = Vec<(Slot, u64)>;
+#[derive(Default)]
+struct Response {
+    /// What each lane of `colored` gets.
+    colors: [Color; 32],
+    colored: u32,
+    unconverted: Vec<(Slot, u64)>,
+}
 
 impl Thread {
     pub(super) fn use_image(
@@ -27,7 +35,7 @@ impl Thread {
         enabled: u32,
     ) -> Result<(), Trap> {
         let message = PixelMessage::new(envelope, op, &self.registers, group.bindings)?;
-        let mut response = Response::with_capacity(4 * usize::from(op.lanes));
+        let mut response = Response::default();
         if let ImageAction::Block(access, _) = op.action {
             let mut pieces = Vec::new();
             message.pieces(enabled, &mut pieces)?;
@@ -40,7 +48,23 @@ impl Thread {
             let outcome = self.use_pixel(group, (&message, &window), lane, &mut response);
             outcome.map_err(|trap| trap.in_channel(Some(message.channel(lane))))?;
         }
-        for (slot, value) in response {
+        let is_float = op.action != ImageAction::Size
+            && !matches!(op.action.access(), Access::Atomic { .. })
+            && !message.image.format.is_integer();
+        for (component, first) in ArrayVec::<_, 4>::from_iter(message.results(0)) {
+            for lane in set_bits(response.colored) {
+                let bits = response.colors[lane as usize][component];
+                let address = first.address + lane * first.bytes;
+                match first.bytes {
+                    4 => self.registers.write(address, bits),
+                    2 if is_float => {
+                        self.registers.write(address, f16::from_f32(f32::from_bits(bits)).to_bits())
+                    }
+                    bytes => self.registers.write_element(address, bytes, bits.into()),
+                }
+            }
+        }
+        for (slot, value) in response.unconverted {
             self.registers.write_element(slot.address, slot.bytes, value);
         }
         Ok(())
@@ -58,41 +82,31 @@ impl Thread {
             self.check_coordinates(group, message, lane)?;
         }
         let image = &message.image;
-        let (color, is_integer) = match (message.op.action, message.op.action.access()) {
+        response.colors[lane as usize] = match (message.op.action, message.op.action.access()) {
             (ImageAction::Size, _) => {
                 let size =
                     |axis| if axis < image.kind.coordinates() { image.size[axis] } else { 0 };
-                ([size(0), size(1), size(2), 1], true)
+                [size(0), size(1), size(2), 1]
             }
-            (_, Access::Read) => (
-                image.swizzled(self.read_pixels(group, (message, window), lane)),
-                image.format.is_integer(),
-            ),
+            (_, Access::Read) => image.swizzled(self.read_pixels(group, (message, window), lane)),
             (_, Access::Write) => return self.write_pixel(group, message, lane),
             (_, access @ Access::Atomic { .. }) => match message.atomic_piece(lane) {
                 Some(piece) => return self.move_unconverted(group, access, &piece, response),
-                None => ([0; 4], true),
+                None => [0; 4],
             },
         };
-        response.extend(message.results(lane).map(|(component, slot)| {
-            match (slot.bytes, is_integer) {
-                (2, false) => {
-                    (slot, f16::from_f32(f32::from_bits(color[component])).to_bits().into())
-                }
-                _ => (slot, color[component].into()),
-            }
-        }));
+        response.colored |= 1 << lane;
         Ok(())
     }
 
     #[inline(always)]
     fn read_pixels(&self, group: &Group, source: (&PixelMessage, &Window), lane: u32) -> Color {
         let (taps, mut sum) = (source.0.taps(lane), [-0.0; 4]);
-        for tap in &taps {
+        if let Some(position) = taps.as_only() {
+            return self.read_pixel(group, source, lane, position);
+        }
+        for tap in taps.iter() {
             let color = self.read_pixel(group, source, lane, tap.position);
-            if taps.len() == 1 {
-                return color;
-            }
             sum = std::array::from_fn(|it| sum[it] + tap.weight * f32::from_bits(color[it]));
         }
         sum.map(f32::to_bits)
@@ -155,7 +169,7 @@ impl Thread {
             Shape::unaligned(piece.request.bytes as u8),
         );
         let old = self.access(group, &op, piece, piece.request.address)?;
-        response.extend(piece.response.map(|slot| (slot, old)));
+        response.unconverted.extend(piece.response.map(|slot| (slot, old)));
         Ok(())
     }
 

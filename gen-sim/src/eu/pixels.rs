@@ -15,7 +15,7 @@ use super::start::SAMPLER_DWORD;
 use super::start::surface_at;
 use super::window::Request;
 use crate::fault::Trap;
-use crate::image::{Codec, Tap};
+use crate::image::{Codec, Taps};
 use crate::{Image, SamplerState, SurfaceState, Swizzle};
 
 /// The dword of a sampler's header with the components that it leaves out, and a shift for each coordinate.
@@ -218,11 +218,10 @@ impl<'a> PixelMessage<'a> {
     }
 
     #[inline(always)]
-    pub fn taps(&self, lane: u32) -> ArrayVec<Tap, 8> {
-        match self.sampler {
+    pub fn taps(&self, lane: u32) -> Taps {
+        match &self.sampler {
             Some(sampler) => sampler.taps(&self.image, self.coordinates(lane), self.shift),
-            None if self.op.action == ImageAction::Size => ArrayVec::new(),
-            None => ArrayVec::from_iter([Tap { position: self.position(lane), weight: 1.0 }]),
+            None => Taps::only(self.position(lane)),
         }
     }
 
@@ -262,7 +261,7 @@ impl<'a> PixelMessage<'a> {
 
     /// Adds a piece for each component of each pixel that it touches. Several may share a response.
     pub fn pieces(&self, enabled: u32, pieces: &mut Vec<Piece>) -> Result<(), Trap> {
-        for lane in self.lanes(enabled) {
+        for lane in self.lanes(enabled).filter(|_| self.op.action != ImageAction::Size) {
             if let Access::Atomic { .. } = self.op.action.access() {
                 pieces.extend(self.atomic_piece(lane));
                 continue;

@@ -146,6 +146,11 @@ impl Codec {
 
     #[inline]
     pub fn encode(&self, color: Color) -> u128 {
+        if self.is_unorm_bytes {
+            const BYTE: Channel =
+                Channel { components: 0..1, shift: 0, bits: 8, number: Number::Unorm };
+            return u32::from_le_bytes(color.map(|value| BYTE.encode(value) as u8)).into();
+        }
         let bits = |channel: &Channel| {
             u128::from(channel.encode(color[channel.components.start]) & channel.mask())
                 << channel.shift

@@ -10,7 +10,7 @@ use crate::Buffer;
 pub(crate) use format::{Codec, Color};
 pub use format::{Number, PixelFormat};
 pub use layout::{Layout, Tiling};
-pub(crate) use sampler::Tap;
+pub(crate) use sampler::Taps;
 pub use sampler::{SamplerState, Wrap};
 
 /// One level of an image, as a surface state describes it.
@@ -68,7 +68,11 @@ impl Image {
             .then(|| self.layout.offset(u64::from(x) * u64::from(self.layout.pixel_pitch), y, z))
     }
 
+    #[inline(always)]
     pub(crate) fn swizzled(&self, color: Color) -> Color {
+        if self.swizzle == Swizzle::NONE {
+            return color;
+        }
         self.swizzle.map(|swizzle| match swizzle {
             Swizzle::Zero => 0,
             Swizzle::One => self.format.one(),

@@ -1,6 +1,5 @@
 //! From float coordinates to the pixels that they mix, by the formulas of OpenCL's specification.
 
-use arrayvec::ArrayVec;
 use gen_isa::Filter;
 
 use super::Image;
@@ -42,27 +41,60 @@ pub(crate) struct Tap {
     pub weight: f32,
 }
 
+/// The pixels that have any weight in a result: one or two along each axis.
+#[derive(Clone, Copy)]
+pub(crate) struct Taps {
+    /// By axis, the index and the weight of the first and of the second.
+    indices: [[i32; 2]; 3],
+    weights: [[f32; 2]; 3],
+    /// A bit for each axis that has a second.
+    mixed: u32,
+}
+
+impl Taps {
+    #[inline(always)]
+    pub fn only(position: [i32; 3]) -> Self {
+        Self { indices: position.map(|index| [index; 2]), weights: [[1.0; 2]; 3], mixed: 0 }
+    }
+
+    /// Where the pixel is, if there is just one.
+    #[inline(always)]
+    pub fn as_only(&self) -> Option<[i32; 3]> {
+        (self.mixed == 0).then(|| self.corner(0).position)
+    }
+
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = Tap> {
+        let next = move |corner: &u32| {
+            Some(corner.wrapping_sub(self.mixed) & self.mixed).filter(|&it| it != 0)
+        };
+        std::iter::successors(Some(0), next).map(move |corner| self.corner(corner))
+    }
+
+    /// It has a bit for each axis along which it is the second.
+    #[inline(always)]
+    fn corner(&self, corner: u32) -> Tap {
+        let [x, y, z] = [corner & 1, corner >> 1 & 1, corner >> 2 & 1].map(|side| side as usize);
+        let Self { indices, weights, .. } = self;
+        let weight = weights[0][x] * weights[1][y] * weights[2][z];
+        Tap { position: [indices[0][x], indices[1][y], indices[2][z]], weight }
+    }
+}
+
 impl SamplerState {
     /// The size of one in a table.
     pub const BYTES: u32 = 16;
 
-    /// The pixels that have any weight. `shift` is in whole pixels.
+    /// `shift` is in whole pixels.
     #[inline(always)]
-    pub(crate) fn taps(
-        &self,
-        image: &Image,
-        coordinates: [f32; 3],
-        shift: [i32; 3],
-    ) -> ArrayVec<Tap, 8> {
-        let (dimensions, mut first) =
-            (image.kind.dimensions(), Tap { position: [0; 3], weight: 1.0 });
+    pub(crate) fn taps(&self, image: &Image, coordinates: [f32; 3], shift: [i32; 3]) -> Taps {
+        let (dimensions, mut taps) = (image.kind.dimensions(), Taps::only([0; 3]));
         if image.kind.is_array() {
             let last = image.size[dimensions].cast_signed() - 1;
-            first.position[dimensions] =
+            taps.indices[dimensions][0] =
                 (coordinates[dimensions].round_ties_even() as i32).min(last).max(0);
         }
         let is_linear = self.filter == Filter::Linear && !image.format.is_integer();
-        let mut taps = ArrayVec::from_iter([first]);
         for axis in 0..dimensions {
             let (wrap, size) = (self.wraps[axis], image.size[axis]);
             let mut position = coordinates[axis];
@@ -71,16 +103,12 @@ impl SamplerState {
             }
             position -= if is_linear { 0.5 } else { 0.0 };
             let (whole, fraction) = split(position);
-            let fraction = if is_linear { fraction } else { 0.0 };
             let index = |step: i32| wrap.index(whole.saturating_add(shift[axis] + step), size);
-            for tap in 0..taps.len() {
-                if fraction > 0.0 {
-                    let mut next = Tap { weight: taps[tap].weight * fraction, ..taps[tap] };
-                    next.position[axis] = index(1);
-                    taps.push(next);
-                }
-                (taps[tap].position[axis], taps[tap].weight) =
-                    (index(0), taps[tap].weight * (1.0 - fraction));
+            taps.indices[axis][0] = index(0);
+            if is_linear && fraction > 0.0 {
+                (taps.indices[axis][1], taps.weights[axis]) =
+                    (index(1), [1.0 - fraction, fraction]);
+                taps.mixed |= 1 << axis;
             }
         }
         taps
@@ -88,8 +116,10 @@ impl SamplerState {
 
     /// Whether a coordinate is where the kernel has promised not to go. A filter may reach half a pixel further.
     pub(crate) fn forbids(&self, image: &Image, coordinates: [f32; 3]) -> Option<[i32; 3]> {
-        let nearest =
-            Self { filter: Filter::Nearest, ..*self }.taps(image, coordinates, [0; 3])[0].position;
+        let nearest = Self { filter: Filter::Nearest, ..*self }
+            .taps(image, coordinates, [0; 3])
+            .corner(0)
+            .position;
         let is_out = |axis: usize| {
             self.wraps[axis] == Wrap::Forbidden && nearest[axis].cast_unsigned() >= image.size[axis]
         };
