@@ -33,6 +33,23 @@ impl<T: Integer, const STORE: bool> Routine for Indirect<T, STORE> {
                 (indirect, direct)
             })
         };
+        let (size, count) = (size_of::<T>() as u32, enabled.count_ones());
+        let is_packed = u32::from(step.inset) == size && matches!(enabled, 0xFF | 0xFFFF);
+        if is_packed && !step.special && pitch == size && places(registers, count - 1).is_some() {
+            let (from, to) = places(registers, 0).expect("it lies before the last lane");
+            match count {
+                8 => registers.write(to, registers.read::<[T; 8]>(from)),
+                _ => registers.write(to, registers.read::<[T; 16]>(from)),
+            }
+            return Ok(());
+        }
+        if is_packed && step.special && !STORE {
+            let is_done = match count {
+                8 => gather::<T, 8>(step, registers),
+                _ => gather::<T, 16>(step, registers),
+            };
+            return if is_done { Ok(()) } else { General::run(step, thread, group) };
+        }
         // A compiler stores to an address for each lane by a move for each.
         if enabled == 1
             && let Some((from, to)) = places(registers, 0)
@@ -51,4 +68,19 @@ impl<T: Integer, const STORE: bool> Routine for Indirect<T, STORE> {
         moves.iter().for_each(|&(to, value)| registers.write(to, value));
         Ok(())
     }
+}
+
+/// Loads `N` packed lanes, each by its own entry, unless one is past the last register.
+#[inline(always)]
+fn gather<T: Integer, const N: usize>(step: &Step, registers: &mut Registers) -> bool {
+    let ([entry, offset, _], grfs) = (step.sources, registers.layout.all_grfs());
+    let starts = registers.read::<[u16; N]>(entry).map(|base| base.wrapping_add(offset as u16));
+    let file = registers.slice(grfs.start, grfs.len());
+    let mut lanes = [T::zeroed(); N];
+    for (lane, start) in lanes.iter_mut().zip(starts.map(usize::from)) {
+        let Some(bytes) = file.get(start..start + size_of::<T>()) else { return false };
+        *lane = bytemuck::pod_read_unaligned(bytes);
+    }
+    registers.write(step.destination, lanes);
+    true
 }
