@@ -5,7 +5,7 @@
 //! A fused pair of EUs is one [`Eu`] with two threads in each slot. They issue together where they are
 //! at the same instruction. Elsewhere the one that is behind goes on, and the other waits for it.
 
-use std::hint::select_unpredictable;
+use std::hint::{cold_path, select_unpredictable};
 
 use super::Stall;
 use super::cost::{Cost, Effect};
@@ -34,7 +34,7 @@ impl Replay {
     #[inline(always)]
     fn pass(&mut self, cost: &Cost, costs: &Costs) {
         let is_branch = matches!(cost.effect, Effect::Branch);
-        let next = if is_branch { self.trace.next_word() } else { cost.label.0 + 1 };
+        let next = self.trace.next_word_if(is_branch, cost.label.0 + 1);
         self.go_to(next, costs);
     }
 
@@ -166,7 +166,8 @@ impl Eu {
             let others = self.arbitrate();
             let thread = &mut self.threads[slot];
             let cost = costs.get(thread.leader.next);
-            thread.idle_since = start + u64::from(cost.held);
+            let idle_since = start + u64::from(cost.held);
+            thread.idle_since = idle_since;
             thread.leader.pass(cost, costs);
             if let (Some(partner), true) = (&mut thread.partner, thread.is_in_step) {
                 partner.pass(cost, costs);
@@ -174,7 +175,12 @@ impl Eu {
             }
             thread.note_results(cost, start, start);
             self.fetch(slot, costs, groups);
-            best = others.min(self.bid(slot));
+            best = others;
+            // It loses a tie, so on a busy EU it cannot be next, and the host need not wait for its bid.
+            if others.start() > idle_since {
+                cold_path();
+                best = others.min(self.bid(slot));
+            }
         }
         best
     }

@@ -41,6 +41,14 @@ impl Trace {
         self.words[self.words_read - 1]
     }
 
+    /// Threads issue in turn, so the host could not predict whether one is wanted.
+    #[inline(always)]
+    pub fn next_word_if(&mut self, is_wanted: bool, otherwise: u32) -> u32 {
+        let word = self.words.get(self.words_read).copied().unwrap_or(0);
+        self.words_read += usize::from(is_wanted);
+        std::hint::select_unpredictable(is_wanted, word, otherwise)
+    }
+
     #[inline]
     pub fn next_lines(&mut self, count: u32) -> &[Touch] {
         let first = self.lines_read;
