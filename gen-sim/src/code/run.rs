@@ -2,10 +2,10 @@
 
 use gen_isa::Label;
 
-use super::{Block, DeviceCode, Exit, Stretches};
+use super::{Block, DeviceCode, Exit};
 use crate::eu::{Group, Observer, Thread, Unobserved};
 use crate::fast::regroup::HotBlocks;
-use crate::fast::{Halt, run_block};
+use crate::fast::{Halt, Route, run_block};
 use crate::fault::Trap;
 use crate::suspects::Follower;
 
@@ -24,11 +24,18 @@ pub(crate) struct Runner<'a> {
     pub code: &'a DeviceCode,
     pub follower: Follower,
     hot_blocks: HotBlocks,
+    /// The blocks that the observer has overlooked since it was last told of something.
+    overlooked: Route<'a>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(code: &'a DeviceCode) -> Self {
-        Self { code, follower: Follower::default(), hot_blocks: code.hot_blocks() }
+        Self {
+            code,
+            follower: Follower::default(),
+            hot_blocks: code.hot_blocks(),
+            overlooked: Route::default(),
+        }
     }
 }
 
@@ -86,10 +93,21 @@ impl Thread {
         observer: &mut O,
     ) -> Result<Option<Pause>, Trap> {
         let code = runner.code;
+        runner.overlooked.close();
         while !FOLLOWS || self.is_followed {
-            let halt = match !FOLLOWS && O::IS_ABSENT {
-                true => code.steps.hot_code.travel(self, group, deadline, code)?,
-                false => None,
+            let halt = if FOLLOWS {
+                None
+            } else if O::IS_ABSENT {
+                code.steps.hot_code.travel(self, group, deadline, code, None)?
+            } else if code
+                .quiet_block(self.ip)
+                .is_some_and(|it| observer.overlooks(group, self, &it))
+            {
+                let route = Some(&mut runner.overlooked);
+                code.steps.hot_code.travel(self, group, deadline, code, route)?
+            } else {
+                runner.overlooked.close();
+                None
             };
             let (steps, block) = code.block_from(self.ip);
             if halt.is_none() {
@@ -208,7 +226,7 @@ impl Thread {
         let must_wait = matches!(block.exit, Exit::Wait) && !group.barrier.is_open_to(self);
         let end = if must_wait { block.last } else { block.end };
         let (code, mut start) = (runner.code, self.ip);
-        let stretches = code.stretches.get_or_init(|| Stretches::new(code));
+        let stretches = code.stretches();
         while start < end {
             let next = stretches.end_from(start).max(Label(start.0 + 1));
             if !FOLLOWS && next.0 > start.0 + 1 && observer.stretch(group, self, start..next) {

@@ -2,9 +2,9 @@
 
 use gen_isa::Label;
 
-use super::DeviceCode;
+use super::{DeviceCode, Exit};
 use crate::eu::computation::Computation;
-use crate::eu::{Group, Thread, is_wait};
+use crate::eu::{Group, QuietBlock, Thread, is_wait};
 use crate::fast::{Blocks, HotCode, Onward, Step, run_chains};
 use crate::fault::Trap;
 
@@ -20,8 +20,28 @@ pub(super) struct Stretches {
 /// Stretches, as blocks that count no instructions and go nowhere.
 struct AsBlocks<'a>(&'a DeviceCode, &'a Stretches);
 
+impl DeviceCode {
+    #[inline(always)]
+    pub(super) fn stretches(&self) -> &Stretches {
+        self.stretches.get_or_init(|| Stretches::new(self))
+    }
+
+    /// The rest of the block from an instruction, if that is quiet.
+    #[inline(always)]
+    pub(super) fn quiet_block(&self, start: Label) -> Option<QuietBlock> {
+        let (block, end) = (self.block_from(start).1, self.stretches().end_from(start));
+        let branch = match &block.exit {
+            Exit::FallThrough => None,
+            Exit::Branch(_) => Some(block.last),
+            Exit::Jump(jump) if jump.as_direct().is_some() => Some(block.last),
+            Exit::Jump(_) | Exit::Wait | Exit::EndOfThread | Exit::EndOfCode => return None,
+        };
+        (end == branch.unwrap_or(block.end)).then_some(QuietBlock { stretch: start..end, branch })
+    }
+}
+
 impl Stretches {
-    pub fn new(code: &DeviceCode) -> Self {
+    fn new(code: &DeviceCode) -> Self {
         let mut ends: Box<[Label]> = (0..=code.instructions.end().0).map(Label).collect();
         for (index, instruction) in code.instructions().iter().enumerate().rev() {
             let is_direct = Computation::of(instruction).is_some_and(|it| !it.is_indirect());
@@ -48,7 +68,7 @@ impl Stretches {
         let blocks = AsBlocks(code, self);
         let steps = blocks.steps_from(thread.ip);
         if steps.len() < WORTH_HOST_CODE
-            || self.hot_code.travel(thread, group, 0, &blocks)?.is_none()
+            || self.hot_code.travel(thread, group, 0, &blocks, None)?.is_none()
         {
             run_chains(steps, thread, group)?;
         }

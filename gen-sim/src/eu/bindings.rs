@@ -1,6 +1,7 @@
 //! A dispatch, joined to the memory that it runs on.
 
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 use gen_isa::Surface;
 
@@ -30,6 +31,10 @@ pub(crate) struct Bindings<'a> {
     pub ledger: Ledger,
     /// By instruction, whether the sanitizer waits to see a load used before it lets it race.
     pub held_loads: Vec<bool>,
+    /// Whether it may leave out of its history the reads of a buffer that seems to be only read, and
+    /// whether such a buffer has then been written.
+    pub skips_reads: bool,
+    pub has_skipped_too_much: AtomicBool,
     /// What the sanitizer has seen overwritten.
     pub journal: Mutex<Journal>,
 }
@@ -68,6 +73,8 @@ impl<'a> Bindings<'a> {
             views: Views::new(memory, &dispatch.notes),
             ledger: Ledger::default(),
             held_loads: Vec::new(),
+            skips_reads: false,
+            has_skipped_too_much: false.into(),
             journal: Mutex::default(),
         })
     }

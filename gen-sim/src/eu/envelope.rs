@@ -244,13 +244,23 @@ impl<'a> Transfer<'a> {
         let is_as_given = self.op.lanes().is_some()
             && self.is_in_runs()
             && (offset, lane_form) == (0, LaneForm::PLAIN);
+        // With `for_each`, the closure's state would stay in memory.
         match self.pointer(0).filter(|_| is_as_given) {
-            Some(Slot { address, bytes: 4 }) => set_bits(lanes)
-                .for_each(|lane| each(lane, registers.read::<u32>(address + 4 * lane).into())),
-            Some(Slot { address, bytes: 8 }) => {
-                set_bits(lanes).for_each(|lane| each(lane, registers.read(address + 8 * lane)));
+            Some(Slot { address, bytes: 4 }) => {
+                for lane in set_bits(lanes) {
+                    each(lane, registers.read::<u32>(address + 4 * lane).into());
+                }
             }
-            _ => set_bits(lanes).for_each(|lane| each(lane, self.request(registers, lane).address)),
+            Some(Slot { address, bytes: 8 }) => {
+                for lane in set_bits(lanes) {
+                    each(lane, registers.read(address + 8 * lane));
+                }
+            }
+            _ => {
+                for lane in set_bits(lanes) {
+                    each(lane, self.request(registers, lane).address);
+                }
+            }
         }
     }
 

@@ -40,7 +40,7 @@ pub(crate) use barrier::{Barrier, is_wait};
 pub(crate) use bindings::Bindings;
 pub(crate) use computation::shifts_quadwords;
 pub(crate) use instructions::Instructions;
-pub(crate) use observer::{Observer, Unobserved};
+pub(crate) use observer::{Observer, QuietBlock, Unobserved};
 pub(crate) use start::surface_at;
 
 use crate::Statistics;

@@ -6,6 +6,13 @@ use gen_isa::Label;
 
 use super::{Group, Thread};
 
+/// The rest of a block, which has nothing but a [stretch](Observer::stretch) and a branch that writes no register.
+pub(crate) struct QuietBlock {
+    /// It may be empty.
+    pub stretch: Range<Label>,
+    pub branch: Option<Label>,
+}
+
 /// Something that is told what threads do, and can change none of it.
 pub(crate) trait Observer {
     /// Whether it wants [`Self::instruction`], for which blocks must run an instruction at a time.
@@ -23,6 +30,12 @@ pub(crate) trait Observer {
     /// need not be told of each instruction. It may be told all the same.
     fn stretch(&mut self, _group: &Group, _thread: &Thread, _labels: Range<Label>) -> bool {
         !Self::IS_WATCHING
+    }
+
+    /// Says whether it need not be told of a block, under any mask, however often the thread runs that and
+    /// the others that it has overlooked since it was last told of something.
+    fn overlooks(&mut self, _group: &Group, _thread: &Thread, _block: &QuietBlock) -> bool {
+        Self::IS_ABSENT
     }
 
     /// The thread has run a branch or a jump, taken or not, and goes on at `next`.
@@ -49,6 +62,11 @@ impl<A: Observer, B: Observer> Observer for (&mut A, &mut B) {
     }
 
     #[inline]
+    fn overlooks(&mut self, group: &Group, thread: &Thread, block: &QuietBlock) -> bool {
+        self.0.overlooks(group, thread, block) && self.1.overlooks(group, thread, block)
+    }
+
+    #[inline]
     fn branched(&mut self, thread: &Thread, next: Label) {
         self.0.branched(thread, next);
         self.1.branched(thread, next);
@@ -70,6 +88,11 @@ impl<A: Observer> Observer for Option<Box<A>> {
     #[inline]
     fn stretch(&mut self, group: &Group, thread: &Thread, labels: Range<Label>) -> bool {
         self.as_mut().is_none_or(|observer| observer.stretch(group, thread, labels))
+    }
+
+    #[inline]
+    fn overlooks(&mut self, group: &Group, thread: &Thread, block: &QuietBlock) -> bool {
+        self.as_mut().is_none_or(|observer| observer.overlooks(group, thread, block))
     }
 
     #[inline]

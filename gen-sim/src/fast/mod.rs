@@ -39,7 +39,7 @@ use crate::fault::Trap;
 use host::{Handler, Host};
 use micro::Micro;
 use native::Vectors;
-pub(crate) use native::{Blocks, Halt, HotCode, Onward};
+pub(crate) use native::{Blocks, Halt, HotCode, Onward, Route};
 use regroup::{Footprint, HotBlocks, Threshold};
 
 /// Each routine ends by calling the next, which an optimiser turns into a jump. Without one, the

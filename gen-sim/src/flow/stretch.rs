@@ -25,11 +25,16 @@ impl Stretch {
         self.channels |= channels;
     }
 
+    #[inline]
+    pub fn touches(&self, tainted: &ByteSet) -> bool {
+        self.touched.meets(tainted)
+    }
+
     /// Does what its instructions would, unless that takes a look at each.
     #[inline]
     pub fn apply(&self, active: u32, tainted: &mut ByteSet) -> bool {
         if self.channels & !active != 0 {
-            return !self.touched.meets(tainted);
+            return !self.touches(tainted);
         }
         let is_clean = !self.exposed.meets(tainted);
         if is_clean {

@@ -22,8 +22,9 @@ mod uniform;
 
 use std::ops::Range;
 use std::sync::MutexGuard;
+use std::sync::atomic::Ordering;
 
-use gen_isa::{Grf, Label};
+use gen_isa::{Grf, Label, PredicateControl};
 use rustc_hash::FxHashMap;
 
 pub(crate) use crosstalk::Listener;
@@ -33,7 +34,7 @@ pub use dependences::{Dependences, Event};
 
 use crate::eu::envelope::Piece;
 use crate::eu::registers::{CONTROL, CONTROL_BYTES};
-use crate::eu::{Bindings, Group, Observer, Thread};
+use crate::eu::{Bindings, Group, Observer, QuietBlock, Thread};
 use crate::flow::{Kind, Moment, Plan};
 use crate::memory::Journal;
 use crate::shadow::{BufferShadows, Shadow};
@@ -87,7 +88,7 @@ impl<'a> Sanitizer<'a> {
             buffers,
             journal: bindings.journal.lock().expect("no worker panics"),
             candidates: FxHashMap::default(),
-            races: Races::new(bindings),
+            races: Races::new(bindings, &answers.plans.0),
             pieces: Vec::new(),
             converts: false,
         })
@@ -95,6 +96,9 @@ impl<'a> Sanitizer<'a> {
 
     pub fn finish_group(&mut self, group: &Group) {
         self.races.take_in_uses(group);
+        if self.races.has_skipped_too_much() {
+            group.bindings.has_skipped_too_much.store(true, Ordering::Relaxed);
+        }
     }
 }
 
@@ -144,5 +148,22 @@ impl Observer for Sanitizer<'_> {
         let range = labels.start.0 as usize..labels.end.0 as usize;
         let stretch = Plan::stretch(&group.code.all()[range.clone()], &self.plans[range]);
         stretch.apply(thread.active(), &mut self.threads[thread.index as usize].registers.undefined)
+    }
+
+    /// One that meets only defined bytes leaves them so.
+    #[inline]
+    fn overlooks(&mut self, group: &Group, thread: &Thread, block: &QuietBlock) -> bool {
+        let undefined = &self.threads[thread.index as usize].registers.undefined;
+        let range = block.stretch.start.0 as usize..block.stretch.end.0 as usize;
+        let is_defined = |branch: Label| {
+            let Plan { flag, channels, .. } = self.plans[branch.0 as usize];
+            group.code.instruction(branch).predicate.is_none_or(|predicate| {
+                predicate.control == PredicateControl::PerChannel
+                    && flag.is_some_and(|flag| !undefined.has_any(flag.bytes(channels).range()))
+            })
+        };
+        let stretch =
+            || Plan::stretch(&group.code.all()[range.clone()], &self.plans[range.clone()]);
+        (range.is_empty() || !stretch().touches(undefined)) && block.branch.is_none_or(is_defined)
     }
 }

@@ -1,10 +1,10 @@
-//! Loads and stores about which there is nothing to say. Most are such, so they have a short way.
+//! Accesses about which there is nothing to say. Most are such, so they have a short way.
 //!
 //! All of such a message is within one object, moves only defined bytes, and races with nothing.
 
 use std::ops::Range;
 
-use gen_isa::Access;
+use gen_isa::{Access, AtomicOperation};
 
 use super::Sanitizer;
 use super::races::Touch;
@@ -25,7 +25,13 @@ impl Sanitizer<'_> {
         let touch = match transfer.op.access {
             Access::Read => Touch::Read,
             Access::Write => Touch::Write,
-            Access::Atomic { .. } => return None,
+            // These may write nothing, or order other accesses.
+            Access::Atomic { operation: AtomicOperation::Load | AtomicOperation::Or, .. } => {
+                return None;
+            }
+            Access::Atomic { operation, .. } if operation.compares() => return None,
+            Access::Atomic { .. } if self.races.may_acquire => return None,
+            Access::Atomic { .. } => Touch::Atomic,
         };
         let (elements, position) = (transfer.op.shape.elements, moment.thread.index as usize);
         (elements & elements.wrapping_add(1) == 0 && !moment.instruction().no_mask).then_some(())?;
@@ -34,12 +40,13 @@ impl Sanitizer<'_> {
             Some(transfer.lanes(moment.surely_enabled(registers)?)).filter(|&it| it != 0)?;
         has_defined_operands(registers, envelope, transfer, lanes).then_some(())?;
 
-        let (spread, Landing { area, window, .. }) = Spread::of(moment, transfer, lanes)?;
+        let (mut spread, Landing { area, window, .. }) = Spread::of(moment, transfer, lanes)?;
         let is_writable = window.protection.allows(Operation::Write);
         let is_plain = match (area, touch) {
             (Area::Scratch | Area::Private, _) => false,
             (Area::Local, _) if self.gap_in(&spread.span).is_some() => false,
             (_, Touch::Write) => is_writable && spread.is_ascending(),
+            (_, Touch::Atomic) if !is_writable => false,
             (Area::Local, _) => self.local.is_defined(spread.span.clone()),
             (Area::Buffer(allocation), _) => {
                 self.buffers.is_defined(allocation, spread.span.clone())
@@ -48,6 +55,7 @@ impl Sanitizer<'_> {
         is_plain.then_some(())?;
         self.races.start_message(moment, envelope.message);
         if is_writable {
+            spread.drop_repeats();
             self.races.access_unopposed(moment, touch, area, &spread)?;
         }
 
@@ -62,12 +70,11 @@ impl Sanitizer<'_> {
             (Area::Buffer(allocation), _) => {
                 self.journal.save(moment.group.bindings.memory, allocation, spread.span.clone());
                 if !self.buffers.is_defined(allocation, spread.span.clone()) {
-                    spread
-                        .ranges()
-                        .for_each(|(_, range)| self.buffers.store_defined(allocation, range));
+                    spread.each_part(|range| self.buffers.store_defined(allocation, range));
                 }
             }
-            _ => spread.ranges().for_each(|(_, range)| self.local.define(range)),
+            (_, Touch::Write) => spread.each_part(|range| self.local.define(range)),
+            _ => {}
         }
         Some(())
     }

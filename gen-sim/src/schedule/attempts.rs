@@ -3,7 +3,10 @@
 //! A load races only if its value is used, and following every load to its use would cost several
 //! times what the sanitizer does. So the first attempt takes all loads as used. If one of them races,
 //! the launch is undone, and the next attempt *holds* the loads of that instruction until they are
-//! used. One that they had hidden may then race, so the third and last attempt holds them all.
+//! used. One that they had hidden may then race, so the next holds them all.
+//!
+//! Most loads are of buffers that nothing writes, and those need no history. If a buffer that was taken
+//! for one is written after all, the launch is undone too, and every later attempt records all loads.
 
 use gen_isa::Label;
 
@@ -21,10 +24,10 @@ impl DeviceCode {
         figures: fn(&T) -> (Statistics, Option<u64>),
         attempt: impl Fn(&Bindings) -> Result<T, GroupError>,
     ) -> Result<T, RunError> {
-        let mut held_loads = Vec::new();
+        let (mut held_loads, mut skips_reads) = (Vec::new(), true);
         loop {
             let mut bindings = Bindings::new(&self.instructions, dispatch, memory)?;
-            bindings.held_loads = held_loads;
+            (bindings.held_loads, bindings.skips_reads) = (held_loads, skips_reads);
             let attempted = attempt(&bindings);
             let measured = attempted.as_ref().ok().map(figures);
             let mut outcome = bindings.conclude(attempted);
@@ -33,8 +36,13 @@ impl DeviceCode {
             {
                 (found.statistics, found.cycles) = (Some(statistics), cycles);
             }
-            let Bindings { held_loads: held, journal, .. } = bindings;
+            let Bindings { held_loads: held, journal, has_skipped_too_much, .. } = bindings;
             let journal = journal.into_inner().expect("no worker panics");
+            if has_skipped_too_much.into_inner() {
+                memory.undo_launch(journal);
+                (held_loads, skips_reads) = (held, false);
+                continue;
+            }
             let mut racing = racing_loads(&outcome);
             racing.retain(|label| held.get(label.0 as usize) != Some(&true));
             if racing.is_empty() {

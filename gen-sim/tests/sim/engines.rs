@@ -92,7 +92,8 @@ impl Draw {
         } else {
             self.pick(&[0x4C0, 0x4C0, 0x4F0])
         };
-        let active = if self.one_in(2) { u32::MAX } else { self.0.random() };
+        let some = self.0.random();
+        let active = self.pick(&[u32::MAX, u32::MAX, u32::MAX, some, some, some, 0xFF, 0xFFFF]);
         let control = [mode, active, self.0.random(), self.0.random()];
         let values: Vec<u32> = (0..15 * self.1.grf_bytes() / 4).map(|_| self.dword()).collect();
         let data: Vec<u32> = (0..64).map(|_| self.dword()).collect();
@@ -225,7 +226,7 @@ impl Draw {
 
     /// Of bytes in a buffer of 256, for lanes that are mostly scattered, and otherwise in a row or close together.
     fn offsets<const N: usize>(&mut self) -> [u32; N] {
-        let (start, step) = (8 * self.0.random_range(1..8), self.pick(&[0, 1, 2, 4, 4, 8]));
+        let (start, step) = (8 * self.0.random_range(1..8), self.pick(&[0, 1, 2, 4, 4, 8, 8, 8]));
         let mut offsets = match self.0.random_range(0..4) {
             0 => std::array::from_fn(|lane| start + step * lane as u32),
             1 => std::array::from_fn(|_| start + step * self.0.random_range(0..17)),

@@ -1,10 +1,11 @@
 //! Uninitialised values and races, in machine code. r40 and above start unwritten.
 
 use gen_isa::Access::{Read, Write};
-use gen_isa::{Grf, Surface};
+use gen_isa::{AtomicOperation, Grf, Surface};
 use gen_sim::{Checks, Executable, FaultKind, RunError, Unwritten, Use};
 use rand::prelude::*;
 
+use crate::data_port;
 use crate::messages::{DATA, dwords, send};
 use crate::rig::{BARRIER, END, Rig, parse};
 
@@ -18,7 +19,11 @@ const BRANCH_ON_R20: &str = "cmp (8|M0) (eq)f0.0 null<1>:d r20.0<8;8,1>:d 0:w
 
 /// The faults of eight work-items in one thread.
 fn faults(lines: &str) -> Vec<FaultKind> {
-    let mut rig = Rig::new().items(8, 8);
+    faults_in_groups(1, lines)
+}
+
+fn faults_in_groups(groups: u32, lines: &str) -> Vec<FaultKind> {
+    let mut rig = Rig::new().items(8 * groups, 8);
     rig.launch.checks = Checks::Sanitize;
     let executable =
         Executable::from_instructions(&rig.info, parse(&format!("{LOCAL_IDS}\n{lines}{END}")));
@@ -150,4 +155,64 @@ fn lanes_of_one_thread_race_unless_a_barrier_or_their_values_say_otherwise() {
         assert!(races(&[one_place, write]));
         assert!(!races(&[one_place, "mov (8|M0) r20.0<1>:d 9:w", write]));
     }
+}
+
+/// Only the group with this number runs the lines.
+fn in_group(number: u32, lines: &str) -> String {
+    format!(
+        "cmp (8|M0) (eq)f1.0 null<1>:d r0.1<0;1,0>:d {number}:w
+        (f1.0) if (8|M0) GROUP{number} GROUP{number}
+        {lines}
+        GROUP{number}:
+        endif (8|M0) PAST{number}
+        PAST{number}:\n"
+    )
+}
+
+#[test]
+fn a_buffer_that_is_first_written_late_races_with_the_reads_before() {
+    let read = send(8, dwords(Read, DATA)) + &BRANCH_ON_R20.replace("r20", "r24");
+    let add = send(8, data_port::atomic(AtomicOperation::Add, DATA, 8, 4, false));
+    for write in [send(8, dwords(Write, DATA)), add] {
+        let elsewhere = format!("add (8|M0) r16.0<1>:d r16.0<8;8,1>:d 32:w\n{write}");
+        let found = |last: &str| faults_in_groups(3, &(in_group(1, &read) + &in_group(2, last)));
+        assert!(matches!(found(&write)[..], [FaultKind::Race(_)]), "{write}");
+        assert_eq!(found(&elsewhere), [], "{write}");
+    }
+}
+
+#[test]
+fn atomics_that_give_nothing_race_with_stores_alone() {
+    let add = send(8, data_port::atomic(AtomicOperation::Add, DATA, 8, 4, false));
+    let store = send(8, dwords(Write, DATA));
+    let found = |first, last| faults_in_groups(2, &(in_group(0, first) + &in_group(1, last)));
+    assert_eq!(found(&add, &add), []);
+    assert!(matches!(found(&add, &store)[..], [FaultKind::Race(_)]));
+    assert!(matches!(found(&store, &add)[..], [FaultKind::Race(_)]));
+}
+
+/// The loop is hot, so its blocks go on to each other unwatched while they meet nothing undefined.
+#[test]
+fn a_hot_loop_is_watched_again_once_it_meets_an_undefined_value() {
+    let lines = |late_source: &str| {
+        format!(
+            "mov (8|M0) r21.0<1>:d 0:w
+            mov (8|M0) r22.0<1>:d 0:w
+            LOOP:
+                add (8|M0) r21.0<1>:d r21.0<8;8,1>:d 1:w
+                cmp (8|M0) (eq)f1.0 null<1>:d r21.0<8;8,1>:d 900:w
+                (f1.0) if (8|M0) LATE LATE
+                    mov (8|M0) r22.0<1>:d {late_source}<8;8,1>:d
+                LATE:
+                endif (8|M0) TEST
+                TEST:
+                add (8|M0) r20.0<1>:d r22.0<8;8,1>:d 1:w
+                {BRANCH_ON_R20}
+                mov (8|M0) r22.0<1>:d 0:w
+                cmp (8|M0) (lt)f1.0 null<1>:d r21.0<8;8,1>:d 1000:w
+            (f1.0) while (8|M0) LOOP\n"
+        )
+    };
+    assert_eq!(faults(&lines("r16.0")), []);
+    assert!(matches!(faults(&lines("r40.0"))[..], [FaultKind::Uninitialized(Use::Branch, _)]));
 }

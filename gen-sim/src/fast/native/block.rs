@@ -11,9 +11,9 @@ use super::link::Onward;
 use super::simd::Simd;
 use super::simd::assembler::{Assembler, Entry, Jump, Rounding};
 use super::translate::{self, Exits, Premises};
-use crate::eu::Gate;
 use crate::eu::float::{Format, Mode};
 use crate::eu::registers::CONTROL;
+use crate::eu::{Gate, Thread};
 use crate::fast::Step;
 use crate::fast::micro::Message;
 
@@ -40,6 +40,8 @@ struct Builder<'a> {
     stops: Vec<(Stop, Vec<Jump>)>,
     /// Whether cr0 is likely to round toward zero at times.
     may_truncate: bool,
+    /// The channels of the thread that made it hot, if that is a narrower thread in effect.
+    narrow: Option<u32>,
 }
 
 impl Block {
@@ -50,7 +52,7 @@ impl Block {
         start: Label,
         steps: &[Step],
         (end, onward): (Label, Option<Onward>),
-        mode: Mode,
+        thread: &Thread,
     ) -> Option<Self> {
         let onward = onward.filter(Onward::is_plain);
         let is_known = |step: &Step| translate::is_known(simd, step, Rounding::Nearest);
@@ -61,8 +63,9 @@ impl Block {
         let entry = assembler.here();
         assembler.enter_block(start..end);
 
-        let may_truncate = mode.only_truncates(Format::Single);
-        let mut builder = Builder { assembler, steps, stops: Vec::new(), may_truncate };
+        let may_truncate = thread.mode().only_truncates(Format::Single);
+        let narrow = Some(thread.active()).filter(|active| matches!(active, 0xFF | 0xFFFF));
+        let mut builder = Builder { assembler, steps, stops: Vec::new(), may_truncate, narrow };
         let goes_on = |step: &Step, next: &Step| {
             is_known(step) == is_known(next) && !(is_known(step) && step.ends_run())
         };
@@ -93,6 +96,7 @@ impl Builder<'_> {
     }
 
     /// One version for each likely mode of cr0, and of each another for when no channel waits, which needs no masks.
+    /// Nor does that for a narrow work-group in a wider thread.
     fn run(&mut self, range: Range<usize>) {
         let steps = &self.steps[range.clone()];
         let is_cut_short = self
@@ -115,15 +119,23 @@ impl Builder<'_> {
                 self.assembler.land(jump);
             }
             other_mode = (!formats.is_empty()).then(|| self.unless_mode_is(mode));
-            let body = |assembler: &mut Assembler, exits: &mut Exits, active| {
+            let body = |assembler: &mut Assembler, exits: &mut Exits, active, idle| {
                 translate::body(
                     assembler,
                     steps,
-                    Premises { rounding, active },
+                    Premises { rounding, active, idle },
                     is_cut_short,
                     exits,
                 );
             };
+            if let Some(narrow) = self.narrow.filter(|narrow| channels & !narrow != 0) {
+                let active = Assembler::gate(Gate::Active);
+                self.assembler.emit(Instruction::with2(X::Cmp_rm32_imm32, active, narrow));
+                let others = self.assembler.jump(X::Jne_rel32_64);
+                body(&mut self.assembler, &mut exits, narrow, !narrow);
+                exits.done.push(self.assembler.jump(X::Jmp_rel32_64));
+                self.assembler.land(others);
+            }
             if channels != 0 {
                 self.assembler.emit(Instruction::with2(
                     X::Mov_r32_rm32,
@@ -131,11 +143,11 @@ impl Builder<'_> {
                     Assembler::gate(Gate::Active),
                 ));
                 let some_wait = self.assembler.jump_unless_set(ECX, channels);
-                body(&mut self.assembler, &mut exits, channels);
+                body(&mut self.assembler, &mut exits, channels, 0);
                 exits.done.push(self.assembler.jump(X::Jmp_rel32_64));
                 self.assembler.land(some_wait);
             }
-            body(&mut self.assembler, &mut exits, 0);
+            body(&mut self.assembler, &mut exits, 0, 0);
         }
 
         exits.done.into_iter().for_each(|jump| self.assembler.land(jump));

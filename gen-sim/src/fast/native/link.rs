@@ -7,7 +7,7 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use gen_isa::Label;
-use iced_x86::Register::{self, EAX, ECX, EDX, R8, R9, R10, RAX, RCX, RDX};
+use iced_x86::Register::{self, EAX, ECX, EDX, R8, R9, R10, RCX, RDX};
 use iced_x86::{Code as X, Instruction, MemoryOperand};
 
 use super::simd::assembler::{Assembler, Entry};
@@ -81,8 +81,14 @@ impl Assembler {
 
     /// `end` is the instruction after the block.
     pub fn leave_block(&mut self, onward: Onward, end: Label, way_out: Entry) {
-        self.choose_next(onward, end);
-        self.go_on(way_out);
+        let Some([if_any, if_none]) = self.test_exit(onward, end) else {
+            return self.go_on(end, way_out);
+        };
+        // The host finds that it has guessed wrong sooner at a plain branch than at a jump through a table.
+        let none = self.jump(X::Je_rel32_64);
+        self.go_on(if_any, way_out);
+        self.land(none);
+        self.go_on(if_none, way_out);
     }
 
     /// Into ecx.
@@ -91,15 +97,15 @@ impl Assembler {
         self.emit(Instruction::with2(X::And_r32_rm32, ECX, of_trip(offset_of!(Trip, call_mask))));
     }
 
-    /// Into eax.
-    fn choose_next(&mut self, onward: Onward, end: Label) {
+    /// Gives where the thread goes if the host's zero flag is then clear, and if it is set.
+    fn test_exit(&mut self, onward: Onward, end: Label) -> Option<[Label; 2]> {
         let active = Self::gate(Gate::Active);
-        let (if_any, if_none) = match onward {
-            Onward::Next => return self.emit(Instruction::with2(X::Mov_r32_imm32, EAX, end.0)),
+        match onward {
+            Onward::Next => None,
             Onward::Jump { predication, channel, target } => {
                 self.passing(predication);
                 self.emit(Instruction::with2(X::Test_rm32_imm32, EAX, 1_u32 << channel));
-                (target, end)
+                Some([target, end])
             }
             Onward::Branch(branch) => {
                 self.passing(branch.predication);
@@ -115,16 +121,14 @@ impl Assembler {
                     self.emit(Instruction::with2(X::Or_r32_rm32, EDX, ECX));
                 }
                 self.emit(Instruction::with2(X::Test_rm32_imm32, EDX, branch.watched));
-                (branch.if_any_active, branch.if_none_active)
+                Some([branch.if_any_active, branch.if_none_active])
             }
-        };
-        self.emit(Instruction::with2(X::Mov_r32_imm32, EAX, if_none.0));
-        self.emit(Instruction::with2(X::Mov_r32_imm32, ECX, if_any.0));
-        self.emit(Instruction::with2(X::Cmovne_r32_rm32, EAX, ECX));
+        }
     }
 
-    /// Jumps to the code of the label in eax, unless there is none or the time is up.
-    fn go_on(&mut self, way_out: Entry) {
+    /// Jumps to the code of a label, unless there is none or the time is up.
+    fn go_on(&mut self, next: Label, way_out: Entry) {
+        self.emit(Instruction::with2(X::Mov_r32_imm32, EAX, next.0));
         self.emit(Instruction::with2(
             X::Mov_r64_rm64,
             RDX,
@@ -136,7 +140,7 @@ impl Assembler {
         self.emit(Instruction::with2(
             X::Mov_r64_rm64,
             RCX,
-            MemoryOperand::with_base_index_scale(R10, RAX, 8),
+            MemoryOperand::with_base_displ(R10, 8 * i64::from(next.0)),
         ));
         self.emit(Instruction::with2(X::Test_rm64_r64, RCX, RCX));
         self.emit(Instruction::with_branch(X::Je_rel32_64, way_out.0.into()));

@@ -207,12 +207,13 @@ impl Translator<'_> {
 
     fn lane_by_lane(&mut self, step: &Step, message: Message, lanes: u32) {
         let slot = message.slot_bytes();
-        for part in self.parts(lanes, slot) {
+        let parts = Vec::from_iter(self.parts(lanes, slot).filter(|&it| !self.is_idle(step, it)));
+        for &part in &parts {
             self.values.unpin_all_but([]);
             let indices = self.indices(step, message, part);
             self.values.write(INDICES + 4 * part.first, 4 * part.lanes, indices);
         }
-        for part in self.parts(lanes, slot) {
+        for part in parts {
             for (row, element) in (0..).zip(set_bits(step.elements.into())) {
                 self.settle();
                 self.values.unpin_all_but([]);

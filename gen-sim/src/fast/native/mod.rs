@@ -33,6 +33,7 @@ use block::Block;
 pub(crate) use link::Onward;
 use simd::{Avx2, Avx512, Simd};
 use table::Links;
+pub(crate) use table::Route;
 
 /// A kernel's code, as the rest of the block from each instruction.
 pub(crate) trait Blocks {
@@ -100,20 +101,23 @@ impl HotCode {
     }
 
     /// Takes a thread through hot blocks for as long as there are any, or until the group's count of
-    /// instructions has passed `deadline`. Otherwise it counts a run of the thread's block.
+    /// instructions has passed `deadline`. Otherwise it counts a run of the thread's block. With a `route`, the
+    /// thread's block joins that, and the thread stays on it.
     #[inline(always)]
-    pub fn travel(
-        &self,
+    pub fn travel<'a>(
+        &'a self,
         thread: &mut Thread,
         group: &mut Group,
         deadline: u64,
         blocks: &impl Blocks,
+        route: Option<&mut Route<'a>>,
     ) -> Result<Option<Halt>, Trap> {
         let Some((links, mut block)) = self.hot_block(thread, blocks) else { return Ok(None) };
-        let mut entry = block.entry;
+        let (route, mut entry) = (route.map(|route| route.with(links, thread.ip)), block.entry);
         loop {
             let count = &mut group.statistics.instructions;
-            let Some((owner, stop)) = links.follow((block, entry), thread, count, deadline) else {
+            let Some((owner, stop)) = links.follow((block, entry), route, thread, count, deadline)
+            else {
                 return Ok(Some(Halt::BetweenBlocks));
             };
             let start = thread.ip;
@@ -141,13 +145,7 @@ impl HotCode {
         }
         let links = self.links.get_or_init(|| Links::new(thread, self.sites as usize));
         let compile = || {
-            Block::new(
-                self.simd?,
-                start,
-                blocks.steps_from(start),
-                blocks.ending(start),
-                thread.mode(),
-            )
+            Block::new(self.simd?, start, blocks.steps_from(start), blocks.ending(start), thread)
         };
         Some((links, links.block(start, compile)?))
     }

@@ -21,6 +21,44 @@ pub(super) struct Links {
     sites: usize,
 }
 
+/// Some blocks of a kernel, outside which host code does not go.
+#[derive(Default)]
+pub(crate) struct Route<'a> {
+    links: Option<&'a Links>,
+    /// Those of the links, for these blocks alone.
+    addresses: Box<[AtomicUsize]>,
+    starts: Vec<Label>,
+}
+
+impl<'a> Route<'a> {
+    /// Adds the block from an instruction.
+    #[inline(always)]
+    pub(super) fn with(&mut self, links: &'a Links, start: Label) -> &Self {
+        if !self.is_of(links) {
+            let addresses = links.addresses.iter().map(|_| 0.into()).collect();
+            *self = Self { links: Some(links), addresses, starts: Vec::new() };
+        }
+        let own = self.addresses[start.0 as usize].get_mut();
+        if *own == 0 {
+            *own = links.addresses[start.0 as usize].load(Ordering::Acquire);
+            self.starts.push(start);
+        }
+        self
+    }
+
+    /// Takes all blocks off it.
+    #[inline(always)]
+    pub fn close(&mut self) {
+        while let Some(start) = self.starts.pop() {
+            *self.addresses[start.0 as usize].get_mut() = 0;
+        }
+    }
+
+    fn is_of(&self, links: &Links) -> bool {
+        self.links.is_some_and(|own| std::ptr::eq(own, links))
+    }
+}
+
 impl Links {
     /// For the kernel that a thread runs.
     pub fn new(thread: &mut Thread, sites: usize) -> Self {
@@ -58,6 +96,7 @@ impl Links {
     pub fn follow(
         &self,
         (block, entry): (&Block, Entry),
+        route: Option<&Route>,
         thread: &mut Thread,
         count: &mut u64,
         deadline: u64,
@@ -66,8 +105,12 @@ impl Links {
             unsafe extern "C" fn(*mut u8, *mut [u32; 3], usize, usize, *mut Trip, *mut u32) -> u64;
         let registers = thread.registers.bytes_mut();
         assert!(registers.len() == self.registers && thread.parked.len() == self.addresses.len());
+        assert!(route.is_none_or(|route| route.is_of(self)));
         let mut trip = Trip {
-            links: self.addresses.as_ptr().expose_provenance(),
+            links: route
+                .map_or(&self.addresses, |route| &route.addresses)
+                .as_ptr()
+                .expose_provenance(),
             instructions: *count,
             deadline,
             reaches: thread.reaches.of_sites(self.sites).as_ptr(),
@@ -75,7 +118,7 @@ impl Links {
             undefined: thread.undefined,
         };
         let start = block.code.at(entry);
-        // SAFETY: an entry, like each address in the table, starts code of this signature that `blocks` keeps
+        // SAFETY: an entry, like each address in the table or on a route of it, starts code of this signature that `blocks` keeps
         // and that the host has the instructions for. It keeps to the registers that the C ABI lets it change.
         // In memory it touches its red zone, the gates, `trip`, `registers` below the extent, the table and `parked` at labels
         // of this kernel, the reaches of its sites, and the aligned dwords that hold words which those count.

@@ -31,8 +31,9 @@ pub(super) struct Part {
 #[derive(Clone, Copy)]
 pub(super) struct Premises {
     pub rounding: Rounding,
-    /// Channels that are active.
+    /// Channels that are active, and channels that are not.
     pub active: u32,
+    pub idle: u32,
 }
 
 /// What a part gives: lanes of so many bytes, for the operand at an address.
@@ -62,6 +63,8 @@ pub(super) struct Translator<'a> {
     rounding: Rounding,
     /// By gate, the channels that it is known to let through.
     open: [u32; 3],
+    /// Likewise, those that it keeps out.
+    shut: [u32; 3],
 }
 
 fn micro(simd: &'static dyn Simd, step: &Step, rounding: Rounding) -> Option<Micro> {
@@ -153,12 +156,13 @@ pub(super) fn is_known(simd: &'static dyn Simd, step: &Step, rounding: Rounding)
 pub(super) fn body(
     assembler: &mut Assembler,
     steps: &[Step],
-    Premises { rounding, active }: Premises,
+    Premises { rounding, active, idle }: Premises,
     is_cut_short: bool,
     exits: &mut Exits,
 ) {
     let (simd, values) = (assembler.simd, Values::new(assembler));
-    let mut translator = Translator { values, exits, rounding, open: [active, u32::MAX, 0] };
+    let mut translator =
+        Translator { values, exits, rounding, open: [active, u32::MAX, 0], shut: [idle, 0, 0] };
     for (position, step) in steps.iter().enumerate() {
         translator.step(step, micro(simd, step, rounding).expect("the run has known steps"));
         if steps.get(position + 1).map_or(!is_cut_short, |next| next.label != step.label) {
@@ -190,6 +194,9 @@ impl Translator<'_> {
         for start in (0..micro.lanes).step_by(batch as usize) {
             let mut given = Batch::new();
             for first in (start..micro.lanes.min(start + batch)).step_by(lanes as usize) {
+                if self.is_idle(step, Part { first, lanes }) {
+                    continue;
+                }
                 self.values.unpin_all_but(given.iter().map(|it| it.vector));
                 self.part(step, micro, Part { first, lanes }, &mut given);
             }
@@ -200,7 +207,7 @@ impl Translator<'_> {
                 self.write(step, part, (address, bytes), vector);
             }
         }
-        if let Action::Compare { .. } = micro.action {
+        if matches!(micro.action, Action::Compare { .. }) {
             self.write_flag(step, micro.lanes == 1);
         }
     }
@@ -209,6 +216,12 @@ impl Translator<'_> {
     pub fn is_whole(&self, step: &Step, part: Part) -> bool {
         let running = self.open[step.gate as usize] >> step.first_channel & step.lanes;
         !running >> part.first & low_bits(part.lanes) == 0
+    }
+
+    /// Whether it is known that no lane runs from a part on.
+    pub fn is_idle(&self, step: &Step, part: Part) -> bool {
+        let may_run = !self.shut[step.gate as usize] >> step.first_channel & step.lanes;
+        may_run >> part.first == 0
     }
 
     /// The lanes that run, into an operand whose lanes have so many bytes.
@@ -358,6 +371,7 @@ impl Translator<'_> {
         let has_predicate = step.predication.as_plain().flatten().is_some();
         self.open[Gate::Predicated as usize] =
             if has_predicate { 0 } else { self.open[step.gate as usize] };
+        self.shut[Gate::Predicated as usize] = self.shut[step.gate as usize];
     }
 
     /// Adds the answers of a part's comparison to edx.

@@ -9,11 +9,11 @@ mod held;
 mod history;
 mod order;
 mod pair;
+mod unopposed;
 
 use gen_isa::{AtomicOperation, Message, PredicateControl, Surface};
 use rustc_hash::FxHashMap;
 
-use super::spread::Spread;
 use crate::Dispatch;
 use crate::eu::channels::predicate_of;
 use crate::eu::channels::set_bits;
@@ -22,7 +22,7 @@ use crate::eu::mark::Mark;
 use crate::eu::suspect::{Charge, Suspect};
 use crate::eu::{Bindings, Group};
 use crate::fault::Operation;
-use crate::flow::{Area, Landing, Moment};
+use crate::flow::{Area, Kind, Landing, Moment, Plan};
 use event::Space;
 use held::{HeldRead, HeldReads};
 use history::{History, Stamp};
@@ -44,8 +44,10 @@ pub(super) struct Races {
     on_behalf_of: Option<u32>,
     /// Whether it moves a block that all those channels share.
     is_uniform_block: bool,
-    /// When the running group last changed local memory.
-    last_local_write: Option<u32>,
+    /// Whether some atomic of the kernel may give a result. Otherwise nobody takes what one releases.
+    pub may_acquire: bool,
+    /// Whether a buffer that nothing has written by the end of the first group is taken as read-only.
+    skips_reads: bool,
 }
 
 #[derive(Default)]
@@ -140,7 +142,7 @@ impl Shape {
 }
 
 impl Races {
-    pub fn new(bindings: &Bindings) -> Self {
+    pub fn new(bindings: &Bindings, plans: &[Plan]) -> Self {
         let Dispatch { grid, notes, .. } = bindings.dispatch;
         let (lanes, group_size, is_lockstep) =
             (grid.simd.lanes(), grid.group_items(), notes.trusts_lockstep);
@@ -156,7 +158,8 @@ impl Races {
             shape,
             on_behalf_of: None,
             is_uniform_block: false,
-            last_local_write: None,
+            may_acquire: plans.iter().any(may_acquire),
+            skips_reads: bindings.skips_reads,
         }
     }
 
@@ -165,7 +168,12 @@ impl Races {
         self.shape.first_item = 1 + index as u32 * group_size;
         self.order.start_group(index as u32, group_size.div_ceil(lanes));
         self.held.clear();
-        self.last_local_write = None;
+        self.histories.local.start_group();
+    }
+
+    /// Whether a buffer has been written after reads of it were skipped, so that races may have been missed.
+    pub fn has_skipped_too_much(&self) -> bool {
+        self.histories.buffers.values().any(|history| history.lacks_reads && history.has_writes())
     }
 
     pub fn start_message(&mut self, moment: Moment, message: Message) {
@@ -253,9 +261,6 @@ impl Races {
         if matches!(access.touch, Touch::Read | Touch::Write) {
             self.order.touch(moment.thread.index);
         }
-        if access.touch.writes() && access.landing.area == Area::Local {
-            self.last_local_write = Some(self.order.clock);
-        }
         let is_held = access.touch == Touch::Read && self.holds(moment);
         if is_held && let Some(first) = self.held.next_number() {
             return self.hold(moment, access, channels, first);
@@ -285,49 +290,6 @@ impl Races {
 
     fn holds(&self, moment: Moment) -> bool {
         self.allowances.get(moment.label.0 as usize).is_some_and(|&left| left > 0)
-    }
-
-    /// Records the access of each channel, unless one of them might race with an earlier access.
-    #[inline(always)]
-    pub fn access_unopposed(
-        &mut self,
-        moment: Moment,
-        touch: Touch,
-        area: Area,
-        spread: &Spread,
-    ) -> Option<()> {
-        (if touch.writes() { self.held.is_empty() } else { !self.holds(moment) }).then_some(())?;
-        let Self { order, shape, histories, last_local_write, .. } = self;
-        let (history, is_local) = (histories.of(area), area == Area::Local);
-        let is_past_writes =
-            is_local && last_local_write.is_none_or(|time| time < order.local_barrier);
-        for earlier in Touch::ALL {
-            if !earlier.conflicts_with(touch)
-                || !history.has_any(earlier)
-                || is_past_writes && earlier.writes()
-            {
-                continue;
-            }
-            let mut is_settled = true;
-            for (channel, range) in spread.ranges() {
-                let item = shape.item(moment, channel);
-                history.visit(earlier, range, |stamps, _| {
-                    for witness in stamps.map(|stamp| Witness { stamp, touch: earlier }) {
-                        is_settled &= witness.is_settled(item, is_local, order, *shape);
-                    }
-                });
-            }
-            is_settled.then_some(())?;
-        }
-        order.touch(moment.thread.index);
-        if touch.writes() && is_local {
-            *last_local_write = Some(order.clock);
-        }
-        for (channel, range) in spread.ranges() {
-            let stamp = Stamp::new(shape.item(moment, channel), order.clock, moment.label, false);
-            history.record(touch, range, stamp, |old| shape.lasts(area, old));
-        }
-        Some(())
     }
 
     /// Holds a read for each of some channels, numbered on from `first`.
@@ -378,6 +340,9 @@ impl Races {
         returns: bool,
     ) {
         use AtomicOperation::{CompareExchange, Exchange};
+        if !self.may_acquire {
+            return;
+        }
         let is_exchange = matches!(operation, Exchange | CompareExchange);
         let (thread, notes) = (moment.thread.index, &moment.group.bindings.dispatch.notes);
         let word = |order: &Order, same: &[Piece]| {
@@ -398,6 +363,16 @@ impl Races {
                 .for_each(|word| self.order.release(word, release));
         }
     }
+}
+
+fn may_acquire(plan: &Plan) -> bool {
+    let Kind::Send(envelope) = &plan.kind else { return false };
+    envelope.is_none_or(|envelope| {
+        matches!(
+            envelope.message.target(),
+            Some((_, gen_isa::Access::Atomic { returns: true, .. }))
+        )
+    })
 }
 
 /// An earlier access that this one races with.
