@@ -92,11 +92,14 @@ impl Movable {
     }
 
     fn disturbs(&self, other: &Self) -> bool {
-        let overlap = |a: &Range<u32>, b: &Range<u32>| a.start.max(b.start) < a.end.min(b.end);
         self.writes.iter().any(|written| {
             other.reads.iter().chain(&other.writes).any(|touched| overlap(written, touched))
         })
     }
+}
+
+pub(super) fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
 }
 
 fn regroup(steps: &[Step]) -> Vec<Step> {

@@ -87,6 +87,8 @@ impl Draw {
         let mut rig = Rig::on(self.1).items(32, 32);
         rig.info = info_on(self.1, SimdWidth::Simd32);
         rig.launch.garbage_seed = Some(self.0.random());
+        // A wide operand may reach the counter of a loop.
+        rig.launch.step_budget = 100_000;
         let mode = if self.one_in(4) {
             self.0.random::<u32>() & 0x4F0
         } else {

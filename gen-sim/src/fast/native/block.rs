@@ -8,6 +8,7 @@ use iced_x86::{Code as X, Instruction};
 
 use super::executable::Executable;
 use super::link::Onward;
+use super::order;
 use super::simd::Simd;
 use super::simd::assembler::{Assembler, Entry, Jump, Rounding};
 use super::translate::{self, Exits, Premises};
@@ -98,7 +99,7 @@ impl Builder<'_> {
     /// One version for each likely mode of cr0, and of each another for when no channel waits, which needs no masks.
     /// Nor does that for a narrow work-group in a wider thread.
     fn run(&mut self, range: Range<usize>) {
-        let steps = &self.steps[range.clone()];
+        let steps = &order::by_channels(&self.steps[range.clone()]);
         let is_cut_short = self
             .steps
             .get(range.end)

@@ -17,6 +17,7 @@ mod convert;
 mod executable;
 mod link;
 mod messages;
+mod order;
 mod simd;
 mod table;
 mod translate;

@@ -14,6 +14,7 @@ use crate::eu::float::{Format, Mode};
 use crate::eu::registers::{ADDRESS, CONTROL, CONTROL_BYTES, TEMPORARIES};
 use crate::fast::Step;
 use crate::fast::micro::{Action, Message, Micro};
+use crate::fast::regroup::overlap;
 
 /// The results of parts that wait to be written may take one in so many of the host's vectors.
 const WAITING_SHARE: u32 = 8;
@@ -95,18 +96,8 @@ fn batch_lanes(simd: &'static dyn Simd, micro: Micro) -> u32 {
 
 /// Whether some lane's result may be where another lane has an operand.
 fn overwrites_other_lanes(step: &Step, micro: Micro) -> bool {
-    let (sources, result) = micro.action.sizes();
-    let span = |start: u32, bytes: u32| start..start + micro.lanes * bytes;
-    let has_product = matches!(micro.action, Action::FinishProduct { .. });
-    let accumulator = has_product.then(|| span(step.sources[2], 8));
-    let mut written = accumulator.into_iter().chain([span(step.destination, result)]);
-    let last = if has_product { Some(1) } else { sources.iter().rposition(|&bytes| bytes > 0) };
-    written.any(|written| {
-        (0..).zip(step.sources).zip(sources).any(|((position, start), bytes)| {
-            let is_scalar = micro.scalar && Some(position) == last;
-            let read = if is_scalar { start..start + bytes } else { span(start, bytes) };
-            read != written && read.start.max(written.start) < read.end.min(written.end)
-        })
+    step.written_ranges(micro).any(|written| {
+        step.read_ranges(micro).any(|read| read != written && overlap(&read, &written))
     })
 }
 
