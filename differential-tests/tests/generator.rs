@@ -121,6 +121,18 @@ fn results(case: &Case) -> Vec<Argument> {
     launch.arguments
 }
 
+/// The last print follows any early return, so it cannot count on the whole sub-group.
+#[test]
+fn what_is_printed_last_reads_no_lane_that_has_returned() {
+    let [with, types] = ["printf,sub-groups,jumps", "i32"].map(|list| list.parse().unwrap());
+    let steering =
+        Steering { with, features: Some(with), types: Some(types), ..Steering::default() };
+    let mix = steering.apply(Mix::own(Isa::default())).unwrap();
+    for seed in 0..2000 {
+        results(&Case::drawn(mix, Isa::default(), seed));
+    }
+}
+
 #[test]
 fn programs_with_every_feature_have_one_right_result() {
     let first = u64::from(sample::seed()) << 16;

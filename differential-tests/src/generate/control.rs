@@ -24,6 +24,8 @@ pub(super) struct Flow {
     pub exits: Vec<Block>,
     /// Whether the whole work-group is here together, as a barrier needs.
     pub is_converged: bool,
+    /// Whether some work-items may have returned.
+    pub may_have_returned: bool,
 }
 
 impl Flow {
@@ -36,6 +38,7 @@ impl Flow {
             trips: Vec::new(),
             exits: Vec::new(),
             is_converged,
+            may_have_returned: false,
         }
     }
 
@@ -55,6 +58,7 @@ impl Generator<'_> {
         if self.profile.has(Feature::Jumps) && !self.flow.is_converged {
             // A block that stays empty is an early return.
             let returns = may_return && self.choices.percent(20);
+            self.flow.may_have_returned |= returns;
             self.flow.exits.push(if returns { self.kernel.add_block() } else { end });
         }
         self.flow.statements_left = statements;

@@ -162,8 +162,10 @@ impl Generator<'_> {
 
     /// Whether every lane of the sub-group is known to be here.
     fn is_whole(&self) -> bool {
-        let is_at_top =
-            self.flow.nesting == 0 && self.flow.exits.is_empty() && self.memory.launch.is_some();
+        let is_at_top = self.flow.nesting == 0
+            && self.flow.exits.is_empty()
+            && !self.flow.may_have_returned
+            && self.memory.launch.is_some();
         (is_at_top || self.flow.is_converged)
             && self.profile.group_items().is_multiple_of(self.lanes())
     }
