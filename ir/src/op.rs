@@ -440,6 +440,11 @@ impl Op {
         }
     }
 
+    /// Whether the work-items of a sub-group meet at it, so that it matters which of them are there.
+    pub const fn is_meeting(self) -> bool {
+        matches!(self, Self::SubGroup(op) if !matches!(op, SubGroup::Lane))
+    }
+
     /// Whether the result depends on the operands alone, so that the instruction may be moved or
     /// merged with its like.
     pub const fn is_pure(self) -> bool {

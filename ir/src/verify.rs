@@ -198,8 +198,7 @@ impl Kernel {
                         }
                         callee.uses_sub_groups
                     }
-                    Op::SubGroup(op) => op != SubGroup::Lane,
-                    _ => continue,
+                    op => op.is_meeting(),
                 };
                 let find = || Loops::new(cfg).unsettled_blocks(self, cfg);
                 if uses_sub_groups && unsettled.get_or_insert_with(find).contains(block) {

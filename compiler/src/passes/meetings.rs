@@ -1,27 +1,27 @@
 //! Which lanes are together is part of what a sub-group operation means, so a change of control flow must keep it.
 
 use genlab_ir::analysis::{Cfg, Loops};
-use genlab_ir::{Block, Inst, Kernel, Op, SubGroup};
+use genlab_ir::{Block, Inst, Kernel, Op};
 
-fn is_meeting(inst: &Inst) -> bool {
-    matches!(inst.op, Op::SubGroup(_) | Op::Call(_)) && inst.op != Op::SubGroup(SubGroup::Lane)
+fn may_meet(inst: &Inst) -> bool {
+    inst.op.is_meeting() || matches!(inst.op, Op::Call(_))
 }
 
 pub(super) fn has_meetings(kernel: &Kernel) -> bool {
-    kernel.insts().any(is_meeting)
+    kernel.insts().any(may_meet)
 }
 
 /// The loops of a kernel, and its reachable blocks in which lanes meet.
-pub(super) struct Meetings {
+pub(super) struct MeetingPlaces {
     cfg: Cfg,
     loops: Loops,
     blocks: Vec<Block>,
 }
 
-impl Meetings {
+impl MeetingPlaces {
     pub fn new(kernel: &Kernel) -> Self {
         let cfg = Cfg::new(kernel);
-        let meets = |&block: &Block| kernel.blocks[block].insts.iter().any(is_meeting);
+        let meets = |&block: &Block| kernel.blocks[block].insts.iter().any(may_meet);
         let blocks = cfg.order().iter().copied().filter(meets).collect();
         Self { loops: Loops::new(&cfg), cfg, blocks }
     }
@@ -50,7 +50,7 @@ pub(super) fn unless_unsettling(
 ) -> bool {
     let before = has_meetings(kernel).then(|| kernel.clone());
     let changed = change(kernel);
-    match before.filter(|_| changed && !Meetings::new(kernel).are_settled(kernel)) {
+    match before.filter(|_| changed && !MeetingPlaces::new(kernel).are_settled(kernel)) {
         Some(before) => {
             *kernel = before;
             false

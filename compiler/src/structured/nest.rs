@@ -101,7 +101,7 @@ impl Nest {
         self.current = None;
         for edge in edges {
             let block = *self.current.get_or_insert_with(|| self.kernel.add_block());
-            edge.of(&mut self.kernel).target = block;
+            edge.of_mut(&mut self.kernel).target = block;
         }
         self.steps.extend(self.current.map(Step::Block));
     }

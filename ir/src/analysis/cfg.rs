@@ -16,7 +16,12 @@ pub struct EdgeRef {
 
 impl EdgeRef {
     /// The edge itself.
-    pub fn of(self, kernel: &mut Kernel) -> &mut Edge {
+    pub fn of(self, kernel: &Kernel) -> &Edge {
+        &kernel.blocks[self.from].terminator.edges()[self.index]
+    }
+
+    /// The same, to change it.
+    pub fn of_mut(self, kernel: &mut Kernel) -> &mut Edge {
         &mut kernel.blocks[self.from].terminator.edges_mut()[self.index]
     }
 }

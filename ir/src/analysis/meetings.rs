@@ -5,7 +5,7 @@
 use cranelift_entity::EntitySet;
 
 use super::{Cfg, Loops};
-use crate::{Block, Function, Inst, Kernel, Op, Site, SubGroup};
+use crate::{Block, Function, Inst, Kernel, Op, Site};
 
 /// Finds meetings in the bodies of one kernel.
 #[derive(Clone, Debug, Default)]
@@ -74,7 +74,7 @@ impl Meetings {
     fn is_meeting(&self, inst: &Inst) -> bool {
         match inst.op {
             Op::Call(function) => self.callees[usize::from(function)].meets,
-            op => matches!(op, Op::SubGroup(op) if op != SubGroup::Lane),
+            op => op.is_meeting(),
         }
     }
 

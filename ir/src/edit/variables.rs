@@ -80,7 +80,7 @@ impl Variables {
                 }
                 let argument = self.read(kernel, source, variable);
                 self.latest.insert((edge.from, variable), argument);
-                edge.of(kernel).arguments.push(argument);
+                edge.of_mut(kernel).arguments.push(argument);
             }
         }
         kernel.replace_uses(replacements);

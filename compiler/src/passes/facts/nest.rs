@@ -70,6 +70,6 @@ impl Nest {
 impl Loop {
     /// The edge that enters it, and the one that repeats it.
     pub fn edges(self, kernel: &Kernel) -> [&Edge; 2] {
-        [self.entry, self.back].map(|edge| &kernel.blocks[edge.from].terminator.edges()[edge.index])
+        [self.entry, self.back].map(|edge| edge.of(kernel))
     }
 }

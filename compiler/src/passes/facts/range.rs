@@ -75,9 +75,7 @@ impl Ranges {
             if !kernel.ty(phi).element().is_integer() {
                 continue;
             }
-            let argument = |edge: &EdgeRef| {
-                kernel.blocks[edge.from].terminator.edges()[edge.index].arguments[position]
-            };
+            let argument = |edge: &EdgeRef| edge.of(kernel).arguments[position];
             let entering = cfg.forward_edges(block).iter().map(|e| self.of(kernel, argument(e)));
             let first = entering.reduce(Range::or_else);
             self.0[phi] = match (first, cfg.back_edges(block)) {

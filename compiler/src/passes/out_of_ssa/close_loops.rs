@@ -39,7 +39,7 @@ pub(super) fn close_loops(kernel: &mut Kernel, nesting: &Nesting) {
         let cfg = Cfg::new(kernel);
         for (exit, phi, value) in new_phis {
             kernel.blocks[exit].phis.push(phi);
-            cfg.incoming(exit).iter().for_each(|edge| edge.of(kernel).arguments.push(value));
+            cfg.incoming(exit).iter().for_each(|edge| edge.of_mut(kernel).arguments.push(value));
         }
     }
 }

@@ -139,8 +139,8 @@ impl Progression {
         b.block = shape.back.from;
         let add = if ty.space().is_some() { Op::Offset } else { Op::Binary(Binary::Add) };
         let next = b.inst(add, &[phi, step], ty);
-        shape.entry.of(kernel).arguments.push(first);
-        shape.back.of(kernel).arguments.push(next);
+        shape.entry.of_mut(kernel).arguments.push(first);
+        shape.back.of_mut(kernel).arguments.push(next);
         phi
     }
 }

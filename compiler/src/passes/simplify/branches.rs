@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use genlab_ir::analysis::Cfg;
 use genlab_ir::{Kernel, Terminator};
 
-use crate::passes::meetings::{Meetings, has_meetings};
+use crate::passes::meetings::{MeetingPlaces, has_meetings};
 
 pub(super) fn fold_constant_branches(kernel: &mut Kernel) -> bool {
     let (mut unfolded, mut before) = (Vec::new(), None);
@@ -19,14 +19,14 @@ pub(super) fn fold_constant_branches(kernel: &mut Kernel) -> bool {
                 _ => continue,
             };
         if unfolded.is_empty() && has_meetings(kernel) {
-            before = Some(Meetings::new(kernel));
+            before = Some(MeetingPlaces::new(kernel));
         }
         let jump = Terminator::Jump(terminator.edges()[taken].clone());
         unfolded.push((block, std::mem::replace(&mut kernel.blocks[block].terminator, jump)));
     }
     // An edge that is never taken may be all that keeps a block in its loop.
     let is_harmless = before.is_none_or(|before| {
-        let after = Meetings::new(kernel);
+        let after = MeetingPlaces::new(kernel);
         after.are_in_loops_of(&before) && after.are_settled(kernel)
     });
     if unfolded.is_empty() || !is_harmless {

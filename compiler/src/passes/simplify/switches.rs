@@ -33,7 +33,7 @@ pub(super) fn thread_switches(kernel: &mut Kernel) -> bool {
             let argument = edge.of(kernel).arguments[position];
             let Some(bits) = kernel.as_constant(argument) else { continue };
             let copy = *copies.entry(bits).or_insert_with(|| duplicates.add(kernel, block));
-            edge.of(kernel).target = copy;
+            edge.of_mut(kernel).target = copy;
         }
         for (bits, copy) in copies {
             let terminator = &mut kernel.blocks[copy].terminator;
@@ -78,7 +78,7 @@ pub(super) fn thread_loop_tests(kernel: &mut Kernel) -> bool {
             let copy = duplicates.add(kernel, exit.from);
             let terminator = &mut kernel.blocks[copy].terminator;
             *terminator = Terminator::Jump(terminator.edges()[exit.index].clone());
-            (edge.of(kernel).target, changed) = (copy, true);
+            (edge.of_mut(kernel).target, changed) = (copy, true);
         }
         // The edges that were found no longer hold.
         if changed {
@@ -111,7 +111,7 @@ fn bypass_joins(kernel: &mut Kernel) -> bool {
             // It dominates no other block, so only its own edge reads its phis.
             let (data, onward) = (data.clone(), onward.clone());
             for edge in cfg.incoming(block) {
-                *edge.of(kernel) = data.edge_through(edge.of(kernel), &onward);
+                *edge.of_mut(kernel) = data.edge_through(edge.of(kernel), &onward);
             }
             changed = true;
         }

@@ -65,7 +65,7 @@ fn add_hub(kernel: &mut Kernel, entries: &[(Block, Vec<EdgeRef>)]) {
         for edge in edges {
             let mut arguments = nothing.clone();
             arguments[0] = kernel.constant(Scalar::I32, case);
-            let edge = edge.of(kernel);
+            let edge = edge.of_mut(kernel);
             carriers.iter().zip(&edge.arguments).for_each(|(&i, &value)| arguments[i] = value);
             *edge = Edge { target: hub, arguments };
         }

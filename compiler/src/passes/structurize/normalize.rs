@@ -77,7 +77,7 @@ pub(super) fn separate_unsynchronised_trips(kernel: &mut Kernel) {
                 phis.iter().map(|&phi| kernel.add_phi(outer, kernel.ty(phi))).collect();
             Builder::new(kernel, outer).jump(Edge { target: inner, arguments });
             for edge in outer_latches.iter().chain(cfg.forward_edges(header)) {
-                edge.of(kernel).target = outer;
+                edge.of_mut(kernel).target = outer;
             }
             inner = outer;
         }

@@ -37,7 +37,7 @@ pub(super) fn hoist(kernel: &mut Kernel) -> bool {
         let insts = &mut kernel.blocks[header].insts;
         let moved = insts.extract_if(.., |inst| inst.result.is_some_and(|it| way.contains(it)));
         kernel.blocks[before].insts = moved.collect();
-        let entry = std::mem::replace(candidate.shape.entry.of(kernel), Edge::from(before));
+        let entry = std::mem::replace(candidate.shape.entry.of_mut(kernel), Edge::from(before));
         kernel.blocks[before].terminator = Terminator::Jump(entry);
         changed = true;
     }

@@ -194,7 +194,7 @@ impl Candidate {
         let [before, test, after] = kernel.add_blocks();
         let phis = kernel.blocks[header].phis.clone();
         let phis: Vec<_> = phis.iter().map(|&phi| kernel.add_phi(test, kernel.ty(phi))).collect();
-        let arguments = std::mem::replace(entry.of(kernel), before.into()).arguments;
+        let arguments = std::mem::replace(entry.of_mut(kernel), before.into()).arguments;
 
         let mut b = Builder::new(kernel, before);
         b.kernel.cursor = b.kernel.blocks[self.exit.from].insts.last().and_then(|x| x.location);
@@ -208,7 +208,7 @@ impl Candidate {
         b.jump(onward);
         kernel.cursor = None;
         let last = self.insert_trips(kernel, EdgeRef { from: test, index: 0 }, FACTOR, copier());
-        last.of(kernel).target = test;
+        last.of_mut(kernel).target = test;
     }
 
     /// Puts so many copies of a whole trip on an edge to the header. Gives the edge that then leads there.
@@ -223,7 +223,7 @@ impl Candidate {
         for _ in 0..trips {
             let blocks: FxHashMap<Block, Block> =
                 self.blocks.iter().map(|&block| (block, copy(kernel, block))).collect();
-            edge.of(kernel).target = blocks[&header];
+            edge.of_mut(kernel).target = blocks[&header];
             for &block in &self.blocks {
                 let terminator = &mut kernel.blocks[blocks[&block]].terminator;
                 if block == self.exit.from {

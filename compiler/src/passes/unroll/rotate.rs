@@ -24,10 +24,10 @@ pub(super) fn rotate(kernel: &mut Kernel) -> bool {
     let mut duplicates = Duplicates::default();
     for &(Loop { header, entry, .. }, inward) in &chosen {
         let top = kernel.add_block();
-        let onward = std::mem::replace(inward.of(kernel), top.into());
+        let onward = std::mem::replace(inward.of_mut(kernel), top.into());
         kernel.blocks[top].terminator = Terminator::Jump(onward);
         let guard = duplicates.add(kernel, header);
-        entry.of(kernel).target = guard;
+        entry.of_mut(kernel).target = guard;
     }
     duplicates.finish(kernel);
     true
@@ -45,7 +45,7 @@ fn edge_to_body(kernel: &Kernel, nest: &Nest, shape: Loop) -> Option<EdgeRef> {
     // Exits that part ways, or meet only after the guard's has, would need a flow variable to get past
     // the guard's `endif`.
     let rejoins = |exit: &EdgeRef| {
-        let target = kernel.blocks[exit.from].terminator.edges()[exit.index].target;
+        let target = exit.of(kernel).target;
         through_empty_blocks(kernel, target).any(|block| block == edges[outward].target)
     };
     // The guard's exit must not be a second edge to the header of another loop.

@@ -85,8 +85,8 @@ impl Candidate {
                 && nest.loops.is_header(block)
                 && let &[entry] = nest.cfg.forward_edges(block)
             {
-                let edge = &kernel.blocks[entry.from].terminator.edges()[entry.index];
-                let counters = kernel.copies(edge).filter(|&(_, first)| folded.is_known(first));
+                let counters =
+                    kernel.copies(entry.of(kernel)).filter(|&(_, first)| folded.is_known(first));
                 let counters: Vec<_> = counters.map(|(phi, _)| phi).collect();
                 folded.values.extend(counters);
             }

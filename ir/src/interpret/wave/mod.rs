@@ -18,7 +18,7 @@ use super::memory::{Inputs, Memory};
 use super::plan::{Lockstep, Plan};
 use super::trace::Observer;
 use super::{Error, Statistics, Trap};
-use crate::{Edge, Inst, Op, Site, SubGroup, Terminator, Type, Value};
+use crate::{Edge, Inst, Op, Site, Terminator, Type, Value};
 use cells::{Cells, LaneTrap, Lanes, Rows};
 use step::Step;
 
@@ -158,7 +158,7 @@ impl<'p> Wave<'p> {
                 // Hardware counts threads at a barrier, so the lanes must come all at once.
                 return if self.cells.plan.is_lockstep { self.require_all(active) } else { Ok(()) };
             }
-            if matches!(inst.op, Op::SubGroup(op) if op != SubGroup::Lane) {
+            if inst.op.is_meeting() {
                 self.at_meeting = Some((*site, active));
                 return Ok(());
             }
