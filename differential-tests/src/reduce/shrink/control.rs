@@ -72,7 +72,7 @@ pub(super) fn skip_blocks(case: &Case) -> Vec<Edit> {
             edits.push(edit(move |Case { kernel, .. }| {
                 let skipped = kernel.blocks[block].clone();
                 for edge in &incoming {
-                    let edge = edge.of(kernel);
+                    let edge = edge.of_mut(kernel);
                     *edge = skipped.edge_through(edge, &onward);
                 }
             }));

@@ -8,7 +8,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use genlab_ir::analysis::{Cfg, Dominators, Loops};
 use genlab_ir::{Block, Edge, Kernel, Terminator, Type, Value};
 
-use super::{Edit, edit, shrinking_runs};
+use super::{Edit, edit, shrinking_runs, values};
 use crate::case::Case;
 
 /// Smaller kernels shrink quickly enough an instruction at a time.
@@ -43,11 +43,7 @@ fn spine(kernel: &Kernel) -> Vec<Block> {
 fn skip(kernel: &mut Kernel, from: Block, to: Block) {
     let cfg = Cfg::new(kernel);
     let dominators = Dominators::new(&cfg);
-    let mut inputs = SecondaryMap::<Value, Vec<Value>>::new();
-    kernel.phi_inputs().into_iter().for_each(|(phi, input)| inputs[phi].push(input));
-    for inst in kernel.insts() {
-        inst.result.inspect(|&result| inputs[result] = inst.operands.to_vec());
-    }
+    let inputs = values::inputs(kernel);
 
     let (mut kept, mut gone) = (Vec::new(), Vec::new());
     for &block in cfg.order() {
@@ -74,8 +70,8 @@ fn skip(kernel: &mut Kernel, from: Block, to: Block) {
 }
 
 /// The latest of some values, if one has the type.
-fn any_of_type(kernel: &mut Kernel, values: &[Value], ty: Type) -> Value {
-    let latest = values.iter().copied().rfind(|&value| kernel.ty(value) == ty);
+fn any_of_type(kernel: &mut Kernel, among: &[Value], ty: Type) -> Value {
+    let latest = among.iter().copied().rfind(|&value| kernel.ty(value) == ty);
     latest.unwrap_or_else(|| {
         if ty.space().is_some() { kernel.undef(ty) } else { kernel.constant(ty, 1) }
     })

@@ -1,5 +1,6 @@
 //! Edits of instructions and their operands.
 
+use cranelift_entity::SecondaryMap;
 use genlab_ir::{Atomic, Axis, Block, Cast, Compare, Inst, Kernel, Op, Query, Scalar, Site, Value};
 
 use super::{Edit, edit, shrinking_runs};
@@ -73,14 +74,14 @@ pub(super) fn remove_effects(case: &Case) -> Vec<Edit> {
 /// Looks at a value before the last things that were done to it, whatever its type.
 pub(super) fn store_an_operand(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
-    let mut edits = Vec::new();
+    let (inputs, mut edits) = (inputs(kernel), Vec::new());
     for (site, store) in kernel.sited_insts().filter(|(_, inst)| inst.op == Op::Store) {
-        let mut ancestors = inputs_of(kernel, store.operands[1]);
-        ancestors.extend(ancestors.clone().into_iter().flat_map(|value| inputs_of(kernel, value)));
-        for value in ancestors.into_iter().rev().filter(|&value| kernel.is_computed(value)) {
+        let parents = &inputs[store.operands[1]];
+        let ancestors = parents.iter().chain(parents.iter().flat_map(|&parent| &inputs[parent]));
+        for &value in ancestors.rev().filter(|&&value| kernel.is_computed(value)) {
             edits.push(edit(move |case| inst_at(case, site).operands[1] = value));
             // The wider type may need the alignment and the room that an earlier address has.
-            edits.extend(inputs_of(kernel, store.operands[0]).into_iter().take(1).map(|pointer| {
+            edits.extend(inputs[store.operands[0]].first().map(|&pointer| {
                 edit(move |case| {
                     inst_at(case, site).operands = [pointer, value].into_iter().collect()
                 })
@@ -119,16 +120,14 @@ pub(super) fn store_through_atomic(case: &Case) -> Vec<Edit> {
     edits
 }
 
-/// What an instruction or a phi reads.
-fn inputs_of(kernel: &Kernel, value: Value) -> Vec<Value> {
-    match kernel.insts().find(|inst| inst.result == Some(value)) {
-        Some(inst) => inst.operands.to_vec(),
-        None => kernel
-            .phi_inputs()
-            .into_iter()
-            .filter_map(|(phi, input)| (phi == value).then_some(input))
-            .collect(),
+/// What the instruction or phi that defines each value reads.
+pub(super) fn inputs(kernel: &Kernel) -> SecondaryMap<Value, Vec<Value>> {
+    let mut inputs = SecondaryMap::<Value, Vec<Value>>::new();
+    kernel.phi_inputs().into_iter().for_each(|(phi, input)| inputs[phi].push(input));
+    for inst in kernel.insts() {
+        inst.result.inspect(|&result| inputs[result] = inst.operands.to_vec());
     }
+    inputs
 }
 
 /// Every computed value, last first, since a late one takes most with it.
@@ -145,12 +144,12 @@ fn substitution(old: Value, new: Value) -> Edit {
 /// A value gives way to something that it was made from.
 pub(super) fn bypass(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
-    let mut edits = Vec::new();
+    let (inputs, mut edits) = (inputs(kernel), Vec::new());
     for old in last_definitions_first(kernel) {
         let mut ancestors = Vec::new();
-        for input in inputs_of(kernel, old) {
+        for &input in &inputs[old] {
             let is_alike = kernel.ty(input) == kernel.ty(old);
-            ancestors.extend(if is_alike { vec![input] } else { inputs_of(kernel, input) });
+            ancestors.extend(if is_alike { vec![input] } else { inputs[input].clone() });
         }
         ancestors.retain(|&new| new != old && kernel.ty(new) == kernel.ty(old));
         ancestors.dedup();
@@ -227,7 +226,7 @@ fn define_at_entry(kernel: &mut Kernel, old: Value, index: usize, op: Op, operan
 /// One use at a time gives way to a constant or an early value.
 pub(super) fn replace_operands(case: &Case) -> Vec<Edit> {
     let kernel = &case.kernel;
-    let mut edits = Vec::new();
+    let (inputs, mut edits) = (inputs(kernel), Vec::new());
     for (position, old) in kernel.uses().enumerate() {
         if kernel.is_computed(old)
             || kernel.ty(old).space().is_none() && kernel.as_constant(old).is_none()
@@ -236,7 +235,7 @@ pub(super) fn replace_operands(case: &Case) -> Vec<Edit> {
                 SIMPLE_CONSTANTS.into_iter().take(2).filter(|_| kernel.ty(old).space().is_none());
             edits.extend(constants.map(|bits| use_constant(position, old, bits)));
             let others =
-                inputs_of(kernel, old).into_iter().filter(|&new| kernel.ty(new) == kernel.ty(old));
+                inputs[old].iter().copied().filter(|&new| kernel.ty(new) == kernel.ty(old));
             edits.extend(
                 others
                     .chain(stand_ins(kernel, old))
