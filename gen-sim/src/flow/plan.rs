@@ -1,9 +1,10 @@
 //! What following taint needs of each instruction, worked out once for an executable.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use gen_isa::{
-    Arf, Destination, Instruction, Opcode, Operands, Place, PredicateControl, Source, Type,
+    Arf, Destination, Instruction, Label, Opcode, Operands, Place, PredicateControl, Source, Type,
 };
 
 use super::footprint::Footprint;
@@ -63,9 +64,15 @@ impl Plans {
 }
 
 impl Plan {
-    /// The stretch that some instructions and their plans are. It is kept with the first.
+    /// The stretch between two labels of some code, given all its plans. It is kept with the first.
     #[inline]
-    pub fn stretch<'p>(instructions: &[Instruction], plans: &'p [Self]) -> &'p Stretch {
+    pub fn stretch<'p>(
+        code: &Instructions,
+        plans: &'p [Self],
+        labels: &Range<Label>,
+    ) -> &'p Stretch {
+        let range = labels.start.0 as usize..labels.end.0 as usize;
+        let (instructions, plans) = (&code.all()[range.clone()], &plans[range]);
         plans[0].stretch.get_or_init(|| {
             let mut stretch = Box::<Stretch>::default();
             for (instruction, plan) in instructions.iter().zip(plans) {

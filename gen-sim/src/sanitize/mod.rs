@@ -145,8 +145,7 @@ impl Observer for Sanitizer<'_> {
 
     #[inline]
     fn stretch(&mut self, group: &Group, thread: &Thread, labels: Range<Label>) -> bool {
-        let range = labels.start.0 as usize..labels.end.0 as usize;
-        let stretch = Plan::stretch(&group.code.all()[range.clone()], &self.plans[range]);
+        let stretch = Plan::stretch(group.code, self.plans, &labels);
         stretch.apply(thread.active(), &mut self.threads[thread.index as usize].registers.undefined)
     }
 
@@ -154,7 +153,6 @@ impl Observer for Sanitizer<'_> {
     #[inline]
     fn overlooks(&mut self, group: &Group, thread: &Thread, block: &QuietBlock) -> bool {
         let undefined = &self.threads[thread.index as usize].registers.undefined;
-        let range = block.stretch.start.0 as usize..block.stretch.end.0 as usize;
         let is_defined = |branch: Label| {
             let Plan { flag, channels, .. } = self.plans[branch.0 as usize];
             group.code.instruction(branch).predicate.is_none_or(|predicate| {
@@ -162,8 +160,8 @@ impl Observer for Sanitizer<'_> {
                     && flag.is_some_and(|flag| !undefined.has_any(flag.bytes(channels).range()))
             })
         };
-        let stretch =
-            || Plan::stretch(&group.code.all()[range.clone()], &self.plans[range.clone()]);
-        (range.is_empty() || !stretch().touches(undefined)) && block.branch.is_none_or(is_defined)
+        let stretch = || Plan::stretch(group.code, self.plans, &block.stretch);
+        (block.stretch.is_empty() || !stretch().touches(undefined))
+            && block.branch.is_none_or(is_defined)
     }
 }

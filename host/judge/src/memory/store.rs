@@ -68,6 +68,14 @@ impl Page {
         })
     }
 
+    /// Writes the low `N` bytes of some bits.
+    #[inline(always)]
+    pub fn write<const N: usize>(&mut self, offset: usize, bits: u64, mark: Mark) {
+        self.bytes[offset..][..N].copy_from_slice(&bits.to_le_bytes()[..N]);
+        self.set_marks(offset, N, mark);
+        self.is_written = true;
+    }
+
     #[inline(always)]
     pub fn set_marks(&mut self, offset: usize, len: usize, mark: Mark) {
         if mark != Mark::Fixed || self.marks.is_some() {

@@ -209,9 +209,8 @@ impl Run<'_> {
         let page = self.objects.stores[place.store].page(place.position, self.device);
         let is_same = bits_at::<N>(page, offset) == new.bits && !new.is_open;
         if touch.writes() {
-            page.bytes[offset..][..N].copy_from_slice(&new.bits.to_le_bytes()[..N]);
-            page.set_marks(offset, N, if new.is_open { Mark::Open } else { mark_of(ty, new.bits) });
-            page.is_written = true;
+            let mark = if new.is_open { Mark::Open } else { mark_of(ty, new.bits) };
+            page.write::<N>(offset, new.bits, mark);
             if new.taint.bits != 0 {
                 self.give(place, who, new.taint);
             }

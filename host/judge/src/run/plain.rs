@@ -72,7 +72,8 @@ impl Run<'_> {
         if !ty.is_integer() && lanes(active).any(|lane| mark_of(ty, values[lane]) != Mark::Fixed) {
             return active;
         }
-        let store = |page: &mut Page, at, lane: usize| put::<N>(page, at, values[lane]);
+        let store =
+            |page: &mut Page, at, lane: usize| page.write::<N>(at, values[lane], Mark::Fixed);
         self.plainly::<N>(wave, (step, access, Touch::Write), active, store)
     }
 
@@ -99,7 +100,7 @@ impl Run<'_> {
                 _ => atomic_update(op, Scalar::I32, old, operands),
             };
             olds[lane] = old as u32;
-            put::<N>(page, at, new);
+            page.write::<N>(at, new, Mark::Fixed);
         };
         let left = self.plainly::<N>(wave, (step, access, Touch::Atomic), active, update);
         if left != active {
@@ -199,11 +200,4 @@ fn while_holds(some: u32, mut holds: impl FnMut(usize) -> bool) -> u32 {
         }
     }
     some
-}
-
-#[inline(always)]
-fn put<const N: usize>(page: &mut Page, at: usize, bits: u64) {
-    page.bytes[at..][..N].copy_from_slice(&bits.to_le_bytes()[..N]);
-    page.set_marks(at, N, Mark::Fixed);
-    page.is_written = true;
 }
