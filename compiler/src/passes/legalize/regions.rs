@@ -16,7 +16,7 @@ impl Legalizer<'_> {
             return computation.into_inst().push_split(self.isa, &mut self.machine.code);
         };
         if is_plain_move(&computation) && target.ty.bytes() == 8 && rigid.is_some() {
-            let is_aligned = |it: Slice| it.stride == 0 || self.start(it) == 0;
+            let is_aligned = |it: Slice| it.stride == 0 || it.stride == 1 && self.start(it) == 0;
             if !is_aligned(target) || !computation.sources[0].slice().is_none_or(is_aligned) {
                 return computation.into_inst().halves().for_each(|half| self.push(half));
             }
@@ -61,24 +61,19 @@ impl Legalizer<'_> {
         let is_aligned = u32::from(target.offset).is_multiple_of(widest);
         let is_ternary = computation.sources.len() == 3;
         let suits = match computation.lanes() {
-            _ if is_ternary
-                && !u32::from(target.offset).is_multiple_of(self.isa.ternary_alignment()) =>
-            {
-                false
-            }
+            _ if is_ternary && !self.suits_ternary(target) => false,
             1 => {
                 !is_narrow || is_aligned && self.machine.registers[target.register].bytes >= widest
             }
             _ if rigid.is_some() => target.pitch() == pitch && self.start(target) == 0,
             _ if is_narrow => target.pitch() == widest && is_aligned,
+            _ if target.pitch() == 1 => is_plain_move(computation),
             _ => target.stride <= 2 || !is_ternary,
         };
         (!suits).then_some(pitch)
     }
 
     fn align_sources(&mut self, computation: &mut Computation, rigid: Option<u32>) {
-        let packs = self.isa.has_rule(Rule::SubDwordRegion)
-            && computation.destination.slice().is_some_and(|target| target.pitch() < 4);
         for index in 0..computation.sources.len() {
             let source = computation.sources[index];
             let Some(slice) = source.slice().filter(|_| source.is_per_lane()) else { continue };
@@ -90,13 +85,31 @@ impl Legalizer<'_> {
             let pitch = match rigid {
                 Some(_) if widens_halves => continue,
                 Some(pitch) if slice.pitch() != pitch || self.start(slice) != 0 => pitch,
-                // Words cannot be packed from further apart than dwords.
-                None if packs && slice.ty.bytes() == 2 && slice.pitch() > 4 => 4,
+                None if let Some(pitch) = self.packing_pitch(computation, slice) => pitch,
                 _ if splits_rows => slice.pitch(),
                 _ => continue,
             };
             computation.sources[index] = self.copy(computation, source, pitch);
         }
+    }
+
+    /// The pitch of a copy, if bytes or words cannot be packed closer from where `source` has them.
+    fn packing_pitch(&self, computation: &Computation, source: Slice) -> Option<u32> {
+        let target = computation.destination.slice().filter(|it| it.stride != 0)?;
+        let (from, to) = (source.pitch(), target.pitch());
+        let packs = source.ty.bytes() < 4 && to < 4 && to < from && computation.lanes() > 1;
+        if !packs || !self.isa.has_rule(Rule::SubDwordRegion) {
+            return None;
+        }
+        let furthest = if source.ty.bytes() == 1 { 4 * to } else { 4 };
+        let first_result = self.start(target) / to;
+        let is_in_step =
+            |start, pitch| start / pitch == first_result % (self.isa.grf_bytes() / pitch);
+        if from <= furthest && is_in_step(self.start(source), from) {
+            return None;
+        }
+        // A copy starts its register. Where that is out of step too, the copy does the packing.
+        Some(if is_in_step(0, 4) { 4 } else { to })
     }
 
     /// Only the first source may be a byte.
@@ -113,8 +126,10 @@ impl Legalizer<'_> {
         let keeps_low_bits =
             matches!(computation.function, Function::Alu(Add | And | Mul | Or | Shl | Xor))
                 || computation.is(Opcode::Sel) && computation.controls.predicate.is_some();
-        let owns_word =
-            computation.destination.slice().is_some_and(|it| it.offset == 0 && it.pitch() <= 2);
+        let owns_word = computation
+            .destination
+            .slice()
+            .is_some_and(|it| it.offset == 0 && matches!(it.pitch(), 0 | 2));
         if keeps_low_bits
             && owns_word
             && is_byte(&computation.destination)
@@ -140,7 +155,7 @@ impl Legalizer<'_> {
         let target = computation.destination.slice().expect("a sum goes to a register");
         let (ty, is_scalar) = (target.ty, computation.lanes() == 1);
         let mut copy = None;
-        if is_scalar || target.stride != 1 {
+        if is_scalar || target.stride != 1 || !self.suits_ternary(target) {
             let result = self.machine.temporary(computation.lanes().max(8), ty, ty.bytes());
             let written = Slice { stride: (!is_scalar).into(), ..result };
             (computation.destination, copy) =
@@ -181,6 +196,11 @@ impl Legalizer<'_> {
             inst
         });
         copy
+    }
+
+    /// Whether an instruction of three sources can start its result there.
+    fn suits_ternary(&self, target: Slice) -> bool {
+        u32::from(target.offset).is_multiple_of(self.isa.ternary_alignment())
     }
 
     /// The byte of its first GRF at which a slice starts.
