@@ -135,7 +135,7 @@ fn a_sample_of_piglit_passes_and_disassembles_as_iga64_does() {
     let (programs, files): (Vec<_>, _) =
         suite::tests().into_iter().partition(|test| test.group == "api");
     let mut sample: Vec<_> = programs.iter().chain(sample(&files, SAMPLE_STRIDE)).collect();
-    sample.retain(|test| !test.is_known_to_fail("igc"));
+    sample.retain(|test| !test.is_known_to_fail("igc", "skl"));
     let cache = tempfile::tempdir().unwrap();
     let passed = sample.par_iter().filter(|test| {
         let (verdict, output) = test.run(&[], cache.path());

@@ -55,7 +55,7 @@ fn main() -> ExitCode {
             println!("{output}");
         }
         has_regressed |= verdict == Verdict::Crash
-            || verdict == Verdict::Fail && !test.is_known_to_fail(&compiler)
+            || verdict == Verdict::Fail && !test.is_known_to_fail(&compiler, &device)
             || verdict == Verdict::Overrun && compiler == "igc" && !test.is_known_to_overrun();
         groups.entry(test.group).or_default().push(verdict);
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gen_isa::Zebin;
+use gen_isa::{Isa, Type, Zebin};
 
 const GENLAB: &str = env!("CARGO_BIN_EXE_genlab");
 const ROOT: &str = "/usr/lib/x86_64-linux-gnu/piglit";
@@ -36,6 +36,9 @@ const KNOWN_FAILURES: [&str; 9] = [
 /// The same for what only genlab's compiler fails.
 const KNOWN_OWN_FAILURES: [&str; 3] =
     ["cl-api-get-kernel-info", "cl-api-link-program", "amdgcn-f32-inline-immediates.cl"];
+
+/// This declares doubles without asking whether the device has them.
+const ASSUMES_DOUBLES: &str = "vector-data-types.cl";
 
 /// These pass although a kernel of theirs goes out of bounds.
 const KNOWN_OVERRUNS: [&str; 4] =
@@ -84,9 +87,11 @@ fn files(folder: &str) -> Vec<String> {
 }
 
 impl Test {
-    pub fn is_known_to_fail(&self, compiler: &str) -> bool {
+    pub fn is_known_to_fail(&self, compiler: &str, device: &str) -> bool {
         let own = KNOWN_OWN_FAILURES.iter().filter(|_| compiler == "genlab");
-        KNOWN_FAILURES.iter().chain(own).any(|name| self.name.ends_with(name))
+        let lacks_doubles = Isa::of_device(device).is_some_and(|isa| !isa.has_type(Type::Df));
+        let doubles = lacks_doubles.then_some(&ASSUMES_DOUBLES);
+        KNOWN_FAILURES.iter().chain(own).chain(doubles).any(|name| self.name.ends_with(name))
     }
 
     pub fn is_known_to_overrun(&self) -> bool {
